@@ -1,0 +1,70 @@
+package kernels
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// MaxReach is the largest radius of [Taps]. Longer ones go through [Banded].
+const MaxReach = 64
+
+// Taps is an odd number of weights, centred on the output sample.
+type Taps []float64
+
+// Reach returns the number of weights on each side of the centre.
+func (t Taps) Reach() int { return len(t) / 2 }
+
+// Smooths reports whether the weights are symmetric, not negative, and sum to one.
+func (t Taps) Smooths() bool {
+	sum := 0.0
+	for k, w := range t {
+		if w < 0 || w != t[len(t)-1-k] {
+			return false
+		}
+		sum += w
+	}
+	return math.Abs(sum-1) < 1e-9
+}
+
+// Separable correlates each channel with X along rows and Y along columns:
+//
+//	out(x, y) = sum over i, j of X[i] * Y[j] * in(x+i-X.Reach(), y+j-Y.Reach())
+//
+// Before rounding, a result is within 1e-5 * sum|X| * sum|Y| * max|in| of this.
+// Where input and output are uint8 and both sets of taps smooth, a device may use
+// narrower arithmetic: it is then within 0.3 without bias, and flat stays flat.
+// With alpha weighting these bounds apply to the colour error times the result's
+// opacity, and one flat colour stays that colour. NaN and infinities reach only
+// the outputs whose window holds them.
+type Separable struct {
+	X, Y   Taps
+	Border Border
+	Ends
+}
+
+// String describes the primitive in a few words.
+func (s Separable) String() string {
+	return fmt.Sprintf("separable stencil, %dx%d taps, border %v", len(s.X), len(s.Y), s.Border)
+}
+
+// Reads returns the input rows that rows out of the result depend on.
+func (s Separable) Reads(out Span, height int) Span { return s.Border.reads(out, s.Y.Reach(), height) }
+
+func (s Separable) output(in raster.Format) (raster.Format, error) {
+	for _, taps := range []Taps{s.X, s.Y} {
+		if len(taps)%2 == 0 || taps.Reach() > MaxReach {
+			return in, fmt.Errorf("%w: %d taps; a stencil has an odd number up to %d", fault.ErrParameter, len(taps), 2*MaxReach+1)
+		}
+	}
+	if err := s.Border.Validate(); err != nil {
+		return in, err
+	}
+	return s.Ends.output(in)
+}
+
+func (s Separable) work(in raster.Format) float64 {
+	return float64(in.RowSamples()) * float64(in.Height) * float64(len(s.X)+len(s.Y))
+}
