@@ -1,0 +1,84 @@
+# Building and `make test` need only Go. The other targets install their tools
+# from conda-forge into TOOLS, with micromamba. To use a tool that you already
+# have, name it: make lint GOLANGCI_LINT=golangci-lint
+
+TOOLS         ?= $(CURDIR)/build/tools
+MICROMAMBA    ?= micromamba
+GOLANGCI_LINT ?= $(TOOLS)/lint/bin/golangci-lint
+NVCC          ?= $(TOOLS)/cuda/bin/nvcc
+PYTHON        ?= $(TOOLS)/peers/bin/python
+VIPS          ?= $(TOOLS)/peers/bin/vips
+PHOTO         ?= $(TOOLS)/photo.jpg
+BENCHFLAGS    ?=
+
+LINT_PACKAGES := golangci-lint=2.12.2
+# Exact versions, since another compiler would change the committed fatbins.
+CUDA_PACKAGES := cuda-version=12.4 cuda-nvcc-tools=12.4.131 cuda-nvcc-impl=12.4.131 \
+	cuda-cudart-dev=12.4.127 cuda-driver-dev=12.4.127 cuda-cccl=12.4.127
+PEER_PACKAGES := python=3.12 'py-opencv=4.13=headless*' numpy=2.5 scipy=1.18 pillow=12 \
+	scikit-image=0.26 libvips=8.18 mypy=1.20
+
+export CGO_ENABLED := 0
+
+# $(call own,TOOLS...) keeps those that this file installs.
+own = $(filter $(TOOLS)/%,$1)
+# $(call install,FOLDER,PACKAGES) makes one environment under TOOLS.
+install = $(MICROMAMBA) create --yes --quiet --prefix $(TOOLS)/$1 --override-channels --channel conda-forge $2
+
+ASSEMBLY_PACKAGES = $(shell GOARCH=amd64 go list -f '{{if .SFiles}}{{.ImportPath}}{{end}}' ./...)
+PYTHON_FILES      = $(shell git ls-files --cached --others --exclude-standard '*.py')
+
+.PHONY: build test test-gpu lint generate kernels peers bench bench-gpu
+.DELETE_ON_ERROR:
+
+build:
+	go build ./cmd/gpuimg
+
+test:
+	go test ./...
+	go test -tags noasm $(ASSEMBLY_PACKAGES)
+
+# Fails, rather than skips, where there is no GPU.
+test-gpu:
+	GPUIMG_TEST_GPU=1 go test -count=1 ./...
+
+# Python is checked once `make peers` has run, or when PYTHON is given.
+lint: $(call own,$(GOLANGCI_LINT))
+	go vet ./...
+	go vet -tags noasm ./...
+	$(GOLANGCI_LINT) run ./...
+	cd internal/asmgen && go vet ./... && $(GOLANGCI_LINT) run ./...
+	$(if $(shell command -v $(PYTHON)),$(PYTHON) -m mypy --strict --ignore-missing-imports $(PYTHON_FILES),@echo 'Python not checked: run make peers')
+
+generate:
+	cd internal/asmgen && go generate ./...
+
+kernels: $(call own,$(NVCC))
+	NVCC=$(NVCC) kernels/cuda/build.sh
+
+# The outside implementations that tests and benchmarks compare against.
+peers: $(call own,$(PYTHON) $(VIPS))
+
+bench: build peers $(call own,$(PHOTO))
+	go run ./bench -suite cpu,command -python $(PYTHON) -vips $(VIPS) -photo $(PHOTO) $(BENCHFLAGS)
+
+# Runs the python3 on PATH, which must have CuPy and OpenCV.
+bench-gpu:
+	go run ./bench -suite gpu $(BENCHFLAGS)
+
+$(TOOLS)/lint/bin/golangci-lint:
+	$(call install,lint,$(LINT_PACKAGES))
+
+$(TOOLS)/cuda/bin/nvcc:
+	$(call install,cuda,$(CUDA_PACKAGES))
+
+$(TOOLS)/peers/bin/python:
+	$(call install,peers,$(PEER_PACKAGES))
+
+$(TOOLS)/peers/bin/vips: | $(TOOLS)/peers/bin/python
+
+$(TOOLS)/photo.jpg:
+	mkdir -p $(TOOLS)
+	cd $(TOOLS) && apt-get download lomiri-wallpapers-20.04
+	dpkg-deb --fsys-tarfile $(TOOLS)/lomiri-wallpapers-*.deb | tar --extract --to-stdout --wildcards '*/Kleiber_*.jpg' >$@
+	rm $(TOOLS)/lomiri-wallpapers-*.deb
