@@ -1,0 +1,61 @@
+package cuda
+
+import (
+	"unsafe"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// ends is the twin of Ends in src/pixel.cuh.
+type ends struct{ weigh, unweigh bool }
+
+// bandedParams is the twin of Banded in src/banded.cu.
+type bandedParams struct {
+	rows, weights uintptr
+	// team is the number of threads that share a sum along a row.
+	team int32
+	ends ends
+}
+
+// bandedPasses multiplies along one axis and then the other, with the smaller
+// of the two possible float32 images between them. table copies data to the device.
+func bandedPasses(op kernels.Banded, in, out raster.Format, table func([]byte) uintptr) []pass {
+	params := func(m *kernels.BandMatrix, e ends) *bandedParams {
+		rows := unsafe.Slice((*byte)(unsafe.Pointer(&m.Rows[0])), len(m.Rows)*int(unsafe.Sizeof(m.Rows[0])))
+		return &bandedParams{rows: table(rows), weights: table(raster.Cast[byte](m.Weights)), ends: e}
+	}
+	first, second := ends{weigh: op.Weigh}, ends{unweigh: op.Unweigh}
+	middle := in.WithSample(raster.Float32)
+	if out.Width*in.Height < in.Width*out.Height || out.Width*in.Height == in.Width*out.Height && out.Width > in.Width {
+		middle.Width = out.Width
+		return []pass{acrossPass(op.X, in, middle, params(op.X, first)), downPass(op, middle, out, params(op.Y, second))}
+	}
+	middle.Height = out.Height
+	return []pass{downPass(op, in, middle, params(op.Y, first)), acrossPass(op.X, middle, out, params(op.X, second))}
+}
+
+func downPass(op kernels.Banded, in, out raster.Format, params *bandedParams) pass {
+	const threads, quads, rows = 128, 2, 4
+	return pass{
+		format: out, reads: op.Reads,
+		kernel: "banded_down_" + in.Sample.String(), params: unsafe.Pointer(params),
+		threads: threads, width: quadPixels(threads*quads, out), height: rows,
+		maxHeight: min(rows*out.Height/in.Height, tune("DOWN", 32)),
+	}
+}
+
+func acrossPass(m *kernels.BandMatrix, in, out raster.Format, params *bandedParams) pass {
+	const threads, rows = 128, 8
+	// Where neighbouring outputs read far apart, a team reads neighbouring pixels instead.
+	team := 1
+	for team < 32 && team*tune("TEAM", 2)*len(m.Rows) <= m.Cols {
+		team *= 2
+	}
+	params.team = int32(team)
+	return pass{
+		format: out, reads: func(rows kernels.Span, _ int) kernels.Span { return rows },
+		kernel: kernelName("banded_across", in), params: unsafe.Pointer(params),
+		threads: threads, width: threads / team, height: rows,
+	}
+}

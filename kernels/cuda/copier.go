@@ -1,0 +1,68 @@
+package cuda
+
+import (
+	"runtime"
+	"sync"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// One core copies at a fraction of the speed of the bus, so staging is shared out in pieces.
+const (
+	maxCopiers = 16
+	pieceBytes = 512 << 10
+)
+
+// staging is a copy between a host image and pinned memory, which holds the
+// image as the device lays it out, from offset on.
+type staging struct {
+	image   *raster.Image
+	pinned  []byte
+	offset  int
+	toImage bool
+	done    *sync.WaitGroup
+}
+
+func (s staging) run() {
+	step := pitch(s.image.Format)
+	y, x := s.offset/step, s.offset%step
+	for at := 0; at < len(s.pinned); at, y, x = at+step-x, y+1, 0 {
+		row := s.image.Row(y)
+		row = row[min(x, len(row)):]
+		if s.toImage {
+			copy(row, s.pinned[at:])
+		} else {
+			copy(s.pinned[at:], row)
+		}
+	}
+}
+
+// copiers is the queue of a set of goroutines, which end when it is closed.
+type copiers chan staging
+
+func startCopiers() copiers {
+	queue := make(copiers, 2*ringSlots*slotBytes/pieceBytes)
+	for range min(runtime.GOMAXPROCS(0), maxCopiers) {
+		go func() {
+			for s := range queue {
+				s.run()
+				s.done.Done()
+			}
+		}()
+	}
+	return queue
+}
+
+// start begins s. It is over when s.done is.
+func (c copiers) start(s staging) {
+	if len(s.pinned) <= pieceBytes {
+		s.run()
+		return
+	}
+	for at := 0; at < len(s.pinned); at += pieceBytes {
+		piece := s
+		piece.pinned, piece.offset = s.pinned[at:min(at+pieceBytes, len(s.pinned))], s.offset+at
+		s.done.Add(1)
+		c <- piece
+	}
+}

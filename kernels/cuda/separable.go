@@ -1,0 +1,63 @@
+package cuda
+
+import (
+	"unsafe"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// StencilReach returns the radius up to which one stencil beats a coarser grid.
+func (d *Device) StencilReach(in raster.Format, out raster.Sample) int {
+	if in.Sample == raster.Uint8 && out == raster.Uint8 {
+		return tune("REACH8", maxSmoothReach)
+	}
+	return tune("REACH", 41)
+}
+
+// separableParams is the twin of Separable in src/separable.cu.
+type separableParams struct {
+	x, y           [2*kernels.MaxReach + 1]float32
+	reachX, reachY int32
+	border         int32
+	ends           ends
+}
+
+func separablePass(op kernels.Separable, in, out raster.Format) pass {
+	if suitsTensorCores(op, in) {
+		return smoothPass(op, in, out)
+	}
+	params := &separableParams{
+		reachX: int32(op.X.Reach()), reachY: int32(op.Y.Reach()),
+		border: int32(op.Border), ends: ends{op.Weigh, op.Unweigh},
+	}
+	for i, w := range op.X {
+		params.x[i] = float32(w)
+	}
+	for i, w := range op.Y {
+		params.y[i] = float32(w)
+	}
+	width, threads := separableTile(op.X.Reach(), in)
+	// The sizes of SeparableShared's parts: a row table, and 8 rows of 4 samples a thread, padded by an eighth.
+	const rowTable, rows, spare = 160 * 4, 8, 128
+	return pass{
+		format: out, reads: op.Reads,
+		kernel: kernelName("separable", in), params: unsafe.Pointer(params),
+		threads: threads, shared: rowTable + rows*4*(4*threads*9/8+spare),
+		width: width, height: rows,
+	}
+}
+
+// separableTile returns the width of a tile, and the threads that hold it and its margins at a quad each.
+func separableTile(reach int, f raster.Format) (width, threads int) {
+	const warp = 32
+	margins := 2 * ceilDiv(reach*f.Channels, 4)
+	// Small blocks overlap their phases best, but the margins must not be most of the work.
+	threads = tune("THREADS", 128)
+	if margins > threads/8 {
+		threads = 256
+	}
+	widest := (threads - margins) * 4 / f.Channels / 8 * 8
+	width = roundUp(ceilDiv(f.Width, ceilDiv(f.Width, widest)), 8)
+	return width, roundUp(width*f.Channels/4+margins, warp)
+}

@@ -1,0 +1,65 @@
+package cuda
+
+import (
+	"fmt"
+	"math"
+	"unsafe"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// maxSmoothReach is the widest stencil whose window of rows fits in registers.
+const maxSmoothReach = 40
+
+// smoothParams is the twin of Smooth in src/smooth.cu.
+type smoothParams struct {
+	// x and y hold weights from the centre outwards, all exact in float16.
+	x, y   [maxSmoothReach + 1]float32
+	border int32
+}
+
+// suitsTensorCores reports whether float16 is accurate enough for op.
+func suitsTensorCores(op kernels.Separable, in raster.Format) bool {
+	// A window that lies mostly outside a constant border would weigh less than float16 can resolve.
+	faint := op.Weigh && op.Border == kernels.Constant && (in.Width <= op.X.Reach() || op.X[op.X.Reach()] == 0 || op.Y[op.Y.Reach()] == 0)
+	return in.Sample == raster.Uint8 && op.Out == raster.Uint8 && op.X.Smooths() && op.Y.Smooths() &&
+		max(op.X.Reach(), op.Y.Reach()) <= maxSmoothReach && !faint
+}
+
+func smoothPass(op kernels.Separable, in, out raster.Format) pass {
+	const warps, rows = 8, 16
+	margin := max(roundUp(max(op.X.Reach(), op.Y.Reach()), 8), 8)
+	width := warps * 16 * (4 / in.Channels)
+	name := fmt.Sprintf("smooth_%d_%d", in.Channels, margin)
+	if op.Weigh {
+		name += "_weighed"
+	}
+	// Two of Smoother's Tile: float16 planes of input, and bytes of output, with padded rows.
+	shared := 2 * rows * (in.Channels*(width+2*margin+8)*2 + width*in.Channels + 64)
+	return pass{
+		format: out, reads: op.Reads,
+		kernel: name, params: unsafe.Pointer(&smoothParams{halfTaps(op.X), halfTaps(op.Y), int32(op.Border)}),
+		threads: 32 * warps, shared: shared,
+		width: width, height: 2 * rows, maxHeight: tune("TALL", 16) * margin,
+	}
+}
+
+// halfTaps rounds smoothing taps to float16. Each rounding error passes outwards
+// to a smaller weight, which has finer steps, so that the sum stays one.
+func halfTaps(taps kernels.Taps) (rounded [maxSmoothReach + 1]float32) {
+	owed := 0.0
+	for i, w := range taps[taps.Reach():] {
+		copies := float64(min(i+1, 2))
+		half := roundToHalf(max(w+owed/copies, 0))
+		owed += copies * (w - half)
+		rounded[i] = float32(half)
+	}
+	return rounded
+}
+
+func roundToHalf(v float64) float64 {
+	_, exponent := math.Frexp(v)
+	step := math.Ldexp(1, max(exponent-11, -24))
+	return math.RoundToEven(v/step) * step
+}
