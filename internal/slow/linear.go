@@ -1,0 +1,122 @@
+package slow
+
+import (
+	"math"
+	"slices"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// Entry is one non-zero of a [Matrix].
+type Entry struct {
+	Col    int
+	Weight float64
+}
+
+// Matrix lists the entries of each row.
+type Matrix [][]Entry
+
+// Gaussian returns the matrix that blurs a line of n samples by a Gaussian cut
+// at 8 sigma, where float64 can hardly tell it from the untruncated one.
+func Gaussian(sigma float64, border kernels.Border, n int) Matrix {
+	reach := int(8 * sigma)
+	taps, sum := make(kernels.Taps, 2*reach+1), 0.0
+	for k := range taps {
+		if taps[k] = 1; k != reach {
+			taps[k] = math.Exp(-0.5 * math.Pow(float64(k-reach)/sigma, 2))
+		}
+		sum += taps[k]
+	}
+	for k := range taps {
+		taps[k] /= sum
+	}
+	return stencilMatrix(taps, border, n)
+}
+
+func stencilMatrix(taps kernels.Taps, border kernels.Border, n int) Matrix {
+	m := make(Matrix, n)
+	place := make([]int, n) // where each column stands in the current row, plus one
+	for i := range m {
+		for k, w := range taps {
+			col := border.Index(i+k-taps.Reach(), n)
+			if col < 0 {
+				continue
+			}
+			if place[col] == 0 {
+				m[i] = append(m[i], Entry{Col: col})
+				place[col] = len(m[i])
+			}
+			m[i][place[col]-1].Weight += w
+		}
+		for _, e := range m[i] {
+			place[e.Col] = 0
+		}
+	}
+	return m
+}
+
+func bandMatrix(b *kernels.BandMatrix) Matrix {
+	m := make(Matrix, len(b.Rows))
+	for i := range m {
+		first, weights := b.Row(i)
+		for k, w := range weights {
+			m[i] = append(m[i], Entry{(first + k + b.Cols) % b.Cols, float64(w)})
+		}
+	}
+	return m
+}
+
+// Product multiplies src by x along rows and by y along columns.
+func Product(src *raster.Image, x, y Matrix, ends kernels.Ends) *raster.Image {
+	m := Float64(src)
+	if ends.Weigh {
+		weigh(m)
+	}
+	m = transposedProduct(transposedProduct(m, x), y)
+	if ends.Unweigh {
+		unweigh(m)
+	}
+	return m
+}
+
+// transposedProduct multiplies each row of src by a, and makes it a column.
+func transposedProduct(src *raster.Image, a Matrix) *raster.Image {
+	f := src.Format
+	f.Width, f.Height = src.Height, len(a)
+	dst := raster.New(f)
+	for y := range src.Height {
+		line := raster.Samples[float64](src, y)
+		for i, row := range a {
+			out := Pixel(dst, y, i)
+			for _, e := range row {
+				for c := range out {
+					out[c] += e.Weight * line[e.Col*len(out)+c]
+				}
+			}
+		}
+	}
+	return dst
+}
+
+func weigh(m *raster.Image) {
+	last := m.Channels - 1
+	for p := range slices.Chunk(Values(m), m.Channels) {
+		p[last] = max(p[last], kernels.AlphaFloor)
+		for c := range last {
+			p[c] *= p[last]
+		}
+	}
+}
+
+func unweigh(m *raster.Image) {
+	last := m.Channels - 1
+	for p := range slices.Chunk(Values(m), m.Channels) {
+		for c := range last {
+			p[c] /= p[last]
+		}
+		if p[last] < 2*kernels.AlphaFloor {
+			p[last] = 0
+		}
+	}
+}
