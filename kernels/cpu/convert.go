@@ -1,0 +1,119 @@
+package cpu
+
+import (
+	"math"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// convertPixels is the length of the pieces that go through all steps in the first-level cache.
+const convertPixels = 512
+
+// convert runs [kernels.Convert] as a list of steps on float32 rows.
+type convert struct {
+	ends
+	channels int
+	steps    []step
+}
+
+// step computes dst from src, a table of one row.
+type step func(dst []float32, src [][]byte)
+
+func newConvert(routines *simd.Set, op kernels.Convert, in raster.Format) *convert {
+	c := &convert{ends: newEnds(routines, kernels.Ends{Out: op.Out}, in), channels: in.Channels}
+	if op.Plain() {
+		return c
+	}
+	unit := kernels.FullRange(raster.Float32)
+	anyAlpha := simd.Alpha{Channels: in.Channels, Floor: float32(math.Inf(-1))}
+	c.addMap(op.From, unit)
+	if op.Unpremultiply {
+		c.steps = append(c.steps, func(dst []float32, src [][]byte) {
+			c.Store(raster.Cast[byte](dst), src, identity, raster.Float32, anyAlpha)
+		})
+	}
+	c.addCurve(op.Curve, in.Alpha)
+	if op.Premultiply {
+		c.steps = append(c.steps, func(dst []float32, src [][]byte) {
+			c.Load(dst, src, identity, 0, raster.Float32, anyAlpha)
+		})
+	}
+	c.addMap(unit, op.To)
+	return c
+}
+
+func (c *convert) addMap(from, to kernels.Range) {
+	if from == to {
+		return
+	}
+	scale := (to.High - to.Low) / (from.High - from.Low)
+	// Subtracting first keeps a narrow range far from zero exact. The offset
+	// makes up for what rounding took from the low end.
+	low := float32(from.Low)
+	offset := float32(to.Low + (float64(low)-from.Low)*scale)
+	c.steps = append(c.steps, func(dst []float32, src [][]byte) {
+		c.Affine(dst, raster.Cast[float32](src[0]), low, float32(scale), offset)
+	})
+}
+
+func (c *convert) addCurve(name kernels.Curve, alpha raster.Alpha) {
+	var curve *simd.Curve
+	switch name {
+	case kernels.NoCurve:
+		return
+	case kernels.ToLinear:
+		curve = simd.NewCurve(0.04045, 1/12.92, 1/1.055, 0.055/1.055, 2.4, 1, 0)
+	case kernels.ToSRGB:
+		curve = simd.NewCurve(0.0031308, 12.92, 1, 0, 1/2.4, 1.055, -0.055)
+	}
+	alphaEvery := c.channels
+	if alpha == raster.NoAlpha {
+		alphaEvery = 0
+	}
+	c.steps = append(c.steps, func(dst []float32, src [][]byte) {
+		c.Curve(dst, raster.Cast[float32](src[0]), curve, alphaEvery)
+	})
+}
+
+func (c *convert) reads(out rect) rect { return out }
+
+func (c *convert) shape() shape {
+	return shape{samples: 16 << 10, rows: 16, fewestRows: 1, cost: 4 + 8*len(c.steps)}
+}
+
+func (c *convert) run(s *scratch, dst, src view) {
+	if len(c.steps) == 0 && c.in == c.out {
+		for y := dst.y.Lo; y < dst.y.Hi; y++ {
+			copy(dst.row(y, dst.x), src.row(y, dst.x))
+		}
+		return
+	}
+	row, spare := s.table(1), take[float32](s, 2*convertPixels*c.channels)
+	for y := dst.y.Lo; y < dst.y.Hi; y++ {
+		for i := range ceilDiv(dst.x.Len(), convertPixels) {
+			x := part(dst.x, i, convertPixels)
+			row[0] = src.row(y, x)
+			n := x.Len() * c.channels
+			c.convert(dst.row(y, x), row, spare[:n], spare[len(spare)/2:][:n])
+		}
+	}
+}
+
+// convert takes the one row of a table through all steps, going back and forth between a and b.
+func (c *convert) convert(dst []byte, row [][]byte, a, b []float32) {
+	if c.in != raster.Float32 {
+		c.load(b, row, identity, 0)
+		row[0] = raster.Cast[byte](b)
+	}
+	for i, step := range c.steps {
+		if i == len(c.steps)-1 && c.out == raster.Float32 {
+			step(raster.Cast[float32](dst), row)
+			return
+		}
+		step(a, row)
+		row[0], a, b = raster.Cast[byte](a), b, a
+	}
+	c.store(dst, row, identity)
+}

@@ -1,0 +1,79 @@
+package cpu
+
+import "github.com/gpuimg/gpuimg/kernels"
+
+// line lays out the columns that a stencil's horizontal pass reads for one tile,
+// those outside the image too.
+type line struct {
+	// columns is those that the line holds.
+	columns  span
+	channels int
+	// pieces are computed from the image. The second and third are for a border
+	// that wraps round to columns far from the tile.
+	pieces [3]piece
+	count  int
+	// copies is pairs of a sample outside the image and the one that it repeats.
+	copies []int32
+}
+
+// piece is n samples that go from sample from of a source row to sample to of a line.
+type piece struct{ to, from, n int }
+
+// newLine lays out the given columns of an image of that width, of which src holds a part.
+func newLine(s *scratch, columns span, src *view, width, channels int, border kernels.Border) line {
+	inside := clip(columns, upTo(width))
+	if inside.Lo > 0 {
+		// Starting on a cache line saves the vertical pass split loads.
+		inside.Lo -= (inside.Lo - src.x.Lo) % (cacheLine / (src.pixel & -src.pixel))
+		columns.Lo = inside.Lo
+	}
+	l := line{columns: columns, channels: channels}
+	if border == kernels.Wrap && inside.Len() < width {
+		for rest := columns; rest.Len() > 0; l.count++ {
+			from := unwrapped(rest, width)
+			l.pieces[l.count] = piece{l.at(rest.Lo), (from.Lo - src.x.Lo) * channels, from.Len() * channels}
+			rest.Lo += from.Len()
+		}
+		return l
+	}
+	l.pieces[0], l.count = piece{l.at(inside.Lo), (inside.Lo - src.x.Lo) * channels, inside.Len() * channels}, 1
+	if border != kernels.Constant {
+		l.copies = take[int32](s, 2*(columns.Len()-inside.Len())*channels)[:0]
+		l.repeat(span{Lo: columns.Lo, Hi: inside.Lo}, border, width)
+		l.repeat(span{Lo: inside.Hi, Hi: columns.Hi}, border, width)
+	}
+	return l
+}
+
+func (l *line) repeat(outside span, border kernels.Border, width int) {
+	for x := outside.Lo; x < outside.Hi; x++ {
+		to, from := l.at(x), l.at(border.Index(x, width))
+		for c := range l.channels {
+			l.copies = append(l.copies, int32(to+c), int32(from+c))
+		}
+	}
+}
+
+// at returns the index of the first sample of column x.
+func (l *line) at(x int) int { return (x - l.columns.Lo) * l.channels }
+
+// samplesFor returns room for a line, with zero in every sample that no piece
+// covers. The first piece starts on a cache line.
+func samplesFor[T int16 | float32](s *scratch, l *line, zero T) []T {
+	first := l.pieces[0]
+	skip := -first.to & (cacheLine/2 - 1)
+	samples := take[T](s, skip+l.at(l.columns.Hi))[skip:]
+	for _, outside := range [][]T{samples[:first.to], samples[first.to+first.n:]} {
+		for i := range outside {
+			outside[i] = zero
+		}
+	}
+	return samples
+}
+
+// extend fills the samples outside the image from those inside.
+func extend[T int16 | float32](l *line, samples []T) {
+	for pairs := l.copies; len(pairs) >= 2; pairs = pairs[2:] {
+		samples[pairs[0]] = samples[pairs[1]]
+	}
+}

@@ -1,0 +1,116 @@
+// Package simd holds the CPU device's row routines. Each is written in plain Go
+// here, and described once in internal/asmgen, which generates its AVX2 and
+// AVX-512 versions.
+//
+// A routine touches no byte outside its arguments, and panics if one is too
+// short. Its destination must not overlap a source. What it computes for a
+// sample does not depend on where in the row that is, once the row fills a vector.
+//
+// To add one, give [Set] a field and a method that checks lengths, put its plain
+// Go twin in portable, describe it in internal/asmgen, and test it with twins.
+package simd
+
+import "fmt"
+
+// Tier is a family of vector instructions. Each needs all that those before it do.
+type Tier uint8
+
+const (
+	// Go is plain Go, which runs everywhere.
+	Go Tier = iota + 1
+	// AVX2 includes FMA.
+	AVX2
+	// AVX512 is the F, BW, DQ and VL extensions.
+	AVX512
+)
+
+// String returns "go", "avx2" or "avx512".
+func (t Tier) String() string {
+	if t < Go || t > AVX512 {
+		return fmt.Sprintf("Tier(%d)", uint8(t))
+	}
+	return [...]string{Go: "go", AVX2: "avx2", AVX512: "avx512"}[t]
+}
+
+// Set is the routines of one tier.
+type Set struct {
+	tier Tier
+	// vector is the bytes in a register. Shorter rows go to narrower.
+	vector   int
+	narrower *Set
+
+	// These are indexed by raster.Sample - 1.
+	load, weigh, store, unweigh [3]sumFunc
+
+	affine        func(dst, src []float32, from, scale, to float32)
+	curve         func(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
+	smoothColumns func(dst []int16, rows [][]byte, weights []uint32, at int, ahead []byte)
+	smoothRow     func(dst []byte, src []int16, weights []uint32, step int)
+	andWords      func(row []byte) uint32
+	transpose     func(dst, src []float32, dstStride, srcStride, rows, cols int)
+	// product is indexed by channels - 1.
+	product [4]productFunc
+}
+
+var best = accelerate(portable())
+
+// For returns the best routines that this machine can run, up to the given
+// tier. Zero sets no limit.
+func For(limit Tier) *Set {
+	s := best
+	for limit != 0 && s.tier > limit {
+		s = s.narrower
+	}
+	return s
+}
+
+// Tiers returns the tiers that this machine and build can run, lowest first.
+func Tiers() []Tier {
+	var tiers []Tier
+	for s := best; s != nil; s = s.narrower {
+		tiers = append([]Tier{s.tier}, tiers...)
+	}
+	return tiers
+}
+
+// Tier returns the tier of s.
+func (s *Set) Tier() Tier { return s.tier }
+
+// fit returns the widest routines whose vector a row of that many bytes fills.
+func (s *Set) fit(bytes int) *Set {
+	for bytes < s.vector {
+		s = s.narrower
+	}
+	return s
+}
+
+func portable() *Set {
+	return &Set{
+		tier:          Go,
+		load:          [...]sumFunc{loadGo[uint8], loadGo[uint16], loadGo[float32]},
+		weigh:         [...]sumFunc{weighGo[uint8], weighGo[uint16], weighGo[float32]},
+		store:         [...]sumFunc{storeGo[uint8], storeGo[uint16], loadGo[float32]},
+		unweigh:       [...]sumFunc{unweighGo[uint8], unweighGo[uint16], unweighGo[float32]},
+		affine:        affineGo,
+		curve:         curveGo,
+		smoothColumns: smoothColumnsGo,
+		smoothRow:     smoothRowGo,
+		andWords:      andWordsGo,
+		transpose:     transposeGo,
+		product:       [...]productFunc{productGo(1), productGo(2), productGo(3), productGo(4)},
+	}
+}
+
+// need panics unless a routine's arguments are long enough, which assembly cannot check.
+func need(ok bool) {
+	if !ok {
+		panic("simd: an argument is too short")
+	}
+}
+
+func needAll(rows [][]byte, lo, hi int) {
+	need(lo >= 0)
+	for _, row := range rows {
+		need(len(row) >= hi)
+	}
+}

@@ -1,0 +1,102 @@
+package simd
+
+import (
+	"encoding/binary"
+	"math"
+)
+
+// Between [Set.SmoothColumns] and [Set.SmoothRow], the level v is held as
+// 128*v + FixedZero, so that the sum of two fits in an int16.
+const FixedZero = -1 << 14
+
+// MaxFixedReach is the radius up to which the two passes are together within 0.3
+// of a level. A pair of taps costs at most 1/256 in each pass for its weight,
+// and 1/256 and 1/512 for rounding its products.
+const MaxFixedReach = 20
+
+// Fixed is smoothing taps for 16-bit lanes: from the outside in, one weight for
+// each mirrored pair, the centre being paired with itself. Each is held twice, in
+// units of -1/65536, because -1/2 fits in an int16 and 1/2 does not.
+type Fixed []uint32
+
+// NewFixed quantises an odd number of symmetric taps that are not negative and
+// sum to one. The result sums to exactly one.
+func NewFixed(taps []float64) Fixed {
+	fixed := make(Fixed, len(taps)/2+1)
+	sum, given := 0.0, 0
+	for k := range fixed {
+		// Rounding the running sum keeps errors from piling up.
+		sum += taps[k]
+		upTo := min(int(math.Round(sum*(1<<16))), 1<<15)
+		if k == len(fixed)-1 {
+			upTo = 1 << 15
+		}
+		fixed[k], given = uint32(uint16(given-upTo))*0x10001, upTo
+	}
+	return fixed
+}
+
+// SmoothColumns sets dst[i] to the sum over k of tap k times rows[k][at+i]. It
+// asks the cache for ahead from at on, which need not be that long.
+func (s *Set) SmoothColumns(dst []int16, rows [][]byte, weights Fixed, at int, ahead []byte) {
+	rows = rows[:2*len(weights)-1]
+	needAll(rows, at, at+len(dst))
+	s.fit(len(dst)).smoothColumns(dst, rows, weights, at, ahead)
+}
+
+// SmoothRow sets dst[i] to the sum over k of tap k times src[i+k*step], rounded.
+func (s *Set) SmoothRow(dst []byte, src []int16, weights Fixed, step int) {
+	need(len(weights) > 0 && step > 0 && len(src) >= len(dst)+2*(len(weights)-1)*step)
+	s.fit(len(dst)).smoothRow(dst, src, weights, step)
+}
+
+// Opaque reports whether the last of the 2 or 4 channels of every pixel is 255.
+func (s *Set) Opaque(row []byte, channels int) bool {
+	and := s.fit(len(row)).andWords(row)
+	return and>>24 == math.MaxUint8 && (channels == 4 || byte(and>>8) == math.MaxUint8)
+}
+
+// scale multiplies by a weight in units of 2^-15, and rounds.
+func scale(v int16, weight uint32) int16 {
+	return int16((int32(v)*int32(int16(weight)) + 1<<14) >> 15)
+}
+
+func smoothColumnsGo(dst []int16, rows [][]byte, weights []uint32, at int, _ []byte) {
+	for i := range dst {
+		dst[i] = FixedZero
+	}
+	for k, w := range weights {
+		above, below := rows[k][at:][:len(dst)], rows[len(rows)-1-k][at:][:len(dst)]
+		for i := range dst {
+			dst[i] -= scale((int16(above[i])+int16(below[i]))<<6, w)
+		}
+	}
+}
+
+func smoothRowGo(dst []byte, src []int16, weights []uint32, step int) {
+	var buffer [chunk]int16
+	for at := 0; at < len(dst); at += chunk {
+		sums := buffer[:min(chunk, len(dst)-at)]
+		for k, w := range weights {
+			left, right := src[at+k*step:][:len(sums)], src[at+(2*len(weights)-2-k)*step:][:len(sums)]
+			for i := range sums {
+				sums[i] -= scale(left[i]+right[i], w)
+			}
+		}
+		for i, sum := range sums {
+			dst[at+i], sums[i] = byte((sum+1<<7)>>8)+128, 0
+		}
+	}
+}
+
+// andWordsGo returns the AND of the little-endian words of a row of even length.
+func andWordsGo(row []byte) uint32 {
+	and := uint32(math.MaxUint32)
+	for ; len(row) >= 4; row = row[4:] {
+		and &= binary.LittleEndian.Uint32(row)
+	}
+	if len(row) > 0 {
+		and &= uint32(binary.LittleEndian.Uint16(row))<<16 | math.MaxUint16
+	}
+	return and
+}

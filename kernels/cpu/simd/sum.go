@@ -1,0 +1,144 @@
+package simd
+
+import (
+	"math"
+	"unsafe"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// Alpha says how [Set.Load] and [Set.Store] treat opacity. The zero value ignores it.
+type Alpha struct {
+	// Channels is 2 or 4, of which the last is alpha. Rows are whole pixels.
+	Channels int
+	// Floor is the least alpha that is kept as it is.
+	Floor float32
+}
+
+// sumFunc writes n samples to dst from those that start at byte at of each run.
+type sumFunc func(dst []byte, runs [][]byte, weights []float32, at, n, channels int, floor float32)
+
+// Load sets dst[i] to the sum over k of weights[k] * runs[k][at+i], where runs
+// hold samples of type in. With alpha, it first raises that of each pixel to the
+// floor and multiplies colour by it. There is at least one weight.
+func (s *Set) Load(dst []float32, runs [][]byte, weights []float32, at int, in raster.Sample, alpha Alpha) {
+	n, size := len(dst), in.Size()
+	need(len(weights) > 0)
+	needAll(runs[:len(weights)], at, (at+n)*size)
+	sums := &s.fit(4 * n).load
+	if alpha.Channels != 0 {
+		sums = &s.fit(4 * n).weigh
+	}
+	sums[in-1](raster.Cast[byte](dst), runs, weights, at*size, n, alpha.Channels, alpha.Floor)
+}
+
+// Store sets sample i of dst, which has type out, to the sum over k of
+// weights[k] * runs[k][i], where runs hold float32. With alpha, it then divides
+// colour by it (giving 0 where it is 0), and makes alpha below the floor 0.
+// Integers are rounded to nearest even and clamped, and NaN becomes 0.
+func (s *Set) Store(dst []byte, runs [][]byte, weights []float32, out raster.Sample, alpha Alpha) {
+	n := len(dst) >> (out - 1)
+	need(len(weights) > 0)
+	needAll(runs[:len(weights)], 0, 4*n)
+	sums := &s.fit(4 * n).store
+	if alpha.Channels != 0 {
+		sums = &s.fit(4 * n).unweigh
+	}
+	sums[out-1](dst, runs, weights, 0, n, alpha.Channels, alpha.Floor)
+}
+
+type sample interface{ uint8 | uint16 | float32 }
+
+// chunk is the sums that the plain Go routines hold on the stack.
+const chunk = 128
+
+func samples[T sample](run []byte, at, n int) []T { return raster.Cast[T](run[at:])[:n] }
+
+func accumulate[T sample](sums []float32, runs [][]byte, weights []float32, at int) {
+	n := len(sums)
+	for i, v := range samples[T](runs[0], at, n) {
+		sums[i] = weights[0] * float32(v)
+	}
+	k := 1
+	for ; k+4 <= len(weights); k += 4 {
+		a, b, c, d := samples[T](runs[k], at, n), samples[T](runs[k+1], at, n), samples[T](runs[k+2], at, n), samples[T](runs[k+3], at, n)
+		wa, wb, wc, wd := weights[k], weights[k+1], weights[k+2], weights[k+3]
+		for i := range sums {
+			sums[i] = sums[i] + wa*float32(a[i]) + wb*float32(b[i]) + wc*float32(c[i]) + wd*float32(d[i])
+		}
+	}
+	for ; k < len(weights); k++ {
+		w := weights[k]
+		for i, v := range samples[T](runs[k], at, n) {
+			sums[i] += w * float32(v)
+		}
+	}
+}
+
+func loadGo[T sample](dst []byte, runs [][]byte, weights []float32, at, n, _ int, _ float32) {
+	accumulate[T](samples[float32](dst, 0, n), runs, weights, at)
+}
+
+func weighGo[T sample](dst []byte, runs [][]byte, weights []float32, at, n, channels int, floor float32) {
+	sums := samples[float32](dst, 0, n)
+	clear(sums)
+	for k, w := range weights {
+		run := samples[T](runs[k], at, n)
+		for last := channels - 1; last < n; last += channels {
+			alpha := w * max(float32(run[last]), floor)
+			for i := last - channels + 1; i < last; i++ {
+				sums[i] += alpha * float32(run[i])
+			}
+			sums[last] += alpha
+		}
+	}
+}
+
+func storeGo[T sample](dst []byte, runs [][]byte, weights []float32, at, n, _ int, _ float32) {
+	unweighGo[T](dst, runs, weights, at, n, 0, 0)
+}
+
+func unweighGo[T sample](dst []byte, runs [][]byte, weights []float32, at, n, channels int, floor float32) {
+	var buffer [chunk]float32
+	out := samples[T](dst, 0, n)
+	for i := 0; i < n; i += chunk {
+		sums := buffer[:min(chunk, n-i)]
+		accumulate[float32](sums, runs, weights, at+4*i)
+		if channels != 0 {
+			divide(sums, channels, floor)
+		}
+		round(out[i:], sums)
+	}
+}
+
+func divide(sums []float32, channels int, floor float32) {
+	for last := channels - 1; last < len(sums); last += channels {
+		alpha := sums[last]
+		for i := last - channels + 1; i < last; i++ {
+			if sums[i] /= alpha; alpha == 0 {
+				sums[i] = 0
+			}
+		}
+		if alpha < floor {
+			sums[last] = 0
+		}
+	}
+}
+
+func round[T sample](dst []T, src []float32) {
+	size := unsafe.Sizeof(dst[0])
+	if size == 4 {
+		copy(raster.Cast[float32](dst), src)
+		return
+	}
+	white := float32(int(1)<<(8*size) - 1)
+	for i, v := range src {
+		if !(v > 0) {
+			v = 0
+		} else if v > white {
+			v = white
+		}
+		// Adding 2^23 leaves the nearest integer in the low bits.
+		dst[i] = T(math.Float32bits(v+0x1p23) & math.MaxUint16)
+	}
+}

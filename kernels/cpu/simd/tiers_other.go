@@ -1,0 +1,3 @@
+package simd
+
+func accelerate(s *Set) *Set { return s }

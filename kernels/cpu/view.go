@@ -1,0 +1,55 @@
+package cpu
+
+import (
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+type span = kernels.Span
+
+// rect is a part of an image.
+type rect struct{ x, y span }
+
+// view is the memory that holds a part of an image.
+type view struct {
+	rect
+	pix           []byte
+	stride, pixel int
+}
+
+func viewOf(m *raster.Image, top int) view {
+	return view{rect{upTo(m.Width), span{Lo: top, Hi: top + m.Height}}, m.Pix, m.Stride, m.PixelBytes()}
+}
+
+// row returns the given columns of image row y.
+func (v *view) row(y int, x span) []byte {
+	start, n := (y-v.y.Lo)*v.stride+(x.Lo-v.x.Lo)*v.pixel, x.Len()*v.pixel
+	return v.pix[start : start+n : start+n]
+}
+
+// crop returns the view of a part of what v holds.
+func (v *view) crop(r rect) view {
+	return view{r, v.pix[(r.y.Lo-v.y.Lo)*v.stride+(r.x.Lo-v.x.Lo)*v.pixel:], v.stride, v.pixel}
+}
+
+func upTo(n int) span { return span{Hi: n} }
+
+func widen(s span, by int) span { return span{Lo: s.Lo - by, Hi: s.Hi + by} }
+
+func clip(s, to span) span { return span{Lo: max(s.Lo, to.Lo), Hi: min(s.Hi, to.Hi)} }
+
+// part returns piece i of s, cut into pieces of the given length.
+func part(s span, i, length int) span {
+	return clip(span{Lo: s.Lo + i*length, Hi: s.Lo + (i+1)*length}, s)
+}
+
+// unwrapped returns the indices that stand at the start of s on a line that
+// repeats after n, as far as they are consecutive.
+func unwrapped(s span, n int) span {
+	lo := kernels.Wrap.Index(s.Lo, n)
+	return span{Lo: lo, Hi: min(lo+s.Len(), n)}
+}
+
+func ceilDiv(a, b int) int { return (a + b - 1) / b }
+
+func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
