@@ -1,0 +1,60 @@
+package codec
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+const (
+	// maxProfileBytes is what the 255 segments that JPEG allows can hold, about 16 MB.
+	maxProfileBytes = 255 * profileSegmentBytes
+	metresPerInch   = 0.0254
+)
+
+var errProfileSize = fmt.Errorf("%w: the ICC profile is over %d bytes; remove it", fault.ErrTooLarge, maxProfileBytes)
+
+// Metadata is what passes from an input file to an output file besides pixels.
+// A [Reader]'s also holds PNG's gAMA, cHRM, sRGB and cICP chunks, and whether
+// a one-channel array had a third axis.
+type Metadata struct {
+	// ICC is the colour profile. It is dropped unless it is a gray profile on 1
+	// or 2 channels, or an RGB profile on 3 or 4.
+	ICC        []byte
+	Resolution Resolution
+
+	colourChunks map[string][]byte
+	channelAxis  bool
+}
+
+// Resolution is the density of pixels. The zero value means unknown.
+type Resolution struct {
+	// X and Y are in pixels per inch.
+	X, Y float64
+	// Relative says that only the ratio of X to Y is known.
+	Relative bool
+}
+
+// suiting returns m without what would be wrong on pixels of format f.
+func (m Metadata) suiting(f raster.Format) Metadata {
+	space := "RGB "
+	if f.Channels < 3 {
+		space = "GRAY"
+	}
+	const headerBytes = 128
+	if len(m.ICC) < headerBytes || string(m.ICC[16:20]) != space {
+		m.ICC = nil
+	}
+	return m
+}
+
+// integers returns the densities in pixels per so many inches, and whether both lie from 1 to limit.
+func (r Resolution) integers(inches, limit float64) (x, y uint32, ok bool) {
+	if r.Relative {
+		inches = 1
+	}
+	fx, fy := math.Round(r.X*inches), math.Round(r.Y*inches)
+	return uint32(fx), uint32(fy), min(fx, fy) >= 1 && max(fx, fy) <= limit
+}

@@ -1,0 +1,115 @@
+package codec
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"github.com/klauspost/compress/flate"
+
+	"github.com/gpuimg/gpuimg/codec/internal/huffman"
+	"github.com/gpuimg/gpuimg/codec/internal/scanline"
+)
+
+const (
+	// matchLevel is a sixth smaller than deflate level 1 on filtered rows, for a quarter more time.
+	matchLevel = 4
+	// Methods are tried on so many patches of so many bytes, along a strip's diagonal.
+	patches, patchBytes = 6, 4096
+	// Matching takes several times as long, so it must shrink the trial to this share.
+	matchShare = 0.85
+	// A trial that shrinks to this share is nearly flat, and says little of the rest of the strip.
+	flatShare = 0.04
+)
+
+// compressor holds the scratch memory for one strip at a time.
+type compressor struct {
+	filtered, trial []byte
+	literals        *huffman.Encoder
+	matcher         *flate.Writer
+}
+
+// compress sets the strip's chunk and checksum.
+func (c *compressor) compress(s *strip) {
+	filter, match := c.choose(s)
+	c.filtered = s.appendFiltered(c.filtered[:0], filter, 0, s.rows(), 0, s.rowBytes)
+	s.adler = scanline.Adler(1, c.filtered)
+	if !match {
+		if c.literals == nil {
+			c.literals = new(huffman.Encoder)
+		}
+		s.chunk = c.literals.Append(openChunk(s.chunk, "IDAT"), c.filtered)
+	}
+	// The matcher stores noise as it is, where a Huffman code would enlarge it.
+	if match || len(s.chunk) > len(c.filtered) {
+		s.chunk = c.appendMatched(openChunk(s.chunk, "IDAT"), c.filtered)
+	}
+	s.chunk = closeChunk(s.chunk)
+}
+
+// choose returns the filter for a strip, and whether to search it for repeats.
+// Photographs have few; flat art, text and masks have many.
+func (c *compressor) choose(s *strip) (filter scanline.Filter, match bool) {
+	matched := func(p []byte) int {
+		s.chunk = c.appendMatched(s.chunk[:0], p)
+		return len(s.chunk)
+	}
+	if len(s.pix) > 2*patches*patchBytes {
+		filter, size := c.best(s, huffman.Estimate, scanline.Paeth, scanline.Up, scanline.Average)
+		if size > flatShare*float64(len(c.trial)) {
+			if _, other := c.best(s, matched, scanline.Up); other > matchShare*size {
+				return filter, false
+			}
+		}
+	}
+	filter, _ = c.best(s, matched, scanline.Up, scanline.Paeth, scanline.Sub, scanline.None)
+	return filter, true
+}
+
+// best returns the first of the filters under which the strip's patches cost least.
+func (c *compressor) best(s *strip, cost func([]byte) int, filters ...scanline.Filter) (best scanline.Filter, least float64) {
+	least = math.Inf(1)
+	for _, f := range filters {
+		c.trial = s.appendPatches(c.trial[:0], f)
+		if size := float64(cost(c.trial)); size < least {
+			best, least = f, size
+		}
+	}
+	return best, least
+}
+
+func (c *compressor) appendMatched(dst, p []byte) []byte {
+	// The level is valid and the destination is memory, so nothing here can fail.
+	if c.matcher == nil {
+		c.matcher, _ = flate.NewWriter(nil, matchLevel)
+	}
+	out := bytes.NewBuffer(dst)
+	c.matcher.Reset(out)
+	_, _ = c.matcher.Write(p)
+	_ = c.matcher.Flush()
+	return out.Bytes()
+}
+
+func (s *strip) appendPatches(dst []byte, f scanline.Filter) []byte {
+	width := min(s.rowBytes, patchBytes/s.step*s.step)
+	if len(s.pix) <= 2*patches*patchBytes {
+		return s.appendFiltered(dst, f, 0, s.rows(), 0, s.rowBytes)
+	}
+	rows := patchBytes / width
+	for i := range patches {
+		y := (s.rows() - rows) * (2*i + 1) / (2 * patches)
+		x := (s.rowBytes - width) / s.step * i / (patches - 1) * s.step
+		dst = s.appendFiltered(dst, f, y, rows, x, width)
+	}
+	return dst
+}
+
+// appendFiltered appends bytes x to x+width of so many rows from y, each after the filter's number.
+func (s *strip) appendFiltered(dst []byte, f scanline.Filter, y, rows, x, width int) []byte {
+	dst = slices.Grow(dst, rows*(1+width))
+	for end := y + rows; y < end; y++ {
+		dst = append(dst, byte(f))[:len(dst)+1+width]
+		f.Apply(dst[len(dst)-width:], s.row(y)[x:x+width], s.row(y - 1)[x:x+width], s.step)
+	}
+	return dst
+}

@@ -1,0 +1,106 @@
+// Package codec reads and writes PNG, JPEG and NumPy .npy files as streams of
+// rows. Readers keep depth and channel count and turn the picture upright.
+//
+//	r, err := codec.NewReader(in, codec.Limits{})
+//	img, err := raster.ReadAll(r)
+//
+//	w, err := codec.NewWriter(out, codec.PNG, img.Format, codec.Options{Metadata: r.Metadata()})
+//	err = w.WriteRows(img)
+//	err = w.Close()
+package codec
+
+import (
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// Type is a file format.
+type Type uint8
+
+// The formats that are read and written.
+const (
+	PNG Type = iota + 1
+	JPEG
+	NPY
+)
+
+// known lists the formats in errors.
+const known = "png, jpeg or npy"
+
+// fileType is all that the package knows of one format.
+type fileType struct {
+	names   []string // the first is the format's own; the rest are other extensions
+	magic   string
+	samples []raster.Sample
+	decode  func(io.Reader, Limits) (picture, error)
+	encode  func(io.Writer, raster.Format, Options) (encoder, error)
+}
+
+var types = [...]fileType{
+	PNG:  {[]string{"png"}, pngMagic, []raster.Sample{raster.Uint8, raster.Uint16}, decodePNG, encodePNG},
+	JPEG: {[]string{"jpeg", "jpg", "jpe", "jfif"}, jpegMagic, []raster.Sample{raster.Uint8}, decodeJPEG, encodeJPEG},
+	NPY:  {[]string{"npy"}, npyMagic, npySamples[:], decodeNPY, encodeNPY},
+}
+
+// foreign holds patterns for the first bytes, in hexadecimal, of formats that are refused by name.
+var foreign = [...]struct{ name, pattern string }{
+	{"TIFF", "49492[ab]00|4d4d002[ab]"},
+	{"GIF", "474946383[79]61"},
+	{"BMP", "424d"},
+	{"WebP", "52494646.{8}57454250"},
+	{"PNM", "503[1-7](0[9ad]|20)"},
+	{"AVIF", ".{8}66747970(.{8})*617669(66|73)"},
+	{"HEIC", ".{8}66747970(6865|6d696631|6d736631)"},
+	{"JPEG XL", "ff0a|0000000c4a584c20"},
+	{"ZIP or .npz", "504b0304"},
+}
+
+// ParseType returns the format with that name or extension, such as "png" or ".JPG".
+func ParseType(nameOrExtension string) (Type, error) {
+	name := strings.ToLower(strings.TrimPrefix(nameOrExtension, "."))
+	for t := PNG; t.valid(); t++ {
+		if slices.Contains(types[t].names, name) {
+			return t, nil
+		}
+	}
+	return 0, fmt.Errorf("%w: cannot write format %q; use %s", fault.ErrUnsupported, nameOrExtension, known)
+}
+
+// String returns "png", "jpeg" or "npy".
+func (t Type) String() string {
+	if !t.valid() {
+		return fmt.Sprintf("Type(%d)", uint8(t))
+	}
+	return types[t].names[0]
+}
+
+// Holds reports whether files of this format store samples of type s.
+func (t Type) Holds(s raster.Sample) bool {
+	return t.valid() && slices.Contains(types[t].samples, s)
+}
+
+func (t Type) valid() bool { return t >= PNG && int(t) < len(types) }
+
+// detect returns the format of a file that starts with head.
+func detect(head []byte) (Type, error) {
+	for t := PNG; t.valid(); t++ {
+		if strings.HasPrefix(string(head), types[t].magic) {
+			return t, nil
+		}
+	}
+	if len(head) == 0 {
+		return 0, corrupt("the file is empty")
+	}
+	for _, f := range foreign {
+		if regexp.MustCompile("^(" + f.pattern + ")").MatchString(fmt.Sprintf("%x", head)) {
+			return 0, fmt.Errorf("%w: cannot read %s files; convert it to %s", fault.ErrUnsupported, f.name, known)
+		}
+	}
+	return 0, corrupt("not a " + known + " file, or its first bytes are damaged")
+}
