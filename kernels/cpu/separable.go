@@ -166,7 +166,13 @@ func (t *stencilTile) prepareFloats() {
 // weighedRows returns the lines that row i is made from, weighing each only once.
 func (t *stencilTile) weighedRows(i int) [][]byte {
 	for t.weighed = max(t.weighed, i); t.weighed < i+len(t.y); t.weighed++ {
-		t.loadLine(raster.Cast[float32](t.ring[t.weighed%len(t.y)]), t.rows[t.weighed:], identity)
+		slot := t.ring[t.weighed%len(t.y)]
+		if y := t.dst.y.Lo - t.op.Y.Reach() + t.weighed; t.op.Border.Index(y, t.format.Height) < 0 {
+			// Unlike a transparent pixel, what lies outside has no weight at all.
+			clear(slot)
+			continue
+		}
+		t.loadLine(raster.Cast[float32](slot), t.rows[t.weighed:], identity)
 	}
 	return t.ring[i%len(t.y):]
 }

@@ -1,3 +1,5 @@
+//go:build !amd64 || noasm
+
 package simd
 
 func accelerate(s *Set) *Set { return s }

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"math"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+type vector = reg.VecVirtual
+
+// isa is a tier. Its methods are all that differs between AVX2 and AVX-512.
+type isa struct {
+	name  string
+	bytes int
+	pool  constants
+}
+
+// constants holds the tables emitted so far, by name.
+type constants map[string]operand.Mem
+
+func (v isa) wide() bool { return v.bytes == 64 }
+
+// floats returns the float32 lanes in a vector.
+func (v isa) floats() int { return v.bytes / 4 }
+
+func (v isa) vector() vector {
+	if v.wide() {
+		return asm.ZMM()
+	}
+	return asm.YMM()
+}
+
+// each returns n vectors, made by f.
+func each(n int, f func(k int) vector) []vector {
+	vectors := make([]vector, n)
+	for k := range vectors {
+		vectors[k] = f(k)
+	}
+	return vectors
+}
+
+// apply returns a new vector that an instruction makes from its sources.
+func (v isa) apply(instruction func(...operand.Op), sources ...operand.Op) vector {
+	result := v.vector()
+	instruction(append(sources, result)...)
+	return result
+}
+
+func (v isa) load(from operand.Op) vector { return v.apply(asm.VMOVUPS, from) }
+
+func (v isa) broadcast(from operand.Op) vector { return v.apply(asm.VBROADCASTSS, from) }
+
+func (v isa) zero() vector {
+	z := v.vector()
+	asm.VXORPS(z, z, z)
+	return z
+}
+
+// table returns read-only memory that holds the given 32-bit words.
+func (v isa) table(name string, words ...uint32) operand.Mem {
+	if _, ok := v.pool[name]; !ok {
+		v.pool[name] = asm.GLOBL(name, asm.RODATA|asm.NOPTR)
+		for i, w := range words {
+			asm.DATA(4*i, operand.U32(w))
+		}
+	}
+	return v.pool[name]
+}
+
+// splat returns a vector with the same word in every lane.
+func (v isa) splat(name string, word uint32) vector { return v.broadcast(v.table(name, word)) }
+
+func (v isa) splatFloat(name string, f float32) vector { return v.splat(name, math.Float32bits(f)) }
+
+// Predicates of VCMPPS. All are false for NaN.
+const (
+	equal       = 0
+	less        = 1
+	lessOrEqual = 2
+)
+
+// compare returns the mask of the lanes where a relates to b as the predicate says.
+func (v isa) compare(a vector, predicate uint8, b vector) reg.Register {
+	var mask reg.Register = asm.YMM()
+	if v.wide() {
+		mask = asm.K()
+	}
+	asm.VCMPPS(operand.U8(predicate), b, a, mask)
+	return mask
+}
+
+// choose returns a in the lanes of the mask, and b in the others.
+func (v isa) choose(mask reg.Register, a, b vector) vector {
+	if v.wide() {
+		result := v.load(b)
+		asm.VMOVUPS(a, mask, result)
+		return result
+	}
+	result := v.vector()
+	asm.VBLENDVPS(mask, a, b, result)
+	return result
+}
+
+// alphaLanes returns, for pixels of as many channels as the parameter says, the
+// VPERMILPS control that spreads alpha over each, and the mask of alpha's own
+// lanes. With 0 channels the mask is empty.
+func (v isa) alphaLanes(param string) (spread vector, mask reg.Register) {
+	last, low := integer(param), asm.XMM()
+	asm.DECQ(last)
+	asm.VMOVQ(last, low)
+	lane := v.load(v.table("laneInFour", 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3))
+	spread = v.apply(asm.VORPS, lane, v.broadcast(low))
+	return spread, v.compare(v.apply(asm.VCVTDQ2PS, spread), equal, v.apply(asm.VCVTDQ2PS, lane))
+}
+
+// inOrder returns the words of an unpacking's low and high results in the order
+// of the bytes that they came from.
+func (v isa) inOrder(low, high vector) (first, second vector) {
+	if !v.wide() {
+		first, second = v.vector(), v.vector()
+		asm.VINSERTF128(operand.U8(1), high.AsX(), low, first)
+		asm.VPERM2F128(operand.U8(0x31), high, low, second)
+		return first, second
+	}
+	first = v.load(v.table("firstHalves", 0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23))
+	second = v.load(v.table("secondHalves", 8, 9, 10, 11, 24, 25, 26, 27, 12, 13, 14, 15, 28, 29, 30, 31))
+	asm.VPERMI2D(high, low, first)
+	asm.VPERMI2D(high, low, second)
+	return first, second
+}
+
+// pack narrows a and then b with a packing instruction, keeping their order.
+func (v isa) pack(instruction func(...operand.Op), a, b vector) vector {
+	packed := v.apply(instruction, b, a)
+	if v.wide() {
+		return v.apply(asm.VPERMD, packed, v.load(v.table("evensThenOdds", 0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15)))
+	}
+	return v.apply(asm.VPERMQ, operand.U8(0xd8), packed)
+}
+
+// storeLow writes the first bytes of x.
+func storeLow(x vector, bytes int, to operand.Mem) {
+	switch bytes {
+	case 8:
+		asm.VMOVQ(x.AsX(), to)
+	case 16:
+		asm.VMOVUPS(x.AsX(), to)
+	case 32:
+		asm.VMOVUPS(x.AsY(), to)
+	default:
+		asm.VMOVUPS(x, to)
+	}
+}
