@@ -1,0 +1,117 @@
+package main
+
+import (
+	"context"
+	"image"
+	"math"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+func TestDifferenceIsInLevelsOutsideTheMargin(t *testing.T) {
+	ours := float().sized(10, 10).draw()
+	theirs := ours.Clone()
+	raster.Samples[float32](theirs, 0)[0]++
+	raster.Samples[float32](theirs, 8)[8] += 0.25
+
+	d, err := tolerance{worst: 64, mean: 1, margin: 1}.check(ours, theirs)
+	if err != nil || math.Abs(d.worst-255.0/4) > 1e-3 || math.Abs(d.mean-255.0/4/64) > 1e-3 {
+		t.Errorf("got %+v, %v; want a quarter of white in one of 64 samples", d, err)
+	}
+	for _, limit := range []tolerance{{63, 1, 1}, {64, 0.9, 1}, {64, 255, 0}, {255, 255, 5}} {
+		if _, err := limit.check(ours, theirs); err == nil {
+			t.Errorf("%+v passed", limit)
+		}
+	}
+	raster.Samples[float32](theirs, 5)[5] = float32(math.NaN())
+	if _, err := (tolerance{worst: 1e9, mean: 1e9}).check(ours, theirs); err == nil {
+		t.Error("a NaN passed")
+	}
+}
+
+func TestTargets(t *testing.T) {
+	reference := result{row: row{input: rgba8().sized(10, 10)}, ours: score{time: 8 * time.Millisecond}}
+	r := result{
+		row:  row{input: gray8().sized(10, 10)},
+		ours: score{time: 4 * time.Millisecond, fileBytes: 6, peakBytes: 50e6},
+		peers: []score{
+			{name: "a slow", time: 40 * time.Millisecond, fileBytes: 9},
+			{name: "a fast", time: 10 * time.Millisecond, fileBytes: 9},
+			{name: "b", time: 6 * time.Millisecond, fileBytes: 5},
+		},
+	}
+	for _, c := range []struct {
+		target target
+		want   string
+	}{
+		{faster(2, "a"), "2x a: met (2.50x)"},
+		{faster(2, "b"), "2x b: **missed** (1.50x)"},
+		{atMost(5), "5 ms: met (4.00)"},
+		{atMost(3), "3 ms: **missed** (4.00)"},
+		{perByte(1.5, reference.row), "1.5x RGBA8's time per byte: **missed** (2.00x)"},
+		{perByte(3, row{input: rgb8()}), "3x RGB8's time per byte: that row was not run"},
+		{noLargerFile(), "file no larger: **missed** (1.20x)"},
+		{memoryUnder(100), "under 100 MB: met (50)"},
+	} {
+		if got := c.target(r, []result{reference}); got != c.want {
+			t.Errorf("got %q, want %q", got, c.want)
+		}
+	}
+}
+
+func TestTurnsAlternateUntilPatienceRunsOut(t *testing.T) {
+	var order string
+	scripted := func(name string, times ...time.Duration) *runner {
+		return &runner{median: func(time.Duration) (time.Duration, error) {
+			order += name
+			return times[strings.Count(order, name)-1], nil
+		}}
+	}
+	got, err := suite{turn: 10, patience: 100}.takeTurns(t.Context(), []*runner{scripted("a", 5, 1, 9, 3, 2), scripted("b", 70, 60)})
+	if err != nil || order != "ababaaa" || !slices.Equal(got, []time.Duration{3, 60}) {
+		t.Errorf("got %v in order %s, %v", got, order, err)
+	}
+}
+
+// runRows runs rows on the CPU with no repeats to speak of.
+func runRows(ctx context.Context, python string, rows ...row) (string, error) {
+	var table strings.Builder
+	err := suite{open: openCPU, turn: 1, patience: 1, rows: rows}.run(ctx, &table, options{threads: 2, python: python})
+	return table.String(), err
+}
+
+func TestPeerWithAnotherSigmaFailsTheRun(t *testing.T) {
+	in := rgba8().sized(128, 128)
+	if _, err := runRows(t.Context(), "", hostRow(blur(3), in, []entrant{imagingBlur(3)})); err != nil {
+		t.Error(err)
+	}
+	table, err := runRows(t.Context(), "", hostRow(blur(3), in, []entrant{imagingBlur(3.6)}))
+	if err == nil || !strings.Contains(table, "disagrees") {
+		t.Errorf("got %v and\n%s", err, table)
+	}
+}
+
+func TestMissingPeerFailsTheRun(t *testing.T) {
+	_, err := runRows(t.Context(), "no-such-python", cpuBlur(gray8().sized(8, 8), 1))
+	if err == nil || !strings.Contains(err.Error(), "-python") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCPUPeersAgree(t *testing.T) {
+	python := os.Getenv("GPUIMG_PYTHON")
+	if python == "" {
+		t.Skip("GPUIMG_PYTHON is not set")
+	}
+	rows := selectRows(cpuRows(), options{rows: regexp.MustCompile("sigma=[23],"), size: image.Pt(131, 97)})
+	table, err := runRows(t.Context(), python, rows...)
+	if err != nil || !strings.Contains(table, "OpenCV") {
+		t.Errorf("got %v and\n%s", err, table)
+	}
+}

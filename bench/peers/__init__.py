@@ -1,0 +1,28 @@
+"""Other libraries' ways of doing gpuimg's work, one module per library.
+
+A peer is a function of the picture (height x width x channels) and its
+parameters. It allocates and uploads outside the call that is timed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+type Pixels = NDArray[np.uint8 | np.uint16 | np.float32]
+
+
+@dataclass(frozen=True)
+class Call:
+    """run does the work and returns when it is done; output fetches the given rows of its result."""
+
+    run: Callable[[], object]
+    output: Callable[[slice], Pixels]
+
+
+def gaussian_weights(sigma: float, reach: float) -> NDArray[np.float32]:
+    """Return the taps out to reach sigmas, which sum to one."""
+    radius = round(reach * sigma)
+    weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
+    return np.asarray(weights / weights.sum(), dtype=np.float32)

@@ -1,0 +1,54 @@
+"""CuPy. Like gpuimg's, its calls are timed on the host's clock until the GPU has finished."""
+
+from collections.abc import Callable
+
+import cupy
+import numpy as np
+from cupyx.scipy import ndimage
+
+from . import Call, Pixels
+
+type Launch = Callable[[cupy.ndarray, cupy.ndarray], object]
+
+
+def resident(picture: Pixels, launch: Launch) -> Call:
+    """Time launch(dst, src) on arrays that stay on the GPU."""
+    src = cupy.asarray(picture)
+    dst = cupy.zeros_like(src)
+    stream = cupy.cuda.get_current_stream()
+
+    def run() -> None:
+        launch(dst, src)
+        stream.synchronize()
+
+    return Call(run, lambda rows: dst[rows].get())
+
+
+def host_to_host(picture: Pixels, launch: Launch) -> Call:
+    """Time launch(dst, src) with the transfers from and to ordinary host memory."""
+    src = cupy.asarray(picture)
+    dst = cupy.zeros_like(src)
+    result = np.empty_like(picture)
+
+    def run() -> None:
+        src.set(picture)
+        launch(dst, src)
+        dst.get(out=result)
+
+    return Call(run, result.__getitem__)
+
+
+def copy(picture: Pixels) -> Call:
+    return resident(picture, lambda dst, src: dst.data.copy_from_device_async(src.data, src.nbytes))
+
+
+def blur(sigma: float, border: str) -> Launch:
+    return lambda dst, src: ndimage.gaussian_filter(src, (sigma, sigma, 0), output=dst, mode=border, truncate=3)
+
+
+def gaussian(picture: Pixels, sigma: float) -> Call:
+    return resident(picture, blur(sigma, "nearest"))
+
+
+def gaussian_from_host(picture: Pixels, sigma: float) -> Call:
+    return host_to_host(picture, blur(sigma, "reflect"))

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strconv"
+	"time"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+//go:embed peers/*.py
+var pythonSources embed.FS
+
+// request asks for the median time of a peer. Pictures are files of bare samples.
+type request struct {
+	Function   string        `json:"function"`
+	Parameters []float64     `json:"parameters"`
+	Input      string        `json:"input"`
+	Shape      [3]int        `json:"shape"`
+	Dtype      string        `json:"dtype"`
+	Budget     time.Duration `json:"budget"`
+	// Output, unless empty, receives every Step-th row of the result.
+	Output string `json:"output"`
+	Step   int    `json:"step"`
+}
+
+// python returns the peer that a function in the peers folder sets up, named as
+// "module.function". Its output has the format of its input.
+func python(name string, limit tolerance, function string, parameters ...float64) entrant {
+	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
+		process, err := s.interpreter(ctx)
+		if err != nil {
+			return nil, err
+		}
+		path, err := s.share(in)
+		if err != nil {
+			return nil, err
+		}
+		ask := func(budget time.Duration, output string) (time.Duration, error) {
+			return process.ask(request{
+				Function: function, Parameters: parameters, Budget: budget, Output: output, Step: rowStep(in.Format),
+				Input: path, Shape: [3]int{in.Height, in.Width, in.Channels}, Dtype: in.Sample.String(),
+			})
+		}
+		return &runner{
+			first: func() (product, error) {
+				if _, err := ask(0, s.path("output")); err != nil {
+					return product{}, err
+				}
+				m, err := readSamples(s.path("output"), comparedFormat(premultiplied(in.Format)))
+				return product{pixels: m}, err
+			},
+			median: func(budget time.Duration) (time.Duration, error) { return ask(budget, "") },
+		}, nil
+	}}
+}
+
+func readSamples(path string, f raster.Format) (*raster.Image, error) {
+	pix, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	if int64(len(pix)) != f.Bytes() {
+		return nil, fmt.Errorf("an output of %d bytes is not %v", len(pix), f)
+	}
+	return &raster.Image{Format: f, Pix: pix, Stride: f.RowBytes()}, nil
+}
+
+// interpreter is the one Python process that runs all the peers of a suite.
+type interpreter struct {
+	cmd      *exec.Cmd
+	requests io.WriteCloser
+	answers  *json.Decoder
+}
+
+func startInterpreter(ctx context.Context, o options, dir string) (*interpreter, error) {
+	if err := os.CopyFS(dir, pythonSources); err != nil {
+		return nil, err
+	}
+	cmd := exec.CommandContext(ctx, o.python, "-P", "-m", "peers")
+	path := dir + string(os.PathListSeparator) + os.Getenv("PYTHONPATH")
+	cmd.Env = append(cmd.Environ(), "PYTHONPATH="+path, "PEER_THREADS="+strconv.Itoa(o.threads))
+	cmd.Stderr = os.Stderr
+	requests, err := cmd.StdinPipe()
+	if err != nil {
+		return nil, err
+	}
+	answers, err := cmd.StdoutPipe()
+	if err != nil {
+		return nil, err
+	}
+	if err := cmd.Start(); err != nil {
+		return nil, fmt.Errorf("%w; name a Python with -python", err)
+	}
+	return &interpreter{cmd: cmd, requests: requests, answers: json.NewDecoder(answers)}, nil
+}
+
+func (p *interpreter) ask(r request) (time.Duration, error) {
+	var median time.Duration
+	err := json.NewEncoder(p.requests).Encode(r)
+	if err == nil {
+		err = p.answers.Decode(&median)
+	}
+	if err != nil {
+		return 0, fmt.Errorf("no answer from %s (%w); name a Python that has this peer with -python", p.cmd.Path, err)
+	}
+	return median, nil
+}
+
+// close ends the process. Had it failed, ask has reported that.
+func (p *interpreter) close() {
+	p.requests.Close()
+	_ = p.cmd.Wait()
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/gpuimg/gpuimg/internal/timing"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// row is one piece of work and all who do it.
+type row struct {
+	work    string
+	input   picture
+	ours    entrant
+	floor   entrant // a plain copy of the input
+	peers   []entrant
+	targets []target
+}
+
+func (r row) name() string { return fmt.Sprintf("%s, %v", r.work, r.input) }
+
+// against returns r with one more peer, and any targets that come with it.
+func (r row) against(peer entrant, targets ...target) row {
+	r.peers, r.targets = slices.Concat(r.peers, []entrant{peer}), slices.Concat(r.targets, targets)
+	return r
+}
+
+// entrant is one way of doing a row's work.
+type entrant struct {
+	name string
+	// tolerance is how far a peer's output may be from gpuimg's.
+	tolerance tolerance
+	// prepare does all that is not timed.
+	prepare func(ctx context.Context, s *session, in picture) (*runner, error)
+}
+
+// runner is a prepared entrant.
+type runner struct {
+	// first does the work once, which warms it up, and says what it made.
+	first func() (product, error)
+	// median repeats the work for about that long, and at least once.
+	median func(budget time.Duration) (time.Duration, error)
+}
+
+type product struct {
+	// pixels are the rows of the output that are compared: see [rowStep].
+	pixels *raster.Image
+	// Only commands have these.
+	fileBytes, peakBytes int64
+}
+
+// goRunner times call, whose result is then in output.
+func goRunner(call func() error, output func() (*raster.Image, error)) *runner {
+	return &runner{
+		first: func() (product, error) {
+			if err := call(); err != nil {
+				return product{}, err
+			}
+			m, err := output()
+			if err != nil {
+				return product{}, err
+			}
+			return product{pixels: comparedRows(m)}, nil
+		},
+		median: func(budget time.Duration) (time.Duration, error) { return medianOf(budget, call) },
+	}
+}
+
+func held(m *raster.Image) func() (*raster.Image, error) {
+	return func() (*raster.Image, error) { return m, nil }
+}
+
+// medianOf times a slow call just once, since [timing.Median] makes at least four.
+func medianOf(budget time.Duration, call func() error) (time.Duration, error) {
+	start := time.Now()
+	if err := call(); err != nil {
+		return 0, err
+	}
+	if once := time.Since(start); once >= budget/4 {
+		return once, nil
+	}
+	return timing.Median(budget, call)
+}

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+)
+
+func tableHead(device string, threads int) string {
+	return fmt.Sprintf("\nDevice: %s. Host threads: %d. Median times in ms; differences in 8-bit levels, worst / mean.\n\n", device, threads) +
+		"| Work | gpuimg | Copy | Peers | Differences | Fastest peer / gpuimg | Targets |\n" +
+		"|---|--:|--:|---|---|--:|---|\n"
+}
+
+func tableRow(r result, all []result) string {
+	var peers, differences, speedup, targets []string
+	for _, peer := range r.peers {
+		peers = append(peers, peer.name+" "+peer.figures())
+		text := fmt.Sprintf("%.2f / %.2f", peer.difference.worst, peer.difference.mean)
+		if peer.disagreement != nil {
+			text += " **disagrees**"
+		}
+		differences = append(differences, text)
+	}
+	if len(r.peers) > 0 {
+		speedup = []string{ratio(r.speedup(""))}
+	}
+	for _, judge := range r.row.targets {
+		targets = append(targets, judge(r, all))
+	}
+	line := "|"
+	for _, cell := range [][]string{{r.row.name()}, {r.ours.figures()}, {milliseconds(r.floor.time)}, peers, differences, speedup, targets} {
+		line += " " + strings.ReplaceAll(strings.Join(cell, "; "), "|", `\|`) + " |"
+	}
+	return line + "\n"
+}
+
+func (s score) figures() string {
+	if s.fileBytes == 0 {
+		return milliseconds(s.time)
+	}
+	return fmt.Sprintf("%s (file %.2f MB, peak %.0f MB)", milliseconds(s.time), megabytes(s.fileBytes), megabytes(s.peakBytes))
+}
+
+// milliseconds gives at least three significant digits and no exponent.
+func milliseconds(t time.Duration) string {
+	ms := max(t, 1).Seconds() * 1e3
+	return fmt.Sprintf("%.*f", max(2-int(math.Floor(math.Log10(ms))), 0), ms)
+}
+
+func megabytes(n int64) float64 { return float64(n) / 1e6 }
+
+func ratio(r float64) string { return fmt.Sprintf("%.2fx", r) }
