@@ -1,0 +1,60 @@
+package filter
+
+import (
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
+)
+
+// Option adjusts [Compile] or [Apply].
+type Option func(*budget)
+
+// MaxMemory limits the host memory that one run may allocate, in bytes. Past it,
+// work runs in bands or fails as too large. The default is [DefaultMaxMemory].
+func MaxMemory(bytes int64) Option { return func(b *budget) { *b = budget(bytes) } }
+
+// DefaultMaxMemory returns half the memory of the machine or of its container.
+func DefaultMaxMemory() int64 { return machineMemory() / 2 }
+
+var machineMemory = sync.OnceValue(func() int64 {
+	bytes, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
+	if err != nil {
+		return math.MaxInt64
+	}
+	return int64(bytes)
+})
+
+// budget is a limit in bytes. It exists because Go cannot recover from running out of memory.
+type budget int64
+
+func newBudget(options []Option) budget {
+	b := budget(DefaultMaxMemory())
+	for _, option := range options {
+		option(&b)
+	}
+	return b
+}
+
+func (b budget) check(bytes int64) error {
+	if bytes > int64(b) {
+		return fmt.Errorf("%w: the work needs %.1f MB of memory, and the limit is %.1f MB", fault.ErrTooLarge, float64(bytes)/1e6, float64(b)/1e6)
+	}
+	return nil
+}
+
+// fit halves a band of rows until its cost in bytes is within the budget.
+func (b budget) fit(rows int, cost func(rows int) int64) (int, error) {
+	for rows > kernels.BandAlign && cost(rows) > int64(b) {
+		rows = alignRows(rows / 2)
+	}
+	return rows, b.check(cost(rows))
+}
+
+// alignRows rounds up to a height at which bands may follow each other.
+func alignRows(rows int) int {
+	return (rows + kernels.BandAlign - 1) / kernels.BandAlign * kernels.BandAlign
+}

@@ -1,0 +1,132 @@
+package filter
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
+)
+
+// Param is one parameter of a filter, bound to the field that holds it. It is a
+// flag.Value, and a pflag.Value.
+type Param struct {
+	Name string
+	// Help says what the parameter means and which values it takes.
+	Help string
+	// Implied is the value when the name stands alone, or "" if it needs one.
+	Implied string
+
+	kind    string // the form of a value, in a word
+	accepts string // the values that are allowed, to follow "give"
+	show    func() string
+	parse   func(text string) bool
+	valid   func() bool
+}
+
+// String returns the current value as Set would take it.
+func (p Param) String() string { return p.show() }
+
+// Type names the form of a value, for help texts.
+func (p Param) Type() string { return p.kind }
+
+// Set changes the value. Its error says which values are allowed.
+func (p Param) Set(text string) error {
+	if !p.parse(strings.TrimSpace(text)) || !p.valid() {
+		return errors.New("give " + p.accepts)
+	}
+	return nil
+}
+
+func (p Param) refuse(value string) error {
+	return fmt.Errorf("%w: %s is %s; give %s", fault.ErrParameter, p.Name, value, p.accepts)
+}
+
+func validate(params []Param) error {
+	for _, p := range params {
+		if !p.valid() {
+			return p.refuse(p.show())
+		}
+	}
+	return nil
+}
+
+// interval is the numbers from low to high, inclusive.
+type interval struct{ low, high float64 }
+
+func (r interval) holds(v float64) bool { return r.low <= v && v <= r.high }
+
+func (r interval) String() string { return "from " + showNumber(r.low) + " to " + showNumber(r.high) }
+
+func showNumber(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
+
+func parseNumber(text string, into *float64) bool {
+	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
+	*into = v
+	return err == nil
+}
+
+// perAxis declares a number that is given once for both axes, or as x,y.
+func perAxis(name string, both, x, y *float64, r interval, help string) Param {
+	return Param{
+		Name: name, Help: help + ", " + r.String() + "; x,y gives one for each axis",
+		kind: "number", accepts: "a number " + r.String() + ", or x,y for two axes",
+		show: func() string {
+			if *x == 0 && *y == 0 {
+				return showNumber(*both)
+			}
+			return showNumber(*x) + "," + showNumber(*y)
+		},
+		parse: func(text string) bool {
+			*both, *x, *y = 0, 0, 0
+			if first, second, isPair := strings.Cut(text, ","); isPair {
+				return parseNumber(first, x) && parseNumber(second, y)
+			}
+			return parseNumber(text, both)
+		},
+		valid: func() bool { return r.holds(*both) && r.holds(*x) && r.holds(*y) },
+	}
+}
+
+// choice declares one of a list of names, stored as its index.
+func choice[T ~uint8](name string, v *T, names []string, help string) Param {
+	list := strings.Join(names, ", ")
+	return Param{
+		Name: name, Help: help + ": " + list,
+		kind: "name", accepts: "one of " + list,
+		show: func() string {
+			if int(*v) < len(names) {
+				return names[*v]
+			}
+			return strconv.Itoa(int(*v))
+		},
+		parse: func(text string) bool {
+			i := slices.Index(names, strings.ToLower(text))
+			*v = T(i)
+			return i >= 0
+		},
+		valid: func() bool { return int(*v) < len(names) },
+	}
+}
+
+// toggle declares a switch that its name alone turns on.
+func toggle(name string, v *bool, help string) Param {
+	return Param{
+		Name: name, Help: help, Implied: "true",
+		kind: "bool", accepts: "true or false",
+		show: func() string { return strconv.FormatBool(*v) },
+		parse: func(text string) bool {
+			var err error
+			*v, err = strconv.ParseBool(text)
+			return err == nil
+		},
+		valid: func() bool { return true },
+	}
+}
+
+func borderParam(b *kernels.Border) Param {
+	return choice("border", b, kernels.BorderNames(), "what lies outside the image")
+}

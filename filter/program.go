@@ -1,0 +1,121 @@
+package filter
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// Program is a filter compiled for one device and one format. It is safe for concurrent use.
+type Program struct {
+	in, out raster.Format
+	graph   *kernels.Graph
+	device  kernels.Program
+	budget  budget
+	// bandRows is the most rows of output that one call to the device can make within the budget.
+	bandRows int
+}
+
+// Compile prepares f for images of the given format on dev.
+//
+// Samples other than uint8, uint16 and float32 are computed in float32 and
+// written back in their own type. They must be in host memory, and a run fails
+// on an integer that float32 cannot hold.
+func Compile(dev kernels.Device, format raster.Format, f Filter, options ...Option) (*Program, error) {
+	if dev == nil {
+		return nil, fmt.Errorf("%w: the device is nil", fault.ErrParameter)
+	}
+	p := &Program{in: format, budget: newBudget(options)}
+	var err error
+	if p.graph, p.out, err = graphOf(dev, format, f); err != nil {
+		return nil, err
+	}
+	if p.device, err = dev.Compile(p.graph); err != nil {
+		return nil, err
+	}
+	if p.bandRows, err = p.budget.fit(p.out.Height, p.device.HostBytes); err != nil {
+		_ = p.device.Close() // the budget is the cause to report
+		return nil, err
+	}
+	return p, nil
+}
+
+// Output returns the format of the result.
+func (p *Program) Output() raster.Format { return p.out }
+
+// Explain lists the primitives that the program runs, each with its result.
+func (p *Program) Explain() []string {
+	var steps []string
+	for _, node := range p.graph.Nodes[1:] {
+		steps = append(steps, fmt.Sprintf("%v -> %v", node.Op, node.Format))
+	}
+	return steps
+}
+
+// Close releases what the program holds on its device.
+func (p *Program) Close() error { return p.device.Close() }
+
+// Run filters src into dst. Each is a [*raster.Image] or a [kernels.Resident]
+// of the program's device. A warm Run allocates nothing, unless it converts the
+// sample type on the host, runs in bands to stay within its memory budget, or
+// must first copy a host image that overlaps dst.
+func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
+	if err := checkBuffer("source", src, p.in); err != nil {
+		return err
+	}
+	if err := checkBuffer("destination", dst, p.out); err != nil {
+		return err
+	}
+	hostDst, dstOnHost := dst.(*raster.Image)
+	hostSrc, srcOnHost := src.(*raster.Image)
+	switch onHost := dstOnHost && srcOnHost; {
+	case onHost && hostDst.Overlaps(hostSrc):
+		if err := p.budget.check(p.in.Bytes()); err != nil {
+			return err
+		}
+		return p.Run(ctx, dst, hostSrc.Clone())
+	case onHost && (!p.in.Sample.IsNative() || !p.out.Sample.IsNative()):
+		return p.Stream(ctx, raster.NewCursor(hostDst), raster.NewCursor(hostSrc))
+	case dstOnHost:
+		return p.runBands(ctx, hostDst, src)
+	case dst == src:
+		return fmt.Errorf("%w: a device buffer cannot be both source and destination", fault.ErrParameter)
+	}
+	return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
+}
+
+func checkBuffer(role string, b kernels.Buffer, want raster.Format) error {
+	if err := kernels.CheckBuffer(b); err != nil {
+		return fmt.Errorf("%s: %w", role, err)
+	}
+	if got := b.Layout(); got != want {
+		return fmt.Errorf("%w: the %s is %v, but the program was compiled for %v", fault.ErrParameter, role, got, want)
+	}
+	return nil
+}
+
+func (p *Program) runBands(ctx context.Context, dst *raster.Image, src kernels.Buffer) error {
+	if p.bandRows >= dst.Height {
+		return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
+	}
+	band := new(raster.Image)
+	for top := 0; top < dst.Height; top += p.bandRows {
+		*band = dst.Rows(top, min(top+p.bandRows, dst.Height))
+		if err := p.device.Run(ctx, kernels.Band{Buffer: band, Top: top}, kernels.Band{Buffer: src}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Program) runToNew(ctx context.Context, src *raster.Image) (*raster.Image, error) {
+	if err := p.budget.check(p.out.Bytes()); err != nil {
+		return nil, err
+	}
+	dst := raster.New(p.out)
+	dst.Origin = src.Origin
+	return dst, p.Run(ctx, dst, src)
+}

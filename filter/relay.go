@@ -1,0 +1,76 @@
+package filter
+
+import (
+	"context"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// parcel is rows span of an image, kept in a store whose first row is image row top.
+type parcel struct {
+	store *raster.Image
+	top   int
+	span  kernels.Span
+}
+
+func (p parcel) rows(s kernels.Span) *raster.Image {
+	rows := p.store.Rows(s.Lo-p.top, s.Hi-p.top)
+	return &rows
+}
+
+func (p parcel) band() kernels.Band { return kernels.Band{Buffer: p.rows(p.span), Top: p.span.Lo} }
+
+// relay passes parcels from one goroutine to the next through a few stores, used
+// in turn. Where those would outgrow the image, one store holds every row in place.
+type relay struct {
+	format  raster.Format // of a store
+	inPlace bool
+	stores  []*raster.Image
+	taken   int
+	// inUse has a token for each parcel that is taken and not yet released.
+	inUse chan struct{}
+	sent  chan parcel
+}
+
+func newRelay(whole raster.Format, rows, depth int) *relay {
+	r := &relay{format: whole.WithHeight(rows), stores: make([]*raster.Image, depth), inUse: make(chan struct{}, depth), sent: make(chan parcel, depth)}
+	if rows*depth >= whole.Height {
+		r.format, r.inPlace, r.stores = whole, true, r.stores[:1]
+	}
+	return r
+}
+
+func (r *relay) bytes() int64 { return int64(len(r.stores)) * r.format.Bytes() }
+
+// take waits for a free store, and returns it as a parcel to fill.
+func (r *relay) take(ctx context.Context, span kernels.Span) (parcel, error) {
+	select {
+	case r.inUse <- struct{}{}:
+	case <-ctx.Done():
+		return parcel{}, ctx.Err()
+	}
+	store := &r.stores[r.taken%len(r.stores)]
+	r.taken++
+	if *store == nil {
+		*store = raster.New(r.format)
+	}
+	if r.inPlace {
+		return parcel{store: *store, span: span}, nil
+	}
+	return parcel{store: *store, top: span.Lo, span: span}, nil
+}
+
+func (r *relay) send(p parcel) { r.sent <- p }
+
+func (r *relay) receive(ctx context.Context) (parcel, error) {
+	select {
+	case p := <-r.sent:
+		return p, nil
+	case <-ctx.Done():
+		return parcel{}, ctx.Err()
+	}
+}
+
+// release frees the store of the oldest parcel.
+func (r *relay) release() { <-r.inUse }

@@ -1,0 +1,71 @@
+package sparse
+
+import (
+	"slices"
+
+	"github.com/gpuimg/gpuimg/kernels"
+)
+
+// bandBuilder makes a band matrix from the top row down.
+type bandBuilder struct{ kernels.BandMatrix }
+
+func newBand(rows, cols int) *bandBuilder {
+	return &bandBuilder{kernels.BandMatrix{Cols: cols, Rows: make([]kernels.BandRow, 0, rows)}}
+}
+
+// add appends a row that starts at column first, less the zeros at its ends.
+func (b *bandBuilder) add(first int, weights []float64) {
+	for len(weights) > 1 && weights[0] == 0 {
+		first, weights = first+1, weights[1:]
+	}
+	for len(weights) > 1 && weights[len(weights)-1] == 0 {
+		weights = weights[:len(weights)-1]
+	}
+	b.Rows = append(b.Rows, kernels.BandRow{First: int32(first), Count: int32(len(weights)), Offset: int32(len(b.Weights))})
+	b.Weights = slices.Grow(b.Weights, len(weights))
+	for _, w := range weights {
+		b.Weights = append(b.Weights, float32(w))
+	}
+}
+
+// repeat appends the row that stands back rows earlier, moved right by shift
+// columns. The two share their weights.
+func (b *bandBuilder) repeat(back, shift int) {
+	row := b.Rows[len(b.Rows)-back]
+	row.First += int32(shift)
+	b.Rows = append(b.Rows, row)
+}
+
+// slide returns the matrix whose row i holds taps centred on column
+// start+i*step, with what falls outside the columns folded in by border.
+func slide(taps kernels.Taps, rows, cols, start, step int, border kernels.Border) *kernels.BandMatrix {
+	b := newBand(rows, cols)
+	intact := func(first int) bool {
+		return first >= 0 && first+len(taps) <= cols || border == kernels.Wrap && len(taps) <= cols
+	}
+	for i := range rows {
+		switch first := start + i*step - taps.Reach(); {
+		case !intact(first):
+			b.add(fold(taps, first, cols, border))
+		case i > 0 && intact(first-step):
+			b.repeat(1, step)
+		default:
+			b.add(first, taps)
+		}
+	}
+	return &b.BandMatrix
+}
+
+// fold adds up the taps, placed from column first on, that border sends to the same column.
+func fold(taps kernels.Taps, first, cols int, border kernels.Border) (lo int, weights []float64) {
+	lo = max(min(first, cols-len(taps)), 0)
+	weights = make([]float64, min(len(taps), cols))
+	for k, w := range taps {
+		if col := border.Index(first+k, cols); col >= 0 {
+			weights[col-lo] += w
+		}
+	}
+	return lo, weights
+}
+
+func identity(n int) *kernels.BandMatrix { return slide(kernels.Taps{1}, n, n, 0, 1, kernels.Constant) }

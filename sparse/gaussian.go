@@ -1,0 +1,142 @@
+package sparse
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// MaxSigma is the largest standard deviation of a [Gaussian], in pixels.
+const MaxSigma = 10_000
+
+// Gaussian is convolution with exp(-x²/2SigmaX² - y²/2SigmaY²), sampled at whole
+// pixels and scaled to sum to one. A sigma of 0 leaves its axis alone.
+//
+// A narrow Gaussian is a separable stencil. A wide one is factored into a shrink
+// to a coarse grid, a blur there and a growth back, at a cost that does not grow
+// with sigma. Either differs from the untruncated Gaussian by less than half a
+// level in an 8-bit result. In other results it differs by less than 2e-4 of the
+// largest input, and reaches no farther than 5 sigma.
+type Gaussian struct {
+	SigmaX, SigmaY float64
+	Border         kernels.Border
+	// Precise cuts the 2e-4 to 3e-5, for results that a steep curve will magnify.
+	Precise bool
+}
+
+// grade is how closely the untruncated Gaussian is followed.
+type grade struct {
+	tail  float64 // share of a stencil's weight that may be cut off
+	ratio float64 // least sigma over the spacing of a coarse grid
+	cut   float64 // radius of the blur on that grid, in sigmas
+}
+
+// Cutting a tail moves twice its weight on each of two axes. The splines of a
+// coarse grid add 4/ratio sigmas to cut, and the sum may not pass 5 for floats.
+var (
+	forBytes = grade{tail: 3.9e-4, ratio: 2, cut: 3.7}
+	standard = grade{tail: 4.5e-5, ratio: 6, cut: 4.33}
+	precise  = grade{tail: 6e-6, ratio: 12, cut: 4.66}
+)
+
+func (o Gaussian) grade(in, out raster.Sample) grade {
+	switch {
+	case o.Precise:
+		return precise
+	case in == raster.Uint8 && out == raster.Uint8:
+		return forBytes
+	}
+	return standard
+}
+
+// Lower implements [Operator].
+func (o Gaussian) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
+	if err := o.validate(); err != nil {
+		return 0, err
+	}
+	f := g.Format(in)
+	quality := o.grade(f.Sample, t.Out)
+	x, y := newLine(o.SigmaX, f.Width, o.Border, quality), newLine(o.SigmaY, f.Height, o.Border, quality)
+	switch reach, coarse := max(x.reach, y.reach), max(x.step, y.step) > 1; {
+	case reach == 0 && t.Weigh == t.Unweigh:
+		return g.Add(kernels.Cast(t.Out), in)
+	case reach <= t.Device.StencilReach(f, t.Out) || !coarse && reach <= kernels.MaxReach:
+		return g.Add(kernels.Separable{X: x.taps(), Y: y.taps(), Border: o.Border, Ends: t.Ends}, in)
+	}
+	xs, ys := x.factors(), y.factors()
+	var err error
+	for i, ends := range []kernels.Ends{{Weigh: t.Weigh, Out: raster.Float32}, {Out: raster.Float32}, {Unweigh: t.Unweigh, Out: t.Out}} {
+		if in, err = g.Add(kernels.Banded{X: xs[i], Y: ys[i], Ends: ends}, in); err != nil {
+			return 0, err
+		}
+	}
+	return in, nil
+}
+
+func (o Gaussian) validate() error {
+	for _, sigma := range []float64{o.SigmaX, o.SigmaY} {
+		if !(0 <= sigma && sigma <= MaxSigma) {
+			return fmt.Errorf("%w: sigma is %g; give a number from 0 to %d", fault.ErrParameter, sigma, MaxSigma)
+		}
+	}
+	return o.Border.Validate()
+}
+
+// line is a Gaussian along one axis of n samples.
+type line struct {
+	sigma  float64
+	n      int
+	border kernels.Border
+	reach  int     // radius as a stencil
+	step   int     // spacing of the coarsest grid that is accurate enough
+	cut    float64 // radius of the blur on that grid, in sigmas
+}
+
+func newLine(sigma float64, n int, border kernels.Border, quality grade) line {
+	// At one period the result is the line's mean, to within 1e-8.
+	if period := border.Period(n); period > 0 {
+		sigma = min(sigma, float64(period))
+	}
+	// Past this spacing the coarse image costs nothing, and a wider one would
+	// only lengthen float32 sums and leave too few rows to share among threads.
+	widest := max(32, n/256)
+	// A sample stands for the half pixel on each side of it. That overstates the
+	// tail of a sampled Gaussian, unless it is the centre sample alone.
+	reach := int(math.Ceil(math.Sqrt2*math.Erfcinv(quality.tail)*sigma - 0.5))
+	if 2*math.Exp(-0.5/(sigma*sigma)) < quality.tail {
+		reach = 0
+	}
+	return line{sigma: sigma, n: n, border: border, reach: reach, step: min(max(int(sigma/quality.ratio), 1), widest), cut: quality.cut}
+}
+
+func (l line) taps() kernels.Taps { return bell(l.sigma, l.reach) }
+
+// bell returns a Gaussian sampled from -reach to reach and scaled to sum to one.
+func bell(sigma float64, reach int) kernels.Taps {
+	taps := make(kernels.Taps, 2*reach+1)
+	taps[reach] = 1
+	for k := 1; k <= reach; k++ {
+		w := math.Exp(-0.5 * float64(k*k) / (sigma * sigma))
+		taps[reach-k], taps[reach+k] = w, w
+	}
+	return scaled(taps, 1/sum(taps))
+}
+
+func sum(weights []float64) float64 {
+	total := 0.0
+	for _, w := range weights {
+		total += w
+	}
+	return total
+}
+
+// scaled multiplies weights by factor, in place.
+func scaled(weights []float64, factor float64) []float64 {
+	for k := range weights {
+		weights[k] *= factor
+	}
+	return weights
+}
