@@ -80,6 +80,9 @@ func run(ctx context.Context, w io.Writer, o options) error {
 	var failures error
 	for _, s := range chosen {
 		failures = errors.Join(failures, s.run(ctx, w, o))
+		if ctx.Err() != nil {
+			return errors.New("interrupted")
+		}
 	}
 	return failures
 }

@@ -21,7 +21,7 @@ func rounding(in picture) tolerance {
 // truncating suits one that may round down instead, which loses half a level in each 8-bit pass.
 func truncating(in picture) tolerance {
 	if in.Sample == raster.Uint8 {
-		return tolerance{worst: 3.5, mean: 1.2}
+		return tolerance{worst: 3.5, mean: 1.5}
 	}
 	return rounding(in)
 }

@@ -73,17 +73,25 @@ func gpuRows() []row {
 	for i, sigma := range sigmas() {
 		reference := gpuBlur(rgba8().sized(side, side), sigma, atMost([]float64{0.30, 0.35, 0.65, 0.9}[i]))
 		likeRGBA := perByte(1.5, reference)
-		opaque = append(opaque, reference.against(cupyBlur(reference.input, sigma)))
+		opaque = append(opaque, withCuPy(reference, sigma))
 		varying = append(varying, gpuBlur(rgba8().withVaryingAlpha().sized(side, side), sigma, faster(2, "NPP")))
 		gray = append(gray, gpuBlur(gray8().sized(side, side), sigma, likeRGBA))
 		rgb = append(rgb, gpuBlur(rgb8().sized(side, side), sigma, likeRGBA))
 		r := gpuBlur(float().sized(side, side), sigma, atMost([]float64{0.22, 0.5, 1.2, 1.5}[i]))
-		floats = append(floats, r.against(cupyBlur(r.input, sigma)))
+		floats = append(floats, withCuPy(r, sigma))
 	}
 	transfers := cpuBlur(rgba8().sized(side, side), 3, atMost(20)).
 		against(python("CuPy", truncating(rgba8()), "cupy.gaussian_from_host", 3))
 	transfers.work += ", slice to slice"
 	return slices.Concat(opaque, []row{transfers}, varying, gray, rgb, floats)
+}
+
+// withCuPy adds CuPy at one sigma only: it takes seconds to compile each size of kernel, and is slower than NPP.
+func withCuPy(r row, sigma float64) row {
+	if sigma != 3 {
+		return r
+	}
+	return r.against(cupyBlur(r.input, sigma))
 }
 
 // gpuBlur repeats the edge, since NPP has no other border.
