@@ -25,8 +25,9 @@ own = $(filter $(TOOLS)/%,$1)
 # $(call install,FOLDER,PACKAGES) makes one environment under TOOLS.
 install = $(MICROMAMBA) create --yes --quiet --prefix $(TOOLS)/$1 --override-channels --channel conda-forge $2
 
-ASSEMBLY_PACKAGES = $(shell GOARCH=amd64 go list -f '{{if .SFiles}}{{.ImportPath}}{{end}}' ./...)
-PYTHON_FILES      = $(shell git ls-files --cached --others --exclude-standard '*.py')
+# Those with assembly, and those whose tests reach it.
+ASSEMBLY_PACKAGES := ./kernels/... ./codec/...
+PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
 
 .PHONY: build test test-gpu lint generate kernels peers bench bench-gpu
 .DELETE_ON_ERROR:
