@@ -83,3 +83,22 @@ func base(param string) reg.Register { return asm.Load(asm.Param(param).Base(), 
 func length(param string) reg.Register { return asm.Load(asm.Param(param).Len(), asm.GP64()) }
 
 func scalar(param string) reg.Register { return asm.Load(asm.Param(param), asm.XMM()) }
+
+// runAt returns a pointer that is offset bytes into slice i of a table.
+func runAt(table reg.Register, i int, offset reg.Register) reg.Register {
+	run := clone(at(table, i*sliceBytes))
+	asm.ADDQ(offset, run)
+	return run
+}
+
+const cacheLine = 64
+
+// prefetch asks the second-level cache for the block in slices lo to hi-1 of a table.
+func (b block) prefetch(table reg.Register, lo, hi int, offset reg.Register, size int) {
+	for i := lo; i < hi; i++ {
+		run := runAt(table, i, offset)
+		for line := 0; line < b.vectors*b.lanes*size; line += cacheLine {
+			asm.PREFETCHT1(at(run, line))
+		}
+	}
+}

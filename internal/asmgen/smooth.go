@@ -6,11 +6,9 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-const cacheLine = 64
-
 func smooths() []routine {
 	return []routine{
-		{"smoothColumns", "smoothColumns", "func(dst []int16, rows [][]byte, weights []uint32, at int, ahead []byte)", smoothColumns},
+		{"smoothColumns", "smoothColumns", "func(dst, next []int16, rows [][]byte, weights []uint32, at int)", smoothColumns},
 		{"smoothRow", "smoothRow", "func(dst []byte, src []int16, weights []uint32, step int)", smoothRow},
 		{"andWords", "andWords", "func(row []byte) uint32", andWords},
 	}
@@ -26,43 +24,40 @@ func (v isa) overPairs(b block, body func(w vector)) {
 }
 
 // smoothColumns interleaves the bytes of two mirrored rows, so that one
-// instruction widens, adds and scales them.
+// instruction widens, adds and scales them. The second result takes each row one
+// step before or after the first, while that is still in the nearest cache.
 func smoothColumns(v isa) {
-	dst, rows, lastRow, start, ahead := base("dst"), base("rows"), length("rows"), integer("at"), base("ahead")
-	asm.IMUL3Q(operand.U8(sliceBytes), lastRow, lastRow)
-	asm.LEAQ(operand.Mem{Base: rows, Index: lastRow, Scale: 1, Disp: -sliceBytes}, lastRow)
-	asm.ADDQ(start, ahead)
 	times64, zero := v.splat("bytes64", 0x40404040), v.splat("fixedZero", 0xc000c000)
-	overRow(length("dst"), v.bytes, []int{4, 2, 1}, func(b block) {
-		totals := each(2*b.vectors, func(int) vector { return v.load(zero) })
-		top, bottom, offset := clone(rows), clone(lastRow), address(b.at(start, 1, 0))
-		for line := 0; line < b.vectors*v.bytes; line += cacheLine {
-			asm.PREFETCHT0(b.at(ahead, 1, 0).Offset(line))
-		}
+	overRow(length("dst"), v.bytes, []int{2, 1}, func(b block) {
+		totals := each(4*b.vectors, func(int) vector { return v.load(zero) })
+		offset, top, bottom := address(b.at(integer("at"), 1, 0)), base("rows"), length("rows")
+		asm.IMUL3Q(operand.U8(sliceBytes), bottom, bottom)
+		asm.LEAQ(operand.Mem{Base: top, Index: bottom, Scale: 1, Disp: -4 * sliceBytes}, bottom)
+		b.prefetch(bottom, 2, 4, offset, 1)
 		v.overPairs(b, func(w vector) {
-			above, below := offsetRow(top, offset), offsetRow(bottom, offset)
-			for k := range b.vectors {
-				x, y := v.load(at(above, k*v.bytes)), v.load(at(below, k*v.bytes))
-				for half, unpack := range []func(...operand.Op){asm.VPUNPCKLBW, asm.VPUNPCKHBW} {
-					v.subtractScaled(totals[2*k+half], v.apply(asm.VPMADDUBSW, times64, v.apply(unpack, y, x)), w)
-				}
+			for result := range 2 {
+				v.subtractPair(totals[2*b.vectors*result:][:2*b.vectors], runAt(top, result, offset), runAt(bottom, result, offset), w, times64)
 			}
 			advance(top, sliceBytes)
 			advance(bottom, -sliceBytes)
 		})
-		for k := range b.vectors {
-			first, second := v.inOrder(totals[2*k], totals[2*k+1])
-			asm.VMOVUPS(first, b.at(dst, 2, k))
-			asm.VMOVUPS(second, b.at(dst, 2, k).Offset(v.bytes))
+		for result, name := range []string{"dst", "next"} {
+			to := b.at(base(name), 2, 0)
+			for k := range b.vectors {
+				first, second := v.inOrder(totals[2*(b.vectors*result+k)], totals[2*(b.vectors*result+k)+1])
+				v.narrow(f32, []vector{first, second}, to.Offset(2*k*v.bytes))
+			}
 		}
 	})
 }
 
-// offsetRow returns a pointer into the slice that a table entry holds.
-func offsetRow(entry, offset reg.Register) reg.Register {
-	row := clone(at(entry, 0))
-	asm.ADDQ(offset, row)
-	return row
+func (v isa) subtractPair(totals []vector, above, below reg.Register, weight, times64 vector) {
+	for k := range len(totals) / 2 {
+		x, y := v.load(at(above, k*v.bytes)), v.load(at(below, k*v.bytes))
+		for half, unpack := range []func(...operand.Op){asm.VPUNPCKLBW, asm.VPUNPCKHBW} {
+			v.subtractScaled(totals[2*k+half], v.apply(asm.VPMADDUBSW, times64, v.apply(unpack, y, x)), weight)
+		}
+	}
 }
 
 func (v isa) subtractScaled(total, x, weight vector) {

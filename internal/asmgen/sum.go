@@ -34,6 +34,7 @@ func sums() []routine {
 	}
 	for i, t := range []sample{u8, u16, f32} {
 		add("load", i, t, sum{in: t, out: f32})
+		all = append(all, slideRoutine(i, t))
 		add("weigh", i, t, sum{in: t, out: f32, weigh: true})
 		add("store", i, t, sum{in: f32, out: t})
 		add("unweigh", i, t, sum{in: f32, out: t, unweigh: true})
@@ -48,12 +49,10 @@ func (s sum) emit(v isa) {
 		a = newAlpha(v)
 	}
 	overRow(integer("n"), v.floats(), []int{8, 2, 1}, func(b block) {
-		// Negative zero is the only start that changes no value.
-		nothing := v.splat("negativeZero", 1<<31)
-		totals := each(b.vectors, func(int) vector { return v.load(nothing) })
+		totals := v.emptySums(b.vectors)
 		run, weight, offset := clone(runs), clone(weights), address(b.at(start, int(s.in), 0))
 		repeat(b.label("tap"), taps, func() {
-			from, w := offsetRow(run, offset), v.broadcast(at(weight, 0))
+			from, w := runAt(run, 0, offset), v.broadcast(at(weight, 0))
 			for k, total := range totals {
 				x := v.widen(s.in, at(from, k*b.lanes*int(s.in)))
 				if s.weigh {
@@ -69,6 +68,12 @@ func (s sum) emit(v isa) {
 		}
 		v.narrow(s.out, totals, b.at(dst, int(s.out), 0))
 	})
+}
+
+// emptySums returns n vectors of negative zero, the only start that changes no value.
+func (v isa) emptySums(n int) []vector {
+	nothing := v.splat("negativeZero", 1<<31)
+	return each(n, func(int) vector { return v.load(nothing) })
 }
 
 // widen returns a vector of samples as float32.

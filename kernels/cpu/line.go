@@ -54,6 +54,8 @@ func (l *line) repeat(outside span, border kernels.Border, width int) {
 	}
 }
 
+func (l *line) parts() []piece { return l.pieces[:l.count] }
+
 // at returns the index of the first sample of column x.
 func (l *line) at(x int) int { return (x - l.columns.Lo) * l.channels }
 
@@ -71,9 +73,11 @@ func samplesFor[T int16 | float32](s *scratch, l *line, zero T) []T {
 	return samples
 }
 
-// extend fills the samples outside the image from those inside.
-func extend[T int16 | float32](l *line, samples []T) {
-	for pairs := l.copies; len(pairs) >= 2; pairs = pairs[2:] {
-		samples[pairs[0]] = samples[pairs[1]]
+// extend fills the samples outside the image from those inside, in each of the lines.
+func extend[T int16 | float32](l *line, lines [][]T) {
+	for _, samples := range lines {
+		for pairs := l.copies; len(pairs) >= 2; pairs = pairs[2:] {
+			samples[pairs[0]] = samples[pairs[1]]
+		}
 	}
 }

@@ -73,113 +73,23 @@ func (p *separable) run(s *scratch, dst, src view) {
 	}
 }
 
-// sourceRows returns the rows that stand at ys, some of which may be outside the image.
+// sourceRows returns the rows that stand at ys, some of which may be outside the
+// image. The last is repeated for the routines that work on several at once and look ahead.
 func (p *separable) sourceRows(s *scratch, ys span, src *view) [][]byte {
 	var zeros []byte
 	if p.op.Border == kernels.Constant && !upTo(p.format.Height).Contains(ys) {
 		zeros = take[byte](s, src.x.Len()*src.pixel)
 		clear(zeros)
 	}
-	rows := s.table(ys.Len())
-	for i := range rows {
+	rows := s.table(ys.Len() + 2*simd.SlideRows)
+	for i := range ys.Len() {
 		rows[i] = zeros
 		if y := p.op.Border.Index(ys.Lo+i, p.format.Height); y >= 0 {
 			rows[i] = src.row(y, src.x)
 		}
 	}
+	for i := ys.Len(); i < len(rows); i++ {
+		rows[i] = rows[i-1]
+	}
 	return rows
-}
-
-// stencilTile is a tile in the making. Its row i is made from rows i to i+len(y)-1.
-type stencilTile struct {
-	*separable
-	scratch *scratch
-	dst     view
-	line    line
-	rows    [][]byte
-
-	fixed []int16
-	// Of rows, those from opaqueFrom to checked-1 are opaque.
-	opaqueFrom, checked int
-
-	floats []float32
-	// shifted is floats as each horizontal tap sees it.
-	shifted [][]byte
-	// ring holds weighed lines, twice over so that any window is a slice of it.
-	ring    [][]byte
-	weighed int
-}
-
-// opaque reports whether all the pixels that row i is made from are.
-func (t *stencilTile) opaque(i int) bool {
-	if t.op.Border == kernels.Constant && !upTo(t.format.Width).Contains(t.line.columns) {
-		return false
-	}
-	for ; t.checked < i+len(t.y); t.checked++ {
-		for _, p := range t.line.pieces[:t.line.count] {
-			if !t.Opaque(t.rows[t.checked][p.from:][:p.n], t.format.Channels) {
-				t.opaqueFrom = t.checked + 1
-			}
-		}
-	}
-	return t.opaqueFrom <= i
-}
-
-func (t *stencilTile) fixedRow(out []byte, i int) {
-	if t.fixed == nil {
-		t.fixed = samplesFor[int16](t.scratch, &t.line, simd.FixedZero)
-	}
-	ahead := t.rows[min(i+len(t.y), len(t.rows)-1)]
-	for _, p := range t.line.pieces[:t.line.count] {
-		t.SmoothColumns(t.fixed[p.to:][:p.n], t.rows[i:], t.fixedY, p.from, ahead)
-	}
-	extend(&t.line, t.fixed)
-	t.SmoothRow(out, t.fixed[t.line.at(t.dst.x.Lo-t.op.X.Reach()):], t.fixedX, t.format.Channels)
-}
-
-func (t *stencilTile) floatRow(out []byte, i int) {
-	if t.floats == nil {
-		t.prepareFloats()
-	}
-	if t.op.Weigh {
-		t.Load(t.floats, t.weighedRows(i), t.y, 0, raster.Float32, simd.Alpha{})
-	} else {
-		t.loadLine(t.floats, t.rows[i:], t.y)
-	}
-	t.store(out, t.shifted, t.x)
-}
-
-func (t *stencilTile) prepareFloats() {
-	t.floats, t.shifted = samplesFor[float32](t.scratch, &t.line, 0), t.scratch.table(len(t.x))
-	for k := range t.shifted {
-		t.shifted[k] = raster.Cast[byte](t.floats[t.line.at(t.dst.x.Lo-t.op.X.Reach()+k):])
-	}
-	if t.op.Weigh {
-		t.ring = t.scratch.table(2 * len(t.y))
-		for k := range t.y {
-			t.ring[k] = raster.Cast[byte](samplesFor[float32](t.scratch, &t.line, 0))
-		}
-		copy(t.ring[len(t.y):], t.ring)
-	}
-}
-
-// weighedRows returns the lines that row i is made from, weighing each only once.
-func (t *stencilTile) weighedRows(i int) [][]byte {
-	for t.weighed = max(t.weighed, i); t.weighed < i+len(t.y); t.weighed++ {
-		slot := t.ring[t.weighed%len(t.y)]
-		if y := t.dst.y.Lo - t.op.Y.Reach() + t.weighed; t.op.Border.Index(y, t.format.Height) < 0 {
-			// Unlike a transparent pixel, what lies outside has no weight at all.
-			clear(slot)
-			continue
-		}
-		t.loadLine(raster.Cast[float32](slot), t.rows[t.weighed:], identity)
-	}
-	return t.ring[i%len(t.y):]
-}
-
-func (t *stencilTile) loadLine(dst []float32, rows [][]byte, weights []float32) {
-	for _, p := range t.line.pieces[:t.line.count] {
-		t.load(dst[p.to:][:p.n], rows, weights, p.from)
-	}
-	extend(&t.line, dst)
 }

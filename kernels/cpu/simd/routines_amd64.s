@@ -157,6 +157,318 @@ done:
 DATA negativeZero<>+0(SB)/4, $0x80000000
 GLOBL negativeZero<>(SB), RODATA|NOPTR, $4
 
+// func slideUint8AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·slideUint8AVX2(SB), NOSPLIT, $0-160
+	MOVQ n+152(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter2
+
+block2:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*1), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap2:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R9), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap2
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Y1, (BX)(CX*4)
+	VMOVUPS      Y2, 32(BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Y3, (BX)(CX*4)
+	VMOVUPS      Y4, 32(BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Y5, (BX)(CX*4)
+	VMOVUPS      Y6, 32(BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Y7, (BX)(CX*4)
+	VMOVUPS      Y0, 32(BX)(CX*4)
+	ADDQ         $0x00000010, CX
+	CMPQ         CX, AX
+	JL           block2
+	JMP          done
+
+shorter2:
+	MOVQ AX, DX
+	SUBQ $0x00000008, DX
+	JL   shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*1), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap1
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Y1, (BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Y2, (BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Y3, (BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Y0, (BX)(CX*4)
+	ADDQ         $0x00000008, CX
+	CMPQ         CX, AX
+	JL           block1
+	JMP          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func weighUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3, SSE
 TEXT ·weighUint8AVX2(SB), NOSPLIT, $0-100
@@ -975,6 +1287,318 @@ done:
 	VZEROUPPER
 	RET
 
+// func slideUint16AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·slideUint16AVX2(SB), NOSPLIT, $0-160
+	MOVQ n+152(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter2
+
+block2:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*2), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap2:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R9), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap2
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R8), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Y1, (BX)(CX*4)
+	VMOVUPS      Y2, 32(BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Y3, (BX)(CX*4)
+	VMOVUPS      Y4, 32(BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Y5, (BX)(CX*4)
+	VMOVUPS      Y6, 32(BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Y7, (BX)(CX*4)
+	VMOVUPS      Y0, 32(BX)(CX*4)
+	ADDQ         $0x00000010, CX
+	CMPQ         CX, AX
+	JL           block2
+	JMP          done
+
+shorter2:
+	MOVQ AX, DX
+	SUBQ $0x00000008, DX
+	JL   shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*2), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap1
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Y1, (BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Y2, (BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Y3, (BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Y0, (BX)(CX*4)
+	ADDQ         $0x00000008, CX
+	CMPQ         CX, AX
+	JL           block1
+	JMP          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func weighUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3, SSE
 TEXT ·weighUint16AVX2(SB), NOSPLIT, $0-100
@@ -1733,6 +2357,276 @@ tap1:
 	VMOVUPS      Y0, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
 	CMPQ         R8, DI
+	JL           block1
+	JMP          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func slideFloat32AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·slideFloat32AVX2(SB), NOSPLIT, $0-160
+	MOVQ n+152(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter2
+
+block2:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap2:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS (SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap2
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS -4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS -8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y8
+	VMOVUPS      32(R8), Y9
+	VBROADCASTSS -12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Y1, (BX)(CX*4)
+	VMOVUPS      Y2, 32(BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Y3, (BX)(CX*4)
+	VMOVUPS      Y4, 32(BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Y5, (BX)(CX*4)
+	VMOVUPS      Y6, 32(BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Y7, (BX)(CX*4)
+	VMOVUPS      Y0, 32(BX)(CX*4)
+	ADDQ         $0x00000010, CX
+	CMPQ         CX, AX
+	JL           block2
+	JMP          done
+
+shorter2:
+	MOVQ AX, DX
+	SUBQ $0x00000008, DX
+	JL   shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Y4
+	VBROADCASTSS (SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap1
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS -4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS -8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Y4
+	VBROADCASTSS -12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Y1, (BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Y2, (BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Y3, (BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Y0, (BX)(CX*4)
+	ADDQ         $0x00000008, CX
+	CMPQ         CX, AX
 	JL           block1
 	JMP          done
 
@@ -2695,28 +3589,20 @@ GLOBL one<>(SB), RODATA|NOPTR, $4
 DATA largestExponent<>+0(SB)/4, $0x42fe0000
 GLOBL largestExponent<>(SB), RODATA|NOPTR, $4
 
-// func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, at int, ahead []byte)
+// func smoothColumnsAVX2(dst []int16, next []int16, rows [][]byte, weights []uint32, at int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·smoothColumnsAVX2(SB), NOSPLIT, $8-104
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         rows_base+24(FP), CX
-	MOVQ         rows_len+32(FP), DX
-	MOVQ         at+72(FP), BX
-	MOVQ         ahead_base+80(FP), SI
-	IMUL3Q       $0x18, DX, DX
-	LEAQ         -24(CX)(DX*1), DX
-	ADDQ         BX, SI
+TEXT ·smoothColumnsAVX2(SB), NOSPLIT, $0-104
 	VBROADCASTSS bytes64<>+0(SB), Y0
 	VBROADCASTSS fixedZero<>+0(SB), Y1
-	MOVQ         dst_len+8(FP), DI
-	XORQ         R8, R8
-	MOVQ         DI, R9
-	SUBQ         $0x00000080, R9
-	JL           shorter4
+	MOVQ         dst_len+8(FP), AX
+	XORQ         CX, CX
+	MOVQ         AX, DX
+	SUBQ         $0x00000040, DX
+	JL           shorter2
 
-block4:
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
+block2:
+	CMPQ       CX, DX
+	CMOVQGT    DX, CX
 	VMOVUPS    Y1, Y2
 	VMOVUPS    Y1, Y3
 	VMOVUPS    Y1, Y4
@@ -2725,22 +3611,29 @@ block4:
 	VMOVUPS    Y1, Y7
 	VMOVUPS    Y1, Y8
 	VMOVUPS    Y1, Y9
-	MOVQ       CX, R10
-	MOVQ       DX, R11
-	LEAQ       (BX)(R8*1), R12
-	PREFETCHT0 (SI)(R8*1)
-	PREFETCHT0 64(SI)(R8*1)
-	MOVQ       weights_base+48(FP), R13
-	MOVQ       weights_len+56(FP), R14
+	MOVQ       at+96(FP), BX
+	LEAQ       (BX)(CX*1), BX
+	MOVQ       rows_base+48(FP), SI
+	MOVQ       rows_len+56(FP), DI
+	IMUL3Q     $0x18, DI, DI
+	LEAQ       -96(SI)(DI*1), DI
+	MOVQ       48(DI), R8
+	ADDQ       BX, R8
+	PREFETCHT1 (R8)
+	MOVQ       72(DI), R8
+	ADDQ       BX, R8
+	PREFETCHT1 (R8)
+	MOVQ       weights_base+72(FP), R8
+	MOVQ       weights_len+80(FP), R9
 
-pair4:
-	VBROADCASTSS (R13), Y10
-	MOVQ         (R10), R15
-	ADDQ         R12, R15
-	MOVQ         (R11), BP
-	ADDQ         R12, BP
-	VMOVUPS      (R15), Y11
-	VMOVUPS      (BP), Y12
+pair2:
+	VBROADCASTSS (R8), Y10
+	MOVQ         (SI), R10
+	ADDQ         BX, R10
+	MOVQ         (DI), R11
+	ADDQ         BX, R11
+	VMOVUPS      (R10), Y11
+	VMOVUPS      (R11), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPMADDUBSW   Y0, Y13, Y13
 	VPMULHRSW    Y10, Y13, Y13
@@ -2749,8 +3642,8 @@ pair4:
 	VPMADDUBSW   Y0, Y11, Y11
 	VPMULHRSW    Y10, Y11, Y11
 	VPSUBW       Y11, Y3, Y3
-	VMOVUPS      32(R15), Y11
-	VMOVUPS      32(BP), Y12
+	VMOVUPS      32(R10), Y11
+	VMOVUPS      32(R11), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPMADDUBSW   Y0, Y13, Y13
 	VPMULHRSW    Y10, Y13, Y13
@@ -2759,8 +3652,12 @@ pair4:
 	VPMADDUBSW   Y0, Y11, Y11
 	VPMULHRSW    Y10, Y11, Y11
 	VPSUBW       Y11, Y5, Y5
-	VMOVUPS      64(R15), Y11
-	VMOVUPS      64(BP), Y12
+	MOVQ         24(SI), R10
+	ADDQ         BX, R10
+	MOVQ         24(DI), R11
+	ADDQ         BX, R11
+	VMOVUPS      (R10), Y11
+	VMOVUPS      (R11), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPMADDUBSW   Y0, Y13, Y13
 	VPMULHRSW    Y10, Y13, Y13
@@ -2769,8 +3666,8 @@ pair4:
 	VPMADDUBSW   Y0, Y11, Y11
 	VPMULHRSW    Y10, Y11, Y11
 	VPSUBW       Y11, Y7, Y7
-	VMOVUPS      96(R15), Y11
-	VMOVUPS      96(BP), Y12
+	VMOVUPS      32(R10), Y11
+	VMOVUPS      32(R11), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPMADDUBSW   Y0, Y13, Y13
 	VPMULHRSW    Y10, Y13, Y13
@@ -2779,59 +3676,69 @@ pair4:
 	VPMADDUBSW   Y0, Y11, Y11
 	VPMULHRSW    Y10, Y11, Y10
 	VPSUBW       Y10, Y9, Y9
-	ADDQ         $+24, R10
-	ADDQ         $-24, R11
-	ADDQ         $+4, R13
-	DECQ         R14
-	JNZ          pair4
+	ADDQ         $+24, SI
+	ADDQ         $-24, DI
+	ADDQ         $+4, R8
+	DECQ         R9
+	JNZ          pair2
+	MOVQ         dst_base+0(FP), BX
 	VINSERTF128  $0x01, X3, Y2, Y10
 	VPERM2F128   $0x31, Y3, Y2, Y2
-	VMOVUPS      Y10, (AX)(R8*2)
-	VMOVUPS      Y2, 32(AX)(R8*2)
+	VMOVUPS      Y10, (BX)(CX*2)
+	VMOVUPS      Y2, 32(BX)(CX*2)
 	VINSERTF128  $0x01, X5, Y4, Y2
 	VPERM2F128   $0x31, Y5, Y4, Y3
-	VMOVUPS      Y2, 64(AX)(R8*2)
-	VMOVUPS      Y3, 96(AX)(R8*2)
+	VMOVUPS      Y2, 64(BX)(CX*2)
+	VMOVUPS      Y3, 96(BX)(CX*2)
+	MOVQ         next_base+24(FP), BX
 	VINSERTF128  $0x01, X7, Y6, Y2
 	VPERM2F128   $0x31, Y7, Y6, Y3
-	VMOVUPS      Y2, 128(AX)(R8*2)
-	VMOVUPS      Y3, 160(AX)(R8*2)
+	VMOVUPS      Y2, (BX)(CX*2)
+	VMOVUPS      Y3, 32(BX)(CX*2)
 	VINSERTF128  $0x01, X9, Y8, Y2
 	VPERM2F128   $0x31, Y9, Y8, Y3
-	VMOVUPS      Y2, 192(AX)(R8*2)
-	VMOVUPS      Y3, 224(AX)(R8*2)
-	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
-	JL           block4
+	VMOVUPS      Y2, 64(BX)(CX*2)
+	VMOVUPS      Y3, 96(BX)(CX*2)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, AX
+	JL           block2
 	JMP          done
 
-shorter4:
-	MOVQ DI, R9
-	SUBQ $0x00000040, R9
-	JL   shorter2
+shorter2:
+	MOVQ AX, DX
+	SUBQ $0x00000020, DX
+	JL   shorter1
 
-block2:
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
+block1:
+	CMPQ       CX, DX
+	CMOVQGT    DX, CX
 	VMOVUPS    Y1, Y2
 	VMOVUPS    Y1, Y3
 	VMOVUPS    Y1, Y4
 	VMOVUPS    Y1, Y5
-	MOVQ       CX, R10
-	MOVQ       DX, R11
-	LEAQ       (BX)(R8*1), R12
-	PREFETCHT0 (SI)(R8*1)
-	MOVQ       weights_base+48(FP), R13
-	MOVQ       weights_len+56(FP), R14
+	MOVQ       at+96(FP), BX
+	LEAQ       (BX)(CX*1), BX
+	MOVQ       rows_base+48(FP), SI
+	MOVQ       rows_len+56(FP), DI
+	IMUL3Q     $0x18, DI, DI
+	LEAQ       -96(SI)(DI*1), DI
+	MOVQ       48(DI), R8
+	ADDQ       BX, R8
+	PREFETCHT1 (R8)
+	MOVQ       72(DI), R8
+	ADDQ       BX, R8
+	PREFETCHT1 (R8)
+	MOVQ       weights_base+72(FP), R8
+	MOVQ       weights_len+80(FP), R9
 
-pair2:
-	VBROADCASTSS (R13), Y6
-	MOVQ         (R10), R15
-	ADDQ         R12, R15
-	MOVQ         (R11), BP
-	ADDQ         R12, BP
-	VMOVUPS      (R15), Y7
-	VMOVUPS      (BP), Y8
+pair1:
+	VBROADCASTSS (R8), Y6
+	MOVQ         (SI), R10
+	ADDQ         BX, R10
+	MOVQ         (DI), R11
+	ADDQ         BX, R11
+	VMOVUPS      (R10), Y7
+	VMOVUPS      (R11), Y8
 	VPUNPCKLBW   Y8, Y7, Y9
 	VPMADDUBSW   Y0, Y9, Y9
 	VPMULHRSW    Y6, Y9, Y9
@@ -2840,8 +3747,12 @@ pair2:
 	VPMADDUBSW   Y0, Y7, Y7
 	VPMULHRSW    Y6, Y7, Y7
 	VPSUBW       Y7, Y3, Y3
-	VMOVUPS      32(R15), Y7
-	VMOVUPS      32(BP), Y8
+	MOVQ         24(SI), R10
+	ADDQ         BX, R10
+	MOVQ         24(DI), R11
+	ADDQ         BX, R11
+	VMOVUPS      (R10), Y7
+	VMOVUPS      (R11), Y8
 	VPUNPCKLBW   Y8, Y7, Y9
 	VPMADDUBSW   Y0, Y9, Y9
 	VPMULHRSW    Y6, Y9, Y9
@@ -2850,68 +3761,23 @@ pair2:
 	VPMADDUBSW   Y0, Y7, Y7
 	VPMULHRSW    Y6, Y7, Y6
 	VPSUBW       Y6, Y5, Y5
-	ADDQ         $+24, R10
-	ADDQ         $-24, R11
-	ADDQ         $+4, R13
-	DECQ         R14
-	JNZ          pair2
+	ADDQ         $+24, SI
+	ADDQ         $-24, DI
+	ADDQ         $+4, R8
+	DECQ         R9
+	JNZ          pair1
+	MOVQ         dst_base+0(FP), BX
 	VINSERTF128  $0x01, X3, Y2, Y6
 	VPERM2F128   $0x31, Y3, Y2, Y2
-	VMOVUPS      Y6, (AX)(R8*2)
-	VMOVUPS      Y2, 32(AX)(R8*2)
+	VMOVUPS      Y6, (BX)(CX*2)
+	VMOVUPS      Y2, 32(BX)(CX*2)
+	MOVQ         next_base+24(FP), BX
 	VINSERTF128  $0x01, X5, Y4, Y2
 	VPERM2F128   $0x31, Y5, Y4, Y3
-	VMOVUPS      Y2, 64(AX)(R8*2)
-	VMOVUPS      Y3, 96(AX)(R8*2)
-	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
-	JL           block2
-	JMP          done
-
-shorter2:
-	MOVQ DI, R9
-	SUBQ $0x00000020, R9
-	JL   shorter1
-
-block1:
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	VMOVUPS    Y1, Y2
-	VMOVUPS    Y1, Y3
-	MOVQ       CX, R10
-	MOVQ       DX, R11
-	LEAQ       (BX)(R8*1), R12
-	PREFETCHT0 (SI)(R8*1)
-	MOVQ       weights_base+48(FP), R13
-	MOVQ       weights_len+56(FP), R14
-
-pair1:
-	VBROADCASTSS (R13), Y4
-	MOVQ         (R10), R15
-	ADDQ         R12, R15
-	MOVQ         (R11), BP
-	ADDQ         R12, BP
-	VMOVUPS      (R15), Y5
-	VMOVUPS      (BP), Y6
-	VPUNPCKLBW   Y6, Y5, Y7
-	VPMADDUBSW   Y0, Y7, Y7
-	VPMULHRSW    Y4, Y7, Y7
-	VPSUBW       Y7, Y2, Y2
-	VPUNPCKHBW   Y6, Y5, Y5
-	VPMADDUBSW   Y0, Y5, Y5
-	VPMULHRSW    Y4, Y5, Y4
-	VPSUBW       Y4, Y3, Y3
-	ADDQ         $+24, R10
-	ADDQ         $-24, R11
-	ADDQ         $+4, R13
-	DECQ         R14
-	JNZ          pair1
-	VINSERTF128  $0x01, X3, Y2, Y4
-	VPERM2F128   $0x31, Y3, Y2, Y2
-	VMOVUPS      Y4, (AX)(R8*2)
-	VMOVUPS      Y2, 32(AX)(R8*2)
-	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	VMOVUPS      Y2, (BX)(CX*2)
+	VMOVUPS      Y3, 32(BX)(CX*2)
+	ADDQ         $0x00000020, CX
+	CMPQ         CX, AX
 	JL           block1
 	JMP          done
 
@@ -3597,6 +4463,408 @@ tap1:
 	VMOVUPS      Z0, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
 	CMPQ         R8, DI
+	JL           block1
+	JMP          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func slideUint8AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·slideUint8AVX512(SB), NOSPLIT, $0-160
+	MOVQ n+152(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000040, DX
+	JL   shorter4
+
+block4:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*1), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap4:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R9), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R9), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R9), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap4
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Z1, (BX)(CX*4)
+	VMOVUPS      Z2, 64(BX)(CX*4)
+	VMOVUPS      Z3, 128(BX)(CX*4)
+	VMOVUPS      Z4, 192(BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Z5, (BX)(CX*4)
+	VMOVUPS      Z6, 64(BX)(CX*4)
+	VMOVUPS      Z7, 128(BX)(CX*4)
+	VMOVUPS      Z8, 192(BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Z9, (BX)(CX*4)
+	VMOVUPS      Z10, 64(BX)(CX*4)
+	VMOVUPS      Z11, 128(BX)(CX*4)
+	VMOVUPS      Z12, 192(BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Z13, (BX)(CX*4)
+	VMOVUPS      Z14, 64(BX)(CX*4)
+	VMOVUPS      Z15, 128(BX)(CX*4)
+	VMOVUPS      Z0, 192(BX)(CX*4)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, AX
+	JL           block4
+	JMP          done
+
+shorter4:
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*1), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap1
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXBD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Z1, (BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Z2, (BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Z3, (BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Z0, (BX)(CX*4)
+	ADDQ         $0x00000010, CX
+	CMPQ         CX, AX
 	JL           block1
 	JMP          done
 
@@ -4484,6 +5752,412 @@ done:
 	VZEROUPPER
 	RET
 
+// func slideUint16AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·slideUint16AVX512(SB), NOSPLIT, $0-160
+	MOVQ n+152(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000040, DX
+	JL   shorter4
+
+block4:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*2), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap4:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R9), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R9), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R9), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap4
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R8), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R8), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R8), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Z1, (BX)(CX*4)
+	VMOVUPS      Z2, 64(BX)(CX*4)
+	VMOVUPS      Z3, 128(BX)(CX*4)
+	VMOVUPS      Z4, 192(BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Z5, (BX)(CX*4)
+	VMOVUPS      Z6, 64(BX)(CX*4)
+	VMOVUPS      Z7, 128(BX)(CX*4)
+	VMOVUPS      Z8, 192(BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Z9, (BX)(CX*4)
+	VMOVUPS      Z10, 64(BX)(CX*4)
+	VMOVUPS      Z11, 128(BX)(CX*4)
+	VMOVUPS      Z12, 192(BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Z13, (BX)(CX*4)
+	VMOVUPS      Z14, 64(BX)(CX*4)
+	VMOVUPS      Z15, 128(BX)(CX*4)
+	VMOVUPS      Z0, 192(BX)(CX*4)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, AX
+	JL           block4
+	JMP          done
+
+shorter4:
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*2), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap1
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VPMOVZXWD    (R8), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Z1, (BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Z2, (BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Z3, (BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Z0, (BX)(CX*4)
+	ADDQ         $0x00000010, CX
+	CMPQ         CX, AX
+	JL           block1
+	JMP          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func weighUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, SSE
 TEXT ·weighUint16AVX512(SB), NOSPLIT, $0-100
@@ -5295,6 +6969,350 @@ tap1:
 	VMOVUPS      Z0, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
 	CMPQ         R8, DI
+	JL           block1
+	JMP          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func slideFloat32AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·slideFloat32AVX512(SB), NOSPLIT, $0-160
+	MOVQ n+152(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000040, DX
+	JL   shorter4
+
+block4:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      128(R8), Z18
+	VMOVUPS      192(R8), Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      128(R8), Z18
+	VMOVUPS      192(R8), Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      128(R8), Z18
+	VMOVUPS      192(R8), Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap4:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	VBROADCASTSS (SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap4
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      128(R8), Z18
+	VMOVUPS      192(R8), Z19
+	VBROADCASTSS -4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      128(R8), Z18
+	VMOVUPS      192(R8), Z19
+	VBROADCASTSS -8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z16
+	VMOVUPS      64(R8), Z17
+	VMOVUPS      128(R8), Z18
+	VMOVUPS      192(R8), Z19
+	VBROADCASTSS -12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	PREFETCHT1   64(SI)
+	PREFETCHT1   128(SI)
+	PREFETCHT1   192(SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	PREFETCHT1   64(BX)
+	PREFETCHT1   128(BX)
+	PREFETCHT1   192(BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Z1, (BX)(CX*4)
+	VMOVUPS      Z2, 64(BX)(CX*4)
+	VMOVUPS      Z3, 128(BX)(CX*4)
+	VMOVUPS      Z4, 192(BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Z5, (BX)(CX*4)
+	VMOVUPS      Z6, 64(BX)(CX*4)
+	VMOVUPS      Z7, 128(BX)(CX*4)
+	VMOVUPS      Z8, 192(BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Z9, (BX)(CX*4)
+	VMOVUPS      Z10, 64(BX)(CX*4)
+	VMOVUPS      Z11, 128(BX)(CX*4)
+	VMOVUPS      Z12, 192(BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Z13, (BX)(CX*4)
+	VMOVUPS      Z14, 64(BX)(CX*4)
+	VMOVUPS      Z15, 128(BX)(CX*4)
+	VMOVUPS      Z0, 192(BX)(CX*4)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, AX
+	JL           block4
+	JMP          done
+
+shorter4:
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         runs_base+96(FP), BX
+	MOVQ         weights_base+120(FP), SI
+	MOVQ         at+144(FP), DI
+	LEAQ         (DI)(CX*4), DI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         weights_len+128(FP), R8
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         (BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS (SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	DECQ         R8
+	JNZ          tap1
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS -4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS -8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), R8
+	ADDQ         DI, R8
+	VMOVUPS      (R8), Z4
+	VBROADCASTSS -12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, BX
+	ADDQ         $+4, SI
+	MOVQ         (BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         24(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         48(BX), SI
+	ADDQ         DI, SI
+	PREFETCHT1   (SI)
+	MOVQ         72(BX), BX
+	ADDQ         DI, BX
+	PREFETCHT1   (BX)
+	MOVQ         dst_0_base+0(FP), BX
+	VMOVUPS      Z1, (BX)(CX*4)
+	MOVQ         dst_1_base+24(FP), BX
+	VMOVUPS      Z2, (BX)(CX*4)
+	MOVQ         dst_2_base+48(FP), BX
+	VMOVUPS      Z3, (BX)(CX*4)
+	MOVQ         dst_3_base+72(FP), BX
+	VMOVUPS      Z0, (BX)(CX*4)
+	ADDQ         $0x00000010, CX
+	CMPQ         CX, AX
 	JL           block1
 	JMP          done
 
@@ -6518,28 +8536,20 @@ done:
 	VZEROUPPER
 	RET
 
-// func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, at int, ahead []byte)
+// func smoothColumnsAVX512(dst []int16, next []int16, rows [][]byte, weights []uint32, at int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·smoothColumnsAVX512(SB), NOSPLIT, $8-104
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         rows_base+24(FP), CX
-	MOVQ         rows_len+32(FP), DX
-	MOVQ         at+72(FP), BX
-	MOVQ         ahead_base+80(FP), SI
-	IMUL3Q       $0x18, DX, DX
-	LEAQ         -24(CX)(DX*1), DX
-	ADDQ         BX, SI
+TEXT ·smoothColumnsAVX512(SB), NOSPLIT, $0-104
 	VBROADCASTSS bytes64<>+0(SB), Z0
 	VBROADCASTSS fixedZero<>+0(SB), Z1
-	MOVQ         dst_len+8(FP), DI
-	XORQ         R8, R8
-	MOVQ         DI, R9
-	SUBQ         $0x00000100, R9
-	JL           shorter4
+	MOVQ         dst_len+8(FP), AX
+	XORQ         CX, CX
+	MOVQ         AX, DX
+	SUBQ         $0x00000080, DX
+	JL           shorter2
 
-block4:
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
+block2:
+	CMPQ       CX, DX
+	CMOVQGT    DX, CX
 	VMOVUPS    Z1, Z2
 	VMOVUPS    Z1, Z3
 	VMOVUPS    Z1, Z4
@@ -6548,24 +8558,31 @@ block4:
 	VMOVUPS    Z1, Z7
 	VMOVUPS    Z1, Z8
 	VMOVUPS    Z1, Z9
-	MOVQ       CX, R10
-	MOVQ       DX, R11
-	LEAQ       (BX)(R8*1), R12
-	PREFETCHT0 (SI)(R8*1)
-	PREFETCHT0 64(SI)(R8*1)
-	PREFETCHT0 128(SI)(R8*1)
-	PREFETCHT0 192(SI)(R8*1)
-	MOVQ       weights_base+48(FP), R13
-	MOVQ       weights_len+56(FP), R14
+	MOVQ       at+96(FP), BX
+	LEAQ       (BX)(CX*1), BX
+	MOVQ       rows_base+48(FP), SI
+	MOVQ       rows_len+56(FP), DI
+	IMUL3Q     $0x18, DI, DI
+	LEAQ       -96(SI)(DI*1), DI
+	MOVQ       48(DI), R8
+	ADDQ       BX, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	MOVQ       72(DI), R8
+	ADDQ       BX, R8
+	PREFETCHT1 (R8)
+	PREFETCHT1 64(R8)
+	MOVQ       weights_base+72(FP), R8
+	MOVQ       weights_len+80(FP), R9
 
-pair4:
-	VBROADCASTSS (R13), Z10
-	MOVQ         (R10), R15
-	ADDQ         R12, R15
-	MOVQ         (R11), BP
-	ADDQ         R12, BP
-	VMOVUPS      (R15), Z11
-	VMOVUPS      (BP), Z12
+pair2:
+	VBROADCASTSS (R8), Z10
+	MOVQ         (SI), R10
+	ADDQ         BX, R10
+	MOVQ         (DI), R11
+	ADDQ         BX, R11
+	VMOVUPS      (R10), Z11
+	VMOVUPS      (R11), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPMADDUBSW   Z0, Z13, Z13
 	VPMULHRSW    Z10, Z13, Z13
@@ -6574,8 +8591,8 @@ pair4:
 	VPMADDUBSW   Z0, Z11, Z11
 	VPMULHRSW    Z10, Z11, Z11
 	VPSUBW       Z11, Z3, Z3
-	VMOVUPS      64(R15), Z11
-	VMOVUPS      64(BP), Z12
+	VMOVUPS      64(R10), Z11
+	VMOVUPS      64(R11), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPMADDUBSW   Z0, Z13, Z13
 	VPMULHRSW    Z10, Z13, Z13
@@ -6584,8 +8601,12 @@ pair4:
 	VPMADDUBSW   Z0, Z11, Z11
 	VPMULHRSW    Z10, Z11, Z11
 	VPSUBW       Z11, Z5, Z5
-	VMOVUPS      128(R15), Z11
-	VMOVUPS      128(BP), Z12
+	MOVQ         24(SI), R10
+	ADDQ         BX, R10
+	MOVQ         24(DI), R11
+	ADDQ         BX, R11
+	VMOVUPS      (R10), Z11
+	VMOVUPS      (R11), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPMADDUBSW   Z0, Z13, Z13
 	VPMULHRSW    Z10, Z13, Z13
@@ -6594,8 +8615,8 @@ pair4:
 	VPMADDUBSW   Z0, Z11, Z11
 	VPMULHRSW    Z10, Z11, Z11
 	VPSUBW       Z11, Z7, Z7
-	VMOVUPS      192(R15), Z11
-	VMOVUPS      192(BP), Z12
+	VMOVUPS      64(R10), Z11
+	VMOVUPS      64(R11), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPMADDUBSW   Z0, Z13, Z13
 	VPMULHRSW    Z10, Z13, Z13
@@ -6604,68 +8625,77 @@ pair4:
 	VPMADDUBSW   Z0, Z11, Z11
 	VPMULHRSW    Z10, Z11, Z10
 	VPSUBW       Z10, Z9, Z9
-	ADDQ         $+24, R10
-	ADDQ         $-24, R11
-	ADDQ         $+4, R13
-	DECQ         R14
-	JNZ          pair4
+	ADDQ         $+24, SI
+	ADDQ         $-24, DI
+	ADDQ         $+4, R8
+	DECQ         R9
+	JNZ          pair2
+	MOVQ         dst_base+0(FP), BX
 	VMOVUPS      firstHalves<>+0(SB), Z10
 	VMOVUPS      secondHalves<>+0(SB), Z11
 	VPERMI2D     Z3, Z2, Z10
 	VPERMI2D     Z3, Z2, Z11
-	VMOVUPS      Z10, (AX)(R8*2)
-	VMOVUPS      Z11, 64(AX)(R8*2)
+	VMOVUPS      Z10, (BX)(CX*2)
+	VMOVUPS      Z11, 64(BX)(CX*2)
 	VMOVUPS      firstHalves<>+0(SB), Z2
 	VMOVUPS      secondHalves<>+0(SB), Z3
 	VPERMI2D     Z5, Z4, Z2
 	VPERMI2D     Z5, Z4, Z3
-	VMOVUPS      Z2, 128(AX)(R8*2)
-	VMOVUPS      Z3, 192(AX)(R8*2)
+	VMOVUPS      Z2, 128(BX)(CX*2)
+	VMOVUPS      Z3, 192(BX)(CX*2)
+	MOVQ         next_base+24(FP), BX
 	VMOVUPS      firstHalves<>+0(SB), Z2
 	VMOVUPS      secondHalves<>+0(SB), Z3
 	VPERMI2D     Z7, Z6, Z2
 	VPERMI2D     Z7, Z6, Z3
-	VMOVUPS      Z2, 256(AX)(R8*2)
-	VMOVUPS      Z3, 320(AX)(R8*2)
+	VMOVUPS      Z2, (BX)(CX*2)
+	VMOVUPS      Z3, 64(BX)(CX*2)
 	VMOVUPS      firstHalves<>+0(SB), Z2
 	VMOVUPS      secondHalves<>+0(SB), Z3
 	VPERMI2D     Z9, Z8, Z2
 	VPERMI2D     Z9, Z8, Z3
-	VMOVUPS      Z2, 384(AX)(R8*2)
-	VMOVUPS      Z3, 448(AX)(R8*2)
-	ADDQ         $0x00000100, R8
-	CMPQ         R8, DI
-	JL           block4
+	VMOVUPS      Z2, 128(BX)(CX*2)
+	VMOVUPS      Z3, 192(BX)(CX*2)
+	ADDQ         $0x00000080, CX
+	CMPQ         CX, AX
+	JL           block2
 	JMP          done
 
-shorter4:
-	MOVQ DI, R9
-	SUBQ $0x00000080, R9
-	JL   shorter2
+shorter2:
+	MOVQ AX, DX
+	SUBQ $0x00000040, DX
+	JL   shorter1
 
-block2:
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
+block1:
+	CMPQ       CX, DX
+	CMOVQGT    DX, CX
 	VMOVUPS    Z1, Z2
 	VMOVUPS    Z1, Z3
 	VMOVUPS    Z1, Z4
 	VMOVUPS    Z1, Z5
-	MOVQ       CX, R10
-	MOVQ       DX, R11
-	LEAQ       (BX)(R8*1), R12
-	PREFETCHT0 (SI)(R8*1)
-	PREFETCHT0 64(SI)(R8*1)
-	MOVQ       weights_base+48(FP), R13
-	MOVQ       weights_len+56(FP), R14
+	MOVQ       at+96(FP), BX
+	LEAQ       (BX)(CX*1), BX
+	MOVQ       rows_base+48(FP), SI
+	MOVQ       rows_len+56(FP), DI
+	IMUL3Q     $0x18, DI, DI
+	LEAQ       -96(SI)(DI*1), DI
+	MOVQ       48(DI), R8
+	ADDQ       BX, R8
+	PREFETCHT1 (R8)
+	MOVQ       72(DI), R8
+	ADDQ       BX, R8
+	PREFETCHT1 (R8)
+	MOVQ       weights_base+72(FP), R8
+	MOVQ       weights_len+80(FP), R9
 
-pair2:
-	VBROADCASTSS (R13), Z6
-	MOVQ         (R10), R15
-	ADDQ         R12, R15
-	MOVQ         (R11), BP
-	ADDQ         R12, BP
-	VMOVUPS      (R15), Z7
-	VMOVUPS      (BP), Z8
+pair1:
+	VBROADCASTSS (R8), Z6
+	MOVQ         (SI), R10
+	ADDQ         BX, R10
+	MOVQ         (DI), R11
+	ADDQ         BX, R11
+	VMOVUPS      (R10), Z7
+	VMOVUPS      (R11), Z8
 	VPUNPCKLBW   Z8, Z7, Z9
 	VPMADDUBSW   Z0, Z9, Z9
 	VPMULHRSW    Z6, Z9, Z9
@@ -6674,8 +8704,12 @@ pair2:
 	VPMADDUBSW   Z0, Z7, Z7
 	VPMULHRSW    Z6, Z7, Z7
 	VPSUBW       Z7, Z3, Z3
-	VMOVUPS      64(R15), Z7
-	VMOVUPS      64(BP), Z8
+	MOVQ         24(SI), R10
+	ADDQ         BX, R10
+	MOVQ         24(DI), R11
+	ADDQ         BX, R11
+	VMOVUPS      (R10), Z7
+	VMOVUPS      (R11), Z8
 	VPUNPCKLBW   Z8, Z7, Z9
 	VPMADDUBSW   Z0, Z9, Z9
 	VPMULHRSW    Z6, Z9, Z9
@@ -6684,74 +8718,27 @@ pair2:
 	VPMADDUBSW   Z0, Z7, Z7
 	VPMULHRSW    Z6, Z7, Z6
 	VPSUBW       Z6, Z5, Z5
-	ADDQ         $+24, R10
-	ADDQ         $-24, R11
-	ADDQ         $+4, R13
-	DECQ         R14
-	JNZ          pair2
+	ADDQ         $+24, SI
+	ADDQ         $-24, DI
+	ADDQ         $+4, R8
+	DECQ         R9
+	JNZ          pair1
+	MOVQ         dst_base+0(FP), BX
 	VMOVUPS      firstHalves<>+0(SB), Z6
 	VMOVUPS      secondHalves<>+0(SB), Z7
 	VPERMI2D     Z3, Z2, Z6
 	VPERMI2D     Z3, Z2, Z7
-	VMOVUPS      Z6, (AX)(R8*2)
-	VMOVUPS      Z7, 64(AX)(R8*2)
+	VMOVUPS      Z6, (BX)(CX*2)
+	VMOVUPS      Z7, 64(BX)(CX*2)
+	MOVQ         next_base+24(FP), BX
 	VMOVUPS      firstHalves<>+0(SB), Z2
 	VMOVUPS      secondHalves<>+0(SB), Z3
 	VPERMI2D     Z5, Z4, Z2
 	VPERMI2D     Z5, Z4, Z3
-	VMOVUPS      Z2, 128(AX)(R8*2)
-	VMOVUPS      Z3, 192(AX)(R8*2)
-	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
-	JL           block2
-	JMP          done
-
-shorter2:
-	MOVQ DI, R9
-	SUBQ $0x00000040, R9
-	JL   shorter1
-
-block1:
-	CMPQ       R8, R9
-	CMOVQGT    R9, R8
-	VMOVUPS    Z1, Z2
-	VMOVUPS    Z1, Z3
-	MOVQ       CX, R10
-	MOVQ       DX, R11
-	LEAQ       (BX)(R8*1), R12
-	PREFETCHT0 (SI)(R8*1)
-	MOVQ       weights_base+48(FP), R13
-	MOVQ       weights_len+56(FP), R14
-
-pair1:
-	VBROADCASTSS (R13), Z4
-	MOVQ         (R10), R15
-	ADDQ         R12, R15
-	MOVQ         (R11), BP
-	ADDQ         R12, BP
-	VMOVUPS      (R15), Z5
-	VMOVUPS      (BP), Z6
-	VPUNPCKLBW   Z6, Z5, Z7
-	VPMADDUBSW   Z0, Z7, Z7
-	VPMULHRSW    Z4, Z7, Z7
-	VPSUBW       Z7, Z2, Z2
-	VPUNPCKHBW   Z6, Z5, Z5
-	VPMADDUBSW   Z0, Z5, Z5
-	VPMULHRSW    Z4, Z5, Z4
-	VPSUBW       Z4, Z3, Z3
-	ADDQ         $+24, R10
-	ADDQ         $-24, R11
-	ADDQ         $+4, R13
-	DECQ         R14
-	JNZ          pair1
-	VMOVUPS      firstHalves<>+0(SB), Z4
-	VMOVUPS      secondHalves<>+0(SB), Z5
-	VPERMI2D     Z3, Z2, Z4
-	VPERMI2D     Z3, Z2, Z5
-	VMOVUPS      Z4, (AX)(R8*2)
-	VMOVUPS      Z5, 64(AX)(R8*2)
-	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	VMOVUPS      Z2, (BX)(CX*2)
+	VMOVUPS      Z3, 64(BX)(CX*2)
+	ADDQ         $0x00000040, CX
+	CMPQ         CX, AX
 	JL           block1
 	JMP          done
 

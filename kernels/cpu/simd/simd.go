@@ -41,10 +41,11 @@ type Set struct {
 
 	// These are indexed by raster.Sample - 1.
 	load, weigh, store, unweigh [3]sumFunc
+	slide                       [3]slideFunc
 
 	affine        func(dst, src []float32, from, scale, to float32)
 	curve         func(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
-	smoothColumns func(dst []int16, rows [][]byte, weights []uint32, at int, ahead []byte)
+	smoothColumns func(dst, next []int16, rows [][]byte, weights []uint32, at int)
 	smoothRow     func(dst []byte, src []int16, weights []uint32, step int)
 	andWords      func(row []byte) uint32
 	transpose     func(dst, src []float32, dstStride, srcStride, rows, cols int)
@@ -91,6 +92,7 @@ func portable() *Set {
 		weigh:         [...]sumFunc{weighGo[uint8], weighGo[uint16], weighGo[float32]},
 		store:         [...]sumFunc{storeGo[uint8], storeGo[uint16], loadGo[float32]},
 		unweigh:       [...]sumFunc{unweighGo[uint8], unweighGo[uint16], unweighGo[float32]},
+		slide:         [...]slideFunc{slideGo[uint8], slideGo[uint16], slideGo[float32]},
 		affine:        affineGo,
 		curve:         curveGo,
 		smoothColumns: smoothColumnsGo,

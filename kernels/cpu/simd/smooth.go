@@ -36,12 +36,13 @@ func NewFixed(taps []float64) Fixed {
 	return fixed
 }
 
-// SmoothColumns sets dst[i] to the sum over k of tap k times rows[k][at+i]. It
-// asks the cache for ahead from at on, which need not be that long.
-func (s *Set) SmoothColumns(dst []int16, rows [][]byte, weights Fixed, at int, ahead []byte) {
-	rows = rows[:2*len(weights)-1]
+// SmoothColumns sets dst[i] to the sum over k of tap k times rows[k][at+i], and
+// next[i] to the same one row down. It asks the cache for two more rows.
+func (s *Set) SmoothColumns(dst, next []int16, rows [][]byte, weights Fixed, at int) {
+	need(len(weights) > 0)
+	rows = rows[:2*len(weights)+2]
 	needAll(rows, at, at+len(dst))
-	s.fit(len(dst)).smoothColumns(dst, rows, weights, at, ahead)
+	s.fit(len(dst)).smoothColumns(dst, next[:len(dst)], rows, weights, at)
 }
 
 // SmoothRow sets dst[i] to the sum over k of tap k times src[i+k*step], rounded.
@@ -61,7 +62,12 @@ func scale(v int16, weight uint32) int16 {
 	return int16((int32(v)*int32(int16(weight)) + 1<<14) >> 15)
 }
 
-func smoothColumnsGo(dst []int16, rows [][]byte, weights []uint32, at int, _ []byte) {
+func smoothColumnsGo(dst, next []int16, rows [][]byte, weights []uint32, at int) {
+	smoothDown(dst, rows[:len(rows)-3], weights, at)
+	smoothDown(next, rows[1:len(rows)-2], weights, at)
+}
+
+func smoothDown(dst []int16, rows [][]byte, weights []uint32, at int) {
 	for i := range dst {
 		dst[i] = FixedZero
 	}

@@ -47,6 +47,34 @@ func (s *Set) Store(dst []byte, runs [][]byte, weights []float32, out raster.Sam
 	sums[out-1](dst, runs, weights, 0, n, alpha.Channels, alpha.Floor)
 }
 
+// SlideRows is the number of results of [Set.Slide].
+const SlideRows = 4
+
+type slideFunc func(dst [SlideRows][]float32, runs [][]byte, weights []float32, at, n int)
+
+// Slide gives each dst[r] the bits that [Set.Load] makes of runs[r:] without
+// alpha, but reads each run once. It asks the cache for SlideRows more runs.
+func (s *Set) Slide(dst [SlideRows][]float32, runs [][]byte, weights []float32, at int, in raster.Sample) {
+	n, size := len(dst[0]), in.Size()
+	if len(weights) < SlideRows {
+		for r, result := range dst {
+			s.Load(result[:n], runs[r:], weights, at, in, Alpha{})
+		}
+		return
+	}
+	for _, result := range dst {
+		need(len(result) >= n)
+	}
+	needAll(runs[:len(weights)+2*SlideRows-1], at, (at+n)*size)
+	s.fit(4 * n).slide[in-1](dst, runs, weights, at*size, n)
+}
+
+func slideGo[T sample](dst [SlideRows][]float32, runs [][]byte, weights []float32, at, n int) {
+	for r, result := range dst {
+		accumulate[T](result[:n], runs[r:], weights, at)
+	}
+}
+
 type sample interface{ uint8 | uint16 | float32 }
 
 // chunk is the sums that the plain Go routines hold on the stack.
