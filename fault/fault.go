@@ -2,7 +2,10 @@
 // with [errors.Is].
 package fault
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 var (
 	// ErrParameter marks a parameter, format or buffer that the call cannot accept.
@@ -15,4 +18,10 @@ var (
 	ErrCorrupt = errors.New("corrupt")
 	// ErrNoDevice marks a GPU that is absent, too old, closed or has failed.
 	ErrNoDevice = errors.New("no usable GPU")
+)
+
+// Two kinds of [ErrTooLarge] that the caller can cure by raising a limit.
+var (
+	ErrPixelLimit  = fmt.Errorf("%w", ErrTooLarge)
+	ErrMemoryLimit = fmt.Errorf("%w", ErrTooLarge)
 )

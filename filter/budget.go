@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
+	"github.com/dustin/go-humanize"
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
 )
@@ -41,7 +42,7 @@ func newBudget(options []Option) budget {
 
 func (b budget) check(bytes int64) error {
 	if bytes > int64(b) {
-		return fmt.Errorf("%w: the work needs %.1f MB of memory, and the limit is %.1f MB", fault.ErrTooLarge, float64(bytes)/1e6, float64(b)/1e6)
+		return fmt.Errorf("%w: the work needs %s of memory, and the limit is %s", fault.ErrMemoryLimit, humanize.Bytes(uint64(bytes)), humanize.Bytes(uint64(max(b, 0))))
 	}
 	return nil
 }

@@ -30,16 +30,18 @@ func (d Depth) NeedsRange(from raster.Sample) bool {
 
 // Plan implements [Filter].
 func (d Depth) Plan(in Stage) (Stage, error) {
-	from := in.Format().Sample
-	switch {
-	case !d.Sample.IsNative():
+	if !d.Sample.IsNative() {
 		return in, fmt.Errorf("%w: depth is %v; choose uint8, uint16 or float32", fault.ErrParameter, d.Sample)
+	}
+	c := kernels.Convert{From: d.Range, To: kernels.FullRange(d.Sample), Out: d.Sample}
+	switch from := in.Format().Sample; {
 	case d.Range != kernels.Range{}:
-		return in.Convert(kernels.Convert{From: d.Range, To: kernels.FullRange(d.Sample), Out: d.Sample}), d.Range.Validate()
 	case d.NeedsRange(from):
 		return in, fmt.Errorf("%w: converting %v to %v takes a range that says what is black and white", fault.ErrParameter, from, d.Sample)
 	case d.Sample.IsFloat():
-		return in.Convert(kernels.Cast(d.Sample)), nil
+		c = kernels.Cast(d.Sample)
+	default:
+		c.From = kernels.FullRange(from)
 	}
-	return in.Convert(kernels.Convert{From: kernels.FullRange(from), To: kernels.FullRange(d.Sample), Out: d.Sample}), nil
+	return in.Convert(c).Rounded(), c.From.Validate()
 }

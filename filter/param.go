@@ -130,3 +130,7 @@ func toggle(name string, v *bool, help string) Param {
 func borderParam(b *kernels.Border) Param {
 	return choice("border", b, kernels.BorderNames(), "what lies outside the image")
 }
+
+// SharedParams returns the parameters that mean the same in every filter that
+// has them, bound to values of their own. They suit the defaults of [Parse].
+func SharedParams() []Param { return []Param{borderParam(new(kernels.Border))} }

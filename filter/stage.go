@@ -28,16 +28,26 @@ type plan struct {
 }
 
 func sourceStage(f raster.Format) Stage {
-	return Stage{format: f, exact: computedAs(f.Sample), emit: func(p *plan, out raster.Sample) (kernels.Value, error) {
-		if out == p.graph.Format(kernels.Source).Sample {
-			return kernels.Source, nil
-		}
-		return p.graph.Add(kernels.Cast(out), kernels.Source)
-	}}
+	return Stage{format: f, emit: func(*plan, raster.Sample) (kernels.Value, error) { return kernels.Source, nil }}.Rounded()
 }
 
 // Format returns the format that the image would have if the pipeline ended here.
 func (s Stage) Format() raster.Format { return s.format }
+
+// Rounded returns the image with its values rounded and clamped to its format's sample type.
+func (s Stage) Rounded() Stage {
+	sample := computedAs(s.format.Sample)
+	stored := s
+	stored.exact = sample
+	stored.emit = func(p *plan, out raster.Sample) (kernels.Value, error) {
+		v, err := s.emit(p, sample)
+		if err != nil || out == sample {
+			return v, err
+		}
+		return p.graph.Add(kernels.Cast(out), v)
+	}
+	return stored
+}
 
 // Multiply returns op times the image. Straight colour is weighted by alpha.
 func (s Stage) Multiply(op sparse.Operator) Stage {

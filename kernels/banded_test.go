@@ -55,7 +55,7 @@ func randomBanded(rng *rand.Rand, in raster.Format, ends kernels.Ends) kernels.B
 func TestBanded(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(11)
-		for range trials(10) {
+		for range testkit.Trials(10) {
 			for _, f := range testkit.Formats(1, 1) {
 				f.Width, f.Height = awkwardSize(rng)
 				ends := averaging(f, testkit.Pick(rng, testkit.Samples()))
@@ -70,7 +70,7 @@ func TestBanded(t *testing.T) {
 func TestBandedKeepsNonFiniteValuesInTheirRuns(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(12)
-		for range trials(40) {
+		for range testkit.Trials(40) {
 			src := spoiled(rng)
 			op := randomBanded(rng, src.Format, kernels.Ends{Out: raster.Float32})
 			conform(t, dev, src, op, linearBound(src, op.Ends, 1))
@@ -81,7 +81,7 @@ func TestBandedKeepsNonFiniteValuesInTheirRuns(t *testing.T) {
 func TestChainsOfLinearPrimitives(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(13)
-		for range trials(60) {
+		for range testkit.Trials(60) {
 			src := testkit.Scene(rng, testkit.Pick(rng, testkit.Formats(20+rng.IntN(100), 20+rng.IntN(400))))
 			ops, want := make([]kernels.Op, 2+rng.IntN(3)), src
 			for i := range ops {

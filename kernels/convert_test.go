@@ -12,7 +12,7 @@ import (
 func TestConvert(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(21)
-		for range trials(12) {
+		for range testkit.Trials(12) {
 			for _, f := range testkit.Formats(awkwardSize(rng)) {
 				out := testkit.Pick(rng, testkit.Samples())
 				op := kernels.Convert{From: kernels.FullRange(f.Sample), To: kernels.FullRange(out), Curve: kernels.Curve(rng.IntN(3)), Out: out}

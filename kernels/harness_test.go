@@ -17,14 +17,6 @@ import (
 // float32 it is NaN, so reading padding shows in the result.
 const poison = 0xff
 
-// trials scales a count of random cases down for -short, which sanitizers use.
-func trials(n int) int {
-	if testing.Short() {
-		return (n + 3) / 4
-	}
-	return n
-}
-
 // awkwardSize returns a size at or next to a vector, tile or band boundary.
 func awkwardSize(rng *rand.Rand) (width, height int) {
 	short := []int{1, 2, 3, 5, 7, 8, 15, 16, 17, 31, 33, 47, 63, 64, 65}

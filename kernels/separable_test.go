@@ -75,7 +75,7 @@ func smoothingBound(src *raster.Image, ends kernels.Ends) testkit.Bound {
 func TestSeparableSmoothing(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(1)
-		for range trials(12) {
+		for range testkit.Trials(12) {
 			for _, f := range testkit.Formats(1, 1) {
 				f.Width, f.Height = awkwardSize(rng)
 				op := kernels.Separable{X: bell(randomReach(rng)), Border: testkit.Pick(rng, borders), Ends: averaging(f, f.Sample)}
@@ -115,7 +115,7 @@ func TestSeparableBytes(t *testing.T) {
 func TestSeparableSigned(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(3)
-		for range trials(120) {
+		for range testkit.Trials(120) {
 			src := testkit.Scene(rng, testkit.Pick(rng, testkit.Formats(awkwardSize(rng))))
 			op := kernels.Separable{X: signedTaps(rng, randomReach(rng)), Y: signedTaps(rng, randomReach(rng)), Border: testkit.Pick(rng, borders)}
 			op.Out = testkit.Pick(rng, testkit.Samples())
@@ -143,7 +143,7 @@ func TestSeparableWeighsAndUnweighsApart(t *testing.T) {
 func TestSeparableKeepsNonFiniteValuesInTheirWindow(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(5)
-		for range trials(40) {
+		for range testkit.Trials(40) {
 			src := spoiled(rng)
 			op := kernels.Separable{X: bell(randomReach(rng)), Y: bell(randomReach(rng)), Border: testkit.Pick(rng, borders)}
 			op.Out = raster.Float32
@@ -171,7 +171,7 @@ func TestSeparableDoesNotOverflow(t *testing.T) {
 func TestSeparableKeepsOneColourUnderAnyAlpha(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(6)
-		for range trials(60) {
+		for range testkit.Trials(60) {
 			f := raster.Format{Width: 150, Height: 70, Channels: 2 + 2*rng.IntN(2), Sample: testkit.Pick(rng, testkit.Samples()[:2]), Alpha: raster.Straight}
 			white, last := f.Sample.White(), f.Channels-1
 			colour := []float64{white - float64(rng.IntN(3)), float64(rng.IntN(3)), math.Floor(rng.Float64() * white)}[:last]

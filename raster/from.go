@@ -17,7 +17,8 @@ import (
 // An [*Image], Gray, Alpha, NRGBA or RGBA shares its memory with the result.
 // Other types are copied: YCbCr and CMYK become RGB, NYCbCrA straight RGBA, and
 // Paletted becomes RGB, or straight RGBA if the palette has transparency. An
-// index past the palette is opaque black.
+// index past the palette is opaque black. Any other type is read through At,
+// and may have up to 2^30 pixels.
 func From(img image.Image) (m *Image, err error) {
 	if img == nil {
 		return nil, fmt.Errorf("%w: the image is nil", fault.ErrParameter)
@@ -54,8 +55,14 @@ func From(img image.Image) (m *Image, err error) {
 	case *image.Paletted:
 		return fromPaletted(s)
 	}
+	if r := img.Bounds(); int64(r.Dx())*int64(r.Dy()) > maxRedrawn {
+		return nil, fmt.Errorf("%w: a %T of %v pixels; the limit is %d", fault.ErrTooLarge, img, r.Size(), maxRedrawn)
+	}
 	return From(redraw(img))
 }
+
+// maxRedrawn bounds an image of unknown type, which may compute its pixels and so claim any size.
+const maxRedrawn = 1 << 30
 
 // refuseMalformed turns the panic of a nil image, or of one whose planes are
 // shorter than its bounds, into an error.

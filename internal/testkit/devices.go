@@ -52,3 +52,11 @@ func OK(tb testing.TB, err error) {
 		tb.Fatal(err)
 	}
 }
+
+// Trials scales a count of random cases down for -short, which sanitizers use.
+func Trials(n int) int {
+	if testing.Short() {
+		return (n + 3) / 4
+	}
+	return n
+}

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"time"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/timing"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+	"github.com/spf13/cobra"
+)
+
+const benchBudget = 500 * time.Millisecond
+
+// benchResult holds median times. Resident data is already in the device's
+// memory; the host time includes any transfers.
+type benchResult struct {
+	Device     string  `json:"device"`
+	Input      string  `json:"input"`
+	ResidentMS float64 `json:"resident_ms"`
+	HostMS     float64 `json:"host_ms"`
+}
+
+func newBenchCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "bench [flags] 'CHAIN' IN",
+		Short:   "Time a chain of filters, warm, without reading or writing files",
+		Long:    "Time a chain of filters on an image in memory: warm, as the median of many runs.\n\n" + chainHelp(),
+		Example: "  gpuimg bench --device cpu 'blur sigma=3' in.png",
+		Args:    operands("CHAIN", "IN"),
+	}
+	var m machine
+	parse := addChainFlags(cmd.Flags())
+	m.addFlags(cmd.Flags())
+	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		chain, err := parse(args[0])
+		if err != nil {
+			return err
+		}
+		r, err := bench(cmd, &m, chain, args[1])
+		switch {
+		case err != nil:
+			return err
+		case *asJSON:
+			return json.NewEncoder(cmd.OutOrStdout()).Encode(r)
+		}
+		return printLines(cmd, fmt.Sprintf("%s on %s: %.3f ms resident, %.3f ms from host memory to host memory", r.Input, r.Device, r.ResidentMS, r.HostMS))
+	}
+	return cmd
+}
+
+func bench(cmd *cobra.Command, m *machine, f filter.Filter, path string) (r benchResult, err error) {
+	in, err := openInput(cmd, path, m)
+	if err != nil {
+		return r, err
+	}
+	defer in.close()
+	dev, release, err := m.open()
+	if err != nil {
+		return r, err
+	}
+	defer func() { _ = release() }() // this frees the program and the buffers too
+	prog, err := filter.Compile(dev, in.Layout(), f, filter.MaxMemory(m.memory()))
+	if err != nil {
+		return r, about(in.name, err)
+	}
+	if in.Layout().Bytes()+prog.Output().Bytes() > m.memory() {
+		return r, about(in.name, fmt.Errorf("%w: the image and its result pass the memory limit", fault.ErrMemoryLimit))
+	}
+	src, err := raster.ReadAll(in)
+	if err != nil {
+		return r, err
+	}
+	if r.HostMS, err = timeRuns(cmd.Context(), prog, raster.New(prog.Output()), src); err != nil {
+		return r, err
+	}
+	r.Device, r.Input, r.ResidentMS = dev.Name(), src.String(), r.HostMS
+	if gpu, ok := dev.(kernels.Allocator); ok {
+		r.ResidentMS, err = timeResident(cmd.Context(), gpu, f, src)
+	}
+	return r, err
+}
+
+func timeResident(ctx context.Context, dev kernels.Allocator, f filter.Filter, src *raster.Image) (float64, error) {
+	if !src.Sample.IsNative() {
+		// A device holds such samples as float32.
+		cast, err := filter.Apply(ctx, src, filter.Depth{Sample: raster.Float32})
+		if err != nil {
+			return 0, err
+		}
+		src = cast.(*raster.Image)
+	}
+	prog, err := filter.Compile(dev, src.Format, f)
+	if err != nil {
+		return 0, err
+	}
+	in, err := dev.Alloc(src.Format)
+	if err != nil {
+		return 0, err
+	}
+	out, err := dev.Alloc(prog.Output())
+	if err != nil {
+		return 0, err
+	}
+	if err := in.Upload(ctx, src); err != nil {
+		return 0, err
+	}
+	return timeRuns(ctx, prog, out, in)
+}
+
+func timeRuns(ctx context.Context, prog *filter.Program, dst, src kernels.Buffer) (float64, error) {
+	median, err := timing.Median(benchBudget, func() error { return prog.Run(ctx, dst, src) })
+	return milliseconds(median), err
+}

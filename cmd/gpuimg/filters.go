@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+const filesHelp = "IN and OUT are PNG, JPEG or .npy files, and may be the same; - is standard input or output."
+
+// newFilterCommand derives a filter's command from its declaration.
+func newFilterCommand(entry filter.Entry) *cobra.Command {
+	params, build := entry.New()
+	var j job
+	cmd := &cobra.Command{
+		Use:     entry.Name + " [flags] IN OUT",
+		Short:   entry.Summary,
+		Long:    entry.Summary + ".\n\n" + filesHelp,
+		Example: fmt.Sprintf("  gpuimg %s %s in.png out.png", entry.Name, entry.Example),
+		Args:    operands("IN", "OUT"),
+		RunE:    func(cmd *cobra.Command, args []string) error { return j.run(cmd, build(), args[0], args[1]) },
+	}
+	for _, p := range params {
+		addParam(cmd.Flags(), p)
+	}
+	j.addFlags(cmd.Flags())
+	return cmd
+}
+
+func addParam(flags *pflag.FlagSet, p filter.Param) {
+	flags.VarPF(p, p.Name, "", p.Help).NoOptDefVal = p.Implied
+}
+
+func newRunCommand() *cobra.Command {
+	var j job
+	cmd := &cobra.Command{
+		Use:     "run [flags] 'CHAIN' IN OUT",
+		Short:   "Apply a chain of filters",
+		Long:    "Apply a chain of filters.\n\n" + filesHelp + "\n\n" + chainHelp(),
+		Example: "  gpuimg run 'blur sigma=1 | blur sigma=12,0 linear' in.png out.png",
+		Args:    operands("CHAIN", "IN", "OUT"),
+	}
+	parse := addChainFlags(cmd.Flags())
+	j.addFlags(cmd.Flags())
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		chain, err := parse(args[0])
+		if err != nil {
+			return err
+		}
+		return j.run(cmd, chain, args[1], args[2])
+	}
+	return cmd
+}
+
+// chainHelp lists every step with its parameters at their defaults.
+func chainHelp() string {
+	lines := []string{"A chain is steps separated by |. The steps, with their defaults:"}
+	for _, entry := range filter.Catalogue() {
+		line := "  " + entry.Name
+		params, _ := entry.New()
+		for _, p := range params {
+			line += fmt.Sprintf(" %s=%s", p.Name, p)
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// addChainFlags adds the flags that set a parameter for a whole chain, and returns a parser that applies them.
+func addChainFlags(flags *pflag.FlagSet) func(text string) (filter.Chain, error) {
+	shared := filter.SharedParams()
+	for _, p := range shared {
+		p.Help = "for steps that do not say, " + p.Help
+		addParam(flags, p)
+	}
+	return func(text string) (filter.Chain, error) {
+		var defaults []string
+		for _, p := range shared {
+			if flags.Changed(p.Name) {
+				defaults = append(defaults, p.Name+"="+p.String())
+			}
+		}
+		return filter.Parse(text, defaults...)
+	}
+}

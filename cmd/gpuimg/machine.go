@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/auto"
+	"github.com/gpuimg/gpuimg/kernels/cpu"
+	"github.com/gpuimg/gpuimg/kernels/cuda"
+	"github.com/spf13/pflag"
+)
+
+// deviceChoice is a GPU's ordinal, or one of the values below.
+type deviceChoice int
+
+const (
+	autoDevice deviceChoice = -1
+	cpuDevice  deviceChoice = -2
+)
+
+func parseDevice(text string) (deviceChoice, error) {
+	if choice, ok := map[string]deviceChoice{"auto": autoDevice, "cpu": cpuDevice, "gpu": 0}[text]; ok {
+		return choice, nil
+	}
+	digits, isGPU := strings.CutPrefix(text, "gpu:")
+	ordinal, err := strconv.ParseUint(digits, 10, 16)
+	if !isGPU || err != nil {
+		return 0, errors.New("give auto, cpu, gpu or gpu:N")
+	}
+	return deviceChoice(ordinal), nil
+}
+
+// machine is the flags that say where work runs and how much it may take.
+type machine struct {
+	device               deviceChoice
+	threads              int
+	maxPixels, maxMemory int64
+}
+
+func (m *machine) addFlags(flags *pflag.FlagSet) {
+	const mostThreads = 4096
+	*m = machine{device: autoDevice, maxPixels: 1 << 30}
+	flags.Var(flagOf(&m.device, "name", "auto", parseDevice), "device", "where to filter: auto, cpu, gpu or gpu:N")
+	flags.Var(flagOf(&m.threads, "int", "", whole(0, mostThreads)), "threads", "CPU threads to use (default all)")
+	flags.Var(flagOf(&m.maxPixels, "int", strconv.FormatInt(m.maxPixels, 10), whole[int64](1, math.MaxInt64)), "max-pixels", "refuse an image with more pixels")
+	flags.Var(flagOf(&m.maxMemory, "size", "", parseSize), "max-memory", "memory to use at most, such as 500MB (default half the machine's)")
+}
+
+func (m *machine) memory() int64 {
+	if m.maxMemory == 0 {
+		return filter.DefaultMaxMemory()
+	}
+	return m.maxMemory
+}
+
+// open returns the chosen device and a function that releases it.
+func (m *machine) open() (kernels.Device, func() error, error) {
+	options := cpu.Options{Threads: m.threads}
+	switch m.device {
+	case cpuDevice:
+		return cpu.New(options), func() error { return nil }, nil
+	case autoDevice:
+		dev := auto.New(options)
+		return dev, dev.Close, nil
+	}
+	gpu, err := cuda.Open(int(m.device))
+	if err != nil {
+		return nil, nil, fmt.Errorf("--device gpu: %w; use --device auto or cpu", err)
+	}
+	return gpu, gpu.Close, nil
+}

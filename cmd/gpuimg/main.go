@@ -1,0 +1,113 @@
+// Command gpuimg filters images, on an NVIDIA GPU where that is faster and with
+// SIMD elsewhere.
+//
+//	gpuimg blur --sigma 4 in.png out.png
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/spf13/cobra"
+)
+
+const (
+	exitFailed   = 1
+	exitBadUsage = 2
+)
+
+// badUsage marks an error as the command line's fault, whatever its own kind.
+type badUsage struct{ error }
+
+func (badUsage) Is(target error) bool { return target == fault.ErrParameter }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	// The first signal lets the job clean up. A second ends the process at once.
+	context.AfterFunc(ctx, stop)
+	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// execute runs one command line and returns the exit status.
+func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot(stdout)
+	root.SetArgs(args)
+	root.SetIn(stdin)
+	root.SetErr(stderr)
+	accepted := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
+
+	cmd, err := root.ExecuteContextC(ctx)
+	status := exitFailed
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		err = errors.New("interrupted")
+	case !accepted:
+		err, status = fmt.Errorf("%s (see '%s --help')", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath()), exitBadUsage
+	case errors.Is(err, fault.ErrParameter):
+		status = exitBadUsage
+	case errors.Is(err, fault.ErrPixelLimit):
+		err = fmt.Errorf("%w; raise --max-pixels", err)
+	case errors.Is(err, fault.ErrMemoryLimit):
+		err = fmt.Errorf("%w; raise --max-memory", err)
+	}
+	_, _ = fmt.Fprintln(stderr, "gpuimg:", strings.ReplaceAll(err.Error(), "\n", "; "))
+	return status
+}
+
+func newRoot(stdout io.Writer) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "gpuimg",
+		Short:         "Filter images, on an NVIDIA GPU where that is faster and with SIMD elsewhere",
+		Example:       "  gpuimg blur --sigma 4 in.png out.png",
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	const filters, tools = "filters", "tools"
+	root.AddGroup(&cobra.Group{ID: filters, Title: "Filters:"}, &cobra.Group{ID: tools, Title: "Tools:"})
+	root.SetHelpCommandGroupID(tools)
+	root.SetCompletionCommandGroupID(tools)
+	add := func(group string, commands ...*cobra.Command) {
+		for _, c := range commands {
+			c.GroupID, c.Flags().SortFlags = group, false
+			root.AddCommand(c)
+		}
+	}
+	for _, entry := range filter.Catalogue() {
+		add(filters, newFilterCommand(entry))
+	}
+	add(filters, newRunCommand())
+	add(tools, newBenchCommand(), newDevicesCommand(), newVersionCommand())
+
+	// Left as cobra makes it, completion answers an unknown shell with help and status 0.
+	root.SetOut(stdout)
+	root.InitDefaultCompletionCmd()
+	completion, _, _ := root.Find([]string{"completion"})
+	completion.Example = "  source <(gpuimg completion bash)"
+	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	return root
+}
+
+// operands accepts exactly the named arguments.
+func operands(names ...string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		switch {
+		case len(args) < len(names):
+			return fmt.Errorf("%s needs %s", cmd.Name(), strings.Join(names[len(args):], " and "))
+		case len(args) > len(names):
+			return fmt.Errorf("%s takes %d arguments (%s), not %d", cmd.Name(), len(names), strings.Join(names, " "), len(args))
+		}
+		return nil
+	}
+}

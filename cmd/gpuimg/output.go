@@ -1,0 +1,109 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"time"
+
+	"github.com/gpuimg/gpuimg/codec"
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/outfile"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+)
+
+// encoding is the flags that say how the result is stored. A zero field was not given.
+type encoding struct {
+	fileType   codec.Type
+	depth      raster.Sample
+	valueRange kernels.Range
+	quality    int
+}
+
+func (e *encoding) addFlags(flags *pflag.FlagSet) {
+	flags.Var(flagOf(&e.fileType, "name", "", codec.ParseType), "format", "output format: png, jpeg or npy (default by OUT's extension, else the input's)")
+	flags.Var(flagOf(&e.depth, "name", "", parseDepth), "depth", "output depth: 8, 16 or float (default the input's)")
+	flags.Var(flagOf(&e.valueRange, "low,high", "", parseRange), "range", "the values that become black and white in the output")
+	flags.Var(flagOf(&e.quality, "int", "90", whole(1, 100)), "quality", "JPEG quality, from 1 to 100")
+}
+
+// typeFor returns the format that the flag or the path's extension asks for, or 0 for neither.
+func (e *encoding) typeFor(path string) (codec.Type, error) {
+	extension := filepath.Ext(path)
+	if e.fileType != 0 || extension == "" {
+		return e.fileType, nil
+	}
+	t, err := codec.ParseType(extension)
+	if err != nil {
+		return 0, badUsage{about(path, fmt.Errorf("%w, as the extension or with --format", err))}
+	}
+	return t, nil
+}
+
+// depthFor returns the step that makes samples of type from fit a file of type t,
+// and false if they can go in as they are.
+func (e *encoding) depthFor(t codec.Type, from raster.Sample) (filter.Depth, bool, error) {
+	step := filter.Depth{Sample: e.depth, Range: e.valueRange}
+	switch {
+	case e.depth != 0 && !t.Holds(e.depth):
+		return step, false, fmt.Errorf("%w: --depth: %v cannot hold %v samples; choose another depth, or write .npy", fault.ErrParameter, t, e.depth)
+	case e.depth != 0:
+	case t.Holds(from) && e.valueRange == kernels.Range{}:
+		return step, false, nil
+	case t.Holds(from) && from.IsNative():
+		step.Sample = from
+	case t.Holds(raster.Float32):
+		step.Sample = raster.Float32
+	case t.Holds(raster.Uint16) && from.Size() > 1:
+		step.Sample = raster.Uint16
+	default:
+		step.Sample = raster.Uint8
+	}
+	return step, true, nil
+}
+
+// output is an image file being written. Its errors name it.
+type output struct {
+	encoder *codec.Writer
+	name    string
+	busy    time.Duration
+}
+
+func (o *output) WriteRows(src *raster.Image) error {
+	defer track(&o.busy)()
+	return about(o.name, o.encoder.WriteRows(src))
+}
+
+// writeImage gives the file at path the rows that fill writes, or leaves it as
+// it was. It returns the time spent on writing.
+func writeImage(cmd *cobra.Command, path string, newEncoder func(io.Writer) (*codec.Writer, error), fill func(raster.RowWriter) error) (time.Duration, error) {
+	o := &output{name: "standard output"}
+	sink, commit := cmd.OutOrStdout(), func() error { return nil }
+	if path != standardStream {
+		file, err := outfile.Create(path)
+		if err != nil {
+			return 0, about(path, err)
+		}
+		defer file.Discard()
+		o.name, sink, commit = path, file, file.Commit
+	}
+	var err error
+	if o.encoder, err = newEncoder(sink); err != nil {
+		return 0, about(o.name, err)
+	}
+	if err := fill(o); err != nil {
+		_ = o.encoder.Close() // it can only add that rows are missing
+		return 0, err
+	}
+	start := time.Now()
+	if err := errors.Join(o.encoder.Close(), cmd.Context().Err()); err != nil {
+		return 0, about(o.name, err)
+	}
+	err = about(o.name, commit())
+	return o.busy + time.Since(start), err
+}

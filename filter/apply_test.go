@@ -1,0 +1,161 @@
+package filter_test
+
+import (
+	"errors"
+	"fmt"
+	"image"
+	"image/color"
+	"image/color/palette"
+	"image/draw"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/testkit"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+type subImager interface {
+	image.Image
+	SubImage(image.Rectangle) image.Image
+}
+
+// foreign hides an image's type.
+type foreign struct{ image.Image }
+
+func noise(rng *rand.Rand, planes ...[]byte) {
+	for _, plane := range planes {
+		for i := range plane {
+			plane[i] = byte(rng.Uint32())
+		}
+	}
+}
+
+// standardImages returns a noisy image of every standard type.
+func standardImages(rng *rand.Rand, r image.Rectangle) []subImager {
+	var all []subImager
+	for _, m := range []interface {
+		subImager
+		draw.Image
+	}{
+		image.NewGray(r), image.NewGray16(r), image.NewAlpha(r), image.NewAlpha16(r), image.NewCMYK(r), image.NewPaletted(r, palette.Plan9),
+		image.NewRGBA(r), image.NewRGBA64(r), image.NewNRGBA(r), image.NewNRGBA64(r),
+	} {
+		source := image.NewNRGBA64(r)
+		noise(rng, source.Pix)
+		draw.Draw(m, r, source, r.Min, draw.Src)
+		all = append(all, m)
+	}
+	for ratio := image.YCbCrSubsampleRatio444; ratio <= image.YCbCrSubsampleRatio410; ratio++ {
+		m := image.NewNYCbCrA(r, ratio)
+		noise(rng, m.Y, m.Cb, m.Cr, m.A)
+		all = append(all, m, &m.YCbCr)
+	}
+	return all
+}
+
+// copyAtOrigin copies m, through At, into an image of the type of model.
+func copyAtOrigin(m, model image.Image) image.Image {
+	blank, _ := raster.From(model)
+	dst := raster.New(blank.Format).Std().(draw.Image)
+	switch model.(type) {
+	case *image.Alpha:
+		dst = image.NewAlpha(dst.Bounds())
+	case *image.Alpha16:
+		dst = image.NewAlpha16(dst.Bounds())
+	}
+	for y := range m.Bounds().Dy() {
+		for x := range m.Bounds().Dx() {
+			c := m.At(m.Bounds().Min.X+x, m.Bounds().Min.Y+y)
+			if v, ok := c.(color.NYCbCrA); ok {
+				r, g, b := color.YCbCrToRGB(v.Y, v.Cb, v.Cr)
+				c = color.NRGBA{r, g, b, v.A}
+			}
+			dst.Set(x, y, c)
+		}
+	}
+	return dst
+}
+
+func TestSubImagesBlurLikeCopies(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		g := filter.Gaussian{Sigma: 1.5}
+		for _, whole := range standardImages(testkit.Rand(1), image.Rect(-21, -13, 40, 30)) {
+			for _, r := range []image.Rectangle{image.Rect(-15, -7, 20, 11), image.Rect(3, 5, 34, 18), image.Rect(-9, -9, -2, -1)} {
+				sub := whole.SubImage(r)
+				got, err := filter.ApplyOn(t.Context(), dev, sub, g)
+				testkit.OK(t, err)
+				want, err := filter.ApplyOn(t.Context(), dev, copyAtOrigin(sub, got), g)
+				testkit.OK(t, err)
+				if got.Bounds() != r || !reflect.DeepEqual(copyAtOrigin(got, got), want) {
+					t.Errorf("%T at %v differs from its copy", whole, r)
+				}
+			}
+		}
+	})
+}
+
+func TestApplyKeepsTheType(t *testing.T) {
+	changed := map[string]string{"*image.CMYK": "*image.RGBA", "*image.Paletted": "*image.RGBA", "*image.YCbCr": "*image.RGBA", "*image.NYCbCrA": "*image.NRGBA"}
+	for _, m := range standardImages(testkit.Rand(2), image.Rect(0, 0, 5, 4)) {
+		out, err := filter.Apply(t.Context(), m, filter.Gaussian{Sigma: 1})
+		testkit.OK(t, err)
+		want := fmt.Sprintf("%T", m)
+		if other, ok := changed[want]; ok {
+			want = other
+		}
+		if got := fmt.Sprintf("%T", out); got != want {
+			t.Errorf("%T came back as %s, want %s", m, got, want)
+		}
+	}
+}
+
+func TestForeignImagesKeepTheirPixels(t *testing.T) {
+	for _, m := range standardImages(testkit.Rand(3), image.Rect(-2, 1, 9, 7))[:10] {
+		out, err := filter.Apply(t.Context(), foreign{m}, filter.Chain{})
+		testkit.OK(t, err)
+		for y := 1; y < 7; y++ {
+			for x := -2; x < 9; x++ {
+				if got, want := out.At(x, y), out.ColorModel().Convert(m.At(x, y)); got != want {
+					t.Fatalf("%T at (%d, %d): got %v, want %v", m, x, y, got, want)
+				}
+			}
+		}
+	}
+}
+
+func TestIndexPastThePaletteIsBlack(t *testing.T) {
+	m := image.NewPaletted(image.Rect(0, 0, 900, 700), color.Palette{color.White})
+	for i := range m.Pix {
+		m.Pix[i] = 200
+	}
+	out, err := filter.Apply(t.Context(), m, filter.Gaussian{Sigma: 2})
+	testkit.OK(t, err)
+	if got := out.At(450, 350); got != (color.RGBA{A: 255}) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestUnusableImagesAreErrors(t *testing.T) {
+	short := image.NewYCbCr(image.Rect(0, 0, 900, 700), image.YCbCrSubsampleRatio420)
+	short.Cb = short.Cb[:10]
+	for name, c := range map[string]struct {
+		img  image.Image
+		want error
+	}{
+		"nil":         {nil, fault.ErrParameter},
+		"nil pointer": {(*image.RGBA)(nil), fault.ErrParameter},
+		"empty":       {image.NewGray(image.Rectangle{}), fault.ErrParameter},
+		"short":       {&image.Gray{Pix: make([]byte, 5), Stride: 3, Rect: image.Rect(0, 0, 3, 2)}, fault.ErrParameter},
+		"short plane": {short, fault.ErrParameter},
+		"endless":     {image.White, fault.ErrTooLarge},
+		"vast":        {image.Rect(0, 0, 1<<20, 1<<20), fault.ErrTooLarge},
+	} {
+		if _, err := filter.Apply(t.Context(), c.img, filter.Gaussian{Sigma: 1}); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+	}
+}

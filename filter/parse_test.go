@@ -1,0 +1,55 @@
+package filter_test
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/testkit"
+	"github.com/gpuimg/gpuimg/kernels"
+)
+
+func TestParse(t *testing.T) {
+	for text, want := range map[string]filter.Chain{
+		"blur":                                {filter.Gaussian{Sigma: 2}},
+		" blur\tsigma=0.5|blur\r\n linear ":   {filter.Gaussian{Sigma: 0.5}, filter.Gaussian{Sigma: 2, Linear: true}},
+		`blur sigma="3, 0" border='Wrap'`:     {filter.Gaussian{SigmaX: 3, Border: kernels.Wrap}},
+		"blur sigma=1,2 sigma=4 linear=false": {filter.Gaussian{Sigma: 4}},
+	} {
+		got, err := filter.Parse(text)
+		if err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q: got %+v, %v; want %+v", text, got, err, want)
+		}
+	}
+}
+
+func TestParseDefaultsYieldToSteps(t *testing.T) {
+	got, err := filter.Parse("blur | blur border=mirror", "border=wrap", "radius=3")
+	testkit.OK(t, err)
+	if want := (filter.Chain{filter.Gaussian{Sigma: 2, Border: kernels.Wrap}, filter.Gaussian{Sigma: 2, Border: kernels.Mirror}}); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestParseNamesTheMistake(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                  "empty step",
+		"blur |":            "empty step",
+		"blurr":             `no filter "blurr"; choose from: blur`,
+		"blur radius=2":     `no parameter "radius"; choose from: sigma`,
+		"blur sigma":        "as in sigma=2",
+		"blur sigma=nan":    `sigma is "nan"`,
+		"blur sigma=1,2,3":  "x,y",
+		"blur sigma=1,":     "x,y",
+		"blur border=clamp": "reflect, mirror",
+		"blur linear=maybe": "true or false",
+		"blur sigma='2":     "never closed",
+	} {
+		if _, err := filter.Parse(text); !errors.Is(err, fault.ErrParameter) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want a bad parameter with %q", text, err, want)
+		}
+	}
+}
