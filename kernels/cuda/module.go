@@ -44,6 +44,7 @@ func (m *modules) load(c *caller, family string) uintptr {
 		return known.handle
 	}
 	image, err := fatbins.ReadFile("fatbin/" + family + ".fatbin")
+	image = tuneImage(family, image)
 	c.fail(err)
 	handle := c.get(cuModuleLoadData, uintptr(unsafe.Pointer(unsafe.SliceData(image))))
 	if c.err == nil {

@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -28,7 +27,8 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 	}
 	p := &program{device: d, graph: g, passes: []pass{{format: g.Format(kernels.Source)}}}
 	if err := d.use(context.Background(), p.lower); err != nil {
-		return nil, errors.Join(err, p.Close())
+		_ = p.Close() // the first failure is the one to report
+		return nil, err
 	}
 	return p, nil
 }

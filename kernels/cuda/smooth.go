@@ -22,13 +22,14 @@ type smoothParams struct {
 // suitsTensorCores reports whether float16 is accurate enough for op.
 func suitsTensorCores(op kernels.Separable, in raster.Format) bool {
 	// A window that lies mostly outside a constant border would weigh less than float16 can resolve.
-	faint := op.Weigh && op.Border == kernels.Constant && (in.Width <= op.X.Reach() || op.X[op.X.Reach()] == 0 || op.Y[op.Y.Reach()] == 0)
+	faint := op.Weigh && op.Border == kernels.Constant && (in.Width < len(op.X) || in.Height < len(op.Y))
 	return in.Sample == raster.Uint8 && op.Out == raster.Uint8 && op.X.Smooths() && op.Y.Smooths() &&
 		max(op.X.Reach(), op.Y.Reach()) <= maxSmoothReach && !faint
 }
 
 func smoothPass(op kernels.Separable, in, out raster.Format) pass {
-	const warps, rows = 8, 16
+	const rows = 16
+	warps := tune("WARPS", 8)
 	margin := max(roundUp(max(op.X.Reach(), op.Y.Reach()), 8), 8)
 	width := warps * 16 * (4 / in.Channels)
 	name := fmt.Sprintf("smooth_%d_%d", in.Channels, margin)

@@ -55,7 +55,7 @@ __device__ void convert(const Plane& dst, const Plane& src, const Tiling& tiling
   const int y = tiling.y(), sample = tiling.x() * src.channels + 4 * threadIdx.x;
   if (sample >= min(tiling.x() + tiling.width, src.width) * src.channels) return;
   Quad v[kRows];
-  UNROLL for (int i = 0; i < kRows; i++) v[i] = decode(fetch<T, 4>(src.row(src.nearestHeld(y + i)), sample));
+  UNROLL for (int i = 0; i < kRows; i++) v[i] = decode(fetch<T, 4>(src, src.nearestHeld(y + i), sample));
   if (!op.plain) recode(v, src, op);
   store(dst, y, sample, v);
 }

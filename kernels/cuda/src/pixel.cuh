@@ -46,12 +46,10 @@ struct Bits<T, N, true> {
   }
 };
 
-// fetch reads samples from the given one on, which is a multiple of N.
+// fetch reads samples of row y from the given one on, which is a multiple of N.
 template <class T, int N>
-__device__ Bits<T, N> fetch(const char* row, int sample) {
-  const void* at = row + sample * int(sizeof(T));
-  __builtin_assume(__isGlobal(at));
-  return *static_cast<const Bits<T, N>*>(at);
+__device__ Bits<T, N> fetch(const Plane& src, int y, int sample) {
+  return *reinterpret_cast<const Bits<T, N>*>(src.at(y, sample * sizeof(T)));
 }
 
 template <class T, int N>
@@ -61,23 +59,21 @@ __device__ Floats<N> decode(const Bits<T, N>& bits) {
   return v;
 }
 
-// storeAs rounds and clamps integers, and makes NaN 0.
+// encode rounds and clamps integers, and makes NaN 0.
 template <class T, int N>
-__device__ void storeAs(char* row, int sample, const Floats<N>& v) {
+__device__ Bits<T, N> encode(const Floats<N>& v) {
   Bits<T, N> bits;
   UNROLL for (int i = 0; i < N; i++) {
     if constexpr (sizeof(T) == 4) bits.set(i, v[i]);
     else bits.set(i, __float_as_uint(fminf(fmaxf(v[i], 0), T(-1)) + kRounder));
   }
-  void* at = row + sample * int(sizeof(T));
-  __builtin_assume(__isGlobal(at));
-  *static_cast<Bits<T, N>*>(at) = bits;
+  return bits;
 }
 
 template <class T, int Rows, int N>
-__device__ void storeRowsAs(const Plane& dst, int y, int sample, const Floats<N> (&v)[Rows]) {
+__device__ void storeAs(const Plane& dst, int y, int sample, const Floats<N> (&v)[Rows]) {
   UNROLL for (int i = 0; i < Rows; i++) {
-    if (dst.holds(y + i)) storeAs<T>(dst.row(y + i), sample, v[i]);
+    if (dst.holds(y + i)) *reinterpret_cast<Bits<T, N>*>(dst.at(y + i, sample * sizeof(T))) = encode<T>(v[i]);
   }
 }
 
@@ -85,9 +81,9 @@ __device__ void storeRowsAs(const Plane& dst, int y, int sample, const Floats<N>
 // time: one branch a tile costs less than three times as many kernels.
 template <int Rows, int N>
 __device__ void store(const Plane& dst, int y, int sample, const Floats<N> (&v)[Rows]) {
-  if (dst.sample == Sample::Uint8) storeRowsAs<uint8>(dst, y, sample, v);
-  else if (dst.sample == Sample::Uint16) storeRowsAs<uint16>(dst, y, sample, v);
-  else storeRowsAs<float32>(dst, y, sample, v);
+  if (dst.sample == Sample::Uint8) storeAs<uint8>(dst, y, sample, v);
+  else if (dst.sample == Sample::Uint16) storeAs<uint16>(dst, y, sample, v);
+  else storeAs<float32>(dst, y, sample, v);
 }
 
 // forPixels calls f(colour, colours, alpha) on each pixel of v, which has 2 or 4 channels.

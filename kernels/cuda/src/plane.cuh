@@ -23,7 +23,13 @@ struct Plane {
 
   __device__ int samples() const { return width * channels; }
   __device__ bool holds(int y) const { return lo <= y && y < hi; }
-  __device__ char* row(int y) const { return origin + int64_t(y) * pitch; }
+  // at returns the address of a byte of row y. In C++ this takes five instructions, not one.
+  __device__ char* at(int y, unsigned byte) const {
+    char* address;
+    asm("mad.wide.u32 %0, %1, %2, %3;" : "=l"(address) : "r"(y), "r"(pitch), "l"(origin + byte));
+    __builtin_assume(__isGlobal(address));
+    return address;
+  }
   // Tiles overhang a band, and what they read there reaches no stored pixel.
   __device__ int nearestHeld(int y) const { return min(max(y, lo), hi - 1); }
 };
