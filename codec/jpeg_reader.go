@@ -192,14 +192,8 @@ func (h *jpegHeader) joinProfile() {
 
 func loadJPEG(r io.Reader, f raster.Format) (*raster.Image, error) {
 	decoded, err := jpeg.Decode(r)
-	if cause, ok := errors.AsType[jpeg.UnsupportedError](err); ok {
-		return nil, unsupportedJPEG("this " + string(cause))
-	}
-	if _, ok := errors.AsType[jpeg.FormatError](err); ok {
-		return nil, corrupt(err.Error())
-	}
 	if err != nil {
-		return nil, err
+		return nil, jpegError(err)
 	}
 	m, err := raster.From(decoded)
 	if err != nil || m.Channels == f.Channels {
@@ -211,6 +205,21 @@ func loadJPEG(r io.Reader, f raster.Format) (*raster.Image, error) {
 		copyStrided(rgb.Row(y), 3, m.Row(y), 0, 4, 3)
 	}
 	return rgb, nil
+}
+
+func jpegError(err error) error {
+	feature, unsupported := errors.AsType[jpeg.UnsupportedError](err)
+	_, damaged := errors.AsType[jpeg.FormatError](err)
+	switch {
+	case feature == "unknown marker":
+		// The header has shown that this is no kind of JPEG with markers of its own.
+		return corrupt("the JPEG has an unknown marker")
+	case unsupported:
+		return unsupportedJPEG("this " + string(feature))
+	case damaged:
+		return corrupt(err.Error())
+	}
+	return err
 }
 
 func unsupportedJPEG(feature string) error {

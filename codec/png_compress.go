@@ -12,8 +12,11 @@ import (
 )
 
 const (
-	// matchLevel is a sixth smaller than deflate level 1 on filtered rows, for a quarter more time.
-	matchLevel = 4
+	// quickLevel is a sixth smaller than deflate level 1 on filtered rows, for a quarter more time.
+	quickLevel = 4
+	// The quick levels find a long run a row away, where each match costs five
+	// times the bits. So a strip that shrinks to runShare is redone at thoroughLevel.
+	thoroughLevel, runShare = 7, 0.01
 	// Methods are tried on so many patches of so many bytes, along a strip's diagonal.
 	patches, patchBytes = 6, 4096
 	// Matching takes several times as long, so it must shrink the trial to this share.
@@ -26,7 +29,7 @@ const (
 type compressor struct {
 	filtered, trial []byte
 	literals        *huffman.Encoder
-	matcher         *flate.Writer
+	matchers        [thoroughLevel + 1]*flate.Writer
 }
 
 // compress sets the strip's chunk and checksum.
@@ -42,7 +45,10 @@ func (c *compressor) compress(s *strip) {
 	}
 	// The matcher stores noise as it is, where a Huffman code would enlarge it.
 	if match || len(s.chunk) > len(c.filtered) {
-		s.chunk = c.appendMatched(openChunk(s.chunk, "IDAT"), c.filtered)
+		s.chunk = c.appendMatched(openChunk(s.chunk, "IDAT"), c.filtered, quickLevel)
+	}
+	if float64(len(s.chunk)) < runShare*float64(len(c.filtered)) {
+		s.chunk = c.appendMatched(openChunk(s.chunk, "IDAT"), c.filtered, thoroughLevel)
 	}
 	s.chunk = closeChunk(s.chunk)
 }
@@ -51,10 +57,10 @@ func (c *compressor) compress(s *strip) {
 // Photographs have few; flat art, text and masks have many.
 func (c *compressor) choose(s *strip) (filter scanline.Filter, match bool) {
 	matched := func(p []byte) int {
-		s.chunk = c.appendMatched(s.chunk[:0], p)
+		s.chunk = c.appendMatched(s.chunk[:0], p, quickLevel)
 		return len(s.chunk)
 	}
-	if len(s.pix) > 2*patches*patchBytes {
+	if !s.small() {
 		filter, size := c.best(s, huffman.Estimate, scanline.Paeth, scanline.Up, scanline.Average)
 		if size > flatShare*float64(len(c.trial)) {
 			if _, other := c.best(s, matched, scanline.Up); other > matchShare*size {
@@ -78,23 +84,26 @@ func (c *compressor) best(s *strip, cost func([]byte) int, filters ...scanline.F
 	return best, least
 }
 
-func (c *compressor) appendMatched(dst, p []byte) []byte {
+func (c *compressor) appendMatched(dst, p []byte, level int) []byte {
 	// The level is valid and the destination is memory, so nothing here can fail.
-	if c.matcher == nil {
-		c.matcher, _ = flate.NewWriter(nil, matchLevel)
+	if c.matchers[level] == nil {
+		c.matchers[level], _ = flate.NewWriter(nil, level)
 	}
-	out := bytes.NewBuffer(dst)
-	c.matcher.Reset(out)
-	_, _ = c.matcher.Write(p)
-	_ = c.matcher.Flush()
+	matcher, out := c.matchers[level], bytes.NewBuffer(dst)
+	matcher.Reset(out)
+	_, _ = matcher.Write(p)
+	_ = matcher.Flush()
 	return out.Bytes()
 }
 
+// small reports whether the strip is tried whole rather than in patches.
+func (s *strip) small() bool { return len(s.pix) <= 2*patches*patchBytes }
+
 func (s *strip) appendPatches(dst []byte, f scanline.Filter) []byte {
-	width := min(s.rowBytes, patchBytes/s.step*s.step)
-	if len(s.pix) <= 2*patches*patchBytes {
+	if s.small() {
 		return s.appendFiltered(dst, f, 0, s.rows(), 0, s.rowBytes)
 	}
+	width := min(s.rowBytes, patchBytes/s.step*s.step)
 	rows := patchBytes / width
 	for i := range patches {
 		y := (s.rows() - rows) * (2*i + 1) / (2 * patches)
