@@ -18,9 +18,10 @@ const (
 	// times the bits. So a strip that shrinks to runShare is redone at thoroughLevel.
 	thoroughLevel, runShare = 7, 0.01
 	// Methods are tried on so many patches of so many bytes, along a strip's diagonal.
-	patches, patchBytes = 6, 4096
+	// A patch is several rows tall, so that repeats from row to row show.
+	patches, patchBytes, patchWidth = 6, 4096, 1024
 	// Matching takes several times as long, so it must shrink the trial to this share.
-	matchShare = 0.85
+	matchShare = 0.92
 	// A trial that shrinks to this share is nearly flat, and says little of the rest of the strip.
 	flatShare = 0.04
 )
@@ -103,8 +104,8 @@ func (s *strip) appendPatches(dst []byte, f scanline.Filter) []byte {
 	if s.small() {
 		return s.appendFiltered(dst, f, 0, s.rows(), 0, s.rowBytes)
 	}
-	width := min(s.rowBytes, patchBytes/s.step*s.step)
-	rows := patchBytes / width
+	width := min(s.rowBytes, patchWidth/s.step*s.step)
+	rows := min(patchBytes/width, s.rows())
 	for i := range patches {
 		y := (s.rows() - rows) * (2*i + 1) / (2 * patches)
 		x := (s.rowBytes - width) / s.step * i / (patches - 1) * s.step
