@@ -27,7 +27,8 @@ func bandedPasses(op kernels.Banded, in, out raster.Format, table func([]byte) u
 	}
 	first, second := ends{weigh: op.Weigh}, ends{unweigh: op.Unweigh}
 	middle := in.WithSample(raster.Float32)
-	if out.Width*in.Height < in.Width*out.Height || out.Width*in.Height == in.Width*out.Height && out.Width > in.Width {
+	// On a tie the pass down, which moves wider words, gets the larger image.
+	if across, down := out.Width*in.Height, in.Width*out.Height; across < down || across == down && out.Width > in.Width {
 		middle.Width = out.Width
 		return []pass{acrossPass(op.X, in, middle, params(op.X, first)), downPass(op, middle, out, params(op.Y, second))}
 	}
@@ -41,7 +42,8 @@ func downPass(op kernels.Banded, in, out raster.Format, params *bandedParams) pa
 		format: out, reads: op.Reads,
 		kernel: "banded_down_" + in.Sample.String(), params: unsafe.Pointer(params),
 		threads: threads, width: quadPixels(threads*quads, out), height: rows,
-		maxHeight: min(rows*out.Height/in.Height, tune("DOWN", 32)),
+		// When growing, a taller tile finds its input rows in cache.
+		maxHeight: min(rows*out.Height/in.Height, 32),
 	}
 }
 
@@ -49,7 +51,7 @@ func acrossPass(m *kernels.BandMatrix, in, out raster.Format, params *bandedPara
 	const threads, rows = 128, 8
 	// Where neighbouring outputs read far apart, a team reads neighbouring pixels instead.
 	team := 1
-	for team < 32 && team*tune("TEAM", 2)*len(m.Rows) <= m.Cols {
+	for team < 32 && 2*team*len(m.Rows) <= m.Cols {
 		team *= 2
 	}
 	params.team = int32(team)

@@ -7,9 +7,10 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// One core copies at a fraction of the speed of the bus, so staging is shared out in pieces.
+// One core copies at a fraction of the speed of the bus, so staging is shared out
+// in pieces. More than 8 copiers lose more in waking than they gain.
 const (
-	maxCopiers = 16
+	maxCopiers = 8
 	pieceBytes = 512 << 10
 )
 

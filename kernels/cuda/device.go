@@ -1,6 +1,11 @@
 // Package cuda runs primitives on an NVIDIA GPU of compute capability 8.0 or
 // later. It opens the driver at run time and carries its own kernels, so it
 // needs neither cgo nor the CUDA toolkit.
+//
+// The kernels are in src, one file for each family, and build.sh compiles them
+// into fatbin. To add a primitive, write its kernels with the KERNEL macro and a
+// Go function that describes their passes, and call that from passesOf. Memory,
+// bands, transfers and launches are shared.
 package cuda
 
 import (
@@ -57,7 +62,7 @@ func Open(ordinal int) (*Device, error) {
 	d := &Device{info: info, driver: c.driver, turns: make(chan struct{}, maxLanes), closing: make(chan struct{})}
 	d.card = c.get(cuDeviceGet, uintptr(ordinal))
 	d.multiprocessors = c.attribute(d.card, attributeMultiprocessors)
-	d.modules = newModules(c.attribute(d.card, attributeSharedOptIn))
+	d.modules = modules{maxShared: c.attribute(d.card, attributeSharedOptIn), loaded: map[string]module{}}
 	d.context = c.get(cuDevicePrimaryCtxRetain, d.card)
 	if c.err != nil {
 		return nil, c.err

@@ -6,6 +6,9 @@ const SlotBytes = slotBytes
 // Choose is the check that Open makes of a card and a driver version.
 var Choose = choose
 
+// HalfTaps rounds taps for the tensor cores.
+var HalfTaps = halfTaps
+
 // Pooled returns the blocks that d has allocated, and the number and bytes of those not in use.
 func (d *Device) Pooled() (owned, idle, idleBytes int) {
 	d.memory.mu.Lock()

@@ -12,6 +12,9 @@ import (
 // that a row has the same place in its tile whatever band it is in.
 const tileAlign = 16
 
+// minBlocks is how many blocks keep a multiprocessor busy.
+const minBlocks = 4
+
 // pass is one kernel, which makes an image from an earlier one. A primitive is one pass or more.
 type pass struct {
 	input  int
@@ -24,8 +27,8 @@ type pass struct {
 	params unsafe.Pointer
 	// A block has that many threads and bytes of shared memory.
 	threads, shared int
-	// A block makes a tile of width pixels by height rows. Where the kernel can
-	// walk down a taller one, maxHeight is height times a power of two.
+	// A block makes a tile of width pixels by height rows. A launch may double
+	// the height for as long as it is less than maxHeight.
 	width, height, maxHeight int
 
 	function uintptr
@@ -76,8 +79,8 @@ func (l *lane) queue(p *pass, dst, src *value, rows kernels.Span) {
 	across, top := ceilDiv(p.format.Width, p.width), rows.Lo/tileAlign*tileAlign
 	blocks := func(height int) int { return across * ceilDiv(rows.Hi-top, height) }
 	height := p.height
-	// Taller tiles read fewer rows twice, but there must be enough to fill the card several times.
-	for height < p.maxHeight && blocks(2*height) >= tune("FILL", 3)*l.device.multiprocessors {
+	// Taller tiles read fewer rows twice, but there must be enough to fill the card.
+	for height < p.maxHeight && blocks(2*height) >= minBlocks*l.device.multiprocessors {
 		height *= 2
 	}
 	a := &l.launch

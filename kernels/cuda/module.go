@@ -15,7 +15,7 @@ type modules struct {
 	// maxShared is the most shared memory that the card gives a block, in bytes.
 	maxShared int
 
-	mu     *sync.Mutex
+	mu     sync.Mutex
 	loaded map[string]module
 }
 
@@ -23,10 +23,6 @@ type module struct {
 	handle uintptr
 	// image stays reachable because the driver may load kernels from it lazily.
 	image []byte
-}
-
-func newModules(maxShared int) modules {
-	return modules{maxShared: maxShared, mu: new(sync.Mutex), loaded: map[string]module{}}
 }
 
 // kernel returns the function of that name, which starts with its family's and an underscore.
@@ -44,7 +40,6 @@ func (m *modules) load(c *caller, family string) uintptr {
 		return known.handle
 	}
 	image, err := fatbins.ReadFile("fatbin/" + family + ".fatbin")
-	image = tuneImage(family, image)
 	c.fail(err)
 	handle := c.get(cuModuleLoadData, uintptr(unsafe.Pointer(unsafe.SliceData(image))))
 	if c.err == nil {

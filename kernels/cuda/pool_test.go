@@ -1,7 +1,6 @@
 package cuda_test
 
 import (
-	"errors"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -50,21 +49,6 @@ func TestThePoolIsBounded(t *testing.T) {
 		}
 		if owned, idle, bytes := dev.Pooled(); owned != idle || idle == 0 || idle > 64 || bytes > dev.Memory()/4 {
 			t.Errorf("after %+v the pool has %d blocks, %d of them idle with %d bytes", c, owned, idle, bytes)
-		}
-	}
-}
-
-func TestAWarmRunAllocatesNothing(t *testing.T) {
-	dev, src := open(t), noise(rgba(1500, 1500))
-	from, to, dst := upload(t, dev, src), alloc(t, dev, src.Format), raster.New(src.Format)
-	for _, sigma := range []float64{2, 30} {
-		prog := compile(t, dev, src.Format, filter.Gaussian{Sigma: sigma})
-		run := func() { testkit.OK(t, errors.Join(prog.Run(t.Context(), to, from), prog.Run(t.Context(), dst, src))) }
-		run()
-		before, _, _ := dev.Pooled()
-		heap := testing.AllocsPerRun(10, run)
-		if after, _, _ := dev.Pooled(); heap != 0 || after != before {
-			t.Errorf("sigma %g: %g allocations a run on the heap, and %d in all on the device", sigma, heap, after-before)
 		}
 	}
 }

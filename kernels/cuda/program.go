@@ -83,9 +83,6 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 	if err := p.graph.Check(dst, src); err != nil {
 		return err
 	}
-	if dst.Buffer == src.Buffer {
-		return fmt.Errorf("%w: the source and the destination are one buffer", fault.ErrParameter)
-	}
 	if err := p.hold("program"); err != nil {
 		return err
 	}
@@ -100,6 +97,9 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 		return err
 	}
 	defer from.dropIfAny()
+	if to != nil && to == from {
+		return fmt.Errorf("%w: the source and the destination are one buffer", fault.ErrParameter)
+	}
 	return p.device.use(ctx, func(l *lane) { p.run(ctx, l, dst, src) })
 }
 
@@ -110,7 +110,7 @@ func (d *Device) resident(b kernels.Buffer) (*buffer, error) {
 	}
 	own, ok := b.(*buffer)
 	if !ok || own.device != d {
-		return nil, fmt.Errorf("%w: the buffer belongs to another device", fault.ErrParameter)
+		return nil, fmt.Errorf("%w: a buffer must be a *raster.Image or come from this GPU", fault.ErrParameter)
 	}
 	return own, own.hold("GPU buffer")
 }

@@ -7,12 +7,15 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
+// floatReach is where a float32 stencil and a coarser grid take the same time on an H100.
+const floatReach = 48
+
 // StencilReach returns the radius up to which one stencil beats a coarser grid.
 func (d *Device) StencilReach(in raster.Format, out raster.Sample) int {
 	if in.Sample == raster.Uint8 && out == raster.Uint8 {
-		return tune("REACH8", maxSmoothReach)
+		return maxSmoothReach
 	}
-	return tune("REACH", 41)
+	return floatReach
 }
 
 // separableParams is the twin of Separable in src/separable.cu.
@@ -53,9 +56,9 @@ func separableTile(reach int, f raster.Format) (width, threads int) {
 	const warp = 32
 	margins := 2 * ceilDiv(reach*f.Channels, 4)
 	// Small blocks overlap their phases best, but the margins must not be most of the work.
-	threads = tune("THREADS", 128)
+	threads = 128
 	if margins > threads/8 {
-		threads = 256
+		threads = 384
 	}
 	widest := (threads - margins) * 4 / f.Channels / 8 * 8
 	width = roundUp(ceilDiv(f.Width, ceilDiv(f.Width, widest)), 8)

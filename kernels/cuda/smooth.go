@@ -28,8 +28,7 @@ func suitsTensorCores(op kernels.Separable, in raster.Format) bool {
 }
 
 func smoothPass(op kernels.Separable, in, out raster.Format) pass {
-	const rows = 16
-	warps := tune("WARPS", 8)
+	const warps, rows = 4, 16
 	margin := max(roundUp(max(op.X.Reach(), op.Y.Reach()), 8), 8)
 	width := warps * 16 * (4 / in.Channels)
 	name := fmt.Sprintf("smooth_%d_%d", in.Channels, margin)
@@ -42,7 +41,7 @@ func smoothPass(op kernels.Separable, in, out raster.Format) pass {
 		format: out, reads: op.Reads,
 		kernel: name, params: unsafe.Pointer(&smoothParams{halfTaps(op.X), halfTaps(op.Y), int32(op.Border)}),
 		threads: 32 * warps, shared: shared,
-		width: width, height: 2 * rows, maxHeight: tune("TALL", 16) * margin,
+		width: width, height: 2 * rows, maxHeight: 512,
 	}
 }
 

@@ -10,8 +10,10 @@ import (
 
 // Each direction of each lane has a ring of pinned slots, allocated as they are first needed.
 const (
-	ringSlots = 4
+	ringSlots = 6
 	slotBytes = 4 << 20
+	// gpuSlots of them are left to the GPU, so that the host seldom waits for it.
+	gpuSlots = 2
 )
 
 // slot is pinned memory that the copiers and the GPU use in turn.
@@ -99,8 +101,7 @@ type uploader struct{ ring }
 // send makes later kernels of the lane wait for the image's first rows.
 func (u *uploader) send(ctx context.Context, l *lane, rows int) {
 	for u.emptied*slotBytes < rows*pitch(u.image.Format) && l.proceeds(ctx) {
-		// One slot is left out, for the copy that the GPU is making.
-		for ; u.filled < min(u.emptied+ringSlots-1, u.chunks()); u.filled++ {
+		for ; u.filled < min(u.emptied+ringSlots-gpuSlots, u.chunks()); u.filled++ {
 			u.stage(l, u.filled, false)
 		}
 		l.call(cuStreamWaitEvent, l.work, u.move(l, u.emptied, cuMemcpyHtoDAsync), 0)
@@ -122,7 +123,7 @@ func (d *downloader) receive(ctx context.Context, l *lane, rows int) {
 	for d.filled < ready && l.proceeds(ctx) {
 		d.move(l, d.filled, cuMemcpyDtoHAsync)
 		d.filled++
-		d.unstage(l, d.filled-1)
+		d.unstage(l, d.filled-gpuSlots)
 	}
 	if rows == d.image.Height {
 		d.unstage(l, d.filled)

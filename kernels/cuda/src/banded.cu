@@ -28,6 +28,7 @@ struct Down {
   const Banded& op;
   int samples[kQuads];
   BandRow rows[kGroup];
+  Bits<T, 4> batch[kQuads][kBatch];
   Quad sums[kQuads][kGroup];
 
   // nextInput returns the first input row from k on that the group uses, or INT_MAX.
@@ -39,12 +40,14 @@ struct Down {
     return max(next, k);
   }
 
-  __device__ void addBatch(int k) {
-    Quad v[kQuads][kBatch];
+  __device__ void fetchBatch(int k) {
     UNROLL for (int i = 0; i < kBatch; i++) {
       const int y = src.nearestHeld(wrapOnce(k + i, src.height));
-      UNROLL for (int q = 0; q < kQuads; q++) v[q][i] = decode(fetch<T, 4>(src, y, samples[q]));
+      UNROLL for (int q = 0; q < kQuads; q++) batch[q][i] = fetch<T, 4>(src, y, samples[q]);
     }
+  }
+
+  __device__ void addBatch(int k, Quad (&v)[kQuads][kBatch]) {
     UNROLL for (int q = 0; q < kQuads; q++) op.ends.afterLoad(v[q], src.channels);
     UNROLL for (int j = 0; j < kGroup; j++) {
       const int at = k - rows[j].first;
@@ -69,7 +72,19 @@ struct Down {
       rows[j] = dst.holds(y + j) ? op.rows[y + j] : BandRow{kBeforeAll, 0, 0};
       UNROLL for (int q = 0; q < kQuads; q++) sums[q][j] = {};
     }
-    for (int k = nextInput(kBeforeAll); k != INT_MAX; k = nextInput(k + kBatch)) addBatch(k);
+    // Integers take few registers until they are decoded, so their next batch is fetched during the sums.
+    constexpr bool kAhead = sizeof(T) < 4;
+    int next = nextInput(kBeforeAll);
+    if (kAhead && next != INT_MAX) fetchBatch(next);
+    while (next != INT_MAX) {
+      const int k = next;
+      if (!kAhead) fetchBatch(k);
+      Quad v[kQuads][kBatch];
+      UNROLL for (int i = 0; i < kQuads * kBatch; i++) v[i / kBatch][i % kBatch] = decode(batch[i / kBatch][i % kBatch]);
+      next = nextInput(k + kBatch);
+      if (kAhead && next != INT_MAX) fetchBatch(next);
+      addBatch(k, v);
+    }
   }
 
   __device__ void run(const Tiling& tiling) {
@@ -114,7 +129,7 @@ __device__ void across(const Plane& dst, const Plane& src, const Tiling& tiling,
 }
 
 #define DOWN(T) \
-  KERNEL(banded_down_##T, Banded, kThreads, 4) { Down<T>{dst, src, params}.run(tiling); }
+  KERNEL(banded_down_##T, Banded, kThreads, 5) { Down<T>{dst, src, params}.run(tiling); }
 FOR_SAMPLES(DOWN)
 
 #define ACROSS(T, C) \

@@ -63,9 +63,16 @@ __device__ Floats<N> decode(const Bits<T, N>& bits) {
 template <class T, int N>
 __device__ Bits<T, N> encode(const Floats<N>& v) {
   Bits<T, N> bits;
-  UNROLL for (int i = 0; i < N; i++) {
-    if constexpr (sizeof(T) == 4) bits.set(i, v[i]);
-    else bits.set(i, __float_as_uint(fminf(fmaxf(v[i], 0), T(-1)) + kRounder));
+  if constexpr (sizeof(T) == 1 && N == 4) {
+    // This pattern compiles to two instructions.
+    asm("{ .reg .b32 high; cvt.pack.sat.u8.s32.b32 high, %4, %3, 0; cvt.pack.sat.u8.s32.b32 %0, %2, %1, high; }"
+        : "=r"(bits.words[0])
+        : "r"(__float2int_rn(v[0])), "r"(__float2int_rn(v[1])), "r"(__float2int_rn(v[2])), "r"(__float2int_rn(v[3])));
+  } else {
+    UNROLL for (int i = 0; i < N; i++) {
+      if constexpr (sizeof(T) == 4) bits.set(i, v[i]);
+      else bits.set(i, __float_as_uint(fminf(fmaxf(v[i], 0), T(-1)) + kRounder));
+    }
   }
   return bits;
 }

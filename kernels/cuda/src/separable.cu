@@ -23,7 +23,8 @@ struct SeparableShared {
 };
 
 // sweep sets sums[i] to the sum of taps[k] times input i+k. load(n, v) reads the n-th run of inputs.
-// It multiplies by no padding, which would spread NaN.
+// A run meets each tap along one diagonal of outputs and inputs, and diagonals past the taps are
+// skipped: padding them with zeros would spread NaN.
 template <class Load>
 __device__ void sweep(Quad (&sums)[kRun], const float* taps, int reach, Load load) {
   UNROLL for (int i = 0; i < kRun; i++) sums[i] = {};
@@ -143,5 +144,5 @@ __device__ void separable(const Plane& dst, const Plane& src, const Tiling& tili
 }
 
 #define SEPARABLE(T, C) \
-  KERNEL(separable_##T##_##C, Separable, 256, 3) { separable<T, C>(dst, src, tiling, params); }
+  KERNEL(separable_##T##_##C, Separable, 384, 2) { separable<T, C>(dst, src, tiling, params); }
 FOR_PIXELS(SEPARABLE)

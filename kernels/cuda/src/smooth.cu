@@ -7,7 +7,7 @@
 #include "pixel.cuh"
 #include "tensor.cuh"
 
-constexpr int kMaxMargin = 40, kWarps = 8, kRows = 16;
+constexpr int kMaxMargin = 40, kWarps = 4, kRows = 16;
 // The threads that move one row to and from device memory.
 constexpr int kRowThreads = 32 * kWarps / kRows;
 
@@ -209,8 +209,11 @@ struct Smoother {
   }
 };
 
+// blocksFor returns how many blocks the registers of a multiprocessor can hold.
+constexpr int blocksFor(int margin) { return margin <= 16 ? 4 : margin <= 24 ? 3 : 2; }
+
 #define SMOOTH(C, Margin, Weigh, suffix)                                                     \
-  KERNEL(smooth_##C##_##Margin##suffix, Smooth, 32 * kWarps, Margin <= 16 ? 2 : 1) {         \
+  KERNEL(smooth_##C##_##Margin##suffix, Smooth, 32 * kWarps, blocksFor(Margin)) {                    \
     Smoother<C, Margin, Weigh> smoother{dst, src, params.border, tiling.x()};                \
     smoother.run(params, tiling.y(), min(tiling.y() + tiling.height, dst.hi));               \
   }

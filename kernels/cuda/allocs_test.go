@@ -1,0 +1,28 @@
+//go:build !race
+
+package cuda_test
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/testkit"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// purego keeps its arguments in a sync.Pool, which the race detector empties at random.
+func TestAWarmRunAllocatesNothing(t *testing.T) {
+	dev, src := open(t), noise(rgba(1500, 1500))
+	from, to, dst := upload(t, dev, src), alloc(t, dev, src.Format), raster.New(src.Format)
+	for _, sigma := range []float64{2, 30} {
+		prog := compile(t, dev, src.Format, filter.Gaussian{Sigma: sigma})
+		run := func() { testkit.OK(t, errors.Join(prog.Run(t.Context(), to, from), prog.Run(t.Context(), dst, src))) }
+		run()
+		before, _, _ := dev.Pooled()
+		heap := testing.AllocsPerRun(10, run)
+		if after, _, _ := dev.Pooled(); heap != 0 || after != before {
+			t.Errorf("sigma %g: %g allocations a run on the heap, and %d in all on the device", sigma, heap, after-before)
+		}
+	}
+}
