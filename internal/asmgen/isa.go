@@ -50,6 +50,13 @@ func (v isa) apply(instruction func(...operand.Op), sources ...operand.Op) vecto
 
 func (v isa) load(from operand.Op) vector { return v.apply(asm.VMOVUPS, from) }
 
+// store writes vectors one after the other.
+func (v isa) store(vectors []vector, to operand.Mem) {
+	for k, x := range vectors {
+		asm.VMOVUPS(x, to.Offset(k*v.bytes))
+	}
+}
+
 func (v isa) broadcast(from operand.Op) vector { return v.apply(asm.VBROADCASTSS, from) }
 
 func (v isa) zero() vector {
@@ -117,18 +124,18 @@ func (v isa) alphaLanes(param string) (spread vector, mask reg.Register) {
 
 // inOrder returns the words of an unpacking's low and high results in the order
 // of the bytes that they came from.
-func (v isa) inOrder(low, high vector) (first, second vector) {
+func (v isa) inOrder(low, high vector) []vector {
 	if !v.wide() {
-		first, second = v.vector(), v.vector()
+		first, second := v.vector(), v.vector()
 		asm.VINSERTF128(operand.U8(1), high.AsX(), low, first)
 		asm.VPERM2F128(operand.U8(0x31), high, low, second)
-		return first, second
+		return []vector{first, second}
 	}
-	first = v.load(v.table("firstHalves", 0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23))
-	second = v.load(v.table("secondHalves", 8, 9, 10, 11, 24, 25, 26, 27, 12, 13, 14, 15, 28, 29, 30, 31))
+	first := v.load(v.table("firstHalves", 0, 1, 2, 3, 16, 17, 18, 19, 4, 5, 6, 7, 20, 21, 22, 23))
+	second := v.load(v.table("secondHalves", 8, 9, 10, 11, 24, 25, 26, 27, 12, 13, 14, 15, 28, 29, 30, 31))
 	asm.VPERMI2D(high, low, first)
 	asm.VPERMI2D(high, low, second)
-	return first, second
+	return []vector{first, second}
 }
 
 // pack narrows a and then b with a packing instruction, keeping their order.
@@ -140,7 +147,7 @@ func (v isa) pack(instruction func(...operand.Op), a, b vector) vector {
 	return v.apply(asm.VPERMQ, operand.U8(0xd8), packed)
 }
 
-// storeLow writes the first bytes of x.
+// storeLow writes the first 8, 16 or 32 bytes of x.
 func storeLow(x vector, bytes int, to operand.Mem) {
 	switch bytes {
 	case 8:
@@ -149,7 +156,5 @@ func storeLow(x vector, bytes int, to operand.Mem) {
 		asm.VMOVUPS(x.AsX(), to)
 	case 32:
 		asm.VMOVUPS(x.AsY(), to)
-	default:
-		asm.VMOVUPS(x, to)
 	}
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"log"
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -82,7 +83,15 @@ func base(param string) reg.Register { return asm.Load(asm.Param(param).Base(), 
 
 func length(param string) reg.Register { return asm.Load(asm.Param(param).Len(), asm.GP64()) }
 
-func scalar(param string) reg.Register { return asm.Load(asm.Param(param), asm.XMM()) }
+// scalar returns where a float32 parameter lies. Loading it as avo does, with
+// an SSE instruction, would stall once wider registers are in use.
+func scalar(param string) operand.Mem {
+	b, err := asm.Param(param).Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	return b.Addr
+}
 
 // runAt returns a pointer that is offset bytes into slice i of a table.
 func runAt(table reg.Register, i int, offset reg.Register) reg.Register {

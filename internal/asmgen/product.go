@@ -45,7 +45,7 @@ func product(v isa, channels int) {
 			advance(from, pixel)
 			advance(weight, 4)
 		})
-		v.narrow(f32, totals, at(dst, 0))
+		v.store(totals, at(dst, 0))
 		advance(dst, pixel)
 		advance(row, 12)
 	})

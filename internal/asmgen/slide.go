@@ -10,7 +10,7 @@ import (
 const slideRows = 4
 
 func slideRoutine(i int, in sample) routine {
-	const signature = "func(dst [4][]float32, runs [][]byte, weights []float32, at, n int)"
+	const signature = "func(dst, runs [][]byte, weights []float32, to, at, n int)"
 	return routine{"slide" + in.String(), fmt.Sprintf("slide[%d]", i), signature, func(v isa) { slide(v, in) }}
 }
 
@@ -41,9 +41,9 @@ func slide(v isa, in sample) {
 			add(first, slideRows-1)
 		}
 		b.prefetch(run, 0, slideRows, offset, int(in))
+		dst, to := base("dst"), address(b.at(integer("to"), 4, 0))
 		for result := range slideRows {
-			to := asm.Load(asm.Param("dst").Index(result).Base(), asm.GP64())
-			v.narrow(f32, totals[result*b.vectors:][:b.vectors], b.at(to, 4, 0))
+			v.store(totals[result*b.vectors:][:b.vectors], at(runAt(dst, result, to), 0))
 		}
 	})
 }

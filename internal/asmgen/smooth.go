@@ -3,12 +3,11 @@ package main
 import (
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
-	"github.com/mmcloughlin/avo/reg"
 )
 
 func smooths() []routine {
 	return []routine{
-		{"smoothColumns", "smoothColumns", "func(dst, next []int16, rows [][]byte, weights []uint32, at int)", smoothColumns},
+		{"smoothColumns", "smoothColumns", "func(dst []int16, rows [][]byte, weights []uint32, at int)", smoothColumns},
 		{"smoothRow", "smoothRow", "func(dst []byte, src []int16, weights []uint32, step int)", smoothRow},
 		{"andWords", "andWords", "func(row []byte) uint32", andWords},
 	}
@@ -24,40 +23,31 @@ func (v isa) overPairs(b block, body func(w vector)) {
 }
 
 // smoothColumns interleaves the bytes of two mirrored rows, so that one
-// instruction widens, adds and scales them. The second result takes each row one
-// step before or after the first, while that is still in the nearest cache.
+// instruction widens, adds and scales them.
 func smoothColumns(v isa) {
+	dst, rows, last, start := base("dst"), base("rows"), length("rows"), integer("at")
+	asm.IMUL3Q(operand.U8(sliceBytes), last, last)
+	asm.LEAQ(operand.Mem{Base: rows, Index: last, Scale: 1, Disp: -2 * sliceBytes}, last)
 	times64, zero := v.splat("bytes64", 0x40404040), v.splat("fixedZero", 0xc000c000)
-	overRow(length("dst"), v.bytes, []int{2, 1}, func(b block) {
-		totals := each(4*b.vectors, func(int) vector { return v.load(zero) })
-		offset, top, bottom := address(b.at(integer("at"), 1, 0)), base("rows"), length("rows")
-		asm.IMUL3Q(operand.U8(sliceBytes), bottom, bottom)
-		asm.LEAQ(operand.Mem{Base: top, Index: bottom, Scale: 1, Disp: -4 * sliceBytes}, bottom)
-		b.prefetch(bottom, 2, 4, offset, 1)
+	overRow(length("dst"), v.bytes, []int{4, 2, 1}, func(b block) {
+		totals := each(2*b.vectors, func(int) vector { return v.load(zero) })
+		top, bottom, offset := clone(rows), clone(last), address(b.at(start, 1, 0))
+		b.prefetch(bottom, 1, 2, offset, 1)
 		v.overPairs(b, func(w vector) {
-			for result := range 2 {
-				v.subtractPair(totals[2*b.vectors*result:][:2*b.vectors], runAt(top, result, offset), runAt(bottom, result, offset), w, times64)
+			above, below := runAt(top, 0, offset), runAt(bottom, 0, offset)
+			for k := range b.vectors {
+				x, y := v.load(at(above, k*v.bytes)), v.load(at(below, k*v.bytes))
+				for half, unpack := range []func(...operand.Op){asm.VPUNPCKLBW, asm.VPUNPCKHBW} {
+					v.subtractScaled(totals[2*k+half], v.apply(asm.VPMADDUBSW, times64, v.apply(unpack, y, x)), w)
+				}
 			}
 			advance(top, sliceBytes)
 			advance(bottom, -sliceBytes)
 		})
-		for result, name := range []string{"dst", "next"} {
-			to := b.at(base(name), 2, 0)
-			for k := range b.vectors {
-				first, second := v.inOrder(totals[2*(b.vectors*result+k)], totals[2*(b.vectors*result+k)+1])
-				v.narrow(f32, []vector{first, second}, to.Offset(2*k*v.bytes))
-			}
+		for k := range b.vectors {
+			v.store(v.inOrder(totals[2*k], totals[2*k+1]), b.at(dst, 2, k))
 		}
 	})
-}
-
-func (v isa) subtractPair(totals []vector, above, below reg.Register, weight, times64 vector) {
-	for k := range len(totals) / 2 {
-		x, y := v.load(at(above, k*v.bytes)), v.load(at(below, k*v.bytes))
-		for half, unpack := range []func(...operand.Op){asm.VPUNPCKLBW, asm.VPUNPCKHBW} {
-			v.subtractScaled(totals[2*k+half], v.apply(asm.VPMADDUBSW, times64, v.apply(unpack, y, x)), weight)
-		}
-	}
 }
 
 func (v isa) subtractScaled(total, x, weight vector) {
@@ -83,9 +73,7 @@ func smoothRow(v isa) {
 			asm.SUBQ(step, right)
 		})
 		levels := each(len(totals), func(k int) vector { return v.apply(asm.VPSRLW, operand.U8(8), totals[k]) })
-		for k, x := range v.packAll(asm.VPACKUSWB, levels) {
-			asm.VMOVUPS(x, b.at(dst, 1, k))
-		}
+		v.store(v.packAll(asm.VPACKUSWB, levels), b.at(dst, 1, 0))
 	})
 }
 

@@ -99,9 +99,11 @@ func (v isa) narrow(t sample, values []vector, to operand.Mem) {
 	if t == u8 {
 		values = v.packAll(asm.VPACKUSWB, values)
 	}
-	for k, x := range values {
-		storeLow(x, min(bytes, v.bytes), to.Offset(k*v.bytes))
+	if bytes < v.bytes {
+		storeLow(values[0], bytes, to)
+		return
 	}
+	v.store(values, to)
 }
 
 func (v isa) packAll(instruction func(...operand.Op), values []vector) []vector {

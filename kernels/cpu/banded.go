@@ -52,6 +52,14 @@ func (p *banded) shape() shape { return p.likes }
 
 func (p *banded) reads(out rect) rect { return rect{p.x.Reads(out.x), p.y.Reads(out.y)} }
 
+func (p *banded) scratchBytes(out rect) int64 {
+	rows, lines := reach(p.y, out.y).Len(), 2*simd.Lanes
+	if p.grows() {
+		lines += roundUp(rows, simd.Lanes)
+	}
+	return floatBytes(2*simd.Lanes, reach(p.x, out.x).Len()*p.channels) + floatBytes(lines, out.x.Len()*p.channels) + 2*int64(rows)*sliceBytes
+}
+
 func (p *banded) run(s *scratch, dst, src view) {
 	t := bandTile{banded: p, columns: dst.x, from: rect{reach(p.x, dst.x), reach(p.y, dst.y)}, left: src.x.Lo}
 	t.rows = s.table(t.from.y.Len())

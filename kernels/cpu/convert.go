@@ -15,7 +15,8 @@ const convertPixels = 512
 type convert struct {
 	ends
 	channels int
-	steps    []step
+	// steps starts by making float32, unless the input is that or is only copied.
+	steps []step
 }
 
 // step computes dst from src, a table of one row.
@@ -23,6 +24,12 @@ type step func(dst []float32, src [][]byte)
 
 func newConvert(routines *simd.Set, op kernels.Convert, in raster.Format) *convert {
 	c := &convert{ends: newEnds(routines, kernels.Ends{Out: op.Out}, in), channels: in.Channels}
+	if op.Plain() && in.Sample == op.Out {
+		return c
+	}
+	if in.Sample != raster.Float32 {
+		c.steps = append(c.steps, func(dst []float32, src [][]byte) { c.load(dst, src, identity, 0) })
+	}
 	if op.Plain() {
 		return c
 	}
@@ -35,6 +42,9 @@ func newConvert(routines *simd.Set, op kernels.Convert, in raster.Format) *conve
 		})
 	}
 	c.addCurve(op.Curve, in.Alpha)
+	if in.Sample == raster.Uint8 && op.Curve != kernels.NoCurve && !op.Unpremultiply {
+		c.tabulate(in.Alpha)
+	}
 	if op.Premultiply {
 		c.steps = append(c.steps, func(dst []float32, src [][]byte) {
 			c.Load(dst, src, identity, 0, raster.Float32, anyAlpha)
@@ -77,10 +87,48 @@ func (c *convert) addCurve(name kernels.Curve, alpha raster.Alpha) {
 	})
 }
 
+// tabulate replaces the steps so far, which treat each byte by itself, with a look-up.
+func (c *convert) tabulate(alpha raster.Alpha) {
+	const levels = math.MaxUint8 + 1
+	n := levels * c.channels
+	ramp, spare := make([]byte, n), make([]float32, 2*n)
+	for i := range ramp {
+		ramp[i] = byte(i / c.channels)
+	}
+	row := [][]byte{ramp}
+	runSteps(c.steps, row, spare[:n], spare[n:])
+	results := raster.Cast[float32](row[0])
+	var colours, alphas [levels]float32
+	for level := range levels {
+		colours[level], alphas[level] = results[level*c.channels], results[(level+1)*c.channels-1]
+	}
+	c.steps = append(c.steps[:0], func(dst []float32, src [][]byte) {
+		row, channels := src[0][:len(dst)], c.channels
+		lookUp(dst, row, &colours)
+		if alpha != raster.NoAlpha {
+			for i := channels - 1; i < len(row); i += channels {
+				dst[i] = alphas[row[i]]
+			}
+		}
+	})
+}
+
+func lookUp(dst []float32, src []byte, table *[math.MaxUint8 + 1]float32) {
+	for ; len(src) >= 8 && len(dst) >= 8; src, dst = src[8:], dst[8:] {
+		dst[0], dst[1], dst[2], dst[3] = table[src[0]], table[src[1]], table[src[2]], table[src[3]]
+		dst[4], dst[5], dst[6], dst[7] = table[src[4]], table[src[5]], table[src[6]], table[src[7]]
+	}
+	for i, level := range src {
+		dst[i] = table[level]
+	}
+}
+
+func (c *convert) scratchBytes(rect) int64 { return floatBytes(2, convertPixels*c.channels) }
+
 func (c *convert) reads(out rect) rect { return out }
 
 func (c *convert) shape() shape {
-	return shape{samples: 16 << 10, rows: 16, fewestRows: 1, cost: 4 + 8*len(c.steps)}
+	return shape{samples: 16 << 10, rows: 16, fewestRows: 1, cost: 4 + 6*len(c.steps)}
 }
 
 func (c *convert) run(s *scratch, dst, src view) {
@@ -101,19 +149,22 @@ func (c *convert) run(s *scratch, dst, src view) {
 	}
 }
 
-// convert takes the one row of a table through all steps, going back and forth between a and b.
+// convert makes dst from the one row of a table.
 func (c *convert) convert(dst []byte, row [][]byte, a, b []float32) {
-	if c.in != raster.Float32 {
-		c.load(b, row, identity, 0)
-		row[0] = raster.Cast[byte](b)
+	if c.out != raster.Float32 {
+		runSteps(c.steps, row, a, b)
+		c.store(dst, row, identity)
+		return
 	}
-	for i, step := range c.steps {
-		if i == len(c.steps)-1 && c.out == raster.Float32 {
-			step(raster.Cast[float32](dst), row)
-			return
-		}
+	last := len(c.steps) - 1
+	runSteps(c.steps[:last], row, a, b)
+	c.steps[last](raster.Cast[float32](dst), row)
+}
+
+// runSteps replaces the one row of a table with its result, going back and forth between a and b.
+func runSteps(steps []step, row [][]byte, a, b []float32) {
+	for _, step := range steps {
 		step(a, row)
 		row[0], a, b = raster.Cast[byte](a), b, a
 	}
-	c.store(dst, row, identity)
 }

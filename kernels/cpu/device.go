@@ -60,9 +60,10 @@ func (d *Device) Name() string {
 
 // StencilReach returns the radius up to which a [kernels.Separable] beats three
 // [kernels.Banded] passes.
-func (d *Device) StencilReach(in raster.Format, out raster.Sample) int {
-	if in.Sample == raster.Uint8 && out == raster.Uint8 {
-		return 18
+func (d *Device) StencilReach(raster.Format, raster.Sample) int {
+	if d.routines.Tier() == Go {
+		return 12
 	}
-	return 24
+	// A grid of every second sample draws level here, in float32 and in 16-bit lanes.
+	return simd.MaxFixedReach
 }

@@ -8,9 +8,9 @@ type line struct {
 	// columns is those that the line holds.
 	columns  span
 	channels int
-	// pieces are computed from the image. The second and third are for a border
-	// that wraps round to columns far from the tile.
-	pieces [3]piece
+	// pieces are computed from the image. There are two where the border wraps
+	// round to columns far from the tile.
+	pieces [2]piece
 	count  int
 	// copies is pairs of a sample outside the image and the one that it repeats.
 	copies []int32
@@ -73,11 +73,9 @@ func samplesFor[T int16 | float32](s *scratch, l *line, zero T) []T {
 	return samples
 }
 
-// extend fills the samples outside the image from those inside, in each of the lines.
-func extend[T int16 | float32](l *line, lines [][]T) {
-	for _, samples := range lines {
-		for pairs := l.copies; len(pairs) >= 2; pairs = pairs[2:] {
-			samples[pairs[0]] = samples[pairs[1]]
-		}
+// extend fills the samples outside the image from those inside.
+func extend[T int16 | float32](l *line, samples []T) {
+	for pairs := l.copies; len(pairs) >= 2; pairs = pairs[2:] {
+		samples[pairs[0]] = samples[pairs[1]]
 	}
 }

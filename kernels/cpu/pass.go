@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -11,7 +12,7 @@ const (
 	fusedSamples = 1536
 	// maxHalo is the overlap past which neighbouring tiles share a value rather
 	// than each compute it.
-	maxHalo = 64
+	maxHalo = 2 * kernels.MaxReach
 	// tileSamples is the size below which a tile's fixed costs show.
 	tileSamples = 32 << 10
 	// threadCost is the work, in a shape's units, that pays for waking a thread.
@@ -120,6 +121,9 @@ func (g *grid) tile(i int) rect {
 	return rect{part(g.area.x, i%g.across, g.columns), part(g.area.y, i/g.across, g.rows)}
 }
 
+// middle returns a tile that has neighbours on all sides, if any has.
+func (g *grid) middle() rect { return g.tile(g.tiles/g.across/2*g.across + g.across/2) }
+
 // compute fills dst with the last stage's result, given the first one's input.
 func compute(s *scratch, stages []stage, dst, src view) {
 	defer s.release(s.mark())
@@ -134,11 +138,12 @@ func compute(s *scratch, stages []stage, dst, src view) {
 
 // threadBytes estimates the scratch of a thread that computes the given tile.
 func (p *pass) threadBytes(tile rect) int64 {
-	// This covers the lines, rings and transposed blocks inside a primitive.
-	total := int64(1 << 20)
-	for _, s := range slices.Backward(p.stages[1:]) {
-		tile = s.reads(tile)
-		total += int64(tile.x.Len()) * int64(tile.y.Len()) * int64(s.in.PixelBytes())
+	var total int64
+	for i, s := range slices.Backward(p.stages) {
+		total += s.scratchBytes(tile)
+		if tile = s.reads(tile); i > 0 {
+			total += viewBytes(tile, s.in.PixelBytes())
+		}
 	}
 	return total
 }

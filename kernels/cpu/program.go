@@ -74,9 +74,10 @@ func (p *program) bandBytes(rows span) int64 {
 	var shared, threads int64
 	for i, pass := range slices.Backward(p.passes) {
 		g := pass.grid(rows, p.threads)
-		threads = max(threads, int64(g.threads)*pass.threadBytes(g.tile(g.tiles/2)))
+		threads = max(threads, int64(g.threads)*max(pass.threadBytes(g.tile(0)), pass.threadBytes(g.middle())))
 		if rows = pass.reads(g.area).y; i > 0 {
-			shared += int64(rows.Len()) * int64(strideFor(pass.stages[0].in.RowBytes()))
+			in := pass.stages[0].in
+			shared += viewBytes(rect{upTo(in.Width), rows}, in.PixelBytes())
 		}
 	}
 	return withSlack(shared + threads)

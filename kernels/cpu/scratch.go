@@ -1,23 +1,49 @@
 package cpu
 
-import "github.com/gpuimg/gpuimg/raster"
+import (
+	"unsafe"
 
-const cacheLine = 64
+	"github.com/gpuimg/gpuimg/raster"
+)
 
-// arena hands out slices with undefined contents, and takes them all back at once.
+const (
+	cacheLine = 64
+	// sliceBytes is the size of an entry in a table of rows.
+	sliceBytes = 24
+)
+
+// arena is a stack of slices with undefined contents.
 type arena[T byte | []byte] struct {
-	items []T
-	used  int
+	items      []T
+	used, most int
 }
 
 func (a *arena[T]) take(n int) []T {
 	start := a.used
 	a.used += n
+	a.most = max(a.most, a.used)
+	if start == 0 {
+		a.grow()
+	}
 	if a.used > len(a.items) {
-		// Slices already handed out keep the old array alive.
-		a.items = make([]T, withSlack(int64(a.used)))
+		return make([]T, n)
 	}
 	return a.items[start:a.used:a.used]
+}
+
+// release takes back all but the first n items.
+func (a *arena[T]) release(n int) {
+	if a.used = n; n == 0 {
+		a.grow()
+	}
+}
+
+// grow makes room for the most that was ever in use. Doing so only when the
+// stack is empty leaves little garbage.
+func (a *arena[T]) grow() {
+	if a.most > len(a.items) {
+		a.items = make([]T, withSlack(int64(a.most)))
+	}
 }
 
 // scratch is working memory that grows to what its work needs, then allocates no more.
@@ -33,13 +59,15 @@ func (s *scratch) mark() mark { return mark{s.memory.used, s.tables.used} }
 // release takes back all that was handed out since m.
 func (s *scratch) release(m mark) {
 	// Tables point into callers' images, which the pool must not keep alive.
-	clear(s.tables.items[m.tables:s.tables.used])
-	s.memory.used, s.tables.used = m.memory, m.tables
+	held := s.tables.items[:min(s.tables.used, len(s.tables.items))]
+	clear(held[min(m.tables, len(held)):])
+	s.memory.release(m.memory)
+	s.tables.release(m.tables)
 }
 
 // take returns n values, aligned to a cache line as far as Go aligns the arena.
 func take[T raster.Number](s *scratch, n int) []T {
-	size := len(raster.Cast[byte]([]T{0}))
+	size := int(unsafe.Sizeof(T(0)))
 	return raster.Cast[T](s.memory.take(roundUp(n*size, cacheLine)))[:n]
 }
 
@@ -51,6 +79,13 @@ func (s *scratch) view(r rect, pixelBytes int) view {
 	stride := strideFor(r.x.Len() * pixelBytes)
 	return view{r, take[byte](s, stride*r.y.Len()), stride, pixelBytes}
 }
+
+func viewBytes(r rect, pixelBytes int) int64 {
+	return int64(strideFor(r.x.Len()*pixelBytes)) * int64(r.y.Len())
+}
+
+// floatBytes estimates the scratch that padded lines of float32 samples take.
+func floatBytes(lines, samples int) int64 { return int64(lines) * (4*int64(samples) + 2*cacheLine) }
 
 // strideFor pads long rows to an odd number of cache lines, so that a column
 // spreads over all the cache's sets.

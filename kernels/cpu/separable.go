@@ -22,8 +22,8 @@ type separable struct {
 
 func newSeparable(routines *simd.Set, op kernels.Separable, in raster.Format) *separable {
 	p := &separable{ends: newEnds(routines, op.Ends, in), op: op, format: in, x: toFloat32(op.X), y: toFloat32(op.Y)}
-	if in.Sample == raster.Uint8 && op.Out == raster.Uint8 && op.X.Smooths() && op.Y.Smooths() &&
-		max(op.X.Reach(), op.Y.Reach()) <= simd.MaxFixedReach {
+	if in.Sample == raster.Uint8 && op.Out == raster.Uint8 && routines.FixedPays(in.RowSamples()) &&
+		max(op.X.Reach(), op.Y.Reach()) <= simd.MaxFixedReach && op.X.Smooths() && op.Y.Smooths() {
 		p.fixedX, p.fixedY = simd.NewFixed(op.X), simd.NewFixed(op.Y)
 	}
 	return p
@@ -57,6 +57,15 @@ func (p *separable) shape() shape {
 		s.halo = raster.MaxSide
 	}
 	return s
+}
+
+func (p *separable) scratchBytes(out rect) int64 {
+	lines := simd.SlideRows + 2
+	if p.op.Weigh {
+		lines += len(p.y) + simd.SlideRows
+	}
+	rows := out.y.Len() + 4*len(p.y) + simd.SlideRows*len(p.x)
+	return floatBytes(lines, (out.x.Len()+len(p.x)+cacheLine)*p.format.Channels) + int64(rows)*sliceBytes
 }
 
 func (p *separable) run(s *scratch, dst, src view) {

@@ -18,6 +18,8 @@ type primitive interface {
 	run(s *scratch, dst, src view)
 	// shape says how the primitive likes its work to be cut.
 	shape() shape
+	// scratchBytes estimates what run takes from its scratch for a part of the result.
+	scratchBytes(out rect) int64
 }
 
 // shape is what the planner knows of a primitive.

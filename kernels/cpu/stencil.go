@@ -7,7 +7,7 @@ import (
 )
 
 // stencilTile is a tile of a [separable] in the making. Its row i is made from
-// rows i to i+len(y)-1. Vertical passes make lines for a few rows at a time.
+// rows i to i+len(y)-1.
 type stencilTile struct {
 	*separable
 	scratch *scratch
@@ -15,15 +15,13 @@ type stencilTile struct {
 	line    line
 	rows    [][]byte
 
-	// fixed holds the lines of the rows before fixedEnd.
-	fixed    [2][]int16
-	fixedEnd int
+	fixed []int16
 	// Of rows, those from opaqueFrom to checked-1 are opaque.
 	opaqueFrom, checked int
 
 	// floats holds the lines of the rows before floatsEnd, and shifted is each
 	// of them as each horizontal tap sees it.
-	floats    [simd.SlideRows][]float32
+	floats    [][]byte
 	shifted   [simd.SlideRows][][]byte
 	floatsEnd int
 	// ring holds the weighed lines of the rows before weighed. It is laid out
@@ -51,23 +49,18 @@ func (t *stencilTile) opaque(i int) bool {
 func (t *stencilTile) firstTap() int { return t.line.at(t.dst.x.Lo - t.op.X.Reach()) }
 
 func (t *stencilTile) fixedRow(out []byte, i int) {
-	if t.fixedEnd == 0 {
-		for r := range t.fixed {
-			t.fixed[r] = samplesFor[int16](t.scratch, &t.line, simd.FixedZero)
-		}
+	if t.fixed == nil {
+		t.fixed = samplesFor[int16](t.scratch, &t.line, simd.FixedZero)
 	}
-	if i >= t.fixedEnd {
-		for _, p := range t.line.parts() {
-			t.SmoothColumns(t.fixed[0][p.to:][:p.n], t.fixed[1][p.to:], t.rows[i:], t.fixedY, p.from)
-		}
-		t.fixedEnd = i + len(t.fixed)
-		extend(&t.line, t.fixed[:])
+	for _, p := range t.line.parts() {
+		t.SmoothColumns(t.fixed[p.to:][:p.n], t.rows[i:], t.fixedY, p.from)
 	}
-	t.SmoothRow(out, t.fixed[i+len(t.fixed)-t.fixedEnd][t.firstTap():], t.fixedX, t.format.Channels)
+	extend(&t.line, t.fixed)
+	t.SmoothRow(out, t.fixed[t.firstTap():], t.fixedX, t.format.Channels)
 }
 
 func (t *stencilTile) floatRow(out []byte, i int) {
-	if t.floatsEnd == 0 {
+	if t.floats == nil {
 		t.prepareFloats()
 	}
 	if i >= t.floatsEnd {
@@ -78,20 +71,25 @@ func (t *stencilTile) floatRow(out []byte, i int) {
 }
 
 func (t *stencilTile) prepareFloats() {
+	t.floats = t.scratch.table(simd.SlideRows)
 	for r := range t.floats {
-		t.floats[r], t.shifted[r] = samplesFor[float32](t.scratch, &t.line, 0), t.scratch.table(len(t.x))
+		t.floats[r], t.shifted[r] = t.floatLine(), t.scratch.table(len(t.x))
 		for k := range t.x {
-			t.shifted[r][k] = raster.Cast[byte](t.floats[r][t.firstTap()+k*t.format.Channels:])
+			t.shifted[r][k] = t.floats[r][4*(t.firstTap()+k*t.format.Channels):]
 		}
 	}
 	if t.op.Weigh {
 		slots := t.window()
 		t.ring = t.scratch.table(3 * slots)
 		for k := range slots {
-			slot := raster.Cast[byte](samplesFor[float32](t.scratch, &t.line, 0))
+			slot := t.floatLine()
 			t.ring[k], t.ring[slots+k], t.ring[2*slots+k] = slot, slot, slot
 		}
 	}
+}
+
+func (t *stencilTile) floatLine() []byte {
+	return raster.Cast[byte](samplesFor[float32](t.scratch, &t.line, 0))
 }
 
 // window returns the number of rows that one slide reads.
@@ -99,21 +97,16 @@ func (t *stencilTile) window() int { return len(t.y) + simd.SlideRows - 1 }
 
 // slide makes the float32 lines of row i and those just below it.
 func (t *stencilTile) slide(i int) {
-	rows, in := t.rows[i:], t.in
-	if t.op.Weigh {
-		rows, in = t.weighedRows(i), raster.Float32
-	}
 	for _, p := range t.line.parts() {
-		var results [simd.SlideRows][]float32
-		for r, line := range t.floats {
-			results[r] = line[p.to:][:p.n]
-		}
 		if t.op.Weigh {
-			p.from = p.to
+			t.Slide(t.floats, t.weighedRows(i), t.y, p.to, p.to, p.n, raster.Float32)
+		} else {
+			t.Slide(t.floats, t.rows[i:], t.y, p.to, p.from, p.n, t.in)
 		}
-		t.Slide(results, rows, t.y, p.from, in)
 	}
-	extend(&t.line, t.floats[:])
+	for _, line := range t.floats {
+		extend(&t.line, raster.Cast[float32](line))
+	}
 }
 
 // weighedRows returns the lines of the window at row i, weighing each only once.

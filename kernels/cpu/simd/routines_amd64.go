@@ -8,7 +8,7 @@ package simd
 func loadUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
-func slideUint8AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+func slideUint8AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 
 //go:noescape
 func weighUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -23,7 +23,7 @@ func unweighUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n in
 func loadUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
-func slideUint16AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+func slideUint16AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 
 //go:noescape
 func weighUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -38,7 +38,7 @@ func unweighUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n i
 func loadFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
-func slideFloat32AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+func slideFloat32AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 
 //go:noescape
 func weighFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -56,7 +56,7 @@ func affineAVX2(dst []float32, src []float32, from float32, scale float32, to fl
 func curveAVX2(dst []float32, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
 
 //go:noescape
-func smoothColumnsAVX2(dst []int16, next []int16, rows [][]byte, weights []uint32, at int)
+func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, at int)
 
 //go:noescape
 func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int)
@@ -83,7 +83,7 @@ func productFourAVX2(dst []float32, src []float32, rows [][3]int32, weights []fl
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
-func slideUint8AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+func slideUint8AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 
 //go:noescape
 func weighUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -98,7 +98,7 @@ func unweighUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n 
 func loadUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
-func slideUint16AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+func slideUint16AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 
 //go:noescape
 func weighUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -113,7 +113,7 @@ func unweighUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n
 func loadFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
-func slideFloat32AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+func slideFloat32AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 
 //go:noescape
 func weighFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -131,7 +131,7 @@ func affineAVX512(dst []float32, src []float32, from float32, scale float32, to 
 func curveAVX512(dst []float32, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
 
 //go:noescape
-func smoothColumnsAVX512(dst []int16, next []int16, rows [][]byte, weights []uint32, at int)
+func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, at int)
 
 //go:noescape
 func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int)

@@ -157,10 +157,10 @@ done:
 DATA negativeZero<>+0(SB)/4, $0x80000000
 GLOBL negativeZero<>(SB), RODATA|NOPTR, $4
 
-// func slideUint8AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// func slideUint8AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·slideUint8AVX2(SB), NOSPLIT, $0-160
-	MOVQ n+152(FP), AX
+TEXT ·slideUint8AVX2(SB), NOSPLIT, $0-96
+	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
@@ -178,9 +178,9 @@ block2:
 	VMOVUPS      Y0, Y6
 	VMOVUPS      Y0, Y7
 	VMOVUPS      Y0, Y0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*1), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -230,7 +230,7 @@ block2:
 	VFMADD231PS  Y9, Y10, Y6
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap2:
@@ -318,18 +318,25 @@ tap2:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Y1, (BX)(CX*4)
-	VMOVUPS      Y2, 32(BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Y3, (BX)(CX*4)
-	VMOVUPS      Y4, 32(BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Y5, (BX)(CX*4)
-	VMOVUPS      Y6, 32(BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Y7, (BX)(CX*4)
-	VMOVUPS      Y0, 32(BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y1, (DI)
+	VMOVUPS      Y2, 32(DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y0, 32(BX)
 	ADDQ         $0x00000010, CX
 	CMPQ         CX, AX
 	JL           block2
@@ -348,9 +355,9 @@ block1:
 	VMOVUPS      Y0, Y2
 	VMOVUPS      Y0, Y3
 	VMOVUPS      Y0, Y0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*1), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -385,7 +392,7 @@ block1:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap1:
@@ -451,14 +458,21 @@ tap1:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Y1, (BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Y2, (BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Y3, (BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Y0, (BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y1, (DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y2, (DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y3, (DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Y0, (BX)
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, AX
 	JL           block1
@@ -470,15 +484,14 @@ done:
 	RET
 
 // func weighUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX2, CMOV, FMA3, SSE
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·weighUint8AVX2(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+96(FP), Y0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -873,15 +886,14 @@ DATA whiteUint8<>+0(SB)/4, $0x437f0000
 GLOBL whiteUint8<>(SB), RODATA|NOPTR, $4
 
 // func unweighUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX2, CMOV, FMA3, SSE
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·unweighUint8AVX2(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+96(FP), Y0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -1287,10 +1299,10 @@ done:
 	VZEROUPPER
 	RET
 
-// func slideUint16AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// func slideUint16AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·slideUint16AVX2(SB), NOSPLIT, $0-160
-	MOVQ n+152(FP), AX
+TEXT ·slideUint16AVX2(SB), NOSPLIT, $0-96
+	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
@@ -1308,9 +1320,9 @@ block2:
 	VMOVUPS      Y0, Y6
 	VMOVUPS      Y0, Y7
 	VMOVUPS      Y0, Y0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -1360,7 +1372,7 @@ block2:
 	VFMADD231PS  Y9, Y10, Y6
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap2:
@@ -1448,18 +1460,25 @@ tap2:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Y1, (BX)(CX*4)
-	VMOVUPS      Y2, 32(BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Y3, (BX)(CX*4)
-	VMOVUPS      Y4, 32(BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Y5, (BX)(CX*4)
-	VMOVUPS      Y6, 32(BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Y7, (BX)(CX*4)
-	VMOVUPS      Y0, 32(BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y1, (DI)
+	VMOVUPS      Y2, 32(DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y0, 32(BX)
 	ADDQ         $0x00000010, CX
 	CMPQ         CX, AX
 	JL           block2
@@ -1478,9 +1497,9 @@ block1:
 	VMOVUPS      Y0, Y2
 	VMOVUPS      Y0, Y3
 	VMOVUPS      Y0, Y0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -1515,7 +1534,7 @@ block1:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap1:
@@ -1581,14 +1600,21 @@ tap1:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Y1, (BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Y2, (BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Y3, (BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Y0, (BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y1, (DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y2, (DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y3, (DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Y0, (BX)
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, AX
 	JL           block1
@@ -1600,15 +1626,14 @@ done:
 	RET
 
 // func weighUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX2, CMOV, FMA3, SSE
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·weighUint16AVX2(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+96(FP), Y0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -1979,15 +2004,14 @@ DATA whiteUint16<>+0(SB)/4, $0x477fff00
 GLOBL whiteUint16<>(SB), RODATA|NOPTR, $4
 
 // func unweighUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX2, CMOV, FMA3, SSE
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·unweighUint16AVX2(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+96(FP), Y0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -2365,10 +2389,10 @@ done:
 	VZEROUPPER
 	RET
 
-// func slideFloat32AVX2(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// func slideFloat32AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·slideFloat32AVX2(SB), NOSPLIT, $0-160
-	MOVQ n+152(FP), AX
+TEXT ·slideFloat32AVX2(SB), NOSPLIT, $0-96
+	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
@@ -2386,9 +2410,9 @@ block2:
 	VMOVUPS      Y0, Y6
 	VMOVUPS      Y0, Y7
 	VMOVUPS      Y0, Y0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -2426,7 +2450,7 @@ block2:
 	VFMADD231PS  Y9, Y10, Y6
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap2:
@@ -2498,18 +2522,25 @@ tap2:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Y1, (BX)(CX*4)
-	VMOVUPS      Y2, 32(BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Y3, (BX)(CX*4)
-	VMOVUPS      Y4, 32(BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Y5, (BX)(CX*4)
-	VMOVUPS      Y6, 32(BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Y7, (BX)(CX*4)
-	VMOVUPS      Y0, 32(BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y1, (DI)
+	VMOVUPS      Y2, 32(DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y3, (DI)
+	VMOVUPS      Y4, 32(DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y5, (DI)
+	VMOVUPS      Y6, 32(DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Y7, (BX)
+	VMOVUPS      Y0, 32(BX)
 	ADDQ         $0x00000010, CX
 	CMPQ         CX, AX
 	JL           block2
@@ -2528,9 +2559,9 @@ block1:
 	VMOVUPS      Y0, Y2
 	VMOVUPS      Y0, Y3
 	VMOVUPS      Y0, Y0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -2559,7 +2590,7 @@ block1:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap1:
@@ -2617,14 +2648,21 @@ tap1:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Y1, (BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Y2, (BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Y3, (BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Y0, (BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y1, (DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y2, (DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Y3, (DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Y0, (BX)
 	ADDQ         $0x00000008, CX
 	CMPQ         CX, AX
 	JL           block1
@@ -2636,15 +2674,14 @@ done:
 	RET
 
 // func weighFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX2, CMOV, FMA3, SSE
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·weighFloat32AVX2(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+96(FP), Y0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -2958,15 +2995,14 @@ done:
 	RET
 
 // func unweighFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX2, CMOV, FMA3, SSE
+// Requires: AVX, AVX2, CMOV, FMA3
 TEXT ·unweighFloat32AVX2(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+96(FP), Y0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -3185,16 +3221,13 @@ done:
 	RET
 
 // func affineAVX2(dst []float32, src []float32, from float32, scale float32, to float32)
-// Requires: AVX, AVX2, CMOV, FMA3, SSE
+// Requires: AVX, CMOV, FMA3
 TEXT ·affineAVX2(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVSS        from+48(FP), X0
-	VBROADCASTSS X0, Y0
-	MOVSS        scale+52(FP), X1
-	VBROADCASTSS X1, Y1
-	MOVSS        to+56(FP), X2
-	VBROADCASTSS X2, Y2
+	VBROADCASTSS from+48(FP), Y0
+	VBROADCASTSS scale+52(FP), Y1
+	VBROADCASTSS to+56(FP), Y2
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	MOVQ         DX, SI
@@ -3589,20 +3622,26 @@ GLOBL one<>(SB), RODATA|NOPTR, $4
 DATA largestExponent<>+0(SB)/4, $0x42fe0000
 GLOBL largestExponent<>(SB), RODATA|NOPTR, $4
 
-// func smoothColumnsAVX2(dst []int16, next []int16, rows [][]byte, weights []uint32, at int)
+// func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, at int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·smoothColumnsAVX2(SB), NOSPLIT, $0-104
+TEXT ·smoothColumnsAVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+24(FP), CX
+	MOVQ         rows_len+32(FP), DX
+	MOVQ         at+72(FP), BX
+	IMUL3Q       $0x18, DX, DX
+	LEAQ         -48(CX)(DX*1), DX
 	VBROADCASTSS bytes64<>+0(SB), Y0
 	VBROADCASTSS fixedZero<>+0(SB), Y1
-	MOVQ         dst_len+8(FP), AX
-	XORQ         CX, CX
-	MOVQ         AX, DX
-	SUBQ         $0x00000040, DX
-	JL           shorter2
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000080, R8
+	JL           shorter4
 
-block2:
-	CMPQ       CX, DX
-	CMOVQGT    DX, CX
+block4:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
 	VMOVUPS    Y1, Y2
 	VMOVUPS    Y1, Y3
 	VMOVUPS    Y1, Y4
@@ -3611,29 +3650,24 @@ block2:
 	VMOVUPS    Y1, Y7
 	VMOVUPS    Y1, Y8
 	VMOVUPS    Y1, Y9
-	MOVQ       at+96(FP), BX
-	LEAQ       (BX)(CX*1), BX
-	MOVQ       rows_base+48(FP), SI
-	MOVQ       rows_len+56(FP), DI
-	IMUL3Q     $0x18, DI, DI
-	LEAQ       -96(SI)(DI*1), DI
-	MOVQ       48(DI), R8
-	ADDQ       BX, R8
-	PREFETCHT1 (R8)
-	MOVQ       72(DI), R8
-	ADDQ       BX, R8
-	PREFETCHT1 (R8)
-	MOVQ       weights_base+72(FP), R8
-	MOVQ       weights_len+80(FP), R9
+	MOVQ       CX, R9
+	MOVQ       DX, R10
+	LEAQ       (BX)(DI*1), R11
+	MOVQ       24(R10), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
 
-pair2:
-	VBROADCASTSS (R8), Y10
-	MOVQ         (SI), R10
-	ADDQ         BX, R10
-	MOVQ         (DI), R11
-	ADDQ         BX, R11
-	VMOVUPS      (R10), Y11
-	VMOVUPS      (R11), Y12
+pair4:
+	VBROADCASTSS (R12), Y10
+	MOVQ         (R9), R14
+	ADDQ         R11, R14
+	MOVQ         (R10), R15
+	ADDQ         R11, R15
+	VMOVUPS      (R14), Y11
+	VMOVUPS      (R15), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPMADDUBSW   Y0, Y13, Y13
 	VPMULHRSW    Y10, Y13, Y13
@@ -3642,8 +3676,8 @@ pair2:
 	VPMADDUBSW   Y0, Y11, Y11
 	VPMULHRSW    Y10, Y11, Y11
 	VPSUBW       Y11, Y3, Y3
-	VMOVUPS      32(R10), Y11
-	VMOVUPS      32(R11), Y12
+	VMOVUPS      32(R14), Y11
+	VMOVUPS      32(R15), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPMADDUBSW   Y0, Y13, Y13
 	VPMULHRSW    Y10, Y13, Y13
@@ -3652,12 +3686,8 @@ pair2:
 	VPMADDUBSW   Y0, Y11, Y11
 	VPMULHRSW    Y10, Y11, Y11
 	VPSUBW       Y11, Y5, Y5
-	MOVQ         24(SI), R10
-	ADDQ         BX, R10
-	MOVQ         24(DI), R11
-	ADDQ         BX, R11
-	VMOVUPS      (R10), Y11
-	VMOVUPS      (R11), Y12
+	VMOVUPS      64(R14), Y11
+	VMOVUPS      64(R15), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPMADDUBSW   Y0, Y13, Y13
 	VPMULHRSW    Y10, Y13, Y13
@@ -3666,8 +3696,8 @@ pair2:
 	VPMADDUBSW   Y0, Y11, Y11
 	VPMULHRSW    Y10, Y11, Y11
 	VPSUBW       Y11, Y7, Y7
-	VMOVUPS      32(R10), Y11
-	VMOVUPS      32(R11), Y12
+	VMOVUPS      96(R14), Y11
+	VMOVUPS      96(R15), Y12
 	VPUNPCKLBW   Y12, Y11, Y13
 	VPMADDUBSW   Y0, Y13, Y13
 	VPMULHRSW    Y10, Y13, Y13
@@ -3676,69 +3706,61 @@ pair2:
 	VPMADDUBSW   Y0, Y11, Y11
 	VPMULHRSW    Y10, Y11, Y10
 	VPSUBW       Y10, Y9, Y9
-	ADDQ         $+24, SI
-	ADDQ         $-24, DI
-	ADDQ         $+4, R8
-	DECQ         R9
-	JNZ          pair2
-	MOVQ         dst_base+0(FP), BX
+	ADDQ         $+24, R9
+	ADDQ         $-24, R10
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair4
 	VINSERTF128  $0x01, X3, Y2, Y10
 	VPERM2F128   $0x31, Y3, Y2, Y2
-	VMOVUPS      Y10, (BX)(CX*2)
-	VMOVUPS      Y2, 32(BX)(CX*2)
+	VMOVUPS      Y10, (AX)(DI*2)
+	VMOVUPS      Y2, 32(AX)(DI*2)
 	VINSERTF128  $0x01, X5, Y4, Y2
 	VPERM2F128   $0x31, Y5, Y4, Y3
-	VMOVUPS      Y2, 64(BX)(CX*2)
-	VMOVUPS      Y3, 96(BX)(CX*2)
-	MOVQ         next_base+24(FP), BX
+	VMOVUPS      Y2, 64(AX)(DI*2)
+	VMOVUPS      Y3, 96(AX)(DI*2)
 	VINSERTF128  $0x01, X7, Y6, Y2
 	VPERM2F128   $0x31, Y7, Y6, Y3
-	VMOVUPS      Y2, (BX)(CX*2)
-	VMOVUPS      Y3, 32(BX)(CX*2)
+	VMOVUPS      Y2, 128(AX)(DI*2)
+	VMOVUPS      Y3, 160(AX)(DI*2)
 	VINSERTF128  $0x01, X9, Y8, Y2
 	VPERM2F128   $0x31, Y9, Y8, Y3
-	VMOVUPS      Y2, 64(BX)(CX*2)
-	VMOVUPS      Y3, 96(BX)(CX*2)
-	ADDQ         $0x00000040, CX
-	CMPQ         CX, AX
-	JL           block2
+	VMOVUPS      Y2, 192(AX)(DI*2)
+	VMOVUPS      Y3, 224(AX)(DI*2)
+	ADDQ         $0x00000080, DI
+	CMPQ         DI, SI
+	JL           block4
 	JMP          done
 
-shorter2:
-	MOVQ AX, DX
-	SUBQ $0x00000020, DX
-	JL   shorter1
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter2
 
-block1:
-	CMPQ       CX, DX
-	CMOVQGT    DX, CX
+block2:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
 	VMOVUPS    Y1, Y2
 	VMOVUPS    Y1, Y3
 	VMOVUPS    Y1, Y4
 	VMOVUPS    Y1, Y5
-	MOVQ       at+96(FP), BX
-	LEAQ       (BX)(CX*1), BX
-	MOVQ       rows_base+48(FP), SI
-	MOVQ       rows_len+56(FP), DI
-	IMUL3Q     $0x18, DI, DI
-	LEAQ       -96(SI)(DI*1), DI
-	MOVQ       48(DI), R8
-	ADDQ       BX, R8
-	PREFETCHT1 (R8)
-	MOVQ       72(DI), R8
-	ADDQ       BX, R8
-	PREFETCHT1 (R8)
-	MOVQ       weights_base+72(FP), R8
-	MOVQ       weights_len+80(FP), R9
+	MOVQ       CX, R9
+	MOVQ       DX, R10
+	LEAQ       (BX)(DI*1), R11
+	MOVQ       24(R10), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
 
-pair1:
-	VBROADCASTSS (R8), Y6
-	MOVQ         (SI), R10
-	ADDQ         BX, R10
-	MOVQ         (DI), R11
-	ADDQ         BX, R11
-	VMOVUPS      (R10), Y7
-	VMOVUPS      (R11), Y8
+pair2:
+	VBROADCASTSS (R12), Y6
+	MOVQ         (R9), R14
+	ADDQ         R11, R14
+	MOVQ         (R10), R15
+	ADDQ         R11, R15
+	VMOVUPS      (R14), Y7
+	VMOVUPS      (R15), Y8
 	VPUNPCKLBW   Y8, Y7, Y9
 	VPMADDUBSW   Y0, Y9, Y9
 	VPMULHRSW    Y6, Y9, Y9
@@ -3747,12 +3769,8 @@ pair1:
 	VPMADDUBSW   Y0, Y7, Y7
 	VPMULHRSW    Y6, Y7, Y7
 	VPSUBW       Y7, Y3, Y3
-	MOVQ         24(SI), R10
-	ADDQ         BX, R10
-	MOVQ         24(DI), R11
-	ADDQ         BX, R11
-	VMOVUPS      (R10), Y7
-	VMOVUPS      (R11), Y8
+	VMOVUPS      32(R14), Y7
+	VMOVUPS      32(R15), Y8
 	VPUNPCKLBW   Y8, Y7, Y9
 	VPMADDUBSW   Y0, Y9, Y9
 	VPMULHRSW    Y6, Y9, Y9
@@ -3761,23 +3779,70 @@ pair1:
 	VPMADDUBSW   Y0, Y7, Y7
 	VPMULHRSW    Y6, Y7, Y6
 	VPSUBW       Y6, Y5, Y5
-	ADDQ         $+24, SI
-	ADDQ         $-24, DI
-	ADDQ         $+4, R8
-	DECQ         R9
-	JNZ          pair1
-	MOVQ         dst_base+0(FP), BX
+	ADDQ         $+24, R9
+	ADDQ         $-24, R10
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair2
 	VINSERTF128  $0x01, X3, Y2, Y6
 	VPERM2F128   $0x31, Y3, Y2, Y2
-	VMOVUPS      Y6, (BX)(CX*2)
-	VMOVUPS      Y2, 32(BX)(CX*2)
-	MOVQ         next_base+24(FP), BX
+	VMOVUPS      Y6, (AX)(DI*2)
+	VMOVUPS      Y2, 32(AX)(DI*2)
 	VINSERTF128  $0x01, X5, Y4, Y2
 	VPERM2F128   $0x31, Y5, Y4, Y3
-	VMOVUPS      Y2, (BX)(CX*2)
-	VMOVUPS      Y3, 32(BX)(CX*2)
-	ADDQ         $0x00000020, CX
-	CMPQ         CX, AX
+	VMOVUPS      Y2, 64(AX)(DI*2)
+	VMOVUPS      Y3, 96(AX)(DI*2)
+	ADDQ         $0x00000040, DI
+	CMPQ         DI, SI
+	JL           block2
+	JMP          done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000020, R8
+	JL   shorter1
+
+block1:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	VMOVUPS    Y1, Y2
+	VMOVUPS    Y1, Y3
+	MOVQ       CX, R9
+	MOVQ       DX, R10
+	LEAQ       (BX)(DI*1), R11
+	MOVQ       24(R10), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
+
+pair1:
+	VBROADCASTSS (R12), Y4
+	MOVQ         (R9), R14
+	ADDQ         R11, R14
+	MOVQ         (R10), R15
+	ADDQ         R11, R15
+	VMOVUPS      (R14), Y5
+	VMOVUPS      (R15), Y6
+	VPUNPCKLBW   Y6, Y5, Y7
+	VPMADDUBSW   Y0, Y7, Y7
+	VPMULHRSW    Y4, Y7, Y7
+	VPSUBW       Y7, Y2, Y2
+	VPUNPCKHBW   Y6, Y5, Y5
+	VPMADDUBSW   Y0, Y5, Y5
+	VPMULHRSW    Y4, Y5, Y4
+	VPSUBW       Y4, Y3, Y3
+	ADDQ         $+24, R9
+	ADDQ         $-24, R10
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair1
+	VINSERTF128  $0x01, X3, Y2, Y4
+	VPERM2F128   $0x31, Y3, Y2, Y2
+	VMOVUPS      Y4, (AX)(DI*2)
+	VMOVUPS      Y2, 32(AX)(DI*2)
+	ADDQ         $0x00000020, DI
+	CMPQ         DI, SI
 	JL           block1
 	JMP          done
 
@@ -4471,10 +4536,10 @@ done:
 	VZEROUPPER
 	RET
 
-// func slideUint8AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// func slideUint8AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·slideUint8AVX512(SB), NOSPLIT, $0-160
-	MOVQ n+152(FP), AX
+TEXT ·slideUint8AVX512(SB), NOSPLIT, $0-96
+	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
 	SUBQ $0x00000040, DX
@@ -4500,9 +4565,9 @@ block4:
 	VMOVUPS      Z0, Z14
 	VMOVUPS      Z0, Z15
 	VMOVUPS      Z0, Z0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*1), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -4582,7 +4647,7 @@ block4:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap4:
@@ -4714,26 +4779,33 @@ tap4:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Z1, (BX)(CX*4)
-	VMOVUPS      Z2, 64(BX)(CX*4)
-	VMOVUPS      Z3, 128(BX)(CX*4)
-	VMOVUPS      Z4, 192(BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Z5, (BX)(CX*4)
-	VMOVUPS      Z6, 64(BX)(CX*4)
-	VMOVUPS      Z7, 128(BX)(CX*4)
-	VMOVUPS      Z8, 192(BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Z9, (BX)(CX*4)
-	VMOVUPS      Z10, 64(BX)(CX*4)
-	VMOVUPS      Z11, 128(BX)(CX*4)
-	VMOVUPS      Z12, 192(BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Z13, (BX)(CX*4)
-	VMOVUPS      Z14, 64(BX)(CX*4)
-	VMOVUPS      Z15, 128(BX)(CX*4)
-	VMOVUPS      Z0, 192(BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z1, (DI)
+	VMOVUPS      Z2, 64(DI)
+	VMOVUPS      Z3, 128(DI)
+	VMOVUPS      Z4, 192(DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z5, (DI)
+	VMOVUPS      Z6, 64(DI)
+	VMOVUPS      Z7, 128(DI)
+	VMOVUPS      Z8, 192(DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z9, (DI)
+	VMOVUPS      Z10, 64(DI)
+	VMOVUPS      Z11, 128(DI)
+	VMOVUPS      Z12, 192(DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      Z14, 64(BX)
+	VMOVUPS      Z15, 128(BX)
+	VMOVUPS      Z0, 192(BX)
 	ADDQ         $0x00000040, CX
 	CMPQ         CX, AX
 	JL           block4
@@ -4752,9 +4824,9 @@ block1:
 	VMOVUPS      Z0, Z2
 	VMOVUPS      Z0, Z3
 	VMOVUPS      Z0, Z0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*1), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -4789,7 +4861,7 @@ block1:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap1:
@@ -4855,14 +4927,21 @@ tap1:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Z1, (BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Z2, (BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Z3, (BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Z0, (BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z1, (DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z2, (DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z3, (DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Z0, (BX)
 	ADDQ         $0x00000010, CX
 	CMPQ         CX, AX
 	JL           block1
@@ -4874,15 +4953,14 @@ done:
 	RET
 
 // func weighUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, SSE
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·weighUint8AVX512(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+96(FP), Z0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -5295,15 +5373,14 @@ DATA evensThenOdds<>+60(SB)/4, $0x0000000f
 GLOBL evensThenOdds<>(SB), RODATA|NOPTR, $64
 
 // func unweighUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, SSE
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
 TEXT ·unweighUint8AVX512(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+96(FP), Z0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -5752,10 +5829,10 @@ done:
 	VZEROUPPER
 	RET
 
-// func slideUint16AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// func slideUint16AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·slideUint16AVX512(SB), NOSPLIT, $0-160
-	MOVQ n+152(FP), AX
+TEXT ·slideUint16AVX512(SB), NOSPLIT, $0-96
+	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
 	SUBQ $0x00000040, DX
@@ -5781,9 +5858,9 @@ block4:
 	VMOVUPS      Z0, Z14
 	VMOVUPS      Z0, Z15
 	VMOVUPS      Z0, Z0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -5863,7 +5940,7 @@ block4:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap4:
@@ -5999,26 +6076,33 @@ tap4:
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	PREFETCHT1   64(BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Z1, (BX)(CX*4)
-	VMOVUPS      Z2, 64(BX)(CX*4)
-	VMOVUPS      Z3, 128(BX)(CX*4)
-	VMOVUPS      Z4, 192(BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Z5, (BX)(CX*4)
-	VMOVUPS      Z6, 64(BX)(CX*4)
-	VMOVUPS      Z7, 128(BX)(CX*4)
-	VMOVUPS      Z8, 192(BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Z9, (BX)(CX*4)
-	VMOVUPS      Z10, 64(BX)(CX*4)
-	VMOVUPS      Z11, 128(BX)(CX*4)
-	VMOVUPS      Z12, 192(BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Z13, (BX)(CX*4)
-	VMOVUPS      Z14, 64(BX)(CX*4)
-	VMOVUPS      Z15, 128(BX)(CX*4)
-	VMOVUPS      Z0, 192(BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z1, (DI)
+	VMOVUPS      Z2, 64(DI)
+	VMOVUPS      Z3, 128(DI)
+	VMOVUPS      Z4, 192(DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z5, (DI)
+	VMOVUPS      Z6, 64(DI)
+	VMOVUPS      Z7, 128(DI)
+	VMOVUPS      Z8, 192(DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z9, (DI)
+	VMOVUPS      Z10, 64(DI)
+	VMOVUPS      Z11, 128(DI)
+	VMOVUPS      Z12, 192(DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      Z14, 64(BX)
+	VMOVUPS      Z15, 128(BX)
+	VMOVUPS      Z0, 192(BX)
 	ADDQ         $0x00000040, CX
 	CMPQ         CX, AX
 	JL           block4
@@ -6037,9 +6121,9 @@ block1:
 	VMOVUPS      Z0, Z2
 	VMOVUPS      Z0, Z3
 	VMOVUPS      Z0, Z0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*2), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -6074,7 +6158,7 @@ block1:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap1:
@@ -6140,14 +6224,21 @@ tap1:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Z1, (BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Z2, (BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Z3, (BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Z0, (BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z1, (DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z2, (DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z3, (DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Z0, (BX)
 	ADDQ         $0x00000010, CX
 	CMPQ         CX, AX
 	JL           block1
@@ -6159,15 +6250,14 @@ done:
 	RET
 
 // func weighUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, SSE
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·weighUint16AVX512(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+96(FP), Z0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -6552,15 +6642,14 @@ done:
 	RET
 
 // func unweighUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, SSE
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
 TEXT ·unweighUint16AVX512(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+96(FP), Z0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -6977,10 +7066,10 @@ done:
 	VZEROUPPER
 	RET
 
-// func slideFloat32AVX512(dst [4][]float32, runs [][]byte, weights []float32, at int, n int)
+// func slideFloat32AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·slideFloat32AVX512(SB), NOSPLIT, $0-160
-	MOVQ n+152(FP), AX
+TEXT ·slideFloat32AVX512(SB), NOSPLIT, $0-96
+	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
 	SUBQ $0x00000040, DX
@@ -7006,9 +7095,9 @@ block4:
 	VMOVUPS      Z0, Z14
 	VMOVUPS      Z0, Z15
 	VMOVUPS      Z0, Z0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -7064,7 +7153,7 @@ block4:
 	VFMADD231PS  Z19, Z20, Z12
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap4:
@@ -7176,26 +7265,33 @@ tap4:
 	PREFETCHT1   64(BX)
 	PREFETCHT1   128(BX)
 	PREFETCHT1   192(BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Z1, (BX)(CX*4)
-	VMOVUPS      Z2, 64(BX)(CX*4)
-	VMOVUPS      Z3, 128(BX)(CX*4)
-	VMOVUPS      Z4, 192(BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Z5, (BX)(CX*4)
-	VMOVUPS      Z6, 64(BX)(CX*4)
-	VMOVUPS      Z7, 128(BX)(CX*4)
-	VMOVUPS      Z8, 192(BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Z9, (BX)(CX*4)
-	VMOVUPS      Z10, 64(BX)(CX*4)
-	VMOVUPS      Z11, 128(BX)(CX*4)
-	VMOVUPS      Z12, 192(BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Z13, (BX)(CX*4)
-	VMOVUPS      Z14, 64(BX)(CX*4)
-	VMOVUPS      Z15, 128(BX)(CX*4)
-	VMOVUPS      Z0, 192(BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z1, (DI)
+	VMOVUPS      Z2, 64(DI)
+	VMOVUPS      Z3, 128(DI)
+	VMOVUPS      Z4, 192(DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z5, (DI)
+	VMOVUPS      Z6, 64(DI)
+	VMOVUPS      Z7, 128(DI)
+	VMOVUPS      Z8, 192(DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z9, (DI)
+	VMOVUPS      Z10, 64(DI)
+	VMOVUPS      Z11, 128(DI)
+	VMOVUPS      Z12, 192(DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Z13, (BX)
+	VMOVUPS      Z14, 64(BX)
+	VMOVUPS      Z15, 128(BX)
+	VMOVUPS      Z0, 192(BX)
 	ADDQ         $0x00000040, CX
 	CMPQ         CX, AX
 	JL           block4
@@ -7214,9 +7310,9 @@ block1:
 	VMOVUPS      Z0, Z2
 	VMOVUPS      Z0, Z3
 	VMOVUPS      Z0, Z0
-	MOVQ         runs_base+96(FP), BX
-	MOVQ         weights_base+120(FP), SI
-	MOVQ         at+144(FP), DI
+	MOVQ         runs_base+24(FP), BX
+	MOVQ         weights_base+48(FP), SI
+	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*4), DI
 	MOVQ         (BX), R8
 	ADDQ         DI, R8
@@ -7245,7 +7341,7 @@ block1:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
-	MOVQ         weights_len+128(FP), R8
+	MOVQ         weights_len+56(FP), R8
 	LEAQ         -3(R8), R8
 
 tap1:
@@ -7303,14 +7399,21 @@ tap1:
 	MOVQ         72(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
-	MOVQ         dst_0_base+0(FP), BX
-	VMOVUPS      Z1, (BX)(CX*4)
-	MOVQ         dst_1_base+24(FP), BX
-	VMOVUPS      Z2, (BX)(CX*4)
-	MOVQ         dst_2_base+48(FP), BX
-	VMOVUPS      Z3, (BX)(CX*4)
-	MOVQ         dst_3_base+72(FP), BX
-	VMOVUPS      Z0, (BX)(CX*4)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         to+72(FP), SI
+	LEAQ         (SI)(CX*4), SI
+	MOVQ         (BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z1, (DI)
+	MOVQ         24(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z2, (DI)
+	MOVQ         48(BX), DI
+	ADDQ         SI, DI
+	VMOVUPS      Z3, (DI)
+	MOVQ         72(BX), BX
+	ADDQ         SI, BX
+	VMOVUPS      Z0, (BX)
 	ADDQ         $0x00000010, CX
 	CMPQ         CX, AX
 	JL           block1
@@ -7322,15 +7425,14 @@ done:
 	RET
 
 // func weighFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, SSE
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·weighFloat32AVX512(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+96(FP), Z0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -7655,15 +7757,14 @@ done:
 	RET
 
 // func unweighFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, SSE
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
 TEXT ·unweighFloat32AVX512(SB), NOSPLIT, $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
 	MOVQ         weights_len+56(FP), BX
 	MOVQ         at+72(FP), SI
-	MOVSS        floor+96(FP), X0
-	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+96(FP), Z0
 	MOVQ         channels+88(FP), DI
 	DECQ         DI
 	VMOVQ        DI, X1
@@ -7915,16 +8016,13 @@ done:
 	RET
 
 // func affineAVX512(dst []float32, src []float32, from float32, scale float32, to float32)
-// Requires: AVX, AVX512F, CMOV, SSE
+// Requires: AVX, AVX512F, CMOV
 TEXT ·affineAVX512(SB), NOSPLIT, $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVSS        from+48(FP), X0
-	VBROADCASTSS X0, Z0
-	MOVSS        scale+52(FP), X1
-	VBROADCASTSS X1, Z1
-	MOVSS        to+56(FP), X2
-	VBROADCASTSS X2, Z2
+	VBROADCASTSS from+48(FP), Z0
+	VBROADCASTSS scale+52(FP), Z1
+	VBROADCASTSS to+56(FP), Z2
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 	MOVQ         DX, SI
@@ -8536,20 +8634,26 @@ done:
 	VZEROUPPER
 	RET
 
-// func smoothColumnsAVX512(dst []int16, next []int16, rows [][]byte, weights []uint32, at int)
+// func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, at int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·smoothColumnsAVX512(SB), NOSPLIT, $0-104
+TEXT ·smoothColumnsAVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+24(FP), CX
+	MOVQ         rows_len+32(FP), DX
+	MOVQ         at+72(FP), BX
+	IMUL3Q       $0x18, DX, DX
+	LEAQ         -48(CX)(DX*1), DX
 	VBROADCASTSS bytes64<>+0(SB), Z0
 	VBROADCASTSS fixedZero<>+0(SB), Z1
-	MOVQ         dst_len+8(FP), AX
-	XORQ         CX, CX
-	MOVQ         AX, DX
-	SUBQ         $0x00000080, DX
-	JL           shorter2
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000100, R8
+	JL           shorter4
 
-block2:
-	CMPQ       CX, DX
-	CMOVQGT    DX, CX
+block4:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
 	VMOVUPS    Z1, Z2
 	VMOVUPS    Z1, Z3
 	VMOVUPS    Z1, Z4
@@ -8558,31 +8662,26 @@ block2:
 	VMOVUPS    Z1, Z7
 	VMOVUPS    Z1, Z8
 	VMOVUPS    Z1, Z9
-	MOVQ       at+96(FP), BX
-	LEAQ       (BX)(CX*1), BX
-	MOVQ       rows_base+48(FP), SI
-	MOVQ       rows_len+56(FP), DI
-	IMUL3Q     $0x18, DI, DI
-	LEAQ       -96(SI)(DI*1), DI
-	MOVQ       48(DI), R8
-	ADDQ       BX, R8
-	PREFETCHT1 (R8)
-	PREFETCHT1 64(R8)
-	MOVQ       72(DI), R8
-	ADDQ       BX, R8
-	PREFETCHT1 (R8)
-	PREFETCHT1 64(R8)
-	MOVQ       weights_base+72(FP), R8
-	MOVQ       weights_len+80(FP), R9
+	MOVQ       CX, R9
+	MOVQ       DX, R10
+	LEAQ       (BX)(DI*1), R11
+	MOVQ       24(R10), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	PREFETCHT1 128(R12)
+	PREFETCHT1 192(R12)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
 
-pair2:
-	VBROADCASTSS (R8), Z10
-	MOVQ         (SI), R10
-	ADDQ         BX, R10
-	MOVQ         (DI), R11
-	ADDQ         BX, R11
-	VMOVUPS      (R10), Z11
-	VMOVUPS      (R11), Z12
+pair4:
+	VBROADCASTSS (R12), Z10
+	MOVQ         (R9), R14
+	ADDQ         R11, R14
+	MOVQ         (R10), R15
+	ADDQ         R11, R15
+	VMOVUPS      (R14), Z11
+	VMOVUPS      (R15), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPMADDUBSW   Z0, Z13, Z13
 	VPMULHRSW    Z10, Z13, Z13
@@ -8591,8 +8690,8 @@ pair2:
 	VPMADDUBSW   Z0, Z11, Z11
 	VPMULHRSW    Z10, Z11, Z11
 	VPSUBW       Z11, Z3, Z3
-	VMOVUPS      64(R10), Z11
-	VMOVUPS      64(R11), Z12
+	VMOVUPS      64(R14), Z11
+	VMOVUPS      64(R15), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPMADDUBSW   Z0, Z13, Z13
 	VPMULHRSW    Z10, Z13, Z13
@@ -8601,12 +8700,8 @@ pair2:
 	VPMADDUBSW   Z0, Z11, Z11
 	VPMULHRSW    Z10, Z11, Z11
 	VPSUBW       Z11, Z5, Z5
-	MOVQ         24(SI), R10
-	ADDQ         BX, R10
-	MOVQ         24(DI), R11
-	ADDQ         BX, R11
-	VMOVUPS      (R10), Z11
-	VMOVUPS      (R11), Z12
+	VMOVUPS      128(R14), Z11
+	VMOVUPS      128(R15), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPMADDUBSW   Z0, Z13, Z13
 	VPMULHRSW    Z10, Z13, Z13
@@ -8615,8 +8710,8 @@ pair2:
 	VPMADDUBSW   Z0, Z11, Z11
 	VPMULHRSW    Z10, Z11, Z11
 	VPSUBW       Z11, Z7, Z7
-	VMOVUPS      64(R10), Z11
-	VMOVUPS      64(R11), Z12
+	VMOVUPS      192(R14), Z11
+	VMOVUPS      192(R15), Z12
 	VPUNPCKLBW   Z12, Z11, Z13
 	VPMADDUBSW   Z0, Z13, Z13
 	VPMULHRSW    Z10, Z13, Z13
@@ -8625,77 +8720,70 @@ pair2:
 	VPMADDUBSW   Z0, Z11, Z11
 	VPMULHRSW    Z10, Z11, Z10
 	VPSUBW       Z10, Z9, Z9
-	ADDQ         $+24, SI
-	ADDQ         $-24, DI
-	ADDQ         $+4, R8
-	DECQ         R9
-	JNZ          pair2
-	MOVQ         dst_base+0(FP), BX
+	ADDQ         $+24, R9
+	ADDQ         $-24, R10
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair4
 	VMOVUPS      firstHalves<>+0(SB), Z10
 	VMOVUPS      secondHalves<>+0(SB), Z11
 	VPERMI2D     Z3, Z2, Z10
 	VPERMI2D     Z3, Z2, Z11
-	VMOVUPS      Z10, (BX)(CX*2)
-	VMOVUPS      Z11, 64(BX)(CX*2)
+	VMOVUPS      Z10, (AX)(DI*2)
+	VMOVUPS      Z11, 64(AX)(DI*2)
 	VMOVUPS      firstHalves<>+0(SB), Z2
 	VMOVUPS      secondHalves<>+0(SB), Z3
 	VPERMI2D     Z5, Z4, Z2
 	VPERMI2D     Z5, Z4, Z3
-	VMOVUPS      Z2, 128(BX)(CX*2)
-	VMOVUPS      Z3, 192(BX)(CX*2)
-	MOVQ         next_base+24(FP), BX
+	VMOVUPS      Z2, 128(AX)(DI*2)
+	VMOVUPS      Z3, 192(AX)(DI*2)
 	VMOVUPS      firstHalves<>+0(SB), Z2
 	VMOVUPS      secondHalves<>+0(SB), Z3
 	VPERMI2D     Z7, Z6, Z2
 	VPERMI2D     Z7, Z6, Z3
-	VMOVUPS      Z2, (BX)(CX*2)
-	VMOVUPS      Z3, 64(BX)(CX*2)
+	VMOVUPS      Z2, 256(AX)(DI*2)
+	VMOVUPS      Z3, 320(AX)(DI*2)
 	VMOVUPS      firstHalves<>+0(SB), Z2
 	VMOVUPS      secondHalves<>+0(SB), Z3
 	VPERMI2D     Z9, Z8, Z2
 	VPERMI2D     Z9, Z8, Z3
-	VMOVUPS      Z2, 128(BX)(CX*2)
-	VMOVUPS      Z3, 192(BX)(CX*2)
-	ADDQ         $0x00000080, CX
-	CMPQ         CX, AX
-	JL           block2
+	VMOVUPS      Z2, 384(AX)(DI*2)
+	VMOVUPS      Z3, 448(AX)(DI*2)
+	ADDQ         $0x00000100, DI
+	CMPQ         DI, SI
+	JL           block4
 	JMP          done
 
-shorter2:
-	MOVQ AX, DX
-	SUBQ $0x00000040, DX
-	JL   shorter1
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000080, R8
+	JL   shorter2
 
-block1:
-	CMPQ       CX, DX
-	CMOVQGT    DX, CX
+block2:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
 	VMOVUPS    Z1, Z2
 	VMOVUPS    Z1, Z3
 	VMOVUPS    Z1, Z4
 	VMOVUPS    Z1, Z5
-	MOVQ       at+96(FP), BX
-	LEAQ       (BX)(CX*1), BX
-	MOVQ       rows_base+48(FP), SI
-	MOVQ       rows_len+56(FP), DI
-	IMUL3Q     $0x18, DI, DI
-	LEAQ       -96(SI)(DI*1), DI
-	MOVQ       48(DI), R8
-	ADDQ       BX, R8
-	PREFETCHT1 (R8)
-	MOVQ       72(DI), R8
-	ADDQ       BX, R8
-	PREFETCHT1 (R8)
-	MOVQ       weights_base+72(FP), R8
-	MOVQ       weights_len+80(FP), R9
+	MOVQ       CX, R9
+	MOVQ       DX, R10
+	LEAQ       (BX)(DI*1), R11
+	MOVQ       24(R10), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	PREFETCHT1 64(R12)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
 
-pair1:
-	VBROADCASTSS (R8), Z6
-	MOVQ         (SI), R10
-	ADDQ         BX, R10
-	MOVQ         (DI), R11
-	ADDQ         BX, R11
-	VMOVUPS      (R10), Z7
-	VMOVUPS      (R11), Z8
+pair2:
+	VBROADCASTSS (R12), Z6
+	MOVQ         (R9), R14
+	ADDQ         R11, R14
+	MOVQ         (R10), R15
+	ADDQ         R11, R15
+	VMOVUPS      (R14), Z7
+	VMOVUPS      (R15), Z8
 	VPUNPCKLBW   Z8, Z7, Z9
 	VPMADDUBSW   Z0, Z9, Z9
 	VPMULHRSW    Z6, Z9, Z9
@@ -8704,12 +8792,8 @@ pair1:
 	VPMADDUBSW   Z0, Z7, Z7
 	VPMULHRSW    Z6, Z7, Z7
 	VPSUBW       Z7, Z3, Z3
-	MOVQ         24(SI), R10
-	ADDQ         BX, R10
-	MOVQ         24(DI), R11
-	ADDQ         BX, R11
-	VMOVUPS      (R10), Z7
-	VMOVUPS      (R11), Z8
+	VMOVUPS      64(R14), Z7
+	VMOVUPS      64(R15), Z8
 	VPUNPCKLBW   Z8, Z7, Z9
 	VPMADDUBSW   Z0, Z9, Z9
 	VPMULHRSW    Z6, Z9, Z9
@@ -8718,27 +8802,76 @@ pair1:
 	VPMADDUBSW   Z0, Z7, Z7
 	VPMULHRSW    Z6, Z7, Z6
 	VPSUBW       Z6, Z5, Z5
-	ADDQ         $+24, SI
-	ADDQ         $-24, DI
-	ADDQ         $+4, R8
-	DECQ         R9
-	JNZ          pair1
-	MOVQ         dst_base+0(FP), BX
+	ADDQ         $+24, R9
+	ADDQ         $-24, R10
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair2
 	VMOVUPS      firstHalves<>+0(SB), Z6
 	VMOVUPS      secondHalves<>+0(SB), Z7
 	VPERMI2D     Z3, Z2, Z6
 	VPERMI2D     Z3, Z2, Z7
-	VMOVUPS      Z6, (BX)(CX*2)
-	VMOVUPS      Z7, 64(BX)(CX*2)
-	MOVQ         next_base+24(FP), BX
+	VMOVUPS      Z6, (AX)(DI*2)
+	VMOVUPS      Z7, 64(AX)(DI*2)
 	VMOVUPS      firstHalves<>+0(SB), Z2
 	VMOVUPS      secondHalves<>+0(SB), Z3
 	VPERMI2D     Z5, Z4, Z2
 	VPERMI2D     Z5, Z4, Z3
-	VMOVUPS      Z2, (BX)(CX*2)
-	VMOVUPS      Z3, 64(BX)(CX*2)
-	ADDQ         $0x00000040, CX
-	CMPQ         CX, AX
+	VMOVUPS      Z2, 128(AX)(DI*2)
+	VMOVUPS      Z3, 192(AX)(DI*2)
+	ADDQ         $0x00000080, DI
+	CMPQ         DI, SI
+	JL           block2
+	JMP          done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter1
+
+block1:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	VMOVUPS    Z1, Z2
+	VMOVUPS    Z1, Z3
+	MOVQ       CX, R9
+	MOVQ       DX, R10
+	LEAQ       (BX)(DI*1), R11
+	MOVQ       24(R10), R12
+	ADDQ       R11, R12
+	PREFETCHT1 (R12)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
+
+pair1:
+	VBROADCASTSS (R12), Z4
+	MOVQ         (R9), R14
+	ADDQ         R11, R14
+	MOVQ         (R10), R15
+	ADDQ         R11, R15
+	VMOVUPS      (R14), Z5
+	VMOVUPS      (R15), Z6
+	VPUNPCKLBW   Z6, Z5, Z7
+	VPMADDUBSW   Z0, Z7, Z7
+	VPMULHRSW    Z4, Z7, Z7
+	VPSUBW       Z7, Z2, Z2
+	VPUNPCKHBW   Z6, Z5, Z5
+	VPMADDUBSW   Z0, Z5, Z5
+	VPMULHRSW    Z4, Z5, Z4
+	VPSUBW       Z4, Z3, Z3
+	ADDQ         $+24, R9
+	ADDQ         $-24, R10
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair1
+	VMOVUPS      firstHalves<>+0(SB), Z4
+	VMOVUPS      secondHalves<>+0(SB), Z5
+	VPERMI2D     Z3, Z2, Z4
+	VPERMI2D     Z3, Z2, Z5
+	VMOVUPS      Z4, (AX)(DI*2)
+	VMOVUPS      Z5, 64(AX)(DI*2)
+	ADDQ         $0x00000040, DI
+	CMPQ         DI, SI
 	JL           block1
 	JMP          done
 

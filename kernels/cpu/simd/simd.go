@@ -45,7 +45,7 @@ type Set struct {
 
 	affine        func(dst, src []float32, from, scale, to float32)
 	curve         func(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
-	smoothColumns func(dst, next []int16, rows [][]byte, weights []uint32, at int)
+	smoothColumns func(dst []int16, rows [][]byte, weights []uint32, at int)
 	smoothRow     func(dst []byte, src []int16, weights []uint32, step int)
 	andWords      func(row []byte) uint32
 	transpose     func(dst, src []float32, dstStride, srcStride, rows, cols int)

@@ -60,19 +60,17 @@ func TestSlideGivesTheBitsOfLoad(t *testing.T) {
 		twins(t, 1e-3, func(s *Set, a *trial) []float32 {
 			weights, at := filled(a, 1+a.IntN(9), a.Float32), a.IntN(2)
 			runs := a.runs(len(weights)+2*SlideRows-1, at+a.n, in)
-			var dst [SlideRows][]float32
-			for r := range dst {
-				dst[r] = noise[float32](a, a.n)
-			}
-			s.Slide(dst, runs, weights, at, in)
+			to := a.IntN(2)
+			dst := a.runs(SlideRows, to+a.n, raster.Float32)
+			s.Slide(dst, runs, weights, to, at, a.n, in)
 			for r, got := range dst {
 				want := make([]float32, a.n)
 				s.Load(want, runs[r:], weights, at, in, Alpha{})
-				if err := near(got, want, 0); err != nil {
+				if err := near(raster.Cast[float32](got)[to:], want, 0); err != nil {
 					t.Fatalf("%v, length %d, row %d: %v", s.Tier(), a.n, r, err)
 				}
 			}
-			return slices.Concat(dst[:]...)
+			return raster.Cast[float32](slices.Concat(dst...))
 		})
 	})
 }
@@ -135,9 +133,9 @@ func (a *trial) smoothing() Fixed {
 
 func TestSmoothColumns(t *testing.T) {
 	twins(t, 0, func(s *Set, a *trial) []int16 {
-		dst, next, weights, at := noise[int16](a, a.n), noise[int16](a, a.n), a.smoothing(), a.IntN(2)
-		s.SmoothColumns(dst, next, a.runs(2*len(weights)+2, at+a.n, raster.Uint8), weights, at)
-		return slices.Concat(dst, next)
+		dst, weights, at := noise[int16](a, a.n), a.smoothing(), a.IntN(2)
+		s.SmoothColumns(dst, a.runs(2*len(weights), at+a.n, raster.Uint8), weights, at)
+		return dst
 	})
 }
 
@@ -195,7 +193,7 @@ func TestShortArgumentsPanicBeforeAssemblyRuns(t *testing.T) {
 	for name, call := range map[string]func(){
 		"Load":          func() { s.Load(long, short, []float32{1}, 0, raster.Uint8, Alpha{}) },
 		"Store":         func() { s.Store(make([]byte, 16), short, []float32{1}, raster.Uint8, Alpha{}) },
-		"SmoothColumns": func() { s.SmoothColumns(make([]int16, 64), make([]int16, 64), slices.Repeat(short, 4), Fixed{0}, 0) },
+		"SmoothColumns": func() { s.SmoothColumns(make([]int16, 64), slices.Repeat(short, 2), Fixed{0}, 0) },
 		"SmoothRow":     func() { s.SmoothRow(make([]byte, 64), make([]int16, 65), Fixed{0, 0}, 1) },
 		"Product":       func() { s.Product(long, long, []kernels.BandRow{{First: 4, Count: 1}}, long, 0, 1) },
 	} {

@@ -36,13 +36,17 @@ func NewFixed(taps []float64) Fixed {
 	return fixed
 }
 
-// SmoothColumns sets dst[i] to the sum over k of tap k times rows[k][at+i], and
-// next[i] to the same one row down. It asks the cache for two more rows.
-func (s *Set) SmoothColumns(dst, next []int16, rows [][]byte, weights Fixed, at int) {
+// FixedPays reports whether 16-bit lanes beat float32 on rows of that many
+// samples. They do only as vectors.
+func (s *Set) FixedPays(samples int) bool { return s.fit(samples).tier != Go }
+
+// SmoothColumns sets dst[i] to the sum over k of tap k times rows[k][at+i]. It
+// asks the cache for one more row.
+func (s *Set) SmoothColumns(dst []int16, rows [][]byte, weights Fixed, at int) {
 	need(len(weights) > 0)
-	rows = rows[:2*len(weights)+2]
+	rows = rows[:2*len(weights)]
 	needAll(rows, at, at+len(dst))
-	s.fit(len(dst)).smoothColumns(dst, next[:len(dst)], rows, weights, at)
+	s.fit(len(dst)).smoothColumns(dst, rows, weights, at)
 }
 
 // SmoothRow sets dst[i] to the sum over k of tap k times src[i+k*step], rounded.
@@ -62,17 +66,12 @@ func scale(v int16, weight uint32) int16 {
 	return int16((int32(v)*int32(int16(weight)) + 1<<14) >> 15)
 }
 
-func smoothColumnsGo(dst, next []int16, rows [][]byte, weights []uint32, at int) {
-	smoothDown(dst, rows[:len(rows)-3], weights, at)
-	smoothDown(next, rows[1:len(rows)-2], weights, at)
-}
-
-func smoothDown(dst []int16, rows [][]byte, weights []uint32, at int) {
+func smoothColumnsGo(dst []int16, rows [][]byte, weights []uint32, at int) {
 	for i := range dst {
 		dst[i] = FixedZero
 	}
 	for k, w := range weights {
-		above, below := rows[k][at:][:len(dst)], rows[len(rows)-1-k][at:][:len(dst)]
+		above, below := rows[k][at:][:len(dst)], rows[len(rows)-2-k][at:][:len(dst)]
 		for i := range dst {
 			dst[i] -= scale((int16(above[i])+int16(below[i]))<<6, w)
 		}

@@ -50,28 +50,29 @@ func (s *Set) Store(dst []byte, runs [][]byte, weights []float32, out raster.Sam
 // SlideRows is the number of results of [Set.Slide].
 const SlideRows = 4
 
-type slideFunc func(dst [SlideRows][]float32, runs [][]byte, weights []float32, at, n int)
+// slideFunc is a sumFunc that writes from byte to of each result on.
+type slideFunc func(dst, runs [][]byte, weights []float32, to, at, n int)
 
-// Slide gives each dst[r] the bits that [Set.Load] makes of runs[r:] without
-// alpha, but reads each run once. It asks the cache for SlideRows more runs.
-func (s *Set) Slide(dst [SlideRows][]float32, runs [][]byte, weights []float32, at int, in raster.Sample) {
-	n, size := len(dst[0]), in.Size()
+// Slide gives n float32 samples of each dst[r], from sample to on, the bits that
+// [Set.Load] makes of runs[r:] without alpha, but reads each run only once. It
+// asks the cache for SlideRows more runs.
+func (s *Set) Slide(dst, runs [][]byte, weights []float32, to, at, n int, in raster.Sample) {
+	dst = dst[:SlideRows]
 	if len(weights) < SlideRows {
 		for r, result := range dst {
-			s.Load(result[:n], runs[r:], weights, at, in, Alpha{})
+			s.Load(samples[float32](result, 4*to, n), runs[r:], weights, at, in, Alpha{})
 		}
 		return
 	}
-	for _, result := range dst {
-		need(len(result) >= n)
-	}
+	size := in.Size()
+	needAll(dst, to, 4*(to+n))
 	needAll(runs[:len(weights)+2*SlideRows-1], at, (at+n)*size)
-	s.fit(4 * n).slide[in-1](dst, runs, weights, at*size, n)
+	s.fit(4 * n).slide[in-1](dst, runs, weights, 4*to, at*size, n)
 }
 
-func slideGo[T sample](dst [SlideRows][]float32, runs [][]byte, weights []float32, at, n int) {
+func slideGo[T sample](dst, runs [][]byte, weights []float32, to, at, n int) {
 	for r, result := range dst {
-		accumulate[T](result[:n], runs[r:], weights, at)
+		accumulate[T](samples[float32](result, to, n), runs[r:], weights, at)
 	}
 }
 
