@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"syscall"
 )
 
@@ -33,7 +34,12 @@ func Create(path string) (*File, error) {
 	return f, nil
 }
 
-func (f *File) open() error {
+func (f *File) open() (err error) {
+	// Whoever holds such a descriptor open would never see a replacement.
+	if f.path == "/dev/stdout" || strings.HasPrefix(f.path, "/dev/fd/") {
+		f.file, err = os.OpenFile(f.path, os.O_WRONLY|os.O_APPEND, 0)
+		return err
+	}
 	// Opening asks the system itself whether this user may write the file.
 	existing, err := os.OpenFile(f.path, os.O_WRONLY, 0)
 	if errors.Is(err, fs.ErrNotExist) && f.path != "" {

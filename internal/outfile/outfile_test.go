@@ -4,6 +4,7 @@ package outfile
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -140,6 +141,17 @@ func TestPipeIsWrittenDirectly(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 	wantEntries(t, 1)
+}
+
+func TestDescriptorIsWrittenDirectly(t *testing.T) {
+	start(t)
+	held, err := os.Create("out")
+	must(t, err)
+	defer held.Close()
+	must(t, begin(t, fmt.Sprint("/dev/fd/", held.Fd())).Commit())
+	if info, err := held.Stat(); err != nil || info.Size() != 3 {
+		t.Errorf("the open file did not get the output (%v)", err)
+	}
 }
 
 func TestErrorsNameTheTarget(t *testing.T) {
