@@ -7,10 +7,9 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// One core copies at a fraction of the speed of the bus, so staging is shared out
-// in pieces. More than 8 copiers lose more in waking than they gain.
+// One core copies at a fraction of the speed of the bus, so staging is shared out in pieces.
 const (
-	maxCopiers = 8
+	maxCopiers = 14
 	pieceBytes = 512 << 10
 )
 
@@ -43,7 +42,8 @@ type copiers chan staging
 
 func startCopiers() copiers {
 	queue := make(copiers, 2*ringSlots*slotBytes/pieceBytes)
-	for range min(runtime.GOMAXPROCS(0), maxCopiers) {
+	// One core is left to the goroutine that feeds the copiers and the GPU.
+	for range min(max(runtime.GOMAXPROCS(0)-1, 1), maxCopiers) {
 		go func() {
 			for s := range queue {
 				s.run()

@@ -75,7 +75,10 @@ func (p *program) table(l *lane, data []byte) uintptr {
 	return memory.address
 }
 
-func (p *program) HostBytes(int) int64 { return 2 * ringSlots * slotBytes }
+func (p *program) HostBytes(rows int) int64 {
+	in, out := p.graph.Format(kernels.Source), p.graph.Format(p.graph.Output())
+	return int64(slotsFor(in)+slotsFor(out.WithHeight(rows))) * slotBytes
+}
 
 func (p *program) Close() error { return p.end(p.device, p.tables...) }
 

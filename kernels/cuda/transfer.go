@@ -10,10 +10,10 @@ import (
 
 // Each direction of each lane has a ring of pinned slots, allocated as they are first needed.
 const (
-	ringSlots = 6
+	ringSlots = 8
 	slotBytes = 4 << 20
 	// gpuSlots of them are left to the GPU, so that the host seldom waits for it.
-	gpuSlots = 2
+	gpuSlots = 3
 )
 
 // slot is pinned memory that the copiers and the GPU use in turn.
@@ -42,11 +42,14 @@ func (r *ring) start(l *lane, image raster.Image, address uintptr) {
 	l.ensure(&r.stream, cuStreamCreate, streamNonBlocking)
 	r.image, r.address, r.size = image, address, pitch(image.Format)*image.Height
 	r.filled, r.emptied = 0, 0
-	for i := range min(r.chunks(), ringSlots) {
+	for i := range slotsFor(image.Format) {
 		l.ensure(&r.slots[i].memory, cuMemAllocHost, slotBytes)
 		l.ensure(&r.slots[i].moved, cuEventCreate, eventDisableTiming)
 	}
 }
+
+// slotsFor returns how many slots the transfer of an image uses.
+func slotsFor(f raster.Format) int { return min(ceilDiv(pitch(f)*f.Height, slotBytes), ringSlots) }
 
 func (r *ring) chunks() int { return ceilDiv(r.size, slotBytes) }
 

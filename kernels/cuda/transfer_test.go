@@ -37,7 +37,7 @@ func download(t *testing.T, b kernels.Resident) *raster.Image {
 // and have more tiles on one axis than the second dimension of a grid can count.
 func largeFormats() []raster.Format {
 	return []raster.Format{
-		rgba(2501, 2403),
+		rgba(2501, 3803),
 		{Width: 1777, Height: 1003, Channels: 3, Sample: raster.Float32},
 		{Width: cuda.SlotBytes/2 + 77, Height: 3, Channels: 3, Sample: raster.Uint8},
 		{Width: 3, Height: 1<<20 + 5, Channels: 1, Sample: raster.Uint16},
