@@ -21,6 +21,8 @@ type Options struct {
 	// Threads is the most goroutines that compress at once. Zero means
 	// GOMAXPROCS. The bytes written do not depend on it.
 	Threads int
+	// MaxBytes bounds the memory for a JPEG, which is held whole. Zero means no bound.
+	MaxBytes int64
 	// Metadata is written as far as the format can hold it.
 	Metadata Metadata
 }
@@ -54,7 +56,7 @@ func NewWriter(w io.Writer, t Type, f raster.Format, o Options) (*Writer, error)
 	if f.Alpha == raster.Premultiplied {
 		return nil, fmt.Errorf("%w: files hold straight alpha; convert premultiplied pixels first", fault.ErrUnsupported)
 	}
-	o = Options{cmp.Or(o.Quality, defaultQuality), cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), o.Metadata.suiting(f)}
+	o.Quality, o.Threads, o.Metadata = cmp.Or(o.Quality, defaultQuality), cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), o.Metadata.suiting(f)
 	// A bufio.Writer keeps its first error, so encoders check only where stopping early saves work.
 	out := bufio.NewWriterSize(w, bufferBytes)
 	e, err := types[t].encode(out, f, o)

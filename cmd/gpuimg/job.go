@@ -54,7 +54,7 @@ func (j *job) run(cmd *cobra.Command, f filter.Filter, inPath, outPath string) e
 	defer func() { _ = prog.Close() }()
 
 	newEncoder := func(w io.Writer) (*codec.Writer, error) {
-		return codec.NewWriter(w, fileType, prog.Output(), codec.Options{Quality: j.quality, Threads: j.threads, Metadata: in.Metadata()})
+		return codec.NewWriter(w, fileType, prog.Output(), codec.Options{Quality: j.quality, Threads: j.threads, MaxBytes: j.memory(), Metadata: in.Metadata()})
 	}
 	writing, err := writeImage(cmd, outPath, newEncoder, func(dst raster.RowWriter) error { return prog.Stream(cmd.Context(), dst, src) })
 	if err != nil {

@@ -185,7 +185,7 @@ func TestFailuresLeaveFilesAlone(t *testing.T) {
 	}
 	refuse(t, exitFailed, "missing.png: ", "blur", "missing.png", "new.png")
 	refuse(t, exitFailed, "nowhere/new.png: ", "blur", "in.png", "nowhere/new.png")
-	refuse(t, exitFailed, "in.png: too large", "blur", "--max-pixels", "100", "in.png", "new.png")
+	refuse(t, exitFailed, "raise --max-pixels", "blur", "--max-pixels", "100", "in.png", "new.png")
 	refuse(t, exitFailed, "--max-memory", "blur", "--max-memory", "10kB", "in.png", "new.png")
 	refuse(t, exitFailed, "no usable GPU", "blur", "--device", "gpu:999", "in.png", "new.png")
 }
