@@ -38,7 +38,7 @@ func (l Limits) admit(f raster.Format) error {
 		return err
 	}
 	if limit := cmp.Or(l.MaxPixels, defaultMaxPixels); f.Pixels() > limit {
-		return fmt.Errorf("%w: %dx%d is more than the limit of %d pixels", fault.ErrPixelLimit, f.Width, f.Height, limit)
+		return fmt.Errorf("%w: %dx%d passes the pixel limit of %d", fault.ErrPixelLimit, f.Width, f.Height, limit)
 	}
 	return nil
 }
@@ -46,7 +46,7 @@ func (l Limits) admit(f raster.Format) error {
 // hold checks that n bytes may be in memory at once.
 func (l Limits) hold(n int64) error {
 	if l.MaxBytes != 0 && n > l.MaxBytes {
-		return fmt.Errorf("%w: this file is held whole, which takes more than the limit of %d bytes", fault.ErrMemoryLimit, l.MaxBytes)
+		return fmt.Errorf("%w: this file is held whole, which passes the memory limit of %d bytes", fault.ErrMemoryLimit, l.MaxBytes)
 	}
 	return nil
 }

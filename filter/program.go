@@ -81,8 +81,6 @@ func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
 		return p.Stream(ctx, raster.NewCursor(hostDst), raster.NewCursor(hostSrc))
 	case dstOnHost:
 		return p.runBands(ctx, hostDst, src)
-	case dst == src:
-		return fmt.Errorf("%w: a device buffer cannot be both source and destination", fault.ErrParameter)
 	}
 	return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
 }
