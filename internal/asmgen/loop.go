@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"log"
+	"slices"
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -31,19 +32,24 @@ func (b block) label(name string) string { return fmt.Sprintf("%s%d", name, b.ve
 func overRow(n reg.Register, lanes int, unrolls []int, body func(b block)) {
 	index, last := asm.GP64(), asm.GP64()
 	asm.XORQ(index, index)
-	for _, vectors := range unrolls {
+	for i, vectors := range unrolls {
 		b := block{index, vectors, lanes}
+		// What the next smaller block can finish is left to it.
+		smaller := append(slices.Clone(unrolls), 0)[i+1]
 		asm.MOVQ(n, last)
 		asm.SUBQ(operand.U32(vectors*lanes), last)
 		asm.JL(operand.LabelRef(b.label("shorter")))
+		asm.CMPQ(address(at(index, smaller*lanes)), n)
+		asm.JGE(operand.LabelRef(b.label("shorter")))
 		asm.Label(b.label("block"))
 		asm.CMPQ(index, last)
 		asm.CMOVQGT(last, index)
 		body(b)
 		asm.ADDQ(operand.U32(vectors*lanes), index)
-		asm.CMPQ(index, n)
+		asm.CMPQ(address(at(index, smaller*lanes)), n)
 		asm.JL(operand.LabelRef(b.label("block")))
-		asm.JMP(operand.LabelRef("done"))
+		asm.CMPQ(index, n)
+		asm.JGE(operand.LabelRef("done"))
 		asm.Label(b.label("shorter"))
 	}
 	asm.Label("done")
@@ -102,12 +108,9 @@ func runAt(table reg.Register, i int, offset reg.Register) reg.Register {
 
 const cacheLine = 64
 
-// prefetch asks the second-level cache for the block in slices lo to hi-1 of a table.
-func (b block) prefetch(table reg.Register, lo, hi int, offset reg.Register, size int) {
-	for i := lo; i < hi; i++ {
-		run := runAt(table, i, offset)
-		for line := 0; line < b.vectors*b.lanes*size; line += cacheLine {
-			asm.PREFETCHT1(at(run, line))
-		}
+// prefetch asks the second-level cache for a block of samples of the given size.
+func (b block) prefetch(start operand.Mem, size int) {
+	for line := 0; line < b.vectors*b.lanes*size; line += cacheLine {
+		asm.PREFETCHT1(start.Offset(line))
 	}
 }

@@ -40,7 +40,9 @@ func slide(v isa, in sample) {
 		for first := 1; first < slideRows; first++ {
 			add(first, slideRows-1)
 		}
-		b.prefetch(run, 0, slideRows, offset, int(in))
+		for ahead := range slideRows {
+			b.prefetch(at(runAt(run, ahead, offset), 0), int(in))
+		}
 		dst, to := base("dst"), address(b.at(integer("to"), 4, 0))
 		for result := range slideRows {
 			v.store(totals[result*b.vectors:][:b.vectors], at(runAt(dst, result, to), 0))

@@ -7,44 +7,55 @@ import (
 
 func smooths() []routine {
 	return []routine{
-		{"smoothColumns", "smoothColumns", "func(dst []int16, rows [][]byte, weights []uint32, at int)", smoothColumns},
-		{"smoothRow", "smoothRow", "func(dst []byte, src []int16, weights []uint32, step int)", smoothRow},
+		{"smoothColumns", "smoothColumns", "func(dst []int16, rows [][]byte, weights []uint32, ahead []byte)", smoothColumns},
+		{"smoothRow", "smoothRow", "func(dst []byte, src []int16, weights []uint32, step int, ahead []byte)", smoothRow},
 		{"andWords", "andWords", "func(row []byte) uint32", andWords},
 	}
 }
 
-// overPairs runs body for each weight of a simd.Fixed.
-func (v isa) overPairs(b block, body func(w vector)) {
-	weight := base("weights")
-	repeat(b.label("pair"), length("weights"), func() {
+// overPairs runs body for each weight of a simd.Fixed but the last, which is
+// the centre's and is returned.
+func (v isa) overPairs(b block, body func(w vector)) vector {
+	weight, pairs := base("weights"), length("weights")
+	asm.DECQ(pairs)
+	asm.JZ(operand.LabelRef(b.label("centre")))
+	repeat(b.label("pair"), pairs, func() {
 		body(v.broadcast(at(weight, 0)))
 		advance(weight, 4)
 	})
+	asm.Label(b.label("centre"))
+	return v.broadcast(at(weight, 0))
 }
 
 // smoothColumns interleaves the bytes of two mirrored rows, so that one
 // instruction widens, adds and scales them.
 func smoothColumns(v isa) {
-	dst, rows, last, start := base("dst"), base("rows"), length("rows"), integer("at")
+	dst, rows, last := base("dst"), base("rows"), length("rows")
 	asm.IMUL3Q(operand.U8(sliceBytes), last, last)
-	asm.LEAQ(operand.Mem{Base: rows, Index: last, Scale: 1, Disp: -2 * sliceBytes}, last)
-	times64, zero := v.splat("bytes64", 0x40404040), v.splat("fixedZero", 0xc000c000)
+	asm.LEAQ(operand.Mem{Base: rows, Index: last, Scale: 1, Disp: -sliceBytes}, last)
+	times64, black, zero := v.splat("bytes64", 0x40404040), v.splat("black", 0xc000c000), v.zero()
+	unpacks := []func(...operand.Op){asm.VPUNPCKLBW, asm.VPUNPCKHBW}
 	overRow(length("dst"), v.bytes, []int{4, 2, 1}, func(b block) {
-		totals := each(2*b.vectors, func(int) vector { return v.load(zero) })
-		top, bottom, offset := clone(rows), clone(last), address(b.at(start, 1, 0))
-		b.prefetch(bottom, 1, 2, offset, 1)
-		v.overPairs(b, func(w vector) {
-			above, below := runAt(top, 0, offset), runAt(bottom, 0, offset)
+		totals, top, bottom := each(2*b.vectors, func(int) vector { return v.load(black) }), clone(rows), clone(last)
+		b.prefetch(b.at(base("ahead"), 1, 0), 1)
+		centre := v.apply(asm.VPSUBW, v.overPairs(b, func(w vector) {
+			above, below := runAt(top, 0, b.index), runAt(bottom, 0, b.index)
 			for k := range b.vectors {
 				x, y := v.load(at(above, k*v.bytes)), v.load(at(below, k*v.bytes))
-				for half, unpack := range []func(...operand.Op){asm.VPUNPCKLBW, asm.VPUNPCKHBW} {
+				for half, unpack := range unpacks {
 					v.subtractScaled(totals[2*k+half], v.apply(asm.VPMADDUBSW, times64, v.apply(unpack, y, x)), w)
 				}
 			}
 			advance(top, sliceBytes)
 			advance(bottom, -sliceBytes)
-		})
+		}), zero)
+		middle := runAt(top, 0, b.index)
 		for k := range b.vectors {
+			x := v.load(at(middle, k*v.bytes))
+			for half, unpack := range unpacks {
+				total := totals[2*k+half]
+				asm.VPADDW(v.apply(asm.VPMULHUW, centre, v.apply(unpack, x, zero)), total, total)
+			}
 			v.store(v.inOrder(totals[2*k], totals[2*k+1]), b.at(dst, 2, k))
 		}
 	})
@@ -60,20 +71,25 @@ func smoothRow(v isa) {
 	last := address(at(length("weights"), -1))
 	asm.IMULQ(step, last)
 	asm.LEAQ(operand.Mem{Base: src, Index: last, Scale: 2}, last)
-	// Sums are in 1/256 of a level. This takes the zero back out, and rounds.
-	start := v.splat("fixedRounding", 0x80808080)
+	// Sums are in 1/256 of a level. This moves black back to zero, and rounds.
+	start := v.splat("rounding", 0x80808080)
 	overRow(length("dst"), v.bytes, []int{4, 2, 1}, func(b block) {
 		totals := each(2*b.vectors, func(int) vector { return v.load(start) })
 		left, right := address(b.at(src, 2, 0)), address(b.at(last, 2, 0))
-		v.overPairs(b, func(w vector) {
+		b.prefetch(b.at(base("ahead"), 1, 0), 1)
+		centre := v.overPairs(b, func(w vector) {
 			for k, total := range totals {
 				v.subtractScaled(total, v.apply(asm.VPADDW, at(right, k*v.bytes), v.load(at(left, k*v.bytes))), w)
 			}
 			asm.ADDQ(step, left)
 			asm.SUBQ(step, right)
 		})
-		levels := each(len(totals), func(k int) vector { return v.apply(asm.VPSRLW, operand.U8(8), totals[k]) })
-		v.store(v.packAll(asm.VPACKUSWB, levels), b.at(dst, 1, 0))
+		for k, total := range totals {
+			x := v.load(at(left, k*v.bytes))
+			v.subtractScaled(total, v.apply(asm.VPADDW, x, x), centre)
+			asm.VPSRLW(operand.U8(8), total, total)
+		}
+		v.store(v.packAll(asm.VPACKUSWB, totals), b.at(dst, 1, 0))
 	})
 }
 

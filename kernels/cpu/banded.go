@@ -21,6 +21,9 @@ func newBanded(routines *simd.Set, op kernels.Banded, in raster.Format) *banded 
 	haloX, costX := measure(op.X)
 	haloY, costY := measure(op.Y)
 	p.likes = shape{samples: 2048, rows: simd.Lanes, fewestRows: simd.Lanes / 2, halo: max(haloX, haloY), cost: 8 + costX + costY}
+	if op.Weigh || op.Unweigh {
+		p.likes.cost *= 2
+	}
 	if p.grows() {
 		p.likes.rows, p.likes.fewestRows = min(2*simd.Lanes*len(op.Y.Rows)/op.Y.Cols, 256), 32
 	}

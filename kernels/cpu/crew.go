@@ -16,7 +16,7 @@ type job struct {
 // crew is the memory and the bookkeeping of one Run. Its goroutines last for one job.
 type crew struct {
 	job
-	ctx     context.Context //nolint:containedctx // Passing it to a goroutine would allocate.
+	ctx     context.Context
 	next    atomic.Int64
 	helping sync.WaitGroup
 	workers []*worker

@@ -19,24 +19,19 @@ type line struct {
 // piece is n samples that go from sample from of a source row to sample to of a line.
 type piece struct{ to, from, n int }
 
-// newLine lays out the given columns of an image of that width, of which src holds a part.
-func newLine(s *scratch, columns span, src *view, width, channels int, border kernels.Border) line {
+// newLine lays out the given columns of an image of that width, whose source rows start at column left.
+func newLine(s *scratch, columns span, left, width, channels int, border kernels.Border) line {
 	inside := clip(columns, upTo(width))
-	if inside.Lo > 0 {
-		// Starting on a cache line saves the vertical pass split loads.
-		inside.Lo -= (inside.Lo - src.x.Lo) % (cacheLine / (src.pixel & -src.pixel))
-		columns.Lo = inside.Lo
-	}
 	l := line{columns: columns, channels: channels}
 	if border == kernels.Wrap && inside.Len() < width {
 		for rest := columns; rest.Len() > 0; l.count++ {
 			from := unwrapped(rest, width)
-			l.pieces[l.count] = piece{l.at(rest.Lo), (from.Lo - src.x.Lo) * channels, from.Len() * channels}
+			l.pieces[l.count] = piece{l.at(rest.Lo), (from.Lo - left) * channels, from.Len() * channels}
 			rest.Lo += from.Len()
 		}
 		return l
 	}
-	l.pieces[0], l.count = piece{l.at(inside.Lo), (inside.Lo - src.x.Lo) * channels, inside.Len() * channels}, 1
+	l.pieces[0], l.count = piece{l.at(inside.Lo), (inside.Lo - left) * channels, inside.Len() * channels}, 1
 	if border != kernels.Constant {
 		l.copies = take[int32](s, 2*(columns.Len()-inside.Len())*channels)[:0]
 		l.repeat(span{Lo: columns.Lo, Hi: inside.Lo}, border, width)
@@ -60,21 +55,17 @@ func (l *line) parts() []piece { return l.pieces[:l.count] }
 func (l *line) at(x int) int { return (x - l.columns.Lo) * l.channels }
 
 // samplesFor returns room for a line, with zero in every sample that no piece
-// covers. The first piece starts on a cache line.
-func samplesFor[T int16 | float32](s *scratch, l *line, zero T) []T {
-	first := l.pieces[0]
-	skip := -first.to & (cacheLine/2 - 1)
+// covers. The sample at index aligned starts a cache line.
+func samplesFor[T byte | float32](s *scratch, l *line, aligned int) []T {
+	skip, first := -aligned&(cacheLine/4-1), l.pieces[0]
 	samples := take[T](s, skip+l.at(l.columns.Hi))[skip:]
-	for _, outside := range [][]T{samples[:first.to], samples[first.to+first.n:]} {
-		for i := range outside {
-			outside[i] = zero
-		}
-	}
+	clear(samples[:first.to])
+	clear(samples[first.to+first.n:])
 	return samples
 }
 
 // extend fills the samples outside the image from those inside.
-func extend[T int16 | float32](l *line, samples []T) {
+func extend[T byte | float32](l *line, samples []T) {
 	for pairs := l.copies; len(pairs) >= 2; pairs = pairs[2:] {
 		samples[pairs[0]] = samples[pairs[1]]
 	}

@@ -87,12 +87,13 @@ func (p *pass) widestTileRow() int {
 	return ceilDiv(max(p.stages[0].in.RowSamples(), p.out().RowSamples()), ceilDiv(p.out().Width, p.columns))
 }
 
-// reads returns the part of the pass's input that a part of its result depends on.
-func (p *pass) reads(r rect) rect {
+// reads returns the rows of the pass's input that rows of its result depend on.
+func (p *pass) reads(rows span) span {
+	r := rect{upTo(1), rows}
 	for _, s := range slices.Backward(p.stages) {
 		r = s.reads(r)
 	}
-	return r
+	return r.y
 }
 
 // grid is the tiles that cover some rows of a pass's result.

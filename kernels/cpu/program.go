@@ -53,7 +53,7 @@ func (p *program) run(ctx context.Context, c *crew, passes []pass, dst, src view
 	last := &passes[len(passes)-1]
 	if len(passes) > 1 {
 		in := last.stages[0].in
-		shared := c.shared(len(passes)-2).view(rect{upTo(in.Width), last.reads(dst.rect).y}, in.PixelBytes())
+		shared := c.shared(len(passes)-2).view(rect{upTo(in.Width), last.reads(dst.y)}, in.PixelBytes())
 		if err := p.run(ctx, c, passes[:len(passes)-1], shared, src); err != nil {
 			return err
 		}
@@ -75,7 +75,7 @@ func (p *program) bandBytes(rows span) int64 {
 	for i, pass := range slices.Backward(p.passes) {
 		g := pass.grid(rows, p.threads)
 		threads = max(threads, int64(g.threads)*max(pass.threadBytes(g.tile(0)), pass.threadBytes(g.middle())))
-		if rows = pass.reads(g.area).y; i > 0 {
+		if rows = pass.reads(rows); i > 0 {
 			in := pass.stages[0].in
 			shared += viewBytes(rect{upTo(in.Width), rows}, in.PixelBytes())
 		}

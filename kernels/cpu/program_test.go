@@ -196,24 +196,24 @@ func TestWarmRunsAllocateNothing(t *testing.T) {
 	}
 }
 
-// countdown is a context that is cancelled once it has been asked a number of times.
-type countdown struct {
+// untilWritten is a context that is cancelled once a sample is no longer zero.
+type untilWritten struct {
 	context.Context
-	left int
+	sample *byte
 }
 
-func (c *countdown) Err() error {
-	if c.left--; c.left < 0 {
-		return context.Canceled
+func (c untilWritten) Err() error {
+	if *c.sample == 0 {
+		return nil
 	}
-	return nil
+	return context.Canceled
 }
 
 func TestCancellingStopsBetweenTiles(t *testing.T) {
 	f := raster.Format{Width: 1000, Height: 1000, Channels: 1, Sample: raster.Uint8}
 	src, dst := testkit.Draw(f, func(_, _, _ int) float64 { return 9 }), raster.New(f)
 	prog := compile(t, cpu.Options{Threads: 1}, recipe{sigmas: []float64{1}}.graph(t, cpu.New(cpu.Options{}), f))
-	err := prog.Run(&countdown{t.Context(), 3}, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
+	err := prog.Run(untilWritten{t.Context(), &dst.Pix[0]}, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
 	if first, last := dst.Pix[0], dst.Pix[len(dst.Pix)-1]; !errors.Is(err, context.Canceled) || first != 9 || last != 0 {
 		t.Errorf("got %v with first pixel %d and last %d, want a run that started and was cancelled", err, first, last)
 	}

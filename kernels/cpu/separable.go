@@ -9,8 +9,8 @@ import (
 // windowBytes is how much of the second-level cache the rows under a stencil may fill.
 const windowBytes = 192 << 10
 
-// separable runs [kernels.Separable] a row at a time: down the columns, straight
-// from the source into a line, then along that line into the result.
+// separable runs [kernels.Separable] a row at a time: down the columns
+// into a line, then along that line into the result.
 type separable struct {
 	ends
 	op     kernels.Separable
@@ -46,12 +46,15 @@ func (p *separable) shape() shape {
 	s := shape{rows: 64, fewestRows: 4, halo: max(len(p.x), len(p.y)) - 1, cost: len(p.x) + len(p.y)}
 	size := p.in.Size()
 	if p.op.Weigh {
-		// Each tile weighs, or checks the opacity of, the rows above and below it.
-		size, s.rows, s.fewestRows = 4, max(s.rows, 4*len(p.y)), max(s.fewestRows, len(p.y)/2)
+		size = raster.Float32.Size()
 	}
 	s.samples = min(max(windowBytes/(len(p.y)*size), 1024), 4096)
 	if p.fixedX != nil {
-		s.cost /= 2
+		s.samples, s.cost = 2048, s.cost/2
+	}
+	if p.fixedX != nil || p.op.Weigh {
+		// Each tile copies or weighs the rows above and below it.
+		s.rows, s.fewestRows = max(128, 4*len(p.y)), max(s.fewestRows, len(p.y)/2)
 	}
 	if p.op.Border == kernels.Wrap {
 		s.halo = raster.MaxSide
@@ -64,13 +67,21 @@ func (p *separable) scratchBytes(out rect) int64 {
 	if p.op.Weigh {
 		lines += len(p.y) + simd.SlideRows
 	}
-	rows := out.y.Len() + 4*len(p.y) + simd.SlideRows*len(p.x)
+	if p.fixedX != nil {
+		lines += len(p.y) / 4
+	}
+	rows := out.y.Len() + 7*len(p.y) + simd.SlideRows*len(p.x)
 	return floatBytes(lines, (out.x.Len()+len(p.x)+cacheLine)*p.format.Channels) + int64(rows)*sliceBytes
 }
 
 func (p *separable) run(s *scratch, dst, src view) {
 	t := stencilTile{separable: p, scratch: s, dst: dst}
-	t.line = newLine(s, widen(dst.x, p.op.X.Reach()), &src, p.format.Width, p.format.Channels, p.op.Border)
+	columns := widen(dst.x, p.op.X.Reach())
+	if columns.Lo > 0 && p.fixedX == nil && !p.op.Weigh {
+		// The source is read in place, so starting on a cache line saves split loads.
+		columns.Lo -= (columns.Lo - src.x.Lo) % (cacheLine / (src.pixel & -src.pixel))
+	}
+	t.line = newLine(s, columns, src.x.Lo, p.format.Width, p.format.Channels, p.op.Border)
 	t.rows = p.sourceRows(s, widen(dst.y, p.op.Y.Reach()), &src)
 	for i := range dst.y.Len() {
 		out := dst.row(dst.y.Lo+i, dst.x)

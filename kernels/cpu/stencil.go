@@ -15,6 +15,8 @@ type stencilTile struct {
 	line    line
 	rows    [][]byte
 
+	// bytes holds copies of source lines, and fixed their sum down the columns.
+	bytes ring
 	fixed []int16
 	// Of rows, those from opaqueFrom to checked-1 are opaque.
 	opaqueFrom, checked int
@@ -24,10 +26,7 @@ type stencilTile struct {
 	floats    [][]byte
 	shifted   [simd.SlideRows][][]byte
 	floatsEnd int
-	// ring holds the weighed lines of the rows before weighed. It is laid out
-	// three times over, so that any window and the rows ahead are a slice of it.
-	ring    [][]byte
-	weighed int
+	weighed   ring
 }
 
 // opaque reports whether all the pixels that row i is made from are.
@@ -48,15 +47,23 @@ func (t *stencilTile) opaque(i int) bool {
 // firstTap returns the sample of a line at which the tile's first window starts.
 func (t *stencilTile) firstTap() int { return t.line.at(t.dst.x.Lo - t.op.X.Reach()) }
 
+// fixedRow works on copies of the source lines. They stay in the nearest cache,
+// where rows a power of two apart would evict each other.
 func (t *stencilTile) fixedRow(out []byte, i int) {
 	if t.fixed == nil {
-		t.fixed = samplesFor[int16](t.scratch, &t.line, simd.FixedZero)
+		t.fixed = take[int16](t.scratch, t.line.at(t.line.columns.Hi))
+		t.bytes = newRing(t.scratch, len(t.y), func() []byte { return samplesFor[byte](t.scratch, &t.line, 0) })
 	}
-	for _, p := range t.line.parts() {
-		t.SmoothColumns(t.fixed[p.to:][:p.n], t.rows[i:], t.fixedY, p.from)
+	for k := t.bytes.advance(i); k < t.bytes.end; k++ {
+		slot := t.bytes.from(k)[0]
+		for _, p := range t.line.parts() {
+			copy(slot[p.to:][:p.n], t.rows[k][p.from:])
+		}
+		extend(&t.line, slot)
 	}
-	extend(&t.line, t.fixed)
-	t.SmoothRow(out, t.fixed[t.firstTap():], t.fixedX, t.format.Channels)
+	t.SmoothColumns(t.fixed, t.bytes.from(i), t.fixedY, t.rows[i+len(t.y)][t.line.pieces[0].from:])
+	next := t.dst.row(min(t.dst.y.Lo+i+1, t.dst.y.Hi-1), t.dst.x)
+	t.SmoothRow(out, t.fixed[t.firstTap():], t.fixedX, t.format.Channels, next)
 }
 
 func (t *stencilTile) floatRow(out []byte, i int) {
@@ -79,21 +86,13 @@ func (t *stencilTile) prepareFloats() {
 		}
 	}
 	if t.op.Weigh {
-		slots := t.window()
-		t.ring = t.scratch.table(3 * slots)
-		for k := range slots {
-			slot := t.floatLine()
-			t.ring[k], t.ring[slots+k], t.ring[2*slots+k] = slot, slot, slot
-		}
+		t.weighed = newRing(t.scratch, len(t.y)+simd.SlideRows-1, t.floatLine)
 	}
 }
 
 func (t *stencilTile) floatLine() []byte {
-	return raster.Cast[byte](samplesFor[float32](t.scratch, &t.line, 0))
+	return raster.Cast[byte](samplesFor[float32](t.scratch, &t.line, t.line.pieces[0].to))
 }
-
-// window returns the number of rows that one slide reads.
-func (t *stencilTile) window() int { return len(t.y) + simd.SlideRows - 1 }
 
 // slide makes the float32 lines of row i and those just below it.
 func (t *stencilTile) slide(i int) {
@@ -109,18 +108,18 @@ func (t *stencilTile) slide(i int) {
 	}
 }
 
-// weighedRows returns the lines of the window at row i, weighing each only once.
+// weighedRows returns the lines from row i on, weighing each only once.
 func (t *stencilTile) weighedRows(i int) [][]byte {
-	for t.weighed = max(t.weighed, i); t.weighed < i+t.window(); t.weighed++ {
-		slot := raster.Cast[float32](t.ring[t.weighed%t.window()])
-		if y := t.dst.y.Lo - t.op.Y.Reach() + t.weighed; t.op.Border == kernels.Constant && (y < 0 || y >= t.format.Height) {
+	for k := t.weighed.advance(i); k < t.weighed.end; k++ {
+		slot := raster.Cast[float32](t.weighed.from(k)[0])
+		if y := t.dst.y.Lo - t.op.Y.Reach() + k; t.op.Border == kernels.Constant && (y < 0 || y >= t.format.Height) {
 			// Unlike a transparent pixel, what lies outside has no weight at all.
 			clear(slot)
 			continue
 		}
 		for _, p := range t.line.parts() {
-			t.load(slot[p.to:][:p.n], t.rows[t.weighed:], identity, p.from)
+			t.load(slot[p.to:][:p.n], t.rows[k:], identity, p.from)
 		}
 	}
-	return t.ring[i%t.window():]
+	return t.weighed.from(i)
 }

@@ -56,10 +56,10 @@ func affineAVX2(dst []float32, src []float32, from float32, scale float32, to fl
 func curveAVX2(dst []float32, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
 
 //go:noescape
-func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, at int)
+func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
 
 //go:noescape
-func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int)
+func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 
 //go:noescape
 func andWordsAVX2(row []byte) uint32
@@ -131,10 +131,10 @@ func affineAVX512(dst []float32, src []float32, from float32, scale float32, to 
 func curveAVX512(dst []float32, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
 
 //go:noescape
-func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, at int)
+func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
 
 //go:noescape
-func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int)
+func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 
 //go:noescape
 func andWordsAVX512(row []byte) uint32

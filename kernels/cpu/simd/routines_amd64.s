@@ -17,6 +17,9 @@ TEXT ·loadUint8AVX2(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000040, R9
 	JL   shorter8
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -76,14 +79,19 @@ tap8:
 	VMOVUPS      Y7, 192(AX)(R8*4)
 	VMOVUPS      Y0, 224(AX)(R8*4)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -113,14 +121,19 @@ tap2:
 	VMOVUPS      Y1, (AX)(R8*4)
 	VMOVUPS      Y0, 32(AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -145,9 +158,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Y0, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -165,6 +180,9 @@ TEXT ·slideUint8AVX2(SB), NOSPLIT, $0-96
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
 	JL   shorter2
+	LEAQ 8(CX), BX
+	CMPQ BX, AX
+	JGE  shorter2
 
 block2:
 	CMPQ         CX, DX
@@ -338,14 +356,19 @@ tap2:
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y0, 32(BX)
 	ADDQ         $0x00000010, CX
-	CMPQ         CX, AX
+	LEAQ         8(CX), BX
+	CMPQ         BX, AX
 	JL           block2
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter2:
 	MOVQ AX, DX
 	SUBQ $0x00000008, DX
 	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
 
 block1:
 	CMPQ         CX, DX
@@ -474,9 +497,11 @@ tap1:
 	ADDQ         SI, BX
 	VMOVUPS      Y0, (BX)
 	ADDQ         $0x00000008, CX
-	CMPQ         CX, AX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
 	JL           block1
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter1:
 done:
@@ -506,6 +531,9 @@ TEXT ·weighUint8AVX2(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000040, R9
 	JL           shorter8
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -605,14 +633,19 @@ tap8:
 	VMOVUPS      Y10, 192(AX)(R8*4)
 	VMOVUPS      Y3, 224(AX)(R8*4)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -652,14 +685,19 @@ tap2:
 	VMOVUPS      Y4, (AX)(R8*4)
 	VMOVUPS      Y3, 32(AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -689,9 +727,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Y3, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -729,6 +769,9 @@ TEXT ·storeUint8AVX2(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000040, R9
 	JL   shorter8
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -795,14 +838,19 @@ tap8:
 	VMOVUPS      Y1, (AX)(R8*1)
 	VMOVUPS      Y0, 32(AX)(R8*1)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -836,14 +884,19 @@ tap2:
 	VPERMQ       $0xd8, Y0, Y0
 	VMOVUPS      X0, (AX)(R8*1)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -873,9 +926,11 @@ tap1:
 	VPERMQ       $0xd8, Y0, Y0
 	VMOVQ        X0, (AX)(R8*1)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -908,6 +963,9 @@ TEXT ·unweighUint8AVX2(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000040, R9
 	JL           shorter8
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -1038,14 +1096,19 @@ tap8:
 	VMOVUPS      Y4, (AX)(R8*1)
 	VMOVUPS      Y3, 32(AX)(R8*1)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -1095,14 +1158,19 @@ tap2:
 	VPERMQ       $0xd8, Y3, Y3
 	VMOVUPS      X3, (AX)(R8*1)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -1140,9 +1208,11 @@ tap1:
 	VPERMQ       $0xd8, Y3, Y3
 	VMOVQ        X3, (AX)(R8*1)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -1162,6 +1232,9 @@ TEXT ·loadUint16AVX2(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000040, R9
 	JL   shorter8
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -1221,14 +1294,19 @@ tap8:
 	VMOVUPS      Y7, 192(AX)(R8*4)
 	VMOVUPS      Y0, 224(AX)(R8*4)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -1258,14 +1336,19 @@ tap2:
 	VMOVUPS      Y1, (AX)(R8*4)
 	VMOVUPS      Y0, 32(AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -1290,9 +1373,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Y0, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -1307,6 +1392,9 @@ TEXT ·slideUint16AVX2(SB), NOSPLIT, $0-96
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
 	JL   shorter2
+	LEAQ 8(CX), BX
+	CMPQ BX, AX
+	JGE  shorter2
 
 block2:
 	CMPQ         CX, DX
@@ -1480,14 +1568,19 @@ tap2:
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y0, 32(BX)
 	ADDQ         $0x00000010, CX
-	CMPQ         CX, AX
+	LEAQ         8(CX), BX
+	CMPQ         BX, AX
 	JL           block2
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter2:
 	MOVQ AX, DX
 	SUBQ $0x00000008, DX
 	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
 
 block1:
 	CMPQ         CX, DX
@@ -1616,9 +1709,11 @@ tap1:
 	ADDQ         SI, BX
 	VMOVUPS      Y0, (BX)
 	ADDQ         $0x00000008, CX
-	CMPQ         CX, AX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
 	JL           block1
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter1:
 done:
@@ -1648,6 +1743,9 @@ TEXT ·weighUint16AVX2(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000040, R9
 	JL           shorter8
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -1747,14 +1845,19 @@ tap8:
 	VMOVUPS      Y10, 192(AX)(R8*4)
 	VMOVUPS      Y3, 224(AX)(R8*4)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -1794,14 +1897,19 @@ tap2:
 	VMOVUPS      Y4, (AX)(R8*4)
 	VMOVUPS      Y3, 32(AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -1831,9 +1939,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Y3, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -1853,6 +1963,9 @@ TEXT ·storeUint16AVX2(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000040, R9
 	JL   shorter8
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -1917,14 +2030,19 @@ tap8:
 	VMOVUPS      Y3, 64(AX)(R8*2)
 	VMOVUPS      Y0, 96(AX)(R8*2)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -1956,14 +2074,19 @@ tap2:
 	VPERMQ       $0xd8, Y0, Y0
 	VMOVUPS      Y0, (AX)(R8*2)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -1991,9 +2114,11 @@ tap1:
 	VPERMQ       $0xd8, Y0, Y0
 	VMOVUPS      X0, (AX)(R8*2)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -2026,6 +2151,9 @@ TEXT ·unweighUint16AVX2(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000040, R9
 	JL           shorter8
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -2154,14 +2282,19 @@ tap8:
 	VMOVUPS      Y6, 64(AX)(R8*2)
 	VMOVUPS      Y3, 96(AX)(R8*2)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -2209,14 +2342,19 @@ tap2:
 	VPERMQ       $0xd8, Y3, Y3
 	VMOVUPS      Y3, (AX)(R8*2)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -2252,9 +2390,11 @@ tap1:
 	VPERMQ       $0xd8, Y3, Y3
 	VMOVUPS      X3, (AX)(R8*2)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -2274,6 +2414,9 @@ TEXT ·loadFloat32AVX2(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000040, R9
 	JL   shorter8
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -2317,14 +2460,19 @@ tap8:
 	VMOVUPS      Y7, 192(AX)(R8*4)
 	VMOVUPS      Y0, 224(AX)(R8*4)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -2350,14 +2498,19 @@ tap2:
 	VMOVUPS      Y1, (AX)(R8*4)
 	VMOVUPS      Y0, 32(AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -2380,9 +2533,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Y0, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -2397,6 +2552,9 @@ TEXT ·slideFloat32AVX2(SB), NOSPLIT, $0-96
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
 	JL   shorter2
+	LEAQ 8(CX), BX
+	CMPQ BX, AX
+	JGE  shorter2
 
 block2:
 	CMPQ         CX, DX
@@ -2542,14 +2700,19 @@ tap2:
 	VMOVUPS      Y7, (BX)
 	VMOVUPS      Y0, 32(BX)
 	ADDQ         $0x00000010, CX
-	CMPQ         CX, AX
+	LEAQ         8(CX), BX
+	CMPQ         BX, AX
 	JL           block2
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter2:
 	MOVQ AX, DX
 	SUBQ $0x00000008, DX
 	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
 
 block1:
 	CMPQ         CX, DX
@@ -2664,9 +2827,11 @@ tap1:
 	ADDQ         SI, BX
 	VMOVUPS      Y0, (BX)
 	ADDQ         $0x00000008, CX
-	CMPQ         CX, AX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
 	JL           block1
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter1:
 done:
@@ -2696,6 +2861,9 @@ TEXT ·weighFloat32AVX2(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000040, R9
 	JL           shorter8
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -2779,14 +2947,19 @@ tap8:
 	VMOVUPS      Y10, 192(AX)(R8*4)
 	VMOVUPS      Y3, 224(AX)(R8*4)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -2822,14 +2995,19 @@ tap2:
 	VMOVUPS      Y4, (AX)(R8*4)
 	VMOVUPS      Y3, 32(AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -2857,9 +3035,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Y3, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -2879,6 +3059,9 @@ TEXT ·storeFloat32AVX2(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000040, R9
 	JL   shorter8
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -2922,14 +3105,19 @@ tap8:
 	VMOVUPS      Y7, 192(AX)(R8*4)
 	VMOVUPS      Y0, 224(AX)(R8*4)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -2955,14 +3143,19 @@ tap2:
 	VMOVUPS      Y1, (AX)(R8*4)
 	VMOVUPS      Y0, 32(AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -2985,9 +3178,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Y0, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -3017,6 +3212,9 @@ TEXT ·unweighFloat32AVX2(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000040, R9
 	JL           shorter8
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -3124,14 +3322,19 @@ tap8:
 	VMOVUPS      Y10, 192(AX)(R8*4)
 	VMOVUPS      Y3, 224(AX)(R8*4)
 	ADDQ         $0x00000040, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter2
+	LEAQ 8(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -3173,14 +3376,19 @@ tap2:
 	VMOVUPS      Y4, (AX)(R8*4)
 	VMOVUPS      Y3, 32(AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -3211,9 +3419,11 @@ tap1:
 	VBLENDVPS    Y2, Y3, Y4, Y3
 	VMOVUPS      Y3, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -3233,6 +3443,9 @@ TEXT ·affineAVX2(SB), NOSPLIT, $0-60
 	MOVQ         DX, SI
 	SUBQ         $0x00000020, SI
 	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
 	CMPQ        BX, SI
@@ -3254,14 +3467,19 @@ block4:
 	VFMADD213PS Y2, Y1, Y3
 	VMOVUPS     Y3, 96(AX)(BX*4)
 	ADDQ        $0x00000020, BX
-	CMPQ        BX, DX
+	LEAQ        8(BX), DI
+	CMPQ        DI, DX
 	JL          block4
-	JMP         done
+	CMPQ        BX, DX
+	JGE         done
 
 shorter4:
 	MOVQ DX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
 
 block1:
 	CMPQ        BX, SI
@@ -3271,9 +3489,11 @@ block1:
 	VFMADD213PS Y2, Y1, Y3
 	VMOVUPS     Y3, (AX)(BX*4)
 	ADDQ        $0x00000008, BX
-	CMPQ        BX, DX
+	LEAQ        (BX), DI
+	CMPQ        DI, DX
 	JL          block1
-	JMP         done
+	CMPQ        BX, DX
+	JGE         done
 
 shorter1:
 done:
@@ -3302,6 +3522,9 @@ TEXT ·curveAVX2(SB), NOSPLIT, $0-80
 	MOVQ         DI, R9
 	SUBQ         $0x00000020, R9
 	JL           shorter4
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter4
 
 block4:
 	CMPQ         R8, R9
@@ -3527,14 +3750,19 @@ block4:
 	VBLENDVPS    Y0, Y1, Y2, Y1
 	VMOVUPS      Y1, 96(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JL           block4
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter4:
 	MOVQ DI, R9
 	SUBQ $0x00000008, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -3604,9 +3832,11 @@ block1:
 	VBLENDVPS    Y0, Y2, Y1, Y1
 	VMOVUPS      Y1, (AX)(R8*4)
 	ADDQ         $0x00000008, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -3622,27 +3852,29 @@ GLOBL one<>(SB), RODATA|NOPTR, $4
 DATA largestExponent<>+0(SB)/4, $0x42fe0000
 GLOBL largestExponent<>(SB), RODATA|NOPTR, $4
 
-// func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, at int)
+// func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·smoothColumnsAVX2(SB), NOSPLIT, $0-80
+TEXT ·smoothColumnsAVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         rows_base+24(FP), CX
 	MOVQ         rows_len+32(FP), DX
-	MOVQ         at+72(FP), BX
 	IMUL3Q       $0x18, DX, DX
-	LEAQ         -48(CX)(DX*1), DX
+	LEAQ         -24(CX)(DX*1), DX
 	VBROADCASTSS bytes64<>+0(SB), Y0
-	VBROADCASTSS fixedZero<>+0(SB), Y1
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000080, R8
+	VBROADCASTSS black<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000080, DI
 	JL           shorter4
+	LEAQ         64(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
 
 block4:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	VMOVUPS    Y1, Y2
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
 	VMOVUPS    Y1, Y3
 	VMOVUPS    Y1, Y4
 	VMOVUPS    Y1, Y5
@@ -3650,201 +3882,281 @@ block4:
 	VMOVUPS    Y1, Y7
 	VMOVUPS    Y1, Y8
 	VMOVUPS    Y1, Y9
-	MOVQ       CX, R9
-	MOVQ       DX, R10
-	LEAQ       (BX)(DI*1), R11
-	MOVQ       24(R10), R12
-	ADDQ       R11, R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	MOVQ       weights_base+48(FP), R12
-	MOVQ       weights_len+56(FP), R13
+	VMOVUPS    Y1, Y10
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	MOVQ       ahead_base+72(FP), R10
+	PREFETCHT1 (R10)(SI*1)
+	PREFETCHT1 64(R10)(SI*1)
+	MOVQ       weights_base+48(FP), R10
+	MOVQ       weights_len+56(FP), R11
+	DECQ       R11
+	JZ         centre4
 
 pair4:
-	VBROADCASTSS (R12), Y10
-	MOVQ         (R9), R14
-	ADDQ         R11, R14
-	MOVQ         (R10), R15
-	ADDQ         R11, R15
-	VMOVUPS      (R14), Y11
-	VMOVUPS      (R15), Y12
-	VPUNPCKLBW   Y12, Y11, Y13
-	VPMADDUBSW   Y0, Y13, Y13
-	VPMULHRSW    Y10, Y13, Y13
-	VPSUBW       Y13, Y2, Y2
-	VPUNPCKHBW   Y12, Y11, Y11
-	VPMADDUBSW   Y0, Y11, Y11
-	VPMULHRSW    Y10, Y11, Y11
-	VPSUBW       Y11, Y3, Y3
-	VMOVUPS      32(R14), Y11
-	VMOVUPS      32(R15), Y12
-	VPUNPCKLBW   Y12, Y11, Y13
-	VPMADDUBSW   Y0, Y13, Y13
-	VPMULHRSW    Y10, Y13, Y13
-	VPSUBW       Y13, Y4, Y4
-	VPUNPCKHBW   Y12, Y11, Y11
-	VPMADDUBSW   Y0, Y11, Y11
-	VPMULHRSW    Y10, Y11, Y11
-	VPSUBW       Y11, Y5, Y5
-	VMOVUPS      64(R14), Y11
-	VMOVUPS      64(R15), Y12
-	VPUNPCKLBW   Y12, Y11, Y13
-	VPMADDUBSW   Y0, Y13, Y13
-	VPMULHRSW    Y10, Y13, Y13
-	VPSUBW       Y13, Y6, Y6
-	VPUNPCKHBW   Y12, Y11, Y11
-	VPMADDUBSW   Y0, Y11, Y11
-	VPMULHRSW    Y10, Y11, Y11
-	VPSUBW       Y11, Y7, Y7
-	VMOVUPS      96(R14), Y11
-	VMOVUPS      96(R15), Y12
-	VPUNPCKLBW   Y12, Y11, Y13
-	VPMADDUBSW   Y0, Y13, Y13
-	VPMULHRSW    Y10, Y13, Y13
-	VPSUBW       Y13, Y8, Y8
-	VPUNPCKHBW   Y12, Y11, Y11
-	VPMADDUBSW   Y0, Y11, Y11
-	VPMULHRSW    Y10, Y11, Y10
-	VPSUBW       Y10, Y9, Y9
-	ADDQ         $+24, R9
-	ADDQ         $-24, R10
-	ADDQ         $+4, R12
-	DECQ         R13
+	VBROADCASTSS (R10), Y11
+	MOVQ         (R8), R12
+	ADDQ         SI, R12
+	MOVQ         (R9), R13
+	ADDQ         SI, R13
+	VMOVUPS      (R12), Y12
+	VMOVUPS      (R13), Y13
+	VPUNPCKLBW   Y13, Y12, Y14
+	VPMADDUBSW   Y0, Y14, Y14
+	VPMULHRSW    Y11, Y14, Y14
+	VPSUBW       Y14, Y3, Y3
+	VPUNPCKHBW   Y13, Y12, Y12
+	VPMADDUBSW   Y0, Y12, Y12
+	VPMULHRSW    Y11, Y12, Y12
+	VPSUBW       Y12, Y4, Y4
+	VMOVUPS      32(R12), Y12
+	VMOVUPS      32(R13), Y13
+	VPUNPCKLBW   Y13, Y12, Y14
+	VPMADDUBSW   Y0, Y14, Y14
+	VPMULHRSW    Y11, Y14, Y14
+	VPSUBW       Y14, Y5, Y5
+	VPUNPCKHBW   Y13, Y12, Y12
+	VPMADDUBSW   Y0, Y12, Y12
+	VPMULHRSW    Y11, Y12, Y12
+	VPSUBW       Y12, Y6, Y6
+	VMOVUPS      64(R12), Y12
+	VMOVUPS      64(R13), Y13
+	VPUNPCKLBW   Y13, Y12, Y14
+	VPMADDUBSW   Y0, Y14, Y14
+	VPMULHRSW    Y11, Y14, Y14
+	VPSUBW       Y14, Y7, Y7
+	VPUNPCKHBW   Y13, Y12, Y12
+	VPMADDUBSW   Y0, Y12, Y12
+	VPMULHRSW    Y11, Y12, Y12
+	VPSUBW       Y12, Y8, Y8
+	VMOVUPS      96(R12), Y12
+	VMOVUPS      96(R13), Y13
+	VPUNPCKLBW   Y13, Y12, Y14
+	VPMADDUBSW   Y0, Y14, Y14
+	VPMULHRSW    Y11, Y14, Y14
+	VPSUBW       Y14, Y9, Y9
+	VPUNPCKHBW   Y13, Y12, Y12
+	VPMADDUBSW   Y0, Y12, Y12
+	VPMULHRSW    Y11, Y12, Y11
+	VPSUBW       Y11, Y10, Y10
+	ADDQ         $+24, R8
+	ADDQ         $-24, R9
+	ADDQ         $+4, R10
+	DECQ         R11
 	JNZ          pair4
-	VINSERTF128  $0x01, X3, Y2, Y10
-	VPERM2F128   $0x31, Y3, Y2, Y2
-	VMOVUPS      Y10, (AX)(DI*2)
-	VMOVUPS      Y2, 32(AX)(DI*2)
-	VINSERTF128  $0x01, X5, Y4, Y2
-	VPERM2F128   $0x31, Y5, Y4, Y3
-	VMOVUPS      Y2, 64(AX)(DI*2)
-	VMOVUPS      Y3, 96(AX)(DI*2)
-	VINSERTF128  $0x01, X7, Y6, Y2
-	VPERM2F128   $0x31, Y7, Y6, Y3
-	VMOVUPS      Y2, 128(AX)(DI*2)
-	VMOVUPS      Y3, 160(AX)(DI*2)
-	VINSERTF128  $0x01, X9, Y8, Y2
-	VPERM2F128   $0x31, Y9, Y8, Y3
-	VMOVUPS      Y2, 192(AX)(DI*2)
-	VMOVUPS      Y3, 224(AX)(DI*2)
-	ADDQ         $0x00000080, DI
-	CMPQ         DI, SI
+
+centre4:
+	VBROADCASTSS (R10), Y11
+	VPSUBW       Y11, Y2, Y11
+	MOVQ         (R8), R8
+	ADDQ         SI, R8
+	VMOVUPS      (R8), Y12
+	VPUNPCKLBW   Y12, Y2, Y13
+	VPMULHUW     Y11, Y13, Y13
+	VPADDW       Y13, Y3, Y3
+	VPUNPCKHBW   Y12, Y2, Y12
+	VPMULHUW     Y11, Y12, Y12
+	VPADDW       Y12, Y4, Y4
+	VINSERTF128  $0x01, X4, Y3, Y12
+	VPERM2F128   $0x31, Y4, Y3, Y3
+	VMOVUPS      Y12, (AX)(SI*2)
+	VMOVUPS      Y3, 32(AX)(SI*2)
+	VMOVUPS      32(R8), Y3
+	VPUNPCKLBW   Y3, Y2, Y4
+	VPMULHUW     Y11, Y4, Y4
+	VPADDW       Y4, Y5, Y5
+	VPUNPCKHBW   Y3, Y2, Y3
+	VPMULHUW     Y11, Y3, Y3
+	VPADDW       Y3, Y6, Y6
+	VINSERTF128  $0x01, X6, Y5, Y3
+	VPERM2F128   $0x31, Y6, Y5, Y4
+	VMOVUPS      Y3, 64(AX)(SI*2)
+	VMOVUPS      Y4, 96(AX)(SI*2)
+	VMOVUPS      64(R8), Y3
+	VPUNPCKLBW   Y3, Y2, Y4
+	VPMULHUW     Y11, Y4, Y4
+	VPADDW       Y4, Y7, Y7
+	VPUNPCKHBW   Y3, Y2, Y3
+	VPMULHUW     Y11, Y3, Y3
+	VPADDW       Y3, Y8, Y8
+	VINSERTF128  $0x01, X8, Y7, Y3
+	VPERM2F128   $0x31, Y8, Y7, Y4
+	VMOVUPS      Y3, 128(AX)(SI*2)
+	VMOVUPS      Y4, 160(AX)(SI*2)
+	VMOVUPS      96(R8), Y3
+	VPUNPCKLBW   Y3, Y2, Y4
+	VPMULHUW     Y11, Y4, Y4
+	VPADDW       Y4, Y9, Y9
+	VPUNPCKHBW   Y3, Y2, Y3
+	VPMULHUW     Y11, Y3, Y3
+	VPADDW       Y3, Y10, Y10
+	VINSERTF128  $0x01, X10, Y9, Y3
+	VPERM2F128   $0x31, Y10, Y9, Y4
+	VMOVUPS      Y3, 192(AX)(SI*2)
+	VMOVUPS      Y4, 224(AX)(SI*2)
+	ADDQ         $0x00000080, SI
+	LEAQ         64(SI), R8
+	CMPQ         R8, BX
 	JL           block4
-	JMP          done
+	CMPQ         SI, BX
+	JGE          done
 
 shorter4:
-	MOVQ SI, R8
-	SUBQ $0x00000040, R8
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
 	JL   shorter2
+	LEAQ 32(SI), R8
+	CMPQ R8, BX
+	JGE  shorter2
 
 block2:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	VMOVUPS    Y1, Y2
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
 	VMOVUPS    Y1, Y3
 	VMOVUPS    Y1, Y4
 	VMOVUPS    Y1, Y5
-	MOVQ       CX, R9
-	MOVQ       DX, R10
-	LEAQ       (BX)(DI*1), R11
-	MOVQ       24(R10), R12
-	ADDQ       R11, R12
-	PREFETCHT1 (R12)
-	MOVQ       weights_base+48(FP), R12
-	MOVQ       weights_len+56(FP), R13
+	VMOVUPS    Y1, Y6
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	MOVQ       ahead_base+72(FP), R10
+	PREFETCHT1 (R10)(SI*1)
+	MOVQ       weights_base+48(FP), R10
+	MOVQ       weights_len+56(FP), R11
+	DECQ       R11
+	JZ         centre2
 
 pair2:
-	VBROADCASTSS (R12), Y6
-	MOVQ         (R9), R14
-	ADDQ         R11, R14
-	MOVQ         (R10), R15
-	ADDQ         R11, R15
-	VMOVUPS      (R14), Y7
-	VMOVUPS      (R15), Y8
-	VPUNPCKLBW   Y8, Y7, Y9
-	VPMADDUBSW   Y0, Y9, Y9
-	VPMULHRSW    Y6, Y9, Y9
-	VPSUBW       Y9, Y2, Y2
-	VPUNPCKHBW   Y8, Y7, Y7
-	VPMADDUBSW   Y0, Y7, Y7
-	VPMULHRSW    Y6, Y7, Y7
-	VPSUBW       Y7, Y3, Y3
-	VMOVUPS      32(R14), Y7
-	VMOVUPS      32(R15), Y8
-	VPUNPCKLBW   Y8, Y7, Y9
-	VPMADDUBSW   Y0, Y9, Y9
-	VPMULHRSW    Y6, Y9, Y9
-	VPSUBW       Y9, Y4, Y4
-	VPUNPCKHBW   Y8, Y7, Y7
-	VPMADDUBSW   Y0, Y7, Y7
-	VPMULHRSW    Y6, Y7, Y6
-	VPSUBW       Y6, Y5, Y5
-	ADDQ         $+24, R9
-	ADDQ         $-24, R10
-	ADDQ         $+4, R12
-	DECQ         R13
+	VBROADCASTSS (R10), Y7
+	MOVQ         (R8), R12
+	ADDQ         SI, R12
+	MOVQ         (R9), R13
+	ADDQ         SI, R13
+	VMOVUPS      (R12), Y8
+	VMOVUPS      (R13), Y9
+	VPUNPCKLBW   Y9, Y8, Y10
+	VPMADDUBSW   Y0, Y10, Y10
+	VPMULHRSW    Y7, Y10, Y10
+	VPSUBW       Y10, Y3, Y3
+	VPUNPCKHBW   Y9, Y8, Y8
+	VPMADDUBSW   Y0, Y8, Y8
+	VPMULHRSW    Y7, Y8, Y8
+	VPSUBW       Y8, Y4, Y4
+	VMOVUPS      32(R12), Y8
+	VMOVUPS      32(R13), Y9
+	VPUNPCKLBW   Y9, Y8, Y10
+	VPMADDUBSW   Y0, Y10, Y10
+	VPMULHRSW    Y7, Y10, Y10
+	VPSUBW       Y10, Y5, Y5
+	VPUNPCKHBW   Y9, Y8, Y8
+	VPMADDUBSW   Y0, Y8, Y8
+	VPMULHRSW    Y7, Y8, Y7
+	VPSUBW       Y7, Y6, Y6
+	ADDQ         $+24, R8
+	ADDQ         $-24, R9
+	ADDQ         $+4, R10
+	DECQ         R11
 	JNZ          pair2
-	VINSERTF128  $0x01, X3, Y2, Y6
-	VPERM2F128   $0x31, Y3, Y2, Y2
-	VMOVUPS      Y6, (AX)(DI*2)
-	VMOVUPS      Y2, 32(AX)(DI*2)
-	VINSERTF128  $0x01, X5, Y4, Y2
-	VPERM2F128   $0x31, Y5, Y4, Y3
-	VMOVUPS      Y2, 64(AX)(DI*2)
-	VMOVUPS      Y3, 96(AX)(DI*2)
-	ADDQ         $0x00000040, DI
-	CMPQ         DI, SI
+
+centre2:
+	VBROADCASTSS (R10), Y7
+	VPSUBW       Y7, Y2, Y7
+	MOVQ         (R8), R8
+	ADDQ         SI, R8
+	VMOVUPS      (R8), Y8
+	VPUNPCKLBW   Y8, Y2, Y9
+	VPMULHUW     Y7, Y9, Y9
+	VPADDW       Y9, Y3, Y3
+	VPUNPCKHBW   Y8, Y2, Y8
+	VPMULHUW     Y7, Y8, Y8
+	VPADDW       Y8, Y4, Y4
+	VINSERTF128  $0x01, X4, Y3, Y8
+	VPERM2F128   $0x31, Y4, Y3, Y3
+	VMOVUPS      Y8, (AX)(SI*2)
+	VMOVUPS      Y3, 32(AX)(SI*2)
+	VMOVUPS      32(R8), Y3
+	VPUNPCKLBW   Y3, Y2, Y4
+	VPMULHUW     Y7, Y4, Y4
+	VPADDW       Y4, Y5, Y5
+	VPUNPCKHBW   Y3, Y2, Y3
+	VPMULHUW     Y7, Y3, Y3
+	VPADDW       Y3, Y6, Y6
+	VINSERTF128  $0x01, X6, Y5, Y3
+	VPERM2F128   $0x31, Y6, Y5, Y4
+	VMOVUPS      Y3, 64(AX)(SI*2)
+	VMOVUPS      Y4, 96(AX)(SI*2)
+	ADDQ         $0x00000040, SI
+	LEAQ         32(SI), R8
+	CMPQ         R8, BX
 	JL           block2
-	JMP          done
+	CMPQ         SI, BX
+	JGE          done
 
 shorter2:
-	MOVQ SI, R8
-	SUBQ $0x00000020, R8
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
 	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
 
 block1:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	VMOVUPS    Y1, Y2
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
 	VMOVUPS    Y1, Y3
-	MOVQ       CX, R9
-	MOVQ       DX, R10
-	LEAQ       (BX)(DI*1), R11
-	MOVQ       24(R10), R12
-	ADDQ       R11, R12
-	PREFETCHT1 (R12)
-	MOVQ       weights_base+48(FP), R12
-	MOVQ       weights_len+56(FP), R13
+	VMOVUPS    Y1, Y4
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	MOVQ       ahead_base+72(FP), R10
+	PREFETCHT1 (R10)(SI*1)
+	MOVQ       weights_base+48(FP), R10
+	MOVQ       weights_len+56(FP), R11
+	DECQ       R11
+	JZ         centre1
 
 pair1:
-	VBROADCASTSS (R12), Y4
-	MOVQ         (R9), R14
-	ADDQ         R11, R14
-	MOVQ         (R10), R15
-	ADDQ         R11, R15
-	VMOVUPS      (R14), Y5
-	VMOVUPS      (R15), Y6
-	VPUNPCKLBW   Y6, Y5, Y7
-	VPMADDUBSW   Y0, Y7, Y7
-	VPMULHRSW    Y4, Y7, Y7
-	VPSUBW       Y7, Y2, Y2
-	VPUNPCKHBW   Y6, Y5, Y5
-	VPMADDUBSW   Y0, Y5, Y5
-	VPMULHRSW    Y4, Y5, Y4
-	VPSUBW       Y4, Y3, Y3
-	ADDQ         $+24, R9
-	ADDQ         $-24, R10
-	ADDQ         $+4, R12
-	DECQ         R13
+	VBROADCASTSS (R10), Y5
+	MOVQ         (R8), R12
+	ADDQ         SI, R12
+	MOVQ         (R9), R13
+	ADDQ         SI, R13
+	VMOVUPS      (R12), Y6
+	VMOVUPS      (R13), Y7
+	VPUNPCKLBW   Y7, Y6, Y8
+	VPMADDUBSW   Y0, Y8, Y8
+	VPMULHRSW    Y5, Y8, Y8
+	VPSUBW       Y8, Y3, Y3
+	VPUNPCKHBW   Y7, Y6, Y6
+	VPMADDUBSW   Y0, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y5
+	VPSUBW       Y5, Y4, Y4
+	ADDQ         $+24, R8
+	ADDQ         $-24, R9
+	ADDQ         $+4, R10
+	DECQ         R11
 	JNZ          pair1
-	VINSERTF128  $0x01, X3, Y2, Y4
-	VPERM2F128   $0x31, Y3, Y2, Y2
-	VMOVUPS      Y4, (AX)(DI*2)
-	VMOVUPS      Y2, 32(AX)(DI*2)
-	ADDQ         $0x00000020, DI
-	CMPQ         DI, SI
+
+centre1:
+	VBROADCASTSS (R10), Y5
+	VPSUBW       Y5, Y2, Y5
+	MOVQ         (R8), R8
+	ADDQ         SI, R8
+	VMOVUPS      (R8), Y6
+	VPUNPCKLBW   Y6, Y2, Y7
+	VPMULHUW     Y5, Y7, Y7
+	VPADDW       Y7, Y3, Y3
+	VPUNPCKHBW   Y6, Y2, Y6
+	VPMULHUW     Y5, Y6, Y5
+	VPADDW       Y5, Y4, Y4
+	VINSERTF128  $0x01, X4, Y3, Y5
+	VPERM2F128   $0x31, Y4, Y3, Y3
+	VMOVUPS      Y5, (AX)(SI*2)
+	VMOVUPS      Y3, 32(AX)(SI*2)
+	ADDQ         $0x00000020, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
 	JL           block1
-	JMP          done
+	CMPQ         SI, BX
+	JGE          done
 
 shorter1:
 done:
@@ -3854,12 +4166,12 @@ done:
 DATA bytes64<>+0(SB)/4, $0x40404040
 GLOBL bytes64<>(SB), RODATA|NOPTR, $4
 
-DATA fixedZero<>+0(SB)/4, $0xc000c000
-GLOBL fixedZero<>(SB), RODATA|NOPTR, $4
+DATA black<>+0(SB)/4, $0xc000c000
+GLOBL black<>(SB), RODATA|NOPTR, $4
 
-// func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·smoothRowAVX2(SB), NOSPLIT, $0-80
+// func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·smoothRowAVX2(SB), NOSPLIT, $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         step+72(FP), DX
@@ -3868,28 +4180,36 @@ TEXT ·smoothRowAVX2(SB), NOSPLIT, $0-80
 	LEAQ         -1(BX), BX
 	IMULQ        DX, BX
 	LEAQ         (CX)(BX*2), BX
-	VBROADCASTSS fixedRounding<>+0(SB), Y0
+	VBROADCASTSS rounding<>+0(SB), Y0
 	MOVQ         dst_len+8(FP), SI
 	XORQ         DI, DI
 	MOVQ         SI, R8
 	SUBQ         $0x00000080, R8
 	JL           shorter4
+	LEAQ         64(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
 
 block4:
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	VMOVUPS Y0, Y5
-	VMOVUPS Y0, Y6
-	VMOVUPS Y0, Y7
-	VMOVUPS Y0, Y8
-	LEAQ    (CX)(DI*2), R9
-	LEAQ    (BX)(DI*2), R10
-	MOVQ    weights_base+48(FP), R11
-	MOVQ    weights_len+56(FP), R12
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	VMOVUPS    Y0, Y1
+	VMOVUPS    Y0, Y2
+	VMOVUPS    Y0, Y3
+	VMOVUPS    Y0, Y4
+	VMOVUPS    Y0, Y5
+	VMOVUPS    Y0, Y6
+	VMOVUPS    Y0, Y7
+	VMOVUPS    Y0, Y8
+	LEAQ       (CX)(DI*2), R9
+	LEAQ       (BX)(DI*2), R10
+	MOVQ       ahead_base+80(FP), R11
+	PREFETCHT1 (R11)(DI*1)
+	PREFETCHT1 64(R11)(DI*1)
+	MOVQ       weights_base+48(FP), R11
+	MOVQ       weights_len+56(FP), R12
+	DECQ       R12
+	JZ         centre4
 
 pair4:
 	VBROADCASTSS (R11), Y9
@@ -3930,13 +4250,48 @@ pair4:
 	ADDQ         $+4, R11
 	DECQ         R12
 	JNZ          pair4
+
+centre4:
+	VBROADCASTSS (R11), Y9
+	VMOVUPS      (R9), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y1, Y1
 	VPSRLW       $0x08, Y1, Y1
+	VMOVUPS      32(R9), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y2, Y2
 	VPSRLW       $0x08, Y2, Y2
+	VMOVUPS      64(R9), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y3, Y3
 	VPSRLW       $0x08, Y3, Y3
+	VMOVUPS      96(R9), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y4, Y4
 	VPSRLW       $0x08, Y4, Y4
+	VMOVUPS      128(R9), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y5, Y5
 	VPSRLW       $0x08, Y5, Y5
+	VMOVUPS      160(R9), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y6, Y6
 	VPSRLW       $0x08, Y6, Y6
+	VMOVUPS      192(R9), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y7, Y7
 	VPSRLW       $0x08, Y7, Y7
+	VMOVUPS      224(R9), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y9
+	VPSUBW       Y9, Y8, Y8
 	VPSRLW       $0x08, Y8, Y8
 	VPACKUSWB    Y2, Y1, Y1
 	VPERMQ       $0xd8, Y1, Y1
@@ -3951,26 +4306,35 @@ pair4:
 	VMOVUPS      Y3, 64(AX)(DI*1)
 	VMOVUPS      Y4, 96(AX)(DI*1)
 	ADDQ         $0x00000080, DI
-	CMPQ         DI, SI
+	LEAQ         64(DI), R9
+	CMPQ         R9, SI
 	JL           block4
-	JMP          done
+	CMPQ         DI, SI
+	JGE          done
 
 shorter4:
 	MOVQ SI, R8
 	SUBQ $0x00000040, R8
 	JL   shorter2
+	LEAQ 32(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
 
 block2:
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	VMOVUPS Y0, Y3
-	VMOVUPS Y0, Y4
-	LEAQ    (CX)(DI*2), R9
-	LEAQ    (BX)(DI*2), R10
-	MOVQ    weights_base+48(FP), R11
-	MOVQ    weights_len+56(FP), R12
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	VMOVUPS    Y0, Y1
+	VMOVUPS    Y0, Y2
+	VMOVUPS    Y0, Y3
+	VMOVUPS    Y0, Y4
+	LEAQ       (CX)(DI*2), R9
+	LEAQ       (BX)(DI*2), R10
+	MOVQ       ahead_base+80(FP), R11
+	PREFETCHT1 (R11)(DI*1)
+	MOVQ       weights_base+48(FP), R11
+	MOVQ       weights_len+56(FP), R12
+	DECQ       R12
+	JZ         centre2
 
 pair2:
 	VBROADCASTSS (R11), Y5
@@ -3995,9 +4359,28 @@ pair2:
 	ADDQ         $+4, R11
 	DECQ         R12
 	JNZ          pair2
+
+centre2:
+	VBROADCASTSS (R11), Y5
+	VMOVUPS      (R9), Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y1, Y1
 	VPSRLW       $0x08, Y1, Y1
+	VMOVUPS      32(R9), Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y2, Y2
 	VPSRLW       $0x08, Y2, Y2
+	VMOVUPS      64(R9), Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y3, Y3
 	VPSRLW       $0x08, Y3, Y3
+	VMOVUPS      96(R9), Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y5
+	VPSUBW       Y5, Y4, Y4
 	VPSRLW       $0x08, Y4, Y4
 	VPACKUSWB    Y2, Y1, Y1
 	VPERMQ       $0xd8, Y1, Y1
@@ -4006,24 +4389,33 @@ pair2:
 	VMOVUPS      Y1, (AX)(DI*1)
 	VMOVUPS      Y2, 32(AX)(DI*1)
 	ADDQ         $0x00000040, DI
-	CMPQ         DI, SI
+	LEAQ         32(DI), R9
+	CMPQ         R9, SI
 	JL           block2
-	JMP          done
+	CMPQ         DI, SI
+	JGE          done
 
 shorter2:
 	MOVQ SI, R8
 	SUBQ $0x00000020, R8
 	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
 
 block1:
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	VMOVUPS Y0, Y1
-	VMOVUPS Y0, Y2
-	LEAQ    (CX)(DI*2), R9
-	LEAQ    (BX)(DI*2), R10
-	MOVQ    weights_base+48(FP), R11
-	MOVQ    weights_len+56(FP), R12
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	VMOVUPS    Y0, Y1
+	VMOVUPS    Y0, Y2
+	LEAQ       (CX)(DI*2), R9
+	LEAQ       (BX)(DI*2), R10
+	MOVQ       ahead_base+80(FP), R11
+	PREFETCHT1 (R11)(DI*1)
+	MOVQ       weights_base+48(FP), R11
+	MOVQ       weights_len+56(FP), R12
+	DECQ       R12
+	JZ         centre1
 
 pair1:
 	VBROADCASTSS (R11), Y3
@@ -4040,23 +4432,36 @@ pair1:
 	ADDQ         $+4, R11
 	DECQ         R12
 	JNZ          pair1
+
+centre1:
+	VBROADCASTSS (R11), Y3
+	VMOVUPS      (R9), Y4
+	VPADDW       Y4, Y4, Y4
+	VPMULHRSW    Y3, Y4, Y4
+	VPSUBW       Y4, Y1, Y1
 	VPSRLW       $0x08, Y1, Y1
+	VMOVUPS      32(R9), Y4
+	VPADDW       Y4, Y4, Y4
+	VPMULHRSW    Y3, Y4, Y3
+	VPSUBW       Y3, Y2, Y2
 	VPSRLW       $0x08, Y2, Y2
 	VPACKUSWB    Y2, Y1, Y1
 	VPERMQ       $0xd8, Y1, Y1
 	VMOVUPS      Y1, (AX)(DI*1)
 	ADDQ         $0x00000020, DI
-	CMPQ         DI, SI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
 	JL           block1
-	JMP          done
+	CMPQ         DI, SI
+	JGE          done
 
 shorter1:
 done:
 	VZEROUPPER
 	RET
 
-DATA fixedRounding<>+0(SB)/4, $0x80808080
-GLOBL fixedRounding<>(SB), RODATA|NOPTR, $4
+DATA rounding<>+0(SB)/4, $0x80808080
+GLOBL rounding<>(SB), RODATA|NOPTR, $4
 
 // func andWordsAVX2(row []byte) uint32
 // Requires: AVX, CMOV
@@ -4068,6 +4473,9 @@ TEXT ·andWordsAVX2(SB), NOSPLIT, $32-28
 	MOVQ         CX, BX
 	SUBQ         $0x00000080, BX
 	JL           shorter4
+	LEAQ         32(DX), SI
+	CMPQ         SI, CX
+	JGE          shorter4
 
 block4:
 	CMPQ    DX, BX
@@ -4078,14 +4486,19 @@ block4:
 	VANDPS  96(AX)(DX*1), Y1, Y1
 	VANDPS  Y1, Y0, Y0
 	ADDQ    $0x00000080, DX
-	CMPQ    DX, CX
+	LEAQ    32(DX), SI
+	CMPQ    SI, CX
 	JL      block4
-	JMP     done
+	CMPQ    DX, CX
+	JGE     done
 
 shorter4:
 	MOVQ CX, BX
 	SUBQ $0x00000020, BX
 	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
 
 block1:
 	CMPQ    DX, BX
@@ -4093,9 +4506,11 @@ block1:
 	VMOVUPS (AX)(DX*1), Y1
 	VANDPS  Y1, Y0, Y0
 	ADDQ    $0x00000020, DX
-	CMPQ    DX, CX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
 	JL      block1
-	JMP     done
+	CMPQ    DX, CX
+	JGE     done
 
 shorter1:
 done:
@@ -4399,6 +4814,9 @@ TEXT ·loadUint8AVX512(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000080, R9
 	JL   shorter8
+	LEAQ 32(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -4458,14 +4876,19 @@ tap8:
 	VMOVUPS      Z7, 384(AX)(R8*4)
 	VMOVUPS      Z0, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -4495,14 +4918,19 @@ tap2:
 	VMOVUPS      Z1, (AX)(R8*4)
 	VMOVUPS      Z0, 64(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -4527,9 +4955,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Z0, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -4544,6 +4974,9 @@ TEXT ·slideUint8AVX512(SB), NOSPLIT, $0-96
 	MOVQ AX, DX
 	SUBQ $0x00000040, DX
 	JL   shorter4
+	LEAQ 16(CX), BX
+	CMPQ BX, AX
+	JGE  shorter4
 
 block4:
 	CMPQ         CX, DX
@@ -4807,14 +5240,19 @@ tap4:
 	VMOVUPS      Z15, 128(BX)
 	VMOVUPS      Z0, 192(BX)
 	ADDQ         $0x00000040, CX
-	CMPQ         CX, AX
+	LEAQ         16(CX), BX
+	CMPQ         BX, AX
 	JL           block4
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter4:
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
 	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
 
 block1:
 	CMPQ         CX, DX
@@ -4943,9 +5381,11 @@ tap1:
 	ADDQ         SI, BX
 	VMOVUPS      Z0, (BX)
 	ADDQ         $0x00000010, CX
-	CMPQ         CX, AX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
 	JL           block1
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter1:
 done:
@@ -4975,6 +5415,9 @@ TEXT ·weighUint8AVX512(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000080, R9
 	JL           shorter8
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -5082,14 +5525,19 @@ tap8:
 	VMOVUPS      Z9, 384(AX)(R8*4)
 	VMOVUPS      Z2, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -5131,14 +5579,19 @@ tap2:
 	VMOVUPS      Z3, (AX)(R8*4)
 	VMOVUPS      Z2, 64(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -5169,9 +5622,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Z2, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -5191,6 +5646,9 @@ TEXT ·storeUint8AVX512(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000080, R9
 	JL   shorter8
+	LEAQ 32(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -5263,14 +5721,19 @@ tap8:
 	VMOVUPS      Z1, (AX)(R8*1)
 	VMOVUPS      Z0, 64(AX)(R8*1)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -5306,14 +5769,19 @@ tap2:
 	VPERMD       Z0, Z1, Z0
 	VMOVUPS      Y0, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -5345,9 +5813,11 @@ tap1:
 	VPERMD       Z0, Z1, Z0
 	VMOVUPS      X0, (AX)(R8*1)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -5395,6 +5865,9 @@ TEXT ·unweighUint8AVX512(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000080, R9
 	JL           shorter8
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -5555,14 +6028,19 @@ tap8:
 	VMOVUPS      Z3, (AX)(R8*1)
 	VMOVUPS      Z2, 64(AX)(R8*1)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -5620,14 +6098,19 @@ tap2:
 	VPERMD       Z2, Z3, Z2
 	VMOVUPS      Y2, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -5670,9 +6153,11 @@ tap1:
 	VPERMD       Z2, Z3, Z2
 	VMOVUPS      X2, (AX)(R8*1)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -5692,6 +6177,9 @@ TEXT ·loadUint16AVX512(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000080, R9
 	JL   shorter8
+	LEAQ 32(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -5751,14 +6239,19 @@ tap8:
 	VMOVUPS      Z7, 384(AX)(R8*4)
 	VMOVUPS      Z0, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -5788,14 +6281,19 @@ tap2:
 	VMOVUPS      Z1, (AX)(R8*4)
 	VMOVUPS      Z0, 64(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -5820,9 +6318,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Z0, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -5837,6 +6337,9 @@ TEXT ·slideUint16AVX512(SB), NOSPLIT, $0-96
 	MOVQ AX, DX
 	SUBQ $0x00000040, DX
 	JL   shorter4
+	LEAQ 16(CX), BX
+	CMPQ BX, AX
+	JGE  shorter4
 
 block4:
 	CMPQ         CX, DX
@@ -6104,14 +6607,19 @@ tap4:
 	VMOVUPS      Z15, 128(BX)
 	VMOVUPS      Z0, 192(BX)
 	ADDQ         $0x00000040, CX
-	CMPQ         CX, AX
+	LEAQ         16(CX), BX
+	CMPQ         BX, AX
 	JL           block4
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter4:
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
 	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
 
 block1:
 	CMPQ         CX, DX
@@ -6240,9 +6748,11 @@ tap1:
 	ADDQ         SI, BX
 	VMOVUPS      Z0, (BX)
 	ADDQ         $0x00000010, CX
-	CMPQ         CX, AX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
 	JL           block1
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter1:
 done:
@@ -6272,6 +6782,9 @@ TEXT ·weighUint16AVX512(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000080, R9
 	JL           shorter8
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -6379,14 +6892,19 @@ tap8:
 	VMOVUPS      Z9, 384(AX)(R8*4)
 	VMOVUPS      Z2, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -6428,14 +6946,19 @@ tap2:
 	VMOVUPS      Z3, (AX)(R8*4)
 	VMOVUPS      Z2, 64(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -6466,9 +6989,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Z2, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -6488,6 +7013,9 @@ TEXT ·storeUint16AVX512(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000080, R9
 	JL   shorter8
+	LEAQ 32(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -6556,14 +7084,19 @@ tap8:
 	VMOVUPS      Z3, 128(AX)(R8*2)
 	VMOVUPS      Z0, 192(AX)(R8*2)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -6596,14 +7129,19 @@ tap2:
 	VPERMD       Z0, Z1, Z0
 	VMOVUPS      Z0, (AX)(R8*2)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -6632,9 +7170,11 @@ tap1:
 	VPERMD       Z0, Z1, Z0
 	VMOVUPS      Y0, (AX)(R8*2)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -6664,6 +7204,9 @@ TEXT ·unweighUint16AVX512(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000080, R9
 	JL           shorter8
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -6820,14 +7363,19 @@ tap8:
 	VMOVUPS      Z5, 128(AX)(R8*2)
 	VMOVUPS      Z2, 192(AX)(R8*2)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -6882,14 +7430,19 @@ tap2:
 	VPERMD       Z2, Z3, Z2
 	VMOVUPS      Z2, (AX)(R8*2)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -6929,9 +7482,11 @@ tap1:
 	VPERMD       Z2, Z3, Z2
 	VMOVUPS      Y2, (AX)(R8*2)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -6951,6 +7506,9 @@ TEXT ·loadFloat32AVX512(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000080, R9
 	JL   shorter8
+	LEAQ 32(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -6994,14 +7552,19 @@ tap8:
 	VMOVUPS      Z7, 384(AX)(R8*4)
 	VMOVUPS      Z0, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -7027,14 +7590,19 @@ tap2:
 	VMOVUPS      Z1, (AX)(R8*4)
 	VMOVUPS      Z0, 64(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -7057,9 +7625,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Z0, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -7074,6 +7644,9 @@ TEXT ·slideFloat32AVX512(SB), NOSPLIT, $0-96
 	MOVQ AX, DX
 	SUBQ $0x00000040, DX
 	JL   shorter4
+	LEAQ 16(CX), BX
+	CMPQ BX, AX
+	JGE  shorter4
 
 block4:
 	CMPQ         CX, DX
@@ -7293,14 +7866,19 @@ tap4:
 	VMOVUPS      Z15, 128(BX)
 	VMOVUPS      Z0, 192(BX)
 	ADDQ         $0x00000040, CX
-	CMPQ         CX, AX
+	LEAQ         16(CX), BX
+	CMPQ         BX, AX
 	JL           block4
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter4:
 	MOVQ AX, DX
 	SUBQ $0x00000010, DX
 	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
 
 block1:
 	CMPQ         CX, DX
@@ -7415,9 +7993,11 @@ tap1:
 	ADDQ         SI, BX
 	VMOVUPS      Z0, (BX)
 	ADDQ         $0x00000010, CX
-	CMPQ         CX, AX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
 	JL           block1
-	JMP          done
+	CMPQ         CX, AX
+	JGE          done
 
 shorter1:
 done:
@@ -7447,6 +8027,9 @@ TEXT ·weighFloat32AVX512(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000080, R9
 	JL           shorter8
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -7538,14 +8121,19 @@ tap8:
 	VMOVUPS      Z9, 384(AX)(R8*4)
 	VMOVUPS      Z2, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -7583,14 +8171,19 @@ tap2:
 	VMOVUPS      Z3, (AX)(R8*4)
 	VMOVUPS      Z2, 64(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -7619,9 +8212,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Z2, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -7641,6 +8236,9 @@ TEXT ·storeFloat32AVX512(SB), NOSPLIT, $0-100
 	MOVQ DI, R9
 	SUBQ $0x00000080, R9
 	JL   shorter8
+	LEAQ 32(R8), R10
+	CMPQ R10, DI
+	JGE  shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -7684,14 +8282,19 @@ tap8:
 	VMOVUPS      Z7, 384(AX)(R8*4)
 	VMOVUPS      Z0, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -7717,14 +8320,19 @@ tap2:
 	VMOVUPS      Z1, (AX)(R8*4)
 	VMOVUPS      Z0, 64(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -7747,9 +8355,11 @@ tap1:
 	JNZ          tap1
 	VMOVUPS      Z0, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -7779,6 +8389,9 @@ TEXT ·unweighFloat32AVX512(SB), NOSPLIT, $0-100
 	MOVQ         DI, R9
 	SUBQ         $0x00000080, R9
 	JL           shorter8
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -7910,14 +8523,19 @@ tap8:
 	VMOVUPS      Z8, 384(AX)(R8*4)
 	VMOVUPS      Z9, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000020, R9
 	JL   shorter2
+	LEAQ 16(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
 
 block2:
 	CMPQ         R8, R9
@@ -7965,14 +8583,19 @@ tap2:
 	VMOVUPS      Z4, (AX)(R8*4)
 	VMOVUPS      Z3, 64(AX)(R8*4)
 	ADDQ         $0x00000020, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block2
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter2:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -8006,9 +8629,11 @@ tap1:
 	VMOVUPS      Z2, K1, Z3
 	VMOVUPS      Z3, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
@@ -8028,6 +8653,9 @@ TEXT ·affineAVX512(SB), NOSPLIT, $0-60
 	MOVQ         DX, SI
 	SUBQ         $0x00000040, SI
 	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
 	CMPQ        BX, SI
@@ -8049,14 +8677,19 @@ block4:
 	VFMADD213PS Z2, Z1, Z3
 	VMOVUPS     Z3, 192(AX)(BX*4)
 	ADDQ        $0x00000040, BX
-	CMPQ        BX, DX
+	LEAQ        16(BX), DI
+	CMPQ        DI, DX
 	JL          block4
-	JMP         done
+	CMPQ        BX, DX
+	JGE         done
 
 shorter4:
 	MOVQ DX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
 
 block1:
 	CMPQ        BX, SI
@@ -8066,9 +8699,11 @@ block1:
 	VFMADD213PS Z2, Z1, Z3
 	VMOVUPS     Z3, (AX)(BX*4)
 	ADDQ        $0x00000010, BX
-	CMPQ        BX, DX
+	LEAQ        (BX), DI
+	CMPQ        DI, DX
 	JL          block1
-	JMP         done
+	CMPQ        BX, DX
+	JGE         done
 
 shorter1:
 done:
@@ -8097,6 +8732,9 @@ TEXT ·curveAVX512(SB), NOSPLIT, $0-80
 	MOVQ         DI, R9
 	SUBQ         $0x00000080, R9
 	JL           shorter8
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter8
 
 block8:
 	CMPQ         R8, R9
@@ -8546,14 +9184,19 @@ block8:
 	VMOVUPS      Z0, K1, Z1
 	VMOVUPS      Z1, 448(AX)(R8*4)
 	ADDQ         $0x00000080, R8
-	CMPQ         R8, DI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JL           block8
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter8:
 	MOVQ DI, R9
 	SUBQ $0x00000010, R9
 	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
 
 block1:
 	CMPQ         R8, R9
@@ -8625,36 +9268,40 @@ block1:
 	VMOVUPS      Z1, K1, Z0
 	VMOVUPS      Z0, (AX)(R8*4)
 	ADDQ         $0x00000010, R8
-	CMPQ         R8, DI
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
 	JL           block1
-	JMP          done
+	CMPQ         R8, DI
+	JGE          done
 
 shorter1:
 done:
 	VZEROUPPER
 	RET
 
-// func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, at int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·smoothColumnsAVX512(SB), NOSPLIT, $0-80
+// func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·smoothColumnsAVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         rows_base+24(FP), CX
 	MOVQ         rows_len+32(FP), DX
-	MOVQ         at+72(FP), BX
 	IMUL3Q       $0x18, DX, DX
-	LEAQ         -48(CX)(DX*1), DX
+	LEAQ         -24(CX)(DX*1), DX
 	VBROADCASTSS bytes64<>+0(SB), Z0
-	VBROADCASTSS fixedZero<>+0(SB), Z1
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000100, R8
+	VBROADCASTSS black<>+0(SB), Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000100, DI
 	JL           shorter4
+	LEAQ         128(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
 
 block4:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	VMOVUPS    Z1, Z2
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
 	VMOVUPS    Z1, Z3
 	VMOVUPS    Z1, Z4
 	VMOVUPS    Z1, Z5
@@ -8662,218 +9309,298 @@ block4:
 	VMOVUPS    Z1, Z7
 	VMOVUPS    Z1, Z8
 	VMOVUPS    Z1, Z9
-	MOVQ       CX, R9
-	MOVQ       DX, R10
-	LEAQ       (BX)(DI*1), R11
-	MOVQ       24(R10), R12
-	ADDQ       R11, R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	PREFETCHT1 128(R12)
-	PREFETCHT1 192(R12)
-	MOVQ       weights_base+48(FP), R12
-	MOVQ       weights_len+56(FP), R13
+	VMOVUPS    Z1, Z10
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	MOVQ       ahead_base+72(FP), R10
+	PREFETCHT1 (R10)(SI*1)
+	PREFETCHT1 64(R10)(SI*1)
+	PREFETCHT1 128(R10)(SI*1)
+	PREFETCHT1 192(R10)(SI*1)
+	MOVQ       weights_base+48(FP), R10
+	MOVQ       weights_len+56(FP), R11
+	DECQ       R11
+	JZ         centre4
 
 pair4:
-	VBROADCASTSS (R12), Z10
-	MOVQ         (R9), R14
-	ADDQ         R11, R14
-	MOVQ         (R10), R15
-	ADDQ         R11, R15
-	VMOVUPS      (R14), Z11
-	VMOVUPS      (R15), Z12
-	VPUNPCKLBW   Z12, Z11, Z13
-	VPMADDUBSW   Z0, Z13, Z13
-	VPMULHRSW    Z10, Z13, Z13
-	VPSUBW       Z13, Z2, Z2
-	VPUNPCKHBW   Z12, Z11, Z11
-	VPMADDUBSW   Z0, Z11, Z11
-	VPMULHRSW    Z10, Z11, Z11
-	VPSUBW       Z11, Z3, Z3
-	VMOVUPS      64(R14), Z11
-	VMOVUPS      64(R15), Z12
-	VPUNPCKLBW   Z12, Z11, Z13
-	VPMADDUBSW   Z0, Z13, Z13
-	VPMULHRSW    Z10, Z13, Z13
-	VPSUBW       Z13, Z4, Z4
-	VPUNPCKHBW   Z12, Z11, Z11
-	VPMADDUBSW   Z0, Z11, Z11
-	VPMULHRSW    Z10, Z11, Z11
-	VPSUBW       Z11, Z5, Z5
-	VMOVUPS      128(R14), Z11
-	VMOVUPS      128(R15), Z12
-	VPUNPCKLBW   Z12, Z11, Z13
-	VPMADDUBSW   Z0, Z13, Z13
-	VPMULHRSW    Z10, Z13, Z13
-	VPSUBW       Z13, Z6, Z6
-	VPUNPCKHBW   Z12, Z11, Z11
-	VPMADDUBSW   Z0, Z11, Z11
-	VPMULHRSW    Z10, Z11, Z11
-	VPSUBW       Z11, Z7, Z7
-	VMOVUPS      192(R14), Z11
-	VMOVUPS      192(R15), Z12
-	VPUNPCKLBW   Z12, Z11, Z13
-	VPMADDUBSW   Z0, Z13, Z13
-	VPMULHRSW    Z10, Z13, Z13
-	VPSUBW       Z13, Z8, Z8
-	VPUNPCKHBW   Z12, Z11, Z11
-	VPMADDUBSW   Z0, Z11, Z11
-	VPMULHRSW    Z10, Z11, Z10
-	VPSUBW       Z10, Z9, Z9
-	ADDQ         $+24, R9
-	ADDQ         $-24, R10
-	ADDQ         $+4, R12
-	DECQ         R13
+	VBROADCASTSS (R10), Z11
+	MOVQ         (R8), R12
+	ADDQ         SI, R12
+	MOVQ         (R9), R13
+	ADDQ         SI, R13
+	VMOVUPS      (R12), Z12
+	VMOVUPS      (R13), Z13
+	VPUNPCKLBW   Z13, Z12, Z14
+	VPMADDUBSW   Z0, Z14, Z14
+	VPMULHRSW    Z11, Z14, Z14
+	VPSUBW       Z14, Z3, Z3
+	VPUNPCKHBW   Z13, Z12, Z12
+	VPMADDUBSW   Z0, Z12, Z12
+	VPMULHRSW    Z11, Z12, Z12
+	VPSUBW       Z12, Z4, Z4
+	VMOVUPS      64(R12), Z12
+	VMOVUPS      64(R13), Z13
+	VPUNPCKLBW   Z13, Z12, Z14
+	VPMADDUBSW   Z0, Z14, Z14
+	VPMULHRSW    Z11, Z14, Z14
+	VPSUBW       Z14, Z5, Z5
+	VPUNPCKHBW   Z13, Z12, Z12
+	VPMADDUBSW   Z0, Z12, Z12
+	VPMULHRSW    Z11, Z12, Z12
+	VPSUBW       Z12, Z6, Z6
+	VMOVUPS      128(R12), Z12
+	VMOVUPS      128(R13), Z13
+	VPUNPCKLBW   Z13, Z12, Z14
+	VPMADDUBSW   Z0, Z14, Z14
+	VPMULHRSW    Z11, Z14, Z14
+	VPSUBW       Z14, Z7, Z7
+	VPUNPCKHBW   Z13, Z12, Z12
+	VPMADDUBSW   Z0, Z12, Z12
+	VPMULHRSW    Z11, Z12, Z12
+	VPSUBW       Z12, Z8, Z8
+	VMOVUPS      192(R12), Z12
+	VMOVUPS      192(R13), Z13
+	VPUNPCKLBW   Z13, Z12, Z14
+	VPMADDUBSW   Z0, Z14, Z14
+	VPMULHRSW    Z11, Z14, Z14
+	VPSUBW       Z14, Z9, Z9
+	VPUNPCKHBW   Z13, Z12, Z12
+	VPMADDUBSW   Z0, Z12, Z12
+	VPMULHRSW    Z11, Z12, Z11
+	VPSUBW       Z11, Z10, Z10
+	ADDQ         $+24, R8
+	ADDQ         $-24, R9
+	ADDQ         $+4, R10
+	DECQ         R11
 	JNZ          pair4
-	VMOVUPS      firstHalves<>+0(SB), Z10
-	VMOVUPS      secondHalves<>+0(SB), Z11
-	VPERMI2D     Z3, Z2, Z10
-	VPERMI2D     Z3, Z2, Z11
-	VMOVUPS      Z10, (AX)(DI*2)
-	VMOVUPS      Z11, 64(AX)(DI*2)
-	VMOVUPS      firstHalves<>+0(SB), Z2
-	VMOVUPS      secondHalves<>+0(SB), Z3
-	VPERMI2D     Z5, Z4, Z2
-	VPERMI2D     Z5, Z4, Z3
-	VMOVUPS      Z2, 128(AX)(DI*2)
-	VMOVUPS      Z3, 192(AX)(DI*2)
-	VMOVUPS      firstHalves<>+0(SB), Z2
-	VMOVUPS      secondHalves<>+0(SB), Z3
-	VPERMI2D     Z7, Z6, Z2
-	VPERMI2D     Z7, Z6, Z3
-	VMOVUPS      Z2, 256(AX)(DI*2)
-	VMOVUPS      Z3, 320(AX)(DI*2)
-	VMOVUPS      firstHalves<>+0(SB), Z2
-	VMOVUPS      secondHalves<>+0(SB), Z3
-	VPERMI2D     Z9, Z8, Z2
-	VPERMI2D     Z9, Z8, Z3
-	VMOVUPS      Z2, 384(AX)(DI*2)
-	VMOVUPS      Z3, 448(AX)(DI*2)
-	ADDQ         $0x00000100, DI
-	CMPQ         DI, SI
+
+centre4:
+	VBROADCASTSS (R10), Z11
+	VPSUBW       Z11, Z2, Z11
+	MOVQ         (R8), R8
+	ADDQ         SI, R8
+	VMOVUPS      (R8), Z12
+	VPUNPCKLBW   Z12, Z2, Z13
+	VPMULHUW     Z11, Z13, Z13
+	VPADDW       Z13, Z3, Z3
+	VPUNPCKHBW   Z12, Z2, Z12
+	VPMULHUW     Z11, Z12, Z12
+	VPADDW       Z12, Z4, Z4
+	VMOVUPS      firstHalves<>+0(SB), Z12
+	VMOVUPS      secondHalves<>+0(SB), Z13
+	VPERMI2D     Z4, Z3, Z12
+	VPERMI2D     Z4, Z3, Z13
+	VMOVUPS      Z12, (AX)(SI*2)
+	VMOVUPS      Z13, 64(AX)(SI*2)
+	VMOVUPS      64(R8), Z3
+	VPUNPCKLBW   Z3, Z2, Z4
+	VPMULHUW     Z11, Z4, Z4
+	VPADDW       Z4, Z5, Z5
+	VPUNPCKHBW   Z3, Z2, Z3
+	VPMULHUW     Z11, Z3, Z3
+	VPADDW       Z3, Z6, Z6
+	VMOVUPS      firstHalves<>+0(SB), Z3
+	VMOVUPS      secondHalves<>+0(SB), Z4
+	VPERMI2D     Z6, Z5, Z3
+	VPERMI2D     Z6, Z5, Z4
+	VMOVUPS      Z3, 128(AX)(SI*2)
+	VMOVUPS      Z4, 192(AX)(SI*2)
+	VMOVUPS      128(R8), Z3
+	VPUNPCKLBW   Z3, Z2, Z4
+	VPMULHUW     Z11, Z4, Z4
+	VPADDW       Z4, Z7, Z7
+	VPUNPCKHBW   Z3, Z2, Z3
+	VPMULHUW     Z11, Z3, Z3
+	VPADDW       Z3, Z8, Z8
+	VMOVUPS      firstHalves<>+0(SB), Z3
+	VMOVUPS      secondHalves<>+0(SB), Z4
+	VPERMI2D     Z8, Z7, Z3
+	VPERMI2D     Z8, Z7, Z4
+	VMOVUPS      Z3, 256(AX)(SI*2)
+	VMOVUPS      Z4, 320(AX)(SI*2)
+	VMOVUPS      192(R8), Z3
+	VPUNPCKLBW   Z3, Z2, Z4
+	VPMULHUW     Z11, Z4, Z4
+	VPADDW       Z4, Z9, Z9
+	VPUNPCKHBW   Z3, Z2, Z3
+	VPMULHUW     Z11, Z3, Z3
+	VPADDW       Z3, Z10, Z10
+	VMOVUPS      firstHalves<>+0(SB), Z3
+	VMOVUPS      secondHalves<>+0(SB), Z4
+	VPERMI2D     Z10, Z9, Z3
+	VPERMI2D     Z10, Z9, Z4
+	VMOVUPS      Z3, 384(AX)(SI*2)
+	VMOVUPS      Z4, 448(AX)(SI*2)
+	ADDQ         $0x00000100, SI
+	LEAQ         128(SI), R8
+	CMPQ         R8, BX
 	JL           block4
-	JMP          done
+	CMPQ         SI, BX
+	JGE          done
 
 shorter4:
-	MOVQ SI, R8
-	SUBQ $0x00000080, R8
+	MOVQ BX, DI
+	SUBQ $0x00000080, DI
 	JL   shorter2
+	LEAQ 64(SI), R8
+	CMPQ R8, BX
+	JGE  shorter2
 
 block2:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	VMOVUPS    Z1, Z2
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
 	VMOVUPS    Z1, Z3
 	VMOVUPS    Z1, Z4
 	VMOVUPS    Z1, Z5
-	MOVQ       CX, R9
-	MOVQ       DX, R10
-	LEAQ       (BX)(DI*1), R11
-	MOVQ       24(R10), R12
-	ADDQ       R11, R12
-	PREFETCHT1 (R12)
-	PREFETCHT1 64(R12)
-	MOVQ       weights_base+48(FP), R12
-	MOVQ       weights_len+56(FP), R13
+	VMOVUPS    Z1, Z6
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	MOVQ       ahead_base+72(FP), R10
+	PREFETCHT1 (R10)(SI*1)
+	PREFETCHT1 64(R10)(SI*1)
+	MOVQ       weights_base+48(FP), R10
+	MOVQ       weights_len+56(FP), R11
+	DECQ       R11
+	JZ         centre2
 
 pair2:
-	VBROADCASTSS (R12), Z6
-	MOVQ         (R9), R14
-	ADDQ         R11, R14
-	MOVQ         (R10), R15
-	ADDQ         R11, R15
-	VMOVUPS      (R14), Z7
-	VMOVUPS      (R15), Z8
-	VPUNPCKLBW   Z8, Z7, Z9
-	VPMADDUBSW   Z0, Z9, Z9
-	VPMULHRSW    Z6, Z9, Z9
-	VPSUBW       Z9, Z2, Z2
-	VPUNPCKHBW   Z8, Z7, Z7
-	VPMADDUBSW   Z0, Z7, Z7
-	VPMULHRSW    Z6, Z7, Z7
-	VPSUBW       Z7, Z3, Z3
-	VMOVUPS      64(R14), Z7
-	VMOVUPS      64(R15), Z8
-	VPUNPCKLBW   Z8, Z7, Z9
-	VPMADDUBSW   Z0, Z9, Z9
-	VPMULHRSW    Z6, Z9, Z9
-	VPSUBW       Z9, Z4, Z4
-	VPUNPCKHBW   Z8, Z7, Z7
-	VPMADDUBSW   Z0, Z7, Z7
-	VPMULHRSW    Z6, Z7, Z6
-	VPSUBW       Z6, Z5, Z5
-	ADDQ         $+24, R9
-	ADDQ         $-24, R10
-	ADDQ         $+4, R12
-	DECQ         R13
+	VBROADCASTSS (R10), Z7
+	MOVQ         (R8), R12
+	ADDQ         SI, R12
+	MOVQ         (R9), R13
+	ADDQ         SI, R13
+	VMOVUPS      (R12), Z8
+	VMOVUPS      (R13), Z9
+	VPUNPCKLBW   Z9, Z8, Z10
+	VPMADDUBSW   Z0, Z10, Z10
+	VPMULHRSW    Z7, Z10, Z10
+	VPSUBW       Z10, Z3, Z3
+	VPUNPCKHBW   Z9, Z8, Z8
+	VPMADDUBSW   Z0, Z8, Z8
+	VPMULHRSW    Z7, Z8, Z8
+	VPSUBW       Z8, Z4, Z4
+	VMOVUPS      64(R12), Z8
+	VMOVUPS      64(R13), Z9
+	VPUNPCKLBW   Z9, Z8, Z10
+	VPMADDUBSW   Z0, Z10, Z10
+	VPMULHRSW    Z7, Z10, Z10
+	VPSUBW       Z10, Z5, Z5
+	VPUNPCKHBW   Z9, Z8, Z8
+	VPMADDUBSW   Z0, Z8, Z8
+	VPMULHRSW    Z7, Z8, Z7
+	VPSUBW       Z7, Z6, Z6
+	ADDQ         $+24, R8
+	ADDQ         $-24, R9
+	ADDQ         $+4, R10
+	DECQ         R11
 	JNZ          pair2
-	VMOVUPS      firstHalves<>+0(SB), Z6
-	VMOVUPS      secondHalves<>+0(SB), Z7
-	VPERMI2D     Z3, Z2, Z6
-	VPERMI2D     Z3, Z2, Z7
-	VMOVUPS      Z6, (AX)(DI*2)
-	VMOVUPS      Z7, 64(AX)(DI*2)
-	VMOVUPS      firstHalves<>+0(SB), Z2
-	VMOVUPS      secondHalves<>+0(SB), Z3
-	VPERMI2D     Z5, Z4, Z2
-	VPERMI2D     Z5, Z4, Z3
-	VMOVUPS      Z2, 128(AX)(DI*2)
-	VMOVUPS      Z3, 192(AX)(DI*2)
-	ADDQ         $0x00000080, DI
-	CMPQ         DI, SI
+
+centre2:
+	VBROADCASTSS (R10), Z7
+	VPSUBW       Z7, Z2, Z7
+	MOVQ         (R8), R8
+	ADDQ         SI, R8
+	VMOVUPS      (R8), Z8
+	VPUNPCKLBW   Z8, Z2, Z9
+	VPMULHUW     Z7, Z9, Z9
+	VPADDW       Z9, Z3, Z3
+	VPUNPCKHBW   Z8, Z2, Z8
+	VPMULHUW     Z7, Z8, Z8
+	VPADDW       Z8, Z4, Z4
+	VMOVUPS      firstHalves<>+0(SB), Z8
+	VMOVUPS      secondHalves<>+0(SB), Z9
+	VPERMI2D     Z4, Z3, Z8
+	VPERMI2D     Z4, Z3, Z9
+	VMOVUPS      Z8, (AX)(SI*2)
+	VMOVUPS      Z9, 64(AX)(SI*2)
+	VMOVUPS      64(R8), Z3
+	VPUNPCKLBW   Z3, Z2, Z4
+	VPMULHUW     Z7, Z4, Z4
+	VPADDW       Z4, Z5, Z5
+	VPUNPCKHBW   Z3, Z2, Z3
+	VPMULHUW     Z7, Z3, Z3
+	VPADDW       Z3, Z6, Z6
+	VMOVUPS      firstHalves<>+0(SB), Z3
+	VMOVUPS      secondHalves<>+0(SB), Z4
+	VPERMI2D     Z6, Z5, Z3
+	VPERMI2D     Z6, Z5, Z4
+	VMOVUPS      Z3, 128(AX)(SI*2)
+	VMOVUPS      Z4, 192(AX)(SI*2)
+	ADDQ         $0x00000080, SI
+	LEAQ         64(SI), R8
+	CMPQ         R8, BX
 	JL           block2
-	JMP          done
+	CMPQ         SI, BX
+	JGE          done
 
 shorter2:
-	MOVQ SI, R8
-	SUBQ $0x00000040, R8
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
 	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
 
 block1:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	VMOVUPS    Z1, Z2
+	CMPQ       SI, DI
+	CMOVQGT    DI, SI
 	VMOVUPS    Z1, Z3
-	MOVQ       CX, R9
-	MOVQ       DX, R10
-	LEAQ       (BX)(DI*1), R11
-	MOVQ       24(R10), R12
-	ADDQ       R11, R12
-	PREFETCHT1 (R12)
-	MOVQ       weights_base+48(FP), R12
-	MOVQ       weights_len+56(FP), R13
+	VMOVUPS    Z1, Z4
+	MOVQ       CX, R8
+	MOVQ       DX, R9
+	MOVQ       ahead_base+72(FP), R10
+	PREFETCHT1 (R10)(SI*1)
+	MOVQ       weights_base+48(FP), R10
+	MOVQ       weights_len+56(FP), R11
+	DECQ       R11
+	JZ         centre1
 
 pair1:
-	VBROADCASTSS (R12), Z4
-	MOVQ         (R9), R14
-	ADDQ         R11, R14
-	MOVQ         (R10), R15
-	ADDQ         R11, R15
-	VMOVUPS      (R14), Z5
-	VMOVUPS      (R15), Z6
-	VPUNPCKLBW   Z6, Z5, Z7
-	VPMADDUBSW   Z0, Z7, Z7
-	VPMULHRSW    Z4, Z7, Z7
-	VPSUBW       Z7, Z2, Z2
-	VPUNPCKHBW   Z6, Z5, Z5
-	VPMADDUBSW   Z0, Z5, Z5
-	VPMULHRSW    Z4, Z5, Z4
-	VPSUBW       Z4, Z3, Z3
-	ADDQ         $+24, R9
-	ADDQ         $-24, R10
-	ADDQ         $+4, R12
-	DECQ         R13
+	VBROADCASTSS (R10), Z5
+	MOVQ         (R8), R12
+	ADDQ         SI, R12
+	MOVQ         (R9), R13
+	ADDQ         SI, R13
+	VMOVUPS      (R12), Z6
+	VMOVUPS      (R13), Z7
+	VPUNPCKLBW   Z7, Z6, Z8
+	VPMADDUBSW   Z0, Z8, Z8
+	VPMULHRSW    Z5, Z8, Z8
+	VPSUBW       Z8, Z3, Z3
+	VPUNPCKHBW   Z7, Z6, Z6
+	VPMADDUBSW   Z0, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z5
+	VPSUBW       Z5, Z4, Z4
+	ADDQ         $+24, R8
+	ADDQ         $-24, R9
+	ADDQ         $+4, R10
+	DECQ         R11
 	JNZ          pair1
-	VMOVUPS      firstHalves<>+0(SB), Z4
-	VMOVUPS      secondHalves<>+0(SB), Z5
-	VPERMI2D     Z3, Z2, Z4
-	VPERMI2D     Z3, Z2, Z5
-	VMOVUPS      Z4, (AX)(DI*2)
-	VMOVUPS      Z5, 64(AX)(DI*2)
-	ADDQ         $0x00000040, DI
-	CMPQ         DI, SI
+
+centre1:
+	VBROADCASTSS (R10), Z5
+	VPSUBW       Z5, Z2, Z5
+	MOVQ         (R8), R8
+	ADDQ         SI, R8
+	VMOVUPS      (R8), Z6
+	VPUNPCKLBW   Z6, Z2, Z7
+	VPMULHUW     Z5, Z7, Z7
+	VPADDW       Z7, Z3, Z3
+	VPUNPCKHBW   Z6, Z2, Z6
+	VPMULHUW     Z5, Z6, Z5
+	VPADDW       Z5, Z4, Z4
+	VMOVUPS      firstHalves<>+0(SB), Z5
+	VMOVUPS      secondHalves<>+0(SB), Z6
+	VPERMI2D     Z4, Z3, Z5
+	VPERMI2D     Z4, Z3, Z6
+	VMOVUPS      Z5, (AX)(SI*2)
+	VMOVUPS      Z6, 64(AX)(SI*2)
+	ADDQ         $0x00000040, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
 	JL           block1
-	JMP          done
+	CMPQ         SI, BX
+	JGE          done
 
 shorter1:
 done:
@@ -8916,9 +9643,9 @@ DATA secondHalves<>+56(SB)/4, $0x0000001e
 DATA secondHalves<>+60(SB)/4, $0x0000001f
 GLOBL secondHalves<>(SB), RODATA|NOPTR, $64
 
-// func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·smoothRowAVX512(SB), NOSPLIT, $0-80
+// func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·smoothRowAVX512(SB), NOSPLIT, $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         step+72(FP), DX
@@ -8927,28 +9654,38 @@ TEXT ·smoothRowAVX512(SB), NOSPLIT, $0-80
 	LEAQ         -1(BX), BX
 	IMULQ        DX, BX
 	LEAQ         (CX)(BX*2), BX
-	VBROADCASTSS fixedRounding<>+0(SB), Z0
+	VBROADCASTSS rounding<>+0(SB), Z0
 	MOVQ         dst_len+8(FP), SI
 	XORQ         DI, DI
 	MOVQ         SI, R8
 	SUBQ         $0x00000100, R8
 	JL           shorter4
+	LEAQ         128(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
 
 block4:
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	VMOVUPS Z0, Z5
-	VMOVUPS Z0, Z6
-	VMOVUPS Z0, Z7
-	VMOVUPS Z0, Z8
-	LEAQ    (CX)(DI*2), R9
-	LEAQ    (BX)(DI*2), R10
-	MOVQ    weights_base+48(FP), R11
-	MOVQ    weights_len+56(FP), R12
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	VMOVUPS    Z0, Z1
+	VMOVUPS    Z0, Z2
+	VMOVUPS    Z0, Z3
+	VMOVUPS    Z0, Z4
+	VMOVUPS    Z0, Z5
+	VMOVUPS    Z0, Z6
+	VMOVUPS    Z0, Z7
+	VMOVUPS    Z0, Z8
+	LEAQ       (CX)(DI*2), R9
+	LEAQ       (BX)(DI*2), R10
+	MOVQ       ahead_base+80(FP), R11
+	PREFETCHT1 (R11)(DI*1)
+	PREFETCHT1 64(R11)(DI*1)
+	PREFETCHT1 128(R11)(DI*1)
+	PREFETCHT1 192(R11)(DI*1)
+	MOVQ       weights_base+48(FP), R11
+	MOVQ       weights_len+56(FP), R12
+	DECQ       R12
+	JZ         centre4
 
 pair4:
 	VBROADCASTSS (R11), Z9
@@ -8989,13 +9726,48 @@ pair4:
 	ADDQ         $+4, R11
 	DECQ         R12
 	JNZ          pair4
+
+centre4:
+	VBROADCASTSS (R11), Z9
+	VMOVUPS      (R9), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z1, Z1
 	VPSRLW       $0x08, Z1, Z1
+	VMOVUPS      64(R9), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z2, Z2
 	VPSRLW       $0x08, Z2, Z2
+	VMOVUPS      128(R9), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z3, Z3
 	VPSRLW       $0x08, Z3, Z3
+	VMOVUPS      192(R9), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z4, Z4
 	VPSRLW       $0x08, Z4, Z4
+	VMOVUPS      256(R9), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z5, Z5
 	VPSRLW       $0x08, Z5, Z5
+	VMOVUPS      320(R9), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z6, Z6
 	VPSRLW       $0x08, Z6, Z6
+	VMOVUPS      384(R9), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z7, Z7
 	VPSRLW       $0x08, Z7, Z7
+	VMOVUPS      448(R9), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z9
+	VPSUBW       Z9, Z8, Z8
 	VPSRLW       $0x08, Z8, Z8
 	VPACKUSWB    Z2, Z1, Z1
 	VMOVUPS      evensThenOdds<>+0(SB), Z2
@@ -9014,26 +9786,36 @@ pair4:
 	VMOVUPS      Z3, 128(AX)(DI*1)
 	VMOVUPS      Z4, 192(AX)(DI*1)
 	ADDQ         $0x00000100, DI
-	CMPQ         DI, SI
+	LEAQ         128(DI), R9
+	CMPQ         R9, SI
 	JL           block4
-	JMP          done
+	CMPQ         DI, SI
+	JGE          done
 
 shorter4:
 	MOVQ SI, R8
 	SUBQ $0x00000080, R8
 	JL   shorter2
+	LEAQ 64(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
 
 block2:
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	VMOVUPS Z0, Z3
-	VMOVUPS Z0, Z4
-	LEAQ    (CX)(DI*2), R9
-	LEAQ    (BX)(DI*2), R10
-	MOVQ    weights_base+48(FP), R11
-	MOVQ    weights_len+56(FP), R12
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	VMOVUPS    Z0, Z1
+	VMOVUPS    Z0, Z2
+	VMOVUPS    Z0, Z3
+	VMOVUPS    Z0, Z4
+	LEAQ       (CX)(DI*2), R9
+	LEAQ       (BX)(DI*2), R10
+	MOVQ       ahead_base+80(FP), R11
+	PREFETCHT1 (R11)(DI*1)
+	PREFETCHT1 64(R11)(DI*1)
+	MOVQ       weights_base+48(FP), R11
+	MOVQ       weights_len+56(FP), R12
+	DECQ       R12
+	JZ         centre2
 
 pair2:
 	VBROADCASTSS (R11), Z5
@@ -9058,9 +9840,28 @@ pair2:
 	ADDQ         $+4, R11
 	DECQ         R12
 	JNZ          pair2
+
+centre2:
+	VBROADCASTSS (R11), Z5
+	VMOVUPS      (R9), Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z1, Z1
 	VPSRLW       $0x08, Z1, Z1
+	VMOVUPS      64(R9), Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z2, Z2
 	VPSRLW       $0x08, Z2, Z2
+	VMOVUPS      128(R9), Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z3, Z3
 	VPSRLW       $0x08, Z3, Z3
+	VMOVUPS      192(R9), Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z5
+	VPSUBW       Z5, Z4, Z4
 	VPSRLW       $0x08, Z4, Z4
 	VPACKUSWB    Z2, Z1, Z1
 	VMOVUPS      evensThenOdds<>+0(SB), Z2
@@ -9071,24 +9872,33 @@ pair2:
 	VMOVUPS      Z1, (AX)(DI*1)
 	VMOVUPS      Z2, 64(AX)(DI*1)
 	ADDQ         $0x00000080, DI
-	CMPQ         DI, SI
+	LEAQ         64(DI), R9
+	CMPQ         R9, SI
 	JL           block2
-	JMP          done
+	CMPQ         DI, SI
+	JGE          done
 
 shorter2:
 	MOVQ SI, R8
 	SUBQ $0x00000040, R8
 	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
 
 block1:
-	CMPQ    DI, R8
-	CMOVQGT R8, DI
-	VMOVUPS Z0, Z1
-	VMOVUPS Z0, Z2
-	LEAQ    (CX)(DI*2), R9
-	LEAQ    (BX)(DI*2), R10
-	MOVQ    weights_base+48(FP), R11
-	MOVQ    weights_len+56(FP), R12
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	VMOVUPS    Z0, Z1
+	VMOVUPS    Z0, Z2
+	LEAQ       (CX)(DI*2), R9
+	LEAQ       (BX)(DI*2), R10
+	MOVQ       ahead_base+80(FP), R11
+	PREFETCHT1 (R11)(DI*1)
+	MOVQ       weights_base+48(FP), R11
+	MOVQ       weights_len+56(FP), R12
+	DECQ       R12
+	JZ         centre1
 
 pair1:
 	VBROADCASTSS (R11), Z3
@@ -9105,16 +9915,29 @@ pair1:
 	ADDQ         $+4, R11
 	DECQ         R12
 	JNZ          pair1
+
+centre1:
+	VBROADCASTSS (R11), Z3
+	VMOVUPS      (R9), Z4
+	VPADDW       Z4, Z4, Z4
+	VPMULHRSW    Z3, Z4, Z4
+	VPSUBW       Z4, Z1, Z1
 	VPSRLW       $0x08, Z1, Z1
+	VMOVUPS      64(R9), Z4
+	VPADDW       Z4, Z4, Z4
+	VPMULHRSW    Z3, Z4, Z3
+	VPSUBW       Z3, Z2, Z2
 	VPSRLW       $0x08, Z2, Z2
 	VPACKUSWB    Z2, Z1, Z1
 	VMOVUPS      evensThenOdds<>+0(SB), Z2
 	VPERMD       Z1, Z2, Z1
 	VMOVUPS      Z1, (AX)(DI*1)
 	ADDQ         $0x00000040, DI
-	CMPQ         DI, SI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
 	JL           block1
-	JMP          done
+	CMPQ         DI, SI
+	JGE          done
 
 shorter1:
 done:
@@ -9131,6 +9954,9 @@ TEXT ·andWordsAVX512(SB), NOSPLIT, $64-28
 	MOVQ         CX, BX
 	SUBQ         $0x00000100, BX
 	JL           shorter4
+	LEAQ         64(DX), SI
+	CMPQ         SI, CX
+	JGE          shorter4
 
 block4:
 	CMPQ    DX, BX
@@ -9141,14 +9967,19 @@ block4:
 	VANDPS  192(AX)(DX*1), Z1, Z1
 	VANDPS  Z1, Z0, Z0
 	ADDQ    $0x00000100, DX
-	CMPQ    DX, CX
+	LEAQ    64(DX), SI
+	CMPQ    SI, CX
 	JL      block4
-	JMP     done
+	CMPQ    DX, CX
+	JGE     done
 
 shorter4:
 	MOVQ CX, BX
 	SUBQ $0x00000040, BX
 	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
 
 block1:
 	CMPQ    DX, BX
@@ -9156,9 +9987,11 @@ block1:
 	VMOVUPS (AX)(DX*1), Z1
 	VANDPS  Z1, Z0, Z0
 	ADDQ    $0x00000040, DX
-	CMPQ    DX, CX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
 	JL      block1
-	JMP     done
+	CMPQ    DX, CX
+	JGE     done
 
 shorter1:
 done:

@@ -45,8 +45,8 @@ type Set struct {
 
 	affine        func(dst, src []float32, from, scale, to float32)
 	curve         func(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
-	smoothColumns func(dst []int16, rows [][]byte, weights []uint32, at int)
-	smoothRow     func(dst []byte, src []int16, weights []uint32, step int)
+	smoothColumns func(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
+	smoothRow     func(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 	andWords      func(row []byte) uint32
 	transpose     func(dst, src []float32, dstStride, srcStride, rows, cols int)
 	// product is indexed by channels - 1.

@@ -133,8 +133,8 @@ func (a *trial) smoothing() Fixed {
 
 func TestSmoothColumns(t *testing.T) {
 	twins(t, 0, func(s *Set, a *trial) []int16 {
-		dst, weights, at := noise[int16](a, a.n), a.smoothing(), a.IntN(2)
-		s.SmoothColumns(dst, a.runs(2*len(weights), at+a.n, raster.Uint8), weights, at)
+		dst, weights := noise[int16](a, a.n), a.smoothing()
+		s.SmoothColumns(dst, a.runs(2*len(weights)-1, a.n, raster.Uint8), weights, nil)
 		return dst
 	})
 }
@@ -142,8 +142,8 @@ func TestSmoothColumns(t *testing.T) {
 func TestSmoothRow(t *testing.T) {
 	twins(t, 0, func(s *Set, a *trial) []byte {
 		dst, weights, step := noise[byte](a, a.n), a.smoothing(), 1+a.IntN(4)
-		src := filled(a, a.n+2*(len(weights)-1)*step, func() int16 { return int16(FixedZero + a.IntN(255*128+1)) })
-		s.SmoothRow(dst, src, weights, step)
+		src := filled(a, a.n+2*(len(weights)-1)*step, func() int16 { return int16(black + a.IntN(255*128+1)) })
+		s.SmoothRow(dst, src, weights, step, nil)
 		return dst
 	})
 }
@@ -193,8 +193,8 @@ func TestShortArgumentsPanicBeforeAssemblyRuns(t *testing.T) {
 	for name, call := range map[string]func(){
 		"Load":          func() { s.Load(long, short, []float32{1}, 0, raster.Uint8, Alpha{}) },
 		"Store":         func() { s.Store(make([]byte, 16), short, []float32{1}, raster.Uint8, Alpha{}) },
-		"SmoothColumns": func() { s.SmoothColumns(make([]int16, 64), slices.Repeat(short, 2), Fixed{0}, 0) },
-		"SmoothRow":     func() { s.SmoothRow(make([]byte, 64), make([]int16, 65), Fixed{0, 0}, 1) },
+		"SmoothColumns": func() { s.SmoothColumns(make([]int16, 64), short, Fixed{0}, nil) },
+		"SmoothRow":     func() { s.SmoothRow(make([]byte, 64), make([]int16, 65), Fixed{0, 0}, 1, nil) },
 		"Product":       func() { s.Product(long, long, []kernels.BandRow{{First: 4, Count: 1}}, long, 0, 1) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -6,12 +6,12 @@ import (
 )
 
 // Between [Set.SmoothColumns] and [Set.SmoothRow], the level v is held as
-// 128*v + FixedZero, so that the sum of two fits in an int16.
-const FixedZero = -1 << 14
+// 128*v + black, so that the sum of two fits in an int16.
+const black = -1 << 14
 
 // MaxFixedReach is the radius up to which the two passes are together within 0.3
 // of a level. A pair of taps costs at most 1/256 in each pass for its weight,
-// and 1/256 and 1/512 for rounding its products.
+// and 1/256 and 1/512 for rounding its products. The centre costs 1/256 more.
 const MaxFixedReach = 20
 
 // Fixed is smoothing taps for 16-bit lanes: from the outside in, one weight for
@@ -40,19 +40,19 @@ func NewFixed(taps []float64) Fixed {
 // samples. They do only as vectors.
 func (s *Set) FixedPays(samples int) bool { return s.fit(samples).tier != Go }
 
-// SmoothColumns sets dst[i] to the sum over k of tap k times rows[k][at+i]. It
-// asks the cache for one more row.
-func (s *Set) SmoothColumns(dst []int16, rows [][]byte, weights Fixed, at int) {
-	need(len(weights) > 0)
-	rows = rows[:2*len(weights)]
-	needAll(rows, at, at+len(dst))
-	s.fit(len(dst)).smoothColumns(dst, rows, weights, at)
+// SmoothColumns sets dst[i] to the sum over k of tap k times rows[k][i]. It asks
+// the cache for as many bytes of ahead, which may be shorter.
+func (s *Set) SmoothColumns(dst []int16, rows [][]byte, weights Fixed, ahead []byte) {
+	rows = rows[:2*len(weights)-1]
+	needAll(rows, 0, len(dst))
+	s.fit(len(dst)).smoothColumns(dst, rows, weights, ahead)
 }
 
 // SmoothRow sets dst[i] to the sum over k of tap k times src[i+k*step], rounded.
-func (s *Set) SmoothRow(dst []byte, src []int16, weights Fixed, step int) {
+// It treats ahead as [Set.SmoothColumns] does.
+func (s *Set) SmoothRow(dst []byte, src []int16, weights Fixed, step int, ahead []byte) {
 	need(len(weights) > 0 && step > 0 && len(src) >= len(dst)+2*(len(weights)-1)*step)
-	s.fit(len(dst)).smoothRow(dst, src, weights, step)
+	s.fit(len(dst)).smoothRow(dst, src, weights, step, ahead)
 }
 
 // Opaque reports whether the last of the 2 or 4 channels of every pixel is 255.
@@ -66,19 +66,20 @@ func scale(v int16, weight uint32) int16 {
 	return int16((int32(v)*int32(int16(weight)) + 1<<14) >> 15)
 }
 
-func smoothColumnsGo(dst []int16, rows [][]byte, weights []uint32, at int) {
-	for i := range dst {
-		dst[i] = FixedZero
+func smoothColumnsGo(dst []int16, rows [][]byte, weights []uint32, _ []byte) {
+	centre := len(weights) - 1
+	for i, v := range rows[centre][:len(dst)] {
+		dst[i] = black + int16(uint32(v)*uint32(-uint16(weights[centre]))>>8)
 	}
-	for k, w := range weights {
-		above, below := rows[k][at:][:len(dst)], rows[len(rows)-2-k][at:][:len(dst)]
+	for k, w := range weights[:centre] {
+		above, below := rows[k][:len(dst)], rows[len(rows)-1-k][:len(dst)]
 		for i := range dst {
 			dst[i] -= scale((int16(above[i])+int16(below[i]))<<6, w)
 		}
 	}
 }
 
-func smoothRowGo(dst []byte, src []int16, weights []uint32, step int) {
+func smoothRowGo(dst []byte, src []int16, weights []uint32, step int, _ []byte) {
 	var buffer [chunk]int16
 	for at := 0; at < len(dst); at += chunk {
 		sums := buffer[:min(chunk, len(dst)-at)]
