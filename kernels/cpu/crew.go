@@ -63,7 +63,21 @@ func (c *crew) run(ctx context.Context, j job) error {
 	}
 	c.work(&c.workers[0].scratch)
 	c.helping.Wait()
+	level(c.workers[:j.threads])
 	return ctx.Err()
+}
+
+// level gives each worker room for the largest tile that any had, since next
+// time they may share the tiles out differently.
+func level(workers []*worker) {
+	var most mark
+	for _, w := range workers {
+		most = mark{max(most.memory, w.memory.most), max(most.tables, w.tables.most)}
+	}
+	for _, w := range workers {
+		w.memory.reserve(most.memory)
+		w.tables.reserve(most.tables)
+	}
 }
 
 func (c *crew) newWorker() *worker {

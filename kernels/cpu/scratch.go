@@ -46,6 +46,13 @@ func (a *arena[T]) grow() {
 	}
 }
 
+// reserve makes room for n items in an empty arena, and starts a new count of the most in use.
+func (a *arena[T]) reserve(n int) {
+	a.most = n
+	a.grow()
+	a.most = 0
+}
+
 // scratch is working memory that grows to what its work needs, then allocates no more.
 type scratch struct {
 	memory arena[byte]
