@@ -38,7 +38,7 @@ type grade struct {
 // coarse grid add 4/ratio sigmas to cut, and the sum may not pass 5 for floats.
 var (
 	forBytes = grade{tail: 3.9e-4, ratio: 2, cut: 3.7}
-	standard = grade{tail: 4.5e-5, ratio: 6, cut: 4.33}
+	standard = grade{tail: 4.5e-5, ratio: 5, cut: 4.2}
 	precise  = grade{tail: 6e-6, ratio: 12, cut: 4.66}
 )
 
@@ -103,13 +103,25 @@ func newLine(sigma float64, n int, border kernels.Border, quality grade) line {
 	// Past this spacing the coarse image costs nothing, and a wider one would
 	// only lengthen float32 sums and leave too few rows to share among threads.
 	widest := max(32, n/256)
-	// A sample stands for the half pixel on each side of it. That overstates the
-	// tail of a sampled Gaussian, unless it is the centre sample alone.
-	reach := int(math.Ceil(math.Sqrt2*math.Erfcinv(quality.tail)*sigma - 0.5))
-	if 2*math.Exp(-0.5/(sigma*sigma)) < quality.tail {
-		reach = 0
+	step := min(max(int(sigma/quality.ratio), 1), widest)
+	return line{sigma: sigma, n: n, border: border, reach: stencilReach(sigma, quality.tail), step: step, cut: quality.cut}
+}
+
+// stencilReach returns the least radius that leaves out no more than tail of a sampled Gaussian.
+func stencilReach(sigma, tail float64) int {
+	// The sum of all samples is at least this.
+	allowed := tail * max(1, sigma*math.Sqrt(2*math.Pi))
+	for reach := int(6 * sigma); reach > 0; reach-- {
+		if allowed -= 2 * gauss(reach, sigma); allowed < 0 {
+			return reach
+		}
 	}
-	return line{sigma: sigma, n: n, border: border, reach: reach, step: min(max(int(sigma/quality.ratio), 1), widest), cut: quality.cut}
+	return 0
+}
+
+func gauss(offset int, sigma float64) float64 {
+	t := float64(offset) / sigma
+	return math.Exp(-0.5 * t * t)
 }
 
 func (l line) taps() kernels.Taps { return bell(l.sigma, l.reach) }
@@ -119,7 +131,7 @@ func bell(sigma float64, reach int) kernels.Taps {
 	taps := make(kernels.Taps, 2*reach+1)
 	taps[reach] = 1
 	for k := 1; k <= reach; k++ {
-		w := math.Exp(-0.5 * float64(k*k) / (sigma * sigma))
+		w := gauss(k, sigma)
 		taps[reach-k], taps[reach+k] = w, w
 	}
 	return scaled(taps, 1/sum(taps))

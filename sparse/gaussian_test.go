@@ -35,7 +35,7 @@ func TestGaussianErrorOverAllImages(t *testing.T) {
 		quality         grade
 		stencil, coarse float64
 	}{{forBytes, 2 * 0.2 / 255, 2 * 0.45 / 255}, {standard, 1.9e-4, 1.9e-4}, {precise, 3e-5, 3e-5}}
-	sigmas := []float64{0, 0.1, 0.2, 0.22, 0.25, 0.3, 0.5, 0.8, 1, 1.5, 2.1, 3, 4, 4.7, 5.99, 6, 8, 10, 12, 13.1, 17.99, 18, 24, 25, 30, 36, 50, 64, 150, 400}
+	sigmas := []float64{0, 0.1, 0.2, 0.22, 0.25, 0.3, 0.5, 0.8, 1, 1.5, 2.1, 3, 4, 4.7, 5.99, 6, 8, 10, 12, 13.1, 15, 17.99, 20, 24, 25, 30, 36, 40, 50, 64, 150, 160, 400}
 	for border := kernels.Reflect; border <= kernels.Constant; border++ {
 		for _, n := range []int{1, 2, 3, 8, 37, 130, 411} {
 			for _, sigma := range sigmas {
