@@ -6,8 +6,11 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// windowBytes is how much of the second-level cache the rows under a stencil may fill.
-const windowBytes = 192 << 10
+const (
+	// windowBytes is how much of the second-level cache the rows under a stencil may fill.
+	windowBytes = 128 << 10
+	widestTile  = 16 << 10
+)
 
 // separable runs [kernels.Separable] a row at a time: down the columns
 // into a line, then along that line into the result.
@@ -45,13 +48,13 @@ func (p *separable) reads(out rect) rect {
 func (p *separable) shape() shape {
 	s := shape{rows: 64, fewestRows: 4, halo: max(len(p.x), len(p.y)) - 1, cost: len(p.x) + len(p.y)}
 	size := p.in.Size()
-	if p.op.Weigh {
+	if p.fixedX != nil {
+		s.cost /= 2
+	} else if p.op.Weigh {
 		size = raster.Float32.Size()
 	}
-	s.samples = min(max(windowBytes/(len(p.y)*size), 1024), 4096)
-	if p.fixedX != nil {
-		s.samples, s.cost = 2048, s.cost/2
-	}
+	// Long rows keep the hardware prefetcher at work, which short stencils depend on.
+	s.samples = min(max(windowBytes/(len(p.y)*size), 1024), widestTile)
 	if p.fixedX != nil || p.op.Weigh {
 		// Each tile copies or weighs the rows above and below it.
 		s.rows, s.fewestRows = max(128, 4*len(p.y)), max(s.fewestRows, len(p.y)/2)
