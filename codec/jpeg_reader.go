@@ -174,7 +174,8 @@ func decoderBytes(pixels int64, components []byte, progressive bool) int64 {
 	if progressive {
 		n *= 5 // an int32 coefficient beside each sample
 	}
-	if len(components) > 3 {
+	// YCbCr is nearly always subsampled, and RGB never is.
+	if count := int64(len(components) / 3); count == 4 || count == 3 && blocks == 3*most {
 		n += 4 * pixels // RGB and CMYK files are interleaved into a second image
 	}
 	return n
@@ -223,5 +224,5 @@ func jpegError(err error) error {
 }
 
 func unsupportedJPEG(feature string) error {
-	return fmt.Errorf("%w: cannot read a JPEG with %s; convert it to baseline JPEG or PNG", fault.ErrUnsupported, feature)
+	return fmt.Errorf("%w: cannot read a JPEG with %s; convert it to PNG or to an ordinary JPEG", fault.ErrUnsupported, feature)
 }

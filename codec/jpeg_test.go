@@ -2,10 +2,8 @@ package codec_test
 
 import (
 	"bytes"
-	"errors"
 	"image/color"
 	"image/jpeg"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -84,11 +82,4 @@ func FuzzJPEG(f *testing.F) {
 			checkColours(t, "fuzzed file", got, want)
 		}
 	})
-}
-
-func TestJPEGOutputCountsAgainstTheMemoryLimit(t *testing.T) {
-	f := raster.Format{Width: 100, Height: 100, Channels: 3, Sample: raster.Uint8}
-	if _, err := codec.NewWriter(io.Discard, codec.JPEG, f, codec.Options{MaxBytes: 39_999}); !errors.Is(err, fault.ErrMemoryLimit) {
-		t.Errorf("got %v, want the memory limit", err)
-	}
 }

@@ -29,11 +29,10 @@ func encodeJPEG(out io.Writer, f raster.Format, o Options) (encoder, error) {
 	if f.Channels%2 == 0 && f.Alpha == raster.NoAlpha {
 		return nil, fmt.Errorf("%w: jpeg cannot hold %d channels of data; write png or npy", fault.ErrUnsupported, f.Channels)
 	}
-	w := &jpegWriter{out: out, format: f, options: o}
-	return w, Limits{MaxBytes: o.MaxBytes}.hold(w.gatheredBytes())
+	return &jpegWriter{out: out, format: f, options: o}, nil
 }
 
-func (w *jpegWriter) gatheredBytes() int64 { return w.format.Pixels() * int64(w.pixelBytes()) }
+func (w *jpegWriter) HeldBytes() int64 { return w.format.Pixels() * int64(w.pixelBytes()) }
 
 // pixelBytes returns the size of a gathered pixel.
 func (w *jpegWriter) pixelBytes() int {
@@ -45,7 +44,7 @@ func (w *jpegWriter) pixelBytes() int {
 
 func (w *jpegWriter) WriteRows(src *raster.Image) error {
 	if w.pix == nil {
-		w.pix = make([]byte, 0, w.gatheredBytes())
+		w.pix = make([]byte, 0, w.HeldBytes())
 	}
 	for y := range src.Height {
 		w.pix = appendOpaque(w.pix, src.Row(y), src.Channels)

@@ -119,3 +119,5 @@ func (w npyWriter) WriteRows(src *raster.Image) error {
 func (npyWriter) finish() error { return nil }
 
 func (npyWriter) stop() {}
+
+func (npyWriter) HeldBytes() int64 { return 0 }

@@ -55,6 +55,12 @@ func encodePNG(out io.Writer, f raster.Format, o Options) (encoder, error) {
 
 func (w *pngWriter) stripRows() int { return min(stripBytes/w.format.RowBytes()+1, w.format.Height) }
 
+// HeldBytes counts, for each strip in flight, its pixels, its chunk, its filtered rows and deflate's tables.
+func (w *pngWriter) HeldBytes() int64 {
+	strips := min(cap(w.compressors)+1, (w.format.Height-1)/w.stripRows()+1)
+	return int64(strips) * (3*int64(w.stripRows()+1)*int64(w.format.RowBytes()) + 1<<20)
+}
+
 func (w *pngWriter) WriteRows(src *raster.Image) error {
 	for y := range src.Height {
 		if w.taken%w.stripRows() == 0 {

@@ -65,6 +65,7 @@ type Reader struct {
 	fileType Type
 	rows     raster.RowReader
 	metadata Metadata
+	held     int64
 }
 
 // NewReader recognises a file by its content and reads its header. It never
@@ -92,7 +93,7 @@ func NewReader(r io.Reader, l Limits) (*Reader, error) {
 		return nil, err
 	}
 	f := p.rows.Layout()
-	return &Reader{progress{format: f}, t, p.rows, p.metadata.suiting(f)}, nil
+	return &Reader{progress{format: f}, t, p.rows, p.metadata.suiting(f), p.held}, nil
 }
 
 // Type returns the file's format.
@@ -100,6 +101,9 @@ func (r *Reader) Type() Type { return r.fileType }
 
 // Metadata returns what a writer needs to keep the picture's colours and printed size.
 func (r *Reader) Metadata() Metadata { return r.metadata }
+
+// HeldBytes estimates the memory for a file that is decoded whole. It is 0 for one that streams.
+func (r *Reader) HeldBytes() int64 { return r.held }
 
 // Layout returns the format of the whole, upright image. Alpha, if any, is straight.
 func (r *Reader) Layout() raster.Format { return r.format }
@@ -128,11 +132,8 @@ func (p *progress) advance(band *raster.Image, step func() error) error {
 	if p.err != nil {
 		return p.err
 	}
-	if err := band.Validate(); err != nil {
+	if err := p.format.CheckRows(band, p.done); err != nil {
 		return err
-	}
-	if band.WithHeight(p.format.Height) != p.format || band.Height > p.format.Height-p.done {
-		return fmt.Errorf("%w: %v does not fit %v from row %d", fault.ErrParameter, band.Format, p.format, p.done)
 	}
 	p.done += band.Height
 	p.err = step()

@@ -21,8 +21,6 @@ type Options struct {
 	// Threads is the most goroutines that compress at once. Zero means
 	// GOMAXPROCS. The bytes written do not depend on it.
 	Threads int
-	// MaxBytes bounds the memory for a JPEG, which is held whole. Zero means no bound.
-	MaxBytes int64
 	// Metadata is written as far as the format can hold it.
 	Metadata Metadata
 }
@@ -30,6 +28,7 @@ type Options struct {
 // encoder writes one format. Its arguments are already checked.
 type encoder interface {
 	raster.RowWriter
+	raster.Holder
 	// finish follows the last row.
 	finish() error
 	// stop returns once no goroutine of the encoder is at work.
@@ -42,6 +41,7 @@ type Writer struct {
 	progress
 	encoder encoder
 	out     *bufio.Writer
+	held    int64
 }
 
 // NewWriter starts a file of type t, which must hold f's samples. Alpha must be
@@ -63,7 +63,7 @@ func NewWriter(w io.Writer, t Type, f raster.Format, o Options) (*Writer, error)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{progress{format: f}, e, out}, nil
+	return &Writer{progress{format: f}, e, out, e.HeldBytes()}, nil
 }
 
 func (o Options) validate() error {
@@ -77,6 +77,9 @@ func (o Options) validate() error {
 	}
 	return nil
 }
+
+// HeldBytes estimates the most memory that the writer holds: a JPEG whole, or a PNG's strips.
+func (w *Writer) HeldBytes() int64 { return w.held }
 
 // WriteRows takes the next rows. It does not keep src. An error is final.
 func (w *Writer) WriteRows(src *raster.Image) error {

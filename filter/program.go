@@ -23,7 +23,7 @@ type Program struct {
 //
 // Samples other than uint8, uint16 and float32 are computed in float32 and
 // written back in their own type. They must be in host memory, and a run fails
-// on an integer that float32 cannot hold.
+// on an integer that float32 cannot hold, or on float64 data that is all below 1e-30.
 func Compile(dev kernels.Device, format raster.Format, f Filter, options ...Option) (*Program, error) {
 	if dev == nil {
 		return nil, fmt.Errorf("%w: the device is nil", fault.ErrParameter)

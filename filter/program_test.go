@@ -66,6 +66,11 @@ func TestStreamStopsAtTheFirstFailure(t *testing.T) {
 			t.Errorf("writer failing after %d rows: got %v", rows, err)
 		}
 	}
+	for _, other := range []raster.Format{f.WithHeight(100), f.WithSample(raster.Float32)} {
+		if err := prog.Stream(t.Context(), raster.NewCursor(raster.New(other)), sound()); !errors.Is(err, fault.ErrParameter) {
+			t.Errorf("writing to %v: got %v", other, err)
+		}
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	if err := prog.Stream(ctx, sound(), &failing{f, 300, func() error { cancel(); return nil }}); !errors.Is(err, context.Canceled) {
@@ -122,7 +127,7 @@ func TestOtherSampleTypesComeBackAsTheyWere(t *testing.T) {
 			src := testkit.Draw(format(45, 130, 2, sample), func(int, int, int) float64 { return 60_000*rng.Float64() - 30_000 })
 			checkBlur(t, dev, src, g)
 		}
-		for sample, value := range map[raster.Sample]float64{raster.Int32: 1<<24 + 1, raster.Int64: -(1 << 60)} {
+		for sample, value := range map[raster.Sample]float64{raster.Int32: 1<<24 + 1, raster.Int64: -(1 << 60), raster.Float64: 1e-50} {
 			src := testkit.Draw(format(3, 3, 1, sample), func(int, int, int) float64 { return value })
 			if _, err := filter.ApplyOn(t.Context(), dev, src, g); !errors.Is(err, fault.ErrUnsupported) {
 				t.Errorf("%v %g: got %v, want unsupported", sample, value, err)

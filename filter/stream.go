@@ -20,7 +20,8 @@ const (
 
 // Stream filters the rows of src into dst, a band at a time. Reading, filtering
 // and writing overlap, and only the rows that a band depends on are in memory.
-// The pixels are the same as those of [Program.Run].
+// The pixels are the same as those of [Program.Run]. Once ctx is done, it returns as
+// soon as the reader and the writer have.
 func (p *Program) Stream(ctx context.Context, dst raster.RowWriter, src raster.RowReader) error {
 	if dst == nil || src == nil {
 		return fmt.Errorf("%w: the reader or writer is nil", fault.ErrParameter)
@@ -28,7 +29,14 @@ func (p *Program) Stream(ctx context.Context, dst raster.RowWriter, src raster.R
 	if err := checkBuffer("source", src, p.in); err != nil {
 		return err
 	}
-	rows, err := p.budget.fit(p.streamRows(), func(rows int) int64 { return p.newStream(rows).bytes() })
+	var held int64
+	if h, ok := src.(raster.Holder); ok {
+		held += h.HeldBytes()
+	}
+	if h, ok := dst.(raster.Holder); ok {
+		held += h.HeldBytes()
+	}
+	rows, err := p.budget.fit(p.streamRows(), func(rows int) int64 { return held + p.newStream(rows).bytes() })
 	if err != nil {
 		return err
 	}

@@ -31,23 +31,26 @@ func widen(src raster.RowReader) raster.RowReader {
 	if src.Layout().Sample.IsNative() {
 		return src
 	}
-	return floatReader{src, newRetyper(src.Layout())}
+	return &floatReader{src: src, retyper: newRetyper(src.Layout())}
 }
 
 type floatReader struct {
 	src raster.RowReader
 	retyper
+	// largest is the greatest magnitude of real data in the rows read so far.
+	largest float64
+	rows    int
 }
 
-func (r floatReader) Layout() raster.Format { return r.src.Layout().WithSample(raster.Float32) }
+func (r *floatReader) Layout() raster.Format { return r.src.Layout().WithSample(raster.Float32) }
 
-func (r floatReader) ReadRows(dst *raster.Image) error {
+func (r *floatReader) ReadRows(dst *raster.Image) error {
 	for y := range dst.Height {
 		if err := r.src.ReadRows(r.row); err != nil {
 			return err
 		}
 		r.row.Load(r.values, 0, 0)
-		if err := r.checkIntegers(); err != nil {
+		if err := r.check(); err != nil {
 			return err
 		}
 		dst.Store(r.values, 0, y)
@@ -55,10 +58,23 @@ func (r floatReader) ReadRows(dst *raster.Image) error {
 	return nil
 }
 
-func (r floatReader) checkIntegers() error {
-	if r.row.Sample.IsFloat() {
-		return nil
+// check refuses data that float32 would change beyond the accuracy contract.
+func (r *floatReader) check() error {
+	if !r.row.Sample.IsFloat() {
+		return r.checkIntegers()
 	}
+	for _, v := range r.values {
+		if v = math.Abs(v); v > r.largest && v < 1e20 {
+			r.largest = v
+		}
+	}
+	if r.rows++; r.rows == r.src.Layout().Height && 0 < r.largest && r.largest < 1e-30 {
+		return fmt.Errorf("%w: filters compute in float32, for which values up to %.3g are too small; scale the data first", fault.ErrUnsupported, r.largest)
+	}
+	return nil
+}
+
+func (r *floatReader) checkIntegers() error {
 	for _, v := range r.values {
 		// From 2^53 on, loading as float64 may itself have rounded.
 		if float64(float32(v)) != v || math.Abs(v) >= 1<<53 {

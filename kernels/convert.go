@@ -19,7 +19,7 @@ func FullRange(s raster.Sample) Range { return Range{0, s.White()} }
 func (r Range) Validate() error {
 	width := float64(float32(r.High) - float32(r.Low))
 	if !(width >= 0x1p-100) || math.IsInf(width, 0) {
-		return fmt.Errorf("%w: range is %g,%g; give finite numbers, the lower first", fault.ErrParameter, r.Low, r.High)
+		return fmt.Errorf("%w: range is %g,%g; give numbers that float32 can hold and tell apart, the lower first", fault.ErrParameter, r.Low, r.High)
 	}
 	return nil
 }

@@ -123,7 +123,7 @@ func checkBand(role string, b Band, whole raster.Format) error {
 func CheckBuffer(b Buffer) error {
 	host, isHost := b.(*raster.Image)
 	switch {
-	case b == nil || isHost && host == nil:
+	case b == nil:
 		return fmt.Errorf("%w: the buffer is nil", fault.ErrParameter)
 	case isHost:
 		return host.Validate()

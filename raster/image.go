@@ -75,6 +75,9 @@ func (m *Image) Overlaps(other *Image) bool {
 // Validate returns an error unless the format is valid and Pix holds all its
 // rows, aligned to the sample size.
 func (m *Image) Validate() error {
+	if m == nil {
+		return fmt.Errorf("%w: the image is nil", fault.ErrParameter)
+	}
 	if err := m.Format.Validate(); err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func parseRange(text string) (kernels.Range, error) {
 	high, errHigh := strconv.ParseFloat(strings.TrimSpace(second), 64)
 	r := kernels.Range{Low: low, High: high}
 	if errors.Join(errLow, errHigh, r.Validate()) != nil {
-		return r, errors.New("give LOW,HIGH: two finite numbers, the lower first")
+		return r, errors.New("give LOW,HIGH: two numbers that float32 can hold and tell apart, the lower first")
 	}
 	return r, nil
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -32,27 +31,16 @@ func openInput(cmd *cobra.Command, path string, m *machine) (*input, error) {
 	var file io.ReadCloser
 	var err error
 	if path == standardStream {
-		in.name, file = "standard input", interruptible(cmd.InOrStdin())
+		in.name, file = "standard input", io.NopCloser(cmd.InOrStdin())
 	} else if file, err = os.Open(path); err != nil {
 		return nil, about(path, err)
 	}
 	in.file = file
-	context.AfterFunc(cmd.Context(), func() { _ = file.Close() })
 	if in.Reader, err = codec.NewReader(file, codec.Limits{MaxPixels: m.maxPixels, MaxBytes: m.memory()}); err != nil {
 		_ = file.Close()
 		return nil, about(in.name, err)
 	}
 	return in, nil
-}
-
-// interruptible returns r with a Close that ends a blocked Read, as closing standard input does not.
-func interruptible(r io.Reader) io.ReadCloser {
-	out, in := io.Pipe()
-	go func() {
-		_, err := io.Copy(in, r)
-		in.CloseWithError(err)
-	}()
-	return out
 }
 
 func (in *input) ReadRows(dst *raster.Image) error {
@@ -66,15 +54,24 @@ func (in *input) close() {
 	_ = in.file.Close()
 }
 
-// about names the file that err, if not nil, concerns.
+// fileError is an error that names its file.
+type fileError struct {
+	name string
+	err  error
+}
+
+func (e fileError) Error() string { return e.name + ": " + e.err.Error() }
+func (e fileError) Unwrap() error { return e.err }
+
+// about names the file that err concerns, unless err is nil or names one already.
 func about(name string, err error) error {
-	if err == nil {
-		return nil
+	if _, named := errors.AsType[fileError](err); named || err == nil {
+		return err
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	return fmt.Errorf("%s: %w", name, err)
+	return fileError{name, err}
 }
 
 // track adds to total the time until the function that it returns is called.

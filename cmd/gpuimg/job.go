@@ -54,11 +54,11 @@ func (j *job) run(cmd *cobra.Command, f filter.Filter, inPath, outPath string) e
 	defer func() { _ = prog.Close() }()
 
 	newEncoder := func(w io.Writer) (*codec.Writer, error) {
-		return codec.NewWriter(w, fileType, prog.Output(), codec.Options{Quality: j.quality, Threads: j.threads, MaxBytes: j.memory(), Metadata: in.Metadata()})
+		return codec.NewWriter(w, fileType, prog.Output(), codec.Options{Quality: j.quality, Threads: j.threads, Metadata: in.Metadata()})
 	}
 	writing, err := writeImage(cmd, outPath, newEncoder, func(dst raster.RowWriter) error { return prog.Stream(cmd.Context(), dst, src) })
 	if err != nil {
-		return err
+		return about(in.name, err)
 	}
 	if from, to := in.Layout().Sample, prog.Output().Sample; j.depth == 0 && from != to {
 		j.note(cmd, "wrote "+from.String()+" samples as "+to.String()+"; a .npy file keeps their type")

@@ -48,7 +48,7 @@ func (m *machine) addFlags(flags *pflag.FlagSet) {
 	flags.Var(flagOf(&m.device, "name", "auto", parseDevice), "device", "where to filter: auto, cpu, gpu or gpu:N")
 	flags.Var(flagOf(&m.threads, "int", "", whole(0, mostThreads)), "threads", "CPU threads to use (default all)")
 	flags.Var(flagOf(&m.maxPixels, "int", strconv.FormatInt(m.maxPixels, 10), whole[int64](1, math.MaxInt64)), "max-pixels", "refuse an image with more pixels")
-	flags.Var(flagOf(&m.maxMemory, "size", "", parseSize), "max-memory", "memory to use at most, such as 500MB (default half the machine's)")
+	flags.Var(flagOf(&m.maxMemory, "size", "", parseSize), "max-memory", "memory for pixels and buffers, such as 500MB (default half the machine's)")
 }
 
 func (m *machine) memory() int64 {

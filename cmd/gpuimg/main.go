@@ -11,8 +11,10 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/filter"
@@ -29,10 +31,14 @@ type badUsage struct{ error }
 
 func (badUsage) Is(target error) bool { return target == fault.ErrParameter }
 
+// cleanUpTime is how long an interrupted command may take to stop. One that is
+// blocked on a pipe never would, and it needs only to remove its temporary file.
+const cleanUpTime = 300 * time.Millisecond
+
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
-	// The first signal lets the job clean up. A second ends the process at once.
-	context.AfterFunc(ctx, stop)
+	// A signal that the parent ignores, as nohup does, stays ignored.
+	signals := append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
+	ctx, _ := signal.NotifyContext(context.Background(), signals...)
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
 }
 
@@ -42,18 +48,25 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetErr(stderr)
-	accepted := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { accepted = true }
+	done := make(chan error, 1)
+	go func() { done <- executeRoot(ctx, root) }()
+	var err error
+	select {
+	case err = <-done:
+	case <-ctx.Done():
+		select {
+		case err = <-done:
+		case <-time.After(cleanUpTime):
+			err = ctx.Err()
+		}
+	}
 
-	cmd, err := root.ExecuteContextC(ctx)
 	status := exitFailed
 	switch {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
 		err = errors.New("interrupted")
-	case !accepted:
-		err, status = fmt.Errorf("%s (see '%s --help')", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath()), exitBadUsage
 	case errors.Is(err, fault.ErrParameter):
 		status = exitBadUsage
 	case errors.Is(err, fault.ErrPixelLimit):
@@ -63,6 +76,17 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 	}
 	_, _ = fmt.Fprintln(stderr, "gpuimg:", strings.ReplaceAll(err.Error(), "\n", "; "))
 	return status
+}
+
+// executeRoot marks every error that comes before a command starts as bad usage.
+func executeRoot(ctx context.Context, root *cobra.Command) error {
+	started := false
+	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !started {
+		return badUsage{fmt.Errorf("%s (see '%s --help')", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())}
+	}
+	return err
 }
 
 func newRoot(stdout io.Writer) *cobra.Command {
@@ -90,12 +114,18 @@ func newRoot(stdout io.Writer) *cobra.Command {
 	add(filters, newRunCommand())
 	add(tools, newBenchCommand(), newDevicesCommand(), newVersionCommand())
 
-	// Left as cobra makes it, completion answers an unknown shell with help and status 0.
+	// Left as cobra makes them, completion and help answer an unknown name with status 0.
 	root.SetOut(stdout)
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  source <(gpuimg completion bash)"
 	completion.RunE = func(cmd *cobra.Command, _ []string) error { return cmd.Help() }
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Args = func(_ *cobra.Command, args []string) error {
+		_, _, err := root.Find(args)
+		return err
+	}
 	return root
 }
 

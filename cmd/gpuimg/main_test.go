@@ -166,6 +166,7 @@ func TestBadUsage(t *testing.T) {
 		"blur in.png in.png out.png":            "not 3",
 		"blurr in.png out.png":                  "blur",
 		"run smudge in.png out.png":             "smudge",
+		"help nope":                             "nope",
 		"bench blur":                            "needs IN",
 		"completion nosuchshell":                "nosuchshell",
 	} {
@@ -187,6 +188,9 @@ func TestFailuresLeaveFilesAlone(t *testing.T) {
 	refuse(t, exitFailed, "nowhere/new.png: ", "blur", "in.png", "nowhere/new.png")
 	refuse(t, exitFailed, "raise --max-pixels", "blur", "--max-pixels", "100", "in.png", "new.png")
 	refuse(t, exitFailed, "--max-memory", "blur", "--max-memory", "10kB", "in.png", "new.png")
+	testkit.WriteFile(t, "wide.png", raster.New(raster.Format{Width: 300, Height: 9000, Channels: 3, Sample: raster.Uint8}))
+	succeed(t, "blur --threads 1 --max-memory 10MB wide.png new.npy")
+	refuse(t, exitFailed, "wide.png: too large", "blur", "--threads", "1", "--max-memory", "10MB", "wide.png", "new.jpg")
 	refuse(t, exitFailed, "no usable GPU", "blur", "--device", "gpu:999", "in.png", "new.png")
 }
 

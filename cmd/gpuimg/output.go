@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -69,14 +70,14 @@ func (e *encoding) depthFor(t codec.Type, from raster.Sample) (filter.Depth, boo
 
 // output is an image file being written. Its errors name it.
 type output struct {
-	encoder *codec.Writer
-	name    string
-	busy    time.Duration
+	*codec.Writer
+	name string
+	busy time.Duration
 }
 
 func (o *output) WriteRows(src *raster.Image) error {
 	defer track(&o.busy)()
-	return about(o.name, o.encoder.WriteRows(src))
+	return about(o.name, o.Writer.WriteRows(src))
 }
 
 // writeImage gives the file at path the rows that fill writes, or leaves it as
@@ -90,18 +91,19 @@ func writeImage(cmd *cobra.Command, path string, newEncoder func(io.Writer) (*co
 			return 0, about(path, err)
 		}
 		defer file.Discard()
+		context.AfterFunc(cmd.Context(), file.Discard)
 		o.name, sink, commit = path, file, file.Commit
 	}
 	var err error
-	if o.encoder, err = newEncoder(sink); err != nil {
+	if o.Writer, err = newEncoder(sink); err != nil {
 		return 0, about(o.name, err)
 	}
 	if err := fill(o); err != nil {
-		_ = o.encoder.Close() // it can only add that rows are missing
+		_ = o.Close() // it can only add that rows are missing
 		return 0, err
 	}
 	start := time.Now()
-	if err := errors.Join(o.encoder.Close(), cmd.Context().Err()); err != nil {
+	if err := errors.Join(o.Close(), cmd.Context().Err()); err != nil {
 		return 0, about(o.name, err)
 	}
 	err = about(o.name, commit())

@@ -118,6 +118,10 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 	return p.Program.Run(ctx, dst, src)
 }
 
+func (p *program) HostBytes(rows int) int64 {
+	return max(p.gpu.HostBytes(rows), p.Program.HostBytes(rows))
+}
+
 func (p *program) Close() error {
 	if err := p.gpu.Close(); err != nil && !p.failed.Load() {
 		return errors.Join(err, p.Program.Close())
