@@ -70,8 +70,9 @@ func (m *BandMatrix) check(cols int) error {
 //	out(x, y) = sum over i, j of X[x][i] * Y[y][j] * in(i, j)
 //
 // Borders are part of the matrices. It shrinks an image to a coarser grid, works
-// there, and grows it back. Accuracy is that of [Separable] in float32, and NaN
-// and infinities reach only the outputs whose runs hold them.
+// there, and grows it back. Accuracy is that of [Separable] in float32, however
+// long the runs are, and NaN and infinities reach only the outputs whose runs
+// hold them.
 type Banded struct {
 	X, Y *BandMatrix
 	Ends
@@ -85,7 +86,7 @@ func (b Banded) String() string {
 // Reads returns the input rows that rows out of the result depend on.
 func (b Banded) Reads(out Span, _ int) Span { return b.Y.Reads(out) }
 
-func (b Banded) output(in raster.Format) (raster.Format, error) {
+func (b Banded) output(in raster.Format, _ ...raster.Format) (raster.Format, error) {
 	if err := b.X.check(in.Width); err != nil {
 		return in, err
 	}

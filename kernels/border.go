@@ -76,10 +76,11 @@ func (b Border) Index(i, n int) int {
 	}
 }
 
-// reads returns the samples of a line of n that lie within reach of out.
+// reads returns the samples of a line of n that lie within reach of out. A
+// line of one sample stands for any length.
 func (b Border) reads(out Span, reach, n int) Span {
 	lo, hi := out.Lo-reach, out.Hi+reach
-	if b == Wrap && (lo < 0 || hi > n) {
+	if n == 1 || b == Wrap && (lo < 0 || hi > n) {
 		return Span{0, n}
 	}
 	return Span{max(lo, 0), min(hi, n)}

@@ -76,7 +76,7 @@ func (c Convert) String() string {
 // Reads returns out: a conversion reads only the pixel that it writes.
 func (c Convert) Reads(out Span, _ int) Span { return out }
 
-func (c Convert) output(in raster.Format) (raster.Format, error) {
+func (c Convert) output(in raster.Format, _ ...raster.Format) (raster.Format, error) {
 	for _, r := range []Range{c.From, c.To} {
 		if err := r.Validate(); err != nil {
 			return in, err
@@ -100,5 +100,5 @@ func (c Convert) work(in raster.Format) float64 {
 	if c.Curve != NoCurve {
 		perSample = 30
 	}
-	return float64(in.RowSamples()) * float64(in.Height) * perSample
+	return samples(in) * perSample
 }

@@ -7,17 +7,23 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// Op is a primitive: [Convert], [Separable] or [Banded].
+// MaxNodes is the most nodes in a graph.
+const MaxNodes = 256
+
+// Op is a primitive: one of the types of this package that have these methods.
 type Op interface {
 	// String describes the primitive in a few words.
 	String() string
 	// Reads returns the rows of an input of that height that rows out of the result depend on.
 	Reads(out Span, height int) Span
-	// output checks the primitive against its input and returns the result's format.
-	output(in raster.Format) (raster.Format, error)
-	// work counts multiply-adds, or their equal in time.
+	// output checks the primitive against its inputs and returns the result's format.
+	output(in raster.Format, others ...raster.Format) (raster.Format, error)
+	// work counts multiply-adds, or their equal in time, given the first input.
 	work(in raster.Format) float64
 }
+
+// joining is a primitive that takes more than one input.
+type joining interface{ maxInputs() int }
 
 // Value names an image in a graph: the index of the node that makes it.
 type Value int
@@ -25,14 +31,14 @@ type Value int
 // Source is the graph's input.
 const Source Value = 0
 
-// Node is one primitive, the value it reads and the format of its result.
+// Node is one primitive, the values it reads and the format of its result.
 type Node struct {
 	Op     Op
-	Input  Value
+	Inputs []Value
 	Format raster.Format
 }
 
-// Graph is a list of nodes, each of which reads an earlier one. The first node
+// Graph is a list of nodes, each of which reads earlier ones. The first node
 // is the input and has no Op; the last is the output.
 type Graph struct {
 	Nodes []Node
@@ -46,16 +52,26 @@ func NewGraph(in raster.Format) (*Graph, error) {
 	return &Graph{Nodes: []Node{{Format: in}}}, nil
 }
 
-// Add appends op, applied to in, and returns its result.
-func (g *Graph) Add(op Op, in Value) (Value, error) {
-	out, err := op.output(g.Format(in))
+// Add appends op, applied to in and any other inputs, and returns its result.
+func (g *Graph) Add(op Op, in Value, others ...Value) (Value, error) {
+	if len(g.Nodes) == MaxNodes {
+		return 0, fmt.Errorf("%w: the chain has more than %d primitives; split it", fault.ErrTooLarge, MaxNodes-1)
+	}
+	if j, joins := op.(joining); len(others) > 0 && (!joins || len(others) >= j.maxInputs()) {
+		return 0, fmt.Errorf("%w: %v cannot take %d inputs", fault.ErrParameter, op, len(others)+1)
+	}
+	formats := make([]raster.Format, len(others))
+	for i, v := range others {
+		formats[i] = g.Format(v)
+	}
+	out, err := op.output(g.Format(in), formats...)
 	if err != nil {
 		return 0, err
 	}
 	if err := checkFormat(out); err != nil {
 		return 0, err
 	}
-	g.Nodes = append(g.Nodes, Node{Op: op, Input: in, Format: out})
+	g.Nodes = append(g.Nodes, Node{Op: op, Inputs: append([]Value{in}, others...), Format: out})
 	return g.Output(), nil
 }
 
@@ -67,25 +83,23 @@ func (g *Graph) Format(v Value) raster.Format { return g.Nodes[v].Format }
 
 // Needs returns the rows of v that rows out of the output depend on.
 func (g *Graph) Needs(v Value, out Span) Span {
-	if v == g.Output() {
-		return out
-	}
-	var rows Span
-	for user := v + 1; user <= g.Output(); user++ {
-		if node := g.Nodes[user]; node.Input == v {
-			if used := g.Needs(user, out); used.Len() > 0 {
-				rows = rows.Union(node.Op.Reads(used, g.Format(v).Height))
+	var rows [MaxNodes]Span
+	rows[g.Output()] = out
+	for user := g.Output(); user > v; user-- {
+		if node := &g.Nodes[user]; rows[user].Len() > 0 {
+			for _, in := range node.Inputs {
+				rows[in] = rows[in].Union(node.Op.Reads(rows[user], g.Format(in).Height))
 			}
 		}
 	}
-	return rows
+	return rows[v]
 }
 
 // Work estimates the multiply-adds in one run over the whole image.
 func (g *Graph) Work() float64 {
 	total := 0.0
 	for _, node := range g.Nodes[1:] {
-		total += node.Op.work(g.Format(node.Input))
+		total += node.Op.work(g.Format(node.Inputs[0]))
 	}
 	return total
 }
@@ -140,3 +154,8 @@ func checkFormat(f raster.Format) error {
 	}
 	return nil
 }
+
+func samples(f raster.Format) float64 { return float64(f.Pixels()) * float64(f.Channels) }
+
+// isScalar reports whether f is one pixel of float32, as a [Summary] is.
+func isScalar(f raster.Format) bool { return f.Pixels() == 1 && f.Sample == raster.Float32 }

@@ -47,10 +47,36 @@ func graphOf(t *testing.T, in raster.Format, ops ...kernels.Op) *kernels.Graph {
 	g, err := kernels.NewGraph(in)
 	testkit.OK(t, err)
 	for _, op := range ops {
-		_, err := g.Add(op, g.Output())
-		testkit.OK(t, err)
+		add(t, g, op, g.Output())
 	}
 	return g
+}
+
+func add(t *testing.T, g *kernels.Graph, op kernels.Op, in kernels.Value, others ...kernels.Value) kernels.Value {
+	t.Helper()
+	v, err := g.Add(op, in, others...)
+	testkit.OK(t, err)
+	return v
+}
+
+// conformGraph checks a graph against the slow definitions of its primitives.
+func conformGraph(t *testing.T, dev kernels.Device, src *raster.Image, g *kernels.Graph, bound testkit.Bound) {
+	t.Helper()
+	values := []*raster.Image{src}
+	for i, node := range g.Nodes[1:] {
+		var inputs []*raster.Image
+		for _, v := range node.Inputs {
+			inputs = append(inputs, values[v])
+		}
+		exact := slow.Apply(node.Op, inputs[0], inputs[1:]...)
+		if kernels.Value(i+1) != g.Output() {
+			exact = testkit.Draw(node.Format, func(x, y, c int) float64 { return slow.Pixel(exact, x, y)[c] })
+		}
+		values = append(values, exact)
+	}
+	if err := testkit.Near(runGraph(t, dev, src, g), values[g.Output()], bound); err != nil {
+		t.Fatalf("%v, ending in %s: %v", g.Nodes, details(g.Nodes[g.Output()].Op), err)
+	}
 }
 
 // job is a compiled graph and an input for it.
@@ -66,7 +92,12 @@ type job struct {
 // when the work is cut into bands and when the buffers are resident.
 func run(t *testing.T, dev kernels.Device, src *raster.Image, ops ...kernels.Op) *raster.Image {
 	t.Helper()
-	j := job{t: t, rng: testkit.Rand(uint64(src.Bytes())), graph: graphOf(t, src.Format, ops...), src: src}
+	return runGraph(t, dev, src, graphOf(t, src.Format, ops...))
+}
+
+func runGraph(t *testing.T, dev kernels.Device, src *raster.Image, g *kernels.Graph) *raster.Image {
+	t.Helper()
+	j := job{t: t, rng: testkit.Rand(uint64(src.Bytes())), graph: g, src: src}
 	var err error
 	j.prog, err = dev.Compile(j.graph)
 	testkit.OK(t, err)
@@ -130,9 +161,7 @@ func (j job) resident(dev kernels.Allocator, out raster.Format) *raster.Image {
 // conform checks op on src against its slow definition.
 func conform(t *testing.T, dev kernels.Device, src *raster.Image, op kernels.Op, bound testkit.Bound) {
 	t.Helper()
-	if err := testkit.Near(run(t, dev, src, op), slow.Apply(op, src), bound); err != nil {
-		t.Fatalf("%v (%v) on %v: %v", op, details(op), src.Format, err)
-	}
+	conformGraph(t, dev, src, graphOf(t, src.Format, op), bound)
 }
 
 func details(op kernels.Op) string {
@@ -141,6 +170,8 @@ func details(op kernels.Op) string {
 		return fmt.Sprintf("%+v, smooths %v %v", op.Ends, op.X.Smooths(), op.Y.Smooths())
 	case kernels.Banded:
 		return fmt.Sprintf("%+v, to %dx%d", op.Ends, len(op.X.Rows), len(op.Y.Rows))
+	case kernels.Stencil:
+		return fmt.Sprintf("%+v, taps %v to %v", op.Ends, op.Taps[0], op.Taps[len(op.Taps)-1])
 	}
 	return fmt.Sprintf("%#v", op)
 }

@@ -53,7 +53,7 @@ func (s Separable) String() string {
 // Reads returns the input rows that rows out of the result depend on.
 func (s Separable) Reads(out Span, height int) Span { return s.Border.reads(out, s.Y.Reach(), height) }
 
-func (s Separable) output(in raster.Format) (raster.Format, error) {
+func (s Separable) output(in raster.Format, _ ...raster.Format) (raster.Format, error) {
 	for _, taps := range []Taps{s.X, s.Y} {
 		if len(taps)%2 == 0 || taps.Reach() > MaxReach {
 			return in, fmt.Errorf("%w: %d taps; a stencil has an odd number up to %d", fault.ErrParameter, len(taps), 2*MaxReach+1)
@@ -66,5 +66,5 @@ func (s Separable) output(in raster.Format) (raster.Format, error) {
 }
 
 func (s Separable) work(in raster.Format) float64 {
-	return float64(in.RowSamples()) * float64(in.Height) * float64(len(s.X)+len(s.Y))
+	return samples(in) * float64(len(s.X)+len(s.Y))
 }

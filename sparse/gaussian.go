@@ -15,7 +15,7 @@ const MaxSigma = 10_000
 // Gaussian is convolution with exp(-x²/2SigmaX² - y²/2SigmaY²), sampled at whole
 // pixels and scaled to sum to one. A sigma of 0 leaves its axis alone.
 //
-// A narrow Gaussian is a separable stencil. A wide one is factored into a shrink
+// A narrow Gaussian is a separable stencil. [Auto] factors a wide one into a shrink
 // to a coarse grid, a blur there and a growth back, at a cost that does not grow
 // with sigma. Either differs from the untruncated Gaussian by less than half a
 // level in an 8-bit result. In other results it differs by less than 2e-4 of the
@@ -52,6 +52,9 @@ func (o Gaussian) grade(in, out raster.Sample) grade {
 	return standard
 }
 
+// Averages implements [Operator].
+func (Gaussian) Averages() bool { return true }
+
 // Lower implements [Operator].
 func (o Gaussian) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
 	if err := o.validate(); err != nil {
@@ -63,8 +66,8 @@ func (o Gaussian) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 	switch reach, coarse := max(x.reach, y.reach), max(x.step, y.step) > 1; {
 	case reach == 0 && t.Weigh == t.Unweigh:
 		return g.Add(kernels.Cast(t.Out), in)
-	case reach <= t.Device.StencilReach(f, t.Out) || !coarse && reach <= kernels.MaxReach:
-		return g.Add(kernels.Separable{X: x.taps(), Y: y.taps(), Border: o.Border, Ends: t.Ends}, in)
+	case t.Algo != Auto || !coarse || reach <= t.Device.StencilReach(f, t.Out):
+		return factored{x.taps(), y.taps(), o.Border}.lower(g, in, t)
 	}
 	xs, ys := x.factors(), y.factors()
 	var err error
@@ -135,20 +138,4 @@ func bell(sigma float64, reach int) kernels.Taps {
 		taps[reach-k], taps[reach+k] = w, w
 	}
 	return scaled(taps, 1/sum(taps))
-}
-
-func sum(weights []float64) float64 {
-	total := 0.0
-	for _, w := range weights {
-		total += w
-	}
-	return total
-}
-
-// scaled multiplies weights by factor, in place.
-func scaled(weights []float64, factor float64) []float64 {
-	for k := range weights {
-		weights[k] *= factor
-	}
-	return weights
 }

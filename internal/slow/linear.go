@@ -69,12 +69,28 @@ func bandMatrix(b *kernels.BandMatrix) Matrix {
 
 // Product multiplies src by x along rows and by y along columns.
 func Product(src *raster.Image, x, y Matrix, ends kernels.Ends) *raster.Image {
+	return between(ends, src, func(m *raster.Image) *raster.Image { return transposedProduct(transposedProduct(m, x), y) })
+}
+
+// PerPixel weighs the neighbours of each pixel by that pixel's own taps.
+func PerPixel(src *raster.Image, taps func(x, y int) []kernels.Tap, border kernels.Border, ends kernels.Ends) *raster.Image {
+	return between(ends, src, func(m *raster.Image) *raster.Image {
+		return generate(m.Format, func(x, y, c int) (sum float64) {
+			for _, t := range taps(x, y) {
+				sum += float64(t.Weight) * sampleAt(m, border, x+int(t.DX), y+int(t.DY), c)
+			}
+			return sum
+		})
+	})
+}
+
+// between applies a linear map to a Float64 copy of src, with ends on both sides of it.
+func between(ends kernels.Ends, src *raster.Image, linear func(*raster.Image) *raster.Image) *raster.Image {
 	m := Float64(src)
 	if ends.Weigh {
 		weigh(m)
 	}
-	m = transposedProduct(transposedProduct(m, x), y)
-	if ends.Unweigh {
+	if m = linear(m); ends.Unweigh {
 		unweigh(m)
 	}
 	return m

@@ -9,8 +9,13 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// Apply returns what op makes of src.
-func Apply(op kernels.Op, src *raster.Image) *raster.Image {
+// Apply returns what op makes of src and any other inputs.
+func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Image {
+	src = Float64(src)
+	inputs := []*raster.Image{src}
+	for _, m := range others {
+		inputs = append(inputs, Float64(m))
+	}
 	switch op := op.(type) {
 	case kernels.Convert:
 		return convert(op, src)
@@ -18,6 +23,18 @@ func Apply(op kernels.Op, src *raster.Image) *raster.Image {
 		return Product(src, stencilMatrix(op.X, op.Border, src.Width), stencilMatrix(op.Y, op.Border, src.Height), op.Ends)
 	case kernels.Banded:
 		return Product(src, bandMatrix(op.X), bandMatrix(op.Y), op.Ends)
+	case kernels.Stencil:
+		return PerPixel(src, func(int, int) []kernels.Tap { return op.Taps }, op.Border, op.Ends)
+	case kernels.Gradient:
+		return gradient(op, src)
+	case kernels.Ridges:
+		return ridges(op, inputs)
+	case kernels.Flood:
+		return flood(src)
+	case kernels.Formula:
+		return formula(op, inputs)
+	case kernels.Summary:
+		return summary(src)
 	}
 	panic(fmt.Sprintf("no slow definition of %T", op))
 }
@@ -37,4 +54,21 @@ func Values(m *raster.Image) []float64 { return raster.Cast[float64](m.Pix) }
 // Pixel returns the channels of one pixel of a Float64 image.
 func Pixel(m *raster.Image, x, y int) []float64 {
 	return raster.Samples[float64](m, y)[x*m.Channels:][:m.Channels]
+}
+
+// sampleAt returns a sample of a Float64 image that border continues without end.
+func sampleAt(m *raster.Image, border kernels.Border, x, y, c int) float64 {
+	if x, y = border.Index(x, m.Width), border.Index(y, m.Height); x < 0 || y < 0 {
+		return 0
+	}
+	return Values(m)[(y*m.Width+x)*m.Channels+c]
+}
+
+// generate returns the Float64 image of f's shape whose samples are at(x, y, channel).
+func generate(f raster.Format, at func(x, y, c int) float64) *raster.Image {
+	m := raster.New(f.WithSample(raster.Float64))
+	for i := range Values(m) {
+		Values(m)[i] = at(i/f.Channels%f.Width, i/f.RowSamples(), i%f.Channels)
+	}
+	return m
 }

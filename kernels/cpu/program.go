@@ -22,9 +22,9 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 		return nil, fmt.Errorf("%w: the graph has no primitive", fault.ErrParameter)
 	}
 	var stages []stage
-	for v := g.Output(); v != kernels.Source; v = g.Nodes[v].Input {
+	for v := g.Output(); v != kernels.Source; v = g.Nodes[v].Inputs[0] {
 		node := g.Nodes[v]
-		s, err := newStage(d.routines, node.Op, g.Format(node.Input), node.Format)
+		s, err := newStage(d.routines, node.Op, g.Format(node.Inputs[0]), node.Format)
 		if err != nil {
 			return nil, err
 		}

@@ -36,7 +36,7 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 func (p *program) lower(l *lane) {
 	values := make([]int, len(p.graph.Nodes))
 	for i, node := range p.graph.Nodes[1:] {
-		input := values[node.Input]
+		input := values[node.Inputs[0]]
 		for _, next := range p.passesOf(l, node) {
 			next.input, input = input, len(p.passes)
 			next.function = p.device.modules.kernel(&l.caller, next.kernel)
@@ -48,7 +48,7 @@ func (p *program) lower(l *lane) {
 
 // passesOf returns the passes of a primitive, each of which reads the one before.
 func (p *program) passesOf(l *lane, node kernels.Node) []pass {
-	in := p.graph.Format(node.Input)
+	in := p.graph.Format(node.Inputs[0])
 	switch op := node.Op.(type) {
 	case kernels.Convert:
 		return []pass{convertPass(op, in, node.Format)}
