@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"context"
 	"fmt"
 	"unsafe"
 
@@ -15,21 +16,24 @@ const tileAlign = 16
 // minBlocks is how many blocks keep a multiprocessor busy.
 const minBlocks = 4
 
-// pass is one kernel, which makes an image from an earlier one. A primitive is one pass or more.
+// pass is one kernel, which makes an image from earlier ones. A primitive is one pass or more.
 type pass struct {
-	input  int
+	inputs []int
 	format raster.Format
-	// reads returns the input rows that rows of the result depend on.
+	// reads returns the rows of an input that rows of the result depend on.
 	reads func(out kernels.Span, height int) kernels.Span
 
 	kernel string
-	// params points to the Go twin of the kernel's last argument.
+	// params points to the Go twin of the kernel's params.
 	params unsafe.Pointer
 	// A block has that many threads and bytes of shared memory.
 	threads, shared int
 	// A block makes a tile of width pixels by height rows. A launch may double
 	// the height for as long as it is less than maxHeight.
 	width, height, maxHeight int
+	// enqueue, if set, makes those rows in place of one launch over tiles. The lane's planes are
+	// set for it. It may do work on the host, borrow memory, and start any number of kernels.
+	enqueue func(ctx context.Context, l *lane, p *pass, rows kernels.Span)
 
 	function uintptr
 }
@@ -47,21 +51,10 @@ type tiling struct{ across, top, width, height int32 }
 
 // launch holds a kernel's arguments while the driver copies them.
 type launch struct {
-	dst, src  plane
+	dst       plane
+	inputs    [kernels.MaxInputs]plane
 	tiling    tiling
-	arguments [4]unsafe.Pointer
-}
-
-// value is the rows of an image that one run keeps on the device.
-type value struct {
-	format raster.Format
-	// address is that of row top.
-	address uintptr
-	top     int
-	// wanted is the rows that the run needs, and next those that its current band does.
-	wanted, next kernels.Span
-	// made is the first wanted row that is not yet queued.
-	made int
+	arguments [5]unsafe.Pointer
 }
 
 func (v *value) plane(rows kernels.Span) plane {
@@ -74,8 +67,22 @@ func (v *value) plane(rows kernels.Span) plane {
 	}
 }
 
-// queue launches p to make those rows of dst.
-func (l *lane) queue(p *pass, dst, src *value, rows kernels.Span) {
+// queue has p make those rows of dst.
+func (l *lane) queue(ctx context.Context, p *pass, dst *value, rows kernels.Span) {
+	l.launch.dst = dst.plane(rows)
+	for i, input := range p.inputs {
+		src := &l.values[input]
+		l.launch.inputs[i] = src.plane(kernels.Span{Lo: src.wanted.Lo, Hi: src.made})
+	}
+	if p.enqueue != nil {
+		p.enqueue(ctx, l, p, rows)
+		return
+	}
+	l.start(p.function, l.tile(p, rows), p.threads, p.shared, p.params)
+}
+
+// tile lays p's tiles over those rows, and returns their number.
+func (l *lane) tile(p *pass, rows kernels.Span) int {
 	across, top := ceilDiv(p.format.Width, p.width), rows.Lo/tileAlign*tileAlign
 	blocks := func(height int) int { return across * ceilDiv(rows.Hi-top, height) }
 	height := p.height
@@ -83,13 +90,21 @@ func (l *lane) queue(p *pass, dst, src *value, rows kernels.Span) {
 	for height < p.maxHeight && blocks(2*height) >= minBlocks*l.device.multiprocessors {
 		height *= 2
 	}
-	a := &l.launch
-	a.dst, a.src = dst.plane(rows), src.plane(kernels.Span{Lo: src.wanted.Lo, Hi: src.made})
-	a.tiling = tiling{int32(across), int32(top), int32(p.width), int32(height)}
-	a.arguments = [...]unsafe.Pointer{unsafe.Pointer(&a.dst), unsafe.Pointer(&a.src), unsafe.Pointer(&a.tiling), p.params}
-	l.call(cuLaunchKernel, p.function, uintptr(blocks(height)), 1, 1, uintptr(p.threads), 1, 1,
-		uintptr(p.shared), l.work, uintptr(unsafe.Pointer(&a.arguments)), 0)
+	l.launch.tiling = tiling{int32(across), int32(top), int32(p.width), int32(height)}
+	return blocks(height)
 }
+
+// start launches a kernel on the lane's planes and tiling. It copies params before it returns.
+func (l *lane) start(function uintptr, blocks, threads, shared int, params unsafe.Pointer) {
+	a := &l.launch
+	// The driver reads the last only for a kernel that joins several inputs.
+	a.arguments = [...]unsafe.Pointer{unsafe.Pointer(&a.dst), unsafe.Pointer(&a.inputs[0]), unsafe.Pointer(&a.tiling), params, unsafe.Pointer(&a.inputs)}
+	l.call(cuLaunchKernel, function, uintptr(blocks), 1, 1, uintptr(threads), 1, 1,
+		uintptr(shared), l.work, uintptr(unsafe.Pointer(&a.arguments)), 0)
+}
+
+// kernel returns the function of that name, loading its family if need be.
+func (l *lane) kernel(name string) uintptr { return l.device.modules.kernel(&l.caller, name) }
 
 // kernelName returns the name of a kernel's variant for pixels of format f.
 func kernelName(base string, f raster.Format) string {

@@ -3,7 +3,6 @@ package cuda
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
@@ -36,17 +35,20 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 func (p *program) lower(l *lane) {
 	values := make([]int, len(p.graph.Nodes))
 	for i, node := range p.graph.Nodes[1:] {
-		input := values[node.Inputs[0]]
+		var inputs []int
+		for _, v := range node.Inputs {
+			inputs = append(inputs, values[v])
+		}
 		for _, next := range p.passesOf(l, node) {
-			next.input, input = input, len(p.passes)
-			next.function = p.device.modules.kernel(&l.caller, next.kernel)
+			next.inputs, inputs = inputs, []int{len(p.passes)}
+			next.function = l.kernel(next.kernel)
 			p.passes = append(p.passes, next)
 		}
-		values[i+1] = input
+		values[i+1] = len(p.passes) - 1
 	}
 }
 
-// passesOf returns the passes of a primitive, each of which reads the one before.
+// passesOf returns the passes of a primitive. The first reads its inputs, and each other the one before.
 func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 	in := p.graph.Format(node.Inputs[0])
 	switch op := node.Op.(type) {
@@ -121,89 +123,5 @@ func (d *Device) resident(b kernels.Buffer) (*buffer, error) {
 func (b *buffer) dropIfAny() {
 	if b != nil {
 		b.drop()
-	}
-}
-
-// run works down the output in bands, so that uploads, kernels and downloads
-// overlap. Each pass makes only the rows that earlier bands have not.
-func (p *program) run(ctx context.Context, l *lane, dst, src kernels.Band) {
-	rows := dst.Span()
-	p.place(l, dst, src)
-	from, uploads := src.Buffer.(*raster.Image)
-	to, downloads := dst.Buffer.(*raster.Image)
-	first, last := &l.values[0], &l.values[len(l.values)-1]
-	step := rows.Len()
-	if uploads {
-		l.up.start(l, from.Rows(first.wanted.Lo-src.Top, first.wanted.Hi-src.Top), first.address)
-	}
-	if downloads {
-		l.down.start(l, *to, last.address)
-	}
-	if uploads || downloads {
-		step = roundUp(ceilDiv(slotBytes, max(pitch(first.format), pitch(last.format))), kernels.BandAlign)
-	}
-	for lo := rows.Lo; lo < rows.Hi && l.proceeds(ctx); lo += step {
-		if step < rows.Len() {
-			p.trace(l.values, kernels.Span{Lo: lo, Hi: min(lo+step, rows.Hi)})
-		}
-		first.made = max(first.made, first.next.Hi)
-		if uploads {
-			l.up.send(ctx, l, first.made-first.top)
-		}
-		p.advance(l)
-		if downloads {
-			l.down.receive(ctx, l, last.made-last.top)
-		}
-	}
-}
-
-// place finds the rows of each value that dst needs, and memory for them.
-func (p *program) place(l *lane, dst, src kernels.Band) {
-	l.values = slices.Grow(l.values[:0], len(p.passes))[:len(p.passes)]
-	clear(l.values)
-	p.trace(l.values, dst.Span())
-	for i := range l.values {
-		v := &l.values[i]
-		v.format, v.wanted, v.top, v.made = p.passes[i].format, v.next, v.next.Lo, v.next.Lo
-		var given kernels.Band
-		switch i {
-		case 0:
-			given = src
-		case len(l.values) - 1:
-			given = dst
-		}
-		if own, ok := given.Buffer.(*buffer); ok {
-			v.address, v.top = own.memory.address, given.Top
-		} else if v.wanted.Len() > 0 {
-			v.address = l.borrow(pitch(v.format) * v.wanted.Len()).address
-		}
-	}
-}
-
-// trace sets each value's next rows to those that rows out of the output depend on.
-func (p *program) trace(values []value, out kernels.Span) {
-	for i := range values {
-		values[i].next = kernels.Span{}
-	}
-	values[len(values)-1].next = out
-	for i := len(values) - 1; i > 0; i-- {
-		rows, input := values[i].next, p.passes[i].input
-		if values[i].wanted.Len() > 0 {
-			// Rows are made in order, so any that the band skips come with it.
-			rows.Lo = min(values[i].made, rows.Hi)
-		}
-		if rows.Len() > 0 {
-			values[input].next = values[input].next.Union(p.passes[i].reads(rows, p.passes[input].format.Height))
-		}
-	}
-}
-
-// advance queues the passes as far as the current band needs.
-func (p *program) advance(l *lane) {
-	for i := 1; i < len(p.passes); i++ {
-		if v := &l.values[i]; v.made < v.next.Hi {
-			l.queue(&p.passes[i], v, &l.values[p.passes[i].input], kernels.Span{Lo: v.made, Hi: v.next.Hi})
-			v.made = v.next.Hi
-		}
 	}
 }

@@ -60,11 +60,19 @@ __device__ inline int borderRow(const Plane& src, Border border, int y) {
   return y < 0 ? y : src.nearestHeld(y);
 }
 
-// KERNEL declares an entry point. All take the same arguments but for the last.
-#define KERNEL(name, Params, ...)                                                          \
-  extern "C" __global__ void __launch_bounds__(__VA_ARGS__)                                \
-      name(const __grid_constant__ Plane dst, const __grid_constant__ Plane src,           \
-           const __grid_constant__ Tiling tiling, const __grid_constant__ Params params)
+// Inputs is all that a pass reads. The first is src.
+struct Inputs {
+  Plane at[3];
+};
+
+#define ARGUMENTS(Params)                                                 \
+  const __grid_constant__ Plane dst, const __grid_constant__ Plane src,   \
+      const __grid_constant__ Tiling tiling, const __grid_constant__ Params params
+
+// KERNEL declares an entry point, given its launch bounds, and JOINING_KERNEL one that has several inputs.
+#define KERNEL(name, Params, ...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(ARGUMENTS(Params))
+#define JOINING_KERNEL(name, Params, ...) \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(ARGUMENTS(Params), const __grid_constant__ Inputs inputs)
 
 #define FOR_SAMPLES(X) X(uint8) X(uint16) X(float32)
 #define FOR_CHANNELS(X, T) X(T, 1) X(T, 2) X(T, 3) X(T, 4)
