@@ -76,7 +76,7 @@ func NewReader(r io.Reader, l Limits) (*Reader, error) {
 		return nil, fmt.Errorf("%w: a limit is negative", fault.ErrParameter)
 	}
 	in := bufio.NewReaderSize(r, bufferBytes)
-	head, err := in.Peek(32)
+	head, err := in.Peek(headBytes)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, err
 	}

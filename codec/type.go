@@ -10,6 +10,8 @@
 package codec
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
 	"regexp"
@@ -86,6 +88,17 @@ func (t Type) Holds(s raster.Sample) bool {
 }
 
 func (t Type) valid() bool { return t >= PNG && int(t) < len(types) }
+
+// Recognises reports whether r starts as an image or array does, in a format that
+// is read or is refused by name. It consumes nothing.
+func Recognises(r *bufio.Reader) bool {
+	head, _ := r.Peek(headBytes) // a short or unreadable file fails when it is read
+	_, err := detect(head)
+	return !errors.Is(err, fault.ErrCorrupt)
+}
+
+// headBytes is as much of a file as detect looks at.
+const headBytes = 32
 
 // detect returns the format of a file that starts with head.
 func detect(head []byte) (Type, error) {

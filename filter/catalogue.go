@@ -4,6 +4,15 @@ package filter
 func Catalogue() []Entry {
 	return []Entry{
 		blurEntry,
+		lensEntry,
+		motionEntry,
+		sharpenEntry,
+		convolveEntry,
+		spmvEntry,
+		edgesEntry,
+		grayEntry,
+		invertEntry,
+		normalizeEntry,
 	}
 }
 
@@ -15,8 +24,8 @@ type Entry struct {
 	// Example is typical flags for the filter's command.
 	Example string
 	// New returns the filter's parameters at their defaults, and a function that
-	// returns the filter as they then stand.
-	New func() (params []Param, build func() Filter)
+	// loads any files that they then name and returns the filter.
+	New func() (params []Param, build func(Files) (Filter, error))
 }
 
 // declare completes the entry of a filter that lists its own parameters.
@@ -24,9 +33,19 @@ func declare[F Filter, P interface {
 	*F
 	params() []Param
 }](defaults F, e Entry) Entry {
-	e.New = func() ([]Param, func() Filter) {
+	e.New = func() ([]Param, func(Files) (Filter, error)) {
 		f := defaults
-		return P(&f).params(), func() Filter { return f }
+		params := P(&f).params()
+		return params, func(files Files) (Filter, error) {
+			for _, p := range params {
+				if p.load != nil {
+					if err := p.load(files); err != nil {
+						return nil, err
+					}
+				}
+			}
+			return f, validate(params)
+		}
 	}
 	return e
 }

@@ -10,38 +10,51 @@ import (
 
 // Depth changes the sample type. After a linear filter it takes the unrounded values.
 //
-// To float32, values are kept: 255 stays 255. Between uint8 and uint16, white
-// stays white. Other types have no agreed white, so turning them into uint8 or
-// uint16 takes a Range.
+// To float32, values are kept: 255 stays 255. To uint8 or uint16, white stays
+// white, and numbers such as those of [Edges] become their picture. Input of any
+// other type has no agreed white, so making it uint8 or uint16 takes a Range.
 //
-//	filter.Chain{filter.Gaussian{Sigma: 2}, filter.Depth{Sample: raster.Uint16}}
+//	filter.Chain{filter.Edges{}, filter.Depth{Sample: raster.Uint8}}
 type Depth struct {
 	// Sample is Uint8, Uint16 or Float32.
 	Sample raster.Sample
-	// Range, if set, is the values that become black and white: 0 and 255, 0 and
-	// 65535, or 0 and 1. Integer results are clamped.
+	// Range, if set, is the colour values that become black and white: 0 and 255,
+	// 0 and 65535, or 0 and 1. Integer results are clamped. Opacity stays as it is.
 	Range kernels.Range
-}
-
-// NeedsRange reports whether converting from samples of the given type takes a Range.
-func (d Depth) NeedsRange(from raster.Sample) bool {
-	return !d.Sample.IsFloat() && from != raster.Uint8 && from != raster.Uint16
 }
 
 // Plan implements [Filter].
 func (d Depth) Plan(in Stage) (Stage, error) {
-	if !d.Sample.IsNative() {
+	from := d.Range
+	switch {
+	case !d.Sample.IsNative():
 		return in, fmt.Errorf("%w: depth is %v; choose uint8, uint16 or float32", fault.ErrParameter, d.Sample)
-	}
-	c := kernels.Convert{From: d.Range, To: kernels.FullRange(d.Sample), Out: d.Sample}
-	switch from := in.Format().Sample; {
-	case d.Range != kernels.Range{}:
-	case d.NeedsRange(from):
-		return in, fmt.Errorf("%w: converting %v to %v takes a range that says what is black and white", fault.ErrParameter, from, d.Sample)
+	case from != kernels.Range{}:
 	case d.Sample.IsFloat():
-		c = kernels.Cast(d.Sample)
+		return in.Convert(kernels.Cast(d.Sample)), nil
+	case in.scale.Assumed:
+		return in, fmt.Errorf("%w: converting %v to %v takes a range that says what is black and white", fault.ErrParameter, in.scale.Depth, d.Sample)
 	default:
-		c.From = kernels.FullRange(from)
+		from = in.scale.Range
 	}
-	return in.Convert(c).Rounded(), c.From.Validate()
+	out := rescale(in, from, d.Sample)
+	out.scale = fullScale(d.Sample)
+	return out.Rounded(), from.Validate()
+}
+
+// rescale maps colour from a range, and alpha from its own, to the whole range of a type.
+func rescale(in Stage, from kernels.Range, sample raster.Sample) Stage {
+	to := kernels.FullRange(sample)
+	if in.format.Alpha == raster.NoAlpha || from == (kernels.Range{High: in.scale.Opaque}) {
+		return in.Convert(kernels.Convert{From: from, To: to, Out: sample})
+	}
+	out := in.straight().formula(kernels.Formula{
+		Colour:   kernels.Sample(0).With(kernels.Minus, kernels.Number(from.Low)).With(kernels.Times, kernels.Number(to.High/(from.High-from.Low))),
+		Alpha:    in.alpha().With(kernels.Times, kernels.Number(to.High/in.scale.Opaque)),
+		Channels: in.format.Channels,
+	}).Convert(kernels.Cast(sample))
+	if in.format.Alpha == raster.Premultiplied {
+		return out.Rounded().Convert(kernels.Convert{From: to, To: to, Premultiply: true, Out: sample})
+	}
+	return out
 }

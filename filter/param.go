@@ -1,14 +1,17 @@
 package filter
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"image"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/sparse"
 )
 
 // Param is one parameter of a filter, bound to the field that holds it. It is a
@@ -25,6 +28,7 @@ type Param struct {
 	show    func() string
 	parse   func(text string) bool
 	valid   func() bool
+	load    func(Files) error // nil unless the value may name a file
 }
 
 // String returns the current value as Set would take it.
@@ -48,10 +52,18 @@ func (p Param) refuse(value string) error {
 func validate(params []Param) error {
 	for _, p := range params {
 		if !p.valid() {
-			return p.refuse(p.show())
+			return p.refuse(cmp.Or(p.show(), "not set"))
 		}
 	}
 	return nil
+}
+
+// where narrows the values that p takes.
+func (p Param) where(holds func() bool, condition string) Param {
+	valid := p.valid
+	p.valid = func() bool { return valid() && holds() }
+	p.Help, p.accepts = p.Help+" "+condition, p.accepts+" "+condition
+	return p
 }
 
 // interval is the numbers from low to high, inclusive.
@@ -67,6 +79,76 @@ func parseNumber(text string, into *float64) bool {
 	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	*into = v
 	return err == nil
+}
+
+// largestLevel bounds a parameter that is a sample value, so that its square fits in float32.
+const largestLevel = 1e18
+
+func number(name string, v *float64, r interval, help string) Param {
+	return Param{
+		Name: name, Help: help + ", " + r.String(),
+		kind: "number", accepts: "a number " + r.String(),
+		show:  func() string { return showNumber(*v) },
+		parse: func(text string) bool { return parseNumber(text, v) },
+		valid: func() bool { return r.holds(*v) },
+	}
+}
+
+// numberOrAuto declares a number that may be [Automatic], written "auto".
+func numberOrAuto(name string, v *float64, r interval, help string) Param {
+	p := number(name, v, r, help)
+	p.Help, p.accepts = help+", or auto", p.accepts+", or auto"
+	p.show = func() string {
+		if *v == Automatic {
+			return "auto"
+		}
+		return showNumber(*v)
+	}
+	p.parse = func(text string) bool {
+		*v = Automatic
+		return text == "auto" || parseNumber(text, v) && r.holds(*v)
+	}
+	p.valid = func() bool { return *v == Automatic || r.holds(*v) }
+	return p
+}
+
+func count(name string, v *int, r interval, help string) Param {
+	return Param{
+		Name: name, Help: help + ", " + r.String(),
+		kind: "int", accepts: "a whole number " + r.String(),
+		show:  func() string { return strconv.Itoa(*v) },
+		parse: func(text string) bool { return parseWhole(text, v) },
+		valid: func() bool { return r.holds(float64(*v)) },
+	}
+}
+
+func parseWhole(text string, into *int) bool {
+	v, err := strconv.Atoi(strings.TrimSpace(text))
+	*into = v
+	return err == nil
+}
+
+// position declares a point written x,y. The word absent stands for nil.
+func position(name string, v **image.Point, absent, help string) Param {
+	return Param{
+		Name: name, Help: help,
+		kind: "x,y", accepts: "two whole numbers as x,y, or " + absent,
+		show: func() string {
+			if *v == nil {
+				return absent
+			}
+			return fmt.Sprintf("%d,%d", (*v).X, (*v).Y)
+		},
+		parse: func(text string) bool {
+			if *v = nil; text == absent {
+				return true
+			}
+			*v = new(image.Point)
+			x, y, _ := strings.Cut(text, ",")
+			return parseWhole(x, &(*v).X) && parseWhole(y, &(*v).Y)
+		},
+		valid: func() bool { return true },
+	}
 }
 
 // perAxis declares a number that is given once for both axes, or as x,y.
@@ -131,6 +213,20 @@ func borderParam(b *kernels.Border) Param {
 	return choice("border", b, kernels.BorderNames(), "what lies outside the image")
 }
 
+func algoParam(a *sparse.Algo) Param {
+	return choice("algo", a, sparse.AlgoNames(), "how to multiply by the kernel")
+}
+
+func linearParam(v *bool) Param {
+	return toggle("linear", v, "blur in linear light instead of sRGB values")
+}
+
+func angleParam(v *float64, help string) Param {
+	return number("angle", v, interval{-360, 360}, help+", in degrees anticlockwise")
+}
+
 // SharedParams returns the parameters that mean the same in every filter that
-// has them, bound to values of their own. They suit the defaults of [Parse].
-func SharedParams() []Param { return []Param{borderParam(new(kernels.Border))} }
+// has them, bound to values of their own. They suit the defaults of a [Parser].
+func SharedParams() []Param {
+	return []Param{borderParam(new(kernels.Border)), algoParam(new(sparse.Algo))}
+}

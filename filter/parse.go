@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -14,16 +15,25 @@ import (
 //
 // Steps are separated by |. Each is a name from the [Catalogue] and then
 // name=value pairs; a switch needs no value, and a value with spaces goes in
-// quotes. Each of defaults is a name=value pair for every step that has such a
-// parameter and does not set it.
-func Parse(text string, defaults ...string) (Chain, error) {
+// quotes. Parse opens no files; a [Parser] can.
+func Parse(text string) (Chain, error) { return Parser{}.Parse(text) }
+
+// Parser reads chains as [Parse] does, with more at hand.
+type Parser struct {
+	// Defaults holds name=value pairs for every step that has such a parameter and does not set it.
+	Defaults []string
+	Files    Files
+}
+
+// Parse reads one chain.
+func (parser Parser) Parse(text string) (Chain, error) {
 	steps, err := split(text)
 	if err != nil {
 		return nil, err
 	}
 	chain := make(Chain, len(steps))
 	for i, words := range steps {
-		if chain[i], err = parseStep(words, defaults); err != nil {
+		if chain[i], err = parser.step(words); err != nil {
 			return nil, err
 		}
 	}
@@ -52,7 +62,7 @@ func split(text string) ([][]string, error) {
 	return steps, nil
 }
 
-func parseStep(words, defaults []string) (Filter, error) {
+func (parser Parser) step(words []string) (Filter, error) {
 	if len(words) == 0 {
 		return nil, fmt.Errorf("%w: the chain has an empty step; write steps such as 'blur sigma=2', with | between them", fault.ErrParameter)
 	}
@@ -64,13 +74,13 @@ func parseStep(words, defaults []string) (Filter, error) {
 	applies := func(pair string) bool {
 		return slices.ContainsFunc(params, func(p Param) bool { return strings.HasPrefix(pair, p.Name+"=") })
 	}
-	pairs := slices.DeleteFunc(slices.Clone(defaults), func(pair string) bool { return !applies(pair) })
+	pairs := slices.DeleteFunc(slices.Clone(parser.Defaults), func(pair string) bool { return !applies(pair) })
 	for _, pair := range append(pairs, words[1:]...) {
 		if err := setPair(params, pair); err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name, err)
 		}
 	}
-	return build(), nil
+	return build(parser.Files)
 }
 
 func setPair(params []Param, pair string) error {
@@ -81,7 +91,7 @@ func setPair(params []Param, pair string) error {
 	}
 	if !hasValue {
 		if value = p.Implied; value == "" {
-			return fmt.Errorf("%w: %s needs a value, as in %s=%s", fault.ErrParameter, name, name, p)
+			return fmt.Errorf("%w: %s needs a value, as in %s=%s", fault.ErrParameter, name, name, cmp.Or(p.String(), strings.ToUpper(p.kind)))
 		}
 	}
 	if p.Set(value) != nil {
@@ -99,5 +109,5 @@ func find[T Entry | Param](items []T, nameOf func(T) string, name, noun string) 
 		}
 	}
 	var none T
-	return none, fmt.Errorf("%w: there is no %s %q; choose from: %s", fault.ErrParameter, noun, name, strings.Join(names, ", "))
+	return none, fmt.Errorf("%w: there is no %s %q; choose from: %s", fault.ErrParameter, noun, name, cmp.Or(strings.Join(names, ", "), "none"))
 }

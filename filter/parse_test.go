@@ -27,7 +27,7 @@ func TestParse(t *testing.T) {
 }
 
 func TestParseDefaultsYieldToSteps(t *testing.T) {
-	got, err := filter.Parse("blur | blur border=mirror", "border=wrap", "radius=3")
+	got, err := filter.Parser{Defaults: []string{"border=wrap", "radius=3"}}.Parse("blur | blur border=mirror")
 	testkit.OK(t, err)
 	if want := (filter.Chain{filter.Gaussian{Sigma: 2, Border: kernels.Wrap}, filter.Gaussian{Sigma: 2, Border: kernels.Mirror}}); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v", got)

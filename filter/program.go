@@ -30,7 +30,7 @@ func Compile(dev kernels.Device, format raster.Format, f Filter, options ...Opti
 	}
 	p := &Program{in: format, budget: newBudget(options)}
 	var err error
-	if p.graph, p.out, err = graphOf(dev, format, f); err != nil {
+	if p.graph, p.out, err = graphOf(dev, format, f, p.budget); err != nil {
 		return nil, err
 	}
 	if p.device, err = dev.Compile(p.graph); err != nil {

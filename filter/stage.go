@@ -8,106 +8,201 @@ import (
 
 // Stage is an image part way through a pipeline that is being planned.
 //
-// Its last primitive joins the graph only when the next step asks for it. That
+// Its last primitive joins the graph only when a later step asks for it. That
 // step says which sample type it wants, so a result is rounded once, by the
 // primitive that computes it, or is passed on in float32.
 type Stage struct {
 	format raster.Format
+	scale  Scale
 	// exact is the narrowest sample type that loses nothing of the image.
 	exact raster.Sample
-	emit  emitter
+	emit  *emitter
 }
 
-// emitter adds an image to the plan, with samples of type out.
-type emitter func(p *plan, out raster.Sample) (kernels.Value, error)
+// Scale says how the values of a stage show as a picture.
+type Scale struct {
+	// Range is the colour values that show as black and white.
+	kernels.Range
+	// Opaque is the alpha of an opaque pixel.
+	Opaque float64
+	// Depth is the sample type of the picture that the values came from.
+	Depth raster.Sample
+	// Assumed says that Range takes the input to lie from 0 to 1, since only
+	// uint8 and uint16 have an agreed white.
+	Assumed bool
+}
 
-// plan is a graph under construction for a device.
-type plan struct {
-	graph  *kernels.Graph
-	device kernels.Device
+// fullScale is that of a picture which uses the whole range of its type.
+func fullScale(s raster.Sample) Scale {
+	return Scale{Range: kernels.FullRange(s), Opaque: s.White(), Depth: s}
 }
 
 func sourceStage(f raster.Format) Stage {
-	return Stage{format: f, emit: func(*plan, raster.Sample) (kernels.Value, error) { return kernels.Source, nil }}.Rounded()
+	scale := fullScale(f.Sample)
+	if f.Sample != raster.Uint8 && f.Sample != raster.Uint16 {
+		scale.High, scale.Assumed = 1, true
+	}
+	source := emitter(func(*plan, raster.Sample) (kernels.Value, error) { return kernels.Source, nil })
+	return Stage{format: f, scale: scale, emit: &source}.Rounded()
 }
 
 // Format returns the format that the image would have if the pipeline ended here.
 func (s Stage) Format() raster.Format { return s.format }
 
+// Scale returns how the values show as a picture.
+func (s Stage) Scale() Scale { return s.scale }
+
 // Rounded returns the image with its values rounded and clamped to its format's sample type.
-func (s Stage) Rounded() Stage {
-	sample := computedAs(s.format.Sample)
-	stored := s
-	stored.exact = sample
-	stored.emit = func(p *plan, out raster.Sample) (kernels.Value, error) {
-		v, err := s.emit(p, sample)
+func (s Stage) Rounded() Stage { return s.storedAs(computedAs(s.format.Sample)) }
+
+func (s Stage) storedAs(sample raster.Sample) Stage {
+	stored := s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
+		v, err := p.value(s, sample)
 		if err != nil || out == sample {
 			return v, err
 		}
 		return p.graph.Add(kernels.Cast(out), v)
-	}
+	})
+	stored.exact = sample
 	return stored
 }
 
-// Multiply returns op times the image. Straight colour is weighted by alpha.
-func (s Stage) Multiply(op sparse.Operator) Stage {
-	weighted := s.format.Alpha == raster.Straight
-	return s.then(s.format, func(p *plan, in kernels.Value, out raster.Sample) (kernels.Value, error) {
+// Multiply returns op times the image. An average weights colour by alpha; any
+// other operator works on straight colour and copies alpha.
+func (s Stage) Multiply(op sparse.Operator, algo sparse.Algo) Stage {
+	if op.Averages() {
+		return s.product(op, algo, s.format.Alpha == raster.Straight)
+	}
+	return s.withColour(s.straight().product(op, algo, false))
+}
+
+// product multiplies every channel by op, with colour weighted by alpha or not.
+func (s Stage) product(op sparse.Operator, algo sparse.Algo, weighted bool) Stage {
+	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
+		in, err := p.value(s, s.exact)
+		if err != nil {
+			return 0, err
+		}
 		ends := kernels.Ends{Weigh: weighted, Unweigh: weighted, Out: out}
-		return op.Lower(p.graph, in, sparse.Target{Device: p.device, Ends: ends})
+		return op.Lower(p.graph, in, sparse.Target{Device: p.device, Algo: algo, MaxBytes: p.matrixBytes(), Ends: ends})
 	})
 }
 
 // Convert returns the image encoded anew. c.Out may be any sample type.
 func (s Stage) Convert(c kernels.Convert) Stage {
-	f := s.format.WithSample(c.Out)
-	switch {
-	case c.Plain():
-		s.format = f
-		return s
-	case c.Premultiply:
-		f.Alpha = raster.Premultiplied
-	case c.Unpremultiply:
-		f.Alpha = raster.Straight
+	result := s
+	if !c.Plain() {
+		result = s.apply(func(out raster.Sample) kernels.Op {
+			op := c
+			op.Out = out
+			return op
+		})
 	}
-	return s.then(f, func(p *plan, in kernels.Value, out raster.Sample) (kernels.Value, error) {
-		op := c
+	switch result.format.Sample = c.Out; {
+	case c.Premultiply:
+		result.format.Alpha = raster.Premultiplied
+	case c.Unpremultiply:
+		result.format.Alpha = raster.Straight
+	}
+	return result
+}
+
+// Map returns the image with each colour sample replaced by an expression, whose
+// input 0 is s and whose further inputs are others. Alpha is copied from s.
+func (s Stage) Map(colour kernels.Expr, others ...Stage) Stage {
+	return s.formula(kernels.Formula{Colour: colour, Alpha: s.alpha(), Channels: s.format.Channels}, others...)
+}
+
+// alpha returns the expression for the alpha of input 0, or nil if s has none.
+func (s Stage) alpha() kernels.Expr {
+	if s.format.Alpha == raster.NoAlpha {
+		return nil
+	}
+	return kernels.Channel(0, s.format.Channels-1)
+}
+
+func (s Stage) formula(f kernels.Formula, others ...Stage) Stage {
+	result := s.apply(func(out raster.Sample) kernels.Op {
+		op := f
 		op.Out = out
-		return p.graph.Add(op, in)
+		return op
+	}, others...)
+	if result.format.Channels = f.Channels; f.Alpha == nil {
+		result.format.Alpha = raster.NoAlpha
+	}
+	return result
+}
+
+// straight returns the image with premultiplied colour made straight.
+func (s Stage) straight() Stage {
+	if s.format.Alpha != raster.Premultiplied {
+		return s
+	}
+	r := kernels.Range{High: s.scale.Opaque}
+	return s.Convert(kernels.Convert{From: r, To: r, Unpremultiply: true, Out: s.format.Sample})
+}
+
+// onStraight applies step, which must keep alpha, to straight colour.
+func (s Stage) onStraight(step func(straight Stage) Stage) Stage {
+	if s.format.Alpha != raster.Premultiplied {
+		return step(s)
+	}
+	return s.withColour(step(s.straight()))
+}
+
+// withColour returns the straight colour of c with the alpha of s, and in the same kind.
+func (s Stage) withColour(c Stage) Stage {
+	if s.format.Alpha == raster.NoAlpha {
+		return c
+	}
+	result := c.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
+		if s.format.Alpha == raster.Straight {
+			return p.value(s.Map(kernels.Sample(1), c.storedAs(out)), out)
+		}
+		colour := kernels.Sample(1)
+		if !out.IsFloat() {
+			// Clamped only afterwards, colour could exceed alpha.
+			colour = colour.With(kernels.Min, kernels.Number(out.White()))
+		}
+		return p.value(s.Map(colour.With(kernels.Times, s.alpha().With(kernels.Over, kernels.Number(s.scale.Opaque))), c), out)
+	})
+	result.format.Alpha = s.format.Alpha
+	return result
+}
+
+// summary returns the one pixel that [kernels.Summary] makes of the image.
+func (s Stage) summary() Stage {
+	result := s.fixed(kernels.Summary{}, raster.Float32)
+	result.format = raster.Format{Width: 1, Height: 1, Channels: kernels.Mean + 1, Sample: raster.Float32}
+	return result
+}
+
+// scalar returns one float32 value computed from the channels of summaries.
+func (s Stage) scalar(e kernels.Expr, others ...Stage) Stage {
+	return s.formula(kernels.Formula{Colour: e, Channels: 1}, others...)
+}
+
+// fixed applies a primitive that always makes samples of the given type.
+func (s Stage) fixed(op kernels.Op, sample raster.Sample, others ...Stage) Stage {
+	return s.apply(func(raster.Sample) kernels.Op { return op }, others...).storedAs(sample)
+}
+
+// apply returns the result of a primitive on the unrounded values of s and others.
+func (s Stage) apply(op func(out raster.Sample) kernels.Op, others ...Stage) Stage {
+	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
+		inputs := make([]kernels.Value, 1+len(others))
+		for i, input := range append([]Stage{s}, others...) {
+			var err error
+			if inputs[i], err = p.value(input, input.exact); err != nil {
+				return 0, err
+			}
+		}
+		return p.graph.Add(op(out), inputs[0], inputs[1:]...)
 	})
 }
 
-// then returns the stage that step makes from this one's unrounded values.
-func (s Stage) then(f raster.Format, step func(p *plan, in kernels.Value, out raster.Sample) (kernels.Value, error)) Stage {
-	return Stage{format: f, exact: raster.Float32, emit: func(p *plan, out raster.Sample) (kernels.Value, error) {
-		in, err := s.emit(p, s.exact)
-		if err != nil {
-			return 0, err
-		}
-		return step(p, in, out)
-	}}
-}
-
-// graphOf returns the primitives that apply f to an image, and the result's format.
-func graphOf(dev kernels.Device, in raster.Format, f Filter) (*kernels.Graph, raster.Format, error) {
-	if err := in.Validate(); err != nil {
-		return nil, in, err
-	}
-	out, err := Chain{f}.Plan(sourceStage(in))
-	if err != nil {
-		return nil, in, err
-	}
-	if err := out.format.Validate(); err != nil {
-		return nil, in, err
-	}
-	g, err := kernels.NewGraph(in.WithSample(computedAs(in.Sample)))
-	if err != nil {
-		return nil, in, err
-	}
-	sample := computedAs(out.format.Sample)
-	last, err := out.emit(&plan{graph: g, device: dev}, sample)
-	if err == nil && last == kernels.Source {
-		_, err = g.Add(kernels.Cast(sample), last)
-	}
-	return g, out.format, err
+// then returns a stage like s whose values emit makes.
+func (s Stage) then(emit emitter) Stage {
+	s.exact, s.emit = raster.Float32, &emit
+	return s
 }

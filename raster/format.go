@@ -35,6 +35,14 @@ type Format struct {
 // Layout returns f. Through it, a type that embeds a Format is a kernels.Buffer.
 func (f Format) Layout() Format { return f }
 
+// Colours returns the number of channels that are not alpha.
+func (f Format) Colours() int {
+	if f.Alpha != NoAlpha {
+		return f.Channels - 1
+	}
+	return f.Channels
+}
+
 // PixelBytes returns the bytes in one pixel.
 func (f Format) PixelBytes() int { return f.Channels * f.Sample.Size() }
 

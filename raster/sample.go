@@ -57,6 +57,9 @@ func (s Sample) White() float64 { return samples[s].white }
 // IsFloat reports whether s is a floating-point type.
 func (s Sample) IsFloat() bool { return s == Float32 || s == Float64 }
 
+// IsSigned reports whether s is a signed integer type.
+func (s Sample) IsSigned() bool { return Int8 <= s && s <= Int64 }
+
 // IsNative reports whether devices read and write s directly.
 func (s Sample) IsNative() bool { return s == Uint8 || s == Uint16 || s == Float32 }
 

@@ -19,14 +19,14 @@ func (l line) factors() [3]*kernels.BandMatrix {
 	splineVariance := float64(l.step*l.step-1) / 3
 	rest, reach := math.Sqrt(l.sigma*l.sigma-2*splineVariance), int(l.cut*l.sigma)
 	if l.border.Period(l.n) == 0 {
-		blur := slide(bell(rest/float64(l.step), reach/l.step), g.cells, g.cells, 0, 1, l.border)
+		blur := slide(Bell(rest/float64(l.step), reach/l.step), g.cells, g.cells, 0, 1, l.border)
 		return [3]*kernels.BandMatrix{g.shrink(l.border), blur, g.grow()}
 	}
 	shrink := g.shrink(kernels.Constant)
 	if l.border == kernels.Mirror {
 		halveEnds(shrink)
 	}
-	return [3]*kernels.BandMatrix{shrink, g.periodicBlur(bell(rest, reach), shrink), g.grow()}
+	return [3]*kernels.BandMatrix{shrink, g.periodicBlur(Bell(rest, reach), shrink), g.grow()}
 }
 
 // grid is the cells, step samples apart, whose splines touch a line.

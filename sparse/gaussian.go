@@ -67,7 +67,7 @@ func (o Gaussian) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 	case reach == 0 && t.Weigh == t.Unweigh:
 		return g.Add(kernels.Cast(t.Out), in)
 	case t.Algo != Auto || !coarse || reach <= t.Device.StencilReach(f, t.Out):
-		return factored{x.taps(), y.taps(), o.Border}.lower(g, in, t)
+		return Factored{x.taps(), y.taps(), o.Border}.Lower(g, in, t)
 	}
 	xs, ys := x.factors(), y.factors()
 	var err error
@@ -127,10 +127,10 @@ func gauss(offset int, sigma float64) float64 {
 	return math.Exp(-0.5 * t * t)
 }
 
-func (l line) taps() kernels.Taps { return bell(l.sigma, l.reach) }
+func (l line) taps() kernels.Taps { return Bell(l.sigma, l.reach) }
 
-// bell returns a Gaussian sampled from -reach to reach and scaled to sum to one.
-func bell(sigma float64, reach int) kernels.Taps {
+// Bell returns a Gaussian sampled from -reach to reach and scaled to sum to one.
+func Bell(sigma float64, reach int) kernels.Taps {
 	taps := make(kernels.Taps, 2*reach+1)
 	taps[reach] = 1
 	for k := 1; k <= reach; k++ {

@@ -62,9 +62,9 @@ func (s Stencil) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Va
 		return 0, t.Algo.refuse("the kernel is not a column times a row")
 	}
 	if separable && t.Algo != Direct {
-		f := factored{centred(row, s.Anchor.X), centred(column, s.Anchor.Y), s.Border}
-		if t.Algo != Auto || len(f.x)+len(f.y) <= len(taps)+1 {
-			return f.lower(g, in, t)
+		f := Factored{centred(row, s.Anchor.X), centred(column, s.Anchor.Y), s.Border}
+		if t.Algo != Auto || len(f.X)+len(f.Y) <= len(taps)+1 {
+			return f.Lower(g, in, t)
 		}
 	}
 	return lowerTaps(g, in, taps, s.Border, t)
@@ -91,47 +91,4 @@ func centred(weights []float64, anchor int) kernels.Taps {
 	taps := make(kernels.Taps, 2*reach+1)
 	copy(taps[reach-anchor:], weights)
 	return taps
-}
-
-// factored is a kernel that is the column y times the row x.
-type factored struct {
-	x, y   kernels.Taps
-	border kernels.Border
-}
-
-func (f factored) lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
-	reach, format := image.Pt(f.x.Reach(), f.y.Reach()), g.Format(in)
-	// Padding would carry a NaN outside the kernel's own window.
-	padded := slices.Contains([]float64{f.x[0], f.x[2*reach.X], f.y[0], f.y[2*reach.Y]}, 0)
-	switch {
-	case t.Algo != Auto && t.Algo != Separable && max(reach.X, reach.Y) > kernels.MaxOffset:
-		return 0, t.Algo.refuse(fmt.Sprintf("the kernel reaches farther than %d pixels", kernels.MaxOffset))
-	case t.Algo == Direct:
-		k := DrawKernel(reach, func(dx, dy int) float64 { return f.x[reach.X+dx] * f.y[reach.Y+dy] })
-		return lowerTaps(g, in, k.Taps(reach), f.border, t)
-	case t.Algo >= CSR:
-		return f.writtenOut(g, in, t)
-	case max(reach.X, reach.Y) <= kernels.MaxReach && !(padded && format.Sample.IsFloat()):
-		return g.Add(kernels.Separable{X: f.x, Y: f.y, Border: f.border, Ends: t.Ends}, in)
-	case int64(len(f.x))*int64(min(len(f.x), format.Width))+int64(len(f.y))*int64(min(len(f.y), format.Height)) > maxFolded:
-		return 0, t.Algo.refuse("the kernel is too wide")
-	}
-	x, y := slide(f.x, format.Width, format.Width, 0, 1, f.border), slide(f.y, format.Height, format.Height, 0, 1, f.border)
-	return g.Add(kernels.Banded{X: x, Y: y, Ends: t.Ends}, in)
-}
-
-// maxFolded bounds the weights in rows that meet a border. Any [Kernel] is within it.
-const maxFolded = 1 << 26
-
-// writtenOut multiplies by a matrix for the row and then one for the column.
-func (f factored) writtenOut(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
-	row, column := NewKernel(f.x), Kernel{Width: 1, Height: len(f.y), Weights: f.y}
-	first, second := t, t
-	first.Ends, second.Weigh = kernels.Ends{Weigh: t.Weigh, Out: raster.Float32}, false
-	first.MaxBytes, second.MaxBytes = (t.MaxBytes+1)/2, (t.MaxBytes+1)/2
-	between, err := lowerTaps(g, in, row.Taps(row.Centre()), f.border, first)
-	if err != nil {
-		return 0, err
-	}
-	return lowerTaps(g, between, column.Taps(column.Centre()), f.border, second)
 }

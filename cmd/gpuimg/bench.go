@@ -34,7 +34,7 @@ func newBenchCommand() *cobra.Command {
 		Args:    operands("CHAIN", "IN"),
 	}
 	var m machine
-	parse := addChainFlags(cmd.Flags())
+	parse := addChainFlags(cmd.Flags(), &m)
 	m.addFlags(cmd.Flags())
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -67,10 +67,10 @@ func bench(cmd *cobra.Command, m *machine, f filter.Filter, path string) (r benc
 	defer func() { _ = release() }() // this frees the program and the buffers too
 	prog, err := filter.Compile(dev, in.Layout(), f, filter.MaxMemory(m.memory()))
 	if err != nil {
-		return r, about(in.name, err)
+		return r, aboutUnlessUsage(in.name, err)
 	}
 	if in.Layout().Bytes()+prog.Output().Bytes() > m.memory() {
-		return r, about(in.name, fmt.Errorf("%w: the image and its result pass the memory limit", fault.ErrMemoryLimit))
+		return r, fault.About(in.name, fmt.Errorf("%w: the image and its result pass the memory limit", fault.ErrMemoryLimit))
 	}
 	src, err := raster.ReadAll(in)
 	if err != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -19,9 +20,15 @@ func newFilterCommand(entry filter.Entry) *cobra.Command {
 		Use:     entry.Name + " [flags] IN OUT",
 		Short:   entry.Summary,
 		Long:    entry.Summary + ".\n\n" + filesHelp,
-		Example: fmt.Sprintf("  gpuimg %s %s in.png out.png", entry.Name, entry.Example),
+		Example: strings.TrimRight("  gpuimg "+entry.Name+" "+entry.Example, " ") + " in.png out.png",
 		Args:    operands("IN", "OUT"),
-		RunE:    func(cmd *cobra.Command, args []string) error { return j.run(cmd, build(), args[0], args[1]) },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f, err := build(j.files())
+			if err != nil {
+				return err
+			}
+			return j.run(cmd, f, args[0], args[1])
+		},
 	}
 	for _, p := range params {
 		addParam(cmd.Flags(), p)
@@ -40,10 +47,10 @@ func newRunCommand() *cobra.Command {
 		Use:     "run [flags] 'CHAIN' IN OUT",
 		Short:   "Apply a chain of filters",
 		Long:    "Apply a chain of filters.\n\n" + filesHelp + "\n\n" + chainHelp(),
-		Example: "  gpuimg run 'blur sigma=1 | blur sigma=12,0 linear' in.png out.png",
+		Example: "  gpuimg run 'gray | blur sigma=2 | edges method=canny' in.png out.png",
 		Args:    operands("CHAIN", "IN", "OUT"),
 	}
-	parse := addChainFlags(cmd.Flags())
+	parse := addChainFlags(cmd.Flags(), &j.machine)
 	j.addFlags(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		chain, err := parse(args[0])
@@ -62,7 +69,7 @@ func chainHelp() string {
 		line := "  " + entry.Name
 		params, _ := entry.New()
 		for _, p := range params {
-			line += fmt.Sprintf(" %s=%s", p.Name, p)
+			line += fmt.Sprintf(" %s=%s", p.Name, cmp.Or(p.String(), strings.ToUpper(p.Type())))
 		}
 		lines = append(lines, line)
 	}
@@ -70,7 +77,7 @@ func chainHelp() string {
 }
 
 // addChainFlags adds the flags that set a parameter for a whole chain, and returns a parser that applies them.
-func addChainFlags(flags *pflag.FlagSet) func(text string) (filter.Chain, error) {
+func addChainFlags(flags *pflag.FlagSet, m *machine) func(text string) (filter.Chain, error) {
 	shared := filter.SharedParams()
 	for _, p := range shared {
 		p.Help = "for steps that do not say, " + p.Help
@@ -83,6 +90,6 @@ func addChainFlags(flags *pflag.FlagSet) func(text string) (filter.Chain, error)
 				defaults = append(defaults, p.Name+"="+p.String())
 			}
 		}
-		return filter.Parse(text, defaults...)
+		return filter.Parser{Defaults: defaults, Files: m.files()}.Parse(text)
 	}
 }

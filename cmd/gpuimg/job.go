@@ -2,12 +2,14 @@ package main
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
 	"io"
 	"time"
 
 	"github.com/gpuimg/gpuimg/codec"
+	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/filter"
-	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -38,30 +40,31 @@ func (j *job) run(cmd *cobra.Command, f filter.Filter, inPath, outPath string) e
 	}
 	defer in.close()
 	fileType = cmp.Or(fileType, in.Type())
-	f, src, err := j.fitDepth(f, in, fileType)
-	if err != nil {
-		return err
-	}
+	fit := &fitDepth{Depth: filter.Depth{Sample: j.depth, Range: j.valueRange}, fileType: fileType}
 	dev, release, err := j.open()
 	if err != nil {
 		return err
 	}
 	defer func() { _ = release() }() // by then the result is written or the cause is known
-	prog, err := filter.Compile(dev, in.Layout(), f, filter.MaxMemory(j.memory()))
+	prog, err := filter.Compile(dev, in.Layout(), filter.Chain{f, fit}, filter.MaxMemory(j.memory()))
 	if err != nil {
-		return about(in.name, err)
+		return aboutUnlessUsage(in.name, err)
 	}
 	defer func() { _ = prog.Close() }()
 
+	var src raster.RowReader = in
+	if fit.assumed {
+		src = unitRange{in, make([]float64, in.Layout().RowSamples())}
+	}
 	newEncoder := func(w io.Writer) (*codec.Writer, error) {
 		return codec.NewWriter(w, fileType, prog.Output(), codec.Options{Quality: j.quality, Threads: j.threads, Metadata: in.Metadata()})
 	}
 	writing, err := writeImage(cmd, outPath, newEncoder, func(dst raster.RowWriter) error { return prog.Stream(cmd.Context(), dst, src) })
 	if err != nil {
-		return about(in.name, err)
+		return fault.About(in.name, err)
 	}
-	if from, to := in.Layout().Sample, prog.Output().Sample; j.depth == 0 && from != to {
-		j.note(cmd, "wrote "+from.String()+" samples as "+to.String()+"; a .npy file keeps their type")
+	if fit.narrowed != 0 {
+		j.note(cmd, fmt.Sprintf("wrote %v samples as %v; a .npy file keeps their type", fit.narrowed, prog.Output().Sample))
 	}
 	return j.report(cmd, outPath == standardStream, report{
 		Device: dev.Name(), Input: in.Layout().String(), Output: prog.Output().String(), Steps: prog.Explain(),
@@ -69,17 +72,10 @@ func (j *job) run(cmd *cobra.Command, f filter.Filter, inPath, outPath string) e
 	})
 }
 
-// fitDepth returns f followed by any change of depth that the flags or the file
-// type call for, and the rows to run it on.
-func (j *job) fitDepth(f filter.Filter, in *input, t codec.Type) (filter.Filter, raster.RowReader, error) {
-	format := in.Layout()
-	depth, needed, err := j.depthFor(t, format.Sample)
-	switch {
-	case !needed:
-		return f, in, err
-	case depth.Range == kernels.Range{} && depth.NeedsRange(format.Sample):
-		depth.Range = kernels.Range{Low: 0, High: 1}
-		return filter.Chain{f, depth}, unitRange{in, make([]float64, format.RowSamples())}, nil
+// aboutUnlessUsage names the input in an error that is not a parameter's fault.
+func aboutUnlessUsage(name string, err error) error {
+	if errors.Is(err, fault.ErrParameter) {
+		return err
 	}
-	return filter.Chain{f, depth}, in, nil
+	return fault.About(name, err)
 }

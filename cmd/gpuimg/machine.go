@@ -3,10 +3,13 @@ package main
 import (
 	"errors"
 	"fmt"
+	"io"
 	"math"
+	"os"
 	"strconv"
 	"strings"
 
+	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/auto"
@@ -56,6 +59,15 @@ func (m *machine) memory() int64 {
 		return filter.DefaultMaxMemory()
 	}
 	return m.maxMemory
+}
+
+func (m *machine) limits() codec.Limits {
+	return codec.Limits{MaxPixels: m.maxPixels, MaxBytes: m.memory()}
+}
+
+// files lets parameters name any file.
+func (m *machine) files() filter.Files {
+	return filter.Files{Open: func(name string) (io.ReadCloser, error) { return os.Open(name) }, Limits: m.limits()}
 }
 
 // open returns the chosen device and a function that releases it.

@@ -10,7 +10,6 @@ import (
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
-	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/internal/outfile"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
@@ -41,31 +40,9 @@ func (e *encoding) typeFor(path string) (codec.Type, error) {
 	}
 	t, err := codec.ParseType(extension)
 	if err != nil {
-		return 0, badUsage{about(path, fmt.Errorf("%w, as the extension or with --format", err))}
+		return 0, badUsage{fault.About(path, fmt.Errorf("%w, as the extension or with --format", err))}
 	}
 	return t, nil
-}
-
-// depthFor returns the step that makes samples of type from fit a file of type t,
-// and false if they can go in as they are.
-func (e *encoding) depthFor(t codec.Type, from raster.Sample) (filter.Depth, bool, error) {
-	step := filter.Depth{Sample: e.depth, Range: e.valueRange}
-	switch {
-	case e.depth != 0 && !t.Holds(e.depth):
-		return step, false, fmt.Errorf("%w: --depth: %v cannot hold %v samples; choose another depth, or write .npy", fault.ErrParameter, t, e.depth)
-	case e.depth != 0:
-	case t.Holds(from) && e.valueRange == kernels.Range{}:
-		return step, false, nil
-	case t.Holds(from) && from.IsNative():
-		step.Sample = from
-	case t.Holds(raster.Float32):
-		step.Sample = raster.Float32
-	case t.Holds(raster.Uint16) && from.Size() > 1:
-		step.Sample = raster.Uint16
-	default:
-		step.Sample = raster.Uint8
-	}
-	return step, true, nil
 }
 
 // output is an image file being written. Its errors name it.
@@ -77,7 +54,7 @@ type output struct {
 
 func (o *output) WriteRows(src *raster.Image) error {
 	defer track(&o.busy)()
-	return about(o.name, o.Writer.WriteRows(src))
+	return fault.About(o.name, o.Writer.WriteRows(src))
 }
 
 // writeImage gives the file at path the rows that fill writes, or leaves it as
@@ -88,7 +65,7 @@ func writeImage(cmd *cobra.Command, path string, newEncoder func(io.Writer) (*co
 	if path != standardStream {
 		file, err := outfile.Create(path)
 		if err != nil {
-			return 0, about(path, err)
+			return 0, fault.About(path, err)
 		}
 		defer file.Discard()
 		context.AfterFunc(cmd.Context(), file.Discard)
@@ -96,7 +73,7 @@ func writeImage(cmd *cobra.Command, path string, newEncoder func(io.Writer) (*co
 	}
 	var err error
 	if o.Writer, err = newEncoder(sink); err != nil {
-		return 0, about(o.name, err)
+		return 0, fault.About(o.name, err)
 	}
 	if err := fill(o); err != nil {
 		_ = o.Close() // it can only add that rows are missing
@@ -104,8 +81,8 @@ func writeImage(cmd *cobra.Command, path string, newEncoder func(io.Writer) (*co
 	}
 	start := time.Now()
 	if err := errors.Join(o.Close(), cmd.Context().Err()); err != nil {
-		return 0, about(o.name, err)
+		return 0, fault.About(o.name, err)
 	}
-	err = about(o.name, commit())
+	err = fault.About(o.name, commit())
 	return o.busy + time.Since(start), err
 }

@@ -1,0 +1,68 @@
+package filter
+
+import (
+	"fmt"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// emitter adds an image to the plan, with samples of type out.
+type emitter func(p *plan, out raster.Sample) (kernels.Value, error)
+
+// plan is a graph under construction for a device.
+type plan struct {
+	graph   *kernels.Graph
+	device  kernels.Device
+	budget  budget
+	emitted map[emission]kernels.Value
+}
+
+type emission struct {
+	*emitter
+	out raster.Sample
+}
+
+// value returns s with samples of type out, adding it to the graph the first time.
+func (p *plan) value(s Stage, out raster.Sample) (kernels.Value, error) {
+	if s.emit == nil {
+		return 0, fmt.Errorf("%w: a filter returned a stage that does not come from its input", fault.ErrParameter)
+	}
+	if v, ok := p.emitted[emission{s.emit, out}]; ok {
+		return v, nil
+	}
+	v, err := (*s.emit)(p, out)
+	if err == nil {
+		p.emitted[emission{s.emit, out}] = v
+	}
+	return v, err
+}
+
+// matrixBytes returns the memory for one operator's matrices. It leaves room for
+// the pixels and for the other operators of a filter such as a gradient.
+func (p *plan) matrixBytes() int64 { return max(int64(p.budget)/4, 1) }
+
+// graphOf returns the primitives that apply f to an image, and the result's format.
+func graphOf(dev kernels.Device, in raster.Format, f Filter, b budget) (*kernels.Graph, raster.Format, error) {
+	if err := in.Validate(); err != nil {
+		return nil, in, err
+	}
+	out, err := Chain{f}.Plan(sourceStage(in))
+	if err != nil {
+		return nil, in, err
+	}
+	if err := out.format.Validate(); err != nil {
+		return nil, in, err
+	}
+	g, err := kernels.NewGraph(in.WithSample(computedAs(in.Sample)))
+	if err != nil {
+		return nil, in, err
+	}
+	p, sample := plan{graph: g, device: dev, budget: b, emitted: map[emission]kernels.Value{}}, computedAs(out.format.Sample)
+	last, err := p.value(out, sample)
+	if err == nil && (last == kernels.Source || last != g.Output()) {
+		_, err = g.Add(kernels.Cast(sample), last)
+	}
+	return g, out.format, err
+}

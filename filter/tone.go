@@ -1,0 +1,100 @@
+package filter
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// Gray replaces red, green and blue with their luma, 0.299 R + 0.587 G + 0.114 B.
+// It keeps alpha, and leaves a gray image as it is.
+//
+//	filter.Chain{filter.Gray{}, filter.Edges{}}
+type Gray struct{}
+
+var grayEntry = declare(Gray{}, Entry{Name: "gray", Summary: "Reduce colour to its brightness"})
+
+func (*Gray) params() []Param { return nil }
+
+// Plan implements [Filter].
+func (Gray) Plan(in Stage) (Stage, error) {
+	switch colours := in.format.Colours(); colours {
+	case 1:
+		return in, nil
+	case 3:
+		part := func(channel int, weight float64) kernels.Expr {
+			return kernels.Channel(0, channel).With(kernels.Times, kernels.Number(weight))
+		}
+		luma := part(0, 0.299).With(kernels.Plus, part(1, 0.587)).With(kernels.Plus, part(2, 0.114))
+		return in.formula(kernels.Formula{Colour: luma, Alpha: in.alpha(), Channels: in.format.Channels - 2}), nil
+	default:
+		return in, fmt.Errorf("%w: gray needs red, green and blue, not %d channels of data", fault.ErrUnsupported, colours)
+	}
+}
+
+// Invert exchanges black and white, and keeps alpha. Integers are reflected within
+// their type's range, and floats from the input become 1 - v.
+//
+//	filter.Chain{filter.Edges{Method: filter.Canny}, filter.Invert{}}
+type Invert struct{}
+
+var invertEntry = declare(Invert{}, Entry{Name: "invert", Summary: "Exchange black and white"})
+
+func (*Invert) params() []Param { return nil }
+
+// Plan implements [Filter].
+func (Invert) Plan(in Stage) (Stage, error) {
+	ends := in.scale.Low + in.scale.High
+	switch sample := in.format.Sample; {
+	case sample.IsSigned():
+		ends = -1
+	case !sample.IsFloat():
+		ends = sample.White()
+	}
+	total := kernels.Number(ends)
+	if in.format.Alpha == raster.Premultiplied {
+		total = in.alpha().With(kernels.Times, kernels.Number(ends/in.scale.Opaque))
+	}
+	return in.Map(total.With(kernels.Minus, kernels.Sample(0))), nil
+}
+
+// Normalize stretches colour linearly, so that the least sample of any channel
+// becomes 0 and the greatest white: the type's largest value, or 1 for floats.
+// It leaves alpha and a flat image as they are, and ignores NaN and no-data values.
+//
+//	filter.Chain{filter.Edges{}, filter.Normalize{}}
+type Normalize struct{}
+
+var normalizeEntry = declare(Normalize{}, Entry{Name: "normalize", Summary: "Stretch the values from black to white"})
+
+func (*Normalize) params() []Param { return nil }
+
+// Plan implements [Filter].
+func (Normalize) Plan(in Stage) (Stage, error) {
+	white := in.format.Sample.White()
+	out := in.onStraight(func(colour Stage) Stage {
+		low, width := extent(colour)
+		stretch := kernels.Sample(0).With(kernels.Minus, kernels.Channel(1, 0)).With(kernels.Over, kernels.Channel(2, 0))
+		return colour.Map(stretch.With(kernels.Times, kernels.Number(white)), low, width)
+	})
+	out.scale.Range, out.scale.Assumed = kernels.Range{High: white}, false
+	return out, nil
+}
+
+// extent returns the least sample and the distance to the greatest, or for a flat image 0 and its white.
+func extent(in Stage) (low, width Stage) {
+	least, white := kernels.Channel(0, kernels.Least), in.scale.High
+	distance := kernels.Channel(0, kernels.Greatest).With(kernels.Minus, least)
+	if !in.format.Sample.IsFloat() {
+		// Less than this is the rounding noise of an earlier step.
+		distance, white = distance.With(kernels.Gate, kernels.Number(0.25)), in.format.Sample.White()
+	}
+	one := kernels.Number(1)
+	varies := distance.With(kernels.Times, kernels.Number(math.MaxFloat32)).With(kernels.Min, one)
+	summary := in.summary()
+	return summary.scalar(varies.With(kernels.Times, least)),
+		summary.scalar(one.With(kernels.Minus, varies).With(kernels.Times, kernels.Number(white)).With(kernels.Plus, distance))
+}

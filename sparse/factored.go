@@ -1,0 +1,64 @@
+package sparse
+
+import (
+	"fmt"
+	"image"
+	"slices"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// Factored is the [Stencil] whose kernel is the column Y times the row X, anchored at its centre.
+type Factored struct {
+	X, Y   kernels.Taps
+	Border kernels.Border
+}
+
+// Averages implements [Operator].
+func (f Factored) Averages() bool { return averages(f.X) && averages(f.Y) }
+
+// Lower implements [Operator].
+func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
+	if len(f.X)%2 == 0 || len(f.Y)%2 == 0 || !(0 < norm(f.X)*norm(f.Y) && norm(f.X)*norm(f.Y) < kernels.NoData) {
+		return 0, fmt.Errorf("%w: each factor needs an odd number of finite taps, not all zero", fault.ErrParameter)
+	}
+	if err := f.Border.Validate(); err != nil {
+		return 0, err
+	}
+	reach, format := image.Pt(f.X.Reach(), f.Y.Reach()), g.Format(in)
+	// Padding would carry a NaN outside the kernel's own window.
+	padded := slices.Contains([]float64{f.X[0], f.X[2*reach.X], f.Y[0], f.Y[2*reach.Y]}, 0)
+	switch {
+	case t.Algo != Auto && t.Algo != Separable && max(reach.X, reach.Y) > kernels.MaxOffset:
+		return 0, t.Algo.refuse(fmt.Sprintf("the kernel reaches farther than %d pixels", kernels.MaxOffset))
+	case t.Algo == Direct:
+		k := DrawKernel(reach, func(dx, dy int) float64 { return f.X[reach.X+dx] * f.Y[reach.Y+dy] })
+		return lowerTaps(g, in, k.Taps(reach), f.Border, t)
+	case t.Algo >= CSR:
+		return f.writtenOut(g, in, t)
+	case max(reach.X, reach.Y) <= kernels.MaxReach && !(padded && format.Sample.IsFloat()):
+		return g.Add(kernels.Separable{X: f.X, Y: f.Y, Border: f.Border, Ends: t.Ends}, in)
+	case int64(len(f.X))*int64(min(len(f.X), format.Width))+int64(len(f.Y))*int64(min(len(f.Y), format.Height)) > maxFolded:
+		return 0, t.Algo.refuse("the kernel is too wide")
+	}
+	x, y := slide(f.X, format.Width, format.Width, 0, 1, f.Border), slide(f.Y, format.Height, format.Height, 0, 1, f.Border)
+	return g.Add(kernels.Banded{X: x, Y: y, Ends: t.Ends}, in)
+}
+
+// maxFolded bounds the weights in rows that meet a border. Any [Kernel] is within it.
+const maxFolded = 1 << 26
+
+// writtenOut multiplies by a matrix for the row and then one for the column.
+func (f Factored) writtenOut(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
+	row, column := NewKernel(f.X), Kernel{Width: 1, Height: len(f.Y), Weights: f.Y}
+	first, second := t, t
+	first.Ends, second.Weigh = kernels.Ends{Weigh: t.Weigh, Out: raster.Float32}, false
+	first.MaxBytes, second.MaxBytes = (t.MaxBytes+1)/2, (t.MaxBytes+1)/2
+	between, err := lowerTaps(g, in, row.Taps(row.Centre()), f.Border, first)
+	if err != nil {
+		return 0, err
+	}
+	return lowerTaps(g, between, column.Taps(column.Centre()), f.Border, second)
+}
