@@ -2,14 +2,16 @@ package sparse
 
 import (
 	"fmt"
+	"image"
 	"math"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
-// MaxNonZeros is the most entries in a [Matrix], which indexes them with int32.
-const MaxNonZeros = math.MaxInt32
+// MaxNonZeros is the most entries in a matrix that is written out, whole or in bands.
+// Past it the error is [fault.ErrTooLarge]. Rows that adaptive CSR shares do not count.
+const MaxNonZeros = kernels.MaxEntries
 
 // Matrix is a matrix in CSR. Row y*width+x makes pixel (x, y), and column
 // y*width+x reads it. [Auto] and [ACSR] run it as adaptive CSR, and [CSR] as it is.
@@ -25,6 +27,8 @@ type Matrix struct {
 	// Origin, if set, is where the size was stated, as in "A.mtx: line 3". The error
 	// for a matrix that does not fit the image starts with it.
 	Origin string
+	// NoSharing makes adaptive CSR write out every row, even one that repeats. It is for comparisons.
+	NoSharing bool
 }
 
 // Validate returns an error unless m is well formed and its weights are finite.
@@ -83,7 +87,7 @@ func (m *Matrix) Adjoint() (*Matrix, error) {
 		return nil, err
 	}
 	t := &Matrix{
-		Rows: m.Cols, Cols: m.Rows, Origin: m.Origin,
+		Rows: m.Cols, Cols: m.Rows, Origin: m.Origin, NoSharing: m.NoSharing,
 		RowStart: make([]int32, m.Cols+1), Col: make([]int32, len(m.Col)), Val: make([]float32, len(m.Val)),
 	}
 	for _, c := range m.Col {
@@ -105,11 +109,19 @@ func (m *Matrix) Adjoint() (*Matrix, error) {
 }
 
 // Lower implements [Operator].
-func (m *Matrix) Lower(*kernels.Graph, kernels.Value, Target) (kernels.Value, error) {
-	return 0, fmt.Errorf("%w: written-out matrices", fault.ErrUnsupported)
-}
-
-// Matrix writes p out for an image of that size.
-func (p PerPixel) Matrix(width, height int) (*Matrix, error) {
-	return nil, fmt.Errorf("%w: written-out matrices", fault.ErrUnsupported)
+func (m *Matrix) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
+	f := g.Format(in)
+	if m != nil && (int64(m.Rows) != f.Pixels() || int64(m.Cols) != f.Pixels()) {
+		err := fmt.Errorf("%w: the matrix is %dx%d, but a %dx%d image needs one of %[6]dx%[6]d", fault.ErrParameter, m.Rows, m.Cols, f.Width, f.Height, f.Pixels())
+		if m.Origin != "" {
+			err = fmt.Errorf("%s: %w", m.Origin, err)
+		}
+		return 0, err
+	}
+	if err := m.Validate(); err != nil {
+		return 0, err
+	}
+	size := image.Pt(f.Width, f.Height)
+	s := &source{PerPixel: PerPixel{Reach: size, Border: kernels.Constant, NoSharing: m.NoSharing}, csr: m, size: size}
+	return s.lower(g, in, t)
 }

@@ -25,6 +25,8 @@ func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Im
 		return Product(src, bandMatrix(op.X), bandMatrix(op.Y), op.Ends)
 	case kernels.Stencil:
 		return PerPixel(src, func(int, int) []kernels.Tap { return op.Taps }, op.Border, op.Ends)
+	case kernels.SpMV:
+		return spmv(op, src)
 	case kernels.Gradient:
 		return gradient(op, src)
 	case kernels.Ridges:
