@@ -7,6 +7,7 @@ import (
 	"log"
 
 	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -47,4 +48,24 @@ func ExampleCompile() {
 	// Output:
 	// [0.05 0.24 0.40 0.24 0.05]
 	// [0.11 0.48 0.80 0.48 0.11]
+}
+
+// Glow lightens an image with its own blur.
+type Glow struct{ Sigma float64 }
+
+func (g Glow) Plan(in filter.Stage) (filter.Stage, error) {
+	blurred, err := filter.Gaussian{Sigma: g.Sigma}.Plan(in)
+	return in.Map(kernels.Sample(0).With(kernels.Max, kernels.Sample(1)), blurred), err
+}
+
+func ExampleFilter() {
+	img := image.NewGray(image.Rect(0, 0, 7, 1))
+	img.Pix[3] = 200
+
+	out, err := filter.Apply(context.Background(), img, Glow{Sigma: 1})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%d\n", out.(*image.Gray).Pix)
+	// Output: [1 11 48 200 48 11 1]
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -69,6 +70,11 @@ func read(t *testing.T, path string) []byte {
 	content, err := os.ReadFile(path)
 	testkit.OK(t, err)
 	return content
+}
+
+func write(t *testing.T, path, content string) {
+	t.Helper()
+	testkit.OK(t, os.WriteFile(path, []byte(content), 0o666))
 }
 
 // inFolder moves the test to a new folder that holds in.png, and returns that picture.
@@ -177,9 +183,9 @@ func TestBadUsage(t *testing.T) {
 func TestFailuresLeaveFilesAlone(t *testing.T) {
 	inFolder(t)
 	whole := read(t, "in.png")
-	testkit.OK(t, os.WriteFile("old.png", []byte("precious"), 0o666))
+	write(t, "old.png", "precious")
 	for _, size := range []int{0, 5, 40, len(whole) / 2, len(whole) - 1} {
-		testkit.OK(t, os.WriteFile("cut.png", whole[:size], 0o666))
+		write(t, "cut.png", string(whole[:size]))
 		for _, out := range []string{"new.png", "old.png", "cut.png"} {
 			refuse(t, exitFailed, "cut.png: ", "blur", "cut.png", out)
 		}
@@ -244,8 +250,17 @@ func TestReports(t *testing.T) {
 
 func TestEveryExampleRuns(t *testing.T) {
 	inFolder(t)
-	for _, entry := range filter.Catalogue() {
-		succeed(t, entry.Name+" "+entry.Example+" in.png out.png")
+	write(t, "A.mtx", "%%MatrixMarket matrix coordinate real general\n13500 13500 1\n1 2 0.5\n")
+	words := regexp.MustCompile(`'[^']*'|\S+`)
+	for _, cmd := range newRoot(io.Discard).Commands() {
+		if args := words.FindAllString(cmd.Example, -1); len(args) > 0 && args[0] == "gpuimg" {
+			for i := range args {
+				args[i] = strings.Trim(args[i], "'")
+			}
+			succeed(t, "", args[1:]...)
+		} else if cmd.GroupID == "filters" {
+			t.Errorf("%s has no example", cmd.Name())
+		}
 	}
 }
 
