@@ -24,7 +24,9 @@ func TestDifferenceIsInLevelsOutsideTheMargin(t *testing.T) {
 	if err != nil || math.Abs(d.worst-255.0/4) > 1e-3 || math.Abs(d.mean-255.0/4/64) > 1e-3 {
 		t.Errorf("got %+v, %v; want a quarter of white in one of 64 samples", d, err)
 	}
-	for _, limit := range []tolerance{{63, 1, 1}, {64, 0.9, 1}, {64, 255, 0}, {255, 255, 5}} {
+	for _, limit := range []tolerance{
+		{worst: 63, mean: 1, margin: 1}, {worst: 64, mean: 0.9, margin: 1}, {worst: 64, mean: 255}, {worst: 255, mean: 255, margin: 5},
+	} {
 		if _, err := limit.check(ours, theirs); err == nil {
 			t.Errorf("%+v passed", limit)
 		}
@@ -35,12 +37,35 @@ func TestDifferenceIsInLevelsOutsideTheMargin(t *testing.T) {
 	}
 }
 
+func TestNumbersAreComparedOnTheScaleOfTheInput(t *testing.T) {
+	ours, theirs := raster.New(rgba8().sized(1, 1).WithSample(raster.Float32)), raster.New(rgba8().sized(1, 1).WithSample(raster.Int16))
+	ours.Store([]float64{-1020, 7, 0, 255}, 0, 0)
+	theirs.Store([]float64{-1020, 9, 0, 0}, 0, 0)
+	if d, err := (tolerance{worst: 1, mean: 1, white: 255}).check(ours, theirs); err == nil || math.Abs(d.worst-2) > 1e-9 {
+		t.Errorf("got %v, %v; want 2 levels, whatever the alpha", d, err)
+	}
+}
+
+func TestEdgeMapsAreComparedByTheirEdges(t *testing.T) {
+	ours, theirs := raster.New(gray8().sized(100, 100).Format), raster.New(gray8().sized(100, 100).Format)
+	if _, err := (tolerance{shared: 0.1}).check(ours, theirs); err == nil {
+		t.Error("maps with no edges passed")
+	}
+	copy(ours.Pix, []byte{255, 255, 255, 0})
+	copy(theirs.Pix, []byte{0, 255, 255, 255})
+	if d, err := (tolerance{shared: 0.51}).check(ours, theirs); err == nil || d.shared != 0.5 {
+		t.Errorf("got %v, %v; want two of four shared", d, err)
+	}
+}
+
 func TestTargets(t *testing.T) {
 	reference := result{row: row{input: rgba8().sized(10, 10)}, ours: score{time: 8 * time.Millisecond}}
 	r := result{
-		row:  row{input: gray8().sized(10, 10)},
-		ours: score{time: 4 * time.Millisecond, fileBytes: 6, peakBytes: 50e6},
+		row:   row{input: gray8().sized(10, 10)},
+		ours:  score{time: 4 * time.Millisecond, fileBytes: 6, peakBytes: 50e6},
+		floor: score{time: 3 * time.Millisecond},
 		peers: []score{
+			{name: "(aside)", time: time.Millisecond, fileBytes: 9},
 			{name: "a slow", time: 40 * time.Millisecond, fileBytes: 9},
 			{name: "a fast", time: 10 * time.Millisecond, fileBytes: 9},
 			{name: "b", time: 6 * time.Millisecond, fileBytes: 5},
@@ -52,6 +77,7 @@ func TestTargets(t *testing.T) {
 	}{
 		{faster(2, "a"), "2x a: met (2.50x)"},
 		{faster(2, "b"), "2x b: **missed** (1.50x)"},
+		{fasterOrNearCopy(2, "b"), "2x b or 1.5x a copy: met (1.50x, 1.33x)"},
 		{atMost(5), "5 ms: met (4.00)"},
 		{atMost(3), "3 ms: **missed** (4.00)"},
 		{perByte(1.5, reference.row), "1.5x RGBA8's time per byte: **missed** (2.00x)"},
@@ -82,7 +108,7 @@ func TestTurnsAlternateUntilPatienceRunsOut(t *testing.T) {
 // runRows runs rows on the CPU with no repeats to speak of.
 func runRows(ctx context.Context, python string, rows ...row) (string, error) {
 	var table strings.Builder
-	err := suite{open: openCPU, turn: 1, patience: 1, rows: rows}.run(ctx, &table, options{threads: 2, python: python})
+	err := suite{open: openCPU, turn: 1, patience: 1, rows: rows}.run(ctx, &table, options{threads: 2, python: python, photo: "../samples/dusk.png"})
 	return table.String(), err
 }
 
@@ -109,7 +135,7 @@ func TestCPUPeersAgree(t *testing.T) {
 	if python == "" {
 		t.Skip("GPUIMG_PYTHON is not set")
 	}
-	rows := selectRows(cpuRows(), options{rows: regexp.MustCompile("sigma=[23],"), size: image.Pt(131, 97)})
+	rows := selectRows(cpuRows(), options{rows: regexp.MustCompile("sigma=[23],|^(convolve|edges|sharpen|lens|motion|gray)"), size: image.Pt(131, 97)})
 	table, err := runRows(t.Context(), python, rows...)
 	if err != nil || !strings.Contains(table, "OpenCV") {
 		t.Errorf("got %v and\n%s", err, table)

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"image"
 	_ "image/jpeg" // Outputs are checked with decoders other than gpuimg's.
@@ -14,19 +13,20 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// commandRow times whole processes that blur a photograph, from and to files with that extension.
-func commandRow(sigma float64, extension string, peers []entrant, targets ...target) row {
+// commandRow times whole processes that filter a photograph, from and to files with that extension.
+func commandRow(arguments, extension string, peers []entrant, targets ...target) row {
 	in := newPicture("photograph"+extension, 3, raster.Uint8, raster.NoAlpha).sized(4000, 3000)
 	ours := command("gpuimg", tolerance{}, func(o options, in, out string) []string {
-		return []string{o.gpuimg, "blur", "--sigma", fmt.Sprint(sigma), "--device", "cpu", "--threads", strconv.Itoa(o.threads), in, out}
+		return slices.Concat([]string{o.gpuimg}, strings.Fields(arguments), []string{"--device", "cpu", "--threads", strconv.Itoa(o.threads), in, out})
 	})
 	floor := command("cp", tolerance{}, func(_ options, in, out string) []string { return []string{"cp", in, out} })
-	return row{fmt.Sprintf("gpuimg blur --sigma %g", sigma), in, ours, floor, peers, targets}
+	return row{"gpuimg " + arguments, in, ours, floor, peers, targets}
 }
 
 // vipsBlur saves with the given options, such as "[Q=90]".
@@ -59,7 +59,7 @@ func command(name string, limit tolerance, line func(o options, in, out string) 
 // photograph returns the path of the middle of the photograph, saved as cameras and editors do.
 func (s *session) photograph(ctx context.Context, in picture) (string, error) {
 	if s.photo == "" {
-		return "", errors.New("there is no photograph; name one with -photo")
+		return "", errNoPhotograph
 	}
 	path := s.path(in.name)
 	if _, err := os.Stat(path); err == nil {

@@ -9,13 +9,29 @@ import (
 )
 
 // difference measures two outputs' premultiplied samples, in 255ths of white.
-type difference struct{ worst, mean float64 }
+type difference struct {
+	worst, mean float64
+	// shared, for maps of edges, is the share of the pixels marked in either that are marked in both.
+	shared float64
+}
+
+func (d difference) String() string {
+	if d.shared > 0 {
+		return fmt.Sprintf("%.2f%% of edge pixels shared", 100*d.shared)
+	}
+	return fmt.Sprintf("%.2f / %.2f", d.worst, d.mean)
+}
 
 // tolerance bounds a [difference].
 type tolerance struct {
 	worst, mean float64
 	// margin is the pixels left out on each side, for a peer with another border rule.
 	margin int
+	// white, if set, says that the outputs are numbers on the scale of an input
+	// with that white, whatever their type. Alpha is then left out.
+	white float64
+	// shared, if set, is the least such share, and replaces worst and mean.
+	shared float64
 }
 
 // rowStep returns the distance between the compared rows of an output: 1 up to
@@ -42,14 +58,45 @@ func (t tolerance) check(ours, theirs *raster.Image) (difference, error) {
 	if min(ours.Width, ours.Height) <= 2*t.margin {
 		return difference{}, fmt.Errorf("a margin of %d leaves nothing to compare; give a larger -size", t.margin)
 	}
-	d := differ(ours, theirs, t.margin)
+	if t.shared > 0 {
+		return t.checkEdges(ours, theirs)
+	}
+	d := t.differ(ours, theirs)
 	if d.worst <= t.worst && d.mean <= t.mean {
 		return d, nil
 	}
 	return d, fmt.Errorf("the output is up to %.2f levels from gpuimg's and %.2f on average; %g and %g are allowed", d.worst, d.mean, t.worst, t.mean)
 }
 
-func differ(a, b *raster.Image, margin int) difference {
+func (t tolerance) checkEdges(ours, theirs *raster.Image) (difference, error) {
+	var both, either float64
+	for y := range ours.Height {
+		other := theirs.Row(y)
+		for x, v := range ours.Row(y) {
+			both, either = both+float64(v&other[x]), either+float64(v|other[x])
+		}
+	}
+	if d := (difference{shared: both / either}); d.shared >= t.shared {
+		return d, nil
+	}
+	return difference{shared: both / either}, fmt.Errorf("%.0f of %.0f edge pixels are in both outputs; %g%% must be", both/255, either/255, 100*t.shared)
+}
+
+// load reads row y of m on a scale where white is 1.
+func (t tolerance) load(row []float64, m *raster.Image, y int) {
+	if t.white == 0 {
+		loadPremultiplied(row, m, y)
+		return
+	}
+	m.Load(row, 0, y)
+	scale(row, row, 1/t.white, 0)
+	for alpha := m.Colours(); alpha < len(row) && m.Alpha != raster.NoAlpha; alpha += m.Channels {
+		row[alpha] = 0
+	}
+}
+
+func (t tolerance) differ(a, b *raster.Image) difference {
+	margin := t.margin
 	rows, lo, hi := a.Height-2*margin, margin*a.Channels, (a.Width-margin)*a.Channels
 	var total difference
 	var mu sync.Mutex
@@ -57,8 +104,8 @@ func differ(a, b *raster.Image, margin int) difference {
 		var worst, sum float64
 		rowA, rowB := make([]float64, a.RowSamples()), make([]float64, a.RowSamples())
 		for y := margin + top; y < margin+bottom; y++ {
-			loadPremultiplied(rowA, a, y)
-			loadPremultiplied(rowB, b, y)
+			t.load(rowA, a, y)
+			t.load(rowB, b, y)
 			for i := lo; i < hi; i++ {
 				d := math.Abs(rowA[i] - rowB[i])
 				worst, sum = max(worst, d), sum+d
@@ -66,7 +113,7 @@ func differ(a, b *raster.Image, margin int) difference {
 		}
 		mu.Lock()
 		defer mu.Unlock()
-		total = difference{max(total.worst, 255*worst), total.mean + 255*sum/float64(rows*(hi-lo))}
+		total = difference{worst: max(total.worst, 255*worst), mean: total.mean + 255*sum/float64(rows*(hi-lo))}
 	})
 	return total
 }

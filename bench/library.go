@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 
@@ -27,17 +28,32 @@ func hostRow(chain string, in picture, peers []entrant, targets ...target) row {
 		dst, src := raster.New(prog.Output()), s.pixels(in)
 		return goRunner(func() error { return prog.Run(ctx, dst, src) }, held(dst)), nil
 	}}
-	return row{chain, in, ours, entrant{name: "copy", prepare: hostCopy}, peers, targets}
+	return row{chain, in, ours, copyFloor(chain, hostCopy), peers, targets}
 }
 
-func hostCopy(_ context.Context, s *session, in picture) (*runner, error) {
-	dst, src := raster.New(in.Format), s.pixels(in)
-	band := func(top, bottom int) { copy(dst.Pix[top*dst.Stride:bottom*dst.Stride], src.Pix[top*src.Stride:]) }
-	return goRunner(func() error {
-		inBands(in.Height, band)
-		return nil
-	}, held(dst)), nil
+// copyFloor returns the copy that reads and writes as many bytes as a chain's input and output hold.
+func copyFloor(chain string, copyOf func(size int) entrant) entrant {
+	return entrant{name: "copy", prepare: func(ctx context.Context, s *session, in picture) (*runner, error) {
+		prog, err := s.compile(chain, in)
+		if err != nil {
+			return nil, err
+		}
+		return copyOf(int(in.Bytes()+prog.Output().Bytes())/2).prepare(ctx, s, in)
+	}}
 }
+
+func hostCopy(size int) entrant {
+	return entrant{name: "copy", prepare: func(_ context.Context, s *session, in picture) (*runner, error) {
+		// Pages that were never written would all be one page, and stay in cache.
+		dst, src := make([]byte, size), bytes.Repeat([]byte{1}, size)
+		return goRunner(func() error {
+			inBands(size, func(lo, hi int) { copy(dst[lo:hi], src[lo:]) })
+			return nil
+		}, held(s.pixels(in))), nil
+	}}
+}
+
+func deviceCopy(size int) entrant { return python("copy", tolerance{}, "cupy.copy", float64(size)) }
 
 // residentRow times a chain of filters between buffers in the device's memory.
 func residentRow(chain string, in picture, peers []entrant, targets ...target) row {
@@ -60,7 +76,7 @@ func residentRow(chain string, in picture, peers []entrant, targets ...target) r
 		}
 		return goRunner(func() error { return prog.Run(ctx, dst, src) }, download), src.Upload(ctx, s.pixels(in))
 	}}
-	return row{chain, in, ours, python("copy", tolerance{}, "cupy.copy"), peers, targets}
+	return row{chain, in, ours, copyFloor(chain, deviceCopy), peers, targets}
 }
 
 func (s *session) compile(chain string, in picture) (*filter.Program, error) {

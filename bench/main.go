@@ -65,7 +65,7 @@ func parseFlags() options {
 	flag.StringVar(&o.python, "python", "python3", "Python 3.12 or later with OpenCV and, for the gpu suite, CuPy")
 	flag.StringVar(&o.vips, "vips", "vips", "libvips' command")
 	flag.StringVar(&o.gpuimg, "gpuimg", "./gpuimg", "gpuimg's command")
-	flag.StringVar(&o.photo, "photo", "", "photograph of at least 4000x3000 for the command suite")
+	flag.StringVar(&o.photo, "photo", "", "photograph of at least 4000x3000, for Canny and the command suite")
 	flag.Parse()
 	return o
 }

@@ -67,6 +67,9 @@ func (s suite) run(ctx context.Context, w io.Writer, o options) (failures error)
 
 func (s suite) measure(ctx context.Context, session *session, r row) (result, error) {
 	const ours, floor, firstPeer = 0, 1, 2
+	if err := session.loadPhotograph(r.input); err != nil {
+		return result{}, err
+	}
 	entrants := slices.Concat([]entrant{r.ours, r.floor}, r.peers)
 	runners, scores := make([]*runner, len(entrants)), make([]score, len(entrants))
 	products := make([]product, len(entrants))

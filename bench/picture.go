@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"image"
 	"runtime"
 	"sync"
 
@@ -13,6 +14,7 @@ type picture struct {
 	name string
 	raster.Format
 	varyingAlpha bool
+	photograph   bool // gray8 only
 }
 
 func newPicture(name string, channels int, sample raster.Sample, alpha raster.Alpha) picture {
@@ -48,6 +50,20 @@ func (p picture) draw() *raster.Image {
 			if p.Alpha != raster.NoAlpha && !p.varyingAlpha {
 				row[(x+1)*p.Channels-1] = 1
 			}
+		}
+	})
+}
+
+// tile returns the gray of a photograph's middle, mirrored where p is larger.
+func (p picture) tile(photo *image.Gray) *raster.Image {
+	mirror := func(i, size, photoSize int) int {
+		i = (i + max(photoSize-size, 0)/2) % (2 * photoSize)
+		return min(i, 2*photoSize-1-i)
+	}
+	return fill(p.Format, func(row []float64, y int) {
+		src := photo.Pix[mirror(y, p.Height, photo.Rect.Dy())*photo.Stride:]
+		for x := range row {
+			row[x] = float64(src[mirror(x, p.Width, photo.Rect.Dx())]) / 255
 		}
 	})
 }

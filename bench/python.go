@@ -11,13 +11,14 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
 //go:embed peers/*.py
 var pythonSources embed.FS
 
-// request asks for the median time of a peer. Pictures are files of bare samples.
+// request asks for the median time of a peer. Input is a file of bare samples.
 type request struct {
 	Function   string        `json:"function"`
 	Parameters []float64     `json:"parameters"`
@@ -25,13 +26,13 @@ type request struct {
 	Shape      [3]int        `json:"shape"`
 	Dtype      string        `json:"dtype"`
 	Budget     time.Duration `json:"budget"`
-	// Output, unless empty, receives every Step-th row of the result.
+	// Output, unless empty, receives every Step-th row of the result, as .npy.
 	Output string `json:"output"`
 	Step   int    `json:"step"`
 }
 
 // python returns the peer that a function in the peers folder sets up, named as
-// "module.function". Its output has the format of its input.
+// "module.function".
 func python(name string, limit tolerance, function string, parameters ...float64) entrant {
 	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
 		process, err := s.interpreter(ctx)
@@ -50,10 +51,13 @@ func python(name string, limit tolerance, function string, parameters ...float64
 		}
 		return &runner{
 			first: func() (product, error) {
-				if _, err := ask(0, s.path("output")); err != nil {
+				if _, err := ask(0, s.path("output.npy")); err != nil {
 					return product{}, err
 				}
-				m, err := readSamples(s.path("output"), comparedFormat(premultiplied(in.Format)))
+				m, err := readArray(s.path("output.npy"))
+				if err == nil && m.Channels == in.Channels {
+					m.Alpha = premultiplied(in.Format).Alpha
+				}
 				return product{pixels: m}, err
 			},
 			median: func(budget time.Duration) (time.Duration, error) { return ask(budget, "") },
@@ -61,15 +65,18 @@ func python(name string, limit tolerance, function string, parameters ...float64
 	}}
 }
 
-func readSamples(path string, f raster.Format) (*raster.Image, error) {
-	pix, err := os.ReadFile(path)
+func readArray(path string) (*raster.Image, error) {
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	if int64(len(pix)) != f.Bytes() {
-		return nil, fmt.Errorf("an output of %d bytes is not %v", len(pix), f)
+	defer file.Close()
+	r, err := codec.NewReader(file, codec.Limits{})
+	if err != nil {
+		return nil, err
 	}
-	return &raster.Image{Format: f, Pix: pix, Stride: f.RowBytes()}, nil
+	defer r.Close()
+	return raster.ReadAll(r)
 }
 
 // interpreter is the one Python process that runs all the peers of a suite.

@@ -15,12 +15,18 @@ type row struct {
 	work    string
 	input   picture
 	ours    entrant
-	floor   entrant // a plain copy of the input
+	floor   entrant // a plain copy that moves as many bytes
 	peers   []entrant
 	targets []target
 }
 
 func (r row) name() string { return fmt.Sprintf("%s, %v", r.work, r.input) }
+
+// called returns r under a shorter name than its chain.
+func (r row) called(work string) row {
+	r.work = work
+	return r
+}
 
 // against returns r with one more peer, and any targets that come with it.
 func (r row) against(peer entrant, targets ...target) row {
@@ -35,6 +41,12 @@ type entrant struct {
 	tolerance tolerance
 	// prepare does all that is not timed.
 	prepare func(ctx context.Context, s *session, in picture) (*runner, error)
+}
+
+// aside returns a peer that is shown, in parentheses, but does less work and so counts in no ratio.
+func (e entrant) aside() entrant {
+	e.name = "(" + e.name + ")"
+	return e
 }
 
 // runner is a prepared entrant.

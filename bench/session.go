@@ -3,10 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"image"
+	"image/draw"
 	"io"
 	"os"
 	"path/filepath"
 	"slices"
+
+	"github.com/disintegration/imaging"
 
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
@@ -37,6 +41,28 @@ func newSession(o options, open func(options) (kernels.Device, error)) (*session
 }
 
 func (s *session) path(name string) string { return filepath.Join(s.dir, name) }
+
+var errNoPhotograph = errors.New("there is no photograph; name one with -photo")
+
+// loadPhotograph makes in the latest picture, if it comes from a file.
+func (s *session) loadPhotograph(in picture) error {
+	if !in.photograph || s.drawn == in {
+		return nil
+	}
+	if s.photo == "" {
+		return errNoPhotograph
+	}
+	photo, err := imaging.Open(s.photo)
+	if err != nil {
+		return err
+	}
+	gray := image.NewGray(photo.Bounds())
+	inBands(gray.Rect.Dy(), func(top, bottom int) {
+		draw.Draw(gray, image.Rect(0, top, gray.Rect.Dx(), bottom), photo, image.Pt(0, top), draw.Src)
+	})
+	s.drawn, s.image = in, in.tile(gray)
+	return nil
+}
 
 func (s *session) pixels(in picture) *raster.Image {
 	if s.drawn != in {

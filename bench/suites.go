@@ -46,7 +46,7 @@ func cpuRows() []row {
 	for _, sigma := range []float64{1000, 10000} {
 		rows = append(rows, hostRow(blur(sigma), rgba8().sized(4096, 4096), nil))
 	}
-	return rows
+	return append(rows, cpuStencilRows()...)
 }
 
 func cpuBlur(in picture, sigma float64, targets ...target) row {
@@ -56,15 +56,16 @@ func cpuBlur(in picture, sigma float64, targets ...target) row {
 func commandRows() []row {
 	var rows []row
 	for _, sigma := range []float64{2, 20} {
-		rows = append(rows, commandRow(sigma, ".png", []entrant{
+		rows = append(rows, commandRow(fmt.Sprint("blur --sigma ", sigma), ".png", []entrant{
 			vipsBlur("vips default", sigma, ""),
 			vipsBlur("vips fast", sigma, "[compression=1,filter=up]"),
 		}, faster(2, "vips"), noLargerFile(), memoryUnder(100)))
 	}
 	for _, sigma := range []float64{2, 20} {
-		rows = append(rows, commandRow(sigma, ".jpg", []entrant{vipsBlur("vips", sigma, "[Q=90,subsample-mode=on]")}))
+		rows = append(rows, commandRow(fmt.Sprint("blur --sigma ", sigma), ".jpg", []entrant{vipsBlur("vips", sigma, "[Q=90,subsample-mode=on]")}))
 	}
-	return rows
+	// vips sobel is no peer: it adds |x| and |y| and clips, which makes another picture to compress.
+	return append(rows, commandRow("edges", ".png", nil))
 }
 
 func gpuRows() []row {
@@ -83,7 +84,7 @@ func gpuRows() []row {
 	transfers := cpuBlur(rgba8().sized(side, side), 3, atMost(20)).
 		against(python("CuPy", truncating(rgba8()), "cupy.gaussian_from_host", 3))
 	transfers.work += ", slice to slice"
-	return slices.Concat(opaque, []row{transfers}, varying, gray, rgb, floats)
+	return slices.Concat(opaque, []row{transfers}, varying, gray, rgb, floats, gpuStencilRows())
 }
 
 // withCuPy adds CuPy at one sigma only: it takes seconds to compile each size of kernel, and is slower than NPP.

@@ -17,7 +17,7 @@ func tableRow(r result, all []result) string {
 	var peers, differences, speedup, targets []string
 	for _, peer := range r.peers {
 		peers = append(peers, peer.name+" "+peer.figures())
-		text := fmt.Sprintf("%.2f / %.2f", peer.difference.worst, peer.difference.mean)
+		text := peer.difference.String()
 		if peer.disagreement != nil {
 			text += " **disagrees**"
 		}

@@ -20,7 +20,9 @@ func verdict(met bool, goal, measured string) string {
 
 // fastest returns the best of the peers whose name starts with library, of which there must be one.
 func (r result) fastest(library string) score {
-	peers := slices.DeleteFunc(slices.Clone(r.peers), func(s score) bool { return !strings.HasPrefix(s.name, library) })
+	peers := slices.DeleteFunc(slices.Clone(r.peers), func(s score) bool {
+		return !strings.HasPrefix(s.name, library) || strings.HasPrefix(s.name, "(")
+	})
 	return slices.MinFunc(peers, func(a, b score) int { return cmp.Compare(a.time, b.time) })
 }
 
@@ -33,6 +35,14 @@ func faster(times float64, library string) target {
 	return func(r result, _ []result) string {
 		got := r.speedup(library)
 		return verdict(got >= times, fmt.Sprintf("%gx %s", times, library), ratio(got))
+	}
+}
+
+// fasterOrNearCopy is also met within 1.5 times the floor, where memory leaves no more to gain.
+func fasterOrNearCopy(times float64, library string) target {
+	return func(r result, _ []result) string {
+		got, copies := r.speedup(library), r.ours.time.Seconds()/r.floor.time.Seconds()
+		return verdict(got >= times || copies <= 1.5, fmt.Sprintf("%gx %s or 1.5x a copy", times, library), ratio(got)+", "+ratio(copies))
 	}
 }
 

@@ -4,13 +4,14 @@ A peer is a function of the picture (height x width x channels) and its
 parameters. It allocates and uploads outside the call that is timed.
 """
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-type Pixels = NDArray[np.uint8 | np.uint16 | np.float32]
+type Pixels = NDArray[np.uint8 | np.int16 | np.uint16 | np.float32]
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,10 @@ class Call:
 
     run: Callable[[], object]
     output: Callable[[slice], Pixels]
+
+
+def square_kernel(weights: Sequence[float]) -> NDArray[np.float32]:
+    return np.array(weights, dtype=np.float32).reshape(math.isqrt(len(weights)), -1)
 
 
 def gaussian_weights(sigma: float, reach: float) -> NDArray[np.float32]:

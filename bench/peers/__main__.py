@@ -54,7 +54,7 @@ def answer(r: Request) -> int:
     call = prepare(r["function"], tuple(r["parameters"] or ()), r["input"], tuple(r["shape"]), r["dtype"])
     elapsed = median(call, r["budget"])
     if r["output"]:
-        np.ascontiguousarray(call.output(slice(None, None, r["step"]))).tofile(r["output"])
+        np.save(r["output"], np.ascontiguousarray(call.output(slice(None, None, r["step"]))))
     return elapsed
 
 

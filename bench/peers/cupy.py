@@ -5,16 +5,17 @@ from collections.abc import Callable
 import cupy
 import numpy as np
 from cupyx.scipy import ndimage
+from numpy.typing import DTypeLike
 
 from . import Call, Pixels
 
 type Launch = Callable[[cupy.ndarray, cupy.ndarray], object]
 
 
-def resident(picture: Pixels, launch: Launch) -> Call:
-    """Time launch(dst, src) on arrays that stay on the GPU."""
+def resident(picture: Pixels, launch: Launch, dtype: DTypeLike | None = None) -> Call:
+    """Time launch(dst, src) on arrays that stay on the GPU. dst has src's type unless given one."""
     src = cupy.asarray(picture)
-    dst = cupy.zeros_like(src)
+    dst = cupy.zeros_like(src, dtype=dtype)
     stream = cupy.cuda.get_current_stream()
 
     def run() -> None:
@@ -38,8 +39,11 @@ def host_to_host(picture: Pixels, launch: Launch) -> Call:
     return Call(run, result.__getitem__)
 
 
-def copy(picture: Pixels) -> Call:
-    return resident(picture, lambda dst, src: dst.data.copy_from_device_async(src.data, src.nbytes))
+def copy(picture: Pixels, size: float = 0) -> Call:
+    """Copy size bytes, or as many as the picture has."""
+    src = cupy.ones(int(size) or picture.nbytes, np.uint8)
+    dst = cupy.empty_like(src)
+    return resident(picture[:1], lambda _dst, _src: dst.data.copy_from_device_async(src.data, src.nbytes))
 
 
 def blur(sigma: float, border: str) -> Launch:

@@ -1,16 +1,19 @@
 """NVIDIA's NPP 13, called through ctypes on CuPy's memory and stream."""
 
 import ctypes
-from ctypes import c_int, c_size_t, c_uint, c_void_p
+from ctypes import c_int, c_short, c_size_t, c_uint, c_void_p
 
 import cupy
 import numpy as np
 
-from . import Call, Pixels, gaussian_weights
+from . import Call, Pixels, gaussian_weights, square_kernel
 from .cupy import resident
 
 FILTERS = ctypes.CDLL("libnppif.so.13")
 BORDER_REPLICATE = 2
+FILTER_SOBEL = 0
+MASK_3X3 = 200
+NORM_L2 = 2
 TYPE_NAMES = {"uint8": "8u", "uint16": "16u", "float32": "32f"}
 
 
@@ -47,15 +50,30 @@ def stream_context() -> StreamContext:
 CONTEXT = stream_context()
 
 
-def border_filter(name: str, dst: cupy.ndarray, src: cupy.ndarray, *arguments: int | c_void_p) -> None:
-    """Call one of the nppiFilter...Border functions, with the arguments that are its own."""
-    height, width, channels = src.shape
-    size = Pair(width, height)
-    symbol = f"nppi{name}_{TYPE_NAMES[src.dtype.name]}_C{channels}R_Ctx"
-    source = c_void_p(src.data.ptr), src.strides[0], size, Pair(0, 0)
-    destination = c_void_p(dst.data.ptr), dst.strides[0], size
-    if status := getattr(FILTERS, symbol)(*source, *destination, *arguments, BORDER_REPLICATE, CONTEXT):
+type Argument = int | c_short | c_void_p | Pair | StreamContext
+
+
+def call(symbol: str, *arguments: Argument) -> None:
+    if status := getattr(FILTERS, symbol)(*arguments):
         raise RuntimeError(f"{symbol} returned {status}")
+
+
+def size(image: cupy.ndarray) -> Pair:
+    return Pair(image.shape[1], image.shape[0])
+
+
+def rows(image: cupy.ndarray) -> tuple[c_void_p, int]:
+    return c_void_p(image.data.ptr), image.strides[0]
+
+
+def source(image: cupy.ndarray) -> tuple[Argument, ...]:
+    return *rows(image), size(image), Pair(0, 0)
+
+
+def border_filter(name: str, dst: cupy.ndarray, src: cupy.ndarray, *arguments: Argument) -> None:
+    """Call one of the nppiFilter...Border functions, with the arguments that are its own."""
+    symbol = f"nppi{name}_{TYPE_NAMES[src.dtype.name]}_C{src.shape[2]}R_Ctx"
+    call(symbol, *source(src), *rows(dst), size(dst), *arguments, BORDER_REPLICATE, CONTEXT)
 
 
 def separable(picture: Pixels, variant: str, taps: cupy.ndarray, *divisor: int) -> Call:
@@ -77,3 +95,46 @@ def gaussian(picture: Pixels, sigma: float) -> Call:
 def gaussian_integer(picture: Pixels, sigma: float) -> Call:
     taps = np.rint(gaussian_weights(sigma, 3) * 2**15).astype(np.int32)
     return separable(picture, "", cupy.asarray(taps), int(taps.sum()))
+
+
+def dense(picture: Pixels, variant: str, kernel: cupy.ndarray, *divisor: int) -> Call:
+    side = len(kernel)
+
+    def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
+        window = c_void_p(kernel.data.ptr), Pair(side, side), Pair(side // 2, side // 2), *divisor
+        border_filter(f"FilterBorder{variant}", dst, src, *window)
+
+    return resident(picture, launch)
+
+
+def convolve(picture: Pixels, *weights: float) -> Call:
+    return dense(picture, "" if picture.dtype == np.float32 else "32f", cupy.asarray(square_kernel(weights)))
+
+
+def convolve_integer(picture: Pixels, *weights: float) -> Call:
+    kernel = np.rint(square_kernel(weights) * 2**15).astype(np.int32)
+    return dense(picture, "", cupy.asarray(kernel), int(kernel.sum()))
+
+
+def sobel_magnitude(picture: Pixels) -> Call:
+    """The result is int16, which is all that NPP offers on 8 bits."""
+    unwanted = c_void_p(), 0
+
+    def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
+        x_y_magnitude_angle = *unwanted, *unwanted, *rows(dst), *unwanted
+        method = MASK_3X3, NORM_L2, BORDER_REPLICATE
+        call("nppiGradientVectorSobelBorder_8u16s_C1R_Ctx", *source(src), *x_y_magnitude_angle, size(dst), *method, CONTEXT)
+
+    return resident(picture, launch, np.int16)
+
+
+def canny(picture: Pixels, low: float, high: float) -> Call:
+    needed = c_int()
+    call("nppiFilterCannyBorderGetBufferSize", size(picture), c_void_p(ctypes.addressof(needed)))
+    scratch = cupy.empty(needed.value, np.uint8)
+
+    def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
+        method = FILTER_SOBEL, MASK_3X3, c_short(round(low)), c_short(round(high)), NORM_L2, BORDER_REPLICATE
+        call("nppiFilterCannyBorder_8u_C1R_Ctx", *source(src), *rows(dst), size(dst), *method, c_void_p(scratch.data.ptr), CONTEXT)
+
+    return resident(picture, launch)
