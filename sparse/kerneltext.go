@@ -13,10 +13,10 @@ import (
 	"github.com/gpuimg/gpuimg/internal/numtext"
 )
 
-// Limits on a kernel in text.
+// Limits on a kernel in text. Indented JSON takes a line for each weight.
 const (
-	maxKernelText    = 64 << 20
-	maxKernelWeights = 2048 * 2048
+	maxKernelText  = 32 << 20
+	maxKernelLines = 1 << 20
 )
 
 // ParseKernel returns the kernel in text such as "1 2 1; 2 4 2; 1 2 1". Rows end
@@ -25,8 +25,8 @@ func ParseKernel(text string) (Kernel, error) {
 	return kernelText{inline: true}.read(strings.NewReader(text))
 }
 
-// ReadKernel returns the kernel in a text or CSV file of at most 64 MiB and
-// 2048x2048 weights. It also takes the syntax of [ParseKernel], and arrays as
+// ReadKernel returns the kernel in a text or CSV file of at most 32 MiB and
+// 2^20 lines. It also takes the syntax of [ParseKernel], and arrays as
 // MATLAB, NumPy and JSON write them. Errors start with the line's number.
 func ReadKernel(r io.Reader) (Kernel, error) { return kernelText{}.read(r) }
 
@@ -66,8 +66,8 @@ func (t kernelText) fail(line, row int, err error) error {
 	return fmt.Errorf("%s: %w: %w", place, kind, err)
 }
 
-var errKernelSize = fmt.Errorf("%w: a kernel in text may have %d weights, %d on a side, in %d MiB; crop it, or save it as .npy",
-	fault.ErrTooLarge, maxKernelWeights, MaxKernelSide, maxKernelText>>20)
+var errKernelSize = fmt.Errorf("%w: a kernel in text may have %d weights on a side, in %d lines and %d MiB; crop it, or save it as .npy",
+	fault.ErrTooLarge, MaxKernelSide, maxKernelLines, maxKernelText>>20)
 
 // What surrounds the numbers: Excel's separator hint, an assignment, and NumPy's call.
 var kernelWrapping = regexp.MustCompile(`^(sep=.?$|\w+\s*=\s*)?((np\.|numpy\.)?array\()?`)
@@ -76,7 +76,7 @@ func (t kernelText) lines(r io.Reader) ([]textRow, error) {
 	var rows []textRow
 	lines, size := numtext.NewLines(r, maxKernelText), 0
 	for lines.Next() {
-		if size += len(lines.Raw()) + 1; size > maxKernelText || len(rows) > maxKernelWeights {
+		if size += len(lines.Raw()) + 1; size > maxKernelText || lines.Number > maxKernelLines {
 			return nil, t.fail(lines.Number, len(rows)+1, errKernelSize)
 		}
 		text := lines.Text()
@@ -94,7 +94,9 @@ var (
 	// Two cells with no semicolon between them, which shows that semicolons end rows.
 	cellPair = regexp.MustCompile(`[^;\s][ \t]+[^;\s]|,[^;]*,|,[^\d]|[^\d],|\.\d*,|,\d*\.`)
 	// A row that may be the two cells 0 and 25, or the one cell 0.25.
-	commaFraction = regexp.MustCompile(`^-?0,\d+$`)
+	commaFraction = regexp.MustCompile(`^\s*-?0,\d+\s*$`)
+	// A line of an indented flat list, which is one row in JSON but a column in MATLAB.
+	listItem = regexp.MustCompile(`^\s*[^\s,]+,$`)
 )
 
 // plainRows returns the rows of a text without brackets, in which semicolons end either rows or cells.
@@ -151,32 +153,46 @@ func (t kernelText) weights(rows []textRow) (Kernel, error) {
 	if len(rows) == 0 {
 		return Kernel{}, t.fail(1, 1, errors.New("there are no numbers; write rows such as 1 2 1"))
 	}
-	if !slices.ContainsFunc(rows, func(row textRow) bool { return !commaFraction.Match(bytes.TrimSpace(row.text)) }) {
-		return Kernel{}, t.fail(rows[0].line, 1, fmt.Errorf("%.40q may be one number or two; write a decimal point, or a space after the comma", rows[0].text))
+	if err := ambiguity(rows); err != nil {
+		return Kernel{}, t.fail(rows[0].line, 1, err)
 	}
 	k, numbers := Kernel{Height: len(rows)}, numtext.Numbers{Bits: 64, Limit: MaxWeight}
 	for y, row := range rows {
-		if err := k.appendRow(row, &numbers); err != nil {
+		if err := k.appendRow(row.text, y, &numbers); err != nil {
 			return Kernel{}, t.fail(row.line, y+1, err)
 		}
 	}
-	if line, err := numbers.Doubt(); err != nil {
-		return Kernel{}, t.fail(line, 1+slices.IndexFunc(rows, func(row textRow) bool { return row.line == line }), err)
+	if y, err := numbers.Doubt(); err != nil {
+		return Kernel{}, t.fail(rows[y].line, y+1, err)
 	}
 	return k, nil
 }
 
-// appendRow adds a row to k, whose height is already set.
-func (k *Kernel) appendRow(row textRow, numbers *numtext.Numbers) error {
-	cells, err := numtext.Cells(nil, row.text, MaxKernelSide)
+// ambiguity returns an error if rows, of which there is at least one, have two readings.
+func ambiguity(rows []textRow) error {
+	all := func(rows []textRow, pattern *regexp.Regexp) bool {
+		return len(rows) > 0 && !slices.ContainsFunc(rows, func(row textRow) bool { return !pattern.Match(row.text) })
+	}
+	switch last := len(rows) - 1; {
+	case all(rows, commaFraction):
+		return fmt.Errorf("%.40q may be one number or two; write a decimal point, or a space after the comma", rows[0].text)
+	case all(rows[:last], listItem) && !all(rows[last:], listItem):
+		return fmt.Errorf("%.40q may start a row or a column; write a row on one line, and a column without commas", rows[0].text)
+	}
+	return nil
+}
+
+// appendRow adds row y to k, whose height is already set.
+func (k *Kernel) appendRow(text []byte, y int, numbers *numtext.Numbers) error {
+	cells, err := numtext.Cells(nil, text, MaxKernelSide)
 	if err != nil {
 		return err
 	}
-	if max(len(cells), k.Height) > MaxKernelSide || len(cells)*k.Height > maxKernelWeights {
+	if max(len(cells), k.Height) > MaxKernelSide {
 		return errKernelSize
 	}
 	for _, cell := range cells {
-		weight, err := numbers.Parse(cell, row.line)
+		weight, err := numbers.Parse(cell, y)
 		if err != nil {
 			return err
 		}

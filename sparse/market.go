@@ -113,10 +113,11 @@ func (f *marketFile) readBanner() error {
 			return fmt.Errorf("%w: the file is compressed with gzip; unpack it with gunzip", fault.ErrUnsupported)
 		}
 		words := strings.FieldsFunc(strings.ToLower(string(f.lines.Raw())), func(c rune) bool { return strings.ContainsRune("% \t,;\"", c) })
-		if len(words) == 5 && words[0] == "matrixmarket" {
+		isBanner := len(words) > 0 && strings.HasPrefix(words[0], "matrixmarket")
+		if isBanner && len(words) == 5 {
 			return f.setKind(words[1], words[2], words[3], words[4])
 		}
-		if len(f.lines.Text()) > 0 {
+		if isBanner || len(f.lines.Text()) > 0 {
 			break
 		}
 	}
@@ -178,7 +179,11 @@ func (f *marketFile) checkRoom(entries int64) error {
 
 // split sets f.cells to one cell for each name.
 func (f *marketFile) split(text []byte, names []string) (err error) {
-	if f.cells, err = numtext.Cells(f.cells[:0], text, len(names)); err == nil && len(f.cells) != len(names) {
+	f.cells, err = numtext.Cells(f.cells[:0], text, len(names))
+	if len(names) == 1 && len(f.cells) == 2 && !bytes.ContainsAny(text, " \t;") {
+		f.cells = append(f.cells[:0], text) // The comma in a lone value is its decimal mark.
+	}
+	if err == nil && len(f.cells) != len(names) {
 		return fmt.Errorf("found %.60q; this line must give: %s", text, strings.Join(names, ", "))
 	}
 	return err

@@ -101,8 +101,8 @@ def dense(picture: Pixels, variant: str, kernel: cupy.ndarray, *divisor: int) ->
     side = len(kernel)
 
     def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
-        window = c_void_p(kernel.data.ptr), Pair(side, side), Pair(side // 2, side // 2), *divisor
-        border_filter(f"FilterBorder{variant}", dst, src, *window)
+        window = c_void_p(kernel.data.ptr), Pair(side, side), Pair(side // 2, side // 2)
+        border_filter(f"FilterBorder{variant}", dst, src, *window, *divisor)
 
     return resident(picture, launch)
 

@@ -16,17 +16,17 @@ type Numbers struct {
 
 	point, comma bool // the decimal marks seen so far
 	doubt        string
-	doubtLine    int
+	doubtPlace   int
 	scratch      []byte
 }
 
-// Parse returns the finite value of a cell on the given line: a decimal number
-// or a fraction of two. After the last cell, see Doubt.
-func (n *Numbers) Parse(cell []byte, line int) (float64, error) {
-	value, err := n.decimal(cell, line)
+// Parse returns the finite value of a cell: a decimal number or a fraction of
+// two. After the last cell, see Doubt, which place is for.
+func (n *Numbers) Parse(cell []byte, place int) (float64, error) {
+	value, err := n.decimal(cell, place)
 	if top, bottom, isFraction := bytes.Cut(cell, []byte("/")); isFraction {
-		a, errTop := n.decimal(top, line)
-		b, errBottom := n.decimal(bottom, line)
+		a, errTop := n.decimal(top, place)
+		b, errBottom := n.decimal(bottom, place)
 		value, err = a/b, errors.Join(errTop, errBottom)
 	}
 	switch {
@@ -44,7 +44,7 @@ func (n *Numbers) Parse(cell []byte, line int) (float64, error) {
 
 var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 
-func (n *Numbers) decimal(cell []byte, line int) (float64, error) {
+func (n *Numbers) decimal(cell []byte, place int) (float64, error) {
 	text := n.scratch[:0]
 	for _, minus := range []string{"\u2212", "\u2013"} {
 		if rest, found := bytes.CutPrefix(cell, []byte(minus)); found {
@@ -58,7 +58,7 @@ func (n *Numbers) decimal(cell []byte, line int) (float64, error) {
 		case '.':
 			n.point = true
 		case ',':
-			n.noteComma(text, line)
+			n.noteComma(text, place)
 			text[i] = '.'
 		case 'D', 'd': // Fortran's exponent
 			text[i] = 'e'
@@ -69,19 +69,19 @@ func (n *Numbers) decimal(cell []byte, line int) (float64, error) {
 	return strconv.ParseFloat(string(text), n.Bits)
 }
 
-func (n *Numbers) noteComma(text []byte, line int) {
+func (n *Numbers) noteComma(text []byte, place int) {
 	n.comma = n.comma || !thousands.Match(text)
 	if !n.comma && n.doubt == "" {
-		n.doubt, n.doubtLine = string(text), line
+		n.doubt, n.doubtPlace = string(text), place
 	}
 }
 
-// Doubt returns an error, and its line, if a cell such as 1,250 was read as a
+// Doubt returns an error, and its place, if a cell such as 1,250 was read as a
 // decimal and no other cell showed that commas are decimal marks.
 func (n *Numbers) Doubt() (int, error) {
 	if n.comma || n.doubt == "" {
 		return 0, nil
 	}
 	whole, rest := n.doubt[:len(n.doubt)-4], n.doubt[len(n.doubt)-3:]
-	return n.doubtLine, fmt.Errorf("%q has two readings; write %s.%s or %[2]s%[3]s", n.doubt, whole, rest)
+	return n.doubtPlace, fmt.Errorf("%q has two readings; write %s.%s or %[2]s%[3]s", n.doubt, whole, rest)
 }
