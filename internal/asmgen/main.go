@@ -27,7 +27,7 @@ type routine struct {
 }
 
 func routines() []routine {
-	return slices.Concat(sums(), curves(), smooths(), products())
+	return slices.Concat(sums(), sparseRoutines(), curves(), smooths(), products())
 }
 
 func main() {

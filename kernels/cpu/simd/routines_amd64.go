@@ -50,6 +50,30 @@ func storeFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n in
 func unweighFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
+func sumRowsAVX2(dst []float32, products []float32, starts []int32, step int)
+
+//go:noescape
+func sumPatternAVX2(dst []float32, src []float32, taps [][2]uint32, at int)
+
+//go:noescape
+func gatherNarrowUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherWideUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherNarrowUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherWideUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherNarrowFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherWideFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
 func affineAVX2(dst []float32, src []float32, from float32, scale float32, to float32)
 
 //go:noescape
@@ -123,6 +147,30 @@ func storeFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n 
 
 //go:noescape
 func unweighFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
+
+//go:noescape
+func sumRowsAVX512(dst []float32, products []float32, starts []int32, step int)
+
+//go:noescape
+func sumPatternAVX512(dst []float32, src []float32, taps [][2]uint32, at int)
+
+//go:noescape
+func gatherNarrowUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherWideUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherNarrowUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherWideUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherNarrowFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+
+//go:noescape
+func gatherWideFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 
 //go:noescape
 func affineAVX512(dst []float32, src []float32, from float32, scale float32, to float32)

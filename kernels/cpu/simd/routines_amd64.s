@@ -3430,6 +3430,834 @@ done:
 	VZEROUPPER
 	RET
 
+// func sumRowsAVX2(dst []float32, products []float32, starts []int32, step int)
+// Requires: AVX
+TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-80
+	LEAQ firstLanes<>+0(SB), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ products_base+24(FP), DX
+	MOVQ starts_base+48(FP), BX
+	MOVQ step+72(FP), SI
+	MOVQ starts_len+56(FP), DI
+	LEAQ -1(DI), DI
+
+row:
+	VXORPS  Y0, Y0, Y0
+	MOVL    (BX), R8
+	SUBL    4(BX), R8
+	MOVLQSX R8, R8
+	MOVQ    R8, R9
+	SHLQ    $0x02, R9
+	SUBQ    R9, DX
+	CMPQ    R8, $-8
+	JGE     tail
+
+whole:
+	VADDPS (DX)(R8*4), Y0, Y0
+	ADDQ   $+8, R8
+	CMPQ   R8, $-8
+	JL     whole
+
+tail:
+	VMOVUPS      32(AX)(R8*4), Y1
+	VANDPS       (DX)(R8*4), Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VMOVHLPS     X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSHDUP    X1, X0
+	VADDSS       X0, X1, X1
+	VMOVSS       X1, (CX)
+	LEAQ         (CX)(SI*4), CX
+	ADDQ         $+4, BX
+	DECQ         DI
+	JNZ          row
+	VZEROUPPER
+	RET
+
+DATA firstLanes<>+0(SB)/4, $0xffffffff
+DATA firstLanes<>+4(SB)/4, $0xffffffff
+DATA firstLanes<>+8(SB)/4, $0xffffffff
+DATA firstLanes<>+12(SB)/4, $0xffffffff
+DATA firstLanes<>+16(SB)/4, $0xffffffff
+DATA firstLanes<>+20(SB)/4, $0xffffffff
+DATA firstLanes<>+24(SB)/4, $0xffffffff
+DATA firstLanes<>+28(SB)/4, $0xffffffff
+DATA firstLanes<>+32(SB)/4, $0x00000000
+DATA firstLanes<>+36(SB)/4, $0x00000000
+DATA firstLanes<>+40(SB)/4, $0x00000000
+DATA firstLanes<>+44(SB)/4, $0x00000000
+DATA firstLanes<>+48(SB)/4, $0x00000000
+DATA firstLanes<>+52(SB)/4, $0x00000000
+DATA firstLanes<>+56(SB)/4, $0x00000000
+DATA firstLanes<>+60(SB)/4, $0x00000000
+GLOBL firstLanes<>(SB), RODATA|NOPTR, $64
+
+// func sumPatternAVX2(dst []float32, src []float32, taps [][2]uint32, at int)
+// Requires: AVX, CMOV, FMA3
+TEXT ·sumPatternAVX2(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ at+72(FP), BX
+	LEAQ (DX)(BX*4), DX
+
+block8:
+	CMPQ    CX, $+56
+	JLE     shorter8
+	MOVQ    taps_base+48(FP), BX
+	MOVQ    taps_len+56(FP), SI
+	LEAQ    (BX)(SI*8), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+
+part8:
+	LEAQ    512(BX), DI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    DI, SI
+	CMOVQHI SI, DI
+	LEAQ    -8(DI), DI
+	JMP     tapTest8
+
+tap8:
+	VBROADCASTSS 4(BX), Y8
+	MOVLQSX      (BX), R8
+	LEAQ         (DX)(R8*4), R8
+	VFMADD231PS  (R8), Y8, Y0
+	VFMADD231PS  32(R8), Y8, Y1
+	VFMADD231PS  64(R8), Y8, Y2
+	VFMADD231PS  96(R8), Y8, Y3
+	VFMADD231PS  128(R8), Y8, Y4
+	VFMADD231PS  160(R8), Y8, Y5
+	VFMADD231PS  192(R8), Y8, Y6
+	VFMADD231PS  224(R8), Y8, Y7
+	ADDQ         $+8, BX
+
+tapTest8:
+	CMPQ    BX, DI
+	JLS     tap8
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VADDPS  32(AX), Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	VADDPS  64(AX), Y2, Y0
+	VMOVUPS Y0, 64(AX)
+	VADDPS  96(AX), Y3, Y0
+	VMOVUPS Y0, 96(AX)
+	VADDPS  128(AX), Y4, Y0
+	VMOVUPS Y0, 128(AX)
+	VADDPS  160(AX), Y5, Y0
+	VMOVUPS Y0, 160(AX)
+	VADDPS  192(AX), Y6, Y0
+	VMOVUPS Y0, 192(AX)
+	VADDPS  224(AX), Y7, Y0
+	VMOVUPS Y0, 224(AX)
+	CMPQ    BX, SI
+	JCS     part8
+	ADDQ    $+256, AX
+	ADDQ    $+256, DX
+	ADDQ    $-64, CX
+	JMP     block8
+
+shorter8:
+block4:
+	CMPQ    CX, $+24
+	JLE     shorter4
+	MOVQ    taps_base+48(FP), BX
+	MOVQ    taps_len+56(FP), SI
+	LEAQ    (BX)(SI*8), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+
+part4:
+	LEAQ    512(BX), DI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    DI, SI
+	CMOVQHI SI, DI
+	LEAQ    -16(DI), R8
+	JMP     tapsTest4
+
+taps4:
+	VBROADCASTSS 4(BX), Y8
+	MOVLQSX      (BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VFMADD231PS  64(R9), Y8, Y2
+	VFMADD231PS  96(R9), Y8, Y3
+	VBROADCASTSS 12(BX), Y8
+	MOVLQSX      8(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y8, Y4
+	VFMADD231PS  32(R9), Y8, Y5
+	VFMADD231PS  64(R9), Y8, Y6
+	VFMADD231PS  96(R9), Y8, Y7
+	ADDQ         $+16, BX
+
+tapsTest4:
+	CMPQ BX, R8
+	JLS  taps4
+	LEAQ -8(DI), DI
+	JMP  tapTest4
+
+tap4:
+	VBROADCASTSS 4(BX), Y8
+	MOVLQSX      (BX), R8
+	LEAQ         (DX)(R8*4), R8
+	VFMADD231PS  (R8), Y8, Y0
+	VFMADD231PS  32(R8), Y8, Y1
+	VFMADD231PS  64(R8), Y8, Y2
+	VFMADD231PS  96(R8), Y8, Y3
+	ADDQ         $+8, BX
+
+tapTest4:
+	CMPQ    BX, DI
+	JLS     tap4
+	VADDPS  Y4, Y0, Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VADDPS  Y5, Y1, Y1
+	VADDPS  32(AX), Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	VADDPS  Y6, Y2, Y2
+	VADDPS  64(AX), Y2, Y0
+	VMOVUPS Y0, 64(AX)
+	VADDPS  Y7, Y3, Y3
+	VADDPS  96(AX), Y3, Y0
+	VMOVUPS Y0, 96(AX)
+	CMPQ    BX, SI
+	JCS     part4
+	ADDQ    $+128, AX
+	ADDQ    $+128, DX
+	ADDQ    $-32, CX
+	JMP     block4
+
+shorter4:
+block2:
+	CMPQ    CX, $+8
+	JLE     shorter2
+	MOVQ    taps_base+48(FP), BX
+	MOVQ    taps_len+56(FP), SI
+	LEAQ    (BX)(SI*8), SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+
+part2:
+	LEAQ    512(BX), DI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	CMPQ    DI, SI
+	CMOVQHI SI, DI
+	LEAQ    -32(DI), R8
+	JMP     tapsTest2
+
+taps2:
+	VBROADCASTSS 4(BX), Y8
+	MOVLQSX      (BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y8, Y0
+	VFMADD231PS  32(R9), Y8, Y1
+	VBROADCASTSS 12(BX), Y8
+	MOVLQSX      8(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y8, Y2
+	VFMADD231PS  32(R9), Y8, Y3
+	VBROADCASTSS 20(BX), Y8
+	MOVLQSX      16(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y8, Y4
+	VFMADD231PS  32(R9), Y8, Y5
+	VBROADCASTSS 28(BX), Y8
+	MOVLQSX      24(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y8, Y6
+	VFMADD231PS  32(R9), Y8, Y7
+	ADDQ         $+32, BX
+
+tapsTest2:
+	CMPQ BX, R8
+	JLS  taps2
+	LEAQ -8(DI), DI
+	JMP  tapTest2
+
+tap2:
+	VBROADCASTSS 4(BX), Y8
+	MOVLQSX      (BX), R8
+	LEAQ         (DX)(R8*4), R8
+	VFMADD231PS  (R8), Y8, Y0
+	VFMADD231PS  32(R8), Y8, Y1
+	ADDQ         $+8, BX
+
+tapTest2:
+	CMPQ    BX, DI
+	JLS     tap2
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y4, Y0, Y0
+	VADDPS  Y6, Y0, Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y5, Y1, Y1
+	VADDPS  Y7, Y1, Y1
+	VADDPS  32(AX), Y1, Y0
+	VMOVUPS Y0, 32(AX)
+	CMPQ    BX, SI
+	JCS     part2
+	ADDQ    $+64, AX
+	ADDQ    $+64, DX
+	ADDQ    $-16, CX
+	JMP     block2
+
+shorter2:
+block1:
+	CMPQ    CX, $+0
+	JLE     shorter1
+	MOVQ    taps_base+48(FP), BX
+	MOVQ    taps_len+56(FP), SI
+	LEAQ    (BX)(SI*8), SI
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, (AX)
+
+part1:
+	LEAQ    512(BX), DI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	CMPQ    DI, SI
+	CMOVQHI SI, DI
+	LEAQ    -32(DI), R8
+	JMP     tapsTest1
+
+taps1:
+	VBROADCASTSS 4(BX), Y4
+	MOVLQSX      (BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y4, Y0
+	VBROADCASTSS 12(BX), Y4
+	MOVLQSX      8(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y4, Y1
+	VBROADCASTSS 20(BX), Y4
+	MOVLQSX      16(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y4, Y2
+	VBROADCASTSS 28(BX), Y4
+	MOVLQSX      24(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Y4, Y3
+	ADDQ         $+32, BX
+
+tapsTest1:
+	CMPQ BX, R8
+	JLS  taps1
+	LEAQ -8(DI), DI
+	JMP  tapTest1
+
+tap1:
+	VBROADCASTSS 4(BX), Y4
+	MOVLQSX      (BX), R8
+	LEAQ         (DX)(R8*4), R8
+	VFMADD231PS  (R8), Y4, Y0
+	ADDQ         $+8, BX
+
+tapTest1:
+	CMPQ    BX, DI
+	JLS     tap1
+	VADDPS  Y1, Y0, Y0
+	VADDPS  Y2, Y0, Y0
+	VADDPS  Y3, Y0, Y0
+	VADDPS  (AX), Y0, Y0
+	VMOVUPS Y0, (AX)
+	CMPQ    BX, SI
+	JCS     part1
+	ADDQ    $+32, AX
+	ADDQ    $+32, DX
+	ADDQ    $-8, CX
+	JMP     block1
+
+shorter1:
+	VZEROUPPER
+	RET
+
+// func gatherNarrowUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherNarrowUint8AVX2(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+128(FP), Y1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Y5
+	VBROADCASTSS allBits<>+0(SB), Y6
+	VPSLLVD      Y0, Y6, Y6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000008, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   2048(DX)(DI*2)
+	PREFETCHT0   4096(BX)(DI*4)
+	VPMOVZXWD    (DX)(DI*2), Y7
+	VPSRLVD      Y0, Y7, Y8
+	VANDNPS      Y7, Y6, Y7
+	VPMULLD      Y3, Y8, Y8
+	VPMULLD      Y4, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPADDD       Y8, Y7, Y7
+	VPMINUD      Y5, Y7, Y8
+	VXORPS       Y9, Y9, Y9
+	VPCMPEQD     Y8, Y8, Y10
+	VPGATHERDD   Y10, (CX)(Y8*1), Y9
+	VANDNPS      Y8, Y10, Y10
+	VPSUBD       Y8, Y7, Y7
+	VPSLLD       $0x03, Y7, Y7
+	VPSRLVD      Y7, Y9, Y7
+	VBROADCASTSS bitsOfUint8<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMAXPS       Y7, Y1, Y7
+	VMULPS       (BX)(DI*4), Y7, Y7
+	VMOVUPS      Y7, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA allBits<>+0(SB)/4, $0xffffffff
+GLOBL allBits<>(SB), RODATA|NOPTR, $4
+
+DATA bitsOfUint8<>+0(SB)/4, $0x000000ff
+GLOBL bitsOfUint8<>(SB), RODATA|NOPTR, $4
+
+// func gatherWideUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherWideUint8AVX2(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+128(FP), Y1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Y5
+	VBROADCASTSS allBits<>+0(SB), Y6
+	VPSLLVD      Y0, Y6, Y6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000008, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(DX)(DI*4)
+	PREFETCHT0   4096(BX)(DI*4)
+	VMOVUPS      (DX)(DI*4), Y7
+	VPSRLVD      Y0, Y7, Y8
+	VANDNPS      Y7, Y6, Y7
+	VPMULLD      Y3, Y8, Y8
+	VPMULLD      Y4, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPADDD       Y8, Y7, Y7
+	VPMINUD      Y5, Y7, Y8
+	VXORPS       Y9, Y9, Y9
+	VPCMPEQD     Y8, Y8, Y10
+	VPGATHERDD   Y10, (CX)(Y8*1), Y9
+	VANDNPS      Y8, Y10, Y10
+	VPSUBD       Y8, Y7, Y7
+	VPSLLD       $0x03, Y7, Y7
+	VPSRLVD      Y7, Y9, Y7
+	VBROADCASTSS bitsOfUint8<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMAXPS       Y7, Y1, Y7
+	VMULPS       (BX)(DI*4), Y7, Y7
+	VMOVUPS      Y7, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherNarrowUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherNarrowUint16AVX2(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+128(FP), Y1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Y5
+	VBROADCASTSS allBits<>+0(SB), Y6
+	VPSLLVD      Y0, Y6, Y6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000008, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   2048(DX)(DI*2)
+	PREFETCHT0   4096(BX)(DI*4)
+	VPMOVZXWD    (DX)(DI*2), Y7
+	VPSRLVD      Y0, Y7, Y8
+	VANDNPS      Y7, Y6, Y7
+	VPMULLD      Y3, Y8, Y8
+	VPMULLD      Y4, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPADDD       Y8, Y7, Y7
+	VPMINUD      Y5, Y7, Y8
+	VXORPS       Y9, Y9, Y9
+	VPCMPEQD     Y8, Y8, Y10
+	VPGATHERDD   Y10, (CX)(Y8*1), Y9
+	VANDNPS      Y8, Y10, Y10
+	VPSUBD       Y8, Y7, Y7
+	VPSLLD       $0x03, Y7, Y7
+	VPSRLVD      Y7, Y9, Y7
+	VBROADCASTSS bitsOfUint16<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMAXPS       Y7, Y1, Y7
+	VMULPS       (BX)(DI*4), Y7, Y7
+	VMOVUPS      Y7, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA bitsOfUint16<>+0(SB)/4, $0x0000ffff
+GLOBL bitsOfUint16<>(SB), RODATA|NOPTR, $4
+
+// func gatherWideUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherWideUint16AVX2(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+128(FP), Y1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Y5
+	VBROADCASTSS allBits<>+0(SB), Y6
+	VPSLLVD      Y0, Y6, Y6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000008, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(DX)(DI*4)
+	PREFETCHT0   4096(BX)(DI*4)
+	VMOVUPS      (DX)(DI*4), Y7
+	VPSRLVD      Y0, Y7, Y8
+	VANDNPS      Y7, Y6, Y7
+	VPMULLD      Y3, Y8, Y8
+	VPMULLD      Y4, Y7, Y7
+	VPADDD       Y2, Y7, Y7
+	VPADDD       Y8, Y7, Y7
+	VPMINUD      Y5, Y7, Y8
+	VXORPS       Y9, Y9, Y9
+	VPCMPEQD     Y8, Y8, Y10
+	VPGATHERDD   Y10, (CX)(Y8*1), Y9
+	VANDNPS      Y8, Y10, Y10
+	VPSUBD       Y8, Y7, Y7
+	VPSLLD       $0x03, Y7, Y7
+	VPSRLVD      Y7, Y9, Y7
+	VBROADCASTSS bitsOfUint16<>+0(SB), Y8
+	VANDPS       Y8, Y7, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMAXPS       Y7, Y1, Y7
+	VMULPS       (BX)(DI*4), Y7, Y7
+	VMOVUPS      Y7, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherNarrowFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherNarrowFloat32AVX2(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+128(FP), Y1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Y5
+	VBROADCASTSS allBits<>+0(SB), Y6
+	VPSLLVD      Y0, Y6, Y6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000008, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	PREFETCHT0 2048(DX)(DI*2)
+	PREFETCHT0 4096(BX)(DI*4)
+	VPMOVZXWD  (DX)(DI*2), Y7
+	VPSRLVD    Y0, Y7, Y8
+	VANDNPS    Y7, Y6, Y7
+	VPMULLD    Y3, Y8, Y8
+	VPMULLD    Y4, Y7, Y7
+	VPADDD     Y2, Y7, Y7
+	VPADDD     Y8, Y7, Y7
+	VPMINUD    Y5, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VPCMPEQD   Y7, Y7, Y9
+	VPGATHERDD Y9, (CX)(Y7*1), Y8
+	VANDNPS    Y7, Y9, Y9
+	VMAXPS     Y8, Y1, Y7
+	VMULPS     (BX)(DI*4), Y7, Y7
+	VMOVUPS    Y7, (AX)(DI*4)
+	ADDQ       $0x00000008, DI
+	LEAQ       (DI), R9
+	CMPQ       R9, SI
+	JL         block1
+	CMPQ       DI, SI
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherWideFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherWideFloat32AVX2(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Y0
+	VBROADCASTSS floor+128(FP), Y1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Y2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Y3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Y4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Y5
+	VBROADCASTSS allBits<>+0(SB), Y6
+	VPSLLVD      Y0, Y6, Y6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000008, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	PREFETCHT0 4096(DX)(DI*4)
+	PREFETCHT0 4096(BX)(DI*4)
+	VMOVUPS    (DX)(DI*4), Y7
+	VPSRLVD    Y0, Y7, Y8
+	VANDNPS    Y7, Y6, Y7
+	VPMULLD    Y3, Y8, Y8
+	VPMULLD    Y4, Y7, Y7
+	VPADDD     Y2, Y7, Y7
+	VPADDD     Y8, Y7, Y7
+	VPMINUD    Y5, Y7, Y7
+	VXORPS     Y8, Y8, Y8
+	VPCMPEQD   Y7, Y7, Y9
+	VPGATHERDD Y9, (CX)(Y7*1), Y8
+	VANDNPS    Y7, Y9, Y9
+	VMAXPS     Y8, Y1, Y7
+	VMULPS     (BX)(DI*4), Y7, Y7
+	VMOVUPS    Y7, (AX)(DI*4)
+	ADDQ       $0x00000008, DI
+	LEAQ       (DI), R9
+	CMPQ       R9, SI
+	JL         block1
+	CMPQ       DI, SI
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func affineAVX2(dst []float32, src []float32, from float32, scale float32, to float32)
 // Requires: AVX, CMOV, FMA3
 TEXT ·affineAVX2(SB), NOSPLIT, $0-60
@@ -4526,9 +5354,6 @@ done:
 	MOVL    AX, ret+24(FP)
 	VZEROUPPER
 	RET
-
-DATA allBits<>+0(SB)/4, $0xffffffff
-GLOBL allBits<>(SB), RODATA|NOPTR, $4
 
 // func transposeAVX2(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)
 // Requires: AVX
@@ -8634,6 +9459,801 @@ tap1:
 	JL           block1
 	CMPQ         R8, DI
 	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func sumRowsAVX512(dst []float32, products []float32, starts []int32, step int)
+// Requires: AVX
+TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-80
+	LEAQ firstLanes<>+0(SB), AX
+	MOVQ dst_base+0(FP), CX
+	MOVQ products_base+24(FP), DX
+	MOVQ starts_base+48(FP), BX
+	MOVQ step+72(FP), SI
+	MOVQ starts_len+56(FP), DI
+	LEAQ -1(DI), DI
+
+row:
+	VXORPS  Y0, Y0, Y0
+	MOVL    (BX), R8
+	SUBL    4(BX), R8
+	MOVLQSX R8, R8
+	MOVQ    R8, R9
+	SHLQ    $0x02, R9
+	SUBQ    R9, DX
+	CMPQ    R8, $-8
+	JGE     tail
+
+whole:
+	VADDPS (DX)(R8*4), Y0, Y0
+	ADDQ   $+8, R8
+	CMPQ   R8, $-8
+	JL     whole
+
+tail:
+	VMOVUPS      32(AX)(R8*4), Y1
+	VANDPS       (DX)(R8*4), Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X0, X1, X1
+	VMOVHLPS     X1, X1, X0
+	VADDPS       X0, X1, X1
+	VMOVSHDUP    X1, X0
+	VADDSS       X0, X1, X1
+	VMOVSS       X1, (CX)
+	LEAQ         (CX)(SI*4), CX
+	ADDQ         $+4, BX
+	DECQ         DI
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func sumPatternAVX512(dst []float32, src []float32, taps [][2]uint32, at int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·sumPatternAVX512(SB), NOSPLIT, $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ dst_len+8(FP), CX
+	MOVQ src_base+24(FP), DX
+	MOVQ at+72(FP), BX
+	LEAQ (DX)(BX*4), DX
+
+block8:
+	CMPQ    CX, $+112
+	JLE     shorter8
+	MOVQ    taps_base+48(FP), BX
+	MOVQ    taps_len+56(FP), SI
+	LEAQ    (BX)(SI*8), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VMOVUPS Z4, 256(AX)
+	VMOVUPS Z5, 320(AX)
+	VMOVUPS Z6, 384(AX)
+	VMOVUPS Z7, 448(AX)
+
+part8:
+	LEAQ    512(BX), DI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	CMPQ    DI, SI
+	CMOVQHI SI, DI
+	LEAQ    -8(DI), DI
+	JMP     tapTest8
+
+tap8:
+	VBROADCASTSS 4(BX), Z8
+	MOVLQSX      (BX), R8
+	LEAQ         (DX)(R8*4), R8
+	VFMADD231PS  (R8), Z8, Z0
+	VFMADD231PS  64(R8), Z8, Z1
+	VFMADD231PS  128(R8), Z8, Z2
+	VFMADD231PS  192(R8), Z8, Z3
+	VFMADD231PS  256(R8), Z8, Z4
+	VFMADD231PS  320(R8), Z8, Z5
+	VFMADD231PS  384(R8), Z8, Z6
+	VFMADD231PS  448(R8), Z8, Z7
+	ADDQ         $+8, BX
+
+tapTest8:
+	CMPQ    BX, DI
+	JLS     tap8
+	VADDPS  (AX), Z0, Z0
+	VMOVUPS Z0, (AX)
+	VADDPS  64(AX), Z1, Z0
+	VMOVUPS Z0, 64(AX)
+	VADDPS  128(AX), Z2, Z0
+	VMOVUPS Z0, 128(AX)
+	VADDPS  192(AX), Z3, Z0
+	VMOVUPS Z0, 192(AX)
+	VADDPS  256(AX), Z4, Z0
+	VMOVUPS Z0, 256(AX)
+	VADDPS  320(AX), Z5, Z0
+	VMOVUPS Z0, 320(AX)
+	VADDPS  384(AX), Z6, Z0
+	VMOVUPS Z0, 384(AX)
+	VADDPS  448(AX), Z7, Z0
+	VMOVUPS Z0, 448(AX)
+	CMPQ    BX, SI
+	JCS     part8
+	ADDQ    $+512, AX
+	ADDQ    $+512, DX
+	ADDQ    $-128, CX
+	JMP     block8
+
+shorter8:
+block4:
+	CMPQ    CX, $+48
+	JLE     shorter4
+	MOVQ    taps_base+48(FP), BX
+	MOVQ    taps_len+56(FP), SI
+	LEAQ    (BX)(SI*8), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+
+part4:
+	LEAQ    512(BX), DI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	CMPQ    DI, SI
+	CMOVQHI SI, DI
+	LEAQ    -16(DI), R8
+	JMP     tapsTest4
+
+taps4:
+	VBROADCASTSS 4(BX), Z8
+	MOVLQSX      (BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z8, Z0
+	VFMADD231PS  64(R9), Z8, Z1
+	VFMADD231PS  128(R9), Z8, Z2
+	VFMADD231PS  192(R9), Z8, Z3
+	VBROADCASTSS 12(BX), Z8
+	MOVLQSX      8(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z8, Z4
+	VFMADD231PS  64(R9), Z8, Z5
+	VFMADD231PS  128(R9), Z8, Z6
+	VFMADD231PS  192(R9), Z8, Z7
+	ADDQ         $+16, BX
+
+tapsTest4:
+	CMPQ BX, R8
+	JLS  taps4
+	LEAQ -8(DI), DI
+	JMP  tapTest4
+
+tap4:
+	VBROADCASTSS 4(BX), Z8
+	MOVLQSX      (BX), R8
+	LEAQ         (DX)(R8*4), R8
+	VFMADD231PS  (R8), Z8, Z0
+	VFMADD231PS  64(R8), Z8, Z1
+	VFMADD231PS  128(R8), Z8, Z2
+	VFMADD231PS  192(R8), Z8, Z3
+	ADDQ         $+8, BX
+
+tapTest4:
+	CMPQ    BX, DI
+	JLS     tap4
+	VADDPS  Z4, Z0, Z0
+	VADDPS  (AX), Z0, Z0
+	VMOVUPS Z0, (AX)
+	VADDPS  Z5, Z1, Z1
+	VADDPS  64(AX), Z1, Z0
+	VMOVUPS Z0, 64(AX)
+	VADDPS  Z6, Z2, Z2
+	VADDPS  128(AX), Z2, Z0
+	VMOVUPS Z0, 128(AX)
+	VADDPS  Z7, Z3, Z3
+	VADDPS  192(AX), Z3, Z0
+	VMOVUPS Z0, 192(AX)
+	CMPQ    BX, SI
+	JCS     part4
+	ADDQ    $+256, AX
+	ADDQ    $+256, DX
+	ADDQ    $-64, CX
+	JMP     block4
+
+shorter4:
+block2:
+	CMPQ    CX, $+16
+	JLE     shorter2
+	MOVQ    taps_base+48(FP), BX
+	MOVQ    taps_len+56(FP), SI
+	LEAQ    (BX)(SI*8), SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+
+part2:
+	LEAQ    512(BX), DI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	VXORPS  Z7, Z7, Z7
+	CMPQ    DI, SI
+	CMOVQHI SI, DI
+	LEAQ    -32(DI), R8
+	JMP     tapsTest2
+
+taps2:
+	VBROADCASTSS 4(BX), Z8
+	MOVLQSX      (BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z8, Z0
+	VFMADD231PS  64(R9), Z8, Z1
+	VBROADCASTSS 12(BX), Z8
+	MOVLQSX      8(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z8, Z2
+	VFMADD231PS  64(R9), Z8, Z3
+	VBROADCASTSS 20(BX), Z8
+	MOVLQSX      16(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z8, Z4
+	VFMADD231PS  64(R9), Z8, Z5
+	VBROADCASTSS 28(BX), Z8
+	MOVLQSX      24(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z8, Z6
+	VFMADD231PS  64(R9), Z8, Z7
+	ADDQ         $+32, BX
+
+tapsTest2:
+	CMPQ BX, R8
+	JLS  taps2
+	LEAQ -8(DI), DI
+	JMP  tapTest2
+
+tap2:
+	VBROADCASTSS 4(BX), Z8
+	MOVLQSX      (BX), R8
+	LEAQ         (DX)(R8*4), R8
+	VFMADD231PS  (R8), Z8, Z0
+	VFMADD231PS  64(R8), Z8, Z1
+	ADDQ         $+8, BX
+
+tapTest2:
+	CMPQ    BX, DI
+	JLS     tap2
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z4, Z0, Z0
+	VADDPS  Z6, Z0, Z0
+	VADDPS  (AX), Z0, Z0
+	VMOVUPS Z0, (AX)
+	VADDPS  Z3, Z1, Z1
+	VADDPS  Z5, Z1, Z1
+	VADDPS  Z7, Z1, Z1
+	VADDPS  64(AX), Z1, Z0
+	VMOVUPS Z0, 64(AX)
+	CMPQ    BX, SI
+	JCS     part2
+	ADDQ    $+128, AX
+	ADDQ    $+128, DX
+	ADDQ    $-32, CX
+	JMP     block2
+
+shorter2:
+block1:
+	CMPQ    CX, $+0
+	JLE     shorter1
+	MOVQ    taps_base+48(FP), BX
+	MOVQ    taps_len+56(FP), SI
+	LEAQ    (BX)(SI*8), SI
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, (AX)
+
+part1:
+	LEAQ    512(BX), DI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	CMPQ    DI, SI
+	CMOVQHI SI, DI
+	LEAQ    -32(DI), R8
+	JMP     tapsTest1
+
+taps1:
+	VBROADCASTSS 4(BX), Z4
+	MOVLQSX      (BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z4, Z0
+	VBROADCASTSS 12(BX), Z4
+	MOVLQSX      8(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z4, Z1
+	VBROADCASTSS 20(BX), Z4
+	MOVLQSX      16(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z4, Z2
+	VBROADCASTSS 28(BX), Z4
+	MOVLQSX      24(BX), R9
+	LEAQ         (DX)(R9*4), R9
+	VFMADD231PS  (R9), Z4, Z3
+	ADDQ         $+32, BX
+
+tapsTest1:
+	CMPQ BX, R8
+	JLS  taps1
+	LEAQ -8(DI), DI
+	JMP  tapTest1
+
+tap1:
+	VBROADCASTSS 4(BX), Z4
+	MOVLQSX      (BX), R8
+	LEAQ         (DX)(R8*4), R8
+	VFMADD231PS  (R8), Z4, Z0
+	ADDQ         $+8, BX
+
+tapTest1:
+	CMPQ    BX, DI
+	JLS     tap1
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z3, Z0, Z0
+	VADDPS  (AX), Z0, Z0
+	VMOVUPS Z0, (AX)
+	CMPQ    BX, SI
+	JCS     part1
+	ADDQ    $+64, AX
+	ADDQ    $+64, DX
+	ADDQ    $-16, CX
+	JMP     block1
+
+shorter1:
+	VZEROUPPER
+	RET
+
+// func gatherNarrowUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gatherNarrowUint8AVX512(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+128(FP), Z1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Z5
+	VBROADCASTSS allBits<>+0(SB), Z6
+	VPSLLVD      Z0, Z6, Z6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   2048(DX)(DI*2)
+	PREFETCHT0   4096(BX)(DI*4)
+	VPMOVZXWD    (DX)(DI*2), Z7
+	VPSRLVD      Z0, Z7, Z8
+	VANDNPS      Z7, Z6, Z7
+	VPMULLD      Z3, Z8, Z8
+	VPMULLD      Z4, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPADDD       Z8, Z7, Z7
+	VPMINUD      Z5, Z7, Z8
+	VXORPS       Z9, Z9, Z9
+	KXNORW       K0, K0, K1
+	VPGATHERDD   (CX)(Z8*1), K1, Z9
+	VPSUBD       Z8, Z7, Z7
+	VPSLLD       $0x03, Z7, Z7
+	VPSRLVD      Z7, Z9, Z7
+	VBROADCASTSS bitsOfUint8<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMAXPS       Z7, Z1, Z7
+	VMULPS       (BX)(DI*4), Z7, Z7
+	VMOVUPS      Z7, (AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherWideUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gatherWideUint8AVX512(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+128(FP), Z1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Z5
+	VBROADCASTSS allBits<>+0(SB), Z6
+	VPSLLVD      Z0, Z6, Z6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(DX)(DI*4)
+	PREFETCHT0   4096(BX)(DI*4)
+	VMOVUPS      (DX)(DI*4), Z7
+	VPSRLVD      Z0, Z7, Z8
+	VANDNPS      Z7, Z6, Z7
+	VPMULLD      Z3, Z8, Z8
+	VPMULLD      Z4, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPADDD       Z8, Z7, Z7
+	VPMINUD      Z5, Z7, Z8
+	VXORPS       Z9, Z9, Z9
+	KXNORW       K0, K0, K1
+	VPGATHERDD   (CX)(Z8*1), K1, Z9
+	VPSUBD       Z8, Z7, Z7
+	VPSLLD       $0x03, Z7, Z7
+	VPSRLVD      Z7, Z9, Z7
+	VBROADCASTSS bitsOfUint8<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMAXPS       Z7, Z1, Z7
+	VMULPS       (BX)(DI*4), Z7, Z7
+	VMOVUPS      Z7, (AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherNarrowUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gatherNarrowUint16AVX512(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+128(FP), Z1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Z5
+	VBROADCASTSS allBits<>+0(SB), Z6
+	VPSLLVD      Z0, Z6, Z6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   2048(DX)(DI*2)
+	PREFETCHT0   4096(BX)(DI*4)
+	VPMOVZXWD    (DX)(DI*2), Z7
+	VPSRLVD      Z0, Z7, Z8
+	VANDNPS      Z7, Z6, Z7
+	VPMULLD      Z3, Z8, Z8
+	VPMULLD      Z4, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPADDD       Z8, Z7, Z7
+	VPMINUD      Z5, Z7, Z8
+	VXORPS       Z9, Z9, Z9
+	KXNORW       K0, K0, K1
+	VPGATHERDD   (CX)(Z8*1), K1, Z9
+	VPSUBD       Z8, Z7, Z7
+	VPSLLD       $0x03, Z7, Z7
+	VPSRLVD      Z7, Z9, Z7
+	VBROADCASTSS bitsOfUint16<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMAXPS       Z7, Z1, Z7
+	VMULPS       (BX)(DI*4), Z7, Z7
+	VMOVUPS      Z7, (AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherWideUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gatherWideUint16AVX512(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+128(FP), Z1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Z5
+	VBROADCASTSS allBits<>+0(SB), Z6
+	VPSLLVD      Z0, Z6, Z6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(DX)(DI*4)
+	PREFETCHT0   4096(BX)(DI*4)
+	VMOVUPS      (DX)(DI*4), Z7
+	VPSRLVD      Z0, Z7, Z8
+	VANDNPS      Z7, Z6, Z7
+	VPMULLD      Z3, Z8, Z8
+	VPMULLD      Z4, Z7, Z7
+	VPADDD       Z2, Z7, Z7
+	VPADDD       Z8, Z7, Z7
+	VPMINUD      Z5, Z7, Z8
+	VXORPS       Z9, Z9, Z9
+	KXNORW       K0, K0, K1
+	VPGATHERDD   (CX)(Z8*1), K1, Z9
+	VPSUBD       Z8, Z7, Z7
+	VPSLLD       $0x03, Z7, Z7
+	VPSRLVD      Z7, Z9, Z7
+	VBROADCASTSS bitsOfUint16<>+0(SB), Z8
+	VANDPS       Z8, Z7, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMAXPS       Z7, Z1, Z7
+	VMULPS       (BX)(DI*4), Z7, Z7
+	VMOVUPS      Z7, (AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherNarrowFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gatherNarrowFloat32AVX512(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+128(FP), Z1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Z5
+	VBROADCASTSS allBits<>+0(SB), Z6
+	VPSLLVD      Z0, Z6, Z6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	PREFETCHT0 2048(DX)(DI*2)
+	PREFETCHT0 4096(BX)(DI*4)
+	VPMOVZXWD  (DX)(DI*2), Z7
+	VPSRLVD    Z0, Z7, Z8
+	VANDNPS    Z7, Z6, Z7
+	VPMULLD    Z3, Z8, Z8
+	VPMULLD    Z4, Z7, Z7
+	VPADDD     Z2, Z7, Z7
+	VPADDD     Z8, Z7, Z7
+	VPMINUD    Z5, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	KXNORW     K0, K0, K1
+	VPGATHERDD (CX)(Z7*1), K1, Z8
+	VMAXPS     Z8, Z1, Z7
+	VMULPS     (BX)(DI*4), Z7, Z7
+	VMOVUPS    Z7, (AX)(DI*4)
+	ADDQ       $0x00000010, DI
+	LEAQ       (DI), R9
+	CMPQ       R9, SI
+	JL         block1
+	CMPQ       DI, SI
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherWideFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·gatherWideFloat32AVX512(SB), NOSPLIT, $0-132
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         columns_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	MOVQ         shift+96(FP), SI
+	VMOVQ        SI, X0
+	VBROADCASTSS X0, Z0
+	VBROADCASTSS floor+128(FP), Z1
+	MOVQ         origin+104(FP), SI
+	VMOVQ        SI, X2
+	VBROADCASTSS X2, Z2
+	MOVQ         stride+112(FP), SI
+	VMOVQ        SI, X3
+	VBROADCASTSS X3, Z3
+	MOVQ         pixel+120(FP), SI
+	VMOVQ        SI, X4
+	VBROADCASTSS X4, Z4
+	MOVQ         src_len+32(FP), SI
+	LEAQ         -4(SI), SI
+	VMOVQ        SI, X5
+	VBROADCASTSS X5, Z5
+	VBROADCASTSS allBits<>+0(SB), Z6
+	VPSLLVD      Z0, Z6, Z6
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter1
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JGE          shorter1
+
+block1:
+	CMPQ       DI, R8
+	CMOVQGT    R8, DI
+	PREFETCHT0 4096(DX)(DI*4)
+	PREFETCHT0 4096(BX)(DI*4)
+	VMOVUPS    (DX)(DI*4), Z7
+	VPSRLVD    Z0, Z7, Z8
+	VANDNPS    Z7, Z6, Z7
+	VPMULLD    Z3, Z8, Z8
+	VPMULLD    Z4, Z7, Z7
+	VPADDD     Z2, Z7, Z7
+	VPADDD     Z8, Z7, Z7
+	VPMINUD    Z5, Z7, Z7
+	VXORPS     Z8, Z8, Z8
+	KXNORW     K0, K0, K1
+	VPGATHERDD (CX)(Z7*1), K1, Z8
+	VMAXPS     Z8, Z1, Z7
+	VMULPS     (BX)(DI*4), Z7, Z7
+	VMOVUPS    Z7, (AX)(DI*4)
+	ADDQ       $0x00000010, DI
+	LEAQ       (DI), R9
+	CMPQ       R9, SI
+	JL         block1
+	CMPQ       DI, SI
+	JGE        done
 
 shorter1:
 done:

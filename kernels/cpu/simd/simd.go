@@ -51,6 +51,22 @@ type Set struct {
 	transpose     func(dst, src []float32, dstStride, srcStride, rows, cols int)
 	// product is indexed by channels - 1.
 	product [4]productFunc
+
+	// stencil is indexed by raster.Sample - 1, and pick by that and channels - 2.
+	stencil [3]stencilFunc
+	pick    [3][3]pickFunc
+	// gradient is indexed by kernels.Component, and combine by kernels.Code - kernels.Plus.
+	gradient [3]gradientFunc
+	combine  [9]func(dst, a, b []float32)
+	// repeat is indexed by channels - 2.
+	repeat          [3]func(dst, src []float32)
+	slopes, steeper slopesFunc
+	peaks           func(dst []byte, gx, gy, above, m, below []float32, low, high float32)
+	withAlpha       func(dst, colour, alpha []float32, channels int)
+	tally           func(dst, src []float32)
+	pack            func(weak, strong []uint64, src []byte)
+	unpack          func(dst []byte, src []uint64)
+	sparse          sparseRoutines
 }
 
 var best = accelerate(portable())
@@ -100,6 +116,19 @@ func portable() *Set {
 		andWords:      andWordsGo,
 		transpose:     transposeGo,
 		product:       [...]productFunc{productGo(1), productGo(2), productGo(3), productGo(4)},
+		stencil:       [...]stencilFunc{stencilGo[uint8], stencilGo[uint16], stencilGo[float32]},
+		pick:          [...][3]pickFunc{picksGo[uint8](), picksGo[uint16](), picksGo[float32]()},
+		gradient:      [...]gradientFunc{magnitudeGo, alongXGo, alongYGo},
+		combine:       [...]func(dst, a, b []float32){plusGo, minusGo, timesGo, overGo, minGo, maxGo, gateGo, hypotGo, atan2Go},
+		repeat:        [...]func(dst, src []float32){repeatGo, repeatGo, repeatGo},
+		slopes:        slopesGo,
+		steeper:       steeperGo,
+		peaks:         peaksGo,
+		withAlpha:     withAlphaGo,
+		tally:         tallyGo,
+		pack:          packGo,
+		unpack:        unpackGo,
+		sparse:        portableSparse(),
 	}
 }
 
