@@ -29,6 +29,7 @@ const (
 	cuModuleGetFunction
 	cuFuncSetAttribute
 	cuLaunchKernel
+	cuMemGetInfo
 	cuMemAlloc
 	cuMemFree
 	cuMemAllocHost
@@ -63,6 +64,7 @@ var symbols = [entries]string{
 	cuModuleGetFunction:       "cuModuleGetFunction",
 	cuFuncSetAttribute:        "cuFuncSetAttribute",
 	cuLaunchKernel:            "cuLaunchKernel",
+	cuMemGetInfo:              "cuMemGetInfo_v2",
 	cuMemAlloc:                "cuMemAlloc_v2",
 	cuMemFree:                 "cuMemFree_v2",
 	cuMemAllocHost:            "cuMemAllocHost_v2",

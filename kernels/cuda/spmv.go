@@ -1,0 +1,166 @@
+package cuda
+
+import (
+	"context"
+	"runtime"
+	"unsafe"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+const (
+	spmvThreads = 256
+	// maxStripBytes bounds the part of a matrix that is on its way to the card.
+	maxStripBytes = 256 << 20
+)
+
+// spmv runs a [kernels.SpMV] strip by strip.
+type spmv struct {
+	op kernels.SpMV
+	// stripBytes is the host memory that a strip may take, unless it is one line.
+	stripBytes int64
+	// kept is all the strips, if the card has room. Otherwise each run writes and sends those that it needs.
+	kept []strip
+	// patterns and taps are the tables of shared rows, and team the threads to a row in plain CSR.
+	patterns, taps uintptr
+	team           int
+}
+
+// strip is a [kernels.Strip] on the card.
+type strip struct {
+	lines   kernels.Span
+	written writtenParams
+	shared  sharedParams
+	// parts and rows are the two launches of adaptive CSR. The first makes that many partial sums.
+	parts, rows taskList
+	partials    int
+}
+
+// spmvPass returns the pass of op, whose matrix goes to the card for the life of p if it fits.
+func (p *program) spmvPass(l *lane, op kernels.SpMV, in, out raster.Format) pass {
+	s := &spmv{op: op, stripBytes: maxStripBytes, team: teamFor(op.Entries(op.All()) / in.Pixels())}
+	if op.MaxBytes != 0 {
+		// The rest is for the lists of tasks.
+		s.stripBytes = min(s.stripBytes, op.MaxBytes*3/4)
+	}
+	keep := func(size int) uintptr {
+		b := l.device.memory.take(&l.caller, size)
+		if l.err == nil {
+			p.tables = append(p.tables, b)
+		}
+		return b.address
+	}
+	if op.Storage == kernels.SharedRows {
+		s.sendPatterns(l, keep)
+	}
+	if s.fits(l) {
+		s.eachStrip(context.Background(), l, op.All(), func(host *kernels.Strip) { s.kept = append(s.kept, s.send(l, host, keep)) })
+	}
+	p.hostBytes += s.hostBytes()
+	name := [...]string{kernels.PlainCSR: "plain", kernels.WideCSR: "wide", kernels.NarrowCSR: "narrow", kernels.SharedRows: "shared"}[op.Storage]
+	return pass{format: out, reads: op.Reads, kernel: kernelName("spmv_"+name, in), enqueue: s.enqueue}
+}
+
+// teamFor returns the threads that suit a row of that length in plain CSR.
+func teamFor(entries int64) int {
+	team := 1
+	for team < 32 && int64(4*team) < entries {
+		team *= 2
+	}
+	return team
+}
+
+// fits reports whether the matrix leaves a quarter of the card's free memory for images.
+func (s *spmv) fits(l *lane) bool {
+	room := s.op.MaxDeviceBytes
+	if room == 0 {
+		l.call(cuMemGetInfo, uintptr(unsafe.Pointer(&l.result)), uintptr(unsafe.Pointer(&l.text)))
+		room = int64(l.result) / 4 * 3
+	}
+	return s.op.StripBytes(s.op.All()) <= room
+}
+
+func (s *spmv) hostBytes() int64 {
+	var largest int64
+	for rest := s.op.All(); rest.Len() > 0; {
+		lines := s.next(rest)
+		largest, rest.Lo = max(largest, s.op.StripBytes(lines)+packingBytes(s.op, lines)), lines.Hi
+	}
+	return s.op.HeldBytes() + largest
+}
+
+// next returns the first strip of those lines.
+func (s *spmv) next(lines kernels.Span) kernels.Span {
+	var total int64
+	for y := lines.Lo; y < lines.Hi; y++ {
+		if total += s.op.StripBytes(kernels.Span{Lo: y, Hi: y + 1}); total > s.stripBytes && y > lines.Lo {
+			lines.Hi = y
+		}
+	}
+	return lines
+}
+
+// eachStrip writes the strips of those lines in turn, in the same host memory.
+func (s *spmv) eachStrip(ctx context.Context, l *lane, lines kernels.Span, use func(*kernels.Strip)) {
+	var host kernels.Strip
+	for ; lines.Len() > 0 && l.proceeds(ctx); lines.Lo = host.Y.Hi {
+		if l.fail(s.op.Write(ctx, &host, s.next(lines), runtime.GOMAXPROCS(0))); l.err == nil {
+			use(&host)
+		}
+	}
+}
+
+func (s *spmv) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
+	if s.kept == nil {
+		s.sendAndLaunch(ctx, l, p, rows)
+	}
+	for i := range s.kept {
+		if part := (kernels.Span{Lo: max(rows.Lo, s.kept[i].lines.Lo), Hi: min(rows.Hi, s.kept[i].lines.Hi)}); part.Len() > 0 {
+			s.launch(l, p, &s.kept[i], part)
+		}
+	}
+}
+
+func (s *spmv) sendAndLaunch(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
+	held := len(l.borrowed)
+	release := func() {
+		l.always(cuStreamSynchronize, l.work)
+		for _, b := range l.borrowed[held:] {
+			l.device.memory.put(&l.caller, b)
+		}
+		l.borrowed = l.borrowed[:held]
+	}
+	s.eachStrip(ctx, l, rows, func(host *kernels.Strip) {
+		release()
+		s.launch(l, p, new(s.send(l, host, func(size int) uintptr { return l.borrow(size).address })), host.Y)
+	})
+	release()
+}
+
+// launch makes some rows of a strip.
+func (s *spmv) launch(l *lane, p *pass, t *strip, rows kernels.Span) {
+	l.launch.dst.lo, l.launch.dst.hi = int32(rows.Lo), int32(rows.Hi)
+	overTiles := func(width, height int, params unsafe.Pointer) {
+		across := ceilDiv(s.op.Width, width)
+		l.launch.tiling = tiling{int32(across), int32(rows.Lo), int32(width), int32(height)}
+		l.start(p.function, across*ceilDiv(rows.Len(), height), spmvThreads, 0, params)
+	}
+	switch s.op.Storage {
+	case kernels.SharedRows:
+		overTiles(64, 16, unsafe.Pointer(&t.shared))
+	case kernels.PlainCSR:
+		overTiles(spmvThreads/s.team, 1, unsafe.Pointer(&t.written))
+	default:
+		params := &l.launch.written
+		if *params = t.written; t.parts.lineStart[rows.Lo-t.lines.Lo] < t.parts.lineStart[rows.Hi-t.lines.Lo] {
+			params.partials = l.borrow(t.partials * partialBytes).address
+		}
+		for _, list := range [...]*taskList{&t.parts, &t.rows} {
+			if first, end := list.lineStart[rows.Lo-t.lines.Lo], list.lineStart[rows.Hi-t.lines.Lo]; first < end {
+				params.tasks = list.address + uintptr(first)*unsafe.Sizeof(task{})
+				l.start(p.function, int(end-first), spmvThreads, streamEntries*4*p.format.Channels, unsafe.Pointer(params))
+			}
+		}
+	}
+}
