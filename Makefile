@@ -64,8 +64,8 @@ bench: build peers $(call own,$(PHOTO))
 	go run ./bench -suite cpu,command -python $(PYTHON) -vips $(VIPS) -photo $(PHOTO) $(BENCHFLAGS)
 
 # Runs the python3 on PATH, which must have CuPy and OpenCV.
-bench-gpu:
-	go run ./bench -suite gpu $(BENCHFLAGS)
+bench-gpu: $(call own,$(PHOTO))
+	go run ./bench -suite gpu -photo $(PHOTO) $(BENCHFLAGS)
 
 $(TOOLS)/lint/bin/golangci-lint:
 	$(call install,lint,$(LINT_PACKAGES))

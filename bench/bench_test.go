@@ -56,6 +56,11 @@ func TestEdgeMapsAreComparedByTheirEdges(t *testing.T) {
 	if d, err := (tolerance{shared: 0.51}).check(ours, theirs); err == nil || d.shared != 0.5 {
 		t.Errorf("got %v, %v; want two of four shared", d, err)
 	}
+	for share, passes := range map[float64]bool{0.66: true, 0.67: false} {
+		if _, err := (tolerance{shared: share, keepsMore: true}).check(ours, theirs); (err == nil) != passes {
+			t.Errorf("two of gpuimg's three against %g: got %v", share, err)
+		}
+	}
 }
 
 func TestTargets(t *testing.T) {

@@ -32,6 +32,8 @@ type tolerance struct {
 	white float64
 	// shared, if set, is the least such share, and replaces worst and mean.
 	shared float64
+	// keepsMore, for a peer that marks more pixels, takes the share of gpuimg's only.
+	keepsMore bool
 }
 
 // rowStep returns the distance between the compared rows of an output: 1 up to
@@ -69,17 +71,21 @@ func (t tolerance) check(ours, theirs *raster.Image) (difference, error) {
 }
 
 func (t tolerance) checkEdges(ours, theirs *raster.Image) (difference, error) {
-	var both, either float64
+	var both, either, own float64
 	for y := range ours.Height {
 		other := theirs.Row(y)
 		for x, v := range ours.Row(y) {
-			both, either = both+float64(v&other[x]), either+float64(v|other[x])
+			both, either, own = both+float64(v&other[x]), either+float64(v|other[x]), own+float64(v)
 		}
 	}
-	if d := (difference{shared: both / either}); d.shared >= t.shared {
+	d, wanted := difference{shared: both / either}, either
+	if t.keepsMore {
+		wanted = own
+	}
+	if both/wanted >= t.shared {
 		return d, nil
 	}
-	return difference{shared: both / either}, fmt.Errorf("%.0f of %.0f edge pixels are in both outputs; %g%% must be", both/255, either/255, 100*t.shared)
+	return d, fmt.Errorf("%.0f of %.0f edge pixels are in both outputs; %g%% must be", both/255, wanted/255, 100*t.shared)
 }
 
 // load reads row y of m on a scale where white is 1.

@@ -7,11 +7,7 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-const (
-	cannyLow, cannyHigh = 50, 150
-	// NPP follows a weak edge for one pixel only, so it shares few edge pixels with a full Canny.
-	nppCannyShare = 0.3
-)
+const cannyLow, cannyHigh = 50, 150
 
 func grayPhotograph() picture {
 	p := gray8()
@@ -49,7 +45,8 @@ func gpuStencilRows() []row {
 	const side = 8192
 	floats, gray := float().sized(side, side), gray8().sized(side, side)
 	sobel := python("NPP int16", numbers(gray, 1.01), "npp.sobel_magnitude")
-	canny := python("NPP", tolerance{shared: nppCannyShare}, "npp.canny", cannyLow, cannyHigh)
+	// NPP keeps nearly every ridge above the low threshold, whether or not it reaches the high one.
+	canny := python("NPP", tolerance{shared: 0.99, keepsMore: true}, "npp.canny", cannyLow, cannyHigh)
 	return []row{
 		gpuDense(floats, 3, atMost(0.21)), gpuDense(floats, 5, atMost(0.22)), gpuDense(floats, 15, atMost(0.9)),
 		gpuDense(rgba8().sized(side, side), 5), gpuDense(rgb8().sized(side, side), 5),
