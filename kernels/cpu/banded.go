@@ -63,7 +63,8 @@ func (p *banded) scratchBytes(out rect) int64 {
 	return floatBytes(2*simd.Lanes, reach(p.x, out.x).Len()*p.channels) + floatBytes(lines, out.x.Len()*p.channels) + 2*int64(rows)*sliceBytes
 }
 
-func (p *banded) run(s *scratch, dst, src view) {
+func (p *banded) run(s *scratch, dst view, inputs []view) error {
+	src := &inputs[0]
 	t := bandTile{banded: p, columns: dst.x, from: rect{reach(p.x, dst.x), reach(p.y, dst.y)}, left: src.x.Lo}
 	t.rows = s.table(t.from.y.Len())
 	for i := range t.rows {
@@ -75,6 +76,7 @@ func (p *banded) run(s *scratch, dst, src view) {
 	} else {
 		t.downThenAcross(s, &dst)
 	}
+	return nil
 }
 
 // block is [simd.Lanes] float32 lines, both as rows and transposed.

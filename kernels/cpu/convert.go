@@ -131,12 +131,13 @@ func (c *convert) shape() shape {
 	return shape{samples: 16 << 10, rows: 16, fewestRows: 1, cost: 4 + 6*len(c.steps)}
 }
 
-func (c *convert) run(s *scratch, dst, src view) {
+func (c *convert) run(s *scratch, dst view, inputs []view) error {
+	src := &inputs[0]
 	if len(c.steps) == 0 && c.in == c.out {
 		for y := dst.y.Lo; y < dst.y.Hi; y++ {
 			copy(dst.row(y, dst.x), src.row(y, dst.x))
 		}
-		return
+		return nil
 	}
 	row, spare := s.table(1), take[float32](s, 2*convertPixels*c.channels)
 	for y := dst.y.Lo; y < dst.y.Hi; y++ {
@@ -147,6 +148,7 @@ func (c *convert) run(s *scratch, dst, src view) {
 			c.convert(dst.row(y, x), row, spare[:n], spare[len(spare)/2:][:n])
 		}
 	}
+	return nil
 }
 
 // convert makes dst from the one row of a table.

@@ -1,30 +1,46 @@
 package cpu
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gpuimg/gpuimg/kernels"
 )
 
 // job is one pass over one band.
 type job struct {
-	stages []stage
+	stages []*stage
 	grid
-	dst, src view
+}
+
+// values is, for each stage of a program, the part of its result that is wanted and the memory that holds it.
+type values struct {
+	parts []rect
+	views []view
+}
+
+func (v *values) resize(stages int) {
+	v.parts, v.views = slices.Grow(v.parts[:0], stages)[:stages], slices.Grow(v.views[:0], stages)[:stages]
 }
 
 // crew is the memory and the bookkeeping of one Run. Its goroutines last for one job.
 type crew struct {
 	job
-	ctx     context.Context
+	values
 	next    atomic.Int64
 	helping sync.WaitGroup
 	workers []*worker
-	values  []scratch
+	slots   []scratch
 }
 
 type worker struct {
 	scratch
+	values
+	inputs [kernels.MaxInputs]view
+	err    error
 	// help is made once, because a go statement with arguments allocates.
 	help func()
 }
@@ -32,39 +48,59 @@ type worker struct {
 // crews lets programs that run once, as most do, reuse each other's memory.
 var crews = sync.Pool{New: func() any { return new(crew) }}
 
-func hire() *crew { return crews.Get().(*crew) }
+func hire(stages int) *crew {
+	c := crews.Get().(*crew)
+	c.resize(stages)
+	return c
+}
 
+// dismiss drops all that points into the caller's memory, which the pool must not keep alive.
 func (c *crew) dismiss() {
-	c.job, c.ctx = job{}, nil
-	for i := range c.values {
-		c.values[i].release(mark{})
+	c.job = job{}
+	clear(c.views)
+	for _, w := range c.workers {
+		clear(w.views)
+		clear(w.inputs[:])
+		w.ctx, w.err = nil, nil
 	}
 	crews.Put(c)
 }
 
-// shared returns the memory for the result of pass i.
-func (c *crew) shared(i int) *scratch {
-	for len(c.values) <= i {
-		c.values = append(c.values, scratch{})
+// emptied returns the memory for the result of a pass.
+func (c *crew) emptied(slot int) *scratch {
+	for len(c.slots) <= slot {
+		c.slots = append(c.slots, scratch{})
 	}
-	return &c.values[i]
+	c.slots[slot].release(mark{})
+	return &c.slots[slot]
 }
 
 // run does j on the caller's goroutine and as many more as its grid asks for.
 func (c *crew) run(ctx context.Context, j job) error {
-	c.job, c.ctx = j, ctx
+	c.job = j
 	c.next.Store(0)
 	for len(c.workers) < j.threads {
 		c.workers = append(c.workers, c.newWorker())
 	}
+	workers := c.workers[:j.threads]
+	for _, w := range workers {
+		w.ctx = ctx
+		w.resize(len(c.views))
+		copy(w.views, c.views)
+	}
 	c.helping.Add(j.threads - 1)
-	for _, w := range c.workers[1:j.threads] {
+	for _, w := range workers[1:] {
 		go w.help()
 	}
-	c.work(&c.workers[0].scratch)
+	c.work(workers[0])
 	c.helping.Wait()
-	level(c.workers[:j.threads])
-	return ctx.Err()
+	level(workers)
+	for _, w := range workers {
+		if w.err != nil {
+			return w.err
+		}
+	}
+	return nil
 }
 
 // level gives each worker room for the largest tile that any had, since next
@@ -72,11 +108,12 @@ func (c *crew) run(ctx context.Context, j job) error {
 func level(workers []*worker) {
 	var most mark
 	for _, w := range workers {
-		most = mark{max(most.memory, w.memory.most), max(most.tables, w.tables.most)}
+		most = mark{max(most.memory, w.memory.most), max(most.tables, w.tables.most), max(most.windows, w.windows.most)}
 	}
 	for _, w := range workers {
 		w.memory.reserve(most.memory)
 		w.tables.reserve(most.tables)
+		w.windows.reserve(most.windows)
 	}
 }
 
@@ -84,17 +121,40 @@ func (c *crew) newWorker() *worker {
 	w := new(worker)
 	w.help = func() {
 		defer c.helping.Done()
-		c.work(&w.scratch)
+		c.work(w)
 	}
 	return w
 }
 
-func (c *crew) work(s *scratch) {
-	for c.ctx.Err() == nil {
+func (c *crew) work(w *worker) {
+	result := &c.views[c.stages[len(c.stages)-1].index]
+	for w.err = w.ctx.Err(); w.err == nil; {
 		i := int(c.next.Add(1)) - 1
 		if i >= c.tiles {
 			return
 		}
-		compute(s, c.stages, c.dst.crop(c.tile(i)), c.src)
+		w.err = cmp.Or(w.compute(c.stages, result.crop(c.tile(i))), w.ctx.Err())
 	}
+	// A failure leaves no tiles for the others.
+	c.next.Store(int64(c.tiles))
+}
+
+// compute fills dst with the last stage's result.
+func (w *worker) compute(stages []*stage, dst view) error {
+	defer w.release(w.mark())
+	trace(w.parts, stages, dst.rect)
+	for i, s := range stages {
+		if w.views[s.index] = dst; i < len(stages)-1 {
+			w.views[s.index] = w.view(w.parts[s.index], s.out.PixelBytes())
+		}
+		for k, in := range s.inputs {
+			w.inputs[k] = w.views[in.index]
+		}
+		before := w.mark()
+		if err := s.run(&w.scratch, w.views[s.index], w.inputs[:len(s.inputs)]); err != nil {
+			return err
+		}
+		w.release(before)
+	}
+	return nil
 }

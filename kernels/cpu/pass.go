@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	// fusedSamples is the width of a tile whose intermediate values must stay in cache.
-	fusedSamples = 1536
+	// fusedBytes is the width of a tile's intermediate values, which must stay in cache.
+	fusedBytes = 6 << 10
 	// maxHalo is the overlap past which neighbouring tiles share a value rather
 	// than each compute it.
 	maxHalo = 2 * kernels.MaxReach
@@ -23,7 +23,9 @@ const (
 
 // pass is neighbouring stages that run tile by tile.
 type pass struct {
-	stages []stage
+	stages []*stage
+	// slot names the memory that holds the result, which passes use in turn.
+	slot int
 	// columns is the width of a tile. It depends on the graph alone, which is why
 	// bytes depend on neither bands nor threads.
 	columns          int
@@ -32,38 +34,72 @@ type pass struct {
 	rowCost float64
 }
 
-// plan cuts a chain of stages into passes.
-func plan(stages []stage) []pass {
-	var passes []pass
-	start, halo := 0, 0
-	for i := 1; i < len(stages); i++ {
-		own := stages[i].shape().halo
-		coarse := stages[i].in.Pixels() < stages[0].in.Pixels()
-		if halo += own; own > 0 && (coarse || halo > maxHalo) {
-			passes = append(passes, newPass(stages[start:i]))
-			start, halo = i, 0
+// plan cuts stages, which follow a source, into passes. A stage joins the pass
+// of its users if they are all in one, so no tile computes a value twice.
+func plan(source *stage, stages []*stage) []pass {
+	// A stage's end is the last of its pass. Its halo is that of all its users there together.
+	end, halo := map[*stage]*stage{}, map[*stage]int{}
+	members := map[*stage][]*stage{}
+	for _, s := range slices.Backward(stages) {
+		if end[s] == nil || end[s] == s || s.shape().alone {
+			end[s], halo[s] = s, 0
+		}
+		members[end[s]] = slices.Insert(members[end[s]], 0, s)
+		own := s.shape()
+		for _, in := range s.inputs {
+			halo[in] = max(halo[in], halo[s]+own.halo)
+			coarse, shared := in.out.Pixels() < source.out.Pixels(), end[in] != nil && end[in] != end[s]
+			if end[in] = end[s]; shared || own.alone || in.out.Pixels() == 1 || own.halo > 0 && (coarse || halo[in] > maxHalo) {
+				end[in] = in
+			}
 		}
 	}
-	return append(passes, newPass(stages[start:]))
+	var passes []pass
+	for _, s := range stages {
+		if end[s] == s {
+			passes = append(passes, newPass(members[s]))
+		}
+	}
+	assignSlots(passes)
+	return passes
 }
 
-func newPass(stages []stage) pass {
+// assignSlots gives each pass the first slot whose value neither it nor a later one reads.
+func assignSlots(passes []pass) {
+	lastReader := map[*stage]int{}
+	for i, p := range passes {
+		for _, s := range p.stages {
+			for _, in := range s.inputs {
+				lastReader[in] = i
+			}
+		}
+	}
+	busyUntil := slices.Repeat([]int{-1}, len(passes))
+	for i := range passes {
+		p := &passes[i]
+		p.slot = slices.IndexFunc(busyUntil, func(reader int) bool { return reader < i })
+		busyUntil[p.slot] = lastReader[p.last()]
+	}
+}
+
+func newPass(stages []*stage) pass {
 	p := pass{stages: stages}
 	out := p.out()
 	columns := out.Width
 	for i, s := range stages {
 		shape := s.shape()
-		if len(stages) > 1 {
-			shape.samples = min(shape.samples, fusedSamples)
+		if s != p.last() {
+			columns = min(columns, max(int(fusedBytes*int64(out.Width)/int64(s.out.RowBytes())), 1))
 		}
 		if i > 0 {
 			// The stages before this one compute its halo once for each tile.
-			shape.rows, shape.fewestRows = max(shape.rows, 4*shape.halo), max(shape.fewestRows, shape.halo)
+			halo := min(shape.halo, maxHalo)
+			shape.rows, shape.fewestRows = max(shape.rows, 4*halo), max(shape.fewestRows, halo)
 		}
 		widest := max(s.in.RowSamples(), s.out.RowSamples())
 		columns = min(columns, max(int(int64(shape.samples)*int64(out.Width)/int64(widest)), 1))
 		p.rows, p.fewestRows = max(p.rows, shape.rows), max(p.fewestRows, shape.fewestRows)
-		p.rowCost += float64(shape.cost) * float64(out.Channels) * float64(max(s.in.Pixels(), s.out.Pixels())) / float64(out.Height)
+		p.rowCost += float64(shape.cost) * float64(s.out.Channels) * float64(max(s.in.Pixels(), s.out.Pixels())) / float64(out.Height)
 	}
 	p.columns = evenColumns(out.Width, columns)
 	p.rows *= ceilDiv(tileSamples, p.rows*p.widestTileRow())
@@ -80,20 +116,13 @@ func evenColumns(width, wanted int) int {
 	return min(columns, width)
 }
 
-func (p *pass) out() raster.Format { return p.stages[len(p.stages)-1].out }
+func (p *pass) last() *stage { return p.stages[len(p.stages)-1] }
+
+func (p *pass) out() raster.Format { return p.last().out }
 
 // widestTileRow returns the samples in a tile's row, at the wider end of the pass.
 func (p *pass) widestTileRow() int {
 	return ceilDiv(max(p.stages[0].in.RowSamples(), p.out().RowSamples()), ceilDiv(p.out().Width, p.columns))
-}
-
-// reads returns the rows of the pass's input that rows of its result depend on.
-func (p *pass) reads(rows span) span {
-	r := rect{upTo(1), rows}
-	for _, s := range slices.Backward(p.stages) {
-		r = s.reads(r)
-	}
-	return r.y
 }
 
 // grid is the tiles that cover some rows of a pass's result.
@@ -125,26 +154,16 @@ func (g *grid) tile(i int) rect {
 // middle returns a tile that has neighbours on all sides, if any has.
 func (g *grid) middle() rect { return g.tile(g.tiles/g.across/2*g.across + g.across/2) }
 
-// compute fills dst with the last stage's result, given the first one's input.
-func compute(s *scratch, stages []stage, dst, src view) {
-	defer s.release(s.mark())
-	last := &stages[len(stages)-1]
-	if len(stages) > 1 {
-		input := s.view(last.reads(dst.rect), last.in.PixelBytes())
-		compute(s, stages[:len(stages)-1], input, src)
-		src = input
-	}
-	last.run(s, dst, src)
-}
-
 // threadBytes estimates the scratch of a thread that computes the given tile.
 func (p *pass) threadBytes(tile rect) int64 {
-	var total int64
-	for i, s := range slices.Backward(p.stages) {
-		total += s.scratchBytes(tile)
-		if tile = s.reads(tile); i > 0 {
-			total += viewBytes(tile, s.in.PixelBytes())
+	parts := make([]rect, p.last().index+1)
+	trace(parts, p.stages, tile)
+	var values, most int64
+	for _, s := range p.stages {
+		if s != p.last() {
+			values += viewBytes(parts[s.index], s.out.PixelBytes())
 		}
+		most = max(most, values+s.scratchBytes(parts[s.index]))
 	}
-	return total
+	return most
 }

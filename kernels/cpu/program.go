@@ -3,7 +3,6 @@ package cpu
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
@@ -11,9 +10,13 @@ import (
 )
 
 type program struct {
-	graph   *kernels.Graph
+	graph *kernels.Graph
+	// stages leaves out the source, whose index is 0.
+	stages  []*stage
 	passes  []pass
 	threads int
+	// held is the bytes of the stages' matrices.
+	held int64
 }
 
 // Compile prepares a graph of at least one primitive. It allocates no pixels.
@@ -21,17 +24,11 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 	if g == nil || len(g.Nodes) < 2 {
 		return nil, fmt.Errorf("%w: the graph has no primitive", fault.ErrParameter)
 	}
-	var stages []stage
-	for v := g.Output(); v != kernels.Source; v = g.Nodes[v].Inputs[0] {
-		node := g.Nodes[v]
-		s, err := newStage(d.routines, node.Op, g.Format(node.Inputs[0]), node.Format)
-		if err != nil {
-			return nil, err
-		}
-		stages = append(stages, s)
+	stages, err := stagesOf(d.routines, g)
+	if err != nil {
+		return nil, err
 	}
-	slices.Reverse(stages)
-	return &program{graph: g, passes: plan(stages), threads: d.threads}, nil
+	return &program{graph: g, stages: stages[1:], passes: plan(stages[0], stages[1:]), threads: d.threads, held: matrixBytes(stages)}, nil
 }
 
 func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
@@ -43,23 +40,25 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 	if !dstOK || !srcOK {
 		return fmt.Errorf("%w: the CPU takes only images in host memory; download the buffer first", fault.ErrParameter)
 	}
-	c := hire()
+	c := hire(len(p.stages) + 1)
 	defer c.dismiss()
-	return p.run(ctx, c, p.passes, viewOf(to, dst.Top), viewOf(from, src.Top))
+	return p.run(ctx, c, viewOf(to, dst.Top), viewOf(from, src.Top))
 }
 
-// run fills dst with the last pass's result, given the first one's input.
-func (p *program) run(ctx context.Context, c *crew, passes []pass, dst, src view) error {
-	last := &passes[len(passes)-1]
-	if len(passes) > 1 {
-		in := last.stages[0].in
-		shared := c.shared(len(passes)-2).view(rect{upTo(in.Width), last.reads(dst.y)}, in.PixelBytes())
-		if err := p.run(ctx, c, passes[:len(passes)-1], shared, src); err != nil {
+func (p *program) run(ctx context.Context, c *crew, dst, src view) error {
+	trace(c.parts, p.stages, dst.rect)
+	c.views[0], c.views[len(p.stages)] = src, dst
+	for i := range p.passes {
+		pass := &p.passes[i]
+		v, out := pass.last().index, pass.out()
+		if v < len(p.stages) {
+			c.views[v] = c.emptied(pass.slot).view(rect{upTo(out.Width), c.parts[v].y}, out.PixelBytes())
+		}
+		if err := c.run(ctx, job{pass.stages, pass.grid(c.parts[v].y, p.threads)}); err != nil {
 			return err
 		}
-		src = shared
 	}
-	return c.run(ctx, job{last.stages, last.grid(dst.y, p.threads), dst, src})
+	return nil
 }
 
 func (p *program) HostBytes(rows int) int64 {
@@ -67,17 +66,21 @@ func (p *program) HostBytes(rows int) int64 {
 	rows = min(max(rows, 1), height)
 	// A band at the top may wrap round, and one in the middle has two halos.
 	middle := (height - rows) / 2
-	return max(p.bandBytes(upTo(rows)), p.bandBytes(span{Lo: middle, Hi: middle + rows}))
+	return p.held + max(p.bandBytes(upTo(rows)), p.bandBytes(span{Lo: middle, Hi: middle + rows}))
 }
 
 func (p *program) bandBytes(rows span) int64 {
+	parts, slots := make([]rect, len(p.stages)+1), make([]int64, len(p.passes))
+	trace(parts, p.stages, rect{upTo(1), rows})
 	var shared, threads int64
-	for i, pass := range slices.Backward(p.passes) {
-		g := pass.grid(rows, p.threads)
+	for _, pass := range p.passes {
+		v := pass.last().index
+		g := pass.grid(parts[v].y, p.threads)
 		threads = max(threads, int64(g.threads)*max(pass.threadBytes(g.tile(0)), pass.threadBytes(g.middle())))
-		if rows = pass.reads(rows); i > 0 {
-			in := pass.stages[0].in
-			shared += viewBytes(rect{upTo(in.Width), rows}, in.PixelBytes())
+		if v < len(p.stages) {
+			more := max(viewBytes(g.area, pass.out().PixelBytes())-slots[pass.slot], 0)
+			slots[pass.slot] += more
+			shared += more
 		}
 	}
 	return withSlack(shared + threads)

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"context"
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/raster"
@@ -13,7 +14,7 @@ const (
 )
 
 // arena is a stack of slices with undefined contents.
-type arena[T byte | []byte] struct {
+type arena[T byte | []byte | window] struct {
 	items      []T
 	used, most int
 }
@@ -29,6 +30,11 @@ func (a *arena[T]) take(n int) []T {
 		return make([]T, n)
 	}
 	return a.items[start:a.used:a.used]
+}
+
+// since returns the items in use, but for the first n.
+func (a *arena[T]) since(n int) []T {
+	return a.items[min(n, len(a.items)):min(a.used, len(a.items))]
 }
 
 // release takes back all but the first n items.
@@ -55,21 +61,25 @@ func (a *arena[T]) reserve(n int) {
 
 // scratch is working memory that grows to what its work needs, then allocates no more.
 type scratch struct {
-	memory arena[byte]
-	tables arena[[]byte]
+	memory  arena[byte]
+	tables  arena[[]byte]
+	windows arena[window]
+	// ctx is that of the Run, for primitives whose tiles may take long.
+	ctx context.Context
 }
 
-type mark struct{ memory, tables int }
+type mark struct{ memory, tables, windows int }
 
-func (s *scratch) mark() mark { return mark{s.memory.used, s.tables.used} }
+func (s *scratch) mark() mark { return mark{s.memory.used, s.tables.used, s.windows.used} }
 
 // release takes back all that was handed out since m.
 func (s *scratch) release(m mark) {
-	// Tables point into callers' images, which the pool must not keep alive.
-	held := s.tables.items[:min(s.tables.used, len(s.tables.items))]
-	clear(held[min(m.tables, len(held)):])
+	// These point into callers' images, which the pool must not keep alive.
+	clear(s.tables.since(m.tables))
+	clear(s.windows.since(m.windows))
 	s.memory.release(m.memory)
 	s.tables.release(m.tables)
+	s.windows.release(m.windows)
 }
 
 // take returns n values, aligned to a cache line as far as Go aligns the arena.

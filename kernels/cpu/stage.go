@@ -2,6 +2,8 @@ package cpu
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
@@ -13,9 +15,9 @@ import (
 type primitive interface {
 	// reads returns the part of the input that a part of the result depends on.
 	reads(out rect) rect
-	// run fills dst from src, which holds at least what that reads. A row's bytes
-	// may depend on which columns the two hold, but not on which rows.
-	run(s *scratch, dst, src view)
+	// run fills dst from the inputs, which hold at least what that reads. A row's
+	// bytes may depend on which columns they hold, but not on which rows.
+	run(s *scratch, dst view, src []view) error
 	// shape says how the primitive likes its work to be cut.
 	shape() shape
 	// scratchBytes estimates what run takes from its scratch for a part of the result.
@@ -35,24 +37,99 @@ type shape struct {
 	// cost is the rough time per sample of the larger of input and result, in
 	// float32 multiply-adds.
 	cost int
+	// alone asks for a pass with no other primitive, so that input and result are held for the whole band.
+	alone bool
 }
 
-// stage is a primitive with the formats on both sides of it.
+// serial is the shape of a primitive that makes all of its result in one call.
+var serial = shape{samples: math.MaxInt32, rows: raster.MaxSide, fewestRows: raster.MaxSide, alone: true}
+
+// stage is a primitive in its place in a program. The first of a program is its source, and has none.
 type stage struct {
 	primitive
+	// in is the format of the first input.
 	in, out raster.Format
+	inputs  []*stage
+	// index is the stage's place in the program.
+	index int
 }
 
-func newStage(routines *simd.Set, op kernels.Op, in, out raster.Format) (stage, error) {
+// lower returns the stages that compute a node. The first reads the node's
+// inputs, and each of the others the stage before it.
+func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster.Format) ([]stage, error) {
+	in := inputs[0]
+	var p primitive
 	switch op := op.(type) {
 	case kernels.Convert:
-		return stage{newConvert(routines, op, in), in, out}, nil
+		p = newConvert(routines, op, in)
+	case kernels.Formula:
+		p = newFormula(routines, op, inputs)
 	case kernels.Separable:
-		return stage{newSeparable(routines, op, in), in, out}, nil
+		p = newSeparable(routines, op, in)
 	case kernels.Banded:
-		return stage{newBanded(routines, op, in), in, out}, nil
+		p = newBanded(routines, op, in)
+	case kernels.Stencil:
+		p = newStencil(routines, op, in)
+	case kernels.Gradient:
+		p = newGradient(routines, op, in)
+	case kernels.Ridges:
+		p = newRidges(routines, op, in)
+	case kernels.SpMV:
+		return spmvStages(routines, op, in, out)
+	case kernels.Flood:
+		return floodStages(routines, in), nil
+	case kernels.Summary:
+		return summaryStages(routines, in, out), nil
+	default:
+		return nil, fmt.Errorf("%w: the CPU cannot run %v", fault.ErrUnsupported, op)
 	}
-	return stage{}, fmt.Errorf("%w: the CPU cannot run %v", fault.ErrUnsupported, op)
+	return []stage{{primitive: p, out: out}}, nil
+}
+
+// stagesOf returns the source, and then the stages of every node that the output depends on.
+func stagesOf(routines *simd.Set, g *kernels.Graph) ([]*stage, error) {
+	stages := []*stage{{out: g.Format(kernels.Source)}}
+	results := map[kernels.Value]*stage{kernels.Source: stages[0]}
+	for v := kernels.Source + 1; v <= g.Output(); v++ {
+		if g.Needs(v, upTo(1)).Len() == 0 {
+			continue
+		}
+		var inputs []*stage
+		var formats []raster.Format
+		for _, in := range g.Nodes[v].Inputs {
+			inputs, formats = append(inputs, results[in]), append(formats, g.Format(in))
+		}
+		chain, err := lower(routines, g.Nodes[v].Op, formats, g.Format(v))
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range chain {
+			s.in, s.inputs, s.index = inputs[0].out, inputs, len(stages)
+			stages, inputs, results[v] = append(stages, &s), []*stage{&s}, &s
+		}
+	}
+	return stages, nil
+}
+
+// trace finds what a part of the last stage's result depends on, in the others
+// and in all their inputs. It writes each at its stage's index.
+func trace(parts []rect, stages []*stage, out rect) {
+	for _, s := range stages {
+		for _, in := range s.inputs {
+			parts[in.index] = rect{}
+		}
+	}
+	parts[stages[len(stages)-1].index] = out
+	for _, s := range slices.Backward(stages) {
+		read := s.reads(parts[s.index])
+		for _, in := range s.inputs {
+			if in.out.Pixels() == 1 {
+				parts[in.index] = whole(in.out)
+			} else {
+				parts[in.index] = parts[in.index].union(read)
+			}
+		}
+	}
 }
 
 // ends is [kernels.Ends] as the row routines take it.

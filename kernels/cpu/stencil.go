@@ -1,125 +1,170 @@
 package cpu
 
 import (
+	"cmp"
+	"math"
+	"slices"
+
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// stencilTile is a tile of a [separable] in the making. Its row i is made from
-// rows i to i+len(y)-1.
+const (
+	// slabRows is the height of the taps whose lines share the first-level cache.
+	slabRows = 32
+	// stepWork is the most multiply-adds between two looks at the context, unless tiles get too narrow.
+	stepWork = 1 << 27
+)
+
+// stencil runs [kernels.Stencil] on several rows at once, so that each sample
+// that it loads serves a vertical run of taps. The taps are cut into slabs of
+// neighbouring rows, each with its own window, so a far-flung stencil converts
+// little that it does not use.
+type stencil struct {
+	source
+	op kernels.Stencil
+	// slabs is the offsets that each covers. Their windows, end to end, are the lines of strokes.
+	slabs   []rect
+	strokes simd.Strokes
+	lines   int
+	// plain is set if opaque pixels can go without weighing.
+	plain *source
+}
+
+func newStencil(routines *simd.Set, op kernels.Stencil, in raster.Format) *stencil {
+	p := &stencil{source: newSource(routines, op.Ends, in, op.Border), op: op}
+	first, sum := 0, 0.0
+	for i, t := range op.Taps {
+		if t.DY >= op.Taps[first].DY+slabRows || i > 0 && t.DY > op.Taps[i-1].DY+simd.StencilRows {
+			p.addSlab(op.Taps[first:i])
+			first = i
+		}
+		sum += float64(t.Weight)
+	}
+	p.addSlab(op.Taps[first:])
+	if op.Weigh && op.Unweigh && in.Sample == raster.Uint8 && len(p.slabs) == 1 && math.Abs(sum-1) < 3e-7 {
+		p.plain = new(newSource(routines, kernels.Ends{Out: op.Out}, in, op.Border))
+	}
+	return p
+}
+
+func (p *stencil) addSlab(taps []kernels.Tap) {
+	taps = slices.Clone(taps)
+	ys := span{Lo: int(taps[0].DY), Hi: int(taps[len(taps)-1].DY) + 1}
+	slices.SortFunc(taps, func(a, b kernels.Tap) int { return int(cmp.Or(a.DX-b.DX, a.DY-b.DY)) })
+	slab := rect{span{Lo: int(taps[0].DX), Hi: int(taps[len(taps)-1].DX) + 1}, ys}
+	var run []float32
+	for i, t := range taps {
+		if run = append(run, t.Weight); i+1 == len(taps) || taps[i+1].DX != t.DX || taps[i+1].DY != t.DY+1 {
+			p.strokes.Add(p.lines+int(t.DY)+1-len(run)-ys.Lo, (int(t.DX)-slab.x.Lo)*p.format.Channels, run)
+			run = run[:0]
+		}
+	}
+	p.slabs, p.lines = append(p.slabs, slab), p.lines+linesUnder(slab)
+}
+
+func linesUnder(slab rect) int { return slab.y.Len() + simd.StencilRows - 1 }
+
+// swept returns what a slab reads for a part of the result.
+func swept(slab, out rect) rect {
+	return rect{span{Lo: out.x.Lo + slab.x.Lo, Hi: out.x.Hi + slab.x.Hi - 1}, span{Lo: out.y.Lo + slab.y.Lo, Hi: out.y.Hi + slab.y.Hi - 1}}
+}
+
+func (p *stencil) reads(out rect) rect { return p.around(out, p.op.Reach().X, p.op.Reach().Y) }
+
+func (p *stencil) shape() shape {
+	reach, taps := p.op.Reach(), len(p.op.Taps)
+	samples := min(max(cachedBytes/(4*p.lines), 768), widestTile, max(stepWork/(simd.StencilRows*taps), 96))
+	return shape{samples: samples, rows: 128, fewestRows: 2 * simd.StencilRows, halo: p.halo(max(reach.X, reach.Y)), cost: 8 + taps}
+}
+
+func (p *stencil) scratchBytes(out rect) int64 {
+	total := floatBytes(simd.StencilRows, out.x.Len()*p.format.Channels) + int64(p.lines+3*simd.StencilRows)*sliceBytes
+	for _, slab := range p.slabs {
+		total += p.windowBytes(swept(slab, out), linesUnder(slab), p.format.Channels)
+	}
+	if p.plain != nil {
+		total *= 2
+	}
+	return total
+}
+
+// stencilTile is a tile of a [stencil] in the making.
 type stencilTile struct {
-	*separable
-	scratch *scratch
-	dst     view
-	line    line
-	rows    [][]byte
-
-	// bytes holds copies of source lines, and fixed their sum down the columns.
-	bytes ring
-	fixed []int16
-	// Of rows, those from opaqueFrom to checked-1 are opaque.
-	opaqueFrom, checked int
-
-	// floats holds the lines of the rows before floatsEnd, and shifted is each
-	// of them as each horizontal tap sees it.
-	floats    [][]byte
-	shifted   [simd.SlideRows][][]byte
-	floatsEnd int
-	weighed   ring
+	*stencil
+	dst view
+	// windows has one for each slab, and then one for opaque pixels if they are not weighed.
+	windows []window
+	opacity opacity
+	// sums is float32 rows, for results that are not final or not wanted. The others are tables to fill.
+	sums, results, table, next [][]byte
 }
 
-// opaque reports whether all the pixels that row i is made from are.
-func (t *stencilTile) opaque(i int) bool {
-	if t.op.Border == kernels.Constant && !upTo(t.format.Width).Contains(t.line.columns) {
-		return false
+func (p *stencil) run(s *scratch, dst view, src []view) error {
+	const n = simd.StencilRows
+	t := stencilTile{stencil: p, dst: dst, sums: s.table(n), results: s.table(n), next: s.table(n), table: s.table(p.lines)}
+	for r := range t.sums {
+		t.sums[r] = take[byte](s, 4*dst.x.Len()*p.format.Channels)
 	}
-	for ; t.checked < i+len(t.y); t.checked++ {
-		for _, p := range t.line.parts() {
-			if !t.Opaque(t.rows[t.checked][p.from:][:p.n], t.format.Channels) {
-				t.opaqueFrom = t.checked + 1
-			}
+	t.windows = s.windows.take(len(p.slabs) + 1)
+	for k, slab := range p.slabs {
+		t.windows[k] = p.newWindow(s, &src[0], swept(slab, dst.rect), linesUnder(slab), p.format.Channels)
+	}
+	if p.plain != nil {
+		t.windows[1] = p.newWindow(s, &src[0], swept(p.slabs[0], dst.rect), p.lines, p.format.Channels)
+	}
+	for i := 0; i < dst.y.Len(); i += n {
+		if err := s.ctx.Err(); err != nil {
+			return err
 		}
+		t.step(i)
 	}
-	return t.opaqueFrom <= i
+	return nil
 }
 
-// firstTap returns the sample of a line at which the tile's first window starts.
-func (t *stencilTile) firstTap() int { return t.line.at(t.dst.x.Lo - t.op.X.Reach()) }
+// rowSet has a bit for each of the rows that one step computes.
+type rowSet uint
 
-// fixedRow works on copies of the source lines. They stay in the nearest cache,
-// where rows a power of two apart would evict each other.
-func (t *stencilTile) fixedRow(out []byte, i int) {
-	if t.fixed == nil {
-		t.fixed = take[int16](t.scratch, t.line.at(t.line.columns.Hi))
-		t.bytes = newRing(t.scratch, len(t.y), func() []byte { return samplesFor[byte](t.scratch, &t.line, 0) })
-	}
-	for k := t.bytes.advance(i); k < t.bytes.end; k++ {
-		slot := t.bytes.from(k)[0]
-		for _, p := range t.line.parts() {
-			copy(slot[p.to:][:p.n], t.rows[k][p.from:])
-		}
-		extend(&t.line, slot)
-	}
-	t.SmoothColumns(t.fixed, t.bytes.from(i), t.fixedY, t.rows[i+len(t.y)][t.line.pieces[0].from:])
-	next := t.dst.row(min(t.dst.y.Lo+i+1, t.dst.y.Hi-1), t.dst.x)
-	t.SmoothRow(out, t.fixed[t.firstTap():], t.fixedX, t.format.Channels, next)
-}
-
-func (t *stencilTile) floatRow(out []byte, i int) {
-	if t.floats == nil {
-		t.prepareFloats()
-	}
-	if i >= t.floatsEnd {
-		t.slide(i)
-		t.floatsEnd = i + len(t.floats)
-	}
-	t.store(out, t.shifted[i+len(t.floats)-t.floatsEnd], t.x)
-}
-
-func (t *stencilTile) prepareFloats() {
-	t.floats = t.scratch.table(simd.SlideRows)
-	for r := range t.floats {
-		t.floats[r], t.shifted[r] = t.floatLine(), t.scratch.table(len(t.x))
-		for k := range t.x {
-			t.shifted[r][k] = t.floats[r][4*(t.firstTap()+k*t.format.Channels):]
-		}
-	}
-	if t.op.Weigh {
-		t.weighed = newRing(t.scratch, len(t.y)+simd.SlideRows-1, t.floatLine)
-	}
-}
-
-func (t *stencilTile) floatLine() []byte {
-	return raster.Cast[byte](samplesFor[float32](t.scratch, &t.line, t.line.pieces[0].to))
-}
-
-// slide makes the float32 lines of row i and those just below it.
-func (t *stencilTile) slide(i int) {
-	for _, p := range t.line.parts() {
-		if t.op.Weigh {
-			t.Slide(t.floats, t.weighedRows(i), t.y, p.to, p.to, p.n, raster.Float32)
+// step computes row i and those just below it. Each row is weighed or not by its
+// own window, so its bytes do not depend on which rows it is computed with.
+func (t *stencilTile) step(i int) {
+	var opaque, others rowSet
+	for r := range min(simd.StencilRows, t.dst.y.Len()-i) {
+		w := &t.windows[0]
+		if t.plain != nil && t.opacity.covers(t.plain, &w.line, w.rows, span{Lo: i + r, Hi: i + r + t.slabs[0].y.Len()}) {
+			opaque |= 1 << r
 		} else {
-			t.Slide(t.floats, t.rows[i:], t.y, p.to, p.from, p.n, t.in)
+			others |= 1 << r
 		}
 	}
-	for _, line := range t.floats {
-		extend(&t.line, raster.Cast[float32](line))
+	if opaque != 0 {
+		t.sum(t.plain, t.windows[1:], i, opaque)
+	}
+	if others != 0 {
+		t.sum(&t.source, t.windows[:len(t.slabs)], i, others)
 	}
 }
 
-// weighedRows returns the lines from row i on, weighing each only once.
-func (t *stencilTile) weighedRows(i int) [][]byte {
-	for k := t.weighed.advance(i); k < t.weighed.end; k++ {
-		slot := raster.Cast[float32](t.weighed.from(k)[0])
-		if y := t.dst.y.Lo - t.op.Y.Reach() + k; t.op.Border == kernels.Constant && (y < 0 || y >= t.format.Height) {
-			// Unlike a transparent pixel, what lies outside has no weight at all.
-			clear(slot)
-			continue
-		}
-		for _, p := range t.line.parts() {
-			t.load(slot[p.to:][:p.n], t.rows[k:], identity, p.from)
+func (t *stencilTile) sum(from *source, windows []window, i int, wanted rowSet) {
+	lines := t.table[:0]
+	for k := range windows {
+		lines = append(lines, from.slide(&windows[k], i)...)
+	}
+	ahead := from.ahead(&windows[len(windows)-1], t.next)
+	for r, spare := range t.sums {
+		if t.results[r] = spare[:t.dst.x.Len()*t.dst.pixel]; wanted>>r&1 != 0 {
+			t.results[r] = t.dst.row(t.dst.y.Lo+i+r, t.dst.x)
 		}
 	}
-	return t.weighed.from(i)
+	if from.unweigh.Channels == 0 {
+		t.Stencil(t.results, lines, &t.strokes, t.out, ahead)
+		return
+	}
+	t.Stencil(t.sums, lines, &t.strokes, raster.Float32, ahead)
+	for r, result := range t.results {
+		if wanted>>r&1 != 0 {
+			t.store(result, t.sums[r:], identity)
+		}
+	}
 }

@@ -10,6 +10,12 @@ type span = kernels.Span
 // rect is a part of an image.
 type rect struct{ x, y span }
 
+func whole(f raster.Format) rect { return rect{upTo(f.Width), upTo(f.Height)} }
+
+func (r rect) union(other rect) rect { return rect{r.x.Union(other.x), r.y.Union(other.y)} }
+
+func (r rect) widen(by int) rect { return rect{widen(r.x, by), widen(r.y, by)} }
+
 // view is the memory that holds a part of an image.
 type view struct {
 	rect
@@ -53,3 +59,8 @@ func unwrapped(s span, n int) span {
 func ceilDiv(a, b int) int { return (a + b - 1) / b }
 
 func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
+
+// scaled returns the indices of a line of n that lie in the given pieces of it.
+func scaled(pieces span, length, n int) span {
+	return span{Lo: pieces.Lo * length, Hi: min(pieces.Hi*length, n)}
+}

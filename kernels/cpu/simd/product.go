@@ -50,14 +50,19 @@ func productGo(channels int) productFunc {
 	return func(dst, src []float32, rows [][3]int32, weights []float32, first int) {
 		for i, r := range rows {
 			run, taps := src[(int(r[0])-first)*pixel:], weights[r[2]:][:r[1]]
-			for lane := 0; lane < pixel; lane += 4 {
-				var a, b, c, d float32
-				for k, w := range taps {
-					v := (*[4]float32)(run[k*pixel+lane:])
-					a, b, c, d = a+w*v[0], b+w*v[1], c+w*v[2], d+w*v[3]
-				}
-				*(*[4]float32)(dst[i*pixel+lane:]) = [4]float32{a, b, c, d}
-			}
+			sums := dst[i*pixel:][:pixel]
+			inBlocks(sums, len(taps), func(_, _, lo, hi int) { productShort(sums, run[lo*pixel:], taps[lo:hi]) })
 		}
+	}
+}
+
+func productShort(sums, run, taps []float32) {
+	for lane := 0; lane < len(sums); lane += 4 {
+		var a, b, c, d float32
+		for k, w := range taps {
+			v := (*[4]float32)(run[k*len(sums)+lane:])
+			a, b, c, d = a+w*v[0], b+w*v[1], c+w*v[2], d+w*v[3]
+		}
+		*(*[4]float32)(sums[lane:]) = [4]float32{a, b, c, d}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -55,7 +56,7 @@ type slideFunc func(dst, runs [][]byte, weights []float32, to, at, n int)
 
 // Slide gives n float32 samples of each dst[r], from sample to on, the bits that
 // [Set.Load] makes of runs[r:] without alpha, but reads each run only once. It
-// asks the cache for SlideRows more runs.
+// takes no more weights than a [kernels.Taps], and asks the cache for SlideRows more runs.
 func (s *Set) Slide(dst, runs [][]byte, weights []float32, to, at, n int, in raster.Sample) {
 	dst = dst[:SlideRows]
 	if len(weights) < SlideRows {
@@ -83,7 +84,41 @@ const chunk = 128
 
 func samples[T sample](run []byte, at, n int) []T { return raster.Cast[T](run[at:])[:n] }
 
+// shortSum is the most terms that one float32 running sum takes. Longer ones
+// would drift, so they are summed in blocks.
+const shortSum = 2*kernels.MaxReach + 1
+
+// inBlocks sets sums from that many terms, in float64 between blocks. The block
+// function sets n of the sums, from index start on, from terms lo to hi-1.
+func inBlocks(sums []float32, terms int, block func(start, n, lo, hi int)) {
+	if terms <= shortSum {
+		block(0, len(sums), 0, terms)
+		return
+	}
+	for start := 0; start < len(sums); start += chunk {
+		var totals [chunk]float64
+		part := sums[start:min(start+chunk, len(sums))]
+		for lo := 0; lo < terms; lo += shortSum {
+			block(start, len(part), lo, min(lo+shortSum, terms))
+			for i, v := range part {
+				totals[i] += float64(v)
+			}
+		}
+		for i := range part {
+			part[i] = float32(totals[i])
+		}
+	}
+}
+
+func sizeOf[T sample]() int { return int(unsafe.Sizeof(T(0))) }
+
 func accumulate[T sample](sums []float32, runs [][]byte, weights []float32, at int) {
+	inBlocks(sums, len(weights), func(start, n, lo, hi int) {
+		accumulateShort[T](sums[start:][:n], runs[lo:], weights[lo:hi], at+start*sizeOf[T]())
+	})
+}
+
+func accumulateShort[T sample](sums []float32, runs [][]byte, weights []float32, at int) {
 	n := len(sums)
 	for i, v := range samples[T](runs[0], at, n) {
 		sums[i] = weights[0] * float32(v)
@@ -109,7 +144,13 @@ func loadGo[T sample](dst []byte, runs [][]byte, weights []float32, at, n, _ int
 }
 
 func weighGo[T sample](dst []byte, runs [][]byte, weights []float32, at, n, channels int, floor float32) {
-	sums := samples[float32](dst, 0, n)
+	inBlocks(samples[float32](dst, 0, n), len(weights), func(start, n, lo, hi int) {
+		weighShort[T](samples[float32](dst, 4*start, n), runs[lo:], weights[lo:hi], at+start*sizeOf[T](), channels, floor)
+	})
+}
+
+func weighShort[T sample](sums []float32, runs [][]byte, weights []float32, at, channels int, floor float32) {
+	n := len(sums)
 	clear(sums)
 	for k, w := range weights {
 		run := samples[T](runs[k], at, n)
@@ -155,7 +196,7 @@ func divide(sums []float32, channels int, floor float32) {
 }
 
 func round[T sample](dst []T, src []float32) {
-	size := unsafe.Sizeof(dst[0])
+	size := sizeOf[T]()
 	if size == 4 {
 		copy(raster.Cast[float32](dst), src)
 		return

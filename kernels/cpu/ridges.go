@@ -1,0 +1,74 @@
+package cpu
+
+import (
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// ridges runs [kernels.Ridges] with a window on each channel, and three rows of slopes.
+type ridges struct {
+	source
+	op kernels.Ridges
+}
+
+func newRidges(routines *simd.Set, op kernels.Ridges, in raster.Format) *ridges {
+	return &ridges{newSource(routines, kernels.Ends{}, in, op.Border), op}
+}
+
+func (p *ridges) reads(out rect) rect { return p.around(out, 2, 2) }
+
+func (p *ridges) shape() shape {
+	return shape{samples: 1024 * p.format.Channels, rows: 64, fewestRows: 8, halo: p.halo(2), cost: 16 + 16*p.format.Channels}
+}
+
+func (p *ridges) scratchBytes(out rect) int64 {
+	return int64(p.format.Channels)*p.windowBytes(out.widen(2), 3, 1) + floatBytes(9, out.x.Len()+2)
+}
+
+func (p *ridges) run(s *scratch, dst view, src []view) error {
+	low, high := p.op.Low, p.op.High
+	if len(src) > 1 {
+		scale := raster.Cast[float32](src[1].pix)[0]
+		low, high = low*scale, high*scale
+	}
+	// Slopes are wanted in a frame round the tile, and are 0 outside the image.
+	frame := dst.widen(1)
+	inside := rect{clip(frame.x, upTo(p.format.Width)), clip(frame.y, upTo(p.format.Height))}
+	windows, next := s.windows.take(p.format.Channels), s.table(1)
+	for c := range windows {
+		windows[c] = p.newWindow(s, &src[0], inside.widen(1), 3, 1)
+		windows[c].channel = c
+	}
+	above, own, below := newSlopes(s, frame.x.Len()), newSlopes(s, frame.x.Len()), newSlopes(s, frame.x.Len())
+	for y := frame.y.Lo; y < frame.y.Hi; y++ {
+		above, own, below = own, below, above
+		if inside.y.Lo <= y && y < inside.y.Hi {
+			lo, hi := inside.x.Lo-frame.x.Lo, inside.x.Hi-frame.x.Lo
+			p.steepest(simd.Slopes{X: below.X[lo:hi], Y: below.Y[lo:hi], M: below.M[lo:hi]}, windows, y-inside.y.Lo, next)
+		} else {
+			clear(below.M)
+		}
+		if y > dst.y.Lo {
+			p.Peaks(dst.row(y-1, dst.x), own, above.M, below.M, low*low, high*high)
+		}
+	}
+	return nil
+}
+
+func newSlopes(s *scratch, n int) simd.Slopes {
+	row := simd.Slopes{X: take[float32](s, n), Y: take[float32](s, n), M: take[float32](s, n)}
+	row.M[0], row.M[n-1] = 0, 0
+	return row
+}
+
+// steepest sets dst from line i of the windows and the two after it.
+func (p *ridges) steepest(dst simd.Slopes, windows []window, i int, next [][]byte) {
+	for c := range windows {
+		if lines := p.slide(&windows[c], i); c == 0 {
+			p.Slopes(dst, lines, p.ahead(&windows[c], next))
+		} else {
+			p.Steeper(dst, lines, p.ahead(&windows[c], next))
+		}
+	}
+}
