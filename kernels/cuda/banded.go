@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/kernels"
@@ -18,12 +19,23 @@ type bandedParams struct {
 	ends ends
 }
 
+// settleTerms is the twin of kSettleTerms in src/banded.cu.
+const settleTerms = 128
+
+// settling returns p, or its variant for long sums if a team of threads would take too much of a row of m.
+// A thread of p has that many sums.
+func settling(m *kernels.BandMatrix, team, sums int, p pass) pass {
+	if slices.ContainsFunc(m.Rows, func(r kernels.BandRow) bool { return int(r.Count) > team*settleTerms }) {
+		p.kernel, p.shared = p.kernel+"_long", p.threads*sums*4
+	}
+	return p
+}
+
 // bandedPasses multiplies along one axis and then the other, with the smaller
 // of the two possible float32 images between them. table copies data to the device.
 func bandedPasses(op kernels.Banded, in, out raster.Format, table func([]byte) uintptr) []pass {
 	params := func(m *kernels.BandMatrix, e ends) *bandedParams {
-		rows := unsafe.Slice((*byte)(unsafe.Pointer(&m.Rows[0])), len(m.Rows)*int(unsafe.Sizeof(m.Rows[0])))
-		return &bandedParams{rows: table(rows), weights: table(raster.Cast[byte](m.Weights)), ends: e}
+		return &bandedParams{rows: table(bytesOf(m.Rows)), weights: table(raster.Cast[byte](m.Weights)), ends: e}
 	}
 	first, second := ends{weigh: op.Weigh}, ends{unweigh: op.Unweigh}
 	middle := in.WithSample(raster.Float32)
@@ -38,13 +50,13 @@ func bandedPasses(op kernels.Banded, in, out raster.Format, table func([]byte) u
 
 func downPass(op kernels.Banded, in, out raster.Format, params *bandedParams) pass {
 	const threads, quads, rows = 128, 2, 4
-	return pass{
+	return settling(op.Y, 1, quads*4*rows, pass{
 		format: out, reads: op.Reads,
 		kernel: "banded_down_" + in.Sample.String(), params: unsafe.Pointer(params),
 		threads: threads, width: quadPixels(threads*quads, out), height: rows,
 		// When growing, a taller tile finds its input rows in cache.
 		maxHeight: min(rows*out.Height/in.Height, 32),
-	}
+	})
 }
 
 func acrossPass(m *kernels.BandMatrix, in, out raster.Format, params *bandedParams) pass {
@@ -55,9 +67,9 @@ func acrossPass(m *kernels.BandMatrix, in, out raster.Format, params *bandedPara
 		team *= 2
 	}
 	params.team = int32(team)
-	return pass{
+	return settling(m, team, rows*in.Channels, pass{
 		format: out, reads: func(rows kernels.Span, _ int) kernels.Span { return rows },
 		kernel: kernelName("banded_across", in), params: unsafe.Pointer(params),
 		threads: threads, width: threads / team, height: rows,
-	}
+	})
 }

@@ -31,6 +31,8 @@ type pass struct {
 	// A block makes a tile of width pixels by height rows. A launch may double
 	// the height for as long as it is less than maxHeight.
 	width, height, maxHeight int
+	// bySample has width count samples, not pixels.
+	bySample bool
 	// enqueue, if set, makes those rows in place of one launch over tiles. The lane's planes are
 	// set for it. It may do work on the host, borrow memory, and start any number of kernels.
 	enqueue func(ctx context.Context, l *lane, p *pass, rows kernels.Span)
@@ -55,6 +57,8 @@ type launch struct {
 	inputs    [kernels.MaxInputs]plane
 	tiling    tiling
 	arguments [5]unsafe.Pointer
+	// written is a sparse product's params, which differ from launch to launch.
+	written writtenParams
 }
 
 func (v *value) plane(rows kernels.Span) plane {
@@ -84,6 +88,9 @@ func (l *lane) queue(ctx context.Context, p *pass, dst *value, rows kernels.Span
 // tile lays p's tiles over those rows, and returns their number.
 func (l *lane) tile(p *pass, rows kernels.Span) int {
 	across, top := ceilDiv(p.format.Width, p.width), rows.Lo/tileAlign*tileAlign
+	if p.bySample {
+		across = ceilDiv(p.format.RowSamples(), p.width)
+	}
 	blocks := func(height int) int { return across * ceilDiv(rows.Hi-top, height) }
 	height := p.height
 	// Taller tiles read fewer rows twice, but there must be enough to fill the card.
@@ -105,6 +112,14 @@ func (l *lane) start(function uintptr, blocks, threads, shared int, params unsaf
 
 // kernel returns the function of that name, loading its family if need be.
 func (l *lane) kernel(name string) uintptr { return l.device.modules.kernel(&l.caller, name) }
+
+// noParams returns the twin of an empty struct, which takes one byte.
+func noParams() unsafe.Pointer { return unsafe.Pointer(new(byte)) }
+
+// bytesOf returns the memory of a table of twins.
+func bytesOf[T kernels.BandRow | patch | stack](table []T) []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))
+}
 
 // kernelName returns the name of a kernel's variant for pixels of format f.
 func kernelName(base string, f raster.Format) string {

@@ -17,6 +17,8 @@ type program struct {
 	passes []pass
 	// tables is the device memory that the passes' parameters point to.
 	tables []block
+	// hostBytes is the host memory that the passes need of their own.
+	hostBytes int64
 }
 
 // Compile prepares a graph, loading the kernels that it needs.
@@ -50,14 +52,32 @@ func (p *program) lower(l *lane) {
 
 // passesOf returns the passes of a primitive. The first reads its inputs, and each other the one before.
 func (p *program) passesOf(l *lane, node kernels.Node) []pass {
-	in := p.graph.Format(node.Inputs[0])
+	var inputs []raster.Format
+	for _, v := range node.Inputs {
+		inputs = append(inputs, p.graph.Format(v))
+	}
+	in, table := inputs[0], func(data []byte) uintptr { return p.table(l, data) }
 	switch op := node.Op.(type) {
 	case kernels.Convert:
 		return []pass{convertPass(op, in, node.Format)}
 	case kernels.Separable:
 		return []pass{separablePass(op, in, node.Format)}
+	case kernels.SpMV:
+		return []pass{p.spmvPass(l, op, in, node.Format)}
 	case kernels.Banded:
-		return bandedPasses(op, in, node.Format, func(data []byte) uintptr { return p.table(l, data) })
+		return bandedPasses(op, in, node.Format, table)
+	case kernels.Stencil:
+		return []pass{stencilPass(op, in, node.Format, table)}
+	case kernels.Gradient:
+		return []pass{gradientPass(op, in, node.Format)}
+	case kernels.Ridges:
+		return []pass{ridgesPass(op, in, node.Format, len(inputs) > 1)}
+	case kernels.Flood:
+		return floodPasses(op, in, l.kernel("flood_join"))
+	case kernels.Summary:
+		return summaryPasses(op, in, node.Format)
+	case kernels.Formula:
+		return []pass{formulaPass(op, inputs, node.Format)}
 	}
 	l.fail(fmt.Errorf("%w: the GPU has no kernel for %v", fault.ErrUnsupported, node.Op))
 	return nil
@@ -79,7 +99,7 @@ func (p *program) table(l *lane, data []byte) uintptr {
 
 func (p *program) HostBytes(rows int) int64 {
 	in, out := p.graph.Format(kernels.Source), p.graph.Format(p.graph.Output())
-	return int64(slotsFor(in)+slotsFor(out.WithHeight(rows))) * slotBytes
+	return p.hostBytes + int64(slotsFor(in)+slotsFor(out.WithHeight(rows))) * slotBytes
 }
 
 func (p *program) Close() error { return p.end(p.device, p.tables...) }

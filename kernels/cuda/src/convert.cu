@@ -33,15 +33,14 @@ __device__ float toLinear(float t) {
 __device__ float toSRGB(float t) { return t <= 0.0031308f ? 12.92f * t : fmaf(1.055f, power(t, 1 / 2.4f), -0.055f); }
 
 __device__ void recode(Quad (&v)[kRows], const Plane& src, const Convert& op) {
-  const auto isAlpha = [&](int c) { return src.alpha && (c == 3 || c == src.channels - 1); };
   forSamples(v, [&](float s, int) { return (s - op.fromLow - op.fromLowRest) * op.fromScale; });
   if (op.unpremultiply) {
     forPixels(v, src.channels, [](float* colour, int colours, float& alpha) {
       UNROLL for (int c = 0; c < colours; c++) colour[c] = alpha == 0 ? 0 : __fdividef(colour[c], alpha);
     });
   }
-  if (op.curve == Curve::ToLinear) forSamples(v, [&](float t, int c) { return isAlpha(c) ? t : toLinear(t); });
-  if (op.curve == Curve::ToSRGB) forSamples(v, [&](float t, int c) { return isAlpha(c) ? t : toSRGB(t); });
+  if (op.curve == Curve::ToLinear) forSamples(v, [&](float t, int c) { return isAlpha(src, c) ? t : toLinear(t); });
+  if (op.curve == Curve::ToSRGB) forSamples(v, [&](float t, int c) { return isAlpha(src, c) ? t : toSRGB(t); });
   if (op.premultiply) {
     forPixels(v, src.channels, [](float* colour, int colours, float& alpha) {
       UNROLL for (int c = 0; c < colours; c++) colour[c] *= alpha;

@@ -93,6 +93,9 @@ __device__ void store(const Plane& dst, int y, int sample, const Floats<N> (&v)[
   else storeAs<float32>(dst, y, sample, v);
 }
 
+// isAlpha reports whether sample c of any quad is alpha.
+__device__ inline bool isAlpha(const Plane& image, int c) { return image.alpha && (c == 3 || c == image.channels - 1); }
+
 // forPixels calls f(colour, colours, alpha) on each pixel of v, which has 2 or 4 channels.
 template <int Rows, int N, class F>
 __device__ void forPixels(Floats<N> (&v)[Rows], int channels, F f) {

@@ -1,0 +1,80 @@
+// A tile's input as floats in shared memory.
+//
+// A tile is kTileWidth samples wide, and a thread makes kRun rows of one of them. Neighbouring
+// threads then read neighbouring words at any offset, so the code is the same for any channels.
+#pragma once
+
+#include "column.cuh"
+
+constexpr int kTileWidth = 128, kRun = 16, kThreads = 256;
+// kPitch leaves room for taps that are 64 samples apart, and for rounding out to quads.
+constexpr int kPitch = kTileWidth + 68;
+
+extern __shared__ Quad windowQuads[];
+
+__device__ inline float* windowAt(int row, int sample) { return &windowQuads[0][0] + row * kPitch + sample; }
+__device__ inline Quad& quadOfWindow(int row, int quad) { return windowQuads[row * (kPitch / 4) + quad]; }
+
+// The first output of this thread, within its tile.
+__device__ inline int ownSample() { return threadIdx.x % kTileWidth; }
+__device__ inline int ownRow() { return threadIdx.x / kTileWidth * kRun; }
+
+// Window is a rectangle of input, placed relative to a tile.
+struct Window {
+  int left, top, quads, rows;
+  // A block loads step rows at once, and inverse is 65536/quads rounded up.
+  int step, inverse;
+
+  template <class T>
+  __device__ void load(const Plane& src, Border border, Ends ends, int tileLeft, int tileTop) const {
+    constexpr int kBatch = 6;
+    const int first = threadIdx.x * inverse >> 16, quad = threadIdx.x - first * quads;
+    const int sample = tileLeft + left + 4 * quad, y = tileTop + top;
+    if (first >= step) return;
+    const bool inside = sample >= 0 && sample + 4 <= src.samples() && src.holds(y) && y + rows <= src.hi;
+    _Pragma("unroll 1") for (int row = first; row < rows; row += kBatch * step) {
+      const auto rowOf = [&](int i) { return min(row + i * step, rows - 1); };
+      Bits<T, 4> bits[kBatch];
+      // Four bits for each row mark the samples outside a constant border.
+      unsigned outside = 0;
+      if (inside) {
+        UNROLL for (int i = 0; i < kBatch; i++) bits[i] = fetch<T, 4>(src, y + rowOf(i), sample);
+      } else {
+        const Column<T, 1> column = quadAt<T>(src, border, sample);
+        int from[kBatch];
+        UNROLL for (int i = 0; i < kBatch; i++) from[i] = rowAt(src, border, y + rowOf(i));
+        UNROLL for (int i = 0; i < kBatch; i++) {
+          bits[i] = column.read(src, from[i]);
+          outside |= from[i] < 0 ? 15u << 4 * i : 0;
+        }
+        UNROLL for (int c = 0; c < 4; c++) outside |= column.from[c] < 0 ? 0x11111111u << c : 0;
+      }
+      Quad v[kBatch];
+      UNROLL for (int i = 0; i < kBatch; i++) v[i] = decode(bits[i]);
+      ends.afterLoad(v, src.channels);
+      // What lies outside weighs nothing at all, not the floor.
+      if (ends.weigh && outside) {
+        UNROLL for (int i = 0; i < 2 * kBatch; i++) {
+          if (outside >> (2 * i + 1) & 1) v[i / 2][i % 2 * 2 + 1] = 0;
+        }
+      }
+      UNROLL for (int i = 0; i < kBatch; i++) {
+        if (row + i * step < rows) quadOfWindow(row + i * step, quad) = v[i];
+      }
+    }
+  }
+};
+
+// storeFloats writes this thread's outputs to a float32 image.
+__device__ inline void storeFloats(const Plane& dst, int tileLeft, int tileTop, const float (&v)[kRun]) {
+  const int sample = tileLeft + ownSample(), y = tileTop + ownRow();
+  if (sample >= dst.samples()) return;
+  const auto put = [&](int i) { *reinterpret_cast<float*>(dst.at(y + i, 4 * sample)) = v[i]; };
+  if (dst.holds(y) && y + kRun <= dst.hi) {
+    UNROLL for (int i = 0; i < kRun; i++) put(i);
+  } else {
+    UNROLL for (int i = 0; i < kRun; i++) {
+      if (dst.holds(y + i)) put(i);
+    }
+  }
+}
