@@ -20,21 +20,31 @@ func openGPU(options) (kernels.Device, error) { return cuda.Open(0) }
 
 // hostRow times a chain of filters from one Go slice to another.
 func hostRow(chain string, in picture, peers []entrant, targets ...target) row {
-	ours := entrant{name: "gpuimg", prepare: func(ctx context.Context, s *session, in picture) (*runner, error) {
-		prog, err := s.compile(chain, in)
+	return row{chain, in, onHost("gpuimg", tolerance{}, parsed(chain)), copyFloor(chain, hostCopy), peers, targets}
+}
+
+// planner makes the filter for a picture.
+type planner func(in picture) (filter.Filter, error)
+
+func parsed(chain string) planner {
+	return func(picture) (filter.Filter, error) { return filter.Parse(chain) }
+}
+
+func onHost(name string, limit tolerance, plan planner) entrant {
+	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
+		prog, err := s.compile(plan, in)
 		if err != nil {
 			return nil, err
 		}
 		dst, src := raster.New(prog.Output()), s.pixels(in)
 		return goRunner(func() error { return prog.Run(ctx, dst, src) }, held(dst)), nil
 	}}
-	return row{chain, in, ours, copyFloor(chain, hostCopy), peers, targets}
 }
 
 // copyFloor returns the copy that reads and writes as many bytes as a chain's input and output hold.
 func copyFloor(chain string, copyOf func(size int) entrant) entrant {
 	return entrant{name: "copy", prepare: func(ctx context.Context, s *session, in picture) (*runner, error) {
-		prog, err := s.compile(chain, in)
+		prog, err := s.compile(parsed(chain), in)
 		if err != nil {
 			return nil, err
 		}
@@ -57,8 +67,12 @@ func deviceCopy(size int) entrant { return python("copy", tolerance{}, "cupy.cop
 
 // residentRow times a chain of filters between buffers in the device's memory.
 func residentRow(chain string, in picture, peers []entrant, targets ...target) row {
-	ours := entrant{name: "gpuimg", prepare: func(ctx context.Context, s *session, in picture) (*runner, error) {
-		prog, err := s.compile(chain, in)
+	return row{chain, in, onDevice("gpuimg", tolerance{}, parsed(chain)), copyFloor(chain, deviceCopy), peers, targets}
+}
+
+func onDevice(name string, limit tolerance, plan planner) entrant {
+	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
+		prog, err := s.compile(plan, in)
 		if err != nil {
 			return nil, err
 		}
@@ -76,11 +90,10 @@ func residentRow(chain string, in picture, peers []entrant, targets ...target) r
 		}
 		return goRunner(func() error { return prog.Run(ctx, dst, src) }, download), src.Upload(ctx, s.pixels(in))
 	}}
-	return row{chain, in, ours, copyFloor(chain, deviceCopy), peers, targets}
 }
 
-func (s *session) compile(chain string, in picture) (*filter.Program, error) {
-	f, err := filter.Parse(chain)
+func (s *session) compile(plan planner, in picture) (*filter.Program, error) {
+	f, err := plan(in)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func main() {
 
 func parseFlags() options {
 	o := options{rows: regexp.MustCompile("")}
-	flag.StringVar(&o.suites, "suite", "cpu", "comma-separated `suites`: cpu, command, gpu")
+	flag.StringVar(&o.suites, "suite", "cpu", "comma-separated `suites`: cpu, command, gpu, sparse-cpu, sparse-gpu")
 	flag.Func("rows", "run only the rows whose name matches this `regexp`", func(s string) (err error) {
 		o.rows, err = regexp.Compile(s)
 		return err
@@ -96,7 +96,7 @@ func choose(o options) ([]suite, error) {
 	for name := range strings.SplitSeq(o.suites, ",") {
 		s, ok := suites()[name]
 		if !ok {
-			return nil, fmt.Errorf("there is no suite %q; choose from cpu, command, gpu", name)
+			return nil, fmt.Errorf("there is no suite %q; choose from cpu, command, gpu, sparse-cpu, sparse-gpu", name)
 		}
 		if s.rows = selectRows(s.rows, o); len(s.rows) > 0 {
 			chosen = append(chosen, s)

@@ -13,6 +13,9 @@ func suites() map[string]suite {
 		"cpu":     {open: openCPU, turn: 200 * time.Millisecond, patience: 3 * time.Second, rows: cpuRows()},
 		"command": {open: openCPU, turn: time.Second, patience: 10 * time.Second, rows: commandRows()},
 		"gpu":     {open: openGPU, turn: 20 * time.Millisecond, patience: 200 * time.Millisecond, rows: gpuRows()},
+
+		"sparse-cpu": cpuSparseSuite(),
+		"sparse-gpu": gpuSparseSuite(),
 	}
 }
 
