@@ -76,10 +76,21 @@ func (v isa) table(name string, words ...uint32) operand.Mem {
 	return v.pool[name]
 }
 
+// tabulate returns a table, for this tier alone, of n words.
+func (v isa) tabulate(name string, n int, word func(i int) int) operand.Mem {
+	words := make([]uint32, n)
+	for i := range words {
+		words[i] = uint32(word(i))
+	}
+	return v.table(name+v.name, words...)
+}
+
 // splat returns a vector with the same word in every lane.
 func (v isa) splat(name string, word uint32) vector { return v.broadcast(v.table(name, word)) }
 
 func (v isa) splatFloat(name string, f float32) vector { return v.splat(name, math.Float32bits(f)) }
+
+func (v isa) abs(x operand.Op) vector { return v.apply(asm.VANDPS, x, v.splat("allButSign", 1<<31-1)) }
 
 // Predicates of VCMPPS. All are false for NaN.
 const (
@@ -108,6 +119,24 @@ func (v isa) choose(mask reg.Register, a, b vector) vector {
 	result := v.vector()
 	asm.VBLENDVPS(mask, a, b, result)
 	return result
+}
+
+// negative returns a mask, good only for choose, of the lanes whose sign bit is set.
+func (v isa) negative(x vector) reg.Register {
+	if !v.wide() {
+		return x
+	}
+	mask := asm.K()
+	asm.VPMOVD2M(x, mask)
+	return mask
+}
+
+// keep returns x in the lanes of the mask, and zero in the others.
+func (v isa) keep(mask reg.Register, x vector) vector {
+	if v.wide() {
+		return v.apply(func(o ...operand.Op) { asm.VMOVUPS_Z(o[0], o[1], o[2]) }, x, mask)
+	}
+	return v.apply(asm.VANDPS, mask, x)
 }
 
 // alphaLanes returns, for pixels of as many channels as the parameter says, the
@@ -147,14 +176,72 @@ func (v isa) pack(instruction func(...operand.Op), a, b vector) vector {
 	return v.apply(asm.VPERMQ, operand.U8(0xd8), packed)
 }
 
-// storeLow writes the first 8, 16 or 32 bytes of x.
-func storeLow(x vector, bytes int, to operand.Mem) {
+// storeLow writes the first one, two, three or four quarters of x.
+func (v isa) storeLow(x vector, bytes int, to operand.Mem) {
 	switch bytes {
 	case 8:
 		asm.VMOVQ(x.AsX(), to)
 	case 16:
 		asm.VMOVUPS(x.AsX(), to)
+	case 24:
+		asm.VMOVUPS(x.AsX(), to)
+		asm.VMOVQ(v.apply(asm.VPERMQ, operand.U8(2), x).AsX(), to.Offset(16))
 	case 32:
 		asm.VMOVUPS(x.AsY(), to)
+	case 48:
+		asm.VMOVUPS(x.AsY(), to)
+		asm.VEXTRACTF32X4(operand.U8(2), x, to.Offset(32))
+	case 64:
+		asm.VMOVUPS(x, to)
 	}
+}
+
+// loadLanes returns a vector whose 16-byte lane k comes from its own place.
+func (v isa) loadLanes(from func(k int) operand.Mem) vector {
+	x := v.vector()
+	if !v.wide() {
+		asm.VBROADCASTF128(from(0), x)
+		asm.VINSERTF128(operand.U8(1), from(1), x, x)
+		return x
+	}
+	asm.VBROADCASTF32X4(from(0), x)
+	for k := 1; k < 4; k++ {
+		asm.VINSERTF32X4(operand.U8(k), from(k), x, x)
+	}
+	return x
+}
+
+// testAny clears the zero flag if the mask has any lane.
+func (v isa) testAny(mask reg.Register) {
+	if v.wide() {
+		asm.KORTESTW(mask, mask)
+	} else {
+		asm.VTESTPS(mask, mask)
+	}
+}
+
+// equalBytes returns a bit for each byte that is the same in a and b.
+func (v isa) equalBytes(a, b vector) reg.Register {
+	bits := asm.GP64()
+	if v.wide() {
+		mask := asm.K()
+		asm.VPCMPEQB(a, b, mask)
+		asm.KMOVQ(mask, bits)
+	} else {
+		asm.VPMOVMSKB(v.apply(asm.VPCMPEQB, a, b), bits.As32())
+	}
+	return bits
+}
+
+// bytesOf returns a byte of ones or zeros for each of the bits at from.
+func (v isa) bytesOf(from operand.Mem) vector {
+	if v.wide() {
+		mask, x := asm.K(), v.vector()
+		asm.KMOVQ(from, mask)
+		asm.VPMOVM2B(mask, x)
+		return x
+	}
+	bit := v.load(v.tabulate("bitOfByte", v.floats(), func(i int) int { return 0x08040201 << (i % 2 * 4) }))
+	spread := v.apply(asm.VPSHUFB, v.tabulate("byteOfBit", v.floats(), func(i int) int { return i / 2 * 0x01010101 }), v.broadcast(from))
+	return v.apply(asm.VPCMPEQB, bit, v.apply(asm.VANDPS, bit, spread))
 }

@@ -80,6 +80,13 @@ func advance(pointer reg.Register, bytes int) { asm.ADDQ(operand.I32(bytes), poi
 
 func at(pointer reg.Register, bytes int) operand.Mem { return operand.Mem{Base: pointer, Disp: bytes} }
 
+// field returns int32 number i of a record.
+func field(record reg.Register, i int) reg.Register {
+	r := asm.GP64()
+	asm.MOVLQSX(at(record, 4*i), r)
+	return r
+}
+
 // sliceBytes is the size of a slice header, which starts with the pointer.
 const sliceBytes = 24
 
@@ -113,4 +120,11 @@ func (b block) prefetch(start operand.Mem, size int) {
 	for line := 0; line < b.vectors*b.lanes*size; line += cacheLine {
 		asm.PREFETCHT1(start.Offset(line))
 	}
+}
+
+// lookAhead asks the cache for a block of a row whose samples are as large as the parameter size says.
+func (b block) lookAhead(row reg.Register) {
+	offset := integer("size")
+	asm.IMULQ(b.index, offset)
+	b.prefetch(operand.Mem{Base: row, Index: offset, Scale: 1}, 4)
 }

@@ -27,7 +27,7 @@ type routine struct {
 }
 
 func routines() []routine {
-	return slices.Concat(sums(), sparseRoutines(), curves(), smooths(), products())
+	return slices.Concat(sums(), sparseRoutines(), curves(), smooths(), products(), stencils(), gradients(), formulas(), reductions())
 }
 
 func main() {
@@ -54,7 +54,7 @@ func main() {
 }
 
 func emit(r routine, v isa) {
-	asm.TEXT(r.name+v.name, asm.NOSPLIT, r.signature)
+	asm.TEXT(r.name+v.name, 0, r.signature)
 	asm.Pragma("noescape")
 	r.body(v)
 	asm.VZEROUPPER()

@@ -26,18 +26,14 @@ func products() []routine {
 func product(v isa, channels int) {
 	pixel := 4 * lanes * channels
 	dst, src, row, weights, first := base("dst"), base("src"), base("rows"), base("weights"), integer("first")
-	field := func(i int) reg.Register {
-		r := asm.GP64()
-		asm.MOVLQSX(at(row, 4*i), r)
-		return r
-	}
+	spill := asm.AllocLocal(pixel)
 	repeat("row", length("rows"), func() {
-		from, count, weight := field(0), field(1), address(operand.Mem{Base: weights, Index: field(2), Scale: 4})
+		from, count, weight := field(row, 0), field(row, 1), address(operand.Mem{Base: weights, Index: field(row, 2), Scale: 4})
 		asm.SUBQ(first, from)
 		asm.IMUL3Q(operand.U32(pixel), from, from)
 		asm.ADDQ(src, from)
 		totals := each(pixel/v.bytes, func(int) vector { return v.zero() })
-		repeat("tap", count, func() {
+		v.inBlocks("tap", count, spill, totals, func() {
 			w := v.broadcast(at(weight, 0))
 			for k, total := range totals {
 				asm.VFMADD231PS(at(from, k*v.bytes), w, total)

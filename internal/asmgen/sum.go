@@ -48,10 +48,11 @@ func (s sum) emit(v isa) {
 	if s.weigh || s.unweigh {
 		a = newAlpha(v)
 	}
+	spill := asm.AllocLocal(8 * v.bytes)
 	overRow(integer("n"), v.floats(), []int{8, 2, 1}, func(b block) {
 		totals := v.emptySums(b.vectors)
 		run, weight, offset := clone(runs), clone(weights), address(b.at(start, int(s.in), 0))
-		repeat(b.label("tap"), taps, func() {
+		v.inBlocks(b.label("tap"), taps, spill, totals, func() {
 			from, w := runAt(run, 0, offset), v.broadcast(at(weight, 0))
 			for k, total := range totals {
 				x := v.widen(s.in, at(from, k*b.lanes*int(s.in)))
@@ -68,6 +69,49 @@ func (s sum) emit(v isa) {
 		}
 		v.narrow(s.out, totals, b.at(dst, int(s.out), 0))
 	})
+}
+
+// shortSum is that of package simd.
+const shortSum = 129
+
+// inBlocks runs body, which adds a term to totals, count times. Past shortSum
+// terms it carries them into spill, which has room for as many vectors.
+func (v isa) inBlocks(label string, count reg.Register, spill operand.Mem, totals []vector, body func()) {
+	left := clone(count)
+	ifShort := func(to string) {
+		asm.CMPQ(count, operand.U32(shortSum))
+		asm.JLE(operand.LabelRef(to))
+	}
+	ifShort(label + "Block")
+	v.store(totals, spill)
+	asm.Label(label + "Block")
+	terms := clone(operand.U32(shortSum))
+	asm.CMPQ(left, terms)
+	asm.CMOVQLT(left, terms)
+	repeat(label, terms, body)
+	ifShort(label + "Done")
+	v.carry(totals, spill)
+	asm.SUBQ(operand.U32(shortSum), left)
+	asm.JG(operand.LabelRef(label + "Block"))
+	v.addFrom(totals, spill)
+	asm.Label(label + "Done")
+}
+
+// carry adds totals to the vectors at spill, and leaves in totals what rounding
+// lost. That of a sum that is not finite is zero.
+func (v isa) carry(totals []vector, spill operand.Mem) {
+	for k, total := range totals {
+		sum := v.apply(asm.VADDPS, spill.Offset(k*v.bytes), total)
+		asm.VSUBPS(v.apply(asm.VSUBPS, spill.Offset(k*v.bytes), sum), total, total)
+		asm.VMOVUPS(sum, spill.Offset(k*v.bytes))
+		asm.VMOVUPS(v.keep(v.compare(total, equal, total), total), total)
+	}
+}
+
+func (v isa) addFrom(totals []vector, from operand.Mem) {
+	for k, total := range totals {
+		asm.VADDPS(from.Offset(k*v.bytes), total, total)
+	}
 }
 
 // emptySums returns n vectors of negative zero, the only start that changes no value.
@@ -87,23 +131,40 @@ func (v isa) widen(t sample, from operand.Mem) operand.Op {
 	return from
 }
 
-// narrow stores a power of two of float32 vectors as consecutive samples.
+// narrow stores float32 vectors as consecutive samples.
 func (v isa) narrow(t sample, values []vector, to operand.Mem) {
-	bytes := len(values) * v.floats() * int(t)
-	if t != f32 {
-		// Packing clamps the low end, where conversion also puts NaN.
-		white := v.splatFloat("white"+t.String(), float32(int(1)<<(8*t)-1))
-		values = each(len(values), func(k int) vector { return v.apply(asm.VCVTPS2DQ, v.apply(asm.VMINPS, values[k], white)) })
-		values = v.packAll(asm.VPACKUSDW, values)
-	}
-	if t == u8 {
-		values = v.packAll(asm.VPACKUSWB, values)
-	}
-	if bytes < v.bytes {
-		storeLow(values[0], bytes, to)
+	if t == f32 {
+		v.store(values, to)
 		return
 	}
-	v.store(values, to)
+	// Packing clamps the low end, where conversion also puts NaN.
+	white := v.splatFloat("white"+t.String(), float32(int(1)<<(8*t)-1))
+	v.storeIntegers(t, each(len(values), func(k int) vector { return v.apply(asm.VCVTPS2DQ, v.apply(asm.VMINPS, values[k], white)) }), to)
+}
+
+// storeIntegers stores vectors of int32, none too large, as consecutive samples. Those below zero become zero.
+func (v isa) storeIntegers(t sample, values []vector, to operand.Mem) {
+	for group := range slices.Chunk(values, 4/int(t)) {
+		bytes := len(group) * v.floats() * int(t)
+		if t == u8 {
+			v.storeLow(v.packBytes(group), bytes, to)
+		} else {
+			v.storeLow(v.packAll(asm.VPACKUSDW, group)[0], bytes, to)
+		}
+		to = to.Offset(bytes)
+	}
+}
+
+// packBytes narrows up to four vectors of int32 into the start of one.
+func (v isa) packBytes(values []vector) vector {
+	value := func(k int) vector { return values[min(k, len(values)-1)] }
+	low := v.apply(asm.VPACKSSDW, value(1), value(0))
+	high := low
+	if len(values) > 2 {
+		high = v.apply(asm.VPACKSSDW, value(3), value(2))
+	}
+	order := v.tabulate("byteOrder", v.floats(), func(i int) int { return i%(v.bytes/16)*4 + i/(v.bytes/16) })
+	return v.apply(asm.VPERMD, v.apply(asm.VPACKUSWB, high, low), v.load(order))
 }
 
 func (v isa) packAll(instruction func(...operand.Op), values []vector) []vector {

@@ -104,6 +104,108 @@ func productThreeAVX2(dst []float32, src []float32, rows [][3]int32, weights []f
 func productFourAVX2(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
 
 //go:noescape
+func stencilUint8AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+
+//go:noescape
+func stencilUint16AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+
+//go:noescape
+func stencilFloat32AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+
+//go:noescape
+func slopesAVX2(gx []float32, gy []float32, m []float32, lines [][]byte, ahead []byte, size int)
+
+//go:noescape
+func steeperAVX2(gx []float32, gy []float32, m []float32, lines [][]byte, ahead []byte, size int)
+
+//go:noescape
+func peaksAVX2(dst []byte, gx []float32, gy []float32, above []float32, m []float32, below []float32, low float32, high float32)
+
+//go:noescape
+func magnitudeAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+
+//go:noescape
+func alongXAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+
+//go:noescape
+func alongYAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+
+//go:noescape
+func withAlphaAVX2(dst []float32, colour []float32, alpha []float32, channels int)
+
+//go:noescape
+func plusAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func minusAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func timesAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func overAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func minAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func maxAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func gateAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func hypotAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func atan2AVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func repeatTwoAVX2(dst []float32, src []float32)
+
+//go:noescape
+func pickTwoUint8AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickTwoUint16AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickTwoFloat32AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func repeatThreeAVX2(dst []float32, src []float32)
+
+//go:noescape
+func pickThreeUint8AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickThreeUint16AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickThreeFloat32AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func repeatFourAVX2(dst []float32, src []float32)
+
+//go:noescape
+func pickFourUint8AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickFourUint16AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickFourFloat32AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func tallyAVX2(dst []float32, src []float32)
+
+//go:noescape
+func packAVX2(weak []uint64, strong []uint64, src []byte)
+
+//go:noescape
+func unpackAVX2(dst []byte, src []uint64)
+
+//go:noescape
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
@@ -201,3 +303,105 @@ func productThreeAVX512(dst []float32, src []float32, rows [][3]int32, weights [
 
 //go:noescape
 func productFourAVX512(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
+
+//go:noescape
+func stencilUint8AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+
+//go:noescape
+func stencilUint16AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+
+//go:noescape
+func stencilFloat32AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+
+//go:noescape
+func slopesAVX512(gx []float32, gy []float32, m []float32, lines [][]byte, ahead []byte, size int)
+
+//go:noescape
+func steeperAVX512(gx []float32, gy []float32, m []float32, lines [][]byte, ahead []byte, size int)
+
+//go:noescape
+func peaksAVX512(dst []byte, gx []float32, gy []float32, above []float32, m []float32, below []float32, low float32, high float32)
+
+//go:noescape
+func magnitudeAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+
+//go:noescape
+func alongXAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+
+//go:noescape
+func alongYAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+
+//go:noescape
+func withAlphaAVX512(dst []float32, colour []float32, alpha []float32, channels int)
+
+//go:noescape
+func plusAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func minusAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func timesAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func overAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func minAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func maxAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func gateAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func hypotAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func atan2AVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func repeatTwoAVX512(dst []float32, src []float32)
+
+//go:noescape
+func pickTwoUint8AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickTwoUint16AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickTwoFloat32AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func repeatThreeAVX512(dst []float32, src []float32)
+
+//go:noescape
+func pickThreeUint8AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickThreeUint16AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickThreeFloat32AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func repeatFourAVX512(dst []float32, src []float32)
+
+//go:noescape
+func pickFourUint8AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickFourUint16AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func pickFourFloat32AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func tallyAVX512(dst []float32, src []float32)
+
+//go:noescape
+func packAVX512(weak []uint64, strong []uint64, src []byte)
+
+//go:noescape
+func unpackAVX512(dst []byte, src []uint64)

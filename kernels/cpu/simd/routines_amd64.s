@@ -6,7 +6,7 @@
 
 // func loadUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·loadUint8AVX2(SB), NOSPLIT, $0-100
+TEXT ·loadUint8AVX2(SB), $256-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -37,53 +37,138 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y2, 32(SP)
+	VMOVUPS      Y3, 64(SP)
+	VMOVUPS      Y4, 96(SP)
+	VMOVUPS      Y5, 128(SP)
+	VMOVUPS      Y6, 160(SP)
+	VMOVUPS      Y7, 192(SP)
+	VMOVUPS      Y0, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y8
-	VPMOVZXBD    (R14), Y9
+	VPMOVZXBD    (R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y1
-	VPMOVZXBD    8(R14), Y9
+	VPMOVZXBD    8(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y2
-	VPMOVZXBD    16(R14), Y9
+	VPMOVZXBD    16(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y3
-	VPMOVZXBD    24(R14), Y9
+	VPMOVZXBD    24(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y4
-	VPMOVZXBD    32(R14), Y9
+	VPMOVZXBD    32(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y5
-	VPMOVZXBD    40(R14), Y9
+	VPMOVZXBD    40(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y6
-	VPMOVZXBD    48(R14), Y9
+	VPMOVZXBD    48(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y7
-	VPMOVZXBD    56(R14), Y9
+	VPMOVZXBD    56(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y2, 32(AX)(R8*4)
-	VMOVUPS      Y3, 64(AX)(R8*4)
-	VMOVUPS      Y4, 96(AX)(R8*4)
-	VMOVUPS      Y5, 128(AX)(R8*4)
-	VMOVUPS      Y6, 160(AX)(R8*4)
-	VMOVUPS      Y7, 192(AX)(R8*4)
-	VMOVUPS      Y0, 224(AX)(R8*4)
-	ADDQ         $0x00000040, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y1, Y8
+	VSUBPS       (SP), Y8, Y9
+	VSUBPS       Y9, Y1, Y1
+	VMOVUPS      Y8, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y8
+	VANDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y2, Y8
+	VSUBPS       32(SP), Y8, Y9
+	VSUBPS       Y9, Y2, Y2
+	VMOVUPS      Y8, 32(SP)
+	VCMPPS       $0x00, Y2, Y2, Y8
+	VANDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       64(SP), Y3, Y8
+	VSUBPS       64(SP), Y8, Y9
+	VSUBPS       Y9, Y3, Y3
+	VMOVUPS      Y8, 64(SP)
+	VCMPPS       $0x00, Y3, Y3, Y8
+	VANDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VADDPS       96(SP), Y4, Y8
+	VSUBPS       96(SP), Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMOVUPS      Y8, 96(SP)
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       128(SP), Y5, Y8
+	VSUBPS       128(SP), Y8, Y9
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y8, 128(SP)
+	VCMPPS       $0x00, Y5, Y5, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       160(SP), Y6, Y8
+	VSUBPS       160(SP), Y8, Y9
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y8, 160(SP)
+	VCMPPS       $0x00, Y6, Y6, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       192(SP), Y7, Y8
+	VSUBPS       192(SP), Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      Y8, 192(SP)
+	VCMPPS       $0x00, Y7, Y7, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       224(SP), Y0, Y8
+	VSUBPS       224(SP), Y8, Y9
+	VSUBPS       Y9, Y0, Y0
+	VMOVUPS      Y8, 224(SP)
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VANDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y2, Y2
+	VADDPS       64(SP), Y3, Y3
+	VADDPS       96(SP), Y4, Y4
+	VADDPS       128(SP), Y5, Y5
+	VADDPS       160(SP), Y6, Y6
+	VADDPS       192(SP), Y7, Y7
+	VADDPS       224(SP), Y0, Y0
+
+tap8Done:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y2, 32(AX)(R8*4)
+	VMOVUPS Y3, 64(AX)(R8*4)
+	VMOVUPS Y4, 96(AX)(R8*4)
+	VMOVUPS Y5, 128(AX)(R8*4)
+	VMOVUPS Y6, 160(AX)(R8*4)
+	VMOVUPS Y7, 192(AX)(R8*4)
+	VMOVUPS Y0, 224(AX)(R8*4)
+	ADDQ    $0x00000040, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -103,29 +188,60 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y0, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y2
-	VPMOVZXBD    (R14), Y3
+	VPMOVZXBD    (R15), Y3
 	VCVTDQ2PS    Y3, Y3
 	VFMADD231PS  Y3, Y2, Y1
-	VPMOVZXBD    8(R14), Y3
+	VPMOVZXBD    8(R15), Y3
 	VCVTDQ2PS    Y3, Y3
 	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y0, 32(AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         8(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y1, Y2
+	VSUBPS       (SP), Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y0, Y2
+	VSUBPS       32(SP), Y2, Y3
+	VSUBPS       Y3, Y0, Y0
+	VMOVUPS      Y2, 32(SP)
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y0, Y0
+
+tap2Done:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y0, 32(AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    8(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -144,25 +260,47 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y1
-	VPMOVZXBD    (R14), Y2
+	VPMOVZXBD    (R15), Y2
 	VCVTDQ2PS    Y2, Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Y0, (AX)(R8*4)
-	ADDQ         $0x00000008, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y0, Y1
+	VSUBPS       (SP), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y0, Y0
+
+tap1Done:
+	VMOVUPS Y0, (AX)(R8*4)
+	ADDQ    $0x00000008, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -174,7 +312,7 @@ GLOBL negativeZero<>(SB), RODATA|NOPTR, $4
 
 // func slideUint8AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·slideUint8AVX2(SB), NOSPLIT, $0-96
+TEXT ·slideUint8AVX2(SB), $0-96
 	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
@@ -200,58 +338,7 @@ block2:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*1), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Y8
-	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      Y8, Y8
-	VPMOVZXBD    8(R8), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      Y9, Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Y8
-	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      Y8, Y8
-	VPMOVZXBD    8(R8), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      Y9, Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y4
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Y8
-	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      Y8, Y8
-	VPMOVZXBD    8(R8), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      Y9, Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VFMADD231PS  Y9, Y10, Y6
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap2:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VPMOVZXBD    (R9), Y8
@@ -263,20 +350,65 @@ tap2:
 	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y1
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R9), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R9), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	LEAQ         -3(R8), R8
+
+tap2:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R9), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS 12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap2
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Y8
 	VCVTDQ2PS    Y8, Y8
@@ -284,18 +416,16 @@ tap2:
 	VPMOVZXBD    8(R8), Y9
 	VCVTDQ2PS    Y9, Y9
 	VMOVUPS      Y9, Y9
-	VBROADCASTSS -4(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
+	VBROADCASTSS 4(SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Y8
 	VCVTDQ2PS    Y8, Y8
@@ -303,15 +433,13 @@ tap2:
 	VPMOVZXBD    8(R8), Y9
 	VCVTDQ2PS    Y9, Y9
 	VMOVUPS      Y9, Y9
-	VBROADCASTSS -8(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS 4(SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Y8
 	VCVTDQ2PS    Y8, Y8
@@ -319,21 +447,20 @@ tap2:
 	VPMOVZXBD    8(R8), Y9
 	VCVTDQ2PS    Y9, Y9
 	VMOVUPS      Y9, Y9
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -382,43 +509,7 @@ block1:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*1), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Y4
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      Y4, Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Y4
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      Y4, Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Y4
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      Y4, Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap1:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VPMOVZXBD    (R9), Y4
@@ -426,59 +517,84 @@ tap1:
 	VMOVUPS      Y4, Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS 12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap1
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Y4
 	VCVTDQ2PS    Y4, Y4
 	VMOVUPS      Y4, Y4
-	VBROADCASTSS -4(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
+	VBROADCASTSS 4(SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Y4
 	VCVTDQ2PS    Y4, Y4
 	VMOVUPS      Y4, Y4
-	VBROADCASTSS -8(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS 4(SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Y4
 	VCVTDQ2PS    Y4, Y4
 	VMOVUPS      Y4, Y4
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -510,7 +626,7 @@ done:
 
 // func weighUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·weighUint8AVX2(SB), NOSPLIT, $0-100
+TEXT ·weighUint8AVX2(SB), $256-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -551,12 +667,27 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y5, 32(SP)
+	VMOVUPS      Y6, 64(SP)
+	VMOVUPS      Y7, 96(SP)
+	VMOVUPS      Y8, 128(SP)
+	VMOVUPS      Y9, 160(SP)
+	VMOVUPS      Y10, 192(SP)
+	VMOVUPS      Y3, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y11
-	VPMOVZXBD    (R14), Y12
+	VPMOVZXBD    (R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -564,7 +695,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y4
-	VPMOVZXBD    8(R14), Y12
+	VPMOVZXBD    8(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -572,7 +703,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y5
-	VPMOVZXBD    16(R14), Y12
+	VPMOVZXBD    16(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -580,7 +711,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y6
-	VPMOVZXBD    24(R14), Y12
+	VPMOVZXBD    24(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -588,7 +719,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y7
-	VPMOVZXBD    32(R14), Y12
+	VPMOVZXBD    32(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -596,7 +727,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y8
-	VPMOVZXBD    40(R14), Y12
+	VPMOVZXBD    40(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -604,7 +735,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y9
-	VPMOVZXBD    48(R14), Y12
+	VPMOVZXBD    48(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -612,7 +743,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y10
-	VPMOVZXBD    56(R14), Y12
+	VPMOVZXBD    56(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -622,22 +753,92 @@ tap8:
 	VFMADD231PS  Y12, Y11, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Y4, (AX)(R8*4)
-	VMOVUPS      Y5, 32(AX)(R8*4)
-	VMOVUPS      Y6, 64(AX)(R8*4)
-	VMOVUPS      Y7, 96(AX)(R8*4)
-	VMOVUPS      Y8, 128(AX)(R8*4)
-	VMOVUPS      Y9, 160(AX)(R8*4)
-	VMOVUPS      Y10, 192(AX)(R8*4)
-	VMOVUPS      Y3, 224(AX)(R8*4)
-	ADDQ         $0x00000040, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y4, Y11
+	VSUBPS       (SP), Y11, Y12
+	VSUBPS       Y12, Y4, Y4
+	VMOVUPS      Y11, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y11
+	VANDPS       Y11, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y5, Y11
+	VSUBPS       32(SP), Y11, Y12
+	VSUBPS       Y12, Y5, Y5
+	VMOVUPS      Y11, 32(SP)
+	VCMPPS       $0x00, Y5, Y5, Y11
+	VANDPS       Y11, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       64(SP), Y6, Y11
+	VSUBPS       64(SP), Y11, Y12
+	VSUBPS       Y12, Y6, Y6
+	VMOVUPS      Y11, 64(SP)
+	VCMPPS       $0x00, Y6, Y6, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       96(SP), Y7, Y11
+	VSUBPS       96(SP), Y11, Y12
+	VSUBPS       Y12, Y7, Y7
+	VMOVUPS      Y11, 96(SP)
+	VCMPPS       $0x00, Y7, Y7, Y11
+	VANDPS       Y11, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       128(SP), Y8, Y11
+	VSUBPS       128(SP), Y11, Y12
+	VSUBPS       Y12, Y8, Y8
+	VMOVUPS      Y11, 128(SP)
+	VCMPPS       $0x00, Y8, Y8, Y11
+	VANDPS       Y11, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VADDPS       160(SP), Y9, Y11
+	VSUBPS       160(SP), Y11, Y12
+	VSUBPS       Y12, Y9, Y9
+	VMOVUPS      Y11, 160(SP)
+	VCMPPS       $0x00, Y9, Y9, Y11
+	VANDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VADDPS       192(SP), Y10, Y11
+	VSUBPS       192(SP), Y11, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      Y11, 192(SP)
+	VCMPPS       $0x00, Y10, Y10, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, Y10
+	VADDPS       224(SP), Y3, Y11
+	VSUBPS       224(SP), Y11, Y12
+	VSUBPS       Y12, Y3, Y3
+	VMOVUPS      Y11, 224(SP)
+	VCMPPS       $0x00, Y3, Y3, Y11
+	VANDPS       Y11, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y5, Y5
+	VADDPS       64(SP), Y6, Y6
+	VADDPS       96(SP), Y7, Y7
+	VADDPS       128(SP), Y8, Y8
+	VADDPS       160(SP), Y9, Y9
+	VADDPS       192(SP), Y10, Y10
+	VADDPS       224(SP), Y3, Y3
+
+tap8Done:
+	VMOVUPS Y4, (AX)(R8*4)
+	VMOVUPS Y5, 32(AX)(R8*4)
+	VMOVUPS Y6, 64(AX)(R8*4)
+	VMOVUPS Y7, 96(AX)(R8*4)
+	VMOVUPS Y8, 128(AX)(R8*4)
+	VMOVUPS Y9, 160(AX)(R8*4)
+	VMOVUPS Y10, 192(AX)(R8*4)
+	VMOVUPS Y3, 224(AX)(R8*4)
+	ADDQ    $0x00000040, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -657,12 +858,21 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y3, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y5
-	VPMOVZXBD    (R14), Y6
+	VPMOVZXBD    (R15), Y6
 	VCVTDQ2PS    Y6, Y6
 	VMOVUPS      Y6, Y6
 	VPERMILPS    Y1, Y6, Y7
@@ -670,7 +880,7 @@ tap2:
 	VMULPS       Y7, Y6, Y6
 	VBLENDVPS    Y2, Y7, Y6, Y6
 	VFMADD231PS  Y6, Y5, Y4
-	VPMOVZXBD    8(R14), Y6
+	VPMOVZXBD    8(R15), Y6
 	VCVTDQ2PS    Y6, Y6
 	VMOVUPS      Y6, Y6
 	VPERMILPS    Y1, Y6, Y7
@@ -680,16 +890,38 @@ tap2:
 	VFMADD231PS  Y6, Y5, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Y4, (AX)(R8*4)
-	VMOVUPS      Y3, 32(AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         8(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y4, Y5
+	VSUBPS       (SP), Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      Y5, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y3, Y5
+	VSUBPS       32(SP), Y5, Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVUPS      Y5, 32(SP)
+	VCMPPS       $0x00, Y3, Y3, Y5
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y3, Y3
+
+tap2Done:
+	VMOVUPS Y4, (AX)(R8*4)
+	VMOVUPS Y3, 32(AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    8(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -708,12 +940,20 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y3, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y4
-	VPMOVZXBD    (R14), Y5
+	VPMOVZXBD    (R15), Y5
 	VCVTDQ2PS    Y5, Y5
 	VMOVUPS      Y5, Y5
 	VPERMILPS    Y1, Y5, Y6
@@ -723,15 +963,29 @@ tap1:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Y3, (AX)(R8*4)
-	ADDQ         $0x00000008, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y3, Y4
+	VSUBPS       (SP), Y4, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      Y4, (SP)
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y3, Y3
+
+tap1Done:
+	VMOVUPS Y3, (AX)(R8*4)
+	ADDQ    $0x00000008, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -758,7 +1012,7 @@ GLOBL laneInFour<>(SB), RODATA|NOPTR, $64
 
 // func storeUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·storeUint8AVX2(SB), NOSPLIT, $0-100
+TEXT ·storeUint8AVX2(SB), $256-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -789,23 +1043,108 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y2, 32(SP)
+	VMOVUPS      Y3, 64(SP)
+	VMOVUPS      Y4, 96(SP)
+	VMOVUPS      Y5, 128(SP)
+	VMOVUPS      Y6, 160(SP)
+	VMOVUPS      Y7, 192(SP)
+	VMOVUPS      Y0, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R14), Y8, Y1
-	VFMADD231PS  32(R14), Y8, Y2
-	VFMADD231PS  64(R14), Y8, Y3
-	VFMADD231PS  96(R14), Y8, Y4
-	VFMADD231PS  128(R14), Y8, Y5
-	VFMADD231PS  160(R14), Y8, Y6
-	VFMADD231PS  192(R14), Y8, Y7
-	VFMADD231PS  224(R14), Y8, Y0
+	VFMADD231PS  (R15), Y8, Y1
+	VFMADD231PS  32(R15), Y8, Y2
+	VFMADD231PS  64(R15), Y8, Y3
+	VFMADD231PS  96(R15), Y8, Y4
+	VFMADD231PS  128(R15), Y8, Y5
+	VFMADD231PS  160(R15), Y8, Y6
+	VFMADD231PS  192(R15), Y8, Y7
+	VFMADD231PS  224(R15), Y8, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y1, Y8
+	VSUBPS       (SP), Y8, Y9
+	VSUBPS       Y9, Y1, Y1
+	VMOVUPS      Y8, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y8
+	VANDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y2, Y8
+	VSUBPS       32(SP), Y8, Y9
+	VSUBPS       Y9, Y2, Y2
+	VMOVUPS      Y8, 32(SP)
+	VCMPPS       $0x00, Y2, Y2, Y8
+	VANDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       64(SP), Y3, Y8
+	VSUBPS       64(SP), Y8, Y9
+	VSUBPS       Y9, Y3, Y3
+	VMOVUPS      Y8, 64(SP)
+	VCMPPS       $0x00, Y3, Y3, Y8
+	VANDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VADDPS       96(SP), Y4, Y8
+	VSUBPS       96(SP), Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMOVUPS      Y8, 96(SP)
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       128(SP), Y5, Y8
+	VSUBPS       128(SP), Y8, Y9
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y8, 128(SP)
+	VCMPPS       $0x00, Y5, Y5, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       160(SP), Y6, Y8
+	VSUBPS       160(SP), Y8, Y9
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y8, 160(SP)
+	VCMPPS       $0x00, Y6, Y6, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       192(SP), Y7, Y8
+	VSUBPS       192(SP), Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      Y8, 192(SP)
+	VCMPPS       $0x00, Y7, Y7, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       224(SP), Y0, Y8
+	VSUBPS       224(SP), Y8, Y9
+	VSUBPS       Y9, Y0, Y0
+	VMOVUPS      Y8, 224(SP)
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VANDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y2, Y2
+	VADDPS       64(SP), Y3, Y3
+	VADDPS       96(SP), Y4, Y4
+	VADDPS       128(SP), Y5, Y5
+	VADDPS       160(SP), Y6, Y6
+	VADDPS       192(SP), Y7, Y7
+	VADDPS       224(SP), Y0, Y0
+
+tap8Done:
 	VBROADCASTSS whiteUint8<>+0(SB), Y8
 	VMINPS       Y1, Y8, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -823,19 +1162,17 @@ tap8:
 	VCVTPS2DQ    Y7, Y7
 	VMINPS       Y0, Y8, Y0
 	VCVTPS2DQ    Y0, Y0
-	VPACKUSDW    Y2, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VPACKUSDW    Y4, Y3, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VPACKUSDW    Y6, Y5, Y3
-	VPERMQ       $0xd8, Y3, Y3
-	VPACKUSDW    Y0, Y7, Y0
-	VPERMQ       $0xd8, Y0, Y0
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKSSDW    Y4, Y3, Y2
 	VPACKUSWB    Y2, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VPACKUSWB    Y0, Y3, Y0
-	VPERMQ       $0xd8, Y0, Y0
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
 	VMOVUPS      Y1, (AX)(R8*1)
+	VPACKSSDW    Y6, Y5, Y1
+	VPACKSSDW    Y0, Y7, Y0
+	VPACKUSWB    Y0, Y1, Y0
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
 	VMOVUPS      Y0, 32(AX)(R8*1)
 	ADDQ         $0x00000040, R8
 	LEAQ         16(R8), R10
@@ -862,26 +1199,57 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y0, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y2
-	VFMADD231PS  (R14), Y2, Y1
-	VFMADD231PS  32(R14), Y2, Y0
+	VFMADD231PS  (R15), Y2, Y1
+	VFMADD231PS  32(R15), Y2, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y1, Y2
+	VSUBPS       (SP), Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y0, Y2
+	VSUBPS       32(SP), Y2, Y3
+	VSUBPS       Y3, Y0, Y0
+	VMOVUPS      Y2, 32(SP)
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y0, Y0
+
+tap2Done:
 	VBROADCASTSS whiteUint8<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VCVTPS2DQ    Y1, Y1
 	VMINPS       Y0, Y2, Y0
 	VCVTPS2DQ    Y0, Y0
-	VPACKUSDW    Y0, Y1, Y0
-	VPERMQ       $0xd8, Y0, Y0
+	VPACKSSDW    Y0, Y1, Y0
 	VPACKUSWB    Y0, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
 	VMOVUPS      X0, (AX)(R8*1)
 	ADDQ         $0x00000010, R8
 	LEAQ         8(R8), R10
@@ -907,23 +1275,45 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y1
-	VFMADD231PS  (R14), Y1, Y0
+	VFMADD231PS  (R15), Y1, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y0, Y1
+	VSUBPS       (SP), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y0, Y0
+
+tap1Done:
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VCVTPS2DQ    Y0, Y0
-	VPACKUSDW    Y0, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
+	VPACKSSDW    Y0, Y0, Y0
 	VPACKUSWB    Y0, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
 	VMOVQ        X0, (AX)(R8*1)
 	ADDQ         $0x00000008, R8
 	LEAQ         (R8), R10
@@ -940,9 +1330,19 @@ done:
 DATA whiteUint8<>+0(SB)/4, $0x437f0000
 GLOBL whiteUint8<>(SB), RODATA|NOPTR, $4
 
+DATA byteOrderAVX2<>+0(SB)/4, $0x00000000
+DATA byteOrderAVX2<>+4(SB)/4, $0x00000004
+DATA byteOrderAVX2<>+8(SB)/4, $0x00000001
+DATA byteOrderAVX2<>+12(SB)/4, $0x00000005
+DATA byteOrderAVX2<>+16(SB)/4, $0x00000002
+DATA byteOrderAVX2<>+20(SB)/4, $0x00000006
+DATA byteOrderAVX2<>+24(SB)/4, $0x00000003
+DATA byteOrderAVX2<>+28(SB)/4, $0x00000007
+GLOBL byteOrderAVX2<>(SB), RODATA|NOPTR, $32
+
 // func unweighUint8AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·unweighUint8AVX2(SB), NOSPLIT, $0-100
+TEXT ·unweighUint8AVX2(SB), $256-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -983,23 +1383,108 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y5, 32(SP)
+	VMOVUPS      Y6, 64(SP)
+	VMOVUPS      Y7, 96(SP)
+	VMOVUPS      Y8, 128(SP)
+	VMOVUPS      Y9, 160(SP)
+	VMOVUPS      Y10, 192(SP)
+	VMOVUPS      Y3, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y11
-	VFMADD231PS  (R14), Y11, Y4
-	VFMADD231PS  32(R14), Y11, Y5
-	VFMADD231PS  64(R14), Y11, Y6
-	VFMADD231PS  96(R14), Y11, Y7
-	VFMADD231PS  128(R14), Y11, Y8
-	VFMADD231PS  160(R14), Y11, Y9
-	VFMADD231PS  192(R14), Y11, Y10
-	VFMADD231PS  224(R14), Y11, Y3
+	VFMADD231PS  (R15), Y11, Y4
+	VFMADD231PS  32(R15), Y11, Y5
+	VFMADD231PS  64(R15), Y11, Y6
+	VFMADD231PS  96(R15), Y11, Y7
+	VFMADD231PS  128(R15), Y11, Y8
+	VFMADD231PS  160(R15), Y11, Y9
+	VFMADD231PS  192(R15), Y11, Y10
+	VFMADD231PS  224(R15), Y11, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y4, Y11
+	VSUBPS       (SP), Y11, Y12
+	VSUBPS       Y12, Y4, Y4
+	VMOVUPS      Y11, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y11
+	VANDPS       Y11, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y5, Y11
+	VSUBPS       32(SP), Y11, Y12
+	VSUBPS       Y12, Y5, Y5
+	VMOVUPS      Y11, 32(SP)
+	VCMPPS       $0x00, Y5, Y5, Y11
+	VANDPS       Y11, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       64(SP), Y6, Y11
+	VSUBPS       64(SP), Y11, Y12
+	VSUBPS       Y12, Y6, Y6
+	VMOVUPS      Y11, 64(SP)
+	VCMPPS       $0x00, Y6, Y6, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       96(SP), Y7, Y11
+	VSUBPS       96(SP), Y11, Y12
+	VSUBPS       Y12, Y7, Y7
+	VMOVUPS      Y11, 96(SP)
+	VCMPPS       $0x00, Y7, Y7, Y11
+	VANDPS       Y11, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       128(SP), Y8, Y11
+	VSUBPS       128(SP), Y11, Y12
+	VSUBPS       Y12, Y8, Y8
+	VMOVUPS      Y11, 128(SP)
+	VCMPPS       $0x00, Y8, Y8, Y11
+	VANDPS       Y11, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VADDPS       160(SP), Y9, Y11
+	VSUBPS       160(SP), Y11, Y12
+	VSUBPS       Y12, Y9, Y9
+	VMOVUPS      Y11, 160(SP)
+	VCMPPS       $0x00, Y9, Y9, Y11
+	VANDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VADDPS       192(SP), Y10, Y11
+	VSUBPS       192(SP), Y11, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      Y11, 192(SP)
+	VCMPPS       $0x00, Y10, Y10, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, Y10
+	VADDPS       224(SP), Y3, Y11
+	VSUBPS       224(SP), Y11, Y12
+	VSUBPS       Y12, Y3, Y3
+	VMOVUPS      Y11, 224(SP)
+	VCMPPS       $0x00, Y3, Y3, Y11
+	VANDPS       Y11, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y5, Y5
+	VADDPS       64(SP), Y6, Y6
+	VADDPS       96(SP), Y7, Y7
+	VADDPS       128(SP), Y8, Y8
+	VADDPS       160(SP), Y9, Y9
+	VADDPS       192(SP), Y10, Y10
+	VADDPS       224(SP), Y3, Y3
+
+tap8Done:
 	VPERMILPS    Y1, Y4, Y11
 	VXORPS       Y12, Y12, Y12
 	VCMPPS       $0x00, Y12, Y11, Y13
@@ -1081,19 +1566,17 @@ tap8:
 	VCVTPS2DQ    Y10, Y10
 	VMINPS       Y3, Y11, Y3
 	VCVTPS2DQ    Y3, Y3
-	VPACKUSDW    Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VPACKUSDW    Y7, Y6, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VPACKUSDW    Y9, Y8, Y6
-	VPERMQ       $0xd8, Y6, Y6
-	VPACKUSDW    Y3, Y10, Y3
-	VPERMQ       $0xd8, Y3, Y3
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSDW    Y7, Y6, Y5
 	VPACKUSWB    Y5, Y4, Y4
-	VPERMQ       $0xd8, Y4, Y4
-	VPACKUSWB    Y3, Y6, Y3
-	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
 	VMOVUPS      Y4, (AX)(R8*1)
+	VPACKSSDW    Y9, Y8, Y4
+	VPACKSSDW    Y3, Y10, Y3
+	VPACKUSWB    Y3, Y4, Y3
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
 	VMOVUPS      Y3, 32(AX)(R8*1)
 	ADDQ         $0x00000040, R8
 	LEAQ         16(R8), R10
@@ -1120,17 +1603,48 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y3, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R14), Y5, Y4
-	VFMADD231PS  32(R14), Y5, Y3
+	VFMADD231PS  (R15), Y5, Y4
+	VFMADD231PS  32(R15), Y5, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y4, Y5
+	VSUBPS       (SP), Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      Y5, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y3, Y5
+	VSUBPS       32(SP), Y5, Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVUPS      Y5, 32(SP)
+	VCMPPS       $0x00, Y3, Y3, Y5
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y3, Y3
+
+tap2Done:
 	VPERMILPS    Y1, Y4, Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x00, Y6, Y5, Y7
@@ -1152,10 +1666,10 @@ tap2:
 	VCVTPS2DQ    Y4, Y4
 	VMINPS       Y3, Y5, Y3
 	VCVTPS2DQ    Y3, Y3
-	VPACKUSDW    Y3, Y4, Y3
-	VPERMQ       $0xd8, Y3, Y3
+	VPACKSSDW    Y3, Y4, Y3
 	VPACKUSWB    Y3, Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
 	VMOVUPS      X3, (AX)(R8*1)
 	ADDQ         $0x00000010, R8
 	LEAQ         8(R8), R10
@@ -1181,16 +1695,38 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y3, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y4
-	VFMADD231PS  (R14), Y4, Y3
+	VFMADD231PS  (R15), Y4, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y3, Y4
+	VSUBPS       (SP), Y4, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      Y4, (SP)
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y3, Y3
+
+tap1Done:
 	VPERMILPS    Y1, Y3, Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPS       $0x00, Y5, Y4, Y6
@@ -1202,10 +1738,10 @@ tap1:
 	VBROADCASTSS whiteUint8<>+0(SB), Y4
 	VMINPS       Y3, Y4, Y3
 	VCVTPS2DQ    Y3, Y3
-	VPACKUSDW    Y3, Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
+	VPACKSSDW    Y3, Y3, Y3
 	VPACKUSWB    Y3, Y3, Y3
-	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
 	VMOVQ        X3, (AX)(R8*1)
 	ADDQ         $0x00000008, R8
 	LEAQ         (R8), R10
@@ -1221,7 +1757,7 @@ done:
 
 // func loadUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·loadUint16AVX2(SB), NOSPLIT, $0-100
+TEXT ·loadUint16AVX2(SB), $256-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -1252,53 +1788,138 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y2, 32(SP)
+	VMOVUPS      Y3, 64(SP)
+	VMOVUPS      Y4, 96(SP)
+	VMOVUPS      Y5, 128(SP)
+	VMOVUPS      Y6, 160(SP)
+	VMOVUPS      Y7, 192(SP)
+	VMOVUPS      Y0, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y8
-	VPMOVZXWD    (R14), Y9
+	VPMOVZXWD    (R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y1
-	VPMOVZXWD    16(R14), Y9
+	VPMOVZXWD    16(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y2
-	VPMOVZXWD    32(R14), Y9
+	VPMOVZXWD    32(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y3
-	VPMOVZXWD    48(R14), Y9
+	VPMOVZXWD    48(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y4
-	VPMOVZXWD    64(R14), Y9
+	VPMOVZXWD    64(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y5
-	VPMOVZXWD    80(R14), Y9
+	VPMOVZXWD    80(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y6
-	VPMOVZXWD    96(R14), Y9
+	VPMOVZXWD    96(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y7
-	VPMOVZXWD    112(R14), Y9
+	VPMOVZXWD    112(R15), Y9
 	VCVTDQ2PS    Y9, Y9
 	VFMADD231PS  Y9, Y8, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y2, 32(AX)(R8*4)
-	VMOVUPS      Y3, 64(AX)(R8*4)
-	VMOVUPS      Y4, 96(AX)(R8*4)
-	VMOVUPS      Y5, 128(AX)(R8*4)
-	VMOVUPS      Y6, 160(AX)(R8*4)
-	VMOVUPS      Y7, 192(AX)(R8*4)
-	VMOVUPS      Y0, 224(AX)(R8*4)
-	ADDQ         $0x00000040, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y1, Y8
+	VSUBPS       (SP), Y8, Y9
+	VSUBPS       Y9, Y1, Y1
+	VMOVUPS      Y8, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y8
+	VANDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y2, Y8
+	VSUBPS       32(SP), Y8, Y9
+	VSUBPS       Y9, Y2, Y2
+	VMOVUPS      Y8, 32(SP)
+	VCMPPS       $0x00, Y2, Y2, Y8
+	VANDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       64(SP), Y3, Y8
+	VSUBPS       64(SP), Y8, Y9
+	VSUBPS       Y9, Y3, Y3
+	VMOVUPS      Y8, 64(SP)
+	VCMPPS       $0x00, Y3, Y3, Y8
+	VANDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VADDPS       96(SP), Y4, Y8
+	VSUBPS       96(SP), Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMOVUPS      Y8, 96(SP)
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       128(SP), Y5, Y8
+	VSUBPS       128(SP), Y8, Y9
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y8, 128(SP)
+	VCMPPS       $0x00, Y5, Y5, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       160(SP), Y6, Y8
+	VSUBPS       160(SP), Y8, Y9
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y8, 160(SP)
+	VCMPPS       $0x00, Y6, Y6, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       192(SP), Y7, Y8
+	VSUBPS       192(SP), Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      Y8, 192(SP)
+	VCMPPS       $0x00, Y7, Y7, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       224(SP), Y0, Y8
+	VSUBPS       224(SP), Y8, Y9
+	VSUBPS       Y9, Y0, Y0
+	VMOVUPS      Y8, 224(SP)
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VANDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y2, Y2
+	VADDPS       64(SP), Y3, Y3
+	VADDPS       96(SP), Y4, Y4
+	VADDPS       128(SP), Y5, Y5
+	VADDPS       160(SP), Y6, Y6
+	VADDPS       192(SP), Y7, Y7
+	VADDPS       224(SP), Y0, Y0
+
+tap8Done:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y2, 32(AX)(R8*4)
+	VMOVUPS Y3, 64(AX)(R8*4)
+	VMOVUPS Y4, 96(AX)(R8*4)
+	VMOVUPS Y5, 128(AX)(R8*4)
+	VMOVUPS Y6, 160(AX)(R8*4)
+	VMOVUPS Y7, 192(AX)(R8*4)
+	VMOVUPS Y0, 224(AX)(R8*4)
+	ADDQ    $0x00000040, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -1318,29 +1939,60 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y0, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y2
-	VPMOVZXWD    (R14), Y3
+	VPMOVZXWD    (R15), Y3
 	VCVTDQ2PS    Y3, Y3
 	VFMADD231PS  Y3, Y2, Y1
-	VPMOVZXWD    16(R14), Y3
+	VPMOVZXWD    16(R15), Y3
 	VCVTDQ2PS    Y3, Y3
 	VFMADD231PS  Y3, Y2, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y0, 32(AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         8(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y1, Y2
+	VSUBPS       (SP), Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y0, Y2
+	VSUBPS       32(SP), Y2, Y3
+	VSUBPS       Y3, Y0, Y0
+	VMOVUPS      Y2, 32(SP)
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y0, Y0
+
+tap2Done:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y0, 32(AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    8(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -1359,25 +2011,47 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y1
-	VPMOVZXWD    (R14), Y2
+	VPMOVZXWD    (R15), Y2
 	VCVTDQ2PS    Y2, Y2
 	VFMADD231PS  Y2, Y1, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Y0, (AX)(R8*4)
-	ADDQ         $0x00000008, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y0, Y1
+	VSUBPS       (SP), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y0, Y0
+
+tap1Done:
+	VMOVUPS Y0, (AX)(R8*4)
+	ADDQ    $0x00000008, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -1386,7 +2060,7 @@ done:
 
 // func slideUint16AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·slideUint16AVX2(SB), NOSPLIT, $0-96
+TEXT ·slideUint16AVX2(SB), $0-96
 	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
@@ -1412,58 +2086,7 @@ block2:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*2), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Y8
-	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      Y8, Y8
-	VPMOVZXWD    16(R8), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      Y9, Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Y8
-	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      Y8, Y8
-	VPMOVZXWD    16(R8), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      Y9, Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y4
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Y8
-	VCVTDQ2PS    Y8, Y8
-	VMOVUPS      Y8, Y8
-	VPMOVZXWD    16(R8), Y9
-	VCVTDQ2PS    Y9, Y9
-	VMOVUPS      Y9, Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VFMADD231PS  Y9, Y10, Y6
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap2:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VPMOVZXWD    (R9), Y8
@@ -1475,20 +2098,65 @@ tap2:
 	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y1
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R9), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R9), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	LEAQ         -3(R8), R8
+
+tap2:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R9), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS 12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap2
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Y8
 	VCVTDQ2PS    Y8, Y8
@@ -1496,18 +2164,16 @@ tap2:
 	VPMOVZXWD    16(R8), Y9
 	VCVTDQ2PS    Y9, Y9
 	VMOVUPS      Y9, Y9
-	VBROADCASTSS -4(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
+	VBROADCASTSS 4(SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Y8
 	VCVTDQ2PS    Y8, Y8
@@ -1515,15 +2181,13 @@ tap2:
 	VPMOVZXWD    16(R8), Y9
 	VCVTDQ2PS    Y9, Y9
 	VMOVUPS      Y9, Y9
-	VBROADCASTSS -8(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS 4(SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Y8
 	VCVTDQ2PS    Y8, Y8
@@ -1531,21 +2195,20 @@ tap2:
 	VPMOVZXWD    16(R8), Y9
 	VCVTDQ2PS    Y9, Y9
 	VMOVUPS      Y9, Y9
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -1594,43 +2257,7 @@ block1:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*2), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Y4
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      Y4, Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Y4
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      Y4, Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Y4
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      Y4, Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap1:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VPMOVZXWD    (R9), Y4
@@ -1638,59 +2265,84 @@ tap1:
 	VMOVUPS      Y4, Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS 12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap1
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Y4
 	VCVTDQ2PS    Y4, Y4
 	VMOVUPS      Y4, Y4
-	VBROADCASTSS -4(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
+	VBROADCASTSS 4(SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Y4
 	VCVTDQ2PS    Y4, Y4
 	VMOVUPS      Y4, Y4
-	VBROADCASTSS -8(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS 4(SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Y4
 	VCVTDQ2PS    Y4, Y4
 	VMOVUPS      Y4, Y4
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -1722,7 +2374,7 @@ done:
 
 // func weighUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·weighUint16AVX2(SB), NOSPLIT, $0-100
+TEXT ·weighUint16AVX2(SB), $256-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -1763,12 +2415,27 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y5, 32(SP)
+	VMOVUPS      Y6, 64(SP)
+	VMOVUPS      Y7, 96(SP)
+	VMOVUPS      Y8, 128(SP)
+	VMOVUPS      Y9, 160(SP)
+	VMOVUPS      Y10, 192(SP)
+	VMOVUPS      Y3, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y11
-	VPMOVZXWD    (R14), Y12
+	VPMOVZXWD    (R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -1776,7 +2443,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y4
-	VPMOVZXWD    16(R14), Y12
+	VPMOVZXWD    16(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -1784,7 +2451,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y5
-	VPMOVZXWD    32(R14), Y12
+	VPMOVZXWD    32(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -1792,7 +2459,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y6
-	VPMOVZXWD    48(R14), Y12
+	VPMOVZXWD    48(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -1800,7 +2467,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y7
-	VPMOVZXWD    64(R14), Y12
+	VPMOVZXWD    64(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -1808,7 +2475,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y8
-	VPMOVZXWD    80(R14), Y12
+	VPMOVZXWD    80(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -1816,7 +2483,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y9
-	VPMOVZXWD    96(R14), Y12
+	VPMOVZXWD    96(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -1824,7 +2491,7 @@ tap8:
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y10
-	VPMOVZXWD    112(R14), Y12
+	VPMOVZXWD    112(R15), Y12
 	VCVTDQ2PS    Y12, Y12
 	VMOVUPS      Y12, Y12
 	VPERMILPS    Y1, Y12, Y13
@@ -1834,22 +2501,92 @@ tap8:
 	VFMADD231PS  Y12, Y11, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Y4, (AX)(R8*4)
-	VMOVUPS      Y5, 32(AX)(R8*4)
-	VMOVUPS      Y6, 64(AX)(R8*4)
-	VMOVUPS      Y7, 96(AX)(R8*4)
-	VMOVUPS      Y8, 128(AX)(R8*4)
-	VMOVUPS      Y9, 160(AX)(R8*4)
-	VMOVUPS      Y10, 192(AX)(R8*4)
-	VMOVUPS      Y3, 224(AX)(R8*4)
-	ADDQ         $0x00000040, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y4, Y11
+	VSUBPS       (SP), Y11, Y12
+	VSUBPS       Y12, Y4, Y4
+	VMOVUPS      Y11, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y11
+	VANDPS       Y11, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y5, Y11
+	VSUBPS       32(SP), Y11, Y12
+	VSUBPS       Y12, Y5, Y5
+	VMOVUPS      Y11, 32(SP)
+	VCMPPS       $0x00, Y5, Y5, Y11
+	VANDPS       Y11, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       64(SP), Y6, Y11
+	VSUBPS       64(SP), Y11, Y12
+	VSUBPS       Y12, Y6, Y6
+	VMOVUPS      Y11, 64(SP)
+	VCMPPS       $0x00, Y6, Y6, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       96(SP), Y7, Y11
+	VSUBPS       96(SP), Y11, Y12
+	VSUBPS       Y12, Y7, Y7
+	VMOVUPS      Y11, 96(SP)
+	VCMPPS       $0x00, Y7, Y7, Y11
+	VANDPS       Y11, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       128(SP), Y8, Y11
+	VSUBPS       128(SP), Y11, Y12
+	VSUBPS       Y12, Y8, Y8
+	VMOVUPS      Y11, 128(SP)
+	VCMPPS       $0x00, Y8, Y8, Y11
+	VANDPS       Y11, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VADDPS       160(SP), Y9, Y11
+	VSUBPS       160(SP), Y11, Y12
+	VSUBPS       Y12, Y9, Y9
+	VMOVUPS      Y11, 160(SP)
+	VCMPPS       $0x00, Y9, Y9, Y11
+	VANDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VADDPS       192(SP), Y10, Y11
+	VSUBPS       192(SP), Y11, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      Y11, 192(SP)
+	VCMPPS       $0x00, Y10, Y10, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, Y10
+	VADDPS       224(SP), Y3, Y11
+	VSUBPS       224(SP), Y11, Y12
+	VSUBPS       Y12, Y3, Y3
+	VMOVUPS      Y11, 224(SP)
+	VCMPPS       $0x00, Y3, Y3, Y11
+	VANDPS       Y11, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y5, Y5
+	VADDPS       64(SP), Y6, Y6
+	VADDPS       96(SP), Y7, Y7
+	VADDPS       128(SP), Y8, Y8
+	VADDPS       160(SP), Y9, Y9
+	VADDPS       192(SP), Y10, Y10
+	VADDPS       224(SP), Y3, Y3
+
+tap8Done:
+	VMOVUPS Y4, (AX)(R8*4)
+	VMOVUPS Y5, 32(AX)(R8*4)
+	VMOVUPS Y6, 64(AX)(R8*4)
+	VMOVUPS Y7, 96(AX)(R8*4)
+	VMOVUPS Y8, 128(AX)(R8*4)
+	VMOVUPS Y9, 160(AX)(R8*4)
+	VMOVUPS Y10, 192(AX)(R8*4)
+	VMOVUPS Y3, 224(AX)(R8*4)
+	ADDQ    $0x00000040, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -1869,12 +2606,21 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y3, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y5
-	VPMOVZXWD    (R14), Y6
+	VPMOVZXWD    (R15), Y6
 	VCVTDQ2PS    Y6, Y6
 	VMOVUPS      Y6, Y6
 	VPERMILPS    Y1, Y6, Y7
@@ -1882,7 +2628,7 @@ tap2:
 	VMULPS       Y7, Y6, Y6
 	VBLENDVPS    Y2, Y7, Y6, Y6
 	VFMADD231PS  Y6, Y5, Y4
-	VPMOVZXWD    16(R14), Y6
+	VPMOVZXWD    16(R15), Y6
 	VCVTDQ2PS    Y6, Y6
 	VMOVUPS      Y6, Y6
 	VPERMILPS    Y1, Y6, Y7
@@ -1892,16 +2638,38 @@ tap2:
 	VFMADD231PS  Y6, Y5, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Y4, (AX)(R8*4)
-	VMOVUPS      Y3, 32(AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         8(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y4, Y5
+	VSUBPS       (SP), Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      Y5, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y3, Y5
+	VSUBPS       32(SP), Y5, Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVUPS      Y5, 32(SP)
+	VCMPPS       $0x00, Y3, Y3, Y5
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y3, Y3
+
+tap2Done:
+	VMOVUPS Y4, (AX)(R8*4)
+	VMOVUPS Y3, 32(AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    8(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -1920,12 +2688,20 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y3, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y4
-	VPMOVZXWD    (R14), Y5
+	VPMOVZXWD    (R15), Y5
 	VCVTDQ2PS    Y5, Y5
 	VMOVUPS      Y5, Y5
 	VPERMILPS    Y1, Y5, Y6
@@ -1935,15 +2711,29 @@ tap1:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Y3, (AX)(R8*4)
-	ADDQ         $0x00000008, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y3, Y4
+	VSUBPS       (SP), Y4, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      Y4, (SP)
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y3, Y3
+
+tap1Done:
+	VMOVUPS Y3, (AX)(R8*4)
+	ADDQ    $0x00000008, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -1952,7 +2742,7 @@ done:
 
 // func storeUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·storeUint16AVX2(SB), NOSPLIT, $0-100
+TEXT ·storeUint16AVX2(SB), $256-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -1983,23 +2773,108 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y2, 32(SP)
+	VMOVUPS      Y3, 64(SP)
+	VMOVUPS      Y4, 96(SP)
+	VMOVUPS      Y5, 128(SP)
+	VMOVUPS      Y6, 160(SP)
+	VMOVUPS      Y7, 192(SP)
+	VMOVUPS      Y0, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R14), Y8, Y1
-	VFMADD231PS  32(R14), Y8, Y2
-	VFMADD231PS  64(R14), Y8, Y3
-	VFMADD231PS  96(R14), Y8, Y4
-	VFMADD231PS  128(R14), Y8, Y5
-	VFMADD231PS  160(R14), Y8, Y6
-	VFMADD231PS  192(R14), Y8, Y7
-	VFMADD231PS  224(R14), Y8, Y0
+	VFMADD231PS  (R15), Y8, Y1
+	VFMADD231PS  32(R15), Y8, Y2
+	VFMADD231PS  64(R15), Y8, Y3
+	VFMADD231PS  96(R15), Y8, Y4
+	VFMADD231PS  128(R15), Y8, Y5
+	VFMADD231PS  160(R15), Y8, Y6
+	VFMADD231PS  192(R15), Y8, Y7
+	VFMADD231PS  224(R15), Y8, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y1, Y8
+	VSUBPS       (SP), Y8, Y9
+	VSUBPS       Y9, Y1, Y1
+	VMOVUPS      Y8, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y8
+	VANDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y2, Y8
+	VSUBPS       32(SP), Y8, Y9
+	VSUBPS       Y9, Y2, Y2
+	VMOVUPS      Y8, 32(SP)
+	VCMPPS       $0x00, Y2, Y2, Y8
+	VANDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       64(SP), Y3, Y8
+	VSUBPS       64(SP), Y8, Y9
+	VSUBPS       Y9, Y3, Y3
+	VMOVUPS      Y8, 64(SP)
+	VCMPPS       $0x00, Y3, Y3, Y8
+	VANDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VADDPS       96(SP), Y4, Y8
+	VSUBPS       96(SP), Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMOVUPS      Y8, 96(SP)
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       128(SP), Y5, Y8
+	VSUBPS       128(SP), Y8, Y9
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y8, 128(SP)
+	VCMPPS       $0x00, Y5, Y5, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       160(SP), Y6, Y8
+	VSUBPS       160(SP), Y8, Y9
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y8, 160(SP)
+	VCMPPS       $0x00, Y6, Y6, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       192(SP), Y7, Y8
+	VSUBPS       192(SP), Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      Y8, 192(SP)
+	VCMPPS       $0x00, Y7, Y7, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       224(SP), Y0, Y8
+	VSUBPS       224(SP), Y8, Y9
+	VSUBPS       Y9, Y0, Y0
+	VMOVUPS      Y8, 224(SP)
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VANDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y2, Y2
+	VADDPS       64(SP), Y3, Y3
+	VADDPS       96(SP), Y4, Y4
+	VADDPS       128(SP), Y5, Y5
+	VADDPS       160(SP), Y6, Y6
+	VADDPS       192(SP), Y7, Y7
+	VADDPS       224(SP), Y0, Y0
+
+tap8Done:
 	VBROADCASTSS whiteUint16<>+0(SB), Y8
 	VMINPS       Y1, Y8, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -2019,15 +2894,15 @@ tap8:
 	VCVTPS2DQ    Y0, Y0
 	VPACKUSDW    Y2, Y1, Y1
 	VPERMQ       $0xd8, Y1, Y1
-	VPACKUSDW    Y4, Y3, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VPACKUSDW    Y6, Y5, Y3
-	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      Y1, (AX)(R8*2)
+	VPACKUSDW    Y4, Y3, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      Y1, 32(AX)(R8*2)
+	VPACKUSDW    Y6, Y5, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      Y1, 64(AX)(R8*2)
 	VPACKUSDW    Y0, Y7, Y0
 	VPERMQ       $0xd8, Y0, Y0
-	VMOVUPS      Y1, (AX)(R8*2)
-	VMOVUPS      Y2, 32(AX)(R8*2)
-	VMOVUPS      Y3, 64(AX)(R8*2)
 	VMOVUPS      Y0, 96(AX)(R8*2)
 	ADDQ         $0x00000040, R8
 	LEAQ         16(R8), R10
@@ -2054,17 +2929,48 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y0, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y2
-	VFMADD231PS  (R14), Y2, Y1
-	VFMADD231PS  32(R14), Y2, Y0
+	VFMADD231PS  (R15), Y2, Y1
+	VFMADD231PS  32(R15), Y2, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y1, Y2
+	VSUBPS       (SP), Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y0, Y2
+	VSUBPS       32(SP), Y2, Y3
+	VSUBPS       Y3, Y0, Y0
+	VMOVUPS      Y2, 32(SP)
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y0, Y0
+
+tap2Done:
 	VBROADCASTSS whiteUint16<>+0(SB), Y2
 	VMINPS       Y1, Y2, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -2097,16 +3003,38 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y1
-	VFMADD231PS  (R14), Y1, Y0
+	VFMADD231PS  (R15), Y1, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y0, Y1
+	VSUBPS       (SP), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y0, Y0
+
+tap1Done:
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -2130,7 +3058,7 @@ GLOBL whiteUint16<>(SB), RODATA|NOPTR, $4
 
 // func unweighUint16AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·unweighUint16AVX2(SB), NOSPLIT, $0-100
+TEXT ·unweighUint16AVX2(SB), $256-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -2171,23 +3099,108 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y5, 32(SP)
+	VMOVUPS      Y6, 64(SP)
+	VMOVUPS      Y7, 96(SP)
+	VMOVUPS      Y8, 128(SP)
+	VMOVUPS      Y9, 160(SP)
+	VMOVUPS      Y10, 192(SP)
+	VMOVUPS      Y3, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y11
-	VFMADD231PS  (R14), Y11, Y4
-	VFMADD231PS  32(R14), Y11, Y5
-	VFMADD231PS  64(R14), Y11, Y6
-	VFMADD231PS  96(R14), Y11, Y7
-	VFMADD231PS  128(R14), Y11, Y8
-	VFMADD231PS  160(R14), Y11, Y9
-	VFMADD231PS  192(R14), Y11, Y10
-	VFMADD231PS  224(R14), Y11, Y3
+	VFMADD231PS  (R15), Y11, Y4
+	VFMADD231PS  32(R15), Y11, Y5
+	VFMADD231PS  64(R15), Y11, Y6
+	VFMADD231PS  96(R15), Y11, Y7
+	VFMADD231PS  128(R15), Y11, Y8
+	VFMADD231PS  160(R15), Y11, Y9
+	VFMADD231PS  192(R15), Y11, Y10
+	VFMADD231PS  224(R15), Y11, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y4, Y11
+	VSUBPS       (SP), Y11, Y12
+	VSUBPS       Y12, Y4, Y4
+	VMOVUPS      Y11, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y11
+	VANDPS       Y11, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y5, Y11
+	VSUBPS       32(SP), Y11, Y12
+	VSUBPS       Y12, Y5, Y5
+	VMOVUPS      Y11, 32(SP)
+	VCMPPS       $0x00, Y5, Y5, Y11
+	VANDPS       Y11, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       64(SP), Y6, Y11
+	VSUBPS       64(SP), Y11, Y12
+	VSUBPS       Y12, Y6, Y6
+	VMOVUPS      Y11, 64(SP)
+	VCMPPS       $0x00, Y6, Y6, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       96(SP), Y7, Y11
+	VSUBPS       96(SP), Y11, Y12
+	VSUBPS       Y12, Y7, Y7
+	VMOVUPS      Y11, 96(SP)
+	VCMPPS       $0x00, Y7, Y7, Y11
+	VANDPS       Y11, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       128(SP), Y8, Y11
+	VSUBPS       128(SP), Y11, Y12
+	VSUBPS       Y12, Y8, Y8
+	VMOVUPS      Y11, 128(SP)
+	VCMPPS       $0x00, Y8, Y8, Y11
+	VANDPS       Y11, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VADDPS       160(SP), Y9, Y11
+	VSUBPS       160(SP), Y11, Y12
+	VSUBPS       Y12, Y9, Y9
+	VMOVUPS      Y11, 160(SP)
+	VCMPPS       $0x00, Y9, Y9, Y11
+	VANDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VADDPS       192(SP), Y10, Y11
+	VSUBPS       192(SP), Y11, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      Y11, 192(SP)
+	VCMPPS       $0x00, Y10, Y10, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, Y10
+	VADDPS       224(SP), Y3, Y11
+	VSUBPS       224(SP), Y11, Y12
+	VSUBPS       Y12, Y3, Y3
+	VMOVUPS      Y11, 224(SP)
+	VCMPPS       $0x00, Y3, Y3, Y11
+	VANDPS       Y11, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y5, Y5
+	VADDPS       64(SP), Y6, Y6
+	VADDPS       96(SP), Y7, Y7
+	VADDPS       128(SP), Y8, Y8
+	VADDPS       160(SP), Y9, Y9
+	VADDPS       192(SP), Y10, Y10
+	VADDPS       224(SP), Y3, Y3
+
+tap8Done:
 	VPERMILPS    Y1, Y4, Y11
 	VXORPS       Y12, Y12, Y12
 	VCMPPS       $0x00, Y12, Y11, Y13
@@ -2271,15 +3284,15 @@ tap8:
 	VCVTPS2DQ    Y3, Y3
 	VPACKUSDW    Y5, Y4, Y4
 	VPERMQ       $0xd8, Y4, Y4
-	VPACKUSDW    Y7, Y6, Y5
-	VPERMQ       $0xd8, Y5, Y5
-	VPACKUSDW    Y9, Y8, Y6
-	VPERMQ       $0xd8, Y6, Y6
+	VMOVUPS      Y4, (AX)(R8*2)
+	VPACKUSDW    Y7, Y6, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y4, 32(AX)(R8*2)
+	VPACKUSDW    Y9, Y8, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y4, 64(AX)(R8*2)
 	VPACKUSDW    Y3, Y10, Y3
 	VPERMQ       $0xd8, Y3, Y3
-	VMOVUPS      Y4, (AX)(R8*2)
-	VMOVUPS      Y5, 32(AX)(R8*2)
-	VMOVUPS      Y6, 64(AX)(R8*2)
 	VMOVUPS      Y3, 96(AX)(R8*2)
 	ADDQ         $0x00000040, R8
 	LEAQ         16(R8), R10
@@ -2306,17 +3319,48 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y3, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R14), Y5, Y4
-	VFMADD231PS  32(R14), Y5, Y3
+	VFMADD231PS  (R15), Y5, Y4
+	VFMADD231PS  32(R15), Y5, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y4, Y5
+	VSUBPS       (SP), Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      Y5, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y3, Y5
+	VSUBPS       32(SP), Y5, Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVUPS      Y5, 32(SP)
+	VCMPPS       $0x00, Y3, Y3, Y5
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y3, Y3
+
+tap2Done:
 	VPERMILPS    Y1, Y4, Y5
 	VXORPS       Y6, Y6, Y6
 	VCMPPS       $0x00, Y6, Y5, Y7
@@ -2365,16 +3409,38 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y3, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y4
-	VFMADD231PS  (R14), Y4, Y3
+	VFMADD231PS  (R15), Y4, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y3, Y4
+	VSUBPS       (SP), Y4, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      Y4, (SP)
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y3, Y3
+
+tap1Done:
 	VPERMILPS    Y1, Y3, Y4
 	VXORPS       Y5, Y5, Y5
 	VCMPPS       $0x00, Y5, Y4, Y6
@@ -2403,7 +3469,7 @@ done:
 
 // func loadFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·loadFloat32AVX2(SB), NOSPLIT, $0-100
+TEXT ·loadFloat32AVX2(SB), $256-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -2434,37 +3500,122 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y2, 32(SP)
+	VMOVUPS      Y3, 64(SP)
+	VMOVUPS      Y4, 96(SP)
+	VMOVUPS      Y5, 128(SP)
+	VMOVUPS      Y6, 160(SP)
+	VMOVUPS      Y7, 192(SP)
+	VMOVUPS      Y0, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R14), Y8, Y1
-	VFMADD231PS  32(R14), Y8, Y2
-	VFMADD231PS  64(R14), Y8, Y3
-	VFMADD231PS  96(R14), Y8, Y4
-	VFMADD231PS  128(R14), Y8, Y5
-	VFMADD231PS  160(R14), Y8, Y6
-	VFMADD231PS  192(R14), Y8, Y7
-	VFMADD231PS  224(R14), Y8, Y0
+	VFMADD231PS  (R15), Y8, Y1
+	VFMADD231PS  32(R15), Y8, Y2
+	VFMADD231PS  64(R15), Y8, Y3
+	VFMADD231PS  96(R15), Y8, Y4
+	VFMADD231PS  128(R15), Y8, Y5
+	VFMADD231PS  160(R15), Y8, Y6
+	VFMADD231PS  192(R15), Y8, Y7
+	VFMADD231PS  224(R15), Y8, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y2, 32(AX)(R8*4)
-	VMOVUPS      Y3, 64(AX)(R8*4)
-	VMOVUPS      Y4, 96(AX)(R8*4)
-	VMOVUPS      Y5, 128(AX)(R8*4)
-	VMOVUPS      Y6, 160(AX)(R8*4)
-	VMOVUPS      Y7, 192(AX)(R8*4)
-	VMOVUPS      Y0, 224(AX)(R8*4)
-	ADDQ         $0x00000040, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y1, Y8
+	VSUBPS       (SP), Y8, Y9
+	VSUBPS       Y9, Y1, Y1
+	VMOVUPS      Y8, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y8
+	VANDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y2, Y8
+	VSUBPS       32(SP), Y8, Y9
+	VSUBPS       Y9, Y2, Y2
+	VMOVUPS      Y8, 32(SP)
+	VCMPPS       $0x00, Y2, Y2, Y8
+	VANDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       64(SP), Y3, Y8
+	VSUBPS       64(SP), Y8, Y9
+	VSUBPS       Y9, Y3, Y3
+	VMOVUPS      Y8, 64(SP)
+	VCMPPS       $0x00, Y3, Y3, Y8
+	VANDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VADDPS       96(SP), Y4, Y8
+	VSUBPS       96(SP), Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMOVUPS      Y8, 96(SP)
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       128(SP), Y5, Y8
+	VSUBPS       128(SP), Y8, Y9
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y8, 128(SP)
+	VCMPPS       $0x00, Y5, Y5, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       160(SP), Y6, Y8
+	VSUBPS       160(SP), Y8, Y9
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y8, 160(SP)
+	VCMPPS       $0x00, Y6, Y6, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       192(SP), Y7, Y8
+	VSUBPS       192(SP), Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      Y8, 192(SP)
+	VCMPPS       $0x00, Y7, Y7, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       224(SP), Y0, Y8
+	VSUBPS       224(SP), Y8, Y9
+	VSUBPS       Y9, Y0, Y0
+	VMOVUPS      Y8, 224(SP)
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VANDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y2, Y2
+	VADDPS       64(SP), Y3, Y3
+	VADDPS       96(SP), Y4, Y4
+	VADDPS       128(SP), Y5, Y5
+	VADDPS       160(SP), Y6, Y6
+	VADDPS       192(SP), Y7, Y7
+	VADDPS       224(SP), Y0, Y0
+
+tap8Done:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y2, 32(AX)(R8*4)
+	VMOVUPS Y3, 64(AX)(R8*4)
+	VMOVUPS Y4, 96(AX)(R8*4)
+	VMOVUPS Y5, 128(AX)(R8*4)
+	VMOVUPS Y6, 160(AX)(R8*4)
+	VMOVUPS Y7, 192(AX)(R8*4)
+	VMOVUPS Y0, 224(AX)(R8*4)
+	ADDQ    $0x00000040, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -2484,25 +3635,56 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y0, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y2
-	VFMADD231PS  (R14), Y2, Y1
-	VFMADD231PS  32(R14), Y2, Y0
+	VFMADD231PS  (R15), Y2, Y1
+	VFMADD231PS  32(R15), Y2, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y0, 32(AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         8(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y1, Y2
+	VSUBPS       (SP), Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y0, Y2
+	VSUBPS       32(SP), Y2, Y3
+	VSUBPS       Y3, Y0, Y0
+	VMOVUPS      Y2, 32(SP)
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y0, Y0
+
+tap2Done:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y0, 32(AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    8(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -2521,23 +3703,45 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y1
-	VFMADD231PS  (R14), Y1, Y0
+	VFMADD231PS  (R15), Y1, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Y0, (AX)(R8*4)
-	ADDQ         $0x00000008, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y0, Y1
+	VSUBPS       (SP), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y0, Y0
+
+tap1Done:
+	VMOVUPS Y0, (AX)(R8*4)
+	ADDQ    $0x00000008, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -2546,7 +3750,7 @@ done:
 
 // func slideFloat32AVX2(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·slideFloat32AVX2(SB), NOSPLIT, $0-96
+TEXT ·slideFloat32AVX2(SB), $0-96
 	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
@@ -2572,46 +3776,7 @@ block2:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y4
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Y8
-	VMOVUPS      32(R8), Y9
-	VBROADCASTSS (SI), Y10
-	VFMADD231PS  Y8, Y10, Y1
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
-	VFMADD231PS  Y8, Y10, Y3
-	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
-	VFMADD231PS  Y8, Y10, Y5
-	VFMADD231PS  Y9, Y10, Y6
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap2:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VMOVUPS      (R9), Y8
@@ -2619,65 +3784,93 @@ tap2:
 	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y1
 	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS -4(SI), Y10
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	LEAQ         -3(R8), R8
+
+tap2:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Y8
+	VMOVUPS      32(R9), Y9
+	VBROADCASTSS 12(SI), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS 8(SI), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS 4(SI), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap2
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
-	VBROADCASTSS -4(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y3
 	VFMADD231PS  Y9, Y10, Y4
-	VBROADCASTSS -8(SI), Y10
+	VBROADCASTSS 4(SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS (SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
-	VBROADCASTSS -8(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y5
 	VFMADD231PS  Y9, Y10, Y6
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS 4(SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Y8
 	VMOVUPS      32(R8), Y9
-	VBROADCASTSS -12(SI), Y10
+	VBROADCASTSS 8(SI), Y10
 	VFMADD231PS  Y8, Y10, Y7
 	VFMADD231PS  Y9, Y10, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -2726,89 +3919,78 @@ block1:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Y4
-	VBROADCASTSS (SI), Y5
-	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
-	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
-	VFMADD231PS  Y4, Y5, Y3
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap1:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y1
-	VBROADCASTSS -4(SI), Y5
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Y4
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Y4
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Y4
+	VBROADCASTSS 12(SI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(SI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(SI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap1
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Y4
-	VBROADCASTSS -4(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y2
-	VBROADCASTSS -8(SI), Y5
+	VBROADCASTSS 4(SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS (SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Y4
-	VBROADCASTSS -8(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y3
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS 4(SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Y4
-	VBROADCASTSS -12(SI), Y5
+	VBROADCASTSS 8(SI), Y5
 	VFMADD231PS  Y4, Y5, Y0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -2840,7 +4022,7 @@ done:
 
 // func weighFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·weighFloat32AVX2(SB), NOSPLIT, $0-100
+TEXT ·weighFloat32AVX2(SB), $256-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -2881,54 +4063,69 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y5, 32(SP)
+	VMOVUPS      Y6, 64(SP)
+	VMOVUPS      Y7, 96(SP)
+	VMOVUPS      Y8, 128(SP)
+	VMOVUPS      Y9, 160(SP)
+	VMOVUPS      Y10, 192(SP)
+	VMOVUPS      Y3, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y11
-	VMOVUPS      (R14), Y12
+	VMOVUPS      (R15), Y12
 	VPERMILPS    Y1, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y4
-	VMOVUPS      32(R14), Y12
+	VMOVUPS      32(R15), Y12
 	VPERMILPS    Y1, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y5
-	VMOVUPS      64(R14), Y12
+	VMOVUPS      64(R15), Y12
 	VPERMILPS    Y1, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y6
-	VMOVUPS      96(R14), Y12
+	VMOVUPS      96(R15), Y12
 	VPERMILPS    Y1, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y7
-	VMOVUPS      128(R14), Y12
+	VMOVUPS      128(R15), Y12
 	VPERMILPS    Y1, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y8
-	VMOVUPS      160(R14), Y12
+	VMOVUPS      160(R15), Y12
 	VPERMILPS    Y1, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y9
-	VMOVUPS      192(R14), Y12
+	VMOVUPS      192(R15), Y12
 	VPERMILPS    Y1, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
 	VBLENDVPS    Y2, Y13, Y12, Y12
 	VFMADD231PS  Y12, Y11, Y10
-	VMOVUPS      224(R14), Y12
+	VMOVUPS      224(R15), Y12
 	VPERMILPS    Y1, Y12, Y13
 	VMAXPS       Y13, Y0, Y13
 	VMULPS       Y13, Y12, Y12
@@ -2936,22 +4133,92 @@ tap8:
 	VFMADD231PS  Y12, Y11, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Y4, (AX)(R8*4)
-	VMOVUPS      Y5, 32(AX)(R8*4)
-	VMOVUPS      Y6, 64(AX)(R8*4)
-	VMOVUPS      Y7, 96(AX)(R8*4)
-	VMOVUPS      Y8, 128(AX)(R8*4)
-	VMOVUPS      Y9, 160(AX)(R8*4)
-	VMOVUPS      Y10, 192(AX)(R8*4)
-	VMOVUPS      Y3, 224(AX)(R8*4)
-	ADDQ         $0x00000040, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y4, Y11
+	VSUBPS       (SP), Y11, Y12
+	VSUBPS       Y12, Y4, Y4
+	VMOVUPS      Y11, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y11
+	VANDPS       Y11, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y5, Y11
+	VSUBPS       32(SP), Y11, Y12
+	VSUBPS       Y12, Y5, Y5
+	VMOVUPS      Y11, 32(SP)
+	VCMPPS       $0x00, Y5, Y5, Y11
+	VANDPS       Y11, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       64(SP), Y6, Y11
+	VSUBPS       64(SP), Y11, Y12
+	VSUBPS       Y12, Y6, Y6
+	VMOVUPS      Y11, 64(SP)
+	VCMPPS       $0x00, Y6, Y6, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       96(SP), Y7, Y11
+	VSUBPS       96(SP), Y11, Y12
+	VSUBPS       Y12, Y7, Y7
+	VMOVUPS      Y11, 96(SP)
+	VCMPPS       $0x00, Y7, Y7, Y11
+	VANDPS       Y11, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       128(SP), Y8, Y11
+	VSUBPS       128(SP), Y11, Y12
+	VSUBPS       Y12, Y8, Y8
+	VMOVUPS      Y11, 128(SP)
+	VCMPPS       $0x00, Y8, Y8, Y11
+	VANDPS       Y11, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VADDPS       160(SP), Y9, Y11
+	VSUBPS       160(SP), Y11, Y12
+	VSUBPS       Y12, Y9, Y9
+	VMOVUPS      Y11, 160(SP)
+	VCMPPS       $0x00, Y9, Y9, Y11
+	VANDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VADDPS       192(SP), Y10, Y11
+	VSUBPS       192(SP), Y11, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      Y11, 192(SP)
+	VCMPPS       $0x00, Y10, Y10, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, Y10
+	VADDPS       224(SP), Y3, Y11
+	VSUBPS       224(SP), Y11, Y12
+	VSUBPS       Y12, Y3, Y3
+	VMOVUPS      Y11, 224(SP)
+	VCMPPS       $0x00, Y3, Y3, Y11
+	VANDPS       Y11, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y5, Y5
+	VADDPS       64(SP), Y6, Y6
+	VADDPS       96(SP), Y7, Y7
+	VADDPS       128(SP), Y8, Y8
+	VADDPS       160(SP), Y9, Y9
+	VADDPS       192(SP), Y10, Y10
+	VADDPS       224(SP), Y3, Y3
+
+tap8Done:
+	VMOVUPS Y4, (AX)(R8*4)
+	VMOVUPS Y5, 32(AX)(R8*4)
+	VMOVUPS Y6, 64(AX)(R8*4)
+	VMOVUPS Y7, 96(AX)(R8*4)
+	VMOVUPS Y8, 128(AX)(R8*4)
+	VMOVUPS Y9, 160(AX)(R8*4)
+	VMOVUPS Y10, 192(AX)(R8*4)
+	VMOVUPS Y3, 224(AX)(R8*4)
+	ADDQ    $0x00000040, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -2971,18 +4238,27 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y3, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y5
-	VMOVUPS      (R14), Y6
+	VMOVUPS      (R15), Y6
 	VPERMILPS    Y1, Y6, Y7
 	VMAXPS       Y7, Y0, Y7
 	VMULPS       Y7, Y6, Y6
 	VBLENDVPS    Y2, Y7, Y6, Y6
 	VFMADD231PS  Y6, Y5, Y4
-	VMOVUPS      32(R14), Y6
+	VMOVUPS      32(R15), Y6
 	VPERMILPS    Y1, Y6, Y7
 	VMAXPS       Y7, Y0, Y7
 	VMULPS       Y7, Y6, Y6
@@ -2990,16 +4266,38 @@ tap2:
 	VFMADD231PS  Y6, Y5, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Y4, (AX)(R8*4)
-	VMOVUPS      Y3, 32(AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         8(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y4, Y5
+	VSUBPS       (SP), Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      Y5, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y3, Y5
+	VSUBPS       32(SP), Y5, Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVUPS      Y5, 32(SP)
+	VCMPPS       $0x00, Y3, Y3, Y5
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y3, Y3
+
+tap2Done:
+	VMOVUPS Y4, (AX)(R8*4)
+	VMOVUPS Y3, 32(AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    8(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -3018,12 +4316,20 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y3, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y4
-	VMOVUPS      (R14), Y5
+	VMOVUPS      (R15), Y5
 	VPERMILPS    Y1, Y5, Y6
 	VMAXPS       Y6, Y0, Y6
 	VMULPS       Y6, Y5, Y5
@@ -3031,15 +4337,29 @@ tap1:
 	VFMADD231PS  Y5, Y4, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Y3, (AX)(R8*4)
-	ADDQ         $0x00000008, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y3, Y4
+	VSUBPS       (SP), Y4, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      Y4, (SP)
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y3, Y3
+
+tap1Done:
+	VMOVUPS Y3, (AX)(R8*4)
+	ADDQ    $0x00000008, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -3048,7 +4368,7 @@ done:
 
 // func storeFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·storeFloat32AVX2(SB), NOSPLIT, $0-100
+TEXT ·storeFloat32AVX2(SB), $256-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -3079,37 +4399,122 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y2, 32(SP)
+	VMOVUPS      Y3, 64(SP)
+	VMOVUPS      Y4, 96(SP)
+	VMOVUPS      Y5, 128(SP)
+	VMOVUPS      Y6, 160(SP)
+	VMOVUPS      Y7, 192(SP)
+	VMOVUPS      Y0, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y8
-	VFMADD231PS  (R14), Y8, Y1
-	VFMADD231PS  32(R14), Y8, Y2
-	VFMADD231PS  64(R14), Y8, Y3
-	VFMADD231PS  96(R14), Y8, Y4
-	VFMADD231PS  128(R14), Y8, Y5
-	VFMADD231PS  160(R14), Y8, Y6
-	VFMADD231PS  192(R14), Y8, Y7
-	VFMADD231PS  224(R14), Y8, Y0
+	VFMADD231PS  (R15), Y8, Y1
+	VFMADD231PS  32(R15), Y8, Y2
+	VFMADD231PS  64(R15), Y8, Y3
+	VFMADD231PS  96(R15), Y8, Y4
+	VFMADD231PS  128(R15), Y8, Y5
+	VFMADD231PS  160(R15), Y8, Y6
+	VFMADD231PS  192(R15), Y8, Y7
+	VFMADD231PS  224(R15), Y8, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y2, 32(AX)(R8*4)
-	VMOVUPS      Y3, 64(AX)(R8*4)
-	VMOVUPS      Y4, 96(AX)(R8*4)
-	VMOVUPS      Y5, 128(AX)(R8*4)
-	VMOVUPS      Y6, 160(AX)(R8*4)
-	VMOVUPS      Y7, 192(AX)(R8*4)
-	VMOVUPS      Y0, 224(AX)(R8*4)
-	ADDQ         $0x00000040, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y1, Y8
+	VSUBPS       (SP), Y8, Y9
+	VSUBPS       Y9, Y1, Y1
+	VMOVUPS      Y8, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y8
+	VANDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y2, Y8
+	VSUBPS       32(SP), Y8, Y9
+	VSUBPS       Y9, Y2, Y2
+	VMOVUPS      Y8, 32(SP)
+	VCMPPS       $0x00, Y2, Y2, Y8
+	VANDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       64(SP), Y3, Y8
+	VSUBPS       64(SP), Y8, Y9
+	VSUBPS       Y9, Y3, Y3
+	VMOVUPS      Y8, 64(SP)
+	VCMPPS       $0x00, Y3, Y3, Y8
+	VANDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VADDPS       96(SP), Y4, Y8
+	VSUBPS       96(SP), Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMOVUPS      Y8, 96(SP)
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       128(SP), Y5, Y8
+	VSUBPS       128(SP), Y8, Y9
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y8, 128(SP)
+	VCMPPS       $0x00, Y5, Y5, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       160(SP), Y6, Y8
+	VSUBPS       160(SP), Y8, Y9
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y8, 160(SP)
+	VCMPPS       $0x00, Y6, Y6, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       192(SP), Y7, Y8
+	VSUBPS       192(SP), Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      Y8, 192(SP)
+	VCMPPS       $0x00, Y7, Y7, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       224(SP), Y0, Y8
+	VSUBPS       224(SP), Y8, Y9
+	VSUBPS       Y9, Y0, Y0
+	VMOVUPS      Y8, 224(SP)
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VANDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y2, Y2
+	VADDPS       64(SP), Y3, Y3
+	VADDPS       96(SP), Y4, Y4
+	VADDPS       128(SP), Y5, Y5
+	VADDPS       160(SP), Y6, Y6
+	VADDPS       192(SP), Y7, Y7
+	VADDPS       224(SP), Y0, Y0
+
+tap8Done:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y2, 32(AX)(R8*4)
+	VMOVUPS Y3, 64(AX)(R8*4)
+	VMOVUPS Y4, 96(AX)(R8*4)
+	VMOVUPS Y5, 128(AX)(R8*4)
+	VMOVUPS Y6, 160(AX)(R8*4)
+	VMOVUPS Y7, 192(AX)(R8*4)
+	VMOVUPS Y0, 224(AX)(R8*4)
+	ADDQ    $0x00000040, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -3129,25 +4534,56 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y1, (SP)
+	VMOVUPS      Y0, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y2
-	VFMADD231PS  (R14), Y2, Y1
-	VFMADD231PS  32(R14), Y2, Y0
+	VFMADD231PS  (R15), Y2, Y1
+	VFMADD231PS  32(R15), Y2, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Y1, (AX)(R8*4)
-	VMOVUPS      Y0, 32(AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         8(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y1, Y2
+	VSUBPS       (SP), Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (SP)
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       32(SP), Y0, Y2
+	VSUBPS       32(SP), Y2, Y3
+	VSUBPS       Y3, Y0, Y0
+	VMOVUPS      Y2, 32(SP)
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y1, Y1
+	VADDPS       32(SP), Y0, Y0
+
+tap2Done:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y0, 32(AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    8(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -3166,23 +4602,45 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y1
-	VFMADD231PS  (R14), Y1, Y0
+	VFMADD231PS  (R15), Y1, Y0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Y0, (AX)(R8*4)
-	ADDQ         $0x00000008, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y0, Y1
+	VSUBPS       (SP), Y1, Y2
+	VSUBPS       Y2, Y0, Y0
+	VMOVUPS      Y1, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y1
+	VANDPS       Y1, Y0, Y0
+	VMOVUPS      Y0, Y0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y0, Y0
+
+tap1Done:
+	VMOVUPS Y0, (AX)(R8*4)
+	ADDQ    $0x00000008, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -3191,7 +4649,7 @@ done:
 
 // func unweighFloat32AVX2(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·unweighFloat32AVX2(SB), NOSPLIT, $0-100
+TEXT ·unweighFloat32AVX2(SB), $256-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -3232,101 +4690,186 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y5, 32(SP)
+	VMOVUPS      Y6, 64(SP)
+	VMOVUPS      Y7, 96(SP)
+	VMOVUPS      Y8, 128(SP)
+	VMOVUPS      Y9, 160(SP)
+	VMOVUPS      Y10, 192(SP)
+	VMOVUPS      Y3, 224(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y11
-	VFMADD231PS  (R14), Y11, Y4
-	VFMADD231PS  32(R14), Y11, Y5
-	VFMADD231PS  64(R14), Y11, Y6
-	VFMADD231PS  96(R14), Y11, Y7
-	VFMADD231PS  128(R14), Y11, Y8
-	VFMADD231PS  160(R14), Y11, Y9
-	VFMADD231PS  192(R14), Y11, Y10
-	VFMADD231PS  224(R14), Y11, Y3
+	VFMADD231PS  (R15), Y11, Y4
+	VFMADD231PS  32(R15), Y11, Y5
+	VFMADD231PS  64(R15), Y11, Y6
+	VFMADD231PS  96(R15), Y11, Y7
+	VFMADD231PS  128(R15), Y11, Y8
+	VFMADD231PS  160(R15), Y11, Y9
+	VFMADD231PS  192(R15), Y11, Y10
+	VFMADD231PS  224(R15), Y11, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VPERMILPS    Y1, Y4, Y11
-	VXORPS       Y12, Y12, Y12
-	VCMPPS       $0x00, Y12, Y11, Y13
-	VDIVPS       Y11, Y4, Y11
-	VBLENDVPS    Y13, Y12, Y11, Y11
-	VCMPPS       $0x01, Y0, Y4, Y13
-	VBLENDVPS    Y13, Y12, Y4, Y4
-	VBLENDVPS    Y2, Y4, Y11, Y4
-	VPERMILPS    Y1, Y5, Y11
-	VXORPS       Y12, Y12, Y12
-	VCMPPS       $0x00, Y12, Y11, Y13
-	VDIVPS       Y11, Y5, Y11
-	VBLENDVPS    Y13, Y12, Y11, Y11
-	VCMPPS       $0x01, Y0, Y5, Y13
-	VBLENDVPS    Y13, Y12, Y5, Y5
-	VBLENDVPS    Y2, Y5, Y11, Y5
-	VPERMILPS    Y1, Y6, Y11
-	VXORPS       Y12, Y12, Y12
-	VCMPPS       $0x00, Y12, Y11, Y13
-	VDIVPS       Y11, Y6, Y11
-	VBLENDVPS    Y13, Y12, Y11, Y11
-	VCMPPS       $0x01, Y0, Y6, Y13
-	VBLENDVPS    Y13, Y12, Y6, Y6
-	VBLENDVPS    Y2, Y6, Y11, Y6
-	VPERMILPS    Y1, Y7, Y11
-	VXORPS       Y12, Y12, Y12
-	VCMPPS       $0x00, Y12, Y11, Y13
-	VDIVPS       Y11, Y7, Y11
-	VBLENDVPS    Y13, Y12, Y11, Y11
-	VCMPPS       $0x01, Y0, Y7, Y13
-	VBLENDVPS    Y13, Y12, Y7, Y7
-	VBLENDVPS    Y2, Y7, Y11, Y7
-	VPERMILPS    Y1, Y8, Y11
-	VXORPS       Y12, Y12, Y12
-	VCMPPS       $0x00, Y12, Y11, Y13
-	VDIVPS       Y11, Y8, Y11
-	VBLENDVPS    Y13, Y12, Y11, Y11
-	VCMPPS       $0x01, Y0, Y8, Y13
-	VBLENDVPS    Y13, Y12, Y8, Y8
-	VBLENDVPS    Y2, Y8, Y11, Y8
-	VPERMILPS    Y1, Y9, Y11
-	VXORPS       Y12, Y12, Y12
-	VCMPPS       $0x00, Y12, Y11, Y13
-	VDIVPS       Y11, Y9, Y11
-	VBLENDVPS    Y13, Y12, Y11, Y11
-	VCMPPS       $0x01, Y0, Y9, Y13
-	VBLENDVPS    Y13, Y12, Y9, Y9
-	VBLENDVPS    Y2, Y9, Y11, Y9
-	VPERMILPS    Y1, Y10, Y11
-	VXORPS       Y12, Y12, Y12
-	VCMPPS       $0x00, Y12, Y11, Y13
-	VDIVPS       Y11, Y10, Y11
-	VBLENDVPS    Y13, Y12, Y11, Y11
-	VCMPPS       $0x01, Y0, Y10, Y13
-	VBLENDVPS    Y13, Y12, Y10, Y10
-	VBLENDVPS    Y2, Y10, Y11, Y10
-	VPERMILPS    Y1, Y3, Y11
-	VXORPS       Y12, Y12, Y12
-	VCMPPS       $0x00, Y12, Y11, Y13
-	VDIVPS       Y11, Y3, Y11
-	VBLENDVPS    Y13, Y12, Y11, Y11
-	VCMPPS       $0x01, Y0, Y3, Y13
-	VBLENDVPS    Y13, Y12, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y11, Y3
-	VMOVUPS      Y4, (AX)(R8*4)
-	VMOVUPS      Y5, 32(AX)(R8*4)
-	VMOVUPS      Y6, 64(AX)(R8*4)
-	VMOVUPS      Y7, 96(AX)(R8*4)
-	VMOVUPS      Y8, 128(AX)(R8*4)
-	VMOVUPS      Y9, 160(AX)(R8*4)
-	VMOVUPS      Y10, 192(AX)(R8*4)
-	VMOVUPS      Y3, 224(AX)(R8*4)
-	ADDQ         $0x00000040, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Y4, Y11
+	VSUBPS       (SP), Y11, Y12
+	VSUBPS       Y12, Y4, Y4
+	VMOVUPS      Y11, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y11
+	VANDPS       Y11, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y5, Y11
+	VSUBPS       32(SP), Y11, Y12
+	VSUBPS       Y12, Y5, Y5
+	VMOVUPS      Y11, 32(SP)
+	VCMPPS       $0x00, Y5, Y5, Y11
+	VANDPS       Y11, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       64(SP), Y6, Y11
+	VSUBPS       64(SP), Y11, Y12
+	VSUBPS       Y12, Y6, Y6
+	VMOVUPS      Y11, 64(SP)
+	VCMPPS       $0x00, Y6, Y6, Y11
+	VANDPS       Y11, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       96(SP), Y7, Y11
+	VSUBPS       96(SP), Y11, Y12
+	VSUBPS       Y12, Y7, Y7
+	VMOVUPS      Y11, 96(SP)
+	VCMPPS       $0x00, Y7, Y7, Y11
+	VANDPS       Y11, Y7, Y7
+	VMOVUPS      Y7, Y7
+	VADDPS       128(SP), Y8, Y11
+	VSUBPS       128(SP), Y11, Y12
+	VSUBPS       Y12, Y8, Y8
+	VMOVUPS      Y11, 128(SP)
+	VCMPPS       $0x00, Y8, Y8, Y11
+	VANDPS       Y11, Y8, Y8
+	VMOVUPS      Y8, Y8
+	VADDPS       160(SP), Y9, Y11
+	VSUBPS       160(SP), Y11, Y12
+	VSUBPS       Y12, Y9, Y9
+	VMOVUPS      Y11, 160(SP)
+	VCMPPS       $0x00, Y9, Y9, Y11
+	VANDPS       Y11, Y9, Y9
+	VMOVUPS      Y9, Y9
+	VADDPS       192(SP), Y10, Y11
+	VSUBPS       192(SP), Y11, Y12
+	VSUBPS       Y12, Y10, Y10
+	VMOVUPS      Y11, 192(SP)
+	VCMPPS       $0x00, Y10, Y10, Y11
+	VANDPS       Y11, Y10, Y10
+	VMOVUPS      Y10, Y10
+	VADDPS       224(SP), Y3, Y11
+	VSUBPS       224(SP), Y11, Y12
+	VSUBPS       Y12, Y3, Y3
+	VMOVUPS      Y11, 224(SP)
+	VCMPPS       $0x00, Y3, Y3, Y11
+	VANDPS       Y11, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y5, Y5
+	VADDPS       64(SP), Y6, Y6
+	VADDPS       96(SP), Y7, Y7
+	VADDPS       128(SP), Y8, Y8
+	VADDPS       160(SP), Y9, Y9
+	VADDPS       192(SP), Y10, Y10
+	VADDPS       224(SP), Y3, Y3
+
+tap8Done:
+	VPERMILPS Y1, Y4, Y11
+	VXORPS    Y12, Y12, Y12
+	VCMPPS    $0x00, Y12, Y11, Y13
+	VDIVPS    Y11, Y4, Y11
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VCMPPS    $0x01, Y0, Y4, Y13
+	VBLENDVPS Y13, Y12, Y4, Y4
+	VBLENDVPS Y2, Y4, Y11, Y4
+	VPERMILPS Y1, Y5, Y11
+	VXORPS    Y12, Y12, Y12
+	VCMPPS    $0x00, Y12, Y11, Y13
+	VDIVPS    Y11, Y5, Y11
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VCMPPS    $0x01, Y0, Y5, Y13
+	VBLENDVPS Y13, Y12, Y5, Y5
+	VBLENDVPS Y2, Y5, Y11, Y5
+	VPERMILPS Y1, Y6, Y11
+	VXORPS    Y12, Y12, Y12
+	VCMPPS    $0x00, Y12, Y11, Y13
+	VDIVPS    Y11, Y6, Y11
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VCMPPS    $0x01, Y0, Y6, Y13
+	VBLENDVPS Y13, Y12, Y6, Y6
+	VBLENDVPS Y2, Y6, Y11, Y6
+	VPERMILPS Y1, Y7, Y11
+	VXORPS    Y12, Y12, Y12
+	VCMPPS    $0x00, Y12, Y11, Y13
+	VDIVPS    Y11, Y7, Y11
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VCMPPS    $0x01, Y0, Y7, Y13
+	VBLENDVPS Y13, Y12, Y7, Y7
+	VBLENDVPS Y2, Y7, Y11, Y7
+	VPERMILPS Y1, Y8, Y11
+	VXORPS    Y12, Y12, Y12
+	VCMPPS    $0x00, Y12, Y11, Y13
+	VDIVPS    Y11, Y8, Y11
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VCMPPS    $0x01, Y0, Y8, Y13
+	VBLENDVPS Y13, Y12, Y8, Y8
+	VBLENDVPS Y2, Y8, Y11, Y8
+	VPERMILPS Y1, Y9, Y11
+	VXORPS    Y12, Y12, Y12
+	VCMPPS    $0x00, Y12, Y11, Y13
+	VDIVPS    Y11, Y9, Y11
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VCMPPS    $0x01, Y0, Y9, Y13
+	VBLENDVPS Y13, Y12, Y9, Y9
+	VBLENDVPS Y2, Y9, Y11, Y9
+	VPERMILPS Y1, Y10, Y11
+	VXORPS    Y12, Y12, Y12
+	VCMPPS    $0x00, Y12, Y11, Y13
+	VDIVPS    Y11, Y10, Y11
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VCMPPS    $0x01, Y0, Y10, Y13
+	VBLENDVPS Y13, Y12, Y10, Y10
+	VBLENDVPS Y2, Y10, Y11, Y10
+	VPERMILPS Y1, Y3, Y11
+	VXORPS    Y12, Y12, Y12
+	VCMPPS    $0x00, Y12, Y11, Y13
+	VDIVPS    Y11, Y3, Y11
+	VBLENDVPS Y13, Y12, Y11, Y11
+	VCMPPS    $0x01, Y0, Y3, Y13
+	VBLENDVPS Y13, Y12, Y3, Y3
+	VBLENDVPS Y2, Y3, Y11, Y3
+	VMOVUPS   Y4, (AX)(R8*4)
+	VMOVUPS   Y5, 32(AX)(R8*4)
+	VMOVUPS   Y6, 64(AX)(R8*4)
+	VMOVUPS   Y7, 96(AX)(R8*4)
+	VMOVUPS   Y8, 128(AX)(R8*4)
+	VMOVUPS   Y9, 160(AX)(R8*4)
+	VMOVUPS   Y10, 192(AX)(R8*4)
+	VMOVUPS   Y3, 224(AX)(R8*4)
+	ADDQ      $0x00000040, R8
+	LEAQ      16(R8), R10
+	CMPQ      R10, DI
+	JL        block8
+	CMPQ      R8, DI
+	JGE       done
 
 shorter8:
 	MOVQ DI, R9
@@ -3346,41 +4889,72 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Y4, (SP)
+	VMOVUPS      Y3, 32(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y5
-	VFMADD231PS  (R14), Y5, Y4
-	VFMADD231PS  32(R14), Y5, Y3
+	VFMADD231PS  (R15), Y5, Y4
+	VFMADD231PS  32(R15), Y5, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VPERMILPS    Y1, Y4, Y5
-	VXORPS       Y6, Y6, Y6
-	VCMPPS       $0x00, Y6, Y5, Y7
-	VDIVPS       Y5, Y4, Y5
-	VBLENDVPS    Y7, Y6, Y5, Y5
-	VCMPPS       $0x01, Y0, Y4, Y7
-	VBLENDVPS    Y7, Y6, Y4, Y4
-	VBLENDVPS    Y2, Y4, Y5, Y4
-	VPERMILPS    Y1, Y3, Y5
-	VXORPS       Y6, Y6, Y6
-	VCMPPS       $0x00, Y6, Y5, Y7
-	VDIVPS       Y5, Y3, Y5
-	VBLENDVPS    Y7, Y6, Y5, Y5
-	VCMPPS       $0x01, Y0, Y3, Y7
-	VBLENDVPS    Y7, Y6, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y5, Y3
-	VMOVUPS      Y4, (AX)(R8*4)
-	VMOVUPS      Y3, 32(AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         8(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Y4, Y5
+	VSUBPS       (SP), Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      Y5, (SP)
+	VCMPPS       $0x00, Y4, Y4, Y5
+	VANDPS       Y5, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       32(SP), Y3, Y5
+	VSUBPS       32(SP), Y5, Y6
+	VSUBPS       Y6, Y3, Y3
+	VMOVUPS      Y5, 32(SP)
+	VCMPPS       $0x00, Y3, Y3, Y5
+	VANDPS       Y5, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Y4, Y4
+	VADDPS       32(SP), Y3, Y3
+
+tap2Done:
+	VPERMILPS Y1, Y4, Y5
+	VXORPS    Y6, Y6, Y6
+	VCMPPS    $0x00, Y6, Y5, Y7
+	VDIVPS    Y5, Y4, Y5
+	VBLENDVPS Y7, Y6, Y5, Y5
+	VCMPPS    $0x01, Y0, Y4, Y7
+	VBLENDVPS Y7, Y6, Y4, Y4
+	VBLENDVPS Y2, Y4, Y5, Y4
+	VPERMILPS Y1, Y3, Y5
+	VXORPS    Y6, Y6, Y6
+	VCMPPS    $0x00, Y6, Y5, Y7
+	VDIVPS    Y5, Y3, Y5
+	VBLENDVPS Y7, Y6, Y5, Y5
+	VCMPPS    $0x01, Y0, Y3, Y7
+	VBLENDVPS Y7, Y6, Y3, Y3
+	VBLENDVPS Y2, Y3, Y5, Y3
+	VMOVUPS   Y4, (AX)(R8*4)
+	VMOVUPS   Y3, 32(AX)(R8*4)
+	ADDQ      $0x00000010, R8
+	LEAQ      8(R8), R10
+	CMPQ      R10, DI
+	JL        block2
+	CMPQ      R8, DI
+	JGE       done
 
 shorter2:
 	MOVQ DI, R9
@@ -3399,31 +4973,53 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Y3, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Y4
-	VFMADD231PS  (R14), Y4, Y3
+	VFMADD231PS  (R15), Y4, Y3
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VPERMILPS    Y1, Y3, Y4
-	VXORPS       Y5, Y5, Y5
-	VCMPPS       $0x00, Y5, Y4, Y6
-	VDIVPS       Y4, Y3, Y4
-	VBLENDVPS    Y6, Y5, Y4, Y4
-	VCMPPS       $0x01, Y0, Y3, Y6
-	VBLENDVPS    Y6, Y5, Y3, Y3
-	VBLENDVPS    Y2, Y3, Y4, Y3
-	VMOVUPS      Y3, (AX)(R8*4)
-	ADDQ         $0x00000008, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Y3, Y4
+	VSUBPS       (SP), Y4, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      Y4, (SP)
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Y3, Y3
+
+tap1Done:
+	VPERMILPS Y1, Y3, Y4
+	VXORPS    Y5, Y5, Y5
+	VCMPPS    $0x00, Y5, Y4, Y6
+	VDIVPS    Y4, Y3, Y4
+	VBLENDVPS Y6, Y5, Y4, Y4
+	VCMPPS    $0x01, Y0, Y3, Y6
+	VBLENDVPS Y6, Y5, Y3, Y3
+	VBLENDVPS Y2, Y3, Y4, Y3
+	VMOVUPS   Y3, (AX)(R8*4)
+	ADDQ      $0x00000008, R8
+	LEAQ      (R8), R10
+	CMPQ      R10, DI
+	JL        block1
+	CMPQ      R8, DI
+	JGE       done
 
 shorter1:
 done:
@@ -3432,7 +5028,7 @@ done:
 
 // func sumRowsAVX2(dst []float32, products []float32, starts []int32, step int)
 // Requires: AVX
-TEXT ·sumRowsAVX2(SB), NOSPLIT, $0-80
+TEXT ·sumRowsAVX2(SB), $0-80
 	LEAQ firstLanes<>+0(SB), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ products_base+24(FP), DX
@@ -3496,7 +5092,7 @@ GLOBL firstLanes<>(SB), RODATA|NOPTR, $64
 
 // func sumPatternAVX2(dst []float32, src []float32, taps [][2]uint32, at int)
 // Requires: AVX, CMOV, FMA3
-TEXT ·sumPatternAVX2(SB), NOSPLIT, $0-80
+TEXT ·sumPatternAVX2(SB), $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -3825,7 +5421,7 @@ shorter1:
 
 // func gatherNarrowUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherNarrowUint8AVX2(SB), NOSPLIT, $0-132
+TEXT ·gatherNarrowUint8AVX2(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -3904,7 +5500,7 @@ GLOBL bitsOfUint8<>(SB), RODATA|NOPTR, $4
 
 // func gatherWideUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherWideUint8AVX2(SB), NOSPLIT, $0-132
+TEXT ·gatherWideUint8AVX2(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -3977,7 +5573,7 @@ done:
 
 // func gatherNarrowUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherNarrowUint16AVX2(SB), NOSPLIT, $0-132
+TEXT ·gatherNarrowUint16AVX2(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -4053,7 +5649,7 @@ GLOBL bitsOfUint16<>(SB), RODATA|NOPTR, $4
 
 // func gatherWideUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherWideUint16AVX2(SB), NOSPLIT, $0-132
+TEXT ·gatherWideUint16AVX2(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -4126,7 +5722,7 @@ done:
 
 // func gatherNarrowFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherNarrowFloat32AVX2(SB), NOSPLIT, $0-132
+TEXT ·gatherNarrowFloat32AVX2(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -4193,7 +5789,7 @@ done:
 
 // func gatherWideFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherWideFloat32AVX2(SB), NOSPLIT, $0-132
+TEXT ·gatherWideFloat32AVX2(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -4260,7 +5856,7 @@ done:
 
 // func affineAVX2(dst []float32, src []float32, from float32, scale float32, to float32)
 // Requires: AVX, CMOV, FMA3
-TEXT ·affineAVX2(SB), NOSPLIT, $0-60
+TEXT ·affineAVX2(SB), $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSS from+48(FP), Y0
@@ -4330,7 +5926,7 @@ done:
 
 // func curveAVX2(dst []float32, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·curveAVX2(SB), NOSPLIT, $0-80
+TEXT ·curveAVX2(SB), $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         shape+56(FP), DX
@@ -4682,7 +6278,7 @@ GLOBL largestExponent<>(SB), RODATA|NOPTR, $4
 
 // func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·smoothColumnsAVX2(SB), NOSPLIT, $0-96
+TEXT ·smoothColumnsAVX2(SB), $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         rows_base+24(FP), CX
 	MOVQ         rows_len+32(FP), DX
@@ -4999,7 +6595,7 @@ GLOBL black<>(SB), RODATA|NOPTR, $4
 
 // func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·smoothRowAVX2(SB), NOSPLIT, $0-104
+TEXT ·smoothRowAVX2(SB), $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         step+72(FP), DX
@@ -5293,7 +6889,7 @@ GLOBL rounding<>(SB), RODATA|NOPTR, $4
 
 // func andWordsAVX2(row []byte) uint32
 // Requires: AVX, CMOV
-TEXT ·andWordsAVX2(SB), NOSPLIT, $32-28
+TEXT ·andWordsAVX2(SB), $32-28
 	MOVQ         row_base+0(FP), AX
 	VBROADCASTSS allBits<>+0(SB), Y0
 	MOVQ         row_len+8(FP), CX
@@ -5357,7 +6953,7 @@ done:
 
 // func transposeAVX2(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·transposeAVX2(SB), NOSPLIT, $0-80
+TEXT ·transposeAVX2(SB), $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ dstStride+48(FP), DX
@@ -5439,8 +7035,8 @@ square:
 	RET
 
 // func productOneAVX2(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
-// Requires: AVX, FMA3
-TEXT ·productOneAVX2(SB), NOSPLIT, $0-104
+// Requires: AVX, CMOV, FMA3
+TEXT ·productOneAVX2(SB), $64-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ rows_base+48(FP), DX
@@ -5458,6 +7054,16 @@ row:
 	ADDQ    CX, R8
 	VXORPS  Y0, Y0, Y0
 	VXORPS  Y1, Y1, Y1
+	MOVQ    R9, R11
+	CMPQ    R9, $0x00000081
+	JLE     tapBlock
+	VMOVUPS Y0, (SP)
+	VMOVUPS Y1, 32(SP)
+
+tapBlock:
+	MOVQ    $0x00000081, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
 
 tap:
 	VBROADCASTSS (R10), Y2
@@ -5465,20 +7071,42 @@ tap:
 	VFMADD231PS  32(R8), Y2, Y1
 	ADDQ         $+64, R8
 	ADDQ         $+4, R10
-	DECQ         R9
+	DECQ         R12
 	JNZ          tap
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	ADDQ         $+64, AX
-	ADDQ         $+12, DX
-	DECQ         DI
-	JNZ          row
+	CMPQ         R9, $0x00000081
+	JLE          tapDone
+	VADDPS       (SP), Y0, Y2
+	VSUBPS       (SP), Y2, Y3
+	VSUBPS       Y3, Y0, Y0
+	VMOVUPS      Y2, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y2
+	VANDPS       Y2, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VADDPS       32(SP), Y1, Y2
+	VSUBPS       32(SP), Y2, Y3
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y2, 32(SP)
+	VCMPPS       $0x00, Y1, Y1, Y2
+	VANDPS       Y2, Y1, Y1
+	VMOVUPS      Y1, Y1
+	SUBQ         $0x00000081, R11
+	JG           tapBlock
+	VADDPS       (SP), Y0, Y0
+	VADDPS       32(SP), Y1, Y1
+
+tapDone:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    $+64, AX
+	ADDQ    $+12, DX
+	DECQ    DI
+	JNZ     row
 	VZEROUPPER
 	RET
 
 // func productTwoAVX2(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
-// Requires: AVX, FMA3
-TEXT ·productTwoAVX2(SB), NOSPLIT, $0-104
+// Requires: AVX, CMOV, FMA3
+TEXT ·productTwoAVX2(SB), $128-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ rows_base+48(FP), DX
@@ -5498,6 +7126,18 @@ row:
 	VXORPS  Y1, Y1, Y1
 	VXORPS  Y2, Y2, Y2
 	VXORPS  Y3, Y3, Y3
+	MOVQ    R9, R11
+	CMPQ    R9, $0x00000081
+	JLE     tapBlock
+	VMOVUPS Y0, (SP)
+	VMOVUPS Y1, 32(SP)
+	VMOVUPS Y2, 64(SP)
+	VMOVUPS Y3, 96(SP)
+
+tapBlock:
+	MOVQ    $0x00000081, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
 
 tap:
 	VBROADCASTSS (R10), Y4
@@ -5507,22 +7147,60 @@ tap:
 	VFMADD231PS  96(R8), Y4, Y3
 	ADDQ         $+128, R8
 	ADDQ         $+4, R10
-	DECQ         R9
+	DECQ         R12
 	JNZ          tap
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	ADDQ         $+128, AX
-	ADDQ         $+12, DX
-	DECQ         DI
-	JNZ          row
+	CMPQ         R9, $0x00000081
+	JLE          tapDone
+	VADDPS       (SP), Y0, Y4
+	VSUBPS       (SP), Y4, Y5
+	VSUBPS       Y5, Y0, Y0
+	VMOVUPS      Y4, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y4
+	VANDPS       Y4, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VADDPS       32(SP), Y1, Y4
+	VSUBPS       32(SP), Y4, Y5
+	VSUBPS       Y5, Y1, Y1
+	VMOVUPS      Y4, 32(SP)
+	VCMPPS       $0x00, Y1, Y1, Y4
+	VANDPS       Y4, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       64(SP), Y2, Y4
+	VSUBPS       64(SP), Y4, Y5
+	VSUBPS       Y5, Y2, Y2
+	VMOVUPS      Y4, 64(SP)
+	VCMPPS       $0x00, Y2, Y2, Y4
+	VANDPS       Y4, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       96(SP), Y3, Y4
+	VSUBPS       96(SP), Y4, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      Y4, 96(SP)
+	VCMPPS       $0x00, Y3, Y3, Y4
+	VANDPS       Y4, Y3, Y3
+	VMOVUPS      Y3, Y3
+	SUBQ         $0x00000081, R11
+	JG           tapBlock
+	VADDPS       (SP), Y0, Y0
+	VADDPS       32(SP), Y1, Y1
+	VADDPS       64(SP), Y2, Y2
+	VADDPS       96(SP), Y3, Y3
+
+tapDone:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+12, DX
+	DECQ    DI
+	JNZ     row
 	VZEROUPPER
 	RET
 
 // func productThreeAVX2(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
-// Requires: AVX, FMA3
-TEXT ·productThreeAVX2(SB), NOSPLIT, $0-104
+// Requires: AVX, CMOV, FMA3
+TEXT ·productThreeAVX2(SB), $192-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ rows_base+48(FP), DX
@@ -5544,6 +7222,20 @@ row:
 	VXORPS  Y3, Y3, Y3
 	VXORPS  Y4, Y4, Y4
 	VXORPS  Y5, Y5, Y5
+	MOVQ    R9, R11
+	CMPQ    R9, $0x00000081
+	JLE     tapBlock
+	VMOVUPS Y0, (SP)
+	VMOVUPS Y1, 32(SP)
+	VMOVUPS Y2, 64(SP)
+	VMOVUPS Y3, 96(SP)
+	VMOVUPS Y4, 128(SP)
+	VMOVUPS Y5, 160(SP)
+
+tapBlock:
+	MOVQ    $0x00000081, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
 
 tap:
 	VBROADCASTSS (R10), Y6
@@ -5555,24 +7247,78 @@ tap:
 	VFMADD231PS  160(R8), Y6, Y5
 	ADDQ         $+192, R8
 	ADDQ         $+4, R10
-	DECQ         R9
+	DECQ         R12
 	JNZ          tap
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, 128(AX)
-	VMOVUPS      Y5, 160(AX)
-	ADDQ         $+192, AX
-	ADDQ         $+12, DX
-	DECQ         DI
-	JNZ          row
+	CMPQ         R9, $0x00000081
+	JLE          tapDone
+	VADDPS       (SP), Y0, Y6
+	VSUBPS       (SP), Y6, Y7
+	VSUBPS       Y7, Y0, Y0
+	VMOVUPS      Y6, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y6
+	VANDPS       Y6, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VADDPS       32(SP), Y1, Y6
+	VSUBPS       32(SP), Y6, Y7
+	VSUBPS       Y7, Y1, Y1
+	VMOVUPS      Y6, 32(SP)
+	VCMPPS       $0x00, Y1, Y1, Y6
+	VANDPS       Y6, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       64(SP), Y2, Y6
+	VSUBPS       64(SP), Y6, Y7
+	VSUBPS       Y7, Y2, Y2
+	VMOVUPS      Y6, 64(SP)
+	VCMPPS       $0x00, Y2, Y2, Y6
+	VANDPS       Y6, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       96(SP), Y3, Y6
+	VSUBPS       96(SP), Y6, Y7
+	VSUBPS       Y7, Y3, Y3
+	VMOVUPS      Y6, 96(SP)
+	VCMPPS       $0x00, Y3, Y3, Y6
+	VANDPS       Y6, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VADDPS       128(SP), Y4, Y6
+	VSUBPS       128(SP), Y6, Y7
+	VSUBPS       Y7, Y4, Y4
+	VMOVUPS      Y6, 128(SP)
+	VCMPPS       $0x00, Y4, Y4, Y6
+	VANDPS       Y6, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       160(SP), Y5, Y6
+	VSUBPS       160(SP), Y6, Y7
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      Y6, 160(SP)
+	VCMPPS       $0x00, Y5, Y5, Y6
+	VANDPS       Y6, Y5, Y5
+	VMOVUPS      Y5, Y5
+	SUBQ         $0x00000081, R11
+	JG           tapBlock
+	VADDPS       (SP), Y0, Y0
+	VADDPS       32(SP), Y1, Y1
+	VADDPS       64(SP), Y2, Y2
+	VADDPS       96(SP), Y3, Y3
+	VADDPS       128(SP), Y4, Y4
+	VADDPS       160(SP), Y5, Y5
+
+tapDone:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	ADDQ    $+192, AX
+	ADDQ    $+12, DX
+	DECQ    DI
+	JNZ     row
 	VZEROUPPER
 	RET
 
 // func productFourAVX2(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
-// Requires: AVX, FMA3
-TEXT ·productFourAVX2(SB), NOSPLIT, $0-104
+// Requires: AVX, CMOV, FMA3
+TEXT ·productFourAVX2(SB), $256-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ rows_base+48(FP), DX
@@ -5596,6 +7342,22 @@ row:
 	VXORPS  Y5, Y5, Y5
 	VXORPS  Y6, Y6, Y6
 	VXORPS  Y7, Y7, Y7
+	MOVQ    R9, R11
+	CMPQ    R9, $0x00000081
+	JLE     tapBlock
+	VMOVUPS Y0, (SP)
+	VMOVUPS Y1, 32(SP)
+	VMOVUPS Y2, 64(SP)
+	VMOVUPS Y3, 96(SP)
+	VMOVUPS Y4, 128(SP)
+	VMOVUPS Y5, 160(SP)
+	VMOVUPS Y6, 192(SP)
+	VMOVUPS Y7, 224(SP)
+
+tapBlock:
+	MOVQ    $0x00000081, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
 
 tap:
 	VBROADCASTSS (R10), Y8
@@ -5609,26 +7371,6414 @@ tap:
 	VFMADD231PS  224(R8), Y8, Y7
 	ADDQ         $+256, R8
 	ADDQ         $+4, R10
-	DECQ         R9
+	DECQ         R12
 	JNZ          tap
-	VMOVUPS      Y0, (AX)
-	VMOVUPS      Y1, 32(AX)
-	VMOVUPS      Y2, 64(AX)
-	VMOVUPS      Y3, 96(AX)
-	VMOVUPS      Y4, 128(AX)
-	VMOVUPS      Y5, 160(AX)
-	VMOVUPS      Y6, 192(AX)
-	VMOVUPS      Y7, 224(AX)
-	ADDQ         $+256, AX
-	ADDQ         $+12, DX
-	DECQ         DI
-	JNZ          row
+	CMPQ         R9, $0x00000081
+	JLE          tapDone
+	VADDPS       (SP), Y0, Y8
+	VSUBPS       (SP), Y8, Y9
+	VSUBPS       Y9, Y0, Y0
+	VMOVUPS      Y8, (SP)
+	VCMPPS       $0x00, Y0, Y0, Y8
+	VANDPS       Y8, Y0, Y0
+	VMOVUPS      Y0, Y0
+	VADDPS       32(SP), Y1, Y8
+	VSUBPS       32(SP), Y8, Y9
+	VSUBPS       Y9, Y1, Y1
+	VMOVUPS      Y8, 32(SP)
+	VCMPPS       $0x00, Y1, Y1, Y8
+	VANDPS       Y8, Y1, Y1
+	VMOVUPS      Y1, Y1
+	VADDPS       64(SP), Y2, Y8
+	VSUBPS       64(SP), Y8, Y9
+	VSUBPS       Y9, Y2, Y2
+	VMOVUPS      Y8, 64(SP)
+	VCMPPS       $0x00, Y2, Y2, Y8
+	VANDPS       Y8, Y2, Y2
+	VMOVUPS      Y2, Y2
+	VADDPS       96(SP), Y3, Y8
+	VSUBPS       96(SP), Y8, Y9
+	VSUBPS       Y9, Y3, Y3
+	VMOVUPS      Y8, 96(SP)
+	VCMPPS       $0x00, Y3, Y3, Y8
+	VANDPS       Y8, Y3, Y3
+	VMOVUPS      Y3, Y3
+	VADDPS       128(SP), Y4, Y8
+	VSUBPS       128(SP), Y8, Y9
+	VSUBPS       Y9, Y4, Y4
+	VMOVUPS      Y8, 128(SP)
+	VCMPPS       $0x00, Y4, Y4, Y8
+	VANDPS       Y8, Y4, Y4
+	VMOVUPS      Y4, Y4
+	VADDPS       160(SP), Y5, Y8
+	VSUBPS       160(SP), Y8, Y9
+	VSUBPS       Y9, Y5, Y5
+	VMOVUPS      Y8, 160(SP)
+	VCMPPS       $0x00, Y5, Y5, Y8
+	VANDPS       Y8, Y5, Y5
+	VMOVUPS      Y5, Y5
+	VADDPS       192(SP), Y6, Y8
+	VSUBPS       192(SP), Y8, Y9
+	VSUBPS       Y9, Y6, Y6
+	VMOVUPS      Y8, 192(SP)
+	VCMPPS       $0x00, Y6, Y6, Y8
+	VANDPS       Y8, Y6, Y6
+	VMOVUPS      Y6, Y6
+	VADDPS       224(SP), Y7, Y8
+	VSUBPS       224(SP), Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      Y8, 224(SP)
+	VCMPPS       $0x00, Y7, Y7, Y8
+	VANDPS       Y8, Y7, Y7
+	VMOVUPS      Y7, Y7
+	SUBQ         $0x00000081, R11
+	JG           tapBlock
+	VADDPS       (SP), Y0, Y0
+	VADDPS       32(SP), Y1, Y1
+	VADDPS       64(SP), Y2, Y2
+	VADDPS       96(SP), Y3, Y3
+	VADDPS       128(SP), Y4, Y4
+	VADDPS       160(SP), Y5, Y5
+	VADDPS       192(SP), Y6, Y6
+	VADDPS       224(SP), Y7, Y7
+
+tapDone:
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+12, DX
+	DECQ    DI
+	JNZ     row
 	VZEROUPPER
 	RET
 
+// func stencilUint8AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·stencilUint8AVX2(SB), $384-136
+	MOVQ n+96(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000018, DX
+	JL   shorter3
+	LEAQ 8(CX), BX
+	CMPQ BX, AX
+	JGE  shorter3
+
+block3:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y0, Y9
+	VMOVUPS      Y0, Y10
+	VMOVUPS      Y0, Y11
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke3:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long3
+	CMPQ         R12, $0x03
+	JNE          below3Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+12, DI
+	JMP          stroked3
+
+below3Taps3:
+	CMPQ         R12, $0x02
+	JNE          below2Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+8, DI
+	JMP          stroked3
+
+below2Taps3:
+	CMPQ         R12, $0x01
+	JNE          below1Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+4, DI
+	JMP          stroked3
+
+below1Taps3:
+	TESTQ   BX, BX
+	JNZ     carry3
+	VXORPS  Y12, Y12, Y12
+	VMOVUPS Y12, (SP)
+	VMOVUPS Y12, 32(SP)
+	VMOVUPS Y12, 64(SP)
+	VMOVUPS Y12, 96(SP)
+	VMOVUPS Y12, 128(SP)
+	VMOVUPS Y12, 160(SP)
+	VMOVUPS Y12, 192(SP)
+	VMOVUPS Y12, 224(SP)
+	VMOVUPS Y12, 256(SP)
+	VMOVUPS Y12, 288(SP)
+	VMOVUPS Y12, 320(SP)
+	VMOVUPS Y12, 352(SP)
+	INCQ    BX
+
+carry3:
+	VADDPS  (SP), Y1, Y12
+	VSUBPS  (SP), Y12, Y13
+	VSUBPS  Y13, Y1, Y1
+	VMOVUPS Y12, (SP)
+	VCMPPS  $0x00, Y1, Y1, Y12
+	VANDPS  Y12, Y1, Y1
+	VMOVUPS Y1, Y1
+	VADDPS  32(SP), Y2, Y12
+	VSUBPS  32(SP), Y12, Y13
+	VSUBPS  Y13, Y2, Y2
+	VMOVUPS Y12, 32(SP)
+	VCMPPS  $0x00, Y2, Y2, Y12
+	VANDPS  Y12, Y2, Y2
+	VMOVUPS Y2, Y2
+	VADDPS  64(SP), Y3, Y12
+	VSUBPS  64(SP), Y12, Y13
+	VSUBPS  Y13, Y3, Y3
+	VMOVUPS Y12, 64(SP)
+	VCMPPS  $0x00, Y3, Y3, Y12
+	VANDPS  Y12, Y3, Y3
+	VMOVUPS Y3, Y3
+	VADDPS  96(SP), Y4, Y12
+	VSUBPS  96(SP), Y12, Y13
+	VSUBPS  Y13, Y4, Y4
+	VMOVUPS Y12, 96(SP)
+	VCMPPS  $0x00, Y4, Y4, Y12
+	VANDPS  Y12, Y4, Y4
+	VMOVUPS Y4, Y4
+	VADDPS  128(SP), Y5, Y12
+	VSUBPS  128(SP), Y12, Y13
+	VSUBPS  Y13, Y5, Y5
+	VMOVUPS Y12, 128(SP)
+	VCMPPS  $0x00, Y5, Y5, Y12
+	VANDPS  Y12, Y5, Y5
+	VMOVUPS Y5, Y5
+	VADDPS  160(SP), Y6, Y12
+	VSUBPS  160(SP), Y12, Y13
+	VSUBPS  Y13, Y6, Y6
+	VMOVUPS Y12, 160(SP)
+	VCMPPS  $0x00, Y6, Y6, Y12
+	VANDPS  Y12, Y6, Y6
+	VMOVUPS Y6, Y6
+	VADDPS  192(SP), Y7, Y12
+	VSUBPS  192(SP), Y12, Y13
+	VSUBPS  Y13, Y7, Y7
+	VMOVUPS Y12, 192(SP)
+	VCMPPS  $0x00, Y7, Y7, Y12
+	VANDPS  Y12, Y7, Y7
+	VMOVUPS Y7, Y7
+	VADDPS  224(SP), Y8, Y12
+	VSUBPS  224(SP), Y12, Y13
+	VSUBPS  Y13, Y8, Y8
+	VMOVUPS Y12, 224(SP)
+	VCMPPS  $0x00, Y8, Y8, Y12
+	VANDPS  Y12, Y8, Y8
+	VMOVUPS Y8, Y8
+	VADDPS  256(SP), Y9, Y12
+	VSUBPS  256(SP), Y12, Y13
+	VSUBPS  Y13, Y9, Y9
+	VMOVUPS Y12, 256(SP)
+	VCMPPS  $0x00, Y9, Y9, Y12
+	VANDPS  Y12, Y9, Y9
+	VMOVUPS Y9, Y9
+	VADDPS  288(SP), Y10, Y12
+	VSUBPS  288(SP), Y12, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y12, 288(SP)
+	VCMPPS  $0x00, Y10, Y10, Y12
+	VANDPS  Y12, Y10, Y10
+	VMOVUPS Y10, Y10
+	VADDPS  320(SP), Y11, Y12
+	VSUBPS  320(SP), Y12, Y13
+	VSUBPS  Y13, Y11, Y11
+	VMOVUPS Y12, 320(SP)
+	VCMPPS  $0x00, Y11, Y11, Y12
+	VANDPS  Y12, Y11, Y11
+	VMOVUPS Y11, Y11
+	VADDPS  352(SP), Y0, Y12
+	VSUBPS  352(SP), Y12, Y13
+	VSUBPS  Y13, Y0, Y0
+	VMOVUPS Y12, 352(SP)
+	VCMPPS  $0x00, Y0, Y0, Y12
+	VANDPS  Y12, Y0, Y0
+	VMOVUPS Y0, Y0
+	JMP     stroked3
+
+long3:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	LEAQ         -3(R12), R12
+
+tap3:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 12(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+12, DI
+
+stroked3:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke3
+	TESTQ  BX, BX
+	JZ     summed3
+	VADDPS (SP), Y1, Y1
+	VADDPS 32(SP), Y2, Y2
+	VADDPS 64(SP), Y3, Y3
+	VADDPS 96(SP), Y4, Y4
+	VADDPS 128(SP), Y5, Y5
+	VADDPS 160(SP), Y6, Y6
+	VADDPS 192(SP), Y7, Y7
+	VADDPS 224(SP), Y8, Y8
+	VADDPS 256(SP), Y9, Y9
+	VADDPS 288(SP), Y10, Y10
+	VADDPS 320(SP), Y11, Y11
+	VADDPS 352(SP), Y0, Y0
+
+summed3:
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         (BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Y12
+	VMINPS       Y1, Y12, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMINPS       Y2, Y12, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y3, Y12, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y2, Y1, Y1
+	VPACKSSDW    Y3, Y3, Y2
+	VPACKUSWB    Y2, Y1, Y1
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVUPS      X1, (BX)(CX*1)
+	VPERMQ       $0x02, Y1, Y1
+	VMOVQ        X1, 16(BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         24(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Y1
+	VMINPS       Y4, Y1, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y5, Y1, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y6, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y2, Y1
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVUPS      X1, (BX)(CX*1)
+	VPERMQ       $0x02, Y1, Y1
+	VMOVQ        X1, 16(BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         48(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Y1
+	VMINPS       Y7, Y1, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y8, Y1, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y9, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y2, Y1
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVUPS      X1, (BX)(CX*1)
+	VPERMQ       $0x02, Y1, Y1
+	VMOVQ        X1, 16(BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Y1
+	VMINPS       Y10, Y1, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y11, Y1, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y0, Y1, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPACKSSDW    Y3, Y2, Y1
+	VPACKSSDW    Y0, Y0, Y0
+	VPACKUSWB    Y0, Y1, Y0
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VMOVUPS      X0, (BX)(CX*1)
+	VPERMQ       $0x02, Y0, Y0
+	VMOVQ        X0, 16(BX)(CX*1)
+	ADDQ         $0x00000018, CX
+	LEAQ         8(CX), BX
+	CMPQ         BX, AX
+	JL           block3
+	CMPQ         CX, AX
+	JGE          done
+
+shorter3:
+	MOVQ AX, DX
+	SUBQ $0x00000008, DX
+	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke1:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long1
+	CMPQ         R12, $0x03
+	JNE          below3Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+12, DI
+	JMP          stroked1
+
+below3Taps1:
+	CMPQ         R12, $0x02
+	JNE          below2Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+8, DI
+	JMP          stroked1
+
+below2Taps1:
+	CMPQ         R12, $0x01
+	JNE          below1Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+4, DI
+	JMP          stroked1
+
+below1Taps1:
+	TESTQ   BX, BX
+	JNZ     carry1
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS Y4, (SP)
+	VMOVUPS Y4, 32(SP)
+	VMOVUPS Y4, 64(SP)
+	VMOVUPS Y4, 96(SP)
+	INCQ    BX
+
+carry1:
+	VADDPS  (SP), Y1, Y4
+	VSUBPS  (SP), Y4, Y5
+	VSUBPS  Y5, Y1, Y1
+	VMOVUPS Y4, (SP)
+	VCMPPS  $0x00, Y1, Y1, Y4
+	VANDPS  Y4, Y1, Y1
+	VMOVUPS Y1, Y1
+	VADDPS  32(SP), Y2, Y4
+	VSUBPS  32(SP), Y4, Y5
+	VSUBPS  Y5, Y2, Y2
+	VMOVUPS Y4, 32(SP)
+	VCMPPS  $0x00, Y2, Y2, Y4
+	VANDPS  Y4, Y2, Y2
+	VMOVUPS Y2, Y2
+	VADDPS  64(SP), Y3, Y4
+	VSUBPS  64(SP), Y4, Y5
+	VSUBPS  Y5, Y3, Y3
+	VMOVUPS Y4, 64(SP)
+	VCMPPS  $0x00, Y3, Y3, Y4
+	VANDPS  Y4, Y3, Y3
+	VMOVUPS Y3, Y3
+	VADDPS  96(SP), Y0, Y4
+	VSUBPS  96(SP), Y4, Y5
+	VSUBPS  Y5, Y0, Y0
+	VMOVUPS Y4, 96(SP)
+	VCMPPS  $0x00, Y0, Y0, Y4
+	VANDPS  Y4, Y0, Y0
+	VMOVUPS Y0, Y0
+	JMP     stroked1
+
+long1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	LEAQ         -3(R12), R12
+
+tap1:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 12(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap1
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+12, DI
+
+stroked1:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke1
+	TESTQ  BX, BX
+	JZ     summed1
+	VADDPS (SP), Y1, Y1
+	VADDPS 32(SP), Y2, Y2
+	VADDPS 64(SP), Y3, Y3
+	VADDPS 96(SP), Y0, Y0
+
+summed1:
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         (BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Y4
+	VMINPS       Y1, Y4, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y1, Y1
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y4
+	VPERMD       Y1, Y4, Y1
+	VMOVQ        X1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         24(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Y1
+	VMINPS       Y2, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y1, Y1
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVQ        X1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         48(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Y1
+	VMINPS       Y3, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKSSDW    Y1, Y1, Y1
+	VPACKUSWB    Y1, Y1, Y1
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y2
+	VPERMD       Y1, Y2, Y1
+	VMOVQ        X1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPACKSSDW    Y0, Y0, Y0
+	VPACKUSWB    Y0, Y0, Y0
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y1
+	VPERMD       Y0, Y1, Y0
+	VMOVQ        X0, (BX)(CX*1)
+	ADDQ         $0x00000008, CX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
+	JL           block1
+	CMPQ         CX, AX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func stencilUint16AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·stencilUint16AVX2(SB), $384-136
+	MOVQ n+96(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000018, DX
+	JL   shorter3
+	LEAQ 8(CX), BX
+	CMPQ BX, AX
+	JGE  shorter3
+
+block3:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y0, Y9
+	VMOVUPS      Y0, Y10
+	VMOVUPS      Y0, Y11
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke3:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long3
+	CMPQ         R12, $0x03
+	JNE          below3Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+12, DI
+	JMP          stroked3
+
+below3Taps3:
+	CMPQ         R12, $0x02
+	JNE          below2Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+8, DI
+	JMP          stroked3
+
+below2Taps3:
+	CMPQ         R12, $0x01
+	JNE          below1Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+4, DI
+	JMP          stroked3
+
+below1Taps3:
+	TESTQ   BX, BX
+	JNZ     carry3
+	VXORPS  Y12, Y12, Y12
+	VMOVUPS Y12, (SP)
+	VMOVUPS Y12, 32(SP)
+	VMOVUPS Y12, 64(SP)
+	VMOVUPS Y12, 96(SP)
+	VMOVUPS Y12, 128(SP)
+	VMOVUPS Y12, 160(SP)
+	VMOVUPS Y12, 192(SP)
+	VMOVUPS Y12, 224(SP)
+	VMOVUPS Y12, 256(SP)
+	VMOVUPS Y12, 288(SP)
+	VMOVUPS Y12, 320(SP)
+	VMOVUPS Y12, 352(SP)
+	INCQ    BX
+
+carry3:
+	VADDPS  (SP), Y1, Y12
+	VSUBPS  (SP), Y12, Y13
+	VSUBPS  Y13, Y1, Y1
+	VMOVUPS Y12, (SP)
+	VCMPPS  $0x00, Y1, Y1, Y12
+	VANDPS  Y12, Y1, Y1
+	VMOVUPS Y1, Y1
+	VADDPS  32(SP), Y2, Y12
+	VSUBPS  32(SP), Y12, Y13
+	VSUBPS  Y13, Y2, Y2
+	VMOVUPS Y12, 32(SP)
+	VCMPPS  $0x00, Y2, Y2, Y12
+	VANDPS  Y12, Y2, Y2
+	VMOVUPS Y2, Y2
+	VADDPS  64(SP), Y3, Y12
+	VSUBPS  64(SP), Y12, Y13
+	VSUBPS  Y13, Y3, Y3
+	VMOVUPS Y12, 64(SP)
+	VCMPPS  $0x00, Y3, Y3, Y12
+	VANDPS  Y12, Y3, Y3
+	VMOVUPS Y3, Y3
+	VADDPS  96(SP), Y4, Y12
+	VSUBPS  96(SP), Y12, Y13
+	VSUBPS  Y13, Y4, Y4
+	VMOVUPS Y12, 96(SP)
+	VCMPPS  $0x00, Y4, Y4, Y12
+	VANDPS  Y12, Y4, Y4
+	VMOVUPS Y4, Y4
+	VADDPS  128(SP), Y5, Y12
+	VSUBPS  128(SP), Y12, Y13
+	VSUBPS  Y13, Y5, Y5
+	VMOVUPS Y12, 128(SP)
+	VCMPPS  $0x00, Y5, Y5, Y12
+	VANDPS  Y12, Y5, Y5
+	VMOVUPS Y5, Y5
+	VADDPS  160(SP), Y6, Y12
+	VSUBPS  160(SP), Y12, Y13
+	VSUBPS  Y13, Y6, Y6
+	VMOVUPS Y12, 160(SP)
+	VCMPPS  $0x00, Y6, Y6, Y12
+	VANDPS  Y12, Y6, Y6
+	VMOVUPS Y6, Y6
+	VADDPS  192(SP), Y7, Y12
+	VSUBPS  192(SP), Y12, Y13
+	VSUBPS  Y13, Y7, Y7
+	VMOVUPS Y12, 192(SP)
+	VCMPPS  $0x00, Y7, Y7, Y12
+	VANDPS  Y12, Y7, Y7
+	VMOVUPS Y7, Y7
+	VADDPS  224(SP), Y8, Y12
+	VSUBPS  224(SP), Y12, Y13
+	VSUBPS  Y13, Y8, Y8
+	VMOVUPS Y12, 224(SP)
+	VCMPPS  $0x00, Y8, Y8, Y12
+	VANDPS  Y12, Y8, Y8
+	VMOVUPS Y8, Y8
+	VADDPS  256(SP), Y9, Y12
+	VSUBPS  256(SP), Y12, Y13
+	VSUBPS  Y13, Y9, Y9
+	VMOVUPS Y12, 256(SP)
+	VCMPPS  $0x00, Y9, Y9, Y12
+	VANDPS  Y12, Y9, Y9
+	VMOVUPS Y9, Y9
+	VADDPS  288(SP), Y10, Y12
+	VSUBPS  288(SP), Y12, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y12, 288(SP)
+	VCMPPS  $0x00, Y10, Y10, Y12
+	VANDPS  Y12, Y10, Y10
+	VMOVUPS Y10, Y10
+	VADDPS  320(SP), Y11, Y12
+	VSUBPS  320(SP), Y12, Y13
+	VSUBPS  Y13, Y11, Y11
+	VMOVUPS Y12, 320(SP)
+	VCMPPS  $0x00, Y11, Y11, Y12
+	VANDPS  Y12, Y11, Y11
+	VMOVUPS Y11, Y11
+	VADDPS  352(SP), Y0, Y12
+	VSUBPS  352(SP), Y12, Y13
+	VSUBPS  Y13, Y0, Y0
+	VMOVUPS Y12, 352(SP)
+	VCMPPS  $0x00, Y0, Y0, Y12
+	VANDPS  Y12, Y0, Y0
+	VMOVUPS Y0, Y0
+	JMP     stroked3
+
+long3:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	LEAQ         -3(R12), R12
+
+tap3:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 12(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+12, DI
+
+stroked3:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke3
+	TESTQ  BX, BX
+	JZ     summed3
+	VADDPS (SP), Y1, Y1
+	VADDPS 32(SP), Y2, Y2
+	VADDPS 64(SP), Y3, Y3
+	VADDPS 96(SP), Y4, Y4
+	VADDPS 128(SP), Y5, Y5
+	VADDPS 160(SP), Y6, Y6
+	VADDPS 192(SP), Y7, Y7
+	VADDPS 224(SP), Y8, Y8
+	VADDPS 256(SP), Y9, Y9
+	VADDPS 288(SP), Y10, Y10
+	VADDPS 320(SP), Y11, Y11
+	VADDPS 352(SP), Y0, Y0
+
+summed3:
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         (BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Y12
+	VMINPS       Y1, Y12, Y1
+	VCVTPS2DQ    Y1, Y1
+	VMINPS       Y2, Y12, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y3, Y12, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKUSDW    Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      Y1, (BX)(CX*2)
+	VPACKUSDW    Y3, Y3, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      X1, 32(BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         24(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Y1
+	VMINPS       Y4, Y1, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y5, Y1, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y6, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKUSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y2, (BX)(CX*2)
+	VPACKUSDW    Y1, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      X1, 32(BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         48(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Y1
+	VMINPS       Y7, Y1, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y8, Y1, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y9, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKUSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y2, (BX)(CX*2)
+	VPACKUSDW    Y1, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      X1, 32(BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Y1
+	VMINPS       Y10, Y1, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y11, Y1, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y0, Y1, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPACKUSDW    Y3, Y2, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      Y1, (BX)(CX*2)
+	VPACKUSDW    Y0, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VMOVUPS      X0, 32(BX)(CX*2)
+	ADDQ         $0x00000018, CX
+	LEAQ         8(CX), BX
+	CMPQ         BX, AX
+	JL           block3
+	CMPQ         CX, AX
+	JGE          done
+
+shorter3:
+	MOVQ AX, DX
+	SUBQ $0x00000008, DX
+	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke1:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long1
+	CMPQ         R12, $0x03
+	JNE          below3Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+12, DI
+	JMP          stroked1
+
+below3Taps1:
+	CMPQ         R12, $0x02
+	JNE          below2Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+8, DI
+	JMP          stroked1
+
+below2Taps1:
+	CMPQ         R12, $0x01
+	JNE          below1Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+4, DI
+	JMP          stroked1
+
+below1Taps1:
+	TESTQ   BX, BX
+	JNZ     carry1
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS Y4, (SP)
+	VMOVUPS Y4, 32(SP)
+	VMOVUPS Y4, 64(SP)
+	VMOVUPS Y4, 96(SP)
+	INCQ    BX
+
+carry1:
+	VADDPS  (SP), Y1, Y4
+	VSUBPS  (SP), Y4, Y5
+	VSUBPS  Y5, Y1, Y1
+	VMOVUPS Y4, (SP)
+	VCMPPS  $0x00, Y1, Y1, Y4
+	VANDPS  Y4, Y1, Y1
+	VMOVUPS Y1, Y1
+	VADDPS  32(SP), Y2, Y4
+	VSUBPS  32(SP), Y4, Y5
+	VSUBPS  Y5, Y2, Y2
+	VMOVUPS Y4, 32(SP)
+	VCMPPS  $0x00, Y2, Y2, Y4
+	VANDPS  Y4, Y2, Y2
+	VMOVUPS Y2, Y2
+	VADDPS  64(SP), Y3, Y4
+	VSUBPS  64(SP), Y4, Y5
+	VSUBPS  Y5, Y3, Y3
+	VMOVUPS Y4, 64(SP)
+	VCMPPS  $0x00, Y3, Y3, Y4
+	VANDPS  Y4, Y3, Y3
+	VMOVUPS Y3, Y3
+	VADDPS  96(SP), Y0, Y4
+	VSUBPS  96(SP), Y4, Y5
+	VSUBPS  Y5, Y0, Y0
+	VMOVUPS Y4, 96(SP)
+	VCMPPS  $0x00, Y0, Y0, Y4
+	VANDPS  Y4, Y0, Y0
+	VMOVUPS Y0, Y0
+	JMP     stroked1
+
+long1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	LEAQ         -3(R12), R12
+
+tap1:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 12(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap1
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+12, DI
+
+stroked1:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke1
+	TESTQ  BX, BX
+	JZ     summed1
+	VADDPS (SP), Y1, Y1
+	VADDPS 32(SP), Y2, Y2
+	VADDPS 64(SP), Y3, Y3
+	VADDPS 96(SP), Y0, Y0
+
+summed1:
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         (BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Y4
+	VMINPS       Y1, Y4, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKUSDW    Y1, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      X1, (BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         24(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Y1
+	VMINPS       Y2, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKUSDW    Y1, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      X1, (BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         48(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Y1
+	VMINPS       Y3, Y1, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPACKUSDW    Y1, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      X1, (BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Y1
+	VMINPS       Y0, Y1, Y0
+	VCVTPS2DQ    Y0, Y0
+	VPACKUSDW    Y0, Y0, Y0
+	VPERMQ       $0xd8, Y0, Y0
+	VMOVUPS      X0, (BX)(CX*2)
+	ADDQ         $0x00000008, CX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
+	JL           block1
+	CMPQ         CX, AX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func stencilFloat32AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·stencilFloat32AVX2(SB), $384-136
+	MOVQ n+96(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000018, DX
+	JL   shorter3
+	LEAQ 8(CX), BX
+	CMPQ BX, AX
+	JGE  shorter3
+
+block3:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y8
+	VMOVUPS      Y0, Y9
+	VMOVUPS      Y0, Y10
+	VMOVUPS      Y0, Y11
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke3:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long3
+	CMPQ         R12, $0x03
+	JNE          below3Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+12, DI
+	JMP          stroked3
+
+below3Taps3:
+	CMPQ         R12, $0x02
+	JNE          below2Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+8, DI
+	JMP          stroked3
+
+below2Taps3:
+	CMPQ         R12, $0x01
+	JNE          below1Taps3
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+4, DI
+	JMP          stroked3
+
+below1Taps3:
+	TESTQ   BX, BX
+	JNZ     carry3
+	VXORPS  Y12, Y12, Y12
+	VMOVUPS Y12, (SP)
+	VMOVUPS Y12, 32(SP)
+	VMOVUPS Y12, 64(SP)
+	VMOVUPS Y12, 96(SP)
+	VMOVUPS Y12, 128(SP)
+	VMOVUPS Y12, 160(SP)
+	VMOVUPS Y12, 192(SP)
+	VMOVUPS Y12, 224(SP)
+	VMOVUPS Y12, 256(SP)
+	VMOVUPS Y12, 288(SP)
+	VMOVUPS Y12, 320(SP)
+	VMOVUPS Y12, 352(SP)
+	INCQ    BX
+
+carry3:
+	VADDPS  (SP), Y1, Y12
+	VSUBPS  (SP), Y12, Y13
+	VSUBPS  Y13, Y1, Y1
+	VMOVUPS Y12, (SP)
+	VCMPPS  $0x00, Y1, Y1, Y12
+	VANDPS  Y12, Y1, Y1
+	VMOVUPS Y1, Y1
+	VADDPS  32(SP), Y2, Y12
+	VSUBPS  32(SP), Y12, Y13
+	VSUBPS  Y13, Y2, Y2
+	VMOVUPS Y12, 32(SP)
+	VCMPPS  $0x00, Y2, Y2, Y12
+	VANDPS  Y12, Y2, Y2
+	VMOVUPS Y2, Y2
+	VADDPS  64(SP), Y3, Y12
+	VSUBPS  64(SP), Y12, Y13
+	VSUBPS  Y13, Y3, Y3
+	VMOVUPS Y12, 64(SP)
+	VCMPPS  $0x00, Y3, Y3, Y12
+	VANDPS  Y12, Y3, Y3
+	VMOVUPS Y3, Y3
+	VADDPS  96(SP), Y4, Y12
+	VSUBPS  96(SP), Y12, Y13
+	VSUBPS  Y13, Y4, Y4
+	VMOVUPS Y12, 96(SP)
+	VCMPPS  $0x00, Y4, Y4, Y12
+	VANDPS  Y12, Y4, Y4
+	VMOVUPS Y4, Y4
+	VADDPS  128(SP), Y5, Y12
+	VSUBPS  128(SP), Y12, Y13
+	VSUBPS  Y13, Y5, Y5
+	VMOVUPS Y12, 128(SP)
+	VCMPPS  $0x00, Y5, Y5, Y12
+	VANDPS  Y12, Y5, Y5
+	VMOVUPS Y5, Y5
+	VADDPS  160(SP), Y6, Y12
+	VSUBPS  160(SP), Y12, Y13
+	VSUBPS  Y13, Y6, Y6
+	VMOVUPS Y12, 160(SP)
+	VCMPPS  $0x00, Y6, Y6, Y12
+	VANDPS  Y12, Y6, Y6
+	VMOVUPS Y6, Y6
+	VADDPS  192(SP), Y7, Y12
+	VSUBPS  192(SP), Y12, Y13
+	VSUBPS  Y13, Y7, Y7
+	VMOVUPS Y12, 192(SP)
+	VCMPPS  $0x00, Y7, Y7, Y12
+	VANDPS  Y12, Y7, Y7
+	VMOVUPS Y7, Y7
+	VADDPS  224(SP), Y8, Y12
+	VSUBPS  224(SP), Y12, Y13
+	VSUBPS  Y13, Y8, Y8
+	VMOVUPS Y12, 224(SP)
+	VCMPPS  $0x00, Y8, Y8, Y12
+	VANDPS  Y12, Y8, Y8
+	VMOVUPS Y8, Y8
+	VADDPS  256(SP), Y9, Y12
+	VSUBPS  256(SP), Y12, Y13
+	VSUBPS  Y13, Y9, Y9
+	VMOVUPS Y12, 256(SP)
+	VCMPPS  $0x00, Y9, Y9, Y12
+	VANDPS  Y12, Y9, Y9
+	VMOVUPS Y9, Y9
+	VADDPS  288(SP), Y10, Y12
+	VSUBPS  288(SP), Y12, Y13
+	VSUBPS  Y13, Y10, Y10
+	VMOVUPS Y12, 288(SP)
+	VCMPPS  $0x00, Y10, Y10, Y12
+	VANDPS  Y12, Y10, Y10
+	VMOVUPS Y10, Y10
+	VADDPS  320(SP), Y11, Y12
+	VSUBPS  320(SP), Y12, Y13
+	VSUBPS  Y13, Y11, Y11
+	VMOVUPS Y12, 320(SP)
+	VCMPPS  $0x00, Y11, Y11, Y12
+	VANDPS  Y12, Y11, Y11
+	VMOVUPS Y11, Y11
+	VADDPS  352(SP), Y0, Y12
+	VSUBPS  352(SP), Y12, Y13
+	VSUBPS  Y13, Y0, Y0
+	VMOVUPS Y12, 352(SP)
+	VCMPPS  $0x00, Y0, Y0, Y12
+	VANDPS  Y12, Y0, Y0
+	VMOVUPS Y0, Y0
+	JMP     stroked3
+
+long3:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	LEAQ         -3(R12), R12
+
+tap3:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VMOVUPS      64(R13), Y14
+	VBROADCASTSS 12(DI), Y15
+	VFMADD231PS  Y12, Y15, Y1
+	VFMADD231PS  Y13, Y15, Y2
+	VFMADD231PS  Y14, Y15, Y3
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y4
+	VFMADD231PS  Y13, Y15, Y5
+	VFMADD231PS  Y14, Y15, Y6
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS (DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y12
+	VMOVUPS      32(R12), Y13
+	VMOVUPS      64(R12), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y7
+	VFMADD231PS  Y13, Y15, Y8
+	VFMADD231PS  Y14, Y15, Y9
+	VBROADCASTSS 4(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y12
+	VMOVUPS      32(R10), Y13
+	VMOVUPS      64(R10), Y14
+	VBROADCASTSS 8(DI), Y15
+	VFMADD231PS  Y12, Y15, Y10
+	VFMADD231PS  Y13, Y15, Y11
+	VFMADD231PS  Y14, Y15, Y0
+	ADDQ         $+12, DI
+
+stroked3:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke3
+	TESTQ  BX, BX
+	JZ     summed3
+	VADDPS (SP), Y1, Y1
+	VADDPS 32(SP), Y2, Y2
+	VADDPS 64(SP), Y3, Y3
+	VADDPS 96(SP), Y4, Y4
+	VADDPS 128(SP), Y5, Y5
+	VADDPS 160(SP), Y6, Y6
+	VADDPS 192(SP), Y7, Y7
+	VADDPS 224(SP), Y8, Y8
+	VADDPS 256(SP), Y9, Y9
+	VADDPS 288(SP), Y10, Y10
+	VADDPS 320(SP), Y11, Y11
+	VADDPS 352(SP), Y0, Y0
+
+summed3:
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    (BX), BX
+	VMOVUPS Y1, (BX)(CX*4)
+	VMOVUPS Y2, 32(BX)(CX*4)
+	VMOVUPS Y3, 64(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    24(BX), BX
+	VMOVUPS Y4, (BX)(CX*4)
+	VMOVUPS Y5, 32(BX)(CX*4)
+	VMOVUPS Y6, 64(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    48(BX), BX
+	VMOVUPS Y7, (BX)(CX*4)
+	VMOVUPS Y8, 32(BX)(CX*4)
+	VMOVUPS Y9, 64(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    72(BX), BX
+	VMOVUPS Y10, (BX)(CX*4)
+	VMOVUPS Y11, 32(BX)(CX*4)
+	VMOVUPS Y0, 64(BX)(CX*4)
+	ADDQ    $0x00000018, CX
+	LEAQ    8(CX), BX
+	CMPQ    BX, AX
+	JL      block3
+	CMPQ    CX, AX
+	JGE     done
+
+shorter3:
+	MOVQ AX, DX
+	SUBQ $0x00000008, DX
+	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke1:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long1
+	CMPQ         R12, $0x03
+	JNE          below3Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+12, DI
+	JMP          stroked1
+
+below3Taps1:
+	CMPQ         R12, $0x02
+	JNE          below2Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+8, DI
+	JMP          stroked1
+
+below2Taps1:
+	CMPQ         R12, $0x01
+	JNE          below1Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+4, DI
+	JMP          stroked1
+
+below1Taps1:
+	TESTQ   BX, BX
+	JNZ     carry1
+	VXORPS  Y4, Y4, Y4
+	VMOVUPS Y4, (SP)
+	VMOVUPS Y4, 32(SP)
+	VMOVUPS Y4, 64(SP)
+	VMOVUPS Y4, 96(SP)
+	INCQ    BX
+
+carry1:
+	VADDPS  (SP), Y1, Y4
+	VSUBPS  (SP), Y4, Y5
+	VSUBPS  Y5, Y1, Y1
+	VMOVUPS Y4, (SP)
+	VCMPPS  $0x00, Y1, Y1, Y4
+	VANDPS  Y4, Y1, Y1
+	VMOVUPS Y1, Y1
+	VADDPS  32(SP), Y2, Y4
+	VSUBPS  32(SP), Y4, Y5
+	VSUBPS  Y5, Y2, Y2
+	VMOVUPS Y4, 32(SP)
+	VCMPPS  $0x00, Y2, Y2, Y4
+	VANDPS  Y4, Y2, Y2
+	VMOVUPS Y2, Y2
+	VADDPS  64(SP), Y3, Y4
+	VSUBPS  64(SP), Y4, Y5
+	VSUBPS  Y5, Y3, Y3
+	VMOVUPS Y4, 64(SP)
+	VCMPPS  $0x00, Y3, Y3, Y4
+	VANDPS  Y4, Y3, Y3
+	VMOVUPS Y3, Y3
+	VADDPS  96(SP), Y0, Y4
+	VSUBPS  96(SP), Y4, Y5
+	VSUBPS  Y5, Y0, Y0
+	VMOVUPS Y4, 96(SP)
+	VCMPPS  $0x00, Y0, Y0, Y4
+	VANDPS  Y4, Y0, Y0
+	VMOVUPS Y0, Y0
+	JMP     stroked1
+
+long1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	LEAQ         -3(R12), R12
+
+tap1:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS 12(DI), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap1
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS 4(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Y4
+	VBROADCASTSS 8(DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+12, DI
+
+stroked1:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke1
+	TESTQ  BX, BX
+	JZ     summed1
+	VADDPS (SP), Y1, Y1
+	VADDPS 32(SP), Y2, Y2
+	VADDPS 64(SP), Y3, Y3
+	VADDPS 96(SP), Y0, Y0
+
+summed1:
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    (BX), BX
+	VMOVUPS Y1, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    24(BX), BX
+	VMOVUPS Y2, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    48(BX), BX
+	VMOVUPS Y3, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    72(BX), BX
+	VMOVUPS Y0, (BX)(CX*4)
+	ADDQ    $0x00000008, CX
+	LEAQ    (CX), BX
+	CMPQ    BX, AX
+	JL      block1
+	CMPQ    CX, AX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func slopesAVX2(gx []float32, gy []float32, m []float32, lines [][]byte, ahead []byte, size int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·slopesAVX2(SB), $0-128
+	MOVQ         gx_base+0(FP), AX
+	MOVQ         gy_base+24(FP), CX
+	MOVQ         m_base+48(FP), DX
+	MOVQ         lines_base+72(FP), BX
+	MOVQ         (BX), SI
+	MOVQ         24(BX), DI
+	MOVQ         48(BX), BX
+	VBROADCASTSS two<>+0(SB), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         m_len+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         R8, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, R8
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        ahead_base+96(FP), R11
+	MOVQ        size+120(FP), R12
+	IMULQ       R9, R12
+	PREFETCHT1  (R11)(R12*1)
+	PREFETCHT1  64(R11)(R12*1)
+	VMOVUPS     (SI)(R9*4), Y2
+	VMOVUPS     8(SI)(R9*4), Y3
+	VMOVUPS     (BX)(R9*4), Y4
+	VMOVUPS     8(BX)(R9*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     8(DI)(R9*4), Y7
+	VSUBPS      (DI)(R9*4), Y7, Y7
+	VFMADD213PS Y6, Y0, Y7
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     4(BX)(R9*4), Y3
+	VSUBPS      4(SI)(R9*4), Y3, Y3
+	VFMADD213PS Y2, Y0, Y3
+	VMULPS      Y7, Y7, Y2
+	VFMADD231PS Y3, Y3, Y2
+	VMAXPS      Y1, Y2, Y2
+	VMOVUPS     Y7, (AX)(R9*4)
+	VMOVUPS     Y3, (CX)(R9*4)
+	VMOVUPS     Y2, (DX)(R9*4)
+	VMOVUPS     32(SI)(R9*4), Y2
+	VMOVUPS     40(SI)(R9*4), Y3
+	VMOVUPS     32(BX)(R9*4), Y4
+	VMOVUPS     40(BX)(R9*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     40(DI)(R9*4), Y7
+	VSUBPS      32(DI)(R9*4), Y7, Y7
+	VFMADD213PS Y6, Y0, Y7
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     36(BX)(R9*4), Y3
+	VSUBPS      36(SI)(R9*4), Y3, Y3
+	VFMADD213PS Y2, Y0, Y3
+	VMULPS      Y7, Y7, Y2
+	VFMADD231PS Y3, Y3, Y2
+	VMAXPS      Y1, Y2, Y2
+	VMOVUPS     Y7, 32(AX)(R9*4)
+	VMOVUPS     Y3, 32(CX)(R9*4)
+	VMOVUPS     Y2, 32(DX)(R9*4)
+	VMOVUPS     64(SI)(R9*4), Y2
+	VMOVUPS     72(SI)(R9*4), Y3
+	VMOVUPS     64(BX)(R9*4), Y4
+	VMOVUPS     72(BX)(R9*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     72(DI)(R9*4), Y7
+	VSUBPS      64(DI)(R9*4), Y7, Y7
+	VFMADD213PS Y6, Y0, Y7
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     68(BX)(R9*4), Y3
+	VSUBPS      68(SI)(R9*4), Y3, Y3
+	VFMADD213PS Y2, Y0, Y3
+	VMULPS      Y7, Y7, Y2
+	VFMADD231PS Y3, Y3, Y2
+	VMAXPS      Y1, Y2, Y2
+	VMOVUPS     Y7, 64(AX)(R9*4)
+	VMOVUPS     Y3, 64(CX)(R9*4)
+	VMOVUPS     Y2, 64(DX)(R9*4)
+	VMOVUPS     96(SI)(R9*4), Y2
+	VMOVUPS     104(SI)(R9*4), Y3
+	VMOVUPS     96(BX)(R9*4), Y4
+	VMOVUPS     104(BX)(R9*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     104(DI)(R9*4), Y7
+	VSUBPS      96(DI)(R9*4), Y7, Y7
+	VFMADD213PS Y6, Y0, Y7
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     100(BX)(R9*4), Y3
+	VSUBPS      100(SI)(R9*4), Y3, Y3
+	VFMADD213PS Y2, Y0, Y3
+	VMULPS      Y7, Y7, Y2
+	VFMADD231PS Y3, Y3, Y2
+	VMAXPS      Y1, Y2, Y2
+	VMOVUPS     Y7, 96(AX)(R9*4)
+	VMOVUPS     Y3, 96(CX)(R9*4)
+	VMOVUPS     Y2, 96(DX)(R9*4)
+	ADDQ        $0x00000020, R9
+	LEAQ        8(R9), R11
+	CMPQ        R11, R8
+	JL          block4
+	CMPQ        R9, R8
+	JGE         done
+
+shorter4:
+	MOVQ R8, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, R8
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        ahead_base+96(FP), R11
+	MOVQ        size+120(FP), R12
+	IMULQ       R9, R12
+	PREFETCHT1  (R11)(R12*1)
+	VMOVUPS     (SI)(R9*4), Y2
+	VMOVUPS     8(SI)(R9*4), Y3
+	VMOVUPS     (BX)(R9*4), Y4
+	VMOVUPS     8(BX)(R9*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     8(DI)(R9*4), Y7
+	VSUBPS      (DI)(R9*4), Y7, Y7
+	VFMADD213PS Y6, Y0, Y7
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     4(BX)(R9*4), Y3
+	VSUBPS      4(SI)(R9*4), Y3, Y3
+	VFMADD213PS Y2, Y0, Y3
+	VMULPS      Y7, Y7, Y2
+	VFMADD231PS Y3, Y3, Y2
+	VMAXPS      Y1, Y2, Y2
+	VMOVUPS     Y7, (AX)(R9*4)
+	VMOVUPS     Y3, (CX)(R9*4)
+	VMOVUPS     Y2, (DX)(R9*4)
+	ADDQ        $0x00000008, R9
+	LEAQ        (R9), R11
+	CMPQ        R11, R8
+	JL          block1
+	CMPQ        R9, R8
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA two<>+0(SB)/4, $0x40000000
+GLOBL two<>(SB), RODATA|NOPTR, $4
+
+// func steeperAVX2(gx []float32, gy []float32, m []float32, lines [][]byte, ahead []byte, size int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·steeperAVX2(SB), $0-128
+	MOVQ         gx_base+0(FP), AX
+	MOVQ         gy_base+24(FP), CX
+	MOVQ         m_base+48(FP), DX
+	MOVQ         lines_base+72(FP), BX
+	MOVQ         (BX), SI
+	MOVQ         24(BX), DI
+	MOVQ         48(BX), BX
+	VBROADCASTSS two<>+0(SB), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         m_len+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         R8, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, R8
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        ahead_base+96(FP), R11
+	MOVQ        size+120(FP), R12
+	IMULQ       R9, R12
+	PREFETCHT1  (R11)(R12*1)
+	PREFETCHT1  64(R11)(R12*1)
+	VMOVUPS     (SI)(R9*4), Y1
+	VMOVUPS     8(SI)(R9*4), Y2
+	VMOVUPS     (BX)(R9*4), Y3
+	VMOVUPS     8(BX)(R9*4), Y4
+	VSUBPS      Y1, Y2, Y5
+	VSUBPS      Y3, Y4, Y6
+	VADDPS      Y5, Y6, Y5
+	VMOVUPS     8(DI)(R9*4), Y6
+	VSUBPS      (DI)(R9*4), Y6, Y6
+	VFMADD213PS Y5, Y0, Y6
+	VSUBPS      Y1, Y3, Y1
+	VSUBPS      Y2, Y4, Y2
+	VADDPS      Y1, Y2, Y1
+	VMOVUPS     4(BX)(R9*4), Y2
+	VSUBPS      4(SI)(R9*4), Y2, Y2
+	VFMADD213PS Y1, Y0, Y2
+	VMULPS      Y6, Y6, Y1
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     (DX)(R9*4), Y3
+	VCMPPS      $0x01, Y1, Y3, Y4
+	VMOVUPS     (AX)(R9*4), Y5
+	VBLENDVPS   Y4, Y6, Y5, Y5
+	VMOVUPS     (CX)(R9*4), Y6
+	VBLENDVPS   Y4, Y2, Y6, Y2
+	VMAXPS      Y3, Y1, Y1
+	VMOVUPS     Y5, (AX)(R9*4)
+	VMOVUPS     Y2, (CX)(R9*4)
+	VMOVUPS     Y1, (DX)(R9*4)
+	VMOVUPS     32(SI)(R9*4), Y1
+	VMOVUPS     40(SI)(R9*4), Y2
+	VMOVUPS     32(BX)(R9*4), Y3
+	VMOVUPS     40(BX)(R9*4), Y4
+	VSUBPS      Y1, Y2, Y5
+	VSUBPS      Y3, Y4, Y6
+	VADDPS      Y5, Y6, Y5
+	VMOVUPS     40(DI)(R9*4), Y6
+	VSUBPS      32(DI)(R9*4), Y6, Y6
+	VFMADD213PS Y5, Y0, Y6
+	VSUBPS      Y1, Y3, Y1
+	VSUBPS      Y2, Y4, Y2
+	VADDPS      Y1, Y2, Y1
+	VMOVUPS     36(BX)(R9*4), Y2
+	VSUBPS      36(SI)(R9*4), Y2, Y2
+	VFMADD213PS Y1, Y0, Y2
+	VMULPS      Y6, Y6, Y1
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     32(DX)(R9*4), Y3
+	VCMPPS      $0x01, Y1, Y3, Y4
+	VMOVUPS     32(AX)(R9*4), Y5
+	VBLENDVPS   Y4, Y6, Y5, Y5
+	VMOVUPS     32(CX)(R9*4), Y6
+	VBLENDVPS   Y4, Y2, Y6, Y2
+	VMAXPS      Y3, Y1, Y1
+	VMOVUPS     Y5, 32(AX)(R9*4)
+	VMOVUPS     Y2, 32(CX)(R9*4)
+	VMOVUPS     Y1, 32(DX)(R9*4)
+	VMOVUPS     64(SI)(R9*4), Y1
+	VMOVUPS     72(SI)(R9*4), Y2
+	VMOVUPS     64(BX)(R9*4), Y3
+	VMOVUPS     72(BX)(R9*4), Y4
+	VSUBPS      Y1, Y2, Y5
+	VSUBPS      Y3, Y4, Y6
+	VADDPS      Y5, Y6, Y5
+	VMOVUPS     72(DI)(R9*4), Y6
+	VSUBPS      64(DI)(R9*4), Y6, Y6
+	VFMADD213PS Y5, Y0, Y6
+	VSUBPS      Y1, Y3, Y1
+	VSUBPS      Y2, Y4, Y2
+	VADDPS      Y1, Y2, Y1
+	VMOVUPS     68(BX)(R9*4), Y2
+	VSUBPS      68(SI)(R9*4), Y2, Y2
+	VFMADD213PS Y1, Y0, Y2
+	VMULPS      Y6, Y6, Y1
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     64(DX)(R9*4), Y3
+	VCMPPS      $0x01, Y1, Y3, Y4
+	VMOVUPS     64(AX)(R9*4), Y5
+	VBLENDVPS   Y4, Y6, Y5, Y5
+	VMOVUPS     64(CX)(R9*4), Y6
+	VBLENDVPS   Y4, Y2, Y6, Y2
+	VMAXPS      Y3, Y1, Y1
+	VMOVUPS     Y5, 64(AX)(R9*4)
+	VMOVUPS     Y2, 64(CX)(R9*4)
+	VMOVUPS     Y1, 64(DX)(R9*4)
+	VMOVUPS     96(SI)(R9*4), Y1
+	VMOVUPS     104(SI)(R9*4), Y2
+	VMOVUPS     96(BX)(R9*4), Y3
+	VMOVUPS     104(BX)(R9*4), Y4
+	VSUBPS      Y1, Y2, Y5
+	VSUBPS      Y3, Y4, Y6
+	VADDPS      Y5, Y6, Y5
+	VMOVUPS     104(DI)(R9*4), Y6
+	VSUBPS      96(DI)(R9*4), Y6, Y6
+	VFMADD213PS Y5, Y0, Y6
+	VSUBPS      Y1, Y3, Y1
+	VSUBPS      Y2, Y4, Y2
+	VADDPS      Y1, Y2, Y1
+	VMOVUPS     100(BX)(R9*4), Y2
+	VSUBPS      100(SI)(R9*4), Y2, Y2
+	VFMADD213PS Y1, Y0, Y2
+	VMULPS      Y6, Y6, Y1
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     96(DX)(R9*4), Y3
+	VCMPPS      $0x01, Y1, Y3, Y4
+	VMOVUPS     96(AX)(R9*4), Y5
+	VBLENDVPS   Y4, Y6, Y5, Y5
+	VMOVUPS     96(CX)(R9*4), Y6
+	VBLENDVPS   Y4, Y2, Y6, Y2
+	VMAXPS      Y3, Y1, Y1
+	VMOVUPS     Y5, 96(AX)(R9*4)
+	VMOVUPS     Y2, 96(CX)(R9*4)
+	VMOVUPS     Y1, 96(DX)(R9*4)
+	ADDQ        $0x00000020, R9
+	LEAQ        8(R9), R11
+	CMPQ        R11, R8
+	JL          block4
+	CMPQ        R9, R8
+	JGE         done
+
+shorter4:
+	MOVQ R8, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, R8
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        ahead_base+96(FP), R11
+	MOVQ        size+120(FP), R12
+	IMULQ       R9, R12
+	PREFETCHT1  (R11)(R12*1)
+	VMOVUPS     (SI)(R9*4), Y1
+	VMOVUPS     8(SI)(R9*4), Y2
+	VMOVUPS     (BX)(R9*4), Y3
+	VMOVUPS     8(BX)(R9*4), Y4
+	VSUBPS      Y1, Y2, Y5
+	VSUBPS      Y3, Y4, Y6
+	VADDPS      Y5, Y6, Y5
+	VMOVUPS     8(DI)(R9*4), Y6
+	VSUBPS      (DI)(R9*4), Y6, Y6
+	VFMADD213PS Y5, Y0, Y6
+	VSUBPS      Y1, Y3, Y1
+	VSUBPS      Y2, Y4, Y2
+	VADDPS      Y1, Y2, Y1
+	VMOVUPS     4(BX)(R9*4), Y2
+	VSUBPS      4(SI)(R9*4), Y2, Y2
+	VFMADD213PS Y1, Y0, Y2
+	VMULPS      Y6, Y6, Y1
+	VFMADD231PS Y2, Y2, Y1
+	VMOVUPS     (DX)(R9*4), Y3
+	VCMPPS      $0x01, Y1, Y3, Y4
+	VMOVUPS     (AX)(R9*4), Y5
+	VBLENDVPS   Y4, Y6, Y5, Y5
+	VMOVUPS     (CX)(R9*4), Y6
+	VBLENDVPS   Y4, Y2, Y6, Y2
+	VMAXPS      Y3, Y1, Y1
+	VMOVUPS     Y5, (AX)(R9*4)
+	VMOVUPS     Y2, (CX)(R9*4)
+	VMOVUPS     Y1, (DX)(R9*4)
+	ADDQ        $0x00000008, R9
+	LEAQ        (R9), R11
+	CMPQ        R11, R8
+	JL          block1
+	CMPQ        R9, R8
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func peaksAVX2(dst []byte, gx []float32, gy []float32, above []float32, m []float32, below []float32, low float32, high float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·peaksAVX2(SB), $0-152
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         gx_base+24(FP), CX
+	MOVQ         gy_base+48(FP), DX
+	MOVQ         above_base+72(FP), BX
+	MOVQ         m_base+96(FP), SI
+	MOVQ         below_base+120(FP), DI
+	VBROADCASTSS low+144(FP), Y0
+	VBROADCASTSS high+148(FP), Y1
+	MOVQ         dst_len+8(FP), R8
+	XORQ         R9, R9
+	MOVQ         R8, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, R8
+	JGE          shorter4
+
+block4:
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	VMOVUPS 4(SI)(R9*4), Y2
+	VMAXPS  36(SI)(R9*4), Y2, Y2
+	VMAXPS  68(SI)(R9*4), Y2, Y2
+	VMAXPS  100(SI)(R9*4), Y2, Y2
+	VCMPPS  $0x01, Y2, Y0, Y2
+	VTESTPS Y2, Y2
+	JNZ     steep4
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS Y2, (AX)(R9*1)
+	JMP     marked4
+
+steep4:
+	VMOVUPS      4(SI)(R9*4), Y2
+	VMOVUPS      4(CX)(R9*4), Y3
+	VMOVUPS      4(DX)(R9*4), Y4
+	VBROADCASTSS allButSign<>+0(SB), Y5
+	VANDPS       Y3, Y5, Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       Y4, Y6, Y6
+	VBROADCASTSS tanEighth<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VXORPS       Y3, Y4, Y3
+	VMOVUPS      8(BX)(R9*4), Y4
+	VPMAXSD      (DI)(R9*4), Y4, Y4
+	VMOVUPS      8(DI)(R9*4), Y8
+	VPMAXSD      (BX)(R9*4), Y8, Y8
+	VBLENDVPS    Y3, Y4, Y8, Y3
+	VADDPS       Y5, Y5, Y4
+	VSUBPS       Y4, Y6, Y4
+	VCMPPS       $0x01, Y4, Y7, Y4
+	VMOVUPS      4(DI)(R9*4), Y5
+	VBROADCASTSS allBits<>+0(SB), Y8
+	VPADDD       Y8, Y5, Y5
+	VPMAXSD      4(BX)(R9*4), Y5, Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VCMPPS       $0x01, Y7, Y6, Y4
+	VMOVUPS      8(SI)(R9*4), Y5
+	VBROADCASTSS allBits<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPMAXSD      (SI)(R9*4), Y5, Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS weak<>+0(SB), Y4
+	VCMPPS       $0x01, Y2, Y1, Y5
+	VBROADCASTSS strong<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y5
+	VORPS        Y4, Y5, Y4
+	VPMAXSD      Y0, Y3, Y3
+	VCMPPS       $0x01, Y2, Y3, Y2
+	VANDPS       Y2, Y4, Y2
+	VMOVUPS      36(SI)(R9*4), Y3
+	VMOVUPS      36(CX)(R9*4), Y4
+	VMOVUPS      36(DX)(R9*4), Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       Y4, Y6, Y6
+	VBROADCASTSS allButSign<>+0(SB), Y7
+	VANDPS       Y5, Y7, Y7
+	VBROADCASTSS tanEighth<>+0(SB), Y8
+	VMULPS       Y8, Y6, Y8
+	VXORPS       Y4, Y5, Y4
+	VMOVUPS      40(BX)(R9*4), Y5
+	VPMAXSD      32(DI)(R9*4), Y5, Y5
+	VMOVUPS      40(DI)(R9*4), Y9
+	VPMAXSD      32(BX)(R9*4), Y9, Y9
+	VBLENDVPS    Y4, Y5, Y9, Y4
+	VADDPS       Y6, Y6, Y5
+	VSUBPS       Y5, Y7, Y5
+	VCMPPS       $0x01, Y5, Y8, Y5
+	VMOVUPS      36(DI)(R9*4), Y6
+	VBROADCASTSS allBits<>+0(SB), Y9
+	VPADDD       Y9, Y6, Y6
+	VPMAXSD      36(BX)(R9*4), Y6, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VCMPPS       $0x01, Y8, Y7, Y5
+	VMOVUPS      40(SI)(R9*4), Y6
+	VBROADCASTSS allBits<>+0(SB), Y7
+	VPADDD       Y7, Y6, Y6
+	VPMAXSD      32(SI)(R9*4), Y6, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VBROADCASTSS weak<>+0(SB), Y5
+	VCMPPS       $0x01, Y3, Y1, Y6
+	VBROADCASTSS strong<>+0(SB), Y7
+	VANDPS       Y6, Y7, Y6
+	VORPS        Y5, Y6, Y5
+	VPMAXSD      Y0, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y3
+	VANDPS       Y3, Y5, Y3
+	VMOVUPS      68(SI)(R9*4), Y4
+	VMOVUPS      68(CX)(R9*4), Y5
+	VMOVUPS      68(DX)(R9*4), Y6
+	VBROADCASTSS allButSign<>+0(SB), Y7
+	VANDPS       Y5, Y7, Y7
+	VBROADCASTSS allButSign<>+0(SB), Y8
+	VANDPS       Y6, Y8, Y8
+	VBROADCASTSS tanEighth<>+0(SB), Y9
+	VMULPS       Y9, Y7, Y9
+	VXORPS       Y5, Y6, Y5
+	VMOVUPS      72(BX)(R9*4), Y6
+	VPMAXSD      64(DI)(R9*4), Y6, Y6
+	VMOVUPS      72(DI)(R9*4), Y10
+	VPMAXSD      64(BX)(R9*4), Y10, Y10
+	VBLENDVPS    Y5, Y6, Y10, Y5
+	VADDPS       Y7, Y7, Y6
+	VSUBPS       Y6, Y8, Y6
+	VCMPPS       $0x01, Y6, Y9, Y6
+	VMOVUPS      68(DI)(R9*4), Y7
+	VBROADCASTSS allBits<>+0(SB), Y10
+	VPADDD       Y10, Y7, Y7
+	VPMAXSD      68(BX)(R9*4), Y7, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VCMPPS       $0x01, Y9, Y8, Y6
+	VMOVUPS      72(SI)(R9*4), Y7
+	VBROADCASTSS allBits<>+0(SB), Y8
+	VPADDD       Y8, Y7, Y7
+	VPMAXSD      64(SI)(R9*4), Y7, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VBROADCASTSS weak<>+0(SB), Y6
+	VCMPPS       $0x01, Y4, Y1, Y7
+	VBROADCASTSS strong<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y7
+	VORPS        Y6, Y7, Y6
+	VPMAXSD      Y0, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y4
+	VANDPS       Y4, Y6, Y4
+	VMOVUPS      100(SI)(R9*4), Y5
+	VMOVUPS      100(CX)(R9*4), Y6
+	VMOVUPS      100(DX)(R9*4), Y7
+	VBROADCASTSS allButSign<>+0(SB), Y8
+	VANDPS       Y6, Y8, Y8
+	VBROADCASTSS allButSign<>+0(SB), Y9
+	VANDPS       Y7, Y9, Y9
+	VBROADCASTSS tanEighth<>+0(SB), Y10
+	VMULPS       Y10, Y8, Y10
+	VXORPS       Y6, Y7, Y6
+	VMOVUPS      104(BX)(R9*4), Y7
+	VPMAXSD      96(DI)(R9*4), Y7, Y7
+	VMOVUPS      104(DI)(R9*4), Y11
+	VPMAXSD      96(BX)(R9*4), Y11, Y11
+	VBLENDVPS    Y6, Y7, Y11, Y6
+	VADDPS       Y8, Y8, Y7
+	VSUBPS       Y7, Y9, Y7
+	VCMPPS       $0x01, Y7, Y10, Y7
+	VMOVUPS      100(DI)(R9*4), Y8
+	VBROADCASTSS allBits<>+0(SB), Y11
+	VPADDD       Y11, Y8, Y8
+	VPMAXSD      100(BX)(R9*4), Y8, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y6
+	VCMPPS       $0x01, Y10, Y9, Y7
+	VMOVUPS      104(SI)(R9*4), Y8
+	VBROADCASTSS allBits<>+0(SB), Y9
+	VPADDD       Y9, Y8, Y8
+	VPMAXSD      96(SI)(R9*4), Y8, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y6
+	VBROADCASTSS weak<>+0(SB), Y7
+	VCMPPS       $0x01, Y5, Y1, Y8
+	VBROADCASTSS strong<>+0(SB), Y9
+	VANDPS       Y8, Y9, Y8
+	VORPS        Y7, Y8, Y7
+	VPMAXSD      Y0, Y6, Y6
+	VCMPPS       $0x01, Y5, Y6, Y5
+	VANDPS       Y5, Y7, Y5
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKSSDW    Y5, Y4, Y3
+	VPACKUSWB    Y3, Y2, Y2
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R9*1)
+
+marked4:
+	ADDQ $0x00000020, R9
+	LEAQ 8(R9), R11
+	CMPQ R11, R8
+	JL   block4
+	CMPQ R9, R8
+	JGE  done
+
+shorter4:
+	MOVQ R8, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, R8
+	JGE  shorter1
+
+block1:
+	CMPQ    R9, R10
+	CMOVQGT R10, R9
+	VMOVUPS 4(SI)(R9*4), Y2
+	VCMPPS  $0x01, Y2, Y0, Y2
+	VTESTPS Y2, Y2
+	JNZ     steep1
+	VXORPS  Y2, Y2, Y2
+	VMOVQ   X2, (AX)(R9*1)
+	JMP     marked1
+
+steep1:
+	VMOVUPS      4(SI)(R9*4), Y2
+	VMOVUPS      4(CX)(R9*4), Y3
+	VMOVUPS      4(DX)(R9*4), Y4
+	VBROADCASTSS allButSign<>+0(SB), Y5
+	VANDPS       Y3, Y5, Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       Y4, Y6, Y6
+	VBROADCASTSS tanEighth<>+0(SB), Y7
+	VMULPS       Y7, Y5, Y7
+	VXORPS       Y3, Y4, Y3
+	VMOVUPS      8(BX)(R9*4), Y4
+	VPMAXSD      (DI)(R9*4), Y4, Y4
+	VMOVUPS      8(DI)(R9*4), Y8
+	VPMAXSD      (BX)(R9*4), Y8, Y8
+	VBLENDVPS    Y3, Y4, Y8, Y3
+	VADDPS       Y5, Y5, Y4
+	VSUBPS       Y4, Y6, Y4
+	VCMPPS       $0x01, Y4, Y7, Y4
+	VMOVUPS      4(DI)(R9*4), Y5
+	VBROADCASTSS allBits<>+0(SB), Y8
+	VPADDD       Y8, Y5, Y5
+	VPMAXSD      4(BX)(R9*4), Y5, Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VCMPPS       $0x01, Y7, Y6, Y4
+	VMOVUPS      8(SI)(R9*4), Y5
+	VBROADCASTSS allBits<>+0(SB), Y6
+	VPADDD       Y6, Y5, Y5
+	VPMAXSD      (SI)(R9*4), Y5, Y5
+	VBLENDVPS    Y4, Y5, Y3, Y3
+	VBROADCASTSS weak<>+0(SB), Y4
+	VCMPPS       $0x01, Y2, Y1, Y5
+	VBROADCASTSS strong<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y5
+	VORPS        Y4, Y5, Y4
+	VPMAXSD      Y0, Y3, Y3
+	VCMPPS       $0x01, Y2, Y3, Y2
+	VANDPS       Y2, Y4, Y2
+	VPACKSSDW    Y2, Y2, Y2
+	VPACKUSWB    Y2, Y2, Y2
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVQ        X2, (AX)(R9*1)
+
+marked1:
+	ADDQ $0x00000008, R9
+	LEAQ (R9), R11
+	CMPQ R11, R8
+	JL   block1
+	CMPQ R9, R8
+	JGE  done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA allButSign<>+0(SB)/4, $0x7fffffff
+GLOBL allButSign<>(SB), RODATA|NOPTR, $4
+
+DATA tanEighth<>+0(SB)/4, $0x3ed41400
+GLOBL tanEighth<>(SB), RODATA|NOPTR, $4
+
+DATA weak<>+0(SB)/4, $0x00000001
+GLOBL weak<>(SB), RODATA|NOPTR, $4
+
+DATA strong<>+0(SB)/4, $0x000000ff
+GLOBL strong<>(SB), RODATA|NOPTR, $4
+
+// func magnitudeAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·magnitudeAVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         step+48(FP), CX
+	MOVQ         lines_base+24(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DX
+	VBROADCASTSS side+56(FP), Y0
+	VBROADCASTSS middle+60(FP), Y1
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	MOVQ         DI, R9
+	SUBQ         $0x00000020, R9
+	JL           shorter4
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+64(FP), R10
+	MOVQ        size+88(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  64(R10)(R11*1)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Y2
+	VMOVUPS     (BX)(R11*4), Y3
+	VMOVUPS     (DX)(R8*4), Y4
+	VMOVUPS     (DX)(R11*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     (SI)(R11*4), Y7
+	VSUBPS      (SI)(R8*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VFMADD213PS Y7, Y0, Y6
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     (DX)(R10*4), Y3
+	VSUBPS      (BX)(R10*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMULPS      Y6, Y6, Y3
+	VFMADD231PS Y2, Y2, Y3
+	VSQRTPS     Y3, Y2
+	VMOVUPS     Y2, (AX)(R8*4)
+	VMOVUPS     32(BX)(R8*4), Y2
+	VMOVUPS     32(BX)(R11*4), Y3
+	VMOVUPS     32(DX)(R8*4), Y4
+	VMOVUPS     32(DX)(R11*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     32(SI)(R11*4), Y7
+	VSUBPS      32(SI)(R8*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VFMADD213PS Y7, Y0, Y6
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     32(DX)(R10*4), Y3
+	VSUBPS      32(BX)(R10*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMULPS      Y6, Y6, Y3
+	VFMADD231PS Y2, Y2, Y3
+	VSQRTPS     Y3, Y2
+	VMOVUPS     Y2, 32(AX)(R8*4)
+	VMOVUPS     64(BX)(R8*4), Y2
+	VMOVUPS     64(BX)(R11*4), Y3
+	VMOVUPS     64(DX)(R8*4), Y4
+	VMOVUPS     64(DX)(R11*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     64(SI)(R11*4), Y7
+	VSUBPS      64(SI)(R8*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VFMADD213PS Y7, Y0, Y6
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     64(DX)(R10*4), Y3
+	VSUBPS      64(BX)(R10*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMULPS      Y6, Y6, Y3
+	VFMADD231PS Y2, Y2, Y3
+	VSQRTPS     Y3, Y2
+	VMOVUPS     Y2, 64(AX)(R8*4)
+	VMOVUPS     96(BX)(R8*4), Y2
+	VMOVUPS     96(BX)(R11*4), Y3
+	VMOVUPS     96(DX)(R8*4), Y4
+	VMOVUPS     96(DX)(R11*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     96(SI)(R11*4), Y7
+	VSUBPS      96(SI)(R8*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VFMADD213PS Y7, Y0, Y6
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     96(DX)(R10*4), Y3
+	VSUBPS      96(BX)(R10*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMULPS      Y6, Y6, Y3
+	VFMADD231PS Y2, Y2, Y3
+	VSQRTPS     Y3, Y2
+	VMOVUPS     Y2, 96(AX)(R8*4)
+	ADDQ        $0x00000020, R8
+	LEAQ        8(R8), R10
+	CMPQ        R10, DI
+	JL          block4
+	CMPQ        R8, DI
+	JGE         done
+
+shorter4:
+	MOVQ DI, R9
+	SUBQ $0x00000008, R9
+	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+64(FP), R10
+	MOVQ        size+88(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Y2
+	VMOVUPS     (BX)(R11*4), Y3
+	VMOVUPS     (DX)(R8*4), Y4
+	VMOVUPS     (DX)(R11*4), Y5
+	VSUBPS      Y2, Y3, Y6
+	VSUBPS      Y4, Y5, Y7
+	VADDPS      Y6, Y7, Y6
+	VMOVUPS     (SI)(R11*4), Y7
+	VSUBPS      (SI)(R8*4), Y7, Y7
+	VMULPS      Y1, Y7, Y7
+	VFMADD213PS Y7, Y0, Y6
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     (DX)(R10*4), Y3
+	VSUBPS      (BX)(R10*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMULPS      Y6, Y6, Y3
+	VFMADD231PS Y2, Y2, Y3
+	VSQRTPS     Y3, Y2
+	VMOVUPS     Y2, (AX)(R8*4)
+	ADDQ        $0x00000008, R8
+	LEAQ        (R8), R10
+	CMPQ        R10, DI
+	JL          block1
+	CMPQ        R8, DI
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func alongXAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·alongXAVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         step+48(FP), CX
+	MOVQ         lines_base+24(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DX
+	VBROADCASTSS side+56(FP), Y0
+	VBROADCASTSS middle+60(FP), Y1
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	MOVQ         DI, R9
+	SUBQ         $0x00000020, R9
+	JL           shorter4
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+64(FP), R10
+	MOVQ        size+88(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  64(R10)(R11*1)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R10
+	VMOVUPS     (BX)(R8*4), Y2
+	VMOVUPS     (BX)(R10*4), Y3
+	VMOVUPS     (DX)(R8*4), Y4
+	VMOVUPS     (DX)(R10*4), Y5
+	VSUBPS      Y2, Y3, Y2
+	VSUBPS      Y4, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     (SI)(R10*4), Y3
+	VSUBPS      (SI)(R8*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, (AX)(R8*4)
+	VMOVUPS     32(BX)(R8*4), Y2
+	VMOVUPS     32(BX)(R10*4), Y3
+	VMOVUPS     32(DX)(R8*4), Y4
+	VMOVUPS     32(DX)(R10*4), Y5
+	VSUBPS      Y2, Y3, Y2
+	VSUBPS      Y4, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     32(SI)(R10*4), Y3
+	VSUBPS      32(SI)(R8*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, 32(AX)(R8*4)
+	VMOVUPS     64(BX)(R8*4), Y2
+	VMOVUPS     64(BX)(R10*4), Y3
+	VMOVUPS     64(DX)(R8*4), Y4
+	VMOVUPS     64(DX)(R10*4), Y5
+	VSUBPS      Y2, Y3, Y2
+	VSUBPS      Y4, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     64(SI)(R10*4), Y3
+	VSUBPS      64(SI)(R8*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, 64(AX)(R8*4)
+	VMOVUPS     96(BX)(R8*4), Y2
+	VMOVUPS     96(BX)(R10*4), Y3
+	VMOVUPS     96(DX)(R8*4), Y4
+	VMOVUPS     96(DX)(R10*4), Y5
+	VSUBPS      Y2, Y3, Y2
+	VSUBPS      Y4, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     96(SI)(R10*4), Y3
+	VSUBPS      96(SI)(R8*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, 96(AX)(R8*4)
+	ADDQ        $0x00000020, R8
+	LEAQ        8(R8), R10
+	CMPQ        R10, DI
+	JL          block4
+	CMPQ        R8, DI
+	JGE         done
+
+shorter4:
+	MOVQ DI, R9
+	SUBQ $0x00000008, R9
+	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+64(FP), R10
+	MOVQ        size+88(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R10
+	VMOVUPS     (BX)(R8*4), Y2
+	VMOVUPS     (BX)(R10*4), Y3
+	VMOVUPS     (DX)(R8*4), Y4
+	VMOVUPS     (DX)(R10*4), Y5
+	VSUBPS      Y2, Y3, Y2
+	VSUBPS      Y4, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     (SI)(R10*4), Y3
+	VSUBPS      (SI)(R8*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, (AX)(R8*4)
+	ADDQ        $0x00000008, R8
+	LEAQ        (R8), R10
+	CMPQ        R10, DI
+	JL          block1
+	CMPQ        R8, DI
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func alongYAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·alongYAVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         step+48(FP), CX
+	MOVQ         lines_base+24(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DX
+	VBROADCASTSS side+56(FP), Y0
+	VBROADCASTSS middle+60(FP), Y1
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000020, R8
+	JL           shorter4
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ        DI, R8
+	CMOVQGT     R8, DI
+	MOVQ        ahead_base+64(FP), R9
+	MOVQ        size+88(FP), R10
+	IMULQ       DI, R10
+	PREFETCHT1  (R9)(R10*1)
+	PREFETCHT1  64(R9)(R10*1)
+	LEAQ        (DI)(CX*1), R9
+	LEAQ        (DI)(CX*2), R10
+	VMOVUPS     (BX)(DI*4), Y2
+	VMOVUPS     (BX)(R10*4), Y3
+	VMOVUPS     (DX)(DI*4), Y4
+	VMOVUPS     (DX)(R10*4), Y5
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     (DX)(R9*4), Y3
+	VSUBPS      (BX)(R9*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, (AX)(DI*4)
+	VMOVUPS     32(BX)(DI*4), Y2
+	VMOVUPS     32(BX)(R10*4), Y3
+	VMOVUPS     32(DX)(DI*4), Y4
+	VMOVUPS     32(DX)(R10*4), Y5
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     32(DX)(R9*4), Y3
+	VSUBPS      32(BX)(R9*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, 32(AX)(DI*4)
+	VMOVUPS     64(BX)(DI*4), Y2
+	VMOVUPS     64(BX)(R10*4), Y3
+	VMOVUPS     64(DX)(DI*4), Y4
+	VMOVUPS     64(DX)(R10*4), Y5
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     64(DX)(R9*4), Y3
+	VSUBPS      64(BX)(R9*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, 64(AX)(DI*4)
+	VMOVUPS     96(BX)(DI*4), Y2
+	VMOVUPS     96(BX)(R10*4), Y3
+	VMOVUPS     96(DX)(DI*4), Y4
+	VMOVUPS     96(DX)(R10*4), Y5
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     96(DX)(R9*4), Y3
+	VSUBPS      96(BX)(R9*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, 96(AX)(DI*4)
+	ADDQ        $0x00000020, DI
+	LEAQ        8(DI), R9
+	CMPQ        R9, SI
+	JL          block4
+	CMPQ        DI, SI
+	JGE         done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ        DI, R8
+	CMOVQGT     R8, DI
+	MOVQ        ahead_base+64(FP), R9
+	MOVQ        size+88(FP), R10
+	IMULQ       DI, R10
+	PREFETCHT1  (R9)(R10*1)
+	LEAQ        (DI)(CX*1), R9
+	LEAQ        (DI)(CX*2), R10
+	VMOVUPS     (BX)(DI*4), Y2
+	VMOVUPS     (BX)(R10*4), Y3
+	VMOVUPS     (DX)(DI*4), Y4
+	VMOVUPS     (DX)(R10*4), Y5
+	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y3, Y5, Y3
+	VADDPS      Y2, Y3, Y2
+	VMOVUPS     (DX)(R9*4), Y3
+	VSUBPS      (BX)(R9*4), Y3, Y3
+	VMULPS      Y1, Y3, Y3
+	VFMADD213PS Y3, Y0, Y2
+	VMOVUPS     Y2, (AX)(DI*4)
+	ADDQ        $0x00000008, DI
+	LEAQ        (DI), R9
+	CMPQ        R9, SI
+	JL          block1
+	CMPQ        DI, SI
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func withAlphaAVX2(dst []float32, colour []float32, alpha []float32, channels int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·withAlphaAVX2(SB), $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         colour_base+24(FP), CX
+	MOVQ         alpha_base+48(FP), DX
+	MOVQ         channels+72(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X0
+	VMOVUPS      laneInFour<>+0(SB), Y1
+	VBROADCASTSS X0, Y0
+	VORPS        Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VMOVUPS   (DX)(SI*4), Y1
+	VMOVUPS   (CX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*4)
+	VMOVUPS   32(DX)(SI*4), Y1
+	VMOVUPS   32(CX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y1
+	VMOVUPS   Y1, 32(AX)(SI*4)
+	VMOVUPS   64(DX)(SI*4), Y1
+	VMOVUPS   64(CX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y1
+	VMOVUPS   Y1, 64(AX)(SI*4)
+	VMOVUPS   96(DX)(SI*4), Y1
+	VMOVUPS   96(CX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y1
+	VMOVUPS   Y1, 96(AX)(SI*4)
+	ADDQ      $0x00000020, SI
+	LEAQ      8(SI), R8
+	CMPQ      R8, BX
+	JL        block4
+	CMPQ      SI, BX
+	JGE       done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VMOVUPS   (DX)(SI*4), Y1
+	VMOVUPS   (CX)(SI*4), Y2
+	VBLENDVPS Y0, Y1, Y2, Y1
+	VMOVUPS   Y1, (AX)(SI*4)
+	ADDQ      $0x00000008, SI
+	LEAQ      (SI), R8
+	CMPQ      R8, BX
+	JL        block1
+	CMPQ      SI, BX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func plusAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·plusAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMOVUPS 32(DX)(SI*4), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Y0
+	VMOVUPS 64(DX)(SI*4), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(CX)(SI*4), Y0
+	VMOVUPS 96(DX)(SI*4), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	LEAQ    8(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VADDPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func minusAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·minusAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMOVUPS 32(DX)(SI*4), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Y0
+	VMOVUPS 64(DX)(SI*4), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(CX)(SI*4), Y0
+	VMOVUPS 96(DX)(SI*4), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	LEAQ    8(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VSUBPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func timesAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·timesAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMOVUPS 32(DX)(SI*4), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Y0
+	VMOVUPS 64(DX)(SI*4), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(CX)(SI*4), Y0
+	VMOVUPS 96(DX)(SI*4), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	LEAQ    8(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VMULPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func overAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·overAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMOVUPS 32(DX)(SI*4), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Y0
+	VMOVUPS 64(DX)(SI*4), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(CX)(SI*4), Y0
+	VMOVUPS 96(DX)(SI*4), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	LEAQ    8(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VDIVPS  Y1, Y0, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func minAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·minAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VMINPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMOVUPS 32(DX)(SI*4), Y1
+	VMINPS  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Y0
+	VMOVUPS 64(DX)(SI*4), Y1
+	VMINPS  Y0, Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(CX)(SI*4), Y0
+	VMOVUPS 96(DX)(SI*4), Y1
+	VMINPS  Y0, Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	LEAQ    8(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VMINPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func maxAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·maxAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	VMOVUPS 32(CX)(SI*4), Y0
+	VMOVUPS 32(DX)(SI*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, 32(AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Y0
+	VMOVUPS 64(DX)(SI*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, 64(AX)(SI*4)
+	VMOVUPS 96(CX)(SI*4), Y0
+	VMOVUPS 96(DX)(SI*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, 96(AX)(SI*4)
+	ADDQ    $0x00000020, SI
+	LEAQ    8(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Y0
+	VMOVUPS (DX)(SI*4), Y1
+	VMAXPS  Y0, Y1, Y0
+	VMOVUPS Y0, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gateAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·gateAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      (DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y0, Y2, Y2
+	VCMPPS       $0x01, Y1, Y2, Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      32(CX)(SI*4), Y0
+	VMOVUPS      32(DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y0, Y2, Y2
+	VCMPPS       $0x01, Y1, Y2, Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVUPS      Y0, 32(AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Y0
+	VMOVUPS      64(DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y0, Y2, Y2
+	VCMPPS       $0x01, Y1, Y2, Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVUPS      Y0, 64(AX)(SI*4)
+	VMOVUPS      96(CX)(SI*4), Y0
+	VMOVUPS      96(DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y0, Y2, Y2
+	VCMPPS       $0x01, Y1, Y2, Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      (DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y0, Y2, Y2
+	VCMPPS       $0x01, Y1, Y2, Y1
+	VXORPS       Y2, Y2, Y2
+	VBLENDVPS    Y1, Y2, Y0, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func hypotAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV, FMA3
+TEXT ·hypotAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ        SI, DI
+	CMOVQGT     DI, SI
+	VMOVUPS     (CX)(SI*4), Y0
+	VMOVUPS     (DX)(SI*4), Y1
+	VMULPS      Y0, Y0, Y0
+	VFMADD231PS Y1, Y1, Y0
+	VSQRTPS     Y0, Y0
+	VMOVUPS     Y0, (AX)(SI*4)
+	VMOVUPS     32(CX)(SI*4), Y0
+	VMOVUPS     32(DX)(SI*4), Y1
+	VMULPS      Y0, Y0, Y0
+	VFMADD231PS Y1, Y1, Y0
+	VSQRTPS     Y0, Y0
+	VMOVUPS     Y0, 32(AX)(SI*4)
+	VMOVUPS     64(CX)(SI*4), Y0
+	VMOVUPS     64(DX)(SI*4), Y1
+	VMULPS      Y0, Y0, Y0
+	VFMADD231PS Y1, Y1, Y0
+	VSQRTPS     Y0, Y0
+	VMOVUPS     Y0, 64(AX)(SI*4)
+	VMOVUPS     96(CX)(SI*4), Y0
+	VMOVUPS     96(DX)(SI*4), Y1
+	VMULPS      Y0, Y0, Y0
+	VFMADD231PS Y1, Y1, Y0
+	VSQRTPS     Y0, Y0
+	VMOVUPS     Y0, 96(AX)(SI*4)
+	ADDQ        $0x00000020, SI
+	LEAQ        8(SI), R8
+	CMPQ        R8, BX
+	JL          block4
+	CMPQ        SI, BX
+	JGE         done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ        SI, DI
+	CMOVQGT     DI, SI
+	VMOVUPS     (CX)(SI*4), Y0
+	VMOVUPS     (DX)(SI*4), Y1
+	VMULPS      Y0, Y0, Y0
+	VFMADD231PS Y1, Y1, Y0
+	VSQRTPS     Y0, Y0
+	VMOVUPS     Y0, (AX)(SI*4)
+	ADDQ        $0x00000008, SI
+	LEAQ        (SI), R8
+	CMPQ        R8, BX
+	JL          block1
+	CMPQ        SI, BX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func atan2AVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV, FMA3
+TEXT ·atan2AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      (DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y1, Y2, Y2
+	VBROADCASTSS allButSign<>+0(SB), Y3
+	VANDPS       Y0, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y3, Y2, Y6
+	VBLENDVPS    Y5, Y2, Y3, Y7
+	VDIVPS       Y6, Y7, Y6
+	VCMPPS       $0x00, Y3, Y2, Y3
+	VCMPPS       $0x01, Y2, Y4, Y2
+	VBROADCASTSS one<>+0(SB), Y7
+	VANDPS       Y2, Y7, Y2
+	VBLENDVPS    Y3, Y2, Y6, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS atan0<>+0(SB), Y6
+	VBROADCASTSS atan1<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan2<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan3<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan4<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan5<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VMULPS       Y2, Y6, Y6
+	VBROADCASTSS halfPi<>+0(SB), Y2
+	VSUBPS       Y6, Y2, Y2
+	VBLENDVPS    Y5, Y2, Y6, Y2
+	VCMPPS       $0x01, Y4, Y1, Y1
+	VBROADCASTSS pi<>+0(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VCMPPS       $0x01, Y4, Y0, Y0
+	VSUBPS       Y1, Y4, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      32(CX)(SI*4), Y0
+	VMOVUPS      32(DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y1, Y2, Y2
+	VBROADCASTSS allButSign<>+0(SB), Y3
+	VANDPS       Y0, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y3, Y2, Y6
+	VBLENDVPS    Y5, Y2, Y3, Y7
+	VDIVPS       Y6, Y7, Y6
+	VCMPPS       $0x00, Y3, Y2, Y3
+	VCMPPS       $0x01, Y2, Y4, Y2
+	VBROADCASTSS one<>+0(SB), Y7
+	VANDPS       Y2, Y7, Y2
+	VBLENDVPS    Y3, Y2, Y6, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS atan0<>+0(SB), Y6
+	VBROADCASTSS atan1<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan2<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan3<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan4<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan5<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VMULPS       Y2, Y6, Y6
+	VBROADCASTSS halfPi<>+0(SB), Y2
+	VSUBPS       Y6, Y2, Y2
+	VBLENDVPS    Y5, Y2, Y6, Y2
+	VCMPPS       $0x01, Y4, Y1, Y1
+	VBROADCASTSS pi<>+0(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VCMPPS       $0x01, Y4, Y0, Y0
+	VSUBPS       Y1, Y4, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Y0
+	VMOVUPS      64(DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y1, Y2, Y2
+	VBROADCASTSS allButSign<>+0(SB), Y3
+	VANDPS       Y0, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y3, Y2, Y6
+	VBLENDVPS    Y5, Y2, Y3, Y7
+	VDIVPS       Y6, Y7, Y6
+	VCMPPS       $0x00, Y3, Y2, Y3
+	VCMPPS       $0x01, Y2, Y4, Y2
+	VBROADCASTSS one<>+0(SB), Y7
+	VANDPS       Y2, Y7, Y2
+	VBLENDVPS    Y3, Y2, Y6, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS atan0<>+0(SB), Y6
+	VBROADCASTSS atan1<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan2<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan3<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan4<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan5<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VMULPS       Y2, Y6, Y6
+	VBROADCASTSS halfPi<>+0(SB), Y2
+	VSUBPS       Y6, Y2, Y2
+	VBLENDVPS    Y5, Y2, Y6, Y2
+	VCMPPS       $0x01, Y4, Y1, Y1
+	VBROADCASTSS pi<>+0(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VCMPPS       $0x01, Y4, Y0, Y0
+	VSUBPS       Y1, Y4, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, 64(AX)(SI*4)
+	VMOVUPS      96(CX)(SI*4), Y0
+	VMOVUPS      96(DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y1, Y2, Y2
+	VBROADCASTSS allButSign<>+0(SB), Y3
+	VANDPS       Y0, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y3, Y2, Y6
+	VBLENDVPS    Y5, Y2, Y3, Y7
+	VDIVPS       Y6, Y7, Y6
+	VCMPPS       $0x00, Y3, Y2, Y3
+	VCMPPS       $0x01, Y2, Y4, Y2
+	VBROADCASTSS one<>+0(SB), Y7
+	VANDPS       Y2, Y7, Y2
+	VBLENDVPS    Y3, Y2, Y6, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS atan0<>+0(SB), Y6
+	VBROADCASTSS atan1<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan2<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan3<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan4<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan5<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VMULPS       Y2, Y6, Y6
+	VBROADCASTSS halfPi<>+0(SB), Y2
+	VSUBPS       Y6, Y2, Y2
+	VBLENDVPS    Y5, Y2, Y6, Y2
+	VCMPPS       $0x01, Y4, Y1, Y1
+	VBROADCASTSS pi<>+0(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VCMPPS       $0x01, Y4, Y0, Y0
+	VSUBPS       Y1, Y4, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      (DX)(SI*4), Y1
+	VBROADCASTSS allButSign<>+0(SB), Y2
+	VANDPS       Y1, Y2, Y2
+	VBROADCASTSS allButSign<>+0(SB), Y3
+	VANDPS       Y0, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y2, Y5
+	VBLENDVPS    Y5, Y3, Y2, Y6
+	VBLENDVPS    Y5, Y2, Y3, Y7
+	VDIVPS       Y6, Y7, Y6
+	VCMPPS       $0x00, Y3, Y2, Y3
+	VCMPPS       $0x01, Y2, Y4, Y2
+	VBROADCASTSS one<>+0(SB), Y7
+	VANDPS       Y2, Y7, Y2
+	VBLENDVPS    Y3, Y2, Y6, Y2
+	VMULPS       Y2, Y2, Y3
+	VBROADCASTSS atan0<>+0(SB), Y6
+	VBROADCASTSS atan1<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan2<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan3<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan4<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VBROADCASTSS atan5<>+0(SB), Y7
+	VFMADD213PS  Y7, Y3, Y6
+	VMULPS       Y2, Y6, Y6
+	VBROADCASTSS halfPi<>+0(SB), Y2
+	VSUBPS       Y6, Y2, Y2
+	VBLENDVPS    Y5, Y2, Y6, Y2
+	VCMPPS       $0x01, Y4, Y1, Y1
+	VBROADCASTSS pi<>+0(SB), Y3
+	VSUBPS       Y2, Y3, Y3
+	VBLENDVPS    Y1, Y3, Y2, Y1
+	VCMPPS       $0x01, Y4, Y0, Y0
+	VSUBPS       Y1, Y4, Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA atan0<>+0(SB)/4, $0xbc40018d
+GLOBL atan0<>(SB), RODATA|NOPTR, $4
+
+DATA atan1<>+0(SB)/4, $0x3d57a4b5
+GLOBL atan1<>(SB), RODATA|NOPTR, $4
+
+DATA atan2<>+0(SB)/4, $0xbdee70fc
+GLOBL atan2<>(SB), RODATA|NOPTR, $4
+
+DATA atan3<>+0(SB)/4, $0x3e462f72
+GLOBL atan3<>(SB), RODATA|NOPTR, $4
+
+DATA atan4<>+0(SB)/4, $0xbeaa4d8a
+GLOBL atan4<>(SB), RODATA|NOPTR, $4
+
+DATA atan5<>+0(SB)/4, $0x3f7ffe82
+GLOBL atan5<>(SB), RODATA|NOPTR, $4
+
+DATA halfPi<>+0(SB)/4, $0x3fc90fdb
+GLOBL halfPi<>(SB), RODATA|NOPTR, $4
+
+DATA pi<>+0(SB)/4, $0x40490fdb
+GLOBL pi<>(SB), RODATA|NOPTR, $4
+
+// func repeatTwoAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·repeatTwoAVX2(SB), $0-48
+	MOVQ    src_base+24(FP), AX
+	VMOVUPS repeat2AVX2<>+0(SB), Y0
+	VMOVUPS repeat2AVX2<>+32(SB), Y1
+	MOVQ    src_len+32(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000008, BX
+	JL      shorter1
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JGE     shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VMOVUPS (AX)(DX*4), Y2
+	VPERMPS Y2, Y0, Y3
+	VPERMPS Y2, Y1, Y2
+	IMUL3Q  $0x08, DX, SI
+	MOVQ    dst_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y3, (SI)
+	VMOVUPS Y2, 32(SI)
+	ADDQ    $0x00000008, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA repeat2AVX2<>+0(SB)/4, $0x00000000
+DATA repeat2AVX2<>+4(SB)/4, $0x00000000
+DATA repeat2AVX2<>+8(SB)/4, $0x00000001
+DATA repeat2AVX2<>+12(SB)/4, $0x00000001
+DATA repeat2AVX2<>+16(SB)/4, $0x00000002
+DATA repeat2AVX2<>+20(SB)/4, $0x00000002
+DATA repeat2AVX2<>+24(SB)/4, $0x00000003
+DATA repeat2AVX2<>+28(SB)/4, $0x00000003
+DATA repeat2AVX2<>+32(SB)/4, $0x00000004
+DATA repeat2AVX2<>+36(SB)/4, $0x00000004
+DATA repeat2AVX2<>+40(SB)/4, $0x00000005
+DATA repeat2AVX2<>+44(SB)/4, $0x00000005
+DATA repeat2AVX2<>+48(SB)/4, $0x00000006
+DATA repeat2AVX2<>+52(SB)/4, $0x00000006
+DATA repeat2AVX2<>+56(SB)/4, $0x00000007
+DATA repeat2AVX2<>+60(SB)/4, $0x00000007
+GLOBL repeat2AVX2<>(SB), RODATA|NOPTR, $64
+
+// func pickTwoUint8AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickTwoUint8AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000020, CX, CX
+	LEAQ    shuffles2Uint8AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x02, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y1
+	VINSERTF128    $0x01, (SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, (AX)(DX*4)
+	VBROADCASTF128 16(SI), Y1
+	VINSERTF128    $0x01, 16(SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DX*4)
+	VBROADCASTF128 32(SI), Y1
+	VINSERTF128    $0x01, 32(SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DX*4)
+	VBROADCASTF128 48(SI), Y1
+	VINSERTF128    $0x01, 48(SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DX*4)
+	ADDQ           $0x00000020, DX
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JL             block4
+	CMPQ           DX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x02, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y1
+	VINSERTF128    $0x01, (SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, (AX)(DX*4)
+	ADDQ           $0x00000008, DX
+	LEAQ           (DX), SI
+	CMPQ           SI, CX
+	JL             block1
+	CMPQ           DX, CX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles2Uint8AVX2<>+0(SB)/4, $0x80808000
+DATA shuffles2Uint8AVX2<>+4(SB)/4, $0x80808002
+DATA shuffles2Uint8AVX2<>+8(SB)/4, $0x80808004
+DATA shuffles2Uint8AVX2<>+12(SB)/4, $0x80808006
+DATA shuffles2Uint8AVX2<>+16(SB)/4, $0x80808008
+DATA shuffles2Uint8AVX2<>+20(SB)/4, $0x8080800a
+DATA shuffles2Uint8AVX2<>+24(SB)/4, $0x8080800c
+DATA shuffles2Uint8AVX2<>+28(SB)/4, $0x8080800e
+DATA shuffles2Uint8AVX2<>+32(SB)/4, $0x80808001
+DATA shuffles2Uint8AVX2<>+36(SB)/4, $0x80808003
+DATA shuffles2Uint8AVX2<>+40(SB)/4, $0x80808005
+DATA shuffles2Uint8AVX2<>+44(SB)/4, $0x80808007
+DATA shuffles2Uint8AVX2<>+48(SB)/4, $0x80808009
+DATA shuffles2Uint8AVX2<>+52(SB)/4, $0x8080800b
+DATA shuffles2Uint8AVX2<>+56(SB)/4, $0x8080800d
+DATA shuffles2Uint8AVX2<>+60(SB)/4, $0x8080800f
+GLOBL shuffles2Uint8AVX2<>(SB), RODATA|NOPTR, $64
+
+// func pickTwoUint16AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickTwoUint16AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000020, CX, CX
+	LEAQ    shuffles2Uint16AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	IMUL3Q    $0x04, DX, SI
+	MOVQ      src_base+24(FP), DI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, (AX)(DX*4)
+	VMOVUPS   32(SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, 32(AX)(DX*4)
+	VMOVUPS   64(SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, 64(AX)(DX*4)
+	VMOVUPS   96(SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, 96(AX)(DX*4)
+	ADDQ      $0x00000020, DX
+	LEAQ      8(DX), SI
+	CMPQ      SI, CX
+	JL        block4
+	CMPQ      DX, CX
+	JGE       done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	IMUL3Q    $0x04, DX, SI
+	MOVQ      src_base+24(FP), DI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, (AX)(DX*4)
+	ADDQ      $0x00000008, DX
+	LEAQ      (DX), SI
+	CMPQ      SI, CX
+	JL        block1
+	CMPQ      DX, CX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles2Uint16AVX2<>+0(SB)/4, $0x80800100
+DATA shuffles2Uint16AVX2<>+4(SB)/4, $0x80800504
+DATA shuffles2Uint16AVX2<>+8(SB)/4, $0x80800908
+DATA shuffles2Uint16AVX2<>+12(SB)/4, $0x80800d0c
+DATA shuffles2Uint16AVX2<>+16(SB)/4, $0x80800100
+DATA shuffles2Uint16AVX2<>+20(SB)/4, $0x80800504
+DATA shuffles2Uint16AVX2<>+24(SB)/4, $0x80800908
+DATA shuffles2Uint16AVX2<>+28(SB)/4, $0x80800d0c
+DATA shuffles2Uint16AVX2<>+32(SB)/4, $0x80800302
+DATA shuffles2Uint16AVX2<>+36(SB)/4, $0x80800706
+DATA shuffles2Uint16AVX2<>+40(SB)/4, $0x80800b0a
+DATA shuffles2Uint16AVX2<>+44(SB)/4, $0x80800f0e
+DATA shuffles2Uint16AVX2<>+48(SB)/4, $0x80800302
+DATA shuffles2Uint16AVX2<>+52(SB)/4, $0x80800706
+DATA shuffles2Uint16AVX2<>+56(SB)/4, $0x80800b0a
+DATA shuffles2Uint16AVX2<>+60(SB)/4, $0x80800f0e
+GLOBL shuffles2Uint16AVX2<>(SB), RODATA|NOPTR, $64
+
+// func pickTwoFloat32AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickTwoFloat32AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000040, CX, CX
+	LEAQ    shuffles2Float32AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x08, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y2
+	VINSERTF128    $0x01, 32(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 16(SI), Y3
+	VINSERTF128    $0x01, 48(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VMOVUPS        Y2, (AX)(DX*4)
+	VBROADCASTF128 64(SI), Y2
+	VINSERTF128    $0x01, 96(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 80(SI), Y3
+	VINSERTF128    $0x01, 112(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VMOVUPS        Y2, 32(AX)(DX*4)
+	VBROADCASTF128 128(SI), Y2
+	VINSERTF128    $0x01, 160(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 144(SI), Y3
+	VINSERTF128    $0x01, 176(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VMOVUPS        Y2, 64(AX)(DX*4)
+	VBROADCASTF128 192(SI), Y2
+	VINSERTF128    $0x01, 224(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 208(SI), Y3
+	VINSERTF128    $0x01, 240(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VMOVUPS        Y2, 96(AX)(DX*4)
+	ADDQ           $0x00000020, DX
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JL             block4
+	CMPQ           DX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x08, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y2
+	VINSERTF128    $0x01, 32(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 16(SI), Y3
+	VINSERTF128    $0x01, 48(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VMOVUPS        Y2, (AX)(DX*4)
+	ADDQ           $0x00000008, DX
+	LEAQ           (DX), SI
+	CMPQ           SI, CX
+	JL             block1
+	CMPQ           DX, CX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles2Float32AVX2<>+0(SB)/4, $0x03020100
+DATA shuffles2Float32AVX2<>+4(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX2<>+8(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+12(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+16(SB)/4, $0x03020100
+DATA shuffles2Float32AVX2<>+20(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX2<>+24(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+28(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+32(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+36(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+40(SB)/4, $0x03020100
+DATA shuffles2Float32AVX2<>+44(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX2<>+48(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+52(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+56(SB)/4, $0x03020100
+DATA shuffles2Float32AVX2<>+60(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX2<>+64(SB)/4, $0x07060504
+DATA shuffles2Float32AVX2<>+68(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX2<>+72(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+76(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+80(SB)/4, $0x07060504
+DATA shuffles2Float32AVX2<>+84(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX2<>+88(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+92(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+96(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+100(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+104(SB)/4, $0x07060504
+DATA shuffles2Float32AVX2<>+108(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX2<>+112(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+116(SB)/4, $0x80808080
+DATA shuffles2Float32AVX2<>+120(SB)/4, $0x07060504
+DATA shuffles2Float32AVX2<>+124(SB)/4, $0x0f0e0d0c
+GLOBL shuffles2Float32AVX2<>(SB), RODATA|NOPTR, $128
+
+// func repeatThreeAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·repeatThreeAVX2(SB), $0-48
+	MOVQ    src_base+24(FP), AX
+	VMOVUPS repeat3AVX2<>+0(SB), Y0
+	VMOVUPS repeat3AVX2<>+32(SB), Y1
+	VMOVUPS repeat3AVX2<>+64(SB), Y2
+	MOVQ    src_len+32(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000008, BX
+	JL      shorter1
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JGE     shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VMOVUPS (AX)(DX*4), Y3
+	VPERMPS Y3, Y0, Y4
+	VPERMPS Y3, Y1, Y5
+	VPERMPS Y3, Y2, Y3
+	IMUL3Q  $0x0c, DX, SI
+	MOVQ    dst_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y4, (SI)
+	VMOVUPS Y5, 32(SI)
+	VMOVUPS Y3, 64(SI)
+	ADDQ    $0x00000008, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA repeat3AVX2<>+0(SB)/4, $0x00000000
+DATA repeat3AVX2<>+4(SB)/4, $0x00000000
+DATA repeat3AVX2<>+8(SB)/4, $0x00000000
+DATA repeat3AVX2<>+12(SB)/4, $0x00000001
+DATA repeat3AVX2<>+16(SB)/4, $0x00000001
+DATA repeat3AVX2<>+20(SB)/4, $0x00000001
+DATA repeat3AVX2<>+24(SB)/4, $0x00000002
+DATA repeat3AVX2<>+28(SB)/4, $0x00000002
+DATA repeat3AVX2<>+32(SB)/4, $0x00000002
+DATA repeat3AVX2<>+36(SB)/4, $0x00000003
+DATA repeat3AVX2<>+40(SB)/4, $0x00000003
+DATA repeat3AVX2<>+44(SB)/4, $0x00000003
+DATA repeat3AVX2<>+48(SB)/4, $0x00000004
+DATA repeat3AVX2<>+52(SB)/4, $0x00000004
+DATA repeat3AVX2<>+56(SB)/4, $0x00000004
+DATA repeat3AVX2<>+60(SB)/4, $0x00000005
+DATA repeat3AVX2<>+64(SB)/4, $0x00000005
+DATA repeat3AVX2<>+68(SB)/4, $0x00000005
+DATA repeat3AVX2<>+72(SB)/4, $0x00000006
+DATA repeat3AVX2<>+76(SB)/4, $0x00000006
+DATA repeat3AVX2<>+80(SB)/4, $0x00000006
+DATA repeat3AVX2<>+84(SB)/4, $0x00000007
+DATA repeat3AVX2<>+88(SB)/4, $0x00000007
+DATA repeat3AVX2<>+92(SB)/4, $0x00000007
+GLOBL repeat3AVX2<>(SB), RODATA|NOPTR, $96
+
+// func pickThreeUint8AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickThreeUint8AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000020, CX, CX
+	LEAQ    shuffles3Uint8AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x03, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y1
+	VINSERTF128    $0x01, 8(SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, (AX)(DX*4)
+	VBROADCASTF128 24(SI), Y1
+	VINSERTF128    $0x01, 32(SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DX*4)
+	VBROADCASTF128 48(SI), Y1
+	VINSERTF128    $0x01, 56(SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DX*4)
+	VBROADCASTF128 72(SI), Y1
+	VINSERTF128    $0x01, 80(SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DX*4)
+	ADDQ           $0x00000020, DX
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JL             block4
+	CMPQ           DX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x03, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y1
+	VINSERTF128    $0x01, 8(SI), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VMOVUPS        Y1, (AX)(DX*4)
+	ADDQ           $0x00000008, DX
+	LEAQ           (DX), SI
+	CMPQ           SI, CX
+	JL             block1
+	CMPQ           DX, CX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles3Uint8AVX2<>+0(SB)/4, $0x80808000
+DATA shuffles3Uint8AVX2<>+4(SB)/4, $0x80808003
+DATA shuffles3Uint8AVX2<>+8(SB)/4, $0x80808006
+DATA shuffles3Uint8AVX2<>+12(SB)/4, $0x80808009
+DATA shuffles3Uint8AVX2<>+16(SB)/4, $0x80808004
+DATA shuffles3Uint8AVX2<>+20(SB)/4, $0x80808007
+DATA shuffles3Uint8AVX2<>+24(SB)/4, $0x8080800a
+DATA shuffles3Uint8AVX2<>+28(SB)/4, $0x8080800d
+DATA shuffles3Uint8AVX2<>+32(SB)/4, $0x80808001
+DATA shuffles3Uint8AVX2<>+36(SB)/4, $0x80808004
+DATA shuffles3Uint8AVX2<>+40(SB)/4, $0x80808007
+DATA shuffles3Uint8AVX2<>+44(SB)/4, $0x8080800a
+DATA shuffles3Uint8AVX2<>+48(SB)/4, $0x80808005
+DATA shuffles3Uint8AVX2<>+52(SB)/4, $0x80808008
+DATA shuffles3Uint8AVX2<>+56(SB)/4, $0x8080800b
+DATA shuffles3Uint8AVX2<>+60(SB)/4, $0x8080800e
+DATA shuffles3Uint8AVX2<>+64(SB)/4, $0x80808002
+DATA shuffles3Uint8AVX2<>+68(SB)/4, $0x80808005
+DATA shuffles3Uint8AVX2<>+72(SB)/4, $0x80808008
+DATA shuffles3Uint8AVX2<>+76(SB)/4, $0x8080800b
+DATA shuffles3Uint8AVX2<>+80(SB)/4, $0x80808006
+DATA shuffles3Uint8AVX2<>+84(SB)/4, $0x80808009
+DATA shuffles3Uint8AVX2<>+88(SB)/4, $0x8080800c
+DATA shuffles3Uint8AVX2<>+92(SB)/4, $0x8080800f
+GLOBL shuffles3Uint8AVX2<>(SB), RODATA|NOPTR, $96
+
+// func pickThreeUint16AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickThreeUint16AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000040, CX, CX
+	LEAQ    shuffles3Uint16AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x06, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y2
+	VINSERTF128    $0x01, 24(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 16(SI), Y3
+	VINSERTF128    $0x01, 32(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, (AX)(DX*4)
+	VBROADCASTF128 48(SI), Y2
+	VINSERTF128    $0x01, 72(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 64(SI), Y3
+	VINSERTF128    $0x01, 80(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, 32(AX)(DX*4)
+	VBROADCASTF128 96(SI), Y2
+	VINSERTF128    $0x01, 120(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 112(SI), Y3
+	VINSERTF128    $0x01, 128(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, 64(AX)(DX*4)
+	VBROADCASTF128 144(SI), Y2
+	VINSERTF128    $0x01, 168(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 160(SI), Y3
+	VINSERTF128    $0x01, 176(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, 96(AX)(DX*4)
+	ADDQ           $0x00000020, DX
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JL             block4
+	CMPQ           DX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x06, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y2
+	VINSERTF128    $0x01, 24(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 16(SI), Y3
+	VINSERTF128    $0x01, 32(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, (AX)(DX*4)
+	ADDQ           $0x00000008, DX
+	LEAQ           (DX), SI
+	CMPQ           SI, CX
+	JL             block1
+	CMPQ           DX, CX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles3Uint16AVX2<>+0(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX2<>+4(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX2<>+8(SB)/4, $0x80800d0c
+DATA shuffles3Uint16AVX2<>+12(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+16(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX2<>+20(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX2<>+24(SB)/4, $0x80800d0c
+DATA shuffles3Uint16AVX2<>+28(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+32(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+36(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+40(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+44(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX2<>+48(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+52(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+56(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX2<>+60(SB)/4, $0x80800b0a
+DATA shuffles3Uint16AVX2<>+64(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX2<>+68(SB)/4, $0x80800908
+DATA shuffles3Uint16AVX2<>+72(SB)/4, $0x80800f0e
+DATA shuffles3Uint16AVX2<>+76(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+80(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX2<>+84(SB)/4, $0x80800908
+DATA shuffles3Uint16AVX2<>+88(SB)/4, $0x80800f0e
+DATA shuffles3Uint16AVX2<>+92(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+96(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+100(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+104(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+108(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX2<>+112(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+116(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX2<>+120(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX2<>+124(SB)/4, $0x80800d0c
+DATA shuffles3Uint16AVX2<>+128(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX2<>+132(SB)/4, $0x80800b0a
+DATA shuffles3Uint16AVX2<>+136(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+140(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+144(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX2<>+148(SB)/4, $0x80800b0a
+DATA shuffles3Uint16AVX2<>+152(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+156(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+160(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+164(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+168(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX2<>+172(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX2<>+176(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX2<>+180(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX2<>+184(SB)/4, $0x80800908
+DATA shuffles3Uint16AVX2<>+188(SB)/4, $0x80800f0e
+GLOBL shuffles3Uint16AVX2<>(SB), RODATA|NOPTR, $192
+
+// func pickThreeFloat32AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickThreeFloat32AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000060, CX, CX
+	LEAQ    shuffles3Float32AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x0c, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y3
+	VINSERTF128    $0x01, 48(SI), Y3, Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTF128 16(SI), Y4
+	VINSERTF128    $0x01, 64(SI), Y4, Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTF128 32(SI), Y5
+	VINSERTF128    $0x01, 80(SI), Y5, Y5
+	VPSHUFB        Y2, Y5, Y5
+	VORPS          Y4, Y3, Y3
+	VORPS          Y5, Y3, Y3
+	VMOVUPS        Y3, (AX)(DX*4)
+	VBROADCASTF128 96(SI), Y3
+	VINSERTF128    $0x01, 144(SI), Y3, Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTF128 112(SI), Y4
+	VINSERTF128    $0x01, 160(SI), Y4, Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTF128 128(SI), Y5
+	VINSERTF128    $0x01, 176(SI), Y5, Y5
+	VPSHUFB        Y2, Y5, Y5
+	VORPS          Y4, Y3, Y3
+	VORPS          Y5, Y3, Y3
+	VMOVUPS        Y3, 32(AX)(DX*4)
+	VBROADCASTF128 192(SI), Y3
+	VINSERTF128    $0x01, 240(SI), Y3, Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTF128 208(SI), Y4
+	VINSERTF128    $0x01, 256(SI), Y4, Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTF128 224(SI), Y5
+	VINSERTF128    $0x01, 272(SI), Y5, Y5
+	VPSHUFB        Y2, Y5, Y5
+	VORPS          Y4, Y3, Y3
+	VORPS          Y5, Y3, Y3
+	VMOVUPS        Y3, 64(AX)(DX*4)
+	VBROADCASTF128 288(SI), Y3
+	VINSERTF128    $0x01, 336(SI), Y3, Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTF128 304(SI), Y4
+	VINSERTF128    $0x01, 352(SI), Y4, Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTF128 320(SI), Y5
+	VINSERTF128    $0x01, 368(SI), Y5, Y5
+	VPSHUFB        Y2, Y5, Y5
+	VORPS          Y4, Y3, Y3
+	VORPS          Y5, Y3, Y3
+	VMOVUPS        Y3, 96(AX)(DX*4)
+	ADDQ           $0x00000020, DX
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JL             block4
+	CMPQ           DX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x0c, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y3
+	VINSERTF128    $0x01, 48(SI), Y3, Y3
+	VPSHUFB        Y0, Y3, Y3
+	VBROADCASTF128 16(SI), Y4
+	VINSERTF128    $0x01, 64(SI), Y4, Y4
+	VPSHUFB        Y1, Y4, Y4
+	VBROADCASTF128 32(SI), Y5
+	VINSERTF128    $0x01, 80(SI), Y5, Y5
+	VPSHUFB        Y2, Y5, Y5
+	VORPS          Y4, Y3, Y3
+	VORPS          Y5, Y3, Y3
+	VMOVUPS        Y3, (AX)(DX*4)
+	ADDQ           $0x00000008, DX
+	LEAQ           (DX), SI
+	CMPQ           SI, CX
+	JL             block1
+	CMPQ           DX, CX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles3Float32AVX2<>+0(SB)/4, $0x03020100
+DATA shuffles3Float32AVX2<>+4(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX2<>+8(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+12(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+16(SB)/4, $0x03020100
+DATA shuffles3Float32AVX2<>+20(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX2<>+24(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+28(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+32(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+36(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+40(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX2<>+44(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+48(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+52(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+56(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX2<>+60(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+64(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+68(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+72(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+76(SB)/4, $0x07060504
+DATA shuffles3Float32AVX2<>+80(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+84(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+88(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+92(SB)/4, $0x07060504
+DATA shuffles3Float32AVX2<>+96(SB)/4, $0x07060504
+DATA shuffles3Float32AVX2<>+100(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+104(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+108(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+112(SB)/4, $0x07060504
+DATA shuffles3Float32AVX2<>+116(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+120(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+124(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+128(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+132(SB)/4, $0x03020100
+DATA shuffles3Float32AVX2<>+136(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX2<>+140(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+144(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+148(SB)/4, $0x03020100
+DATA shuffles3Float32AVX2<>+152(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX2<>+156(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+160(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+164(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+168(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+172(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX2<>+176(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+180(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+184(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+188(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX2<>+192(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX2<>+196(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+200(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+204(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+208(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX2<>+212(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+216(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+220(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+224(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+228(SB)/4, $0x07060504
+DATA shuffles3Float32AVX2<>+232(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+236(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+240(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+244(SB)/4, $0x07060504
+DATA shuffles3Float32AVX2<>+248(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+252(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+256(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+260(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+264(SB)/4, $0x03020100
+DATA shuffles3Float32AVX2<>+268(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX2<>+272(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+276(SB)/4, $0x80808080
+DATA shuffles3Float32AVX2<>+280(SB)/4, $0x03020100
+DATA shuffles3Float32AVX2<>+284(SB)/4, $0x0f0e0d0c
+GLOBL shuffles3Float32AVX2<>(SB), RODATA|NOPTR, $288
+
+// func repeatFourAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·repeatFourAVX2(SB), $0-48
+	MOVQ    src_base+24(FP), AX
+	VMOVUPS repeat4AVX2<>+0(SB), Y0
+	VMOVUPS repeat4AVX2<>+32(SB), Y1
+	VMOVUPS repeat4AVX2<>+64(SB), Y2
+	VMOVUPS repeat4AVX2<>+96(SB), Y3
+	MOVQ    src_len+32(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000008, BX
+	JL      shorter1
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JGE     shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VMOVUPS (AX)(DX*4), Y4
+	VPERMPS Y4, Y0, Y5
+	VPERMPS Y4, Y1, Y6
+	VPERMPS Y4, Y2, Y7
+	VPERMPS Y4, Y3, Y4
+	IMUL3Q  $0x10, DX, SI
+	MOVQ    dst_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Y5, (SI)
+	VMOVUPS Y6, 32(SI)
+	VMOVUPS Y7, 64(SI)
+	VMOVUPS Y4, 96(SI)
+	ADDQ    $0x00000008, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA repeat4AVX2<>+0(SB)/4, $0x00000000
+DATA repeat4AVX2<>+4(SB)/4, $0x00000000
+DATA repeat4AVX2<>+8(SB)/4, $0x00000000
+DATA repeat4AVX2<>+12(SB)/4, $0x00000000
+DATA repeat4AVX2<>+16(SB)/4, $0x00000001
+DATA repeat4AVX2<>+20(SB)/4, $0x00000001
+DATA repeat4AVX2<>+24(SB)/4, $0x00000001
+DATA repeat4AVX2<>+28(SB)/4, $0x00000001
+DATA repeat4AVX2<>+32(SB)/4, $0x00000002
+DATA repeat4AVX2<>+36(SB)/4, $0x00000002
+DATA repeat4AVX2<>+40(SB)/4, $0x00000002
+DATA repeat4AVX2<>+44(SB)/4, $0x00000002
+DATA repeat4AVX2<>+48(SB)/4, $0x00000003
+DATA repeat4AVX2<>+52(SB)/4, $0x00000003
+DATA repeat4AVX2<>+56(SB)/4, $0x00000003
+DATA repeat4AVX2<>+60(SB)/4, $0x00000003
+DATA repeat4AVX2<>+64(SB)/4, $0x00000004
+DATA repeat4AVX2<>+68(SB)/4, $0x00000004
+DATA repeat4AVX2<>+72(SB)/4, $0x00000004
+DATA repeat4AVX2<>+76(SB)/4, $0x00000004
+DATA repeat4AVX2<>+80(SB)/4, $0x00000005
+DATA repeat4AVX2<>+84(SB)/4, $0x00000005
+DATA repeat4AVX2<>+88(SB)/4, $0x00000005
+DATA repeat4AVX2<>+92(SB)/4, $0x00000005
+DATA repeat4AVX2<>+96(SB)/4, $0x00000006
+DATA repeat4AVX2<>+100(SB)/4, $0x00000006
+DATA repeat4AVX2<>+104(SB)/4, $0x00000006
+DATA repeat4AVX2<>+108(SB)/4, $0x00000006
+DATA repeat4AVX2<>+112(SB)/4, $0x00000007
+DATA repeat4AVX2<>+116(SB)/4, $0x00000007
+DATA repeat4AVX2<>+120(SB)/4, $0x00000007
+DATA repeat4AVX2<>+124(SB)/4, $0x00000007
+GLOBL repeat4AVX2<>(SB), RODATA|NOPTR, $128
+
+// func pickFourUint8AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickFourUint8AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000020, CX, CX
+	LEAQ    shuffles4Uint8AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	IMUL3Q    $0x04, DX, SI
+	MOVQ      src_base+24(FP), DI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, (AX)(DX*4)
+	VMOVUPS   32(SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, 32(AX)(DX*4)
+	VMOVUPS   64(SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, 64(AX)(DX*4)
+	VMOVUPS   96(SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, 96(AX)(DX*4)
+	ADDQ      $0x00000020, DX
+	LEAQ      8(DX), SI
+	CMPQ      SI, CX
+	JL        block4
+	CMPQ      DX, CX
+	JGE       done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	IMUL3Q    $0x04, DX, SI
+	MOVQ      src_base+24(FP), DI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Y1
+	VPSHUFB   Y0, Y1, Y1
+	VCVTDQ2PS Y1, Y1
+	VMOVUPS   Y1, (AX)(DX*4)
+	ADDQ      $0x00000008, DX
+	LEAQ      (DX), SI
+	CMPQ      SI, CX
+	JL        block1
+	CMPQ      DX, CX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles4Uint8AVX2<>+0(SB)/4, $0x80808000
+DATA shuffles4Uint8AVX2<>+4(SB)/4, $0x80808004
+DATA shuffles4Uint8AVX2<>+8(SB)/4, $0x80808008
+DATA shuffles4Uint8AVX2<>+12(SB)/4, $0x8080800c
+DATA shuffles4Uint8AVX2<>+16(SB)/4, $0x80808000
+DATA shuffles4Uint8AVX2<>+20(SB)/4, $0x80808004
+DATA shuffles4Uint8AVX2<>+24(SB)/4, $0x80808008
+DATA shuffles4Uint8AVX2<>+28(SB)/4, $0x8080800c
+DATA shuffles4Uint8AVX2<>+32(SB)/4, $0x80808001
+DATA shuffles4Uint8AVX2<>+36(SB)/4, $0x80808005
+DATA shuffles4Uint8AVX2<>+40(SB)/4, $0x80808009
+DATA shuffles4Uint8AVX2<>+44(SB)/4, $0x8080800d
+DATA shuffles4Uint8AVX2<>+48(SB)/4, $0x80808001
+DATA shuffles4Uint8AVX2<>+52(SB)/4, $0x80808005
+DATA shuffles4Uint8AVX2<>+56(SB)/4, $0x80808009
+DATA shuffles4Uint8AVX2<>+60(SB)/4, $0x8080800d
+DATA shuffles4Uint8AVX2<>+64(SB)/4, $0x80808002
+DATA shuffles4Uint8AVX2<>+68(SB)/4, $0x80808006
+DATA shuffles4Uint8AVX2<>+72(SB)/4, $0x8080800a
+DATA shuffles4Uint8AVX2<>+76(SB)/4, $0x8080800e
+DATA shuffles4Uint8AVX2<>+80(SB)/4, $0x80808002
+DATA shuffles4Uint8AVX2<>+84(SB)/4, $0x80808006
+DATA shuffles4Uint8AVX2<>+88(SB)/4, $0x8080800a
+DATA shuffles4Uint8AVX2<>+92(SB)/4, $0x8080800e
+DATA shuffles4Uint8AVX2<>+96(SB)/4, $0x80808003
+DATA shuffles4Uint8AVX2<>+100(SB)/4, $0x80808007
+DATA shuffles4Uint8AVX2<>+104(SB)/4, $0x8080800b
+DATA shuffles4Uint8AVX2<>+108(SB)/4, $0x8080800f
+DATA shuffles4Uint8AVX2<>+112(SB)/4, $0x80808003
+DATA shuffles4Uint8AVX2<>+116(SB)/4, $0x80808007
+DATA shuffles4Uint8AVX2<>+120(SB)/4, $0x8080800b
+DATA shuffles4Uint8AVX2<>+124(SB)/4, $0x8080800f
+GLOBL shuffles4Uint8AVX2<>(SB), RODATA|NOPTR, $128
+
+// func pickFourUint16AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickFourUint16AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000040, CX, CX
+	LEAQ    shuffles4Uint16AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x08, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y2
+	VINSERTF128    $0x01, 32(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 16(SI), Y3
+	VINSERTF128    $0x01, 48(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, (AX)(DX*4)
+	VBROADCASTF128 64(SI), Y2
+	VINSERTF128    $0x01, 96(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 80(SI), Y3
+	VINSERTF128    $0x01, 112(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, 32(AX)(DX*4)
+	VBROADCASTF128 128(SI), Y2
+	VINSERTF128    $0x01, 160(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 144(SI), Y3
+	VINSERTF128    $0x01, 176(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, 64(AX)(DX*4)
+	VBROADCASTF128 192(SI), Y2
+	VINSERTF128    $0x01, 224(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 208(SI), Y3
+	VINSERTF128    $0x01, 240(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, 96(AX)(DX*4)
+	ADDQ           $0x00000020, DX
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JL             block4
+	CMPQ           DX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x08, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y2
+	VINSERTF128    $0x01, 32(SI), Y2, Y2
+	VPSHUFB        Y0, Y2, Y2
+	VBROADCASTF128 16(SI), Y3
+	VINSERTF128    $0x01, 48(SI), Y3, Y3
+	VPSHUFB        Y1, Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VMOVUPS        Y2, (AX)(DX*4)
+	ADDQ           $0x00000008, DX
+	LEAQ           (DX), SI
+	CMPQ           SI, CX
+	JL             block1
+	CMPQ           DX, CX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles4Uint16AVX2<>+0(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX2<>+4(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX2<>+8(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+12(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+16(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX2<>+20(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX2<>+24(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+28(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+32(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+36(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+40(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX2<>+44(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX2<>+48(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+52(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+56(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX2<>+60(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX2<>+64(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX2<>+68(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX2<>+72(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+76(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+80(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX2<>+84(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX2<>+88(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+92(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+96(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+100(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+104(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX2<>+108(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX2<>+112(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+116(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+120(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX2<>+124(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX2<>+128(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX2<>+132(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX2<>+136(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+140(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+144(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX2<>+148(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX2<>+152(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+156(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+160(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+164(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+168(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX2<>+172(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX2<>+176(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+180(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+184(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX2<>+188(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX2<>+192(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX2<>+196(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX2<>+200(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+204(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+208(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX2<>+212(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX2<>+216(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+220(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+224(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+228(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+232(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX2<>+236(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX2<>+240(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+244(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX2<>+248(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX2<>+252(SB)/4, $0x80800f0e
+GLOBL shuffles4Uint16AVX2<>(SB), RODATA|NOPTR, $256
+
+// func pickFourFloat32AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·pickFourFloat32AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000080, CX, CX
+	LEAQ    shuffles4Float32AVX2<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Y0
+	VMOVUPS 32(CX), Y1
+	VMOVUPS 64(CX), Y2
+	VMOVUPS 96(CX), Y3
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x10, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y4
+	VINSERTF128    $0x01, 64(SI), Y4, Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTF128 16(SI), Y5
+	VINSERTF128    $0x01, 80(SI), Y5, Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTF128 32(SI), Y6
+	VINSERTF128    $0x01, 96(SI), Y6, Y6
+	VPSHUFB        Y2, Y6, Y6
+	VBROADCASTF128 48(SI), Y7
+	VINSERTF128    $0x01, 112(SI), Y7, Y7
+	VPSHUFB        Y3, Y7, Y7
+	VORPS          Y5, Y4, Y4
+	VORPS          Y6, Y4, Y4
+	VORPS          Y7, Y4, Y4
+	VMOVUPS        Y4, (AX)(DX*4)
+	VBROADCASTF128 128(SI), Y4
+	VINSERTF128    $0x01, 192(SI), Y4, Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTF128 144(SI), Y5
+	VINSERTF128    $0x01, 208(SI), Y5, Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTF128 160(SI), Y6
+	VINSERTF128    $0x01, 224(SI), Y6, Y6
+	VPSHUFB        Y2, Y6, Y6
+	VBROADCASTF128 176(SI), Y7
+	VINSERTF128    $0x01, 240(SI), Y7, Y7
+	VPSHUFB        Y3, Y7, Y7
+	VORPS          Y5, Y4, Y4
+	VORPS          Y6, Y4, Y4
+	VORPS          Y7, Y4, Y4
+	VMOVUPS        Y4, 32(AX)(DX*4)
+	VBROADCASTF128 256(SI), Y4
+	VINSERTF128    $0x01, 320(SI), Y4, Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTF128 272(SI), Y5
+	VINSERTF128    $0x01, 336(SI), Y5, Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTF128 288(SI), Y6
+	VINSERTF128    $0x01, 352(SI), Y6, Y6
+	VPSHUFB        Y2, Y6, Y6
+	VBROADCASTF128 304(SI), Y7
+	VINSERTF128    $0x01, 368(SI), Y7, Y7
+	VPSHUFB        Y3, Y7, Y7
+	VORPS          Y5, Y4, Y4
+	VORPS          Y6, Y4, Y4
+	VORPS          Y7, Y4, Y4
+	VMOVUPS        Y4, 64(AX)(DX*4)
+	VBROADCASTF128 384(SI), Y4
+	VINSERTF128    $0x01, 448(SI), Y4, Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTF128 400(SI), Y5
+	VINSERTF128    $0x01, 464(SI), Y5, Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTF128 416(SI), Y6
+	VINSERTF128    $0x01, 480(SI), Y6, Y6
+	VPSHUFB        Y2, Y6, Y6
+	VBROADCASTF128 432(SI), Y7
+	VINSERTF128    $0x01, 496(SI), Y7, Y7
+	VPSHUFB        Y3, Y7, Y7
+	VORPS          Y5, Y4, Y4
+	VORPS          Y6, Y4, Y4
+	VORPS          Y7, Y4, Y4
+	VMOVUPS        Y4, 96(AX)(DX*4)
+	ADDQ           $0x00000020, DX
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JL             block4
+	CMPQ           DX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x10, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	VBROADCASTF128 (SI), Y4
+	VINSERTF128    $0x01, 64(SI), Y4, Y4
+	VPSHUFB        Y0, Y4, Y4
+	VBROADCASTF128 16(SI), Y5
+	VINSERTF128    $0x01, 80(SI), Y5, Y5
+	VPSHUFB        Y1, Y5, Y5
+	VBROADCASTF128 32(SI), Y6
+	VINSERTF128    $0x01, 96(SI), Y6, Y6
+	VPSHUFB        Y2, Y6, Y6
+	VBROADCASTF128 48(SI), Y7
+	VINSERTF128    $0x01, 112(SI), Y7, Y7
+	VPSHUFB        Y3, Y7, Y7
+	VORPS          Y5, Y4, Y4
+	VORPS          Y6, Y4, Y4
+	VORPS          Y7, Y4, Y4
+	VMOVUPS        Y4, (AX)(DX*4)
+	ADDQ           $0x00000008, DX
+	LEAQ           (DX), SI
+	CMPQ           SI, CX
+	JL             block1
+	CMPQ           DX, CX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles4Float32AVX2<>+0(SB)/4, $0x03020100
+DATA shuffles4Float32AVX2<>+4(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+8(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+12(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+16(SB)/4, $0x03020100
+DATA shuffles4Float32AVX2<>+20(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+24(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+28(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+32(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+36(SB)/4, $0x03020100
+DATA shuffles4Float32AVX2<>+40(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+44(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+48(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+52(SB)/4, $0x03020100
+DATA shuffles4Float32AVX2<>+56(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+60(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+64(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+68(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+72(SB)/4, $0x03020100
+DATA shuffles4Float32AVX2<>+76(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+80(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+84(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+88(SB)/4, $0x03020100
+DATA shuffles4Float32AVX2<>+92(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+96(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+100(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+104(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+108(SB)/4, $0x03020100
+DATA shuffles4Float32AVX2<>+112(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+116(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+120(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+124(SB)/4, $0x03020100
+DATA shuffles4Float32AVX2<>+128(SB)/4, $0x07060504
+DATA shuffles4Float32AVX2<>+132(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+136(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+140(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+144(SB)/4, $0x07060504
+DATA shuffles4Float32AVX2<>+148(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+152(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+156(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+160(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+164(SB)/4, $0x07060504
+DATA shuffles4Float32AVX2<>+168(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+172(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+176(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+180(SB)/4, $0x07060504
+DATA shuffles4Float32AVX2<>+184(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+188(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+192(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+196(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+200(SB)/4, $0x07060504
+DATA shuffles4Float32AVX2<>+204(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+208(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+212(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+216(SB)/4, $0x07060504
+DATA shuffles4Float32AVX2<>+220(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+224(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+228(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+232(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+236(SB)/4, $0x07060504
+DATA shuffles4Float32AVX2<>+240(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+244(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+248(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+252(SB)/4, $0x07060504
+DATA shuffles4Float32AVX2<>+256(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX2<>+260(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+264(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+268(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+272(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX2<>+276(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+280(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+284(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+288(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+292(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX2<>+296(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+300(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+304(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+308(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX2<>+312(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+316(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+320(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+324(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+328(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX2<>+332(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+336(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+340(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+344(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX2<>+348(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+352(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+356(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+360(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+364(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX2<>+368(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+372(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+376(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+380(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX2<>+384(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX2<>+388(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+392(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+396(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+400(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX2<>+404(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+408(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+412(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+416(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+420(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX2<>+424(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+428(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+432(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+436(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX2<>+440(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+444(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+448(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+452(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+456(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX2<>+460(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+464(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+468(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+472(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX2<>+476(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+480(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+484(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+488(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+492(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX2<>+496(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+500(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+504(SB)/4, $0x80808080
+DATA shuffles4Float32AVX2<>+508(SB)/4, $0x0f0e0d0c
+GLOBL shuffles4Float32AVX2<>(SB), RODATA|NOPTR, $512
+
+// func tallyAVX2(dst []float32, src []float32)
+// Requires: AVX, CMOV
+TEXT ·tallyAVX2(SB), $0-48
+	VBROADCASTSS infinity<>+0(SB), Y0
+	VBROADCASTSS infinity<>+0(SB), Y1
+	VBROADCASTSS minusInfinity<>+0(SB), Y2
+	VBROADCASTSS minusInfinity<>+0(SB), Y3
+	VBROADCASTSS nought<>+0(SB), Y4
+	VBROADCASTSS nought<>+0(SB), Y5
+	VBROADCASTSS nought<>+0(SB), Y6
+	VBROADCASTSS nought<>+0(SB), Y7
+	MOVQ         src_base+24(FP), AX
+	VBROADCASTSS noData<>+0(SB), Y8
+	VBROADCASTSS one<>+0(SB), Y9
+	VBROADCASTSS allBits<>+0(SB), Y10
+	MOVQ         src_len+32(FP), CX
+	XORQ         DX, DX
+	MOVQ         CX, BX
+	SUBQ         $0x00000010, BX
+	JL           shorter1
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JGE          shorter1
+
+block1:
+	CMPQ         DX, BX
+	CMOVQGT      BX, DX
+	VMOVUPS      (AX)(DX*4), Y11
+	VBROADCASTSS allButSign<>+0(SB), Y12
+	VANDPS       Y11, Y12, Y12
+	VCMPPS       $0x01, Y8, Y12, Y12
+	VBLENDVPS    Y12, Y11, Y10, Y13
+	VMINPS       Y0, Y13, Y0
+	VMAXPS       Y2, Y13, Y2
+	VANDPS       Y12, Y11, Y11
+	VADDPS       Y11, Y4, Y4
+	VANDPS       Y12, Y9, Y11
+	VADDPS       Y11, Y6, Y6
+	VMOVUPS      32(AX)(DX*4), Y11
+	VBROADCASTSS allButSign<>+0(SB), Y12
+	VANDPS       Y11, Y12, Y12
+	VCMPPS       $0x01, Y8, Y12, Y12
+	VBLENDVPS    Y12, Y11, Y10, Y13
+	VMINPS       Y1, Y13, Y1
+	VMAXPS       Y3, Y13, Y3
+	VANDPS       Y12, Y11, Y11
+	VADDPS       Y11, Y5, Y5
+	VANDPS       Y12, Y9, Y11
+	VADDPS       Y11, Y7, Y7
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VZEROUPPER
+	RET
+
+DATA infinity<>+0(SB)/4, $0x7f800000
+GLOBL infinity<>(SB), RODATA|NOPTR, $4
+
+DATA minusInfinity<>+0(SB)/4, $0xff800000
+GLOBL minusInfinity<>(SB), RODATA|NOPTR, $4
+
+DATA nought<>+0(SB)/4, $0x00000000
+GLOBL nought<>(SB), RODATA|NOPTR, $4
+
+DATA noData<>+0(SB)/4, $0x60ad78ec
+GLOBL noData<>(SB), RODATA|NOPTR, $4
+
+// func packAVX2(weak []uint64, strong []uint64, src []byte)
+// Requires: AVX, AVX2, CMOV
+TEXT ·packAVX2(SB), $0-72
+	MOVQ         weak_base+0(FP), AX
+	MOVQ         strong_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	VXORPS       Y0, Y0, Y0
+	VBROADCASTSS allBits<>+0(SB), Y1
+	MOVQ         weak_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000001, DI
+	JL           shorter1
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JGE          shorter1
+
+block1:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VMOVUPS   (DX), Y2
+	VPCMPEQB  Y2, Y1, Y3
+	VPMOVMSKB Y3, R8
+	VPCMPEQB  Y2, Y0, Y2
+	VPMOVMSKB Y2, R9
+	ORQ       R8, R9
+	NOTQ      R9
+	MOVL      R8, (CX)(SI*8)
+	MOVL      R9, (AX)(SI*8)
+	VMOVUPS   32(DX), Y2
+	VPCMPEQB  Y2, Y1, Y3
+	VPMOVMSKB Y3, R8
+	VPCMPEQB  Y2, Y0, Y2
+	VPMOVMSKB Y2, R9
+	ORQ       R8, R9
+	NOTQ      R9
+	MOVL      R8, 4(CX)(SI*8)
+	MOVL      R9, 4(AX)(SI*8)
+	ADDQ      $+64, DX
+	ADDQ      $0x00000001, SI
+	LEAQ      (SI), R8
+	CMPQ      R8, BX
+	JL        block1
+	CMPQ      SI, BX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unpackAVX2(dst []byte, src []uint64)
+// Requires: AVX, AVX2
+TEXT ·unpackAVX2(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+
+word:
+	VMOVUPS      bitOfByteAVX2<>+0(SB), Y0
+	VBROADCASTSS (CX), Y1
+	VPSHUFB      byteOfBitAVX2<>+0(SB), Y1, Y1
+	VANDPS       Y0, Y1, Y1
+	VPCMPEQB     Y0, Y1, Y0
+	VMOVUPS      bitOfByteAVX2<>+0(SB), Y1
+	VBROADCASTSS 4(CX), Y2
+	VPSHUFB      byteOfBitAVX2<>+0(SB), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	VPCMPEQB     Y1, Y2, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, 32(AX)
+	ADDQ         $+8, CX
+	ADDQ         $+64, AX
+	DECQ         DX
+	JNZ          word
+	VZEROUPPER
+	RET
+
+DATA bitOfByteAVX2<>+0(SB)/4, $0x08040201
+DATA bitOfByteAVX2<>+4(SB)/4, $0x80402010
+DATA bitOfByteAVX2<>+8(SB)/4, $0x08040201
+DATA bitOfByteAVX2<>+12(SB)/4, $0x80402010
+DATA bitOfByteAVX2<>+16(SB)/4, $0x08040201
+DATA bitOfByteAVX2<>+20(SB)/4, $0x80402010
+DATA bitOfByteAVX2<>+24(SB)/4, $0x08040201
+DATA bitOfByteAVX2<>+28(SB)/4, $0x80402010
+GLOBL bitOfByteAVX2<>(SB), RODATA|NOPTR, $32
+
+DATA byteOfBitAVX2<>+0(SB)/4, $0x00000000
+DATA byteOfBitAVX2<>+4(SB)/4, $0x00000000
+DATA byteOfBitAVX2<>+8(SB)/4, $0x01010101
+DATA byteOfBitAVX2<>+12(SB)/4, $0x01010101
+DATA byteOfBitAVX2<>+16(SB)/4, $0x02020202
+DATA byteOfBitAVX2<>+20(SB)/4, $0x02020202
+DATA byteOfBitAVX2<>+24(SB)/4, $0x03030303
+DATA byteOfBitAVX2<>+28(SB)/4, $0x03030303
+GLOBL byteOfBitAVX2<>(SB), RODATA|NOPTR, $32
+
 // func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
-TEXT ·loadUint8AVX512(SB), NOSPLIT, $0-100
+TEXT ·loadUint8AVX512(SB), $512-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -5659,53 +13809,138 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z2, 64(SP)
+	VMOVUPS      Z3, 128(SP)
+	VMOVUPS      Z4, 192(SP)
+	VMOVUPS      Z5, 256(SP)
+	VMOVUPS      Z6, 320(SP)
+	VMOVUPS      Z7, 384(SP)
+	VMOVUPS      Z0, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z8
-	VPMOVZXBD    (R14), Z9
+	VPMOVZXBD    (R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z1
-	VPMOVZXBD    16(R14), Z9
+	VPMOVZXBD    16(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z2
-	VPMOVZXBD    32(R14), Z9
+	VPMOVZXBD    32(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z3
-	VPMOVZXBD    48(R14), Z9
+	VPMOVZXBD    48(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z4
-	VPMOVZXBD    64(R14), Z9
+	VPMOVZXBD    64(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z5
-	VPMOVZXBD    80(R14), Z9
+	VPMOVZXBD    80(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z6
-	VPMOVZXBD    96(R14), Z9
+	VPMOVZXBD    96(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z7
-	VPMOVZXBD    112(R14), Z9
+	VPMOVZXBD    112(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Z1, (AX)(R8*4)
-	VMOVUPS      Z2, 64(AX)(R8*4)
-	VMOVUPS      Z3, 128(AX)(R8*4)
-	VMOVUPS      Z4, 192(AX)(R8*4)
-	VMOVUPS      Z5, 256(AX)(R8*4)
-	VMOVUPS      Z6, 320(AX)(R8*4)
-	VMOVUPS      Z7, 384(AX)(R8*4)
-	VMOVUPS      Z0, 448(AX)(R8*4)
-	ADDQ         $0x00000080, R8
-	LEAQ         32(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z1, Z8
+	VSUBPS       (SP), Z8, Z9
+	VSUBPS       Z9, Z1, Z1
+	VMOVUPS      Z8, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z2, Z8
+	VSUBPS       64(SP), Z8, Z9
+	VSUBPS       Z9, Z2, Z2
+	VMOVUPS      Z8, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, Z2
+	VADDPS       128(SP), Z3, Z8
+	VSUBPS       128(SP), Z8, Z9
+	VSUBPS       Z9, Z3, Z3
+	VMOVUPS      Z8, 128(SP)
+	VCMPPS       $0x00, Z3, Z3, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       192(SP), Z4, Z8
+	VSUBPS       192(SP), Z8, Z9
+	VSUBPS       Z9, Z4, Z4
+	VMOVUPS      Z8, 192(SP)
+	VCMPPS       $0x00, Z4, Z4, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       256(SP), Z5, Z8
+	VSUBPS       256(SP), Z8, Z9
+	VSUBPS       Z9, Z5, Z5
+	VMOVUPS      Z8, 256(SP)
+	VCMPPS       $0x00, Z5, Z5, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       320(SP), Z6, Z8
+	VSUBPS       320(SP), Z8, Z9
+	VSUBPS       Z9, Z6, Z6
+	VMOVUPS      Z8, 320(SP)
+	VCMPPS       $0x00, Z6, Z6, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       384(SP), Z7, Z8
+	VSUBPS       384(SP), Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      Z8, 384(SP)
+	VCMPPS       $0x00, Z7, Z7, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       448(SP), Z0, Z8
+	VSUBPS       448(SP), Z8, Z9
+	VSUBPS       Z9, Z0, Z0
+	VMOVUPS      Z8, 448(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z2, Z2
+	VADDPS       128(SP), Z3, Z3
+	VADDPS       192(SP), Z4, Z4
+	VADDPS       256(SP), Z5, Z5
+	VADDPS       320(SP), Z6, Z6
+	VADDPS       384(SP), Z7, Z7
+	VADDPS       448(SP), Z0, Z0
+
+tap8Done:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	VMOVUPS Z3, 128(AX)(R8*4)
+	VMOVUPS Z4, 192(AX)(R8*4)
+	VMOVUPS Z5, 256(AX)(R8*4)
+	VMOVUPS Z6, 320(AX)(R8*4)
+	VMOVUPS Z7, 384(AX)(R8*4)
+	VMOVUPS Z0, 448(AX)(R8*4)
+	ADDQ    $0x00000080, R8
+	LEAQ    32(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -5725,29 +13960,60 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z0, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z2
-	VPMOVZXBD    (R14), Z3
+	VPMOVZXBD    (R15), Z3
 	VCVTDQ2PS    Z3, Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VPMOVZXBD    16(R14), Z3
+	VPMOVZXBD    16(R15), Z3
 	VCVTDQ2PS    Z3, Z3
 	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Z1, (AX)(R8*4)
-	VMOVUPS      Z0, 64(AX)(R8*4)
-	ADDQ         $0x00000020, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z1, Z2
+	VSUBPS       (SP), Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z0, Z2
+	VSUBPS       64(SP), Z2, Z3
+	VSUBPS       Z3, Z0, Z0
+	VMOVUPS      Z2, 64(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z0, Z0
+
+tap2Done:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z0, 64(AX)(R8*4)
+	ADDQ    $0x00000020, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -5766,25 +14032,47 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z1
-	VPMOVZXBD    (R14), Z2
+	VPMOVZXBD    (R15), Z2
 	VCVTDQ2PS    Z2, Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Z0, (AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z0, Z1
+	VSUBPS       (SP), Z1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z0, Z0
+
+tap1Done:
+	VMOVUPS Z0, (AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -5793,7 +14081,7 @@ done:
 
 // func slideUint8AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·slideUint8AVX512(SB), NOSPLIT, $0-96
+TEXT ·slideUint8AVX512(SB), $0-96
 	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
@@ -5827,88 +14115,7 @@ block4:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*1), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Z16
-	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPMOVZXBD    16(R8), Z17
-	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      Z17, Z17
-	VPMOVZXBD    32(R8), Z18
-	VCVTDQ2PS    Z18, Z18
-	VMOVUPS      Z18, Z18
-	VPMOVZXBD    48(R8), Z19
-	VCVTDQ2PS    Z19, Z19
-	VMOVUPS      Z19, Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Z16
-	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPMOVZXBD    16(R8), Z17
-	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      Z17, Z17
-	VPMOVZXBD    32(R8), Z18
-	VCVTDQ2PS    Z18, Z18
-	VMOVUPS      Z18, Z18
-	VPMOVZXBD    48(R8), Z19
-	VCVTDQ2PS    Z19, Z19
-	VMOVUPS      Z19, Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
-	VFMADD231PS  Z16, Z20, Z5
-	VFMADD231PS  Z17, Z20, Z6
-	VFMADD231PS  Z18, Z20, Z7
-	VFMADD231PS  Z19, Z20, Z8
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Z16
-	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPMOVZXBD    16(R8), Z17
-	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      Z17, Z17
-	VPMOVZXBD    32(R8), Z18
-	VCVTDQ2PS    Z18, Z18
-	VMOVUPS      Z18, Z18
-	VPMOVZXBD    48(R8), Z19
-	VCVTDQ2PS    Z19, Z19
-	VMOVUPS      Z19, Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
-	VFMADD231PS  Z16, Z20, Z5
-	VFMADD231PS  Z17, Z20, Z6
-	VFMADD231PS  Z18, Z20, Z7
-	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
-	VFMADD231PS  Z16, Z20, Z9
-	VFMADD231PS  Z17, Z20, Z10
-	VFMADD231PS  Z18, Z20, Z11
-	VFMADD231PS  Z19, Z20, Z12
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap4:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VPMOVZXBD    (R9), Z16
@@ -5928,17 +14135,92 @@ tap4:
 	VFMADD231PS  Z17, Z20, Z2
 	VFMADD231PS  Z18, Z20, Z3
 	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R9), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R9), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R9), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R9), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R9), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R9), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS 8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	LEAQ         -3(R8), R8
+
+tap4:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R9), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R9), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R9), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS 12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
@@ -5947,7 +14229,7 @@ tap4:
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap4
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Z16
 	VCVTDQ2PS    Z16, Z16
@@ -5961,24 +14243,22 @@ tap4:
 	VPMOVZXBD    48(R8), Z19
 	VCVTDQ2PS    Z19, Z19
 	VMOVUPS      Z19, Z19
-	VBROADCASTSS -4(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
+	VBROADCASTSS 4(SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Z16
 	VCVTDQ2PS    Z16, Z16
@@ -5992,19 +14272,17 @@ tap4:
 	VPMOVZXBD    48(R8), Z19
 	VCVTDQ2PS    Z19, Z19
 	VMOVUPS      Z19, Z19
-	VBROADCASTSS -8(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS 4(SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Z16
 	VCVTDQ2PS    Z16, Z16
@@ -6018,23 +14296,22 @@ tap4:
 	VPMOVZXBD    48(R8), Z19
 	VCVTDQ2PS    Z19, Z19
 	VMOVUPS      Z19, Z19
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -6091,43 +14368,7 @@ block1:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*1), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXBD    (R8), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap1:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VPMOVZXBD    (R9), Z4
@@ -6135,59 +14376,84 @@ tap1:
 	VMOVUPS      Z4, Z4
 	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXBD    (R9), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap1
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Z4
 	VCVTDQ2PS    Z4, Z4
 	VMOVUPS      Z4, Z4
-	VBROADCASTSS -4(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
+	VBROADCASTSS 4(SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Z4
 	VCVTDQ2PS    Z4, Z4
 	VMOVUPS      Z4, Z4
-	VBROADCASTSS -8(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS 4(SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXBD    (R8), Z4
 	VCVTDQ2PS    Z4, Z4
 	VMOVUPS      Z4, Z4
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -6219,7 +14485,7 @@ done:
 
 // func weighUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·weighUint8AVX512(SB), NOSPLIT, $0-100
+TEXT ·weighUint8AVX512(SB), $512-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -6260,12 +14526,27 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z4, 64(SP)
+	VMOVUPS      Z5, 128(SP)
+	VMOVUPS      Z6, 192(SP)
+	VMOVUPS      Z7, 256(SP)
+	VMOVUPS      Z8, 320(SP)
+	VMOVUPS      Z9, 384(SP)
+	VMOVUPS      Z2, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z10
-	VPMOVZXBD    (R14), Z11
+	VPMOVZXBD    (R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -6274,7 +14555,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z3
-	VPMOVZXBD    16(R14), Z11
+	VPMOVZXBD    16(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -6283,7 +14564,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z4
-	VPMOVZXBD    32(R14), Z11
+	VPMOVZXBD    32(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -6292,7 +14573,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z5
-	VPMOVZXBD    48(R14), Z11
+	VPMOVZXBD    48(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -6301,7 +14582,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z6
-	VPMOVZXBD    64(R14), Z11
+	VPMOVZXBD    64(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -6310,7 +14591,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z7
-	VPMOVZXBD    80(R14), Z11
+	VPMOVZXBD    80(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -6319,7 +14600,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z8
-	VPMOVZXBD    96(R14), Z11
+	VPMOVZXBD    96(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -6328,7 +14609,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z9
-	VPMOVZXBD    112(R14), Z11
+	VPMOVZXBD    112(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -6339,22 +14620,92 @@ tap8:
 	VFMADD231PS  Z11, Z10, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Z3, (AX)(R8*4)
-	VMOVUPS      Z4, 64(AX)(R8*4)
-	VMOVUPS      Z5, 128(AX)(R8*4)
-	VMOVUPS      Z6, 192(AX)(R8*4)
-	VMOVUPS      Z7, 256(AX)(R8*4)
-	VMOVUPS      Z8, 320(AX)(R8*4)
-	VMOVUPS      Z9, 384(AX)(R8*4)
-	VMOVUPS      Z2, 448(AX)(R8*4)
-	ADDQ         $0x00000080, R8
-	LEAQ         32(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z3, Z10
+	VSUBPS       (SP), Z10, Z11
+	VSUBPS       Z11, Z3, Z3
+	VMOVUPS      Z10, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z4, Z10
+	VSUBPS       64(SP), Z10, Z11
+	VSUBPS       Z11, Z4, Z4
+	VMOVUPS      Z10, 64(SP)
+	VCMPPS       $0x00, Z4, Z4, K2
+	VMOVUPS.Z    Z4, K2, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       128(SP), Z5, Z10
+	VSUBPS       128(SP), Z10, Z11
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z10, 128(SP)
+	VCMPPS       $0x00, Z5, Z5, K2
+	VMOVUPS.Z    Z5, K2, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       192(SP), Z6, Z10
+	VSUBPS       192(SP), Z10, Z11
+	VSUBPS       Z11, Z6, Z6
+	VMOVUPS      Z10, 192(SP)
+	VCMPPS       $0x00, Z6, Z6, K2
+	VMOVUPS.Z    Z6, K2, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       256(SP), Z7, Z10
+	VSUBPS       256(SP), Z10, Z11
+	VSUBPS       Z11, Z7, Z7
+	VMOVUPS      Z10, 256(SP)
+	VCMPPS       $0x00, Z7, Z7, K2
+	VMOVUPS.Z    Z7, K2, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       320(SP), Z8, Z10
+	VSUBPS       320(SP), Z10, Z11
+	VSUBPS       Z11, Z8, Z8
+	VMOVUPS      Z10, 320(SP)
+	VCMPPS       $0x00, Z8, Z8, K2
+	VMOVUPS.Z    Z8, K2, Z8
+	VMOVUPS      Z8, Z8
+	VADDPS       384(SP), Z9, Z10
+	VSUBPS       384(SP), Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      Z10, 384(SP)
+	VCMPPS       $0x00, Z9, Z9, K2
+	VMOVUPS.Z    Z9, K2, Z9
+	VMOVUPS      Z9, Z9
+	VADDPS       448(SP), Z2, Z10
+	VSUBPS       448(SP), Z10, Z11
+	VSUBPS       Z11, Z2, Z2
+	VMOVUPS      Z10, 448(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z4, Z4
+	VADDPS       128(SP), Z5, Z5
+	VADDPS       192(SP), Z6, Z6
+	VADDPS       256(SP), Z7, Z7
+	VADDPS       320(SP), Z8, Z8
+	VADDPS       384(SP), Z9, Z9
+	VADDPS       448(SP), Z2, Z2
+
+tap8Done:
+	VMOVUPS Z3, (AX)(R8*4)
+	VMOVUPS Z4, 64(AX)(R8*4)
+	VMOVUPS Z5, 128(AX)(R8*4)
+	VMOVUPS Z6, 192(AX)(R8*4)
+	VMOVUPS Z7, 256(AX)(R8*4)
+	VMOVUPS Z8, 320(AX)(R8*4)
+	VMOVUPS Z9, 384(AX)(R8*4)
+	VMOVUPS Z2, 448(AX)(R8*4)
+	ADDQ    $0x00000080, R8
+	LEAQ    32(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -6374,12 +14725,21 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z2, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z4
-	VPMOVZXBD    (R14), Z5
+	VPMOVZXBD    (R15), Z5
 	VCVTDQ2PS    Z5, Z5
 	VMOVUPS      Z5, Z5
 	VPERMILPS    Z1, Z5, Z6
@@ -6388,7 +14748,7 @@ tap2:
 	VMOVUPS      Z5, Z5
 	VMOVUPS      Z6, K1, Z5
 	VFMADD231PS  Z5, Z4, Z3
-	VPMOVZXBD    16(R14), Z5
+	VPMOVZXBD    16(R15), Z5
 	VCVTDQ2PS    Z5, Z5
 	VMOVUPS      Z5, Z5
 	VPERMILPS    Z1, Z5, Z6
@@ -6399,16 +14759,38 @@ tap2:
 	VFMADD231PS  Z5, Z4, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Z3, (AX)(R8*4)
-	VMOVUPS      Z2, 64(AX)(R8*4)
-	ADDQ         $0x00000020, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z3, Z4
+	VSUBPS       (SP), Z4, Z5
+	VSUBPS       Z5, Z3, Z3
+	VMOVUPS      Z4, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z2, Z4
+	VSUBPS       64(SP), Z4, Z5
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z4, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z2, Z2
+
+tap2Done:
+	VMOVUPS Z3, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	ADDQ    $0x00000020, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -6427,12 +14809,20 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*1), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z2, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z3
-	VPMOVZXBD    (R14), Z4
+	VPMOVZXBD    (R15), Z4
 	VCVTDQ2PS    Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPERMILPS    Z1, Z4, Z5
@@ -6443,15 +14833,29 @@ tap1:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Z2, (AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z2, Z3
+	VSUBPS       (SP), Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z3, (SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z2, Z2
+
+tap1Done:
+	VMOVUPS Z2, (AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -6460,7 +14864,7 @@ done:
 
 // func storeUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·storeUint8AVX512(SB), NOSPLIT, $0-100
+TEXT ·storeUint8AVX512(SB), $512-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -6491,23 +14895,108 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z2, 64(SP)
+	VMOVUPS      Z3, 128(SP)
+	VMOVUPS      Z4, 192(SP)
+	VMOVUPS      Z5, 256(SP)
+	VMOVUPS      Z6, 320(SP)
+	VMOVUPS      Z7, 384(SP)
+	VMOVUPS      Z0, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z8
-	VFMADD231PS  (R14), Z8, Z1
-	VFMADD231PS  64(R14), Z8, Z2
-	VFMADD231PS  128(R14), Z8, Z3
-	VFMADD231PS  192(R14), Z8, Z4
-	VFMADD231PS  256(R14), Z8, Z5
-	VFMADD231PS  320(R14), Z8, Z6
-	VFMADD231PS  384(R14), Z8, Z7
-	VFMADD231PS  448(R14), Z8, Z0
+	VFMADD231PS  (R15), Z8, Z1
+	VFMADD231PS  64(R15), Z8, Z2
+	VFMADD231PS  128(R15), Z8, Z3
+	VFMADD231PS  192(R15), Z8, Z4
+	VFMADD231PS  256(R15), Z8, Z5
+	VFMADD231PS  320(R15), Z8, Z6
+	VFMADD231PS  384(R15), Z8, Z7
+	VFMADD231PS  448(R15), Z8, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z1, Z8
+	VSUBPS       (SP), Z8, Z9
+	VSUBPS       Z9, Z1, Z1
+	VMOVUPS      Z8, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z2, Z8
+	VSUBPS       64(SP), Z8, Z9
+	VSUBPS       Z9, Z2, Z2
+	VMOVUPS      Z8, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, Z2
+	VADDPS       128(SP), Z3, Z8
+	VSUBPS       128(SP), Z8, Z9
+	VSUBPS       Z9, Z3, Z3
+	VMOVUPS      Z8, 128(SP)
+	VCMPPS       $0x00, Z3, Z3, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       192(SP), Z4, Z8
+	VSUBPS       192(SP), Z8, Z9
+	VSUBPS       Z9, Z4, Z4
+	VMOVUPS      Z8, 192(SP)
+	VCMPPS       $0x00, Z4, Z4, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       256(SP), Z5, Z8
+	VSUBPS       256(SP), Z8, Z9
+	VSUBPS       Z9, Z5, Z5
+	VMOVUPS      Z8, 256(SP)
+	VCMPPS       $0x00, Z5, Z5, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       320(SP), Z6, Z8
+	VSUBPS       320(SP), Z8, Z9
+	VSUBPS       Z9, Z6, Z6
+	VMOVUPS      Z8, 320(SP)
+	VCMPPS       $0x00, Z6, Z6, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       384(SP), Z7, Z8
+	VSUBPS       384(SP), Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      Z8, 384(SP)
+	VCMPPS       $0x00, Z7, Z7, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       448(SP), Z0, Z8
+	VSUBPS       448(SP), Z8, Z9
+	VSUBPS       Z9, Z0, Z0
+	VMOVUPS      Z8, 448(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z2, Z2
+	VADDPS       128(SP), Z3, Z3
+	VADDPS       192(SP), Z4, Z4
+	VADDPS       256(SP), Z5, Z5
+	VADDPS       320(SP), Z6, Z6
+	VADDPS       384(SP), Z7, Z7
+	VADDPS       448(SP), Z0, Z0
+
+tap8Done:
 	VBROADCASTSS whiteUint8<>+0(SB), Z8
 	VMINPS       Z1, Z8, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -6525,25 +15014,17 @@ tap8:
 	VCVTPS2DQ    Z7, Z7
 	VMINPS       Z0, Z8, Z0
 	VCVTPS2DQ    Z0, Z0
-	VPACKUSDW    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMD       Z1, Z2, Z1
-	VPACKUSDW    Z4, Z3, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
-	VPACKUSDW    Z6, Z5, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPACKUSDW    Z0, Z7, Z0
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMD       Z0, Z4, Z0
+	VPACKSSDW    Z2, Z1, Z1
+	VPACKSSDW    Z4, Z3, Z2
 	VPACKUSWB    Z2, Z1, Z1
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z2
 	VPERMD       Z1, Z2, Z1
-	VPACKUSWB    Z0, Z3, Z0
-	VMOVUPS      evensThenOdds<>+0(SB), Z2
-	VPERMD       Z0, Z2, Z0
 	VMOVUPS      Z1, (AX)(R8*1)
+	VPACKSSDW    Z6, Z5, Z1
+	VPACKSSDW    Z0, Z7, Z0
+	VPACKUSWB    Z0, Z1, Z0
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
 	VMOVUPS      Z0, 64(AX)(R8*1)
 	ADDQ         $0x00000080, R8
 	LEAQ         32(R8), R10
@@ -6570,27 +15051,56 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z0, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z2
-	VFMADD231PS  (R14), Z2, Z1
-	VFMADD231PS  64(R14), Z2, Z0
+	VFMADD231PS  (R15), Z2, Z1
+	VFMADD231PS  64(R15), Z2, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z1, Z2
+	VSUBPS       (SP), Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z0, Z2
+	VSUBPS       64(SP), Z2, Z3
+	VSUBPS       Z3, Z0, Z0
+	VMOVUPS      Z2, 64(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z0, Z0
+
+tap2Done:
 	VBROADCASTSS whiteUint8<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VCVTPS2DQ    Z1, Z1
 	VMINPS       Z0, Z2, Z0
 	VCVTPS2DQ    Z0, Z0
-	VPACKUSDW    Z0, Z1, Z0
-	VMOVUPS      evensThenOdds<>+0(SB), Z1
-	VPERMD       Z0, Z1, Z0
+	VPACKSSDW    Z0, Z1, Z0
 	VPACKUSWB    Z0, Z0, Z0
-	VMOVUPS      evensThenOdds<>+0(SB), Z1
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z1
 	VPERMD       Z0, Z1, Z0
 	VMOVUPS      Y0, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
@@ -6617,24 +15127,44 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z1
-	VFMADD231PS  (R14), Z1, Z0
+	VFMADD231PS  (R15), Z1, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z0, Z1
+	VSUBPS       (SP), Z1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z0, Z0
+
+tap1Done:
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VCVTPS2DQ    Z0, Z0
-	VPACKUSDW    Z0, Z0, Z0
-	VMOVUPS      evensThenOdds<>+0(SB), Z1
-	VPERMD       Z0, Z1, Z0
+	VPACKSSDW    Z0, Z0, Z0
 	VPACKUSWB    Z0, Z0, Z0
-	VMOVUPS      evensThenOdds<>+0(SB), Z1
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z1
 	VPERMD       Z0, Z1, Z0
 	VMOVUPS      X0, (AX)(R8*1)
 	ADDQ         $0x00000010, R8
@@ -6649,27 +15179,27 @@ done:
 	VZEROUPPER
 	RET
 
-DATA evensThenOdds<>+0(SB)/4, $0x00000000
-DATA evensThenOdds<>+4(SB)/4, $0x00000001
-DATA evensThenOdds<>+8(SB)/4, $0x00000004
-DATA evensThenOdds<>+12(SB)/4, $0x00000005
-DATA evensThenOdds<>+16(SB)/4, $0x00000008
-DATA evensThenOdds<>+20(SB)/4, $0x00000009
-DATA evensThenOdds<>+24(SB)/4, $0x0000000c
-DATA evensThenOdds<>+28(SB)/4, $0x0000000d
-DATA evensThenOdds<>+32(SB)/4, $0x00000002
-DATA evensThenOdds<>+36(SB)/4, $0x00000003
-DATA evensThenOdds<>+40(SB)/4, $0x00000006
-DATA evensThenOdds<>+44(SB)/4, $0x00000007
-DATA evensThenOdds<>+48(SB)/4, $0x0000000a
-DATA evensThenOdds<>+52(SB)/4, $0x0000000b
-DATA evensThenOdds<>+56(SB)/4, $0x0000000e
-DATA evensThenOdds<>+60(SB)/4, $0x0000000f
-GLOBL evensThenOdds<>(SB), RODATA|NOPTR, $64
+DATA byteOrderAVX512<>+0(SB)/4, $0x00000000
+DATA byteOrderAVX512<>+4(SB)/4, $0x00000004
+DATA byteOrderAVX512<>+8(SB)/4, $0x00000008
+DATA byteOrderAVX512<>+12(SB)/4, $0x0000000c
+DATA byteOrderAVX512<>+16(SB)/4, $0x00000001
+DATA byteOrderAVX512<>+20(SB)/4, $0x00000005
+DATA byteOrderAVX512<>+24(SB)/4, $0x00000009
+DATA byteOrderAVX512<>+28(SB)/4, $0x0000000d
+DATA byteOrderAVX512<>+32(SB)/4, $0x00000002
+DATA byteOrderAVX512<>+36(SB)/4, $0x00000006
+DATA byteOrderAVX512<>+40(SB)/4, $0x0000000a
+DATA byteOrderAVX512<>+44(SB)/4, $0x0000000e
+DATA byteOrderAVX512<>+48(SB)/4, $0x00000003
+DATA byteOrderAVX512<>+52(SB)/4, $0x00000007
+DATA byteOrderAVX512<>+56(SB)/4, $0x0000000b
+DATA byteOrderAVX512<>+60(SB)/4, $0x0000000f
+GLOBL byteOrderAVX512<>(SB), RODATA|NOPTR, $64
 
 // func unweighUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·unweighUint8AVX512(SB), NOSPLIT, $0-100
+TEXT ·unweighUint8AVX512(SB), $512-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -6710,23 +15240,108 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z4, 64(SP)
+	VMOVUPS      Z5, 128(SP)
+	VMOVUPS      Z6, 192(SP)
+	VMOVUPS      Z7, 256(SP)
+	VMOVUPS      Z8, 320(SP)
+	VMOVUPS      Z9, 384(SP)
+	VMOVUPS      Z2, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z10
-	VFMADD231PS  (R14), Z10, Z3
-	VFMADD231PS  64(R14), Z10, Z4
-	VFMADD231PS  128(R14), Z10, Z5
-	VFMADD231PS  192(R14), Z10, Z6
-	VFMADD231PS  256(R14), Z10, Z7
-	VFMADD231PS  320(R14), Z10, Z8
-	VFMADD231PS  384(R14), Z10, Z9
-	VFMADD231PS  448(R14), Z10, Z2
+	VFMADD231PS  (R15), Z10, Z3
+	VFMADD231PS  64(R15), Z10, Z4
+	VFMADD231PS  128(R15), Z10, Z5
+	VFMADD231PS  192(R15), Z10, Z6
+	VFMADD231PS  256(R15), Z10, Z7
+	VFMADD231PS  320(R15), Z10, Z8
+	VFMADD231PS  384(R15), Z10, Z9
+	VFMADD231PS  448(R15), Z10, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z3, Z10
+	VSUBPS       (SP), Z10, Z11
+	VSUBPS       Z11, Z3, Z3
+	VMOVUPS      Z10, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z4, Z10
+	VSUBPS       64(SP), Z10, Z11
+	VSUBPS       Z11, Z4, Z4
+	VMOVUPS      Z10, 64(SP)
+	VCMPPS       $0x00, Z4, Z4, K2
+	VMOVUPS.Z    Z4, K2, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       128(SP), Z5, Z10
+	VSUBPS       128(SP), Z10, Z11
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z10, 128(SP)
+	VCMPPS       $0x00, Z5, Z5, K2
+	VMOVUPS.Z    Z5, K2, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       192(SP), Z6, Z10
+	VSUBPS       192(SP), Z10, Z11
+	VSUBPS       Z11, Z6, Z6
+	VMOVUPS      Z10, 192(SP)
+	VCMPPS       $0x00, Z6, Z6, K2
+	VMOVUPS.Z    Z6, K2, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       256(SP), Z7, Z10
+	VSUBPS       256(SP), Z10, Z11
+	VSUBPS       Z11, Z7, Z7
+	VMOVUPS      Z10, 256(SP)
+	VCMPPS       $0x00, Z7, Z7, K2
+	VMOVUPS.Z    Z7, K2, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       320(SP), Z8, Z10
+	VSUBPS       320(SP), Z10, Z11
+	VSUBPS       Z11, Z8, Z8
+	VMOVUPS      Z10, 320(SP)
+	VCMPPS       $0x00, Z8, Z8, K2
+	VMOVUPS.Z    Z8, K2, Z8
+	VMOVUPS      Z8, Z8
+	VADDPS       384(SP), Z9, Z10
+	VSUBPS       384(SP), Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      Z10, 384(SP)
+	VCMPPS       $0x00, Z9, Z9, K2
+	VMOVUPS.Z    Z9, K2, Z9
+	VMOVUPS      Z9, Z9
+	VADDPS       448(SP), Z2, Z10
+	VSUBPS       448(SP), Z10, Z11
+	VSUBPS       Z11, Z2, Z2
+	VMOVUPS      Z10, 448(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z4, Z4
+	VADDPS       128(SP), Z5, Z5
+	VADDPS       192(SP), Z6, Z6
+	VADDPS       256(SP), Z7, Z7
+	VADDPS       320(SP), Z8, Z8
+	VADDPS       384(SP), Z9, Z9
+	VADDPS       448(SP), Z2, Z2
+
+tap8Done:
 	VPERMILPS    Z1, Z3, Z10
 	VXORPS       Z11, Z11, Z11
 	VCMPPS       $0x00, Z11, Z10, K2
@@ -6832,25 +15447,17 @@ tap8:
 	VCVTPS2DQ    Z8, Z8
 	VMINPS       Z9, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
-	VPACKUSDW    Z3, Z10, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z9
-	VPERMD       Z3, Z9, Z3
-	VPACKUSDW    Z5, Z4, Z4
-	VMOVUPS      evensThenOdds<>+0(SB), Z5
-	VPERMD       Z4, Z5, Z4
-	VPACKUSDW    Z7, Z6, Z5
-	VMOVUPS      evensThenOdds<>+0(SB), Z6
-	VPERMD       Z5, Z6, Z5
-	VPACKUSDW    Z2, Z8, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z6
-	VPERMD       Z2, Z6, Z2
+	VPACKSSDW    Z3, Z10, Z3
+	VPACKSSDW    Z5, Z4, Z4
 	VPACKUSWB    Z4, Z3, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z4
 	VPERMD       Z3, Z4, Z3
-	VPACKUSWB    Z2, Z5, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMD       Z2, Z4, Z2
 	VMOVUPS      Z3, (AX)(R8*1)
+	VPACKSSDW    Z7, Z6, Z3
+	VPACKSSDW    Z2, Z8, Z2
+	VPACKUSWB    Z2, Z3, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
 	VMOVUPS      Z2, 64(AX)(R8*1)
 	ADDQ         $0x00000080, R8
 	LEAQ         32(R8), R10
@@ -6877,17 +15484,48 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z2, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z4
-	VFMADD231PS  (R14), Z4, Z3
-	VFMADD231PS  64(R14), Z4, Z2
+	VFMADD231PS  (R15), Z4, Z3
+	VFMADD231PS  64(R15), Z4, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z3, Z4
+	VSUBPS       (SP), Z4, Z5
+	VSUBPS       Z5, Z3, Z3
+	VMOVUPS      Z4, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z2, Z4
+	VSUBPS       64(SP), Z4, Z5
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z4, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z2, Z2
+
+tap2Done:
 	VPERMILPS    Z1, Z3, Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
@@ -6915,11 +15553,9 @@ tap2:
 	VCVTPS2DQ    Z4, Z4
 	VMINPS       Z3, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
-	VPACKUSDW    Z2, Z4, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
+	VPACKSSDW    Z2, Z4, Z2
 	VPACKUSWB    Z2, Z2, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
 	VPERMD       Z2, Z3, Z2
 	VMOVUPS      Y2, (AX)(R8*1)
 	ADDQ         $0x00000020, R8
@@ -6946,16 +15582,38 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z2, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z3
-	VFMADD231PS  (R14), Z3, Z2
+	VFMADD231PS  (R15), Z3, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z2, Z3
+	VSUBPS       (SP), Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z3, (SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z2, Z2
+
+tap1Done:
 	VPERMILPS    Z1, Z2, Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x00, Z4, Z3, K2
@@ -6970,11 +15628,9 @@ tap1:
 	VBROADCASTSS whiteUint8<>+0(SB), Z2
 	VMINPS       Z3, Z2, Z2
 	VCVTPS2DQ    Z2, Z2
-	VPACKUSDW    Z2, Z2, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
+	VPACKSSDW    Z2, Z2, Z2
 	VPACKUSWB    Z2, Z2, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
 	VPERMD       Z2, Z3, Z2
 	VMOVUPS      X2, (AX)(R8*1)
 	ADDQ         $0x00000010, R8
@@ -6991,7 +15647,7 @@ done:
 
 // func loadUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
-TEXT ·loadUint16AVX512(SB), NOSPLIT, $0-100
+TEXT ·loadUint16AVX512(SB), $512-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -7022,53 +15678,138 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z2, 64(SP)
+	VMOVUPS      Z3, 128(SP)
+	VMOVUPS      Z4, 192(SP)
+	VMOVUPS      Z5, 256(SP)
+	VMOVUPS      Z6, 320(SP)
+	VMOVUPS      Z7, 384(SP)
+	VMOVUPS      Z0, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z8
-	VPMOVZXWD    (R14), Z9
+	VPMOVZXWD    (R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z1
-	VPMOVZXWD    32(R14), Z9
+	VPMOVZXWD    32(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z2
-	VPMOVZXWD    64(R14), Z9
+	VPMOVZXWD    64(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z3
-	VPMOVZXWD    96(R14), Z9
+	VPMOVZXWD    96(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z4
-	VPMOVZXWD    128(R14), Z9
+	VPMOVZXWD    128(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z5
-	VPMOVZXWD    160(R14), Z9
+	VPMOVZXWD    160(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z6
-	VPMOVZXWD    192(R14), Z9
+	VPMOVZXWD    192(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z7
-	VPMOVZXWD    224(R14), Z9
+	VPMOVZXWD    224(R15), Z9
 	VCVTDQ2PS    Z9, Z9
 	VFMADD231PS  Z9, Z8, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Z1, (AX)(R8*4)
-	VMOVUPS      Z2, 64(AX)(R8*4)
-	VMOVUPS      Z3, 128(AX)(R8*4)
-	VMOVUPS      Z4, 192(AX)(R8*4)
-	VMOVUPS      Z5, 256(AX)(R8*4)
-	VMOVUPS      Z6, 320(AX)(R8*4)
-	VMOVUPS      Z7, 384(AX)(R8*4)
-	VMOVUPS      Z0, 448(AX)(R8*4)
-	ADDQ         $0x00000080, R8
-	LEAQ         32(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z1, Z8
+	VSUBPS       (SP), Z8, Z9
+	VSUBPS       Z9, Z1, Z1
+	VMOVUPS      Z8, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z2, Z8
+	VSUBPS       64(SP), Z8, Z9
+	VSUBPS       Z9, Z2, Z2
+	VMOVUPS      Z8, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, Z2
+	VADDPS       128(SP), Z3, Z8
+	VSUBPS       128(SP), Z8, Z9
+	VSUBPS       Z9, Z3, Z3
+	VMOVUPS      Z8, 128(SP)
+	VCMPPS       $0x00, Z3, Z3, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       192(SP), Z4, Z8
+	VSUBPS       192(SP), Z8, Z9
+	VSUBPS       Z9, Z4, Z4
+	VMOVUPS      Z8, 192(SP)
+	VCMPPS       $0x00, Z4, Z4, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       256(SP), Z5, Z8
+	VSUBPS       256(SP), Z8, Z9
+	VSUBPS       Z9, Z5, Z5
+	VMOVUPS      Z8, 256(SP)
+	VCMPPS       $0x00, Z5, Z5, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       320(SP), Z6, Z8
+	VSUBPS       320(SP), Z8, Z9
+	VSUBPS       Z9, Z6, Z6
+	VMOVUPS      Z8, 320(SP)
+	VCMPPS       $0x00, Z6, Z6, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       384(SP), Z7, Z8
+	VSUBPS       384(SP), Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      Z8, 384(SP)
+	VCMPPS       $0x00, Z7, Z7, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       448(SP), Z0, Z8
+	VSUBPS       448(SP), Z8, Z9
+	VSUBPS       Z9, Z0, Z0
+	VMOVUPS      Z8, 448(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z2, Z2
+	VADDPS       128(SP), Z3, Z3
+	VADDPS       192(SP), Z4, Z4
+	VADDPS       256(SP), Z5, Z5
+	VADDPS       320(SP), Z6, Z6
+	VADDPS       384(SP), Z7, Z7
+	VADDPS       448(SP), Z0, Z0
+
+tap8Done:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	VMOVUPS Z3, 128(AX)(R8*4)
+	VMOVUPS Z4, 192(AX)(R8*4)
+	VMOVUPS Z5, 256(AX)(R8*4)
+	VMOVUPS Z6, 320(AX)(R8*4)
+	VMOVUPS Z7, 384(AX)(R8*4)
+	VMOVUPS Z0, 448(AX)(R8*4)
+	ADDQ    $0x00000080, R8
+	LEAQ    32(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -7088,29 +15829,60 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z0, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z2
-	VPMOVZXWD    (R14), Z3
+	VPMOVZXWD    (R15), Z3
 	VCVTDQ2PS    Z3, Z3
 	VFMADD231PS  Z3, Z2, Z1
-	VPMOVZXWD    32(R14), Z3
+	VPMOVZXWD    32(R15), Z3
 	VCVTDQ2PS    Z3, Z3
 	VFMADD231PS  Z3, Z2, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Z1, (AX)(R8*4)
-	VMOVUPS      Z0, 64(AX)(R8*4)
-	ADDQ         $0x00000020, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z1, Z2
+	VSUBPS       (SP), Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z0, Z2
+	VSUBPS       64(SP), Z2, Z3
+	VSUBPS       Z3, Z0, Z0
+	VMOVUPS      Z2, 64(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z0, Z0
+
+tap2Done:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z0, 64(AX)(R8*4)
+	ADDQ    $0x00000020, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -7129,25 +15901,47 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z1
-	VPMOVZXWD    (R14), Z2
+	VPMOVZXWD    (R15), Z2
 	VCVTDQ2PS    Z2, Z2
 	VFMADD231PS  Z2, Z1, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Z0, (AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z0, Z1
+	VSUBPS       (SP), Z1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z0, Z0
+
+tap1Done:
+	VMOVUPS Z0, (AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -7156,7 +15950,7 @@ done:
 
 // func slideUint16AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·slideUint16AVX512(SB), NOSPLIT, $0-96
+TEXT ·slideUint16AVX512(SB), $0-96
 	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
@@ -7190,88 +15984,7 @@ block4:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*2), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Z16
-	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPMOVZXWD    32(R8), Z17
-	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      Z17, Z17
-	VPMOVZXWD    64(R8), Z18
-	VCVTDQ2PS    Z18, Z18
-	VMOVUPS      Z18, Z18
-	VPMOVZXWD    96(R8), Z19
-	VCVTDQ2PS    Z19, Z19
-	VMOVUPS      Z19, Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Z16
-	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPMOVZXWD    32(R8), Z17
-	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      Z17, Z17
-	VPMOVZXWD    64(R8), Z18
-	VCVTDQ2PS    Z18, Z18
-	VMOVUPS      Z18, Z18
-	VPMOVZXWD    96(R8), Z19
-	VCVTDQ2PS    Z19, Z19
-	VMOVUPS      Z19, Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
-	VFMADD231PS  Z16, Z20, Z5
-	VFMADD231PS  Z17, Z20, Z6
-	VFMADD231PS  Z18, Z20, Z7
-	VFMADD231PS  Z19, Z20, Z8
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Z16
-	VCVTDQ2PS    Z16, Z16
-	VMOVUPS      Z16, Z16
-	VPMOVZXWD    32(R8), Z17
-	VCVTDQ2PS    Z17, Z17
-	VMOVUPS      Z17, Z17
-	VPMOVZXWD    64(R8), Z18
-	VCVTDQ2PS    Z18, Z18
-	VMOVUPS      Z18, Z18
-	VPMOVZXWD    96(R8), Z19
-	VCVTDQ2PS    Z19, Z19
-	VMOVUPS      Z19, Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
-	VFMADD231PS  Z16, Z20, Z5
-	VFMADD231PS  Z17, Z20, Z6
-	VFMADD231PS  Z18, Z20, Z7
-	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
-	VFMADD231PS  Z16, Z20, Z9
-	VFMADD231PS  Z17, Z20, Z10
-	VFMADD231PS  Z18, Z20, Z11
-	VFMADD231PS  Z19, Z20, Z12
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap4:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VPMOVZXWD    (R9), Z16
@@ -7291,17 +16004,92 @@ tap4:
 	VFMADD231PS  Z17, Z20, Z2
 	VFMADD231PS  Z18, Z20, Z3
 	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R9), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R9), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R9), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R9), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R9), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R9), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS 8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	LEAQ         -3(R8), R8
+
+tap4:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R9), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R9), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R9), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS 12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
@@ -7310,7 +16098,7 @@ tap4:
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap4
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Z16
 	VCVTDQ2PS    Z16, Z16
@@ -7324,24 +16112,22 @@ tap4:
 	VPMOVZXWD    96(R8), Z19
 	VCVTDQ2PS    Z19, Z19
 	VMOVUPS      Z19, Z19
-	VBROADCASTSS -4(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
+	VBROADCASTSS 4(SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Z16
 	VCVTDQ2PS    Z16, Z16
@@ -7355,19 +16141,17 @@ tap4:
 	VPMOVZXWD    96(R8), Z19
 	VCVTDQ2PS    Z19, Z19
 	VMOVUPS      Z19, Z19
-	VBROADCASTSS -8(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS 4(SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Z16
 	VCVTDQ2PS    Z16, Z16
@@ -7381,26 +16165,25 @@ tap4:
 	VPMOVZXWD    96(R8), Z19
 	VCVTDQ2PS    Z19, Z19
 	VMOVUPS      Z19, Z19
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	PREFETCHT1   64(BX)
@@ -7458,43 +16241,7 @@ block1:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*2), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VPMOVZXWD    (R8), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      Z4, Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap1:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VPMOVZXWD    (R9), Z4
@@ -7502,59 +16249,84 @@ tap1:
 	VMOVUPS      Z4, Z4
 	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VPMOVZXWD    (R9), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS 12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap1
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Z4
 	VCVTDQ2PS    Z4, Z4
 	VMOVUPS      Z4, Z4
-	VBROADCASTSS -4(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
+	VBROADCASTSS 4(SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Z4
 	VCVTDQ2PS    Z4, Z4
 	VMOVUPS      Z4, Z4
-	VBROADCASTSS -8(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS 4(SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VPMOVZXWD    (R8), Z4
 	VCVTDQ2PS    Z4, Z4
 	VMOVUPS      Z4, Z4
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -7586,7 +16358,7 @@ done:
 
 // func weighUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·weighUint16AVX512(SB), NOSPLIT, $0-100
+TEXT ·weighUint16AVX512(SB), $512-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -7627,12 +16399,27 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z4, 64(SP)
+	VMOVUPS      Z5, 128(SP)
+	VMOVUPS      Z6, 192(SP)
+	VMOVUPS      Z7, 256(SP)
+	VMOVUPS      Z8, 320(SP)
+	VMOVUPS      Z9, 384(SP)
+	VMOVUPS      Z2, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z10
-	VPMOVZXWD    (R14), Z11
+	VPMOVZXWD    (R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -7641,7 +16428,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z3
-	VPMOVZXWD    32(R14), Z11
+	VPMOVZXWD    32(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -7650,7 +16437,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z4
-	VPMOVZXWD    64(R14), Z11
+	VPMOVZXWD    64(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -7659,7 +16446,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z5
-	VPMOVZXWD    96(R14), Z11
+	VPMOVZXWD    96(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -7668,7 +16455,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z6
-	VPMOVZXWD    128(R14), Z11
+	VPMOVZXWD    128(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -7677,7 +16464,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z7
-	VPMOVZXWD    160(R14), Z11
+	VPMOVZXWD    160(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -7686,7 +16473,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z8
-	VPMOVZXWD    192(R14), Z11
+	VPMOVZXWD    192(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -7695,7 +16482,7 @@ tap8:
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z9
-	VPMOVZXWD    224(R14), Z11
+	VPMOVZXWD    224(R15), Z11
 	VCVTDQ2PS    Z11, Z11
 	VMOVUPS      Z11, Z11
 	VPERMILPS    Z1, Z11, Z12
@@ -7706,22 +16493,92 @@ tap8:
 	VFMADD231PS  Z11, Z10, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Z3, (AX)(R8*4)
-	VMOVUPS      Z4, 64(AX)(R8*4)
-	VMOVUPS      Z5, 128(AX)(R8*4)
-	VMOVUPS      Z6, 192(AX)(R8*4)
-	VMOVUPS      Z7, 256(AX)(R8*4)
-	VMOVUPS      Z8, 320(AX)(R8*4)
-	VMOVUPS      Z9, 384(AX)(R8*4)
-	VMOVUPS      Z2, 448(AX)(R8*4)
-	ADDQ         $0x00000080, R8
-	LEAQ         32(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z3, Z10
+	VSUBPS       (SP), Z10, Z11
+	VSUBPS       Z11, Z3, Z3
+	VMOVUPS      Z10, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z4, Z10
+	VSUBPS       64(SP), Z10, Z11
+	VSUBPS       Z11, Z4, Z4
+	VMOVUPS      Z10, 64(SP)
+	VCMPPS       $0x00, Z4, Z4, K2
+	VMOVUPS.Z    Z4, K2, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       128(SP), Z5, Z10
+	VSUBPS       128(SP), Z10, Z11
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z10, 128(SP)
+	VCMPPS       $0x00, Z5, Z5, K2
+	VMOVUPS.Z    Z5, K2, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       192(SP), Z6, Z10
+	VSUBPS       192(SP), Z10, Z11
+	VSUBPS       Z11, Z6, Z6
+	VMOVUPS      Z10, 192(SP)
+	VCMPPS       $0x00, Z6, Z6, K2
+	VMOVUPS.Z    Z6, K2, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       256(SP), Z7, Z10
+	VSUBPS       256(SP), Z10, Z11
+	VSUBPS       Z11, Z7, Z7
+	VMOVUPS      Z10, 256(SP)
+	VCMPPS       $0x00, Z7, Z7, K2
+	VMOVUPS.Z    Z7, K2, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       320(SP), Z8, Z10
+	VSUBPS       320(SP), Z10, Z11
+	VSUBPS       Z11, Z8, Z8
+	VMOVUPS      Z10, 320(SP)
+	VCMPPS       $0x00, Z8, Z8, K2
+	VMOVUPS.Z    Z8, K2, Z8
+	VMOVUPS      Z8, Z8
+	VADDPS       384(SP), Z9, Z10
+	VSUBPS       384(SP), Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      Z10, 384(SP)
+	VCMPPS       $0x00, Z9, Z9, K2
+	VMOVUPS.Z    Z9, K2, Z9
+	VMOVUPS      Z9, Z9
+	VADDPS       448(SP), Z2, Z10
+	VSUBPS       448(SP), Z10, Z11
+	VSUBPS       Z11, Z2, Z2
+	VMOVUPS      Z10, 448(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z4, Z4
+	VADDPS       128(SP), Z5, Z5
+	VADDPS       192(SP), Z6, Z6
+	VADDPS       256(SP), Z7, Z7
+	VADDPS       320(SP), Z8, Z8
+	VADDPS       384(SP), Z9, Z9
+	VADDPS       448(SP), Z2, Z2
+
+tap8Done:
+	VMOVUPS Z3, (AX)(R8*4)
+	VMOVUPS Z4, 64(AX)(R8*4)
+	VMOVUPS Z5, 128(AX)(R8*4)
+	VMOVUPS Z6, 192(AX)(R8*4)
+	VMOVUPS Z7, 256(AX)(R8*4)
+	VMOVUPS Z8, 320(AX)(R8*4)
+	VMOVUPS Z9, 384(AX)(R8*4)
+	VMOVUPS Z2, 448(AX)(R8*4)
+	ADDQ    $0x00000080, R8
+	LEAQ    32(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -7741,12 +16598,21 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z2, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z4
-	VPMOVZXWD    (R14), Z5
+	VPMOVZXWD    (R15), Z5
 	VCVTDQ2PS    Z5, Z5
 	VMOVUPS      Z5, Z5
 	VPERMILPS    Z1, Z5, Z6
@@ -7755,7 +16621,7 @@ tap2:
 	VMOVUPS      Z5, Z5
 	VMOVUPS      Z6, K1, Z5
 	VFMADD231PS  Z5, Z4, Z3
-	VPMOVZXWD    32(R14), Z5
+	VPMOVZXWD    32(R15), Z5
 	VCVTDQ2PS    Z5, Z5
 	VMOVUPS      Z5, Z5
 	VPERMILPS    Z1, Z5, Z6
@@ -7766,16 +16632,38 @@ tap2:
 	VFMADD231PS  Z5, Z4, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Z3, (AX)(R8*4)
-	VMOVUPS      Z2, 64(AX)(R8*4)
-	ADDQ         $0x00000020, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z3, Z4
+	VSUBPS       (SP), Z4, Z5
+	VSUBPS       Z5, Z3, Z3
+	VMOVUPS      Z4, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z2, Z4
+	VSUBPS       64(SP), Z4, Z5
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z4, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z2, Z2
+
+tap2Done:
+	VMOVUPS Z3, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	ADDQ    $0x00000020, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -7794,12 +16682,20 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*2), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z2, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z3
-	VPMOVZXWD    (R14), Z4
+	VPMOVZXWD    (R15), Z4
 	VCVTDQ2PS    Z4, Z4
 	VMOVUPS      Z4, Z4
 	VPERMILPS    Z1, Z4, Z5
@@ -7810,15 +16706,29 @@ tap1:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Z2, (AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z2, Z3
+	VSUBPS       (SP), Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z3, (SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z2, Z2
+
+tap1Done:
+	VMOVUPS Z2, (AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -7827,7 +16737,7 @@ done:
 
 // func storeUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512BW, AVX512F, CMOV
-TEXT ·storeUint16AVX512(SB), NOSPLIT, $0-100
+TEXT ·storeUint16AVX512(SB), $512-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -7858,23 +16768,108 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z2, 64(SP)
+	VMOVUPS      Z3, 128(SP)
+	VMOVUPS      Z4, 192(SP)
+	VMOVUPS      Z5, 256(SP)
+	VMOVUPS      Z6, 320(SP)
+	VMOVUPS      Z7, 384(SP)
+	VMOVUPS      Z0, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z8
-	VFMADD231PS  (R14), Z8, Z1
-	VFMADD231PS  64(R14), Z8, Z2
-	VFMADD231PS  128(R14), Z8, Z3
-	VFMADD231PS  192(R14), Z8, Z4
-	VFMADD231PS  256(R14), Z8, Z5
-	VFMADD231PS  320(R14), Z8, Z6
-	VFMADD231PS  384(R14), Z8, Z7
-	VFMADD231PS  448(R14), Z8, Z0
+	VFMADD231PS  (R15), Z8, Z1
+	VFMADD231PS  64(R15), Z8, Z2
+	VFMADD231PS  128(R15), Z8, Z3
+	VFMADD231PS  192(R15), Z8, Z4
+	VFMADD231PS  256(R15), Z8, Z5
+	VFMADD231PS  320(R15), Z8, Z6
+	VFMADD231PS  384(R15), Z8, Z7
+	VFMADD231PS  448(R15), Z8, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z1, Z8
+	VSUBPS       (SP), Z8, Z9
+	VSUBPS       Z9, Z1, Z1
+	VMOVUPS      Z8, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z2, Z8
+	VSUBPS       64(SP), Z8, Z9
+	VSUBPS       Z9, Z2, Z2
+	VMOVUPS      Z8, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, Z2
+	VADDPS       128(SP), Z3, Z8
+	VSUBPS       128(SP), Z8, Z9
+	VSUBPS       Z9, Z3, Z3
+	VMOVUPS      Z8, 128(SP)
+	VCMPPS       $0x00, Z3, Z3, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       192(SP), Z4, Z8
+	VSUBPS       192(SP), Z8, Z9
+	VSUBPS       Z9, Z4, Z4
+	VMOVUPS      Z8, 192(SP)
+	VCMPPS       $0x00, Z4, Z4, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       256(SP), Z5, Z8
+	VSUBPS       256(SP), Z8, Z9
+	VSUBPS       Z9, Z5, Z5
+	VMOVUPS      Z8, 256(SP)
+	VCMPPS       $0x00, Z5, Z5, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       320(SP), Z6, Z8
+	VSUBPS       320(SP), Z8, Z9
+	VSUBPS       Z9, Z6, Z6
+	VMOVUPS      Z8, 320(SP)
+	VCMPPS       $0x00, Z6, Z6, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       384(SP), Z7, Z8
+	VSUBPS       384(SP), Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      Z8, 384(SP)
+	VCMPPS       $0x00, Z7, Z7, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       448(SP), Z0, Z8
+	VSUBPS       448(SP), Z8, Z9
+	VSUBPS       Z9, Z0, Z0
+	VMOVUPS      Z8, 448(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z2, Z2
+	VADDPS       128(SP), Z3, Z3
+	VADDPS       192(SP), Z4, Z4
+	VADDPS       256(SP), Z5, Z5
+	VADDPS       320(SP), Z6, Z6
+	VADDPS       384(SP), Z7, Z7
+	VADDPS       448(SP), Z0, Z0
+
+tap8Done:
 	VBROADCASTSS whiteUint16<>+0(SB), Z8
 	VMINPS       Z1, Z8, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -7895,18 +16890,18 @@ tap8:
 	VPACKUSDW    Z2, Z1, Z1
 	VMOVUPS      evensThenOdds<>+0(SB), Z2
 	VPERMD       Z1, Z2, Z1
-	VPACKUSDW    Z4, Z3, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
-	VPACKUSDW    Z6, Z5, Z3
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMD       Z3, Z4, Z3
-	VPACKUSDW    Z0, Z7, Z0
-	VMOVUPS      evensThenOdds<>+0(SB), Z4
-	VPERMD       Z0, Z4, Z0
 	VMOVUPS      Z1, (AX)(R8*2)
-	VMOVUPS      Z2, 64(AX)(R8*2)
-	VMOVUPS      Z3, 128(AX)(R8*2)
+	VPACKUSDW    Z4, Z3, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, 64(AX)(R8*2)
+	VPACKUSDW    Z6, Z5, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, 128(AX)(R8*2)
+	VPACKUSDW    Z0, Z7, Z0
+	VMOVUPS      evensThenOdds<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
 	VMOVUPS      Z0, 192(AX)(R8*2)
 	ADDQ         $0x00000080, R8
 	LEAQ         32(R8), R10
@@ -7933,17 +16928,48 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z0, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z2
-	VFMADD231PS  (R14), Z2, Z1
-	VFMADD231PS  64(R14), Z2, Z0
+	VFMADD231PS  (R15), Z2, Z1
+	VFMADD231PS  64(R15), Z2, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z1, Z2
+	VSUBPS       (SP), Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z0, Z2
+	VSUBPS       64(SP), Z2, Z3
+	VSUBPS       Z3, Z0, Z0
+	VMOVUPS      Z2, 64(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z0, Z0
+
+tap2Done:
 	VBROADCASTSS whiteUint16<>+0(SB), Z2
 	VMINPS       Z1, Z2, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -7977,16 +17003,38 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z1
-	VFMADD231PS  (R14), Z1, Z0
+	VFMADD231PS  (R15), Z1, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z0, Z1
+	VSUBPS       (SP), Z1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z0, Z0
+
+tap1Done:
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VCVTPS2DQ    Z0, Z0
@@ -8006,9 +17054,27 @@ done:
 	VZEROUPPER
 	RET
 
+DATA evensThenOdds<>+0(SB)/4, $0x00000000
+DATA evensThenOdds<>+4(SB)/4, $0x00000001
+DATA evensThenOdds<>+8(SB)/4, $0x00000004
+DATA evensThenOdds<>+12(SB)/4, $0x00000005
+DATA evensThenOdds<>+16(SB)/4, $0x00000008
+DATA evensThenOdds<>+20(SB)/4, $0x00000009
+DATA evensThenOdds<>+24(SB)/4, $0x0000000c
+DATA evensThenOdds<>+28(SB)/4, $0x0000000d
+DATA evensThenOdds<>+32(SB)/4, $0x00000002
+DATA evensThenOdds<>+36(SB)/4, $0x00000003
+DATA evensThenOdds<>+40(SB)/4, $0x00000006
+DATA evensThenOdds<>+44(SB)/4, $0x00000007
+DATA evensThenOdds<>+48(SB)/4, $0x0000000a
+DATA evensThenOdds<>+52(SB)/4, $0x0000000b
+DATA evensThenOdds<>+56(SB)/4, $0x0000000e
+DATA evensThenOdds<>+60(SB)/4, $0x0000000f
+GLOBL evensThenOdds<>(SB), RODATA|NOPTR, $64
+
 // func unweighUint16AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·unweighUint16AVX512(SB), NOSPLIT, $0-100
+TEXT ·unweighUint16AVX512(SB), $512-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -8049,23 +17115,108 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z4, 64(SP)
+	VMOVUPS      Z5, 128(SP)
+	VMOVUPS      Z6, 192(SP)
+	VMOVUPS      Z7, 256(SP)
+	VMOVUPS      Z8, 320(SP)
+	VMOVUPS      Z9, 384(SP)
+	VMOVUPS      Z2, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z10
-	VFMADD231PS  (R14), Z10, Z3
-	VFMADD231PS  64(R14), Z10, Z4
-	VFMADD231PS  128(R14), Z10, Z5
-	VFMADD231PS  192(R14), Z10, Z6
-	VFMADD231PS  256(R14), Z10, Z7
-	VFMADD231PS  320(R14), Z10, Z8
-	VFMADD231PS  384(R14), Z10, Z9
-	VFMADD231PS  448(R14), Z10, Z2
+	VFMADD231PS  (R15), Z10, Z3
+	VFMADD231PS  64(R15), Z10, Z4
+	VFMADD231PS  128(R15), Z10, Z5
+	VFMADD231PS  192(R15), Z10, Z6
+	VFMADD231PS  256(R15), Z10, Z7
+	VFMADD231PS  320(R15), Z10, Z8
+	VFMADD231PS  384(R15), Z10, Z9
+	VFMADD231PS  448(R15), Z10, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z3, Z10
+	VSUBPS       (SP), Z10, Z11
+	VSUBPS       Z11, Z3, Z3
+	VMOVUPS      Z10, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z4, Z10
+	VSUBPS       64(SP), Z10, Z11
+	VSUBPS       Z11, Z4, Z4
+	VMOVUPS      Z10, 64(SP)
+	VCMPPS       $0x00, Z4, Z4, K2
+	VMOVUPS.Z    Z4, K2, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       128(SP), Z5, Z10
+	VSUBPS       128(SP), Z10, Z11
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z10, 128(SP)
+	VCMPPS       $0x00, Z5, Z5, K2
+	VMOVUPS.Z    Z5, K2, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       192(SP), Z6, Z10
+	VSUBPS       192(SP), Z10, Z11
+	VSUBPS       Z11, Z6, Z6
+	VMOVUPS      Z10, 192(SP)
+	VCMPPS       $0x00, Z6, Z6, K2
+	VMOVUPS.Z    Z6, K2, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       256(SP), Z7, Z10
+	VSUBPS       256(SP), Z10, Z11
+	VSUBPS       Z11, Z7, Z7
+	VMOVUPS      Z10, 256(SP)
+	VCMPPS       $0x00, Z7, Z7, K2
+	VMOVUPS.Z    Z7, K2, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       320(SP), Z8, Z10
+	VSUBPS       320(SP), Z10, Z11
+	VSUBPS       Z11, Z8, Z8
+	VMOVUPS      Z10, 320(SP)
+	VCMPPS       $0x00, Z8, Z8, K2
+	VMOVUPS.Z    Z8, K2, Z8
+	VMOVUPS      Z8, Z8
+	VADDPS       384(SP), Z9, Z10
+	VSUBPS       384(SP), Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      Z10, 384(SP)
+	VCMPPS       $0x00, Z9, Z9, K2
+	VMOVUPS.Z    Z9, K2, Z9
+	VMOVUPS      Z9, Z9
+	VADDPS       448(SP), Z2, Z10
+	VSUBPS       448(SP), Z10, Z11
+	VSUBPS       Z11, Z2, Z2
+	VMOVUPS      Z10, 448(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z4, Z4
+	VADDPS       128(SP), Z5, Z5
+	VADDPS       192(SP), Z6, Z6
+	VADDPS       256(SP), Z7, Z7
+	VADDPS       320(SP), Z8, Z8
+	VADDPS       384(SP), Z9, Z9
+	VADDPS       448(SP), Z2, Z2
+
+tap8Done:
 	VPERMILPS    Z1, Z3, Z10
 	VXORPS       Z11, Z11, Z11
 	VCMPPS       $0x00, Z11, Z10, K2
@@ -8174,18 +17325,18 @@ tap8:
 	VPACKUSDW    Z3, Z10, Z3
 	VMOVUPS      evensThenOdds<>+0(SB), Z9
 	VPERMD       Z3, Z9, Z3
-	VPACKUSDW    Z5, Z4, Z4
-	VMOVUPS      evensThenOdds<>+0(SB), Z5
-	VPERMD       Z4, Z5, Z4
-	VPACKUSDW    Z7, Z6, Z5
-	VMOVUPS      evensThenOdds<>+0(SB), Z6
-	VPERMD       Z5, Z6, Z5
-	VPACKUSDW    Z2, Z8, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z6
-	VPERMD       Z2, Z6, Z2
 	VMOVUPS      Z3, (AX)(R8*2)
-	VMOVUPS      Z4, 64(AX)(R8*2)
-	VMOVUPS      Z5, 128(AX)(R8*2)
+	VPACKUSDW    Z5, Z4, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, 64(AX)(R8*2)
+	VPACKUSDW    Z7, Z6, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, 128(AX)(R8*2)
+	VPACKUSDW    Z2, Z8, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
 	VMOVUPS      Z2, 192(AX)(R8*2)
 	ADDQ         $0x00000080, R8
 	LEAQ         32(R8), R10
@@ -8212,17 +17363,48 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z2, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z4
-	VFMADD231PS  (R14), Z4, Z3
-	VFMADD231PS  64(R14), Z4, Z2
+	VFMADD231PS  (R15), Z4, Z3
+	VFMADD231PS  64(R15), Z4, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z3, Z4
+	VSUBPS       (SP), Z4, Z5
+	VSUBPS       Z5, Z3, Z3
+	VMOVUPS      Z4, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z2, Z4
+	VSUBPS       64(SP), Z4, Z5
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z4, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z2, Z2
+
+tap2Done:
 	VPERMILPS    Z1, Z3, Z4
 	VXORPS       Z5, Z5, Z5
 	VCMPPS       $0x00, Z5, Z4, K2
@@ -8278,16 +17460,38 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z2, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z3
-	VFMADD231PS  (R14), Z3, Z2
+	VFMADD231PS  (R15), Z3, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z2, Z3
+	VSUBPS       (SP), Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z3, (SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z2, Z2
+
+tap1Done:
 	VPERMILPS    Z1, Z2, Z3
 	VXORPS       Z4, Z4, Z4
 	VCMPPS       $0x00, Z4, Z3, K2
@@ -8320,7 +17524,7 @@ done:
 
 // func loadFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
-TEXT ·loadFloat32AVX512(SB), NOSPLIT, $0-100
+TEXT ·loadFloat32AVX512(SB), $512-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -8351,37 +17555,122 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z2, 64(SP)
+	VMOVUPS      Z3, 128(SP)
+	VMOVUPS      Z4, 192(SP)
+	VMOVUPS      Z5, 256(SP)
+	VMOVUPS      Z6, 320(SP)
+	VMOVUPS      Z7, 384(SP)
+	VMOVUPS      Z0, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z8
-	VFMADD231PS  (R14), Z8, Z1
-	VFMADD231PS  64(R14), Z8, Z2
-	VFMADD231PS  128(R14), Z8, Z3
-	VFMADD231PS  192(R14), Z8, Z4
-	VFMADD231PS  256(R14), Z8, Z5
-	VFMADD231PS  320(R14), Z8, Z6
-	VFMADD231PS  384(R14), Z8, Z7
-	VFMADD231PS  448(R14), Z8, Z0
+	VFMADD231PS  (R15), Z8, Z1
+	VFMADD231PS  64(R15), Z8, Z2
+	VFMADD231PS  128(R15), Z8, Z3
+	VFMADD231PS  192(R15), Z8, Z4
+	VFMADD231PS  256(R15), Z8, Z5
+	VFMADD231PS  320(R15), Z8, Z6
+	VFMADD231PS  384(R15), Z8, Z7
+	VFMADD231PS  448(R15), Z8, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Z1, (AX)(R8*4)
-	VMOVUPS      Z2, 64(AX)(R8*4)
-	VMOVUPS      Z3, 128(AX)(R8*4)
-	VMOVUPS      Z4, 192(AX)(R8*4)
-	VMOVUPS      Z5, 256(AX)(R8*4)
-	VMOVUPS      Z6, 320(AX)(R8*4)
-	VMOVUPS      Z7, 384(AX)(R8*4)
-	VMOVUPS      Z0, 448(AX)(R8*4)
-	ADDQ         $0x00000080, R8
-	LEAQ         32(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z1, Z8
+	VSUBPS       (SP), Z8, Z9
+	VSUBPS       Z9, Z1, Z1
+	VMOVUPS      Z8, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z2, Z8
+	VSUBPS       64(SP), Z8, Z9
+	VSUBPS       Z9, Z2, Z2
+	VMOVUPS      Z8, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, Z2
+	VADDPS       128(SP), Z3, Z8
+	VSUBPS       128(SP), Z8, Z9
+	VSUBPS       Z9, Z3, Z3
+	VMOVUPS      Z8, 128(SP)
+	VCMPPS       $0x00, Z3, Z3, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       192(SP), Z4, Z8
+	VSUBPS       192(SP), Z8, Z9
+	VSUBPS       Z9, Z4, Z4
+	VMOVUPS      Z8, 192(SP)
+	VCMPPS       $0x00, Z4, Z4, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       256(SP), Z5, Z8
+	VSUBPS       256(SP), Z8, Z9
+	VSUBPS       Z9, Z5, Z5
+	VMOVUPS      Z8, 256(SP)
+	VCMPPS       $0x00, Z5, Z5, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       320(SP), Z6, Z8
+	VSUBPS       320(SP), Z8, Z9
+	VSUBPS       Z9, Z6, Z6
+	VMOVUPS      Z8, 320(SP)
+	VCMPPS       $0x00, Z6, Z6, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       384(SP), Z7, Z8
+	VSUBPS       384(SP), Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      Z8, 384(SP)
+	VCMPPS       $0x00, Z7, Z7, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       448(SP), Z0, Z8
+	VSUBPS       448(SP), Z8, Z9
+	VSUBPS       Z9, Z0, Z0
+	VMOVUPS      Z8, 448(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z2, Z2
+	VADDPS       128(SP), Z3, Z3
+	VADDPS       192(SP), Z4, Z4
+	VADDPS       256(SP), Z5, Z5
+	VADDPS       320(SP), Z6, Z6
+	VADDPS       384(SP), Z7, Z7
+	VADDPS       448(SP), Z0, Z0
+
+tap8Done:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	VMOVUPS Z3, 128(AX)(R8*4)
+	VMOVUPS Z4, 192(AX)(R8*4)
+	VMOVUPS Z5, 256(AX)(R8*4)
+	VMOVUPS Z6, 320(AX)(R8*4)
+	VMOVUPS Z7, 384(AX)(R8*4)
+	VMOVUPS Z0, 448(AX)(R8*4)
+	ADDQ    $0x00000080, R8
+	LEAQ    32(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -8401,25 +17690,56 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z0, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z2
-	VFMADD231PS  (R14), Z2, Z1
-	VFMADD231PS  64(R14), Z2, Z0
+	VFMADD231PS  (R15), Z2, Z1
+	VFMADD231PS  64(R15), Z2, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Z1, (AX)(R8*4)
-	VMOVUPS      Z0, 64(AX)(R8*4)
-	ADDQ         $0x00000020, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z1, Z2
+	VSUBPS       (SP), Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z0, Z2
+	VSUBPS       64(SP), Z2, Z3
+	VSUBPS       Z3, Z0, Z0
+	VMOVUPS      Z2, 64(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z0, Z0
+
+tap2Done:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z0, 64(AX)(R8*4)
+	ADDQ    $0x00000020, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -8438,23 +17758,45 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z1
-	VFMADD231PS  (R14), Z1, Z0
+	VFMADD231PS  (R15), Z1, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Z0, (AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z0, Z1
+	VSUBPS       (SP), Z1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z0, Z0
+
+tap1Done:
+	VMOVUPS Z0, (AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -8463,7 +17805,7 @@ done:
 
 // func slideFloat32AVX512(dst [][]byte, runs [][]byte, weights []float32, to int, at int, n int)
 // Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·slideFloat32AVX512(SB), NOSPLIT, $0-96
+TEXT ·slideFloat32AVX512(SB), $0-96
 	MOVQ n+88(FP), AX
 	XORQ CX, CX
 	MOVQ AX, DX
@@ -8497,64 +17839,7 @@ block4:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z16
-	VMOVUPS      64(R8), Z17
-	VMOVUPS      128(R8), Z18
-	VMOVUPS      192(R8), Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z16
-	VMOVUPS      64(R8), Z17
-	VMOVUPS      128(R8), Z18
-	VMOVUPS      192(R8), Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
-	VFMADD231PS  Z16, Z20, Z5
-	VFMADD231PS  Z17, Z20, Z6
-	VFMADD231PS  Z18, Z20, Z7
-	VFMADD231PS  Z19, Z20, Z8
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z16
-	VMOVUPS      64(R8), Z17
-	VMOVUPS      128(R8), Z18
-	VMOVUPS      192(R8), Z19
-	VBROADCASTSS (SI), Z20
-	VFMADD231PS  Z16, Z20, Z1
-	VFMADD231PS  Z17, Z20, Z2
-	VFMADD231PS  Z18, Z20, Z3
-	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
-	VFMADD231PS  Z16, Z20, Z5
-	VFMADD231PS  Z17, Z20, Z6
-	VFMADD231PS  Z18, Z20, Z7
-	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
-	VFMADD231PS  Z16, Z20, Z9
-	VFMADD231PS  Z17, Z20, Z10
-	VFMADD231PS  Z18, Z20, Z11
-	VFMADD231PS  Z19, Z20, Z12
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap4:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VMOVUPS      (R9), Z16
@@ -8566,17 +17851,68 @@ tap4:
 	VFMADD231PS  Z17, Z20, Z2
 	VFMADD231PS  Z18, Z20, Z3
 	VFMADD231PS  Z19, Z20, Z4
-	VBROADCASTSS -4(SI), Z20
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	VBROADCASTSS 8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	LEAQ         -3(R8), R8
+
+tap4:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Z16
+	VMOVUPS      64(R9), Z17
+	VMOVUPS      128(R9), Z18
+	VMOVUPS      192(R9), Z19
+	VBROADCASTSS 12(SI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 8(SI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(SI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
@@ -8585,79 +17921,74 @@ tap4:
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap4
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
 	VMOVUPS      192(R8), Z19
-	VBROADCASTSS -4(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z5
 	VFMADD231PS  Z17, Z20, Z6
 	VFMADD231PS  Z18, Z20, Z7
 	VFMADD231PS  Z19, Z20, Z8
-	VBROADCASTSS -8(SI), Z20
+	VBROADCASTSS 4(SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS (SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
 	VMOVUPS      192(R8), Z19
-	VBROADCASTSS -8(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z9
 	VFMADD231PS  Z17, Z20, Z10
 	VFMADD231PS  Z18, Z20, Z11
 	VFMADD231PS  Z19, Z20, Z12
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS 4(SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Z16
 	VMOVUPS      64(R8), Z17
 	VMOVUPS      128(R8), Z18
 	VMOVUPS      192(R8), Z19
-	VBROADCASTSS -12(SI), Z20
+	VBROADCASTSS 8(SI), Z20
 	VFMADD231PS  Z16, Z20, Z13
 	VFMADD231PS  Z17, Z20, Z14
 	VFMADD231PS  Z18, Z20, Z15
 	VFMADD231PS  Z19, Z20, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
 	PREFETCHT1   192(SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
 	PREFETCHT1   192(SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
 	PREFETCHT1   64(SI)
 	PREFETCHT1   128(SI)
 	PREFETCHT1   192(SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	PREFETCHT1   64(BX)
@@ -8717,89 +18048,78 @@ block1:
 	MOVQ         weights_base+48(FP), SI
 	MOVQ         at+80(FP), DI
 	LEAQ         (DI)(CX*4), DI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
-	ADDQ         DI, R8
-	VMOVUPS      (R8), Z4
-	VBROADCASTSS (SI), Z5
-	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
-	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
-	VFMADD231PS  Z4, Z5, Z3
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
 	MOVQ         weights_len+56(FP), R8
-	LEAQ         -3(R8), R8
-
-tap1:
 	MOVQ         (BX), R9
 	ADDQ         DI, R9
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z1
-	VBROADCASTSS -4(SI), Z5
+	MOVQ         24(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
+	MOVQ         48(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS 8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	LEAQ         -3(R8), R8
+
+tap1:
+	MOVQ         72(BX), R9
+	ADDQ         DI, R9
+	VMOVUPS      (R9), Z4
+	VBROADCASTSS 12(SI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(SI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(SI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
 	ADDQ         $+24, BX
 	ADDQ         $+4, SI
 	DECQ         R8
 	JNZ          tap1
-	MOVQ         (BX), R8
+	MOVQ         72(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Z4
-	VBROADCASTSS -4(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z2
-	VBROADCASTSS -8(SI), Z5
+	VBROADCASTSS 4(SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS (SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         96(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Z4
-	VBROADCASTSS -8(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z3
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS 4(SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), R8
+	MOVQ         120(BX), R8
 	ADDQ         DI, R8
 	VMOVUPS      (R8), Z4
-	VBROADCASTSS -12(SI), Z5
+	VBROADCASTSS 8(SI), Z5
 	VFMADD231PS  Z4, Z5, Z0
-	ADDQ         $+24, BX
-	ADDQ         $+4, SI
-	MOVQ         (BX), SI
+	ADDQ         $+12, SI
+	MOVQ         144(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         24(BX), SI
+	MOVQ         168(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         48(BX), SI
+	MOVQ         192(BX), SI
 	ADDQ         DI, SI
 	PREFETCHT1   (SI)
-	MOVQ         72(BX), BX
+	MOVQ         216(BX), BX
 	ADDQ         DI, BX
 	PREFETCHT1   (BX)
 	MOVQ         dst_base+0(FP), BX
@@ -8831,7 +18151,7 @@ done:
 
 // func weighFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·weighFloat32AVX512(SB), NOSPLIT, $0-100
+TEXT ·weighFloat32AVX512(SB), $512-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -8872,61 +18192,76 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z4, 64(SP)
+	VMOVUPS      Z5, 128(SP)
+	VMOVUPS      Z6, 192(SP)
+	VMOVUPS      Z7, 256(SP)
+	VMOVUPS      Z8, 320(SP)
+	VMOVUPS      Z9, 384(SP)
+	VMOVUPS      Z2, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z10
-	VMOVUPS      (R14), Z11
+	VMOVUPS      (R15), Z11
 	VPERMILPS    Z1, Z11, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMULPS       Z12, Z11, Z11
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z3
-	VMOVUPS      64(R14), Z11
+	VMOVUPS      64(R15), Z11
 	VPERMILPS    Z1, Z11, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMULPS       Z12, Z11, Z11
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z4
-	VMOVUPS      128(R14), Z11
+	VMOVUPS      128(R15), Z11
 	VPERMILPS    Z1, Z11, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMULPS       Z12, Z11, Z11
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z5
-	VMOVUPS      192(R14), Z11
+	VMOVUPS      192(R15), Z11
 	VPERMILPS    Z1, Z11, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMULPS       Z12, Z11, Z11
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z6
-	VMOVUPS      256(R14), Z11
+	VMOVUPS      256(R15), Z11
 	VPERMILPS    Z1, Z11, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMULPS       Z12, Z11, Z11
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z7
-	VMOVUPS      320(R14), Z11
+	VMOVUPS      320(R15), Z11
 	VPERMILPS    Z1, Z11, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMULPS       Z12, Z11, Z11
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z8
-	VMOVUPS      384(R14), Z11
+	VMOVUPS      384(R15), Z11
 	VPERMILPS    Z1, Z11, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMULPS       Z12, Z11, Z11
 	VMOVUPS      Z11, Z11
 	VMOVUPS      Z12, K1, Z11
 	VFMADD231PS  Z11, Z10, Z9
-	VMOVUPS      448(R14), Z11
+	VMOVUPS      448(R15), Z11
 	VPERMILPS    Z1, Z11, Z12
 	VMAXPS       Z12, Z0, Z12
 	VMULPS       Z12, Z11, Z11
@@ -8935,22 +18270,92 @@ tap8:
 	VFMADD231PS  Z11, Z10, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Z3, (AX)(R8*4)
-	VMOVUPS      Z4, 64(AX)(R8*4)
-	VMOVUPS      Z5, 128(AX)(R8*4)
-	VMOVUPS      Z6, 192(AX)(R8*4)
-	VMOVUPS      Z7, 256(AX)(R8*4)
-	VMOVUPS      Z8, 320(AX)(R8*4)
-	VMOVUPS      Z9, 384(AX)(R8*4)
-	VMOVUPS      Z2, 448(AX)(R8*4)
-	ADDQ         $0x00000080, R8
-	LEAQ         32(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z3, Z10
+	VSUBPS       (SP), Z10, Z11
+	VSUBPS       Z11, Z3, Z3
+	VMOVUPS      Z10, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z4, Z10
+	VSUBPS       64(SP), Z10, Z11
+	VSUBPS       Z11, Z4, Z4
+	VMOVUPS      Z10, 64(SP)
+	VCMPPS       $0x00, Z4, Z4, K2
+	VMOVUPS.Z    Z4, K2, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       128(SP), Z5, Z10
+	VSUBPS       128(SP), Z10, Z11
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z10, 128(SP)
+	VCMPPS       $0x00, Z5, Z5, K2
+	VMOVUPS.Z    Z5, K2, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       192(SP), Z6, Z10
+	VSUBPS       192(SP), Z10, Z11
+	VSUBPS       Z11, Z6, Z6
+	VMOVUPS      Z10, 192(SP)
+	VCMPPS       $0x00, Z6, Z6, K2
+	VMOVUPS.Z    Z6, K2, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       256(SP), Z7, Z10
+	VSUBPS       256(SP), Z10, Z11
+	VSUBPS       Z11, Z7, Z7
+	VMOVUPS      Z10, 256(SP)
+	VCMPPS       $0x00, Z7, Z7, K2
+	VMOVUPS.Z    Z7, K2, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       320(SP), Z8, Z10
+	VSUBPS       320(SP), Z10, Z11
+	VSUBPS       Z11, Z8, Z8
+	VMOVUPS      Z10, 320(SP)
+	VCMPPS       $0x00, Z8, Z8, K2
+	VMOVUPS.Z    Z8, K2, Z8
+	VMOVUPS      Z8, Z8
+	VADDPS       384(SP), Z9, Z10
+	VSUBPS       384(SP), Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      Z10, 384(SP)
+	VCMPPS       $0x00, Z9, Z9, K2
+	VMOVUPS.Z    Z9, K2, Z9
+	VMOVUPS      Z9, Z9
+	VADDPS       448(SP), Z2, Z10
+	VSUBPS       448(SP), Z10, Z11
+	VSUBPS       Z11, Z2, Z2
+	VMOVUPS      Z10, 448(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z4, Z4
+	VADDPS       128(SP), Z5, Z5
+	VADDPS       192(SP), Z6, Z6
+	VADDPS       256(SP), Z7, Z7
+	VADDPS       320(SP), Z8, Z8
+	VADDPS       384(SP), Z9, Z9
+	VADDPS       448(SP), Z2, Z2
+
+tap8Done:
+	VMOVUPS Z3, (AX)(R8*4)
+	VMOVUPS Z4, 64(AX)(R8*4)
+	VMOVUPS Z5, 128(AX)(R8*4)
+	VMOVUPS Z6, 192(AX)(R8*4)
+	VMOVUPS Z7, 256(AX)(R8*4)
+	VMOVUPS Z8, 320(AX)(R8*4)
+	VMOVUPS Z9, 384(AX)(R8*4)
+	VMOVUPS Z2, 448(AX)(R8*4)
+	ADDQ    $0x00000080, R8
+	LEAQ    32(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -8970,19 +18375,28 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z2, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z4
-	VMOVUPS      (R14), Z5
+	VMOVUPS      (R15), Z5
 	VPERMILPS    Z1, Z5, Z6
 	VMAXPS       Z6, Z0, Z6
 	VMULPS       Z6, Z5, Z5
 	VMOVUPS      Z5, Z5
 	VMOVUPS      Z6, K1, Z5
 	VFMADD231PS  Z5, Z4, Z3
-	VMOVUPS      64(R14), Z5
+	VMOVUPS      64(R15), Z5
 	VPERMILPS    Z1, Z5, Z6
 	VMAXPS       Z6, Z0, Z6
 	VMULPS       Z6, Z5, Z5
@@ -8991,16 +18405,38 @@ tap2:
 	VFMADD231PS  Z5, Z4, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Z3, (AX)(R8*4)
-	VMOVUPS      Z2, 64(AX)(R8*4)
-	ADDQ         $0x00000020, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z3, Z4
+	VSUBPS       (SP), Z4, Z5
+	VSUBPS       Z5, Z3, Z3
+	VMOVUPS      Z4, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       64(SP), Z2, Z4
+	VSUBPS       64(SP), Z4, Z5
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z4, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z2, Z2
+
+tap2Done:
+	VMOVUPS Z3, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	ADDQ    $0x00000020, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -9019,12 +18455,20 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z2, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z3
-	VMOVUPS      (R14), Z4
+	VMOVUPS      (R15), Z4
 	VPERMILPS    Z1, Z4, Z5
 	VMAXPS       Z5, Z0, Z5
 	VMULPS       Z5, Z4, Z4
@@ -9033,15 +18477,29 @@ tap1:
 	VFMADD231PS  Z4, Z3, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Z2, (AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z2, Z3
+	VSUBPS       (SP), Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z3, (SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z2, Z2
+
+tap1Done:
+	VMOVUPS Z2, (AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -9050,7 +18508,7 @@ done:
 
 // func storeFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
-TEXT ·storeFloat32AVX512(SB), NOSPLIT, $0-100
+TEXT ·storeFloat32AVX512(SB), $512-100
 	MOVQ dst_base+0(FP), AX
 	MOVQ runs_base+24(FP), CX
 	MOVQ weights_base+48(FP), DX
@@ -9081,37 +18539,122 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z2, 64(SP)
+	VMOVUPS      Z3, 128(SP)
+	VMOVUPS      Z4, 192(SP)
+	VMOVUPS      Z5, 256(SP)
+	VMOVUPS      Z6, 320(SP)
+	VMOVUPS      Z7, 384(SP)
+	VMOVUPS      Z0, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z8
-	VFMADD231PS  (R14), Z8, Z1
-	VFMADD231PS  64(R14), Z8, Z2
-	VFMADD231PS  128(R14), Z8, Z3
-	VFMADD231PS  192(R14), Z8, Z4
-	VFMADD231PS  256(R14), Z8, Z5
-	VFMADD231PS  320(R14), Z8, Z6
-	VFMADD231PS  384(R14), Z8, Z7
-	VFMADD231PS  448(R14), Z8, Z0
+	VFMADD231PS  (R15), Z8, Z1
+	VFMADD231PS  64(R15), Z8, Z2
+	VFMADD231PS  128(R15), Z8, Z3
+	VFMADD231PS  192(R15), Z8, Z4
+	VFMADD231PS  256(R15), Z8, Z5
+	VFMADD231PS  320(R15), Z8, Z6
+	VFMADD231PS  384(R15), Z8, Z7
+	VFMADD231PS  448(R15), Z8, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VMOVUPS      Z1, (AX)(R8*4)
-	VMOVUPS      Z2, 64(AX)(R8*4)
-	VMOVUPS      Z3, 128(AX)(R8*4)
-	VMOVUPS      Z4, 192(AX)(R8*4)
-	VMOVUPS      Z5, 256(AX)(R8*4)
-	VMOVUPS      Z6, 320(AX)(R8*4)
-	VMOVUPS      Z7, 384(AX)(R8*4)
-	VMOVUPS      Z0, 448(AX)(R8*4)
-	ADDQ         $0x00000080, R8
-	LEAQ         32(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z1, Z8
+	VSUBPS       (SP), Z8, Z9
+	VSUBPS       Z9, Z1, Z1
+	VMOVUPS      Z8, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z2, Z8
+	VSUBPS       64(SP), Z8, Z9
+	VSUBPS       Z9, Z2, Z2
+	VMOVUPS      Z8, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, Z2
+	VADDPS       128(SP), Z3, Z8
+	VSUBPS       128(SP), Z8, Z9
+	VSUBPS       Z9, Z3, Z3
+	VMOVUPS      Z8, 128(SP)
+	VCMPPS       $0x00, Z3, Z3, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      Z3, Z3
+	VADDPS       192(SP), Z4, Z8
+	VSUBPS       192(SP), Z8, Z9
+	VSUBPS       Z9, Z4, Z4
+	VMOVUPS      Z8, 192(SP)
+	VCMPPS       $0x00, Z4, Z4, K1
+	VMOVUPS.Z    Z4, K1, Z4
+	VMOVUPS      Z4, Z4
+	VADDPS       256(SP), Z5, Z8
+	VSUBPS       256(SP), Z8, Z9
+	VSUBPS       Z9, Z5, Z5
+	VMOVUPS      Z8, 256(SP)
+	VCMPPS       $0x00, Z5, Z5, K1
+	VMOVUPS.Z    Z5, K1, Z5
+	VMOVUPS      Z5, Z5
+	VADDPS       320(SP), Z6, Z8
+	VSUBPS       320(SP), Z8, Z9
+	VSUBPS       Z9, Z6, Z6
+	VMOVUPS      Z8, 320(SP)
+	VCMPPS       $0x00, Z6, Z6, K1
+	VMOVUPS.Z    Z6, K1, Z6
+	VMOVUPS      Z6, Z6
+	VADDPS       384(SP), Z7, Z8
+	VSUBPS       384(SP), Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      Z8, 384(SP)
+	VCMPPS       $0x00, Z7, Z7, K1
+	VMOVUPS.Z    Z7, K1, Z7
+	VMOVUPS      Z7, Z7
+	VADDPS       448(SP), Z0, Z8
+	VSUBPS       448(SP), Z8, Z9
+	VSUBPS       Z9, Z0, Z0
+	VMOVUPS      Z8, 448(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z2, Z2
+	VADDPS       128(SP), Z3, Z3
+	VADDPS       192(SP), Z4, Z4
+	VADDPS       256(SP), Z5, Z5
+	VADDPS       320(SP), Z6, Z6
+	VADDPS       384(SP), Z7, Z7
+	VADDPS       448(SP), Z0, Z0
+
+tap8Done:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	VMOVUPS Z3, 128(AX)(R8*4)
+	VMOVUPS Z4, 192(AX)(R8*4)
+	VMOVUPS Z5, 256(AX)(R8*4)
+	VMOVUPS Z6, 320(AX)(R8*4)
+	VMOVUPS Z7, 384(AX)(R8*4)
+	VMOVUPS Z0, 448(AX)(R8*4)
+	ADDQ    $0x00000080, R8
+	LEAQ    32(R8), R10
+	CMPQ    R10, DI
+	JL      block8
+	CMPQ    R8, DI
+	JGE     done
 
 shorter8:
 	MOVQ DI, R9
@@ -9131,25 +18674,56 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z1, (SP)
+	VMOVUPS      Z0, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z2
-	VFMADD231PS  (R14), Z2, Z1
-	VFMADD231PS  64(R14), Z2, Z0
+	VFMADD231PS  (R15), Z2, Z1
+	VFMADD231PS  64(R15), Z2, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VMOVUPS      Z1, (AX)(R8*4)
-	VMOVUPS      Z0, 64(AX)(R8*4)
-	ADDQ         $0x00000020, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z1, Z2
+	VSUBPS       (SP), Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z2, (SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       64(SP), Z0, Z2
+	VSUBPS       64(SP), Z2, Z3
+	VSUBPS       Z3, Z0, Z0
+	VMOVUPS      Z2, 64(SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z1, Z1
+	VADDPS       64(SP), Z0, Z0
+
+tap2Done:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z0, 64(AX)(R8*4)
+	ADDQ    $0x00000020, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block2
+	CMPQ    R8, DI
+	JGE     done
 
 shorter2:
 	MOVQ DI, R9
@@ -9168,23 +18742,45 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z0, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z1
-	VFMADD231PS  (R14), Z1, Z0
+	VFMADD231PS  (R15), Z1, Z0
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VMOVUPS      Z0, (AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z0, Z1
+	VSUBPS       (SP), Z1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z0, Z0
+
+tap1Done:
+	VMOVUPS Z0, (AX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
 
 shorter1:
 done:
@@ -9193,7 +18789,7 @@ done:
 
 // func unweighFloat32AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·unweighFloat32AVX512(SB), NOSPLIT, $0-100
+TEXT ·unweighFloat32AVX512(SB), $512-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         runs_base+24(FP), CX
 	MOVQ         weights_base+48(FP), DX
@@ -9234,125 +18830,210 @@ block8:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap8Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z4, 64(SP)
+	VMOVUPS      Z5, 128(SP)
+	VMOVUPS      Z6, 192(SP)
+	VMOVUPS      Z7, 256(SP)
+	VMOVUPS      Z8, 320(SP)
+	VMOVUPS      Z9, 384(SP)
+	VMOVUPS      Z2, 448(SP)
+
+tap8Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap8:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z10
-	VFMADD231PS  (R14), Z10, Z3
-	VFMADD231PS  64(R14), Z10, Z4
-	VFMADD231PS  128(R14), Z10, Z5
-	VFMADD231PS  192(R14), Z10, Z6
-	VFMADD231PS  256(R14), Z10, Z7
-	VFMADD231PS  320(R14), Z10, Z8
-	VFMADD231PS  384(R14), Z10, Z9
-	VFMADD231PS  448(R14), Z10, Z2
+	VFMADD231PS  (R15), Z10, Z3
+	VFMADD231PS  64(R15), Z10, Z4
+	VFMADD231PS  128(R15), Z10, Z5
+	VFMADD231PS  192(R15), Z10, Z6
+	VFMADD231PS  256(R15), Z10, Z7
+	VFMADD231PS  320(R15), Z10, Z8
+	VFMADD231PS  384(R15), Z10, Z9
+	VFMADD231PS  448(R15), Z10, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap8
-	VPERMILPS    Z1, Z3, Z10
-	VXORPS       Z11, Z11, Z11
-	VCMPPS       $0x00, Z11, Z10, K2
-	VDIVPS       Z10, Z3, Z10
-	VMOVUPS      Z10, Z10
-	VMOVUPS      Z11, K2, Z10
-	VCMPPS       $0x01, Z0, Z3, K2
+	CMPQ         BX, $0x00000081
+	JLE          tap8Done
+	VADDPS       (SP), Z3, Z10
+	VSUBPS       (SP), Z10, Z11
+	VSUBPS       Z11, Z3, Z3
+	VMOVUPS      Z10, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      Z3, Z3
-	VMOVUPS      Z11, K2, Z3
-	VMOVUPS      Z10, Z10
-	VMOVUPS      Z3, K1, Z10
-	VPERMILPS    Z1, Z4, Z3
-	VXORPS       Z11, Z11, Z11
-	VCMPPS       $0x00, Z11, Z3, K2
-	VDIVPS       Z3, Z4, Z3
-	VMOVUPS      Z3, Z3
-	VMOVUPS      Z11, K2, Z3
-	VCMPPS       $0x01, Z0, Z4, K2
+	VADDPS       64(SP), Z4, Z10
+	VSUBPS       64(SP), Z10, Z11
+	VSUBPS       Z11, Z4, Z4
+	VMOVUPS      Z10, 64(SP)
+	VCMPPS       $0x00, Z4, Z4, K2
+	VMOVUPS.Z    Z4, K2, Z4
 	VMOVUPS      Z4, Z4
-	VMOVUPS      Z11, K2, Z4
-	VMOVUPS      Z3, Z3
-	VMOVUPS      Z4, K1, Z3
-	VPERMILPS    Z1, Z5, Z4
-	VXORPS       Z11, Z11, Z11
-	VCMPPS       $0x00, Z11, Z4, K2
-	VDIVPS       Z4, Z5, Z4
-	VMOVUPS      Z4, Z4
-	VMOVUPS      Z11, K2, Z4
-	VCMPPS       $0x01, Z0, Z5, K2
+	VADDPS       128(SP), Z5, Z10
+	VSUBPS       128(SP), Z10, Z11
+	VSUBPS       Z11, Z5, Z5
+	VMOVUPS      Z10, 128(SP)
+	VCMPPS       $0x00, Z5, Z5, K2
+	VMOVUPS.Z    Z5, K2, Z5
 	VMOVUPS      Z5, Z5
-	VMOVUPS      Z11, K2, Z5
-	VMOVUPS      Z4, Z4
-	VMOVUPS      Z5, K1, Z4
-	VPERMILPS    Z1, Z6, Z5
-	VXORPS       Z11, Z11, Z11
-	VCMPPS       $0x00, Z11, Z5, K2
-	VDIVPS       Z5, Z6, Z5
-	VMOVUPS      Z5, Z5
-	VMOVUPS      Z11, K2, Z5
-	VCMPPS       $0x01, Z0, Z6, K2
+	VADDPS       192(SP), Z6, Z10
+	VSUBPS       192(SP), Z10, Z11
+	VSUBPS       Z11, Z6, Z6
+	VMOVUPS      Z10, 192(SP)
+	VCMPPS       $0x00, Z6, Z6, K2
+	VMOVUPS.Z    Z6, K2, Z6
 	VMOVUPS      Z6, Z6
-	VMOVUPS      Z11, K2, Z6
-	VMOVUPS      Z5, Z5
-	VMOVUPS      Z6, K1, Z5
-	VPERMILPS    Z1, Z7, Z6
-	VXORPS       Z11, Z11, Z11
-	VCMPPS       $0x00, Z11, Z6, K2
-	VDIVPS       Z6, Z7, Z6
-	VMOVUPS      Z6, Z6
-	VMOVUPS      Z11, K2, Z6
-	VCMPPS       $0x01, Z0, Z7, K2
+	VADDPS       256(SP), Z7, Z10
+	VSUBPS       256(SP), Z10, Z11
+	VSUBPS       Z11, Z7, Z7
+	VMOVUPS      Z10, 256(SP)
+	VCMPPS       $0x00, Z7, Z7, K2
+	VMOVUPS.Z    Z7, K2, Z7
 	VMOVUPS      Z7, Z7
-	VMOVUPS      Z11, K2, Z7
-	VMOVUPS      Z6, Z6
-	VMOVUPS      Z7, K1, Z6
-	VPERMILPS    Z1, Z8, Z7
-	VXORPS       Z11, Z11, Z11
-	VCMPPS       $0x00, Z11, Z7, K2
-	VDIVPS       Z7, Z8, Z7
-	VMOVUPS      Z7, Z7
-	VMOVUPS      Z11, K2, Z7
-	VCMPPS       $0x01, Z0, Z8, K2
+	VADDPS       320(SP), Z8, Z10
+	VSUBPS       320(SP), Z10, Z11
+	VSUBPS       Z11, Z8, Z8
+	VMOVUPS      Z10, 320(SP)
+	VCMPPS       $0x00, Z8, Z8, K2
+	VMOVUPS.Z    Z8, K2, Z8
 	VMOVUPS      Z8, Z8
-	VMOVUPS      Z11, K2, Z8
-	VMOVUPS      Z7, Z7
-	VMOVUPS      Z8, K1, Z7
-	VPERMILPS    Z1, Z9, Z8
-	VXORPS       Z11, Z11, Z11
-	VCMPPS       $0x00, Z11, Z8, K2
-	VDIVPS       Z8, Z9, Z8
-	VMOVUPS      Z8, Z8
-	VMOVUPS      Z11, K2, Z8
-	VCMPPS       $0x01, Z0, Z9, K2
+	VADDPS       384(SP), Z9, Z10
+	VSUBPS       384(SP), Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      Z10, 384(SP)
+	VCMPPS       $0x00, Z9, Z9, K2
+	VMOVUPS.Z    Z9, K2, Z9
 	VMOVUPS      Z9, Z9
-	VMOVUPS      Z11, K2, Z9
-	VMOVUPS      Z8, Z8
-	VMOVUPS      Z9, K1, Z8
-	VPERMILPS    Z1, Z2, Z9
-	VXORPS       Z11, Z11, Z11
-	VCMPPS       $0x00, Z11, Z9, K2
-	VDIVPS       Z9, Z2, Z9
-	VMOVUPS      Z9, Z9
-	VMOVUPS      Z11, K2, Z9
-	VCMPPS       $0x01, Z0, Z2, K2
+	VADDPS       448(SP), Z2, Z10
+	VSUBPS       448(SP), Z10, Z11
+	VSUBPS       Z11, Z2, Z2
+	VMOVUPS      Z10, 448(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      Z11, K2, Z2
-	VMOVUPS      Z9, Z9
-	VMOVUPS      Z2, K1, Z9
-	VMOVUPS      Z10, (AX)(R8*4)
-	VMOVUPS      Z3, 64(AX)(R8*4)
-	VMOVUPS      Z4, 128(AX)(R8*4)
-	VMOVUPS      Z5, 192(AX)(R8*4)
-	VMOVUPS      Z6, 256(AX)(R8*4)
-	VMOVUPS      Z7, 320(AX)(R8*4)
-	VMOVUPS      Z8, 384(AX)(R8*4)
-	VMOVUPS      Z9, 448(AX)(R8*4)
-	ADDQ         $0x00000080, R8
-	LEAQ         32(R8), R10
-	CMPQ         R10, DI
-	JL           block8
-	CMPQ         R8, DI
-	JGE          done
+	SUBQ         $0x00000081, R13
+	JG           tap8Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z4, Z4
+	VADDPS       128(SP), Z5, Z5
+	VADDPS       192(SP), Z6, Z6
+	VADDPS       256(SP), Z7, Z7
+	VADDPS       320(SP), Z8, Z8
+	VADDPS       384(SP), Z9, Z9
+	VADDPS       448(SP), Z2, Z2
+
+tap8Done:
+	VPERMILPS Z1, Z3, Z10
+	VXORPS    Z11, Z11, Z11
+	VCMPPS    $0x00, Z11, Z10, K2
+	VDIVPS    Z10, Z3, Z10
+	VMOVUPS   Z10, Z10
+	VMOVUPS   Z11, K2, Z10
+	VCMPPS    $0x01, Z0, Z3, K2
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z11, K2, Z3
+	VMOVUPS   Z10, Z10
+	VMOVUPS   Z3, K1, Z10
+	VPERMILPS Z1, Z4, Z3
+	VXORPS    Z11, Z11, Z11
+	VCMPPS    $0x00, Z11, Z3, K2
+	VDIVPS    Z3, Z4, Z3
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z11, K2, Z3
+	VCMPPS    $0x01, Z0, Z4, K2
+	VMOVUPS   Z4, Z4
+	VMOVUPS   Z11, K2, Z4
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z4, K1, Z3
+	VPERMILPS Z1, Z5, Z4
+	VXORPS    Z11, Z11, Z11
+	VCMPPS    $0x00, Z11, Z4, K2
+	VDIVPS    Z4, Z5, Z4
+	VMOVUPS   Z4, Z4
+	VMOVUPS   Z11, K2, Z4
+	VCMPPS    $0x01, Z0, Z5, K2
+	VMOVUPS   Z5, Z5
+	VMOVUPS   Z11, K2, Z5
+	VMOVUPS   Z4, Z4
+	VMOVUPS   Z5, K1, Z4
+	VPERMILPS Z1, Z6, Z5
+	VXORPS    Z11, Z11, Z11
+	VCMPPS    $0x00, Z11, Z5, K2
+	VDIVPS    Z5, Z6, Z5
+	VMOVUPS   Z5, Z5
+	VMOVUPS   Z11, K2, Z5
+	VCMPPS    $0x01, Z0, Z6, K2
+	VMOVUPS   Z6, Z6
+	VMOVUPS   Z11, K2, Z6
+	VMOVUPS   Z5, Z5
+	VMOVUPS   Z6, K1, Z5
+	VPERMILPS Z1, Z7, Z6
+	VXORPS    Z11, Z11, Z11
+	VCMPPS    $0x00, Z11, Z6, K2
+	VDIVPS    Z6, Z7, Z6
+	VMOVUPS   Z6, Z6
+	VMOVUPS   Z11, K2, Z6
+	VCMPPS    $0x01, Z0, Z7, K2
+	VMOVUPS   Z7, Z7
+	VMOVUPS   Z11, K2, Z7
+	VMOVUPS   Z6, Z6
+	VMOVUPS   Z7, K1, Z6
+	VPERMILPS Z1, Z8, Z7
+	VXORPS    Z11, Z11, Z11
+	VCMPPS    $0x00, Z11, Z7, K2
+	VDIVPS    Z7, Z8, Z7
+	VMOVUPS   Z7, Z7
+	VMOVUPS   Z11, K2, Z7
+	VCMPPS    $0x01, Z0, Z8, K2
+	VMOVUPS   Z8, Z8
+	VMOVUPS   Z11, K2, Z8
+	VMOVUPS   Z7, Z7
+	VMOVUPS   Z8, K1, Z7
+	VPERMILPS Z1, Z9, Z8
+	VXORPS    Z11, Z11, Z11
+	VCMPPS    $0x00, Z11, Z8, K2
+	VDIVPS    Z8, Z9, Z8
+	VMOVUPS   Z8, Z8
+	VMOVUPS   Z11, K2, Z8
+	VCMPPS    $0x01, Z0, Z9, K2
+	VMOVUPS   Z9, Z9
+	VMOVUPS   Z11, K2, Z9
+	VMOVUPS   Z8, Z8
+	VMOVUPS   Z9, K1, Z8
+	VPERMILPS Z1, Z2, Z9
+	VXORPS    Z11, Z11, Z11
+	VCMPPS    $0x00, Z11, Z9, K2
+	VDIVPS    Z9, Z2, Z9
+	VMOVUPS   Z9, Z9
+	VMOVUPS   Z11, K2, Z9
+	VCMPPS    $0x01, Z0, Z2, K2
+	VMOVUPS   Z2, Z2
+	VMOVUPS   Z11, K2, Z2
+	VMOVUPS   Z9, Z9
+	VMOVUPS   Z2, K1, Z9
+	VMOVUPS   Z10, (AX)(R8*4)
+	VMOVUPS   Z3, 64(AX)(R8*4)
+	VMOVUPS   Z4, 128(AX)(R8*4)
+	VMOVUPS   Z5, 192(AX)(R8*4)
+	VMOVUPS   Z6, 256(AX)(R8*4)
+	VMOVUPS   Z7, 320(AX)(R8*4)
+	VMOVUPS   Z8, 384(AX)(R8*4)
+	VMOVUPS   Z9, 448(AX)(R8*4)
+	ADDQ      $0x00000080, R8
+	LEAQ      32(R8), R10
+	CMPQ      R10, DI
+	JL        block8
+	CMPQ      R8, DI
+	JGE       done
 
 shorter8:
 	MOVQ DI, R9
@@ -9372,47 +19053,78 @@ block2:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap2Block
+	VMOVUPS      Z3, (SP)
+	VMOVUPS      Z2, 64(SP)
+
+tap2Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap2:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z4
-	VFMADD231PS  (R14), Z4, Z3
-	VFMADD231PS  64(R14), Z4, Z2
+	VFMADD231PS  (R15), Z4, Z3
+	VFMADD231PS  64(R15), Z4, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap2
-	VPERMILPS    Z1, Z3, Z4
-	VXORPS       Z5, Z5, Z5
-	VCMPPS       $0x00, Z5, Z4, K2
-	VDIVPS       Z4, Z3, Z4
-	VMOVUPS      Z4, Z4
-	VMOVUPS      Z5, K2, Z4
-	VCMPPS       $0x01, Z0, Z3, K2
+	CMPQ         BX, $0x00000081
+	JLE          tap2Done
+	VADDPS       (SP), Z3, Z4
+	VSUBPS       (SP), Z4, Z5
+	VSUBPS       Z5, Z3, Z3
+	VMOVUPS      Z4, (SP)
+	VCMPPS       $0x00, Z3, Z3, K2
+	VMOVUPS.Z    Z3, K2, Z3
 	VMOVUPS      Z3, Z3
-	VMOVUPS      Z5, K2, Z3
-	VMOVUPS      Z4, Z4
-	VMOVUPS      Z3, K1, Z4
-	VPERMILPS    Z1, Z2, Z3
-	VXORPS       Z5, Z5, Z5
-	VCMPPS       $0x00, Z5, Z3, K2
-	VDIVPS       Z3, Z2, Z3
-	VMOVUPS      Z3, Z3
-	VMOVUPS      Z5, K2, Z3
-	VCMPPS       $0x01, Z0, Z2, K2
+	VADDPS       64(SP), Z2, Z4
+	VSUBPS       64(SP), Z4, Z5
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z4, 64(SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      Z5, K2, Z2
-	VMOVUPS      Z3, Z3
-	VMOVUPS      Z2, K1, Z3
-	VMOVUPS      Z4, (AX)(R8*4)
-	VMOVUPS      Z3, 64(AX)(R8*4)
-	ADDQ         $0x00000020, R8
-	LEAQ         16(R8), R10
-	CMPQ         R10, DI
-	JL           block2
-	CMPQ         R8, DI
-	JGE          done
+	SUBQ         $0x00000081, R13
+	JG           tap2Block
+	VADDPS       (SP), Z3, Z3
+	VADDPS       64(SP), Z2, Z2
+
+tap2Done:
+	VPERMILPS Z1, Z3, Z4
+	VXORPS    Z5, Z5, Z5
+	VCMPPS    $0x00, Z5, Z4, K2
+	VDIVPS    Z4, Z3, Z4
+	VMOVUPS   Z4, Z4
+	VMOVUPS   Z5, K2, Z4
+	VCMPPS    $0x01, Z0, Z3, K2
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z5, K2, Z3
+	VMOVUPS   Z4, Z4
+	VMOVUPS   Z3, K1, Z4
+	VPERMILPS Z1, Z2, Z3
+	VXORPS    Z5, Z5, Z5
+	VCMPPS    $0x00, Z5, Z3, K2
+	VDIVPS    Z3, Z2, Z3
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z5, K2, Z3
+	VCMPPS    $0x01, Z0, Z2, K2
+	VMOVUPS   Z2, Z2
+	VMOVUPS   Z5, K2, Z2
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z2, K1, Z3
+	VMOVUPS   Z4, (AX)(R8*4)
+	VMOVUPS   Z3, 64(AX)(R8*4)
+	ADDQ      $0x00000020, R8
+	LEAQ      16(R8), R10
+	CMPQ      R10, DI
+	JL        block2
+	CMPQ      R8, DI
+	JGE       done
 
 shorter2:
 	MOVQ DI, R9
@@ -9431,34 +19143,56 @@ block1:
 	MOVQ         DX, R11
 	LEAQ         (SI)(R8*4), R12
 	MOVQ         BX, R13
+	CMPQ         BX, $0x00000081
+	JLE          tap1Block
+	VMOVUPS      Z2, (SP)
+
+tap1Block:
+	MOVQ    $0x00000081, R14
+	CMPQ    R13, R14
+	CMOVQLT R13, R14
 
 tap1:
-	MOVQ         (R10), R14
-	ADDQ         R12, R14
+	MOVQ         (R10), R15
+	ADDQ         R12, R15
 	VBROADCASTSS (R11), Z3
-	VFMADD231PS  (R14), Z3, Z2
+	VFMADD231PS  (R15), Z3, Z2
 	ADDQ         $+24, R10
 	ADDQ         $+4, R11
-	DECQ         R13
+	DECQ         R14
 	JNZ          tap1
-	VPERMILPS    Z1, Z2, Z3
-	VXORPS       Z4, Z4, Z4
-	VCMPPS       $0x00, Z4, Z3, K2
-	VDIVPS       Z3, Z2, Z3
-	VMOVUPS      Z3, Z3
-	VMOVUPS      Z4, K2, Z3
-	VCMPPS       $0x01, Z0, Z2, K2
+	CMPQ         BX, $0x00000081
+	JLE          tap1Done
+	VADDPS       (SP), Z2, Z3
+	VSUBPS       (SP), Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z3, (SP)
+	VCMPPS       $0x00, Z2, Z2, K2
+	VMOVUPS.Z    Z2, K2, Z2
 	VMOVUPS      Z2, Z2
-	VMOVUPS      Z4, K2, Z2
-	VMOVUPS      Z3, Z3
-	VMOVUPS      Z2, K1, Z3
-	VMOVUPS      Z3, (AX)(R8*4)
-	ADDQ         $0x00000010, R8
-	LEAQ         (R8), R10
-	CMPQ         R10, DI
-	JL           block1
-	CMPQ         R8, DI
-	JGE          done
+	SUBQ         $0x00000081, R13
+	JG           tap1Block
+	VADDPS       (SP), Z2, Z2
+
+tap1Done:
+	VPERMILPS Z1, Z2, Z3
+	VXORPS    Z4, Z4, Z4
+	VCMPPS    $0x00, Z4, Z3, K2
+	VDIVPS    Z3, Z2, Z3
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z4, K2, Z3
+	VCMPPS    $0x01, Z0, Z2, K2
+	VMOVUPS   Z2, Z2
+	VMOVUPS   Z4, K2, Z2
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z2, K1, Z3
+	VMOVUPS   Z3, (AX)(R8*4)
+	ADDQ      $0x00000010, R8
+	LEAQ      (R8), R10
+	CMPQ      R10, DI
+	JL        block1
+	CMPQ      R8, DI
+	JGE       done
 
 shorter1:
 done:
@@ -9467,7 +19201,7 @@ done:
 
 // func sumRowsAVX512(dst []float32, products []float32, starts []int32, step int)
 // Requires: AVX
-TEXT ·sumRowsAVX512(SB), NOSPLIT, $0-80
+TEXT ·sumRowsAVX512(SB), $0-80
 	LEAQ firstLanes<>+0(SB), AX
 	MOVQ dst_base+0(FP), CX
 	MOVQ products_base+24(FP), DX
@@ -9513,7 +19247,7 @@ tail:
 
 // func sumPatternAVX512(dst []float32, src []float32, taps [][2]uint32, at int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·sumPatternAVX512(SB), NOSPLIT, $0-80
+TEXT ·sumPatternAVX512(SB), $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ dst_len+8(FP), CX
 	MOVQ src_base+24(FP), DX
@@ -9842,7 +19576,7 @@ shorter1:
 
 // func gatherNarrowUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherNarrowUint8AVX512(SB), NOSPLIT, $0-132
+TEXT ·gatherNarrowUint8AVX512(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -9914,7 +19648,7 @@ done:
 
 // func gatherWideUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherWideUint8AVX512(SB), NOSPLIT, $0-132
+TEXT ·gatherWideUint8AVX512(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -9986,7 +19720,7 @@ done:
 
 // func gatherNarrowUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherNarrowUint16AVX512(SB), NOSPLIT, $0-132
+TEXT ·gatherNarrowUint16AVX512(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -10058,7 +19792,7 @@ done:
 
 // func gatherWideUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherWideUint16AVX512(SB), NOSPLIT, $0-132
+TEXT ·gatherWideUint16AVX512(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -10130,7 +19864,7 @@ done:
 
 // func gatherNarrowFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherNarrowFloat32AVX512(SB), NOSPLIT, $0-132
+TEXT ·gatherNarrowFloat32AVX512(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -10196,7 +19930,7 @@ done:
 
 // func gatherWideFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherWideFloat32AVX512(SB), NOSPLIT, $0-132
+TEXT ·gatherWideFloat32AVX512(SB), $0-132
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         columns_base+48(FP), DX
@@ -10262,7 +19996,7 @@ done:
 
 // func affineAVX512(dst []float32, src []float32, from float32, scale float32, to float32)
 // Requires: AVX, AVX512F, CMOV
-TEXT ·affineAVX512(SB), NOSPLIT, $0-60
+TEXT ·affineAVX512(SB), $0-60
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	VBROADCASTSS from+48(FP), Z0
@@ -10332,7 +20066,7 @@ done:
 
 // func curveAVX512(dst []float32, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·curveAVX512(SB), NOSPLIT, $0-80
+TEXT ·curveAVX512(SB), $0-80
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         shape+56(FP), DX
@@ -10901,7 +20635,7 @@ done:
 
 // func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·smoothColumnsAVX512(SB), NOSPLIT, $0-96
+TEXT ·smoothColumnsAVX512(SB), $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         rows_base+24(FP), CX
 	MOVQ         rows_len+32(FP), DX
@@ -11265,7 +20999,7 @@ GLOBL secondHalves<>(SB), RODATA|NOPTR, $64
 
 // func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·smoothRowAVX512(SB), NOSPLIT, $0-104
+TEXT ·smoothRowAVX512(SB), $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         step+72(FP), DX
@@ -11566,7 +21300,7 @@ done:
 
 // func andWordsAVX512(row []byte) uint32
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·andWordsAVX512(SB), NOSPLIT, $64-28
+TEXT ·andWordsAVX512(SB), $64-28
 	MOVQ         row_base+0(FP), AX
 	VBROADCASTSS allBits<>+0(SB), Z0
 	MOVQ         row_len+8(FP), CX
@@ -11638,7 +21372,7 @@ done:
 
 // func transposeAVX512(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)
 // Requires: AVX
-TEXT ·transposeAVX512(SB), NOSPLIT, $0-80
+TEXT ·transposeAVX512(SB), $0-80
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ dstStride+48(FP), DX
@@ -11720,8 +21454,8 @@ square:
 	RET
 
 // func productOneAVX512(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productOneAVX512(SB), NOSPLIT, $0-104
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·productOneAVX512(SB), $64-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ rows_base+48(FP), DX
@@ -11738,25 +21472,48 @@ row:
 	IMUL3Q  $0x00000040, R8, R8
 	ADDQ    CX, R8
 	VXORPS  Z0, Z0, Z0
+	MOVQ    R9, R11
+	CMPQ    R9, $0x00000081
+	JLE     tapBlock
+	VMOVUPS Z0, (SP)
+
+tapBlock:
+	MOVQ    $0x00000081, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
 
 tap:
 	VBROADCASTSS (R10), Z1
 	VFMADD231PS  (R8), Z1, Z0
 	ADDQ         $+64, R8
 	ADDQ         $+4, R10
-	DECQ         R9
+	DECQ         R12
 	JNZ          tap
-	VMOVUPS      Z0, (AX)
-	ADDQ         $+64, AX
-	ADDQ         $+12, DX
-	DECQ         DI
-	JNZ          row
+	CMPQ         R9, $0x00000081
+	JLE          tapDone
+	VADDPS       (SP), Z0, Z1
+	VSUBPS       (SP), Z1, Z2
+	VSUBPS       Z2, Z0, Z0
+	VMOVUPS      Z1, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	SUBQ         $0x00000081, R11
+	JG           tapBlock
+	VADDPS       (SP), Z0, Z0
+
+tapDone:
+	VMOVUPS Z0, (AX)
+	ADDQ    $+64, AX
+	ADDQ    $+12, DX
+	DECQ    DI
+	JNZ     row
 	VZEROUPPER
 	RET
 
 // func productTwoAVX512(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productTwoAVX512(SB), NOSPLIT, $0-104
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·productTwoAVX512(SB), $128-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ rows_base+48(FP), DX
@@ -11774,6 +21531,16 @@ row:
 	ADDQ    CX, R8
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
+	MOVQ    R9, R11
+	CMPQ    R9, $0x00000081
+	JLE     tapBlock
+	VMOVUPS Z0, (SP)
+	VMOVUPS Z1, 64(SP)
+
+tapBlock:
+	MOVQ    $0x00000081, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
 
 tap:
 	VBROADCASTSS (R10), Z2
@@ -11781,20 +21548,42 @@ tap:
 	VFMADD231PS  64(R8), Z2, Z1
 	ADDQ         $+128, R8
 	ADDQ         $+4, R10
-	DECQ         R9
+	DECQ         R12
 	JNZ          tap
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	ADDQ         $+128, AX
-	ADDQ         $+12, DX
-	DECQ         DI
-	JNZ          row
+	CMPQ         R9, $0x00000081
+	JLE          tapDone
+	VADDPS       (SP), Z0, Z2
+	VSUBPS       (SP), Z2, Z3
+	VSUBPS       Z3, Z0, Z0
+	VMOVUPS      Z2, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	VADDPS       64(SP), Z1, Z2
+	VSUBPS       64(SP), Z2, Z3
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z2, 64(SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	SUBQ         $0x00000081, R11
+	JG           tapBlock
+	VADDPS       (SP), Z0, Z0
+	VADDPS       64(SP), Z1, Z1
+
+tapDone:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	ADDQ    $+128, AX
+	ADDQ    $+12, DX
+	DECQ    DI
+	JNZ     row
 	VZEROUPPER
 	RET
 
 // func productThreeAVX512(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productThreeAVX512(SB), NOSPLIT, $0-104
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·productThreeAVX512(SB), $192-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ rows_base+48(FP), DX
@@ -11813,6 +21602,17 @@ row:
 	VXORPS  Z0, Z0, Z0
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
+	MOVQ    R9, R11
+	CMPQ    R9, $0x00000081
+	JLE     tapBlock
+	VMOVUPS Z0, (SP)
+	VMOVUPS Z1, 64(SP)
+	VMOVUPS Z2, 128(SP)
+
+tapBlock:
+	MOVQ    $0x00000081, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
 
 tap:
 	VBROADCASTSS (R10), Z3
@@ -11821,21 +21621,51 @@ tap:
 	VFMADD231PS  128(R8), Z3, Z2
 	ADDQ         $+192, R8
 	ADDQ         $+4, R10
-	DECQ         R9
+	DECQ         R12
 	JNZ          tap
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	ADDQ         $+192, AX
-	ADDQ         $+12, DX
-	DECQ         DI
-	JNZ          row
+	CMPQ         R9, $0x00000081
+	JLE          tapDone
+	VADDPS       (SP), Z0, Z3
+	VSUBPS       (SP), Z3, Z4
+	VSUBPS       Z4, Z0, Z0
+	VMOVUPS      Z3, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	VADDPS       64(SP), Z1, Z3
+	VSUBPS       64(SP), Z3, Z4
+	VSUBPS       Z4, Z1, Z1
+	VMOVUPS      Z3, 64(SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       128(SP), Z2, Z3
+	VSUBPS       128(SP), Z3, Z4
+	VSUBPS       Z4, Z2, Z2
+	VMOVUPS      Z3, 128(SP)
+	VCMPPS       $0x00, Z2, Z2, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, Z2
+	SUBQ         $0x00000081, R11
+	JG           tapBlock
+	VADDPS       (SP), Z0, Z0
+	VADDPS       64(SP), Z1, Z1
+	VADDPS       128(SP), Z2, Z2
+
+tapDone:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	ADDQ    $+192, AX
+	ADDQ    $+12, DX
+	DECQ    DI
+	JNZ     row
 	VZEROUPPER
 	RET
 
 // func productFourAVX512(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·productFourAVX512(SB), NOSPLIT, $0-104
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·productFourAVX512(SB), $256-104
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
 	MOVQ rows_base+48(FP), DX
@@ -11855,6 +21685,18 @@ row:
 	VXORPS  Z1, Z1, Z1
 	VXORPS  Z2, Z2, Z2
 	VXORPS  Z3, Z3, Z3
+	MOVQ    R9, R11
+	CMPQ    R9, $0x00000081
+	JLE     tapBlock
+	VMOVUPS Z0, (SP)
+	VMOVUPS Z1, 64(SP)
+	VMOVUPS Z2, 128(SP)
+	VMOVUPS Z3, 192(SP)
+
+tapBlock:
+	MOVQ    $0x00000081, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
 
 tap:
 	VBROADCASTSS (R10), Z4
@@ -11864,15 +21706,7352 @@ tap:
 	VFMADD231PS  192(R8), Z4, Z3
 	ADDQ         $+256, R8
 	ADDQ         $+4, R10
-	DECQ         R9
+	DECQ         R12
 	JNZ          tap
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	VMOVUPS      Z3, 192(AX)
-	ADDQ         $+256, AX
-	ADDQ         $+12, DX
-	DECQ         DI
-	JNZ          row
+	CMPQ         R9, $0x00000081
+	JLE          tapDone
+	VADDPS       (SP), Z0, Z4
+	VSUBPS       (SP), Z4, Z5
+	VSUBPS       Z5, Z0, Z0
+	VMOVUPS      Z4, (SP)
+	VCMPPS       $0x00, Z0, Z0, K1
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, Z0
+	VADDPS       64(SP), Z1, Z4
+	VSUBPS       64(SP), Z4, Z5
+	VSUBPS       Z5, Z1, Z1
+	VMOVUPS      Z4, 64(SP)
+	VCMPPS       $0x00, Z1, Z1, K1
+	VMOVUPS.Z    Z1, K1, Z1
+	VMOVUPS      Z1, Z1
+	VADDPS       128(SP), Z2, Z4
+	VSUBPS       128(SP), Z4, Z5
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z4, 128(SP)
+	VCMPPS       $0x00, Z2, Z2, K1
+	VMOVUPS.Z    Z2, K1, Z2
+	VMOVUPS      Z2, Z2
+	VADDPS       192(SP), Z3, Z4
+	VSUBPS       192(SP), Z4, Z5
+	VSUBPS       Z5, Z3, Z3
+	VMOVUPS      Z4, 192(SP)
+	VCMPPS       $0x00, Z3, Z3, K1
+	VMOVUPS.Z    Z3, K1, Z3
+	VMOVUPS      Z3, Z3
+	SUBQ         $0x00000081, R11
+	JG           tapBlock
+	VADDPS       (SP), Z0, Z0
+	VADDPS       64(SP), Z1, Z1
+	VADDPS       128(SP), Z2, Z2
+	VADDPS       192(SP), Z3, Z3
+
+tapDone:
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    $+256, AX
+	ADDQ    $+12, DX
+	DECQ    DI
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func stencilUint8AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·stencilUint8AVX512(SB), $1024-136
+	MOVQ n+96(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000040, DX
+	JL   shorter4
+	LEAQ 16(CX), BX
+	CMPQ BX, AX
+	JGE  shorter4
+
+block4:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke4:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long4
+	CMPQ         R12, $0x03
+	JNE          below3Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+12, DI
+	JMP          stroked4
+
+below3Taps4:
+	CMPQ         R12, $0x02
+	JNE          below2Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+8, DI
+	JMP          stroked4
+
+below2Taps4:
+	CMPQ         R12, $0x01
+	JNE          below1Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+4, DI
+	JMP          stroked4
+
+below1Taps4:
+	TESTQ   BX, BX
+	JNZ     carry4
+	VXORPS  Z16, Z16, Z16
+	VMOVUPS Z16, (SP)
+	VMOVUPS Z16, 64(SP)
+	VMOVUPS Z16, 128(SP)
+	VMOVUPS Z16, 192(SP)
+	VMOVUPS Z16, 256(SP)
+	VMOVUPS Z16, 320(SP)
+	VMOVUPS Z16, 384(SP)
+	VMOVUPS Z16, 448(SP)
+	VMOVUPS Z16, 512(SP)
+	VMOVUPS Z16, 576(SP)
+	VMOVUPS Z16, 640(SP)
+	VMOVUPS Z16, 704(SP)
+	VMOVUPS Z16, 768(SP)
+	VMOVUPS Z16, 832(SP)
+	VMOVUPS Z16, 896(SP)
+	VMOVUPS Z16, 960(SP)
+	INCQ    BX
+
+carry4:
+	VADDPS    (SP), Z1, Z16
+	VSUBPS    (SP), Z16, Z17
+	VSUBPS    Z17, Z1, Z1
+	VMOVUPS   Z16, (SP)
+	VCMPPS    $0x00, Z1, Z1, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS   Z1, Z1
+	VADDPS    64(SP), Z2, Z16
+	VSUBPS    64(SP), Z16, Z17
+	VSUBPS    Z17, Z2, Z2
+	VMOVUPS   Z16, 64(SP)
+	VCMPPS    $0x00, Z2, Z2, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS   Z2, Z2
+	VADDPS    128(SP), Z3, Z16
+	VSUBPS    128(SP), Z16, Z17
+	VSUBPS    Z17, Z3, Z3
+	VMOVUPS   Z16, 128(SP)
+	VCMPPS    $0x00, Z3, Z3, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS   Z3, Z3
+	VADDPS    192(SP), Z4, Z16
+	VSUBPS    192(SP), Z16, Z17
+	VSUBPS    Z17, Z4, Z4
+	VMOVUPS   Z16, 192(SP)
+	VCMPPS    $0x00, Z4, Z4, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS   Z4, Z4
+	VADDPS    256(SP), Z5, Z16
+	VSUBPS    256(SP), Z16, Z17
+	VSUBPS    Z17, Z5, Z5
+	VMOVUPS   Z16, 256(SP)
+	VCMPPS    $0x00, Z5, Z5, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS   Z5, Z5
+	VADDPS    320(SP), Z6, Z16
+	VSUBPS    320(SP), Z16, Z17
+	VSUBPS    Z17, Z6, Z6
+	VMOVUPS   Z16, 320(SP)
+	VCMPPS    $0x00, Z6, Z6, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS   Z6, Z6
+	VADDPS    384(SP), Z7, Z16
+	VSUBPS    384(SP), Z16, Z17
+	VSUBPS    Z17, Z7, Z7
+	VMOVUPS   Z16, 384(SP)
+	VCMPPS    $0x00, Z7, Z7, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS   Z7, Z7
+	VADDPS    448(SP), Z8, Z16
+	VSUBPS    448(SP), Z16, Z17
+	VSUBPS    Z17, Z8, Z8
+	VMOVUPS   Z16, 448(SP)
+	VCMPPS    $0x00, Z8, Z8, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS   Z8, Z8
+	VADDPS    512(SP), Z9, Z16
+	VSUBPS    512(SP), Z16, Z17
+	VSUBPS    Z17, Z9, Z9
+	VMOVUPS   Z16, 512(SP)
+	VCMPPS    $0x00, Z9, Z9, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS   Z9, Z9
+	VADDPS    576(SP), Z10, Z16
+	VSUBPS    576(SP), Z16, Z17
+	VSUBPS    Z17, Z10, Z10
+	VMOVUPS   Z16, 576(SP)
+	VCMPPS    $0x00, Z10, Z10, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS   Z10, Z10
+	VADDPS    640(SP), Z11, Z16
+	VSUBPS    640(SP), Z16, Z17
+	VSUBPS    Z17, Z11, Z11
+	VMOVUPS   Z16, 640(SP)
+	VCMPPS    $0x00, Z11, Z11, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VMOVUPS   Z11, Z11
+	VADDPS    704(SP), Z12, Z16
+	VSUBPS    704(SP), Z16, Z17
+	VSUBPS    Z17, Z12, Z12
+	VMOVUPS   Z16, 704(SP)
+	VCMPPS    $0x00, Z12, Z12, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VMOVUPS   Z12, Z12
+	VADDPS    768(SP), Z13, Z16
+	VSUBPS    768(SP), Z16, Z17
+	VSUBPS    Z17, Z13, Z13
+	VMOVUPS   Z16, 768(SP)
+	VCMPPS    $0x00, Z13, Z13, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VMOVUPS   Z13, Z13
+	VADDPS    832(SP), Z14, Z16
+	VSUBPS    832(SP), Z16, Z17
+	VSUBPS    Z17, Z14, Z14
+	VMOVUPS   Z16, 832(SP)
+	VCMPPS    $0x00, Z14, Z14, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VMOVUPS   Z14, Z14
+	VADDPS    896(SP), Z15, Z16
+	VSUBPS    896(SP), Z16, Z17
+	VSUBPS    Z17, Z15, Z15
+	VMOVUPS   Z16, 896(SP)
+	VCMPPS    $0x00, Z15, Z15, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VMOVUPS   Z15, Z15
+	VADDPS    960(SP), Z0, Z16
+	VSUBPS    960(SP), Z16, Z17
+	VSUBPS    Z17, Z0, Z0
+	VMOVUPS   Z16, 960(SP)
+	VCMPPS    $0x00, Z0, Z0, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS   Z0, Z0
+	JMP       stroked4
+
+long4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	LEAQ         -3(R12), R12
+
+tap4:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 12(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap4
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+12, DI
+
+stroked4:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke4
+	TESTQ  BX, BX
+	JZ     summed4
+	VADDPS (SP), Z1, Z1
+	VADDPS 64(SP), Z2, Z2
+	VADDPS 128(SP), Z3, Z3
+	VADDPS 192(SP), Z4, Z4
+	VADDPS 256(SP), Z5, Z5
+	VADDPS 320(SP), Z6, Z6
+	VADDPS 384(SP), Z7, Z7
+	VADDPS 448(SP), Z8, Z8
+	VADDPS 512(SP), Z9, Z9
+	VADDPS 576(SP), Z10, Z10
+	VADDPS 640(SP), Z11, Z11
+	VADDPS 704(SP), Z12, Z12
+	VADDPS 768(SP), Z13, Z13
+	VADDPS 832(SP), Z14, Z14
+	VADDPS 896(SP), Z15, Z15
+	VADDPS 960(SP), Z0, Z0
+
+summed4:
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         (BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Z16
+	VMINPS       Z1, Z16, Z1
+	VCVTPS2DQ    Z1, Z1
+	VMINPS       Z2, Z16, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z16, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z16, Z4
+	VCVTPS2DQ    Z4, Z4
+	VPACKSSDW    Z2, Z1, Z1
+	VPACKSSDW    Z4, Z3, Z2
+	VPACKUSWB    Z2, Z1, Z1
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         24(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Z1
+	VMINPS       Z5, Z1, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z6, Z1, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z7, Z1, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z8, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKSSDW    Z3, Z2, Z2
+	VPACKSSDW    Z1, Z4, Z1
+	VPACKUSWB    Z1, Z2, Z1
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         48(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Z1
+	VMINPS       Z9, Z1, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z10, Z1, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z11, Z1, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z12, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKSSDW    Z3, Z2, Z2
+	VPACKSSDW    Z1, Z4, Z1
+	VPACKUSWB    Z1, Z2, Z1
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Z1
+	VMINPS       Z13, Z1, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z14, Z1, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z15, Z1, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z0, Z1, Z0
+	VCVTPS2DQ    Z0, Z0
+	VPACKSSDW    Z3, Z2, Z1
+	VPACKSSDW    Z0, Z4, Z0
+	VPACKUSWB    Z0, Z1, Z0
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VMOVUPS      Z0, (BX)(CX*1)
+	ADDQ         $0x00000040, CX
+	LEAQ         16(CX), BX
+	CMPQ         BX, AX
+	JL           block4
+	CMPQ         CX, AX
+	JGE          done
+
+shorter4:
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke1:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long1
+	CMPQ         R12, $0x03
+	JNE          below3Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+12, DI
+	JMP          stroked1
+
+below3Taps1:
+	CMPQ         R12, $0x02
+	JNE          below2Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+8, DI
+	JMP          stroked1
+
+below2Taps1:
+	CMPQ         R12, $0x01
+	JNE          below1Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+4, DI
+	JMP          stroked1
+
+below1Taps1:
+	TESTQ   BX, BX
+	JNZ     carry1
+	VXORPS  Z4, Z4, Z4
+	VMOVUPS Z4, (SP)
+	VMOVUPS Z4, 64(SP)
+	VMOVUPS Z4, 128(SP)
+	VMOVUPS Z4, 192(SP)
+	INCQ    BX
+
+carry1:
+	VADDPS    (SP), Z1, Z4
+	VSUBPS    (SP), Z4, Z5
+	VSUBPS    Z5, Z1, Z1
+	VMOVUPS   Z4, (SP)
+	VCMPPS    $0x00, Z1, Z1, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS   Z1, Z1
+	VADDPS    64(SP), Z2, Z4
+	VSUBPS    64(SP), Z4, Z5
+	VSUBPS    Z5, Z2, Z2
+	VMOVUPS   Z4, 64(SP)
+	VCMPPS    $0x00, Z2, Z2, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS   Z2, Z2
+	VADDPS    128(SP), Z3, Z4
+	VSUBPS    128(SP), Z4, Z5
+	VSUBPS    Z5, Z3, Z3
+	VMOVUPS   Z4, 128(SP)
+	VCMPPS    $0x00, Z3, Z3, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS   Z3, Z3
+	VADDPS    192(SP), Z0, Z4
+	VSUBPS    192(SP), Z4, Z5
+	VSUBPS    Z5, Z0, Z0
+	VMOVUPS   Z4, 192(SP)
+	VCMPPS    $0x00, Z0, Z0, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS   Z0, Z0
+	JMP       stroked1
+
+long1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	LEAQ         -3(R12), R12
+
+tap1:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 12(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap1
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+12, DI
+
+stroked1:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke1
+	TESTQ  BX, BX
+	JZ     summed1
+	VADDPS (SP), Z1, Z1
+	VADDPS 64(SP), Z2, Z2
+	VADDPS 128(SP), Z3, Z3
+	VADDPS 192(SP), Z0, Z0
+
+summed1:
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         (BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Z4
+	VMINPS       Z1, Z4, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKSSDW    Z1, Z1, Z1
+	VPACKUSWB    Z1, Z1, Z1
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z4
+	VPERMD       Z1, Z4, Z1
+	VMOVUPS      X1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         24(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Z1
+	VMINPS       Z2, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKSSDW    Z1, Z1, Z1
+	VPACKUSWB    Z1, Z1, Z1
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      X1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         48(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Z1
+	VMINPS       Z3, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKSSDW    Z1, Z1, Z1
+	VPACKUSWB    Z1, Z1, Z1
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      X1, (BX)(CX*1)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS whiteUint8<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VCVTPS2DQ    Z0, Z0
+	VPACKSSDW    Z0, Z0, Z0
+	VPACKUSWB    Z0, Z0, Z0
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VMOVUPS      X0, (BX)(CX*1)
+	ADDQ         $0x00000010, CX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
+	JL           block1
+	CMPQ         CX, AX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func stencilUint16AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·stencilUint16AVX512(SB), $1024-136
+	MOVQ n+96(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000040, DX
+	JL   shorter4
+	LEAQ 16(CX), BX
+	CMPQ BX, AX
+	JGE  shorter4
+
+block4:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke4:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long4
+	CMPQ         R12, $0x03
+	JNE          below3Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+12, DI
+	JMP          stroked4
+
+below3Taps4:
+	CMPQ         R12, $0x02
+	JNE          below2Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+8, DI
+	JMP          stroked4
+
+below2Taps4:
+	CMPQ         R12, $0x01
+	JNE          below1Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+4, DI
+	JMP          stroked4
+
+below1Taps4:
+	TESTQ   BX, BX
+	JNZ     carry4
+	VXORPS  Z16, Z16, Z16
+	VMOVUPS Z16, (SP)
+	VMOVUPS Z16, 64(SP)
+	VMOVUPS Z16, 128(SP)
+	VMOVUPS Z16, 192(SP)
+	VMOVUPS Z16, 256(SP)
+	VMOVUPS Z16, 320(SP)
+	VMOVUPS Z16, 384(SP)
+	VMOVUPS Z16, 448(SP)
+	VMOVUPS Z16, 512(SP)
+	VMOVUPS Z16, 576(SP)
+	VMOVUPS Z16, 640(SP)
+	VMOVUPS Z16, 704(SP)
+	VMOVUPS Z16, 768(SP)
+	VMOVUPS Z16, 832(SP)
+	VMOVUPS Z16, 896(SP)
+	VMOVUPS Z16, 960(SP)
+	INCQ    BX
+
+carry4:
+	VADDPS    (SP), Z1, Z16
+	VSUBPS    (SP), Z16, Z17
+	VSUBPS    Z17, Z1, Z1
+	VMOVUPS   Z16, (SP)
+	VCMPPS    $0x00, Z1, Z1, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS   Z1, Z1
+	VADDPS    64(SP), Z2, Z16
+	VSUBPS    64(SP), Z16, Z17
+	VSUBPS    Z17, Z2, Z2
+	VMOVUPS   Z16, 64(SP)
+	VCMPPS    $0x00, Z2, Z2, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS   Z2, Z2
+	VADDPS    128(SP), Z3, Z16
+	VSUBPS    128(SP), Z16, Z17
+	VSUBPS    Z17, Z3, Z3
+	VMOVUPS   Z16, 128(SP)
+	VCMPPS    $0x00, Z3, Z3, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS   Z3, Z3
+	VADDPS    192(SP), Z4, Z16
+	VSUBPS    192(SP), Z16, Z17
+	VSUBPS    Z17, Z4, Z4
+	VMOVUPS   Z16, 192(SP)
+	VCMPPS    $0x00, Z4, Z4, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS   Z4, Z4
+	VADDPS    256(SP), Z5, Z16
+	VSUBPS    256(SP), Z16, Z17
+	VSUBPS    Z17, Z5, Z5
+	VMOVUPS   Z16, 256(SP)
+	VCMPPS    $0x00, Z5, Z5, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS   Z5, Z5
+	VADDPS    320(SP), Z6, Z16
+	VSUBPS    320(SP), Z16, Z17
+	VSUBPS    Z17, Z6, Z6
+	VMOVUPS   Z16, 320(SP)
+	VCMPPS    $0x00, Z6, Z6, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS   Z6, Z6
+	VADDPS    384(SP), Z7, Z16
+	VSUBPS    384(SP), Z16, Z17
+	VSUBPS    Z17, Z7, Z7
+	VMOVUPS   Z16, 384(SP)
+	VCMPPS    $0x00, Z7, Z7, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS   Z7, Z7
+	VADDPS    448(SP), Z8, Z16
+	VSUBPS    448(SP), Z16, Z17
+	VSUBPS    Z17, Z8, Z8
+	VMOVUPS   Z16, 448(SP)
+	VCMPPS    $0x00, Z8, Z8, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS   Z8, Z8
+	VADDPS    512(SP), Z9, Z16
+	VSUBPS    512(SP), Z16, Z17
+	VSUBPS    Z17, Z9, Z9
+	VMOVUPS   Z16, 512(SP)
+	VCMPPS    $0x00, Z9, Z9, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS   Z9, Z9
+	VADDPS    576(SP), Z10, Z16
+	VSUBPS    576(SP), Z16, Z17
+	VSUBPS    Z17, Z10, Z10
+	VMOVUPS   Z16, 576(SP)
+	VCMPPS    $0x00, Z10, Z10, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS   Z10, Z10
+	VADDPS    640(SP), Z11, Z16
+	VSUBPS    640(SP), Z16, Z17
+	VSUBPS    Z17, Z11, Z11
+	VMOVUPS   Z16, 640(SP)
+	VCMPPS    $0x00, Z11, Z11, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VMOVUPS   Z11, Z11
+	VADDPS    704(SP), Z12, Z16
+	VSUBPS    704(SP), Z16, Z17
+	VSUBPS    Z17, Z12, Z12
+	VMOVUPS   Z16, 704(SP)
+	VCMPPS    $0x00, Z12, Z12, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VMOVUPS   Z12, Z12
+	VADDPS    768(SP), Z13, Z16
+	VSUBPS    768(SP), Z16, Z17
+	VSUBPS    Z17, Z13, Z13
+	VMOVUPS   Z16, 768(SP)
+	VCMPPS    $0x00, Z13, Z13, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VMOVUPS   Z13, Z13
+	VADDPS    832(SP), Z14, Z16
+	VSUBPS    832(SP), Z16, Z17
+	VSUBPS    Z17, Z14, Z14
+	VMOVUPS   Z16, 832(SP)
+	VCMPPS    $0x00, Z14, Z14, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VMOVUPS   Z14, Z14
+	VADDPS    896(SP), Z15, Z16
+	VSUBPS    896(SP), Z16, Z17
+	VSUBPS    Z17, Z15, Z15
+	VMOVUPS   Z16, 896(SP)
+	VCMPPS    $0x00, Z15, Z15, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VMOVUPS   Z15, Z15
+	VADDPS    960(SP), Z0, Z16
+	VSUBPS    960(SP), Z16, Z17
+	VSUBPS    Z17, Z0, Z0
+	VMOVUPS   Z16, 960(SP)
+	VCMPPS    $0x00, Z0, Z0, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS   Z0, Z0
+	JMP       stroked4
+
+long4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	LEAQ         -3(R12), R12
+
+tap4:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 12(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap4
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+12, DI
+
+stroked4:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke4
+	TESTQ  BX, BX
+	JZ     summed4
+	VADDPS (SP), Z1, Z1
+	VADDPS 64(SP), Z2, Z2
+	VADDPS 128(SP), Z3, Z3
+	VADDPS 192(SP), Z4, Z4
+	VADDPS 256(SP), Z5, Z5
+	VADDPS 320(SP), Z6, Z6
+	VADDPS 384(SP), Z7, Z7
+	VADDPS 448(SP), Z8, Z8
+	VADDPS 512(SP), Z9, Z9
+	VADDPS 576(SP), Z10, Z10
+	VADDPS 640(SP), Z11, Z11
+	VADDPS 704(SP), Z12, Z12
+	VADDPS 768(SP), Z13, Z13
+	VADDPS 832(SP), Z14, Z14
+	VADDPS 896(SP), Z15, Z15
+	VADDPS 960(SP), Z0, Z0
+
+summed4:
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         (BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Z16
+	VMINPS       Z1, Z16, Z1
+	VCVTPS2DQ    Z1, Z1
+	VMINPS       Z2, Z16, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z16, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z16, Z4
+	VCVTPS2DQ    Z4, Z4
+	VPACKUSDW    Z2, Z1, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, (BX)(CX*2)
+	VPACKUSDW    Z4, Z3, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, 64(BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         24(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Z1
+	VMINPS       Z5, Z1, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z6, Z1, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z7, Z1, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z8, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKUSDW    Z3, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (BX)(CX*2)
+	VPACKUSDW    Z1, Z4, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, 64(BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         48(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Z1
+	VMINPS       Z9, Z1, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z10, Z1, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z11, Z1, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z12, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKUSDW    Z3, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (BX)(CX*2)
+	VPACKUSDW    Z1, Z4, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, 64(BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Z1
+	VMINPS       Z13, Z1, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z14, Z1, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z15, Z1, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z0, Z1, Z0
+	VCVTPS2DQ    Z0, Z0
+	VPACKUSDW    Z3, Z2, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, (BX)(CX*2)
+	VPACKUSDW    Z0, Z4, Z0
+	VMOVUPS      evensThenOdds<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VMOVUPS      Z0, 64(BX)(CX*2)
+	ADDQ         $0x00000040, CX
+	LEAQ         16(CX), BX
+	CMPQ         BX, AX
+	JL           block4
+	CMPQ         CX, AX
+	JGE          done
+
+shorter4:
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke1:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long1
+	CMPQ         R12, $0x03
+	JNE          below3Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+12, DI
+	JMP          stroked1
+
+below3Taps1:
+	CMPQ         R12, $0x02
+	JNE          below2Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+8, DI
+	JMP          stroked1
+
+below2Taps1:
+	CMPQ         R12, $0x01
+	JNE          below1Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+4, DI
+	JMP          stroked1
+
+below1Taps1:
+	TESTQ   BX, BX
+	JNZ     carry1
+	VXORPS  Z4, Z4, Z4
+	VMOVUPS Z4, (SP)
+	VMOVUPS Z4, 64(SP)
+	VMOVUPS Z4, 128(SP)
+	VMOVUPS Z4, 192(SP)
+	INCQ    BX
+
+carry1:
+	VADDPS    (SP), Z1, Z4
+	VSUBPS    (SP), Z4, Z5
+	VSUBPS    Z5, Z1, Z1
+	VMOVUPS   Z4, (SP)
+	VCMPPS    $0x00, Z1, Z1, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS   Z1, Z1
+	VADDPS    64(SP), Z2, Z4
+	VSUBPS    64(SP), Z4, Z5
+	VSUBPS    Z5, Z2, Z2
+	VMOVUPS   Z4, 64(SP)
+	VCMPPS    $0x00, Z2, Z2, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS   Z2, Z2
+	VADDPS    128(SP), Z3, Z4
+	VSUBPS    128(SP), Z4, Z5
+	VSUBPS    Z5, Z3, Z3
+	VMOVUPS   Z4, 128(SP)
+	VCMPPS    $0x00, Z3, Z3, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS   Z3, Z3
+	VADDPS    192(SP), Z0, Z4
+	VSUBPS    192(SP), Z4, Z5
+	VSUBPS    Z5, Z0, Z0
+	VMOVUPS   Z4, 192(SP)
+	VCMPPS    $0x00, Z0, Z0, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS   Z0, Z0
+	JMP       stroked1
+
+long1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	LEAQ         -3(R12), R12
+
+tap1:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 12(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap1
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+12, DI
+
+stroked1:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke1
+	TESTQ  BX, BX
+	JZ     summed1
+	VADDPS (SP), Z1, Z1
+	VADDPS 64(SP), Z2, Z2
+	VADDPS 128(SP), Z3, Z3
+	VADDPS 192(SP), Z0, Z0
+
+summed1:
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         (BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Z4
+	VMINPS       Z1, Z4, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKUSDW    Z1, Z1, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z1, Z4, Z1
+	VMOVUPS      Y1, (BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         24(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Z1
+	VMINPS       Z2, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKUSDW    Z1, Z1, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Y1, (BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         48(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Z1
+	VMINPS       Z3, Z1, Z1
+	VCVTPS2DQ    Z1, Z1
+	VPACKUSDW    Z1, Z1, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Y1, (BX)(CX*2)
+	MOVQ         dst_base+0(FP), BX
+	MOVQ         72(BX), BX
+	VBROADCASTSS whiteUint16<>+0(SB), Z1
+	VMINPS       Z0, Z1, Z0
+	VCVTPS2DQ    Z0, Z0
+	VPACKUSDW    Z0, Z0, Z0
+	VMOVUPS      evensThenOdds<>+0(SB), Z1
+	VPERMD       Z0, Z1, Z0
+	VMOVUPS      Y0, (BX)(CX*2)
+	ADDQ         $0x00000010, CX
+	LEAQ         (CX), BX
+	CMPQ         BX, AX
+	JL           block1
+	CMPQ         CX, AX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func stencilFloat32AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·stencilFloat32AVX512(SB), $1024-136
+	MOVQ n+96(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000040, DX
+	JL   shorter4
+	LEAQ 16(CX), BX
+	CMPQ BX, AX
+	JGE  shorter4
+
+block4:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	PREFETCHT1   64(SI)(DI*1)
+	PREFETCHT1   128(SI)(DI*1)
+	PREFETCHT1   192(SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke4:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long4
+	CMPQ         R12, $0x03
+	JNE          below3Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+12, DI
+	JMP          stroked4
+
+below3Taps4:
+	CMPQ         R12, $0x02
+	JNE          below2Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+8, DI
+	JMP          stroked4
+
+below2Taps4:
+	CMPQ         R12, $0x01
+	JNE          below1Taps4
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+4, DI
+	JMP          stroked4
+
+below1Taps4:
+	TESTQ   BX, BX
+	JNZ     carry4
+	VXORPS  Z16, Z16, Z16
+	VMOVUPS Z16, (SP)
+	VMOVUPS Z16, 64(SP)
+	VMOVUPS Z16, 128(SP)
+	VMOVUPS Z16, 192(SP)
+	VMOVUPS Z16, 256(SP)
+	VMOVUPS Z16, 320(SP)
+	VMOVUPS Z16, 384(SP)
+	VMOVUPS Z16, 448(SP)
+	VMOVUPS Z16, 512(SP)
+	VMOVUPS Z16, 576(SP)
+	VMOVUPS Z16, 640(SP)
+	VMOVUPS Z16, 704(SP)
+	VMOVUPS Z16, 768(SP)
+	VMOVUPS Z16, 832(SP)
+	VMOVUPS Z16, 896(SP)
+	VMOVUPS Z16, 960(SP)
+	INCQ    BX
+
+carry4:
+	VADDPS    (SP), Z1, Z16
+	VSUBPS    (SP), Z16, Z17
+	VSUBPS    Z17, Z1, Z1
+	VMOVUPS   Z16, (SP)
+	VCMPPS    $0x00, Z1, Z1, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS   Z1, Z1
+	VADDPS    64(SP), Z2, Z16
+	VSUBPS    64(SP), Z16, Z17
+	VSUBPS    Z17, Z2, Z2
+	VMOVUPS   Z16, 64(SP)
+	VCMPPS    $0x00, Z2, Z2, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS   Z2, Z2
+	VADDPS    128(SP), Z3, Z16
+	VSUBPS    128(SP), Z16, Z17
+	VSUBPS    Z17, Z3, Z3
+	VMOVUPS   Z16, 128(SP)
+	VCMPPS    $0x00, Z3, Z3, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS   Z3, Z3
+	VADDPS    192(SP), Z4, Z16
+	VSUBPS    192(SP), Z16, Z17
+	VSUBPS    Z17, Z4, Z4
+	VMOVUPS   Z16, 192(SP)
+	VCMPPS    $0x00, Z4, Z4, K1
+	VMOVUPS.Z Z4, K1, Z4
+	VMOVUPS   Z4, Z4
+	VADDPS    256(SP), Z5, Z16
+	VSUBPS    256(SP), Z16, Z17
+	VSUBPS    Z17, Z5, Z5
+	VMOVUPS   Z16, 256(SP)
+	VCMPPS    $0x00, Z5, Z5, K1
+	VMOVUPS.Z Z5, K1, Z5
+	VMOVUPS   Z5, Z5
+	VADDPS    320(SP), Z6, Z16
+	VSUBPS    320(SP), Z16, Z17
+	VSUBPS    Z17, Z6, Z6
+	VMOVUPS   Z16, 320(SP)
+	VCMPPS    $0x00, Z6, Z6, K1
+	VMOVUPS.Z Z6, K1, Z6
+	VMOVUPS   Z6, Z6
+	VADDPS    384(SP), Z7, Z16
+	VSUBPS    384(SP), Z16, Z17
+	VSUBPS    Z17, Z7, Z7
+	VMOVUPS   Z16, 384(SP)
+	VCMPPS    $0x00, Z7, Z7, K1
+	VMOVUPS.Z Z7, K1, Z7
+	VMOVUPS   Z7, Z7
+	VADDPS    448(SP), Z8, Z16
+	VSUBPS    448(SP), Z16, Z17
+	VSUBPS    Z17, Z8, Z8
+	VMOVUPS   Z16, 448(SP)
+	VCMPPS    $0x00, Z8, Z8, K1
+	VMOVUPS.Z Z8, K1, Z8
+	VMOVUPS   Z8, Z8
+	VADDPS    512(SP), Z9, Z16
+	VSUBPS    512(SP), Z16, Z17
+	VSUBPS    Z17, Z9, Z9
+	VMOVUPS   Z16, 512(SP)
+	VCMPPS    $0x00, Z9, Z9, K1
+	VMOVUPS.Z Z9, K1, Z9
+	VMOVUPS   Z9, Z9
+	VADDPS    576(SP), Z10, Z16
+	VSUBPS    576(SP), Z16, Z17
+	VSUBPS    Z17, Z10, Z10
+	VMOVUPS   Z16, 576(SP)
+	VCMPPS    $0x00, Z10, Z10, K1
+	VMOVUPS.Z Z10, K1, Z10
+	VMOVUPS   Z10, Z10
+	VADDPS    640(SP), Z11, Z16
+	VSUBPS    640(SP), Z16, Z17
+	VSUBPS    Z17, Z11, Z11
+	VMOVUPS   Z16, 640(SP)
+	VCMPPS    $0x00, Z11, Z11, K1
+	VMOVUPS.Z Z11, K1, Z11
+	VMOVUPS   Z11, Z11
+	VADDPS    704(SP), Z12, Z16
+	VSUBPS    704(SP), Z16, Z17
+	VSUBPS    Z17, Z12, Z12
+	VMOVUPS   Z16, 704(SP)
+	VCMPPS    $0x00, Z12, Z12, K1
+	VMOVUPS.Z Z12, K1, Z12
+	VMOVUPS   Z12, Z12
+	VADDPS    768(SP), Z13, Z16
+	VSUBPS    768(SP), Z16, Z17
+	VSUBPS    Z17, Z13, Z13
+	VMOVUPS   Z16, 768(SP)
+	VCMPPS    $0x00, Z13, Z13, K1
+	VMOVUPS.Z Z13, K1, Z13
+	VMOVUPS   Z13, Z13
+	VADDPS    832(SP), Z14, Z16
+	VSUBPS    832(SP), Z16, Z17
+	VSUBPS    Z17, Z14, Z14
+	VMOVUPS   Z16, 832(SP)
+	VCMPPS    $0x00, Z14, Z14, K1
+	VMOVUPS.Z Z14, K1, Z14
+	VMOVUPS   Z14, Z14
+	VADDPS    896(SP), Z15, Z16
+	VSUBPS    896(SP), Z16, Z17
+	VSUBPS    Z17, Z15, Z15
+	VMOVUPS   Z16, 896(SP)
+	VCMPPS    $0x00, Z15, Z15, K1
+	VMOVUPS.Z Z15, K1, Z15
+	VMOVUPS   Z15, Z15
+	VADDPS    960(SP), Z0, Z16
+	VSUBPS    960(SP), Z16, Z17
+	VSUBPS    Z17, Z0, Z0
+	VMOVUPS   Z16, 960(SP)
+	VCMPPS    $0x00, Z0, Z0, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS   Z0, Z0
+	JMP       stroked4
+
+long4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	LEAQ         -3(R12), R12
+
+tap4:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS 12(DI), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap4
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z16
+	VMOVUPS      64(R12), Z17
+	VMOVUPS      128(R12), Z18
+	VMOVUPS      192(R12), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS 4(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VMOVUPS      128(R10), Z18
+	VMOVUPS      192(R10), Z19
+	VBROADCASTSS 8(DI), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+12, DI
+
+stroked4:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke4
+	TESTQ  BX, BX
+	JZ     summed4
+	VADDPS (SP), Z1, Z1
+	VADDPS 64(SP), Z2, Z2
+	VADDPS 128(SP), Z3, Z3
+	VADDPS 192(SP), Z4, Z4
+	VADDPS 256(SP), Z5, Z5
+	VADDPS 320(SP), Z6, Z6
+	VADDPS 384(SP), Z7, Z7
+	VADDPS 448(SP), Z8, Z8
+	VADDPS 512(SP), Z9, Z9
+	VADDPS 576(SP), Z10, Z10
+	VADDPS 640(SP), Z11, Z11
+	VADDPS 704(SP), Z12, Z12
+	VADDPS 768(SP), Z13, Z13
+	VADDPS 832(SP), Z14, Z14
+	VADDPS 896(SP), Z15, Z15
+	VADDPS 960(SP), Z0, Z0
+
+summed4:
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    (BX), BX
+	VMOVUPS Z1, (BX)(CX*4)
+	VMOVUPS Z2, 64(BX)(CX*4)
+	VMOVUPS Z3, 128(BX)(CX*4)
+	VMOVUPS Z4, 192(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    24(BX), BX
+	VMOVUPS Z5, (BX)(CX*4)
+	VMOVUPS Z6, 64(BX)(CX*4)
+	VMOVUPS Z7, 128(BX)(CX*4)
+	VMOVUPS Z8, 192(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    48(BX), BX
+	VMOVUPS Z9, (BX)(CX*4)
+	VMOVUPS Z10, 64(BX)(CX*4)
+	VMOVUPS Z11, 128(BX)(CX*4)
+	VMOVUPS Z12, 192(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    72(BX), BX
+	VMOVUPS Z13, (BX)(CX*4)
+	VMOVUPS Z14, 64(BX)(CX*4)
+	VMOVUPS Z15, 128(BX)(CX*4)
+	VMOVUPS Z0, 192(BX)(CX*4)
+	ADDQ    $0x00000040, CX
+	LEAQ    16(CX), BX
+	CMPQ    BX, AX
+	JL      block4
+	CMPQ    CX, AX
+	JGE     done
+
+shorter4:
+	MOVQ AX, DX
+	SUBQ $0x00000010, DX
+	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
+
+block1:
+	CMPQ         CX, DX
+	CMOVQGT      DX, CX
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, BX
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         (SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         24(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         48(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         ahead_base+104(FP), SI
+	MOVQ         72(SI), SI
+	MOVQ         size+128(FP), DI
+	IMULQ        CX, DI
+	PREFETCHT1   (SI)(DI*1)
+	MOVQ         strokes_base+48(FP), SI
+	MOVQ         weights_base+72(FP), DI
+	MOVQ         lines_base+24(FP), R8
+	MOVQ         strokes_len+56(FP), R9
+
+stroke1:
+	MOVLQSX      (SI), R10
+	MOVLQSX      4(SI), R11
+	MOVLQSX      8(SI), R12
+	LEAQ         (R10)(R10*2), R10
+	LEAQ         (R8)(R10*8), R10
+	LEAQ         (R11)(CX*4), R11
+	CMPQ         R12, $0x03
+	JG           long1
+	CMPQ         R12, $0x03
+	JNE          below3Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+12, DI
+	JMP          stroked1
+
+below3Taps1:
+	CMPQ         R12, $0x02
+	JNE          below2Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+8, DI
+	JMP          stroked1
+
+below2Taps1:
+	CMPQ         R12, $0x01
+	JNE          below1Taps1
+	MOVQ         (R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	MOVQ         72(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+4, DI
+	JMP          stroked1
+
+below1Taps1:
+	TESTQ   BX, BX
+	JNZ     carry1
+	VXORPS  Z4, Z4, Z4
+	VMOVUPS Z4, (SP)
+	VMOVUPS Z4, 64(SP)
+	VMOVUPS Z4, 128(SP)
+	VMOVUPS Z4, 192(SP)
+	INCQ    BX
+
+carry1:
+	VADDPS    (SP), Z1, Z4
+	VSUBPS    (SP), Z4, Z5
+	VSUBPS    Z5, Z1, Z1
+	VMOVUPS   Z4, (SP)
+	VCMPPS    $0x00, Z1, Z1, K1
+	VMOVUPS.Z Z1, K1, Z1
+	VMOVUPS   Z1, Z1
+	VADDPS    64(SP), Z2, Z4
+	VSUBPS    64(SP), Z4, Z5
+	VSUBPS    Z5, Z2, Z2
+	VMOVUPS   Z4, 64(SP)
+	VCMPPS    $0x00, Z2, Z2, K1
+	VMOVUPS.Z Z2, K1, Z2
+	VMOVUPS   Z2, Z2
+	VADDPS    128(SP), Z3, Z4
+	VSUBPS    128(SP), Z4, Z5
+	VSUBPS    Z5, Z3, Z3
+	VMOVUPS   Z4, 128(SP)
+	VCMPPS    $0x00, Z3, Z3, K1
+	VMOVUPS.Z Z3, K1, Z3
+	VMOVUPS   Z3, Z3
+	VADDPS    192(SP), Z0, Z4
+	VSUBPS    192(SP), Z4, Z5
+	VSUBPS    Z5, Z0, Z0
+	VMOVUPS   Z4, 192(SP)
+	VCMPPS    $0x00, Z0, Z0, K1
+	VMOVUPS.Z Z0, K1, Z0
+	VMOVUPS   Z0, Z0
+	JMP       stroked1
+
+long1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	MOVQ         24(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	MOVQ         48(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	LEAQ         -3(R12), R12
+
+tap1:
+	MOVQ         72(R10), R13
+	ADDQ         R11, R13
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS 12(DI), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	ADDQ         $+4, DI
+	DECQ         R12
+	JNZ          tap1
+	MOVQ         72(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         96(R10), R12
+	ADDQ         R11, R12
+	VMOVUPS      (R12), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS 4(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	MOVQ         120(R10), R10
+	ADDQ         R11, R10
+	VMOVUPS      (R10), Z4
+	VBROADCASTSS 8(DI), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+12, DI
+
+stroked1:
+	ADDQ   $+12, SI
+	DECQ   R9
+	JNZ    stroke1
+	TESTQ  BX, BX
+	JZ     summed1
+	VADDPS (SP), Z1, Z1
+	VADDPS 64(SP), Z2, Z2
+	VADDPS 128(SP), Z3, Z3
+	VADDPS 192(SP), Z0, Z0
+
+summed1:
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    (BX), BX
+	VMOVUPS Z1, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    24(BX), BX
+	VMOVUPS Z2, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    48(BX), BX
+	VMOVUPS Z3, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    72(BX), BX
+	VMOVUPS Z0, (BX)(CX*4)
+	ADDQ    $0x00000010, CX
+	LEAQ    (CX), BX
+	CMPQ    BX, AX
+	JL      block1
+	CMPQ    CX, AX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func slopesAVX512(gx []float32, gy []float32, m []float32, lines [][]byte, ahead []byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·slopesAVX512(SB), $0-128
+	MOVQ         gx_base+0(FP), AX
+	MOVQ         gy_base+24(FP), CX
+	MOVQ         m_base+48(FP), DX
+	MOVQ         lines_base+72(FP), BX
+	MOVQ         (BX), SI
+	MOVQ         24(BX), DI
+	MOVQ         48(BX), BX
+	VBROADCASTSS two<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         m_len+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         R8, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, R8
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        ahead_base+96(FP), R11
+	MOVQ        size+120(FP), R12
+	IMULQ       R9, R12
+	PREFETCHT1  (R11)(R12*1)
+	PREFETCHT1  64(R11)(R12*1)
+	PREFETCHT1  128(R11)(R12*1)
+	PREFETCHT1  192(R11)(R12*1)
+	VMOVUPS     (SI)(R9*4), Z2
+	VMOVUPS     8(SI)(R9*4), Z3
+	VMOVUPS     (BX)(R9*4), Z4
+	VMOVUPS     8(BX)(R9*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     8(DI)(R9*4), Z7
+	VSUBPS      (DI)(R9*4), Z7, Z7
+	VFMADD213PS Z6, Z0, Z7
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     4(BX)(R9*4), Z3
+	VSUBPS      4(SI)(R9*4), Z3, Z3
+	VFMADD213PS Z2, Z0, Z3
+	VMULPS      Z7, Z7, Z2
+	VFMADD231PS Z3, Z3, Z2
+	VMAXPS      Z1, Z2, Z2
+	VMOVUPS     Z7, (AX)(R9*4)
+	VMOVUPS     Z3, (CX)(R9*4)
+	VMOVUPS     Z2, (DX)(R9*4)
+	VMOVUPS     64(SI)(R9*4), Z2
+	VMOVUPS     72(SI)(R9*4), Z3
+	VMOVUPS     64(BX)(R9*4), Z4
+	VMOVUPS     72(BX)(R9*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     72(DI)(R9*4), Z7
+	VSUBPS      64(DI)(R9*4), Z7, Z7
+	VFMADD213PS Z6, Z0, Z7
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     68(BX)(R9*4), Z3
+	VSUBPS      68(SI)(R9*4), Z3, Z3
+	VFMADD213PS Z2, Z0, Z3
+	VMULPS      Z7, Z7, Z2
+	VFMADD231PS Z3, Z3, Z2
+	VMAXPS      Z1, Z2, Z2
+	VMOVUPS     Z7, 64(AX)(R9*4)
+	VMOVUPS     Z3, 64(CX)(R9*4)
+	VMOVUPS     Z2, 64(DX)(R9*4)
+	VMOVUPS     128(SI)(R9*4), Z2
+	VMOVUPS     136(SI)(R9*4), Z3
+	VMOVUPS     128(BX)(R9*4), Z4
+	VMOVUPS     136(BX)(R9*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     136(DI)(R9*4), Z7
+	VSUBPS      128(DI)(R9*4), Z7, Z7
+	VFMADD213PS Z6, Z0, Z7
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     132(BX)(R9*4), Z3
+	VSUBPS      132(SI)(R9*4), Z3, Z3
+	VFMADD213PS Z2, Z0, Z3
+	VMULPS      Z7, Z7, Z2
+	VFMADD231PS Z3, Z3, Z2
+	VMAXPS      Z1, Z2, Z2
+	VMOVUPS     Z7, 128(AX)(R9*4)
+	VMOVUPS     Z3, 128(CX)(R9*4)
+	VMOVUPS     Z2, 128(DX)(R9*4)
+	VMOVUPS     192(SI)(R9*4), Z2
+	VMOVUPS     200(SI)(R9*4), Z3
+	VMOVUPS     192(BX)(R9*4), Z4
+	VMOVUPS     200(BX)(R9*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     200(DI)(R9*4), Z7
+	VSUBPS      192(DI)(R9*4), Z7, Z7
+	VFMADD213PS Z6, Z0, Z7
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     196(BX)(R9*4), Z3
+	VSUBPS      196(SI)(R9*4), Z3, Z3
+	VFMADD213PS Z2, Z0, Z3
+	VMULPS      Z7, Z7, Z2
+	VFMADD231PS Z3, Z3, Z2
+	VMAXPS      Z1, Z2, Z2
+	VMOVUPS     Z7, 192(AX)(R9*4)
+	VMOVUPS     Z3, 192(CX)(R9*4)
+	VMOVUPS     Z2, 192(DX)(R9*4)
+	ADDQ        $0x00000040, R9
+	LEAQ        16(R9), R11
+	CMPQ        R11, R8
+	JL          block4
+	CMPQ        R9, R8
+	JGE         done
+
+shorter4:
+	MOVQ R8, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, R8
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        ahead_base+96(FP), R11
+	MOVQ        size+120(FP), R12
+	IMULQ       R9, R12
+	PREFETCHT1  (R11)(R12*1)
+	VMOVUPS     (SI)(R9*4), Z2
+	VMOVUPS     8(SI)(R9*4), Z3
+	VMOVUPS     (BX)(R9*4), Z4
+	VMOVUPS     8(BX)(R9*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     8(DI)(R9*4), Z7
+	VSUBPS      (DI)(R9*4), Z7, Z7
+	VFMADD213PS Z6, Z0, Z7
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     4(BX)(R9*4), Z3
+	VSUBPS      4(SI)(R9*4), Z3, Z3
+	VFMADD213PS Z2, Z0, Z3
+	VMULPS      Z7, Z7, Z2
+	VFMADD231PS Z3, Z3, Z2
+	VMAXPS      Z1, Z2, Z2
+	VMOVUPS     Z7, (AX)(R9*4)
+	VMOVUPS     Z3, (CX)(R9*4)
+	VMOVUPS     Z2, (DX)(R9*4)
+	ADDQ        $0x00000010, R9
+	LEAQ        (R9), R11
+	CMPQ        R11, R8
+	JL          block1
+	CMPQ        R9, R8
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func steeperAVX512(gx []float32, gy []float32, m []float32, lines [][]byte, ahead []byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·steeperAVX512(SB), $0-128
+	MOVQ         gx_base+0(FP), AX
+	MOVQ         gy_base+24(FP), CX
+	MOVQ         m_base+48(FP), DX
+	MOVQ         lines_base+72(FP), BX
+	MOVQ         (BX), SI
+	MOVQ         24(BX), DI
+	MOVQ         48(BX), BX
+	VBROADCASTSS two<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         m_len+56(FP), R8
+	XORQ         R9, R9
+	MOVQ         R8, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, R8
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        ahead_base+96(FP), R11
+	MOVQ        size+120(FP), R12
+	IMULQ       R9, R12
+	PREFETCHT1  (R11)(R12*1)
+	PREFETCHT1  64(R11)(R12*1)
+	PREFETCHT1  128(R11)(R12*1)
+	PREFETCHT1  192(R11)(R12*1)
+	VMOVUPS     (SI)(R9*4), Z1
+	VMOVUPS     8(SI)(R9*4), Z2
+	VMOVUPS     (BX)(R9*4), Z3
+	VMOVUPS     8(BX)(R9*4), Z4
+	VSUBPS      Z1, Z2, Z5
+	VSUBPS      Z3, Z4, Z6
+	VADDPS      Z5, Z6, Z5
+	VMOVUPS     8(DI)(R9*4), Z6
+	VSUBPS      (DI)(R9*4), Z6, Z6
+	VFMADD213PS Z5, Z0, Z6
+	VSUBPS      Z1, Z3, Z1
+	VSUBPS      Z2, Z4, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVUPS     4(BX)(R9*4), Z2
+	VSUBPS      4(SI)(R9*4), Z2, Z2
+	VFMADD213PS Z1, Z0, Z2
+	VMULPS      Z6, Z6, Z1
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     (DX)(R9*4), Z3
+	VCMPPS      $0x01, Z1, Z3, K1
+	VMOVUPS     (AX)(R9*4), Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z6, K1, Z4
+	VMOVUPS     (CX)(R9*4), Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z2, K1, Z5
+	VMAXPS      Z3, Z1, Z1
+	VMOVUPS     Z4, (AX)(R9*4)
+	VMOVUPS     Z5, (CX)(R9*4)
+	VMOVUPS     Z1, (DX)(R9*4)
+	VMOVUPS     64(SI)(R9*4), Z1
+	VMOVUPS     72(SI)(R9*4), Z2
+	VMOVUPS     64(BX)(R9*4), Z3
+	VMOVUPS     72(BX)(R9*4), Z4
+	VSUBPS      Z1, Z2, Z5
+	VSUBPS      Z3, Z4, Z6
+	VADDPS      Z5, Z6, Z5
+	VMOVUPS     72(DI)(R9*4), Z6
+	VSUBPS      64(DI)(R9*4), Z6, Z6
+	VFMADD213PS Z5, Z0, Z6
+	VSUBPS      Z1, Z3, Z1
+	VSUBPS      Z2, Z4, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVUPS     68(BX)(R9*4), Z2
+	VSUBPS      68(SI)(R9*4), Z2, Z2
+	VFMADD213PS Z1, Z0, Z2
+	VMULPS      Z6, Z6, Z1
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     64(DX)(R9*4), Z3
+	VCMPPS      $0x01, Z1, Z3, K1
+	VMOVUPS     64(AX)(R9*4), Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z6, K1, Z4
+	VMOVUPS     64(CX)(R9*4), Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z2, K1, Z5
+	VMAXPS      Z3, Z1, Z1
+	VMOVUPS     Z4, 64(AX)(R9*4)
+	VMOVUPS     Z5, 64(CX)(R9*4)
+	VMOVUPS     Z1, 64(DX)(R9*4)
+	VMOVUPS     128(SI)(R9*4), Z1
+	VMOVUPS     136(SI)(R9*4), Z2
+	VMOVUPS     128(BX)(R9*4), Z3
+	VMOVUPS     136(BX)(R9*4), Z4
+	VSUBPS      Z1, Z2, Z5
+	VSUBPS      Z3, Z4, Z6
+	VADDPS      Z5, Z6, Z5
+	VMOVUPS     136(DI)(R9*4), Z6
+	VSUBPS      128(DI)(R9*4), Z6, Z6
+	VFMADD213PS Z5, Z0, Z6
+	VSUBPS      Z1, Z3, Z1
+	VSUBPS      Z2, Z4, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVUPS     132(BX)(R9*4), Z2
+	VSUBPS      132(SI)(R9*4), Z2, Z2
+	VFMADD213PS Z1, Z0, Z2
+	VMULPS      Z6, Z6, Z1
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     128(DX)(R9*4), Z3
+	VCMPPS      $0x01, Z1, Z3, K1
+	VMOVUPS     128(AX)(R9*4), Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z6, K1, Z4
+	VMOVUPS     128(CX)(R9*4), Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z2, K1, Z5
+	VMAXPS      Z3, Z1, Z1
+	VMOVUPS     Z4, 128(AX)(R9*4)
+	VMOVUPS     Z5, 128(CX)(R9*4)
+	VMOVUPS     Z1, 128(DX)(R9*4)
+	VMOVUPS     192(SI)(R9*4), Z1
+	VMOVUPS     200(SI)(R9*4), Z2
+	VMOVUPS     192(BX)(R9*4), Z3
+	VMOVUPS     200(BX)(R9*4), Z4
+	VSUBPS      Z1, Z2, Z5
+	VSUBPS      Z3, Z4, Z6
+	VADDPS      Z5, Z6, Z5
+	VMOVUPS     200(DI)(R9*4), Z6
+	VSUBPS      192(DI)(R9*4), Z6, Z6
+	VFMADD213PS Z5, Z0, Z6
+	VSUBPS      Z1, Z3, Z1
+	VSUBPS      Z2, Z4, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVUPS     196(BX)(R9*4), Z2
+	VSUBPS      196(SI)(R9*4), Z2, Z2
+	VFMADD213PS Z1, Z0, Z2
+	VMULPS      Z6, Z6, Z1
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     192(DX)(R9*4), Z3
+	VCMPPS      $0x01, Z1, Z3, K1
+	VMOVUPS     192(AX)(R9*4), Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z6, K1, Z4
+	VMOVUPS     192(CX)(R9*4), Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z2, K1, Z5
+	VMAXPS      Z3, Z1, Z1
+	VMOVUPS     Z4, 192(AX)(R9*4)
+	VMOVUPS     Z5, 192(CX)(R9*4)
+	VMOVUPS     Z1, 192(DX)(R9*4)
+	ADDQ        $0x00000040, R9
+	LEAQ        16(R9), R11
+	CMPQ        R11, R8
+	JL          block4
+	CMPQ        R9, R8
+	JGE         done
+
+shorter4:
+	MOVQ R8, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, R8
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	MOVQ        ahead_base+96(FP), R11
+	MOVQ        size+120(FP), R12
+	IMULQ       R9, R12
+	PREFETCHT1  (R11)(R12*1)
+	VMOVUPS     (SI)(R9*4), Z1
+	VMOVUPS     8(SI)(R9*4), Z2
+	VMOVUPS     (BX)(R9*4), Z3
+	VMOVUPS     8(BX)(R9*4), Z4
+	VSUBPS      Z1, Z2, Z5
+	VSUBPS      Z3, Z4, Z6
+	VADDPS      Z5, Z6, Z5
+	VMOVUPS     8(DI)(R9*4), Z6
+	VSUBPS      (DI)(R9*4), Z6, Z6
+	VFMADD213PS Z5, Z0, Z6
+	VSUBPS      Z1, Z3, Z1
+	VSUBPS      Z2, Z4, Z2
+	VADDPS      Z1, Z2, Z1
+	VMOVUPS     4(BX)(R9*4), Z2
+	VSUBPS      4(SI)(R9*4), Z2, Z2
+	VFMADD213PS Z1, Z0, Z2
+	VMULPS      Z6, Z6, Z1
+	VFMADD231PS Z2, Z2, Z1
+	VMOVUPS     (DX)(R9*4), Z3
+	VCMPPS      $0x01, Z1, Z3, K1
+	VMOVUPS     (AX)(R9*4), Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z6, K1, Z4
+	VMOVUPS     (CX)(R9*4), Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z2, K1, Z5
+	VMAXPS      Z3, Z1, Z1
+	VMOVUPS     Z4, (AX)(R9*4)
+	VMOVUPS     Z5, (CX)(R9*4)
+	VMOVUPS     Z1, (DX)(R9*4)
+	ADDQ        $0x00000010, R9
+	LEAQ        (R9), R11
+	CMPQ        R11, R8
+	JL          block1
+	CMPQ        R9, R8
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func peaksAVX512(dst []byte, gx []float32, gy []float32, above []float32, m []float32, below []float32, low float32, high float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·peaksAVX512(SB), $0-152
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         gx_base+24(FP), CX
+	MOVQ         gy_base+48(FP), DX
+	MOVQ         above_base+72(FP), BX
+	MOVQ         m_base+96(FP), SI
+	MOVQ         below_base+120(FP), DI
+	VBROADCASTSS low+144(FP), Z0
+	VBROADCASTSS high+148(FP), Z1
+	MOVQ         dst_len+8(FP), R8
+	XORQ         R9, R9
+	MOVQ         R8, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, R8
+	JGE          shorter4
+
+block4:
+	CMPQ     R9, R10
+	CMOVQGT  R10, R9
+	VMOVUPS  4(SI)(R9*4), Z2
+	VMAXPS   68(SI)(R9*4), Z2, Z2
+	VMAXPS   132(SI)(R9*4), Z2, Z2
+	VMAXPS   196(SI)(R9*4), Z2, Z2
+	VCMPPS   $0x01, Z2, Z0, K1
+	KORTESTW K1, K1
+	JNZ      steep4
+	VXORPS   Z2, Z2, Z2
+	VMOVUPS  Z2, (AX)(R9*1)
+	JMP      marked4
+
+steep4:
+	VMOVUPS      4(SI)(R9*4), Z2
+	VMOVUPS      4(CX)(R9*4), Z3
+	VMOVUPS      4(DX)(R9*4), Z4
+	VBROADCASTSS allButSign<>+0(SB), Z5
+	VANDPS       Z3, Z5, Z5
+	VBROADCASTSS allButSign<>+0(SB), Z6
+	VANDPS       Z4, Z6, Z6
+	VBROADCASTSS tanEighth<>+0(SB), Z7
+	VMULPS       Z7, Z5, Z7
+	VXORPS       Z3, Z4, Z3
+	VPMOVD2M     Z3, K1
+	VMOVUPS      8(BX)(R9*4), Z3
+	VPMAXSD      (DI)(R9*4), Z3, Z3
+	VMOVUPS      8(DI)(R9*4), Z4
+	VPMAXSD      (BX)(R9*4), Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VADDPS       Z5, Z5, Z3
+	VSUBPS       Z3, Z6, Z3
+	VCMPPS       $0x01, Z3, Z7, K1
+	VMOVUPS      4(DI)(R9*4), Z3
+	VBROADCASTSS allBits<>+0(SB), Z5
+	VPADDD       Z5, Z3, Z3
+	VPMAXSD      4(BX)(R9*4), Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VCMPPS       $0x01, Z7, Z6, K1
+	VMOVUPS      8(SI)(R9*4), Z3
+	VBROADCASTSS allBits<>+0(SB), Z5
+	VPADDD       Z5, Z3, Z3
+	VPMAXSD      (SI)(R9*4), Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS weak<>+0(SB), Z3
+	VCMPPS       $0x01, Z2, Z1, K1
+	VBROADCASTSS strong<>+0(SB), Z5
+	VMOVUPS.Z    Z5, K1, Z5
+	VORPS        Z3, Z5, Z3
+	VPMAXSD      Z0, Z4, Z4
+	VCMPPS       $0x01, Z2, Z4, K1
+	VMOVUPS.Z    Z3, K1, Z2
+	VMOVUPS      68(SI)(R9*4), Z3
+	VMOVUPS      68(CX)(R9*4), Z4
+	VMOVUPS      68(DX)(R9*4), Z5
+	VBROADCASTSS allButSign<>+0(SB), Z6
+	VANDPS       Z4, Z6, Z6
+	VBROADCASTSS allButSign<>+0(SB), Z7
+	VANDPS       Z5, Z7, Z7
+	VBROADCASTSS tanEighth<>+0(SB), Z8
+	VMULPS       Z8, Z6, Z8
+	VXORPS       Z4, Z5, Z4
+	VPMOVD2M     Z4, K1
+	VMOVUPS      72(BX)(R9*4), Z4
+	VPMAXSD      64(DI)(R9*4), Z4, Z4
+	VMOVUPS      72(DI)(R9*4), Z5
+	VPMAXSD      64(BX)(R9*4), Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K1, Z5
+	VADDPS       Z6, Z6, Z4
+	VSUBPS       Z4, Z7, Z4
+	VCMPPS       $0x01, Z4, Z8, K1
+	VMOVUPS      68(DI)(R9*4), Z4
+	VBROADCASTSS allBits<>+0(SB), Z6
+	VPADDD       Z6, Z4, Z4
+	VPMAXSD      68(BX)(R9*4), Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K1, Z5
+	VCMPPS       $0x01, Z8, Z7, K1
+	VMOVUPS      72(SI)(R9*4), Z4
+	VBROADCASTSS allBits<>+0(SB), Z6
+	VPADDD       Z6, Z4, Z4
+	VPMAXSD      64(SI)(R9*4), Z4, Z4
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K1, Z5
+	VBROADCASTSS weak<>+0(SB), Z4
+	VCMPPS       $0x01, Z3, Z1, K1
+	VBROADCASTSS strong<>+0(SB), Z6
+	VMOVUPS.Z    Z6, K1, Z6
+	VORPS        Z4, Z6, Z4
+	VPMAXSD      Z0, Z5, Z5
+	VCMPPS       $0x01, Z3, Z5, K1
+	VMOVUPS.Z    Z4, K1, Z3
+	VMOVUPS      132(SI)(R9*4), Z4
+	VMOVUPS      132(CX)(R9*4), Z5
+	VMOVUPS      132(DX)(R9*4), Z6
+	VBROADCASTSS allButSign<>+0(SB), Z7
+	VANDPS       Z5, Z7, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z8
+	VANDPS       Z6, Z8, Z8
+	VBROADCASTSS tanEighth<>+0(SB), Z9
+	VMULPS       Z9, Z7, Z9
+	VXORPS       Z5, Z6, Z5
+	VPMOVD2M     Z5, K1
+	VMOVUPS      136(BX)(R9*4), Z5
+	VPMAXSD      128(DI)(R9*4), Z5, Z5
+	VMOVUPS      136(DI)(R9*4), Z6
+	VPMAXSD      128(BX)(R9*4), Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z5, K1, Z6
+	VADDPS       Z7, Z7, Z5
+	VSUBPS       Z5, Z8, Z5
+	VCMPPS       $0x01, Z5, Z9, K1
+	VMOVUPS      132(DI)(R9*4), Z5
+	VBROADCASTSS allBits<>+0(SB), Z7
+	VPADDD       Z7, Z5, Z5
+	VPMAXSD      132(BX)(R9*4), Z5, Z5
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z5, K1, Z6
+	VCMPPS       $0x01, Z9, Z8, K1
+	VMOVUPS      136(SI)(R9*4), Z5
+	VBROADCASTSS allBits<>+0(SB), Z7
+	VPADDD       Z7, Z5, Z5
+	VPMAXSD      128(SI)(R9*4), Z5, Z5
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z5, K1, Z6
+	VBROADCASTSS weak<>+0(SB), Z5
+	VCMPPS       $0x01, Z4, Z1, K1
+	VBROADCASTSS strong<>+0(SB), Z7
+	VMOVUPS.Z    Z7, K1, Z7
+	VORPS        Z5, Z7, Z5
+	VPMAXSD      Z0, Z6, Z6
+	VCMPPS       $0x01, Z4, Z6, K1
+	VMOVUPS.Z    Z5, K1, Z4
+	VMOVUPS      196(SI)(R9*4), Z5
+	VMOVUPS      196(CX)(R9*4), Z6
+	VMOVUPS      196(DX)(R9*4), Z7
+	VBROADCASTSS allButSign<>+0(SB), Z8
+	VANDPS       Z6, Z8, Z8
+	VBROADCASTSS allButSign<>+0(SB), Z9
+	VANDPS       Z7, Z9, Z9
+	VBROADCASTSS tanEighth<>+0(SB), Z10
+	VMULPS       Z10, Z8, Z10
+	VXORPS       Z6, Z7, Z6
+	VPMOVD2M     Z6, K1
+	VMOVUPS      200(BX)(R9*4), Z6
+	VPMAXSD      192(DI)(R9*4), Z6, Z6
+	VMOVUPS      200(DI)(R9*4), Z7
+	VPMAXSD      192(BX)(R9*4), Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z6, K1, Z7
+	VADDPS       Z8, Z8, Z6
+	VSUBPS       Z6, Z9, Z6
+	VCMPPS       $0x01, Z6, Z10, K1
+	VMOVUPS      196(DI)(R9*4), Z6
+	VBROADCASTSS allBits<>+0(SB), Z8
+	VPADDD       Z8, Z6, Z6
+	VPMAXSD      196(BX)(R9*4), Z6, Z6
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z6, K1, Z7
+	VCMPPS       $0x01, Z10, Z9, K1
+	VMOVUPS      200(SI)(R9*4), Z6
+	VBROADCASTSS allBits<>+0(SB), Z8
+	VPADDD       Z8, Z6, Z6
+	VPMAXSD      192(SI)(R9*4), Z6, Z6
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z6, K1, Z7
+	VBROADCASTSS weak<>+0(SB), Z6
+	VCMPPS       $0x01, Z5, Z1, K1
+	VBROADCASTSS strong<>+0(SB), Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VORPS        Z6, Z8, Z6
+	VPMAXSD      Z0, Z7, Z7
+	VCMPPS       $0x01, Z5, Z7, K1
+	VMOVUPS.Z    Z6, K1, Z5
+	VPACKSSDW    Z3, Z2, Z2
+	VPACKSSDW    Z5, Z4, Z3
+	VPACKUSWB    Z3, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (AX)(R9*1)
+
+marked4:
+	ADDQ $0x00000040, R9
+	LEAQ 16(R9), R11
+	CMPQ R11, R8
+	JL   block4
+	CMPQ R9, R8
+	JGE  done
+
+shorter4:
+	MOVQ R8, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, R8
+	JGE  shorter1
+
+block1:
+	CMPQ     R9, R10
+	CMOVQGT  R10, R9
+	VMOVUPS  4(SI)(R9*4), Z2
+	VCMPPS   $0x01, Z2, Z0, K1
+	KORTESTW K1, K1
+	JNZ      steep1
+	VXORPS   Z2, Z2, Z2
+	VMOVUPS  X2, (AX)(R9*1)
+	JMP      marked1
+
+steep1:
+	VMOVUPS      4(SI)(R9*4), Z2
+	VMOVUPS      4(CX)(R9*4), Z3
+	VMOVUPS      4(DX)(R9*4), Z4
+	VBROADCASTSS allButSign<>+0(SB), Z5
+	VANDPS       Z3, Z5, Z5
+	VBROADCASTSS allButSign<>+0(SB), Z6
+	VANDPS       Z4, Z6, Z6
+	VBROADCASTSS tanEighth<>+0(SB), Z7
+	VMULPS       Z7, Z5, Z7
+	VXORPS       Z3, Z4, Z3
+	VPMOVD2M     Z3, K1
+	VMOVUPS      8(BX)(R9*4), Z3
+	VPMAXSD      (DI)(R9*4), Z3, Z3
+	VMOVUPS      8(DI)(R9*4), Z4
+	VPMAXSD      (BX)(R9*4), Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VADDPS       Z5, Z5, Z3
+	VSUBPS       Z3, Z6, Z3
+	VCMPPS       $0x01, Z3, Z7, K1
+	VMOVUPS      4(DI)(R9*4), Z3
+	VBROADCASTSS allBits<>+0(SB), Z5
+	VPADDD       Z5, Z3, Z3
+	VPMAXSD      4(BX)(R9*4), Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VCMPPS       $0x01, Z7, Z6, K1
+	VMOVUPS      8(SI)(R9*4), Z3
+	VBROADCASTSS allBits<>+0(SB), Z5
+	VPADDD       Z5, Z3, Z3
+	VPMAXSD      (SI)(R9*4), Z3, Z3
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS weak<>+0(SB), Z3
+	VCMPPS       $0x01, Z2, Z1, K1
+	VBROADCASTSS strong<>+0(SB), Z5
+	VMOVUPS.Z    Z5, K1, Z5
+	VORPS        Z3, Z5, Z3
+	VPMAXSD      Z0, Z4, Z4
+	VCMPPS       $0x01, Z2, Z4, K1
+	VMOVUPS.Z    Z3, K1, Z2
+	VPACKSSDW    Z2, Z2, Z2
+	VPACKUSWB    Z2, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      X2, (AX)(R9*1)
+
+marked1:
+	ADDQ $0x00000010, R9
+	LEAQ (R9), R11
+	CMPQ R11, R8
+	JL   block1
+	CMPQ R9, R8
+	JGE  done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func magnitudeAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·magnitudeAVX512(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         step+48(FP), CX
+	MOVQ         lines_base+24(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DX
+	VBROADCASTSS side+56(FP), Z0
+	VBROADCASTSS middle+60(FP), Z1
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	MOVQ         DI, R9
+	SUBQ         $0x00000040, R9
+	JL           shorter4
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+64(FP), R10
+	MOVQ        size+88(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  64(R10)(R11*1)
+	PREFETCHT1  128(R10)(R11*1)
+	PREFETCHT1  192(R10)(R11*1)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Z2
+	VMOVUPS     (BX)(R11*4), Z3
+	VMOVUPS     (DX)(R8*4), Z4
+	VMOVUPS     (DX)(R11*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     (SI)(R11*4), Z7
+	VSUBPS      (SI)(R8*4), Z7, Z7
+	VMULPS      Z1, Z7, Z7
+	VFMADD213PS Z7, Z0, Z6
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     (DX)(R10*4), Z3
+	VSUBPS      (BX)(R10*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMULPS      Z6, Z6, Z3
+	VFMADD231PS Z2, Z2, Z3
+	VSQRTPS     Z3, Z2
+	VMOVUPS     Z2, (AX)(R8*4)
+	VMOVUPS     64(BX)(R8*4), Z2
+	VMOVUPS     64(BX)(R11*4), Z3
+	VMOVUPS     64(DX)(R8*4), Z4
+	VMOVUPS     64(DX)(R11*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     64(SI)(R11*4), Z7
+	VSUBPS      64(SI)(R8*4), Z7, Z7
+	VMULPS      Z1, Z7, Z7
+	VFMADD213PS Z7, Z0, Z6
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     64(DX)(R10*4), Z3
+	VSUBPS      64(BX)(R10*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMULPS      Z6, Z6, Z3
+	VFMADD231PS Z2, Z2, Z3
+	VSQRTPS     Z3, Z2
+	VMOVUPS     Z2, 64(AX)(R8*4)
+	VMOVUPS     128(BX)(R8*4), Z2
+	VMOVUPS     128(BX)(R11*4), Z3
+	VMOVUPS     128(DX)(R8*4), Z4
+	VMOVUPS     128(DX)(R11*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     128(SI)(R11*4), Z7
+	VSUBPS      128(SI)(R8*4), Z7, Z7
+	VMULPS      Z1, Z7, Z7
+	VFMADD213PS Z7, Z0, Z6
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     128(DX)(R10*4), Z3
+	VSUBPS      128(BX)(R10*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMULPS      Z6, Z6, Z3
+	VFMADD231PS Z2, Z2, Z3
+	VSQRTPS     Z3, Z2
+	VMOVUPS     Z2, 128(AX)(R8*4)
+	VMOVUPS     192(BX)(R8*4), Z2
+	VMOVUPS     192(BX)(R11*4), Z3
+	VMOVUPS     192(DX)(R8*4), Z4
+	VMOVUPS     192(DX)(R11*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     192(SI)(R11*4), Z7
+	VSUBPS      192(SI)(R8*4), Z7, Z7
+	VMULPS      Z1, Z7, Z7
+	VFMADD213PS Z7, Z0, Z6
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     192(DX)(R10*4), Z3
+	VSUBPS      192(BX)(R10*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMULPS      Z6, Z6, Z3
+	VFMADD231PS Z2, Z2, Z3
+	VSQRTPS     Z3, Z2
+	VMOVUPS     Z2, 192(AX)(R8*4)
+	ADDQ        $0x00000040, R8
+	LEAQ        16(R8), R10
+	CMPQ        R10, DI
+	JL          block4
+	CMPQ        R8, DI
+	JGE         done
+
+shorter4:
+	MOVQ DI, R9
+	SUBQ $0x00000010, R9
+	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+64(FP), R10
+	MOVQ        size+88(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Z2
+	VMOVUPS     (BX)(R11*4), Z3
+	VMOVUPS     (DX)(R8*4), Z4
+	VMOVUPS     (DX)(R11*4), Z5
+	VSUBPS      Z2, Z3, Z6
+	VSUBPS      Z4, Z5, Z7
+	VADDPS      Z6, Z7, Z6
+	VMOVUPS     (SI)(R11*4), Z7
+	VSUBPS      (SI)(R8*4), Z7, Z7
+	VMULPS      Z1, Z7, Z7
+	VFMADD213PS Z7, Z0, Z6
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     (DX)(R10*4), Z3
+	VSUBPS      (BX)(R10*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMULPS      Z6, Z6, Z3
+	VFMADD231PS Z2, Z2, Z3
+	VSQRTPS     Z3, Z2
+	VMOVUPS     Z2, (AX)(R8*4)
+	ADDQ        $0x00000010, R8
+	LEAQ        (R8), R10
+	CMPQ        R10, DI
+	JL          block1
+	CMPQ        R8, DI
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func alongXAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·alongXAVX512(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         step+48(FP), CX
+	MOVQ         lines_base+24(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DX
+	VBROADCASTSS side+56(FP), Z0
+	VBROADCASTSS middle+60(FP), Z1
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	MOVQ         DI, R9
+	SUBQ         $0x00000040, R9
+	JL           shorter4
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+64(FP), R10
+	MOVQ        size+88(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  64(R10)(R11*1)
+	PREFETCHT1  128(R10)(R11*1)
+	PREFETCHT1  192(R10)(R11*1)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R10
+	VMOVUPS     (BX)(R8*4), Z2
+	VMOVUPS     (BX)(R10*4), Z3
+	VMOVUPS     (DX)(R8*4), Z4
+	VMOVUPS     (DX)(R10*4), Z5
+	VSUBPS      Z2, Z3, Z2
+	VSUBPS      Z4, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     (SI)(R10*4), Z3
+	VSUBPS      (SI)(R8*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, (AX)(R8*4)
+	VMOVUPS     64(BX)(R8*4), Z2
+	VMOVUPS     64(BX)(R10*4), Z3
+	VMOVUPS     64(DX)(R8*4), Z4
+	VMOVUPS     64(DX)(R10*4), Z5
+	VSUBPS      Z2, Z3, Z2
+	VSUBPS      Z4, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     64(SI)(R10*4), Z3
+	VSUBPS      64(SI)(R8*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, 64(AX)(R8*4)
+	VMOVUPS     128(BX)(R8*4), Z2
+	VMOVUPS     128(BX)(R10*4), Z3
+	VMOVUPS     128(DX)(R8*4), Z4
+	VMOVUPS     128(DX)(R10*4), Z5
+	VSUBPS      Z2, Z3, Z2
+	VSUBPS      Z4, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     128(SI)(R10*4), Z3
+	VSUBPS      128(SI)(R8*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, 128(AX)(R8*4)
+	VMOVUPS     192(BX)(R8*4), Z2
+	VMOVUPS     192(BX)(R10*4), Z3
+	VMOVUPS     192(DX)(R8*4), Z4
+	VMOVUPS     192(DX)(R10*4), Z5
+	VSUBPS      Z2, Z3, Z2
+	VSUBPS      Z4, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     192(SI)(R10*4), Z3
+	VSUBPS      192(SI)(R8*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, 192(AX)(R8*4)
+	ADDQ        $0x00000040, R8
+	LEAQ        16(R8), R10
+	CMPQ        R10, DI
+	JL          block4
+	CMPQ        R8, DI
+	JGE         done
+
+shorter4:
+	MOVQ DI, R9
+	SUBQ $0x00000010, R9
+	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+64(FP), R10
+	MOVQ        size+88(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R10
+	VMOVUPS     (BX)(R8*4), Z2
+	VMOVUPS     (BX)(R10*4), Z3
+	VMOVUPS     (DX)(R8*4), Z4
+	VMOVUPS     (DX)(R10*4), Z5
+	VSUBPS      Z2, Z3, Z2
+	VSUBPS      Z4, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     (SI)(R10*4), Z3
+	VSUBPS      (SI)(R8*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, (AX)(R8*4)
+	ADDQ        $0x00000010, R8
+	LEAQ        (R8), R10
+	CMPQ        R10, DI
+	JL          block1
+	CMPQ        R8, DI
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func alongYAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·alongYAVX512(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         step+48(FP), CX
+	MOVQ         lines_base+24(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DX
+	VBROADCASTSS side+56(FP), Z0
+	VBROADCASTSS middle+60(FP), Z1
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000040, R8
+	JL           shorter4
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ        DI, R8
+	CMOVQGT     R8, DI
+	MOVQ        ahead_base+64(FP), R9
+	MOVQ        size+88(FP), R10
+	IMULQ       DI, R10
+	PREFETCHT1  (R9)(R10*1)
+	PREFETCHT1  64(R9)(R10*1)
+	PREFETCHT1  128(R9)(R10*1)
+	PREFETCHT1  192(R9)(R10*1)
+	LEAQ        (DI)(CX*1), R9
+	LEAQ        (DI)(CX*2), R10
+	VMOVUPS     (BX)(DI*4), Z2
+	VMOVUPS     (BX)(R10*4), Z3
+	VMOVUPS     (DX)(DI*4), Z4
+	VMOVUPS     (DX)(R10*4), Z5
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     (DX)(R9*4), Z3
+	VSUBPS      (BX)(R9*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, (AX)(DI*4)
+	VMOVUPS     64(BX)(DI*4), Z2
+	VMOVUPS     64(BX)(R10*4), Z3
+	VMOVUPS     64(DX)(DI*4), Z4
+	VMOVUPS     64(DX)(R10*4), Z5
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     64(DX)(R9*4), Z3
+	VSUBPS      64(BX)(R9*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, 64(AX)(DI*4)
+	VMOVUPS     128(BX)(DI*4), Z2
+	VMOVUPS     128(BX)(R10*4), Z3
+	VMOVUPS     128(DX)(DI*4), Z4
+	VMOVUPS     128(DX)(R10*4), Z5
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     128(DX)(R9*4), Z3
+	VSUBPS      128(BX)(R9*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, 128(AX)(DI*4)
+	VMOVUPS     192(BX)(DI*4), Z2
+	VMOVUPS     192(BX)(R10*4), Z3
+	VMOVUPS     192(DX)(DI*4), Z4
+	VMOVUPS     192(DX)(R10*4), Z5
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     192(DX)(R9*4), Z3
+	VSUBPS      192(BX)(R9*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, 192(AX)(DI*4)
+	ADDQ        $0x00000040, DI
+	LEAQ        16(DI), R9
+	CMPQ        R9, SI
+	JL          block4
+	CMPQ        DI, SI
+	JGE         done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ        DI, R8
+	CMOVQGT     R8, DI
+	MOVQ        ahead_base+64(FP), R9
+	MOVQ        size+88(FP), R10
+	IMULQ       DI, R10
+	PREFETCHT1  (R9)(R10*1)
+	LEAQ        (DI)(CX*1), R9
+	LEAQ        (DI)(CX*2), R10
+	VMOVUPS     (BX)(DI*4), Z2
+	VMOVUPS     (BX)(R10*4), Z3
+	VMOVUPS     (DX)(DI*4), Z4
+	VMOVUPS     (DX)(R10*4), Z5
+	VSUBPS      Z2, Z4, Z2
+	VSUBPS      Z3, Z5, Z3
+	VADDPS      Z2, Z3, Z2
+	VMOVUPS     (DX)(R9*4), Z3
+	VSUBPS      (BX)(R9*4), Z3, Z3
+	VMULPS      Z1, Z3, Z3
+	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     Z2, (AX)(DI*4)
+	ADDQ        $0x00000010, DI
+	LEAQ        (DI), R9
+	CMPQ        R9, SI
+	JL          block1
+	CMPQ        DI, SI
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func withAlphaAVX512(dst []float32, colour []float32, alpha []float32, channels int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·withAlphaAVX512(SB), $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         colour_base+24(FP), CX
+	MOVQ         alpha_base+48(FP), DX
+	MOVQ         channels+72(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X0
+	VMOVUPS      laneInFour<>+0(SB), Z1
+	VBROADCASTSS X0, Z0
+	VORPS        Z1, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (DX)(SI*4), Z0
+	VMOVUPS (CX)(SI*4), Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z0, K1, Z1
+	VMOVUPS Z1, (AX)(SI*4)
+	VMOVUPS 64(DX)(SI*4), Z0
+	VMOVUPS 64(CX)(SI*4), Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z0, K1, Z1
+	VMOVUPS Z1, 64(AX)(SI*4)
+	VMOVUPS 128(DX)(SI*4), Z0
+	VMOVUPS 128(CX)(SI*4), Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z0, K1, Z1
+	VMOVUPS Z1, 128(AX)(SI*4)
+	VMOVUPS 192(DX)(SI*4), Z0
+	VMOVUPS 192(CX)(SI*4), Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z0, K1, Z1
+	VMOVUPS Z1, 192(AX)(SI*4)
+	ADDQ    $0x00000040, SI
+	LEAQ    16(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (DX)(SI*4), Z0
+	VMOVUPS (CX)(SI*4), Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z0, K1, Z1
+	VMOVUPS Z1, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func plusAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·plusAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Z0
+	VMOVUPS 64(DX)(SI*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(CX)(SI*4), Z0
+	VMOVUPS 128(DX)(SI*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(CX)(SI*4), Z0
+	VMOVUPS 192(DX)(SI*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	ADDQ    $0x00000040, SI
+	LEAQ    16(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VADDPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func minusAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·minusAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Z0
+	VMOVUPS 64(DX)(SI*4), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(CX)(SI*4), Z0
+	VMOVUPS 128(DX)(SI*4), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(CX)(SI*4), Z0
+	VMOVUPS 192(DX)(SI*4), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	ADDQ    $0x00000040, SI
+	LEAQ    16(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VSUBPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func timesAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·timesAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Z0
+	VMOVUPS 64(DX)(SI*4), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(CX)(SI*4), Z0
+	VMOVUPS 128(DX)(SI*4), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(CX)(SI*4), Z0
+	VMOVUPS 192(DX)(SI*4), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	ADDQ    $0x00000040, SI
+	LEAQ    16(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func overAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·overAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Z0
+	VMOVUPS 64(DX)(SI*4), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(CX)(SI*4), Z0
+	VMOVUPS 128(DX)(SI*4), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(CX)(SI*4), Z0
+	VMOVUPS 192(DX)(SI*4), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	ADDQ    $0x00000040, SI
+	LEAQ    16(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VDIVPS  Z1, Z0, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func minAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·minAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Z0
+	VMOVUPS 64(DX)(SI*4), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(CX)(SI*4), Z0
+	VMOVUPS 128(DX)(SI*4), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(CX)(SI*4), Z0
+	VMOVUPS 192(DX)(SI*4), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	ADDQ    $0x00000040, SI
+	LEAQ    16(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VMINPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func maxAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·maxAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Z0
+	VMOVUPS 64(DX)(SI*4), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(CX)(SI*4), Z0
+	VMOVUPS 128(DX)(SI*4), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(CX)(SI*4), Z0
+	VMOVUPS 192(DX)(SI*4), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	ADDQ    $0x00000040, SI
+	LEAQ    16(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VMAXPS  Z0, Z1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gateAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·gateAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      (DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z0, Z2, Z2
+	VCMPPS       $0x01, Z1, Z2, K1
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VMOVUPS      Z0, (AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Z0
+	VMOVUPS      64(DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z0, Z2, Z2
+	VCMPPS       $0x01, Z1, Z2, K1
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VMOVUPS      Z0, 64(AX)(SI*4)
+	VMOVUPS      128(CX)(SI*4), Z0
+	VMOVUPS      128(DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z0, Z2, Z2
+	VCMPPS       $0x01, Z1, Z2, K1
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VMOVUPS      Z0, 128(AX)(SI*4)
+	VMOVUPS      192(CX)(SI*4), Z0
+	VMOVUPS      192(DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z0, Z2, Z2
+	VCMPPS       $0x01, Z1, Z2, K1
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VMOVUPS      Z0, 192(AX)(SI*4)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      (DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z0, Z2, Z2
+	VCMPPS       $0x01, Z1, Z2, K1
+	VXORPS       Z1, Z1, Z1
+	VMOVUPS      Z0, Z0
+	VMOVUPS      Z1, K1, Z0
+	VMOVUPS      Z0, (AX)(SI*4)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func hypotAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·hypotAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ        SI, DI
+	CMOVQGT     DI, SI
+	VMOVUPS     (CX)(SI*4), Z0
+	VMOVUPS     (DX)(SI*4), Z1
+	VMULPS      Z0, Z0, Z0
+	VFMADD231PS Z1, Z1, Z0
+	VSQRTPS     Z0, Z0
+	VMOVUPS     Z0, (AX)(SI*4)
+	VMOVUPS     64(CX)(SI*4), Z0
+	VMOVUPS     64(DX)(SI*4), Z1
+	VMULPS      Z0, Z0, Z0
+	VFMADD231PS Z1, Z1, Z0
+	VSQRTPS     Z0, Z0
+	VMOVUPS     Z0, 64(AX)(SI*4)
+	VMOVUPS     128(CX)(SI*4), Z0
+	VMOVUPS     128(DX)(SI*4), Z1
+	VMULPS      Z0, Z0, Z0
+	VFMADD231PS Z1, Z1, Z0
+	VSQRTPS     Z0, Z0
+	VMOVUPS     Z0, 128(AX)(SI*4)
+	VMOVUPS     192(CX)(SI*4), Z0
+	VMOVUPS     192(DX)(SI*4), Z1
+	VMULPS      Z0, Z0, Z0
+	VFMADD231PS Z1, Z1, Z0
+	VSQRTPS     Z0, Z0
+	VMOVUPS     Z0, 192(AX)(SI*4)
+	ADDQ        $0x00000040, SI
+	LEAQ        16(SI), R8
+	CMPQ        R8, BX
+	JL          block4
+	CMPQ        SI, BX
+	JGE         done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ        SI, DI
+	CMOVQGT     DI, SI
+	VMOVUPS     (CX)(SI*4), Z0
+	VMOVUPS     (DX)(SI*4), Z1
+	VMULPS      Z0, Z0, Z0
+	VFMADD231PS Z1, Z1, Z0
+	VSQRTPS     Z0, Z0
+	VMOVUPS     Z0, (AX)(SI*4)
+	ADDQ        $0x00000010, SI
+	LEAQ        (SI), R8
+	CMPQ        R8, BX
+	JL          block1
+	CMPQ        SI, BX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func atan2AVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·atan2AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      (DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z1, Z2, Z2
+	VBROADCASTSS allButSign<>+0(SB), Z3
+	VANDPS       Z0, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z2, K1
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z3, K1, Z5
+	VMOVUPS      Z3, Z6
+	VMOVUPS      Z2, K1, Z6
+	VDIVPS       Z5, Z6, Z5
+	VCMPPS       $0x00, Z3, Z2, K2
+	VCMPPS       $0x01, Z2, Z4, K3
+	VBROADCASTSS one<>+0(SB), Z2
+	VMOVUPS.Z    Z2, K3, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K2, Z3
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSS atan0<>+0(SB), Z5
+	VBROADCASTSS atan1<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan2<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan3<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan4<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan5<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VMULPS       Z3, Z5, Z5
+	VBROADCASTSS halfPi<>+0(SB), Z2
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K1, Z3
+	VCMPPS       $0x01, Z4, Z1, K1
+	VBROADCASTSS pi<>+0(SB), Z1
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z1, K1, Z2
+	VCMPPS       $0x01, Z4, Z0, K1
+	VSUBPS       Z2, Z4, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Z0
+	VMOVUPS      64(DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z1, Z2, Z2
+	VBROADCASTSS allButSign<>+0(SB), Z3
+	VANDPS       Z0, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z2, K1
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z3, K1, Z5
+	VMOVUPS      Z3, Z6
+	VMOVUPS      Z2, K1, Z6
+	VDIVPS       Z5, Z6, Z5
+	VCMPPS       $0x00, Z3, Z2, K2
+	VCMPPS       $0x01, Z2, Z4, K3
+	VBROADCASTSS one<>+0(SB), Z2
+	VMOVUPS.Z    Z2, K3, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K2, Z3
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSS atan0<>+0(SB), Z5
+	VBROADCASTSS atan1<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan2<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan3<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan4<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan5<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VMULPS       Z3, Z5, Z5
+	VBROADCASTSS halfPi<>+0(SB), Z2
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K1, Z3
+	VCMPPS       $0x01, Z4, Z1, K1
+	VBROADCASTSS pi<>+0(SB), Z1
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z1, K1, Z2
+	VCMPPS       $0x01, Z4, Z0, K1
+	VSUBPS       Z2, Z4, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, 64(AX)(SI*4)
+	VMOVUPS      128(CX)(SI*4), Z0
+	VMOVUPS      128(DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z1, Z2, Z2
+	VBROADCASTSS allButSign<>+0(SB), Z3
+	VANDPS       Z0, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z2, K1
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z3, K1, Z5
+	VMOVUPS      Z3, Z6
+	VMOVUPS      Z2, K1, Z6
+	VDIVPS       Z5, Z6, Z5
+	VCMPPS       $0x00, Z3, Z2, K2
+	VCMPPS       $0x01, Z2, Z4, K3
+	VBROADCASTSS one<>+0(SB), Z2
+	VMOVUPS.Z    Z2, K3, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K2, Z3
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSS atan0<>+0(SB), Z5
+	VBROADCASTSS atan1<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan2<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan3<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan4<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan5<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VMULPS       Z3, Z5, Z5
+	VBROADCASTSS halfPi<>+0(SB), Z2
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K1, Z3
+	VCMPPS       $0x01, Z4, Z1, K1
+	VBROADCASTSS pi<>+0(SB), Z1
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z1, K1, Z2
+	VCMPPS       $0x01, Z4, Z0, K1
+	VSUBPS       Z2, Z4, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, 128(AX)(SI*4)
+	VMOVUPS      192(CX)(SI*4), Z0
+	VMOVUPS      192(DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z1, Z2, Z2
+	VBROADCASTSS allButSign<>+0(SB), Z3
+	VANDPS       Z0, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z2, K1
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z3, K1, Z5
+	VMOVUPS      Z3, Z6
+	VMOVUPS      Z2, K1, Z6
+	VDIVPS       Z5, Z6, Z5
+	VCMPPS       $0x00, Z3, Z2, K2
+	VCMPPS       $0x01, Z2, Z4, K3
+	VBROADCASTSS one<>+0(SB), Z2
+	VMOVUPS.Z    Z2, K3, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K2, Z3
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSS atan0<>+0(SB), Z5
+	VBROADCASTSS atan1<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan2<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan3<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan4<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan5<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VMULPS       Z3, Z5, Z5
+	VBROADCASTSS halfPi<>+0(SB), Z2
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K1, Z3
+	VCMPPS       $0x01, Z4, Z1, K1
+	VBROADCASTSS pi<>+0(SB), Z1
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z1, K1, Z2
+	VCMPPS       $0x01, Z4, Z0, K1
+	VSUBPS       Z2, Z4, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, 192(AX)(SI*4)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      (DX)(SI*4), Z1
+	VBROADCASTSS allButSign<>+0(SB), Z2
+	VANDPS       Z1, Z2, Z2
+	VBROADCASTSS allButSign<>+0(SB), Z3
+	VANDPS       Z0, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z2, K1
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z3, K1, Z5
+	VMOVUPS      Z3, Z6
+	VMOVUPS      Z2, K1, Z6
+	VDIVPS       Z5, Z6, Z5
+	VCMPPS       $0x00, Z3, Z2, K2
+	VCMPPS       $0x01, Z2, Z4, K3
+	VBROADCASTSS one<>+0(SB), Z2
+	VMOVUPS.Z    Z2, K3, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K2, Z3
+	VMULPS       Z3, Z3, Z2
+	VBROADCASTSS atan0<>+0(SB), Z5
+	VBROADCASTSS atan1<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan2<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan3<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan4<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VBROADCASTSS atan5<>+0(SB), Z6
+	VFMADD213PS  Z6, Z2, Z5
+	VMULPS       Z3, Z5, Z5
+	VBROADCASTSS halfPi<>+0(SB), Z2
+	VSUBPS       Z5, Z2, Z2
+	VMOVUPS      Z5, Z3
+	VMOVUPS      Z2, K1, Z3
+	VCMPPS       $0x01, Z4, Z1, K1
+	VBROADCASTSS pi<>+0(SB), Z1
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z3, Z2
+	VMOVUPS      Z1, K1, Z2
+	VCMPPS       $0x01, Z4, Z0, K1
+	VSUBPS       Z2, Z4, Z0
+	VMOVUPS      Z2, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (AX)(SI*4)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func repeatTwoAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·repeatTwoAVX512(SB), $0-48
+	MOVQ    src_base+24(FP), AX
+	VMOVUPS repeat2AVX512<>+0(SB), Z0
+	VMOVUPS repeat2AVX512<>+64(SB), Z1
+	MOVQ    src_len+32(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000010, BX
+	JL      shorter1
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JGE     shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VMOVUPS (AX)(DX*4), Z2
+	VPERMPS Z2, Z0, Z3
+	VPERMPS Z2, Z1, Z2
+	IMUL3Q  $0x08, DX, SI
+	MOVQ    dst_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z3, (SI)
+	VMOVUPS Z2, 64(SI)
+	ADDQ    $0x00000010, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA repeat2AVX512<>+0(SB)/4, $0x00000000
+DATA repeat2AVX512<>+4(SB)/4, $0x00000000
+DATA repeat2AVX512<>+8(SB)/4, $0x00000001
+DATA repeat2AVX512<>+12(SB)/4, $0x00000001
+DATA repeat2AVX512<>+16(SB)/4, $0x00000002
+DATA repeat2AVX512<>+20(SB)/4, $0x00000002
+DATA repeat2AVX512<>+24(SB)/4, $0x00000003
+DATA repeat2AVX512<>+28(SB)/4, $0x00000003
+DATA repeat2AVX512<>+32(SB)/4, $0x00000004
+DATA repeat2AVX512<>+36(SB)/4, $0x00000004
+DATA repeat2AVX512<>+40(SB)/4, $0x00000005
+DATA repeat2AVX512<>+44(SB)/4, $0x00000005
+DATA repeat2AVX512<>+48(SB)/4, $0x00000006
+DATA repeat2AVX512<>+52(SB)/4, $0x00000006
+DATA repeat2AVX512<>+56(SB)/4, $0x00000007
+DATA repeat2AVX512<>+60(SB)/4, $0x00000007
+DATA repeat2AVX512<>+64(SB)/4, $0x00000008
+DATA repeat2AVX512<>+68(SB)/4, $0x00000008
+DATA repeat2AVX512<>+72(SB)/4, $0x00000009
+DATA repeat2AVX512<>+76(SB)/4, $0x00000009
+DATA repeat2AVX512<>+80(SB)/4, $0x0000000a
+DATA repeat2AVX512<>+84(SB)/4, $0x0000000a
+DATA repeat2AVX512<>+88(SB)/4, $0x0000000b
+DATA repeat2AVX512<>+92(SB)/4, $0x0000000b
+DATA repeat2AVX512<>+96(SB)/4, $0x0000000c
+DATA repeat2AVX512<>+100(SB)/4, $0x0000000c
+DATA repeat2AVX512<>+104(SB)/4, $0x0000000d
+DATA repeat2AVX512<>+108(SB)/4, $0x0000000d
+DATA repeat2AVX512<>+112(SB)/4, $0x0000000e
+DATA repeat2AVX512<>+116(SB)/4, $0x0000000e
+DATA repeat2AVX512<>+120(SB)/4, $0x0000000f
+DATA repeat2AVX512<>+124(SB)/4, $0x0000000f
+GLOBL repeat2AVX512<>(SB), RODATA|NOPTR, $128
+
+// func pickTwoUint8AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·pickTwoUint8AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000040, CX, CX
+	LEAQ    shuffles2Uint8AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x02, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z1
+	VINSERTF32X4    $0x01, 8(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 16(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 16(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, (AX)(DX*4)
+	VBROADCASTF32X4 32(SI), Z1
+	VINSERTF32X4    $0x01, 40(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 48(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 48(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, 64(AX)(DX*4)
+	VBROADCASTF32X4 64(SI), Z1
+	VINSERTF32X4    $0x01, 72(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 80(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 80(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, 128(AX)(DX*4)
+	VBROADCASTF32X4 96(SI), Z1
+	VINSERTF32X4    $0x01, 104(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 112(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 112(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, 192(AX)(DX*4)
+	ADDQ            $0x00000040, DX
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JL              block4
+	CMPQ            DX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x02, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z1
+	VINSERTF32X4    $0x01, 8(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 16(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 16(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, (AX)(DX*4)
+	ADDQ            $0x00000010, DX
+	LEAQ            (DX), SI
+	CMPQ            SI, CX
+	JL              block1
+	CMPQ            DX, CX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles2Uint8AVX512<>+0(SB)/4, $0x80808000
+DATA shuffles2Uint8AVX512<>+4(SB)/4, $0x80808002
+DATA shuffles2Uint8AVX512<>+8(SB)/4, $0x80808004
+DATA shuffles2Uint8AVX512<>+12(SB)/4, $0x80808006
+DATA shuffles2Uint8AVX512<>+16(SB)/4, $0x80808000
+DATA shuffles2Uint8AVX512<>+20(SB)/4, $0x80808002
+DATA shuffles2Uint8AVX512<>+24(SB)/4, $0x80808004
+DATA shuffles2Uint8AVX512<>+28(SB)/4, $0x80808006
+DATA shuffles2Uint8AVX512<>+32(SB)/4, $0x80808000
+DATA shuffles2Uint8AVX512<>+36(SB)/4, $0x80808002
+DATA shuffles2Uint8AVX512<>+40(SB)/4, $0x80808004
+DATA shuffles2Uint8AVX512<>+44(SB)/4, $0x80808006
+DATA shuffles2Uint8AVX512<>+48(SB)/4, $0x80808008
+DATA shuffles2Uint8AVX512<>+52(SB)/4, $0x8080800a
+DATA shuffles2Uint8AVX512<>+56(SB)/4, $0x8080800c
+DATA shuffles2Uint8AVX512<>+60(SB)/4, $0x8080800e
+DATA shuffles2Uint8AVX512<>+64(SB)/4, $0x80808001
+DATA shuffles2Uint8AVX512<>+68(SB)/4, $0x80808003
+DATA shuffles2Uint8AVX512<>+72(SB)/4, $0x80808005
+DATA shuffles2Uint8AVX512<>+76(SB)/4, $0x80808007
+DATA shuffles2Uint8AVX512<>+80(SB)/4, $0x80808001
+DATA shuffles2Uint8AVX512<>+84(SB)/4, $0x80808003
+DATA shuffles2Uint8AVX512<>+88(SB)/4, $0x80808005
+DATA shuffles2Uint8AVX512<>+92(SB)/4, $0x80808007
+DATA shuffles2Uint8AVX512<>+96(SB)/4, $0x80808001
+DATA shuffles2Uint8AVX512<>+100(SB)/4, $0x80808003
+DATA shuffles2Uint8AVX512<>+104(SB)/4, $0x80808005
+DATA shuffles2Uint8AVX512<>+108(SB)/4, $0x80808007
+DATA shuffles2Uint8AVX512<>+112(SB)/4, $0x80808009
+DATA shuffles2Uint8AVX512<>+116(SB)/4, $0x8080800b
+DATA shuffles2Uint8AVX512<>+120(SB)/4, $0x8080800d
+DATA shuffles2Uint8AVX512<>+124(SB)/4, $0x8080800f
+GLOBL shuffles2Uint8AVX512<>(SB), RODATA|NOPTR, $128
+
+// func pickTwoUint16AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·pickTwoUint16AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000040, CX, CX
+	LEAQ    shuffles2Uint16AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	IMUL3Q    $0x04, DX, SI
+	MOVQ      src_base+24(FP), DI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, (AX)(DX*4)
+	VMOVUPS   64(SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, 64(AX)(DX*4)
+	VMOVUPS   128(SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, 128(AX)(DX*4)
+	VMOVUPS   192(SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, 192(AX)(DX*4)
+	ADDQ      $0x00000040, DX
+	LEAQ      16(DX), SI
+	CMPQ      SI, CX
+	JL        block4
+	CMPQ      DX, CX
+	JGE       done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	IMUL3Q    $0x04, DX, SI
+	MOVQ      src_base+24(FP), DI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, (AX)(DX*4)
+	ADDQ      $0x00000010, DX
+	LEAQ      (DX), SI
+	CMPQ      SI, CX
+	JL        block1
+	CMPQ      DX, CX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles2Uint16AVX512<>+0(SB)/4, $0x80800100
+DATA shuffles2Uint16AVX512<>+4(SB)/4, $0x80800504
+DATA shuffles2Uint16AVX512<>+8(SB)/4, $0x80800908
+DATA shuffles2Uint16AVX512<>+12(SB)/4, $0x80800d0c
+DATA shuffles2Uint16AVX512<>+16(SB)/4, $0x80800100
+DATA shuffles2Uint16AVX512<>+20(SB)/4, $0x80800504
+DATA shuffles2Uint16AVX512<>+24(SB)/4, $0x80800908
+DATA shuffles2Uint16AVX512<>+28(SB)/4, $0x80800d0c
+DATA shuffles2Uint16AVX512<>+32(SB)/4, $0x80800100
+DATA shuffles2Uint16AVX512<>+36(SB)/4, $0x80800504
+DATA shuffles2Uint16AVX512<>+40(SB)/4, $0x80800908
+DATA shuffles2Uint16AVX512<>+44(SB)/4, $0x80800d0c
+DATA shuffles2Uint16AVX512<>+48(SB)/4, $0x80800100
+DATA shuffles2Uint16AVX512<>+52(SB)/4, $0x80800504
+DATA shuffles2Uint16AVX512<>+56(SB)/4, $0x80800908
+DATA shuffles2Uint16AVX512<>+60(SB)/4, $0x80800d0c
+DATA shuffles2Uint16AVX512<>+64(SB)/4, $0x80800302
+DATA shuffles2Uint16AVX512<>+68(SB)/4, $0x80800706
+DATA shuffles2Uint16AVX512<>+72(SB)/4, $0x80800b0a
+DATA shuffles2Uint16AVX512<>+76(SB)/4, $0x80800f0e
+DATA shuffles2Uint16AVX512<>+80(SB)/4, $0x80800302
+DATA shuffles2Uint16AVX512<>+84(SB)/4, $0x80800706
+DATA shuffles2Uint16AVX512<>+88(SB)/4, $0x80800b0a
+DATA shuffles2Uint16AVX512<>+92(SB)/4, $0x80800f0e
+DATA shuffles2Uint16AVX512<>+96(SB)/4, $0x80800302
+DATA shuffles2Uint16AVX512<>+100(SB)/4, $0x80800706
+DATA shuffles2Uint16AVX512<>+104(SB)/4, $0x80800b0a
+DATA shuffles2Uint16AVX512<>+108(SB)/4, $0x80800f0e
+DATA shuffles2Uint16AVX512<>+112(SB)/4, $0x80800302
+DATA shuffles2Uint16AVX512<>+116(SB)/4, $0x80800706
+DATA shuffles2Uint16AVX512<>+120(SB)/4, $0x80800b0a
+DATA shuffles2Uint16AVX512<>+124(SB)/4, $0x80800f0e
+GLOBL shuffles2Uint16AVX512<>(SB), RODATA|NOPTR, $128
+
+// func pickTwoFloat32AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·pickTwoFloat32AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000080, CX, CX
+	LEAQ    shuffles2Float32AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x08, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z2
+	VINSERTF32X4    $0x01, 32(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 64(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 96(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 16(SI), Z3
+	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 80(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 112(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VMOVUPS         Z2, (AX)(DX*4)
+	VBROADCASTF32X4 128(SI), Z2
+	VINSERTF32X4    $0x01, 160(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 192(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 224(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 144(SI), Z3
+	VINSERTF32X4    $0x01, 176(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 208(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 240(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VMOVUPS         Z2, 64(AX)(DX*4)
+	VBROADCASTF32X4 256(SI), Z2
+	VINSERTF32X4    $0x01, 288(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 320(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 352(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 272(SI), Z3
+	VINSERTF32X4    $0x01, 304(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 336(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 368(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VMOVUPS         Z2, 128(AX)(DX*4)
+	VBROADCASTF32X4 384(SI), Z2
+	VINSERTF32X4    $0x01, 416(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 448(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 480(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 400(SI), Z3
+	VINSERTF32X4    $0x01, 432(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 464(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 496(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VMOVUPS         Z2, 192(AX)(DX*4)
+	ADDQ            $0x00000040, DX
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JL              block4
+	CMPQ            DX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x08, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z2
+	VINSERTF32X4    $0x01, 32(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 64(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 96(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 16(SI), Z3
+	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 80(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 112(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VMOVUPS         Z2, (AX)(DX*4)
+	ADDQ            $0x00000010, DX
+	LEAQ            (DX), SI
+	CMPQ            SI, CX
+	JL              block1
+	CMPQ            DX, CX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles2Float32AVX512<>+0(SB)/4, $0x03020100
+DATA shuffles2Float32AVX512<>+4(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX512<>+8(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+12(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+16(SB)/4, $0x03020100
+DATA shuffles2Float32AVX512<>+20(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX512<>+24(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+28(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+32(SB)/4, $0x03020100
+DATA shuffles2Float32AVX512<>+36(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX512<>+40(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+44(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+48(SB)/4, $0x03020100
+DATA shuffles2Float32AVX512<>+52(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX512<>+56(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+60(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+64(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+68(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+72(SB)/4, $0x03020100
+DATA shuffles2Float32AVX512<>+76(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX512<>+80(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+84(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+88(SB)/4, $0x03020100
+DATA shuffles2Float32AVX512<>+92(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX512<>+96(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+100(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+104(SB)/4, $0x03020100
+DATA shuffles2Float32AVX512<>+108(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX512<>+112(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+116(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+120(SB)/4, $0x03020100
+DATA shuffles2Float32AVX512<>+124(SB)/4, $0x0b0a0908
+DATA shuffles2Float32AVX512<>+128(SB)/4, $0x07060504
+DATA shuffles2Float32AVX512<>+132(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX512<>+136(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+140(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+144(SB)/4, $0x07060504
+DATA shuffles2Float32AVX512<>+148(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX512<>+152(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+156(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+160(SB)/4, $0x07060504
+DATA shuffles2Float32AVX512<>+164(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX512<>+168(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+172(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+176(SB)/4, $0x07060504
+DATA shuffles2Float32AVX512<>+180(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX512<>+184(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+188(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+192(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+196(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+200(SB)/4, $0x07060504
+DATA shuffles2Float32AVX512<>+204(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX512<>+208(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+212(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+216(SB)/4, $0x07060504
+DATA shuffles2Float32AVX512<>+220(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX512<>+224(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+228(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+232(SB)/4, $0x07060504
+DATA shuffles2Float32AVX512<>+236(SB)/4, $0x0f0e0d0c
+DATA shuffles2Float32AVX512<>+240(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+244(SB)/4, $0x80808080
+DATA shuffles2Float32AVX512<>+248(SB)/4, $0x07060504
+DATA shuffles2Float32AVX512<>+252(SB)/4, $0x0f0e0d0c
+GLOBL shuffles2Float32AVX512<>(SB), RODATA|NOPTR, $256
+
+// func repeatThreeAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·repeatThreeAVX512(SB), $0-48
+	MOVQ    src_base+24(FP), AX
+	VMOVUPS repeat3AVX512<>+0(SB), Z0
+	VMOVUPS repeat3AVX512<>+64(SB), Z1
+	VMOVUPS repeat3AVX512<>+128(SB), Z2
+	MOVQ    src_len+32(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000010, BX
+	JL      shorter1
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JGE     shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VMOVUPS (AX)(DX*4), Z3
+	VPERMPS Z3, Z0, Z4
+	VPERMPS Z3, Z1, Z5
+	VPERMPS Z3, Z2, Z3
+	IMUL3Q  $0x0c, DX, SI
+	MOVQ    dst_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z4, (SI)
+	VMOVUPS Z5, 64(SI)
+	VMOVUPS Z3, 128(SI)
+	ADDQ    $0x00000010, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA repeat3AVX512<>+0(SB)/4, $0x00000000
+DATA repeat3AVX512<>+4(SB)/4, $0x00000000
+DATA repeat3AVX512<>+8(SB)/4, $0x00000000
+DATA repeat3AVX512<>+12(SB)/4, $0x00000001
+DATA repeat3AVX512<>+16(SB)/4, $0x00000001
+DATA repeat3AVX512<>+20(SB)/4, $0x00000001
+DATA repeat3AVX512<>+24(SB)/4, $0x00000002
+DATA repeat3AVX512<>+28(SB)/4, $0x00000002
+DATA repeat3AVX512<>+32(SB)/4, $0x00000002
+DATA repeat3AVX512<>+36(SB)/4, $0x00000003
+DATA repeat3AVX512<>+40(SB)/4, $0x00000003
+DATA repeat3AVX512<>+44(SB)/4, $0x00000003
+DATA repeat3AVX512<>+48(SB)/4, $0x00000004
+DATA repeat3AVX512<>+52(SB)/4, $0x00000004
+DATA repeat3AVX512<>+56(SB)/4, $0x00000004
+DATA repeat3AVX512<>+60(SB)/4, $0x00000005
+DATA repeat3AVX512<>+64(SB)/4, $0x00000005
+DATA repeat3AVX512<>+68(SB)/4, $0x00000005
+DATA repeat3AVX512<>+72(SB)/4, $0x00000006
+DATA repeat3AVX512<>+76(SB)/4, $0x00000006
+DATA repeat3AVX512<>+80(SB)/4, $0x00000006
+DATA repeat3AVX512<>+84(SB)/4, $0x00000007
+DATA repeat3AVX512<>+88(SB)/4, $0x00000007
+DATA repeat3AVX512<>+92(SB)/4, $0x00000007
+DATA repeat3AVX512<>+96(SB)/4, $0x00000008
+DATA repeat3AVX512<>+100(SB)/4, $0x00000008
+DATA repeat3AVX512<>+104(SB)/4, $0x00000008
+DATA repeat3AVX512<>+108(SB)/4, $0x00000009
+DATA repeat3AVX512<>+112(SB)/4, $0x00000009
+DATA repeat3AVX512<>+116(SB)/4, $0x00000009
+DATA repeat3AVX512<>+120(SB)/4, $0x0000000a
+DATA repeat3AVX512<>+124(SB)/4, $0x0000000a
+DATA repeat3AVX512<>+128(SB)/4, $0x0000000a
+DATA repeat3AVX512<>+132(SB)/4, $0x0000000b
+DATA repeat3AVX512<>+136(SB)/4, $0x0000000b
+DATA repeat3AVX512<>+140(SB)/4, $0x0000000b
+DATA repeat3AVX512<>+144(SB)/4, $0x0000000c
+DATA repeat3AVX512<>+148(SB)/4, $0x0000000c
+DATA repeat3AVX512<>+152(SB)/4, $0x0000000c
+DATA repeat3AVX512<>+156(SB)/4, $0x0000000d
+DATA repeat3AVX512<>+160(SB)/4, $0x0000000d
+DATA repeat3AVX512<>+164(SB)/4, $0x0000000d
+DATA repeat3AVX512<>+168(SB)/4, $0x0000000e
+DATA repeat3AVX512<>+172(SB)/4, $0x0000000e
+DATA repeat3AVX512<>+176(SB)/4, $0x0000000e
+DATA repeat3AVX512<>+180(SB)/4, $0x0000000f
+DATA repeat3AVX512<>+184(SB)/4, $0x0000000f
+DATA repeat3AVX512<>+188(SB)/4, $0x0000000f
+GLOBL repeat3AVX512<>(SB), RODATA|NOPTR, $192
+
+// func pickThreeUint8AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·pickThreeUint8AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000040, CX, CX
+	LEAQ    shuffles3Uint8AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x03, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z1
+	VINSERTF32X4    $0x01, 12(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 24(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 32(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, (AX)(DX*4)
+	VBROADCASTF32X4 48(SI), Z1
+	VINSERTF32X4    $0x01, 60(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 72(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 80(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, 64(AX)(DX*4)
+	VBROADCASTF32X4 96(SI), Z1
+	VINSERTF32X4    $0x01, 108(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 120(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 128(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, 128(AX)(DX*4)
+	VBROADCASTF32X4 144(SI), Z1
+	VINSERTF32X4    $0x01, 156(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 168(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 176(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, 192(AX)(DX*4)
+	ADDQ            $0x00000040, DX
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JL              block4
+	CMPQ            DX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x03, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z1
+	VINSERTF32X4    $0x01, 12(SI), Z1, Z1
+	VINSERTF32X4    $0x02, 24(SI), Z1, Z1
+	VINSERTF32X4    $0x03, 32(SI), Z1, Z1
+	VPSHUFB         Z0, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VMOVUPS         Z1, (AX)(DX*4)
+	ADDQ            $0x00000010, DX
+	LEAQ            (DX), SI
+	CMPQ            SI, CX
+	JL              block1
+	CMPQ            DX, CX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles3Uint8AVX512<>+0(SB)/4, $0x80808000
+DATA shuffles3Uint8AVX512<>+4(SB)/4, $0x80808003
+DATA shuffles3Uint8AVX512<>+8(SB)/4, $0x80808006
+DATA shuffles3Uint8AVX512<>+12(SB)/4, $0x80808009
+DATA shuffles3Uint8AVX512<>+16(SB)/4, $0x80808000
+DATA shuffles3Uint8AVX512<>+20(SB)/4, $0x80808003
+DATA shuffles3Uint8AVX512<>+24(SB)/4, $0x80808006
+DATA shuffles3Uint8AVX512<>+28(SB)/4, $0x80808009
+DATA shuffles3Uint8AVX512<>+32(SB)/4, $0x80808000
+DATA shuffles3Uint8AVX512<>+36(SB)/4, $0x80808003
+DATA shuffles3Uint8AVX512<>+40(SB)/4, $0x80808006
+DATA shuffles3Uint8AVX512<>+44(SB)/4, $0x80808009
+DATA shuffles3Uint8AVX512<>+48(SB)/4, $0x80808004
+DATA shuffles3Uint8AVX512<>+52(SB)/4, $0x80808007
+DATA shuffles3Uint8AVX512<>+56(SB)/4, $0x8080800a
+DATA shuffles3Uint8AVX512<>+60(SB)/4, $0x8080800d
+DATA shuffles3Uint8AVX512<>+64(SB)/4, $0x80808001
+DATA shuffles3Uint8AVX512<>+68(SB)/4, $0x80808004
+DATA shuffles3Uint8AVX512<>+72(SB)/4, $0x80808007
+DATA shuffles3Uint8AVX512<>+76(SB)/4, $0x8080800a
+DATA shuffles3Uint8AVX512<>+80(SB)/4, $0x80808001
+DATA shuffles3Uint8AVX512<>+84(SB)/4, $0x80808004
+DATA shuffles3Uint8AVX512<>+88(SB)/4, $0x80808007
+DATA shuffles3Uint8AVX512<>+92(SB)/4, $0x8080800a
+DATA shuffles3Uint8AVX512<>+96(SB)/4, $0x80808001
+DATA shuffles3Uint8AVX512<>+100(SB)/4, $0x80808004
+DATA shuffles3Uint8AVX512<>+104(SB)/4, $0x80808007
+DATA shuffles3Uint8AVX512<>+108(SB)/4, $0x8080800a
+DATA shuffles3Uint8AVX512<>+112(SB)/4, $0x80808005
+DATA shuffles3Uint8AVX512<>+116(SB)/4, $0x80808008
+DATA shuffles3Uint8AVX512<>+120(SB)/4, $0x8080800b
+DATA shuffles3Uint8AVX512<>+124(SB)/4, $0x8080800e
+DATA shuffles3Uint8AVX512<>+128(SB)/4, $0x80808002
+DATA shuffles3Uint8AVX512<>+132(SB)/4, $0x80808005
+DATA shuffles3Uint8AVX512<>+136(SB)/4, $0x80808008
+DATA shuffles3Uint8AVX512<>+140(SB)/4, $0x8080800b
+DATA shuffles3Uint8AVX512<>+144(SB)/4, $0x80808002
+DATA shuffles3Uint8AVX512<>+148(SB)/4, $0x80808005
+DATA shuffles3Uint8AVX512<>+152(SB)/4, $0x80808008
+DATA shuffles3Uint8AVX512<>+156(SB)/4, $0x8080800b
+DATA shuffles3Uint8AVX512<>+160(SB)/4, $0x80808002
+DATA shuffles3Uint8AVX512<>+164(SB)/4, $0x80808005
+DATA shuffles3Uint8AVX512<>+168(SB)/4, $0x80808008
+DATA shuffles3Uint8AVX512<>+172(SB)/4, $0x8080800b
+DATA shuffles3Uint8AVX512<>+176(SB)/4, $0x80808006
+DATA shuffles3Uint8AVX512<>+180(SB)/4, $0x80808009
+DATA shuffles3Uint8AVX512<>+184(SB)/4, $0x8080800c
+DATA shuffles3Uint8AVX512<>+188(SB)/4, $0x8080800f
+GLOBL shuffles3Uint8AVX512<>(SB), RODATA|NOPTR, $192
+
+// func pickThreeUint16AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·pickThreeUint16AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000080, CX, CX
+	LEAQ    shuffles3Uint16AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x06, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z2
+	VINSERTF32X4    $0x01, 24(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 48(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 72(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 16(SI), Z3
+	VINSERTF32X4    $0x01, 40(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 64(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 80(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, (AX)(DX*4)
+	VBROADCASTF32X4 96(SI), Z2
+	VINSERTF32X4    $0x01, 120(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 144(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 168(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 112(SI), Z3
+	VINSERTF32X4    $0x01, 136(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 160(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 176(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, 64(AX)(DX*4)
+	VBROADCASTF32X4 192(SI), Z2
+	VINSERTF32X4    $0x01, 216(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 240(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 264(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 208(SI), Z3
+	VINSERTF32X4    $0x01, 232(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 256(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 272(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, 128(AX)(DX*4)
+	VBROADCASTF32X4 288(SI), Z2
+	VINSERTF32X4    $0x01, 312(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 336(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 360(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 304(SI), Z3
+	VINSERTF32X4    $0x01, 328(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 352(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 368(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, 192(AX)(DX*4)
+	ADDQ            $0x00000040, DX
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JL              block4
+	CMPQ            DX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x06, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z2
+	VINSERTF32X4    $0x01, 24(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 48(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 72(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 16(SI), Z3
+	VINSERTF32X4    $0x01, 40(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 64(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 80(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, (AX)(DX*4)
+	ADDQ            $0x00000010, DX
+	LEAQ            (DX), SI
+	CMPQ            SI, CX
+	JL              block1
+	CMPQ            DX, CX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles3Uint16AVX512<>+0(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX512<>+4(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX512<>+8(SB)/4, $0x80800d0c
+DATA shuffles3Uint16AVX512<>+12(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+16(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX512<>+20(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX512<>+24(SB)/4, $0x80800d0c
+DATA shuffles3Uint16AVX512<>+28(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+32(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX512<>+36(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX512<>+40(SB)/4, $0x80800d0c
+DATA shuffles3Uint16AVX512<>+44(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+48(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX512<>+52(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX512<>+56(SB)/4, $0x80800d0c
+DATA shuffles3Uint16AVX512<>+60(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+64(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+68(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+72(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+76(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX512<>+80(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+84(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+88(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+92(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX512<>+96(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+100(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+104(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+108(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX512<>+112(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+116(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+120(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX512<>+124(SB)/4, $0x80800b0a
+DATA shuffles3Uint16AVX512<>+128(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX512<>+132(SB)/4, $0x80800908
+DATA shuffles3Uint16AVX512<>+136(SB)/4, $0x80800f0e
+DATA shuffles3Uint16AVX512<>+140(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+144(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX512<>+148(SB)/4, $0x80800908
+DATA shuffles3Uint16AVX512<>+152(SB)/4, $0x80800f0e
+DATA shuffles3Uint16AVX512<>+156(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+160(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX512<>+164(SB)/4, $0x80800908
+DATA shuffles3Uint16AVX512<>+168(SB)/4, $0x80800f0e
+DATA shuffles3Uint16AVX512<>+172(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+176(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX512<>+180(SB)/4, $0x80800908
+DATA shuffles3Uint16AVX512<>+184(SB)/4, $0x80800f0e
+DATA shuffles3Uint16AVX512<>+188(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+192(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+196(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+200(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+204(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX512<>+208(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+212(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+216(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+220(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX512<>+224(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+228(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+232(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+236(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX512<>+240(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+244(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX512<>+248(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX512<>+252(SB)/4, $0x80800d0c
+DATA shuffles3Uint16AVX512<>+256(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX512<>+260(SB)/4, $0x80800b0a
+DATA shuffles3Uint16AVX512<>+264(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+268(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+272(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX512<>+276(SB)/4, $0x80800b0a
+DATA shuffles3Uint16AVX512<>+280(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+284(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+288(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX512<>+292(SB)/4, $0x80800b0a
+DATA shuffles3Uint16AVX512<>+296(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+300(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+304(SB)/4, $0x80800504
+DATA shuffles3Uint16AVX512<>+308(SB)/4, $0x80800b0a
+DATA shuffles3Uint16AVX512<>+312(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+316(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+320(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+324(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+328(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX512<>+332(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX512<>+336(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+340(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+344(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX512<>+348(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX512<>+352(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+356(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+360(SB)/4, $0x80800100
+DATA shuffles3Uint16AVX512<>+364(SB)/4, $0x80800706
+DATA shuffles3Uint16AVX512<>+368(SB)/4, $0x80808080
+DATA shuffles3Uint16AVX512<>+372(SB)/4, $0x80800302
+DATA shuffles3Uint16AVX512<>+376(SB)/4, $0x80800908
+DATA shuffles3Uint16AVX512<>+380(SB)/4, $0x80800f0e
+GLOBL shuffles3Uint16AVX512<>(SB), RODATA|NOPTR, $384
+
+// func pickThreeFloat32AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·pickThreeFloat32AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x000000c0, CX, CX
+	LEAQ    shuffles3Float32AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x0c, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z3
+	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 96(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 144(SI), Z3, Z3
+	VPSHUFB         Z0, Z3, Z3
+	VBROADCASTF32X4 16(SI), Z4
+	VINSERTF32X4    $0x01, 64(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 112(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 160(SI), Z4, Z4
+	VPSHUFB         Z1, Z4, Z4
+	VBROADCASTF32X4 32(SI), Z5
+	VINSERTF32X4    $0x01, 80(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 128(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 176(SI), Z5, Z5
+	VPSHUFB         Z2, Z5, Z5
+	VORPS           Z4, Z3, Z3
+	VORPS           Z5, Z3, Z3
+	VMOVUPS         Z3, (AX)(DX*4)
+	VBROADCASTF32X4 192(SI), Z3
+	VINSERTF32X4    $0x01, 240(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 288(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 336(SI), Z3, Z3
+	VPSHUFB         Z0, Z3, Z3
+	VBROADCASTF32X4 208(SI), Z4
+	VINSERTF32X4    $0x01, 256(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 304(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 352(SI), Z4, Z4
+	VPSHUFB         Z1, Z4, Z4
+	VBROADCASTF32X4 224(SI), Z5
+	VINSERTF32X4    $0x01, 272(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 320(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 368(SI), Z5, Z5
+	VPSHUFB         Z2, Z5, Z5
+	VORPS           Z4, Z3, Z3
+	VORPS           Z5, Z3, Z3
+	VMOVUPS         Z3, 64(AX)(DX*4)
+	VBROADCASTF32X4 384(SI), Z3
+	VINSERTF32X4    $0x01, 432(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 480(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 528(SI), Z3, Z3
+	VPSHUFB         Z0, Z3, Z3
+	VBROADCASTF32X4 400(SI), Z4
+	VINSERTF32X4    $0x01, 448(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 496(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 544(SI), Z4, Z4
+	VPSHUFB         Z1, Z4, Z4
+	VBROADCASTF32X4 416(SI), Z5
+	VINSERTF32X4    $0x01, 464(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 512(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 560(SI), Z5, Z5
+	VPSHUFB         Z2, Z5, Z5
+	VORPS           Z4, Z3, Z3
+	VORPS           Z5, Z3, Z3
+	VMOVUPS         Z3, 128(AX)(DX*4)
+	VBROADCASTF32X4 576(SI), Z3
+	VINSERTF32X4    $0x01, 624(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 672(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 720(SI), Z3, Z3
+	VPSHUFB         Z0, Z3, Z3
+	VBROADCASTF32X4 592(SI), Z4
+	VINSERTF32X4    $0x01, 640(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 688(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 736(SI), Z4, Z4
+	VPSHUFB         Z1, Z4, Z4
+	VBROADCASTF32X4 608(SI), Z5
+	VINSERTF32X4    $0x01, 656(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 704(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 752(SI), Z5, Z5
+	VPSHUFB         Z2, Z5, Z5
+	VORPS           Z4, Z3, Z3
+	VORPS           Z5, Z3, Z3
+	VMOVUPS         Z3, 192(AX)(DX*4)
+	ADDQ            $0x00000040, DX
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JL              block4
+	CMPQ            DX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x0c, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z3
+	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 96(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 144(SI), Z3, Z3
+	VPSHUFB         Z0, Z3, Z3
+	VBROADCASTF32X4 16(SI), Z4
+	VINSERTF32X4    $0x01, 64(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 112(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 160(SI), Z4, Z4
+	VPSHUFB         Z1, Z4, Z4
+	VBROADCASTF32X4 32(SI), Z5
+	VINSERTF32X4    $0x01, 80(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 128(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 176(SI), Z5, Z5
+	VPSHUFB         Z2, Z5, Z5
+	VORPS           Z4, Z3, Z3
+	VORPS           Z5, Z3, Z3
+	VMOVUPS         Z3, (AX)(DX*4)
+	ADDQ            $0x00000010, DX
+	LEAQ            (DX), SI
+	CMPQ            SI, CX
+	JL              block1
+	CMPQ            DX, CX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles3Float32AVX512<>+0(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+4(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+8(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+12(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+16(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+20(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+24(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+28(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+32(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+36(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+40(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+44(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+48(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+52(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+56(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+60(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+64(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+68(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+72(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+76(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+80(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+84(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+88(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+92(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+96(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+100(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+104(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+108(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+112(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+116(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+120(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+124(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+128(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+132(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+136(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+140(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+144(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+148(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+152(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+156(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+160(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+164(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+168(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+172(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+176(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+180(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+184(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+188(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+192(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+196(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+200(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+204(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+208(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+212(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+216(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+220(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+224(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+228(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+232(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+236(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+240(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+244(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+248(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+252(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+256(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+260(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+264(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+268(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+272(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+276(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+280(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+284(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+288(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+292(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+296(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+300(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+304(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+308(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+312(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+316(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+320(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+324(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+328(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+332(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+336(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+340(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+344(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+348(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+352(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+356(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+360(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+364(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+368(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+372(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+376(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+380(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+384(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+388(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+392(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+396(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+400(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+404(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+408(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+412(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+416(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+420(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+424(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+428(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+432(SB)/4, $0x0b0a0908
+DATA shuffles3Float32AVX512<>+436(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+440(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+444(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+448(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+452(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+456(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+460(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+464(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+468(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+472(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+476(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+480(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+484(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+488(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+492(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+496(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+500(SB)/4, $0x07060504
+DATA shuffles3Float32AVX512<>+504(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+508(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+512(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+516(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+520(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+524(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+528(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+532(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+536(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+540(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+544(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+548(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+552(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+556(SB)/4, $0x0f0e0d0c
+DATA shuffles3Float32AVX512<>+560(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+564(SB)/4, $0x80808080
+DATA shuffles3Float32AVX512<>+568(SB)/4, $0x03020100
+DATA shuffles3Float32AVX512<>+572(SB)/4, $0x0f0e0d0c
+GLOBL shuffles3Float32AVX512<>(SB), RODATA|NOPTR, $576
+
+// func repeatFourAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·repeatFourAVX512(SB), $0-48
+	MOVQ    src_base+24(FP), AX
+	VMOVUPS repeat4AVX512<>+0(SB), Z0
+	VMOVUPS repeat4AVX512<>+64(SB), Z1
+	VMOVUPS repeat4AVX512<>+128(SB), Z2
+	VMOVUPS repeat4AVX512<>+192(SB), Z3
+	MOVQ    src_len+32(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000010, BX
+	JL      shorter1
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JGE     shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VMOVUPS (AX)(DX*4), Z4
+	VPERMPS Z4, Z0, Z5
+	VPERMPS Z4, Z1, Z6
+	VPERMPS Z4, Z2, Z7
+	VPERMPS Z4, Z3, Z4
+	IMUL3Q  $0x10, DX, SI
+	MOVQ    dst_base+0(FP), DI
+	ADDQ    DI, SI
+	VMOVUPS Z5, (SI)
+	VMOVUPS Z6, 64(SI)
+	VMOVUPS Z7, 128(SI)
+	VMOVUPS Z4, 192(SI)
+	ADDQ    $0x00000010, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA repeat4AVX512<>+0(SB)/4, $0x00000000
+DATA repeat4AVX512<>+4(SB)/4, $0x00000000
+DATA repeat4AVX512<>+8(SB)/4, $0x00000000
+DATA repeat4AVX512<>+12(SB)/4, $0x00000000
+DATA repeat4AVX512<>+16(SB)/4, $0x00000001
+DATA repeat4AVX512<>+20(SB)/4, $0x00000001
+DATA repeat4AVX512<>+24(SB)/4, $0x00000001
+DATA repeat4AVX512<>+28(SB)/4, $0x00000001
+DATA repeat4AVX512<>+32(SB)/4, $0x00000002
+DATA repeat4AVX512<>+36(SB)/4, $0x00000002
+DATA repeat4AVX512<>+40(SB)/4, $0x00000002
+DATA repeat4AVX512<>+44(SB)/4, $0x00000002
+DATA repeat4AVX512<>+48(SB)/4, $0x00000003
+DATA repeat4AVX512<>+52(SB)/4, $0x00000003
+DATA repeat4AVX512<>+56(SB)/4, $0x00000003
+DATA repeat4AVX512<>+60(SB)/4, $0x00000003
+DATA repeat4AVX512<>+64(SB)/4, $0x00000004
+DATA repeat4AVX512<>+68(SB)/4, $0x00000004
+DATA repeat4AVX512<>+72(SB)/4, $0x00000004
+DATA repeat4AVX512<>+76(SB)/4, $0x00000004
+DATA repeat4AVX512<>+80(SB)/4, $0x00000005
+DATA repeat4AVX512<>+84(SB)/4, $0x00000005
+DATA repeat4AVX512<>+88(SB)/4, $0x00000005
+DATA repeat4AVX512<>+92(SB)/4, $0x00000005
+DATA repeat4AVX512<>+96(SB)/4, $0x00000006
+DATA repeat4AVX512<>+100(SB)/4, $0x00000006
+DATA repeat4AVX512<>+104(SB)/4, $0x00000006
+DATA repeat4AVX512<>+108(SB)/4, $0x00000006
+DATA repeat4AVX512<>+112(SB)/4, $0x00000007
+DATA repeat4AVX512<>+116(SB)/4, $0x00000007
+DATA repeat4AVX512<>+120(SB)/4, $0x00000007
+DATA repeat4AVX512<>+124(SB)/4, $0x00000007
+DATA repeat4AVX512<>+128(SB)/4, $0x00000008
+DATA repeat4AVX512<>+132(SB)/4, $0x00000008
+DATA repeat4AVX512<>+136(SB)/4, $0x00000008
+DATA repeat4AVX512<>+140(SB)/4, $0x00000008
+DATA repeat4AVX512<>+144(SB)/4, $0x00000009
+DATA repeat4AVX512<>+148(SB)/4, $0x00000009
+DATA repeat4AVX512<>+152(SB)/4, $0x00000009
+DATA repeat4AVX512<>+156(SB)/4, $0x00000009
+DATA repeat4AVX512<>+160(SB)/4, $0x0000000a
+DATA repeat4AVX512<>+164(SB)/4, $0x0000000a
+DATA repeat4AVX512<>+168(SB)/4, $0x0000000a
+DATA repeat4AVX512<>+172(SB)/4, $0x0000000a
+DATA repeat4AVX512<>+176(SB)/4, $0x0000000b
+DATA repeat4AVX512<>+180(SB)/4, $0x0000000b
+DATA repeat4AVX512<>+184(SB)/4, $0x0000000b
+DATA repeat4AVX512<>+188(SB)/4, $0x0000000b
+DATA repeat4AVX512<>+192(SB)/4, $0x0000000c
+DATA repeat4AVX512<>+196(SB)/4, $0x0000000c
+DATA repeat4AVX512<>+200(SB)/4, $0x0000000c
+DATA repeat4AVX512<>+204(SB)/4, $0x0000000c
+DATA repeat4AVX512<>+208(SB)/4, $0x0000000d
+DATA repeat4AVX512<>+212(SB)/4, $0x0000000d
+DATA repeat4AVX512<>+216(SB)/4, $0x0000000d
+DATA repeat4AVX512<>+220(SB)/4, $0x0000000d
+DATA repeat4AVX512<>+224(SB)/4, $0x0000000e
+DATA repeat4AVX512<>+228(SB)/4, $0x0000000e
+DATA repeat4AVX512<>+232(SB)/4, $0x0000000e
+DATA repeat4AVX512<>+236(SB)/4, $0x0000000e
+DATA repeat4AVX512<>+240(SB)/4, $0x0000000f
+DATA repeat4AVX512<>+244(SB)/4, $0x0000000f
+DATA repeat4AVX512<>+248(SB)/4, $0x0000000f
+DATA repeat4AVX512<>+252(SB)/4, $0x0000000f
+GLOBL repeat4AVX512<>(SB), RODATA|NOPTR, $256
+
+// func pickFourUint8AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·pickFourUint8AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000040, CX, CX
+	LEAQ    shuffles4Uint8AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	IMUL3Q    $0x04, DX, SI
+	MOVQ      src_base+24(FP), DI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, (AX)(DX*4)
+	VMOVUPS   64(SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, 64(AX)(DX*4)
+	VMOVUPS   128(SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, 128(AX)(DX*4)
+	VMOVUPS   192(SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, 192(AX)(DX*4)
+	ADDQ      $0x00000040, DX
+	LEAQ      16(DX), SI
+	CMPQ      SI, CX
+	JL        block4
+	CMPQ      DX, CX
+	JGE       done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ      DX, BX
+	CMOVQGT   BX, DX
+	IMUL3Q    $0x04, DX, SI
+	MOVQ      src_base+24(FP), DI
+	ADDQ      DI, SI
+	VMOVUPS   (SI), Z1
+	VPSHUFB   Z0, Z1, Z1
+	VCVTDQ2PS Z1, Z1
+	VMOVUPS   Z1, (AX)(DX*4)
+	ADDQ      $0x00000010, DX
+	LEAQ      (DX), SI
+	CMPQ      SI, CX
+	JL        block1
+	CMPQ      DX, CX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles4Uint8AVX512<>+0(SB)/4, $0x80808000
+DATA shuffles4Uint8AVX512<>+4(SB)/4, $0x80808004
+DATA shuffles4Uint8AVX512<>+8(SB)/4, $0x80808008
+DATA shuffles4Uint8AVX512<>+12(SB)/4, $0x8080800c
+DATA shuffles4Uint8AVX512<>+16(SB)/4, $0x80808000
+DATA shuffles4Uint8AVX512<>+20(SB)/4, $0x80808004
+DATA shuffles4Uint8AVX512<>+24(SB)/4, $0x80808008
+DATA shuffles4Uint8AVX512<>+28(SB)/4, $0x8080800c
+DATA shuffles4Uint8AVX512<>+32(SB)/4, $0x80808000
+DATA shuffles4Uint8AVX512<>+36(SB)/4, $0x80808004
+DATA shuffles4Uint8AVX512<>+40(SB)/4, $0x80808008
+DATA shuffles4Uint8AVX512<>+44(SB)/4, $0x8080800c
+DATA shuffles4Uint8AVX512<>+48(SB)/4, $0x80808000
+DATA shuffles4Uint8AVX512<>+52(SB)/4, $0x80808004
+DATA shuffles4Uint8AVX512<>+56(SB)/4, $0x80808008
+DATA shuffles4Uint8AVX512<>+60(SB)/4, $0x8080800c
+DATA shuffles4Uint8AVX512<>+64(SB)/4, $0x80808001
+DATA shuffles4Uint8AVX512<>+68(SB)/4, $0x80808005
+DATA shuffles4Uint8AVX512<>+72(SB)/4, $0x80808009
+DATA shuffles4Uint8AVX512<>+76(SB)/4, $0x8080800d
+DATA shuffles4Uint8AVX512<>+80(SB)/4, $0x80808001
+DATA shuffles4Uint8AVX512<>+84(SB)/4, $0x80808005
+DATA shuffles4Uint8AVX512<>+88(SB)/4, $0x80808009
+DATA shuffles4Uint8AVX512<>+92(SB)/4, $0x8080800d
+DATA shuffles4Uint8AVX512<>+96(SB)/4, $0x80808001
+DATA shuffles4Uint8AVX512<>+100(SB)/4, $0x80808005
+DATA shuffles4Uint8AVX512<>+104(SB)/4, $0x80808009
+DATA shuffles4Uint8AVX512<>+108(SB)/4, $0x8080800d
+DATA shuffles4Uint8AVX512<>+112(SB)/4, $0x80808001
+DATA shuffles4Uint8AVX512<>+116(SB)/4, $0x80808005
+DATA shuffles4Uint8AVX512<>+120(SB)/4, $0x80808009
+DATA shuffles4Uint8AVX512<>+124(SB)/4, $0x8080800d
+DATA shuffles4Uint8AVX512<>+128(SB)/4, $0x80808002
+DATA shuffles4Uint8AVX512<>+132(SB)/4, $0x80808006
+DATA shuffles4Uint8AVX512<>+136(SB)/4, $0x8080800a
+DATA shuffles4Uint8AVX512<>+140(SB)/4, $0x8080800e
+DATA shuffles4Uint8AVX512<>+144(SB)/4, $0x80808002
+DATA shuffles4Uint8AVX512<>+148(SB)/4, $0x80808006
+DATA shuffles4Uint8AVX512<>+152(SB)/4, $0x8080800a
+DATA shuffles4Uint8AVX512<>+156(SB)/4, $0x8080800e
+DATA shuffles4Uint8AVX512<>+160(SB)/4, $0x80808002
+DATA shuffles4Uint8AVX512<>+164(SB)/4, $0x80808006
+DATA shuffles4Uint8AVX512<>+168(SB)/4, $0x8080800a
+DATA shuffles4Uint8AVX512<>+172(SB)/4, $0x8080800e
+DATA shuffles4Uint8AVX512<>+176(SB)/4, $0x80808002
+DATA shuffles4Uint8AVX512<>+180(SB)/4, $0x80808006
+DATA shuffles4Uint8AVX512<>+184(SB)/4, $0x8080800a
+DATA shuffles4Uint8AVX512<>+188(SB)/4, $0x8080800e
+DATA shuffles4Uint8AVX512<>+192(SB)/4, $0x80808003
+DATA shuffles4Uint8AVX512<>+196(SB)/4, $0x80808007
+DATA shuffles4Uint8AVX512<>+200(SB)/4, $0x8080800b
+DATA shuffles4Uint8AVX512<>+204(SB)/4, $0x8080800f
+DATA shuffles4Uint8AVX512<>+208(SB)/4, $0x80808003
+DATA shuffles4Uint8AVX512<>+212(SB)/4, $0x80808007
+DATA shuffles4Uint8AVX512<>+216(SB)/4, $0x8080800b
+DATA shuffles4Uint8AVX512<>+220(SB)/4, $0x8080800f
+DATA shuffles4Uint8AVX512<>+224(SB)/4, $0x80808003
+DATA shuffles4Uint8AVX512<>+228(SB)/4, $0x80808007
+DATA shuffles4Uint8AVX512<>+232(SB)/4, $0x8080800b
+DATA shuffles4Uint8AVX512<>+236(SB)/4, $0x8080800f
+DATA shuffles4Uint8AVX512<>+240(SB)/4, $0x80808003
+DATA shuffles4Uint8AVX512<>+244(SB)/4, $0x80808007
+DATA shuffles4Uint8AVX512<>+248(SB)/4, $0x8080800b
+DATA shuffles4Uint8AVX512<>+252(SB)/4, $0x8080800f
+GLOBL shuffles4Uint8AVX512<>(SB), RODATA|NOPTR, $256
+
+// func pickFourUint16AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·pickFourUint16AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000080, CX, CX
+	LEAQ    shuffles4Uint16AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x08, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z2
+	VINSERTF32X4    $0x01, 32(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 64(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 96(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 16(SI), Z3
+	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 80(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 112(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, (AX)(DX*4)
+	VBROADCASTF32X4 128(SI), Z2
+	VINSERTF32X4    $0x01, 160(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 192(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 224(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 144(SI), Z3
+	VINSERTF32X4    $0x01, 176(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 208(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 240(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, 64(AX)(DX*4)
+	VBROADCASTF32X4 256(SI), Z2
+	VINSERTF32X4    $0x01, 288(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 320(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 352(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 272(SI), Z3
+	VINSERTF32X4    $0x01, 304(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 336(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 368(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, 128(AX)(DX*4)
+	VBROADCASTF32X4 384(SI), Z2
+	VINSERTF32X4    $0x01, 416(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 448(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 480(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 400(SI), Z3
+	VINSERTF32X4    $0x01, 432(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 464(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 496(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, 192(AX)(DX*4)
+	ADDQ            $0x00000040, DX
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JL              block4
+	CMPQ            DX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x08, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z2
+	VINSERTF32X4    $0x01, 32(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 64(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 96(SI), Z2, Z2
+	VPSHUFB         Z0, Z2, Z2
+	VBROADCASTF32X4 16(SI), Z3
+	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
+	VINSERTF32X4    $0x02, 80(SI), Z3, Z3
+	VINSERTF32X4    $0x03, 112(SI), Z3, Z3
+	VPSHUFB         Z1, Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VMOVUPS         Z2, (AX)(DX*4)
+	ADDQ            $0x00000010, DX
+	LEAQ            (DX), SI
+	CMPQ            SI, CX
+	JL              block1
+	CMPQ            DX, CX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles4Uint16AVX512<>+0(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX512<>+4(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX512<>+8(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+12(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+16(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX512<>+20(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX512<>+24(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+28(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+32(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX512<>+36(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX512<>+40(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+44(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+48(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX512<>+52(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX512<>+56(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+60(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+64(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+68(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+72(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX512<>+76(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX512<>+80(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+84(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+88(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX512<>+92(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX512<>+96(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+100(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+104(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX512<>+108(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX512<>+112(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+116(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+120(SB)/4, $0x80800100
+DATA shuffles4Uint16AVX512<>+124(SB)/4, $0x80800908
+DATA shuffles4Uint16AVX512<>+128(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX512<>+132(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX512<>+136(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+140(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+144(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX512<>+148(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX512<>+152(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+156(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+160(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX512<>+164(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX512<>+168(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+172(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+176(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX512<>+180(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX512<>+184(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+188(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+192(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+196(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+200(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX512<>+204(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX512<>+208(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+212(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+216(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX512<>+220(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX512<>+224(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+228(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+232(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX512<>+236(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX512<>+240(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+244(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+248(SB)/4, $0x80800302
+DATA shuffles4Uint16AVX512<>+252(SB)/4, $0x80800b0a
+DATA shuffles4Uint16AVX512<>+256(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX512<>+260(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX512<>+264(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+268(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+272(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX512<>+276(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX512<>+280(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+284(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+288(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX512<>+292(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX512<>+296(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+300(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+304(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX512<>+308(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX512<>+312(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+316(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+320(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+324(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+328(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX512<>+332(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX512<>+336(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+340(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+344(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX512<>+348(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX512<>+352(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+356(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+360(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX512<>+364(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX512<>+368(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+372(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+376(SB)/4, $0x80800504
+DATA shuffles4Uint16AVX512<>+380(SB)/4, $0x80800d0c
+DATA shuffles4Uint16AVX512<>+384(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX512<>+388(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX512<>+392(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+396(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+400(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX512<>+404(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX512<>+408(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+412(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+416(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX512<>+420(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX512<>+424(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+428(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+432(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX512<>+436(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX512<>+440(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+444(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+448(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+452(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+456(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX512<>+460(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX512<>+464(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+468(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+472(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX512<>+476(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX512<>+480(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+484(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+488(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX512<>+492(SB)/4, $0x80800f0e
+DATA shuffles4Uint16AVX512<>+496(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+500(SB)/4, $0x80808080
+DATA shuffles4Uint16AVX512<>+504(SB)/4, $0x80800706
+DATA shuffles4Uint16AVX512<>+508(SB)/4, $0x80800f0e
+GLOBL shuffles4Uint16AVX512<>(SB), RODATA|NOPTR, $512
+
+// func pickFourFloat32AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·pickFourFloat32AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    channel+48(FP), CX
+	IMUL3Q  $0x00000100, CX, CX
+	LEAQ    shuffles4Float32AVX512<>+0(SB), DX
+	ADDQ    DX, CX
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	VMOVUPS 128(CX), Z2
+	VMOVUPS 192(CX), Z3
+	MOVQ    dst_len+8(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x10, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z4
+	VINSERTF32X4    $0x01, 64(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 128(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 192(SI), Z4, Z4
+	VPSHUFB         Z0, Z4, Z4
+	VBROADCASTF32X4 16(SI), Z5
+	VINSERTF32X4    $0x01, 80(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 144(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 208(SI), Z5, Z5
+	VPSHUFB         Z1, Z5, Z5
+	VBROADCASTF32X4 32(SI), Z6
+	VINSERTF32X4    $0x01, 96(SI), Z6, Z6
+	VINSERTF32X4    $0x02, 160(SI), Z6, Z6
+	VINSERTF32X4    $0x03, 224(SI), Z6, Z6
+	VPSHUFB         Z2, Z6, Z6
+	VBROADCASTF32X4 48(SI), Z7
+	VINSERTF32X4    $0x01, 112(SI), Z7, Z7
+	VINSERTF32X4    $0x02, 176(SI), Z7, Z7
+	VINSERTF32X4    $0x03, 240(SI), Z7, Z7
+	VPSHUFB         Z3, Z7, Z7
+	VORPS           Z5, Z4, Z4
+	VORPS           Z6, Z4, Z4
+	VORPS           Z7, Z4, Z4
+	VMOVUPS         Z4, (AX)(DX*4)
+	VBROADCASTF32X4 256(SI), Z4
+	VINSERTF32X4    $0x01, 320(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 384(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 448(SI), Z4, Z4
+	VPSHUFB         Z0, Z4, Z4
+	VBROADCASTF32X4 272(SI), Z5
+	VINSERTF32X4    $0x01, 336(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 400(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 464(SI), Z5, Z5
+	VPSHUFB         Z1, Z5, Z5
+	VBROADCASTF32X4 288(SI), Z6
+	VINSERTF32X4    $0x01, 352(SI), Z6, Z6
+	VINSERTF32X4    $0x02, 416(SI), Z6, Z6
+	VINSERTF32X4    $0x03, 480(SI), Z6, Z6
+	VPSHUFB         Z2, Z6, Z6
+	VBROADCASTF32X4 304(SI), Z7
+	VINSERTF32X4    $0x01, 368(SI), Z7, Z7
+	VINSERTF32X4    $0x02, 432(SI), Z7, Z7
+	VINSERTF32X4    $0x03, 496(SI), Z7, Z7
+	VPSHUFB         Z3, Z7, Z7
+	VORPS           Z5, Z4, Z4
+	VORPS           Z6, Z4, Z4
+	VORPS           Z7, Z4, Z4
+	VMOVUPS         Z4, 64(AX)(DX*4)
+	VBROADCASTF32X4 512(SI), Z4
+	VINSERTF32X4    $0x01, 576(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 640(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 704(SI), Z4, Z4
+	VPSHUFB         Z0, Z4, Z4
+	VBROADCASTF32X4 528(SI), Z5
+	VINSERTF32X4    $0x01, 592(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 656(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 720(SI), Z5, Z5
+	VPSHUFB         Z1, Z5, Z5
+	VBROADCASTF32X4 544(SI), Z6
+	VINSERTF32X4    $0x01, 608(SI), Z6, Z6
+	VINSERTF32X4    $0x02, 672(SI), Z6, Z6
+	VINSERTF32X4    $0x03, 736(SI), Z6, Z6
+	VPSHUFB         Z2, Z6, Z6
+	VBROADCASTF32X4 560(SI), Z7
+	VINSERTF32X4    $0x01, 624(SI), Z7, Z7
+	VINSERTF32X4    $0x02, 688(SI), Z7, Z7
+	VINSERTF32X4    $0x03, 752(SI), Z7, Z7
+	VPSHUFB         Z3, Z7, Z7
+	VORPS           Z5, Z4, Z4
+	VORPS           Z6, Z4, Z4
+	VORPS           Z7, Z4, Z4
+	VMOVUPS         Z4, 128(AX)(DX*4)
+	VBROADCASTF32X4 768(SI), Z4
+	VINSERTF32X4    $0x01, 832(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 896(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 960(SI), Z4, Z4
+	VPSHUFB         Z0, Z4, Z4
+	VBROADCASTF32X4 784(SI), Z5
+	VINSERTF32X4    $0x01, 848(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 912(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 976(SI), Z5, Z5
+	VPSHUFB         Z1, Z5, Z5
+	VBROADCASTF32X4 800(SI), Z6
+	VINSERTF32X4    $0x01, 864(SI), Z6, Z6
+	VINSERTF32X4    $0x02, 928(SI), Z6, Z6
+	VINSERTF32X4    $0x03, 992(SI), Z6, Z6
+	VPSHUFB         Z2, Z6, Z6
+	VBROADCASTF32X4 816(SI), Z7
+	VINSERTF32X4    $0x01, 880(SI), Z7, Z7
+	VINSERTF32X4    $0x02, 944(SI), Z7, Z7
+	VINSERTF32X4    $0x03, 1008(SI), Z7, Z7
+	VPSHUFB         Z3, Z7, Z7
+	VORPS           Z5, Z4, Z4
+	VORPS           Z6, Z4, Z4
+	VORPS           Z7, Z4, Z4
+	VMOVUPS         Z4, 192(AX)(DX*4)
+	ADDQ            $0x00000040, DX
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JL              block4
+	CMPQ            DX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x10, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	VBROADCASTF32X4 (SI), Z4
+	VINSERTF32X4    $0x01, 64(SI), Z4, Z4
+	VINSERTF32X4    $0x02, 128(SI), Z4, Z4
+	VINSERTF32X4    $0x03, 192(SI), Z4, Z4
+	VPSHUFB         Z0, Z4, Z4
+	VBROADCASTF32X4 16(SI), Z5
+	VINSERTF32X4    $0x01, 80(SI), Z5, Z5
+	VINSERTF32X4    $0x02, 144(SI), Z5, Z5
+	VINSERTF32X4    $0x03, 208(SI), Z5, Z5
+	VPSHUFB         Z1, Z5, Z5
+	VBROADCASTF32X4 32(SI), Z6
+	VINSERTF32X4    $0x01, 96(SI), Z6, Z6
+	VINSERTF32X4    $0x02, 160(SI), Z6, Z6
+	VINSERTF32X4    $0x03, 224(SI), Z6, Z6
+	VPSHUFB         Z2, Z6, Z6
+	VBROADCASTF32X4 48(SI), Z7
+	VINSERTF32X4    $0x01, 112(SI), Z7, Z7
+	VINSERTF32X4    $0x02, 176(SI), Z7, Z7
+	VINSERTF32X4    $0x03, 240(SI), Z7, Z7
+	VPSHUFB         Z3, Z7, Z7
+	VORPS           Z5, Z4, Z4
+	VORPS           Z6, Z4, Z4
+	VORPS           Z7, Z4, Z4
+	VMOVUPS         Z4, (AX)(DX*4)
+	ADDQ            $0x00000010, DX
+	LEAQ            (DX), SI
+	CMPQ            SI, CX
+	JL              block1
+	CMPQ            DX, CX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA shuffles4Float32AVX512<>+0(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+4(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+8(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+12(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+16(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+20(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+24(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+28(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+32(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+36(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+40(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+44(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+48(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+52(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+56(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+60(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+64(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+68(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+72(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+76(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+80(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+84(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+88(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+92(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+96(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+100(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+104(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+108(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+112(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+116(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+120(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+124(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+128(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+132(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+136(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+140(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+144(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+148(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+152(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+156(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+160(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+164(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+168(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+172(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+176(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+180(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+184(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+188(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+192(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+196(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+200(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+204(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+208(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+212(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+216(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+220(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+224(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+228(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+232(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+236(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+240(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+244(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+248(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+252(SB)/4, $0x03020100
+DATA shuffles4Float32AVX512<>+256(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+260(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+264(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+268(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+272(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+276(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+280(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+284(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+288(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+292(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+296(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+300(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+304(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+308(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+312(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+316(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+320(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+324(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+328(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+332(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+336(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+340(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+344(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+348(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+352(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+356(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+360(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+364(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+368(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+372(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+376(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+380(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+384(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+388(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+392(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+396(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+400(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+404(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+408(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+412(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+416(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+420(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+424(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+428(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+432(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+436(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+440(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+444(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+448(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+452(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+456(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+460(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+464(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+468(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+472(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+476(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+480(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+484(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+488(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+492(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+496(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+500(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+504(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+508(SB)/4, $0x07060504
+DATA shuffles4Float32AVX512<>+512(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+516(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+520(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+524(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+528(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+532(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+536(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+540(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+544(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+548(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+552(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+556(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+560(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+564(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+568(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+572(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+576(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+580(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+584(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+588(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+592(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+596(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+600(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+604(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+608(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+612(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+616(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+620(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+624(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+628(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+632(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+636(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+640(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+644(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+648(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+652(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+656(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+660(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+664(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+668(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+672(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+676(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+680(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+684(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+688(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+692(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+696(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+700(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+704(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+708(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+712(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+716(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+720(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+724(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+728(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+732(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+736(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+740(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+744(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+748(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+752(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+756(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+760(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+764(SB)/4, $0x0b0a0908
+DATA shuffles4Float32AVX512<>+768(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+772(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+776(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+780(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+784(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+788(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+792(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+796(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+800(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+804(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+808(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+812(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+816(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+820(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+824(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+828(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+832(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+836(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+840(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+844(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+848(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+852(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+856(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+860(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+864(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+868(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+872(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+876(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+880(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+884(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+888(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+892(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+896(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+900(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+904(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+908(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+912(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+916(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+920(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+924(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+928(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+932(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+936(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+940(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+944(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+948(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+952(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+956(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+960(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+964(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+968(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+972(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+976(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+980(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+984(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+988(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+992(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+996(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+1000(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+1004(SB)/4, $0x0f0e0d0c
+DATA shuffles4Float32AVX512<>+1008(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+1012(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+1016(SB)/4, $0x80808080
+DATA shuffles4Float32AVX512<>+1020(SB)/4, $0x0f0e0d0c
+GLOBL shuffles4Float32AVX512<>(SB), RODATA|NOPTR, $1024
+
+// func tallyAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·tallyAVX512(SB), $0-48
+	VBROADCASTSS infinity<>+0(SB), Z0
+	VBROADCASTSS minusInfinity<>+0(SB), Z1
+	VBROADCASTSS nought<>+0(SB), Z2
+	VBROADCASTSS nought<>+0(SB), Z3
+	MOVQ         src_base+24(FP), AX
+	VBROADCASTSS noData<>+0(SB), Z4
+	VBROADCASTSS one<>+0(SB), Z5
+	VBROADCASTSS allBits<>+0(SB), Z6
+	MOVQ         src_len+32(FP), CX
+	XORQ         DX, DX
+	MOVQ         CX, BX
+	SUBQ         $0x00000010, BX
+	JL           shorter1
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JGE          shorter1
+
+block1:
+	CMPQ         DX, BX
+	CMOVQGT      BX, DX
+	VMOVUPS      (AX)(DX*4), Z7
+	VBROADCASTSS allButSign<>+0(SB), Z8
+	VANDPS       Z7, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VMOVUPS      Z6, Z8
+	VMOVUPS      Z7, K1, Z8
+	VMINPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMOVUPS.Z    Z7, K1, Z7
+	VADDPS       Z7, Z2, Z2
+	VMOVUPS.Z    Z5, K1, Z7
+	VADDPS       Z7, Z3, Z3
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS Z0, (AX)
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS Z1, 64(AX)
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS Z2, 128(AX)
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS Z3, 192(AX)
+	VZEROUPPER
+	RET
+
+// func packAVX512(weak []uint64, strong []uint64, src []byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·packAVX512(SB), $0-72
+	MOVQ         weak_base+0(FP), AX
+	MOVQ         strong_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	VXORPS       Z0, Z0, Z0
+	VBROADCASTSS allBits<>+0(SB), Z1
+	MOVQ         weak_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000001, DI
+	JL           shorter1
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JGE          shorter1
+
+block1:
+	CMPQ     SI, DI
+	CMOVQGT  DI, SI
+	VMOVUPS  (DX), Z2
+	VPCMPEQB Z2, Z1, K1
+	KMOVQ    K1, R8
+	VPCMPEQB Z2, Z0, K1
+	KMOVQ    K1, R9
+	ORQ      R8, R9
+	NOTQ     R9
+	MOVQ     R8, (CX)(SI*8)
+	MOVQ     R9, (AX)(SI*8)
+	ADDQ     $+64, DX
+	ADDQ     $0x00000001, SI
+	LEAQ     (SI), R8
+	CMPQ     R8, BX
+	JL       block1
+	CMPQ     SI, BX
+	JGE      done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unpackAVX512(dst []byte, src []uint64)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·unpackAVX512(SB), $0-48
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ src_len+32(FP), DX
+
+word:
+	KMOVQ    (CX), K1
+	VPMOVM2B K1, Z0
+	VMOVUPS  Z0, (AX)
+	ADDQ     $+8, CX
+	ADDQ     $+64, AX
+	DECQ     DX
+	JNZ      word
 	VZEROUPPER
 	RET

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"fmt"
+	"math"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+)
+
+func formulas() []routine {
+	all := []routine{{"withAlpha", "withAlpha", "func(dst, colour, alpha []float32, channels int)", withAlpha}}
+	for i, c := range codes() {
+		all = append(all, routine{c.name, fmt.Sprintf("combine[%d]", i), "func(dst, a, b []float32)", c.emit})
+	}
+	for i, name := range []string{"Two", "Three", "Four"} {
+		all = append(all, routine{"repeat" + name, fmt.Sprintf("repeat[%d]", i), "func(dst, src []float32)", func(v isa) { repeatChannels(v, i+2) }})
+		for j, in := range []sample{u8, u16, f32} {
+			const signature = "func(dst []float32, src []byte, channel int)"
+			all = append(all, routine{"pick" + name + in.String(), fmt.Sprintf("pick[%d][%d]", j, i), signature, picker{in, i + 2}.emit})
+		}
+	}
+	return all
+}
+
+// code is a kernels.Code that takes two values.
+type code struct {
+	name    string
+	combine func(v isa, a, b vector) vector
+}
+
+func codes() []code {
+	plain := func(instruction func(...operand.Op)) func(isa, vector, vector) vector {
+		return func(v isa, a, b vector) vector { return v.apply(instruction, b, a) }
+	}
+	return []code{
+		{"plus", plain(asm.VADDPS)},
+		{"minus", plain(asm.VSUBPS)},
+		{"times", plain(asm.VMULPS)},
+		{"over", plain(asm.VDIVPS)},
+		{"min", func(v isa, a, b vector) vector { return v.apply(asm.VMINPS, a, b) }},
+		{"max", func(v isa, a, b vector) vector { return v.apply(asm.VMAXPS, a, b) }},
+		{"gate", func(v isa, a, b vector) vector { return v.choose(v.compare(v.abs(a), less, b), v.zero(), a) }},
+		{"hypot", func(v isa, a, b vector) vector { return v.apply(asm.VSQRTPS, v.squaredLength(a, b)) }},
+		{"atan2", isa.atan2},
+	}
+}
+
+func (c code) emit(v isa) {
+	dst, first, second := base("dst"), base("a"), base("b")
+	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
+		for k := range b.vectors {
+			asm.VMOVUPS(c.combine(v, v.load(b.at(first, 4, k)), v.load(b.at(second, 4, k))), b.at(dst, 4, k))
+		}
+	})
+}
+
+// atan2 finds the angle in the first eighth of the circle, and reflects it.
+func (v isa) atan2(y, x vector) vector {
+	// This is atan(t)/t in t², highest power first, and gives the angle to within 2e-6.
+	terms := []float32{-0.01171912, 0.05264731, -0.11642644, 0.19354036, -0.33262283, 0.99997722}
+	ax, ay, zero := v.abs(x), v.abs(y), v.zero()
+	steep := v.compare(ax, less, ay)
+	t := v.apply(asm.VDIVPS, v.choose(steep, ay, ax), v.choose(steep, ax, ay))
+	// Two zeros or two infinities have no ratio.
+	t = v.choose(v.compare(ax, equal, ay), v.keep(v.compare(zero, less, ax), v.splatFloat("one", 1)), t)
+	square, angle := v.apply(asm.VMULPS, t, t), v.splatFloat("atan0", terms[0])
+	for i := 1; i < len(terms); i++ {
+		mulAdd(angle, square, v.splatFloat(fmt.Sprint("atan", i), terms[i]))
+	}
+	asm.VMULPS(t, angle, angle)
+	angle = v.choose(steep, v.apply(asm.VSUBPS, angle, v.splatFloat("halfPi", math.Pi/2)), angle)
+	angle = v.choose(v.compare(x, less, zero), v.apply(asm.VSUBPS, angle, v.splatFloat("pi", math.Pi)), angle)
+	return v.choose(v.compare(y, less, zero), v.apply(asm.VSUBPS, angle, zero), angle)
+}
+
+func withAlpha(v isa) {
+	dst, colour, alpha := base("dst"), base("colour"), base("alpha")
+	_, isAlpha := v.alphaLanes("channels")
+	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
+		for k := range b.vectors {
+			asm.VMOVUPS(v.choose(isAlpha, v.load(b.at(alpha, 4, k)), v.load(b.at(colour, 4, k))), b.at(dst, 4, k))
+		}
+	})
+}
+
+// pixels returns where a block starts in the row that a parameter names.
+func (b block) pixels(param string, pixelBytes int) operand.Mem {
+	offset := asm.GP64()
+	asm.IMUL3Q(operand.U8(pixelBytes), b.index, offset)
+	asm.ADDQ(base(param), offset)
+	return at(offset, 0)
+}
+
+func repeatChannels(v isa, channels int) {
+	src, order := base("src"), v.tabulate(fmt.Sprint("repeat", channels), channels*v.floats(), func(i int) int { return i / channels })
+	orders := each(channels, func(c int) vector { return v.load(order.Offset(c * v.bytes)) })
+	overRow(length("src"), v.floats(), []int{1}, func(b block) {
+		x := v.load(b.at(src, 4, 0))
+		v.store(each(channels, func(c int) vector { return v.apply(asm.VPERMPS, x, orders[c]) }), b.pixels("dst", 4*channels))
+	})
+}
+
+// picker takes one channel from pixels. Each 16-byte lane of a vector shuffles
+// its four samples out of as many loads as its four pixels fill.
+type picker struct {
+	in       sample
+	channels int
+}
+
+func (p picker) pixel() int { return int(p.in) * p.channels }
+
+func (p picker) loads() int { return (p.pixel() + 3) / 4 }
+
+// start returns the byte at which a lane's load starts. None passes the vector's pixels.
+func (p picker) start(v isa, lane, load int) int {
+	return min(4*p.pixel()*lane+16*load, v.floats()*p.pixel()-16)
+}
+
+// shuffles returns the table of the controls of each load, for one channel after another.
+func (p picker) shuffles(v isa) operand.Mem {
+	return v.tabulate(fmt.Sprintf("shuffles%d%v", p.channels, p.in), p.channels*p.loads()*v.floats(), func(i int) (word int) {
+		channel, load, pixel := i/v.floats()/p.loads(), i/v.floats()%p.loads(), i%v.floats()
+		from := pixel*p.pixel() + channel*int(p.in) - p.start(v, pixel/4, load)
+		for k := range 4 {
+			control := 0x80
+			if k < int(p.in) && 0 <= from && from < 16 {
+				control = from + k
+			}
+			word |= control << (8 * k)
+		}
+		return word
+	})
+}
+
+func (p picker) emit(v isa) {
+	dst, table := base("dst"), integer("channel")
+	asm.IMUL3Q(operand.U32(p.loads()*v.bytes), table, table)
+	asm.ADDQ(address(p.shuffles(v)), table)
+	controls := each(p.loads(), func(load int) vector { return v.load(at(table, load*v.bytes)) })
+	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
+		src := b.pixels("src", p.pixel())
+		for k := range b.vectors {
+			from := src.Offset(k * b.lanes * p.pixel())
+			parts := each(p.loads(), func(load int) vector {
+				if p.pixel() == 4 {
+					return v.apply(asm.VPSHUFB, controls[load], v.load(from))
+				}
+				return v.apply(asm.VPSHUFB, controls[load], v.loadLanes(func(lane int) operand.Mem { return from.Offset(p.start(v, lane, load)) }))
+			})
+			x := parts[0]
+			for _, part := range parts[1:] {
+				asm.VORPS(part, x, x)
+			}
+			if p.in != f32 {
+				asm.VCVTDQ2PS(x, x)
+			}
+			asm.VMOVUPS(x, b.at(dst, 4, k))
+		}
+	})
+}
