@@ -20,6 +20,8 @@ import (
 const (
 	marketBanner  = "%%MatrixMarket matrix coordinate real general"
 	maxMarketLine = 1 << 20
+	// Empty rows cost memory but no text, so a tiny file could otherwise take gigabytes.
+	maxSpareRows = 8192 * 8192
 )
 
 // ReadMatrixMarket reads a Matrix Market file: coordinate or array; real, integer
@@ -28,7 +30,8 @@ const (
 // matrix's Origin names the line that gave its size.
 //
 // Reading takes 4 bytes a row and 20 an entry. A file that needs more than
-// maxBytes is refused with [fault.ErrMemoryLimit].
+// maxBytes is refused with [fault.ErrMemoryLimit]. One whose rows outnumber twice
+// its entries by more than 8192x8192 is refused as too large.
 func ReadMatrixMarket(r io.Reader, maxBytes int64) (*Matrix, error) {
 	f := marketFile{lines: numtext.NewLines(r, maxMarketLine), numbers: numtext.Numbers{Bits: 32, Limit: MaxWeight}, maxBytes: maxBytes}
 	err := f.read()
@@ -163,7 +166,13 @@ func (f *marketFile) readSize() error {
 			f.promised = size[0] * (size[0] + int64(f.mirror)) / 2
 		}
 	}
-	return f.checkRoom(size[2])
+	if err := f.checkRoom(size[2]); err != nil {
+		return err
+	}
+	if size[0]-2*f.promised > maxSpareRows {
+		return fmt.Errorf("%w: the matrix has %d rows but only %d entries, which leaves more than %d rows empty; check the size", fault.ErrTooLarge, f.rows, f.promised, maxSpareRows)
+	}
+	return nil
 }
 
 func (f *marketFile) checkRoom(entries int64) error {

@@ -135,6 +135,9 @@ func TestMatrixMarketAllocatesForWhatItHolds(t *testing.T) {
 	if used := after.TotalAlloc - before.TotalAlloc; err == nil || used > 1<<20 {
 		t.Errorf("a short file with a huge header took %d bytes, and gave %v", used, err)
 	}
+	empty := refusal{generalMarket + "1073741824 1073741824 1\n1 1 1\n", "line 2", "rows empty"}
+	_, err = sparse.ReadMatrixMarket(strings.NewReader(empty.text), math.MaxInt64)
+	empty.check(t, err, fault.ErrTooLarge)
 	text := marketText(t, marketSample(2000))
 	if n := testing.AllocsPerRun(1, func() { _, err = sparse.ReadMatrixMarket(bytes.NewReader(text), math.MaxInt64) }); err != nil || n > 100 {
 		t.Errorf("18,000 lines took %v allocations, and gave %v", n, err)

@@ -56,6 +56,10 @@ func addDuplicates(m *Matrix) error {
 	var keys []uint64
 	kept := int32(0)
 	for row := range m.Rows {
+		if m.RowStart[row] == m.RowStart[row+1] {
+			m.RowStart[row] = kept
+			continue
+		}
 		keys = slices.Grow(keys[:0], int(m.RowStart[row+1]-m.RowStart[row]))
 		for i := m.RowStart[row]; i < m.RowStart[row+1]; i++ {
 			keys = append(keys, uint64(m.Col[i])<<32|uint64(math.Float32bits(m.Val[i])))
