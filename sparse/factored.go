@@ -38,7 +38,7 @@ func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 		return lowerTaps(g, in, k.Taps(reach), f.Border, t)
 	case t.Algo >= CSR:
 		return f.writtenOut(g, in, t)
-	case max(reach.X, reach.Y) <= kernels.MaxReach && !(padded && format.Sample.IsFloat()):
+	case max(reach.X, reach.Y) <= kernels.MaxReach && (!padded || !format.Sample.IsFloat()):
 		return g.Add(kernels.Separable{X: f.X, Y: f.Y, Border: f.Border, Ends: t.Ends}, in)
 	case int64(len(f.X))*int64(min(len(f.X), format.Width))+int64(len(f.Y))*int64(min(len(f.Y), format.Height)) > maxFolded:
 		return 0, t.Algo.refuse("the kernel is too wide")
