@@ -9,7 +9,11 @@ import (
 )
 
 func formulas() []routine {
-	all := []routine{{"withAlpha", "withAlpha", "func(dst, colour, alpha []float32, channels int)", withAlpha}}
+	all := []routine{
+		{"withAlpha", "withAlpha", "func(dst, colour, alpha []float32, channels int)", withAlpha},
+		{"interleave", "interleave", "func(dst, a, b []float32)", interleave},
+		{"splice", "splice", "func(dst, a, b []byte, second, flip *[16]byte)", splice},
+	}
 	for i, c := range codes() {
 		all = append(all, routine{c.name, fmt.Sprintf("combine[%d]", i), "func(dst, a, b []float32)", c.emit})
 	}
@@ -17,7 +21,11 @@ func formulas() []routine {
 		all = append(all, routine{"repeat" + name, fmt.Sprintf("repeat[%d]", i), "func(dst, src []float32)", func(v isa) { repeatChannels(v, i+2) }})
 		for j, in := range []sample{u8, u16, f32} {
 			const signature = "func(dst []float32, src []byte, channel int)"
-			all = append(all, routine{"pick" + name + in.String(), fmt.Sprintf("pick[%d][%d]", j, i), signature, picker{in, i + 2}.emit})
+			all = append(all, routine{"pick" + name + in.String(), fmt.Sprintf("pick[%d][%d]", j, i), signature, picker{in, i + 2}.pick})
+			if i > 0 {
+				const signature = "func(dst []float32, src []byte, weights *[3]float32)"
+				all = append(all, routine{"mix" + name + in.String(), fmt.Sprintf("mix[%d][%d]", j, i-1), signature, picker{in, i + 2}.mix})
+			}
 		}
 	}
 	return all
@@ -84,6 +92,30 @@ func withAlpha(v isa) {
 	})
 }
 
+func interleave(v isa) {
+	first, second := base("a"), base("b")
+	overRow(length("a"), v.floats(), []int{1}, func(b block) {
+		x, y := v.load(b.at(first, 4, 0)), v.load(b.at(second, 4, 0))
+		v.store(v.inOrder(v.apply(asm.VUNPCKLPS, y, x), v.apply(asm.VUNPCKHPS, y, x)), b.pixels("dst", 8))
+	})
+}
+
+func splice(v isa) {
+	dst, first, second := base("dst"), base("a"), base("b")
+	mask := func(param string) vector {
+		from := integer(param)
+		return v.loadLanes(func(int) operand.Mem { return at(from, 0) })
+	}
+	taken, flip := mask("second"), mask("flip")
+	overRow(length("dst"), v.bytes, []int{4, 1}, func(b block) {
+		for k := range b.vectors {
+			x := v.load(b.at(first, 1, k))
+			change := v.apply(asm.VANDPS, taken, v.apply(asm.VXORPS, b.at(second, 1, k), x))
+			asm.VMOVUPS(v.apply(asm.VXORPS, change, v.apply(asm.VXORPS, flip, x)), b.at(dst, 1, k))
+		}
+	})
+}
+
 // pixels returns where a block starts in the row that a parameter names.
 func (b block) pixels(param string, pixelBytes int) operand.Mem {
 	offset := asm.GP64()
@@ -133,29 +165,52 @@ func (p picker) shuffles(v isa) operand.Mem {
 	})
 }
 
-func (p picker) emit(v isa) {
-	dst, table := base("dst"), integer("channel")
-	asm.IMUL3Q(operand.U32(p.loads()*v.bytes), table, table)
-	asm.ADDQ(address(p.shuffles(v)), table)
-	controls := each(p.loads(), func(load int) vector { return v.load(at(table, load*v.bytes)) })
+// overPixels sets each vector of dst to what compute makes of its pixels' loads.
+func (p picker) overPixels(v isa, compute func(loaded []vector) vector) {
+	const lead = 2048
+	dst := base("dst")
 	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
 		src := b.pixels("src", p.pixel())
+		b.prefetch(src.Offset(lead), p.pixel())
 		for k := range b.vectors {
 			from := src.Offset(k * b.lanes * p.pixel())
-			parts := each(p.loads(), func(load int) vector {
+			asm.VMOVUPS(compute(each(p.loads(), func(load int) vector {
 				if p.pixel() == 4 {
-					return v.apply(asm.VPSHUFB, controls[load], v.load(from))
+					return v.load(from)
 				}
-				return v.apply(asm.VPSHUFB, controls[load], v.loadLanes(func(lane int) operand.Mem { return from.Offset(p.start(v, lane, load)) }))
-			})
-			x := parts[0]
-			for _, part := range parts[1:] {
-				asm.VORPS(part, x, x)
-			}
-			if p.in != f32 {
-				asm.VCVTDQ2PS(x, x)
-			}
-			asm.VMOVUPS(x, b.at(dst, 4, k))
+				return v.loadLanes(func(lane int) operand.Mem { return from.Offset(p.start(v, lane, load)) })
+			})), b.at(dst, 4, k))
 		}
+	})
+}
+
+// channel returns the float32 samples that the controls of one channel pick.
+func (p picker) channel(v isa, loaded []vector, controls operand.Mem) vector {
+	x := v.apply(asm.VPSHUFB, controls, loaded[0])
+	for load := 1; load < len(loaded); load++ {
+		asm.VORPS(v.apply(asm.VPSHUFB, controls.Offset(load*v.bytes), loaded[load]), x, x)
+	}
+	if p.in != f32 {
+		asm.VCVTDQ2PS(x, x)
+	}
+	return x
+}
+
+func (p picker) pick(v isa) {
+	controls := integer("channel")
+	asm.IMUL3Q(operand.U32(p.loads()*v.bytes), controls, controls)
+	asm.ADDQ(address(p.shuffles(v)), controls)
+	p.overPixels(v, func(loaded []vector) vector { return p.channel(v, loaded, at(controls, 0)) })
+}
+
+func (p picker) mix(v isa) {
+	from := integer("weights")
+	weights, controls := each(3, func(c int) vector { return v.broadcast(at(from, 4*c)) }), address(p.shuffles(v))
+	p.overPixels(v, func(loaded []vector) vector {
+		sum := v.apply(asm.VMULPS, weights[0], p.channel(v, loaded, at(controls, 0)))
+		for c := 1; c < len(weights); c++ {
+			asm.VFMADD231PS(p.channel(v, loaded, at(controls, c*p.loads()*v.bytes)), weights[c], sum)
+		}
+		return sum
 	})
 }

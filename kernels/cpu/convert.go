@@ -33,6 +33,10 @@ func newConvert(routines *simd.Set, op kernels.Convert, in raster.Format) *conve
 	if op.Plain() {
 		return c
 	}
+	if op.Curve == kernels.NoCurve && !op.Unpremultiply && !op.Premultiply {
+		c.addMap(op.From, op.To)
+		return c
+	}
 	unit := kernels.FullRange(raster.Float32)
 	anyAlpha := simd.Alpha{Channels: in.Channels, Floor: float32(math.Inf(-1))}
 	c.addMap(op.From, unit)

@@ -142,32 +142,54 @@ func (b *board) row(y int) (weak, strong []uint64) {
 func (b *board) flood(ctx context.Context) error {
 	const stepsPerLook = 1 << 16
 	steps := 0
-	for scanned, weak := range b.weak {
-		if weak == 0 {
-			continue
-		}
-		for i := scanned; ; {
-			if steps++; steps%stepsPerLook == 0 && ctx.Err() != nil {
+	for scanned := b.nextTouched(b.stride + 1); scanned >= 0; scanned = b.nextTouched(scanned + 1) {
+		for b.todo = append(b.todo, int32(scanned)); len(b.todo) > 0; steps++ {
+			if steps%stepsPerLook == 0 && ctx.Err() != nil {
 				return ctx.Err()
 			}
+			i := int(b.todo[len(b.todo)-1])
+			b.todo, b.listed[i] = b.todo[:len(b.todo)-1], 0
 			if seeds := b.touched(i); seeds != 0 {
 				b.promote(i, seeds, scanned)
 			}
-			if len(b.todo) == 0 {
-				break
-			}
-			i, b.todo = int(b.todo[len(b.todo)-1]), b.todo[:len(b.todo)-1]
-			b.listed[i] = 0
 		}
 	}
 	return nil
 }
 
+// nextTouched returns the first word from i on that has a weak bit with a strong
+// neighbour, or -1. Testing empty words too is cheaper than guessing which they are.
+func (b *board) nextTouched(i int) int {
+	weak := b.weak[i : len(b.weak)-b.stride]
+	if len(weak) < 2 {
+		return -1
+	}
+	left, middle := b.column(i-1), b.column(i)
+	weak = weak[:len(weak)-1]
+	above, own, below := b.strong[i+1-b.stride:][:len(weak)], b.strong[i+1:][:len(weak)], b.strong[i+1+b.stride:][:len(weak)]
+	for k, bits := range weak {
+		right := above[k] | own[k] | below[k]
+		if bits&widened(left, middle, right) != 0 {
+			return i + k
+		}
+		left, middle = middle, right
+	}
+	return -1
+}
+
+// column returns the strong bits of word i and of those above and below it.
+func (b *board) column(i int) uint64 {
+	return b.strong[i-b.stride] | b.strong[i] | b.strong[i+b.stride]
+}
+
+// widened returns the bits of the middle word that are set, or are beside one that is.
+func widened(left, middle, right uint64) uint64 {
+	return middle | middle<<1 | middle>>1 | left>>63 | right<<63
+}
+
 // touched returns the weak bits of word i that have a strong neighbour.
 func (b *board) touched(i int) uint64 {
-	above, own, below := b.strong[i-b.stride-1:][:3], b.strong[i-1:][:3], b.strong[i+b.stride-1:][:3]
-	left, middle, right := above[0]|own[0]|below[0], above[1]|own[1]|below[1], above[2]|own[2]|below[2]
-	return (middle | middle<<1 | middle>>1 | left>>63 | right<<63) & b.weak[i]
+	return b.weak[i] & widened(b.column(i-1), b.column(i), b.column(i+1))
 }
 
 // promote makes strong the runs of weak bits in word i that hold a seed, and
@@ -176,7 +198,7 @@ func (b *board) promote(i int, seeds uint64, scanned int) {
 	grown := runsOf(seeds, b.weak[i])
 	b.weak[i] &^= grown
 	b.strong[i] |= grown
-	spread := grown | grown<<1 | grown>>1
+	spread := widened(0, grown, 0)
 	b.list(i-b.stride, spread, scanned)
 	b.list(i+b.stride, spread, scanned)
 	if left, right := grown<<63, grown>>63; left|right != 0 {
@@ -197,9 +219,15 @@ func (b *board) list(i int, touched uint64, scanned int) {
 func runsOf(seeds, bits uint64) uint64 {
 	// A carry runs up from each seed. The way down takes steps that double.
 	seeds |= ((bits + seeds) ^ bits) & bits
-	for step := 1; step < simd.WordBits; step *= 2 {
-		seeds |= bits & (seeds >> (step & 63))
-		bits &= bits >> (step & 63)
-	}
+	pairs := bits & (bits >> 1)
+	fours := pairs & (pairs >> 2)
+	eights := fours & (fours >> 4)
+	sixteens := eights & (eights >> 8)
+	seeds |= bits & (seeds >> 1)
+	seeds |= pairs & (seeds >> 2)
+	seeds |= fours & (seeds >> 4)
+	seeds |= eights & (seeds >> 8)
+	seeds |= sixteens & (seeds >> 16)
+	seeds |= sixteens & (sixteens >> 16) & (seeds >> 32)
 	return seeds
 }

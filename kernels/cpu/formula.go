@@ -9,7 +9,7 @@ import (
 )
 
 // formulaSamples is the length of the pieces that go through all steps in the first-level cache.
-const formulaSamples = 768
+const formulaSamples = 1536
 
 // formula runs [kernels.Formula] as a list of steps from registers to registers,
 // each of which holds a piece of a float32 row.
@@ -31,6 +31,7 @@ type formula struct {
 type formulaStep struct {
 	kernels.Instruction
 	to, a, b, width int
+	weights         [3]float32
 }
 
 // These extend [kernels.Code].
@@ -39,43 +40,77 @@ const (
 	repeatValue = kernels.Atan2 + 1 + iota
 	// joinAlpha takes colour from a and alpha from b.
 	joinAlpha
+	// pairAlpha makes two channels from one value a pixel in each of a and b.
+	pairAlpha
+	// mixColours is a weighted sum of the first three channels of an input.
+	mixColours
 )
 
-func newFormula(routines *simd.Set, op kernels.Formula, inputs []raster.Format) *formula {
-	p := &formula{Set: routines, op: op, inputs: inputs, loaded: map[uint8]int{}}
-	p.result = p.compile(op.Colour)
-	if op.Alpha != nil {
-		alpha := slices.Clone(op.Alpha)
-		for i, in := range alpha {
-			if in.Code == kernels.PushChannel && inputs[in.Input].Channels == op.Channels && int(in.Channel) == op.Channels-1 {
-				alpha[i].Code = kernels.PushSample
-			}
+func newFormula(routines *simd.Set, op kernels.Formula, inputs []raster.Format) primitive {
+	op.Alpha = slices.Clone(op.Alpha)
+	for i, in := range op.Alpha {
+		if in.Code == kernels.PushChannel && inputs[in.Input].Channels == op.Channels && int(in.Channel) == op.Channels-1 {
+			op.Alpha[i] = kernels.Sample(int(in.Input))[0]
 		}
-		p.result = p.apply(joinAlpha, op.Channels, p.result, p.compile(alpha))
+	}
+	if s, ok := newSplice(routines, op, inputs); ok {
+		return s
+	}
+	p := &formula{Set: routines, op: op, inputs: inputs, loaded: map[uint8]int{}}
+	colour, colours := p.compile(op.Colour)
+	if op.Alpha == nil {
+		p.result = p.widen(colour, colours, op.Channels)
+	} else if alpha, alphas := p.compile(op.Alpha); op.Channels == 2 && colours == 1 && alphas == 1 {
+		p.result = p.apply(pairAlpha, op.Channels, colour, alpha)
+	} else {
+		p.result = p.apply(joinAlpha, op.Channels, p.widen(colour, colours, op.Channels), p.widen(alpha, alphas, op.Channels))
 	}
 	return p
 }
 
-// compile adds the steps of e, and returns the register of its result. An
-// expression that is the same in every channel is computed once for each pixel.
-func (p *formula) compile(e kernels.Expr) int {
-	width := 1
+// compile adds the steps of e. It returns the register of its result, and the
+// values that this has for a pixel: one, if e is the same in every channel.
+func (p *formula) compile(e kernels.Expr) (register, width int) {
+	width = 1
 	if slices.ContainsFunc(e, func(in kernels.Instruction) bool { return in.Code == kernels.PushSample }) {
 		width = p.op.Channels
 	}
 	var stack []int
-	for _, in := range e {
-		if n := len(stack); in.Code >= kernels.Plus {
-			stack = append(stack[:n-2], p.apply(in.Code, width, stack[n-2], stack[n-1]))
+	for len(e) > 0 {
+		mix, length := asMix(e)
+		if in, n := e[0], len(stack); length > 0 && !p.isScalar(in.Input) {
+			stack, e = append(stack, p.widen(p.add(mix), 1, width)), e[length:]
+		} else if in.Code >= kernels.Plus {
+			stack, e = append(stack[:n-2], p.apply(in.Code, width, stack[n-2], stack[n-1])), e[1:]
 		} else {
-			stack = append(stack, p.push(in, width))
+			stack, e = append(stack, p.push(in, width)), e[1:]
 		}
 	}
-	return p.widen(stack[0], width, p.op.Channels)
+	return stack[0], width
 }
 
+// asMix returns the step that does the work of the first instructions of e, and their number, which may be 0.
+func asMix(e kernels.Expr) (step formulaStep, length int) {
+	var sum kernels.Expr
+	for c, at := range [...]int{1, 4, 8} {
+		step.weights[c] = e[min(at, len(e)-1)].Value
+		if term := kernels.Channel(int(e[0].Input), c).With(kernels.Times, kernels.Number(float64(step.weights[c]))); c == 0 {
+			sum = term
+		} else {
+			sum = sum.With(kernels.Plus, term)
+		}
+	}
+	if !slices.Equal(sum, e[:min(len(sum), len(e))]) {
+		return step, 0
+	}
+	step.Code, step.Input, step.width = mixColours, e[0].Input, 1
+	return step, len(sum)
+}
+
+func (p *formula) isScalar(input uint8) bool { return p.inputs[input].Pixels() < p.inputs[0].Pixels() }
+
 func (p *formula) push(in kernels.Instruction, width int) int {
-	if in.Code == kernels.PushNumber || p.inputs[in.Input].Pixels() < p.inputs[0].Pixels() {
+	if in.Code == kernels.PushNumber || p.isScalar(in.Input) {
 		p.constants = append(p.constants, formulaStep{Instruction: in, to: p.newRegister(), width: width})
 		return p.registers - 1
 	}
@@ -114,7 +149,7 @@ func (p *formula) add(step formulaStep) int {
 }
 
 func (p *formula) apply(code kernels.Code, width, a, b int) int {
-	to := p.add(formulaStep{kernels.Instruction{Code: code}, 0, a, b, width})
+	to := p.add(formulaStep{Instruction: kernels.Instruction{Code: code}, a: a, b: b, width: width})
 	for _, operand := range slices.Compact([]int{a, b}) {
 		if slices.ContainsFunc(p.steps, func(s formulaStep) bool { return s.to == operand && s.Code != kernels.PushSample }) {
 			p.free = append(p.free, operand)
@@ -145,7 +180,7 @@ func (p *formula) run(s *scratch, dst view, src []view) error {
 			x := part(dst.x, i, pixels)
 			for k := range p.steps {
 				step := &p.steps[k]
-				if step.Code < kernels.Plus {
+				if step.Code < kernels.Plus || step.Code == mixColours {
 					row[0] = src[step.Input].row(y, x)
 				}
 				p.do(step, registers, row, x.Len())
@@ -173,11 +208,20 @@ func fillConstant(dst []float32, step formulaStep, src []view) {
 
 // do runs a step on that many pixels. One that reads an input finds them in the one row of a table.
 func (p *formula) do(step *formulaStep, registers, row [][]byte, pixels int) {
+	if step.Code == kernels.PushSample && p.inputs[step.Input].Sample == raster.Float32 {
+		// No other step writes to this register.
+		registers[step.to] = row[0]
+		return
+	}
 	to := raster.Cast[float32](registers[step.to])[:pixels*step.width]
 	a, b := raster.Cast[float32](registers[step.a]), raster.Cast[float32](registers[step.b])
 	switch in := &p.inputs[step.Input]; step.Code {
 	case kernels.PushSample:
 		p.Load(to, row, identity, 0, in.Sample, simd.Alpha{})
+	case mixColours:
+		p.Mix(to, row[0], &step.weights, in.Channels, in.Sample)
+	case pairAlpha:
+		p.Interleave(to, a, b)
 	case kernels.PushChannel:
 		p.Pick(to, row[0], int(step.Channel), in.Channels, in.Sample)
 	case repeatValue:

@@ -161,13 +161,25 @@ func allocated(f func()) int64 {
 	return int64(after.TotalAlloc - before.TotalAlloc)
 }
 
+// everyGraph returns, by name, the graphs of the recipes and those that branch.
+func everyGraph(t *testing.T, f raster.Format, border kernels.Border) map[string]*kernels.Graph {
+	graphs := map[string]*kernels.Graph{}
+	for _, r := range recipes(border) {
+		graphs[fmt.Sprint(r)] = r.graph(t, cpu.New(cpu.Options{}), f)
+	}
+	for name, steps := range branching(border) {
+		graphs[name] = build(t, f, steps)
+	}
+	return graphs
+}
+
 func TestMemoryIsSmallAndEstimated(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	f := raster.Format{Width: 2000, Height: 1500, Channels: 4, Sample: raster.Uint8, Alpha: raster.Straight}
-	dst, src := kernels.Band{Buffer: raster.New(f)}, kernels.Band{Buffer: raster.New(f)}
-	for _, r := range recipes(kernels.Reflect) {
-		t.Run(fmt.Sprint(r), func(t *testing.T) {
-			prog := compile(t, cpu.Options{Threads: 1}, r.graph(t, cpu.New(cpu.Options{}), f))
+	src := kernels.Band{Buffer: raster.New(f)}
+	for name, g := range everyGraph(t, f, kernels.Reflect) {
+		t.Run(name, func(t *testing.T) {
+			prog, dst := compile(t, cpu.Options{Threads: 1}, g), kernels.Band{Buffer: raster.New(g.Format(g.Output()))}
 			run := func() { testkit.OK(t, prog.Run(t.Context(), dst, src)) }
 			// Two collections empty the pool.
 			runtime.GC()
@@ -182,16 +194,16 @@ func TestMemoryIsSmallAndEstimated(t *testing.T) {
 
 func TestWarmRunsAllocateNothing(t *testing.T) {
 	f := raster.Format{Width: 300, Height: 256, Channels: 4, Sample: raster.Uint8, Alpha: raster.Straight}
-	dst, src := kernels.Band{Buffer: raster.New(f)}, kernels.Band{Buffer: raster.New(f)}
-	for _, r := range recipes(kernels.Wrap) {
-		prog := compile(t, cpu.Options{Threads: 4}, r.graph(t, cpu.New(cpu.Options{}), f))
+	src := kernels.Band{Buffer: raster.New(f)}
+	for name, g := range everyGraph(t, f, kernels.Wrap) {
+		prog, dst := compile(t, cpu.Options{Threads: 4}, g), kernels.Band{Buffer: raster.New(g.Format(g.Output()))}
 		// The least of several, because the pool may drop what it holds at any time.
 		least := 1.0
 		for try := 0; try < 20 && least > 0; try++ {
 			least = testing.AllocsPerRun(1, func() { testkit.OK(t, prog.Run(t.Context(), dst, src)) })
 		}
 		if least > 0 {
-			t.Errorf("%v: %v allocations", r, least)
+			t.Errorf("%v: %v allocations", name, least)
 		}
 	}
 }

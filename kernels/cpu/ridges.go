@@ -6,6 +6,14 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
+// margin is the slopes to the left of a tile. Only one is needed, but this many keep loads and stores aligned.
+const margin = cacheLine / 4
+
+// frameOf returns where a tile has slopes. They are 0 outside the image.
+func frameOf(tile rect) rect {
+	return rect{span{Lo: tile.x.Lo - margin, Hi: tile.x.Hi + 1}, widen(tile.y, 1)}
+}
+
 // ridges runs [kernels.Ridges] with a window on each channel, and three rows of slopes.
 type ridges struct {
 	source
@@ -16,14 +24,14 @@ func newRidges(routines *simd.Set, op kernels.Ridges, in raster.Format) *ridges 
 	return &ridges{newSource(routines, kernels.Ends{}, in, op.Border), op}
 }
 
-func (p *ridges) reads(out rect) rect { return p.around(out, 2, 2) }
+func (p *ridges) reads(out rect) rect { return p.around(out, margin+1, 2) }
 
 func (p *ridges) shape() shape {
-	return shape{samples: 1024 * p.format.Channels, rows: 64, fewestRows: 8, halo: p.halo(2), cost: 16 + 16*p.format.Channels}
+	return shape{samples: 4096, rows: 64, fewestRows: 8, halo: p.halo(2), cost: 16 + 16*p.format.Channels}
 }
 
 func (p *ridges) scratchBytes(out rect) int64 {
-	return int64(p.format.Channels)*p.windowBytes(out.widen(2), 3, 1) + floatBytes(9, out.x.Len()+2)
+	return int64(p.format.Channels)*p.windowBytes(frameOf(out).widen(1), 3, 1) + floatBytes(9, frameOf(out).x.Len())
 }
 
 func (p *ridges) run(s *scratch, dst view, src []view) error {
@@ -32,8 +40,7 @@ func (p *ridges) run(s *scratch, dst view, src []view) error {
 		scale := raster.Cast[float32](src[1].pix)[0]
 		low, high = low*scale, high*scale
 	}
-	// Slopes are wanted in a frame round the tile, and are 0 outside the image.
-	frame := dst.widen(1)
+	frame := frameOf(dst.rect)
 	inside := rect{clip(frame.x, upTo(p.format.Width)), clip(frame.y, upTo(p.format.Height))}
 	windows, next := s.windows.take(p.format.Channels), s.table(1)
 	for c := range windows {
@@ -43,14 +50,15 @@ func (p *ridges) run(s *scratch, dst view, src []view) error {
 	above, own, below := newSlopes(s, frame.x.Len()), newSlopes(s, frame.x.Len()), newSlopes(s, frame.x.Len())
 	for y := frame.y.Lo; y < frame.y.Hi; y++ {
 		above, own, below = own, below, above
+		// Only M is wanted of the row above, so two rows of the rest take turns.
+		below.X, below.Y, above.X, above.Y = above.X, above.Y, below.X, below.Y
 		if inside.y.Lo <= y && y < inside.y.Hi {
-			lo, hi := inside.x.Lo-frame.x.Lo, inside.x.Hi-frame.x.Lo
-			p.steepest(simd.Slopes{X: below.X[lo:hi], Y: below.Y[lo:hi], M: below.M[lo:hi]}, windows, y-inside.y.Lo, next)
+			p.steepest(below.Slice(inside.x.Lo-frame.x.Lo, inside.x.Hi-frame.x.Lo), windows, y-inside.y.Lo, next)
 		} else {
 			clear(below.M)
 		}
 		if y > dst.y.Lo {
-			p.Peaks(dst.row(y-1, dst.x), own, above.M, below.M, low*low, high*high)
+			p.Peaks(dst.row(y-1, dst.x), own.Slice(margin-1, len(own.M)), above.M[margin-1:], below.M[margin-1:], low*low, high*high)
 		}
 	}
 	return nil
@@ -58,7 +66,7 @@ func (p *ridges) run(s *scratch, dst view, src []view) error {
 
 func newSlopes(s *scratch, n int) simd.Slopes {
 	row := simd.Slopes{X: take[float32](s, n), Y: take[float32](s, n), M: take[float32](s, n)}
-	row.M[0], row.M[n-1] = 0, 0
+	clear(row.M)
 	return row
 }
 

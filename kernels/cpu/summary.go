@@ -9,7 +9,7 @@ import (
 )
 
 // tallySamples is the length of the pieces of rows that are summed in float32.
-const tallySamples = 1536
+const tallySamples = 2304
 
 // summaryStages runs [kernels.Summary]. Tiles tally fixed pieces of rows, so
 // that neither is the input held nor does the mean depend on the threads.

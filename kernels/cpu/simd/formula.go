@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"encoding/binary"
 	"math"
 
 	"github.com/gpuimg/gpuimg/kernels"
@@ -75,6 +76,55 @@ func picksGo[T sample]() (picks [3]pickFunc) {
 		}
 	}
 	return picks
+}
+
+type mixFunc func(dst []float32, src []byte, weights *[3]float32)
+
+// Mix sets dst[i] to the weighted sum of the first three channels of pixel i of
+// src, whose pixels have 3 or 4 samples of type in.
+func (s *Set) Mix(dst []float32, src []byte, weights *[3]float32, channels int, in raster.Sample) {
+	s.fit(4 * len(dst)).mix[in-1][channels-3](dst, src[:len(dst)*channels*in.Size()], weights)
+}
+
+func mixGo[T sample](dst []float32, src []byte, weights *[3]float32) {
+	from := raster.Cast[T](src)
+	channels := len(from) / max(len(dst), 1)
+	for i := range dst {
+		p := from[i*channels:][:3]
+		dst[i] = weights[0]*float32(p[0]) + weights[1]*float32(p[1]) + weights[2]*float32(p[2])
+	}
+}
+
+// Interleave sets dst[2*i] to a[i], and dst[2*i+1] to b[i].
+func (s *Set) Interleave(dst, a, b []float32) {
+	n := len(dst) / 2
+	s.fit(4*n).interleave(dst, a[:n], b[:n])
+}
+
+func interleaveGo(dst, a, b []float32) {
+	for i := range a {
+		dst[2*i], dst[2*i+1] = a[i], b[i]
+	}
+}
+
+// Mask is bits for a whole number of pixels. It repeats along a row.
+type Mask = [16]byte
+
+// Splice sets dst to the bits of a, or those of b where second has them set, and
+// then inverts those that flip has set. Rows are whole pixels.
+func (s *Set) Splice(dst, a, b []byte, second, flip *Mask) {
+	s.fit(len(dst)).splice(dst, a[:len(dst)], b[:len(dst)], second, flip)
+}
+
+func spliceGo(dst, a, b []byte, second, flip *Mask) {
+	word, i := func(b []byte) uint64 { return binary.NativeEndian.Uint64(b) }, 0
+	for ; i+8 <= len(dst); i += 8 {
+		x, k := word(a[i:]), i&8
+		binary.NativeEndian.PutUint64(dst[i:], x^(x^word(b[i:]))&word(second[k:])^word(flip[k:]))
+	}
+	for ; i < len(dst); i++ {
+		dst[i] = a[i] ^ (a[i]^b[i])&second[i%len(second)] ^ flip[i%len(flip)]
+	}
 }
 
 // Repeat sets all the channels, from 2 to 4, of pixel i of dst to src[i].

@@ -56,6 +56,9 @@ func magnitudeGo(dst []float32, lines [][]byte, step int, side, middle float32, 
 // Slopes is a row of gradients, and their squared lengths.
 type Slopes struct{ X, Y, M []float32 }
 
+// Slice returns slopes lo to hi-1.
+func (s Slopes) Slice(lo, hi int) Slopes { return Slopes{s.X[lo:hi], s.Y[lo:hi], s.M[lo:hi]} }
+
 type slopesFunc func(gx, gy, m []float32, lines [][]byte, ahead []byte, size int)
 
 // Slopes sets dst to the gradient with weights 1 2 1 of three float32 lines of one

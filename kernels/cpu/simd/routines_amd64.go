@@ -56,22 +56,19 @@ func sumRowsAVX2(dst []float32, products []float32, starts []int32, step int)
 func sumPatternAVX2(dst []float32, src []float32, taps [][2]uint32, at int)
 
 //go:noescape
-func gatherNarrowUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func locateNarrowAVX2(offsets []int64, columns []byte, shift int, origin int, stride int, pixel int)
 
 //go:noescape
-func gatherWideUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func locateWideAVX2(offsets []int64, columns []byte, shift int, origin int, stride int, pixel int)
 
 //go:noescape
-func gatherNarrowUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func gatherUint8AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
-func gatherWideUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func gatherUint16AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
-func gatherNarrowFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-
-//go:noescape
-func gatherWideFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func gatherFloat32AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
 func affineAVX2(dst []float32, src []float32, from float32, scale float32, to float32)
@@ -134,6 +131,12 @@ func alongYAVX2(dst []float32, lines [][]byte, step int, side float32, middle fl
 func withAlphaAVX2(dst []float32, colour []float32, alpha []float32, channels int)
 
 //go:noescape
+func interleaveAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func spliceAVX2(dst []byte, a []byte, b []byte, second *[16]byte, flip *[16]byte)
+
+//go:noescape
 func plusAVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
@@ -179,10 +182,19 @@ func repeatThreeAVX2(dst []float32, src []float32)
 func pickThreeUint8AVX2(dst []float32, src []byte, channel int)
 
 //go:noescape
+func mixThreeUint8AVX2(dst []float32, src []byte, weights *[3]float32)
+
+//go:noescape
 func pickThreeUint16AVX2(dst []float32, src []byte, channel int)
 
 //go:noescape
+func mixThreeUint16AVX2(dst []float32, src []byte, weights *[3]float32)
+
+//go:noescape
 func pickThreeFloat32AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func mixThreeFloat32AVX2(dst []float32, src []byte, weights *[3]float32)
 
 //go:noescape
 func repeatFourAVX2(dst []float32, src []float32)
@@ -191,10 +203,19 @@ func repeatFourAVX2(dst []float32, src []float32)
 func pickFourUint8AVX2(dst []float32, src []byte, channel int)
 
 //go:noescape
+func mixFourUint8AVX2(dst []float32, src []byte, weights *[3]float32)
+
+//go:noescape
 func pickFourUint16AVX2(dst []float32, src []byte, channel int)
 
 //go:noescape
+func mixFourUint16AVX2(dst []float32, src []byte, weights *[3]float32)
+
+//go:noescape
 func pickFourFloat32AVX2(dst []float32, src []byte, channel int)
+
+//go:noescape
+func mixFourFloat32AVX2(dst []float32, src []byte, weights *[3]float32)
 
 //go:noescape
 func tallyAVX2(dst []float32, src []float32)
@@ -257,22 +278,19 @@ func sumRowsAVX512(dst []float32, products []float32, starts []int32, step int)
 func sumPatternAVX512(dst []float32, src []float32, taps [][2]uint32, at int)
 
 //go:noescape
-func gatherNarrowUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func locateNarrowAVX512(offsets []int64, columns []byte, shift int, origin int, stride int, pixel int)
 
 //go:noescape
-func gatherWideUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func locateWideAVX512(offsets []int64, columns []byte, shift int, origin int, stride int, pixel int)
 
 //go:noescape
-func gatherNarrowUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func gatherUint8AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
-func gatherWideUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func gatherUint16AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
-func gatherNarrowFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-
-//go:noescape
-func gatherWideFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+func gatherFloat32AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
 func affineAVX512(dst []float32, src []float32, from float32, scale float32, to float32)
@@ -335,6 +353,12 @@ func alongYAVX512(dst []float32, lines [][]byte, step int, side float32, middle 
 func withAlphaAVX512(dst []float32, colour []float32, alpha []float32, channels int)
 
 //go:noescape
+func interleaveAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func spliceAVX512(dst []byte, a []byte, b []byte, second *[16]byte, flip *[16]byte)
+
+//go:noescape
 func plusAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
@@ -380,10 +404,19 @@ func repeatThreeAVX512(dst []float32, src []float32)
 func pickThreeUint8AVX512(dst []float32, src []byte, channel int)
 
 //go:noescape
+func mixThreeUint8AVX512(dst []float32, src []byte, weights *[3]float32)
+
+//go:noescape
 func pickThreeUint16AVX512(dst []float32, src []byte, channel int)
 
 //go:noescape
+func mixThreeUint16AVX512(dst []float32, src []byte, weights *[3]float32)
+
+//go:noescape
 func pickThreeFloat32AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func mixThreeFloat32AVX512(dst []float32, src []byte, weights *[3]float32)
 
 //go:noescape
 func repeatFourAVX512(dst []float32, src []float32)
@@ -392,10 +425,19 @@ func repeatFourAVX512(dst []float32, src []float32)
 func pickFourUint8AVX512(dst []float32, src []byte, channel int)
 
 //go:noescape
+func mixFourUint8AVX512(dst []float32, src []byte, weights *[3]float32)
+
+//go:noescape
 func pickFourUint16AVX512(dst []float32, src []byte, channel int)
 
 //go:noescape
+func mixFourUint16AVX512(dst []float32, src []byte, weights *[3]float32)
+
+//go:noescape
 func pickFourFloat32AVX512(dst []float32, src []byte, channel int)
+
+//go:noescape
+func mixFourFloat32AVX512(dst []float32, src []byte, weights *[3]float32)
 
 //go:noescape
 func tallyAVX512(dst []float32, src []float32)

@@ -5419,73 +5419,103 @@ shorter1:
 	VZEROUPPER
 	RET
 
-// func gatherNarrowUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// func locateNarrowAVX2(offsets []int64, columns []byte, shift int, origin int, stride int, pixel int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherNarrowUint8AVX2(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Y0
-	VBROADCASTSS floor+128(FP), Y1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Y2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Y3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Y4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Y5
-	VBROADCASTSS allBits<>+0(SB), Y6
-	VPSLLVD      Y0, Y6, Y6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000008, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
+TEXT ·locateNarrowAVX2(SB), $0-80
+	MOVQ         offsets_base+0(FP), AX
+	MOVQ         columns_base+24(FP), CX
+	MOVQ         shift+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         origin+56(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         stride+64(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         pixel+72(FP), DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VBROADCASTSS allBits<>+0(SB), Y4
+	VPSLLVQ      Y0, Y4, Y4
+	MOVQ         offsets_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000010, SI
+	JL           shorter4
+	LEAQ         4(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVZXWQ  (CX)(BX*2), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, (AX)(BX*8)
+	VPMOVZXWQ  8(CX)(BX*2), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 32(AX)(BX*8)
+	VPMOVZXWQ  16(CX)(BX*2), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 64(AX)(BX*8)
+	VPMOVZXWQ  24(CX)(BX*2), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 96(AX)(BX*8)
+	ADDQ       $0x00000010, BX
+	LEAQ       4(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000004, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
 
 block1:
-	CMPQ         DI, R8
-	CMOVQGT      R8, DI
-	PREFETCHT0   2048(DX)(DI*2)
-	PREFETCHT0   4096(BX)(DI*4)
-	VPMOVZXWD    (DX)(DI*2), Y7
-	VPSRLVD      Y0, Y7, Y8
-	VANDNPS      Y7, Y6, Y7
-	VPMULLD      Y3, Y8, Y8
-	VPMULLD      Y4, Y7, Y7
-	VPADDD       Y2, Y7, Y7
-	VPADDD       Y8, Y7, Y7
-	VPMINUD      Y5, Y7, Y8
-	VXORPS       Y9, Y9, Y9
-	VPCMPEQD     Y8, Y8, Y10
-	VPGATHERDD   Y10, (CX)(Y8*1), Y9
-	VANDNPS      Y8, Y10, Y10
-	VPSUBD       Y8, Y7, Y7
-	VPSLLD       $0x03, Y7, Y7
-	VPSRLVD      Y7, Y9, Y7
-	VBROADCASTSS bitsOfUint8<>+0(SB), Y8
-	VANDPS       Y8, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VMAXPS       Y7, Y1, Y7
-	VMULPS       (BX)(DI*4), Y7, Y7
-	VMOVUPS      Y7, (AX)(DI*4)
-	ADDQ         $0x00000008, DI
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JL           block1
-	CMPQ         DI, SI
-	JGE          done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVZXWQ  (CX)(BX*2), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
 
 shorter1:
 done:
@@ -5495,291 +5525,102 @@ done:
 DATA allBits<>+0(SB)/4, $0xffffffff
 GLOBL allBits<>(SB), RODATA|NOPTR, $4
 
-DATA bitsOfUint8<>+0(SB)/4, $0x000000ff
-GLOBL bitsOfUint8<>(SB), RODATA|NOPTR, $4
-
-// func gatherWideUint8AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// func locateWideAVX2(offsets []int64, columns []byte, shift int, origin int, stride int, pixel int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherWideUint8AVX2(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Y0
-	VBROADCASTSS floor+128(FP), Y1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Y2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Y3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Y4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Y5
-	VBROADCASTSS allBits<>+0(SB), Y6
-	VPSLLVD      Y0, Y6, Y6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000008, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
+TEXT ·locateWideAVX2(SB), $0-80
+	MOVQ         offsets_base+0(FP), AX
+	MOVQ         columns_base+24(FP), CX
+	MOVQ         shift+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         origin+56(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Y1
+	MOVQ         stride+64(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Y2
+	MOVQ         pixel+72(FP), DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Y3
+	VBROADCASTSS allBits<>+0(SB), Y4
+	VPSLLVQ      Y0, Y4, Y4
+	MOVQ         offsets_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000010, SI
+	JL           shorter4
+	LEAQ         4(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT0 4096(CX)(BX*4)
+	VPMOVZXDQ  (CX)(BX*4), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, (AX)(BX*8)
+	VPMOVZXDQ  16(CX)(BX*4), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 32(AX)(BX*8)
+	VPMOVZXDQ  32(CX)(BX*4), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 64(AX)(BX*8)
+	VPMOVZXDQ  48(CX)(BX*4), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, 96(AX)(BX*8)
+	ADDQ       $0x00000010, BX
+	LEAQ       4(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000004, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
 
 block1:
-	CMPQ         DI, R8
-	CMOVQGT      R8, DI
-	PREFETCHT0   4096(DX)(DI*4)
-	PREFETCHT0   4096(BX)(DI*4)
-	VMOVUPS      (DX)(DI*4), Y7
-	VPSRLVD      Y0, Y7, Y8
-	VANDNPS      Y7, Y6, Y7
-	VPMULLD      Y3, Y8, Y8
-	VPMULLD      Y4, Y7, Y7
-	VPADDD       Y2, Y7, Y7
-	VPADDD       Y8, Y7, Y7
-	VPMINUD      Y5, Y7, Y8
-	VXORPS       Y9, Y9, Y9
-	VPCMPEQD     Y8, Y8, Y10
-	VPGATHERDD   Y10, (CX)(Y8*1), Y9
-	VANDNPS      Y8, Y10, Y10
-	VPSUBD       Y8, Y7, Y7
-	VPSLLD       $0x03, Y7, Y7
-	VPSRLVD      Y7, Y9, Y7
-	VBROADCASTSS bitsOfUint8<>+0(SB), Y8
-	VANDPS       Y8, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VMAXPS       Y7, Y1, Y7
-	VMULPS       (BX)(DI*4), Y7, Y7
-	VMOVUPS      Y7, (AX)(DI*4)
-	ADDQ         $0x00000008, DI
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JL           block1
-	CMPQ         DI, SI
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-// func gatherNarrowUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherNarrowUint16AVX2(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Y0
-	VBROADCASTSS floor+128(FP), Y1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Y2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Y3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Y4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Y5
-	VBROADCASTSS allBits<>+0(SB), Y6
-	VPSLLVD      Y0, Y6, Y6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000008, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
-
-block1:
-	CMPQ         DI, R8
-	CMOVQGT      R8, DI
-	PREFETCHT0   2048(DX)(DI*2)
-	PREFETCHT0   4096(BX)(DI*4)
-	VPMOVZXWD    (DX)(DI*2), Y7
-	VPSRLVD      Y0, Y7, Y8
-	VANDNPS      Y7, Y6, Y7
-	VPMULLD      Y3, Y8, Y8
-	VPMULLD      Y4, Y7, Y7
-	VPADDD       Y2, Y7, Y7
-	VPADDD       Y8, Y7, Y7
-	VPMINUD      Y5, Y7, Y8
-	VXORPS       Y9, Y9, Y9
-	VPCMPEQD     Y8, Y8, Y10
-	VPGATHERDD   Y10, (CX)(Y8*1), Y9
-	VANDNPS      Y8, Y10, Y10
-	VPSUBD       Y8, Y7, Y7
-	VPSLLD       $0x03, Y7, Y7
-	VPSRLVD      Y7, Y9, Y7
-	VBROADCASTSS bitsOfUint16<>+0(SB), Y8
-	VANDPS       Y8, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VMAXPS       Y7, Y1, Y7
-	VMULPS       (BX)(DI*4), Y7, Y7
-	VMOVUPS      Y7, (AX)(DI*4)
-	ADDQ         $0x00000008, DI
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JL           block1
-	CMPQ         DI, SI
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-DATA bitsOfUint16<>+0(SB)/4, $0x0000ffff
-GLOBL bitsOfUint16<>(SB), RODATA|NOPTR, $4
-
-// func gatherWideUint16AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherWideUint16AVX2(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Y0
-	VBROADCASTSS floor+128(FP), Y1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Y2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Y3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Y4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Y5
-	VBROADCASTSS allBits<>+0(SB), Y6
-	VPSLLVD      Y0, Y6, Y6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000008, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
-
-block1:
-	CMPQ         DI, R8
-	CMOVQGT      R8, DI
-	PREFETCHT0   4096(DX)(DI*4)
-	PREFETCHT0   4096(BX)(DI*4)
-	VMOVUPS      (DX)(DI*4), Y7
-	VPSRLVD      Y0, Y7, Y8
-	VANDNPS      Y7, Y6, Y7
-	VPMULLD      Y3, Y8, Y8
-	VPMULLD      Y4, Y7, Y7
-	VPADDD       Y2, Y7, Y7
-	VPADDD       Y8, Y7, Y7
-	VPMINUD      Y5, Y7, Y8
-	VXORPS       Y9, Y9, Y9
-	VPCMPEQD     Y8, Y8, Y10
-	VPGATHERDD   Y10, (CX)(Y8*1), Y9
-	VANDNPS      Y8, Y10, Y10
-	VPSUBD       Y8, Y7, Y7
-	VPSLLD       $0x03, Y7, Y7
-	VPSRLVD      Y7, Y9, Y7
-	VBROADCASTSS bitsOfUint16<>+0(SB), Y8
-	VANDPS       Y8, Y7, Y7
-	VCVTDQ2PS    Y7, Y7
-	VMAXPS       Y7, Y1, Y7
-	VMULPS       (BX)(DI*4), Y7, Y7
-	VMOVUPS      Y7, (AX)(DI*4)
-	ADDQ         $0x00000008, DI
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JL           block1
-	CMPQ         DI, SI
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-// func gatherNarrowFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherNarrowFloat32AVX2(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Y0
-	VBROADCASTSS floor+128(FP), Y1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Y2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Y3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Y4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Y5
-	VBROADCASTSS allBits<>+0(SB), Y6
-	VPSLLVD      Y0, Y6, Y6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000008, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
-
-block1:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	PREFETCHT0 2048(DX)(DI*2)
-	PREFETCHT0 4096(BX)(DI*4)
-	VPMOVZXWD  (DX)(DI*2), Y7
-	VPSRLVD    Y0, Y7, Y8
-	VANDNPS    Y7, Y6, Y7
-	VPMULLD    Y3, Y8, Y8
-	VPMULLD    Y4, Y7, Y7
-	VPADDD     Y2, Y7, Y7
-	VPADDD     Y8, Y7, Y7
-	VPMINUD    Y5, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	VPCMPEQD   Y7, Y7, Y9
-	VPGATHERDD Y9, (CX)(Y7*1), Y8
-	VANDNPS    Y7, Y9, Y9
-	VMAXPS     Y8, Y1, Y7
-	VMULPS     (BX)(DI*4), Y7, Y7
-	VMOVUPS    Y7, (AX)(DI*4)
-	ADDQ       $0x00000008, DI
-	LEAQ       (DI), R9
-	CMPQ       R9, SI
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT0 4096(CX)(BX*4)
+	VPMOVZXDQ  (CX)(BX*4), Y5
+	VPSRLVQ    Y0, Y5, Y6
+	VPMULUDQ   Y2, Y6, Y6
+	VANDNPS    Y5, Y4, Y5
+	VPMULUDQ   Y3, Y5, Y5
+	VPADDQ     Y1, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    Y5, (AX)(BX*8)
+	ADDQ       $0x00000004, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
 	JL         block1
-	CMPQ       DI, SI
+	CMPQ       BX, DX
 	JGE        done
 
 shorter1:
@@ -5787,67 +5628,402 @@ done:
 	VZEROUPPER
 	RET
 
-// func gatherWideFloat32AVX2(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// func gatherUint8AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·gatherWideFloat32AVX2(SB), $0-132
+TEXT ·gatherUint8AVX2(SB), $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
+	MOVQ         offsets_base+48(FP), DX
 	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Y0
-	VBROADCASTSS floor+128(FP), Y1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Y2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Y3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Y4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Y5
-	VBROADCASTSS allBits<>+0(SB), Y6
-	VPSLLVD      Y0, Y6, Y6
+	VBROADCASTSS floor+96(FP), Y0
 	MOVQ         dst_len+8(FP), SI
 	XORQ         DI, DI
 	MOVQ         SI, R8
-	SUBQ         $0x00000008, R8
-	JL           shorter1
-	LEAQ         (DI), R9
+	SUBQ         $0x00000010, R8
+	JL           shorter2
+	LEAQ         8(DI), R9
 	CMPQ         R9, SI
-	JGE          shorter1
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x18, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	MOVQ         64(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y1
+	MOVQ         72(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         80(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         88(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         96(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         104(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         112(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         120(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x18, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       32(BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JL           block2
+	CMPQ         DI, SI
+	JGE          done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
 
 block1:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	PREFETCHT0 4096(DX)(DI*4)
-	PREFETCHT0 4096(BX)(DI*4)
-	VMOVUPS    (DX)(DI*4), Y7
-	VPSRLVD    Y0, Y7, Y8
-	VANDNPS    Y7, Y6, Y7
-	VPMULLD    Y3, Y8, Y8
-	VPMULLD    Y4, Y7, Y7
-	VPADDD     Y2, Y7, Y7
-	VPADDD     Y8, Y7, Y7
-	VPMINUD    Y5, Y7, Y7
-	VXORPS     Y8, Y8, Y8
-	VPCMPEQD   Y7, Y7, Y9
-	VPGATHERDD Y9, (CX)(Y7*1), Y8
-	VANDNPS    Y7, Y9, Y9
-	VMAXPS     Y8, Y1, Y7
-	VMULPS     (BX)(DI*4), Y7, Y7
-	VMOVUPS    Y7, (AX)(DI*4)
-	ADDQ       $0x00000008, DI
-	LEAQ       (DI), R9
-	CMPQ       R9, SI
-	JL         block1
-	CMPQ       DI, SI
-	JGE        done
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x18, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherUint16AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherUint16AVX2(SB), $0-100
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         offsets_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	VBROADCASTSS floor+96(FP), Y0
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter2
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	MOVQ         64(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y1
+	MOVQ         72(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         80(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         88(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         96(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         104(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         112(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         120(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       32(BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JL           block2
+	CMPQ         DI, SI
+	JGE          done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherFloat32AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
+// Requires: AVX, CMOV, MMX+
+TEXT ·gatherFloat32AVX2(SB), $0-100
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         offsets_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	VBROADCASTSS floor+96(FP), Y0
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter2
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	MOVQ         64(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y1
+	MOVQ         72(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         80(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         88(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         96(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         104(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         112(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         120(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       32(BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JL           block2
+	CMPQ         DI, SI
+	JGE          done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
 
 shorter1:
 done:
@@ -11215,6 +11391,130 @@ done:
 	VZEROUPPER
 	RET
 
+// func interleaveAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·interleaveAVX2(SB), $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ a_len+32(FP), DX
+	XORQ BX, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ        BX, SI
+	CMOVQGT     SI, BX
+	VMOVUPS     (AX)(BX*4), Y0
+	VMOVUPS     (CX)(BX*4), Y1
+	VUNPCKLPS   Y1, Y0, Y2
+	VUNPCKHPS   Y1, Y0, Y0
+	VINSERTF128 $0x01, X0, Y2, Y1
+	VPERM2F128  $0x31, Y0, Y2, Y0
+	IMUL3Q      $0x08, BX, DI
+	MOVQ        dst_base+0(FP), R8
+	ADDQ        R8, DI
+	VMOVUPS     Y1, (DI)
+	VMOVUPS     Y0, 32(DI)
+	ADDQ        $0x00000008, BX
+	LEAQ        (BX), DI
+	CMPQ        DI, DX
+	JL          block1
+	CMPQ        BX, DX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func spliceAVX2(dst []byte, a []byte, b []byte, second *[16]byte, flip *[16]byte)
+// Requires: AVX, CMOV
+TEXT ·spliceAVX2(SB), $0-88
+	MOVQ           dst_base+0(FP), AX
+	MOVQ           a_base+24(FP), CX
+	MOVQ           b_base+48(FP), DX
+	MOVQ           second+72(FP), BX
+	VBROADCASTF128 (BX), Y0
+	VINSERTF128    $0x01, (BX), Y0, Y0
+	MOVQ           flip+80(FP), BX
+	VBROADCASTF128 (BX), Y1
+	VINSERTF128    $0x01, (BX), Y1, Y1
+	MOVQ           dst_len+8(FP), BX
+	XORQ           SI, SI
+	MOVQ           BX, DI
+	SUBQ           $0x00000080, DI
+	JL             shorter4
+	LEAQ           32(SI), R8
+	CMPQ           R8, BX
+	JGE            shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*1), Y2
+	VXORPS  (DX)(SI*1), Y2, Y3
+	VANDPS  Y0, Y3, Y3
+	VXORPS  Y1, Y2, Y2
+	VXORPS  Y3, Y2, Y2
+	VMOVUPS Y2, (AX)(SI*1)
+	VMOVUPS 32(CX)(SI*1), Y2
+	VXORPS  32(DX)(SI*1), Y2, Y3
+	VANDPS  Y0, Y3, Y3
+	VXORPS  Y1, Y2, Y2
+	VXORPS  Y3, Y2, Y2
+	VMOVUPS Y2, 32(AX)(SI*1)
+	VMOVUPS 64(CX)(SI*1), Y2
+	VXORPS  64(DX)(SI*1), Y2, Y3
+	VANDPS  Y0, Y3, Y3
+	VXORPS  Y1, Y2, Y2
+	VXORPS  Y3, Y2, Y2
+	VMOVUPS Y2, 64(AX)(SI*1)
+	VMOVUPS 96(CX)(SI*1), Y2
+	VXORPS  96(DX)(SI*1), Y2, Y3
+	VANDPS  Y0, Y3, Y3
+	VXORPS  Y1, Y2, Y2
+	VXORPS  Y3, Y2, Y2
+	VMOVUPS Y2, 96(AX)(SI*1)
+	ADDQ    $0x00000080, SI
+	LEAQ    32(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*1), Y2
+	VXORPS  (DX)(SI*1), Y2, Y3
+	VANDPS  Y0, Y3, Y3
+	VXORPS  Y1, Y2, Y2
+	VXORPS  Y3, Y2, Y2
+	VMOVUPS Y2, (AX)(SI*1)
+	ADDQ    $0x00000020, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func plusAVX2(dst []float32, a []float32, b []float32)
 // Requires: AVX, CMOV
 TEXT ·plusAVX2(SB), $0-72
@@ -12118,80 +12418,81 @@ DATA repeat2AVX2<>+60(SB)/4, $0x00000007
 GLOBL repeat2AVX2<>(SB), RODATA|NOPTR, $64
 
 // func pickTwoUint8AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·pickTwoUint8AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000020, CX, CX
-	LEAQ    shuffles2Uint8AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000020, AX, AX
+	LEAQ   shuffles2Uint8AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x02, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y1
-	VINSERTF128    $0x01, (SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, (AX)(DX*4)
-	VBROADCASTF128 16(SI), Y1
-	VINSERTF128    $0x01, 16(SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, 32(AX)(DX*4)
-	VBROADCASTF128 32(SI), Y1
-	VINSERTF128    $0x01, 32(SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, 64(AX)(DX*4)
-	VBROADCASTF128 48(SI), Y1
-	VINSERTF128    $0x01, 48(SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, 96(AX)(DX*4)
-	ADDQ           $0x00000020, DX
-	LEAQ           8(DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x02, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, (DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	VBROADCASTF128 16(DI), Y0
+	VINSERTF128    $0x01, 16(DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 32(CX)(BX*4)
+	VBROADCASTF128 32(DI), Y0
+	VINSERTF128    $0x01, 32(DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 64(CX)(BX*4)
+	VBROADCASTF128 48(DI), Y0
+	VINSERTF128    $0x01, 48(DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
 	JL             block4
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x02, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y1
-	VINSERTF128    $0x01, (SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, (AX)(DX*4)
-	ADDQ           $0x00000008, DX
-	LEAQ           (DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x02, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, (DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
 	JL             block1
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter1:
@@ -12218,76 +12519,78 @@ DATA shuffles2Uint8AVX2<>+60(SB)/4, $0x8080800f
 GLOBL shuffles2Uint8AVX2<>(SB), RODATA|NOPTR, $64
 
 // func pickTwoUint16AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·pickTwoUint16AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000020, CX, CX
-	LEAQ    shuffles2Uint16AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000020, AX, AX
+	LEAQ   shuffles2Uint16AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ      DX, BX
-	CMOVQGT   BX, DX
-	IMUL3Q    $0x04, DX, SI
-	MOVQ      src_base+24(FP), DI
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, (AX)(DX*4)
-	VMOVUPS   32(SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, 32(AX)(DX*4)
-	VMOVUPS   64(SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, 64(AX)(DX*4)
-	VMOVUPS   96(SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, 96(AX)(DX*4)
-	ADDQ      $0x00000020, DX
-	LEAQ      8(DX), SI
-	CMPQ      SI, CX
-	JL        block4
-	CMPQ      DX, CX
-	JGE       done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	IMUL3Q     $0x04, BX, DI
+	MOVQ       src_base+24(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)
+	PREFETCHT1 2112(DI)
+	VMOVUPS    (DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, (CX)(BX*4)
+	VMOVUPS    32(DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, 32(CX)(BX*4)
+	VMOVUPS    64(DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, 64(CX)(BX*4)
+	VMOVUPS    96(DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, 96(CX)(BX*4)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ      DX, BX
-	CMOVQGT   BX, DX
-	IMUL3Q    $0x04, DX, SI
-	MOVQ      src_base+24(FP), DI
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, (AX)(DX*4)
-	ADDQ      $0x00000008, DX
-	LEAQ      (DX), SI
-	CMPQ      SI, CX
-	JL        block1
-	CMPQ      DX, CX
-	JGE       done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	IMUL3Q     $0x04, BX, DI
+	MOVQ       src_base+24(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)
+	VMOVUPS    (DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, (CX)(BX*4)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
 
 shorter1:
 done:
@@ -12313,96 +12616,99 @@ DATA shuffles2Uint16AVX2<>+60(SB)/4, $0x80800f0e
 GLOBL shuffles2Uint16AVX2<>(SB), RODATA|NOPTR, $64
 
 // func pickTwoFloat32AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·pickTwoFloat32AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000040, CX, CX
-	LEAQ    shuffles2Float32AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	LEAQ   shuffles2Float32AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x08, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y2
-	VINSERTF128    $0x01, 32(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 16(SI), Y3
-	VINSERTF128    $0x01, 48(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VMOVUPS        Y2, (AX)(DX*4)
-	VBROADCASTF128 64(SI), Y2
-	VINSERTF128    $0x01, 96(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 80(SI), Y3
-	VINSERTF128    $0x01, 112(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VMOVUPS        Y2, 32(AX)(DX*4)
-	VBROADCASTF128 128(SI), Y2
-	VINSERTF128    $0x01, 160(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 144(SI), Y3
-	VINSERTF128    $0x01, 176(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VMOVUPS        Y2, 64(AX)(DX*4)
-	VBROADCASTF128 192(SI), Y2
-	VINSERTF128    $0x01, 224(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 208(SI), Y3
-	VINSERTF128    $0x01, 240(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VMOVUPS        Y2, 96(AX)(DX*4)
-	ADDQ           $0x00000020, DX
-	LEAQ           8(DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x08, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 32(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 48(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	VBROADCASTF128 64(DI), Y0
+	VINSERTF128    $0x01, 96(DI), Y0, Y0
+	VBROADCASTF128 80(DI), Y1
+	VINSERTF128    $0x01, 112(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 32(CX)(BX*4)
+	VBROADCASTF128 128(DI), Y0
+	VINSERTF128    $0x01, 160(DI), Y0, Y0
+	VBROADCASTF128 144(DI), Y1
+	VINSERTF128    $0x01, 176(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 64(CX)(BX*4)
+	VBROADCASTF128 192(DI), Y0
+	VINSERTF128    $0x01, 224(DI), Y0, Y0
+	VBROADCASTF128 208(DI), Y1
+	VINSERTF128    $0x01, 240(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
 	JL             block4
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x08, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y2
-	VINSERTF128    $0x01, 32(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 16(SI), Y3
-	VINSERTF128    $0x01, 48(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VMOVUPS        Y2, (AX)(DX*4)
-	ADDQ           $0x00000008, DX
-	LEAQ           (DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x08, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 32(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 48(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
 	JL             block1
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter1:
@@ -12512,80 +12818,82 @@ DATA repeat3AVX2<>+92(SB)/4, $0x00000007
 GLOBL repeat3AVX2<>(SB), RODATA|NOPTR, $96
 
 // func pickThreeUint8AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·pickThreeUint8AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000020, CX, CX
-	LEAQ    shuffles3Uint8AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000020, AX, AX
+	LEAQ   shuffles3Uint8AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x03, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y1
-	VINSERTF128    $0x01, 8(SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, (AX)(DX*4)
-	VBROADCASTF128 24(SI), Y1
-	VINSERTF128    $0x01, 32(SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, 32(AX)(DX*4)
-	VBROADCASTF128 48(SI), Y1
-	VINSERTF128    $0x01, 56(SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, 64(AX)(DX*4)
-	VBROADCASTF128 72(SI), Y1
-	VINSERTF128    $0x01, 80(SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, 96(AX)(DX*4)
-	ADDQ           $0x00000020, DX
-	LEAQ           8(DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x03, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 8(DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	VBROADCASTF128 24(DI), Y0
+	VINSERTF128    $0x01, 32(DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 32(CX)(BX*4)
+	VBROADCASTF128 48(DI), Y0
+	VINSERTF128    $0x01, 56(DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 64(CX)(BX*4)
+	VBROADCASTF128 72(DI), Y0
+	VINSERTF128    $0x01, 80(DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
 	JL             block4
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x03, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y1
-	VINSERTF128    $0x01, 8(SI), Y1, Y1
-	VPSHUFB        Y0, Y1, Y1
-	VCVTDQ2PS      Y1, Y1
-	VMOVUPS        Y1, (AX)(DX*4)
-	ADDQ           $0x00000008, DX
-	LEAQ           (DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x03, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 8(DI), Y0, Y0
+	VPSHUFB        (AX), Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
 	JL             block1
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter1:
@@ -12619,102 +12927,224 @@ DATA shuffles3Uint8AVX2<>+88(SB)/4, $0x8080800c
 DATA shuffles3Uint8AVX2<>+92(SB)/4, $0x8080800f
 GLOBL shuffles3Uint8AVX2<>(SB), RODATA|NOPTR, $96
 
-// func pickThreeUint16AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·pickThreeUint16AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000040, CX, CX
-	LEAQ    shuffles3Uint16AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+// func mixThreeUint8AVX2(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mixThreeUint8AVX2(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	LEAQ         shuffles3Uint8AVX2<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x06, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y2
-	VINSERTF128    $0x01, 24(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 16(SI), Y3
-	VINSERTF128    $0x01, 32(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, (AX)(DX*4)
-	VBROADCASTF128 48(SI), Y2
-	VINSERTF128    $0x01, 72(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 64(SI), Y3
-	VINSERTF128    $0x01, 80(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, 32(AX)(DX*4)
-	VBROADCASTF128 96(SI), Y2
-	VINSERTF128    $0x01, 120(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 112(SI), Y3
-	VINSERTF128    $0x01, 128(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, 64(AX)(DX*4)
-	VBROADCASTF128 144(SI), Y2
-	VINSERTF128    $0x01, 168(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 160(SI), Y3
-	VINSERTF128    $0x01, 176(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, 96(AX)(DX*4)
-	ADDQ           $0x00000020, DX
-	LEAQ           8(DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x03, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 8(DI), Y3, Y3
+	VPSHUFB        (AX), Y3, Y4
+	VCVTDQ2PS      Y4, Y4
+	VMULPS         Y0, Y4, Y4
+	VPSHUFB        32(AX), Y3, Y5
+	VCVTDQ2PS      Y5, Y5
+	VFMADD231PS    Y5, Y1, Y4
+	VPSHUFB        64(AX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y4
+	VMOVUPS        Y4, (CX)(BX*4)
+	VBROADCASTF128 24(DI), Y3
+	VINSERTF128    $0x01, 32(DI), Y3, Y3
+	VPSHUFB        (AX), Y3, Y4
+	VCVTDQ2PS      Y4, Y4
+	VMULPS         Y0, Y4, Y4
+	VPSHUFB        32(AX), Y3, Y5
+	VCVTDQ2PS      Y5, Y5
+	VFMADD231PS    Y5, Y1, Y4
+	VPSHUFB        64(AX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y4
+	VMOVUPS        Y4, 32(CX)(BX*4)
+	VBROADCASTF128 48(DI), Y3
+	VINSERTF128    $0x01, 56(DI), Y3, Y3
+	VPSHUFB        (AX), Y3, Y4
+	VCVTDQ2PS      Y4, Y4
+	VMULPS         Y0, Y4, Y4
+	VPSHUFB        32(AX), Y3, Y5
+	VCVTDQ2PS      Y5, Y5
+	VFMADD231PS    Y5, Y1, Y4
+	VPSHUFB        64(AX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y4
+	VMOVUPS        Y4, 64(CX)(BX*4)
+	VBROADCASTF128 72(DI), Y3
+	VINSERTF128    $0x01, 80(DI), Y3, Y3
+	VPSHUFB        (AX), Y3, Y4
+	VCVTDQ2PS      Y4, Y4
+	VMULPS         Y0, Y4, Y4
+	VPSHUFB        32(AX), Y3, Y5
+	VCVTDQ2PS      Y5, Y5
+	VFMADD231PS    Y5, Y1, Y4
+	VPSHUFB        64(AX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y4
+	VMOVUPS        Y4, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
 	JL             block4
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x06, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y2
-	VINSERTF128    $0x01, 24(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 16(SI), Y3
-	VINSERTF128    $0x01, 32(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, (AX)(DX*4)
-	ADDQ           $0x00000008, DX
-	LEAQ           (DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x03, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 8(DI), Y3, Y3
+	VPSHUFB        (AX), Y3, Y4
+	VCVTDQ2PS      Y4, Y4
+	VMULPS         Y0, Y4, Y4
+	VPSHUFB        32(AX), Y3, Y5
+	VCVTDQ2PS      Y5, Y5
+	VFMADD231PS    Y5, Y1, Y4
+	VPSHUFB        64(AX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y4
+	VMOVUPS        Y4, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
 	JL             block1
-	CMPQ           DX, CX
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func pickThreeUint16AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·pickThreeUint16AVX2(SB), $0-56
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	LEAQ   shuffles3Uint16AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x06, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 24(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 32(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	VBROADCASTF128 48(DI), Y0
+	VINSERTF128    $0x01, 72(DI), Y0, Y0
+	VBROADCASTF128 64(DI), Y1
+	VINSERTF128    $0x01, 80(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 32(CX)(BX*4)
+	VBROADCASTF128 96(DI), Y0
+	VINSERTF128    $0x01, 120(DI), Y0, Y0
+	VBROADCASTF128 112(DI), Y1
+	VINSERTF128    $0x01, 128(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 64(CX)(BX*4)
+	VBROADCASTF128 144(DI), Y0
+	VINSERTF128    $0x01, 168(DI), Y0, Y0
+	VBROADCASTF128 160(DI), Y1
+	VINSERTF128    $0x01, 176(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x06, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 24(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 32(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
 	JGE            done
 
 shorter1:
@@ -12772,118 +13202,284 @@ DATA shuffles3Uint16AVX2<>+184(SB)/4, $0x80800908
 DATA shuffles3Uint16AVX2<>+188(SB)/4, $0x80800f0e
 GLOBL shuffles3Uint16AVX2<>(SB), RODATA|NOPTR, $192
 
-// func pickThreeFloat32AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·pickThreeFloat32AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000060, CX, CX
-	LEAQ    shuffles3Float32AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+// func mixThreeUint16AVX2(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mixThreeUint16AVX2(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	LEAQ         shuffles3Uint16AVX2<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x0c, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y3
-	VINSERTF128    $0x01, 48(SI), Y3, Y3
-	VPSHUFB        Y0, Y3, Y3
-	VBROADCASTF128 16(SI), Y4
-	VINSERTF128    $0x01, 64(SI), Y4, Y4
-	VPSHUFB        Y1, Y4, Y4
-	VBROADCASTF128 32(SI), Y5
-	VINSERTF128    $0x01, 80(SI), Y5, Y5
-	VPSHUFB        Y2, Y5, Y5
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x06, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 24(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 32(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VORPS          Y5, Y3, Y3
-	VMOVUPS        Y3, (AX)(DX*4)
-	VBROADCASTF128 96(SI), Y3
-	VINSERTF128    $0x01, 144(SI), Y3, Y3
-	VPSHUFB        Y0, Y3, Y3
-	VBROADCASTF128 112(SI), Y4
-	VINSERTF128    $0x01, 160(SI), Y4, Y4
-	VPSHUFB        Y1, Y4, Y4
-	VBROADCASTF128 128(SI), Y5
-	VINSERTF128    $0x01, 176(SI), Y5, Y5
-	VPSHUFB        Y2, Y5, Y5
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, (CX)(BX*4)
+	VBROADCASTF128 48(DI), Y3
+	VINSERTF128    $0x01, 72(DI), Y3, Y3
+	VBROADCASTF128 64(DI), Y4
+	VINSERTF128    $0x01, 80(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VORPS          Y5, Y3, Y3
-	VMOVUPS        Y3, 32(AX)(DX*4)
-	VBROADCASTF128 192(SI), Y3
-	VINSERTF128    $0x01, 240(SI), Y3, Y3
-	VPSHUFB        Y0, Y3, Y3
-	VBROADCASTF128 208(SI), Y4
-	VINSERTF128    $0x01, 256(SI), Y4, Y4
-	VPSHUFB        Y1, Y4, Y4
-	VBROADCASTF128 224(SI), Y5
-	VINSERTF128    $0x01, 272(SI), Y5, Y5
-	VPSHUFB        Y2, Y5, Y5
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, 32(CX)(BX*4)
+	VBROADCASTF128 96(DI), Y3
+	VINSERTF128    $0x01, 120(DI), Y3, Y3
+	VBROADCASTF128 112(DI), Y4
+	VINSERTF128    $0x01, 128(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VORPS          Y5, Y3, Y3
-	VMOVUPS        Y3, 64(AX)(DX*4)
-	VBROADCASTF128 288(SI), Y3
-	VINSERTF128    $0x01, 336(SI), Y3, Y3
-	VPSHUFB        Y0, Y3, Y3
-	VBROADCASTF128 304(SI), Y4
-	VINSERTF128    $0x01, 352(SI), Y4, Y4
-	VPSHUFB        Y1, Y4, Y4
-	VBROADCASTF128 320(SI), Y5
-	VINSERTF128    $0x01, 368(SI), Y5, Y5
-	VPSHUFB        Y2, Y5, Y5
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, 64(CX)(BX*4)
+	VBROADCASTF128 144(DI), Y3
+	VINSERTF128    $0x01, 168(DI), Y3, Y3
+	VBROADCASTF128 160(DI), Y4
+	VINSERTF128    $0x01, 176(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VORPS          Y5, Y3, Y3
-	VMOVUPS        Y3, 96(AX)(DX*4)
-	ADDQ           $0x00000020, DX
-	LEAQ           8(DX), SI
-	CMPQ           SI, CX
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
 	JL             block4
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x0c, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y3
-	VINSERTF128    $0x01, 48(SI), Y3, Y3
-	VPSHUFB        Y0, Y3, Y3
-	VBROADCASTF128 16(SI), Y4
-	VINSERTF128    $0x01, 64(SI), Y4, Y4
-	VPSHUFB        Y1, Y4, Y4
-	VBROADCASTF128 32(SI), Y5
-	VINSERTF128    $0x01, 80(SI), Y5, Y5
-	VPSHUFB        Y2, Y5, Y5
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x06, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 24(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 32(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VORPS          Y5, Y3, Y3
-	VMOVUPS        Y3, (AX)(DX*4)
-	ADDQ           $0x00000008, DX
-	LEAQ           (DX), SI
-	CMPQ           SI, CX
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
 	JL             block1
-	CMPQ           DX, CX
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func pickThreeFloat32AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·pickThreeFloat32AVX2(SB), $0-56
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000060, AX, AX
+	LEAQ   shuffles3Float32AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x0c, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	PREFETCHT1     2304(DI)
+	PREFETCHT1     2368(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 48(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 64(DI), Y1, Y1
+	VBROADCASTF128 32(DI), Y2
+	VINSERTF128    $0x01, 80(DI), Y2, Y2
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	VBROADCASTF128 96(DI), Y0
+	VINSERTF128    $0x01, 144(DI), Y0, Y0
+	VBROADCASTF128 112(DI), Y1
+	VINSERTF128    $0x01, 160(DI), Y1, Y1
+	VBROADCASTF128 128(DI), Y2
+	VINSERTF128    $0x01, 176(DI), Y2, Y2
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 32(CX)(BX*4)
+	VBROADCASTF128 192(DI), Y0
+	VINSERTF128    $0x01, 240(DI), Y0, Y0
+	VBROADCASTF128 208(DI), Y1
+	VINSERTF128    $0x01, 256(DI), Y1, Y1
+	VBROADCASTF128 224(DI), Y2
+	VINSERTF128    $0x01, 272(DI), Y2, Y2
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 64(CX)(BX*4)
+	VBROADCASTF128 288(DI), Y0
+	VINSERTF128    $0x01, 336(DI), Y0, Y0
+	VBROADCASTF128 304(DI), Y1
+	VINSERTF128    $0x01, 352(DI), Y1, Y1
+	VBROADCASTF128 320(DI), Y2
+	VINSERTF128    $0x01, 368(DI), Y2, Y2
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x0c, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 48(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 64(DI), Y1, Y1
+	VBROADCASTF128 32(DI), Y2
+	VINSERTF128    $0x01, 80(DI), Y2, Y2
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
 	JGE            done
 
 shorter1:
@@ -12965,6 +13561,196 @@ DATA shuffles3Float32AVX2<>+280(SB)/4, $0x03020100
 DATA shuffles3Float32AVX2<>+284(SB)/4, $0x0f0e0d0c
 GLOBL shuffles3Float32AVX2<>(SB), RODATA|NOPTR, $288
 
+// func mixThreeFloat32AVX2(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mixThreeFloat32AVX2(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	LEAQ         shuffles3Float32AVX2<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x0c, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	PREFETCHT1     2304(DI)
+	PREFETCHT1     2368(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 48(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 64(DI), Y4, Y4
+	VBROADCASTF128 32(DI), Y5
+	VINSERTF128    $0x01, 80(DI), Y5, Y5
+	VPSHUFB        (AX), Y3, Y6
+	VPSHUFB        32(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VPSHUFB        64(AX), Y5, Y7
+	VORPS          Y7, Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        96(AX), Y3, Y7
+	VPSHUFB        128(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        160(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        192(AX), Y3, Y3
+	VPSHUFB        224(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VMOVUPS        Y6, (CX)(BX*4)
+	VBROADCASTF128 96(DI), Y3
+	VINSERTF128    $0x01, 144(DI), Y3, Y3
+	VBROADCASTF128 112(DI), Y4
+	VINSERTF128    $0x01, 160(DI), Y4, Y4
+	VBROADCASTF128 128(DI), Y5
+	VINSERTF128    $0x01, 176(DI), Y5, Y5
+	VPSHUFB        (AX), Y3, Y6
+	VPSHUFB        32(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VPSHUFB        64(AX), Y5, Y7
+	VORPS          Y7, Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        96(AX), Y3, Y7
+	VPSHUFB        128(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        160(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        192(AX), Y3, Y3
+	VPSHUFB        224(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VMOVUPS        Y6, 32(CX)(BX*4)
+	VBROADCASTF128 192(DI), Y3
+	VINSERTF128    $0x01, 240(DI), Y3, Y3
+	VBROADCASTF128 208(DI), Y4
+	VINSERTF128    $0x01, 256(DI), Y4, Y4
+	VBROADCASTF128 224(DI), Y5
+	VINSERTF128    $0x01, 272(DI), Y5, Y5
+	VPSHUFB        (AX), Y3, Y6
+	VPSHUFB        32(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VPSHUFB        64(AX), Y5, Y7
+	VORPS          Y7, Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        96(AX), Y3, Y7
+	VPSHUFB        128(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        160(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        192(AX), Y3, Y3
+	VPSHUFB        224(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VMOVUPS        Y6, 64(CX)(BX*4)
+	VBROADCASTF128 288(DI), Y3
+	VINSERTF128    $0x01, 336(DI), Y3, Y3
+	VBROADCASTF128 304(DI), Y4
+	VINSERTF128    $0x01, 352(DI), Y4, Y4
+	VBROADCASTF128 320(DI), Y5
+	VINSERTF128    $0x01, 368(DI), Y5, Y5
+	VPSHUFB        (AX), Y3, Y6
+	VPSHUFB        32(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VPSHUFB        64(AX), Y5, Y7
+	VORPS          Y7, Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        96(AX), Y3, Y7
+	VPSHUFB        128(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        160(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        192(AX), Y3, Y3
+	VPSHUFB        224(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VMOVUPS        Y6, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x0c, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 48(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 64(DI), Y4, Y4
+	VBROADCASTF128 32(DI), Y5
+	VINSERTF128    $0x01, 80(DI), Y5, Y5
+	VPSHUFB        (AX), Y3, Y6
+	VPSHUFB        32(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VPSHUFB        64(AX), Y5, Y7
+	VORPS          Y7, Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        96(AX), Y3, Y7
+	VPSHUFB        128(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        160(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        192(AX), Y3, Y3
+	VPSHUFB        224(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VMOVUPS        Y6, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func repeatFourAVX2(dst []float32, src []float32)
 // Requires: AVX, AVX2, CMOV
 TEXT ·repeatFourAVX2(SB), $0-48
@@ -13044,76 +13830,78 @@ DATA repeat4AVX2<>+124(SB)/4, $0x00000007
 GLOBL repeat4AVX2<>(SB), RODATA|NOPTR, $128
 
 // func pickFourUint8AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
+// Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·pickFourUint8AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000020, CX, CX
-	LEAQ    shuffles4Uint8AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000020, AX, AX
+	LEAQ   shuffles4Uint8AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ      DX, BX
-	CMOVQGT   BX, DX
-	IMUL3Q    $0x04, DX, SI
-	MOVQ      src_base+24(FP), DI
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, (AX)(DX*4)
-	VMOVUPS   32(SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, 32(AX)(DX*4)
-	VMOVUPS   64(SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, 64(AX)(DX*4)
-	VMOVUPS   96(SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, 96(AX)(DX*4)
-	ADDQ      $0x00000020, DX
-	LEAQ      8(DX), SI
-	CMPQ      SI, CX
-	JL        block4
-	CMPQ      DX, CX
-	JGE       done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	IMUL3Q     $0x04, BX, DI
+	MOVQ       src_base+24(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)
+	PREFETCHT1 2112(DI)
+	VMOVUPS    (DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, (CX)(BX*4)
+	VMOVUPS    32(DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, 32(CX)(BX*4)
+	VMOVUPS    64(DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, 64(CX)(BX*4)
+	VMOVUPS    96(DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, 96(CX)(BX*4)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ      DX, BX
-	CMOVQGT   BX, DX
-	IMUL3Q    $0x04, DX, SI
-	MOVQ      src_base+24(FP), DI
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Y1
-	VPSHUFB   Y0, Y1, Y1
-	VCVTDQ2PS Y1, Y1
-	VMOVUPS   Y1, (AX)(DX*4)
-	ADDQ      $0x00000008, DX
-	LEAQ      (DX), SI
-	CMPQ      SI, CX
-	JL        block1
-	CMPQ      DX, CX
-	JGE       done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	IMUL3Q     $0x04, BX, DI
+	MOVQ       src_base+24(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)
+	VMOVUPS    (DI), Y0
+	VPSHUFB    (AX), Y0, Y0
+	VCVTDQ2PS  Y0, Y0
+	VMOVUPS    Y0, (CX)(BX*4)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
 
 shorter1:
 done:
@@ -13154,102 +13942,220 @@ DATA shuffles4Uint8AVX2<>+120(SB)/4, $0x8080800b
 DATA shuffles4Uint8AVX2<>+124(SB)/4, $0x8080800f
 GLOBL shuffles4Uint8AVX2<>(SB), RODATA|NOPTR, $128
 
-// func pickFourUint16AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·pickFourUint16AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000040, CX, CX
-	LEAQ    shuffles4Uint16AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+// func mixFourUint8AVX2(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mixFourUint8AVX2(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	LEAQ         shuffles4Uint8AVX2<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x08, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y2
-	VINSERTF128    $0x01, 32(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 16(SI), Y3
-	VINSERTF128    $0x01, 48(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, (AX)(DX*4)
-	VBROADCASTF128 64(SI), Y2
-	VINSERTF128    $0x01, 96(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 80(SI), Y3
-	VINSERTF128    $0x01, 112(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, 32(AX)(DX*4)
-	VBROADCASTF128 128(SI), Y2
-	VINSERTF128    $0x01, 160(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 144(SI), Y3
-	VINSERTF128    $0x01, 176(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, 64(AX)(DX*4)
-	VBROADCASTF128 192(SI), Y2
-	VINSERTF128    $0x01, 224(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 208(SI), Y3
-	VINSERTF128    $0x01, 240(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, 96(AX)(DX*4)
-	ADDQ           $0x00000020, DX
-	LEAQ           8(DX), SI
-	CMPQ           SI, CX
-	JL             block4
-	CMPQ           DX, CX
-	JGE            done
+	CMPQ        BX, SI
+	CMOVQGT     SI, BX
+	IMUL3Q      $0x04, BX, DI
+	MOVQ        src_base+24(FP), R8
+	ADDQ        R8, DI
+	PREFETCHT1  2048(DI)
+	PREFETCHT1  2112(DI)
+	VMOVUPS     (DI), Y3
+	VPSHUFB     (AX), Y3, Y4
+	VCVTDQ2PS   Y4, Y4
+	VMULPS      Y0, Y4, Y4
+	VPSHUFB     32(AX), Y3, Y5
+	VCVTDQ2PS   Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VPSHUFB     64(AX), Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     Y4, (CX)(BX*4)
+	VMOVUPS     32(DI), Y3
+	VPSHUFB     (AX), Y3, Y4
+	VCVTDQ2PS   Y4, Y4
+	VMULPS      Y0, Y4, Y4
+	VPSHUFB     32(AX), Y3, Y5
+	VCVTDQ2PS   Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VPSHUFB     64(AX), Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     Y4, 32(CX)(BX*4)
+	VMOVUPS     64(DI), Y3
+	VPSHUFB     (AX), Y3, Y4
+	VCVTDQ2PS   Y4, Y4
+	VMULPS      Y0, Y4, Y4
+	VPSHUFB     32(AX), Y3, Y5
+	VCVTDQ2PS   Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VPSHUFB     64(AX), Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     Y4, 64(CX)(BX*4)
+	VMOVUPS     96(DI), Y3
+	VPSHUFB     (AX), Y3, Y4
+	VCVTDQ2PS   Y4, Y4
+	VMULPS      Y0, Y4, Y4
+	VPSHUFB     32(AX), Y3, Y5
+	VCVTDQ2PS   Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VPSHUFB     64(AX), Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     Y4, 96(CX)(BX*4)
+	ADDQ        $0x00000020, BX
+	LEAQ        8(BX), DI
+	CMPQ        DI, DX
+	JL          block4
+	CMPQ        BX, DX
+	JGE         done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x08, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y2
-	VINSERTF128    $0x01, 32(SI), Y2, Y2
-	VPSHUFB        Y0, Y2, Y2
-	VBROADCASTF128 16(SI), Y3
-	VINSERTF128    $0x01, 48(SI), Y3, Y3
-	VPSHUFB        Y1, Y3, Y3
-	VORPS          Y3, Y2, Y2
-	VCVTDQ2PS      Y2, Y2
-	VMOVUPS        Y2, (AX)(DX*4)
-	ADDQ           $0x00000008, DX
-	LEAQ           (DX), SI
-	CMPQ           SI, CX
+	CMPQ        BX, SI
+	CMOVQGT     SI, BX
+	IMUL3Q      $0x04, BX, DI
+	MOVQ        src_base+24(FP), R8
+	ADDQ        R8, DI
+	PREFETCHT1  2048(DI)
+	VMOVUPS     (DI), Y3
+	VPSHUFB     (AX), Y3, Y4
+	VCVTDQ2PS   Y4, Y4
+	VMULPS      Y0, Y4, Y4
+	VPSHUFB     32(AX), Y3, Y5
+	VCVTDQ2PS   Y5, Y5
+	VFMADD231PS Y5, Y1, Y4
+	VPSHUFB     64(AX), Y3, Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS Y3, Y2, Y4
+	VMOVUPS     Y4, (CX)(BX*4)
+	ADDQ        $0x00000008, BX
+	LEAQ        (BX), DI
+	CMPQ        DI, DX
+	JL          block1
+	CMPQ        BX, DX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func pickFourUint16AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·pickFourUint16AVX2(SB), $0-56
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	LEAQ   shuffles4Uint16AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x08, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 32(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 48(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	VBROADCASTF128 64(DI), Y0
+	VINSERTF128    $0x01, 96(DI), Y0, Y0
+	VBROADCASTF128 80(DI), Y1
+	VINSERTF128    $0x01, 112(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 32(CX)(BX*4)
+	VBROADCASTF128 128(DI), Y0
+	VINSERTF128    $0x01, 160(DI), Y0, Y0
+	VBROADCASTF128 144(DI), Y1
+	VINSERTF128    $0x01, 176(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 64(CX)(BX*4)
+	VBROADCASTF128 192(DI), Y0
+	VINSERTF128    $0x01, 224(DI), Y0, Y0
+	VBROADCASTF128 208(DI), Y1
+	VINSERTF128    $0x01, 240(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x08, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 32(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 48(DI), Y1, Y1
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VCVTDQ2PS      Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
 	JL             block1
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter1:
@@ -13323,139 +14229,307 @@ DATA shuffles4Uint16AVX2<>+248(SB)/4, $0x80800706
 DATA shuffles4Uint16AVX2<>+252(SB)/4, $0x80800f0e
 GLOBL shuffles4Uint16AVX2<>(SB), RODATA|NOPTR, $256
 
-// func pickFourFloat32AVX2(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX2, CMOV
-TEXT ·pickFourFloat32AVX2(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000080, CX, CX
-	LEAQ    shuffles4Float32AVX2<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	VMOVUPS 64(CX), Y2
-	VMOVUPS 96(CX), Y3
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000020, BX
-	JL      shorter4
-	LEAQ    8(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+// func mixFourUint16AVX2(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mixFourUint16AVX2(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	LEAQ         shuffles4Uint16AVX2<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x10, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y4
-	VINSERTF128    $0x01, 64(SI), Y4, Y4
-	VPSHUFB        Y0, Y4, Y4
-	VBROADCASTF128 16(SI), Y5
-	VINSERTF128    $0x01, 80(SI), Y5, Y5
-	VPSHUFB        Y1, Y5, Y5
-	VBROADCASTF128 32(SI), Y6
-	VINSERTF128    $0x01, 96(SI), Y6, Y6
-	VPSHUFB        Y2, Y6, Y6
-	VBROADCASTF128 48(SI), Y7
-	VINSERTF128    $0x01, 112(SI), Y7, Y7
-	VPSHUFB        Y3, Y7, Y7
-	VORPS          Y5, Y4, Y4
-	VORPS          Y6, Y4, Y4
-	VORPS          Y7, Y4, Y4
-	VMOVUPS        Y4, (AX)(DX*4)
-	VBROADCASTF128 128(SI), Y4
-	VINSERTF128    $0x01, 192(SI), Y4, Y4
-	VPSHUFB        Y0, Y4, Y4
-	VBROADCASTF128 144(SI), Y5
-	VINSERTF128    $0x01, 208(SI), Y5, Y5
-	VPSHUFB        Y1, Y5, Y5
-	VBROADCASTF128 160(SI), Y6
-	VINSERTF128    $0x01, 224(SI), Y6, Y6
-	VPSHUFB        Y2, Y6, Y6
-	VBROADCASTF128 176(SI), Y7
-	VINSERTF128    $0x01, 240(SI), Y7, Y7
-	VPSHUFB        Y3, Y7, Y7
-	VORPS          Y5, Y4, Y4
-	VORPS          Y6, Y4, Y4
-	VORPS          Y7, Y4, Y4
-	VMOVUPS        Y4, 32(AX)(DX*4)
-	VBROADCASTF128 256(SI), Y4
-	VINSERTF128    $0x01, 320(SI), Y4, Y4
-	VPSHUFB        Y0, Y4, Y4
-	VBROADCASTF128 272(SI), Y5
-	VINSERTF128    $0x01, 336(SI), Y5, Y5
-	VPSHUFB        Y1, Y5, Y5
-	VBROADCASTF128 288(SI), Y6
-	VINSERTF128    $0x01, 352(SI), Y6, Y6
-	VPSHUFB        Y2, Y6, Y6
-	VBROADCASTF128 304(SI), Y7
-	VINSERTF128    $0x01, 368(SI), Y7, Y7
-	VPSHUFB        Y3, Y7, Y7
-	VORPS          Y5, Y4, Y4
-	VORPS          Y6, Y4, Y4
-	VORPS          Y7, Y4, Y4
-	VMOVUPS        Y4, 64(AX)(DX*4)
-	VBROADCASTF128 384(SI), Y4
-	VINSERTF128    $0x01, 448(SI), Y4, Y4
-	VPSHUFB        Y0, Y4, Y4
-	VBROADCASTF128 400(SI), Y5
-	VINSERTF128    $0x01, 464(SI), Y5, Y5
-	VPSHUFB        Y1, Y5, Y5
-	VBROADCASTF128 416(SI), Y6
-	VINSERTF128    $0x01, 480(SI), Y6, Y6
-	VPSHUFB        Y2, Y6, Y6
-	VBROADCASTF128 432(SI), Y7
-	VINSERTF128    $0x01, 496(SI), Y7, Y7
-	VPSHUFB        Y3, Y7, Y7
-	VORPS          Y5, Y4, Y4
-	VORPS          Y6, Y4, Y4
-	VORPS          Y7, Y4, Y4
-	VMOVUPS        Y4, 96(AX)(DX*4)
-	ADDQ           $0x00000020, DX
-	LEAQ           8(DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x08, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 32(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 48(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, (CX)(BX*4)
+	VBROADCASTF128 64(DI), Y3
+	VINSERTF128    $0x01, 96(DI), Y3, Y3
+	VBROADCASTF128 80(DI), Y4
+	VINSERTF128    $0x01, 112(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, 32(CX)(BX*4)
+	VBROADCASTF128 128(DI), Y3
+	VINSERTF128    $0x01, 160(DI), Y3, Y3
+	VBROADCASTF128 144(DI), Y4
+	VINSERTF128    $0x01, 176(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, 64(CX)(BX*4)
+	VBROADCASTF128 192(DI), Y3
+	VINSERTF128    $0x01, 224(DI), Y3, Y3
+	VBROADCASTF128 208(DI), Y4
+	VINSERTF128    $0x01, 240(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
 	JL             block4
-	CMPQ           DX, CX
+	CMPQ           BX, DX
 	JGE            done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000008, BX
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ           DX, BX
-	CMOVQGT        BX, DX
-	IMUL3Q         $0x10, DX, SI
-	MOVQ           src_base+24(FP), DI
-	ADDQ           DI, SI
-	VBROADCASTF128 (SI), Y4
-	VINSERTF128    $0x01, 64(SI), Y4, Y4
-	VPSHUFB        Y0, Y4, Y4
-	VBROADCASTF128 16(SI), Y5
-	VINSERTF128    $0x01, 80(SI), Y5, Y5
-	VPSHUFB        Y1, Y5, Y5
-	VBROADCASTF128 32(SI), Y6
-	VINSERTF128    $0x01, 96(SI), Y6, Y6
-	VPSHUFB        Y2, Y6, Y6
-	VBROADCASTF128 48(SI), Y7
-	VINSERTF128    $0x01, 112(SI), Y7, Y7
-	VPSHUFB        Y3, Y7, Y7
-	VORPS          Y5, Y4, Y4
-	VORPS          Y6, Y4, Y4
-	VORPS          Y7, Y4, Y4
-	VMOVUPS        Y4, (AX)(DX*4)
-	ADDQ           $0x00000008, DX
-	LEAQ           (DX), SI
-	CMPQ           SI, CX
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x08, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 32(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 48(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y5
+	VPSHUFB        32(AX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(AX), Y3, Y6
+	VPSHUFB        96(AX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(AX), Y3, Y3
+	VPSHUFB        160(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VMOVUPS        Y5, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
 	JL             block1
-	CMPQ           DX, CX
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func pickFourFloat32AVX2(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·pickFourFloat32AVX2(SB), $0-56
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000080, AX, AX
+	LEAQ   shuffles4Float32AVX2<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000020, SI
+	JL     shorter4
+	LEAQ   8(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x10, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	PREFETCHT1     2304(DI)
+	PREFETCHT1     2368(DI)
+	PREFETCHT1     2432(DI)
+	PREFETCHT1     2496(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 64(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 80(DI), Y1, Y1
+	VBROADCASTF128 32(DI), Y2
+	VINSERTF128    $0x01, 96(DI), Y2, Y2
+	VBROADCASTF128 48(DI), Y3
+	VINSERTF128    $0x01, 112(DI), Y3, Y3
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        96(AX), Y3, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	VBROADCASTF128 128(DI), Y0
+	VINSERTF128    $0x01, 192(DI), Y0, Y0
+	VBROADCASTF128 144(DI), Y1
+	VINSERTF128    $0x01, 208(DI), Y1, Y1
+	VBROADCASTF128 160(DI), Y2
+	VINSERTF128    $0x01, 224(DI), Y2, Y2
+	VBROADCASTF128 176(DI), Y3
+	VINSERTF128    $0x01, 240(DI), Y3, Y3
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        96(AX), Y3, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 32(CX)(BX*4)
+	VBROADCASTF128 256(DI), Y0
+	VINSERTF128    $0x01, 320(DI), Y0, Y0
+	VBROADCASTF128 272(DI), Y1
+	VINSERTF128    $0x01, 336(DI), Y1, Y1
+	VBROADCASTF128 288(DI), Y2
+	VINSERTF128    $0x01, 352(DI), Y2, Y2
+	VBROADCASTF128 304(DI), Y3
+	VINSERTF128    $0x01, 368(DI), Y3, Y3
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        96(AX), Y3, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 64(CX)(BX*4)
+	VBROADCASTF128 384(DI), Y0
+	VINSERTF128    $0x01, 448(DI), Y0, Y0
+	VBROADCASTF128 400(DI), Y1
+	VINSERTF128    $0x01, 464(DI), Y1, Y1
+	VBROADCASTF128 416(DI), Y2
+	VINSERTF128    $0x01, 480(DI), Y2, Y2
+	VBROADCASTF128 432(DI), Y3
+	VINSERTF128    $0x01, 496(DI), Y3, Y3
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        96(AX), Y3, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x10, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	VBROADCASTF128 (DI), Y0
+	VINSERTF128    $0x01, 64(DI), Y0, Y0
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 80(DI), Y1, Y1
+	VBROADCASTF128 32(DI), Y2
+	VINSERTF128    $0x01, 96(DI), Y2, Y2
+	VBROADCASTF128 48(DI), Y3
+	VINSERTF128    $0x01, 112(DI), Y3, Y3
+	VPSHUFB        (AX), Y0, Y0
+	VPSHUFB        32(AX), Y1, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        64(AX), Y2, Y1
+	VORPS          Y1, Y0, Y0
+	VPSHUFB        96(AX), Y3, Y1
+	VORPS          Y1, Y0, Y0
+	VMOVUPS        Y0, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
 	JGE            done
 
 shorter1:
@@ -13592,6 +14666,238 @@ DATA shuffles4Float32AVX2<>+500(SB)/4, $0x80808080
 DATA shuffles4Float32AVX2<>+504(SB)/4, $0x80808080
 DATA shuffles4Float32AVX2<>+508(SB)/4, $0x0f0e0d0c
 GLOBL shuffles4Float32AVX2<>(SB), RODATA|NOPTR, $512
+
+// func mixFourFloat32AVX2(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·mixFourFloat32AVX2(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	LEAQ         shuffles4Float32AVX2<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x10, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	PREFETCHT1     2304(DI)
+	PREFETCHT1     2368(DI)
+	PREFETCHT1     2432(DI)
+	PREFETCHT1     2496(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 64(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 80(DI), Y4, Y4
+	VBROADCASTF128 32(DI), Y5
+	VINSERTF128    $0x01, 96(DI), Y5, Y5
+	VBROADCASTF128 48(DI), Y6
+	VINSERTF128    $0x01, 112(DI), Y6, Y6
+	VPSHUFB        (AX), Y3, Y7
+	VPSHUFB        32(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        64(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        96(AX), Y6, Y8
+	VORPS          Y8, Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        128(AX), Y3, Y8
+	VPSHUFB        160(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        192(AX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        224(AX), Y6, Y9
+	VORPS          Y9, Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        256(AX), Y3, Y3
+	VPSHUFB        288(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        320(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        352(AX), Y6, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y7
+	VMOVUPS        Y7, (CX)(BX*4)
+	VBROADCASTF128 128(DI), Y3
+	VINSERTF128    $0x01, 192(DI), Y3, Y3
+	VBROADCASTF128 144(DI), Y4
+	VINSERTF128    $0x01, 208(DI), Y4, Y4
+	VBROADCASTF128 160(DI), Y5
+	VINSERTF128    $0x01, 224(DI), Y5, Y5
+	VBROADCASTF128 176(DI), Y6
+	VINSERTF128    $0x01, 240(DI), Y6, Y6
+	VPSHUFB        (AX), Y3, Y7
+	VPSHUFB        32(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        64(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        96(AX), Y6, Y8
+	VORPS          Y8, Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        128(AX), Y3, Y8
+	VPSHUFB        160(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        192(AX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        224(AX), Y6, Y9
+	VORPS          Y9, Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        256(AX), Y3, Y3
+	VPSHUFB        288(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        320(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        352(AX), Y6, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y7
+	VMOVUPS        Y7, 32(CX)(BX*4)
+	VBROADCASTF128 256(DI), Y3
+	VINSERTF128    $0x01, 320(DI), Y3, Y3
+	VBROADCASTF128 272(DI), Y4
+	VINSERTF128    $0x01, 336(DI), Y4, Y4
+	VBROADCASTF128 288(DI), Y5
+	VINSERTF128    $0x01, 352(DI), Y5, Y5
+	VBROADCASTF128 304(DI), Y6
+	VINSERTF128    $0x01, 368(DI), Y6, Y6
+	VPSHUFB        (AX), Y3, Y7
+	VPSHUFB        32(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        64(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        96(AX), Y6, Y8
+	VORPS          Y8, Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        128(AX), Y3, Y8
+	VPSHUFB        160(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        192(AX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        224(AX), Y6, Y9
+	VORPS          Y9, Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        256(AX), Y3, Y3
+	VPSHUFB        288(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        320(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        352(AX), Y6, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y7
+	VMOVUPS        Y7, 64(CX)(BX*4)
+	VBROADCASTF128 384(DI), Y3
+	VINSERTF128    $0x01, 448(DI), Y3, Y3
+	VBROADCASTF128 400(DI), Y4
+	VINSERTF128    $0x01, 464(DI), Y4, Y4
+	VBROADCASTF128 416(DI), Y5
+	VINSERTF128    $0x01, 480(DI), Y5, Y5
+	VBROADCASTF128 432(DI), Y6
+	VINSERTF128    $0x01, 496(DI), Y6, Y6
+	VPSHUFB        (AX), Y3, Y7
+	VPSHUFB        32(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        64(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        96(AX), Y6, Y8
+	VORPS          Y8, Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        128(AX), Y3, Y8
+	VPSHUFB        160(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        192(AX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        224(AX), Y6, Y9
+	VORPS          Y9, Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        256(AX), Y3, Y3
+	VPSHUFB        288(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        320(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        352(AX), Y6, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y7
+	VMOVUPS        Y7, 96(CX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x10, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 64(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 80(DI), Y4, Y4
+	VBROADCASTF128 32(DI), Y5
+	VINSERTF128    $0x01, 96(DI), Y5, Y5
+	VBROADCASTF128 48(DI), Y6
+	VINSERTF128    $0x01, 112(DI), Y6, Y6
+	VPSHUFB        (AX), Y3, Y7
+	VPSHUFB        32(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        64(AX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        96(AX), Y6, Y8
+	VORPS          Y8, Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        128(AX), Y3, Y8
+	VPSHUFB        160(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        192(AX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        224(AX), Y6, Y9
+	VORPS          Y9, Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        256(AX), Y3, Y3
+	VPSHUFB        288(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        320(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        352(AX), Y6, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y7
+	VMOVUPS        Y7, (CX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
 
 // func tallyAVX2(dst []float32, src []float32)
 // Requires: AVX, CMOV
@@ -19574,353 +20880,102 @@ shorter1:
 	VZEROUPPER
 	RET
 
-// func gatherNarrowUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// func locateNarrowAVX512(offsets []int64, columns []byte, shift int, origin int, stride int, pixel int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherNarrowUint8AVX512(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Z0
-	VBROADCASTSS floor+128(FP), Z1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Z2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Z3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Z4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Z5
-	VBROADCASTSS allBits<>+0(SB), Z6
-	VPSLLVD      Z0, Z6, Z6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000010, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
+TEXT ·locateNarrowAVX512(SB), $0-80
+	MOVQ         offsets_base+0(FP), AX
+	MOVQ         columns_base+24(FP), CX
+	MOVQ         shift+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         origin+56(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         stride+64(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         pixel+72(FP), DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Z3
+	VBROADCASTSS allBits<>+0(SB), Z4
+	VPSLLVQ      Z0, Z4, Z4
+	MOVQ         offsets_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVZXWQ  (CX)(BX*2), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, (AX)(BX*8)
+	VPMOVZXWQ  16(CX)(BX*2), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, 64(AX)(BX*8)
+	VPMOVZXWQ  32(CX)(BX*2), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, 128(AX)(BX*8)
+	VPMOVZXWQ  48(CX)(BX*2), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, 192(AX)(BX*8)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
 
 block1:
-	CMPQ         DI, R8
-	CMOVQGT      R8, DI
-	PREFETCHT0   2048(DX)(DI*2)
-	PREFETCHT0   4096(BX)(DI*4)
-	VPMOVZXWD    (DX)(DI*2), Z7
-	VPSRLVD      Z0, Z7, Z8
-	VANDNPS      Z7, Z6, Z7
-	VPMULLD      Z3, Z8, Z8
-	VPMULLD      Z4, Z7, Z7
-	VPADDD       Z2, Z7, Z7
-	VPADDD       Z8, Z7, Z7
-	VPMINUD      Z5, Z7, Z8
-	VXORPS       Z9, Z9, Z9
-	KXNORW       K0, K0, K1
-	VPGATHERDD   (CX)(Z8*1), K1, Z9
-	VPSUBD       Z8, Z7, Z7
-	VPSLLD       $0x03, Z7, Z7
-	VPSRLVD      Z7, Z9, Z7
-	VBROADCASTSS bitsOfUint8<>+0(SB), Z8
-	VANDPS       Z8, Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMULPS       (BX)(DI*4), Z7, Z7
-	VMOVUPS      Z7, (AX)(DI*4)
-	ADDQ         $0x00000010, DI
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JL           block1
-	CMPQ         DI, SI
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-// func gatherWideUint8AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherWideUint8AVX512(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Z0
-	VBROADCASTSS floor+128(FP), Z1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Z2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Z3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Z4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Z5
-	VBROADCASTSS allBits<>+0(SB), Z6
-	VPSLLVD      Z0, Z6, Z6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000010, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
-
-block1:
-	CMPQ         DI, R8
-	CMOVQGT      R8, DI
-	PREFETCHT0   4096(DX)(DI*4)
-	PREFETCHT0   4096(BX)(DI*4)
-	VMOVUPS      (DX)(DI*4), Z7
-	VPSRLVD      Z0, Z7, Z8
-	VANDNPS      Z7, Z6, Z7
-	VPMULLD      Z3, Z8, Z8
-	VPMULLD      Z4, Z7, Z7
-	VPADDD       Z2, Z7, Z7
-	VPADDD       Z8, Z7, Z7
-	VPMINUD      Z5, Z7, Z8
-	VXORPS       Z9, Z9, Z9
-	KXNORW       K0, K0, K1
-	VPGATHERDD   (CX)(Z8*1), K1, Z9
-	VPSUBD       Z8, Z7, Z7
-	VPSLLD       $0x03, Z7, Z7
-	VPSRLVD      Z7, Z9, Z7
-	VBROADCASTSS bitsOfUint8<>+0(SB), Z8
-	VANDPS       Z8, Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMULPS       (BX)(DI*4), Z7, Z7
-	VMOVUPS      Z7, (AX)(DI*4)
-	ADDQ         $0x00000010, DI
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JL           block1
-	CMPQ         DI, SI
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-// func gatherNarrowUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherNarrowUint16AVX512(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Z0
-	VBROADCASTSS floor+128(FP), Z1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Z2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Z3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Z4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Z5
-	VBROADCASTSS allBits<>+0(SB), Z6
-	VPSLLVD      Z0, Z6, Z6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000010, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
-
-block1:
-	CMPQ         DI, R8
-	CMOVQGT      R8, DI
-	PREFETCHT0   2048(DX)(DI*2)
-	PREFETCHT0   4096(BX)(DI*4)
-	VPMOVZXWD    (DX)(DI*2), Z7
-	VPSRLVD      Z0, Z7, Z8
-	VANDNPS      Z7, Z6, Z7
-	VPMULLD      Z3, Z8, Z8
-	VPMULLD      Z4, Z7, Z7
-	VPADDD       Z2, Z7, Z7
-	VPADDD       Z8, Z7, Z7
-	VPMINUD      Z5, Z7, Z8
-	VXORPS       Z9, Z9, Z9
-	KXNORW       K0, K0, K1
-	VPGATHERDD   (CX)(Z8*1), K1, Z9
-	VPSUBD       Z8, Z7, Z7
-	VPSLLD       $0x03, Z7, Z7
-	VPSRLVD      Z7, Z9, Z7
-	VBROADCASTSS bitsOfUint16<>+0(SB), Z8
-	VANDPS       Z8, Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMULPS       (BX)(DI*4), Z7, Z7
-	VMOVUPS      Z7, (AX)(DI*4)
-	ADDQ         $0x00000010, DI
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JL           block1
-	CMPQ         DI, SI
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-// func gatherWideUint16AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherWideUint16AVX512(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Z0
-	VBROADCASTSS floor+128(FP), Z1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Z2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Z3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Z4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Z5
-	VBROADCASTSS allBits<>+0(SB), Z6
-	VPSLLVD      Z0, Z6, Z6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000010, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
-
-block1:
-	CMPQ         DI, R8
-	CMOVQGT      R8, DI
-	PREFETCHT0   4096(DX)(DI*4)
-	PREFETCHT0   4096(BX)(DI*4)
-	VMOVUPS      (DX)(DI*4), Z7
-	VPSRLVD      Z0, Z7, Z8
-	VANDNPS      Z7, Z6, Z7
-	VPMULLD      Z3, Z8, Z8
-	VPMULLD      Z4, Z7, Z7
-	VPADDD       Z2, Z7, Z7
-	VPADDD       Z8, Z7, Z7
-	VPMINUD      Z5, Z7, Z8
-	VXORPS       Z9, Z9, Z9
-	KXNORW       K0, K0, K1
-	VPGATHERDD   (CX)(Z8*1), K1, Z9
-	VPSUBD       Z8, Z7, Z7
-	VPSLLD       $0x03, Z7, Z7
-	VPSRLVD      Z7, Z9, Z7
-	VBROADCASTSS bitsOfUint16<>+0(SB), Z8
-	VANDPS       Z8, Z7, Z7
-	VCVTDQ2PS    Z7, Z7
-	VMAXPS       Z7, Z1, Z7
-	VMULPS       (BX)(DI*4), Z7, Z7
-	VMOVUPS      Z7, (AX)(DI*4)
-	ADDQ         $0x00000010, DI
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JL           block1
-	CMPQ         DI, SI
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-// func gatherNarrowFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
-// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherNarrowFloat32AVX512(SB), $0-132
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
-	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Z0
-	VBROADCASTSS floor+128(FP), Z1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Z2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Z3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Z4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Z5
-	VBROADCASTSS allBits<>+0(SB), Z6
-	VPSLLVD      Z0, Z6, Z6
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000010, R8
-	JL           shorter1
-	LEAQ         (DI), R9
-	CMPQ         R9, SI
-	JGE          shorter1
-
-block1:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	PREFETCHT0 2048(DX)(DI*2)
-	PREFETCHT0 4096(BX)(DI*4)
-	VPMOVZXWD  (DX)(DI*2), Z7
-	VPSRLVD    Z0, Z7, Z8
-	VANDNPS    Z7, Z6, Z7
-	VPMULLD    Z3, Z8, Z8
-	VPMULLD    Z4, Z7, Z7
-	VPADDD     Z2, Z7, Z7
-	VPADDD     Z8, Z7, Z7
-	VPMINUD    Z5, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	KXNORW     K0, K0, K1
-	VPGATHERDD (CX)(Z7*1), K1, Z8
-	VMAXPS     Z8, Z1, Z7
-	VMULPS     (BX)(DI*4), Z7, Z7
-	VMOVUPS    Z7, (AX)(DI*4)
-	ADDQ       $0x00000010, DI
-	LEAQ       (DI), R9
-	CMPQ       R9, SI
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT0 2048(CX)(BX*2)
+	VPMOVZXWQ  (CX)(BX*2), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
 	JL         block1
-	CMPQ       DI, SI
+	CMPQ       BX, DX
 	JGE        done
 
 shorter1:
@@ -19928,66 +20983,505 @@ done:
 	VZEROUPPER
 	RET
 
-// func gatherWideFloat32AVX512(dst []float32, src []byte, columns []byte, weights []float32, shift int, origin int, stride int, pixel int, floor float32)
+// func locateWideAVX512(offsets []int64, columns []byte, shift int, origin int, stride int, pixel int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·gatherWideFloat32AVX512(SB), $0-132
+TEXT ·locateWideAVX512(SB), $0-80
+	MOVQ         offsets_base+0(FP), AX
+	MOVQ         columns_base+24(FP), CX
+	MOVQ         shift+48(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         origin+56(FP), DX
+	VMOVQ        DX, X1
+	VPBROADCASTQ X1, Z1
+	MOVQ         stride+64(FP), DX
+	VMOVQ        DX, X2
+	VPBROADCASTQ X2, Z2
+	MOVQ         pixel+72(FP), DX
+	VMOVQ        DX, X3
+	VPBROADCASTQ X3, Z3
+	VBROADCASTSS allBits<>+0(SB), Z4
+	VPSLLVQ      Z0, Z4, Z4
+	MOVQ         offsets_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT0 4096(CX)(BX*4)
+	VPMOVZXDQ  (CX)(BX*4), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, (AX)(BX*8)
+	VPMOVZXDQ  32(CX)(BX*4), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, 64(AX)(BX*8)
+	VPMOVZXDQ  64(CX)(BX*4), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, 128(AX)(BX*8)
+	VPMOVZXDQ  96(CX)(BX*4), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, 192(AX)(BX*8)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT0 4096(CX)(BX*4)
+	VPMOVZXDQ  (CX)(BX*4), Z5
+	VPSRLVQ    Z0, Z5, Z6
+	VPMULUDQ   Z2, Z6, Z6
+	VANDNPS    Z5, Z4, Z5
+	VPMULUDQ   Z3, Z5, Z5
+	VPADDQ     Z1, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    Z5, (AX)(BX*8)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherUint8AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherUint8AVX512(SB), $0-100
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
-	MOVQ         columns_base+48(FP), DX
+	MOVQ         offsets_base+48(FP), DX
 	MOVQ         weights_base+72(FP), BX
-	MOVQ         shift+96(FP), SI
-	VMOVQ        SI, X0
-	VBROADCASTSS X0, Z0
-	VBROADCASTSS floor+128(FP), Z1
-	MOVQ         origin+104(FP), SI
-	VMOVQ        SI, X2
-	VBROADCASTSS X2, Z2
-	MOVQ         stride+112(FP), SI
-	VMOVQ        SI, X3
-	VBROADCASTSS X3, Z3
-	MOVQ         pixel+120(FP), SI
-	VMOVQ        SI, X4
-	VBROADCASTSS X4, Z4
-	MOVQ         src_len+32(FP), SI
-	LEAQ         -4(SI), SI
-	VMOVQ        SI, X5
-	VBROADCASTSS X5, Z5
-	VBROADCASTSS allBits<>+0(SB), Z6
-	VPSLLVD      Z0, Z6, Z6
+	VBROADCASTSS floor+96(FP), Y0
 	MOVQ         dst_len+8(FP), SI
 	XORQ         DI, DI
 	MOVQ         SI, R8
 	SUBQ         $0x00000010, R8
-	JL           shorter1
-	LEAQ         (DI), R9
+	JL           shorter2
+	LEAQ         8(DI), R9
 	CMPQ         R9, SI
-	JGE          shorter1
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x18, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	MOVQ         64(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y1
+	MOVQ         72(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         80(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         88(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         96(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         104(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         112(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         120(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x18, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       32(BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JL           block2
+	CMPQ         DI, SI
+	JGE          done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
 
 block1:
-	CMPQ       DI, R8
-	CMOVQGT    R8, DI
-	PREFETCHT0 4096(DX)(DI*4)
-	PREFETCHT0 4096(BX)(DI*4)
-	VMOVUPS    (DX)(DI*4), Z7
-	VPSRLVD    Z0, Z7, Z8
-	VANDNPS    Z7, Z6, Z7
-	VPMULLD    Z3, Z8, Z8
-	VPMULLD    Z4, Z7, Z7
-	VPADDD     Z2, Z7, Z7
-	VPADDD     Z8, Z7, Z7
-	VPMINUD    Z5, Z7, Z7
-	VXORPS     Z8, Z8, Z8
-	KXNORW     K0, K0, K1
-	VPGATHERDD (CX)(Z7*1), K1, Z8
-	VMAXPS     Z8, Z1, Z7
-	VMULPS     (BX)(DI*4), Z7, Z7
-	VMOVUPS    Z7, (AX)(DI*4)
-	ADDQ       $0x00000010, DI
-	LEAQ       (DI), R9
-	CMPQ       R9, SI
-	JL         block1
-	CMPQ       DI, SI
-	JGE        done
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VPBROADCASTB (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x18, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherUint16AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·gatherUint16AVX512(SB), $0-100
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         offsets_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	VBROADCASTSS floor+96(FP), Y0
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter2
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	MOVQ         64(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y1
+	MOVQ         72(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         80(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         88(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         96(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         104(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         112(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         120(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       32(BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JL           block2
+	CMPQ         DI, SI
+	JGE          done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VPBROADCASTW (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VPSRLD       $0x10, Y1, Y1
+	VCVTDQ2PS    Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gatherFloat32AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
+// Requires: AVX, CMOV, MMX+
+TEXT ·gatherFloat32AVX512(SB), $0-100
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         offsets_base+48(FP), DX
+	MOVQ         weights_base+72(FP), BX
+	VBROADCASTSS floor+96(FP), Y0
+	MOVQ         dst_len+8(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter2
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	MOVQ         64(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y1
+	MOVQ         72(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         80(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         88(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         96(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         104(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         112(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         120(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       32(BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, 32(AX)(DI*4)
+	ADDQ         $0x00000010, DI
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JL           block2
+	CMPQ         DI, SI
+	JGE          done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT0   4096(BX)(DI*4)
+	MOVQ         (DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y1
+	MOVQ         8(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x02, Y2, Y1, Y1
+	MOVQ         16(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x04, Y2, Y1, Y1
+	MOVQ         24(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x08, Y2, Y1, Y1
+	MOVQ         32(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x10, Y2, Y1, Y1
+	MOVQ         40(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x20, Y2, Y1, Y1
+	MOVQ         48(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x40, Y2, Y1, Y1
+	MOVQ         56(DX)(DI*8), R9
+	VBROADCASTSS (CX)(R9*1), Y2
+	VBLENDPS     $0x80, Y2, Y1, Y1
+	VMAXPS       Y1, Y0, Y1
+	VMULPS       (BX)(DI*4), Y1, Y1
+	VMOVUPS      Y1, (AX)(DI*4)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
 
 shorter1:
 done:
@@ -25898,6 +27392,136 @@ done:
 	VZEROUPPER
 	RET
 
+// func interleaveAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·interleaveAVX512(SB), $0-72
+	MOVQ a_base+24(FP), AX
+	MOVQ b_base+48(FP), CX
+	MOVQ a_len+32(FP), DX
+	XORQ BX, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ      BX, SI
+	CMOVQGT   SI, BX
+	VMOVUPS   (AX)(BX*4), Z0
+	VMOVUPS   (CX)(BX*4), Z1
+	VUNPCKLPS Z1, Z0, Z2
+	VUNPCKHPS Z1, Z0, Z0
+	VMOVUPS   firstHalves<>+0(SB), Z1
+	VMOVUPS   secondHalves<>+0(SB), Z3
+	VPERMI2D  Z0, Z2, Z1
+	VPERMI2D  Z0, Z2, Z3
+	IMUL3Q    $0x08, BX, DI
+	MOVQ      dst_base+0(FP), R8
+	ADDQ      R8, DI
+	VMOVUPS   Z1, (DI)
+	VMOVUPS   Z3, 64(DI)
+	ADDQ      $0x00000010, BX
+	LEAQ      (BX), DI
+	CMPQ      DI, DX
+	JL        block1
+	CMPQ      BX, DX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func spliceAVX512(dst []byte, a []byte, b []byte, second *[16]byte, flip *[16]byte)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·spliceAVX512(SB), $0-88
+	MOVQ            dst_base+0(FP), AX
+	MOVQ            a_base+24(FP), CX
+	MOVQ            b_base+48(FP), DX
+	MOVQ            second+72(FP), BX
+	VBROADCASTF32X4 (BX), Z0
+	VINSERTF32X4    $0x01, (BX), Z0, Z0
+	VINSERTF32X4    $0x02, (BX), Z0, Z0
+	VINSERTF32X4    $0x03, (BX), Z0, Z0
+	MOVQ            flip+80(FP), BX
+	VBROADCASTF32X4 (BX), Z1
+	VINSERTF32X4    $0x01, (BX), Z1, Z1
+	VINSERTF32X4    $0x02, (BX), Z1, Z1
+	VINSERTF32X4    $0x03, (BX), Z1, Z1
+	MOVQ            dst_len+8(FP), BX
+	XORQ            SI, SI
+	MOVQ            BX, DI
+	SUBQ            $0x00000100, DI
+	JL              shorter4
+	LEAQ            64(SI), R8
+	CMPQ            R8, BX
+	JGE             shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*1), Z2
+	VXORPS  (DX)(SI*1), Z2, Z3
+	VANDPS  Z0, Z3, Z3
+	VXORPS  Z1, Z2, Z2
+	VXORPS  Z3, Z2, Z2
+	VMOVUPS Z2, (AX)(SI*1)
+	VMOVUPS 64(CX)(SI*1), Z2
+	VXORPS  64(DX)(SI*1), Z2, Z3
+	VANDPS  Z0, Z3, Z3
+	VXORPS  Z1, Z2, Z2
+	VXORPS  Z3, Z2, Z2
+	VMOVUPS Z2, 64(AX)(SI*1)
+	VMOVUPS 128(CX)(SI*1), Z2
+	VXORPS  128(DX)(SI*1), Z2, Z3
+	VANDPS  Z0, Z3, Z3
+	VXORPS  Z1, Z2, Z2
+	VXORPS  Z3, Z2, Z2
+	VMOVUPS Z2, 128(AX)(SI*1)
+	VMOVUPS 192(CX)(SI*1), Z2
+	VXORPS  192(DX)(SI*1), Z2, Z3
+	VANDPS  Z0, Z3, Z3
+	VXORPS  Z1, Z2, Z2
+	VXORPS  Z3, Z2, Z2
+	VMOVUPS Z2, 192(AX)(SI*1)
+	ADDQ    $0x00000100, SI
+	LEAQ    64(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*1), Z2
+	VXORPS  (DX)(SI*1), Z2, Z3
+	VANDPS  Z0, Z3, Z3
+	VXORPS  Z1, Z2, Z2
+	VXORPS  Z3, Z2, Z2
+	VMOVUPS Z2, (AX)(SI*1)
+	ADDQ    $0x00000040, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func plusAVX512(dst []float32, a []float32, b []float32)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·plusAVX512(SB), $0-72
@@ -26828,90 +28452,92 @@ DATA repeat2AVX512<>+124(SB)/4, $0x0000000f
 GLOBL repeat2AVX512<>(SB), RODATA|NOPTR, $128
 
 // func pickTwoUint8AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
 TEXT ·pickTwoUint8AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000040, CX, CX
-	LEAQ    shuffles2Uint8AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	LEAQ   shuffles2Uint8AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x02, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z1
-	VINSERTF32X4    $0x01, 8(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 16(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 16(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, (AX)(DX*4)
-	VBROADCASTF32X4 32(SI), Z1
-	VINSERTF32X4    $0x01, 40(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 48(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 48(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, 64(AX)(DX*4)
-	VBROADCASTF32X4 64(SI), Z1
-	VINSERTF32X4    $0x01, 72(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 80(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 80(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, 128(AX)(DX*4)
-	VBROADCASTF32X4 96(SI), Z1
-	VINSERTF32X4    $0x01, 104(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 112(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 112(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, 192(AX)(DX*4)
-	ADDQ            $0x00000040, DX
-	LEAQ            16(DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x02, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 8(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 16(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 16(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	VBROADCASTF32X4 32(DI), Z0
+	VINSERTF32X4    $0x01, 40(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 48(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 48(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 64(CX)(BX*4)
+	VBROADCASTF32X4 64(DI), Z0
+	VINSERTF32X4    $0x01, 72(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 80(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 80(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 128(CX)(BX*4)
+	VBROADCASTF32X4 96(DI), Z0
+	VINSERTF32X4    $0x01, 104(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 112(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 112(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
 	JL              block4
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x02, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z1
-	VINSERTF32X4    $0x01, 8(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 16(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 16(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, (AX)(DX*4)
-	ADDQ            $0x00000010, DX
-	LEAQ            (DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x02, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 8(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 16(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 16(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
 	JL              block1
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter1:
@@ -26954,76 +28580,80 @@ DATA shuffles2Uint8AVX512<>+124(SB)/4, $0x8080800f
 GLOBL shuffles2Uint8AVX512<>(SB), RODATA|NOPTR, $128
 
 // func pickTwoUint16AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
 TEXT ·pickTwoUint16AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000040, CX, CX
-	LEAQ    shuffles2Uint16AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	LEAQ   shuffles2Uint16AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ      DX, BX
-	CMOVQGT   BX, DX
-	IMUL3Q    $0x04, DX, SI
-	MOVQ      src_base+24(FP), DI
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, (AX)(DX*4)
-	VMOVUPS   64(SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, 64(AX)(DX*4)
-	VMOVUPS   128(SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, 128(AX)(DX*4)
-	VMOVUPS   192(SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, 192(AX)(DX*4)
-	ADDQ      $0x00000040, DX
-	LEAQ      16(DX), SI
-	CMPQ      SI, CX
-	JL        block4
-	CMPQ      DX, CX
-	JGE       done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	IMUL3Q     $0x04, BX, DI
+	MOVQ       src_base+24(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)
+	PREFETCHT1 2112(DI)
+	PREFETCHT1 2176(DI)
+	PREFETCHT1 2240(DI)
+	VMOVUPS    (DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, (CX)(BX*4)
+	VMOVUPS    64(DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, 64(CX)(BX*4)
+	VMOVUPS    128(DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, 128(CX)(BX*4)
+	VMOVUPS    192(DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, 192(CX)(BX*4)
+	ADDQ       $0x00000040, BX
+	LEAQ       16(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ      DX, BX
-	CMOVQGT   BX, DX
-	IMUL3Q    $0x04, DX, SI
-	MOVQ      src_base+24(FP), DI
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, (AX)(DX*4)
-	ADDQ      $0x00000010, DX
-	LEAQ      (DX), SI
-	CMPQ      SI, CX
-	JL        block1
-	CMPQ      DX, CX
-	JGE       done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	IMUL3Q     $0x04, BX, DI
+	MOVQ       src_base+24(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)
+	VMOVUPS    (DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, (CX)(BX*4)
+	ADDQ       $0x00000010, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
 
 shorter1:
 done:
@@ -27065,116 +28695,124 @@ DATA shuffles2Uint16AVX512<>+124(SB)/4, $0x80800f0e
 GLOBL shuffles2Uint16AVX512<>(SB), RODATA|NOPTR, $128
 
 // func pickTwoFloat32AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·pickTwoFloat32AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000080, CX, CX
-	LEAQ    shuffles2Float32AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000080, AX, AX
+	LEAQ   shuffles2Float32AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x08, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z2
-	VINSERTF32X4    $0x01, 32(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 64(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 96(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 16(SI), Z3
-	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 80(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 112(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VMOVUPS         Z2, (AX)(DX*4)
-	VBROADCASTF32X4 128(SI), Z2
-	VINSERTF32X4    $0x01, 160(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 192(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 224(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 144(SI), Z3
-	VINSERTF32X4    $0x01, 176(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 208(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 240(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VMOVUPS         Z2, 64(AX)(DX*4)
-	VBROADCASTF32X4 256(SI), Z2
-	VINSERTF32X4    $0x01, 288(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 320(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 352(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 272(SI), Z3
-	VINSERTF32X4    $0x01, 304(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 336(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 368(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VMOVUPS         Z2, 128(AX)(DX*4)
-	VBROADCASTF32X4 384(SI), Z2
-	VINSERTF32X4    $0x01, 416(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 448(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 480(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 400(SI), Z3
-	VINSERTF32X4    $0x01, 432(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 464(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 496(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VMOVUPS         Z2, 192(AX)(DX*4)
-	ADDQ            $0x00000040, DX
-	LEAQ            16(DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x08, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 32(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 64(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 96(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 48(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 80(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 112(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	VBROADCASTF32X4 128(DI), Z0
+	VINSERTF32X4    $0x01, 160(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 192(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 224(DI), Z0, Z0
+	VBROADCASTF32X4 144(DI), Z1
+	VINSERTF32X4    $0x01, 176(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 208(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 240(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 64(CX)(BX*4)
+	VBROADCASTF32X4 256(DI), Z0
+	VINSERTF32X4    $0x01, 288(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 320(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 352(DI), Z0, Z0
+	VBROADCASTF32X4 272(DI), Z1
+	VINSERTF32X4    $0x01, 304(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 336(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 368(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 128(CX)(BX*4)
+	VBROADCASTF32X4 384(DI), Z0
+	VINSERTF32X4    $0x01, 416(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 448(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 480(DI), Z0, Z0
+	VBROADCASTF32X4 400(DI), Z1
+	VINSERTF32X4    $0x01, 432(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 464(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 496(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
 	JL              block4
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x08, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z2
-	VINSERTF32X4    $0x01, 32(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 64(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 96(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 16(SI), Z3
-	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 80(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 112(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VMOVUPS         Z2, (AX)(DX*4)
-	ADDQ            $0x00000010, DX
-	LEAQ            (DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x08, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 32(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 64(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 96(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 48(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 80(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 112(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
 	JL              block1
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter1:
@@ -27340,90 +28978,93 @@ DATA repeat3AVX512<>+188(SB)/4, $0x0000000f
 GLOBL repeat3AVX512<>(SB), RODATA|NOPTR, $192
 
 // func pickThreeUint8AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
 TEXT ·pickThreeUint8AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000040, CX, CX
-	LEAQ    shuffles3Uint8AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	LEAQ   shuffles3Uint8AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x03, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z1
-	VINSERTF32X4    $0x01, 12(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 24(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 32(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, (AX)(DX*4)
-	VBROADCASTF32X4 48(SI), Z1
-	VINSERTF32X4    $0x01, 60(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 72(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 80(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, 64(AX)(DX*4)
-	VBROADCASTF32X4 96(SI), Z1
-	VINSERTF32X4    $0x01, 108(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 120(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 128(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, 128(AX)(DX*4)
-	VBROADCASTF32X4 144(SI), Z1
-	VINSERTF32X4    $0x01, 156(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 168(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 176(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, 192(AX)(DX*4)
-	ADDQ            $0x00000040, DX
-	LEAQ            16(DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x03, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 12(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 24(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 32(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	VBROADCASTF32X4 48(DI), Z0
+	VINSERTF32X4    $0x01, 60(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 72(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 80(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 64(CX)(BX*4)
+	VBROADCASTF32X4 96(DI), Z0
+	VINSERTF32X4    $0x01, 108(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 120(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 128(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 128(CX)(BX*4)
+	VBROADCASTF32X4 144(DI), Z0
+	VINSERTF32X4    $0x01, 156(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 168(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 176(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
 	JL              block4
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x03, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z1
-	VINSERTF32X4    $0x01, 12(SI), Z1, Z1
-	VINSERTF32X4    $0x02, 24(SI), Z1, Z1
-	VINSERTF32X4    $0x03, 32(SI), Z1, Z1
-	VPSHUFB         Z0, Z1, Z1
-	VCVTDQ2PS       Z1, Z1
-	VMOVUPS         Z1, (AX)(DX*4)
-	ADDQ            $0x00000010, DX
-	LEAQ            (DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x03, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 12(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 24(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 32(DI), Z0, Z0
+	VPSHUFB         (AX), Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
 	JL              block1
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter1:
@@ -27481,122 +29122,259 @@ DATA shuffles3Uint8AVX512<>+184(SB)/4, $0x8080800c
 DATA shuffles3Uint8AVX512<>+188(SB)/4, $0x8080800f
 GLOBL shuffles3Uint8AVX512<>(SB), RODATA|NOPTR, $192
 
-// func pickThreeUint16AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·pickThreeUint16AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000080, CX, CX
-	LEAQ    shuffles3Uint16AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+// func mixThreeUint8AVX512(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·mixThreeUint8AVX512(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	LEAQ         shuffles3Uint8AVX512<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x06, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z2
-	VINSERTF32X4    $0x01, 24(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 48(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 72(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 16(SI), Z3
-	VINSERTF32X4    $0x01, 40(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 64(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 80(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, (AX)(DX*4)
-	VBROADCASTF32X4 96(SI), Z2
-	VINSERTF32X4    $0x01, 120(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 144(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 168(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 112(SI), Z3
-	VINSERTF32X4    $0x01, 136(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 160(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 176(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, 64(AX)(DX*4)
-	VBROADCASTF32X4 192(SI), Z2
-	VINSERTF32X4    $0x01, 216(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 240(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 264(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 208(SI), Z3
-	VINSERTF32X4    $0x01, 232(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 256(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 272(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, 128(AX)(DX*4)
-	VBROADCASTF32X4 288(SI), Z2
-	VINSERTF32X4    $0x01, 312(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 336(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 360(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 304(SI), Z3
-	VINSERTF32X4    $0x01, 328(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 352(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 368(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, 192(AX)(DX*4)
-	ADDQ            $0x00000040, DX
-	LEAQ            16(DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x03, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 12(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 24(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 32(DI), Z3, Z3
+	VPSHUFB         (AX), Z3, Z4
+	VCVTDQ2PS       Z4, Z4
+	VMULPS          Z0, Z4, Z4
+	VPSHUFB         64(AX), Z3, Z5
+	VCVTDQ2PS       Z5, Z5
+	VFMADD231PS     Z5, Z1, Z4
+	VPSHUFB         128(AX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z4
+	VMOVUPS         Z4, (CX)(BX*4)
+	VBROADCASTF32X4 48(DI), Z3
+	VINSERTF32X4    $0x01, 60(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 72(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 80(DI), Z3, Z3
+	VPSHUFB         (AX), Z3, Z4
+	VCVTDQ2PS       Z4, Z4
+	VMULPS          Z0, Z4, Z4
+	VPSHUFB         64(AX), Z3, Z5
+	VCVTDQ2PS       Z5, Z5
+	VFMADD231PS     Z5, Z1, Z4
+	VPSHUFB         128(AX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z4
+	VMOVUPS         Z4, 64(CX)(BX*4)
+	VBROADCASTF32X4 96(DI), Z3
+	VINSERTF32X4    $0x01, 108(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 120(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 128(DI), Z3, Z3
+	VPSHUFB         (AX), Z3, Z4
+	VCVTDQ2PS       Z4, Z4
+	VMULPS          Z0, Z4, Z4
+	VPSHUFB         64(AX), Z3, Z5
+	VCVTDQ2PS       Z5, Z5
+	VFMADD231PS     Z5, Z1, Z4
+	VPSHUFB         128(AX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z4
+	VMOVUPS         Z4, 128(CX)(BX*4)
+	VBROADCASTF32X4 144(DI), Z3
+	VINSERTF32X4    $0x01, 156(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 168(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 176(DI), Z3, Z3
+	VPSHUFB         (AX), Z3, Z4
+	VCVTDQ2PS       Z4, Z4
+	VMULPS          Z0, Z4, Z4
+	VPSHUFB         64(AX), Z3, Z5
+	VCVTDQ2PS       Z5, Z5
+	VFMADD231PS     Z5, Z1, Z4
+	VPSHUFB         128(AX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z4
+	VMOVUPS         Z4, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
 	JL              block4
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x06, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z2
-	VINSERTF32X4    $0x01, 24(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 48(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 72(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 16(SI), Z3
-	VINSERTF32X4    $0x01, 40(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 64(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 80(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, (AX)(DX*4)
-	ADDQ            $0x00000010, DX
-	LEAQ            (DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x03, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 12(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 24(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 32(DI), Z3, Z3
+	VPSHUFB         (AX), Z3, Z4
+	VCVTDQ2PS       Z4, Z4
+	VMULPS          Z0, Z4, Z4
+	VPSHUFB         64(AX), Z3, Z5
+	VCVTDQ2PS       Z5, Z5
+	VFMADD231PS     Z5, Z1, Z4
+	VPSHUFB         128(AX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z4
+	VMOVUPS         Z4, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
 	JL              block1
-	CMPQ            DX, CX
+	CMPQ            BX, DX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func pickThreeUint16AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·pickThreeUint16AVX512(SB), $0-56
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000080, AX, AX
+	LEAQ   shuffles3Uint16AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x06, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 24(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 48(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 72(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 40(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 64(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 80(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	VBROADCASTF32X4 96(DI), Z0
+	VINSERTF32X4    $0x01, 120(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 144(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 168(DI), Z0, Z0
+	VBROADCASTF32X4 112(DI), Z1
+	VINSERTF32X4    $0x01, 136(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 160(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 176(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 64(CX)(BX*4)
+	VBROADCASTF32X4 192(DI), Z0
+	VINSERTF32X4    $0x01, 216(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 240(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 264(DI), Z0, Z0
+	VBROADCASTF32X4 208(DI), Z1
+	VINSERTF32X4    $0x01, 232(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 256(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 272(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 128(CX)(BX*4)
+	VBROADCASTF32X4 288(DI), Z0
+	VINSERTF32X4    $0x01, 312(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 336(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 360(DI), Z0, Z0
+	VBROADCASTF32X4 304(DI), Z1
+	VINSERTF32X4    $0x01, 328(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 352(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 368(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
+	JL              block4
+	CMPQ            BX, DX
+	JGE             done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x06, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 24(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 48(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 72(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 40(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 64(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 80(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
+	JL              block1
+	CMPQ            BX, DX
 	JGE             done
 
 shorter1:
@@ -27702,148 +29480,345 @@ DATA shuffles3Uint16AVX512<>+376(SB)/4, $0x80800908
 DATA shuffles3Uint16AVX512<>+380(SB)/4, $0x80800f0e
 GLOBL shuffles3Uint16AVX512<>(SB), RODATA|NOPTR, $384
 
-// func pickThreeFloat32AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·pickThreeFloat32AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x000000c0, CX, CX
-	LEAQ    shuffles3Float32AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+// func mixThreeUint16AVX512(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·mixThreeUint16AVX512(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	LEAQ         shuffles3Uint16AVX512<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x0c, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z3
-	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 96(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 144(SI), Z3, Z3
-	VPSHUFB         Z0, Z3, Z3
-	VBROADCASTF32X4 16(SI), Z4
-	VINSERTF32X4    $0x01, 64(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 112(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 160(SI), Z4, Z4
-	VPSHUFB         Z1, Z4, Z4
-	VBROADCASTF32X4 32(SI), Z5
-	VINSERTF32X4    $0x01, 80(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 128(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 176(SI), Z5, Z5
-	VPSHUFB         Z2, Z5, Z5
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x06, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 24(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 48(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 72(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 40(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 64(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 80(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VORPS           Z5, Z3, Z3
-	VMOVUPS         Z3, (AX)(DX*4)
-	VBROADCASTF32X4 192(SI), Z3
-	VINSERTF32X4    $0x01, 240(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 288(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 336(SI), Z3, Z3
-	VPSHUFB         Z0, Z3, Z3
-	VBROADCASTF32X4 208(SI), Z4
-	VINSERTF32X4    $0x01, 256(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 304(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 352(SI), Z4, Z4
-	VPSHUFB         Z1, Z4, Z4
-	VBROADCASTF32X4 224(SI), Z5
-	VINSERTF32X4    $0x01, 272(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 320(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 368(SI), Z5, Z5
-	VPSHUFB         Z2, Z5, Z5
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, (CX)(BX*4)
+	VBROADCASTF32X4 96(DI), Z3
+	VINSERTF32X4    $0x01, 120(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 144(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 168(DI), Z3, Z3
+	VBROADCASTF32X4 112(DI), Z4
+	VINSERTF32X4    $0x01, 136(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 160(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 176(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VORPS           Z5, Z3, Z3
-	VMOVUPS         Z3, 64(AX)(DX*4)
-	VBROADCASTF32X4 384(SI), Z3
-	VINSERTF32X4    $0x01, 432(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 480(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 528(SI), Z3, Z3
-	VPSHUFB         Z0, Z3, Z3
-	VBROADCASTF32X4 400(SI), Z4
-	VINSERTF32X4    $0x01, 448(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 496(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 544(SI), Z4, Z4
-	VPSHUFB         Z1, Z4, Z4
-	VBROADCASTF32X4 416(SI), Z5
-	VINSERTF32X4    $0x01, 464(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 512(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 560(SI), Z5, Z5
-	VPSHUFB         Z2, Z5, Z5
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, 64(CX)(BX*4)
+	VBROADCASTF32X4 192(DI), Z3
+	VINSERTF32X4    $0x01, 216(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 240(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 264(DI), Z3, Z3
+	VBROADCASTF32X4 208(DI), Z4
+	VINSERTF32X4    $0x01, 232(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 256(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 272(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VORPS           Z5, Z3, Z3
-	VMOVUPS         Z3, 128(AX)(DX*4)
-	VBROADCASTF32X4 576(SI), Z3
-	VINSERTF32X4    $0x01, 624(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 672(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 720(SI), Z3, Z3
-	VPSHUFB         Z0, Z3, Z3
-	VBROADCASTF32X4 592(SI), Z4
-	VINSERTF32X4    $0x01, 640(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 688(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 736(SI), Z4, Z4
-	VPSHUFB         Z1, Z4, Z4
-	VBROADCASTF32X4 608(SI), Z5
-	VINSERTF32X4    $0x01, 656(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 704(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 752(SI), Z5, Z5
-	VPSHUFB         Z2, Z5, Z5
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, 128(CX)(BX*4)
+	VBROADCASTF32X4 288(DI), Z3
+	VINSERTF32X4    $0x01, 312(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 336(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 360(DI), Z3, Z3
+	VBROADCASTF32X4 304(DI), Z4
+	VINSERTF32X4    $0x01, 328(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 352(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 368(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VORPS           Z5, Z3, Z3
-	VMOVUPS         Z3, 192(AX)(DX*4)
-	ADDQ            $0x00000040, DX
-	LEAQ            16(DX), SI
-	CMPQ            SI, CX
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
 	JL              block4
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x0c, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z3
-	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 96(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 144(SI), Z3, Z3
-	VPSHUFB         Z0, Z3, Z3
-	VBROADCASTF32X4 16(SI), Z4
-	VINSERTF32X4    $0x01, 64(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 112(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 160(SI), Z4, Z4
-	VPSHUFB         Z1, Z4, Z4
-	VBROADCASTF32X4 32(SI), Z5
-	VINSERTF32X4    $0x01, 80(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 128(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 176(SI), Z5, Z5
-	VPSHUFB         Z2, Z5, Z5
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x06, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 24(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 48(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 72(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 40(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 64(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 80(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VORPS           Z5, Z3, Z3
-	VMOVUPS         Z3, (AX)(DX*4)
-	ADDQ            $0x00000010, DX
-	LEAQ            (DX), SI
-	CMPQ            SI, CX
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
 	JL              block1
-	CMPQ            DX, CX
+	CMPQ            BX, DX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func pickThreeFloat32AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·pickThreeFloat32AVX512(SB), $0-56
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x000000c0, AX, AX
+	LEAQ   shuffles3Float32AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x0c, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	PREFETCHT1      2560(DI)
+	PREFETCHT1      2624(DI)
+	PREFETCHT1      2688(DI)
+	PREFETCHT1      2752(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 48(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 96(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 144(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 64(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 112(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 160(DI), Z1, Z1
+	VBROADCASTF32X4 32(DI), Z2
+	VINSERTF32X4    $0x01, 80(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 128(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 176(DI), Z2, Z2
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	VBROADCASTF32X4 192(DI), Z0
+	VINSERTF32X4    $0x01, 240(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 288(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 336(DI), Z0, Z0
+	VBROADCASTF32X4 208(DI), Z1
+	VINSERTF32X4    $0x01, 256(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 304(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 352(DI), Z1, Z1
+	VBROADCASTF32X4 224(DI), Z2
+	VINSERTF32X4    $0x01, 272(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 320(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 368(DI), Z2, Z2
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 64(CX)(BX*4)
+	VBROADCASTF32X4 384(DI), Z0
+	VINSERTF32X4    $0x01, 432(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 480(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 528(DI), Z0, Z0
+	VBROADCASTF32X4 400(DI), Z1
+	VINSERTF32X4    $0x01, 448(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 496(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 544(DI), Z1, Z1
+	VBROADCASTF32X4 416(DI), Z2
+	VINSERTF32X4    $0x01, 464(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 512(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 560(DI), Z2, Z2
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 128(CX)(BX*4)
+	VBROADCASTF32X4 576(DI), Z0
+	VINSERTF32X4    $0x01, 624(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 672(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 720(DI), Z0, Z0
+	VBROADCASTF32X4 592(DI), Z1
+	VINSERTF32X4    $0x01, 640(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 688(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 736(DI), Z1, Z1
+	VBROADCASTF32X4 608(DI), Z2
+	VINSERTF32X4    $0x01, 656(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 704(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 752(DI), Z2, Z2
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
+	JL              block4
+	CMPQ            BX, DX
+	JGE             done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x0c, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 48(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 96(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 144(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 64(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 112(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 160(DI), Z1, Z1
+	VBROADCASTF32X4 32(DI), Z2
+	VINSERTF32X4    $0x01, 80(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 128(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 176(DI), Z2, Z2
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
+	JL              block1
+	CMPQ            BX, DX
 	JGE             done
 
 shorter1:
@@ -27997,6 +29972,233 @@ DATA shuffles3Float32AVX512<>+568(SB)/4, $0x03020100
 DATA shuffles3Float32AVX512<>+572(SB)/4, $0x0f0e0d0c
 GLOBL shuffles3Float32AVX512<>(SB), RODATA|NOPTR, $576
 
+// func mixThreeFloat32AVX512(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·mixThreeFloat32AVX512(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	LEAQ         shuffles3Float32AVX512<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x0c, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	PREFETCHT1      2560(DI)
+	PREFETCHT1      2624(DI)
+	PREFETCHT1      2688(DI)
+	PREFETCHT1      2752(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 48(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 96(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 144(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 64(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 112(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 160(DI), Z4, Z4
+	VBROADCASTF32X4 32(DI), Z5
+	VINSERTF32X4    $0x01, 80(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 128(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 176(DI), Z5, Z5
+	VPSHUFB         (AX), Z3, Z6
+	VPSHUFB         64(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VPSHUFB         128(AX), Z5, Z7
+	VORPS           Z7, Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         192(AX), Z3, Z7
+	VPSHUFB         256(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         320(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         384(AX), Z3, Z3
+	VPSHUFB         448(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VMOVUPS         Z6, (CX)(BX*4)
+	VBROADCASTF32X4 192(DI), Z3
+	VINSERTF32X4    $0x01, 240(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 288(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 336(DI), Z3, Z3
+	VBROADCASTF32X4 208(DI), Z4
+	VINSERTF32X4    $0x01, 256(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 304(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 352(DI), Z4, Z4
+	VBROADCASTF32X4 224(DI), Z5
+	VINSERTF32X4    $0x01, 272(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 320(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 368(DI), Z5, Z5
+	VPSHUFB         (AX), Z3, Z6
+	VPSHUFB         64(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VPSHUFB         128(AX), Z5, Z7
+	VORPS           Z7, Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         192(AX), Z3, Z7
+	VPSHUFB         256(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         320(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         384(AX), Z3, Z3
+	VPSHUFB         448(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VMOVUPS         Z6, 64(CX)(BX*4)
+	VBROADCASTF32X4 384(DI), Z3
+	VINSERTF32X4    $0x01, 432(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 480(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 528(DI), Z3, Z3
+	VBROADCASTF32X4 400(DI), Z4
+	VINSERTF32X4    $0x01, 448(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 496(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 544(DI), Z4, Z4
+	VBROADCASTF32X4 416(DI), Z5
+	VINSERTF32X4    $0x01, 464(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 512(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 560(DI), Z5, Z5
+	VPSHUFB         (AX), Z3, Z6
+	VPSHUFB         64(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VPSHUFB         128(AX), Z5, Z7
+	VORPS           Z7, Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         192(AX), Z3, Z7
+	VPSHUFB         256(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         320(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         384(AX), Z3, Z3
+	VPSHUFB         448(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VMOVUPS         Z6, 128(CX)(BX*4)
+	VBROADCASTF32X4 576(DI), Z3
+	VINSERTF32X4    $0x01, 624(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 672(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 720(DI), Z3, Z3
+	VBROADCASTF32X4 592(DI), Z4
+	VINSERTF32X4    $0x01, 640(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 688(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 736(DI), Z4, Z4
+	VBROADCASTF32X4 608(DI), Z5
+	VINSERTF32X4    $0x01, 656(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 704(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 752(DI), Z5, Z5
+	VPSHUFB         (AX), Z3, Z6
+	VPSHUFB         64(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VPSHUFB         128(AX), Z5, Z7
+	VORPS           Z7, Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         192(AX), Z3, Z7
+	VPSHUFB         256(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         320(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         384(AX), Z3, Z3
+	VPSHUFB         448(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VMOVUPS         Z6, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
+	JL              block4
+	CMPQ            BX, DX
+	JGE             done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x0c, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 48(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 96(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 144(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 64(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 112(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 160(DI), Z4, Z4
+	VBROADCASTF32X4 32(DI), Z5
+	VINSERTF32X4    $0x01, 80(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 128(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 176(DI), Z5, Z5
+	VPSHUFB         (AX), Z3, Z6
+	VPSHUFB         64(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VPSHUFB         128(AX), Z5, Z7
+	VORPS           Z7, Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         192(AX), Z3, Z7
+	VPSHUFB         256(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         320(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         384(AX), Z3, Z3
+	VPSHUFB         448(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VMOVUPS         Z6, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
+	JL              block1
+	CMPQ            BX, DX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func repeatFourAVX512(dst []float32, src []float32)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·repeatFourAVX512(SB), $0-48
@@ -28108,76 +30310,80 @@ DATA repeat4AVX512<>+252(SB)/4, $0x0000000f
 GLOBL repeat4AVX512<>(SB), RODATA|NOPTR, $256
 
 // func pickFourUint8AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512F, CMOV
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
 TEXT ·pickFourUint8AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000040, CX, CX
-	LEAQ    shuffles4Uint8AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000040, AX, AX
+	LEAQ   shuffles4Uint8AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
 
 block4:
-	CMPQ      DX, BX
-	CMOVQGT   BX, DX
-	IMUL3Q    $0x04, DX, SI
-	MOVQ      src_base+24(FP), DI
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, (AX)(DX*4)
-	VMOVUPS   64(SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, 64(AX)(DX*4)
-	VMOVUPS   128(SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, 128(AX)(DX*4)
-	VMOVUPS   192(SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, 192(AX)(DX*4)
-	ADDQ      $0x00000040, DX
-	LEAQ      16(DX), SI
-	CMPQ      SI, CX
-	JL        block4
-	CMPQ      DX, CX
-	JGE       done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	IMUL3Q     $0x04, BX, DI
+	MOVQ       src_base+24(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)
+	PREFETCHT1 2112(DI)
+	PREFETCHT1 2176(DI)
+	PREFETCHT1 2240(DI)
+	VMOVUPS    (DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, (CX)(BX*4)
+	VMOVUPS    64(DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, 64(CX)(BX*4)
+	VMOVUPS    128(DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, 128(CX)(BX*4)
+	VMOVUPS    192(DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, 192(CX)(BX*4)
+	ADDQ       $0x00000040, BX
+	LEAQ       16(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ      DX, BX
-	CMOVQGT   BX, DX
-	IMUL3Q    $0x04, DX, SI
-	MOVQ      src_base+24(FP), DI
-	ADDQ      DI, SI
-	VMOVUPS   (SI), Z1
-	VPSHUFB   Z0, Z1, Z1
-	VCVTDQ2PS Z1, Z1
-	VMOVUPS   Z1, (AX)(DX*4)
-	ADDQ      $0x00000010, DX
-	LEAQ      (DX), SI
-	CMPQ      SI, CX
-	JL        block1
-	CMPQ      DX, CX
-	JGE       done
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	IMUL3Q     $0x04, BX, DI
+	MOVQ       src_base+24(FP), R8
+	ADDQ       R8, DI
+	PREFETCHT1 2048(DI)
+	VMOVUPS    (DI), Z0
+	VPSHUFB    (AX), Z0, Z0
+	VCVTDQ2PS  Z0, Z0
+	VMOVUPS    Z0, (CX)(BX*4)
+	ADDQ       $0x00000010, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
 
 shorter1:
 done:
@@ -28250,122 +30456,247 @@ DATA shuffles4Uint8AVX512<>+248(SB)/4, $0x8080800b
 DATA shuffles4Uint8AVX512<>+252(SB)/4, $0x8080800f
 GLOBL shuffles4Uint8AVX512<>(SB), RODATA|NOPTR, $256
 
-// func pickFourUint16AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·pickFourUint16AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000080, CX, CX
-	LEAQ    shuffles4Uint16AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+// func mixFourUint8AVX512(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·mixFourUint8AVX512(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	LEAQ         shuffles4Uint8AVX512<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x08, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z2
-	VINSERTF32X4    $0x01, 32(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 64(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 96(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 16(SI), Z3
-	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 80(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 112(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, (AX)(DX*4)
-	VBROADCASTF32X4 128(SI), Z2
-	VINSERTF32X4    $0x01, 160(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 192(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 224(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 144(SI), Z3
-	VINSERTF32X4    $0x01, 176(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 208(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 240(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, 64(AX)(DX*4)
-	VBROADCASTF32X4 256(SI), Z2
-	VINSERTF32X4    $0x01, 288(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 320(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 352(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 272(SI), Z3
-	VINSERTF32X4    $0x01, 304(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 336(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 368(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, 128(AX)(DX*4)
-	VBROADCASTF32X4 384(SI), Z2
-	VINSERTF32X4    $0x01, 416(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 448(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 480(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 400(SI), Z3
-	VINSERTF32X4    $0x01, 432(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 464(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 496(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, 192(AX)(DX*4)
-	ADDQ            $0x00000040, DX
-	LEAQ            16(DX), SI
-	CMPQ            SI, CX
-	JL              block4
-	CMPQ            DX, CX
-	JGE             done
+	CMPQ        BX, SI
+	CMOVQGT     SI, BX
+	IMUL3Q      $0x04, BX, DI
+	MOVQ        src_base+24(FP), R8
+	ADDQ        R8, DI
+	PREFETCHT1  2048(DI)
+	PREFETCHT1  2112(DI)
+	PREFETCHT1  2176(DI)
+	PREFETCHT1  2240(DI)
+	VMOVUPS     (DI), Z3
+	VPSHUFB     (AX), Z3, Z4
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z0, Z4, Z4
+	VPSHUFB     64(AX), Z3, Z5
+	VCVTDQ2PS   Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VPSHUFB     128(AX), Z3, Z3
+	VCVTDQ2PS   Z3, Z3
+	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS     Z4, (CX)(BX*4)
+	VMOVUPS     64(DI), Z3
+	VPSHUFB     (AX), Z3, Z4
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z0, Z4, Z4
+	VPSHUFB     64(AX), Z3, Z5
+	VCVTDQ2PS   Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VPSHUFB     128(AX), Z3, Z3
+	VCVTDQ2PS   Z3, Z3
+	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS     Z4, 64(CX)(BX*4)
+	VMOVUPS     128(DI), Z3
+	VPSHUFB     (AX), Z3, Z4
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z0, Z4, Z4
+	VPSHUFB     64(AX), Z3, Z5
+	VCVTDQ2PS   Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VPSHUFB     128(AX), Z3, Z3
+	VCVTDQ2PS   Z3, Z3
+	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS     Z4, 128(CX)(BX*4)
+	VMOVUPS     192(DI), Z3
+	VPSHUFB     (AX), Z3, Z4
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z0, Z4, Z4
+	VPSHUFB     64(AX), Z3, Z5
+	VCVTDQ2PS   Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VPSHUFB     128(AX), Z3, Z3
+	VCVTDQ2PS   Z3, Z3
+	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS     Z4, 192(CX)(BX*4)
+	ADDQ        $0x00000040, BX
+	LEAQ        16(BX), DI
+	CMPQ        DI, DX
+	JL          block4
+	CMPQ        BX, DX
+	JGE         done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x08, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z2
-	VINSERTF32X4    $0x01, 32(SI), Z2, Z2
-	VINSERTF32X4    $0x02, 64(SI), Z2, Z2
-	VINSERTF32X4    $0x03, 96(SI), Z2, Z2
-	VPSHUFB         Z0, Z2, Z2
-	VBROADCASTF32X4 16(SI), Z3
-	VINSERTF32X4    $0x01, 48(SI), Z3, Z3
-	VINSERTF32X4    $0x02, 80(SI), Z3, Z3
-	VINSERTF32X4    $0x03, 112(SI), Z3, Z3
-	VPSHUFB         Z1, Z3, Z3
-	VORPS           Z3, Z2, Z2
-	VCVTDQ2PS       Z2, Z2
-	VMOVUPS         Z2, (AX)(DX*4)
-	ADDQ            $0x00000010, DX
-	LEAQ            (DX), SI
-	CMPQ            SI, CX
+	CMPQ        BX, SI
+	CMOVQGT     SI, BX
+	IMUL3Q      $0x04, BX, DI
+	MOVQ        src_base+24(FP), R8
+	ADDQ        R8, DI
+	PREFETCHT1  2048(DI)
+	VMOVUPS     (DI), Z3
+	VPSHUFB     (AX), Z3, Z4
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z0, Z4, Z4
+	VPSHUFB     64(AX), Z3, Z5
+	VCVTDQ2PS   Z5, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VPSHUFB     128(AX), Z3, Z3
+	VCVTDQ2PS   Z3, Z3
+	VFMADD231PS Z3, Z2, Z4
+	VMOVUPS     Z4, (CX)(BX*4)
+	ADDQ        $0x00000010, BX
+	LEAQ        (BX), DI
+	CMPQ        DI, DX
+	JL          block1
+	CMPQ        BX, DX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func pickFourUint16AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·pickFourUint16AVX512(SB), $0-56
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000080, AX, AX
+	LEAQ   shuffles4Uint16AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x08, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 32(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 64(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 96(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 48(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 80(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 112(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	VBROADCASTF32X4 128(DI), Z0
+	VINSERTF32X4    $0x01, 160(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 192(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 224(DI), Z0, Z0
+	VBROADCASTF32X4 144(DI), Z1
+	VINSERTF32X4    $0x01, 176(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 208(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 240(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 64(CX)(BX*4)
+	VBROADCASTF32X4 256(DI), Z0
+	VINSERTF32X4    $0x01, 288(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 320(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 352(DI), Z0, Z0
+	VBROADCASTF32X4 272(DI), Z1
+	VINSERTF32X4    $0x01, 304(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 336(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 368(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 128(CX)(BX*4)
+	VBROADCASTF32X4 384(DI), Z0
+	VINSERTF32X4    $0x01, 416(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 448(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 480(DI), Z0, Z0
+	VBROADCASTF32X4 400(DI), Z1
+	VINSERTF32X4    $0x01, 432(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 464(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 496(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
+	JL              block4
+	CMPQ            BX, DX
+	JGE             done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x08, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 32(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 64(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 96(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 48(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 80(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 112(DI), Z1, Z1
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VCVTDQ2PS       Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
 	JL              block1
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter1:
@@ -28503,179 +30834,382 @@ DATA shuffles4Uint16AVX512<>+504(SB)/4, $0x80800706
 DATA shuffles4Uint16AVX512<>+508(SB)/4, $0x80800f0e
 GLOBL shuffles4Uint16AVX512<>(SB), RODATA|NOPTR, $512
 
-// func pickFourFloat32AVX512(dst []float32, src []byte, channel int)
-// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
-TEXT ·pickFourFloat32AVX512(SB), $0-56
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    channel+48(FP), CX
-	IMUL3Q  $0x00000100, CX, CX
-	LEAQ    shuffles4Float32AVX512<>+0(SB), DX
-	ADDQ    DX, CX
-	VMOVUPS (CX), Z0
-	VMOVUPS 64(CX), Z1
-	VMOVUPS 128(CX), Z2
-	VMOVUPS 192(CX), Z3
-	MOVQ    dst_len+8(FP), CX
-	XORQ    DX, DX
-	MOVQ    CX, BX
-	SUBQ    $0x00000040, BX
-	JL      shorter4
-	LEAQ    16(DX), SI
-	CMPQ    SI, CX
-	JGE     shorter4
+// func mixFourUint16AVX512(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·mixFourUint16AVX512(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	LEAQ         shuffles4Uint16AVX512<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
 
 block4:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x10, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z4
-	VINSERTF32X4    $0x01, 64(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 128(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 192(SI), Z4, Z4
-	VPSHUFB         Z0, Z4, Z4
-	VBROADCASTF32X4 16(SI), Z5
-	VINSERTF32X4    $0x01, 80(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 144(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 208(SI), Z5, Z5
-	VPSHUFB         Z1, Z5, Z5
-	VBROADCASTF32X4 32(SI), Z6
-	VINSERTF32X4    $0x01, 96(SI), Z6, Z6
-	VINSERTF32X4    $0x02, 160(SI), Z6, Z6
-	VINSERTF32X4    $0x03, 224(SI), Z6, Z6
-	VPSHUFB         Z2, Z6, Z6
-	VBROADCASTF32X4 48(SI), Z7
-	VINSERTF32X4    $0x01, 112(SI), Z7, Z7
-	VINSERTF32X4    $0x02, 176(SI), Z7, Z7
-	VINSERTF32X4    $0x03, 240(SI), Z7, Z7
-	VPSHUFB         Z3, Z7, Z7
-	VORPS           Z5, Z4, Z4
-	VORPS           Z6, Z4, Z4
-	VORPS           Z7, Z4, Z4
-	VMOVUPS         Z4, (AX)(DX*4)
-	VBROADCASTF32X4 256(SI), Z4
-	VINSERTF32X4    $0x01, 320(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 384(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 448(SI), Z4, Z4
-	VPSHUFB         Z0, Z4, Z4
-	VBROADCASTF32X4 272(SI), Z5
-	VINSERTF32X4    $0x01, 336(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 400(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 464(SI), Z5, Z5
-	VPSHUFB         Z1, Z5, Z5
-	VBROADCASTF32X4 288(SI), Z6
-	VINSERTF32X4    $0x01, 352(SI), Z6, Z6
-	VINSERTF32X4    $0x02, 416(SI), Z6, Z6
-	VINSERTF32X4    $0x03, 480(SI), Z6, Z6
-	VPSHUFB         Z2, Z6, Z6
-	VBROADCASTF32X4 304(SI), Z7
-	VINSERTF32X4    $0x01, 368(SI), Z7, Z7
-	VINSERTF32X4    $0x02, 432(SI), Z7, Z7
-	VINSERTF32X4    $0x03, 496(SI), Z7, Z7
-	VPSHUFB         Z3, Z7, Z7
-	VORPS           Z5, Z4, Z4
-	VORPS           Z6, Z4, Z4
-	VORPS           Z7, Z4, Z4
-	VMOVUPS         Z4, 64(AX)(DX*4)
-	VBROADCASTF32X4 512(SI), Z4
-	VINSERTF32X4    $0x01, 576(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 640(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 704(SI), Z4, Z4
-	VPSHUFB         Z0, Z4, Z4
-	VBROADCASTF32X4 528(SI), Z5
-	VINSERTF32X4    $0x01, 592(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 656(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 720(SI), Z5, Z5
-	VPSHUFB         Z1, Z5, Z5
-	VBROADCASTF32X4 544(SI), Z6
-	VINSERTF32X4    $0x01, 608(SI), Z6, Z6
-	VINSERTF32X4    $0x02, 672(SI), Z6, Z6
-	VINSERTF32X4    $0x03, 736(SI), Z6, Z6
-	VPSHUFB         Z2, Z6, Z6
-	VBROADCASTF32X4 560(SI), Z7
-	VINSERTF32X4    $0x01, 624(SI), Z7, Z7
-	VINSERTF32X4    $0x02, 688(SI), Z7, Z7
-	VINSERTF32X4    $0x03, 752(SI), Z7, Z7
-	VPSHUFB         Z3, Z7, Z7
-	VORPS           Z5, Z4, Z4
-	VORPS           Z6, Z4, Z4
-	VORPS           Z7, Z4, Z4
-	VMOVUPS         Z4, 128(AX)(DX*4)
-	VBROADCASTF32X4 768(SI), Z4
-	VINSERTF32X4    $0x01, 832(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 896(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 960(SI), Z4, Z4
-	VPSHUFB         Z0, Z4, Z4
-	VBROADCASTF32X4 784(SI), Z5
-	VINSERTF32X4    $0x01, 848(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 912(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 976(SI), Z5, Z5
-	VPSHUFB         Z1, Z5, Z5
-	VBROADCASTF32X4 800(SI), Z6
-	VINSERTF32X4    $0x01, 864(SI), Z6, Z6
-	VINSERTF32X4    $0x02, 928(SI), Z6, Z6
-	VINSERTF32X4    $0x03, 992(SI), Z6, Z6
-	VPSHUFB         Z2, Z6, Z6
-	VBROADCASTF32X4 816(SI), Z7
-	VINSERTF32X4    $0x01, 880(SI), Z7, Z7
-	VINSERTF32X4    $0x02, 944(SI), Z7, Z7
-	VINSERTF32X4    $0x03, 1008(SI), Z7, Z7
-	VPSHUFB         Z3, Z7, Z7
-	VORPS           Z5, Z4, Z4
-	VORPS           Z6, Z4, Z4
-	VORPS           Z7, Z4, Z4
-	VMOVUPS         Z4, 192(AX)(DX*4)
-	ADDQ            $0x00000040, DX
-	LEAQ            16(DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x08, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 32(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 64(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 96(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 48(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 80(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 112(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, (CX)(BX*4)
+	VBROADCASTF32X4 128(DI), Z3
+	VINSERTF32X4    $0x01, 160(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 192(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 224(DI), Z3, Z3
+	VBROADCASTF32X4 144(DI), Z4
+	VINSERTF32X4    $0x01, 176(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 208(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 240(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, 64(CX)(BX*4)
+	VBROADCASTF32X4 256(DI), Z3
+	VINSERTF32X4    $0x01, 288(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 320(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 352(DI), Z3, Z3
+	VBROADCASTF32X4 272(DI), Z4
+	VINSERTF32X4    $0x01, 304(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 336(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 368(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, 128(CX)(BX*4)
+	VBROADCASTF32X4 384(DI), Z3
+	VINSERTF32X4    $0x01, 416(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 448(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 480(DI), Z3, Z3
+	VBROADCASTF32X4 400(DI), Z4
+	VINSERTF32X4    $0x01, 432(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 464(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 496(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
 	JL              block4
-	CMPQ            DX, CX
+	CMPQ            BX, DX
 	JGE             done
 
 shorter4:
-	MOVQ CX, BX
-	SUBQ $0x00000010, BX
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
 	JL   shorter1
-	LEAQ (DX), SI
-	CMPQ SI, CX
+	LEAQ (BX), DI
+	CMPQ DI, DX
 	JGE  shorter1
 
 block1:
-	CMPQ            DX, BX
-	CMOVQGT         BX, DX
-	IMUL3Q          $0x10, DX, SI
-	MOVQ            src_base+24(FP), DI
-	ADDQ            DI, SI
-	VBROADCASTF32X4 (SI), Z4
-	VINSERTF32X4    $0x01, 64(SI), Z4, Z4
-	VINSERTF32X4    $0x02, 128(SI), Z4, Z4
-	VINSERTF32X4    $0x03, 192(SI), Z4, Z4
-	VPSHUFB         Z0, Z4, Z4
-	VBROADCASTF32X4 16(SI), Z5
-	VINSERTF32X4    $0x01, 80(SI), Z5, Z5
-	VINSERTF32X4    $0x02, 144(SI), Z5, Z5
-	VINSERTF32X4    $0x03, 208(SI), Z5, Z5
-	VPSHUFB         Z1, Z5, Z5
-	VBROADCASTF32X4 32(SI), Z6
-	VINSERTF32X4    $0x01, 96(SI), Z6, Z6
-	VINSERTF32X4    $0x02, 160(SI), Z6, Z6
-	VINSERTF32X4    $0x03, 224(SI), Z6, Z6
-	VPSHUFB         Z2, Z6, Z6
-	VBROADCASTF32X4 48(SI), Z7
-	VINSERTF32X4    $0x01, 112(SI), Z7, Z7
-	VINSERTF32X4    $0x02, 176(SI), Z7, Z7
-	VINSERTF32X4    $0x03, 240(SI), Z7, Z7
-	VPSHUFB         Z3, Z7, Z7
-	VORPS           Z5, Z4, Z4
-	VORPS           Z6, Z4, Z4
-	VORPS           Z7, Z4, Z4
-	VMOVUPS         Z4, (AX)(DX*4)
-	ADDQ            $0x00000010, DX
-	LEAQ            (DX), SI
-	CMPQ            SI, CX
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x08, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 32(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 64(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 96(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 48(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 80(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 112(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z5
+	VPSHUFB         64(AX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(AX), Z3, Z6
+	VPSHUFB         192(AX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(AX), Z3, Z3
+	VPSHUFB         320(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VMOVUPS         Z5, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
 	JL              block1
-	CMPQ            DX, CX
+	CMPQ            BX, DX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func pickFourFloat32AVX512(dst []float32, src []byte, channel int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·pickFourFloat32AVX512(SB), $0-56
+	MOVQ   channel+48(FP), AX
+	IMUL3Q $0x00000100, AX, AX
+	LEAQ   shuffles4Float32AVX512<>+0(SB), CX
+	ADDQ   CX, AX
+	MOVQ   dst_base+0(FP), CX
+	MOVQ   dst_len+8(FP), DX
+	XORQ   BX, BX
+	MOVQ   DX, SI
+	SUBQ   $0x00000040, SI
+	JL     shorter4
+	LEAQ   16(BX), DI
+	CMPQ   DI, DX
+	JGE    shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x10, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	PREFETCHT1      2560(DI)
+	PREFETCHT1      2624(DI)
+	PREFETCHT1      2688(DI)
+	PREFETCHT1      2752(DI)
+	PREFETCHT1      2816(DI)
+	PREFETCHT1      2880(DI)
+	PREFETCHT1      2944(DI)
+	PREFETCHT1      3008(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 64(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 128(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 192(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 80(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 144(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 208(DI), Z1, Z1
+	VBROADCASTF32X4 32(DI), Z2
+	VINSERTF32X4    $0x01, 96(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 160(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 224(DI), Z2, Z2
+	VBROADCASTF32X4 48(DI), Z3
+	VINSERTF32X4    $0x01, 112(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 176(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 240(DI), Z3, Z3
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         192(AX), Z3, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	VBROADCASTF32X4 256(DI), Z0
+	VINSERTF32X4    $0x01, 320(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 384(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 448(DI), Z0, Z0
+	VBROADCASTF32X4 272(DI), Z1
+	VINSERTF32X4    $0x01, 336(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 400(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 464(DI), Z1, Z1
+	VBROADCASTF32X4 288(DI), Z2
+	VINSERTF32X4    $0x01, 352(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 416(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 480(DI), Z2, Z2
+	VBROADCASTF32X4 304(DI), Z3
+	VINSERTF32X4    $0x01, 368(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 432(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 496(DI), Z3, Z3
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         192(AX), Z3, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 64(CX)(BX*4)
+	VBROADCASTF32X4 512(DI), Z0
+	VINSERTF32X4    $0x01, 576(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 640(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 704(DI), Z0, Z0
+	VBROADCASTF32X4 528(DI), Z1
+	VINSERTF32X4    $0x01, 592(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 656(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 720(DI), Z1, Z1
+	VBROADCASTF32X4 544(DI), Z2
+	VINSERTF32X4    $0x01, 608(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 672(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 736(DI), Z2, Z2
+	VBROADCASTF32X4 560(DI), Z3
+	VINSERTF32X4    $0x01, 624(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 688(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 752(DI), Z3, Z3
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         192(AX), Z3, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 128(CX)(BX*4)
+	VBROADCASTF32X4 768(DI), Z0
+	VINSERTF32X4    $0x01, 832(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 896(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 960(DI), Z0, Z0
+	VBROADCASTF32X4 784(DI), Z1
+	VINSERTF32X4    $0x01, 848(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 912(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 976(DI), Z1, Z1
+	VBROADCASTF32X4 800(DI), Z2
+	VINSERTF32X4    $0x01, 864(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 928(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 992(DI), Z2, Z2
+	VBROADCASTF32X4 816(DI), Z3
+	VINSERTF32X4    $0x01, 880(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 944(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 1008(DI), Z3, Z3
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         192(AX), Z3, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
+	JL              block4
+	CMPQ            BX, DX
+	JGE             done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x10, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	VBROADCASTF32X4 (DI), Z0
+	VINSERTF32X4    $0x01, 64(DI), Z0, Z0
+	VINSERTF32X4    $0x02, 128(DI), Z0, Z0
+	VINSERTF32X4    $0x03, 192(DI), Z0, Z0
+	VBROADCASTF32X4 16(DI), Z1
+	VINSERTF32X4    $0x01, 80(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 144(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 208(DI), Z1, Z1
+	VBROADCASTF32X4 32(DI), Z2
+	VINSERTF32X4    $0x01, 96(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 160(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 224(DI), Z2, Z2
+	VBROADCASTF32X4 48(DI), Z3
+	VINSERTF32X4    $0x01, 112(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 176(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 240(DI), Z3, Z3
+	VPSHUFB         (AX), Z0, Z0
+	VPSHUFB         64(AX), Z1, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         128(AX), Z2, Z1
+	VORPS           Z1, Z0, Z0
+	VPSHUFB         192(AX), Z3, Z1
+	VORPS           Z1, Z0, Z0
+	VMOVUPS         Z0, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
+	JL              block1
+	CMPQ            BX, DX
 	JGE             done
 
 shorter1:
@@ -28940,6 +31474,288 @@ DATA shuffles4Float32AVX512<>+1012(SB)/4, $0x80808080
 DATA shuffles4Float32AVX512<>+1016(SB)/4, $0x80808080
 DATA shuffles4Float32AVX512<>+1020(SB)/4, $0x0f0e0d0c
 GLOBL shuffles4Float32AVX512<>(SB), RODATA|NOPTR, $1024
+
+// func mixFourFloat32AVX512(dst []float32, src []byte, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·mixFourFloat32AVX512(SB), $0-56
+	MOVQ         weights+48(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	LEAQ         shuffles4Float32AVX512<>+0(SB), AX
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x10, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	PREFETCHT1      2560(DI)
+	PREFETCHT1      2624(DI)
+	PREFETCHT1      2688(DI)
+	PREFETCHT1      2752(DI)
+	PREFETCHT1      2816(DI)
+	PREFETCHT1      2880(DI)
+	PREFETCHT1      2944(DI)
+	PREFETCHT1      3008(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 64(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 128(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 192(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 80(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 144(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 208(DI), Z4, Z4
+	VBROADCASTF32X4 32(DI), Z5
+	VINSERTF32X4    $0x01, 96(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 160(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 224(DI), Z5, Z5
+	VBROADCASTF32X4 48(DI), Z6
+	VINSERTF32X4    $0x01, 112(DI), Z6, Z6
+	VINSERTF32X4    $0x02, 176(DI), Z6, Z6
+	VINSERTF32X4    $0x03, 240(DI), Z6, Z6
+	VPSHUFB         (AX), Z3, Z7
+	VPSHUFB         64(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         128(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         192(AX), Z6, Z8
+	VORPS           Z8, Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         256(AX), Z3, Z8
+	VPSHUFB         320(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         384(AX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         448(AX), Z6, Z9
+	VORPS           Z9, Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         512(AX), Z3, Z3
+	VPSHUFB         576(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         640(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         704(AX), Z6, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z7
+	VMOVUPS         Z7, (CX)(BX*4)
+	VBROADCASTF32X4 256(DI), Z3
+	VINSERTF32X4    $0x01, 320(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 384(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 448(DI), Z3, Z3
+	VBROADCASTF32X4 272(DI), Z4
+	VINSERTF32X4    $0x01, 336(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 400(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 464(DI), Z4, Z4
+	VBROADCASTF32X4 288(DI), Z5
+	VINSERTF32X4    $0x01, 352(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 416(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 480(DI), Z5, Z5
+	VBROADCASTF32X4 304(DI), Z6
+	VINSERTF32X4    $0x01, 368(DI), Z6, Z6
+	VINSERTF32X4    $0x02, 432(DI), Z6, Z6
+	VINSERTF32X4    $0x03, 496(DI), Z6, Z6
+	VPSHUFB         (AX), Z3, Z7
+	VPSHUFB         64(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         128(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         192(AX), Z6, Z8
+	VORPS           Z8, Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         256(AX), Z3, Z8
+	VPSHUFB         320(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         384(AX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         448(AX), Z6, Z9
+	VORPS           Z9, Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         512(AX), Z3, Z3
+	VPSHUFB         576(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         640(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         704(AX), Z6, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z7
+	VMOVUPS         Z7, 64(CX)(BX*4)
+	VBROADCASTF32X4 512(DI), Z3
+	VINSERTF32X4    $0x01, 576(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 640(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 704(DI), Z3, Z3
+	VBROADCASTF32X4 528(DI), Z4
+	VINSERTF32X4    $0x01, 592(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 656(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 720(DI), Z4, Z4
+	VBROADCASTF32X4 544(DI), Z5
+	VINSERTF32X4    $0x01, 608(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 672(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 736(DI), Z5, Z5
+	VBROADCASTF32X4 560(DI), Z6
+	VINSERTF32X4    $0x01, 624(DI), Z6, Z6
+	VINSERTF32X4    $0x02, 688(DI), Z6, Z6
+	VINSERTF32X4    $0x03, 752(DI), Z6, Z6
+	VPSHUFB         (AX), Z3, Z7
+	VPSHUFB         64(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         128(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         192(AX), Z6, Z8
+	VORPS           Z8, Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         256(AX), Z3, Z8
+	VPSHUFB         320(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         384(AX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         448(AX), Z6, Z9
+	VORPS           Z9, Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         512(AX), Z3, Z3
+	VPSHUFB         576(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         640(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         704(AX), Z6, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z7
+	VMOVUPS         Z7, 128(CX)(BX*4)
+	VBROADCASTF32X4 768(DI), Z3
+	VINSERTF32X4    $0x01, 832(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 896(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 960(DI), Z3, Z3
+	VBROADCASTF32X4 784(DI), Z4
+	VINSERTF32X4    $0x01, 848(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 912(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 976(DI), Z4, Z4
+	VBROADCASTF32X4 800(DI), Z5
+	VINSERTF32X4    $0x01, 864(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 928(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 992(DI), Z5, Z5
+	VBROADCASTF32X4 816(DI), Z6
+	VINSERTF32X4    $0x01, 880(DI), Z6, Z6
+	VINSERTF32X4    $0x02, 944(DI), Z6, Z6
+	VINSERTF32X4    $0x03, 1008(DI), Z6, Z6
+	VPSHUFB         (AX), Z3, Z7
+	VPSHUFB         64(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         128(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         192(AX), Z6, Z8
+	VORPS           Z8, Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         256(AX), Z3, Z8
+	VPSHUFB         320(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         384(AX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         448(AX), Z6, Z9
+	VORPS           Z9, Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         512(AX), Z3, Z3
+	VPSHUFB         576(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         640(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         704(AX), Z6, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z7
+	VMOVUPS         Z7, 192(CX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, DX
+	JL              block4
+	CMPQ            BX, DX
+	JGE             done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x10, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 64(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 128(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 192(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 80(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 144(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 208(DI), Z4, Z4
+	VBROADCASTF32X4 32(DI), Z5
+	VINSERTF32X4    $0x01, 96(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 160(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 224(DI), Z5, Z5
+	VBROADCASTF32X4 48(DI), Z6
+	VINSERTF32X4    $0x01, 112(DI), Z6, Z6
+	VINSERTF32X4    $0x02, 176(DI), Z6, Z6
+	VINSERTF32X4    $0x03, 240(DI), Z6, Z6
+	VPSHUFB         (AX), Z3, Z7
+	VPSHUFB         64(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         128(AX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         192(AX), Z6, Z8
+	VORPS           Z8, Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         256(AX), Z3, Z8
+	VPSHUFB         320(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         384(AX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         448(AX), Z6, Z9
+	VORPS           Z9, Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         512(AX), Z3, Z3
+	VPSHUFB         576(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         640(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         704(AX), Z6, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z7
+	VMOVUPS         Z7, (CX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, DX
+	JL              block1
+	CMPQ            BX, DX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
 
 // func tallyAVX512(dst []float32, src []float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV

@@ -52,7 +52,7 @@ type Set struct {
 	// product is indexed by channels - 1.
 	product [4]productFunc
 
-	// stencil is indexed by raster.Sample - 1, and pick by that and channels - 2.
+	// stencil is indexed by raster.Sample - 1, and pick and mix by that and channels - 2 or - 3.
 	stencil [3]stencilFunc
 	pick    [3][3]pickFunc
 	// gradient is indexed by kernels.Component, and combine by kernels.Code - kernels.Plus.
@@ -63,6 +63,9 @@ type Set struct {
 	slopes, steeper slopesFunc
 	peaks           func(dst []byte, gx, gy, above, m, below []float32, low, high float32)
 	withAlpha       func(dst, colour, alpha []float32, channels int)
+	mix             [3][2]mixFunc
+	interleave      func(dst, a, b []float32)
+	splice          func(dst, a, b []byte, second, flip *[16]byte)
 	tally           func(dst, src []float32)
 	pack            func(weak, strong []uint64, src []byte)
 	unpack          func(dst []byte, src []uint64)
@@ -125,6 +128,9 @@ func portable() *Set {
 		steeper:       steeperGo,
 		peaks:         peaksGo,
 		withAlpha:     withAlphaGo,
+		mix:           [...][2]mixFunc{{mixGo[uint8], mixGo[uint8]}, {mixGo[uint16], mixGo[uint16]}, {mixGo[float32], mixGo[float32]}},
+		interleave:    interleaveGo,
+		splice:        spliceGo,
 		tally:         tallyGo,
 		pack:          packGo,
 		unpack:        unpackGo,

@@ -195,7 +195,14 @@ func TestShortArgumentsPanicBeforeAssemblyRuns(t *testing.T) {
 		"Store":         func() { s.Store(make([]byte, 16), short, []float32{1}, raster.Uint8, Alpha{}) },
 		"SmoothColumns": func() { s.SmoothColumns(make([]int16, 64), short, Fixed{0}, nil) },
 		"SmoothRow":     func() { s.SmoothRow(make([]byte, 64), make([]int16, 65), Fixed{0, 0}, 1, nil) },
-		"Product":       func() { s.Product(long, long, []kernels.BandRow{{First: 4, Count: 1}}, long, 0, 1) },
+		"Stencil": func() {
+			var k Strokes
+			k.Add(0, 1, []float32{1})
+			s.Stencil(slices.Repeat([][]byte{make([]byte, 15)}, StencilRows), slices.Repeat(short, StencilRows), &k, raster.Uint8, nowhere())
+		},
+		"Gradient": func() { s.Gradient(long[:14], slices.Repeat(short, 3), 1, 1, 2, kernels.AlongX, nowhere()) },
+		"Pick":     func() { s.Pick(long[:16], short[0], 0, 4, raster.Uint8) },
+		"Product":  func() { s.Product(long, long, []kernels.BandRow{{First: 4, Count: 1}}, long, 0, 1) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			defer func() {
