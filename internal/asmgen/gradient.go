@@ -74,6 +74,7 @@ func gradient(v isa, component int) {
 	side, middle := v.broadcast(scalar("side")), v.broadcast(scalar("middle"))
 	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
 		b.lookAhead(base("ahead"))
+		b.prefetch(b.at(dst, 4, 0).Offset(2048), 4)
 		columns := []reg.Register{b.index, address(operand.Mem{Base: b.index, Index: step, Scale: 1}), address(operand.Mem{Base: b.index, Index: step, Scale: 2})}
 		for k := range b.vectors {
 			near := func(dx, dy int) operand.Mem { return block{columns[dx+1], b.vectors, b.lanes}.at(lines[dy+1], 4, k) }

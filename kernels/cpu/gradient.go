@@ -19,7 +19,7 @@ func newGradient(routines *simd.Set, op kernels.Gradient, in raster.Format) *gra
 func (p *gradient) reads(out rect) rect { return p.around(out, 1, 1) }
 
 func (p *gradient) shape() shape {
-	return shape{samples: 4096, rows: 32, fewestRows: 4, halo: p.halo(1), cost: 16}
+	return shape{samples: widestTile, rows: 32, fewestRows: 4, halo: p.halo(1), cost: 16}
 }
 
 func (p *gradient) scratchBytes(out rect) int64 {

@@ -65,10 +65,28 @@ func locateWideAVX2(offsets []int64, columns []byte, shift int, origin int, stri
 func gatherUint8AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
+func abreastUint8AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
+func weighAbreastUint8AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
 func gatherUint16AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
+func abreastUint16AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
+func weighAbreastUint16AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
 func gatherFloat32AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
+
+//go:noescape
+func abreastFloat32AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
+func weighAbreastFloat32AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
 
 //go:noescape
 func affineAVX2(dst []float32, src []float32, from float32, scale float32, to float32)
@@ -287,10 +305,28 @@ func locateWideAVX512(offsets []int64, columns []byte, shift int, origin int, st
 func gatherUint8AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
+func abreastUint8AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
+func weighAbreastUint8AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
 func gatherUint16AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 
 //go:noescape
+func abreastUint16AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
+func weighAbreastUint16AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
 func gatherFloat32AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
+
+//go:noescape
+func abreastFloat32AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+
+//go:noescape
+func weighAbreastFloat32AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
 
 //go:noescape
 func affineAVX512(dst []float32, src []float32, from float32, scale float32, to float32)

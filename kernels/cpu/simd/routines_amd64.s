@@ -5764,6 +5764,131 @@ done:
 	VZEROUPPER
 	RET
 
+// func abreastUint8AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·abreastUint8AVX2(SB), $0-116
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ offsets_len+56(FP), BX
+	MOVQ dst_len+8(FP), SI
+	LEAQ (AX)(SI*4), SI
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y0
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y1, Y1, Y1
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y2, Y2, Y2
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VPMOVZXBD   (CX)(R13*1), Y3
+	VCVTDQ2PS   Y3, Y3
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y0, Y4
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y2, Y1, Y1
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y1, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+8, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
+// func weighAbreastUint8AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·weighAbreastUint8AVX2(SB), $0-116
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	MOVQ         offsets_len+56(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         (AX)(SI*4), SI
+	VBROADCASTSS floor+112(FP), Y0
+	MOVQ         channels+104(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y3
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y4, Y4, Y4
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y5, Y5, Y5
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VPMOVZXBD   (CX)(R13*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     Y6, Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y3, Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y5, Y4, Y4
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y4, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+8, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
 // func gatherUint16AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·gatherUint16AVX2(SB), $0-100
@@ -5900,6 +6025,131 @@ done:
 	VZEROUPPER
 	RET
 
+// func abreastUint16AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·abreastUint16AVX2(SB), $0-116
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ offsets_len+56(FP), BX
+	MOVQ dst_len+8(FP), SI
+	LEAQ (AX)(SI*4), SI
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y0
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y1, Y1, Y1
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y2, Y2, Y2
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VPMOVZXWD   (CX)(R13*1), Y3
+	VCVTDQ2PS   Y3, Y3
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y0, Y4
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y2, Y1, Y1
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y1, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+16, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
+// func weighAbreastUint16AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·weighAbreastUint16AVX2(SB), $0-116
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	MOVQ         offsets_len+56(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         (AX)(SI*4), SI
+	VBROADCASTSS floor+112(FP), Y0
+	MOVQ         channels+104(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y3
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y4, Y4, Y4
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y5, Y5, Y5
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VPMOVZXWD   (CX)(R13*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     Y6, Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y3, Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y5, Y4, Y4
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y4, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+16, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
 // func gatherFloat32AVX2(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 // Requires: AVX, CMOV, MMX+
 TEXT ·gatherFloat32AVX2(SB), $0-100
@@ -6027,6 +6277,127 @@ block1:
 
 shorter1:
 done:
+	VZEROUPPER
+	RET
+
+// func abreastFloat32AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·abreastFloat32AVX2(SB), $0-116
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ offsets_len+56(FP), BX
+	MOVQ dst_len+8(FP), SI
+	LEAQ (AX)(SI*4), SI
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y0
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y1, Y1, Y1
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y2, Y2, Y2
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y0, Y3
+	VFMADD231PS (CX)(R13*1), Y3, Y2
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y2, Y1, Y1
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y1, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
+// func weighAbreastFloat32AVX2(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·weighAbreastFloat32AVX2(SB), $0-116
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	MOVQ         offsets_len+56(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         (AX)(SI*4), SI
+	VBROADCASTSS floor+112(FP), Y0
+	MOVQ         channels+104(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y3
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y4, Y4, Y4
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y5, Y5, Y5
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VMOVUPS     (CX)(R13*1), Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y3, Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y5, Y4, Y4
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y4, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
 	VZEROUPPER
 	RET
 
@@ -10914,6 +11285,8 @@ block4:
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  64(R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
+	PREFETCHT1  2112(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R11
 	VMOVUPS     (BX)(R8*4), Y2
@@ -11026,6 +11399,7 @@ block1:
 	MOVQ        size+88(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R11
 	VMOVUPS     (BX)(R8*4), Y2
@@ -11090,6 +11464,8 @@ block4:
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  64(R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
+	PREFETCHT1  2112(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R10
 	VMOVUPS     (BX)(R8*4), Y2
@@ -11162,6 +11538,7 @@ block1:
 	MOVQ        size+88(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R10
 	VMOVUPS     (BX)(R8*4), Y2
@@ -11216,6 +11593,8 @@ block4:
 	IMULQ       DI, R10
 	PREFETCHT1  (R9)(R10*1)
 	PREFETCHT1  64(R9)(R10*1)
+	PREFETCHT1  2048(AX)(DI*4)
+	PREFETCHT1  2112(AX)(DI*4)
 	LEAQ        (DI)(CX*1), R9
 	LEAQ        (DI)(CX*2), R10
 	VMOVUPS     (BX)(DI*4), Y2
@@ -11288,6 +11667,7 @@ block1:
 	MOVQ        size+88(FP), R10
 	IMULQ       DI, R10
 	PREFETCHT1  (R9)(R10*1)
+	PREFETCHT1  2048(AX)(DI*4)
 	LEAQ        (DI)(CX*1), R9
 	LEAQ        (DI)(CX*2), R10
 	VMOVUPS     (BX)(DI*4), Y2
@@ -21222,6 +21602,131 @@ done:
 	VZEROUPPER
 	RET
 
+// func abreastUint8AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·abreastUint8AVX512(SB), $0-116
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ offsets_len+56(FP), BX
+	MOVQ dst_len+8(FP), SI
+	LEAQ (AX)(SI*4), SI
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y0
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y1, Y1, Y1
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y2, Y2, Y2
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VPMOVZXBD   (CX)(R13*1), Y3
+	VCVTDQ2PS   Y3, Y3
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y0, Y4
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y2, Y1, Y1
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y1, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+8, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
+// func weighAbreastUint8AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·weighAbreastUint8AVX512(SB), $0-116
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	MOVQ         offsets_len+56(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         (AX)(SI*4), SI
+	VBROADCASTSS floor+112(FP), Y0
+	MOVQ         channels+104(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y3
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y4, Y4, Y4
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y5, Y5, Y5
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VPMOVZXBD   (CX)(R13*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     Y6, Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y3, Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y5, Y4, Y4
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y4, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+8, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
 // func gatherUint16AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·gatherUint16AVX512(SB), $0-100
@@ -21358,6 +21863,131 @@ done:
 	VZEROUPPER
 	RET
 
+// func abreastUint16AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·abreastUint16AVX512(SB), $0-116
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ offsets_len+56(FP), BX
+	MOVQ dst_len+8(FP), SI
+	LEAQ (AX)(SI*4), SI
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y0
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y1, Y1, Y1
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y2, Y2, Y2
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VPMOVZXWD   (CX)(R13*1), Y3
+	VCVTDQ2PS   Y3, Y3
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y0, Y4
+	VFMADD231PS Y3, Y4, Y2
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y2, Y1, Y1
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y1, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+16, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
+// func weighAbreastUint16AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·weighAbreastUint16AVX512(SB), $0-116
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	MOVQ         offsets_len+56(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         (AX)(SI*4), SI
+	VBROADCASTSS floor+112(FP), Y0
+	MOVQ         channels+104(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y3
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y4, Y4, Y4
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y5, Y5, Y5
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VPMOVZXWD   (CX)(R13*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     Y6, Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y3, Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y5, Y4, Y4
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y4, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+16, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
 // func gatherFloat32AVX512(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
 // Requires: AVX, CMOV, MMX+
 TEXT ·gatherFloat32AVX512(SB), $0-100
@@ -21485,6 +22115,127 @@ block1:
 
 shorter1:
 done:
+	VZEROUPPER
+	RET
+
+// func abreastFloat32AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·abreastFloat32AVX512(SB), $0-116
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ weights_base+72(FP), DX
+	MOVQ offsets_len+56(FP), BX
+	MOVQ dst_len+8(FP), SI
+	LEAQ (AX)(SI*4), SI
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y0
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y1, Y1, Y1
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y2, Y2, Y2
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y0, Y3
+	VFMADD231PS (CX)(R13*1), Y3, Y2
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y2, Y1, Y1
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y1, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
+	VZEROUPPER
+	RET
+
+// func weighAbreastFloat32AVX512(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·weighAbreastFloat32AVX512(SB), $0-116
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         weights_base+72(FP), DX
+	MOVQ         offsets_len+56(FP), BX
+	MOVQ         dst_len+8(FP), SI
+	LEAQ         (AX)(SI*4), SI
+	VBROADCASTSS floor+112(FP), Y0
+	MOVQ         channels+104(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+
+group:
+	MOVQ owners+96(FP), R8
+	MOVQ channels+104(FP), DI
+	MOVQ DI, R9
+
+vector:
+	VMOVUPS (R8), Y3
+	MOVQ    offsets_base+48(FP), R10
+	MOVQ    BX, R11
+	VXORPS  Y4, Y4, Y4
+	MOVQ    DX, DI
+
+part:
+	VXORPS  Y5, Y5, Y5
+	MOVQ    $0x00000040, R12
+	CMPQ    R11, R12
+	CMOVQLT R11, R12
+	SUBQ    R12, R11
+
+tap:
+	MOVQ        (R10), R13
+	VMOVUPS     (CX)(R13*1), Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	PREFETCHT0  4096(DI)
+	VPERMPS     (DI), Y3, Y7
+	VFMADD231PS Y6, Y7, Y5
+	ADDQ        $+32, DI
+	ADDQ        $+8, R10
+	DECQ        R12
+	JNZ         tap
+	VADDPS      Y5, Y4, Y4
+	TESTQ       R11, R11
+	JNZ         part
+	VMOVUPS     Y4, (AX)
+	ADDQ        $+32, AX
+	ADDQ        $+32, CX
+	ADDQ        $+32, R8
+	DECQ        R9
+	JNZ         vector
+	MOVQ        DI, DX
+	CMPQ        AX, SI
+	JCS         group
 	VZEROUPPER
 	RET
 
@@ -26906,6 +27657,10 @@ block4:
 	PREFETCHT1  64(R10)(R11*1)
 	PREFETCHT1  128(R10)(R11*1)
 	PREFETCHT1  192(R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
+	PREFETCHT1  2112(AX)(R8*4)
+	PREFETCHT1  2176(AX)(R8*4)
+	PREFETCHT1  2240(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R11
 	VMOVUPS     (BX)(R8*4), Z2
@@ -27018,6 +27773,7 @@ block1:
 	MOVQ        size+88(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R11
 	VMOVUPS     (BX)(R8*4), Z2
@@ -27084,6 +27840,10 @@ block4:
 	PREFETCHT1  64(R10)(R11*1)
 	PREFETCHT1  128(R10)(R11*1)
 	PREFETCHT1  192(R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
+	PREFETCHT1  2112(AX)(R8*4)
+	PREFETCHT1  2176(AX)(R8*4)
+	PREFETCHT1  2240(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R10
 	VMOVUPS     (BX)(R8*4), Z2
@@ -27156,6 +27916,7 @@ block1:
 	MOVQ        size+88(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R10
 	VMOVUPS     (BX)(R8*4), Z2
@@ -27212,6 +27973,10 @@ block4:
 	PREFETCHT1  64(R9)(R10*1)
 	PREFETCHT1  128(R9)(R10*1)
 	PREFETCHT1  192(R9)(R10*1)
+	PREFETCHT1  2048(AX)(DI*4)
+	PREFETCHT1  2112(AX)(DI*4)
+	PREFETCHT1  2176(AX)(DI*4)
+	PREFETCHT1  2240(AX)(DI*4)
 	LEAQ        (DI)(CX*1), R9
 	LEAQ        (DI)(CX*2), R10
 	VMOVUPS     (BX)(DI*4), Z2
@@ -27284,6 +28049,7 @@ block1:
 	MOVQ        size+88(FP), R10
 	IMULQ       DI, R10
 	PREFETCHT1  (R9)(R10*1)
+	PREFETCHT1  2048(AX)(DI*4)
 	LEAQ        (DI)(CX*1), R9
 	LEAQ        (DI)(CX*2), R10
 	VMOVUPS     (BX)(DI*4), Z2
