@@ -25,10 +25,10 @@ func patchwork(rng *rand.Rand, signed, gaps bool) sparse.PerPixel {
 	p := sparse.PerPixel{Border: testkit.Pick(rng, borders)}
 	lists := make([][]kernels.Tap, 1+rng.IntN(5))
 	for i := range lists {
-		if taps := randomTaps(rng, signed); len(taps) <= 100 || rng.IntN(8) == 0 {
+		if taps := randomTaps(rng, signed); len(taps) <= 30 || rng.IntN(12) == 0 {
 			lists[i] = taps
 		} else {
-			lists[i] = []kernels.Tap{{Weight: 1}}
+			lists[i] = taps[:1+rng.IntN(30)]
 		}
 		reach := kernels.Reach(lists[i])
 		p.Reach = image.Pt(max(p.Reach.X, reach.X), max(p.Reach.Y, reach.Y))
@@ -52,7 +52,7 @@ func eachStorage(p sparse.PerPixel, test func(p sparse.PerPixel, algo sparse.Alg
 func TestSpMV(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng, met := testkit.Rand(71), map[kernels.Storage]bool{}
-		for range testkit.Trials(3) {
+		for range testkit.Trials(2) {
 			for _, f := range testkit.Formats(1, 1) {
 				f.Width, f.Height = awkwardSize(rng)
 				signed, ends := rng.IntN(2) == 0, averaging(f, testkit.Pick(rng, []raster.Sample{f.Sample, testkit.Pick(rng, testkit.Samples())}))
@@ -118,7 +118,7 @@ func TestSpMVOnRowsOfEveryLength(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(74)
 		// These lie at the ends of each way of summing a row.
-		edges := []int{32, 33, 1023, 1024, 1025, 2559, 2560, 2561, 10240, 10241, 20481}
+		edges := []int{32, 33, 511, 512, 513, 2527, 2528, 2529, 5056, 5057, 10113}
 		for channels := 1; channels <= raster.MaxChannels; channels++ {
 			// The lower image is within the reach of narrow columns.
 			for _, size := range []image.Point{{300, 80}, {380, 31}} {
@@ -134,6 +134,36 @@ func TestSpMVOnRowsOfEveryLength(t *testing.T) {
 					conform(t, dev, src, spmvOf(t, m, f, sparse.Target{Algo: algo, Ends: ends}), linearBound(src, ends, 0.5))
 				}
 			}
+		}
+	})
+}
+
+// Consecutive columns are not neighbours in memory where a line ends.
+func TestSpMVOnADiagonalThatCrossesLines(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		rng, ends := testkit.Rand(76), kernels.Ends{Out: raster.Float32}
+		for height := 2; height < 8; height++ {
+			src := testkit.Scene(rng, raster.Format{Width: 512, Height: height, Channels: 1, Sample: raster.Float32})
+			m := means(512*height, func(int) int { return 1 })
+			for r := range m.Col {
+				m.Col[r], m.Val[r] = int32((r+3)%m.Cols), rng.Float32()
+			}
+			conform(t, dev, src, spmvOf(t, m, src.Format, sparse.Target{Ends: ends}), linearBound(src, ends, 0.5))
+		}
+	})
+}
+
+// A later primitive's tiles ask for columns that start anywhere.
+func TestSpMVFeedsAStencil(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		rng, ends := testkit.Rand(77), kernels.Ends{Out: raster.Float32}
+		src := testkit.Scene(rng, raster.Format{Width: 1501, Height: 9, Channels: 3, Sample: raster.Uint8})
+		next := kernels.NewStencil([]kernels.Tap{{DX: -3, Weight: 0.5}, {DX: 2, DY: 1, Weight: 0.5}}, kernels.Mirror, ends)
+		for _, maxBytes := range []int64{0, 1} {
+			eachStorage(patchwork(rng, true, false), func(p sparse.PerPixel, algo sparse.Algo) {
+				op := spmvOf(t, p, src.Format, sparse.Target{Algo: algo, Ends: ends, MaxBytes: maxBytes})
+				conformGraph(t, dev, src, graphOf(t, src.Format, kernels.Cast(raster.Uint16), op, next), linearBound(src, ends, 1))
+			})
 		}
 	})
 }

@@ -13,60 +13,77 @@ func sparseRoutines() []routine {
 		{"sumRows", "sparse.sumRows", "func(dst, products []float32, starts []int32, step int)", sumRows},
 		{"sumPattern", "sparse.sumPattern", "func(dst, src []float32, taps [][2]uint32, at int)", sumPattern},
 	}
+	for i, name := range []string{"Narrow", "Wide"} {
+		const signature = "func(offsets []int64, columns []byte, shift, origin, stride, pixel int)"
+		all = append(all, routine{"locate" + name, fmt.Sprintf("sparse.locate[%d]", i), signature, func(v isa) { locate(v, 2<<i) }})
+	}
 	for i, t := range []sample{u8, u16, f32} {
-		for j, name := range []string{"Narrow", "Wide"} {
-			const signature = "func(dst []float32, src, columns []byte, weights []float32, shift, origin, stride, pixel int, floor float32)"
-			all = append(all, routine{"gather" + name + t.String(), fmt.Sprintf("sparse.gather[%d][%d]", j, i), signature, func(v isa) { gatherProducts(v, t, 2<<j) }})
+		const signature = "func(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)"
+		all = append(all, routine{"gather" + t.String(), fmt.Sprintf("sparse.gather[%d]", i), signature, func(v isa) { gatherProducts(v, t) }})
+		for j, name := range []string{"abreast", "weighAbreast"} {
+			const signature = "func(dst []float32, src []byte, offsets []int64, weights []float32, owners *[32]int32, channels int, floor float32)"
+			all = append(all, routine{name + t.String(), fmt.Sprintf("sparse.%s[%d]", name, i), signature, func(v isa) { sumAbreast(v, t, j == 1) }})
 		}
 	}
 	return all
 }
 
-// spreadWord returns a vector with the low word of r in every lane.
-func (v isa) spreadWord(r reg.Register) vector {
+// entriesAhead is how long before their use a matrix's entries are asked for.
+const entriesAhead = 1024
+
+// spreadInteger returns a vector with r in every 64-bit lane.
+func (v isa) spreadInteger(r reg.Register) vector {
 	low := asm.XMM()
 	asm.VMOVQ(r, low)
-	return v.broadcast(low)
+	return v.apply(asm.VPBROADCASTQ, low)
 }
 
-// gatherWords returns the 32 bits at each offset from base.
-func (v isa) gatherWords(base reg.Register, offsets vector) vector {
-	words, from := v.zero(), operand.Mem{Base: base, Index: offsets, Scale: 1}
-	if v.wide() {
-		all := asm.K()
-		asm.KXNORW(reg.K0, reg.K0, all)
-		asm.VPGATHERDD(from, all, words)
-		return words
+func locate(v isa, columnBytes int) {
+	offsets, columns := base("offsets"), base("columns")
+	shift, origin := v.spreadInteger(integer("shift")), v.spreadInteger(integer("origin"))
+	stride, pixel := v.spreadInteger(integer("stride")), v.spreadInteger(integer("pixel"))
+	high, widen := v.apply(asm.VPSLLVQ, shift, v.splat("allBits", 1<<32-1)), asm.VPMOVZXDQ
+	if columnBytes == 2 {
+		widen = asm.VPMOVZXWQ
 	}
-	all := v.apply(asm.VPCMPEQD, offsets, offsets)
-	asm.VPGATHERDD(all, from, words)
-	// The three registers must differ, which the allocator knows only while all are live.
-	asm.VANDNPS(offsets, all, all)
-	return words
+	overRow(length("offsets"), v.bytes/8, []int{4, 1}, func(b block) {
+		asm.PREFETCHT0(b.at(columns, columnBytes, 0).Offset(entriesAhead * columnBytes))
+		for k := range b.vectors {
+			column := v.apply(widen, b.at(columns, columnBytes, k))
+			down := v.apply(asm.VPMULUDQ, stride, v.apply(asm.VPSRLVQ, shift, column))
+			across := v.apply(asm.VPMULUDQ, pixel, v.apply(asm.VANDNPS, column, high))
+			asm.VMOVUPS(v.apply(asm.VPADDQ, down, v.apply(asm.VPADDQ, origin, across)), b.at(offsets, 8, k))
+		}
+	})
 }
 
-func gatherProducts(v isa, t sample, columnBytes int) {
-	// ahead is how many entries before their use the matrix is asked for.
-	const ahead = 1024
-	dst, src, columns, weights := base("dst"), base("src"), base("columns"), base("weights")
-	shift, floor := v.spreadWord(integer("shift")), v.broadcast(scalar("floor"))
-	origin, stride, pixel := v.spreadWord(integer("origin")), v.spreadWord(integer("stride")), v.spreadWord(integer("pixel"))
-	lastWord, high := v.spreadWord(address(at(length("src"), -4))), v.apply(asm.VPSLLVD, shift, v.splat("allBits", 1<<32-1))
-	overRow(length("dst"), v.floats(), []int{1}, func(b block) {
-		asm.PREFETCHT0(b.at(columns, columnBytes, 0).Offset(ahead * columnBytes))
-		asm.PREFETCHT0(b.at(weights, 4, 0).Offset(ahead * 4))
-		column := v.apply(map[int]func(...operand.Op){2: asm.VPMOVZXWD, 4: asm.VMOVUPS}[columnBytes], b.at(columns, columnBytes, 0))
-		down, across := v.apply(asm.VPSRLVD, shift, column), v.apply(asm.VANDNPS, column, high)
-		offset := v.apply(asm.VPADDD, v.apply(asm.VPMULLD, stride, down), v.apply(asm.VPADDD, origin, v.apply(asm.VPMULLD, pixel, across)))
-		// A sample in the last three bytes is read as part of the last word.
-		word := v.apply(asm.VPMINUD, lastWord, offset)
-		x := v.gatherWords(src, word)
-		if t != f32 {
-			x = v.apply(asm.VPSRLVD, v.apply(asm.VPSLLD, operand.U8(3), v.apply(asm.VPSUBD, word, offset)), x)
-			x = v.apply(asm.VCVTDQ2PS, v.apply(asm.VANDPS, v.splat("bitsOf"+t.String(), 1<<(8*t)-1), x))
+// gatherProducts loads samples one by one, into vectors of 8 in every tier. The gather
+// instruction is slower on many processors, and would read past a small sample.
+func gatherProducts(tier isa, t sample) {
+	v := isa{bytes: 32, pool: tier.pool}
+	dst, src, offsets, weights, floor := base("dst"), base("src"), base("offsets"), base("weights"), v.broadcast(scalar("floor"))
+	overRow(length("dst"), v.floats(), []int{2, 1}, func(b block) {
+		asm.PREFETCHT0(b.at(weights, 4, 0).Offset(entriesAhead * 4))
+		for k := range b.vectors {
+			x := v.collect(t, func(lane int) operand.Mem {
+				return operand.Mem{Base: src, Index: clone(b.at(offsets, 8, k).Offset(8 * lane)), Scale: 1}
+			})
+			asm.VMOVUPS(v.apply(asm.VMULPS, b.at(weights, 4, k), v.apply(asm.VMAXPS, x, floor)), b.at(dst, 4, k))
 		}
-		asm.VMOVUPS(v.apply(asm.VMULPS, b.at(weights, 4, 0), v.apply(asm.VMAXPS, x, floor)), b.at(dst, 4, 0))
 	})
+}
+
+// collect returns 8 samples from anywhere, as float32.
+func (v isa) collect(t sample, from func(lane int) operand.Mem) vector {
+	broadcast := map[sample]func(...operand.Op){u8: asm.VPBROADCASTB, u16: asm.VPBROADCASTW, f32: asm.VBROADCASTSS}[t]
+	x := v.apply(broadcast, from(0))
+	for lane := 1; lane < v.floats(); lane++ {
+		asm.VBLENDPS(operand.U8(1<<lane), v.apply(broadcast, from(lane)), x, x)
+	}
+	if t == f32 {
+		return x
+	}
+	return v.apply(asm.VCVTDQ2PS, v.apply(asm.VPSRLD, operand.U8(32-8*t), x))
 }
 
 // sumRows has vectors of 8 in every tier, since most rows are short.
@@ -165,4 +182,48 @@ func patternBlock(v isa, b block, dst, src reg.Register) {
 	}
 	asm.CMPQ(tap, end)
 	asm.JCS(operand.LabelRef(b.label("part")))
+}
+
+// sumAbreast makes one vector of 8 at a time in every tier: it waits for memory, not for arithmetic.
+func sumAbreast(tier isa, t sample, weigh bool) {
+	const part = 64
+	v := isa{bytes: 32, pool: tier.pool}
+	dst, src, group, count := base("dst"), base("src"), base("weights"), length("offsets")
+	end := address(operand.Mem{Base: dst, Index: length("dst"), Scale: 4})
+	var a alpha
+	if weigh {
+		a = newAlpha(v)
+	}
+	weight := asm.GP64()
+	asm.Label("group")
+	owners := integer("owners")
+	repeat("vector", integer("channels"), func() {
+		owner, offset, left, total := v.load(at(owners, 0)), base("offsets"), clone(count), v.zero()
+		asm.MOVQ(group, weight)
+		asm.Label("part")
+		sum, taps := v.zero(), clone(operand.U32(part))
+		asm.CMPQ(left, taps)
+		asm.CMOVQLT(left, taps)
+		asm.SUBQ(taps, left)
+		repeat("tap", taps, func() {
+			x := v.widen(t, operand.Mem{Base: src, Index: clone(at(offset, 0)), Scale: 1})
+			if weigh {
+				x = a.weigh(x)
+			}
+			asm.PREFETCHT0(at(weight, 4*entriesAhead))
+			asm.VFMADD231PS(x, v.apply(asm.VPERMPS, at(weight, 0), owner), sum)
+			advance(weight, v.bytes)
+			advance(offset, 8)
+		})
+		asm.VADDPS(sum, total, total)
+		asm.TESTQ(left, left)
+		asm.JNZ(operand.LabelRef("part"))
+		asm.VMOVUPS(total, at(dst, 0))
+		advance(dst, v.bytes)
+		advance(src, v.floats()*int(t))
+		advance(owners, v.bytes)
+	})
+	asm.MOVQ(weight, group)
+	asm.CMPQ(dst, end)
+	asm.JCS(operand.LabelRef("group"))
 }

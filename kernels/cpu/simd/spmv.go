@@ -13,54 +13,67 @@ const Overhang = 16
 
 // sparseRoutines is the part of a [Set] that multiplies by sparse matrices.
 type sparseRoutines struct {
-	// gather is indexed by the columns' width, narrow first, and by raster.Sample - 1.
-	gather     [2][3]gatherFunc
-	sumRows    func(dst, products []float32, starts []int32, step int)
-	sumPattern func(dst, src []float32, taps [][2]uint32, at int)
+	// locate is indexed by the columns' width, narrow first, and the other arrays by raster.Sample - 1.
+	locate                [2]locateFunc
+	gather                [3]gatherFunc
+	abreast, weighAbreast [3]abreastFunc
+	sumRows               func(dst, products []float32, starts []int32, step int)
+	sumPattern            func(dst, src []float32, taps [][2]uint32, at int)
 }
 
-type gatherFunc func(dst []float32, src, columns []byte, weights []float32, shift, origin, stride, pixel int, floor float32)
+type (
+	locateFunc func(offsets []int64, columns []byte, shift, origin, stride, pixel int)
+	gatherFunc func(dst []float32, src []byte, offsets []int64, weights []float32, floor float32)
+)
 
 func portableSparse() sparseRoutines {
 	return sparseRoutines{
-		gather: [2][3]gatherFunc{
-			{gatherGo[uint16, uint8], gatherGo[uint16, uint16], gatherGo[uint16, float32]},
-			{gatherGo[uint32, uint8], gatherGo[uint32, uint16], gatherGo[uint32, float32]},
-		},
-		sumRows:    sumRowsGo,
-		sumPattern: sumPatternGo,
+		locate:       [...]locateFunc{locateGo[uint16], locateGo[uint32]},
+		gather:       [...]gatherFunc{gatherGo[uint8], gatherGo[uint16], gatherGo[float32]},
+		abreast:      [...]abreastFunc{abreastGo[uint8](false), abreastGo[uint16](false), abreastGo[float32](false)},
+		weighAbreast: [...]abreastFunc{abreastGo[uint8](true), abreastGo[uint16](true), abreastGo[float32](true)},
+		sumRows:      sumRowsGo,
+		sumPattern:   sumPatternGo,
 	}
 }
 
 // Grid says where a matrix's columns lie in memory. Column j<<Shift+i is the
-// sample that starts at byte Origin + j*Stride + i*Pixel of Pix.
-type Grid struct {
-	Pix                          []byte
-	Sample                       raster.Sample
-	Shift, Origin, Stride, Pixel int
-}
+// pixel that starts at byte Origin + j*Stride + i*Pixel.
+type Grid struct{ Shift, Origin, Stride, Pixel int }
 
-// Gather sets dst[k] to weights[k] times the sample in column k, which it first
-// raises to floor. columns has 2 or 4 bytes for each of dst, and they must lie in the grid.
-// Every tier gives the same bits.
-func (s *Set) Gather(dst []float32, g *Grid, columns []byte, weights []float32, floor float32) {
-	n, wide := len(dst), 0
+// Locate sets each of offsets to the byte at which that column starts. columns has 2 or 4 bytes for each.
+func (s *Set) Locate(offsets []int64, columns []byte, g Grid) {
+	n, wide := len(offsets), 0
 	if len(columns) == 4*n {
 		wide = 1
 	}
-	need(len(columns) == n*(2<<wide) && len(weights) >= n)
-	// Vectors load whole words, at 32-bit offsets.
-	if len(g.Pix) < 4 || len(g.Pix) > math.MaxInt32 {
+	need(len(columns) == n*(2<<wide))
+	// Vectors multiply 32 bits by 32.
+	if g.Stride > math.MaxInt32 {
 		s = s.fit(0)
 	}
-	s.fit(4 * n).sparse.gather[wide][g.Sample-1](dst, g.Pix, columns, weights, g.Shift, g.Origin, g.Stride, g.Pixel, floor)
+	s.fit(8 * n).sparse.locate[wide](offsets, columns, g.Shift, g.Origin, g.Stride, g.Pixel)
 }
 
-func gatherGo[Column uint16 | uint32, T sample](dst []float32, src, columns []byte, weights []float32, shift, origin, stride, pixel int, floor float32) {
-	values, mask := raster.Cast[T](src), 1<<shift-1
-	weights = weights[:len(dst)]
-	for k, c := range raster.Cast[Column](columns)[:len(dst)] {
-		v := float32(values[uint(origin+int(c)>>(shift&63)*stride+int(c)&mask*pixel)/uint(unsafe.Sizeof(T(0)))])
+func locateGo[Column uint16 | uint32](offsets []int64, columns []byte, shift, origin, stride, pixel int) {
+	mask := 1<<shift - 1
+	for k, c := range raster.Cast[Column](columns)[:len(offsets)] {
+		offsets[k] = int64(origin + int(c)>>(shift&63)*stride + int(c)&mask*pixel)
+	}
+}
+
+// Gather sets dst[k] to weights[k] times the sample of type in at byte offsets[k] of src, which
+// it first raises to floor. Every tier gives the same bits. The caller answers for the offsets.
+func (s *Set) Gather(dst []float32, src []byte, offsets []int64, weights []float32, in raster.Sample, floor float32) {
+	need(len(offsets) >= len(dst) && len(weights) >= len(dst))
+	s.fit(4 * len(dst)).sparse.gather[in-1](dst, src, offsets, weights, floor)
+}
+
+func gatherGo[T sample](dst []float32, src []byte, offsets []int64, weights []float32, floor float32) {
+	values := raster.Cast[T](src)
+	offsets, weights = offsets[:len(dst)], weights[:len(dst)]
+	for k, offset := range offsets {
+		v := float32(values[uint(offset)/uint(unsafe.Sizeof(T(0)))])
 		if v < floor {
 			v = floor
 		}

@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"testing"
@@ -19,14 +20,34 @@ func testGather[Column uint16 | uint32](t *testing.T) {
 		twins(t, 0, func(s *Set, a *trial) []float32 {
 			// The grid is small, so that its first and last samples are often read.
 			width, height, channels, left, top := 1+a.IntN(5), 1+a.IntN(4), 1+a.IntN(4), a.IntN(9), a.IntN(9)
-			g := Grid{Sample: in, Shift: 4 + a.IntN(5), Pixel: channels * in.Size()}
+			g := Grid{Shift: 4 + a.IntN(5), Pixel: channels * in.Size()}
 			g.Stride = width*g.Pixel + a.IntN(2)*in.Size()
-			g.Pix = a.runs(1, ((height-1)*g.Stride+width*g.Pixel)/in.Size(), in)[0]
+			src := a.runs(1, ((height-1)*g.Stride+width*g.Pixel)/in.Size(), in)[0]
 			g.Origin = a.IntN(channels)*in.Size() - left*g.Pixel - top*g.Stride
 			columns := filled(a, a.n, func() Column { return Column((top+a.IntN(height))<<g.Shift + left + a.IntN(width)) })
-			dst := noise[float32](a, a.n)
-			s.Gather(dst, &g, raster.Cast[byte](columns), a.weights(a.n), [...]float32{20, float32(math.Inf(-1))}[a.IntN(2)])
+			dst, offsets := noise[float32](a, a.n), noise[int64](a, a.n)
+			s.Locate(offsets, raster.Cast[byte](columns), g)
+			s.Gather(dst, src, offsets, a.weights(a.n), in, [...]float32{20, float32(math.Inf(-1))}[a.IntN(2)])
 			return dst
+		})
+	})
+}
+
+func TestSumAbreast(t *testing.T) {
+	eachSample(t, func(t *testing.T, in raster.Sample) {
+		eachAlpha(t, func(t *testing.T, weighed int) {
+			twins(t, 1e-5, func(s *Set, a *trial) []float32 {
+				const spread = 5
+				channels, groups := cmp.Or(weighed, 1+a.IntN(4)), 1+a.IntN(3)
+				dst := noise[float32](a, groups*Abreast*channels)
+				src := noise[byte](a, (len(dst)+(spread-1)*channels)*in.Size())
+				if in == raster.Float32 {
+					src = raster.Cast[byte](filled(a, len(src)/4, func() float32 { return float32(a.IntN(99)) }))
+				}
+				offsets := filled(a, a.n, func() int64 { return int64(a.IntN(spread) * channels * in.Size()) })
+				s.SumAbreast(dst, src, offsets, a.weights(groups*Abreast*a.n), in, channels, Alpha{weighed, 20})
+				return dst
+			})
 		})
 	})
 }
