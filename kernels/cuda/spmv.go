@@ -1,7 +1,9 @@
 package cuda
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"runtime"
 	"unsafe"
 
@@ -11,8 +13,8 @@ import (
 
 const (
 	spmvThreads = 256
-	// maxStripBytes bounds the part of a matrix that is on its way to the card.
-	maxStripBytes = 256 << 20
+	// maxStripBytes bounds the part of a matrix that is on its way to the card. Each takes launches of its own.
+	maxStripBytes = 2 << 30
 )
 
 // spmv runs a [kernels.SpMV] strip by strip.
@@ -32,18 +34,17 @@ type strip struct {
 	lines   kernels.Span
 	written writtenParams
 	shared  sharedParams
-	// parts and rows are the two launches of adaptive CSR. The first makes that many partial sums.
-	parts, rows taskList
+	// sums and joins are the two launches of adaptive CSR. The first leaves the second that many partial sums.
+	sums, joins taskList
 	partials    int
 }
 
-// spmvPass returns the pass of op, whose matrix goes to the card for the life of p if it fits.
+// spmvPass returns the pass of op, whose matrix goes to the card for the life of p if
+// it leaves a quarter of the free memory for images.
 func (p *program) spmvPass(l *lane, op kernels.SpMV, in, out raster.Format) pass {
-	s := &spmv{op: op, stripBytes: maxStripBytes, team: teamFor(op.Entries(op.All()) / in.Pixels())}
-	if op.MaxBytes != 0 {
-		// The rest is for the lists of tasks.
-		s.stripBytes = min(s.stripBytes, op.MaxBytes*3/4)
-	}
+	room := cmp.Or(op.MaxDeviceBytes, l.freeBytes()/4*3)
+	// Packing a strip may take as much host memory again.
+	s := &spmv{op: op, stripBytes: min(cmp.Or(op.MaxBytes, math.MaxInt64)/2, maxStripBytes), team: teamFor(op.Entries(op.All()) / in.Pixels())}
 	keep := func(size int) uintptr {
 		b := l.device.memory.take(&l.caller, size)
 		if l.err == nil {
@@ -54,7 +55,9 @@ func (p *program) spmvPass(l *lane, op kernels.SpMV, in, out raster.Format) pass
 	if op.Storage == kernels.SharedRows {
 		s.sendPatterns(l, keep)
 	}
-	if s.fits(l) {
+	if op.StripBytes(op.All()) > room {
+		s.stripBytes = min(s.stripBytes, room/4)
+	} else {
 		s.eachStrip(context.Background(), l, op.All(), func(host *kernels.Strip) { s.kept = append(s.kept, s.send(l, host, keep)) })
 	}
 	p.hostBytes += s.hostBytes()
@@ -71,14 +74,10 @@ func teamFor(entries int64) int {
 	return team
 }
 
-// fits reports whether the matrix leaves a quarter of the card's free memory for images.
-func (s *spmv) fits(l *lane) bool {
-	room := s.op.MaxDeviceBytes
-	if room == 0 {
-		l.call(cuMemGetInfo, uintptr(unsafe.Pointer(&l.result)), uintptr(unsafe.Pointer(&l.text)))
-		room = int64(l.result) / 4 * 3
-	}
-	return s.op.StripBytes(s.op.All()) <= room
+// freeBytes returns the card's free memory.
+func (c *caller) freeBytes() int64 {
+	// The second result is the total, which text has room for.
+	return int64(c.get(cuMemGetInfo, uintptr(unsafe.Pointer(&c.text))))
 }
 
 func (s *spmv) hostBytes() int64 {
@@ -153,13 +152,13 @@ func (s *spmv) launch(l *lane, p *pass, t *strip, rows kernels.Span) {
 		overTiles(spmvThreads/s.team, 1, unsafe.Pointer(&t.written))
 	default:
 		params := &l.launch.written
-		if *params = t.written; t.parts.lineStart[rows.Lo-t.lines.Lo] < t.parts.lineStart[rows.Hi-t.lines.Lo] {
+		if *params = t.written; t.joins.of(t.lines, rows).Len() > 0 {
 			params.partials = l.borrow(t.partials * partialBytes).address
 		}
-		for _, list := range [...]*taskList{&t.parts, &t.rows} {
-			if first, end := list.lineStart[rows.Lo-t.lines.Lo], list.lineStart[rows.Hi-t.lines.Lo]; first < end {
-				params.tasks = list.address + uintptr(first)*unsafe.Sizeof(task{})
-				l.start(p.function, int(end-first), spmvThreads, streamEntries*4*p.format.Channels, unsafe.Pointer(params))
+		for _, list := range [...]*taskList{&t.sums, &t.joins} {
+			if tasks := list.of(t.lines, rows); tasks.Len() > 0 {
+				params.tasks = list.address + uintptr(tasks.Lo)*unsafe.Sizeof(task{})
+				l.start(p.function, tasks.Len(), spmvThreads, stagedEntries*4*p.format.Channels, unsafe.Pointer(params))
 			}
 		}
 	}

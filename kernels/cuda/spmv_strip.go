@@ -43,10 +43,11 @@ const (
 )
 
 const (
-	// streamEntries is the products that a block holds in shared memory.
-	streamEntries = 10 * spmvThreads
+	// stagedEntries is the products that a block holds in shared memory. Up to a warp's are lost to alignment.
+	stagedEntries = 10 * spmvThreads
+	streamEntries = stagedEntries - 32
 	// rowEntries is the most that one block sums.
-	rowEntries   = 4 * streamEntries
+	rowEntries   = 2 * streamEntries
 	partialBytes = 16
 )
 
@@ -97,8 +98,8 @@ func (s *spmv) send(l *lane, host *kernels.Strip, take allocate) strip {
 		top:     top, shift: int32(shift), team: int32(s.team), ends: e,
 	}
 	if s.op.Storage != kernels.PlainCSR {
-		parts, rows := t.group(host)
-		t.parts.address, t.rows.address, t.partials = put(l, take, parts), put(l, take, rows), len(parts)
+		sums, joins := t.group(host)
+		t.sums.address, t.joins.address = put(l, take, sums), put(l, take, joins)
 	}
 	return t
 }
@@ -127,41 +128,46 @@ type taskList struct {
 	lineStart []int32
 }
 
-// group cuts a strip's rows into tasks. None crosses a segment, so they do not depend on where strips end.
-func (t *strip) group(host *kernels.Strip) (parts, rows []task) {
-	t.parts.lineStart, t.rows.lineStart = make([]int32, host.Y.Len()+1), make([]int32, host.Y.Len()+1)
-	for i := range host.Y.Len() {
-		y := host.Y.Lo + i
-		starts := host.Starts(y)
-		for x := 0; x < host.X.Hi; {
-			end, limit := x+1, min((x/kernels.Segment+1)*kernels.Segment, host.X.Hi)
-			for end < limit && starts[end+1]-starts[x] <= streamEntries {
-				end++
-			}
-			next := task{x: int32(x), y: int32(y), rows: int32(end - x), first: starts[x], count: starts[end] - starts[x]}
-			switch {
-			case next.count > rowEntries:
-				parts, next = split(parts, next)
-			case next.count > streamEntries:
-				next.kind = wholeRow
-			}
-			rows, x = append(rows, next), end
-		}
-		t.parts.lineStart[i+1], t.rows.lineStart[i+1] = int32(len(parts)), int32(len(rows))
-	}
-	return parts, rows
+// of returns the tasks that make some of a strip's lines.
+func (t *taskList) of(strip, lines kernels.Span) kernels.Span {
+	return kernels.Span{Lo: int(t.lineStart[lines.Lo-strip.Lo]), Hi: int(t.lineStart[lines.Hi-strip.Lo])}
 }
 
-// split appends the parts of a very long row, and returns the task that joins them.
-func split(parts []task, row task) ([]task, task) {
-	slot := len(parts)
-	for done := 0; done < int(row.count); done += rowEntries {
-		part := row
-		part.kind, part.first, part.count, part.slot = partOfRow, row.first+int32(done), min(row.count-int32(done), rowEntries), int32(len(parts))
-		parts = append(parts, part)
+// group cuts a strip's rows into tasks. None crosses a segment, so they do not depend on where strips end.
+func (t *strip) group(host *kernels.Strip) (sums, joins []task) {
+	t.sums.lineStart, t.joins.lineStart = make([]int32, host.Y.Len()+1), make([]int32, host.Y.Len()+1)
+	for i := range host.Y.Len() {
+		y := host.Y.Lo + i
+		for x := 0; x < host.X.Hi; {
+			next := nextTask(host.Starts(y), x, y)
+			if x += int(next.rows); next.count <= rowEntries {
+				sums = append(sums, next)
+				continue
+			}
+			join := task{x: next.x, y: next.y, rows: 1, kind: joinParts, slot: int32(t.partials)}
+			for done := 0; done < int(next.count); done += rowEntries {
+				part := task{x: next.x, y: next.y, rows: 1, kind: partOfRow, slot: join.slot + join.count}
+				part.first, part.count = next.first+int32(done), min(next.count-int32(done), rowEntries)
+				sums, join.count = append(sums, part), join.count+1
+			}
+			joins, t.partials = append(joins, join), t.partials+int(join.count)
+		}
+		t.sums.lineStart[i+1], t.joins.lineStart[i+1] = int32(len(sums)), int32(len(joins))
 	}
-	row.kind, row.count, row.slot = joinParts, int32(len(parts)-slot), int32(slot)
-	return parts, row
+	return sums, joins
+}
+
+// nextTask returns as many rows from pixel x on as one block can stream, or else one long row.
+func nextTask(starts []int32, x, y int) task {
+	end, limit := x+1, min(roundUp(x+1, kernels.Segment), len(starts)-1)
+	for end < limit && starts[end+1]-starts[x] <= streamEntries {
+		end++
+	}
+	t := task{x: int32(x), y: int32(y), rows: int32(end - x), first: starts[x], count: starts[end] - starts[x]}
+	if t.count > streamEntries {
+		t.kind = wholeRow
+	}
+	return t
 }
 
 // packingBytes bounds the host memory that sending those lines takes, beyond their strip.

@@ -99,29 +99,30 @@ __device__ void plain(const Plane& dst, const Plane& src, const Tiling& tiling, 
   if (lane == 0 && x < dst.width) finish<C, 1>(dst, x, y, {sum.total}, m.ends);
 }
 
-// A block reads kThreads * kDepth entries at a time. These are streamEntries and the narrow columns' constants in Go.
+// A block stages kThreads * kDepth products. The rest are the constants of narrow columns in package kernels.
 constexpr int kDepth = 10, kSegment = 256, kNearX = 384, kNearY = 31, kNearShift = 10;
 
-// multiply gives thread t the products of entries first+t, first+t+kThreads and so on, or 0 past
-// count. All loads of one kind start before any is used, which is what keeps memory busy.
+// multiply gives thread t the products of the task's entries done+t, done+t+kThreads and so on, or 0
+// for those that it lacks. All loads of one kind start before any is used, which keeps memory busy.
 template <class T, int C, class Column, int Depth>
 __device__ void multiply(Floats<C> (&products)[Depth], const Plane& src, const Written& m, const Task& task, int done) {
   constexpr bool narrow = sizeof(Column) == 2;
   const int shift = narrow ? kNearShift : m.shift, left = narrow ? (task.x & -kSegment) - kNearX : 0, top = narrow ? task.y - kNearY : 0;
-  const int mine = task.count - done - threadIdx.x;
-  const size_t first = size_t(task.first) + done + threadIdx.x;
+  const int mine = done + threadIdx.x;
+  const ptrdiff_t first = ptrdiff_t(task.first) + mine;
+  const auto has = [&](int i) { return unsigned(mine + i * kThreads) < unsigned(task.count); };
   unsigned columns[Depth];
   float weights[Depth];
   Bits<T, C> pixels[Depth];
   UNROLL for (int i = 0; i < Depth; i++) {
-    columns[i] = i * kThreads < mine ? __ldcs(static_cast<const Column*>(m.columns) + first + i * kThreads) : 0;
+    columns[i] = has(i) ? __ldcs(static_cast<const Column*>(m.columns) + first + i * kThreads) : 0;
   }
-  UNROLL for (int i = 0; i < Depth; i++) weights[i] = i * kThreads < mine ? __ldcs(m.weights + first + i * kThreads) : 0;
+  UNROLL for (int i = 0; i < Depth; i++) weights[i] = has(i) ? __ldcs(m.weights + first + i * kThreads) : 0;
   UNROLL for (int i = 0; i < Depth; i++) {
     const int x = left + (columns[i] & ~(~0u << shift)), y = top + (columns[i] >> shift);
     const auto* pixel = reinterpret_cast<const Bits<T, C>*>(src.at(y, x * C * sizeof(T)));
     pixels[i] = {};
-    if (i * kThreads < mine) pixels[i] = *pixel;
+    if (has(i)) pixels[i] = *pixel;
   }
   UNROLL for (int i = 0; i < Depth; i++) {
     products[i] = weighed(pixels[i], m.ends);
@@ -164,14 +165,16 @@ __device__ void adaptive(const Plane& dst, const Plane& src, const Written& m) {
   const Task task = m.tasks[blockIdx.x];
   // The most threads, up to a warp, that each row can have.
   const int teamBits = min(__clz(task.rows - 1) - __clz(kThreads - 1), 5), row = threadIdx.x >> teamBits;
+  // Starting this many entries early puts each warp's loads on whole cache lines. It changes no sum.
+  const int early = task.first % 32;
   int first = 0, end = row == 0 ? kThreads : 0;
   if (task.kind == Task::Stream) {
     Floats<C> products[kDepth];
     if (row < task.rows) {
       const int* start = m.start(dst.width, task.x + row, task.y);
-      first = start[0] - task.first, end = start[1] - task.first;
+      first = start[0] - task.first + early, end = start[1] - task.first + early;
     }
-    multiply<T, C, Column>(products, src, m, task, 0);
+    multiply<T, C, Column>(products, src, m, task, -early);
     UNROLL for (int i = 0; i < kDepth; i++) staged[threadIdx.x + i * kThreads] = products[i];
   } else if (task.kind == Task::Join) {
     Sum<C> sum;
@@ -183,11 +186,11 @@ __device__ void adaptive(const Plane& dst, const Plane& src, const Written& m) {
   } else {
     Floats<C> sum = {}, products[kDepth / 2];
 #pragma unroll 1
-    for (int done = 0; done < task.count; done += kThreads * kDepth / 2) {
+    for (int done = -early; done < task.count; done += kThreads * kDepth / 2) {
       multiply<T, C, Column>(products, src, m, task, done);
       UNROLL for (const Floats<C>& product : products) add(sum, product);
     }
-    staged[threadIdx.x] = sum;
+    staged[(threadIdx.x - early) % kThreads] = sum;
   }
   __syncthreads();
   const Floats<C> sum = sumRows(staged, first, end, 1 << teamBits);
