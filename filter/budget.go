@@ -47,6 +47,16 @@ func (b budget) check(bytes int64) error {
 	return nil
 }
 
+// forOperator returns the memory for one operator's weights. It leaves room for
+// the pixels and for the other operators of a filter such as a gradient.
+func (b budget) forOperator() int64 { return max(int64(b)/4, 1) }
+
+// checkKernel refuses a kernel of so many weights if it, its copies and its taps would not fit.
+func (b budget) checkKernel(weights int) error {
+	const bytesPerWeight = 64
+	return b.check(int64(weights) * bytesPerWeight)
+}
+
 // fit halves a band of rows until its cost in bytes is within the budget.
 func (b budget) fit(rows int, cost func(rows int) int64) (int, error) {
 	for rows > kernels.BandAlign && cost(rows) > int64(b) {

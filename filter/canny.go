@@ -10,7 +10,7 @@ const (
 	// An automatic high threshold is the lesser of these shares of the mean and
 	// the greatest magnitude. The second keeps the edges of an image that is all edges.
 	highOverMean, highOverGreatest = 3, 0.5
-	// Below this share of the largest sample, a gradient is float32's rounding.
+	// Below this share of the largest sample, a difference may be float32's rounding.
 	roundingNoise = 5e-6
 )
 

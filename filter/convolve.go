@@ -56,6 +56,9 @@ func (c Convolve) Plan(in Stage) (Stage, error) {
 	if err := op.Validate(); err != nil {
 		return in, err
 	}
+	if err := in.shared.budget.checkKernel(len(op.Kernel.Weights)); err != nil {
+		return in, err
+	}
 	if c.Normalize {
 		op.Kernel = op.Kernel.Normalized()
 	}
@@ -92,7 +95,8 @@ func (s SpMV) Plan(in Stage) (Stage, error) {
 	if err := validate(s.params()); err != nil {
 		return in, err
 	}
-	if !s.Adjoint {
+	// A matrix of the wrong size is refused, as it stands, when it is multiplied by.
+	if pixels := in.format.Pixels(); !s.Adjoint || int64(s.Matrix.Rows) != pixels || int64(s.Matrix.Cols) != pixels {
 		return in.Multiply(s.Matrix, s.Algo), nil
 	}
 	adjoint, err := s.Matrix.Adjoint()

@@ -214,11 +214,11 @@ func TestNaNReachesOnlyItsWindow(t *testing.T) {
 		line := slices.Repeat([]float64{1}, 20)
 		line[9] = math.NaN()
 		for _, algo := range algos {
-			for _, width := range []int{2, 3, 4} {
-				box := filter.Convolve{Kernel: sparse.NewKernel(slices.Repeat([]float64{1}, width)), Normalize: true, Algo: algo}
+			for _, weights := range [][]float64{{1, 1}, {1, 1, 1}, {1, 1, 1, 1}, {1, 0, 1}} {
+				box := filter.Convolve{Kernel: sparse.NewKernel(weights), Normalize: true, Algo: algo}
 				got := values(apply(t, dev, rows(raster.Float32, line), box))
-				if n := len(slices.DeleteFunc(got, func(v float64) bool { return !math.IsNaN(v) })); n != width {
-					t.Errorf("%v: a box of %d gave %d NaNs", algo, width, n)
+				if n := len(slices.DeleteFunc(got, func(v float64) bool { return !math.IsNaN(v) })); float64(n) != magnitudes(box.Kernel) {
+					t.Errorf("%v: %v gave %d NaNs", algo, weights, n)
 				}
 			}
 		}
@@ -315,6 +315,14 @@ func TestFiltersRefuseWhatTheyCannotDo(t *testing.T) {
 	} {
 		if _, err := filter.Apply(t.Context(), src, c.f); !errors.Is(err, fault.ErrParameter) || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%T: got %v, want a bad parameter with %q", c.f, err, c.want)
+		}
+	}
+	for _, f := range []filter.Filter{
+		filter.Lens{Radius: 1024}, filter.Lens{Radius: 128, DepthMap: dark}, filter.Motion{Length: 2000, Angle: 45},
+		filter.Edges{Method: filter.LoG, Sigma: 400, Algo: sparse.Direct},
+	} {
+		if _, err := filter.Apply(t.Context(), src, f, filter.MaxMemory(20e6)); !errors.Is(err, fault.ErrMemoryLimit) {
+			t.Errorf("%T in 20 MB: got %v", f, err)
 		}
 	}
 	long := filter.Chain(slices.Repeat([]filter.Filter{filter.Sharpen{Sigma: 1, Amount: 1}}, 200))

@@ -97,7 +97,7 @@ func (e Edges) validate() error {
 	case max(e.Low, e.High) > 0 && e.Method != Canny:
 		return fmt.Errorf("%w: low and high apply only to method canny", fault.ErrParameter)
 	case e.High != Automatic && e.Low > e.High:
-		return fmt.Errorf("%w: low is %g, above high, %g; give a low that is no greater", fault.ErrParameter, e.Low, e.High)
+		return fmt.Errorf("%w: low is %g, above high, %g; give a higher high, or make it automatic", fault.ErrParameter, e.Low, e.High)
 	case e.Method == LoG && 0 < e.Sigma && e.Sigma < leastLoGSigma:
 		return fmt.Errorf("%w: sigma is %g; log needs at least %g, so use method laplacian", fault.ErrParameter, e.Sigma, leastLoGSigma)
 	}

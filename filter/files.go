@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"regexp"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"github.com/gpuimg/gpuimg/codec"
@@ -115,9 +116,12 @@ func kernelParam(k *sparse.Kernel) Param {
 }
 
 // looksLikePath reports whether text ends in an extension, or is one word that is no number.
-func looksLikePath(text string) bool { return pathPattern.MatchString(text) }
+func looksLikePath(text string) bool {
+	_, err := strconv.ParseFloat(text, 64)
+	return errors.Is(err, strconv.ErrSyntax) && pathPattern.MatchString(text)
+}
 
-var pathPattern = regexp.MustCompile(`\.[A-Za-z][A-Za-z0-9]+$|^[^\s,;]*[/_A-Za-z][^\s,;]*$`)
+var pathPattern = regexp.MustCompile(`\.[A-Za-z][A-Za-z0-9]+$|^[^\s,;]*[_A-Za-z][^\s,;]*$`)
 
 func (f Files) readKernel(r *bufio.Reader) (sparse.Kernel, error) {
 	if !codec.Recognises(r) {

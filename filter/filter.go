@@ -41,6 +41,9 @@ func (c Chain) Plan(in Stage) (Stage, error) {
 		if in, err = f.Plan(in); err != nil {
 			return in, err
 		}
+		if in.emit == nil {
+			return in, errForeignStage
+		}
 	}
 	return in, nil
 }

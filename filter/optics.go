@@ -60,7 +60,11 @@ func (m Motion) Plan(in Stage) (Stage, error) {
 	reach := func(along, across float64) int {
 		return min(int(math.Ceil(half*math.Abs(along)+math.Abs(across)))-1, maxRadius)
 	}
-	k := sparse.DrawKernel(image.Pt(reach(cos, sin), reach(sin, cos)), func(dx, dy int) float64 {
+	box := image.Pt(reach(cos, sin), reach(sin, cos))
+	if err := in.shared.budget.checkKernel((2*box.X + 1) * (2*box.Y + 1)); err != nil {
+		return in, err
+	}
+	k := sparse.DrawKernel(box, func(dx, dy int) float64 {
 		x, y := float64(dx), -float64(dy)
 		return unit(half-math.Abs(x*cos+y*sin)) * unit(1-math.Abs(y*cos-x*sin))
 	})
@@ -117,10 +121,19 @@ func (l Lens) Plan(in Stage) (Stage, error) {
 		return in, err
 	case l.DepthMap == nil && l.Focus != 0:
 		return in, fmt.Errorf("%w: focus needs a depth-map", fault.ErrParameter)
-	case l.DepthMap == nil:
-		return average(in, l.aperture(l.Radius), l.Algo, l.Linear), nil
-	case l.Radius > maxVaryingRadius:
+	case l.DepthMap != nil && l.Radius > maxVaryingRadius:
 		return in, fmt.Errorf("%w: radius is %g; with a depth-map give at most %d", fault.ErrParameter, l.Radius, maxVaryingRadius)
+	}
+	weights := int((2*l.Radius + 1) * (2*l.Radius + 1))
+	if l.DepthMap != nil {
+		// The apertures average a third of the largest, and only their taps are kept.
+		weights *= depthSteps / 3 / 4
+	}
+	if err := in.shared.budget.checkKernel(weights); err != nil {
+		return in, err
+	}
+	if l.DepthMap == nil {
+		return average(in, l.aperture(l.Radius), l.Algo, l.Linear), nil
 	}
 	op, err := l.varying(in.format)
 	return average(in, op, l.Algo, l.Linear), err
@@ -175,7 +188,7 @@ func defocus(depthMap image.Image, focus float64, f raster.Format) ([]uint8, err
 	if m.Width != f.Width || m.Height != f.Height {
 		return nil, fmt.Errorf("%w: the depth-map is %dx%d, but the image is %dx%d; give one of the same size", fault.ErrParameter, m.Width, m.Height, f.Width, f.Height)
 	}
-	steps, row, white := make([]uint8, 0, f.Pixels()), make([]float64, m.RowSamples()), sourceStage(m.Format).scale.High
+	steps, row, white := make([]uint8, 0, f.Pixels()), make([]float64, m.RowSamples()), inputScale(m.Sample).High
 	for y := range m.Height {
 		m.Load(row, 0, y)
 		for x := range m.Width {

@@ -8,6 +8,8 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
+var errForeignStage = fmt.Errorf("%w: a filter used a stage that does not come from its input", fault.ErrParameter)
+
 // emitter adds an image to the plan, with samples of type out.
 type emitter func(p *plan, out raster.Sample) (kernels.Value, error)
 
@@ -15,7 +17,6 @@ type emitter func(p *plan, out raster.Sample) (kernels.Value, error)
 type plan struct {
 	graph   *kernels.Graph
 	device  kernels.Device
-	budget  budget
 	emitted map[emission]kernels.Value
 }
 
@@ -27,7 +28,7 @@ type emission struct {
 // value returns s with samples of type out, adding it to the graph the first time.
 func (p *plan) value(s Stage, out raster.Sample) (kernels.Value, error) {
 	if s.emit == nil {
-		return 0, fmt.Errorf("%w: a filter returned a stage that does not come from its input", fault.ErrParameter)
+		return 0, errForeignStage
 	}
 	if v, ok := p.emitted[emission{s.emit, out}]; ok {
 		return v, nil
@@ -39,16 +40,12 @@ func (p *plan) value(s Stage, out raster.Sample) (kernels.Value, error) {
 	return v, err
 }
 
-// matrixBytes returns the memory for one operator's matrices. It leaves room for
-// the pixels and for the other operators of a filter such as a gradient.
-func (p *plan) matrixBytes() int64 { return max(int64(p.budget)/4, 1) }
-
 // graphOf returns the primitives that apply f to an image, and the result's format.
 func graphOf(dev kernels.Device, in raster.Format, f Filter, b budget) (*kernels.Graph, raster.Format, error) {
 	if err := in.Validate(); err != nil {
 		return nil, in, err
 	}
-	out, err := Chain{f}.Plan(sourceStage(in))
+	out, err := Chain{f}.Plan(sourceStage(in, b))
 	if err != nil {
 		return nil, in, err
 	}
@@ -59,7 +56,7 @@ func graphOf(dev kernels.Device, in raster.Format, f Filter, b budget) (*kernels
 	if err != nil {
 		return nil, in, err
 	}
-	p, sample := plan{graph: g, device: dev, budget: b, emitted: map[emission]kernels.Value{}}, computedAs(out.format.Sample)
+	p, sample := plan{graph: g, device: dev, emitted: map[emission]kernels.Value{}}, computedAs(out.format.Sample)
 	last, err := p.value(out, sample)
 	if err == nil && (last == kernels.Source || last != g.Output()) {
 		_, err = g.Add(kernels.Cast(sample), last)

@@ -1,6 +1,10 @@
 package filter
 
 import (
+	"fmt"
+	"slices"
+
+	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 	"github.com/gpuimg/gpuimg/sparse"
@@ -17,6 +21,16 @@ type Stage struct {
 	// exact is the narrowest sample type that loses nothing of the image.
 	exact raster.Sample
 	emit  *emitter
+	// inexact says that an earlier step may have left rounding noise in the values.
+	inexact bool
+	shared  *pipeline
+}
+
+// pipeline is what all the stages that come from one input have in common.
+type pipeline struct {
+	budget budget
+	// summarised says that some step depends on a summary of the whole image.
+	summarised bool
 }
 
 // Scale says how the values of a stage show as a picture.
@@ -37,13 +51,27 @@ func fullScale(s raster.Sample) Scale {
 	return Scale{Range: kernels.FullRange(s), Opaque: s.White(), Depth: s}
 }
 
-func sourceStage(f raster.Format) Stage {
-	scale := fullScale(f.Sample)
-	if f.Sample != raster.Uint8 && f.Sample != raster.Uint16 {
+// inputScale is that of an image as it arrives.
+func inputScale(s raster.Sample) Scale {
+	scale := fullScale(s)
+	if s != raster.Uint8 && s != raster.Uint16 {
 		scale.High, scale.Assumed = 1, true
 	}
-	source := emitter(func(*plan, raster.Sample) (kernels.Value, error) { return kernels.Source, nil })
-	return Stage{format: f, scale: scale, emit: &source}.Rounded()
+	return scale
+}
+
+func sourceStage(f raster.Format, b budget) Stage {
+	s := Stage{format: f, scale: inputScale(f.Sample), shared: &pipeline{budget: b}}
+	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
+		if !s.shared.summarised || !f.Sample.IsFloat() {
+			return kernels.Source, nil
+		}
+		// A blur can bring a no-data value low enough to pass for data, and it would
+		// then rule the summary. So it becomes infinity less infinity, which is NaN.
+		infinite := kernels.Sample(0).With(kernels.Gate, kernels.Number(kernels.NoData)).With(kernels.Times, kernels.Number(kernels.NoData))
+		masked := infinite.With(kernels.Minus, infinite).With(kernels.Plus, kernels.Sample(0))
+		return p.graph.Add(kernels.Formula{Colour: masked, Alpha: s.alpha(), Channels: f.Channels, Out: out}, kernels.Source)
+	}).Rounded()
 }
 
 // Format returns the format that the image would have if the pipeline ended here.
@@ -70,7 +98,7 @@ func (s Stage) storedAs(sample raster.Sample) Stage {
 // Multiply returns op times the image. An average weights colour by alpha; any
 // other operator works on straight colour and copies alpha.
 func (s Stage) Multiply(op sparse.Operator, algo sparse.Algo) Stage {
-	if op.Averages() {
+	if op == nil || op.Averages() {
 		return s.product(op, algo, s.format.Alpha == raster.Straight)
 	}
 	return s.withColour(s.straight().product(op, algo, false))
@@ -78,13 +106,17 @@ func (s Stage) Multiply(op sparse.Operator, algo sparse.Algo) Stage {
 
 // product multiplies every channel by op, with colour weighted by alpha or not.
 func (s Stage) product(op sparse.Operator, algo sparse.Algo, weighted bool) Stage {
+	s.inexact = true
 	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
+		if op == nil || algo > sparse.ACSR {
+			return 0, fmt.Errorf("%w: a product needs an operator and a known algo", fault.ErrParameter)
+		}
 		in, err := p.value(s, s.exact)
 		if err != nil {
 			return 0, err
 		}
 		ends := kernels.Ends{Weigh: weighted, Unweigh: weighted, Out: out}
-		return op.Lower(p.graph, in, sparse.Target{Device: p.device, Algo: algo, MaxBytes: p.matrixBytes(), Ends: ends})
+		return op.Lower(p.graph, in, sparse.Target{Device: p.device, Algo: algo, MaxBytes: s.shared.budget.forOperator(), Ends: ends})
 	})
 }
 
@@ -172,6 +204,7 @@ func (s Stage) withColour(c Stage) Stage {
 
 // summary returns the one pixel that [kernels.Summary] makes of the image.
 func (s Stage) summary() Stage {
+	s.shared.summarised = true
 	result := s.fixed(kernels.Summary{}, raster.Float32)
 	result.format = raster.Format{Width: 1, Height: 1, Channels: kernels.Mean + 1, Sample: raster.Float32}
 	return result
@@ -189,6 +222,7 @@ func (s Stage) fixed(op kernels.Op, sample raster.Sample, others ...Stage) Stage
 
 // apply returns the result of a primitive on the unrounded values of s and others.
 func (s Stage) apply(op func(out raster.Sample) kernels.Op, others ...Stage) Stage {
+	s.inexact = s.inexact || slices.ContainsFunc(others, func(other Stage) bool { return other.inexact })
 	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
 		inputs := make([]kernels.Value, 1+len(others))
 		for i, input := range append([]Stage{s}, others...) {

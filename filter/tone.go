@@ -48,11 +48,10 @@ func (*Invert) params() []Param { return nil }
 // Plan implements [Filter].
 func (Invert) Plan(in Stage) (Stage, error) {
 	ends := in.scale.Low + in.scale.High
-	switch sample := in.format.Sample; {
-	case sample.IsSigned():
-		ends = -1
-	case !sample.IsFloat():
-		ends = sample.White()
+	if sample := in.format.Sample; in.scale.Assumed && !sample.IsFloat() {
+		if ends = sample.White(); sample.IsSigned() {
+			ends = -1
+		}
 	}
 	total := kernels.Number(ends)
 	if in.format.Alpha == raster.Premultiplied {
@@ -86,15 +85,21 @@ func (Normalize) Plan(in Stage) (Stage, error) {
 
 // extent returns the least sample and the distance to the greatest, or for a flat image 0 and its white.
 func extent(in Stage) (low, width Stage) {
-	least, white := kernels.Channel(0, kernels.Least), in.scale.High
-	distance := kernels.Channel(0, kernels.Greatest).With(kernels.Minus, least)
+	least, greatest := kernels.Channel(0, kernels.Least), kernels.Channel(0, kernels.Greatest)
+	distance, white := greatest.With(kernels.Minus, least), in.scale.High
+	if in.inexact {
+		size := kernels.Number(in.scale.High - in.scale.Low)
+		if in.scale.Assumed {
+			size = least.With(kernels.Hypot, greatest)
+		}
+		distance = distance.With(kernels.Gate, size.With(kernels.Times, kernels.Number(roundingNoise)))
+	}
 	if !in.format.Sample.IsFloat() {
-		// Less than this is the rounding noise of an earlier step.
-		distance, white = distance.With(kernels.Gate, kernels.Number(0.25)), in.format.Sample.White()
+		white = in.format.Sample.White()
 	}
 	one := kernels.Number(1)
-	varies := distance.With(kernels.Times, kernels.Number(math.MaxFloat32)).With(kernels.Min, one)
 	summary := in.summary()
-	return summary.scalar(varies.With(kernels.Times, least)),
-		summary.scalar(one.With(kernels.Minus, varies).With(kernels.Times, kernels.Number(white)).With(kernels.Plus, distance))
+	spread, varies := summary.scalar(distance), kernels.Sample(0).With(kernels.Times, kernels.Number(math.MaxFloat32)).With(kernels.Min, one)
+	return spread.scalar(varies.With(kernels.Times, kernels.Channel(1, kernels.Least)), summary),
+		spread.scalar(one.With(kernels.Minus, varies).With(kernels.Times, kernels.Number(white)).With(kernels.Plus, kernels.Sample(0)))
 }

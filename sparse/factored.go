@@ -28,17 +28,20 @@ func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 		return 0, err
 	}
 	reach, format := image.Pt(f.X.Reach(), f.Y.Reach()), g.Format(in)
-	// Padding would carry a NaN outside the kernel's own window.
-	padded := slices.Contains([]float64{f.X[0], f.X[2*reach.X], f.Y[0], f.Y[2*reach.Y]}, 0)
+	// A zero tap would spread NaN, which the other storages skip.
+	skipsZeros := format.Sample.IsFloat() && (slices.Contains(f.X, 0) || slices.Contains(f.Y, 0))
+	area := int64(len(f.X)) * int64(len(f.Y))
 	switch {
 	case t.Algo != Auto && t.Algo != Separable && max(reach.X, reach.Y) > kernels.MaxOffset:
 		return 0, t.Algo.refuse(fmt.Sprintf("the kernel reaches farther than %d pixels", kernels.MaxOffset))
-	case t.Algo == Direct:
+	case t.Algo == Direct && t.MaxBytes != 0 && area*directBytes > t.MaxBytes:
+		return 0, fmt.Errorf("%w: a direct kernel of %dx%d weights passes the memory limit", fault.ErrMemoryLimit, len(f.X), len(f.Y))
+	case t.Algo == Direct, t.Algo == Auto && skipsZeros && area <= smallKernel:
 		k := DrawKernel(reach, func(dx, dy int) float64 { return f.X[reach.X+dx] * f.Y[reach.Y+dy] })
 		return lowerTaps(g, in, k.Taps(reach), f.Border, t)
-	case t.Algo >= CSR:
-		return f.writtenOut(g, in, t)
-	case max(reach.X, reach.Y) <= kernels.MaxReach && (!padded || !format.Sample.IsFloat()):
+	case t.Algo >= CSR || skipsZeros:
+		return f.inTurn(g, in, t)
+	case max(reach.X, reach.Y) <= kernels.MaxReach:
 		return g.Add(kernels.Separable{X: f.X, Y: f.Y, Border: f.Border, Ends: t.Ends}, in)
 	case int64(len(f.X))*int64(min(len(f.X), format.Width))+int64(len(f.Y))*int64(min(len(f.Y), format.Height)) > maxFolded:
 		return 0, t.Algo.refuse("the kernel is too wide")
@@ -47,11 +50,17 @@ func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 	return g.Add(kernels.Banded{X: x, Y: y, Ends: t.Ends}, in)
 }
 
-// maxFolded bounds the weights in rows that meet a border. Any [Kernel] is within it.
-const maxFolded = 1 << 26
+const (
+	// maxFolded bounds the weights in rows that meet a border. Any [Kernel] is within it.
+	maxFolded = 1 << 26
+	// directBytes is the memory for each weight of a kernel that is multiplied out.
+	directBytes = 16
+	// Up to smallKernel weights, one direct stencil beats two.
+	smallKernel = 25
+)
 
-// writtenOut multiplies by a matrix for the row and then one for the column.
-func (f Factored) writtenOut(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
+// inTurn multiplies by the row's taps and then by the column's, as stencils or written out.
+func (f Factored) inTurn(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
 	row, column := NewKernel(f.X), Kernel{Width: 1, Height: len(f.Y), Weights: f.Y}
 	first, second := t, t
 	first.Ends, second.Weigh = kernels.Ends{Weigh: t.Weigh, Out: raster.Float32}, false

@@ -76,7 +76,7 @@ func (k Kernel) Normalized() Kernel {
 
 // Taps returns the non-zero weights, at their offsets from the anchor.
 func (k Kernel) Taps(anchor image.Point) []kernels.Tap {
-	var taps []kernels.Tap
+	taps := make([]kernels.Tap, 0, len(k.Weights))
 	for i, w := range k.Weights {
 		if float32(w) != 0 {
 			taps = append(taps, kernels.Tap{DX: int32(i%k.Width - anchor.X), DY: int32(i/k.Width - anchor.Y), Weight: float32(w)})

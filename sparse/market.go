@@ -281,6 +281,9 @@ func (f *marketFile) add(row, col int, value float32) error {
 // WriteMatrixMarket writes m as a general coordinate file, from which
 // [ReadMatrixMarket] gets the same float32 values.
 func (m *Matrix) WriteMatrixMarket(w io.Writer) error {
+	if err := m.Validate(); err != nil {
+		return err
+	}
 	out := bufio.NewWriterSize(w, 64<<10)
 	fmt.Fprintf(out, "%s\n%d %d %d\n", marketBanner, m.Rows, m.Cols, len(m.Val))
 	var line []byte

@@ -35,6 +35,7 @@ func TestKernelsFromEverySource(t *testing.T) {
 		refuse(t, exitFailed, want, "convolve", "--kernel", source, "in.png", "new.png")
 	}
 	refuse(t, exitBadUsage, "row 2", "convolve", "--kernel", "1 2; 3 nan", "in.png", "new.png")
+	refuse(t, exitBadUsage, "row 1", "convolve", "--kernel", "nan", "in.png", "new.png")
 	refuse(t, exitBadUsage, "kernel is not set", "convolve", "in.png", "new.png")
 }
 
