@@ -167,7 +167,6 @@ func (p picker) shuffles(v isa) operand.Mem {
 
 // overPixels sets each vector of dst to what compute makes of its pixels' loads.
 func (p picker) overPixels(v isa, compute func(loaded []vector) vector) {
-	const lead = 2048
 	dst := base("dst")
 	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
 		src := b.pixels("src", p.pixel())

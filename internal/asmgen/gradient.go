@@ -25,7 +25,7 @@ func gradients() []routine {
 		{"peaks", "peaks", "func(dst []byte, gx, gy, above, m, below []float32, low, high float32)", peaks},
 	}
 	for component, name := range []string{magnitude: "magnitude", alongX: "alongX", alongY: "alongY"} {
-		const signature = "func(dst []float32, lines [][]byte, step int, side, middle float32, ahead []byte, size int)"
+		const signature = "func(dst []float32, lines [][]byte, step int, side, middle float32, channels int, ahead []byte, size int)"
 		all = append(all, routine{name, fmt.Sprintf("gradient[%d]", component), signature, func(v isa) { gradient(v, component) }})
 	}
 	return all
@@ -72,9 +72,10 @@ func (v isa) squaredLength(x, y vector) vector {
 func gradient(v isa, component int) {
 	dst, step, lines := base("dst"), integer("step"), threeLines()
 	side, middle := v.broadcast(scalar("side")), v.broadcast(scalar("middle"))
+	_, isAlpha := v.alphaLanes("channels")
 	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
 		b.lookAhead(base("ahead"))
-		b.prefetch(b.at(dst, 4, 0).Offset(2048), 4)
+		b.prefetch(b.at(dst, 4, 0).Offset(lead), 4)
 		columns := []reg.Register{b.index, address(operand.Mem{Base: b.index, Index: step, Scale: 1}), address(operand.Mem{Base: b.index, Index: step, Scale: 2})}
 		for k := range b.vectors {
 			near := func(dx, dy int) operand.Mem { return block{columns[dx+1], b.vectors, b.lanes}.at(lines[dy+1], 4, k) }
@@ -87,7 +88,7 @@ func gradient(v isa, component int) {
 			case alongY:
 				result = gy
 			}
-			asm.VMOVUPS(result, b.at(dst, 4, k))
+			asm.VMOVUPS(v.choose(isAlpha, v.load(near(0, 0)), result), b.at(dst, 4, k))
 		}
 	})
 }

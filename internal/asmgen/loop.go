@@ -115,6 +115,9 @@ func runAt(table reg.Register, i int, offset reg.Register) reg.Register {
 
 const cacheLine = 64
 
+// lead is how many bytes further along its own row a routine asks the cache for.
+const lead = 2048
+
 // prefetch asks the second-level cache for a block of samples of the given size.
 func (b block) prefetch(start operand.Mem, size int) {
 	for line := 0; line < b.vectors*b.lanes*size; line += cacheLine {

@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"slices"
+
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -10,10 +12,33 @@ import (
 type gradient struct {
 	source
 	op kernels.Gradient
+	// alphaEvery is the channels in a pixel if the last is copied, and otherwise 0.
+	alphaEvery int
 }
 
-func newGradient(routines *simd.Set, op kernels.Gradient, in raster.Format) *gradient {
-	return &gradient{newSource(routines, kernels.Ends{}, in, op.Border), op}
+// colourGradient is a gradient, other than an angle, that copies the last channel.
+type colourGradient struct{ kernels.Gradient }
+
+// foldAlphaCopies returns g with a [colourGradient] for each formula that puts an
+// image's alpha on its gradient. By itself, that would take as long as the gradient.
+func foldAlphaCopies(g *kernels.Graph) *kernels.Graph {
+	nodes := slices.Clone(g.Nodes)
+	for i, node := range g.Nodes {
+		f, ok := node.Op.(kernels.Formula)
+		if !ok || f.Out != raster.Float32 || len(f.Colour) != 1 || f.Colour[0].Code != kernels.PushSample ||
+			!slices.Equal(f.Alpha, kernels.Channel(0, f.Channels-1)) {
+			continue
+		}
+		from := g.Nodes[node.Inputs[f.Colour[0].Input]]
+		if op, ok := from.Op.(kernels.Gradient); ok && op.Component != kernels.Angle && from.Inputs[0] == node.Inputs[0] {
+			nodes[i].Op, nodes[i].Inputs = colourGradient{op}, from.Inputs
+		}
+	}
+	return &kernels.Graph{Nodes: nodes}
+}
+
+func newGradient(routines *simd.Set, op kernels.Gradient, in raster.Format, alphaEvery int) *gradient {
+	return &gradient{newSource(routines, kernels.Ends{}, in, op.Border), op, alphaEvery}
 }
 
 func (p *gradient) reads(out rect) rect { return p.around(out, 1, 1) }
@@ -23,16 +48,16 @@ func (p *gradient) shape() shape {
 }
 
 func (p *gradient) scratchBytes(out rect) int64 {
-	return p.windowBytes(out.widen(1), 3, p.format.Channels) + floatBytes(2, out.x.Len()*p.format.Channels)
+	return p.windowBytes(out.framed(), 3, p.format.Channels) + floatBytes(2, out.x.Len()*p.format.Channels)
 }
 
 func (p *gradient) run(s *scratch, dst view, src []view) error {
-	w, next := p.newWindow(s, &src[0], dst.widen(1), 3, p.format.Channels), s.table(1)
+	w, next := p.newWindow(s, &src[0], dst.framed(), 3, p.format.Channels), s.table(1)
 	gx, gy := take[float32](s, dst.x.Len()*w.channels), take[float32](s, dst.x.Len()*w.channels)
 	for i := range dst.y.Len() {
 		out, lines := raster.Cast[float32](dst.row(dst.y.Lo+i, dst.x)), p.slide(&w, i)
 		compute := func(to []float32, c kernels.Component) {
-			p.Gradient(to, lines, w.channels, float32(p.op.Side), float32(p.op.Middle), c, p.ahead(&w, next))
+			p.Gradient(to, lines, w.channels, float32(p.op.Side), float32(p.op.Middle), c, p.alphaEvery, p.ahead(&w, next))
 		}
 		if p.op.Component != kernels.Angle {
 			compute(out, p.op.Component)

@@ -65,6 +65,10 @@ func branching(border kernels.Border) map[string]func(add adder) {
 			edges := add(kernels.Flood{}, add(kernels.Ridges{Low: 1, High: 2.5, Border: border}, source, scale))
 			add(mean(box, 3, border, kernels.Ends{Out: raster.Uint8}), edges)
 		},
+		"alpha on a gradient": func(add adder) {
+			op := kernels.Formula{Colour: kernels.Sample(1), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}
+			add(op, source, add(kernels.Gradient{Side: 3, Middle: 10, Border: border}, source))
+		},
 		"ladder": func(add adder) {
 			v := source
 			for range 4 {

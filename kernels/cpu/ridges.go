@@ -31,7 +31,7 @@ func (p *ridges) shape() shape {
 }
 
 func (p *ridges) scratchBytes(out rect) int64 {
-	return int64(p.format.Channels)*p.windowBytes(frameOf(out).widen(1), 3, 1) + floatBytes(9, frameOf(out).x.Len())
+	return int64(p.format.Channels)*p.windowBytes(frameOf(out).framed(), 3, 1) + floatBytes(9, frameOf(out).x.Len())
 }
 
 func (p *ridges) run(s *scratch, dst view, src []view) error {
@@ -44,7 +44,7 @@ func (p *ridges) run(s *scratch, dst view, src []view) error {
 	inside := rect{clip(frame.x, upTo(p.format.Width)), clip(frame.y, upTo(p.format.Height))}
 	windows, next := s.windows.take(p.format.Channels), s.table(1)
 	for c := range windows {
-		windows[c] = p.newWindow(s, &src[0], inside.widen(1), 3, 1)
+		windows[c] = p.newWindow(s, &src[0], inside.framed(), 3, 1)
 		windows[c].channel = c
 	}
 	above, own, below := newSlopes(s, frame.x.Len()), newSlopes(s, frame.x.Len()), newSlopes(s, frame.x.Len())

@@ -71,7 +71,9 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 	case kernels.Stencil:
 		p = newStencil(routines, op, in)
 	case kernels.Gradient:
-		p = newGradient(routines, op, in)
+		p = newGradient(routines, op, in, 0)
+	case colourGradient:
+		p = newGradient(routines, op.Gradient, in, in.Channels)
 	case kernels.Ridges:
 		p = newRidges(routines, op, in)
 	case kernels.SpMV:

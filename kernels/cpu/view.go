@@ -14,7 +14,8 @@ func whole(f raster.Format) rect { return rect{upTo(f.Width), upTo(f.Height)} }
 
 func (r rect) union(other rect) rect { return rect{r.x.Union(other.x), r.y.Union(other.y)} }
 
-func (r rect) widen(by int) rect { return rect{widen(r.x, by), widen(r.y, by)} }
+// framed returns r with one more pixel on every side.
+func (r rect) framed() rect { return rect{widen(r.x, 1), widen(r.y, 1)} }
 
 // view is the memory that holds a part of an image.
 type view struct {

@@ -148,7 +148,12 @@ func (s *Set) WithAlpha(dst, colour, alpha []float32, channels int) {
 
 func withAlphaGo(dst, colour, alpha []float32, channels int) {
 	copy(dst, colour)
-	for i := channels - 1; i < len(dst); i += channels {
+	copyAlpha(dst, alpha, channels)
+}
+
+// copyAlpha copies the last channel of each pixel, unless channels is 0.
+func copyAlpha(dst, alpha []float32, channels int) {
+	for i := channels - 1; channels > 0 && i < len(dst); i += channels {
 		dst[i] = alpha[i]
 	}
 }

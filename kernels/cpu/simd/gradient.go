@@ -4,14 +4,15 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
-type gradientFunc func(dst []float32, lines [][]byte, step int, side, middle float32, ahead []byte, size int)
+type gradientFunc func(dst []float32, lines [][]byte, step int, side, middle float32, channels int, ahead []byte, size int)
 
 // Gradient sets dst[i] to a component, other than the angle, of the
 // [kernels.Gradient] at sample i+step of the second of three float32 lines, whose
-// pixels are step samples apart. It looks ahead to one row.
-func (s *Set) Gradient(dst []float32, lines [][]byte, step int, side, middle float32, c kernels.Component, ahead Ahead) {
+// pixels are step samples apart. If channels is 2 or 4, the last of each pixel is
+// copied; if 0, none is. It looks ahead to one row.
+func (s *Set) Gradient(dst []float32, lines [][]byte, step int, side, middle float32, c kernels.Component, channels int, ahead Ahead) {
 	needAll(lines[:3], step, 4*(len(dst)+2*step))
-	s.fit(4 * len(dst)).gradient[c](dst, lines, step, side, middle, ahead.Rows[0], ahead.Sample.Size())
+	s.fit(4 * len(dst)).gradient[c](dst, lines, step, side, middle, channels, ahead.Rows[0], ahead.Sample.Size())
 }
 
 // neighbours returns the n samples at one of the nine places around those whose gradient is wanted.
@@ -30,12 +31,14 @@ func derivative(dst []float32, lines [][]byte, step, dx, dy int, side, middle fl
 	}
 }
 
-func alongXGo(dst []float32, lines [][]byte, step int, side, middle float32, _ []byte, _ int) {
+func alongXGo(dst []float32, lines [][]byte, step int, side, middle float32, channels int, _ []byte, _ int) {
 	derivative(dst, lines, step, 1, 0, side, middle)
+	copyAlpha(dst, neighbours(lines, step, 0, 0, len(dst)), channels)
 }
 
-func alongYGo(dst []float32, lines [][]byte, step int, side, middle float32, _ []byte, _ int) {
+func alongYGo(dst []float32, lines [][]byte, step int, side, middle float32, channels int, _ []byte, _ int) {
 	derivative(dst, lines, step, 0, 1, side, middle)
+	copyAlpha(dst, neighbours(lines, step, 0, 0, len(dst)), channels)
 }
 
 // inPairs calls use with both components of the gradient, for a chunk of n samples at a time.
@@ -48,9 +51,10 @@ func inPairs(gx, gy *[chunk]float32, n int, lines [][]byte, step int, side, midd
 	}
 }
 
-func magnitudeGo(dst []float32, lines [][]byte, step int, side, middle float32, _ []byte, _ int) {
+func magnitudeGo(dst []float32, lines [][]byte, step int, side, middle float32, channels int, _ []byte, _ int) {
 	var gx, gy [chunk]float32
 	inPairs(&gx, &gy, len(dst), lines, step, side, middle, func(start, n int) { hypotGo(dst[start:][:n], gx[:], gy[:]) })
+	copyAlpha(dst, neighbours(lines, step, 0, 0, len(dst)), channels)
 }
 
 // Slopes is a row of gradients, and their squared lengths.

@@ -61,8 +61,9 @@ func TestLongSumsKeepInfinitiesAndEveryTerm(t *testing.T) {
 func TestGradient(t *testing.T) {
 	for _, c := range []kernels.Component{kernels.Magnitude, kernels.AlongX, kernels.AlongY} {
 		twins(t, 2e-7, func(s *Set, a *trial) []float32 {
-			dst, step := noise[float32](a, a.n), 1+a.IntN(4)
-			s.Gradient(dst, a.runs(3, a.n+2*step, raster.Float32), step, 2, 8, c, nowhere())
+			step, channels := 1+a.IntN(4), 2*a.IntN(3)
+			dst := noise[float32](a, wholePixels(a.n, channels))
+			s.Gradient(dst, a.lines(3, len(dst)+2*step), step, 2, 8, c, channels, nowhere())
 			return dst
 		})
 	}

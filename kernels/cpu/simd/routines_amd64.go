@@ -137,13 +137,13 @@ func steeperAVX2(gx []float32, gy []float32, m []float32, lines [][]byte, ahead 
 func peaksAVX2(dst []byte, gx []float32, gy []float32, above []float32, m []float32, below []float32, low float32, high float32)
 
 //go:noescape
-func magnitudeAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+func magnitudeAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
 
 //go:noescape
-func alongXAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+func alongXAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
 
 //go:noescape
-func alongYAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+func alongYAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
 
 //go:noescape
 func withAlphaAVX2(dst []float32, colour []float32, alpha []float32, channels int)
@@ -377,13 +377,13 @@ func steeperAVX512(gx []float32, gy []float32, m []float32, lines [][]byte, ahea
 func peaksAVX512(dst []byte, gx []float32, gy []float32, above []float32, m []float32, below []float32, low float32, high float32)
 
 //go:noescape
-func magnitudeAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+func magnitudeAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
 
 //go:noescape
-func alongXAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+func alongXAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
 
 //go:noescape
-func alongYAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
+func alongYAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
 
 //go:noescape
 func withAlphaAVX512(dst []float32, colour []float32, alpha []float32, channels int)

@@ -8496,6 +8496,7 @@ stroked3:
 summed3:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y12
 	VMINPS       Y1, Y12, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -8513,6 +8514,7 @@ summed3:
 	VMOVQ        X1, 16(BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y4, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -8530,6 +8532,7 @@ summed3:
 	VMOVQ        X1, 16(BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y7, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -8547,6 +8550,7 @@ summed3:
 	VMOVQ        X1, 16(BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y10, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -8848,6 +8852,7 @@ stroked1:
 summed1:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -8858,6 +8863,7 @@ summed1:
 	VMOVQ        X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y2, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -8868,6 +8874,7 @@ summed1:
 	VMOVQ        X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y3, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -8878,6 +8885,7 @@ summed1:
 	VMOVQ        X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -9389,6 +9397,7 @@ stroked3:
 summed3:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y12
 	VMINPS       Y1, Y12, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -9404,6 +9413,7 @@ summed3:
 	VMOVUPS      X1, 32(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y4, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -9419,6 +9429,7 @@ summed3:
 	VMOVUPS      X1, 32(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y7, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -9434,6 +9445,7 @@ summed3:
 	VMOVUPS      X1, 32(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y10, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -9733,6 +9745,7 @@ stroked1:
 summed1:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -9741,6 +9754,7 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y2, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -9749,6 +9763,7 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y3, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -9757,6 +9772,7 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -10264,32 +10280,40 @@ stroked3:
 	VADDPS 352(SP), Y0, Y0
 
 summed3:
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    (BX), BX
-	VMOVUPS Y1, (BX)(CX*4)
-	VMOVUPS Y2, 32(BX)(CX*4)
-	VMOVUPS Y3, 64(BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    24(BX), BX
-	VMOVUPS Y4, (BX)(CX*4)
-	VMOVUPS Y5, 32(BX)(CX*4)
-	VMOVUPS Y6, 64(BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    48(BX), BX
-	VMOVUPS Y7, (BX)(CX*4)
-	VMOVUPS Y8, 32(BX)(CX*4)
-	VMOVUPS Y9, 64(BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    72(BX), BX
-	VMOVUPS Y10, (BX)(CX*4)
-	VMOVUPS Y11, 32(BX)(CX*4)
-	VMOVUPS Y0, 64(BX)(CX*4)
-	ADDQ    $0x00000018, CX
-	LEAQ    8(CX), BX
-	CMPQ    BX, AX
-	JL      block3
-	CMPQ    CX, AX
-	JGE     done
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	PREFETCHT1 576(BX)(CX*4)
+	VMOVUPS    Y1, (BX)(CX*4)
+	VMOVUPS    Y2, 32(BX)(CX*4)
+	VMOVUPS    Y3, 64(BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       24(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	PREFETCHT1 576(BX)(CX*4)
+	VMOVUPS    Y4, (BX)(CX*4)
+	VMOVUPS    Y5, 32(BX)(CX*4)
+	VMOVUPS    Y6, 64(BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       48(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	PREFETCHT1 576(BX)(CX*4)
+	VMOVUPS    Y7, (BX)(CX*4)
+	VMOVUPS    Y8, 32(BX)(CX*4)
+	VMOVUPS    Y9, 64(BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       72(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	PREFETCHT1 576(BX)(CX*4)
+	VMOVUPS    Y10, (BX)(CX*4)
+	VMOVUPS    Y11, 32(BX)(CX*4)
+	VMOVUPS    Y0, 64(BX)(CX*4)
+	ADDQ       $0x00000018, CX
+	LEAQ       8(CX), BX
+	CMPQ       BX, AX
+	JL         block3
+	CMPQ       CX, AX
+	JGE        done
 
 shorter3:
 	MOVQ AX, DX
@@ -10568,24 +10592,28 @@ stroked1:
 	VADDPS 96(SP), Y0, Y0
 
 summed1:
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    (BX), BX
-	VMOVUPS Y1, (BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    24(BX), BX
-	VMOVUPS Y2, (BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    48(BX), BX
-	VMOVUPS Y3, (BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    72(BX), BX
-	VMOVUPS Y0, (BX)(CX*4)
-	ADDQ    $0x00000008, CX
-	LEAQ    (CX), BX
-	CMPQ    BX, AX
-	JL      block1
-	CMPQ    CX, AX
-	JGE     done
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	VMOVUPS    Y1, (BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       24(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	VMOVUPS    Y2, (BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       48(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	VMOVUPS    Y3, (BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       72(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	VMOVUPS    Y0, (BX)(CX*4)
+	ADDQ       $0x00000008, CX
+	LEAQ       (CX), BX
+	CMPQ       BX, AX
+	JL         block1
+	CMPQ       CX, AX
+	JGE        done
 
 shorter1:
 done:
@@ -11257,9 +11285,9 @@ GLOBL weak<>(SB), RODATA|NOPTR, $4
 DATA strong<>+0(SB)/4, $0x000000ff
 GLOBL strong<>(SB), RODATA|NOPTR, $4
 
-// func magnitudeAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·magnitudeAVX2(SB), $0-96
+// func magnitudeAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·magnitudeAVX2(SB), $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         step+48(FP), CX
 	MOVQ         lines_base+24(FP), DX
@@ -11268,6 +11296,15 @@ TEXT ·magnitudeAVX2(SB), $0-96
 	MOVQ         48(DX), DX
 	VBROADCASTSS side+56(FP), Y0
 	VBROADCASTSS middle+60(FP), Y1
+	MOVQ         channels+64(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X2
+	VMOVUPS      laneInFour<>+0(SB), Y3
+	VBROADCASTSS X2, Y2
+	VORPS        Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VCMPPS       $0x00, Y3, Y2, Y2
 	MOVQ         dst_len+8(FP), DI
 	XORQ         R8, R8
 	MOVQ         DI, R9
@@ -11280,8 +11317,8 @@ TEXT ·magnitudeAVX2(SB), $0-96
 block4:
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	MOVQ        ahead_base+64(FP), R10
-	MOVQ        size+88(FP), R11
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  64(R10)(R11*1)
@@ -11289,94 +11326,102 @@ block4:
 	PREFETCHT1  2112(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R11
-	VMOVUPS     (BX)(R8*4), Y2
-	VMOVUPS     (BX)(R11*4), Y3
-	VMOVUPS     (DX)(R8*4), Y4
-	VMOVUPS     (DX)(R11*4), Y5
-	VSUBPS      Y2, Y3, Y6
-	VSUBPS      Y4, Y5, Y7
-	VADDPS      Y6, Y7, Y6
-	VMOVUPS     (SI)(R11*4), Y7
-	VSUBPS      (SI)(R8*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VFMADD213PS Y7, Y0, Y6
-	VSUBPS      Y2, Y4, Y2
+	VMOVUPS     (BX)(R8*4), Y3
+	VMOVUPS     (BX)(R11*4), Y4
+	VMOVUPS     (DX)(R8*4), Y5
+	VMOVUPS     (DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y7
+	VSUBPS      Y5, Y6, Y8
+	VADDPS      Y7, Y8, Y7
+	VMOVUPS     (SI)(R11*4), Y8
+	VSUBPS      (SI)(R8*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VFMADD213PS Y8, Y0, Y7
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     (DX)(R10*4), Y3
-	VSUBPS      (BX)(R10*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMULPS      Y6, Y6, Y3
-	VFMADD231PS Y2, Y2, Y3
-	VSQRTPS     Y3, Y2
-	VMOVUPS     Y2, (AX)(R8*4)
-	VMOVUPS     32(BX)(R8*4), Y2
-	VMOVUPS     32(BX)(R11*4), Y3
-	VMOVUPS     32(DX)(R8*4), Y4
-	VMOVUPS     32(DX)(R11*4), Y5
-	VSUBPS      Y2, Y3, Y6
-	VSUBPS      Y4, Y5, Y7
-	VADDPS      Y6, Y7, Y6
-	VMOVUPS     32(SI)(R11*4), Y7
-	VSUBPS      32(SI)(R8*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VFMADD213PS Y7, Y0, Y6
-	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     (DX)(R10*4), Y4
+	VSUBPS      (BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMULPS      Y7, Y7, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VSQRTPS     Y4, Y3
+	VMOVUPS     (SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
+	VMOVUPS     32(BX)(R8*4), Y3
+	VMOVUPS     32(BX)(R11*4), Y4
+	VMOVUPS     32(DX)(R8*4), Y5
+	VMOVUPS     32(DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y7
+	VSUBPS      Y5, Y6, Y8
+	VADDPS      Y7, Y8, Y7
+	VMOVUPS     32(SI)(R11*4), Y8
+	VSUBPS      32(SI)(R8*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VFMADD213PS Y8, Y0, Y7
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     32(DX)(R10*4), Y3
-	VSUBPS      32(BX)(R10*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMULPS      Y6, Y6, Y3
-	VFMADD231PS Y2, Y2, Y3
-	VSQRTPS     Y3, Y2
-	VMOVUPS     Y2, 32(AX)(R8*4)
-	VMOVUPS     64(BX)(R8*4), Y2
-	VMOVUPS     64(BX)(R11*4), Y3
-	VMOVUPS     64(DX)(R8*4), Y4
-	VMOVUPS     64(DX)(R11*4), Y5
-	VSUBPS      Y2, Y3, Y6
-	VSUBPS      Y4, Y5, Y7
-	VADDPS      Y6, Y7, Y6
-	VMOVUPS     64(SI)(R11*4), Y7
-	VSUBPS      64(SI)(R8*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VFMADD213PS Y7, Y0, Y6
-	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     32(DX)(R10*4), Y4
+	VSUBPS      32(BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMULPS      Y7, Y7, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VSQRTPS     Y4, Y3
+	VMOVUPS     32(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 32(AX)(R8*4)
+	VMOVUPS     64(BX)(R8*4), Y3
+	VMOVUPS     64(BX)(R11*4), Y4
+	VMOVUPS     64(DX)(R8*4), Y5
+	VMOVUPS     64(DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y7
+	VSUBPS      Y5, Y6, Y8
+	VADDPS      Y7, Y8, Y7
+	VMOVUPS     64(SI)(R11*4), Y8
+	VSUBPS      64(SI)(R8*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VFMADD213PS Y8, Y0, Y7
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     64(DX)(R10*4), Y3
-	VSUBPS      64(BX)(R10*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMULPS      Y6, Y6, Y3
-	VFMADD231PS Y2, Y2, Y3
-	VSQRTPS     Y3, Y2
-	VMOVUPS     Y2, 64(AX)(R8*4)
-	VMOVUPS     96(BX)(R8*4), Y2
-	VMOVUPS     96(BX)(R11*4), Y3
-	VMOVUPS     96(DX)(R8*4), Y4
-	VMOVUPS     96(DX)(R11*4), Y5
-	VSUBPS      Y2, Y3, Y6
-	VSUBPS      Y4, Y5, Y7
-	VADDPS      Y6, Y7, Y6
-	VMOVUPS     96(SI)(R11*4), Y7
-	VSUBPS      96(SI)(R8*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VFMADD213PS Y7, Y0, Y6
-	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     64(DX)(R10*4), Y4
+	VSUBPS      64(BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMULPS      Y7, Y7, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VSQRTPS     Y4, Y3
+	VMOVUPS     64(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 64(AX)(R8*4)
+	VMOVUPS     96(BX)(R8*4), Y3
+	VMOVUPS     96(BX)(R11*4), Y4
+	VMOVUPS     96(DX)(R8*4), Y5
+	VMOVUPS     96(DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y7
+	VSUBPS      Y5, Y6, Y8
+	VADDPS      Y7, Y8, Y7
+	VMOVUPS     96(SI)(R11*4), Y8
+	VSUBPS      96(SI)(R8*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VFMADD213PS Y8, Y0, Y7
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     96(DX)(R10*4), Y3
-	VSUBPS      96(BX)(R10*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMULPS      Y6, Y6, Y3
-	VFMADD231PS Y2, Y2, Y3
-	VSQRTPS     Y3, Y2
-	VMOVUPS     Y2, 96(AX)(R8*4)
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     96(DX)(R10*4), Y4
+	VSUBPS      96(BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMULPS      Y7, Y7, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VSQRTPS     Y4, Y3
+	VMOVUPS     96(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 96(AX)(R8*4)
 	ADDQ        $0x00000020, R8
 	LEAQ        8(R8), R10
 	CMPQ        R10, DI
@@ -11395,35 +11440,37 @@ shorter4:
 block1:
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	MOVQ        ahead_base+64(FP), R10
-	MOVQ        size+88(FP), R11
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  2048(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
 	LEAQ        (R8)(CX*2), R11
-	VMOVUPS     (BX)(R8*4), Y2
-	VMOVUPS     (BX)(R11*4), Y3
-	VMOVUPS     (DX)(R8*4), Y4
-	VMOVUPS     (DX)(R11*4), Y5
-	VSUBPS      Y2, Y3, Y6
-	VSUBPS      Y4, Y5, Y7
-	VADDPS      Y6, Y7, Y6
-	VMOVUPS     (SI)(R11*4), Y7
-	VSUBPS      (SI)(R8*4), Y7, Y7
-	VMULPS      Y1, Y7, Y7
-	VFMADD213PS Y7, Y0, Y6
-	VSUBPS      Y2, Y4, Y2
+	VMOVUPS     (BX)(R8*4), Y3
+	VMOVUPS     (BX)(R11*4), Y4
+	VMOVUPS     (DX)(R8*4), Y5
+	VMOVUPS     (DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y7
+	VSUBPS      Y5, Y6, Y8
+	VADDPS      Y7, Y8, Y7
+	VMOVUPS     (SI)(R11*4), Y8
+	VSUBPS      (SI)(R8*4), Y8, Y8
+	VMULPS      Y1, Y8, Y8
+	VFMADD213PS Y8, Y0, Y7
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     (DX)(R10*4), Y3
-	VSUBPS      (BX)(R10*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMULPS      Y6, Y6, Y3
-	VFMADD231PS Y2, Y2, Y3
-	VSQRTPS     Y3, Y2
-	VMOVUPS     Y2, (AX)(R8*4)
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     (DX)(R10*4), Y4
+	VSUBPS      (BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMULPS      Y7, Y7, Y4
+	VFMADD231PS Y3, Y3, Y4
+	VSQRTPS     Y4, Y3
+	VMOVUPS     (SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
 	ADDQ        $0x00000008, R8
 	LEAQ        (R8), R10
 	CMPQ        R10, DI
@@ -11436,9 +11483,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func alongXAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·alongXAVX2(SB), $0-96
+// func alongXAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·alongXAVX2(SB), $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         step+48(FP), CX
 	MOVQ         lines_base+24(FP), DX
@@ -11447,6 +11494,15 @@ TEXT ·alongXAVX2(SB), $0-96
 	MOVQ         48(DX), DX
 	VBROADCASTSS side+56(FP), Y0
 	VBROADCASTSS middle+60(FP), Y1
+	MOVQ         channels+64(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X2
+	VMOVUPS      laneInFour<>+0(SB), Y3
+	VBROADCASTSS X2, Y2
+	VORPS        Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VCMPPS       $0x00, Y3, Y2, Y2
 	MOVQ         dst_len+8(FP), DI
 	XORQ         R8, R8
 	MOVQ         DI, R9
@@ -11459,63 +11515,71 @@ TEXT ·alongXAVX2(SB), $0-96
 block4:
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	MOVQ        ahead_base+64(FP), R10
-	MOVQ        size+88(FP), R11
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  64(R10)(R11*1)
 	PREFETCHT1  2048(AX)(R8*4)
 	PREFETCHT1  2112(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
-	LEAQ        (R8)(CX*2), R10
-	VMOVUPS     (BX)(R8*4), Y2
-	VMOVUPS     (BX)(R10*4), Y3
-	VMOVUPS     (DX)(R8*4), Y4
-	VMOVUPS     (DX)(R10*4), Y5
-	VSUBPS      Y2, Y3, Y2
-	VSUBPS      Y4, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     (SI)(R10*4), Y3
-	VSUBPS      (SI)(R8*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, (AX)(R8*4)
-	VMOVUPS     32(BX)(R8*4), Y2
-	VMOVUPS     32(BX)(R10*4), Y3
-	VMOVUPS     32(DX)(R8*4), Y4
-	VMOVUPS     32(DX)(R10*4), Y5
-	VSUBPS      Y2, Y3, Y2
-	VSUBPS      Y4, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     32(SI)(R10*4), Y3
-	VSUBPS      32(SI)(R8*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, 32(AX)(R8*4)
-	VMOVUPS     64(BX)(R8*4), Y2
-	VMOVUPS     64(BX)(R10*4), Y3
-	VMOVUPS     64(DX)(R8*4), Y4
-	VMOVUPS     64(DX)(R10*4), Y5
-	VSUBPS      Y2, Y3, Y2
-	VSUBPS      Y4, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     64(SI)(R10*4), Y3
-	VSUBPS      64(SI)(R8*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, 64(AX)(R8*4)
-	VMOVUPS     96(BX)(R8*4), Y2
-	VMOVUPS     96(BX)(R10*4), Y3
-	VMOVUPS     96(DX)(R8*4), Y4
-	VMOVUPS     96(DX)(R10*4), Y5
-	VSUBPS      Y2, Y3, Y2
-	VSUBPS      Y4, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     96(SI)(R10*4), Y3
-	VSUBPS      96(SI)(R8*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, 96(AX)(R8*4)
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Y3
+	VMOVUPS     (BX)(R11*4), Y4
+	VMOVUPS     (DX)(R8*4), Y5
+	VMOVUPS     (DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y3
+	VSUBPS      Y5, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     (SI)(R11*4), Y4
+	VSUBPS      (SI)(R8*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     (SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
+	VMOVUPS     32(BX)(R8*4), Y3
+	VMOVUPS     32(BX)(R11*4), Y4
+	VMOVUPS     32(DX)(R8*4), Y5
+	VMOVUPS     32(DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y3
+	VSUBPS      Y5, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     32(SI)(R11*4), Y4
+	VSUBPS      32(SI)(R8*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     32(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 32(AX)(R8*4)
+	VMOVUPS     64(BX)(R8*4), Y3
+	VMOVUPS     64(BX)(R11*4), Y4
+	VMOVUPS     64(DX)(R8*4), Y5
+	VMOVUPS     64(DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y3
+	VSUBPS      Y5, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     64(SI)(R11*4), Y4
+	VSUBPS      64(SI)(R8*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     64(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 64(AX)(R8*4)
+	VMOVUPS     96(BX)(R8*4), Y3
+	VMOVUPS     96(BX)(R11*4), Y4
+	VMOVUPS     96(DX)(R8*4), Y5
+	VMOVUPS     96(DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y3
+	VSUBPS      Y5, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     96(SI)(R11*4), Y4
+	VSUBPS      96(SI)(R8*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     96(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 96(AX)(R8*4)
 	ADDQ        $0x00000020, R8
 	LEAQ        8(R8), R10
 	CMPQ        R10, DI
@@ -11534,25 +11598,27 @@ shorter4:
 block1:
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	MOVQ        ahead_base+64(FP), R10
-	MOVQ        size+88(FP), R11
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  2048(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
-	LEAQ        (R8)(CX*2), R10
-	VMOVUPS     (BX)(R8*4), Y2
-	VMOVUPS     (BX)(R10*4), Y3
-	VMOVUPS     (DX)(R8*4), Y4
-	VMOVUPS     (DX)(R10*4), Y5
-	VSUBPS      Y2, Y3, Y2
-	VSUBPS      Y4, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     (SI)(R10*4), Y3
-	VSUBPS      (SI)(R8*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, (AX)(R8*4)
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Y3
+	VMOVUPS     (BX)(R11*4), Y4
+	VMOVUPS     (DX)(R8*4), Y5
+	VMOVUPS     (DX)(R11*4), Y6
+	VSUBPS      Y3, Y4, Y3
+	VSUBPS      Y5, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     (SI)(R11*4), Y4
+	VSUBPS      (SI)(R8*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     (SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
 	ADDQ        $0x00000008, R8
 	LEAQ        (R8), R10
 	CMPQ        R10, DI
@@ -11565,9 +11631,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func alongYAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
-// Requires: AVX, CMOV, FMA3, MMX+
-TEXT ·alongYAVX2(SB), $0-96
+// func alongYAVX2(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·alongYAVX2(SB), $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         step+48(FP), CX
 	MOVQ         lines_base+24(FP), DX
@@ -11576,117 +11642,136 @@ TEXT ·alongYAVX2(SB), $0-96
 	MOVQ         48(DX), DX
 	VBROADCASTSS side+56(FP), Y0
 	VBROADCASTSS middle+60(FP), Y1
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000020, R8
+	MOVQ         channels+64(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X2
+	VMOVUPS      laneInFour<>+0(SB), Y3
+	VBROADCASTSS X2, Y2
+	VORPS        Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VCMPPS       $0x00, Y3, Y2, Y2
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	MOVQ         DI, R9
+	SUBQ         $0x00000020, R9
 	JL           shorter4
-	LEAQ         8(DI), R9
-	CMPQ         R9, SI
+	LEAQ         8(R8), R10
+	CMPQ         R10, DI
 	JGE          shorter4
 
 block4:
-	CMPQ        DI, R8
-	CMOVQGT     R8, DI
-	MOVQ        ahead_base+64(FP), R9
-	MOVQ        size+88(FP), R10
-	IMULQ       DI, R10
-	PREFETCHT1  (R9)(R10*1)
-	PREFETCHT1  64(R9)(R10*1)
-	PREFETCHT1  2048(AX)(DI*4)
-	PREFETCHT1  2112(AX)(DI*4)
-	LEAQ        (DI)(CX*1), R9
-	LEAQ        (DI)(CX*2), R10
-	VMOVUPS     (BX)(DI*4), Y2
-	VMOVUPS     (BX)(R10*4), Y3
-	VMOVUPS     (DX)(DI*4), Y4
-	VMOVUPS     (DX)(R10*4), Y5
-	VSUBPS      Y2, Y4, Y2
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  64(R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
+	PREFETCHT1  2112(AX)(R8*4)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Y3
+	VMOVUPS     (BX)(R11*4), Y4
+	VMOVUPS     (DX)(R8*4), Y5
+	VMOVUPS     (DX)(R11*4), Y6
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     (DX)(R9*4), Y3
-	VSUBPS      (BX)(R9*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, (AX)(DI*4)
-	VMOVUPS     32(BX)(DI*4), Y2
-	VMOVUPS     32(BX)(R10*4), Y3
-	VMOVUPS     32(DX)(DI*4), Y4
-	VMOVUPS     32(DX)(R10*4), Y5
-	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     (DX)(R10*4), Y4
+	VSUBPS      (BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     (SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
+	VMOVUPS     32(BX)(R8*4), Y3
+	VMOVUPS     32(BX)(R11*4), Y4
+	VMOVUPS     32(DX)(R8*4), Y5
+	VMOVUPS     32(DX)(R11*4), Y6
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     32(DX)(R9*4), Y3
-	VSUBPS      32(BX)(R9*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, 32(AX)(DI*4)
-	VMOVUPS     64(BX)(DI*4), Y2
-	VMOVUPS     64(BX)(R10*4), Y3
-	VMOVUPS     64(DX)(DI*4), Y4
-	VMOVUPS     64(DX)(R10*4), Y5
-	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     32(DX)(R10*4), Y4
+	VSUBPS      32(BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     32(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 32(AX)(R8*4)
+	VMOVUPS     64(BX)(R8*4), Y3
+	VMOVUPS     64(BX)(R11*4), Y4
+	VMOVUPS     64(DX)(R8*4), Y5
+	VMOVUPS     64(DX)(R11*4), Y6
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     64(DX)(R9*4), Y3
-	VSUBPS      64(BX)(R9*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, 64(AX)(DI*4)
-	VMOVUPS     96(BX)(DI*4), Y2
-	VMOVUPS     96(BX)(R10*4), Y3
-	VMOVUPS     96(DX)(DI*4), Y4
-	VMOVUPS     96(DX)(R10*4), Y5
-	VSUBPS      Y2, Y4, Y2
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     64(DX)(R10*4), Y4
+	VSUBPS      64(BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     64(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 64(AX)(R8*4)
+	VMOVUPS     96(BX)(R8*4), Y3
+	VMOVUPS     96(BX)(R11*4), Y4
+	VMOVUPS     96(DX)(R8*4), Y5
+	VMOVUPS     96(DX)(R11*4), Y6
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     96(DX)(R9*4), Y3
-	VSUBPS      96(BX)(R9*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, 96(AX)(DI*4)
-	ADDQ        $0x00000020, DI
-	LEAQ        8(DI), R9
-	CMPQ        R9, SI
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     96(DX)(R10*4), Y4
+	VSUBPS      96(BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     96(SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, 96(AX)(R8*4)
+	ADDQ        $0x00000020, R8
+	LEAQ        8(R8), R10
+	CMPQ        R10, DI
 	JL          block4
-	CMPQ        DI, SI
+	CMPQ        R8, DI
 	JGE         done
 
 shorter4:
-	MOVQ SI, R8
-	SUBQ $0x00000008, R8
+	MOVQ DI, R9
+	SUBQ $0x00000008, R9
 	JL   shorter1
-	LEAQ (DI), R9
-	CMPQ R9, SI
+	LEAQ (R8), R10
+	CMPQ R10, DI
 	JGE  shorter1
 
 block1:
-	CMPQ        DI, R8
-	CMOVQGT     R8, DI
-	MOVQ        ahead_base+64(FP), R9
-	MOVQ        size+88(FP), R10
-	IMULQ       DI, R10
-	PREFETCHT1  (R9)(R10*1)
-	PREFETCHT1  2048(AX)(DI*4)
-	LEAQ        (DI)(CX*1), R9
-	LEAQ        (DI)(CX*2), R10
-	VMOVUPS     (BX)(DI*4), Y2
-	VMOVUPS     (BX)(R10*4), Y3
-	VMOVUPS     (DX)(DI*4), Y4
-	VMOVUPS     (DX)(R10*4), Y5
-	VSUBPS      Y2, Y4, Y2
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Y3
+	VMOVUPS     (BX)(R11*4), Y4
+	VMOVUPS     (DX)(R8*4), Y5
+	VMOVUPS     (DX)(R11*4), Y6
 	VSUBPS      Y3, Y5, Y3
-	VADDPS      Y2, Y3, Y2
-	VMOVUPS     (DX)(R9*4), Y3
-	VSUBPS      (BX)(R9*4), Y3, Y3
-	VMULPS      Y1, Y3, Y3
-	VFMADD213PS Y3, Y0, Y2
-	VMOVUPS     Y2, (AX)(DI*4)
-	ADDQ        $0x00000008, DI
-	LEAQ        (DI), R9
-	CMPQ        R9, SI
+	VSUBPS      Y4, Y6, Y4
+	VADDPS      Y3, Y4, Y3
+	VMOVUPS     (DX)(R10*4), Y4
+	VSUBPS      (BX)(R10*4), Y4, Y4
+	VMULPS      Y1, Y4, Y4
+	VFMADD213PS Y4, Y0, Y3
+	VMOVUPS     (SI)(R10*4), Y4
+	VBLENDVPS   Y2, Y4, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
+	ADDQ        $0x00000008, R8
+	LEAQ        (R8), R10
+	CMPQ        R10, DI
 	JL          block1
-	CMPQ        DI, SI
+	CMPQ        R8, DI
 	JGE         done
 
 shorter1:
@@ -24603,6 +24688,7 @@ stroked4:
 summed4:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z16
 	VMINPS       Z1, Z16, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -24620,6 +24706,7 @@ summed4:
 	VMOVUPS      Z1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z5, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -24637,6 +24724,7 @@ summed4:
 	VMOVUPS      Z1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z9, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -24654,6 +24742,7 @@ summed4:
 	VMOVUPS      Z1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z13, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -24955,6 +25044,7 @@ stroked1:
 summed1:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z4
 	VMINPS       Z1, Z4, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -24965,6 +25055,7 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z2, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -24975,6 +25066,7 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z3, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -24985,6 +25077,7 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
+	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VCVTPS2DQ    Z0, Z0
@@ -25606,6 +25699,8 @@ stroked4:
 summed4:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
+	PREFETCHT1   512(BX)(CX*2)
+	PREFETCHT1   576(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z16
 	VMINPS       Z1, Z16, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -25625,6 +25720,8 @@ summed4:
 	VMOVUPS      Z1, 64(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
+	PREFETCHT1   576(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z5, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -25644,6 +25741,8 @@ summed4:
 	VMOVUPS      Z1, 64(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
+	PREFETCHT1   576(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z9, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -25663,6 +25762,8 @@ summed4:
 	VMOVUPS      Z1, 64(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
+	PREFETCHT1   576(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z13, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -25966,6 +26067,7 @@ stroked1:
 summed1:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z4
 	VMINPS       Z1, Z4, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -25975,6 +26077,7 @@ summed1:
 	VMOVUPS      Y1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z2, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -25984,6 +26087,7 @@ summed1:
 	VMOVUPS      Y1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z3, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -25993,6 +26097,7 @@ summed1:
 	VMOVUPS      Y1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
+	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VCVTPS2DQ    Z0, Z0
@@ -26611,36 +26716,52 @@ stroked4:
 	VADDPS 960(SP), Z0, Z0
 
 summed4:
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    (BX), BX
-	VMOVUPS Z1, (BX)(CX*4)
-	VMOVUPS Z2, 64(BX)(CX*4)
-	VMOVUPS Z3, 128(BX)(CX*4)
-	VMOVUPS Z4, 192(BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    24(BX), BX
-	VMOVUPS Z5, (BX)(CX*4)
-	VMOVUPS Z6, 64(BX)(CX*4)
-	VMOVUPS Z7, 128(BX)(CX*4)
-	VMOVUPS Z8, 192(BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    48(BX), BX
-	VMOVUPS Z9, (BX)(CX*4)
-	VMOVUPS Z10, 64(BX)(CX*4)
-	VMOVUPS Z11, 128(BX)(CX*4)
-	VMOVUPS Z12, 192(BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    72(BX), BX
-	VMOVUPS Z13, (BX)(CX*4)
-	VMOVUPS Z14, 64(BX)(CX*4)
-	VMOVUPS Z15, 128(BX)(CX*4)
-	VMOVUPS Z0, 192(BX)(CX*4)
-	ADDQ    $0x00000040, CX
-	LEAQ    16(CX), BX
-	CMPQ    BX, AX
-	JL      block4
-	CMPQ    CX, AX
-	JGE     done
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	PREFETCHT1 576(BX)(CX*4)
+	PREFETCHT1 640(BX)(CX*4)
+	PREFETCHT1 704(BX)(CX*4)
+	VMOVUPS    Z1, (BX)(CX*4)
+	VMOVUPS    Z2, 64(BX)(CX*4)
+	VMOVUPS    Z3, 128(BX)(CX*4)
+	VMOVUPS    Z4, 192(BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       24(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	PREFETCHT1 576(BX)(CX*4)
+	PREFETCHT1 640(BX)(CX*4)
+	PREFETCHT1 704(BX)(CX*4)
+	VMOVUPS    Z5, (BX)(CX*4)
+	VMOVUPS    Z6, 64(BX)(CX*4)
+	VMOVUPS    Z7, 128(BX)(CX*4)
+	VMOVUPS    Z8, 192(BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       48(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	PREFETCHT1 576(BX)(CX*4)
+	PREFETCHT1 640(BX)(CX*4)
+	PREFETCHT1 704(BX)(CX*4)
+	VMOVUPS    Z9, (BX)(CX*4)
+	VMOVUPS    Z10, 64(BX)(CX*4)
+	VMOVUPS    Z11, 128(BX)(CX*4)
+	VMOVUPS    Z12, 192(BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       72(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	PREFETCHT1 576(BX)(CX*4)
+	PREFETCHT1 640(BX)(CX*4)
+	PREFETCHT1 704(BX)(CX*4)
+	VMOVUPS    Z13, (BX)(CX*4)
+	VMOVUPS    Z14, 64(BX)(CX*4)
+	VMOVUPS    Z15, 128(BX)(CX*4)
+	VMOVUPS    Z0, 192(BX)(CX*4)
+	ADDQ       $0x00000040, CX
+	LEAQ       16(CX), BX
+	CMPQ       BX, AX
+	JL         block4
+	CMPQ       CX, AX
+	JGE        done
 
 shorter4:
 	MOVQ AX, DX
@@ -26919,24 +27040,28 @@ stroked1:
 	VADDPS 192(SP), Z0, Z0
 
 summed1:
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    (BX), BX
-	VMOVUPS Z1, (BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    24(BX), BX
-	VMOVUPS Z2, (BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    48(BX), BX
-	VMOVUPS Z3, (BX)(CX*4)
-	MOVQ    dst_base+0(FP), BX
-	MOVQ    72(BX), BX
-	VMOVUPS Z0, (BX)(CX*4)
-	ADDQ    $0x00000010, CX
-	LEAQ    (CX), BX
-	CMPQ    BX, AX
-	JL      block1
-	CMPQ    CX, AX
-	JGE     done
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       (BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	VMOVUPS    Z1, (BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       24(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	VMOVUPS    Z2, (BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       48(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	VMOVUPS    Z3, (BX)(CX*4)
+	MOVQ       dst_base+0(FP), BX
+	MOVQ       72(BX), BX
+	PREFETCHT1 512(BX)(CX*4)
+	VMOVUPS    Z0, (BX)(CX*4)
+	ADDQ       $0x00000010, CX
+	LEAQ       (CX), BX
+	CMPQ       BX, AX
+	JL         block1
+	CMPQ       CX, AX
+	JGE        done
 
 shorter1:
 done:
@@ -27627,9 +27752,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func magnitudeAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·magnitudeAVX512(SB), $0-96
+// func magnitudeAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·magnitudeAVX512(SB), $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         step+48(FP), CX
 	MOVQ         lines_base+24(FP), DX
@@ -27638,6 +27763,15 @@ TEXT ·magnitudeAVX512(SB), $0-96
 	MOVQ         48(DX), DX
 	VBROADCASTSS side+56(FP), Z0
 	VBROADCASTSS middle+60(FP), Z1
+	MOVQ         channels+64(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X2
+	VMOVUPS      laneInFour<>+0(SB), Z3
+	VBROADCASTSS X2, Z2
+	VORPS        Z3, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x00, Z3, Z2, K1
 	MOVQ         dst_len+8(FP), DI
 	XORQ         R8, R8
 	MOVQ         DI, R9
@@ -27650,8 +27784,8 @@ TEXT ·magnitudeAVX512(SB), $0-96
 block4:
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	MOVQ        ahead_base+64(FP), R10
-	MOVQ        size+88(FP), R11
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  64(R10)(R11*1)
@@ -27684,6 +27818,9 @@ block4:
 	VMULPS      Z6, Z6, Z3
 	VFMADD231PS Z2, Z2, Z3
 	VSQRTPS     Z3, Z2
+	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, (AX)(R8*4)
 	VMOVUPS     64(BX)(R8*4), Z2
 	VMOVUPS     64(BX)(R11*4), Z3
@@ -27706,6 +27843,9 @@ block4:
 	VMULPS      Z6, Z6, Z3
 	VFMADD231PS Z2, Z2, Z3
 	VSQRTPS     Z3, Z2
+	VMOVUPS     64(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, 64(AX)(R8*4)
 	VMOVUPS     128(BX)(R8*4), Z2
 	VMOVUPS     128(BX)(R11*4), Z3
@@ -27728,6 +27868,9 @@ block4:
 	VMULPS      Z6, Z6, Z3
 	VFMADD231PS Z2, Z2, Z3
 	VSQRTPS     Z3, Z2
+	VMOVUPS     128(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, 128(AX)(R8*4)
 	VMOVUPS     192(BX)(R8*4), Z2
 	VMOVUPS     192(BX)(R11*4), Z3
@@ -27750,6 +27893,9 @@ block4:
 	VMULPS      Z6, Z6, Z3
 	VFMADD231PS Z2, Z2, Z3
 	VSQRTPS     Z3, Z2
+	VMOVUPS     192(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, 192(AX)(R8*4)
 	ADDQ        $0x00000040, R8
 	LEAQ        16(R8), R10
@@ -27769,8 +27915,8 @@ shorter4:
 block1:
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	MOVQ        ahead_base+64(FP), R10
-	MOVQ        size+88(FP), R11
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  2048(AX)(R8*4)
@@ -27797,6 +27943,9 @@ block1:
 	VMULPS      Z6, Z6, Z3
 	VFMADD231PS Z2, Z2, Z3
 	VSQRTPS     Z3, Z2
+	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, (AX)(R8*4)
 	ADDQ        $0x00000010, R8
 	LEAQ        (R8), R10
@@ -27810,9 +27959,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func alongXAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·alongXAVX512(SB), $0-96
+// func alongXAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·alongXAVX512(SB), $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         step+48(FP), CX
 	MOVQ         lines_base+24(FP), DX
@@ -27821,6 +27970,15 @@ TEXT ·alongXAVX512(SB), $0-96
 	MOVQ         48(DX), DX
 	VBROADCASTSS side+56(FP), Z0
 	VBROADCASTSS middle+60(FP), Z1
+	MOVQ         channels+64(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X2
+	VMOVUPS      laneInFour<>+0(SB), Z3
+	VBROADCASTSS X2, Z2
+	VORPS        Z3, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x00, Z3, Z2, K1
 	MOVQ         dst_len+8(FP), DI
 	XORQ         R8, R8
 	MOVQ         DI, R9
@@ -27833,8 +27991,8 @@ TEXT ·alongXAVX512(SB), $0-96
 block4:
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	MOVQ        ahead_base+64(FP), R10
-	MOVQ        size+88(FP), R11
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  64(R10)(R11*1)
@@ -27845,54 +28003,66 @@ block4:
 	PREFETCHT1  2176(AX)(R8*4)
 	PREFETCHT1  2240(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
-	LEAQ        (R8)(CX*2), R10
+	LEAQ        (R8)(CX*2), R11
 	VMOVUPS     (BX)(R8*4), Z2
-	VMOVUPS     (BX)(R10*4), Z3
+	VMOVUPS     (BX)(R11*4), Z3
 	VMOVUPS     (DX)(R8*4), Z4
-	VMOVUPS     (DX)(R10*4), Z5
+	VMOVUPS     (DX)(R11*4), Z5
 	VSUBPS      Z2, Z3, Z2
 	VSUBPS      Z4, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     (SI)(R11*4), Z3
 	VSUBPS      (SI)(R8*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, (AX)(R8*4)
 	VMOVUPS     64(BX)(R8*4), Z2
-	VMOVUPS     64(BX)(R10*4), Z3
+	VMOVUPS     64(BX)(R11*4), Z3
 	VMOVUPS     64(DX)(R8*4), Z4
-	VMOVUPS     64(DX)(R10*4), Z5
+	VMOVUPS     64(DX)(R11*4), Z5
 	VSUBPS      Z2, Z3, Z2
 	VSUBPS      Z4, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     64(SI)(R10*4), Z3
+	VMOVUPS     64(SI)(R11*4), Z3
 	VSUBPS      64(SI)(R8*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     64(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, 64(AX)(R8*4)
 	VMOVUPS     128(BX)(R8*4), Z2
-	VMOVUPS     128(BX)(R10*4), Z3
+	VMOVUPS     128(BX)(R11*4), Z3
 	VMOVUPS     128(DX)(R8*4), Z4
-	VMOVUPS     128(DX)(R10*4), Z5
+	VMOVUPS     128(DX)(R11*4), Z5
 	VSUBPS      Z2, Z3, Z2
 	VSUBPS      Z4, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     128(SI)(R10*4), Z3
+	VMOVUPS     128(SI)(R11*4), Z3
 	VSUBPS      128(SI)(R8*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     128(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, 128(AX)(R8*4)
 	VMOVUPS     192(BX)(R8*4), Z2
-	VMOVUPS     192(BX)(R10*4), Z3
+	VMOVUPS     192(BX)(R11*4), Z3
 	VMOVUPS     192(DX)(R8*4), Z4
-	VMOVUPS     192(DX)(R10*4), Z5
+	VMOVUPS     192(DX)(R11*4), Z5
 	VSUBPS      Z2, Z3, Z2
 	VSUBPS      Z4, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     192(SI)(R10*4), Z3
+	VMOVUPS     192(SI)(R11*4), Z3
 	VSUBPS      192(SI)(R8*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     192(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, 192(AX)(R8*4)
 	ADDQ        $0x00000040, R8
 	LEAQ        16(R8), R10
@@ -27912,24 +28082,27 @@ shorter4:
 block1:
 	CMPQ        R8, R9
 	CMOVQGT     R9, R8
-	MOVQ        ahead_base+64(FP), R10
-	MOVQ        size+88(FP), R11
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
 	IMULQ       R8, R11
 	PREFETCHT1  (R10)(R11*1)
 	PREFETCHT1  2048(AX)(R8*4)
 	LEAQ        (R8)(CX*1), R10
-	LEAQ        (R8)(CX*2), R10
+	LEAQ        (R8)(CX*2), R11
 	VMOVUPS     (BX)(R8*4), Z2
-	VMOVUPS     (BX)(R10*4), Z3
+	VMOVUPS     (BX)(R11*4), Z3
 	VMOVUPS     (DX)(R8*4), Z4
-	VMOVUPS     (DX)(R10*4), Z5
+	VMOVUPS     (DX)(R11*4), Z5
 	VSUBPS      Z2, Z3, Z2
 	VSUBPS      Z4, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     (SI)(R11*4), Z3
 	VSUBPS      (SI)(R8*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
+	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
 	VMOVUPS     Z2, (AX)(R8*4)
 	ADDQ        $0x00000010, R8
 	LEAQ        (R8), R10
@@ -27943,9 +28116,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func alongYAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, ahead []byte, size int)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·alongYAVX512(SB), $0-96
+// func alongYAVX512(dst []float32, lines [][]byte, step int, side float32, middle float32, channels int, ahead []byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·alongYAVX512(SB), $0-104
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         step+48(FP), CX
 	MOVQ         lines_base+24(FP), DX
@@ -27954,121 +28127,145 @@ TEXT ·alongYAVX512(SB), $0-96
 	MOVQ         48(DX), DX
 	VBROADCASTSS side+56(FP), Z0
 	VBROADCASTSS middle+60(FP), Z1
-	MOVQ         dst_len+8(FP), SI
-	XORQ         DI, DI
-	MOVQ         SI, R8
-	SUBQ         $0x00000040, R8
+	MOVQ         channels+64(FP), DI
+	DECQ         DI
+	VMOVQ        DI, X2
+	VMOVUPS      laneInFour<>+0(SB), Z3
+	VBROADCASTSS X2, Z2
+	VORPS        Z3, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x00, Z3, Z2, K1
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	MOVQ         DI, R9
+	SUBQ         $0x00000040, R9
 	JL           shorter4
-	LEAQ         16(DI), R9
-	CMPQ         R9, SI
+	LEAQ         16(R8), R10
+	CMPQ         R10, DI
 	JGE          shorter4
 
 block4:
-	CMPQ        DI, R8
-	CMOVQGT     R8, DI
-	MOVQ        ahead_base+64(FP), R9
-	MOVQ        size+88(FP), R10
-	IMULQ       DI, R10
-	PREFETCHT1  (R9)(R10*1)
-	PREFETCHT1  64(R9)(R10*1)
-	PREFETCHT1  128(R9)(R10*1)
-	PREFETCHT1  192(R9)(R10*1)
-	PREFETCHT1  2048(AX)(DI*4)
-	PREFETCHT1  2112(AX)(DI*4)
-	PREFETCHT1  2176(AX)(DI*4)
-	PREFETCHT1  2240(AX)(DI*4)
-	LEAQ        (DI)(CX*1), R9
-	LEAQ        (DI)(CX*2), R10
-	VMOVUPS     (BX)(DI*4), Z2
-	VMOVUPS     (BX)(R10*4), Z3
-	VMOVUPS     (DX)(DI*4), Z4
-	VMOVUPS     (DX)(R10*4), Z5
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  64(R10)(R11*1)
+	PREFETCHT1  128(R10)(R11*1)
+	PREFETCHT1  192(R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
+	PREFETCHT1  2112(AX)(R8*4)
+	PREFETCHT1  2176(AX)(R8*4)
+	PREFETCHT1  2240(AX)(R8*4)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Z2
+	VMOVUPS     (BX)(R11*4), Z3
+	VMOVUPS     (DX)(R8*4), Z4
+	VMOVUPS     (DX)(R11*4), Z5
 	VSUBPS      Z2, Z4, Z2
 	VSUBPS      Z3, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     (DX)(R9*4), Z3
-	VSUBPS      (BX)(R9*4), Z3, Z3
+	VMOVUPS     (DX)(R10*4), Z3
+	VSUBPS      (BX)(R10*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
-	VMOVUPS     Z2, (AX)(DI*4)
-	VMOVUPS     64(BX)(DI*4), Z2
-	VMOVUPS     64(BX)(R10*4), Z3
-	VMOVUPS     64(DX)(DI*4), Z4
-	VMOVUPS     64(DX)(R10*4), Z5
+	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
+	VMOVUPS     Z2, (AX)(R8*4)
+	VMOVUPS     64(BX)(R8*4), Z2
+	VMOVUPS     64(BX)(R11*4), Z3
+	VMOVUPS     64(DX)(R8*4), Z4
+	VMOVUPS     64(DX)(R11*4), Z5
 	VSUBPS      Z2, Z4, Z2
 	VSUBPS      Z3, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     64(DX)(R9*4), Z3
-	VSUBPS      64(BX)(R9*4), Z3, Z3
+	VMOVUPS     64(DX)(R10*4), Z3
+	VSUBPS      64(BX)(R10*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
-	VMOVUPS     Z2, 64(AX)(DI*4)
-	VMOVUPS     128(BX)(DI*4), Z2
-	VMOVUPS     128(BX)(R10*4), Z3
-	VMOVUPS     128(DX)(DI*4), Z4
-	VMOVUPS     128(DX)(R10*4), Z5
+	VMOVUPS     64(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
+	VMOVUPS     Z2, 64(AX)(R8*4)
+	VMOVUPS     128(BX)(R8*4), Z2
+	VMOVUPS     128(BX)(R11*4), Z3
+	VMOVUPS     128(DX)(R8*4), Z4
+	VMOVUPS     128(DX)(R11*4), Z5
 	VSUBPS      Z2, Z4, Z2
 	VSUBPS      Z3, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     128(DX)(R9*4), Z3
-	VSUBPS      128(BX)(R9*4), Z3, Z3
+	VMOVUPS     128(DX)(R10*4), Z3
+	VSUBPS      128(BX)(R10*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
-	VMOVUPS     Z2, 128(AX)(DI*4)
-	VMOVUPS     192(BX)(DI*4), Z2
-	VMOVUPS     192(BX)(R10*4), Z3
-	VMOVUPS     192(DX)(DI*4), Z4
-	VMOVUPS     192(DX)(R10*4), Z5
+	VMOVUPS     128(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
+	VMOVUPS     Z2, 128(AX)(R8*4)
+	VMOVUPS     192(BX)(R8*4), Z2
+	VMOVUPS     192(BX)(R11*4), Z3
+	VMOVUPS     192(DX)(R8*4), Z4
+	VMOVUPS     192(DX)(R11*4), Z5
 	VSUBPS      Z2, Z4, Z2
 	VSUBPS      Z3, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     192(DX)(R9*4), Z3
-	VSUBPS      192(BX)(R9*4), Z3, Z3
+	VMOVUPS     192(DX)(R10*4), Z3
+	VSUBPS      192(BX)(R10*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
-	VMOVUPS     Z2, 192(AX)(DI*4)
-	ADDQ        $0x00000040, DI
-	LEAQ        16(DI), R9
-	CMPQ        R9, SI
+	VMOVUPS     192(SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
+	VMOVUPS     Z2, 192(AX)(R8*4)
+	ADDQ        $0x00000040, R8
+	LEAQ        16(R8), R10
+	CMPQ        R10, DI
 	JL          block4
-	CMPQ        DI, SI
+	CMPQ        R8, DI
 	JGE         done
 
 shorter4:
-	MOVQ SI, R8
-	SUBQ $0x00000010, R8
+	MOVQ DI, R9
+	SUBQ $0x00000010, R9
 	JL   shorter1
-	LEAQ (DI), R9
-	CMPQ R9, SI
+	LEAQ (R8), R10
+	CMPQ R10, DI
 	JGE  shorter1
 
 block1:
-	CMPQ        DI, R8
-	CMOVQGT     R8, DI
-	MOVQ        ahead_base+64(FP), R9
-	MOVQ        size+88(FP), R10
-	IMULQ       DI, R10
-	PREFETCHT1  (R9)(R10*1)
-	PREFETCHT1  2048(AX)(DI*4)
-	LEAQ        (DI)(CX*1), R9
-	LEAQ        (DI)(CX*2), R10
-	VMOVUPS     (BX)(DI*4), Z2
-	VMOVUPS     (BX)(R10*4), Z3
-	VMOVUPS     (DX)(DI*4), Z4
-	VMOVUPS     (DX)(R10*4), Z5
+	CMPQ        R8, R9
+	CMOVQGT     R9, R8
+	MOVQ        ahead_base+72(FP), R10
+	MOVQ        size+96(FP), R11
+	IMULQ       R8, R11
+	PREFETCHT1  (R10)(R11*1)
+	PREFETCHT1  2048(AX)(R8*4)
+	LEAQ        (R8)(CX*1), R10
+	LEAQ        (R8)(CX*2), R11
+	VMOVUPS     (BX)(R8*4), Z2
+	VMOVUPS     (BX)(R11*4), Z3
+	VMOVUPS     (DX)(R8*4), Z4
+	VMOVUPS     (DX)(R11*4), Z5
 	VSUBPS      Z2, Z4, Z2
 	VSUBPS      Z3, Z5, Z3
 	VADDPS      Z2, Z3, Z2
-	VMOVUPS     (DX)(R9*4), Z3
-	VSUBPS      (BX)(R9*4), Z3, Z3
+	VMOVUPS     (DX)(R10*4), Z3
+	VSUBPS      (BX)(R10*4), Z3, Z3
 	VMULPS      Z1, Z3, Z3
 	VFMADD213PS Z3, Z0, Z2
-	VMOVUPS     Z2, (AX)(DI*4)
-	ADDQ        $0x00000010, DI
-	LEAQ        (DI), R9
-	CMPQ        R9, SI
+	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     Z2, Z2
+	VMOVUPS     Z3, K1, Z2
+	VMOVUPS     Z2, (AX)(R8*4)
+	ADDQ        $0x00000010, R8
+	LEAQ        (R8), R10
+	CMPQ        R10, DI
 	JL          block1
-	CMPQ        DI, SI
+	CMPQ        R8, DI
 	JGE         done
 
 shorter1:

@@ -200,7 +200,7 @@ func TestShortArgumentsPanicBeforeAssemblyRuns(t *testing.T) {
 			k.Add(0, 1, []float32{1})
 			s.Stencil(slices.Repeat([][]byte{make([]byte, 15)}, StencilRows), slices.Repeat(short, StencilRows), &k, raster.Uint8, nowhere())
 		},
-		"Gradient": func() { s.Gradient(long[:14], slices.Repeat(short, 3), 1, 1, 2, kernels.AlongX, nowhere()) },
+		"Gradient": func() { s.Gradient(long[:14], slices.Repeat(short, 3), 1, 1, 2, kernels.AlongX, 0, nowhere()) },
 		"Pick":     func() { s.Pick(long[:16], short[0], 0, 4, raster.Uint8) },
 		"Product":  func() { s.Product(long, long, []kernels.BandRow{{First: 4, Count: 1}}, long, 0, 1) },
 	} {
