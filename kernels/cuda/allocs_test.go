@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/internal/testkit"
+	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -15,9 +16,12 @@ import (
 func TestAWarmRunAllocatesNothing(t *testing.T) {
 	dev, src := open(t), noise(rgba(1500, 1500))
 	from, to, dst := upload(t, dev, src), alloc(t, dev, src.Format), raster.New(src.Format)
+	edges, out := branching(t, src.Format).compile(dev), kernels.Band{Buffer: raster.New(raster.Format{Width: 1500, Height: 1500, Channels: 4, Sample: raster.Uint16})}
 	for _, sigma := range []float64{2, 30} {
 		prog := compile(t, dev, src.Format, filter.Gaussian{Sigma: sigma})
-		run := func() { testkit.OK(t, errors.Join(prog.Run(t.Context(), to, from), prog.Run(t.Context(), dst, src))) }
+		run := func() {
+			testkit.OK(t, errors.Join(prog.Run(t.Context(), to, from), prog.Run(t.Context(), dst, src), edges.Run(t.Context(), out, kernels.Band{Buffer: src})))
+		}
 		run()
 		before, _, _ := dev.Pooled()
 		heap := testing.AllocsPerRun(10, run)

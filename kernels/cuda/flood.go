@@ -9,19 +9,19 @@ import (
 
 // floodPasses builds Forest of src/flood.cu for the whole image, and then paints any rows from it.
 func floodPasses(op kernels.Flood, f raster.Format, join uintptr) []pass {
-	// A word of 32 pixels takes two masks, and a parent for each of up to 16 runs.
-	const warps, wordPixels, cells = 8, 32, 2 + 16
-	forest := raster.Format{Width: ceilDiv(f.Width, wordPixels), Height: f.Height, Channels: cells, Sample: raster.Float32}
+	// The side of a square, how many a block takes, the words of Square, and the bytes of Halves.
+	const side, squares, words, halves = 32, 4, 160, 32 * 5 * 4
+	forest := raster.Format{Width: ceilDiv(f.Width, side), Height: ceilDiv(f.Height, side), Channels: words, Sample: raster.Float32}
 	return []pass{{
 		format: forest, reads: op.Reads, kernel: "flood_plant", params: noParams(),
-		threads: 32 * warps, width: warps, height: 32,
+		threads: side * squares, shared: 2 * halves, width: squares, height: 1,
 		enqueue: func(_ context.Context, l *lane, p *pass, rows kernels.Span) {
 			blocks := l.tile(p, rows)
-			l.start(p.function, blocks, p.threads, 0, p.params)
+			l.start(p.function, blocks, p.threads, p.shared, p.params)
 			l.start(join, blocks, p.threads, 0, p.params)
 		},
 	}, {
 		format: f, reads: op.Reads, kernel: "flood_paint", params: noParams(),
-		threads: 32 * warps, width: 32 * wordPixels, height: warps,
+		threads: side * squares, shared: halves, width: side * squares, height: side, align: side,
 	}}
 }

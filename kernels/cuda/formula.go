@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"cmp"
+	"slices"
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/kernels"
@@ -9,8 +11,9 @@ import (
 
 // The codes that src/formula.cu adds to those that combine two values.
 const (
-	load  = kernels.PushNumber
-	merge = kernels.Atan2 + 1
+	load  kernels.Code = 0
+	save  kernels.Code = 1
+	merge              = kernels.Atan2 + 1
 )
 
 // operand is the twin of Operand in src/formula.cu.
@@ -29,49 +32,78 @@ const (
 type step struct {
 	code           kernels.Code
 	operand        operand
-	input, channel uint8
-	slot           int32
-	number         float32
+	input, place   uint8
+	number, factor float32
 }
 
 // formulaParams is the twin of Formula in src/formula.cu.
 type formulaParams struct {
-	count int32
-	steps [2*kernels.MaxInstructions + 1]step
+	count, inputs int32
+	steps         [5 * kernels.MaxInstructions]step
 }
 
 func formulaPass(op kernels.Formula, inputs []raster.Format, out raster.Format) pass {
 	const threads, rows = 128, 4
+	steps := stepsOf(op, inputs, out)
+	widest := slices.MaxFunc(inputs, func(a, b raster.Format) int { return cmp.Compare(a.RowBytes(), b.RowBytes()) })
+	params, slots := &formulaParams{count: int32(len(steps)), inputs: int32(len(inputs))}, 0
+	for i, s := range steps {
+		if params.steps[i] = s; s.code == save {
+			slots = max(slots, int(s.place)+1)
+		}
+	}
+	return pass{
+		format: out, reads: op.Reads, kernel: "formula_run", params: unsafe.Pointer(params),
+		threads: threads, shared: slots * rows * threads * 16, width: 4 * threads, height: rows, bySample: true,
+		// Blocks prefetch their tiles, which must all fit in the cache.
+		maxHeight: 16 / widest.Sample.Size(),
+	}
+}
+
+// stepsOf turns a formula's stack code into steps on an accumulator.
+func stepsOf(op kernels.Formula, inputs []raster.Format, out raster.Format) []step {
 	e := op.Colour
 	if op.Alpha != nil {
 		e = e.With(merge, op.Alpha)
 	}
-	params, slots := new(formulaParams), int32(0)
-	for i, depth := 0, int32(0); i < len(e); i++ {
-		var s step
-		if e[i].Code > kernels.PushChannel {
-			depth--
-			s = step{code: e[i].Code, operand: fromSaved, slot: depth - 1}
-		} else if s = pushStep(e[i], inputs[e[i].Input], out, i >= len(op.Colour)); i+1 < len(e) && e[i+1].Code > kernels.PushChannel {
-			// A value that is combined at once never waits on the stack.
-			i++
-			s.code = e[i].Code
+	// Each value on the stack is the steps that leave it in the accumulator.
+	var values [][]step
+	for i, next := range e {
+		if n := len(values); next.Code > kernels.PushChannel {
+			values = append(values[:n-2], combine(next.Code, values[n-2], values[n-1], uint8(n-2)))
 		} else {
-			s.slot, slots = depth-1, max(slots, depth)
-			depth++
+			values = append(values, []step{pushStep(next, inputs[next.Input], out, i >= len(op.Colour))})
 		}
-		params.steps[params.count] = s
-		params.count++
 	}
-	return pass{
-		format: out, reads: op.Reads, kernel: "formula_run", params: unsafe.Pointer(params),
-		threads: threads, shared: int(slots) * rows * threads * 16, width: 4 * threads, height: rows, bySample: true,
+	return values[0]
+}
+
+// combine returns the steps of a and b joined by code. They may use slots from that one on.
+func combine(code kernels.Code, a, b []step, slot uint8) []step {
+	commutes := code == kernels.Plus || code == kernels.Times
+	if commutes && len(a) == 1 && len(b) > 1 {
+		a, b = b, a
 	}
+	saved := func(code kernels.Code, slot uint8) []step {
+		return []step{{code: code, operand: fromSaved, place: slot, factor: 1}}
+	}
+	// A step takes a single operand directly, and Load and Plus also its factor.
+	switch last := b[0]; {
+	case len(a) == 1 && len(b) == 1 && code == kernels.Times && last.operand == fromNumber && a[0].factor == 1 && last.factor == 1:
+		a[0].factor = last.number
+		return a
+	case len(b) == 1 && (last.factor == 1 || code == kernels.Plus):
+		last.code = code
+		return append(a, last)
+	case commutes:
+		return slices.Concat(a, saved(save, slot), b, saved(code, slot))
+	}
+	return slices.Concat(a, saved(save, slot), b, saved(save, slot+1), saved(load, slot), saved(code, slot+1))
 }
 
 // pushStep returns the step that loads what push does, for the alpha of out or for its colour.
 func pushStep(push kernels.Instruction, in, out raster.Format, forAlpha bool) step {
-	s := step{code: load, operand: fromChannel, input: push.Input, channel: push.Channel, number: push.Value}
+	s := step{code: load, operand: fromChannel, input: push.Input, place: push.Channel, number: push.Value, factor: 1}
 	// The channel that is being computed moves in whole words.
 	own := push.Code == kernels.PushSample || in.Channels == out.Channels && int(push.Channel) == out.Channels-1 && (forAlpha || out.Channels == 1)
 	scalar := in.Pixels() < out.Pixels()

@@ -31,6 +31,8 @@ type pass struct {
 	// A block makes a tile of width pixels by height rows. A launch may double
 	// the height for as long as it is less than maxHeight.
 	width, height, maxHeight int
+	// align, if set, is a multiple of tileAlign that takes its place.
+	align int
 	// bySample has width count samples, not pixels.
 	bySample bool
 	// enqueue, if set, makes those rows in place of one launch over tiles. The lane's planes are
@@ -87,7 +89,7 @@ func (l *lane) queue(ctx context.Context, p *pass, dst *value, rows kernels.Span
 
 // tile lays p's tiles over those rows, and returns their number.
 func (l *lane) tile(p *pass, rows kernels.Span) int {
-	across, top := ceilDiv(p.format.Width, p.width), rows.Lo/tileAlign*tileAlign
+	across, top := ceilDiv(p.format.Width, p.width), rows.Lo-rows.Lo%max(p.align, tileAlign)
 	if p.bySample {
 		across = ceilDiv(p.format.RowSamples(), p.width)
 	}

@@ -99,7 +99,7 @@ func (p *program) table(l *lane, data []byte) uintptr {
 
 func (p *program) HostBytes(rows int) int64 {
 	in, out := p.graph.Format(kernels.Source), p.graph.Format(p.graph.Output())
-	return p.hostBytes + int64(slotsFor(in)+slotsFor(out.WithHeight(rows))) * slotBytes
+	return p.hostBytes + int64(slotsFor(in)+slotsFor(out.WithHeight(rows)))*slotBytes
 }
 
 func (p *program) Close() error { return p.end(p.device, p.tables...) }

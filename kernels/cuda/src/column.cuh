@@ -4,7 +4,9 @@
 #include "pixel.cuh"
 
 // pixelOf returns sample / channels, without a division.
-__device__ inline unsigned pixelOf(unsigned sample, int channels) { return channels == 3 ? sample / 3 : sample >> channels / 2; }
+__device__ inline unsigned pixelOf(unsigned sample, int channels) {
+  return channels == 3 ? sample / 3 : sample >> channels / 2;
+}
 
 // Column is four groups of N samples side by side.
 template <class T, int N>
@@ -19,7 +21,8 @@ struct Column {
     if (whole && y >= 0) return fetch<T, 4 * N>(src, y, from[0]);
     Bits<T, 4 * N> bits;
     UNROLL for (int i = 0; i < 4; i++) {
-      const Pack<T, N> group = (y | from[i]) < 0 ? Pack<T, N>{} : *reinterpret_cast<const Pack<T, N>*>(src.at(y, from[i] * sizeof(T)));
+      using Group = Pack<T, N>;
+      const Group group = (y | from[i]) < 0 ? Group{} : *reinterpret_cast<const Group*>(src.at(y, from[i] * sizeof(T)));
       UNROLL for (int c = 0; c < N; c++) bits.set(i * N + c, group[c]);
     }
     return bits;

@@ -1,48 +1,60 @@
-// kernels.Flood, on words that hold one bit for each of 32 pixels.
+// kernels.Flood. A warp holds a square of 32x32 pixels as one bit each, a row to a lane.
 //
-// A warp first settles all that it can within a square of 32 words. Each run of weak pixels that
-// is still in doubt becomes a node of a union-find forest, in which all strong pixels are one root.
+// flood_plant decides all that paths within a square can. Each cluster of weak pixels that reaches the
+// rim becomes a node of a union-find forest, in which all strong pixels are one root. flood_join
+// unites the nodes that touch across rims, and flood_paint lights those under the strong root.
+#include <stddef.h>
+
 #include "pixel.cuh"
 
 struct Flood {};
 
-struct alignas(8) Word {
-  uint32_t weak, strong;
-};
+// A block takes kSquares side by side, so that it reads and writes whole cache lines.
+constexpr int kSquares = 4, kThreads = 32 * kSquares;
 
 using Node = uint32_t;
-constexpr Node kStrongRoot = 0;
+constexpr Node kStrongRoot = 0, kNoNode = ~0u;
 
-// starts returns the first bit of each run of ones.
-__device__ inline uint32_t starts(uint32_t bits) { return bits & ~(bits << 1); }
+// A rim pixel's label is 0, kStrong, or that of its cluster. A rim has room for 62 clusters.
+constexpr unsigned kStrong = 1, kFirstCluster = 2;
+enum Side { kTop, kBottom, kLeft, kRight };
 
-__device__ inline uint32_t widen(uint32_t bits) { return bits | bits << 1 | bits >> 1; }
+struct Square {
+  // weak and parents are defined only where there are clusters.
+  uint32_t strong[32], weak[32];
+  // labels has a byte for each side, at each place along it.
+  Pack<uint8, 4> labels[32];
+  Node parents[64];
+};
 
-// fillUp extends seeds, which lie within runs, to the high ends of their runs.
-__device__ inline uint32_t fillUp(uint32_t seeds, uint32_t runs) { return ((runs + seeds) ^ runs) & runs | seeds; }
+__device__ inline int lane() { return threadIdx.x % 32; }
 
-// Forest is an image whose rows hold their words, then the parent of each word's first run, then of
-// each word's second, and so on, since most words have few. A node is the index of its parent's cell.
+// Forest is an image of squares. A node is the index of the word that holds its parent.
 struct Forest {
   const Plane& plane;
 
-  __device__ Word& word(int x, int y) const { return *reinterpret_cast<Word*>(plane.at(y, x * sizeof(Word))); }
-  __device__ Word wordOrNone(int x, int y) const { return unsigned(x) < unsigned(plane.width) && plane.holds(y) ? word(x, y) : Word{}; }
-  __device__ Node node(int x, int y, int run) const { return Node(y) * (plane.pitch / sizeof(Node)) + (2 + run) * plane.width + x; }
+  __device__ Square& square(int x, int y) const { return *reinterpret_cast<Square*>(plane.at(y, x * sizeof(Square))); }
   __device__ Node* parent(Node n) const { return reinterpret_cast<Node*>(plane.origin) + n; }
 
-  // nodeAt returns the node of a bit of word x. Bits -1 and 32 are in the words beside it.
-  __device__ Node nodeAt(int x, int y, int bit) const {
-    x += bit >> 5;
-    return node(x, y, __popc(starts(word(x, y).weak) << (31 - (bit & 31))) - 1);
+  __device__ Node cluster(int x, int y, unsigned label) const {
+    constexpr Node kWord = sizeof(Node), kSquareWords = sizeof(Square) / kWord, kFirst = offsetof(Square, parents) / kWord;
+    return y * (plane.pitch / kWord) + x * kSquareWords + kFirst + label;
+  }
+
+  __device__ Node node(int x, int y, unsigned label) const {
+    return label == 0 ? kNoNode : label == kStrong ? kStrongRoot : cluster(x, y, label);
+  }
+
+  __device__ Node nodeAt(int x, int y, Side side, int place) const {
+    return node(x, y, unsigned(x) < unsigned(plane.width) && plane.holds(y) ? square(x, y).labels[place][side] : 0);
   }
 
   // root shortens the path as it goes. Any ancestor is a valid parent, so races do no harm.
   __device__ Node root(Node n) const {
-    for (Node child = kStrongRoot; n != kStrongRoot;) {
+    for (Node child = kNoNode; n != kStrongRoot;) {
       const Node up = __ldcg(parent(n));
       if (up == n) break;
-      if (child != kStrongRoot) __stcg(parent(child), up);
+      if (child != kNoNode) __stcg(parent(child), up);
       child = n, n = up;
     }
     return n;
@@ -60,99 +72,144 @@ struct Forest {
   }
 };
 
-// spread returns the pixels of a warp's square that paths within it join to seeds.
+// fillUp extends seeds, which lie within runs of ones, to the high ends of their runs.
+__device__ inline uint32_t fillUp(uint32_t seeds, uint32_t runs) { return ((runs + seeds) ^ runs) & runs | seeds; }
+
+// spread returns the pixels of a square that paths within it join to seeds.
 __device__ uint32_t spread(uint32_t seeds, uint32_t paths) {
   for (const uint32_t reversed = __brev(paths);;) {
-    const uint32_t near = widen(seeds | __shfl_up_sync(~0u, seeds, 1) | __shfl_down_sync(~0u, seeds, 1)) & paths;
+    const uint32_t column = seeds | __shfl_up_sync(~0u, seeds, 1) | __shfl_down_sync(~0u, seeds, 1);
+    const uint32_t near = (column | column << 1 | column >> 1) & paths;
     if (__all_sync(~0u, near == seeds)) return seeds;
     seeds = fillUp(near, paths) | __brev(fillUp(__brev(near), reversed));
   }
 }
 
+// onRim returns a byte of 1 for each side on which pixels has this lane's place.
+__device__ inline uint32_t onRim(uint32_t pixels) {
+  const auto inRow = [&](int row) { return __shfl_sync(~0u, pixels, row) >> lane() & 1; };
+  return inRow(0) << 8 * kTop | inRow(31) << 8 * kBottom | (pixels & 1) << 8 * kLeft | pixels >> 31 << 8 * kRight;
+}
+
 // Multiplying by this gathers a bit from each byte into four neighbours, or scatters them.
 constexpr uint32_t kGather = 0x00204081;
 
-// pack reads word x of row y. Its weak bits include the strong.
-__device__ Word pack(const Plane& src, int x, int y) {
-  Word word = {};
-  Bits<uint8, 16> halves[2] = {fetch<uint8, 16>(src, y, 32 * x)};
-  const int pixels = src.width - 32 * x;
-  if (pixels > 16) halves[1] = fetch<uint8, 16>(src, y, 32 * x + 16);
-  const auto append = [](uint32_t& bits, uint32_t tops) { bits = __funnelshift_l((tops & 0x80808080) * kGather, bits, 4); };
-  UNROLL for (int i = 7; i >= 0; i--) {
-    const uint32_t bytes = halves[i / 4].words[i % 4], rest = bytes & 0x7f7f7f7f;
-    append(word.weak, (rest + 0x7f7f7f7f) | bytes);
-    append(word.strong, (rest + 0x01010101) & bytes);
-  }
-  const uint32_t inside = ~0u >> max(32 - pixels, 0);
-  return {word.weak & inside, word.strong & inside};
-}
+// Halves is a block's squares in shared memory. In the image, a thread moves half a row of a square at a time.
+union Halves {
+  uint16_t halves[32][2 * (kSquares + 1)];
+  uint32_t rows[32][kSquares + 1];
 
-KERNEL(flood_plant, Flood, 256) {
-  const Forest forest{dst};
-  const int lane = threadIdx.x % 32, x = tiling.x() + threadIdx.x / 32, y = tiling.y() + lane;
-  if (x >= dst.width) return;
-  Word word = dst.holds(y) ? pack(src, x, y) : Word{};
-  word.strong = spread(word.strong, word.weak);
-  word.weak &= ~word.strong;
-  // What has no path to the square's rim stays dark.
-  word.weak = spread(word.weak & (lane % 31 == 0 ? ~0u : 0x80000001), word.weak);
-  if (!dst.holds(y)) return;
-  forest.word(x, y) = word;
-  _Pragma("unroll 1") for (int run = __popc(starts(word.weak)) - 1; run >= 0; run--) {
-    *forest.parent(forest.node(x, y, run)) = forest.node(x, y, run);
-  }
-}
-
-// Contacts marks the weak pixels of a word that must be united with a neighbour, about one for each pair of runs.
-struct Contacts {
-  uint32_t strong, left, up, upLeft, upRight;
+  __device__ static int half() { return threadIdx.x % (2 * kSquares); }
+  __device__ static int row(int turn) { return threadIdx.x / (2 * kSquares) + 16 * turn; }
+  __device__ uint16_t& moved(int turn) { return halves[row(turn)][half()]; }
+  __device__ uint32_t& own() { return rows[lane()][threadIdx.x / 32]; }
 };
 
-__device__ Contacts contactsOf(const Forest& forest, int x, int y) {
-  Word around[3][3];
-  uint32_t strong[3] = {};
-  UNROLL for (int i = 0; i < 9; i++) {
-    around[i / 3][i % 3] = forest.wordOrNone(x + i % 3 - 1, y + i / 3 - 1);
-    strong[i % 3] |= around[i / 3][i % 3].strong;
+extern __shared__ Halves staged[];
+
+// pack returns a bit for each of 16 bytes: the top one of test(bytes, their low seven bits).
+template <class F>
+__device__ uint32_t pack(const Bits<uint8, 16>& pixels, F test) {
+  uint32_t bits = 0;
+  UNROLL for (int i = 3; i >= 0; i--) {
+    bits = __funnelshift_l((test(pixels.words[i], pixels.words[i] & 0x7f7f7f7f) & 0x80808080) * kGather, bits, 4);
   }
-  const auto onLeft = [&](int row) { return __funnelshift_l(around[row][0].weak, around[row][1].weak, 1); };
-  const auto onRight = [&](int row) { return __funnelshift_r(around[row][1].weak, around[row][2].weak, 1); };
-  const uint32_t weak = around[1][1].weak, up = around[0][1].weak;
-  return {starts(weak & (widen(strong[1]) | strong[0] >> 31 | strong[2] << 31)), weak & onLeft(1) & 1, starts(weak & up),
-          weak & onLeft(0) & ~up & ~onLeft(1), weak & onRight(0) & ~up & ~onRight(1)};
+  return bits;
 }
 
-KERNEL(flood_join, Flood, 256) {
+// stage leaves the block's non-zero pixels in staged[0], and its strong ones in staged[1].
+__device__ void stage(const Plane& src, int left, int top) {
+  const int x = left + 16 * Halves::half();
+  Bits<uint8, 16> pixels[2] = {};
+  UNROLL for (int turn = 0; turn < 2; turn++) {
+    if (const int y = top + Halves::row(turn); x < src.width && y < src.height) pixels[turn] = fetch<uint8, 16>(src, y, x);
+  }
+  const uint32_t inside = 0xffff >> min(max(x + 16 - src.width, 0), 16);
+  UNROLL for (int turn = 0; turn < 2; turn++) {
+    staged[0].moved(turn) = inside & pack(pixels[turn], [](uint32_t bytes, uint32_t low) { return (low + 0x7f7f7f7f) | bytes; });
+    staged[1].moved(turn) = inside & pack(pixels[turn], [](uint32_t bytes, uint32_t low) { return (low + 0x01010101) & bytes; });
+  }
+  __syncthreads();
+}
+
+KERNEL(flood_plant, Flood, kThreads) {
   const Forest forest{dst};
-  const int x = tiling.x() + threadIdx.x % tiling.width, y = tiling.y() + threadIdx.x / tiling.width;
-  if (forest.wordOrNone(x, y).weak == 0) return;
-  // One loop serves every kind of contact, so that a warp's threads wait for memory together.
-  for (Contacts todo = contactsOf(forest, x, y);;) {
-    int bit, dx = 0, dy = 0;
-    const auto take = [&](uint32_t& bits, int across, int down) {
-      bit = __ffs(bits) - 1, bits &= bits - 1, dx = across, dy = down;
-      return bit >= 0;
-    };
-    const bool weak = take(todo.up, 0, -1) || take(todo.upLeft, -1, -1) || take(todo.upRight, 1, -1) || take(todo.left, -1, 0);
-    if (!weak && !take(todo.strong, 0, 0)) return;
-    forest.unite(forest.nodeAt(x, y, bit), weak ? forest.nodeAt(x, y + dy, bit + dx) : kStrongRoot);
+  const int x = tiling.x() + threadIdx.x / 32, y = tiling.y();
+  stage(src, 32 * tiling.x(), 32 * y);
+  if (x >= dst.width) return;
+  const uint32_t strong = spread(staged[1].own(), staged[0].own()), weak = staged[0].own() & ~strong;
+  const uint32_t rim = lane() % 31 == 0 ? ~0u : 0x80000001;
+  uint32_t labels = kStrong * onRim(strong), label = kFirstCluster;
+  for (uint32_t rest = weak, rows; (rows = __ballot_sync(~0u, rest & rim)) != 0; label++) {
+    const uint32_t seed = (rows & -rows) == 1u << lane() ? rest & rim & -(rest & rim) : 0, cluster = spread(seed, weak);
+    labels += label * onRim(cluster);
+    rest &= ~cluster;
+  }
+  Square& square = forest.square(x, y);
+  square.strong[lane()] = strong;
+  reinterpret_cast<uint32_t&>(square.labels[lane()]) = labels;
+  if (label == kFirstCluster) return;
+  square.weak[lane()] = weak;
+  // Memory takes whole sectors of eight faster than parts of them.
+  for (unsigned i = lane(); i < (label + 7 & ~7); i += 32) square.parents[i] = forest.cluster(x, y, i);
+}
+
+// joinSide unites this lane's place on the top or left of a square with what it touches beyond.
+template <Side side>
+__device__ void joinSide(const Forest& forest, int x, int y, unsigned label) {
+  if (__all_sync(~0u, label == 0)) return;
+  const auto facing = [&](int place) {
+    return side == kTop ? forest.nodeAt(x + (place >> 5), y - 1, kBottom, place & 31)
+                        : forest.nodeAt(x - 1, y + (place >> 5), kRight, place & 31);
+  };
+  const Node before = facing(lane() - 1), opposite = facing(lane()), after = facing(lane() + 1);
+  const uint32_t straight = __ballot_sync(~0u, label != 0 && opposite != kNoNode);
+  // A run of straight contacts joins one pair of clusters, and a straight contact implies the diagonal ones.
+  if (label == 0 || (straight & straight << 1) >> lane() & 1) return;
+  Node other = opposite != kNoNode ? opposite : min(before, after);
+  Node second = opposite != kNoNode ? kNoNode : max(before, after);
+  _Pragma("unroll 1") for (; other != kNoNode; other = second, second = kNoNode) {
+    forest.unite(forest.node(x, y, label), other);
   }
 }
 
-KERNEL(flood_paint, Flood, 256) {
-  const Forest forest{src};
-  const int x = tiling.x() / 32 + threadIdx.x % 32, y = tiling.y() + threadIdx.x / 32;
-  if (x >= src.width || !dst.holds(y)) return;
-  Word word = forest.word(x, y);
-  for (int run = 0; word.weak != 0; run++) {
-    const uint32_t bits = fillUp(word.weak & -word.weak, word.weak);
-    if (forest.root(forest.node(x, y, run)) == kStrongRoot) word.strong |= bits;
-    word.weak &= ~bits;
+KERNEL(flood_join, Flood, kThreads) {
+  const Forest forest{dst};
+  const int x = tiling.x() + threadIdx.x / 32, y = tiling.y();
+  if (x >= dst.width) return;
+  const Pack<uint8, 4> labels = forest.square(x, y).labels[lane()];
+  joinSide<kTop>(forest, x, y, labels[kTop]);
+  joinSide<kLeft>(forest, x, y, labels[kLeft]);
+}
+
+// lit returns this lane's row of the result.
+__device__ uint32_t lit(const Forest& forest, int x, int y) {
+  const Square& square = forest.square(x, y);
+  const Pack<uint8, 4> labels = square.labels[lane()];
+  const uint32_t strong = square.strong[lane()];
+  const unsigned last = __reduce_max_sync(~0u, unsigned(max(max(labels[0], labels[1]), max(labels[2], labels[3]))));
+  if (last < kFirstCluster) return strong;
+  const uint32_t weak = square.weak[lane()];
+  uint64_t joined = 0;
+  for (unsigned first = 0; first <= last; first += 32) {
+    const unsigned label = first + lane();
+    const bool isJoined = label >= kFirstCluster && label <= last && forest.root(forest.cluster(x, y, label)) == kStrongRoot;
+    joined |= uint64_t(__ballot_sync(~0u, isJoined)) << first;
   }
-  UNROLL for (int half = 0; half < 32; half += 16) {
+  const auto seed = [&](Side side) { return uint32_t(joined >> labels[side] & 1); };
+  const uint32_t top = __ballot_sync(~0u, seed(kTop)), bottom = __ballot_sync(~0u, seed(kBottom));
+  return strong | spread(lane() == 0 ? top : lane() == 31 ? bottom : seed(kLeft) | seed(kRight) << 31, weak);
+}
+
+KERNEL(flood_paint, Flood, kThreads) {
+  const int square = tiling.x() / 32 + threadIdx.x / 32, x = tiling.x() + 16 * Halves::half();
+  if (square < src.width) staged[0].own() = lit(Forest{src}, square, tiling.y() / 32);
+  __syncthreads();
+  UNROLL for (int turn = 0; turn < 2; turn++) {
+    const int y = tiling.y() + Halves::row(turn);
+    if (x >= dst.width || !dst.holds(y)) continue;
     Pack<uint32_t, 4> bytes;
-    UNROLL for (int i = 0; i < 4; i++) bytes[i] = ((word.strong >> (half + 4 * i) & 15) * kGather & 0x01010101) * 255;
-    if (32 * x + half < dst.width) *reinterpret_cast<Pack<uint32_t, 4>*>(dst.at(y, 32 * x + half)) = bytes;
+    UNROLL for (int i = 0; i < 4; i++) bytes[i] = ((staged[0].moved(turn) >> 4 * i & 15) * kGather & 0x01010101) * 255;
+    *reinterpret_cast<Pack<uint32_t, 4>*>(dst.at(y, x)) = bytes;
   }
 }

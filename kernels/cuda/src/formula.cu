@@ -3,25 +3,25 @@
 #include "arithmetic.cuh"
 #include "column.cuh"
 
-constexpr int kThreads = 128, kRows = 4, kMaxSteps = 49;
+constexpr int kThreads = 128, kRows = 4, kMaxSteps = 120;
 
-// Code is kernels.Code, but that Load stands for any push. Merge takes alpha from b and colour from a.
-enum class Code : uint8_t { Load, Plus = 3, Minus, Times, Over, Min, Max, Gate, Hypot, Atan2, Merge };
+// Code is kernels.Code from Plus on. Merge takes alpha from b and colour from a.
+enum class Code : uint8_t { Load, Save, Plus = 3, Minus, Times, Over, Min, Max, Gate, Hypot, Atan2, Merge };
 
 enum class Operand : uint8_t { Number, Sample, Channel, ScalarSample, ScalarChannel, Saved };
 
-// Step combines the accumulator, as a, with its operand, as b. A Saved operand is a instead.
+// Step combines the accumulator, as a, with its operand, as b. Load and Plus multiply b by factor.
 struct alignas(4) Step {
   Code code;
   Operand operand;
-  uint8_t input, channel;
-  // slot is where a Saved operand is, or where Load first saves the accumulator unless it is negative.
-  int slot;
-  float number;
+  uint8_t input;
+  // place is a channel, or the slot of a saved value.
+  uint8_t place;
+  float number, factor;
 };
 
 struct Formula {
-  int count;
+  int count, inputs;
   Step steps[kMaxSteps];
 };
 
@@ -34,10 +34,12 @@ __device__ void fill(Values& v, F f) {
   }
 }
 
+// Machine runs steps on the quad at sample, in rows from y on.
 struct Machine {
   const Plane& dst;
-  const int sample, y;
-  Values a, b;
+  const int sample;
+  int y;
+  Values a;
 
   __device__ Quad& saved(int slot, int row) const {
     extern __shared__ Quad slots[];
@@ -45,54 +47,57 @@ struct Machine {
   }
 
   template <class T>
-  __device__ void readImage(const Plane& src, const Step& step) {
+  __device__ void readImage(Values& b, const Plane& src, const Step& step) const {
     if (step.operand == Operand::Sample) {
       UNROLL for (int i = 0; i < kRows; i++) b[i] = decode(fetch<T, 4>(src, src.nearestHeld(y + i), sample));
       return;
     }
-    int from[4];
-    UNROLL for (int c = 0; c < 4; c++) from[c] = min(pixelOf(sample + c, dst.channels), src.width - 1) * src.channels + step.channel;
-    fill(b, [&](int i, int c) { return fetch<T, 1>(src, src.nearestHeld(y + i), from[c]).get(0); });
+    const auto gather = [&](int c) {
+      const int from = min(pixelOf(sample + c, dst.channels), src.width - 1) * src.channels + step.place;
+      UNROLL for (int i = 0; i < kRows; i++) b[i][c] = fetch<T, 1>(src, src.nearestHeld(y + i), from).get(0);
+    };
+    gather(0), gather(2);
+    // With an even number of channels, each pair of samples is of one pixel.
+    if (dst.channels % 2 == 0) fill(b, [&](int i, int c) { return b[i][c & 2]; });
+    else gather(1), gather(3);
   }
 
-  __device__ void readScalar(const Plane& src, const Step& step) {
+  __device__ void readScalar(Values& b, const Plane& src, const Step& step) const {
     Quad v;
     UNROLL for (int c = 0; c < 4; c++) {
       const int own = sample + c - pixelOf(sample + c, dst.channels) * dst.channels;
-      v[c] = fetch<float, 1>(src, 0, step.operand == Operand::ScalarSample ? own : step.channel).get(0);
+      v[c] = fetch<float, 1>(src, 0, step.operand == Operand::ScalarSample ? own : step.place).get(0);
     }
     fill(b, [&](int, int c) { return v[c]; });
   }
 
-  __device__ void read(const Plane& src, const Step& step) {
+  __device__ void read(Values& b, const Plane& src, const Step& step) const {
     if (step.operand == Operand::Number) {
       fill(b, [&](int, int) { return step.number; });
     } else if (step.operand == Operand::Saved) {
-      UNROLL for (int i = 0; i < kRows; i++) b[i] = a[i], a[i] = saved(step.slot, i);
+      UNROLL for (int i = 0; i < kRows; i++) b[i] = saved(step.place, i);
     } else if (step.operand >= Operand::ScalarSample) {
-      readScalar(src, step);
+      readScalar(b, src, step);
     } else if (src.sample == Sample::Uint8) {
-      readImage<uint8>(src, step);
+      readImage<uint8>(b, src, step);
     } else if (src.sample == Sample::Uint16) {
-      readImage<uint16>(src, step);
+      readImage<uint16>(b, src, step);
     } else {
-      readImage<float32>(src, step);
+      readImage<float32>(b, src, step);
     }
   }
 
-  template <class F>
-  __device__ void combine(F f) {
-    fill(a, [&](int i, int c) { return f(a[i][c], b[i][c]); });
-  }
-
-  __device__ void apply(const Step& step) {
+  __device__ void run(const Plane& src, const Step& step) {
+    if (step.code == Code::Save) {
+      UNROLL for (int i = 0; i < kRows; i++) saved(step.place, i) = a[i];
+      return;
+    }
+    Values b;
+    read(b, src, step);
+    const auto combine = [&](auto f) { fill(a, [&](int i, int c) { return f(a[i][c], b[i][c]); }); };
     switch (step.code) {
-      case Code::Load:
-        if (step.slot >= 0) {
-          UNROLL for (int i = 0; i < kRows; i++) saved(step.slot, i) = a[i];
-        }
-        return combine([](float, float b) { return b; });
-      case Code::Plus: return combine([](float a, float b) { return a + b; });
+      case Code::Load: return combine([&](float, float b) { return b * step.factor; });
+      case Code::Plus: return combine([&](float a, float b) { return fmaf(b, step.factor, a); });
       case Code::Minus: return combine([](float a, float b) { return a - b; });
       case Code::Times: return combine([](float a, float b) { return a * b; });
       case Code::Over: return combine([](float a, float b) { return a / b; });
@@ -101,18 +106,29 @@ struct Machine {
       case Code::Gate: return combine([](float a, float b) { return fabsf(a) < b ? 0 : a; });
       case Code::Hypot: return combine([](float a, float b) { return magnitude(a, b); });
       case Code::Atan2: return combine([](float a, float b) { return angle(a, b); });
-      case Code::Merge: return fill(a, [&](int i, int c) { return c % 2 == 1 && isAlpha(dst, c) ? b[i][c] : a[i][c]; });
+      default: return fill(a, [&](int i, int c) { return c % 2 == 1 && isAlpha(dst, c) ? b[i][c] : a[i][c]; });
     }
   }
 };
 
-JOINING_KERNEL(formula_run, Formula, kThreads, 7) {
+// prefetch sends for the block's part of an input. Otherwise each step would wait for memory in turn.
+__device__ void prefetch(const Plane& src, const Plane& dst, const Tiling& tiling) {
+  constexpr int kLine = 128, kPerRow = 8;
+  const int pixelBytes = src.channels << (int(src.sample) - 1), y = tiling.y() + threadIdx.x / kPerRow;
+  if (y >= tiling.y() + tiling.height || !src.holds(y)) return;
+  const int end = min(pixelOf(tiling.x() + tiling.width, dst.channels), src.width) * pixelBytes;
+  const int first = pixelOf(tiling.x(), dst.channels) * pixelBytes + threadIdx.x % kPerRow * kLine;
+  _Pragma("unroll 1") for (int byte = first; byte < end; byte += kPerRow * kLine) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(src.at(y, byte)));
+  }
+}
+
+JOINING_KERNEL(formula_run, Formula, kThreads, 8) {
+  _Pragma("unroll 1") for (int i = 0; i < params.inputs; i++) prefetch(inputs.at[i], dst, tiling);
   Machine machine{dst, tiling.x() + 4 * int(threadIdx.x), tiling.y()};
   if (machine.sample >= dst.samples()) return;
-  _Pragma("unroll 1") for (int i = 0; i < params.count; i++) {
-    const Step& step = params.steps[i];
-    machine.read(inputs.at[step.input], step);
-    machine.apply(step);
+  _Pragma("unroll 1") for (const int end = min(machine.y + tiling.height, dst.hi); machine.y < end; machine.y += kRows) {
+    _Pragma("unroll 1") for (int i = 0; i < params.count; i++) machine.run(inputs.at[params.steps[i].input], params.steps[i]);
+    store(dst, machine.y, machine.sample, machine.a);
   }
-  store(dst, machine.y, machine.sample, machine.a);
 }

@@ -17,26 +17,23 @@ __device__ void gradient(const Plane& dst, const Plane& src, const Tiling& tilin
   op.window.load<T>(src, op.border, Ends{}, left, top);
   __syncthreads();
   const float* in = windowAt(ownRow(), ownSample() - op.window.left);
-  float difference[kRun + 2], sum[kRun + 2], gx[kRun], gy[kRun];
-  UNROLL for (int i = 0; i < kRun + 2; i++) {
-    const float before = in[i * kPitch - src.channels], after = in[i * kPitch + src.channels];
-    difference[i] = after - before;
-    sum[i] = fmaf(op.side, before + after, op.middle * in[i * kPitch]);
-  }
-  UNROLL for (int i = 0; i < kRun; i++) {
-    gx[i] = fmaf(op.side, difference[i] + difference[i + 2], op.middle * difference[i + 1]);
-    gy[i] = sum[i + 2] - sum[i];
-  }
+  // Neighbouring outputs share these terms, and the compiler makes each once.
+  const auto at = [&](int row, int dx) { return in[row * kPitch + dx * src.channels]; };
+  const auto difference = [&](int row) { return at(row, 1) - at(row, -1); };
+  const auto sum = [&](int row) { return fmaf(op.side, at(row, -1) + at(row, 1), op.middle * at(row, 0)); };
+  const auto gx = [&](int i) { return fmaf(op.side, difference(i) + difference(i + 2), op.middle * difference(i + 1)); };
+  const auto gy = [&](int i) { return sum(i + 2) - sum(i); };
+  float v[kRun];
   if (op.component == Component::Magnitude) {
-    UNROLL for (int i = 0; i < kRun; i++) gx[i] = magnitude(gx[i], gy[i]);
-  } else if (op.component == Component::AlongY) {
-    UNROLL for (int i = 0; i < kRun; i++) gx[i] = gy[i];
+    UNROLL for (int i = 0; i < kRun; i++) v[i] = magnitude(gx(i), gy(i));
   } else if (op.component == Component::Angle) {
-    UNROLL for (int i = 0; i < kRun; i++) gx[i] = angle(gy[i], gx[i]);
+    UNROLL for (int i = 0; i < kRun; i++) v[i] = angle(gy(i), gx(i));
+  } else {
+    UNROLL for (int i = 0; i < kRun; i++) v[i] = op.component == Component::AlongX ? gx(i) : gy(i);
   }
-  storeFloats(dst, left, top, gx);
+  storeFloats(dst, left, top, v);
 }
 
 #define GRADIENT(T) \
-  KERNEL(gradient_##T, Gradient, kThreads, 4) { gradient<T>(dst, src, tiling, params); }
+  KERNEL(gradient_##T, Gradient, kThreads, sizeof(T) < 4 ? 6 : 5) { gradient<T>(dst, src, tiling, params); }
 FOR_SAMPLES(GRADIENT)

@@ -69,32 +69,47 @@ __device__ inline uint32_t marks(const Wide<int>& above, const Slopes& row, cons
   return bytes;
 }
 
+// takeRow returns what lies at address, and moves that down a row. In C++ the compiler makes this longer.
+template <class T>
+__device__ T& takeRow(char*& address, const Plane& image) {
+  char* const here = address;
+  asm("mad.wide.u32 %0, %1, 1, %0;" : "+l"(address) : "r"(image.pitch));
+  __builtin_assume(__isGlobal(here));
+  return *reinterpret_cast<T*>(here);
+}
+
 // Walk is a thread's four columns from x on, in rows top to bottom-1, and the bits of the squared thresholds.
 struct Walk {
   int x, top, bottom;
-  bool stores;
+  // stored counts the rows that this thread writes: all or none.
+  unsigned stored;
   int low, high;
 
-  // Inner promises that the warp reads nothing beyond a border.
+  // Inner promises that the warp meets no border, also in the rows that it reads ahead.
   template <class T, int C, bool Inner>
   __device__ void run(const Plane& dst, const Plane& src, Border border) const {
+    // Three turns bring each value back to its register.
+    constexpr int kTurns = Inner ? 3 : 1;
     const Column<T, C> column = Inner ? Column<T, C>{true} : pixelsAt<T, C>(src, border, x);
-    const auto read = [&](int y) { return Inner ? fetch<T, 4 * C>(src, y, x * C) : column.read(src, rowAt(src, border, y)); };
+    char* in = Inner ? src.at(top - 2, x * C * sizeof(T)) : nullptr;
+    const auto read = [&](int y) {
+      if (!Inner) return column.read(src, rowAt(src, border, min(y, bottom + 1)));
+      return takeRow<const Bits<T, 4 * C>>(in, src);
+    };
+    char* out = dst.at(top, max(x, 0));
     Floats<4 * C> a = {}, b = {};
     Wide<int> above = {};
     Slopes row = {};
-    Bits<T, 4 * C> ahead = read(top - 2);
+    Bits<T, 4 * C> ahead[kTurns];
+    UNROLL for (int turn = 0; turn < kTurns; turn++) ahead[turn] = read(top - 2 + turn);
     _Pragma("unroll 1") for (int y = top - 4; y < bottom;) {
-      // Three turns bring each value back to its register.
-      UNROLL for (int turn = 0; turn < (Inner ? 3 : 1); turn++, y++) {
-        const Floats<4 * C> c = decode(ahead);
-        ahead = read(min(y + 3, bottom + 1));
-        Slopes below = steepest<C, sizeof(T) < 4>(a, b, c);
+      UNROLL for (int turn = 0; turn < kTurns; turn++, y++) {
+        const Floats<4 * C> c = decode(ahead[turn]);
+        ahead[turn] = read(y + 2 + kTurns);
+        Slopes below = steepest<C, (sizeof(T) < 4)>(a, b, c);
         if (!Inner) clearOutside(below.m, src, y + 1);
         below.m.share();
-        if (stores && unsigned(y - top) < unsigned(bottom - top)) {
-          *reinterpret_cast<uint32_t*>(dst.at(y, x)) = marks(above, row, below.m, low, high);
-        }
+        if (unsigned(y - top) < stored) takeRow<uint32_t>(out, dst) = marks(above, row, below.m, low, high);
         a = b, b = c, above = row.m, row = below;
       }
     }
@@ -109,20 +124,25 @@ struct Walk {
 
 template <class T, int C>
 __device__ void ridges(const Plane& dst, const Plane& src, const Tiling& tiling, const Ridges& op, const Plane& scales) {
-  const int lane = threadIdx.x % 32, left = tiling.x() + threadIdx.x / 32 * kWarpWidth, x = left + 4 * (lane - 1);
+  // The shuffle tells the compiler that a warp takes the branches below as one.
+  const int lane = threadIdx.x % 32, warp = __shfl_sync(~0u, threadIdx.x / 32, 0);
+  const int left = tiling.x() + warp * kWarpWidth, x = left + 4 * (lane - 1);
   const int top = max(tiling.y(), dst.lo), bottom = min(tiling.y() + tiling.height, dst.hi);
   if (left >= src.width || top >= bottom) return;
   const float scale = op.scaled ? fetch<float, 1>(scales, 0, 0).get(0) : 1;
   const auto squared = [&](float limit) { return __float_as_int((limit * scale) * (limit * scale)); };
-  const Walk walk{x, top, bottom, lane > 0 && lane < 31 && x < dst.width, squared(op.low), squared(op.high)};
+  const bool stores = lane > 0 && lane < 31 && x < dst.width;
+  const Walk walk{x, top, bottom, stores ? unsigned(bottom - top) : 0, squared(op.low), squared(op.high)};
   // With more channels, the checks at borders matter less than a second copy of the code.
-  if (C == 1 && left > 0 && left + kWarpWidth + 4 <= src.width && src.holds(top - 2) && src.holds(bottom + 1)) {
+  if (C == 1 && left > 0 && left + kWarpWidth + 4 <= src.width && src.holds(top - 2) && src.holds(bottom + 6)) {
     walk.run<T, C, true>(dst, src, op.border);
   } else {
     walk.run<T, C, false>(dst, src, op.border);
   }
 }
 
-#define RIDGES(T, C) \
-  JOINING_KERNEL(ridges_##T##_##C, Ridges, 128, C == 1 ? 8 : 4) { ridges<T, C>(dst, src, tiling, params, inputs.at[1]); }
+#define RIDGES(T, C)                                                                  \
+  JOINING_KERNEL(ridges_##T##_##C, Ridges, 128, C > 1 ? 4 : sizeof(T) == 1 ? 7 : 6) { \
+    ridges<T, C>(dst, src, tiling, params, inputs.at[1]);                             \
+  }
 FOR_PIXELS(RIDGES)

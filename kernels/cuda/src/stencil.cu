@@ -30,18 +30,32 @@ struct Stencil {
   Ends ends;
 };
 
-// addStack skips taps past the count: padding them with zeros would spread NaN.
+// addTaps adds a stack's taps from First on. It skips those past the count: padding with zeros would spread NaN.
+template <int First>
+__device__ void addTaps(float (&sums)[kRun], float (&v)[kRun + kMaxStack - 1], const float* in, const Stack& stack, int count) {
+  const Quad weights = stack.weights[First / 4];
+  const auto add = [&](int k) {
+    v[k + kRun - 1] = in[(k + kRun - 1) * kPitch];
+    UNROLL for (int i = 0; i < kRun; i++) sums[i] = fmaf(weights[k % 4], v[k + i], sums[i]);
+  };
+  add(First);
+  if constexpr (First + 4 < kMaxStack) {
+    if (count > First + 4) {
+      UNROLL for (int k = First + 1; k < First + 4; k++) add(k);
+      return addTaps<First + 4>(sums, v, in, stack, count);
+    }
+  }
+  UNROLL for (int k = First + 1; k < First + 4; k++) {
+    if (k == count) break;
+    add(k);
+  }
+}
+
 __device__ inline void addStack(float (&sums)[kRun], const Stack& stack, const StackHead& head) {
   const float* in = windowAt(ownRow(), ownSample()) + head.offset;
   float v[kRun + kMaxStack - 1];
-  Quad weights;
   UNROLL for (int i = 0; i < kRun - 1; i++) v[i] = in[i * kPitch];
-  UNROLL for (int k = 0; k < kMaxStack; k++) {
-    if (k % 4 == 0) weights = stack.weights[k / 4];
-    v[k + kRun - 1] = in[(k + kRun - 1) * kPitch];
-    UNROLL for (int i = 0; i < kRun; i++) sums[i] = fmaf(weights[k % 4], v[k + i], sums[i]);
-    if (k + 1 == head.count) break;
-  }
+  addTaps<0>(sums, v, in, stack, head.count);
 }
 
 // storeQuads passes the outputs through the window, so that each thread has whole pixels and words.
@@ -87,7 +101,7 @@ __device__ void stencil(const Plane& dst, const Plane& src, const Tiling& tiling
   else storeQuads(dst, op.ends, left, top, sums);
 }
 
-#define STENCIL(T)                                                                                       \
+#define STENCIL(T)                                                                                 \
   KERNEL(stencil_short_##T, Stencil, kThreads, 5) { stencil<T, false>(dst, src, tiling, params); } \
   KERNEL(stencil_long_##T, Stencil, kThreads, 3) { stencil<T, true>(dst, src, tiling, params); }
 FOR_SAMPLES(STENCIL)

@@ -71,5 +71,6 @@ KERNEL(summary_whole, Summary, 1024) {
   }
   tally.gather();
   if (threadIdx.x != 0) return;
-  *reinterpret_cast<Quad*>(dst.at(0, 0)) = tally.count == 0 ? Quad{} : Quad{tally.least, tally.greatest, float(tally.sum / tally.count)};
+  const Quad result = {tally.least, tally.greatest, float(tally.sum / tally.count)};
+  *reinterpret_cast<Quad*>(dst.at(0, 0)) = tally.count == 0 ? Quad{} : result;
 }

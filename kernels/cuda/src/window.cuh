@@ -4,9 +4,11 @@
 // threads then read neighbouring words at any offset, so the code is the same for any channels.
 #pragma once
 
+#include <cuda_pipeline_primitives.h>
+
 #include "column.cuh"
 
-constexpr int kTileWidth = 128, kRun = 16, kThreads = 256;
+constexpr int kTileWidth = 128, kRun = 16, kThreads = 256, kTileRows = kThreads / kTileWidth * kRun;
 // kPitch leaves room for taps that are 64 samples apart, and for rounding out to quads.
 constexpr int kPitch = kTileWidth + 68;
 
@@ -32,6 +34,15 @@ struct Window {
     const int sample = tileLeft + left + 4 * quad, y = tileTop + top;
     if (first >= step) return;
     const bool inside = sample >= 0 && sample + 4 <= src.samples() && src.holds(y) && y + rows <= src.hi;
+    // Floats need no decoding, so they can bypass the registers. With up to three rows of taps, memory
+    // is the limit, and plain loads get more from it.
+    if (sizeof(T) == 4 && inside && !ends.weigh && rows > kTileRows + 2) {
+      _Pragma("unroll 1") for (int row = first; row < rows; row += step) {
+        __pipeline_memcpy_async(&quadOfWindow(row, quad), src.at(y + row, 4 * sample), sizeof(Quad));
+      }
+      __pipeline_commit();
+      return __pipeline_wait_prior(0);
+    }
     _Pragma("unroll 1") for (int row = first; row < rows; row += kBatch * step) {
       const auto rowOf = [&](int i) { return min(row + i * step, rows - 1); };
       Bits<T, 4> bits[kBatch];
