@@ -183,9 +183,7 @@ func TestSpMVDoesNotDrift(t *testing.T) {
 		src = flat(20, 15)
 		for _, box := range []image.Rectangle{image.Rect(-3, -3, 4, 4), image.Rect(-31, -31, 32, 33), image.Rect(-120, -110, 121, 111)} {
 			taps, _ := tapsIn(box, func(int, int) float64 { return 1 / float64(box.Dx()*box.Dy()) })
-			// So small an image has fewer pixels than the kernel has taps, and would not share them.
-			op := spmvOf(t, sparse.PerPixel{Taps: func(int, int) []kernels.Tap { return taps[:1] }, Reach: kernels.Reach(taps)}, src.Format, sparse.Target{Ends: ends})
-			op.Patterns, op.Reach = [][]kernels.Tap{taps}, kernels.Reach(taps)
+			op := spmvOf(t, sparse.PerPixel{Taps: func(int, int) []kernels.Tap { return taps }, Reach: kernels.Reach(taps)}, src.Format, sparse.Target{Ends: ends})
 			conform(t, dev, src, op, linearBound(src, ends, 0.5))
 		}
 	})

@@ -9,8 +9,9 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
-// MaxNonZeros is the most entries in a matrix that is written out, whole or in bands.
-// Past it the error is [fault.ErrTooLarge]. Rows that adaptive CSR shares do not count.
+// MaxNonZeros is the most entries in a matrix that is written out, whole or in bands, counted
+// before borders are folded in. Past it the error is [fault.ErrTooLarge].
+// Rows that adaptive CSR shares do not count.
 const MaxNonZeros = kernels.MaxEntries
 
 // Matrix is a matrix in CSR. Row y*width+x makes pixel (x, y), and column

@@ -19,9 +19,10 @@ type survey struct {
 	lines    []kernels.SparseLine
 	maxBytes int64
 
-	mu      sync.Mutex
-	entries int64
-	box     image.Rectangle
+	mu sync.Mutex
+	// taps counts them before borders are folded in, as the time to build does.
+	taps int64
+	box  image.Rectangle
 	// numbers has each line's pattern numbers, unless they came to more than maxBytes.
 	numbers     [][]uint16
 	latest      []uint16
@@ -42,7 +43,7 @@ func (s *source) plan(algo Algo, maxBytes int64) (*kernels.SparseMatrix, error) 
 	}
 	m := &kernels.SparseMatrix{Width: s.size.X, Lines: v.lines, Reach: reachOf(v.box), MaxBytes: maxBytes}
 	area := int64(2*m.Reach.X+1) * int64(2*m.Reach.Y+1)
-	if s.patterns != nil && max(m.Reach.X, m.Reach.Y) <= kernels.MaxOffset && s.patterns.pay(v.entries, s.pixels(), area) {
+	if s.patterns != nil && max(m.Reach.X, m.Reach.Y) <= kernels.MaxOffset && s.patterns.pay(v.taps, s.pixels(), area) {
 		v.share(m)
 		return m, nil
 	}
@@ -54,14 +55,14 @@ func (s *source) pixels() int64 { return int64(s.size.X) * int64(s.size.Y) }
 
 func (v *survey) line(r *reader, y int) error {
 	var box image.Rectangle
-	entries, sharing := 0, v.patterns != nil && !v.patterns.full.Load()
+	entries, taps, sharing := 0, int64(0), v.patterns != nil && !v.patterns.full.Load()
 	if sharing && r.numbers == nil {
 		r.numbers = make([]uint16, v.size.X)
 	}
 	err := r.eachRun(kernels.Span{Hi: v.size.X}, y, func(run kernels.Span, found *row) {
 		// Folding leaves a row no more entries than there are pixels.
 		entries, box = entries+run.Len()*int(min(int64(found.count), v.pixels())), box.Union(found.box)
-		if sharing {
+		if taps += int64(run.Len()) * int64(found.count); sharing {
 			fill(r.numbers[run.Lo:run.Hi], found.pattern)
 		}
 	})
@@ -72,7 +73,7 @@ func (v *survey) line(r *reader, y int) error {
 
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	v.entries, v.box = v.entries+int64(entries), v.box.Union(box)
+	v.taps, v.box = v.taps+taps, v.box.Union(box)
 	if !sharing {
 		return v.checkSize()
 	}
@@ -114,7 +115,7 @@ func folded(s kernels.Span, n int, border kernels.Border) kernels.Span {
 }
 
 func (v *survey) checkSize() error {
-	if max(v.entries, v.pixels()) > MaxNonZeros {
+	if max(v.taps, v.pixels()) > MaxNonZeros {
 		return fmt.Errorf("%w: written out for %dx%d pixels, the matrix passes the limit of %d non-zeros; use a smaller kernel or image, or algo auto",
 			fault.ErrTooLarge, v.size.X, v.size.Y, MaxNonZeros)
 	}
