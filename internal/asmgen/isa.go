@@ -85,6 +85,11 @@ func (v isa) tabulate(name string, n int, word func(i int) int) operand.Mem {
 	return v.table(name+v.name, words...)
 }
 
+// shuffle returns a VPSHUFB control, given where in its lane each byte comes from.
+func (v isa) shuffle(name string, from func(i int) int) operand.Mem {
+	return v.tabulate(name, v.floats(), func(i int) int { return from(4*i) | from(4*i+1)<<8 | from(4*i+2)<<16 | from(4*i+3)<<24 })
+}
+
 // splat returns a vector with the same word in every lane.
 func (v isa) splat(name string, word uint32) vector { return v.broadcast(v.table(name, word)) }
 

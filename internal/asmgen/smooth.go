@@ -10,6 +10,8 @@ func smooths() []routine {
 		{"smoothColumns", "smoothColumns", "func(dst []int16, rows [][]byte, weights []uint32, ahead []byte)", smoothColumns},
 		{"smoothRow", "smoothRow", "func(dst []byte, src []int16, weights []uint32, step int, ahead []byte)", smoothRow},
 		{"andWords", "andWords", "func(row []byte) uint32", andWords},
+		{"dropAlpha", "dropAlpha", "func(dst, src []byte, n int)", dropAlpha},
+		{"addAlpha", "addAlpha", "func(dst, src []byte, n int)", addAlpha},
 	}
 }
 
@@ -111,4 +113,36 @@ func andWords(v isa) {
 		asm.ANDL(spill.Offset(i), word)
 	}
 	asm.Store(word, asm.ReturnIndex(0))
+}
+
+func dropAlpha(v isa) {
+	src := base("src")
+	colours := v.load(v.shuffle("colours", func(i int) int { return i%16 + i%16/3 }))
+	together := v.load(v.tabulate("threeOfFour", v.floats(), func(i int) int { return i + i/3 }))
+	overRow(integer("n"), v.floats(), []int{4, 1}, func(b block) {
+		dst := b.pixels("dst", 3)
+		b.prefetch(b.at(src, 4, 0).Offset(lead), 4)
+		for k := range b.vectors {
+			x := v.apply(asm.VPERMD, v.apply(asm.VPSHUFB, colours, v.load(b.at(src, 4, k))), together)
+			if to := dst.Offset(3 * k * b.lanes); k < b.vectors-1 {
+				// The next store covers the last quarter.
+				asm.VMOVUPS(x, to)
+			} else {
+				v.storeLow(x, 3*b.lanes, to)
+			}
+		}
+	})
+}
+
+func addAlpha(v isa) {
+	dst, rgb, opaque := base("dst"), picker{u8, 3}, v.splat("opaque", 0xff000000)
+	spread := v.load(v.shuffle("spreadColours", func(i int) int { return i - i/4 - rgb.start(v, i/16, 0) }))
+	overRow(integer("n"), v.floats(), []int{4, 1}, func(b block) {
+		src := b.pixels("src", 3)
+		b.prefetch(b.at(dst, 4, 0).Offset(lead), 4)
+		for k := range b.vectors {
+			x := v.loadLanes(func(lane int) operand.Mem { return src.Offset(3*k*b.lanes + rgb.start(v, lane, 0)) })
+			asm.VMOVUPS(v.apply(asm.VORPS, opaque, v.apply(asm.VPSHUFB, spread, x)), b.at(dst, 4, k))
+		}
+	})
 }

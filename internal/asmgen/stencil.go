@@ -49,9 +49,7 @@ func stencil(v isa, out sample) {
 		v.addFrom(totals, spill)
 		asm.Label(b.label("summed"))
 		for r := range slideRows {
-			to := b.at(clone(at(base("dst"), r*sliceBytes)), int(out), 0)
-			b.prefetch(to.Offset(lead/4), int(out))
-			v.narrow(out, totals[r*b.vectors:][:b.vectors], to)
+			v.narrow(out, totals[r*b.vectors:][:b.vectors], b.at(clone(at(base("dst"), r*sliceBytes)), int(out), 0))
 		}
 	})
 }

@@ -31,6 +31,12 @@ func newSeparable(routines *simd.Set, op kernels.Separable, in raster.Format) *s
 	return p
 }
 
+// skipsAlpha reports whether 16-bit lanes have so many taps that taking the alpha
+// out of opaque pixels, and putting it back, is quicker than smoothing it.
+func (p *separable) skipsAlpha() bool {
+	return p.op.Weigh && p.format.Channels == 4 && len(p.x)+len(p.y) >= 18 && p.FixedPays(3*p.format.Width)
+}
+
 func toFloat32(taps kernels.Taps) []float32 {
 	weights := make([]float32, len(taps))
 	for k, w := range taps {
@@ -74,7 +80,7 @@ func (p *separable) scratchBytes(out rect) int64 {
 
 func (p *separable) run(s *scratch, dst view, inputs []view) error {
 	src := &inputs[0]
-	t := separableTile{separable: p, scratch: s, dst: dst}
+	t := separableTile{separable: p, scratch: s, dst: dst, left: src.x.Lo}
 	columns := widen(dst.x, p.op.X.Reach())
 	if columns.Lo > 0 && p.fixedX == nil && !p.op.Weigh {
 		// The source is read in place, so starting on a cache line saves split loads.

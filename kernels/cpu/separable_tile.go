@@ -14,8 +14,13 @@ type separableTile struct {
 	dst     view
 	line    line
 	rows    [][]byte
+	// left is the column at which rows start.
+	left int
 
-	// bytes holds copies of source lines, and fixed their sum down the columns.
+	// bytes holds copies of source lines, laid out as copied says, and fixed their
+	// sum down the columns. If they lack alpha, colours is a row of the result that does too.
+	copied  line
+	colours []byte
 	bytes   ring
 	fixed   []int16
 	opacity opacity
@@ -29,25 +34,43 @@ type separableTile struct {
 }
 
 // firstTap returns the sample of a line at which the tile's first window starts.
-func (t *separableTile) firstTap() int { return t.line.at(t.dst.x.Lo - t.op.X.Reach()) }
+func (t *separableTile) firstTap(l *line) int { return l.at(t.dst.x.Lo - t.op.X.Reach()) }
+
+func (t *separableTile) prepareFixed() {
+	t.copied = t.line
+	if t.skipsAlpha() {
+		t.copied = newLine(t.scratch, t.line.columns, t.left, t.format.Width, 3, t.border)
+		t.colours = take[byte](t.scratch, 3*t.dst.x.Len())
+	}
+	t.fixed = take[int16](t.scratch, t.copied.at(t.copied.columns.Hi))
+	t.bytes = newRing(t.scratch, len(t.y), func() []byte { return samplesFor[byte](t.scratch, &t.copied, 0) })
+}
 
 // fixedRow works on copies of the source lines. They stay in the nearest cache,
 // where rows a power of two apart would evict each other.
 func (t *separableTile) fixedRow(out []byte, i int) {
 	if t.fixed == nil {
-		t.fixed = take[int16](t.scratch, t.line.at(t.line.columns.Hi))
-		t.bytes = newRing(t.scratch, len(t.y), func() []byte { return samplesFor[byte](t.scratch, &t.line, 0) })
+		t.prepareFixed()
 	}
 	for k := t.bytes.advance(i); k < t.bytes.end; k++ {
 		slot := t.bytes.from(k)[0]
-		for _, p := range t.line.parts() {
-			copy(slot[p.to:][:p.n], t.rows[k][p.from:])
+		for j, p := range t.copied.parts() {
+			if to, from := slot[p.to:][:p.n], t.rows[k][t.line.pieces[j].from:]; t.colours == nil {
+				copy(to, from)
+			} else {
+				t.DropAlpha(to, from)
+			}
 		}
-		extend(&t.line, slot)
+		extend(&t.copied, slot)
 	}
 	t.SmoothColumns(t.fixed, t.bytes.from(i), t.fixedY, t.rows[i+len(t.y)][t.line.pieces[0].from:])
-	next := t.dst.row(min(t.dst.y.Lo+i+1, t.dst.y.Hi-1), t.dst.x)
-	t.SmoothRow(out, t.fixed[t.firstTap():], t.fixedX, t.format.Channels, next)
+	sums, next := t.fixed[t.firstTap(&t.copied):], t.dst.row(min(t.dst.y.Lo+i+1, t.dst.y.Hi-1), t.dst.x)
+	if t.colours == nil {
+		t.SmoothRow(out, sums, t.fixedX, t.copied.channels, next)
+		return
+	}
+	t.SmoothRow(t.colours, sums, t.fixedX, t.copied.channels, next)
+	t.AddAlpha(out, t.colours)
 }
 
 func (t *separableTile) floatRow(out []byte, i int) {
@@ -66,7 +89,7 @@ func (t *separableTile) prepareFloats() {
 	for r := range t.floats {
 		t.floats[r], t.shifted[r] = t.floatLine(), t.scratch.table(len(t.x))
 		for k := range t.x {
-			t.shifted[r][k] = t.floats[r][4*(t.firstTap()+k*t.format.Channels):]
+			t.shifted[r][k] = t.floats[r][4*(t.firstTap(&t.line)+k*t.format.Channels):]
 		}
 	}
 	if t.op.Weigh {

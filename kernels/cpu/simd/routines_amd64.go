@@ -104,6 +104,12 @@ func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []
 func andWordsAVX2(row []byte) uint32
 
 //go:noescape
+func dropAlphaAVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func addAlphaAVX2(dst []byte, src []byte, n int)
+
+//go:noescape
 func transposeAVX2(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)
 
 //go:noescape
@@ -342,6 +348,12 @@ func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead 
 
 //go:noescape
 func andWordsAVX512(row []byte) uint32
+
+//go:noescape
+func dropAlphaAVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func addAlphaAVX512(dst []byte, src []byte, n int)
 
 //go:noescape
 func transposeAVX512(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)

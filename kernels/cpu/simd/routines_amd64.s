@@ -7498,6 +7498,202 @@ done:
 	VZEROUPPER
 	RET
 
+// func dropAlphaAVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·dropAlphaAVX2(SB), $0-56
+	MOVQ    src_base+24(FP), AX
+	VMOVUPS coloursAVX2<>+0(SB), Y0
+	VMOVUPS threeOfFourAVX2<>+0(SB), Y1
+	MOVQ    n+48(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000020, BX
+	JL      shorter4
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ       DX, BX
+	CMOVQGT    BX, DX
+	IMUL3Q     $0x03, DX, SI
+	MOVQ       dst_base+0(FP), DI
+	ADDQ       DI, SI
+	PREFETCHT1 2048(AX)(DX*4)
+	PREFETCHT1 2112(AX)(DX*4)
+	VMOVUPS    (AX)(DX*4), Y2
+	VPSHUFB    Y0, Y2, Y2
+	VPERMD     Y2, Y1, Y2
+	VMOVUPS    Y2, (SI)
+	VMOVUPS    32(AX)(DX*4), Y2
+	VPSHUFB    Y0, Y2, Y2
+	VPERMD     Y2, Y1, Y2
+	VMOVUPS    Y2, 24(SI)
+	VMOVUPS    64(AX)(DX*4), Y2
+	VPSHUFB    Y0, Y2, Y2
+	VPERMD     Y2, Y1, Y2
+	VMOVUPS    Y2, 48(SI)
+	VMOVUPS    96(AX)(DX*4), Y2
+	VPSHUFB    Y0, Y2, Y2
+	VPERMD     Y2, Y1, Y2
+	VMOVUPS    X2, 72(SI)
+	VPERMQ     $0x02, Y2, Y2
+	VMOVQ      X2, 88(SI)
+	ADDQ       $0x00000020, DX
+	LEAQ       8(DX), SI
+	CMPQ       SI, CX
+	JL         block4
+	CMPQ       DX, CX
+	JGE        done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ       DX, BX
+	CMOVQGT    BX, DX
+	IMUL3Q     $0x03, DX, SI
+	MOVQ       dst_base+0(FP), DI
+	ADDQ       DI, SI
+	PREFETCHT1 2048(AX)(DX*4)
+	VMOVUPS    (AX)(DX*4), Y2
+	VPSHUFB    Y0, Y2, Y2
+	VPERMD     Y2, Y1, Y2
+	VMOVUPS    X2, (SI)
+	VPERMQ     $0x02, Y2, Y2
+	VMOVQ      X2, 16(SI)
+	ADDQ       $0x00000008, DX
+	LEAQ       (DX), SI
+	CMPQ       SI, CX
+	JL         block1
+	CMPQ       DX, CX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA coloursAVX2<>+0(SB)/4, $0x04020100
+DATA coloursAVX2<>+4(SB)/4, $0x09080605
+DATA coloursAVX2<>+8(SB)/4, $0x0e0d0c0a
+DATA coloursAVX2<>+12(SB)/4, $0x14121110
+DATA coloursAVX2<>+16(SB)/4, $0x04020100
+DATA coloursAVX2<>+20(SB)/4, $0x09080605
+DATA coloursAVX2<>+24(SB)/4, $0x0e0d0c0a
+DATA coloursAVX2<>+28(SB)/4, $0x14121110
+GLOBL coloursAVX2<>(SB), RODATA|NOPTR, $32
+
+DATA threeOfFourAVX2<>+0(SB)/4, $0x00000000
+DATA threeOfFourAVX2<>+4(SB)/4, $0x00000001
+DATA threeOfFourAVX2<>+8(SB)/4, $0x00000002
+DATA threeOfFourAVX2<>+12(SB)/4, $0x00000004
+DATA threeOfFourAVX2<>+16(SB)/4, $0x00000005
+DATA threeOfFourAVX2<>+20(SB)/4, $0x00000006
+DATA threeOfFourAVX2<>+24(SB)/4, $0x00000008
+DATA threeOfFourAVX2<>+28(SB)/4, $0x00000009
+GLOBL threeOfFourAVX2<>(SB), RODATA|NOPTR, $32
+
+// func addAlphaAVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·addAlphaAVX2(SB), $0-56
+	MOVQ         dst_base+0(FP), AX
+	VBROADCASTSS opaque<>+0(SB), Y0
+	VMOVUPS      spreadColoursAVX2<>+0(SB), Y1
+	MOVQ         n+48(FP), CX
+	XORQ         DX, DX
+	MOVQ         CX, BX
+	SUBQ         $0x00000020, BX
+	JL           shorter4
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JGE          shorter4
+
+block4:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x03, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	PREFETCHT1     2048(AX)(DX*4)
+	PREFETCHT1     2112(AX)(DX*4)
+	VBROADCASTF128 (SI), Y2
+	VINSERTF128    $0x01, 8(SI), Y2, Y2
+	VPSHUFB        Y1, Y2, Y2
+	VORPS          Y0, Y2, Y2
+	VMOVUPS        Y2, (AX)(DX*4)
+	VBROADCASTF128 24(SI), Y2
+	VINSERTF128    $0x01, 32(SI), Y2, Y2
+	VPSHUFB        Y1, Y2, Y2
+	VORPS          Y0, Y2, Y2
+	VMOVUPS        Y2, 32(AX)(DX*4)
+	VBROADCASTF128 48(SI), Y2
+	VINSERTF128    $0x01, 56(SI), Y2, Y2
+	VPSHUFB        Y1, Y2, Y2
+	VORPS          Y0, Y2, Y2
+	VMOVUPS        Y2, 64(AX)(DX*4)
+	VBROADCASTF128 72(SI), Y2
+	VINSERTF128    $0x01, 80(SI), Y2, Y2
+	VPSHUFB        Y1, Y2, Y2
+	VORPS          Y0, Y2, Y2
+	VMOVUPS        Y2, 96(AX)(DX*4)
+	ADDQ           $0x00000020, DX
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JL             block4
+	CMPQ           DX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           DX, BX
+	CMOVQGT        BX, DX
+	IMUL3Q         $0x03, DX, SI
+	MOVQ           src_base+24(FP), DI
+	ADDQ           DI, SI
+	PREFETCHT1     2048(AX)(DX*4)
+	VBROADCASTF128 (SI), Y2
+	VINSERTF128    $0x01, 8(SI), Y2, Y2
+	VPSHUFB        Y1, Y2, Y2
+	VORPS          Y0, Y2, Y2
+	VMOVUPS        Y2, (AX)(DX*4)
+	ADDQ           $0x00000008, DX
+	LEAQ           (DX), SI
+	CMPQ           SI, CX
+	JL             block1
+	CMPQ           DX, CX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA opaque<>+0(SB)/4, $0xff000000
+GLOBL opaque<>(SB), RODATA|NOPTR, $4
+
+DATA spreadColoursAVX2<>+0(SB)/4, $0x03020100
+DATA spreadColoursAVX2<>+4(SB)/4, $0x06050403
+DATA spreadColoursAVX2<>+8(SB)/4, $0x09080706
+DATA spreadColoursAVX2<>+12(SB)/4, $0x0c0b0a09
+DATA spreadColoursAVX2<>+16(SB)/4, $0x07060504
+DATA spreadColoursAVX2<>+20(SB)/4, $0x0a090807
+DATA spreadColoursAVX2<>+24(SB)/4, $0x0d0c0b0a
+DATA spreadColoursAVX2<>+28(SB)/4, $0x100f0e0d
+GLOBL spreadColoursAVX2<>(SB), RODATA|NOPTR, $32
+
 // func transposeAVX2(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·transposeAVX2(SB), $0-80
@@ -8496,7 +8692,6 @@ stroked3:
 summed3:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y12
 	VMINPS       Y1, Y12, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -8514,7 +8709,6 @@ summed3:
 	VMOVQ        X1, 16(BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y4, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -8532,7 +8726,6 @@ summed3:
 	VMOVQ        X1, 16(BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y7, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -8550,7 +8743,6 @@ summed3:
 	VMOVQ        X1, 16(BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y10, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -8852,7 +9044,6 @@ stroked1:
 summed1:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -8863,7 +9054,6 @@ summed1:
 	VMOVQ        X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y2, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -8874,7 +9064,6 @@ summed1:
 	VMOVQ        X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y3, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -8885,7 +9074,6 @@ summed1:
 	VMOVQ        X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -9397,7 +9585,6 @@ stroked3:
 summed3:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y12
 	VMINPS       Y1, Y12, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -9413,7 +9600,6 @@ summed3:
 	VMOVUPS      X1, 32(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y4, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -9429,7 +9615,6 @@ summed3:
 	VMOVUPS      X1, 32(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y7, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -9445,7 +9630,6 @@ summed3:
 	VMOVUPS      X1, 32(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y10, Y1, Y2
 	VCVTPS2DQ    Y2, Y2
@@ -9745,7 +9929,6 @@ stroked1:
 summed1:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y4
 	VMINPS       Y1, Y4, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -9754,7 +9937,6 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y2, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -9763,7 +9945,6 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y3, Y1, Y1
 	VCVTPS2DQ    Y1, Y1
@@ -9772,7 +9953,6 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Y1
 	VMINPS       Y0, Y1, Y0
 	VCVTPS2DQ    Y0, Y0
@@ -10280,40 +10460,32 @@ stroked3:
 	VADDPS 352(SP), Y0, Y0
 
 summed3:
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	PREFETCHT1 576(BX)(CX*4)
-	VMOVUPS    Y1, (BX)(CX*4)
-	VMOVUPS    Y2, 32(BX)(CX*4)
-	VMOVUPS    Y3, 64(BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       24(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	PREFETCHT1 576(BX)(CX*4)
-	VMOVUPS    Y4, (BX)(CX*4)
-	VMOVUPS    Y5, 32(BX)(CX*4)
-	VMOVUPS    Y6, 64(BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       48(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	PREFETCHT1 576(BX)(CX*4)
-	VMOVUPS    Y7, (BX)(CX*4)
-	VMOVUPS    Y8, 32(BX)(CX*4)
-	VMOVUPS    Y9, 64(BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       72(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	PREFETCHT1 576(BX)(CX*4)
-	VMOVUPS    Y10, (BX)(CX*4)
-	VMOVUPS    Y11, 32(BX)(CX*4)
-	VMOVUPS    Y0, 64(BX)(CX*4)
-	ADDQ       $0x00000018, CX
-	LEAQ       8(CX), BX
-	CMPQ       BX, AX
-	JL         block3
-	CMPQ       CX, AX
-	JGE        done
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    (BX), BX
+	VMOVUPS Y1, (BX)(CX*4)
+	VMOVUPS Y2, 32(BX)(CX*4)
+	VMOVUPS Y3, 64(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    24(BX), BX
+	VMOVUPS Y4, (BX)(CX*4)
+	VMOVUPS Y5, 32(BX)(CX*4)
+	VMOVUPS Y6, 64(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    48(BX), BX
+	VMOVUPS Y7, (BX)(CX*4)
+	VMOVUPS Y8, 32(BX)(CX*4)
+	VMOVUPS Y9, 64(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    72(BX), BX
+	VMOVUPS Y10, (BX)(CX*4)
+	VMOVUPS Y11, 32(BX)(CX*4)
+	VMOVUPS Y0, 64(BX)(CX*4)
+	ADDQ    $0x00000018, CX
+	LEAQ    8(CX), BX
+	CMPQ    BX, AX
+	JL      block3
+	CMPQ    CX, AX
+	JGE     done
 
 shorter3:
 	MOVQ AX, DX
@@ -10592,28 +10764,24 @@ stroked1:
 	VADDPS 96(SP), Y0, Y0
 
 summed1:
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	VMOVUPS    Y1, (BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       24(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	VMOVUPS    Y2, (BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       48(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	VMOVUPS    Y3, (BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       72(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	VMOVUPS    Y0, (BX)(CX*4)
-	ADDQ       $0x00000008, CX
-	LEAQ       (CX), BX
-	CMPQ       BX, AX
-	JL         block1
-	CMPQ       CX, AX
-	JGE        done
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    (BX), BX
+	VMOVUPS Y1, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    24(BX), BX
+	VMOVUPS Y2, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    48(BX), BX
+	VMOVUPS Y3, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    72(BX), BX
+	VMOVUPS Y0, (BX)(CX*4)
+	ADDQ    $0x00000008, CX
+	LEAQ    (CX), BX
+	CMPQ    BX, AX
+	JL      block1
+	CMPQ    CX, AX
+	JGE     done
 
 shorter1:
 done:
@@ -23700,6 +23868,235 @@ done:
 	VZEROUPPER
 	RET
 
+// func dropAlphaAVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·dropAlphaAVX512(SB), $0-56
+	MOVQ    src_base+24(FP), AX
+	VMOVUPS coloursAVX512<>+0(SB), Z0
+	VMOVUPS threeOfFourAVX512<>+0(SB), Z1
+	MOVQ    n+48(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000040, BX
+	JL      shorter4
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JGE     shorter4
+
+block4:
+	CMPQ          DX, BX
+	CMOVQGT       BX, DX
+	IMUL3Q        $0x03, DX, SI
+	MOVQ          dst_base+0(FP), DI
+	ADDQ          DI, SI
+	PREFETCHT1    2048(AX)(DX*4)
+	PREFETCHT1    2112(AX)(DX*4)
+	PREFETCHT1    2176(AX)(DX*4)
+	PREFETCHT1    2240(AX)(DX*4)
+	VMOVUPS       (AX)(DX*4), Z2
+	VPSHUFB       Z0, Z2, Z2
+	VPERMD        Z2, Z1, Z2
+	VMOVUPS       Z2, (SI)
+	VMOVUPS       64(AX)(DX*4), Z2
+	VPSHUFB       Z0, Z2, Z2
+	VPERMD        Z2, Z1, Z2
+	VMOVUPS       Z2, 48(SI)
+	VMOVUPS       128(AX)(DX*4), Z2
+	VPSHUFB       Z0, Z2, Z2
+	VPERMD        Z2, Z1, Z2
+	VMOVUPS       Z2, 96(SI)
+	VMOVUPS       192(AX)(DX*4), Z2
+	VPSHUFB       Z0, Z2, Z2
+	VPERMD        Z2, Z1, Z2
+	VMOVUPS       Y2, 144(SI)
+	VEXTRACTF32X4 $0x02, Z2, 176(SI)
+	ADDQ          $0x00000040, DX
+	LEAQ          16(DX), SI
+	CMPQ          SI, CX
+	JL            block4
+	CMPQ          DX, CX
+	JGE           done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ          DX, BX
+	CMOVQGT       BX, DX
+	IMUL3Q        $0x03, DX, SI
+	MOVQ          dst_base+0(FP), DI
+	ADDQ          DI, SI
+	PREFETCHT1    2048(AX)(DX*4)
+	VMOVUPS       (AX)(DX*4), Z2
+	VPSHUFB       Z0, Z2, Z2
+	VPERMD        Z2, Z1, Z2
+	VMOVUPS       Y2, (SI)
+	VEXTRACTF32X4 $0x02, Z2, 32(SI)
+	ADDQ          $0x00000010, DX
+	LEAQ          (DX), SI
+	CMPQ          SI, CX
+	JL            block1
+	CMPQ          DX, CX
+	JGE           done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA coloursAVX512<>+0(SB)/4, $0x04020100
+DATA coloursAVX512<>+4(SB)/4, $0x09080605
+DATA coloursAVX512<>+8(SB)/4, $0x0e0d0c0a
+DATA coloursAVX512<>+12(SB)/4, $0x14121110
+DATA coloursAVX512<>+16(SB)/4, $0x04020100
+DATA coloursAVX512<>+20(SB)/4, $0x09080605
+DATA coloursAVX512<>+24(SB)/4, $0x0e0d0c0a
+DATA coloursAVX512<>+28(SB)/4, $0x14121110
+DATA coloursAVX512<>+32(SB)/4, $0x04020100
+DATA coloursAVX512<>+36(SB)/4, $0x09080605
+DATA coloursAVX512<>+40(SB)/4, $0x0e0d0c0a
+DATA coloursAVX512<>+44(SB)/4, $0x14121110
+DATA coloursAVX512<>+48(SB)/4, $0x04020100
+DATA coloursAVX512<>+52(SB)/4, $0x09080605
+DATA coloursAVX512<>+56(SB)/4, $0x0e0d0c0a
+DATA coloursAVX512<>+60(SB)/4, $0x14121110
+GLOBL coloursAVX512<>(SB), RODATA|NOPTR, $64
+
+DATA threeOfFourAVX512<>+0(SB)/4, $0x00000000
+DATA threeOfFourAVX512<>+4(SB)/4, $0x00000001
+DATA threeOfFourAVX512<>+8(SB)/4, $0x00000002
+DATA threeOfFourAVX512<>+12(SB)/4, $0x00000004
+DATA threeOfFourAVX512<>+16(SB)/4, $0x00000005
+DATA threeOfFourAVX512<>+20(SB)/4, $0x00000006
+DATA threeOfFourAVX512<>+24(SB)/4, $0x00000008
+DATA threeOfFourAVX512<>+28(SB)/4, $0x00000009
+DATA threeOfFourAVX512<>+32(SB)/4, $0x0000000a
+DATA threeOfFourAVX512<>+36(SB)/4, $0x0000000c
+DATA threeOfFourAVX512<>+40(SB)/4, $0x0000000d
+DATA threeOfFourAVX512<>+44(SB)/4, $0x0000000e
+DATA threeOfFourAVX512<>+48(SB)/4, $0x00000010
+DATA threeOfFourAVX512<>+52(SB)/4, $0x00000011
+DATA threeOfFourAVX512<>+56(SB)/4, $0x00000012
+DATA threeOfFourAVX512<>+60(SB)/4, $0x00000014
+GLOBL threeOfFourAVX512<>(SB), RODATA|NOPTR, $64
+
+// func addAlphaAVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·addAlphaAVX512(SB), $0-56
+	MOVQ         dst_base+0(FP), AX
+	VBROADCASTSS opaque<>+0(SB), Z0
+	VMOVUPS      spreadColoursAVX512<>+0(SB), Z1
+	MOVQ         n+48(FP), CX
+	XORQ         DX, DX
+	MOVQ         CX, BX
+	SUBQ         $0x00000040, BX
+	JL           shorter4
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JGE          shorter4
+
+block4:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x03, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	PREFETCHT1      2048(AX)(DX*4)
+	PREFETCHT1      2112(AX)(DX*4)
+	PREFETCHT1      2176(AX)(DX*4)
+	PREFETCHT1      2240(AX)(DX*4)
+	VBROADCASTF32X4 (SI), Z2
+	VINSERTF32X4    $0x01, 12(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 24(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 32(SI), Z2, Z2
+	VPSHUFB         Z1, Z2, Z2
+	VORPS           Z0, Z2, Z2
+	VMOVUPS         Z2, (AX)(DX*4)
+	VBROADCASTF32X4 48(SI), Z2
+	VINSERTF32X4    $0x01, 60(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 72(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 80(SI), Z2, Z2
+	VPSHUFB         Z1, Z2, Z2
+	VORPS           Z0, Z2, Z2
+	VMOVUPS         Z2, 64(AX)(DX*4)
+	VBROADCASTF32X4 96(SI), Z2
+	VINSERTF32X4    $0x01, 108(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 120(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 128(SI), Z2, Z2
+	VPSHUFB         Z1, Z2, Z2
+	VORPS           Z0, Z2, Z2
+	VMOVUPS         Z2, 128(AX)(DX*4)
+	VBROADCASTF32X4 144(SI), Z2
+	VINSERTF32X4    $0x01, 156(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 168(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 176(SI), Z2, Z2
+	VPSHUFB         Z1, Z2, Z2
+	VORPS           Z0, Z2, Z2
+	VMOVUPS         Z2, 192(AX)(DX*4)
+	ADDQ            $0x00000040, DX
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JL              block4
+	CMPQ            DX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            DX, BX
+	CMOVQGT         BX, DX
+	IMUL3Q          $0x03, DX, SI
+	MOVQ            src_base+24(FP), DI
+	ADDQ            DI, SI
+	PREFETCHT1      2048(AX)(DX*4)
+	VBROADCASTF32X4 (SI), Z2
+	VINSERTF32X4    $0x01, 12(SI), Z2, Z2
+	VINSERTF32X4    $0x02, 24(SI), Z2, Z2
+	VINSERTF32X4    $0x03, 32(SI), Z2, Z2
+	VPSHUFB         Z1, Z2, Z2
+	VORPS           Z0, Z2, Z2
+	VMOVUPS         Z2, (AX)(DX*4)
+	ADDQ            $0x00000010, DX
+	LEAQ            (DX), SI
+	CMPQ            SI, CX
+	JL              block1
+	CMPQ            DX, CX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA spreadColoursAVX512<>+0(SB)/4, $0x03020100
+DATA spreadColoursAVX512<>+4(SB)/4, $0x06050403
+DATA spreadColoursAVX512<>+8(SB)/4, $0x09080706
+DATA spreadColoursAVX512<>+12(SB)/4, $0x0c0b0a09
+DATA spreadColoursAVX512<>+16(SB)/4, $0x03020100
+DATA spreadColoursAVX512<>+20(SB)/4, $0x06050403
+DATA spreadColoursAVX512<>+24(SB)/4, $0x09080706
+DATA spreadColoursAVX512<>+28(SB)/4, $0x0c0b0a09
+DATA spreadColoursAVX512<>+32(SB)/4, $0x03020100
+DATA spreadColoursAVX512<>+36(SB)/4, $0x06050403
+DATA spreadColoursAVX512<>+40(SB)/4, $0x09080706
+DATA spreadColoursAVX512<>+44(SB)/4, $0x0c0b0a09
+DATA spreadColoursAVX512<>+48(SB)/4, $0x07060504
+DATA spreadColoursAVX512<>+52(SB)/4, $0x0a090807
+DATA spreadColoursAVX512<>+56(SB)/4, $0x0d0c0b0a
+DATA spreadColoursAVX512<>+60(SB)/4, $0x100f0e0d
+GLOBL spreadColoursAVX512<>(SB), RODATA|NOPTR, $64
+
 // func transposeAVX512(dst []float32, src []float32, dstStride int, srcStride int, rows int, cols int)
 // Requires: AVX
 TEXT ·transposeAVX512(SB), $0-80
@@ -24688,7 +25085,6 @@ stroked4:
 summed4:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z16
 	VMINPS       Z1, Z16, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -24706,7 +25102,6 @@ summed4:
 	VMOVUPS      Z1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z5, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -24724,7 +25119,6 @@ summed4:
 	VMOVUPS      Z1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z9, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -24742,7 +25136,6 @@ summed4:
 	VMOVUPS      Z1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z13, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -25044,7 +25437,6 @@ stroked1:
 summed1:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z4
 	VMINPS       Z1, Z4, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -25055,7 +25447,6 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z2, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -25066,7 +25457,6 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z3, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -25077,7 +25467,6 @@ summed1:
 	VMOVUPS      X1, (BX)(CX*1)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
-	PREFETCHT1   512(BX)(CX*1)
 	VBROADCASTSS whiteUint8<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VCVTPS2DQ    Z0, Z0
@@ -25699,8 +26088,6 @@ stroked4:
 summed4:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
-	PREFETCHT1   512(BX)(CX*2)
-	PREFETCHT1   576(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z16
 	VMINPS       Z1, Z16, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -25720,8 +26107,6 @@ summed4:
 	VMOVUPS      Z1, 64(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
-	PREFETCHT1   576(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z5, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -25741,8 +26126,6 @@ summed4:
 	VMOVUPS      Z1, 64(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
-	PREFETCHT1   576(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z9, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -25762,8 +26145,6 @@ summed4:
 	VMOVUPS      Z1, 64(BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
-	PREFETCHT1   576(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z13, Z1, Z2
 	VCVTPS2DQ    Z2, Z2
@@ -26067,7 +26448,6 @@ stroked1:
 summed1:
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         (BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z4
 	VMINPS       Z1, Z4, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -26077,7 +26457,6 @@ summed1:
 	VMOVUPS      Y1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         24(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z2, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -26087,7 +26466,6 @@ summed1:
 	VMOVUPS      Y1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         48(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z3, Z1, Z1
 	VCVTPS2DQ    Z1, Z1
@@ -26097,7 +26475,6 @@ summed1:
 	VMOVUPS      Y1, (BX)(CX*2)
 	MOVQ         dst_base+0(FP), BX
 	MOVQ         72(BX), BX
-	PREFETCHT1   512(BX)(CX*2)
 	VBROADCASTSS whiteUint16<>+0(SB), Z1
 	VMINPS       Z0, Z1, Z0
 	VCVTPS2DQ    Z0, Z0
@@ -26716,52 +27093,36 @@ stroked4:
 	VADDPS 960(SP), Z0, Z0
 
 summed4:
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	PREFETCHT1 576(BX)(CX*4)
-	PREFETCHT1 640(BX)(CX*4)
-	PREFETCHT1 704(BX)(CX*4)
-	VMOVUPS    Z1, (BX)(CX*4)
-	VMOVUPS    Z2, 64(BX)(CX*4)
-	VMOVUPS    Z3, 128(BX)(CX*4)
-	VMOVUPS    Z4, 192(BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       24(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	PREFETCHT1 576(BX)(CX*4)
-	PREFETCHT1 640(BX)(CX*4)
-	PREFETCHT1 704(BX)(CX*4)
-	VMOVUPS    Z5, (BX)(CX*4)
-	VMOVUPS    Z6, 64(BX)(CX*4)
-	VMOVUPS    Z7, 128(BX)(CX*4)
-	VMOVUPS    Z8, 192(BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       48(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	PREFETCHT1 576(BX)(CX*4)
-	PREFETCHT1 640(BX)(CX*4)
-	PREFETCHT1 704(BX)(CX*4)
-	VMOVUPS    Z9, (BX)(CX*4)
-	VMOVUPS    Z10, 64(BX)(CX*4)
-	VMOVUPS    Z11, 128(BX)(CX*4)
-	VMOVUPS    Z12, 192(BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       72(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	PREFETCHT1 576(BX)(CX*4)
-	PREFETCHT1 640(BX)(CX*4)
-	PREFETCHT1 704(BX)(CX*4)
-	VMOVUPS    Z13, (BX)(CX*4)
-	VMOVUPS    Z14, 64(BX)(CX*4)
-	VMOVUPS    Z15, 128(BX)(CX*4)
-	VMOVUPS    Z0, 192(BX)(CX*4)
-	ADDQ       $0x00000040, CX
-	LEAQ       16(CX), BX
-	CMPQ       BX, AX
-	JL         block4
-	CMPQ       CX, AX
-	JGE        done
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    (BX), BX
+	VMOVUPS Z1, (BX)(CX*4)
+	VMOVUPS Z2, 64(BX)(CX*4)
+	VMOVUPS Z3, 128(BX)(CX*4)
+	VMOVUPS Z4, 192(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    24(BX), BX
+	VMOVUPS Z5, (BX)(CX*4)
+	VMOVUPS Z6, 64(BX)(CX*4)
+	VMOVUPS Z7, 128(BX)(CX*4)
+	VMOVUPS Z8, 192(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    48(BX), BX
+	VMOVUPS Z9, (BX)(CX*4)
+	VMOVUPS Z10, 64(BX)(CX*4)
+	VMOVUPS Z11, 128(BX)(CX*4)
+	VMOVUPS Z12, 192(BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    72(BX), BX
+	VMOVUPS Z13, (BX)(CX*4)
+	VMOVUPS Z14, 64(BX)(CX*4)
+	VMOVUPS Z15, 128(BX)(CX*4)
+	VMOVUPS Z0, 192(BX)(CX*4)
+	ADDQ    $0x00000040, CX
+	LEAQ    16(CX), BX
+	CMPQ    BX, AX
+	JL      block4
+	CMPQ    CX, AX
+	JGE     done
 
 shorter4:
 	MOVQ AX, DX
@@ -27040,28 +27401,24 @@ stroked1:
 	VADDPS 192(SP), Z0, Z0
 
 summed1:
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       (BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	VMOVUPS    Z1, (BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       24(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	VMOVUPS    Z2, (BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       48(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	VMOVUPS    Z3, (BX)(CX*4)
-	MOVQ       dst_base+0(FP), BX
-	MOVQ       72(BX), BX
-	PREFETCHT1 512(BX)(CX*4)
-	VMOVUPS    Z0, (BX)(CX*4)
-	ADDQ       $0x00000010, CX
-	LEAQ       (CX), BX
-	CMPQ       BX, AX
-	JL         block1
-	CMPQ       CX, AX
-	JGE        done
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    (BX), BX
+	VMOVUPS Z1, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    24(BX), BX
+	VMOVUPS Z2, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    48(BX), BX
+	VMOVUPS Z3, (BX)(CX*4)
+	MOVQ    dst_base+0(FP), BX
+	MOVQ    72(BX), BX
+	VMOVUPS Z0, (BX)(CX*4)
+	ADDQ    $0x00000010, CX
+	LEAQ    (CX), BX
+	CMPQ    BX, AX
+	JL      block1
+	CMPQ    CX, AX
+	JGE     done
 
 shorter1:
 done:

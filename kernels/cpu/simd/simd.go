@@ -43,12 +43,13 @@ type Set struct {
 	load, weigh, store, unweigh [3]sumFunc
 	slide                       [3]slideFunc
 
-	affine        func(dst, src []float32, from, scale, to float32)
-	curve         func(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
-	smoothColumns func(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
-	smoothRow     func(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
-	andWords      func(row []byte) uint32
-	transpose     func(dst, src []float32, dstStride, srcStride, rows, cols int)
+	affine              func(dst, src []float32, from, scale, to float32)
+	curve               func(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
+	smoothColumns       func(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
+	smoothRow           func(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
+	andWords            func(row []byte) uint32
+	dropAlpha, addAlpha func(dst, src []byte, n int)
+	transpose           func(dst, src []float32, dstStride, srcStride, rows, cols int)
 	// product is indexed by channels - 1.
 	product [4]productFunc
 
@@ -117,6 +118,8 @@ func portable() *Set {
 		smoothColumns: smoothColumnsGo,
 		smoothRow:     smoothRowGo,
 		andWords:      andWordsGo,
+		dropAlpha:     dropAlphaGo,
+		addAlpha:      addAlphaGo,
 		transpose:     transposeGo,
 		product:       [...]productFunc{productGo(1), productGo(2), productGo(3), productGo(4)},
 		stencil:       [...]stencilFunc{stencilGo[uint8], stencilGo[uint16], stencilGo[float32]},

@@ -164,6 +164,15 @@ func TestOpaqueSeesEveryAlphaAndNoColour(t *testing.T) {
 	}
 }
 
+func TestDropAndAddAlpha(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []byte {
+		colours, opaque := noise[byte](a, 3*a.n), noise[byte](a, 4*a.n)
+		s.DropAlpha(colours, noise[byte](a, 4*a.n))
+		s.AddAlpha(opaque, colours)
+		return slices.Concat(colours, opaque)
+	})
+}
+
 func TestTranspose(t *testing.T) {
 	twins(t, 0, func(s *Set, a *trial) []float32 {
 		rows, cols := Square*(1+a.IntN(4)), Square*(1+a.IntN(4))

@@ -61,6 +61,30 @@ func (s *Set) Opaque(row []byte, channels int) bool {
 	return and>>24 == math.MaxUint8 && (channels == 4 || byte(and>>8) == math.MaxUint8)
 }
 
+// DropAlpha fills dst with the first three bytes of each four in src.
+func (s *Set) DropAlpha(dst, src []byte) {
+	n := len(dst) / 3
+	s.fit(4*n).dropAlpha(dst, src[:4*n], n)
+}
+
+// AddAlpha fills dst with the bytes of src, and 255 after each three.
+func (s *Set) AddAlpha(dst, src []byte) {
+	n := len(dst) / 4
+	s.fit(4*n).addAlpha(dst, src[:3*n], n)
+}
+
+func dropAlphaGo(dst, src []byte, n int) {
+	for i := range n {
+		*(*[3]byte)(dst[3*i:]) = [3]byte(src[4*i:])
+	}
+}
+
+func addAlphaGo(dst, src []byte, n int) {
+	for i := range n {
+		*(*[4]byte)(dst[4*i:]) = [4]byte{src[3*i], src[3*i+1], src[3*i+2], math.MaxUint8}
+	}
+}
+
 // scale multiplies by a weight in units of 2^-15, and rounds.
 func scale(v int16, weight uint32) int16 {
 	return int16((int32(v)*int32(int16(weight)) + 1<<14) >> 15)

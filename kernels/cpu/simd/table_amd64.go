@@ -40,6 +40,8 @@ func withAVX2(narrower *Set) *Set {
 	s.smoothColumns = smoothColumnsAVX2
 	s.smoothRow = smoothRowAVX2
 	s.andWords = andWordsAVX2
+	s.dropAlpha = dropAlphaAVX2
+	s.addAlpha = addAlphaAVX2
 	s.transpose = transposeAVX2
 	s.product[0] = productOneAVX2
 	s.product[1] = productTwoAVX2
@@ -126,6 +128,8 @@ func withAVX512(narrower *Set) *Set {
 	s.smoothColumns = smoothColumnsAVX512
 	s.smoothRow = smoothRowAVX512
 	s.andWords = andWordsAVX512
+	s.dropAlpha = dropAlphaAVX512
+	s.addAlpha = addAlphaAVX512
 	s.transpose = transposeAVX512
 	s.product[0] = productOneAVX512
 	s.product[1] = productTwoAVX512
