@@ -32,9 +32,10 @@ func newSeparable(routines *simd.Set, op kernels.Separable, in raster.Format) *s
 }
 
 // skipsAlpha reports whether 16-bit lanes have so many taps that taking the alpha
-// out of opaque pixels, and putting it back, is quicker than smoothing it.
+// out of opaque pixels, and putting it back, is quicker than smoothing it. With
+// AVX-512 it is not.
 func (p *separable) skipsAlpha() bool {
-	return p.op.Weigh && p.format.Channels == 4 && len(p.x)+len(p.y) >= 18 && p.FixedPays(3*p.format.Width)
+	return p.op.Weigh && p.format.Channels == 4 && len(p.x)+len(p.y) >= 18 && p.Tier() == AVX2 && p.FixedPays(3*p.format.Width)
 }
 
 func toFloat32(taps kernels.Taps) []float32 {

@@ -53,7 +53,7 @@ type Set struct {
 	// product is indexed by channels - 1.
 	product [4]productFunc
 
-	// stencil is indexed by raster.Sample - 1, and pick and mix by that and channels - 2 or - 3.
+	// stencil is indexed by raster.Sample - 1, pick by that and channels - 2, and mix by that and channels - 3.
 	stencil [3]stencilFunc
 	pick    [3][3]pickFunc
 	// gradient is indexed by kernels.Component, and combine by kernels.Code - kernels.Plus.
