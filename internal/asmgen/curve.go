@@ -45,7 +45,7 @@ const fractionBits = operand.U8(23)
 func curve(v isa) {
 	dst, src, shape, log, exp := base("dst"), base("src"), integer("shape"), integer("log"), integer("exp")
 	field := func(i int) vector { return v.broadcast(at(shape, 4*i)) }
-	_, isAlpha := v.alphaLanes("channels")
+	_, isAlpha := v.alphaLanes()
 	overRow(length("dst"), v.floats(), []int{v.bytes / 8, 1}, func(b block) {
 		baseOf := func(k int) vector { return mulAdd(v.load(b.at(src, 4, k)), field(scale), field(offset)) }
 		y := v.log2(b.vectors, baseOf, log)

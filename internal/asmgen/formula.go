@@ -84,7 +84,7 @@ func (v isa) atan2(y, x vector) vector {
 
 func withAlpha(v isa) {
 	dst, colour, alpha := base("dst"), base("colour"), base("alpha")
-	_, isAlpha := v.alphaLanes("channels")
+	_, isAlpha := v.alphaLanes()
 	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
 		for k := range b.vectors {
 			asm.VMOVUPS(v.choose(isAlpha, v.load(b.at(alpha, 4, k)), v.load(b.at(colour, 4, k))), b.at(dst, 4, k))

@@ -72,7 +72,7 @@ func (v isa) squaredLength(x, y vector) vector {
 func gradient(v isa, component int) {
 	dst, step, lines := base("dst"), integer("step"), threeLines()
 	side, middle := v.broadcast(scalar("side")), v.broadcast(scalar("middle"))
-	_, isAlpha := v.alphaLanes("channels")
+	_, isAlpha := v.alphaLanes()
 	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
 		b.lookAhead(base("ahead"))
 		b.prefetch(b.at(dst, 4, 0).Offset(lead), 4)

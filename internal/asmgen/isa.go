@@ -144,11 +144,11 @@ func (v isa) keep(mask reg.Register, x vector) vector {
 	return v.apply(asm.VANDPS, mask, x)
 }
 
-// alphaLanes returns, for pixels of as many channels as the parameter says, the
+// alphaLanes returns, for pixels as long as the parameter channels says, the
 // VPERMILPS control that spreads alpha over each, and the mask of alpha's own
 // lanes. With 0 channels the mask is empty.
-func (v isa) alphaLanes(param string) (spread vector, mask reg.Register) {
-	last, low := integer(param), asm.XMM()
+func (v isa) alphaLanes() (spread vector, mask reg.Register) {
+	last, low := integer("channels"), asm.XMM()
 	asm.DECQ(last)
 	asm.VMOVQ(last, low)
 	lane := v.load(v.table("laneInFour", 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3, 0, 1, 2, 3))

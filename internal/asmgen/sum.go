@@ -184,7 +184,7 @@ type alpha struct {
 
 func newAlpha(v isa) alpha {
 	a := alpha{isa: v, floor: v.broadcast(scalar("floor"))}
-	a.spread, a.mask = v.alphaLanes("channels")
+	a.spread, a.mask = v.alphaLanes()
 	return a
 }
 
