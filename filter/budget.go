@@ -11,13 +11,6 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
-// Option adjusts [Compile] or [Apply].
-type Option func(*budget)
-
-// MaxMemory limits the host memory that one run may allocate, in bytes. Past it,
-// work runs in bands or fails as too large. The default is [DefaultMaxMemory].
-func MaxMemory(bytes int64) Option { return func(b *budget) { *b = budget(bytes) } }
-
 // DefaultMaxMemory returns half the memory of the machine or of its container.
 func DefaultMaxMemory() int64 { return machineMemory() / 2 }
 
@@ -31,14 +24,6 @@ var machineMemory = sync.OnceValue(func() int64 {
 
 // budget is a limit in bytes. It exists because Go cannot recover from running out of memory.
 type budget int64
-
-func newBudget(options []Option) budget {
-	b := budget(DefaultMaxMemory())
-	for _, option := range options {
-		option(&b)
-	}
-	return b
-}
 
 func (b budget) check(bytes int64) error {
 	if bytes > int64(b) {

@@ -99,6 +99,9 @@ func (s SpMV) Plan(in Stage) (Stage, error) {
 	if pixels := in.format.Pixels(); !s.Adjoint || int64(s.Matrix.Rows) != pixels || int64(s.Matrix.Cols) != pixels {
 		return in.Multiply(s.Matrix, s.Algo), nil
 	}
+	if err := in.shared.budget.check(2 * (8*int64(len(s.Matrix.Val)) + 4*int64(s.Matrix.Rows))); err != nil {
+		return in, err
+	}
 	adjoint, err := s.Matrix.Adjoint()
 	if err != nil {
 		return in, fmt.Errorf("adjoint: %w", err)

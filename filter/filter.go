@@ -63,7 +63,7 @@ func ApplyOn(ctx context.Context, dev kernels.Device, img image.Image, f Filter,
 	if err != nil {
 		return nil, err
 	}
-	prog, err := Compile(dev, src.Format, f, options...)
+	prog, err := Compile(dev, src.Format, f, append([]Option{CancelWith(ctx)}, options...)...)
 	if err != nil {
 		return nil, err
 	}

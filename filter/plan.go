@@ -41,11 +41,11 @@ func (p *plan) value(s Stage, out raster.Sample) (kernels.Value, error) {
 }
 
 // graphOf returns the primitives that apply f to an image, and the result's format.
-func graphOf(dev kernels.Device, in raster.Format, f Filter, b budget) (*kernels.Graph, raster.Format, error) {
+func graphOf(dev kernels.Device, in raster.Format, f Filter, s settings) (*kernels.Graph, raster.Format, error) {
 	if err := in.Validate(); err != nil {
 		return nil, in, err
 	}
-	out, err := Chain{f}.Plan(sourceStage(in, b))
+	out, err := Chain{f}.Plan(sourceStage(in, s))
 	if err != nil {
 		return nil, in, err
 	}

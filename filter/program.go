@@ -28,9 +28,10 @@ func Compile(dev kernels.Device, format raster.Format, f Filter, options ...Opti
 	if dev == nil {
 		return nil, fmt.Errorf("%w: the device is nil", fault.ErrParameter)
 	}
-	p := &Program{in: format, budget: newBudget(options)}
+	s := newSettings(options)
+	p := &Program{in: format, budget: s.budget}
 	var err error
-	if p.graph, p.out, err = graphOf(dev, format, f, p.budget); err != nil {
+	if p.graph, p.out, err = graphOf(dev, format, f, s); err != nil {
 		return nil, err
 	}
 	if p.device, err = dev.Compile(p.graph); err != nil {

@@ -3,6 +3,7 @@ package filter_test
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -12,6 +13,7 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/raster"
+	"github.com/gpuimg/gpuimg/sparse"
 )
 
 func compile(t *testing.T, dev kernels.Device, in raster.Format, f filter.Filter, options ...filter.Option) *filter.Program {
@@ -160,4 +162,32 @@ func TestDepth(t *testing.T) {
 			t.Errorf("float to uint8 with no range: got %v", err)
 		}
 	})
+}
+
+func TestCancellingStopsTheBuildingOfAMatrix(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		const side = 300
+		// The rows are read once to plan and once more to write; each case cancels in one of those.
+		for _, after := range []int64{1000, side*side + 1000} {
+			ctx, cancel := context.WithCancel(t.Context())
+			var calls atomic.Int64
+			taps := []kernels.Tap{{Weight: 1}}
+			op := sparse.PerPixel{Taps: func(int, int) []kernels.Tap {
+				if calls.Add(1) == after {
+					cancel()
+				}
+				return taps
+			}}
+			_, err := filter.ApplyOn(ctx, dev, raster.New(format(side, side, 1, raster.Uint8)), writtenOut{op})
+			if cancel(); !errors.Is(err, context.Canceled) || calls.Load() > after+side*side/2 {
+				t.Errorf("cancelled at row %d: got %v after %d", after, err, calls.Load())
+			}
+		}
+	})
+}
+
+type writtenOut struct{ sparse.Operator }
+
+func (w writtenOut) Plan(in filter.Stage) (filter.Stage, error) {
+	return in.Multiply(w.Operator, sparse.CSR), nil
 }

@@ -28,7 +28,7 @@ type Stage struct {
 
 // pipeline is what all the stages that come from one input have in common.
 type pipeline struct {
-	budget budget
+	settings
 	// summarised says that some step depends on a summary of the whole image.
 	summarised bool
 }
@@ -60,8 +60,8 @@ func inputScale(s raster.Sample) Scale {
 	return scale
 }
 
-func sourceStage(f raster.Format, b budget) Stage {
-	s := Stage{format: f, scale: inputScale(f.Sample), shared: &pipeline{budget: b}}
+func sourceStage(f raster.Format, options settings) Stage {
+	s := Stage{format: f, scale: inputScale(f.Sample), shared: &pipeline{settings: options}}
 	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
 		if !s.shared.summarised || !f.Sample.IsFloat() {
 			return kernels.Source, nil
@@ -116,7 +116,7 @@ func (s Stage) product(op sparse.Operator, algo sparse.Algo, weighted bool) Stag
 			return 0, err
 		}
 		ends := kernels.Ends{Weigh: weighted, Unweigh: weighted, Out: out}
-		return op.Lower(p.graph, in, sparse.Target{Device: p.device, Algo: algo, MaxBytes: s.shared.budget.forOperator(), Ends: ends})
+		return op.Lower(p.graph, in, sparse.Target{Device: p.device, Algo: algo, MaxBytes: s.shared.budget.forOperator(), Context: s.shared.compiling, Ends: ends})
 	})
 }
 

@@ -72,6 +72,8 @@ type SparseMatrix struct {
 	// MaxBytes bounds the matrix in host memory, and MaxDeviceBytes in a device's own.
 	// A larger one is written piece by piece in every run. Zero leaves it to the device.
 	MaxBytes, MaxDeviceBytes int64
+	// Compiling can cancel the writing that a device does when it compiles the graph.
+	Compiling context.Context
 }
 
 // SparseLine is what is known of a line before it is written.

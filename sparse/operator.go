@@ -8,6 +8,7 @@
 package sparse
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -30,6 +31,8 @@ type Target struct {
 	// MaxBytes bounds the host memory of a written-out matrix. A larger one is
 	// built and applied in bands. Zero means no bound.
 	MaxBytes int64
+	// Context, if not nil, can cancel the building of a matrix.
+	Context context.Context
 	kernels.Ends
 }
 

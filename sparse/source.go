@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"image"
@@ -25,7 +26,7 @@ func (s *source) lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Va
 	if t.Algo != Auto && t.Algo != CSR && t.Algo != ACSR {
 		return 0, t.Algo.refuse("the weights differ from pixel to pixel")
 	}
-	m, err := s.plan(t.Algo, t.MaxBytes)
+	m, err := s.plan(cmp.Or(t.Context, context.Background()), t.Algo, t.MaxBytes)
 	if err != nil {
 		return 0, err
 	}
@@ -34,7 +35,7 @@ func (s *source) lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Va
 
 // matrix writes s out in plain CSR.
 func (s *source) matrix() (*Matrix, error) {
-	m, err := s.plan(CSR, 0)
+	m, err := s.plan(context.Background(), CSR, 0)
 	if err != nil {
 		return nil, err
 	}
@@ -50,6 +51,8 @@ type reader struct {
 	*source
 	// taps holds the latest row of a CSR source, and folded the latest that met the border.
 	taps, folded []kernels.Tap
+	// totals is where a crowd of taps is folded.
+	totals []float64
 	// numbers holds the pattern numbers of the line being surveyed.
 	numbers []uint16
 	// seen has the first slices that Taps returned, which spares reading them again.

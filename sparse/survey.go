@@ -30,18 +30,18 @@ type survey struct {
 }
 
 // plan surveys s and describes its matrix in the storage that suits it and the algorithm.
-func (s *source) plan(algo Algo, maxBytes int64) (*kernels.SparseMatrix, error) {
+func (s *source) plan(ctx context.Context, algo Algo, maxBytes int64) (*kernels.SparseMatrix, error) {
 	v := &survey{source: s, lines: make([]kernels.SparseLine, s.size.Y), maxBytes: maxBytes}
 	if algo != CSR && !s.NoSharing {
 		s.patterns, v.numbers = &patterns{numbers: map[string]uint16{}}, make([][]uint16, s.size.Y)
 	}
-	err := parallel.For(context.Background(), s.size.Y, runtime.GOMAXPROCS(0), func(y int) error {
+	err := parallel.For(ctx, s.size.Y, runtime.GOMAXPROCS(0), func(y int) error {
 		return s.read(func(r *reader) error { return v.line(r, y) })
 	})
 	if err != nil {
 		return nil, err
 	}
-	m := &kernels.SparseMatrix{Width: s.size.X, Lines: v.lines, Reach: reachOf(v.box), MaxBytes: maxBytes}
+	m := &kernels.SparseMatrix{Width: s.size.X, Lines: v.lines, Reach: reachOf(v.box), MaxBytes: maxBytes, Compiling: ctx}
 	area := int64(2*m.Reach.X+1) * int64(2*m.Reach.Y+1)
 	if s.patterns != nil && max(m.Reach.X, m.Reach.Y) <= kernels.MaxOffset && s.patterns.pay(v.taps, s.pixels(), area) {
 		v.share(m)

@@ -89,17 +89,20 @@ func place[T uint16 | uint32](cols []T, weights []float32, taps []kernels.Tap, a
 // fold returns the taps of pixel (x, y) as the border sends them into the image,
 // in reading order and with those that meet added up. They last until the next call.
 func (r *reader) fold(taps []kernels.Tap, x, y int) []kernels.Tap {
-	moved := r.folded[:0]
+	moved, box := r.folded[:0], image.Rectangle{}
 	for _, t := range taps {
 		if i, j := r.Border.Index(x+int(t.DX), r.size.X), r.Border.Index(y+int(t.DY), r.size.Y); i >= 0 && j >= 0 {
 			moved = append(moved, kernels.Tap{DX: int32(i - x), DY: int32(j - y), Weight: t.Weight})
+			box = box.Union(image.Rectangle{image.Pt(i-x, j-y), image.Pt(i-x+1, j-y+1)})
 		}
+	}
+	if r.folded = moved[:0]; int64(box.Dx())*int64(box.Dy()) <= 4*int64(len(moved)) {
+		return r.tally(moved, box)
 	}
 	order := func(a, b kernels.Tap) int {
 		return cmp.Compare(int64(a.DY)<<32+int64(a.DX), int64(b.DY)<<32+int64(b.DX))
 	}
 	slices.SortFunc(moved, order)
-	r.folded = moved[:0]
 	for len(moved) > 0 {
 		t, total := moved[0], 0.0
 		for ; len(moved) > 0 && order(moved[0], t) == 0; moved = moved[1:] {
@@ -107,6 +110,21 @@ func (r *reader) fold(taps []kernels.Tap, x, y int) []kernels.Tap {
 		}
 		t.Weight = float32(total)
 		r.folded = append(r.folded, t)
+	}
+	return r.folded
+}
+
+// tally adds up taps that crowd a box, which is far quicker than sorting them.
+func (r *reader) tally(taps []kernels.Tap, box image.Rectangle) []kernels.Tap {
+	width := box.Dx()
+	r.totals = append(r.totals[:0], make([]float64, width*box.Dy())...)
+	for _, t := range taps {
+		r.totals[(int(t.DY)-box.Min.Y)*width+int(t.DX)-box.Min.X] += float64(t.Weight)
+	}
+	for i, total := range r.totals {
+		if total != 0 {
+			r.folded = append(r.folded, kernels.Tap{DX: int32(box.Min.X + i%width), DY: int32(box.Min.Y + i/width), Weight: float32(total)})
+		}
 	}
 	return r.folded
 }

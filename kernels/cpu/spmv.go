@@ -1,7 +1,6 @@
 package cpu
 
 import (
-	"context"
 	"runtime"
 	"sync"
 
@@ -32,7 +31,7 @@ func spmvStages(routines *simd.Set, op kernels.SpMV, in, out raster.Format) ([]s
 	case op.MaxBytes == 0 || m.stripBytes(op.All()) <= op.MaxBytes:
 		m.kept = new(strip)
 		m.prepare(m.kept, whole(in))
-		err := parallel.For(context.Background(), in.Height, runtime.GOMAXPROCS(0), func(y int) error { return m.write(m.kept, y) })
+		err := parallel.For(op.Compiling, in.Height, runtime.GOMAXPROCS(0), func(y int) error { return m.write(m.kept, y) })
 		if err != nil {
 			return nil, err
 		}

@@ -58,7 +58,7 @@ func (p *program) spmvPass(l *lane, op kernels.SpMV, in, out raster.Format) pass
 	if op.StripBytes(op.All()) > room {
 		s.stripBytes = min(s.stripBytes, room/4)
 	} else {
-		s.eachStrip(context.Background(), l, op.All(), func(host *kernels.Strip) { s.kept = append(s.kept, s.send(l, host, keep)) })
+		s.eachStrip(op.Compiling, l, op.All(), func(host *kernels.Strip) { s.kept = append(s.kept, s.send(l, host, keep)) })
 	}
 	p.hostBytes += s.hostBytes()
 	name := [...]string{kernels.PlainCSR: "plain", kernels.WideCSR: "wide", kernels.NarrowCSR: "narrow", kernels.SharedRows: "shared"}[op.Storage]
