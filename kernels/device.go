@@ -2,7 +2,7 @@
 // its work as a [Graph] of the primitives declared here, and a [Device] compiles
 // that graph and runs it. Neither side names the other.
 //
-// Primitives read and write uint8, uint16 and float32 samples, in 1 to 4
+// Unless they say otherwise, primitives read and write uint8, uint16 and float32 samples, in 1 to 4
 // channels, at any stride. Integer results are rounded to nearest and clamped,
 // and NaN becomes 0.
 package kernels

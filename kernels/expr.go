@@ -27,6 +27,8 @@ const (
 	Max
 	// Gate is 0 if |a| is below b, and otherwise a.
 	Gate
+	// Above is 1 if a is above b, and otherwise 0.
+	Above
 	// Hypot is sqrt(a² + b²), within 1e-6 of its value where that is from 1e-18 to 1e18.
 	Hypot
 	// Atan2 is the angle of the point (b, a), above -π and up to π, within 1e-5. It is 0 at the origin.

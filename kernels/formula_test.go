@@ -16,7 +16,7 @@ import (
 // values on small whole numbers are exact.
 func randomExpr(rng *rand.Rand, depth, channels int, inputs []raster.Format) kernels.Expr {
 	if depth > 1 {
-		code := testkit.Pick(rng, []kernels.Code{kernels.Plus, kernels.Plus, kernels.Minus, kernels.Min, kernels.Max, kernels.Gate})
+		code := testkit.Pick(rng, []kernels.Code{kernels.Plus, kernels.Plus, kernels.Minus, kernels.Min, kernels.Max, kernels.Gate, kernels.Above})
 		return randomExpr(rng, 1+rng.IntN(depth-1), channels, inputs).With(code, randomExpr(rng, depth-1, channels, inputs))
 	}
 	switch input := rng.IntN(len(inputs)); {
@@ -50,6 +50,14 @@ func TestFormulasInRandomGraphs(t *testing.T) {
 		for range testkit.Trials(200) {
 			f := testkit.Pick(rng, testkit.Formats(awkwardSize(rng)))
 			g, images := graphOf(t, f), []kernels.Value{kernels.Source}
+			if rng.IntN(4) == 0 {
+				guide := levels(rng, testkit.Pick(rng, testkit.Formats(f.Width, f.Height)))
+				padded := guarded(t, rng, guide.Format)
+				padded.CopyFrom(guide)
+				given, err := g.AddImage(padded)
+				testkit.OK(t, err)
+				images = append(images, given, addFormula(t, rng, g, kernels.Source, given))
+			}
 			pick := func() kernels.Value { return images[max(len(images)-1-rng.IntN(3), 0)] }
 			for range rng.IntN(5) {
 				if rng.IntN(2) == 0 {
@@ -66,6 +74,9 @@ func TestFormulasInRandomGraphs(t *testing.T) {
 				inputs[1] = add(t, g, extent, add(t, g, kernels.Summary{}, pick()))
 			}
 			addFormula(t, rng, g, inputs[:1+rng.IntN(3)]...)
+			if g.Needs(kernels.Source, kernels.Span{Hi: 1}).Len() == 0 {
+				addFormula(t, rng, g, g.Output(), kernels.Source)
+			}
 			conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
 		}
 	})

@@ -25,6 +25,10 @@ type Op interface {
 // joining is a primitive that takes more than one input.
 type joining interface{ maxInputs() int }
 
+// wide is a primitive that says which sample types it takes, and may make any. The
+// others take and make uint8, uint16 and float32.
+type wide interface{ takes(raster.Sample) bool }
+
 // Value names an image in a graph: the index of the node that makes it.
 type Value int
 
@@ -46,7 +50,7 @@ type Graph struct {
 
 // NewGraph returns a graph that holds only its input.
 func NewGraph(in raster.Format) (*Graph, error) {
-	if err := checkFormat(in); err != nil {
+	if err := in.Validate(); err != nil {
 		return nil, err
 	}
 	return &Graph{Nodes: []Node{{Format: in}}}, nil
@@ -54,24 +58,39 @@ func NewGraph(in raster.Format) (*Graph, error) {
 
 // Add appends op, applied to in and any other inputs, and returns its result.
 func (g *Graph) Add(op Op, in Value, others ...Value) (Value, error) {
+	if _, given := op.(Given); given {
+		return 0, fmt.Errorf("%w: an image joins a graph through AddImage", fault.ErrParameter)
+	}
+	return g.add(op, append([]Value{in}, others...))
+}
+
+func (g *Graph) add(op Op, inputs []Value) (Value, error) {
 	if len(g.Nodes) == MaxNodes {
 		return 0, fmt.Errorf("%w: the chain has more than %d primitives; split it", fault.ErrTooLarge, MaxNodes-1)
 	}
-	if j, joins := op.(joining); len(others) > 0 && (!joins || len(others) >= j.maxInputs()) {
-		return 0, fmt.Errorf("%w: %v cannot take %d inputs", fault.ErrParameter, op, len(others)+1)
+	if j, joins := op.(joining); len(inputs) > 1 && (!joins || len(inputs) > j.maxInputs()) {
+		return 0, fmt.Errorf("%w: %T cannot take %d inputs", fault.ErrParameter, op, len(inputs))
 	}
-	formats := make([]raster.Format, len(others))
-	for i, v := range others {
-		formats[i] = g.Format(v)
+	takes, formats := raster.Sample.IsNative, make([]raster.Format, max(len(inputs), 1))
+	if w, ok := op.(wide); ok {
+		takes = w.takes
 	}
-	out, err := op.output(g.Format(in), formats...)
+	for i, v := range inputs {
+		if formats[i] = g.Format(v); !takes(formats[i].Sample) {
+			return 0, fmt.Errorf("%w: %T does not take %v samples", fault.ErrUnsupported, op, formats[i].Sample)
+		}
+	}
+	out, err := op.output(formats[0], formats[1:]...)
 	if err != nil {
 		return 0, err
 	}
-	if err := checkFormat(out); err != nil {
+	if err := out.Validate(); err != nil {
 		return 0, err
 	}
-	g.Nodes = append(g.Nodes, Node{Op: op, Inputs: append([]Value{in}, others...), Format: out})
+	if _, ok := op.(wide); !ok && !out.Sample.IsNative() {
+		return 0, fmt.Errorf("%w: %T does not make %v samples", fault.ErrUnsupported, op, out.Sample)
+	}
+	g.Nodes = append(g.Nodes, Node{Op: op, Inputs: inputs, Format: out})
 	return g.Output(), nil
 }
 
@@ -99,7 +118,9 @@ func (g *Graph) Needs(v Value, out Span) Span {
 func (g *Graph) Work() float64 {
 	total := 0.0
 	for _, node := range g.Nodes[1:] {
-		total += node.Op.work(g.Format(node.Inputs[0]))
+		if len(node.Inputs) > 0 {
+			total += node.Op.work(g.Format(node.Inputs[0]))
+		}
 	}
 	return total
 }
@@ -141,16 +162,6 @@ func CheckBuffer(b Buffer) error {
 		return fmt.Errorf("%w: the buffer is nil", fault.ErrParameter)
 	case isHost:
 		return host.Validate()
-	}
-	return nil
-}
-
-func checkFormat(f raster.Format) error {
-	if err := f.Validate(); err != nil {
-		return err
-	}
-	if !f.Sample.IsNative() {
-		return fmt.Errorf("%w: devices take uint8, uint16 or float32, not %v", fault.ErrUnsupported, f.Sample)
 	}
 	return nil
 }

@@ -64,6 +64,10 @@ func conformGraph(t *testing.T, dev kernels.Device, src *raster.Image, g *kernel
 	t.Helper()
 	values := []*raster.Image{src}
 	for i, node := range g.Nodes[1:] {
+		if given, ok := node.Op.(kernels.Given); ok {
+			values = append(values, given.Image)
+			continue
+		}
 		var inputs []*raster.Image
 		for _, v := range node.Inputs {
 			inputs = append(inputs, values[v])

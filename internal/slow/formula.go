@@ -57,7 +57,9 @@ func combine(code kernels.Code, a, b float64) float64 {
 		return math.Atan2(a+0, b+0) // adding 0 clears the sign of a zero
 	case code == kernels.Min && b < a, code == kernels.Max && b > a:
 		return b
-	case code == kernels.Gate && math.Abs(a) < b:
+	case code == kernels.Above && a > b:
+		return 1
+	case code == kernels.Above, code == kernels.Gate && math.Abs(a) < b:
 		return 0
 	}
 	return a

@@ -11,6 +11,9 @@ import (
 
 // Apply returns what op makes of src and any other inputs.
 func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Image {
+	if h, ok := op.(kernels.Histogram); ok {
+		return histogram(h, src)
+	}
 	src = Float64(src)
 	inputs := []*raster.Image{src}
 	for _, m := range others {
@@ -35,6 +38,16 @@ func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Im
 		return flood(src)
 	case kernels.Formula:
 		return formula(op, inputs)
+	case kernels.Scan:
+		return scan(op, src)
+	case kernels.Table:
+		return table(op, src)
+	case kernels.Window:
+		return window(op, src)
+	case kernels.Moments:
+		return moments(op, src)
+	case kernels.Distance:
+		return distance(op, src)
 	case kernels.Summary:
 		return summary(src)
 	}

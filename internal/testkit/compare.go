@@ -13,6 +13,8 @@ import (
 type Bound struct {
 	// Error is allowed before rounding. Integer results get 0.5 more.
 	Error float64
+	// Share allows that share of the value as well.
+	Share float64
 	// Opaque, if not zero, is the alpha of an opaque pixel, and the error of a
 	// colour is scaled by its pixel's opacity.
 	Opaque float64
@@ -37,7 +39,7 @@ func Near(got, want *raster.Image, b Bound) error {
 		if b.Opaque != 0 && c != last {
 			off *= min(wanted[i-c+last]/b.Opaque, 1)
 		}
-		if !(off <= limit) {
+		if !(off <= limit+b.Share*math.Abs(w)) || math.IsInf(w, 0) {
 			return fmt.Errorf("pixel (%d, %d) channel %d is %g, want %g within %g", i/got.Channels%got.Width, i/got.RowSamples(), c, g, w, limit)
 		}
 	}
@@ -46,6 +48,8 @@ func Near(got, want *raster.Image, b Bound) error {
 
 func clamp(v float64, s raster.Sample) float64 {
 	switch {
+	case s == raster.Uint64:
+		return min(v, s.White())
 	case s != raster.Uint8 && s != raster.Uint16:
 		return v
 	case math.IsNaN(v):
