@@ -1,9 +1,6 @@
 package filter
 
 import (
-	"fmt"
-
-	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 	"github.com/gpuimg/gpuimg/sparse"
@@ -43,9 +40,6 @@ func (g *Gaussian) params() []Param {
 func (g Gaussian) Plan(in Stage) (Stage, error) {
 	if err := validate(g.params()); err != nil {
 		return in, err
-	}
-	if g.Sigma != 0 && (g.SigmaX != 0 || g.SigmaY != 0) {
-		return in, fmt.Errorf("%w: set Sigma, or SigmaX and SigmaY, but not both", fault.ErrParameter)
 	}
 	op := sparse.Gaussian{SigmaX: g.Sigma + g.SigmaX, SigmaY: g.Sigma + g.SigmaY, Border: g.Border}
 	// Near black, the way back to sRGB magnifies an error 13 times.

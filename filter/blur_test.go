@@ -295,7 +295,7 @@ func TestBadParametersAreNamed(t *testing.T) {
 	src := raster.New(format(4, 4, 1, raster.Uint8))
 	for g, name := range map[filter.Gaussian]string{
 		{Sigma: math.NaN()}: "sigma", {Sigma: math.Inf(1)}: "sigma", {Sigma: -1}: "sigma", {Sigma: 1e18}: "sigma",
-		{SigmaY: 10_001}: "sigma", {Sigma: 1, SigmaX: 2}: "SigmaX", {Border: 9}: "border",
+		{SigmaY: 10_001}: "sigma", {Sigma: 1, SigmaX: 2}: "1 and also 2,0", {Border: 9}: "border",
 	} {
 		if _, err := filter.Apply(t.Context(), src, g); !errors.Is(err, fault.ErrParameter) || !strings.Contains(err.Error(), name) {
 			t.Errorf("%+v: got %v, want a bad parameter that names %s", g, err, name)

@@ -1,36 +1,17 @@
 package filter
 
 import (
-	"fmt"
-	"math"
-	"sync"
-
-	"github.com/KimMachineGun/automemlimit/memlimit"
-	"github.com/dustin/go-humanize"
-	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/memory"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
 // DefaultMaxMemory returns half the memory of the machine or of its container.
-func DefaultMaxMemory() int64 { return machineMemory() / 2 }
+func DefaultMaxMemory() int64 { return memory.Default() }
 
-var machineMemory = sync.OnceValue(func() int64 {
-	bytes, err := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)()
-	if err != nil {
-		return math.MaxInt64
-	}
-	return int64(bytes)
-})
-
-// budget is a limit in bytes. It exists because Go cannot recover from running out of memory.
+// budget is a limit in bytes.
 type budget int64
 
-func (b budget) check(bytes int64) error {
-	if bytes > int64(b) {
-		return fmt.Errorf("%w: the work needs %s of memory, and the limit is %s", fault.ErrMemoryLimit, humanize.Bytes(uint64(bytes)), humanize.Bytes(uint64(max(b, 0))))
-	}
-	return nil
-}
+func (b budget) check(bytes int64) error { return memory.Check(bytes, int64(b)) }
 
 // forOperator returns the memory for one operator's weights. It leaves room for
 // the pixels and for the other operators of a filter such as a gradient.

@@ -55,7 +55,7 @@ func (e Edges) automaticHigh(in Stage) Stage {
 		return kernels.Channel(input, channel).With(kernels.Times, kernels.Number(factor))
 	}
 	high := share(0, kernels.Mean, highOverMean).With(kernels.Min, share(0, kernels.Greatest, highOverGreatest))
-	if !in.scale.Assumed {
+	if !in.scale.Assumed && !in.scale.Relative {
 		return magnitude.summary().scalar(high.With(kernels.Max, kernels.Number(roundingNoise*in.scale.High)))
 	}
 	floor := share(1, kernels.Greatest, roundingNoise).With(kernels.Max, share(1, kernels.Least, -roundingNoise))

@@ -4,12 +4,17 @@ package filter
 func Catalogue() []Entry {
 	return []Entry{
 		blurEntry,
+		boxEntry,
+		guidedEntry,
 		lensEntry,
 		motionEntry,
 		sharpenEntry,
 		convolveEntry,
 		spmvEntry,
 		edgesEntry,
+		thresholdEntry,
+		distanceEntry,
+		sdfEntry,
 		grayEntry,
 		invertEntry,
 		normalizeEntry,

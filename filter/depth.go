@@ -35,7 +35,7 @@ func (d Depth) Plan(in Stage) (Stage, error) {
 	case in.scale.Assumed:
 		return in, fmt.Errorf("%w: converting %v to %v takes a range that says what is black and white", fault.ErrParameter, in.scale.Depth, d.Sample)
 	default:
-		from = in.scale.Range
+		in, from = in.bounded(), in.scale.Range
 	}
 	out := rescale(in, from, d.Sample)
 	out.scale = fullScale(d.Sample)

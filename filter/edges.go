@@ -127,7 +127,8 @@ func (e Edges) Plan(in Stage) (Stage, error) {
 	out = in.withColour(out).Convert(kernels.Cast(raster.Float32))
 	switch white := step * (in.scale.High - in.scale.Low); {
 	case e.Output == kernels.Angle:
-		out.scale.Range, out.scale.Assumed = kernels.Range{Low: -math.Pi, High: math.Pi}, false
+		out.scale = out.scale.upTo(math.Pi)
+		out.scale.Low = -math.Pi
 	case e.Method <= Prewitt && e.Output == kernels.Magnitude:
 		out.scale.Range = kernels.Range{High: white}
 	default:

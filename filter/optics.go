@@ -103,7 +103,7 @@ var lensEntry = declare(Lens{Radius: 8}, Entry{
 })
 
 func (l *Lens) params() []Param {
-	sides := count("sides", &l.Sides, interval{0, maxSides}, "sides of the aperture, or 0 for a disk")
+	sides := number("sides", &l.Sides, interval{0, maxSides}, "sides of the aperture, or 0 for a disk")
 	return []Param{
 		number("radius", &l.Radius, interval{0, maxRadius}, "radius of the aperture in pixels"),
 		sides.where(func() bool { return l.Sides == 0 || l.Sides >= 3 }, "but not 1 or 2"),
@@ -181,12 +181,9 @@ func (l Lens) varying(f raster.Format) (sparse.PerPixel, error) {
 
 // defocus returns each pixel's distance from the focus, in steps.
 func defocus(depthMap image.Image, focus float64, f raster.Format) ([]uint8, error) {
-	m, err := raster.From(depthMap)
+	m, err := companion("depth-map", depthMap, f)
 	if err != nil {
-		return nil, fmt.Errorf("depth-map: %w", err)
-	}
-	if m.Width != f.Width || m.Height != f.Height {
-		return nil, fmt.Errorf("%w: the depth-map is %dx%d, but the image is %dx%d; give one of the same size", fault.ErrParameter, m.Width, m.Height, f.Width, f.Height)
+		return nil, err
 	}
 	steps, row, white := make([]uint8, 0, f.Pixels()), make([]float64, m.RowSamples()), inputScale(m.Sample).High
 	for y := range m.Height {

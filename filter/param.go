@@ -73,24 +73,31 @@ func (r interval) holds(v float64) bool { return r.low <= v && v <= r.high }
 
 func (r interval) String() string { return "from " + showNumber(r.low) + " to " + showNumber(r.high) }
 
-func showNumber(v float64) string { return strconv.FormatFloat(v, 'g', -1, 64) }
+// numeric is the types of a parameter that is a number.
+type numeric interface{ int | float64 }
 
-func parseNumber(text string, into *float64) bool {
+func showNumber[T numeric](v T) string { return strconv.FormatFloat(float64(v), 'g', -1, 64) }
+
+func parseNumber[T numeric](text string, into *T) bool {
 	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
-	*into = v
-	return err == nil
+	*into = T(v)
+	return err == nil && float64(*into) == v
 }
 
 // largestLevel bounds a parameter that is a sample value, so that its square fits in float32.
 const largestLevel = 1e18
 
-func number(name string, v *float64, r interval, help string) Param {
+func number[T numeric](name string, v *T, r interval, help string) Param {
+	kind, noun := "number", "a number "
+	if isWhole := T(1)/2 == 0; isWhole {
+		kind, noun = "int", "a whole number "
+	}
 	return Param{
 		Name: name, Help: help + ", " + r.String(),
-		kind: "number", accepts: "a number " + r.String(),
+		kind: kind, accepts: noun + r.String(),
 		show:  func() string { return showNumber(*v) },
 		parse: func(text string) bool { return parseNumber(text, v) },
-		valid: func() bool { return r.holds(*v) },
+		valid: func() bool { return r.holds(float64(*v)) },
 	}
 }
 
@@ -112,20 +119,25 @@ func numberOrAuto(name string, v *float64, r interval, help string) Param {
 	return p
 }
 
-func count(name string, v *int, r interval, help string) Param {
-	return Param{
-		Name: name, Help: help + ", " + r.String(),
-		kind: "int", accepts: "a whole number " + r.String(),
-		show:  func() string { return strconv.Itoa(*v) },
-		parse: func(text string) bool { return parseWhole(text, v) },
-		valid: func() bool { return r.holds(float64(*v)) },
+// optional declares a number that may be nil, for which the word absent stands.
+func optional(v **float64, absent string, declare func(*float64) Param) Param {
+	given := new(float64)
+	p := declare(given)
+	show, parse := p.show, p.parse
+	p.show = func() string {
+		if *v == nil {
+			return absent
+		}
+		return show()
 	}
-}
-
-func parseWhole(text string, into *int) bool {
-	v, err := strconv.Atoi(strings.TrimSpace(text))
-	*into = v
-	return err == nil
+	p.parse = func(text string) bool {
+		if *v = nil; text == absent {
+			return true
+		}
+		*v = given
+		return parse(text)
+	}
+	return p
 }
 
 // position declares a point written x,y. The word absent stands for nil.
@@ -145,32 +157,37 @@ func position(name string, v **image.Point, absent, help string) Param {
 			}
 			*v = new(image.Point)
 			x, y, _ := strings.Cut(text, ",")
-			return parseWhole(x, &(*v).X) && parseWhole(y, &(*v).Y)
+			return parseNumber(x, &(*v).X) && parseNumber(y, &(*v).Y)
 		},
 		valid: func() bool { return true },
 	}
 }
 
 // perAxis declares a number that is given once for both axes, or as x,y.
-func perAxis(name string, both, x, y *float64, r interval, help string) Param {
-	return Param{
-		Name: name, Help: help + ", " + r.String() + "; x,y gives one for each axis",
-		kind: "number", accepts: "a number " + r.String() + ", or x,y for two axes",
-		show: func() string {
-			if *x == 0 && *y == 0 {
-				return showNumber(*both)
-			}
-			return showNumber(*x) + "," + showNumber(*y)
-		},
-		parse: func(text string) bool {
-			*both, *x, *y = 0, 0, 0
-			if first, second, isPair := strings.Cut(text, ","); isPair {
-				return parseNumber(first, x) && parseNumber(second, y)
-			}
-			return parseNumber(text, both)
-		},
-		valid: func() bool { return r.holds(*both) && r.holds(*x) && r.holds(*y) },
+func perAxis[T numeric](name string, both, x, y *T, r interval, help string) Param {
+	p := number(name, both, r, help)
+	p.Help, p.accepts = p.Help+"; x,y gives one for each axis", p.accepts+", or else x,y for two axes"
+	p.show = func() string {
+		switch pair := showNumber(*x) + "," + showNumber(*y); {
+		case *x == 0 && *y == 0:
+			return showNumber(*both)
+		case *both == 0:
+			return pair
+		default:
+			return showNumber(*both) + " and also " + pair
+		}
 	}
+	p.parse = func(text string) bool {
+		*both, *x, *y = 0, 0, 0
+		if first, second, isPair := strings.Cut(text, ","); isPair {
+			return parseNumber(first, x) && parseNumber(second, y)
+		}
+		return parseNumber(text, both)
+	}
+	p.valid = func() bool {
+		return r.holds(float64(*both)) && r.holds(float64(*x)) && r.holds(float64(*y)) && (*both == 0 || *x == 0 && *y == 0)
+	}
+	return p
 }
 
 // choice declares one of a list of names, stored as its index.

@@ -57,6 +57,9 @@ func graphOf(dev kernels.Device, in raster.Format, f Filter, s settings) (*kerne
 		return nil, in, err
 	}
 	p, sample := plan{graph: g, device: dev, emitted: map[emission]kernels.Value{}}, computedAs(out.format.Sample)
+	if out.wide {
+		sample = out.format.Sample
+	}
 	last, err := p.value(out, sample)
 	if err == nil && (last == kernels.Source || last != g.Output()) {
 		_, err = g.Add(kernels.Cast(sample), last)

@@ -64,10 +64,10 @@ func (p *Program) Close() error { return p.device.Close() }
 // sample type on the host, runs in bands to stay within its memory budget, or
 // must first copy a host image that overlaps dst.
 func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
-	if err := checkBuffer("source", src, p.in); err != nil {
+	if err := kernels.CheckWhole("source", src, p.in); err != nil {
 		return err
 	}
-	if err := checkBuffer("destination", dst, p.out); err != nil {
+	if err := kernels.CheckWhole("destination", dst, p.out); err != nil {
 		return err
 	}
 	hostDst, dstOnHost := dst.(*raster.Image)
@@ -78,22 +78,12 @@ func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
 			return err
 		}
 		return p.Run(ctx, dst, hostSrc.Clone())
-	case onHost && (!p.in.Sample.IsNative() || !p.out.Sample.IsNative()):
+	case onHost && (p.in != p.graph.Format(kernels.Source) || p.out != p.graph.Format(p.graph.Output())):
 		return p.Stream(ctx, raster.NewCursor(hostDst), raster.NewCursor(hostSrc))
 	case dstOnHost:
 		return p.runBands(ctx, hostDst, src)
 	}
 	return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
-}
-
-func checkBuffer(role string, b kernels.Buffer, want raster.Format) error {
-	if err := kernels.CheckBuffer(b); err != nil {
-		return fmt.Errorf("%s: %w", role, err)
-	}
-	if got := b.Layout(); got != want {
-		return fmt.Errorf("%w: the %s is %v, but the program was compiled for %v", fault.ErrParameter, role, got, want)
-	}
-	return nil
 }
 
 func (p *Program) runBands(ctx context.Context, dst *raster.Image, src kernels.Buffer) error {

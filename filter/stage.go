@@ -23,7 +23,9 @@ type Stage struct {
 	emit  *emitter
 	// inexact says that an earlier step may have left rounding noise in the values.
 	inexact bool
-	shared  *pipeline
+	// wide says that emit can make the format's own sample type, whatever that is.
+	wide   bool
+	shared *pipeline
 }
 
 // pipeline is what all the stages that come from one input have in common.
@@ -31,33 +33,6 @@ type pipeline struct {
 	settings
 	// summarised says that some step depends on a summary of the whole image.
 	summarised bool
-}
-
-// Scale says how the values of a stage show as a picture.
-type Scale struct {
-	// Range is the colour values that show as black and white.
-	kernels.Range
-	// Opaque is the alpha of an opaque pixel.
-	Opaque float64
-	// Depth is the sample type of the picture that the values came from.
-	Depth raster.Sample
-	// Assumed says that Range takes the input to lie from 0 to 1, since only
-	// uint8 and uint16 have an agreed white.
-	Assumed bool
-}
-
-// fullScale is that of a picture which uses the whole range of its type.
-func fullScale(s raster.Sample) Scale {
-	return Scale{Range: kernels.FullRange(s), Opaque: s.White(), Depth: s}
-}
-
-// inputScale is that of an image as it arrives.
-func inputScale(s raster.Sample) Scale {
-	scale := fullScale(s)
-	if s != raster.Uint8 && s != raster.Uint16 {
-		scale.High, scale.Assumed = 1, true
-	}
-	return scale
 }
 
 func sourceStage(f raster.Format, options settings) Stage {
@@ -205,9 +180,22 @@ func (s Stage) withColour(c Stage) Stage {
 // summary returns the one pixel that [kernels.Summary] makes of the image.
 func (s Stage) summary() Stage {
 	s.shared.summarised = true
-	result := s.fixed(kernels.Summary{}, raster.Float32)
-	result.format = raster.Format{Width: 1, Height: 1, Channels: kernels.Mean + 1, Sample: raster.Float32}
+	return s.reduce(kernels.Summary{}, kernels.Mean+1)
+}
+
+// reduce applies a primitive that makes one pixel of so many float32 channels.
+func (s Stage) reduce(op kernels.Op, channels int) Stage {
+	result := s.fixed(op, raster.Float32)
+	result.format = raster.Format{Width: 1, Height: 1, Channels: channels, Sample: raster.Float32}
 	return result
+}
+
+// channel returns one channel of the image, with no alpha.
+func (s Stage) channel(c int) Stage {
+	if s.format.Channels == 1 {
+		return s
+	}
+	return s.formula(kernels.Formula{Colour: kernels.Channel(0, c), Channels: 1})
 }
 
 // scalar returns one float32 value computed from the channels of summaries.
@@ -237,6 +225,6 @@ func (s Stage) apply(op func(out raster.Sample) kernels.Op, others ...Stage) Sta
 
 // then returns a stage like s whose values emit makes.
 func (s Stage) then(emit emitter) Stage {
-	s.exact, s.emit = raster.Float32, &emit
+	s.exact, s.wide, s.emit = raster.Float32, false, &emit
 	return s
 }

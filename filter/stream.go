@@ -26,7 +26,7 @@ func (p *Program) Stream(ctx context.Context, dst raster.RowWriter, src raster.R
 	if dst == nil || src == nil {
 		return fmt.Errorf("%w: the reader or writer is nil", fault.ErrParameter)
 	}
-	if err := checkBuffer("source", src, p.in); err != nil {
+	if err := kernels.CheckWhole("source", src, p.in); err != nil {
 		return err
 	}
 	var held int64
@@ -44,7 +44,7 @@ func (p *Program) Stream(ctx context.Context, dst raster.RowWriter, src raster.R
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.read(ctx, widen(src)) })
 	group.Go(func() error { return s.filter(ctx) })
-	group.Go(func() error { return s.write(ctx, narrow(dst, p.out)) })
+	group.Go(func() error { return s.write(ctx, narrow(dst, p.graph.Format(p.graph.Output()), p.out)) })
 	return group.Wait()
 }
 

@@ -15,6 +15,8 @@ import (
 //	filter.Chain{filter.Gray{}, filter.Edges{}}
 type Gray struct{}
 
+var luma = [...]float64{0.299, 0.587, 0.114}
+
 var grayEntry = declare(Gray{}, Entry{Name: "gray", Summary: "Reduce colour to its brightness"})
 
 func (*Gray) params() []Param { return nil }
@@ -25,11 +27,9 @@ func (Gray) Plan(in Stage) (Stage, error) {
 	case 1:
 		return in, nil
 	case 3:
-		part := func(channel int, weight float64) kernels.Expr {
-			return kernels.Channel(0, channel).With(kernels.Times, kernels.Number(weight))
-		}
-		luma := part(0, 0.299).With(kernels.Plus, part(1, 0.587)).With(kernels.Plus, part(2, 0.114))
-		return in.formula(kernels.Formula{Colour: luma, Alpha: in.alpha(), Channels: in.format.Channels - 2}), nil
+		part := func(c int) kernels.Expr { return kernels.Channel(0, c).With(kernels.Times, kernels.Number(luma[c])) }
+		sum := part(0).With(kernels.Plus, part(1)).With(kernels.Plus, part(2))
+		return in.formula(kernels.Formula{Colour: sum, Alpha: in.alpha(), Channels: in.format.Channels - 2}), nil
 	default:
 		return in, fmt.Errorf("%w: gray needs red, green and blue, not %d channels of data", fault.ErrUnsupported, colours)
 	}
@@ -47,6 +47,7 @@ func (*Invert) params() []Param { return nil }
 
 // Plan implements [Filter].
 func (Invert) Plan(in Stage) (Stage, error) {
+	in = in.bounded()
 	ends := in.scale.Low + in.scale.High
 	if sample := in.format.Sample; in.scale.Assumed && !sample.IsFloat() {
 		if ends = sample.White(); sample.IsSigned() {
@@ -79,7 +80,7 @@ func (Normalize) Plan(in Stage) (Stage, error) {
 		stretch := kernels.Sample(0).With(kernels.Minus, kernels.Channel(1, 0)).With(kernels.Over, kernels.Channel(2, 0))
 		return colour.Map(stretch.With(kernels.Times, kernels.Number(white)), low, width)
 	})
-	out.scale.Range, out.scale.Assumed = kernels.Range{High: white}, false
+	out.scale = out.scale.upTo(white)
 	return out, nil
 }
 
@@ -89,7 +90,7 @@ func extent(in Stage) (low, width Stage) {
 	distance, white := greatest.With(kernels.Minus, least), in.scale.High
 	if in.inexact {
 		size := kernels.Number(in.scale.High - in.scale.Low)
-		if in.scale.Assumed {
+		if in.scale.Assumed || in.scale.Relative {
 			size = least.With(kernels.Hypot, greatest)
 		}
 		distance = distance.With(kernels.Gate, size.With(kernels.Times, kernels.Number(roundingNoise)))

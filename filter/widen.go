@@ -84,9 +84,9 @@ func (r *floatReader) checkIntegers() error {
 	return nil
 }
 
-// narrow returns a writer that takes the samples that devices make and passes on format f.
-func narrow(dst raster.RowWriter, f raster.Format) raster.RowWriter {
-	if f.Sample.IsNative() {
+// narrow returns a writer that takes the format that a device makes and passes on format f.
+func narrow(dst raster.RowWriter, made, f raster.Format) raster.RowWriter {
+	if made == f {
 		return dst
 	}
 	return floatWriter{dst, newRetyper(f)}

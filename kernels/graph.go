@@ -154,6 +154,17 @@ func checkBand(role string, b Band, whole raster.Format) error {
 	return nil
 }
 
+// CheckWhole returns an error, which names the buffer's role, unless b is sound and has the wanted format.
+func CheckWhole(role string, b Buffer, want raster.Format) error {
+	if err := CheckBuffer(b); err != nil {
+		return fmt.Errorf("%s: %w", role, err)
+	}
+	if got := b.Layout(); got != want {
+		return fmt.Errorf("%w: the %s is %v, but the program was compiled for %v", fault.ErrParameter, role, got, want)
+	}
+	return nil
+}
+
 // CheckBuffer returns an error if b is nil, or a host image that is not valid.
 func CheckBuffer(b Buffer) error {
 	host, isHost := b.(*raster.Image)

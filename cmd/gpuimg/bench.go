@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -11,6 +12,7 @@ import (
 	"github.com/gpuimg/gpuimg/internal/timing"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
+	"github.com/gpuimg/gpuimg/sat"
 	"github.com/spf13/cobra"
 )
 
@@ -29,7 +31,7 @@ func newBenchCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "bench [flags] 'CHAIN' IN",
 		Short:   "Time a chain of filters, warm, without reading or writing files",
-		Long:    "Time a chain of filters on an image in memory: warm, as the median of many runs.\n\n" + chainHelp(),
+		Long:    "Time a chain of filters on an image in memory: warm, as the median of many runs.\nThe word sat, in place of a chain, times the summed-area table.\n\n" + chainHelp(),
 		Example: "  gpuimg bench --device cpu 'blur sigma=3' in.png",
 		Args:    operands("CHAIN", "IN"),
 	}
@@ -38,11 +40,17 @@ func newBenchCommand() *cobra.Command {
 	m.addFlags(cmd.Flags())
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		chain, err := parse(args[0])
-		if err != nil {
-			return err
+		compile := compileTable
+		if strings.TrimSpace(args[0]) != "sat" {
+			chain, err := parse(args[0])
+			if err != nil {
+				return err
+			}
+			compile = func(dev kernels.Device, f raster.Format) (program, error) {
+				return filter.Compile(dev, f, chain, filter.MaxMemory(m.memory()))
+			}
 		}
-		r, err := bench(cmd, &m, chain, args[1])
+		r, err := bench(cmd, &m, compile, args[1])
 		switch {
 		case err != nil:
 			return err
@@ -54,7 +62,19 @@ func newBenchCommand() *cobra.Command {
 	return cmd
 }
 
-func bench(cmd *cobra.Command, m *machine, f filter.Filter, path string) (r benchResult, err error) {
+// program is a compiled chain or table.
+type program interface {
+	Output() raster.Format
+	Run(ctx context.Context, dst, src kernels.Buffer) error
+}
+
+type compiler func(kernels.Device, raster.Format) (program, error)
+
+func compileTable(dev kernels.Device, f raster.Format) (program, error) {
+	return sat.Compile(dev, f, sat.Sums{})
+}
+
+func bench(cmd *cobra.Command, m *machine, compile compiler, path string) (r benchResult, err error) {
 	in, err := openInput(cmd, path, m)
 	if err != nil {
 		return r, err
@@ -65,7 +85,7 @@ func bench(cmd *cobra.Command, m *machine, f filter.Filter, path string) (r benc
 		return r, err
 	}
 	defer func() { _ = release() }() // this frees the program and the buffers too
-	prog, err := filter.Compile(dev, in.Layout(), f, filter.MaxMemory(m.memory()))
+	prog, err := compile(dev, in.Layout())
 	if err != nil {
 		return r, aboutUnlessUsage(in.name, err)
 	}
@@ -81,12 +101,12 @@ func bench(cmd *cobra.Command, m *machine, f filter.Filter, path string) (r benc
 	}
 	r.Device, r.Input, r.ResidentMS = dev.Name(), src.String(), r.HostMS
 	if gpu, ok := dev.(kernels.Allocator); ok {
-		r.ResidentMS, err = timeResident(cmd.Context(), gpu, f, src)
+		r.ResidentMS, err = timeResident(cmd.Context(), gpu, compile, src)
 	}
 	return r, err
 }
 
-func timeResident(ctx context.Context, dev kernels.Allocator, f filter.Filter, src *raster.Image) (float64, error) {
+func timeResident(ctx context.Context, dev kernels.Allocator, compile compiler, src *raster.Image) (float64, error) {
 	if !src.Sample.IsNative() {
 		// A device holds such samples as float32.
 		cast, err := filter.Apply(ctx, src, filter.Depth{Sample: raster.Float32})
@@ -95,7 +115,7 @@ func timeResident(ctx context.Context, dev kernels.Allocator, f filter.Filter, s
 		}
 		src = cast.(*raster.Image)
 	}
-	prog, err := filter.Compile(dev, src.Format, f)
+	prog, err := compile(dev, src.Format)
 	if err != nil {
 		return 0, err
 	}
@@ -113,7 +133,7 @@ func timeResident(ctx context.Context, dev kernels.Allocator, f filter.Filter, s
 	return timeRuns(ctx, prog, out, in)
 }
 
-func timeRuns(ctx context.Context, prog *filter.Program, dst, src kernels.Buffer) (float64, error) {
+func timeRuns(ctx context.Context, prog program, dst, src kernels.Buffer) (float64, error) {
 	median, err := timing.Median(benchBudget, func() error { return prog.Run(ctx, dst, src) })
 	return milliseconds(median), err
 }

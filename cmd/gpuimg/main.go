@@ -111,7 +111,7 @@ func newRoot(stdout io.Writer) *cobra.Command {
 	for _, entry := range filter.Catalogue() {
 		add(filters, newFilterCommand(entry))
 	}
-	add(filters, newRunCommand())
+	add(filters, newRunCommand(), newSatCommand())
 	add(tools, newBenchCommand(), newDevicesCommand(), newVersionCommand())
 
 	// Left as cobra makes them, completion and help answer an unknown name with status 0.

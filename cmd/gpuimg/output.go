@@ -26,9 +26,13 @@ type encoding struct {
 }
 
 func (e *encoding) addFlags(flags *pflag.FlagSet) {
-	flags.Var(flagOf(&e.fileType, "name", "", codec.ParseType), "format", "output format: png, jpeg or npy (default by OUT's extension, else the input's)")
+	e.addTypeFlags(flags)
 	flags.Var(flagOf(&e.depth, "name", "", parseDepth), "depth", "output depth: 8, 16 or float (default the input's)")
 	flags.Var(flagOf(&e.valueRange, "low,high", "", parseRange), "range", "the values that become black and white in the output")
+}
+
+func (e *encoding) addTypeFlags(flags *pflag.FlagSet) {
+	flags.Var(flagOf(&e.fileType, "name", "", codec.ParseType), "format", "output format: png, jpeg or npy (default by OUT's extension)")
 	flags.Var(flagOf(&e.quality, "int", "90", whole(1, 100)), "quality", "JPEG quality, from 1 to 100")
 }
 

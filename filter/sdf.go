@@ -1,0 +1,131 @@
+package filter
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+	"github.com/gpuimg/gpuimg/sparse"
+)
+
+// Shape says what gives the shape of an [SDF].
+type Shape uint8
+
+const (
+	// FromEither is FromAlpha if any pixel is less than opaque, and otherwise FromGray.
+	FromEither Shape = iota
+	// FromAlpha takes opaque as inside.
+	FromAlpha
+	// FromGray takes white as inside.
+	FromGray
+)
+
+const (
+	// fineSteps is the samples across an output pixel on the grid where the edge is traced.
+	fineSteps = 8
+	// maxFinePixels bounds that grid, unless the input itself is larger.
+	maxFinePixels = 1 << 26
+)
+
+// SDF makes the signed distance field of a glyph or icon: one channel, at the
+// input's depth, of 0.5 + d/(2*Spread) from black to white. d is the distance to
+// the shape's edge in output pixels, positive inside. Partly covered pixels place
+// the edge to about a tenth of a pixel.
+//
+//	filter.SDF{Spread: 4, Pad: 4, Downscale: 8}
+type SDF struct {
+	// Spread is the distance at which the field reaches black or white, in output pixels.
+	Spread float64
+	// Pad adds that many output pixels of empty space on every side.
+	Pad int
+	// Downscale divides the size, rounding up. 0 means 1.
+	Downscale int
+	From      Shape
+}
+
+var sdfEntry = declare(SDF{Spread: 8, Downscale: 1}, Entry{
+	Name:    "sdf",
+	Summary: "Make the signed distance field of a glyph or icon",
+	Example: "--spread 4 --pad 4 --downscale 2",
+})
+
+func (s *SDF) params() []Param {
+	return []Param{
+		number("spread", &s.Spread, interval{0.01, 1e6}, "distance at which the field reaches black or white, in output pixels"),
+		number("pad", &s.Pad, interval{0, 4096}, "output pixels to add on every side"),
+		number("downscale", &s.Downscale, interval{0, 256}, "factor by which to shrink the result"),
+		choice("from", &s.From, []string{"auto", "alpha", "gray"}, "what is inside the shape, opaque or white (auto takes alpha if there is transparency)"),
+	}
+}
+
+// Plan implements [Filter].
+func (s SDF) Plan(in Stage) (Stage, error) {
+	if err := validate(s.params()); err != nil {
+		return in, err
+	}
+	coverage, err := s.coverage(in)
+	if err != nil {
+		return in, err
+	}
+	downscale := max(s.Downscale, 1)
+	padded := func(n int) int { return (n+downscale-1)/downscale + 2*s.Pad }
+	width, height := padded(in.format.Width), padded(in.format.Height)
+	// Coverage is interpolated to a finer grid, where its half-way line is traced by whole samples.
+	perInput := (fineSteps + downscale - 1) / downscale
+	for perInput > 1 && int64(width)*int64(height)*int64(perInput*perInput*downscale*downscale) > maxFinePixels {
+		perInput--
+	}
+	steps := perInput * downscale
+	fine, err := coverage.resample(width*steps, height*steps, func(i int) float64 {
+		return (float64(i)+0.5)/float64(perInput) - 0.5 - float64(s.Pad*downscale)
+	})
+	if err != nil {
+		return in, err
+	}
+	inside := fine.Map(kernels.Sample(0).With(kernels.Above, kernels.Number(0.5))).storedAs(raster.Uint8)
+	white := in.format.Sample.White()
+	level := kernels.Sample(0).With(kernels.Times, kernels.Number(white/(2*s.Spread*float64(steps)))).With(kernels.Plus, kernels.Number(white/2))
+	field := signedDistance(inside, kernels.Distance{}).Map(level.With(kernels.Max, kernels.Number(0)).With(kernels.Min, kernels.Number(white)))
+	out, err := field.resample(width, height, func(i int) float64 { return (float64(i)+0.5)*float64(steps) - 0.5 })
+	out.format.Sample, out.scale = in.format.Sample, in.scale.upTo(white)
+	return out, err
+}
+
+// coverage returns how much of each pixel the shape covers, from 0 to 1.
+func (s SDF) coverage(in Stage) (Stage, error) {
+	var alpha Stage
+	if in.format.Alpha != raster.NoAlpha {
+		alpha = in.formula(kernels.Formula{Colour: in.alpha().With(kernels.Over, kernels.Number(in.scale.Opaque)), Channels: 1})
+	}
+	if s.From == FromAlpha {
+		if alpha.emit == nil {
+			return in, fmt.Errorf("%w: from is alpha, but the image has none; use gray", fault.ErrParameter)
+		}
+		return alpha, nil
+	}
+	gray, err := brightnessOf(in.bounded())
+	if gray.scale.Assumed {
+		gray, _ = Normalize{}.Plan(gray)
+	}
+	gray = gray.Map(kernels.Sample(0).With(kernels.Minus, kernels.Number(gray.scale.Low)).With(kernels.Over, kernels.Number(gray.scale.High-gray.scale.Low)))
+	if s.From == FromGray || alpha.emit == nil {
+		return gray, err
+	}
+	transparent := kernels.Number(1).With(kernels.Above, kernels.Channel(2, kernels.Least))
+	return gray.Map(kernels.Sample(1).With(kernels.Minus, kernels.Sample(0)).With(kernels.Times, transparent).With(kernels.Plus, kernels.Sample(0)), alpha, alpha.summary()), err
+}
+
+// resample interpolates an image with no alpha to a new size. at gives the position of each new column and row.
+func (s Stage) resample(width, height int, at func(i int) float64) (Stage, error) {
+	f := s.format
+	f.Width, f.Height = width, height
+	if err := cmp.Or(f.Validate(), s.shared.budget.checkKernel(width+height)); err != nil {
+		return s, err
+	}
+	x, y := sparse.Interpolation(width, s.format.Width, at), sparse.Interpolation(height, s.format.Height, at)
+	out := s.apply(func(out raster.Sample) kernels.Op { return kernels.Banded{X: x, Y: y, Ends: kernels.Ends{Out: out}} })
+	out.format = f
+	return out, nil
+}

@@ -1,0 +1,103 @@
+// Package sat computes prefix sums down columns and along rows, and what rests
+// on them: summed-area tables and distance maps.
+//
+//	table, err := sat.New(ctx, dev, img)
+//	mean := table.Mean(image.Rect(40, 40, 200, 120))
+//
+// [Apply] and [Compile] give the arrays themselves. Every channel is plain data here, alpha included.
+package sat
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"image"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/memory"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// The work that [Apply] and [Compile] take.
+type (
+	// Scan is a running sum, minimum or maximum. Its zero value sums down the columns.
+	Scan = kernels.Scan
+	// Sums is a summed-area table: plain, squared or tilted.
+	Sums = kernels.Table
+	// Distance is a distance map of a uint8 mask.
+	Distance = kernels.Distance
+)
+
+// Program is a [Scan], [Sums] or [Distance] compiled for one device and one
+// format. It is safe for concurrent use.
+type Program struct {
+	in, out raster.Format
+	device  kernels.Program
+}
+
+// Compile prepares op for images of the given format on dev.
+func Compile(dev kernels.Device, format raster.Format, op kernels.Op) (*Program, error) {
+	if dev == nil || op == nil {
+		return nil, fmt.Errorf("%w: the device or the work is nil", fault.ErrParameter)
+	}
+	g, err := kernels.NewGraph(format)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := g.Add(op, kernels.Source); err != nil {
+		return nil, err
+	}
+	prog, err := dev.Compile(g)
+	if err != nil {
+		return nil, err
+	}
+	return &Program{format, g.Format(g.Output()), prog}, nil
+}
+
+// Output returns the format of the result.
+func (p *Program) Output() raster.Format { return p.out }
+
+// Run computes dst from src. Each is a [*raster.Image] or a [kernels.Resident] of
+// the program's device, and they must not overlap. A warm Run allocates nothing.
+func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
+	if err := errors.Join(kernels.CheckWhole("source", src, p.in), kernels.CheckWhole("destination", dst, p.out)); err != nil {
+		return err
+	}
+	hostDst, dstOnHost := dst.(*raster.Image)
+	if hostSrc, srcOnHost := src.(*raster.Image); dstOnHost && srcOnHost && hostDst.Overlaps(hostSrc) {
+		return fmt.Errorf("%w: the source and the destination overlap", fault.ErrParameter)
+	}
+	return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
+}
+
+// Close releases what the program holds on its device.
+func (p *Program) Close() error { return p.device.Close() }
+
+// Apply returns what op makes of img, in new memory. For [Sums], integers of any
+// type are exact; those other than uint8 and uint16 give int64, and are refused
+// if it could overflow.
+func Apply(ctx context.Context, dev kernels.Device, img image.Image, op kernels.Op) (*raster.Image, error) {
+	src, err := raster.From(img)
+	if err != nil {
+		return nil, err
+	}
+	if sums, ok := op.(Sums); ok && !src.Sample.IsNative() && !src.Sample.IsFloat() {
+		if src, err = asInt64(src, sums.Squared); err != nil {
+			return nil, err
+		}
+	}
+	prog, err := Compile(dev, src.Format, op)
+	if err != nil {
+		return nil, err
+	}
+	var dst *raster.Image
+	if err = memory.Check(prog.out.Bytes()+prog.device.HostBytes(prog.out.Height), memory.Default()); err == nil {
+		dst = raster.New(prog.out)
+		err = prog.Run(ctx, dst, src)
+	}
+	if err := errors.Join(err, prog.Close()); err != nil {
+		return nil, err
+	}
+	return dst, nil
+}

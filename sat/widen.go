@@ -1,0 +1,89 @@
+package sat
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/memory"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// retype returns a copy of src in another sample type, after edit has seen each row.
+func retype(src *raster.Image, sample raster.Sample, edit func(row []float64)) (*raster.Image, error) {
+	f := src.WithSample(sample)
+	if err := memory.Check(f.Bytes(), memory.Default()); err != nil {
+		return nil, err
+	}
+	dst, row := raster.New(f), make([]float64, f.RowSamples())
+	for y := range f.Height {
+		src.Load(row, 0, y)
+		edit(row)
+		dst.Store(row, 0, y)
+	}
+	return dst, nil
+}
+
+// asInt64 returns integers as int64, unless their sum or that of their squares could overflow.
+func asInt64(src *raster.Image, squared bool) (*raster.Image, error) {
+	total := 0.0
+	dst, err := retype(src, raster.Int64, func(row []float64) {
+		for _, v := range row {
+			if squared {
+				v *= v
+			}
+			total += math.Abs(v)
+		}
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case total > 0.999*math.MaxInt64:
+		return nil, fmt.Errorf("%w: the table could overflow int64; convert the data to float64", fault.ErrTooLarge)
+	case src.Sample.Size() == 8:
+		// The copy went through float64, and so may have rounded. These bits are right as they are.
+		same := *src
+		same.Sample = raster.Int64
+		return &same, nil
+	}
+	return dst, nil
+}
+
+func isMissing(v float64) bool { return !(math.Abs(v) < kernels.NoData) }
+
+// centred is an image as float64 differences from a typical value, whose squares
+// cancel far less than those of the values. What is missing is zero, and marked.
+type centred struct {
+	differences, missing *raster.Image
+	pivots               [raster.MaxChannels]float64
+}
+
+func centre(src *raster.Image) (c centred, err error) {
+	var found [raster.MaxChannels]bool
+	anyMissing := false
+	c.differences, err = retype(src, raster.Float64, func(row []float64) {
+		for i, v := range row {
+			channel := i % src.Channels
+			if isMissing(v) {
+				row[i], anyMissing = 0, true
+				continue
+			}
+			if !found[channel] {
+				c.pivots[channel], found[channel] = v, true
+			}
+			row[i] -= c.pivots[channel]
+		}
+	})
+	if err != nil || !anyMissing {
+		return c, err
+	}
+	c.missing, err = retype(src, raster.Uint8, func(row []float64) {
+		for i, v := range row {
+			if row[i] = 0; isMissing(v) {
+				row[i] = 1
+			}
+		}
+	})
+	return c, err
+}
