@@ -63,17 +63,37 @@ func TestEdgeMapsAreComparedByTheirEdges(t *testing.T) {
 	}
 }
 
+func TestCountedSamplesMustBeEqual(t *testing.T) {
+	ours, theirs := raster.New(rgba8().sized(1, 1).WithSample(raster.Uint64)), raster.New(rgba8().sized(1, 1).WithSample(raster.Float64))
+	ours.Store([]float64{0, 1, 2, 1 << 40}, 0, 0)
+	for _, c := range []struct {
+		limit  tolerance
+		last   float64
+		passes bool
+	}{
+		{exact(), 1 << 40, true}, {exact(), 1<<40 + 1, false},
+		{tolerance{counted: true, slack: 1e-12}, 1<<40 + 1, true}, {tolerance{counted: true, slack: 1e-12}, 1<<40 + 2, false},
+		{tolerance{counted: true, unequal: 0.25, worst: 1}, 1<<40 + 1, true}, {tolerance{counted: true, unequal: 0.24, worst: 1}, 1<<40 + 1, false},
+		{tolerance{counted: true, unequal: 1, worst: 1}, 1<<40 + 2, false}, {tolerance{counted: true, unequal: 1, worst: 1}, math.NaN(), false},
+	} {
+		theirs.Store([]float64{0, 1, 2, c.last}, 0, 0)
+		if d, err := c.limit.check(ours, theirs); (err == nil) != c.passes {
+			t.Errorf("%+v: got %v, %v", c, d, err)
+		}
+	}
+}
+
 func TestTargets(t *testing.T) {
-	reference := result{row: row{input: rgba8().sized(10, 10)}, ours: score{time: 8 * time.Millisecond}}
+	reference := result{row: row{input: rgba8().sized(10, 10)}, ours: score{time: 8 * time.Millisecond, footprint: footprint{peakBytes: 100e6}}}
 	r := result{
 		row:   row{input: gray8().sized(10, 10)},
-		ours:  score{time: 4 * time.Millisecond, fileBytes: 6, peakBytes: 50e6},
+		ours:  score{time: 4 * time.Millisecond, footprint: footprint{6, 50e6}},
 		floor: score{time: 3 * time.Millisecond},
 		peers: []score{
-			{name: "(aside)", time: time.Millisecond, fileBytes: 9},
-			{name: "a slow", time: 40 * time.Millisecond, fileBytes: 9},
-			{name: "a fast", time: 10 * time.Millisecond, fileBytes: 9},
-			{name: "b", time: 6 * time.Millisecond, fileBytes: 5},
+			{name: "(aside)", time: time.Millisecond, footprint: footprint{fileBytes: 9}},
+			{name: "a slow", time: 40 * time.Millisecond, footprint: footprint{fileBytes: 9}},
+			{name: "a fast", time: 10 * time.Millisecond, footprint: footprint{fileBytes: 9}},
+			{name: "b", time: 6 * time.Millisecond, footprint: footprint{fileBytes: 5}},
 		},
 	}
 	for _, c := range []struct {
@@ -83,6 +103,10 @@ func TestTargets(t *testing.T) {
 		{faster(2, "a"), "2x a: met (2.50x)"},
 		{faster(2, "b"), "2x b: **missed** (1.50x)"},
 		{fasterOrNearCopy(2, "b"), "2x b or 1.5x a copy: met (1.50x, 1.33x)"},
+		{faster(2, "c"), "2x c: **missed** (no peer)"},
+		{nearCopy(1.3), "1.3x a copy: **missed** (1.333x)"},
+		{nearCopy(1.4), "1.4x a copy: met (1.333x)"},
+		{inProportion(reference.row), "in proportion: **missed** (pixels 0.25x, time 0.50x, peak 0.50x)"},
 		{atMost(5), "5 ms: met (4.00)"},
 		{atMost(3), "3 ms: **missed** (4.00)"},
 		{perByte(1.5, reference.row), "1.5x RGBA8's time per byte: **missed** (2.00x)"},
@@ -128,10 +152,16 @@ func TestPeerWithAnotherSigmaFailsTheRun(t *testing.T) {
 	}
 }
 
-func TestMissingPeerFailsTheRun(t *testing.T) {
-	_, err := runRows(t.Context(), "no-such-python", cpuBlur(gray8().sized(8, 8), 1))
-	if err == nil || !strings.Contains(err.Error(), "-python") {
+func TestFailuresFailTheRunButStopNoOtherRow(t *testing.T) {
+	in := rgba8().sized(64, 64)
+	table, err := runRows(t.Context(), "no-such-python", hostRow("no-such-filter", in, nil), cpuBlur(in, 1, faster(2, "OpenCV")).against(imagingBlur(1)))
+	if err == nil || !strings.Contains(err.Error(), "-python") || !strings.Contains(err.Error(), "no-such-filter") {
 		t.Errorf("got %v", err)
+	}
+	for _, want := range []string{"64x64 | **failed**", "OpenCV GaussianBlur **failed**", "| imaging ", "no peer"} {
+		if !strings.Contains(table, want) {
+			t.Errorf("no %q in\n%s", want, table)
+		}
 	}
 }
 
@@ -141,7 +171,8 @@ func TestCPUPeersAgree(t *testing.T) {
 		t.Skip("GPUIMG_PYTHON is not set")
 	}
 	rows := selectRows(cpuRows(), options{rows: regexp.MustCompile("sigma=[23],|^(convolve|edges|sharpen|lens|motion|gray)"), size: image.Pt(131, 97)})
-	table, err := runRows(t.Context(), python, rows...)
+	sums := selectRows(cpuSumRows(), options{rows: regexp.MustCompile("^(table|column|box|distance|squared|threshold|guided)"), size: image.Pt(331, 297)})
+	table, err := runRows(t.Context(), python, slices.Concat(rows, sums)...)
 	if err != nil || !strings.Contains(table, "OpenCV") {
 		t.Errorf("got %v and\n%s", err, table)
 	}

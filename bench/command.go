@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"image"
 	_ "image/jpeg" // Outputs are checked with decoders other than gpuimg's.
@@ -14,19 +15,62 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
+	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
 // commandRow times whole processes that filter a photograph, from and to files with that extension.
 func commandRow(arguments, extension string, peers []entrant, targets ...target) row {
 	in := newPicture("photograph"+extension, 3, raster.Uint8, raster.NoAlpha).sized(4000, 3000)
-	ours := command("gpuimg", tolerance{}, func(o options, in, out string) []string {
-		return slices.Concat([]string{o.gpuimg}, strings.Fields(arguments), []string{"--device", "cpu", "--threads", strconv.Itoa(o.threads), in, out})
+	ours := command("gpuimg", tolerance{}, func(o options, in, out string) []string { return gpuimgLine(o, arguments, in, out) })
+	return row{"gpuimg " + arguments, in, ours, command("cp", tolerance{}, copyLine), peers, targets}
+}
+
+func gpuimgLine(o options, arguments string, files ...string) []string {
+	return slices.Concat([]string{o.gpuimg}, strings.Fields(arguments), []string{"--device", "cpu", "--threads", strconv.Itoa(o.threads)}, files)
+}
+
+func copyLine(_ options, in, out string) []string { return []string{"cp", in, out} }
+
+// arrayRow times whole processes that read a .npy file. Any array that they write
+// goes to the null device, which keeps the disk's speed out of the figure.
+func arrayRow(name string, writes bool, in picture) row {
+	work := "gpuimg " + name + " IN.npy"
+	if writes {
+		work += " OUT.npy"
+	}
+	ours := onArray("gpuimg", func(o options, in, out string) []string {
+		if writes {
+			return gpuimgLine(o, name+" --format npy", in, out)
+		}
+		return gpuimgLine(o, name, in)
 	})
-	floor := command("cp", tolerance{}, func(_ options, in, out string) []string { return []string{"cp", in, out} })
-	return row{"gpuimg " + arguments, in, ours, floor, peers, targets}
+	return row{work: work, input: in, ours: ours, floor: onArray("cp", copyLine)}
+}
+
+func onArray(name string, line commandLine) entrant {
+	return entrant{name: name, prepare: func(ctx context.Context, s *session, in picture) (*runner, error) {
+		src, err := s.array(in)
+		return s.process(ctx, line(s.options, src, os.DevNull), os.DevNull), err
+	}}
+}
+
+// array returns the path of a .npy file of in.
+func (s *session) array(in picture) (string, error) {
+	path := s.path(in.String() + ".npy")
+	if _, err := os.Stat(path); err == nil {
+		return path, nil
+	}
+	file, err := os.Create(path)
+	if err != nil {
+		return "", err
+	}
+	w, err := codec.NewWriter(file, codec.NPY, in.Format, codec.Options{})
+	if err == nil {
+		err = errors.Join(w.WriteRows(s.pixels(in)), w.Close())
+	}
+	return path, errors.Join(err, file.Close())
 }
 
 // vipsBlur saves with the given options, such as "[Q=90]".
@@ -38,22 +82,36 @@ func vipsBlur(name string, sigma float64, saveOptions string) entrant {
 	})
 }
 
+// commandLine gives the words of a command that reads one file and writes another.
+type commandLine func(o options, in, out string) []string
+
 // command returns the entrant that runs the process that line describes.
-func command(name string, limit tolerance, line func(o options, in, out string) []string) entrant {
+func command(name string, limit tolerance, line commandLine) entrant {
 	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
 		src, err := s.photograph(ctx, in)
 		if err != nil {
 			return nil, err
 		}
 		dst := s.path(name + filepath.Ext(src))
-		args := line(s.options, src, dst)
-		return &runner{
-			first: func() (product, error) { return inspect(ctx, args, dst) },
-			median: func(budget time.Duration) (time.Duration, error) {
-				return medianOf(budget, func() error { return execute(ctx, args...) })
-			},
-		}, nil
+		return s.process(ctx, line(s.options, src, dst), dst), nil
 	}}
+}
+
+// process returns the runner of a command that writes the file dst.
+func (s *session) process(ctx context.Context, args []string, dst string) *runner {
+	r := goRunner(func() error { return execute(ctx, args...) }, func() (*raster.Image, error) { return decodeFile(dst) })
+	r.first = func() (footprint, error) {
+		peak, err := peakMemory(ctx, args, s.path("peak"))
+		if err != nil {
+			return footprint{}, err
+		}
+		info, err := os.Stat(dst)
+		if err != nil {
+			return footprint{}, err
+		}
+		return footprint{fileBytes: info.Size(), peakBytes: peak}, nil
+	}
+	return r
 }
 
 // photograph returns the path of the middle of the photograph, saved as cameras and editors do.
@@ -69,25 +127,16 @@ func (s *session) photograph(ctx context.Context, in picture) (string, error) {
 	return path, execute(ctx, s.vips, "smartcrop", s.photo, path+options, strconv.Itoa(in.Width), strconv.Itoa(in.Height), "--interesting", "centre")
 }
 
-// inspect runs a command that writes the file dst.
-func inspect(ctx context.Context, args []string, dst string) (product, error) {
-	peak, err := peakMemory(ctx, args, dst+".peak")
+func decodeFile(path string) (*raster.Image, error) {
+	file, err := os.ReadFile(path)
 	if err != nil {
-		return product{}, err
-	}
-	file, err := os.ReadFile(dst)
-	if err != nil {
-		return product{}, err
+		return nil, err
 	}
 	decoded, _, err := image.Decode(bytes.NewReader(file))
 	if err != nil {
-		return product{}, err
+		return nil, err
 	}
-	pixels, err := raster.From(decoded)
-	if err != nil {
-		return product{}, err
-	}
-	return product{pixels: comparedRows(pixels), fileBytes: int64(len(file)), peakBytes: peak}, nil
+	return raster.From(decoded)
 }
 
 // peakMemory asks GNU time: the figure that Linux gives for a child of this

@@ -13,11 +13,18 @@ type difference struct {
 	worst, mean float64
 	// shared, for maps of edges, is the share of the pixels marked in either that are marked in both.
 	shared float64
+	// Where samples are counted, unequal of the compared ones differ, and worst is in their own units.
+	unequal, compared int
 }
 
 func (d difference) String() string {
-	if d.shared > 0 {
+	switch {
+	case d.shared > 0:
 		return fmt.Sprintf("%.2f%% of edge pixels shared", 100*d.shared)
+	case d.unequal > 0:
+		return fmt.Sprintf("%d of %d differ, by up to %.3g", d.unequal, d.compared, d.worst)
+	case d.compared > 0:
+		return "equal"
 	}
 	return fmt.Sprintf("%.2f / %.2f", d.worst, d.mean)
 }
@@ -34,9 +41,16 @@ type tolerance struct {
 	shared float64
 	// keepsMore, for a peer that marks more pixels, takes the share of gpuimg's only.
 	keepsMore bool
+	// counted compares samples as plain numbers, alpha included. The share unequal of
+	// them may differ, by up to worst. Those within slack times their value are equal.
+	counted        bool
+	unequal, slack float64
 }
 
-// rowStep returns the distance between the compared rows of an output: 1 up to
+// exact allows no difference.
+func exact() tolerance { return tolerance{counted: true} }
+
+// rowStep returns the distance between the compared rows of the outputs for an input: 1 up to
 // 4096x4096. Past that, moving whole outputs about would take longer than the
 // measurements, and an odd step still meets every row of a power-of-two tile.
 func rowStep(f raster.Format) int {
@@ -44,12 +58,6 @@ func rowStep(f raster.Format) int {
 		return 1
 	}
 	return 7
-}
-
-func comparedFormat(f raster.Format) raster.Format { return f.WithHeight((f.Height-1)/rowStep(f) + 1) }
-
-func comparedRows(m *raster.Image) *raster.Image {
-	return &raster.Image{Format: comparedFormat(m.Format), Pix: m.Pix, Stride: m.Stride * rowStep(m.Format)}
 }
 
 // check returns how far theirs is from ours, and an error if that is too far.
@@ -62,6 +70,9 @@ func (t tolerance) check(ours, theirs *raster.Image) (difference, error) {
 	}
 	if t.shared > 0 {
 		return t.checkEdges(ours, theirs)
+	}
+	if t.counted {
+		return t.checkCount(ours, theirs)
 	}
 	d := t.differ(ours, theirs)
 	if d.worst <= t.worst && d.mean <= t.mean {
@@ -86,6 +97,31 @@ func (t tolerance) checkEdges(ours, theirs *raster.Image) (difference, error) {
 		return d, nil
 	}
 	return d, fmt.Errorf("%.0f of %.0f edge pixels are in both outputs; %g%% must be", both/255, wanted/255, 100*t.shared)
+}
+
+func (t tolerance) checkCount(ours, theirs *raster.Image) (difference, error) {
+	d := difference{compared: ours.Height * ours.RowSamples()}
+	var mu sync.Mutex
+	inBands(ours.Height, func(top, bottom int) {
+		unequal, worst := 0, 0.0
+		own, other := make([]float64, ours.RowSamples()), make([]float64, ours.RowSamples())
+		for y := top; y < bottom; y++ {
+			ours.Load(own, 0, y)
+			theirs.Load(other, 0, y)
+			for i, v := range own {
+				if gap := math.Abs(v - other[i]); v != other[i] && !(gap < t.slack*math.Abs(v)) {
+					unequal, worst = unequal+1, max(worst, gap)
+				}
+			}
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		d.unequal, d.worst = d.unequal+unequal, max(d.worst, worst)
+	})
+	if float64(d.unequal) <= t.unequal*float64(d.compared) && d.worst <= t.worst {
+		return d, nil
+	}
+	return d, fmt.Errorf("of the samples, %v; %g%% may, by up to %g", d, 100*t.unequal, t.worst)
 }
 
 // load reads row y of m on a scale where white is 1.

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"io"
 
 	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/kernels/cuda"
 	"github.com/gpuimg/gpuimg/raster"
+	"github.com/gpuimg/gpuimg/sat"
 )
 
 func openCPU(o options) (kernels.Device, error) {
@@ -20,19 +22,50 @@ func openGPU(options) (kernels.Device, error) { return cuda.Open(0) }
 
 // hostRow times a chain of filters from one Go slice to another.
 func hostRow(chain string, in picture, peers []entrant, targets ...target) row {
-	return row{chain, in, onHost("gpuimg", tolerance{}, parsed(chain)), copyFloor(chain, hostCopy), peers, targets}
+	return hostJob(chain, parsed(chain), in, peers, targets...)
+}
+
+func hostJob(work string, j job, in picture, peers []entrant, targets ...target) row {
+	return row{work, in, onHost("gpuimg", tolerance{}, j), copyFloor(j, hostCopy), peers, targets}
+}
+
+// job is work for gpuimg's library.
+type job interface {
+	compile(dev kernels.Device, in picture) (program, error)
+}
+
+// program is a [filter.Program] or a [sat.Program].
+type program interface {
+	Output() raster.Format
+	Run(ctx context.Context, dst, src kernels.Buffer) error
+	io.Closer
+}
+
+// primitive is a job for package sat.
+type primitive struct{ op kernels.Op }
+
+func (p primitive) compile(dev kernels.Device, in picture) (program, error) {
+	return sat.Compile(dev, in.Format, p.op)
 }
 
 // planner makes the filter for a picture.
 type planner func(in picture) (filter.Filter, error)
 
+func (plan planner) compile(dev kernels.Device, in picture) (program, error) {
+	f, err := plan(in)
+	if err != nil {
+		return nil, err
+	}
+	return filter.Compile(dev, in.Format, f)
+}
+
 func parsed(chain string) planner {
 	return func(picture) (filter.Filter, error) { return filter.Parse(chain) }
 }
 
-func onHost(name string, limit tolerance, plan planner) entrant {
+func onHost(name string, limit tolerance, j job) entrant {
 	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
-		prog, err := s.compile(plan, in)
+		prog, err := s.compile(j, in)
 		if err != nil {
 			return nil, err
 		}
@@ -41,10 +74,10 @@ func onHost(name string, limit tolerance, plan planner) entrant {
 	}}
 }
 
-// copyFloor returns the copy that reads and writes as many bytes as a chain's input and output hold.
-func copyFloor(chain string, copyOf func(size int) entrant) entrant {
+// copyFloor returns the copy that reads and writes as many bytes as a job's input and output hold.
+func copyFloor(j job, copyOf func(size int) entrant) entrant {
 	return entrant{name: "copy", prepare: func(ctx context.Context, s *session, in picture) (*runner, error) {
-		prog, err := s.compile(parsed(chain), in)
+		prog, err := s.compile(j, in)
 		if err != nil {
 			return nil, err
 		}
@@ -67,12 +100,16 @@ func deviceCopy(size int) entrant { return python("copy", tolerance{}, "cupy.cop
 
 // residentRow times a chain of filters between buffers in the device's memory.
 func residentRow(chain string, in picture, peers []entrant, targets ...target) row {
-	return row{chain, in, onDevice("gpuimg", tolerance{}, parsed(chain)), copyFloor(chain, deviceCopy), peers, targets}
+	return residentJob(chain, parsed(chain), in, peers, targets...)
 }
 
-func onDevice(name string, limit tolerance, plan planner) entrant {
+func residentJob(work string, j job, in picture, peers []entrant, targets ...target) row {
+	return row{work, in, onDevice("gpuimg", tolerance{}, j), copyFloor(j, deviceCopy), peers, targets}
+}
+
+func onDevice(name string, limit tolerance, j job) entrant {
 	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
-		prog, err := s.compile(plan, in)
+		prog, err := s.compile(j, in)
 		if err != nil {
 			return nil, err
 		}
@@ -92,12 +129,8 @@ func onDevice(name string, limit tolerance, plan planner) entrant {
 	}}
 }
 
-func (s *session) compile(plan planner, in picture) (*filter.Program, error) {
-	f, err := plan(in)
-	if err != nil {
-		return nil, err
-	}
-	prog, err := filter.Compile(s.device, in.Format, f)
+func (s *session) compile(j job, in picture) (program, error) {
+	prog, err := j.compile(s.device, in)
 	if err != nil {
 		return nil, err
 	}

@@ -42,7 +42,7 @@ func main() {
 
 func parseFlags() options {
 	o := options{rows: regexp.MustCompile("")}
-	flag.StringVar(&o.suites, "suite", "cpu", "comma-separated `suites`: cpu, command, gpu, sparse-cpu, sparse-gpu")
+	flag.StringVar(&o.suites, "suite", "cpu", "comma-separated `suites`: "+suiteNames())
 	flag.Func("rows", "run only the rows whose name matches this `regexp`", func(s string) (err error) {
 		o.rows, err = regexp.Compile(s)
 		return err
@@ -65,7 +65,7 @@ func parseFlags() options {
 	flag.StringVar(&o.python, "python", "python3", "Python 3.12 or later with OpenCV and, for the gpu suite, CuPy")
 	flag.StringVar(&o.vips, "vips", "vips", "libvips' command")
 	flag.StringVar(&o.gpuimg, "gpuimg", "./gpuimg", "gpuimg's command")
-	flag.StringVar(&o.photo, "photo", "", "photograph of at least 4000x3000, for Canny and the command suite")
+	flag.StringVar(&o.photo, "photo", "", "photograph of at least 4000x3000, for Canny, masks, thresholds and the command suite")
 	flag.Parse()
 	return o
 }
@@ -96,7 +96,7 @@ func choose(o options) ([]suite, error) {
 	for name := range strings.SplitSeq(o.suites, ",") {
 		s, ok := suites()[name]
 		if !ok {
-			return nil, fmt.Errorf("there is no suite %q; choose from cpu, command, gpu, sparse-cpu, sparse-gpu", name)
+			return nil, fmt.Errorf("there is no suite %q; choose from %s", name, suiteNames())
 		}
 		if s.rows = selectRows(s.rows, o); len(s.rows) > 0 {
 			chosen = append(chosen, s)

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
 )
 
 // rounds is the number of turns that each entrant gets. Taking turns spreads
@@ -25,9 +27,9 @@ type suite struct {
 
 // score is what one entrant did.
 type score struct {
-	name                 string
-	time                 time.Duration
-	fileBytes, peakBytes int64
+	name string
+	time time.Duration
+	footprint
 	// Only peers have these. disagreement is set if difference is past the tolerance.
 	difference   difference
 	disagreement error
@@ -37,9 +39,11 @@ type result struct {
 	row         row
 	ours, floor score
 	peers       []score
+	// absent is the peers that could not run, each with its reason as the disagreement.
+	absent []score
 }
 
-// run prints the suite's table as it goes. A disagreement does not stop it.
+// run prints the suite's table as it goes. A row or a peer that fails does not stop it.
 func (s suite) run(ctx context.Context, w io.Writer, o options) (failures error) {
 	session, err := newSession(o, s.open)
 	if err != nil {
@@ -52,11 +56,16 @@ func (s suite) run(ctx context.Context, w io.Writer, o options) (failures error)
 	for _, r := range s.rows {
 		res, err := s.measure(ctx, session, r)
 		if err = errors.Join(err, session.endRow()); err != nil {
-			return errors.Join(failures, fmt.Errorf("%s: %w", r.name(), err))
+			if ctx.Err() != nil {
+				return failures
+			}
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", r.name(), err))
+			fmt.Fprint(w, failedRow(r))
+			continue
 		}
 		results = append(results, res)
 		fmt.Fprint(w, tableRow(res, results))
-		for _, peer := range res.peers {
+		for _, peer := range slices.Concat(res.peers, res.absent) {
 			if peer.disagreement != nil {
 				failures = errors.Join(failures, fmt.Errorf("%s: %s: %w", r.name(), peer.name, peer.disagreement))
 			}
@@ -66,31 +75,52 @@ func (s suite) run(ctx context.Context, w io.Writer, o options) (failures error)
 }
 
 func (s suite) measure(ctx context.Context, session *session, r row) (result, error) {
-	const ours, floor, firstPeer = 0, 1, 2
-	if err := session.loadPhotograph(r.input); err != nil {
+	if err := session.loadPhotograph(ctx, r.input); err != nil {
 		return result{}, err
 	}
-	entrants := slices.Concat([]entrant{r.ours, r.floor}, r.peers)
-	runners, scores := make([]*runner, len(entrants)), make([]score, len(entrants))
-	products := make([]product, len(entrants))
-	for i, e := range entrants {
-		var err error
-		if runners[i], err = e.prepare(ctx, session, r.input); err == nil {
-			products[i], err = runners[i].first()
-		}
+	ours, ourScore, err := r.ours.warm(ctx, session, r.input)
+	if err != nil {
+		return result{}, fmt.Errorf("%s: %w", r.ours.name, err)
+	}
+	floor, floorScore, err := r.floor.warm(ctx, session, r.input)
+	if err != nil {
+		return result{}, fmt.Errorf("%s: %w", r.floor.name, err)
+	}
+	res, runners, step := result{row: r, ours: ourScore, floor: floorScore}, []*runner{ours, floor}, rowStep(r.input.Format)
+	want := sync.OnceValues(func() (*raster.Image, error) { return ours.output(step) })
+	for _, e := range r.peers {
+		peer, sc, err := e.warm(ctx, session, r.input)
 		if err != nil {
-			return result{}, fmt.Errorf("%s: %w", e.name, err)
+			res.absent = append(res.absent, score{name: e.name, disagreement: err})
+			continue
 		}
-		scores[i] = score{name: e.name, fileBytes: products[i].fileBytes, peakBytes: products[i].peakBytes}
-		if i >= firstPeer {
-			scores[i].difference, scores[i].disagreement = e.tolerance.check(products[ours].pixels, products[i].pixels)
+		own, ownErr := want()
+		theirs, err := peer.output(step)
+		if err = errors.Join(ownErr, err); err != nil {
+			return result{}, err
 		}
+		sc.difference, sc.disagreement = e.tolerance.check(own, theirs)
+		res.peers, runners = append(res.peers, sc), append(runners, peer)
 	}
 	times, err := s.takeTurns(ctx, runners)
-	for i, t := range times {
-		scores[i].time = t
+	if err != nil {
+		return result{}, err
 	}
-	return result{row: r, ours: scores[ours], floor: scores[floor], peers: scores[firstPeer:]}, err
+	res.ours.time, res.floor.time = times[0], times[1]
+	for i, t := range times[2:] {
+		res.peers[i].time = t
+	}
+	return res, nil
+}
+
+// warm prepares e and runs it once.
+func (e entrant) warm(ctx context.Context, s *session, in picture) (*runner, score, error) {
+	r, err := e.prepare(ctx, s, in)
+	if err != nil {
+		return nil, score{}, err
+	}
+	used, err := r.first()
+	return r, score{name: e.name, footprint: used}, err
 }
 
 // takeTurns returns, for each runner, the median of its turns' medians.

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"image"
 	"runtime"
 	"sync"
 
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -14,7 +17,24 @@ type picture struct {
 	name string
 	raster.Format
 	varyingAlpha bool
-	photograph   bool // gray8 only
+	content      content
+}
+
+// content is what a picture shows. Those after noise are gray8.
+type content uint8
+
+const (
+	squares        content = iota
+	noise                  // in every bit of a uint32
+	scatteredSites         // one pixel in a thousand is black
+	photograph
+	roughMask // the photograph, black where it is darker than its mean
+	blobMask  // the same after a wide blur
+)
+
+func (p picture) showing(c content, name string) picture {
+	p.content, p.name = c, name
+	return p
 }
 
 func newPicture(name string, channels int, sample raster.Sample, alpha raster.Alpha) picture {
@@ -33,9 +53,35 @@ func (p picture) withVaryingAlpha() picture {
 
 func (p picture) String() string { return fmt.Sprintf("%s %dx%d", p.name, p.Width, p.Height) }
 
-// draw returns a sum of random squares of sides 1, 8, 64 and 512. With edges at
-// every scale, a filter of the wrong size gives a visibly different output.
+// draw returns a picture that needs no photograph.
 func (p picture) draw() *raster.Image {
+	switch p.content {
+	case noise:
+		return scatter(p.Format, func(random uint64) uint32 { return uint32(random) })
+	case scatteredSites:
+		return scatter(p.Format, func(random uint64) uint8 { return 255 * uint8(min(random%1000, 1)) })
+	default:
+		return p.drawSquares()
+	}
+}
+
+// scatter returns an image whose samples are independent.
+func scatter[T raster.Number](f raster.Format, sample func(random uint64) T) *raster.Image {
+	m := raster.New(f)
+	inBands(f.Height, func(top, bottom int) {
+		for y := top; y < bottom; y++ {
+			row := raster.Samples[T](m, y)
+			for x := range row {
+				row[x] = sample(hash(x, y, 0))
+			}
+		}
+	})
+	return m
+}
+
+// drawSquares returns a sum of random squares of sides 1, 8, 64 and 512. With edges at
+// every scale, a filter of the wrong size gives a visibly different output.
+func (p picture) drawSquares() *raster.Image {
 	return fill(p.Format, func(row []float64, y int) {
 		for x := range p.Width {
 			// Each channel has 16 bits, which hold the sum of four 14-bit values.
@@ -52,6 +98,29 @@ func (p picture) draw() *raster.Image {
 			}
 		}
 	})
+}
+
+// develop returns a picture that is made from the photograph.
+func (p picture) develop(ctx context.Context, photo *image.Gray) (*raster.Image, error) {
+	m := p.tile(photo)
+	if p.content == photograph {
+		return m, nil
+	}
+	var total int64
+	for _, v := range m.Pix {
+		total += int64(v)
+	}
+	var mask filter.Filter = filter.Threshold{Value: float64(total) / float64(p.Pixels())}
+	if p.content == blobMask {
+		mask = filter.Chain{filter.Gaussian{Sigma: 50}, mask}
+	}
+	prog, err := filter.Compile(cpu.New(cpu.Options{}), p.Format, mask)
+	if err != nil {
+		return nil, err
+	}
+	defer prog.Close()
+	dst := raster.New(p.Format)
+	return dst, prog.Run(ctx, dst, m)
 }
 
 // tile returns the gray of a photograph's middle, mirrored where p is larger.

@@ -26,7 +26,7 @@ type request struct {
 	Shape      [3]int        `json:"shape"`
 	Dtype      string        `json:"dtype"`
 	Budget     time.Duration `json:"budget"`
-	// Output, unless empty, receives every Step-th row of the result, as .npy.
+	// Output, unless empty, asks instead for every Step-th row of the last result, in that .npy file.
 	Output string `json:"output"`
 	Step   int    `json:"step"`
 }
@@ -35,32 +35,31 @@ type request struct {
 // "module.function".
 func python(name string, limit tolerance, function string, parameters ...float64) entrant {
 	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
-		process, err := s.interpreter(ctx)
-		if err != nil {
-			return nil, err
-		}
 		path, err := s.share(in)
 		if err != nil {
 			return nil, err
 		}
-		ask := func(budget time.Duration, output string) (time.Duration, error) {
-			return process.ask(request{
-				Function: function, Parameters: parameters, Budget: budget, Output: output, Step: rowStep(in.Format),
-				Input: path, Shape: [3]int{in.Height, in.Width, in.Channels}, Dtype: in.Sample.String(),
-			})
+		call := request{Function: function, Parameters: parameters, Input: path, Shape: [3]int{in.Height, in.Width, in.Channels}, Dtype: in.Sample.String()}
+		ask := func(budget time.Duration, output string, step int) (time.Duration, error) {
+			call.Budget, call.Output, call.Step = budget, output, step
+			return s.ask(ctx, call)
 		}
 		return &runner{
-			first: func() (product, error) {
-				if _, err := ask(0, s.path("output.npy")); err != nil {
-					return product{}, err
+			first: func() (footprint, error) {
+				_, err := ask(0, "", 0)
+				return footprint{}, err
+			},
+			output: func(step int) (*raster.Image, error) {
+				if _, err := ask(0, s.path("output.npy"), step); err != nil {
+					return nil, err
 				}
 				m, err := readArray(s.path("output.npy"))
 				if err == nil && m.Channels == in.Channels {
 					m.Alpha = premultiplied(in.Format).Alpha
 				}
-				return product{pixels: m}, err
+				return m, err
 			},
-			median: func(budget time.Duration) (time.Duration, error) { return ask(budget, "") },
+			median: func(budget time.Duration) (time.Duration, error) { return ask(budget, "", 0) },
 		}, nil
 	}}
 }
@@ -87,9 +86,6 @@ type interpreter struct {
 }
 
 func startInterpreter(ctx context.Context, o options, dir string) (*interpreter, error) {
-	if err := os.CopyFS(dir, pythonSources); err != nil {
-		return nil, err
-	}
 	cmd := exec.CommandContext(ctx, o.python, "-P", "-m", "peers")
 	path := dir + string(os.PathListSeparator) + os.Getenv("PYTHONPATH")
 	cmd.Env = append(cmd.Environ(), "PYTHONPATH="+path, "PEER_THREADS="+strconv.Itoa(o.threads))

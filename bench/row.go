@@ -43,7 +43,7 @@ type entrant struct {
 	prepare func(ctx context.Context, s *session, in picture) (*runner, error)
 }
 
-// aside returns a peer that is shown, in parentheses, but does less work and so counts in no ratio.
+// aside returns a peer that is shown, in parentheses, but does other work and so counts in no ratio.
 func (e entrant) aside() entrant {
 	e.name = "(" + e.name + ")"
 	return e
@@ -51,31 +51,27 @@ func (e entrant) aside() entrant {
 
 // runner is a prepared entrant.
 type runner struct {
-	// first does the work once, which warms it up, and says what it made.
-	first func() (product, error)
+	// first does the work once, which warms it up.
+	first func() (footprint, error)
+	// output fetches every step-th row of what it made.
+	output func(step int) (*raster.Image, error)
 	// median repeats the work for about that long, and at least once.
 	median func(budget time.Duration) (time.Duration, error)
 }
 
-type product struct {
-	// pixels are the rows of the output that are compared: see [rowStep].
-	pixels *raster.Image
-	// Only commands have these.
-	fileBytes, peakBytes int64
-}
+// footprint is what a command takes besides time.
+type footprint struct{ fileBytes, peakBytes int64 }
 
 // goRunner times call, whose result is then in output.
 func goRunner(call func() error, output func() (*raster.Image, error)) *runner {
 	return &runner{
-		first: func() (product, error) {
-			if err := call(); err != nil {
-				return product{}, err
-			}
+		first: func() (footprint, error) { return footprint{}, call() },
+		output: func(step int) (*raster.Image, error) {
 			m, err := output()
 			if err != nil {
-				return product{}, err
+				return nil, err
 			}
-			return product{pixels: comparedRows(m)}, nil
+			return &raster.Image{Format: m.WithHeight((m.Height-1)/step + 1), Pix: m.Pix, Stride: m.Stride * step}, nil
 		},
 		median: func(budget time.Duration) (time.Duration, error) { return medianOf(budget, call) },
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/disintegration/imaging"
 
@@ -24,6 +25,7 @@ type session struct {
 	dir    string
 	python *interpreter
 
+	gray   *image.Gray // the photograph, once a row has needed it
 	drawn  picture
 	image  *raster.Image
 	shared string // the file that holds image for Python, if any
@@ -37,6 +39,9 @@ func newSession(o options, open func(options) (kernels.Device, error)) (*session
 		return nil, err
 	}
 	dir, err := os.MkdirTemp("", "gpuimg-bench")
+	if err == nil {
+		err = os.CopyFS(dir, pythonSources)
+	}
 	return &session{options: o, device: device, dir: dir}, err
 }
 
@@ -45,8 +50,22 @@ func (s *session) path(name string) string { return filepath.Join(s.dir, name) }
 var errNoPhotograph = errors.New("there is no photograph; name one with -photo")
 
 // loadPhotograph makes in the latest picture, if it comes from a file.
-func (s *session) loadPhotograph(in picture) error {
-	if !in.photograph || s.drawn == in {
+func (s *session) loadPhotograph(ctx context.Context, in picture) error {
+	if in.content < photograph || s.drawn == in {
+		return nil
+	}
+	if err := s.decodePhotograph(); err != nil {
+		return err
+	}
+	m, err := in.develop(ctx, s.gray)
+	if err == nil {
+		s.drawn, s.image = in, m
+	}
+	return err
+}
+
+func (s *session) decodePhotograph() error {
+	if s.gray != nil {
 		return nil
 	}
 	if s.photo == "" {
@@ -60,7 +79,7 @@ func (s *session) loadPhotograph(in picture) error {
 	inBands(gray.Rect.Dy(), func(top, bottom int) {
 		draw.Draw(gray, image.Rect(0, top, gray.Rect.Dx(), bottom), photo, image.Pt(0, top), draw.Src)
 	})
-	s.drawn, s.image = in, in.tile(gray)
+	s.gray = gray
 	return nil
 }
 
@@ -95,11 +114,19 @@ func premultiplied(f raster.Format) raster.Format {
 	return f
 }
 
-func (s *session) interpreter(ctx context.Context) (_ *interpreter, err error) {
+// ask passes r to Python. A peer that fails ends that process, which may hold a
+// broken GPU context, and the next request starts another.
+func (s *session) ask(ctx context.Context, r request) (median time.Duration, err error) {
 	if s.python == nil {
-		s.python, err = startInterpreter(ctx, s.options, s.dir)
+		if s.python, err = startInterpreter(ctx, s.options, s.dir); err != nil {
+			return 0, err
+		}
 	}
-	return s.python, err
+	if median, err = s.python.ask(r); err != nil {
+		s.python.close()
+		s.python = nil
+	}
+	return median, err
 }
 
 func (s *session) closeAfterRow(c io.Closer) { s.rowResources = append(s.rowResources, c) }

@@ -17,7 +17,7 @@ import (
 
 // arena is a device, and what sparse products are measured against on it.
 type arena struct {
-	run  func(name string, limit tolerance, f planner) entrant
+	run  func(name string, limit tolerance, j job) entrant
 	copy func(size int) entrant
 	// loop is a plain convolution loop.
 	loop func(k sparse.Kernel) entrant
@@ -103,7 +103,7 @@ func (a arena) paperRow(work string, in picture, k sparse.Kernel, paper float64)
 	direct := func(picture) (filter.Filter, error) { return multiplying{repeatingEdge(k), sparse.Direct}, nil }
 	return a.row(work, in, fixed(k), a.repeating).
 		against(a.run(unsharedName, floatSums(), withoutSharing(fixed(k)).as(sparse.ACSR))).
-		against(a.run("stencil", floatSums(), direct)).
+		against(a.run("stencil", floatSums(), planner(direct))).
 		against(a.loop(k), func(r result, _ []result) string {
 			got := r.fastest(loopName).time.Seconds() / r.fastest(a.paperWay).time.Seconds()
 			return fmt.Sprintf("%s over the loop: %s (paper %gx)", a.paperWay, ratio(got), paper)

@@ -9,11 +9,7 @@ import (
 
 const cannyLow, cannyHigh = 50, 150
 
-func grayPhotograph() picture {
-	p := gray8()
-	p.name, p.photograph = "gray photograph", true
-	return p
-}
+func grayPhotograph() picture { return gray8().showing(photograph, "gray photograph") }
 
 func cpuStencilRows() []row {
 	const side = 4096

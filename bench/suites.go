@@ -2,7 +2,9 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/gpuimg/gpuimg/raster"
@@ -16,8 +18,13 @@ func suites() map[string]suite {
 
 		"sparse-cpu": cpuSparseSuite(),
 		"sparse-gpu": gpuSparseSuite(),
+
+		"sums-cpu": {open: openCPU, turn: 100 * time.Millisecond, patience: 600 * time.Millisecond, rows: cpuSumRows()},
+		"sums-gpu": {open: openGPU, turn: 5 * time.Millisecond, patience: 50 * time.Millisecond, rows: gpuSumRows()},
 	}
 }
+
+func suiteNames() string { return strings.Join(slices.Sorted(maps.Keys(suites())), ", ") }
 
 func gray8() picture  { return newPicture("gray8", 1, raster.Uint8, raster.NoAlpha) }
 func rgb8() picture   { return newPicture("RGB8", 3, raster.Uint8, raster.NoAlpha) }

@@ -23,22 +23,36 @@ func tableRow(r result, all []result) string {
 		}
 		differences = append(differences, text)
 	}
-	if len(r.peers) > 0 {
+	for _, peer := range r.absent {
+		peers = append(peers, peer.name+" **failed**")
+	}
+	if r.speedup("") > 0 {
 		speedup = []string{ratio(r.speedup(""))}
 	}
 	for _, judge := range r.row.targets {
 		targets = append(targets, judge(r, all))
 	}
+	return tableLine([][]string{{r.row.name()}, {r.ours.figures()}, {milliseconds(r.floor.time)}, peers, differences, speedup, targets})
+}
+
+func failedRow(r row) string {
+	return tableLine([][]string{{r.name()}, {"**failed**"}, 6: nil})
+}
+
+func tableLine(cells [][]string) string {
 	line := "|"
-	for _, cell := range [][]string{{r.row.name()}, {r.ours.figures()}, {milliseconds(r.floor.time)}, peers, differences, speedup, targets} {
+	for _, cell := range cells {
 		line += " " + strings.ReplaceAll(strings.Join(cell, "; "), "|", `\|`) + " |"
 	}
 	return line + "\n"
 }
 
 func (s score) figures() string {
-	if s.fileBytes == 0 {
+	switch {
+	case s.peakBytes == 0:
 		return milliseconds(s.time)
+	case s.fileBytes == 0:
+		return fmt.Sprintf("%s (peak %.0f MB)", milliseconds(s.time), megabytes(s.peakBytes))
 	}
 	return fmt.Sprintf("%s (file %.2f MB, peak %.0f MB)", milliseconds(s.time), megabytes(s.fileBytes), megabytes(s.peakBytes))
 }
@@ -51,4 +65,9 @@ func milliseconds(t time.Duration) string {
 
 func megabytes(n int64) float64 { return float64(n) / 1e6 }
 
-func ratio(r float64) string { return fmt.Sprintf("%.2fx", r) }
+func ratio(r float64) string {
+	if r == 0 {
+		return "no peer"
+	}
+	return fmt.Sprintf("%.2fx", r)
+}

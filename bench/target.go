@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 )
 
 // target says what it asks and how r did, given the suite's results so far.
@@ -18,17 +17,22 @@ func verdict(met bool, goal, measured string) string {
 	return fmt.Sprintf("%s: **missed** (%s)", goal, measured)
 }
 
-// fastest returns the best of the peers whose name starts with library, of which there must be one.
+// fastest returns the best of the peers whose name starts with library, or a zero score if none ran.
 func (r result) fastest(library string) score {
 	peers := slices.DeleteFunc(slices.Clone(r.peers), func(s score) bool {
 		return !strings.HasPrefix(s.name, library) || strings.HasPrefix(s.name, "(")
 	})
+	if len(peers) == 0 {
+		return score{}
+	}
 	return slices.MinFunc(peers, func(a, b score) int { return cmp.Compare(a.time, b.time) })
 }
 
 func (r result) speedup(library string) float64 {
 	return r.fastest(library).time.Seconds() / r.ours.time.Seconds()
 }
+
+func (r result) copies() float64 { return r.ours.time.Seconds() / r.floor.time.Seconds() }
 
 // faster asks for that many times the speed of a library, called in its fastest way.
 func faster(times float64, library string) target {
@@ -41,29 +45,59 @@ func faster(times float64, library string) target {
 // fasterOrNearCopy is also met within 1.5 times the floor, where memory leaves no more to gain.
 func fasterOrNearCopy(times float64, library string) target {
 	return func(r result, _ []result) string {
-		got, copies := r.speedup(library), r.ours.time.Seconds()/r.floor.time.Seconds()
+		got, copies := r.speedup(library), r.copies()
 		return verdict(got >= times || copies <= 1.5, fmt.Sprintf("%gx %s or 1.5x a copy", times, library), ratio(got)+", "+ratio(copies))
+	}
+}
+
+func nearCopy(times float64) target {
+	return func(r result, _ []result) string {
+		return verdict(r.copies() <= times, fmt.Sprintf("%gx a copy", times), fmt.Sprintf("%.3fx", r.copies()))
 	}
 }
 
 func atMost(ms float64) target {
 	return func(r result, _ []result) string {
-		return verdict(r.ours.time.Seconds()*1e3 <= ms, fmt.Sprintf("%g ms", ms), milliseconds(r.ours.time))
+		return verdict(r.ours.time > 0 && r.ours.time.Seconds()*1e3 <= ms, fmt.Sprintf("%g ms", ms), milliseconds(r.ours.time))
 	}
 }
 
-// perByte bounds the time per input byte by a multiple of an earlier row's.
-func perByte(times float64, reference row) target {
-	cost := func(t time.Duration, in picture) float64 { return t.Seconds() / float64(in.Bytes()) }
+// relativeTo is a target that judges a row by an earlier one.
+func relativeTo(reference row, goal string, judge func(r, earlier result) (met bool, measured string)) target {
 	return func(r result, all []result) string {
-		goal := fmt.Sprintf("%gx %s's time per byte", times, reference.input.name)
 		i := slices.IndexFunc(all, func(other result) bool { return other.row.name() == reference.name() })
 		if i < 0 {
 			return goal + ": that row was not run"
 		}
-		got := cost(r.ours.time, r.row.input) / cost(all[i].ours.time, reference.input)
-		return verdict(got <= times, goal, ratio(got))
+		met, measured := judge(r, all[i])
+		return verdict(met, goal, measured)
 	}
+}
+
+// growth returns how many times an earlier row's input bytes and time r has.
+func (r result) growth(earlier result) (input, time float64) {
+	return float64(r.row.input.Bytes()) / float64(earlier.row.input.Bytes()), r.ours.time.Seconds() / earlier.ours.time.Seconds()
+}
+
+// perByte bounds the time per input byte by a multiple of an earlier row's.
+func perByte(times float64, reference row) target {
+	return relativeTo(reference, fmt.Sprintf("%gx %s's time per byte", times, reference.input.name), func(r, earlier result) (bool, string) {
+		input, time := r.growth(earlier)
+		return time/input <= times, ratio(time / input)
+	})
+}
+
+// inProportion lets time, and a command's peak memory, grow from a smaller row's by a quarter more than the pixels do.
+func inProportion(smaller row) target {
+	return relativeTo(smaller, "in proportion", func(r, earlier result) (bool, string) {
+		input, most := r.growth(earlier)
+		measured := fmt.Sprintf("pixels %s, time %s", ratio(input), ratio(most))
+		if r.ours.peakBytes > 0 {
+			peak := float64(r.ours.peakBytes) / float64(earlier.ours.peakBytes)
+			most, measured = max(most, peak), measured+", peak "+ratio(peak)
+		}
+		return most <= 1.25*input, measured
+	})
 }
 
 // noLargerFile asks for a file no larger than the fastest peer's.

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-type Pixels = NDArray[np.uint8 | np.int16 | np.uint16 | np.float32]
+type Pixels = NDArray[np.uint8 | np.int16 | np.uint16 | np.uint32 | np.int64 | np.float32 | np.float64]
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Call:
 
     run: Callable[[], object]
     output: Callable[[slice], Pixels]
+
+
+def table_shape(picture: Pixels) -> tuple[int, int, int]:
+    height, width, channels = picture.shape
+    return height + 1, width + 1, channels
 
 
 def square_kernel(weights: Sequence[float]) -> NDArray[np.float32]:

@@ -52,10 +52,10 @@ def median(call: Call, budget: int) -> int:
 
 def answer(r: Request) -> int:
     call = prepare(r["function"], tuple(r["parameters"] or ()), r["input"], tuple(r["shape"]), r["dtype"])
-    elapsed = median(call, r["budget"])
-    if r["output"]:
-        np.save(r["output"], np.ascontiguousarray(call.output(slice(None, None, r["step"]))))
-    return elapsed
+    if not r["output"]:
+        return median(call, r["budget"])
+    np.save(r["output"], np.ascontiguousarray(call.output(slice(None, None, r["step"]))))
+    return 0
 
 
 for line in sys.stdin:

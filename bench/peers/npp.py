@@ -1,15 +1,16 @@
 """NVIDIA's NPP 13, called through ctypes on CuPy's memory and stream."""
 
 import ctypes
+import functools
 from ctypes import c_int, c_short, c_size_t, c_uint, c_void_p
 
 import cupy
 import numpy as np
 
-from . import Call, Pixels, gaussian_weights, square_kernel
+from . import Call, Pixels, gaussian_weights, square_kernel, table_shape
 from .cupy import resident
 
-FILTERS = ctypes.CDLL("libnppif.so.13")
+FILTERS, STATISTICS = "libnppif.so.13", "libnppist.so.13"
 BORDER_REPLICATE = 2
 FILTER_SOBEL = 0
 MASK_3X3 = 200
@@ -53,8 +54,13 @@ CONTEXT = stream_context()
 type Argument = int | c_short | c_void_p | Pair | StreamContext
 
 
-def call(symbol: str, *arguments: Argument) -> None:
-    if status := getattr(FILTERS, symbol)(*arguments):
+@functools.cache
+def load(library: str) -> ctypes.CDLL:
+    return ctypes.CDLL(library)
+
+
+def call(symbol: str, *arguments: Argument, library: str = FILTERS) -> None:
+    if status := getattr(load(library), symbol)(*arguments):
         raise RuntimeError(f"{symbol} returned {status}")
 
 
@@ -138,3 +144,30 @@ def canny(picture: Pixels, low: float, high: float) -> Call:
         call("nppiFilterCannyBorder_8u_C1R_Ctx", *source(src), *rows(dst), size(dst), *method, c_void_p(scratch.data.ptr), CONTEXT)
 
     return resident(picture, launch)
+
+
+def box(picture: Pixels, radius: float) -> Call:
+    reach = int(radius)
+    window = Pair(2 * reach + 1, 2 * reach + 1), Pair(reach, reach)
+    return resident(picture, lambda dst, src: border_filter("FilterBoxBorder", dst, src, *window))
+
+
+def table(picture: Pixels) -> Call:
+    """NPP's sums are int32, which wraps round to the same bits as uint32."""
+
+    def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
+        call("nppiIntegral_8u32s_C1R_Ctx", *rows(src), *rows(dst), size(src), 0, CONTEXT, library=STATISTICS)
+
+    return resident(picture, launch, np.uint32, table_shape(picture))
+
+
+def distance(picture: Pixels) -> Call:
+    needed = c_size_t()
+    call("nppiDistanceTransformPBAGetBufferSize", size(picture), c_void_p(ctypes.addressof(needed)))
+    scratch = cupy.empty(needed.value, np.uint8)
+    site_values, voronoi_maps = (0, 0), (c_void_p(), 0) * 3
+
+    def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
+        call("nppiDistanceTransformPBA_8u32f_C1R_Ctx", *rows(src), *site_values, *voronoi_maps, *rows(dst), size(dst), c_void_p(scratch.data.ptr), CONTEXT)
+
+    return resident(picture, launch, np.float32)

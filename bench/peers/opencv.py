@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from . import Call, Pixels, gaussian_weights, square_kernel
+from . import Call, Pixels, gaussian_weights, square_kernel, table_shape
 
 REFLECT = cv2.BORDER_REFLECT
 FLOAT = cv2.CV_32F
@@ -153,3 +153,38 @@ def log(src: Pixels, sigma: float) -> Call:
 def dog(src: Pixels, sigma: float) -> Call:
     narrow, wide = gaussian_weights(sigma, 4), gaussian_weights(1.6 * sigma, 4)
     return sum_of_separable(src, (narrow, narrow), (-wide, wide))
+
+
+def table(src: Pixels, bits: float) -> Call:
+    """OpenCV sums in int32, which wraps round to the same bits as uint32, or in float64."""
+    if bits == 32:
+        narrow = np.empty(table_shape(src), np.int32)
+        return Call(lambda: cv2.integral(src, narrow, cv2.CV_32S), narrow.view(np.uint32).__getitem__)
+    wide = np.empty(table_shape(src), np.float64)
+    return Call(lambda: cv2.integral(src, wide, cv2.CV_64F), wide.__getitem__)
+
+
+def box(src: Pixels, radius: float) -> Call:
+    dst, side = np.empty_like(src), 2 * int(radius) + 1
+    return Call(lambda: cv2.blur(src, (side, side), dst=dst, borderType=REFLECT), dst.__getitem__)
+
+
+def distance(src: Pixels) -> Call:
+    dst = floats(src)
+    return Call(lambda: cv2.distanceTransform(src, cv2.DIST_L2, cv2.DIST_MASK_PRECISE, dst=dst), dst.__getitem__)
+
+
+def otsu(src: Pixels) -> Call:
+    dst = np.empty_like(src)
+    return Call(lambda: cv2.threshold(src, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU, dst=dst), dst.__getitem__)
+
+
+def sauvola(src: Pixels, radius: float, k: float) -> Call:
+    """It repeats the edge, and rounds the threshold to a whole level."""
+    dst, side, method = np.empty_like(src), 2 * int(radius) + 1, cv2.ximgproc.BINARIZATION_SAUVOLA
+    return Call(lambda: cv2.ximgproc.niBlackThreshold(src, 255, cv2.THRESH_BINARY, side, k, dst, method, 127.5), dst.__getitem__)
+
+
+def guided(src: Pixels, radius: float, eps: float) -> Call:
+    dst = np.empty_like(src)
+    return Call(lambda: cv2.ximgproc.guidedFilter(src, src, int(radius), eps * 255**2, dst=dst), dst.__getitem__)
