@@ -47,16 +47,22 @@ var serial = shape{samples: math.MaxInt32, rows: raster.MaxSide, fewestRows: ras
 // stage is a primitive in its place in a program. The first of a program is its source, and has none.
 type stage struct {
 	primitive
-	// in is the format of the first input.
+	// in is the format of the first input, or of the result if there is none.
 	in, out raster.Format
 	inputs  []*stage
 	// index is the stage's place in the program.
 	index int
+	// rereads makes the node's inputs come before the stage before this one, and
+	// readWhole makes all of the result wanted, whichever part a user reads.
+	rereads, readWhole bool
 }
 
 // lower returns the stages that compute a node. The first reads the node's
 // inputs, and each of the others the stage before it.
 func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster.Format) ([]stage, error) {
+	if op, ok := op.(kernels.Given); ok {
+		return []stage{{primitive: given{op.Image}, out: out}}, nil
+	}
 	in := inputs[0]
 	var p primitive
 	switch op := op.(type) {
@@ -66,6 +72,12 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newFormula(routines, op, inputs)
 	case kernels.Separable:
 		p = newSeparable(routines, op, in)
+	case kernels.Window:
+		p = newBox(routines, op, in)
+	case kernels.Moments:
+		p = newMoments(routines, op, in)
+	case kernels.Histogram:
+		return histogramStages(op, in, out), nil
 	case kernels.Banded:
 		p = newBanded(routines, op, in)
 	case kernels.Stencil:
@@ -78,6 +90,12 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newRidges(routines, op, in)
 	case kernels.SpMV:
 		return spmvStages(routines, op, in, out)
+	case kernels.Scan:
+		return scanStages(routines, op, in, out), nil
+	case kernels.Table:
+		return tableStages(routines, op, in, out), nil
+	case kernels.Distance:
+		return distanceStages(routines, op, in, out), nil
 	case kernels.Flood:
 		return floodStages(routines, in), nil
 	case kernels.Summary:
@@ -105,8 +123,14 @@ func stagesOf(routines *simd.Set, g *kernels.Graph) ([]*stage, error) {
 		if err != nil {
 			return nil, err
 		}
+		own := inputs
 		for _, s := range chain {
-			s.in, s.inputs, s.index = inputs[0].out, inputs, len(stages)
+			if s.rereads {
+				inputs = slices.Concat(own, inputs)
+			}
+			if s.in, s.inputs, s.index = s.out, inputs, len(stages); len(inputs) > 0 {
+				s.in = inputs[0].out
+			}
 			stages, inputs, results[v] = append(stages, &s), []*stage{&s}, &s
 		}
 	}
@@ -125,7 +149,7 @@ func trace(parts []rect, stages []*stage, out rect) {
 	for _, s := range slices.Backward(stages) {
 		read := s.reads(parts[s.index])
 		for _, in := range s.inputs {
-			if in.out.Pixels() == 1 {
+			if in.out.Pixels() == 1 || in.readWhole {
 				parts[in.index] = whole(in.out)
 			} else {
 				parts[in.index] = parts[in.index].union(read)

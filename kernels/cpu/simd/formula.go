@@ -20,7 +20,7 @@ func zip(dst, a, b []float32, f func(a, b float32) float32) {
 	}
 }
 
-func either(first bool, a, b float32) float32 {
+func either[T raster.Number](first bool, a, b T) T {
 	if first {
 		return a
 	}
@@ -47,6 +47,10 @@ func maxGo(dst, a, b []float32) {
 
 func gateGo(dst, a, b []float32) {
 	zip(dst, a, b, func(a, b float32) float32 { return either(abs(a) < b, 0, a) })
+}
+
+func aboveGo(dst, a, b []float32) {
+	zip(dst, a, b, func(a, b float32) float32 { return either[float32](a > b, 1, 0) })
 }
 
 func hypotGo(dst, a, b []float32) {

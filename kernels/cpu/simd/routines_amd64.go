@@ -182,6 +182,9 @@ func maxAVX2(dst []float32, a []float32, b []float32)
 func gateAVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
+func aboveAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
 func hypotAVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
@@ -249,6 +252,375 @@ func packAVX2(weak []uint64, strong []uint64, src []byte)
 
 //go:noescape
 func unpackAVX2(dst []byte, src []uint64)
+
+//go:noescape
+func combAVX2(dst []float32, src []float32, stride int, teeth int, blocks int)
+
+//go:noescape
+func glideOneAVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func reverseOneAVX2(dst []float32, src []float32)
+
+//go:noescape
+func glideTwoAVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func reverseTwoAVX2(dst []float32, src []float32)
+
+//go:noescape
+func glideThreeAVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func reverseThreeAVX2(dst []float32, src []float32)
+
+//go:noescape
+func glideFourAVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func reverseFourAVX2(dst []float32, src []float32)
+
+//go:noescape
+func glide32AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func deviate32AVX2(dst []float32, sums []byte, squares []byte, count float64, share float32)
+
+//go:noescape
+func rollUint8In32AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollSquaredUint8In32AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollUint16In32AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollSquaredUint16In32AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func glide64AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func deviate64AVX2(dst []float32, sums []byte, squares []byte, count float64, share float32)
+
+//go:noescape
+func rollUint8In64AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollSquaredUint8In64AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollUint16In64AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollSquaredUint16In64AVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func accumulateSumUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateSumUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateSumFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateSumFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateLowestInt32ToInt32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestInt32ToInt32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestInt32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateLowestInt64ToInt64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestInt64ToInt64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestInt64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func latestAVX2(dst []int32, before []int32, src []byte, y int, flip int)
+
+//go:noescape
+func gapsAVX2(dst []float32, above []int32, below []int32, y int)
+
+//go:noescape
+func rootsAVX2(row []float32)
+
+//go:noescape
+func nearEuclideanAVX2(dst []float32, gaps []float32) int
+
+//go:noescape
+func nearManhattanAVX2(dst []float32, gaps []float32) int
+
+//go:noescape
+func nearChessboardAVX2(dst []float32, gaps []float32) int
 
 //go:noescape
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -428,6 +800,9 @@ func maxAVX512(dst []float32, a []float32, b []float32)
 func gateAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
+func aboveAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
 func hypotAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
@@ -495,3 +870,372 @@ func packAVX512(weak []uint64, strong []uint64, src []byte)
 
 //go:noescape
 func unpackAVX512(dst []byte, src []uint64)
+
+//go:noescape
+func combAVX512(dst []float32, src []float32, stride int, teeth int, blocks int)
+
+//go:noescape
+func glideOneAVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func reverseOneAVX512(dst []float32, src []float32)
+
+//go:noescape
+func glideTwoAVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func reverseTwoAVX512(dst []float32, src []float32)
+
+//go:noescape
+func glideThreeAVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func reverseThreeAVX512(dst []float32, src []float32)
+
+//go:noescape
+func glideFourAVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func reverseFourAVX512(dst []float32, src []float32)
+
+//go:noescape
+func glide32AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func deviate32AVX512(dst []float32, sums []byte, squares []byte, count float64, share float32)
+
+//go:noescape
+func rollUint8In32AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollSquaredUint8In32AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollUint16In32AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollSquaredUint16In32AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func glide64AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func deviate64AVX512(dst []float32, sums []byte, squares []byte, count float64, share float32)
+
+//go:noescape
+func rollUint8In64AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollSquaredUint8In64AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollUint16In64AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func rollSquaredUint16In64AVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func accumulateSumUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumFloat32ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresFloat32ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSquaresFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateSumUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateSumUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateSumFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateSumFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateLowestFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedSumFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateLowestInt32ToInt32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestInt32ToInt32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestInt32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func accumulateLowestInt64ToInt64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func accumulateHighestInt64ToInt64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestInt64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedLowestInt64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func laggedHighestInt64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+
+//go:noescape
+func latestAVX512(dst []int32, before []int32, src []byte, y int, flip int)
+
+//go:noescape
+func gapsAVX512(dst []float32, above []int32, below []int32, y int)
+
+//go:noescape
+func rootsAVX512(row []float32)
+
+//go:noescape
+func nearEuclideanAVX512(dst []float32, gaps []float32) int
+
+//go:noescape
+func nearManhattanAVX512(dst []float32, gaps []float32) int
+
+//go:noescape
+func nearChessboardAVX512(dst []float32, gaps []float32) int

@@ -12644,6 +12644,84 @@ done:
 	VZEROUPPER
 	RET
 
+// func aboveAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·aboveAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      (DX)(SI*4), Y1
+	VCMPPS       $0x01, Y0, Y1, Y0
+	VBROADCASTSS one<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      32(CX)(SI*4), Y0
+	VMOVUPS      32(DX)(SI*4), Y1
+	VCMPPS       $0x01, Y0, Y1, Y0
+	VBROADCASTSS one<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Y0
+	VMOVUPS      64(DX)(SI*4), Y1
+	VCMPPS       $0x01, Y0, Y1, Y0
+	VBROADCASTSS one<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 64(AX)(SI*4)
+	VMOVUPS      96(CX)(SI*4), Y0
+	VMOVUPS      96(DX)(SI*4), Y1
+	VCMPPS       $0x01, Y0, Y1, Y0
+	VBROADCASTSS one<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      (DX)(SI*4), Y1
+	VCMPPS       $0x01, Y0, Y1, Y0
+	VBROADCASTSS one<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func hypotAVX2(dst []float32, a []float32, b []float32)
 // Requires: AVX, CMOV, FMA3
 TEXT ·hypotAVX2(SB), $0-72
@@ -15714,6 +15792,12078 @@ DATA byteOfBitAVX2<>+20(SB)/4, $0x02020202
 DATA byteOfBitAVX2<>+24(SB)/4, $0x03030303
 DATA byteOfBitAVX2<>+28(SB)/4, $0x03030303
 GLOBL byteOfBitAVX2<>(SB), RODATA|NOPTR, $32
+
+// func combAVX2(dst []float32, src []float32, stride int, teeth int, blocks int)
+// Requires: AVX
+TEXT ·combAVX2(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VADDPS       (CX)(R10*1), Y1, Y1
+	VADDPS       32(CX)(R10*1), Y0, Y0
+	VMOVUPS      Y1, (AX)(R10*1)
+	VMOVUPS      Y0, 32(AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+prefix:
+	VADDPS  (AX)(R10*1), Y1, Y2
+	VADDPS  32(AX)(R10*1), Y0, Y3
+	VMOVUPS Y2, (AX)(R10*1)
+	VMOVUPS Y3, 32(AX)(R10*1)
+	VADDPS  (R11)(R10*1), Y1, Y1
+	VADDPS  32(R11)(R10*1), Y0, Y0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func glideOneAVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·glideOneAVX2(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS secondRun1AVX2<>+0(SB), Y1
+	VMOVUPS secondRun2AVX2<>+0(SB), Y2
+	VMOVUPS secondRun4AVX2<>+0(SB), Y3
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -96(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS    (CX)(SI*1), Y4
+	VPSUBD     (DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, (AX)(SI*1)
+	VMOVUPS    32(CX)(SI*1), Y4
+	VPSUBD     32(DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, 32(AX)(SI*1)
+	VMOVUPS    64(CX)(SI*1), Y4
+	VPSUBD     64(DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, 64(AX)(SI*1)
+	VMOVUPS    96(CX)(SI*1), Y4
+	VPSUBD     96(DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, 96(AX)(SI*1)
+	ADDQ       $+128, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS    (CX)(SI*1), Y4
+	VPSUBD     (DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, (AX)(SI*1)
+	ADDQ       $+32, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA secondRun1AVX2<>+0(SB)/4, $0x00000000
+DATA secondRun1AVX2<>+4(SB)/4, $0xffffffff
+DATA secondRun1AVX2<>+8(SB)/4, $0x00000000
+DATA secondRun1AVX2<>+12(SB)/4, $0xffffffff
+DATA secondRun1AVX2<>+16(SB)/4, $0x00000000
+DATA secondRun1AVX2<>+20(SB)/4, $0xffffffff
+DATA secondRun1AVX2<>+24(SB)/4, $0x00000000
+DATA secondRun1AVX2<>+28(SB)/4, $0xffffffff
+GLOBL secondRun1AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA secondRun2AVX2<>+0(SB)/4, $0x00000000
+DATA secondRun2AVX2<>+4(SB)/4, $0x00000000
+DATA secondRun2AVX2<>+8(SB)/4, $0xffffffff
+DATA secondRun2AVX2<>+12(SB)/4, $0xffffffff
+DATA secondRun2AVX2<>+16(SB)/4, $0x00000000
+DATA secondRun2AVX2<>+20(SB)/4, $0x00000000
+DATA secondRun2AVX2<>+24(SB)/4, $0xffffffff
+DATA secondRun2AVX2<>+28(SB)/4, $0xffffffff
+GLOBL secondRun2AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA secondRun4AVX2<>+0(SB)/4, $0x00000000
+DATA secondRun4AVX2<>+4(SB)/4, $0x00000000
+DATA secondRun4AVX2<>+8(SB)/4, $0x00000000
+DATA secondRun4AVX2<>+12(SB)/4, $0x00000000
+DATA secondRun4AVX2<>+16(SB)/4, $0xffffffff
+DATA secondRun4AVX2<>+20(SB)/4, $0xffffffff
+DATA secondRun4AVX2<>+24(SB)/4, $0xffffffff
+DATA secondRun4AVX2<>+28(SB)/4, $0xffffffff
+GLOBL secondRun4AVX2<>(SB), RODATA|NOPTR, $32
+
+// func reverseOneAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2
+TEXT ·reverseOneAVX2(SB), $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	VMOVUPS reversed1AVX2<>+0(SB), Y0
+	MOVQ    src_base+24(FP), DX
+	MOVQ    src_len+32(FP), BX
+	LEAQ    (DX)(BX*4), DX
+	XORQ    BX, BX
+	LEAQ    -24(CX), SI
+	JMP     test4
+
+step4:
+	VPERMPS -32(DX), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VPERMPS -64(DX), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VPERMPS -96(DX), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VPERMPS -128(DX), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	ADDQ    $-128, DX
+	ADDQ    $+32, BX
+
+test4:
+	CMPQ BX, SI
+	JL   step4
+	LEAQ (CX), CX
+	JMP  test1
+
+step1:
+	VPERMPS -32(DX), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $-32, DX
+	ADDQ    $+8, BX
+
+test1:
+	CMPQ BX, CX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA reversed1AVX2<>+0(SB)/4, $0x00000007
+DATA reversed1AVX2<>+4(SB)/4, $0x00000006
+DATA reversed1AVX2<>+8(SB)/4, $0x00000005
+DATA reversed1AVX2<>+12(SB)/4, $0x00000004
+DATA reversed1AVX2<>+16(SB)/4, $0x00000003
+DATA reversed1AVX2<>+20(SB)/4, $0x00000002
+DATA reversed1AVX2<>+24(SB)/4, $0x00000001
+DATA reversed1AVX2<>+28(SB)/4, $0x00000000
+GLOBL reversed1AVX2<>(SB), RODATA|NOPTR, $32
+
+// func glideTwoAVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·glideTwoAVX2(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS secondRun2AVX2<>+0(SB), Y1
+	VMOVUPS secondRun4AVX2<>+0(SB), Y2
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -96(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS    (CX)(SI*1), Y3
+	VPSUBD     (DX)(SI*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, (AX)(SI*1)
+	VMOVUPS    32(CX)(SI*1), Y3
+	VPSUBD     32(DX)(SI*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, 32(AX)(SI*1)
+	VMOVUPS    64(CX)(SI*1), Y3
+	VPSUBD     64(DX)(SI*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, 64(AX)(SI*1)
+	VMOVUPS    96(CX)(SI*1), Y3
+	VPSUBD     96(DX)(SI*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, 96(AX)(SI*1)
+	ADDQ       $+128, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS    (CX)(SI*1), Y3
+	VPSUBD     (DX)(SI*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, (AX)(SI*1)
+	ADDQ       $+32, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func reverseTwoAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2
+TEXT ·reverseTwoAVX2(SB), $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	VMOVUPS reversed2AVX2<>+0(SB), Y0
+	MOVQ    src_base+24(FP), DX
+	MOVQ    src_len+32(FP), BX
+	LEAQ    (DX)(BX*4), DX
+	XORQ    BX, BX
+	LEAQ    -24(CX), SI
+	JMP     test4
+
+step4:
+	VPERMPS -32(DX), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VPERMPS -64(DX), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VPERMPS -96(DX), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VPERMPS -128(DX), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	ADDQ    $-128, DX
+	ADDQ    $+32, BX
+
+test4:
+	CMPQ BX, SI
+	JL   step4
+	LEAQ (CX), CX
+	JMP  test1
+
+step1:
+	VPERMPS -32(DX), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $-32, DX
+	ADDQ    $+8, BX
+
+test1:
+	CMPQ BX, CX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA reversed2AVX2<>+0(SB)/4, $0x00000006
+DATA reversed2AVX2<>+4(SB)/4, $0x00000007
+DATA reversed2AVX2<>+8(SB)/4, $0x00000004
+DATA reversed2AVX2<>+12(SB)/4, $0x00000005
+DATA reversed2AVX2<>+16(SB)/4, $0x00000002
+DATA reversed2AVX2<>+20(SB)/4, $0x00000003
+DATA reversed2AVX2<>+24(SB)/4, $0x00000000
+DATA reversed2AVX2<>+28(SB)/4, $0x00000001
+GLOBL reversed2AVX2<>(SB), RODATA|NOPTR, $32
+
+// func glideThreeAVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·glideThreeAVX2(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS swap3AVX2<>+0(SB), Y1
+	VMOVUPS secondRun3AVX2<>+0(SB), Y2
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -72(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS   (CX)(SI*1), Y3
+	VPSUBD    (DX)(SI*1), Y3, Y3
+	VPADDD    Y3, Y0, Y4
+	VPERMD    Y3, Y1, Y5
+	VANDPS    Y2, Y5, Y6
+	VPADDD    Y6, Y4, Y4
+	VPADDD    Y5, Y3, Y3
+	VPADDD    Y3, Y0, Y0
+	VCVTDQ2PS Y4, Y4
+	VMOVUPS   Y4, (AX)(SI*1)
+	VMOVUPS   24(CX)(SI*1), Y3
+	VPSUBD    24(DX)(SI*1), Y3, Y3
+	VPADDD    Y3, Y0, Y4
+	VPERMD    Y3, Y1, Y5
+	VANDPS    Y2, Y5, Y6
+	VPADDD    Y6, Y4, Y4
+	VPADDD    Y5, Y3, Y3
+	VPADDD    Y3, Y0, Y0
+	VCVTDQ2PS Y4, Y4
+	VMOVUPS   Y4, 24(AX)(SI*1)
+	VMOVUPS   48(CX)(SI*1), Y3
+	VPSUBD    48(DX)(SI*1), Y3, Y3
+	VPADDD    Y3, Y0, Y4
+	VPERMD    Y3, Y1, Y5
+	VANDPS    Y2, Y5, Y6
+	VPADDD    Y6, Y4, Y4
+	VPADDD    Y5, Y3, Y3
+	VPADDD    Y3, Y0, Y0
+	VCVTDQ2PS Y4, Y4
+	VMOVUPS   Y4, 48(AX)(SI*1)
+	VMOVUPS   72(CX)(SI*1), Y3
+	VPSUBD    72(DX)(SI*1), Y3, Y3
+	VPADDD    Y3, Y0, Y4
+	VPERMD    Y3, Y1, Y5
+	VANDPS    Y2, Y5, Y6
+	VPADDD    Y6, Y4, Y4
+	VPADDD    Y5, Y3, Y3
+	VPADDD    Y3, Y0, Y0
+	VCVTDQ2PS Y4, Y4
+	VMOVUPS   Y4, 72(AX)(SI*1)
+	ADDQ      $+96, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS   (CX)(SI*1), Y3
+	VPSUBD    (DX)(SI*1), Y3, Y3
+	VPADDD    Y3, Y0, Y4
+	VPERMD    Y3, Y1, Y5
+	VANDPS    Y2, Y5, Y6
+	VPADDD    Y6, Y4, Y4
+	VPADDD    Y5, Y3, Y3
+	VPADDD    Y3, Y0, Y0
+	VCVTDQ2PS Y4, Y4
+	VMOVUPS   Y4, (AX)(SI*1)
+	ADDQ      $+24, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA swap3AVX2<>+0(SB)/4, $0x00000003
+DATA swap3AVX2<>+4(SB)/4, $0x00000004
+DATA swap3AVX2<>+8(SB)/4, $0x00000005
+DATA swap3AVX2<>+12(SB)/4, $0x00000000
+DATA swap3AVX2<>+16(SB)/4, $0x00000001
+DATA swap3AVX2<>+20(SB)/4, $0x00000002
+DATA swap3AVX2<>+24(SB)/4, $0x00000009
+DATA swap3AVX2<>+28(SB)/4, $0x0000000a
+GLOBL swap3AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA secondRun3AVX2<>+0(SB)/4, $0x00000000
+DATA secondRun3AVX2<>+4(SB)/4, $0x00000000
+DATA secondRun3AVX2<>+8(SB)/4, $0x00000000
+DATA secondRun3AVX2<>+12(SB)/4, $0xffffffff
+DATA secondRun3AVX2<>+16(SB)/4, $0xffffffff
+DATA secondRun3AVX2<>+20(SB)/4, $0xffffffff
+DATA secondRun3AVX2<>+24(SB)/4, $0x00000000
+DATA secondRun3AVX2<>+28(SB)/4, $0x00000000
+GLOBL secondRun3AVX2<>(SB), RODATA|NOPTR, $32
+
+// func reverseThreeAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2
+TEXT ·reverseThreeAVX2(SB), $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	VMOVUPS reversed3AVX2<>+0(SB), Y0
+	MOVQ    src_base+24(FP), DX
+	MOVQ    src_len+32(FP), BX
+	LEAQ    (DX)(BX*4), DX
+	XORQ    BX, BX
+	LEAQ    -18(CX), SI
+	JMP     test4
+
+step4:
+	VPERMPS -32(DX), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VPERMPS -56(DX), Y0, Y1
+	VMOVUPS Y1, 24(AX)(BX*4)
+	VPERMPS -80(DX), Y0, Y1
+	VMOVUPS Y1, 48(AX)(BX*4)
+	VPERMPS -104(DX), Y0, Y1
+	VMOVUPS Y1, 72(AX)(BX*4)
+	ADDQ    $-96, DX
+	ADDQ    $+24, BX
+
+test4:
+	CMPQ BX, SI
+	JL   step4
+	LEAQ (CX), CX
+	JMP  test1
+
+step1:
+	VPERMPS -32(DX), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $-24, DX
+	ADDQ    $+6, BX
+
+test1:
+	CMPQ BX, CX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA reversed3AVX2<>+0(SB)/4, $0x00000005
+DATA reversed3AVX2<>+4(SB)/4, $0x00000006
+DATA reversed3AVX2<>+8(SB)/4, $0x00000007
+DATA reversed3AVX2<>+12(SB)/4, $0x00000002
+DATA reversed3AVX2<>+16(SB)/4, $0x00000003
+DATA reversed3AVX2<>+20(SB)/4, $0x00000004
+DATA reversed3AVX2<>+24(SB)/4, $0xffffffff
+DATA reversed3AVX2<>+28(SB)/4, $0x00000000
+GLOBL reversed3AVX2<>(SB), RODATA|NOPTR, $32
+
+// func glideFourAVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·glideFourAVX2(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS secondRun4AVX2<>+0(SB), Y1
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -96(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS    (CX)(SI*1), Y2
+	VPSUBD     (DX)(SI*1), Y2, Y2
+	VPADDD     Y2, Y0, Y3
+	VPERM2F128 $0x01, Y2, Y2, Y4
+	VANDPS     Y1, Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y4, Y2, Y2
+	VPADDD     Y2, Y0, Y0
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, (AX)(SI*1)
+	VMOVUPS    32(CX)(SI*1), Y2
+	VPSUBD     32(DX)(SI*1), Y2, Y2
+	VPADDD     Y2, Y0, Y3
+	VPERM2F128 $0x01, Y2, Y2, Y4
+	VANDPS     Y1, Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y4, Y2, Y2
+	VPADDD     Y2, Y0, Y0
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, 32(AX)(SI*1)
+	VMOVUPS    64(CX)(SI*1), Y2
+	VPSUBD     64(DX)(SI*1), Y2, Y2
+	VPADDD     Y2, Y0, Y3
+	VPERM2F128 $0x01, Y2, Y2, Y4
+	VANDPS     Y1, Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y4, Y2, Y2
+	VPADDD     Y2, Y0, Y0
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, 64(AX)(SI*1)
+	VMOVUPS    96(CX)(SI*1), Y2
+	VPSUBD     96(DX)(SI*1), Y2, Y2
+	VPADDD     Y2, Y0, Y3
+	VPERM2F128 $0x01, Y2, Y2, Y4
+	VANDPS     Y1, Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y4, Y2, Y2
+	VPADDD     Y2, Y0, Y0
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, 96(AX)(SI*1)
+	ADDQ       $+128, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS    (CX)(SI*1), Y2
+	VPSUBD     (DX)(SI*1), Y2, Y2
+	VPADDD     Y2, Y0, Y3
+	VPERM2F128 $0x01, Y2, Y2, Y4
+	VANDPS     Y1, Y4, Y5
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y4, Y2, Y2
+	VPADDD     Y2, Y0, Y0
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, (AX)(SI*1)
+	ADDQ       $+32, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func reverseFourAVX2(dst []float32, src []float32)
+// Requires: AVX, AVX2
+TEXT ·reverseFourAVX2(SB), $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	VMOVUPS reversed4AVX2<>+0(SB), Y0
+	MOVQ    src_base+24(FP), DX
+	MOVQ    src_len+32(FP), BX
+	LEAQ    (DX)(BX*4), DX
+	XORQ    BX, BX
+	LEAQ    -24(CX), SI
+	JMP     test4
+
+step4:
+	VPERMPS -32(DX), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	VPERMPS -64(DX), Y0, Y1
+	VMOVUPS Y1, 32(AX)(BX*4)
+	VPERMPS -96(DX), Y0, Y1
+	VMOVUPS Y1, 64(AX)(BX*4)
+	VPERMPS -128(DX), Y0, Y1
+	VMOVUPS Y1, 96(AX)(BX*4)
+	ADDQ    $-128, DX
+	ADDQ    $+32, BX
+
+test4:
+	CMPQ BX, SI
+	JL   step4
+	LEAQ (CX), CX
+	JMP  test1
+
+step1:
+	VPERMPS -32(DX), Y0, Y1
+	VMOVUPS Y1, (AX)(BX*4)
+	ADDQ    $-32, DX
+	ADDQ    $+8, BX
+
+test1:
+	CMPQ BX, CX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA reversed4AVX2<>+0(SB)/4, $0x00000004
+DATA reversed4AVX2<>+4(SB)/4, $0x00000005
+DATA reversed4AVX2<>+8(SB)/4, $0x00000006
+DATA reversed4AVX2<>+12(SB)/4, $0x00000007
+DATA reversed4AVX2<>+16(SB)/4, $0x00000000
+DATA reversed4AVX2<>+20(SB)/4, $0x00000001
+DATA reversed4AVX2<>+24(SB)/4, $0x00000002
+DATA reversed4AVX2<>+28(SB)/4, $0x00000003
+GLOBL reversed4AVX2<>(SB), RODATA|NOPTR, $32
+
+// func glide32AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·glide32AVX2(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS secondRun1AVX2<>+0(SB), Y1
+	VMOVUPS secondRun2AVX2<>+0(SB), Y2
+	VMOVUPS secondRun4AVX2<>+0(SB), Y3
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -96(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS    (CX)(SI*1), Y4
+	VPSUBD     (DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VMOVUPS    Y5, (AX)(SI*1)
+	VMOVUPS    32(CX)(SI*1), Y4
+	VPSUBD     32(DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VMOVUPS    Y5, 32(AX)(SI*1)
+	VMOVUPS    64(CX)(SI*1), Y4
+	VPSUBD     64(DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VMOVUPS    Y5, 64(AX)(SI*1)
+	VMOVUPS    96(CX)(SI*1), Y4
+	VPSUBD     96(DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VMOVUPS    Y5, 96(AX)(SI*1)
+	ADDQ       $+128, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS    (CX)(SI*1), Y4
+	VPSUBD     (DX)(SI*1), Y4, Y4
+	VPADDD     Y4, Y0, Y5
+	VPSHUFD    $0xb1, Y4, Y6
+	VANDPS     Y1, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPSHUFD    $0x4e, Y4, Y6
+	VANDPS     Y2, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPERM2F128 $0x01, Y4, Y4, Y6
+	VANDPS     Y3, Y6, Y7
+	VPADDD     Y7, Y5, Y5
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y4, Y0, Y0
+	VMOVUPS    Y5, (AX)(SI*1)
+	ADDQ       $+32, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func deviate32AVX2(dst []float32, sums []byte, squares []byte, count float64, share float32)
+// Requires: AVX, CMOV, FMA3
+TEXT ·deviate32AVX2(SB), $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         squares_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	VBROADCASTSD count+72(FP), Y0
+	VBROADCASTSS share+80(FP), Y1
+	VXORPS       Y2, Y2, Y2
+	SHRQ         $0x01, BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000008, DI
+	JL           shorter1
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JGE          shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VCVTDQ2PD    (CX)(SI*4), Y3
+	VCVTDQ2PD    16(CX)(SI*4), Y4
+	VCVTDQ2PD    (DX)(SI*4), Y5
+	VCVTDQ2PD    16(DX)(SI*4), Y6
+	VMULPD       Y0, Y5, Y5
+	VFNMADD231PD Y3, Y3, Y5
+	VMULPD       Y0, Y6, Y6
+	VFNMADD231PD Y4, Y4, Y6
+	VCVTPD2PSY   Y3, X7
+	VCVTPD2PSY   Y4, X3
+	VINSERTF128  $0x01, X3, Y7, Y7
+	VMULPS       Y1, Y7, Y3
+	VCVTPD2PSY   Y5, X8
+	VCVTPD2PSY   Y6, X4
+	VINSERTF128  $0x01, X4, Y8, Y8
+	VMAXPS       Y2, Y8, Y4
+	VSQRTPS      Y4, Y4
+	VMULPS       Y1, Y4, Y4
+	VUNPCKLPS    Y4, Y3, Y5
+	VUNPCKHPS    Y4, Y3, Y3
+	VINSERTF128  $0x01, X3, Y5, Y4
+	VPERM2F128   $0x31, Y3, Y5, Y3
+	VMOVUPS      Y4, (AX)(SI*8)
+	VMOVUPS      Y3, 32(AX)(SI*8)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func rollUint8In32AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·rollUint8In32AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x00, BX
+	XORQ SI, SI
+	LEAQ -24(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXBD (DX)(SI*1), Y0
+	VPMOVZXBD (CX)(SI*1), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    (AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	VPMOVZXBD 8(DX)(SI*1), Y0
+	VPMOVZXBD 8(CX)(SI*1), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    32(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*4)
+	VPMOVZXBD 16(DX)(SI*1), Y0
+	VPMOVZXBD 16(CX)(SI*1), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    64(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*4)
+	VPMOVZXBD 24(DX)(SI*1), Y0
+	VPMOVZXBD 24(CX)(SI*1), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    96(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*4)
+	ADDQ      $+32, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXBD (DX)(SI*1), Y0
+	VPMOVZXBD (CX)(SI*1), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    (AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	ADDQ      $+8, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollSquaredUint8In32AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·rollSquaredUint8In32AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x00, BX
+	XORQ SI, SI
+	LEAQ -24(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXBD (DX)(SI*1), Y0
+	VPMULLW   Y0, Y0, Y0
+	VPMOVZXBD (CX)(SI*1), Y1
+	VPMULLW   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    (AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	VPMOVZXBD 8(DX)(SI*1), Y0
+	VPMULLW   Y0, Y0, Y0
+	VPMOVZXBD 8(CX)(SI*1), Y1
+	VPMULLW   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    32(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*4)
+	VPMOVZXBD 16(DX)(SI*1), Y0
+	VPMULLW   Y0, Y0, Y0
+	VPMOVZXBD 16(CX)(SI*1), Y1
+	VPMULLW   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    64(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*4)
+	VPMOVZXBD 24(DX)(SI*1), Y0
+	VPMULLW   Y0, Y0, Y0
+	VPMOVZXBD 24(CX)(SI*1), Y1
+	VPMULLW   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    96(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*4)
+	ADDQ      $+32, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXBD (DX)(SI*1), Y0
+	VPMULLW   Y0, Y0, Y0
+	VPMOVZXBD (CX)(SI*1), Y1
+	VPMULLW   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    (AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	ADDQ      $+8, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollUint16In32AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·rollUint16In32AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x01, BX
+	XORQ SI, SI
+	LEAQ -24(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXWD (DX)(SI*2), Y0
+	VPMOVZXWD (CX)(SI*2), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    (AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	VPMOVZXWD 16(DX)(SI*2), Y0
+	VPMOVZXWD 16(CX)(SI*2), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    32(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*4)
+	VPMOVZXWD 32(DX)(SI*2), Y0
+	VPMOVZXWD 32(CX)(SI*2), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    64(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*4)
+	VPMOVZXWD 48(DX)(SI*2), Y0
+	VPMOVZXWD 48(CX)(SI*2), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    96(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*4)
+	ADDQ      $+32, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXWD (DX)(SI*2), Y0
+	VPMOVZXWD (CX)(SI*2), Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    (AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	ADDQ      $+8, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollSquaredUint16In32AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·rollSquaredUint16In32AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x01, BX
+	XORQ SI, SI
+	LEAQ -24(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXWD (DX)(SI*2), Y0
+	VPMULLD   Y0, Y0, Y0
+	VPMOVZXWD (CX)(SI*2), Y1
+	VPMULLD   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    (AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	VPMOVZXWD 16(DX)(SI*2), Y0
+	VPMULLD   Y0, Y0, Y0
+	VPMOVZXWD 16(CX)(SI*2), Y1
+	VPMULLD   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    32(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*4)
+	VPMOVZXWD 32(DX)(SI*2), Y0
+	VPMULLD   Y0, Y0, Y0
+	VPMOVZXWD 32(CX)(SI*2), Y1
+	VPMULLD   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    64(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*4)
+	VPMOVZXWD 48(DX)(SI*2), Y0
+	VPMULLD   Y0, Y0, Y0
+	VPMOVZXWD 48(CX)(SI*2), Y1
+	VPMULLD   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    96(AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*4)
+	ADDQ      $+32, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXWD (DX)(SI*2), Y0
+	VPMULLD   Y0, Y0, Y0
+	VPMOVZXWD (CX)(SI*2), Y1
+	VPMULLD   Y1, Y1, Y1
+	VPSUBD    Y0, Y1, Y0
+	VPADDD    (AX)(SI*4), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	ADDQ      $+8, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func glide64AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·glide64AVX2(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS secondRun2AVX2<>+0(SB), Y1
+	VMOVUPS secondRun4AVX2<>+0(SB), Y2
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -96(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS    (CX)(SI*1), Y3
+	VPSUBQ     (DX)(SI*1), Y3, Y3
+	VPADDQ     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPADDQ     Y3, Y0, Y0
+	VMOVUPS    Y4, (AX)(SI*1)
+	VMOVUPS    32(CX)(SI*1), Y3
+	VPSUBQ     32(DX)(SI*1), Y3, Y3
+	VPADDQ     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPADDQ     Y3, Y0, Y0
+	VMOVUPS    Y4, 32(AX)(SI*1)
+	VMOVUPS    64(CX)(SI*1), Y3
+	VPSUBQ     64(DX)(SI*1), Y3, Y3
+	VPADDQ     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPADDQ     Y3, Y0, Y0
+	VMOVUPS    Y4, 64(AX)(SI*1)
+	VMOVUPS    96(CX)(SI*1), Y3
+	VPSUBQ     96(DX)(SI*1), Y3, Y3
+	VPADDQ     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPADDQ     Y3, Y0, Y0
+	VMOVUPS    Y4, 96(AX)(SI*1)
+	ADDQ       $+128, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS    (CX)(SI*1), Y3
+	VPSUBQ     (DX)(SI*1), Y3, Y3
+	VPADDQ     Y3, Y0, Y4
+	VPSHUFD    $0x4e, Y3, Y5
+	VANDPS     Y1, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDQ     Y6, Y4, Y4
+	VPADDQ     Y5, Y3, Y3
+	VPADDQ     Y3, Y0, Y0
+	VMOVUPS    Y4, (AX)(SI*1)
+	ADDQ       $+32, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func deviate64AVX2(dst []float32, sums []byte, squares []byte, count float64, share float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·deviate64AVX2(SB), $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         squares_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	VBROADCASTSD count+72(FP), Y0
+	VBROADCASTSS share+80(FP), Y1
+	VXORPS       Y2, Y2, Y2
+	SHRQ         $0x01, BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000008, DI
+	JL           shorter1
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JGE          shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*8), Y3
+	VANDPS       lowHalfAVX2<>+0(SB), Y3, Y4
+	VORPS        twoTo52AVX2<>+0(SB), Y4, Y4
+	VPSRLQ       $0x20, Y3, Y3
+	VORPS        twoTo84AVX2<>+0(SB), Y3, Y3
+	VSUBPD       twoTo84And52AVX2<>+0(SB), Y3, Y3
+	VADDPD       Y4, Y3, Y3
+	VMOVUPS      32(CX)(SI*8), Y4
+	VANDPS       lowHalfAVX2<>+0(SB), Y4, Y7
+	VORPS        twoTo52AVX2<>+0(SB), Y7, Y7
+	VPSRLQ       $0x20, Y4, Y4
+	VORPS        twoTo84AVX2<>+0(SB), Y4, Y4
+	VSUBPD       twoTo84And52AVX2<>+0(SB), Y4, Y4
+	VADDPD       Y7, Y4, Y4
+	VMOVUPS      (DX)(SI*8), Y7
+	VANDPS       lowHalfAVX2<>+0(SB), Y7, Y8
+	VORPS        twoTo52AVX2<>+0(SB), Y8, Y8
+	VPSRLQ       $0x20, Y7, Y7
+	VORPS        twoTo84AVX2<>+0(SB), Y7, Y7
+	VSUBPD       twoTo84And52AVX2<>+0(SB), Y7, Y7
+	VADDPD       Y8, Y7, Y7
+	VMOVUPS      32(DX)(SI*8), Y8
+	VANDPS       lowHalfAVX2<>+0(SB), Y8, Y9
+	VORPS        twoTo52AVX2<>+0(SB), Y9, Y9
+	VPSRLQ       $0x20, Y8, Y8
+	VORPS        twoTo84AVX2<>+0(SB), Y8, Y8
+	VSUBPD       twoTo84And52AVX2<>+0(SB), Y8, Y8
+	VADDPD       Y9, Y8, Y8
+	VMULPD       Y0, Y7, Y7
+	VFNMADD231PD Y3, Y3, Y7
+	VMULPD       Y0, Y8, Y8
+	VFNMADD231PD Y4, Y4, Y8
+	VCVTPD2PSY   Y3, X5
+	VCVTPD2PSY   Y4, X3
+	VINSERTF128  $0x01, X3, Y5, Y5
+	VMULPS       Y1, Y5, Y3
+	VCVTPD2PSY   Y7, X6
+	VCVTPD2PSY   Y8, X4
+	VINSERTF128  $0x01, X4, Y6, Y6
+	VMAXPS       Y2, Y6, Y4
+	VSQRTPS      Y4, Y4
+	VMULPS       Y1, Y4, Y4
+	VUNPCKLPS    Y4, Y3, Y7
+	VUNPCKHPS    Y4, Y3, Y3
+	VINSERTF128  $0x01, X3, Y7, Y4
+	VPERM2F128   $0x31, Y3, Y7, Y3
+	VMOVUPS      Y4, (AX)(SI*8)
+	VMOVUPS      Y3, 32(AX)(SI*8)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA twoTo52AVX2<>+0(SB)/4, $0x00000000
+DATA twoTo52AVX2<>+4(SB)/4, $0x43300000
+DATA twoTo52AVX2<>+8(SB)/4, $0x00000000
+DATA twoTo52AVX2<>+12(SB)/4, $0x43300000
+DATA twoTo52AVX2<>+16(SB)/4, $0x00000000
+DATA twoTo52AVX2<>+20(SB)/4, $0x43300000
+DATA twoTo52AVX2<>+24(SB)/4, $0x00000000
+DATA twoTo52AVX2<>+28(SB)/4, $0x43300000
+GLOBL twoTo52AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA lowHalfAVX2<>+0(SB)/4, $0xffffffff
+DATA lowHalfAVX2<>+4(SB)/4, $0x00000000
+DATA lowHalfAVX2<>+8(SB)/4, $0xffffffff
+DATA lowHalfAVX2<>+12(SB)/4, $0x00000000
+DATA lowHalfAVX2<>+16(SB)/4, $0xffffffff
+DATA lowHalfAVX2<>+20(SB)/4, $0x00000000
+DATA lowHalfAVX2<>+24(SB)/4, $0xffffffff
+DATA lowHalfAVX2<>+28(SB)/4, $0x00000000
+GLOBL lowHalfAVX2<>(SB), RODATA|NOPTR, $32
+
+DATA twoTo84AVX2<>+0(SB)/4, $0x00000000
+DATA twoTo84AVX2<>+4(SB)/4, $0x45300000
+DATA twoTo84AVX2<>+8(SB)/4, $0x00000000
+DATA twoTo84AVX2<>+12(SB)/4, $0x45300000
+DATA twoTo84AVX2<>+16(SB)/4, $0x00000000
+DATA twoTo84AVX2<>+20(SB)/4, $0x45300000
+DATA twoTo84AVX2<>+24(SB)/4, $0x00000000
+DATA twoTo84AVX2<>+28(SB)/4, $0x45300000
+GLOBL twoTo84AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA twoTo84And52AVX2<>+0(SB)/4, $0x00100000
+DATA twoTo84And52AVX2<>+4(SB)/4, $0x45300000
+DATA twoTo84And52AVX2<>+8(SB)/4, $0x00100000
+DATA twoTo84And52AVX2<>+12(SB)/4, $0x45300000
+DATA twoTo84And52AVX2<>+16(SB)/4, $0x00100000
+DATA twoTo84And52AVX2<>+20(SB)/4, $0x45300000
+DATA twoTo84And52AVX2<>+24(SB)/4, $0x00100000
+DATA twoTo84And52AVX2<>+28(SB)/4, $0x45300000
+GLOBL twoTo84And52AVX2<>(SB), RODATA|NOPTR, $32
+
+// func rollUint8In64AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·rollUint8In64AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x00, BX
+	XORQ SI, SI
+	LEAQ -12(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXBQ (DX)(SI*1), Y0
+	VPMOVZXBQ (CX)(SI*1), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    (AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*8)
+	VPMOVZXBQ 4(DX)(SI*1), Y0
+	VPMOVZXBQ 4(CX)(SI*1), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    32(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*8)
+	VPMOVZXBQ 8(DX)(SI*1), Y0
+	VPMOVZXBQ 8(CX)(SI*1), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    64(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*8)
+	VPMOVZXBQ 12(DX)(SI*1), Y0
+	VPMOVZXBQ 12(CX)(SI*1), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    96(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*8)
+	ADDQ      $+16, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXBQ (DX)(SI*1), Y0
+	VPMOVZXBQ (CX)(SI*1), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    (AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*8)
+	ADDQ      $+4, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollSquaredUint8In64AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·rollSquaredUint8In64AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x00, BX
+	XORQ SI, SI
+	LEAQ -12(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXBQ (DX)(SI*1), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXBQ (CX)(SI*1), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    (AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*8)
+	VPMOVZXBQ 4(DX)(SI*1), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXBQ 4(CX)(SI*1), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    32(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*8)
+	VPMOVZXBQ 8(DX)(SI*1), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXBQ 8(CX)(SI*1), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    64(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*8)
+	VPMOVZXBQ 12(DX)(SI*1), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXBQ 12(CX)(SI*1), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    96(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*8)
+	ADDQ      $+16, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXBQ (DX)(SI*1), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXBQ (CX)(SI*1), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    (AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*8)
+	ADDQ      $+4, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollUint16In64AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·rollUint16In64AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x01, BX
+	XORQ SI, SI
+	LEAQ -12(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXWQ (DX)(SI*2), Y0
+	VPMOVZXWQ (CX)(SI*2), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    (AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*8)
+	VPMOVZXWQ 8(DX)(SI*2), Y0
+	VPMOVZXWQ 8(CX)(SI*2), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    32(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*8)
+	VPMOVZXWQ 16(DX)(SI*2), Y0
+	VPMOVZXWQ 16(CX)(SI*2), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    64(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*8)
+	VPMOVZXWQ 24(DX)(SI*2), Y0
+	VPMOVZXWQ 24(CX)(SI*2), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    96(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*8)
+	ADDQ      $+16, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXWQ (DX)(SI*2), Y0
+	VPMOVZXWQ (CX)(SI*2), Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    (AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*8)
+	ADDQ      $+4, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollSquaredUint16In64AVX2(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX2
+TEXT ·rollSquaredUint16In64AVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x01, BX
+	XORQ SI, SI
+	LEAQ -12(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXWQ (DX)(SI*2), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXWQ (CX)(SI*2), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    (AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*8)
+	VPMOVZXWQ 8(DX)(SI*2), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXWQ 8(CX)(SI*2), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    32(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*8)
+	VPMOVZXWQ 16(DX)(SI*2), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXWQ 16(CX)(SI*2), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    64(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*8)
+	VPMOVZXWQ 24(DX)(SI*2), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXWQ 24(CX)(SI*2), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    96(AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*8)
+	ADDQ      $+16, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXWQ (DX)(SI*2), Y0
+	VPMULUDQ  Y0, Y0, Y0
+	VPMOVZXWQ (CX)(SI*2), Y1
+	VPMULUDQ  Y1, Y1, Y1
+	VPSUBQ    Y0, Y1, Y0
+	VPADDQ    (AX)(SI*8), Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*8)
+	ADDQ      $+4, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSumUint8ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBD (DX), Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBD (DX), Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBD (DX), Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateLowestUint8ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBD (DX), Y2
+	VPMINUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMINUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBD (DX), Y2
+	VPMINUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMINUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBD (DX), Y2
+	VPMINUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMINUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateHighestUint8ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBD (DX), Y2
+	VPMAXUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMAXUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBD (DX), Y2
+	VPMAXUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMAXUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBD (DX), Y2
+	VPMAXUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMAXUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSquaresUint8ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBD (DX), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMULLD    Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBD (DX), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMULLD    Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBD (DX), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBD (DX)(BX*1), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXBD  (DX)(R8*1), Y3
+	VPMULLD    Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSumUint8ToUint64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBQ (DX), Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBQ (DX)(BX*1), Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXBQ  (DX)(R8*1), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBQ (DX), Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBQ (DX)(BX*1), Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXBQ  (DX)(R8*1), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBQ (DX), Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBQ (DX)(BX*1), Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXBQ  (DX)(R8*1), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSquaresUint8ToUint64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBQ (DX), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBQ (DX)(BX*1), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXBQ  (DX)(R8*1), Y3
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBQ (DX), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBQ (DX)(BX*1), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXBQ  (DX)(R8*1), Y3
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBQ (DX), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXBQ (DX)(BX*1), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXBQ  (DX)(R8*1), Y3
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSumUint16ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWD (DX), Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWD (DX), Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWD (DX), Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateLowestUint16ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWD (DX), Y2
+	VPMINUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMINUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWD (DX), Y2
+	VPMINUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMINUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWD (DX), Y2
+	VPMINUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMINUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateHighestUint16ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWD (DX), Y2
+	VPMAXUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMAXUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWD (DX), Y2
+	VPMAXUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMAXUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWD (DX), Y2
+	VPMAXUD   Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMAXUD   Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSquaresUint16ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWD (DX), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMULLD    Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWD (DX), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMULLD    Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWD (DX), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWD (DX)(BX*2), Y2
+	VPMULLD   Y2, Y2, Y2
+	VPADDD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Y2
+	VPMOVZXWD  (DX)(R8*2), Y3
+	VPMULLD    Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSumUint16ToUint64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWQ (DX), Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWQ (DX)(BX*2), Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXWQ  (DX)(R8*2), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWQ (DX), Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWQ (DX)(BX*2), Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXWQ  (DX)(R8*2), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWQ (DX), Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWQ (DX)(BX*2), Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXWQ  (DX)(R8*2), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSquaresUint16ToUint64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWQ (DX), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWQ (DX)(BX*2), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXWQ  (DX)(R8*2), Y3
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWQ (DX), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWQ (DX)(BX*2), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXWQ  (DX)(R8*2), Y3
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWQ (DX), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VPMOVZXWQ (DX)(BX*2), Y2
+	VPMULUDQ  Y2, Y2, Y2
+	VPADDQ    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Y2
+	VPMOVZXWQ  (DX)(R8*2), Y3
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateSumFloat32ToFloat64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VCVTPS2PD (DX), Y2
+	VADDPD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VCVTPS2PD (DX)(BX*4), Y2
+	VADDPD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Y2
+	VCVTPS2PD  (DX)(R8*4), Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VCVTPS2PD (DX), Y2
+	VADDPD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VCVTPS2PD (DX)(BX*4), Y2
+	VADDPD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Y2
+	VCVTPS2PD  (DX)(R8*4), Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VCVTPS2PD (DX), Y2
+	VADDPD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VCVTPS2PD (DX)(BX*4), Y2
+	VADDPD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Y2
+	VCVTPS2PD  (DX)(R8*4), Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateSquaresFloat32ToFloat64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VCVTPS2PD (DX), Y2
+	VMULPD    Y2, Y2, Y2
+	VADDPD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VCVTPS2PD (DX)(BX*4), Y2
+	VMULPD    Y2, Y2, Y2
+	VADDPD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Y2
+	VCVTPS2PD  (DX)(R8*4), Y3
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VCVTPS2PD (DX), Y2
+	VMULPD    Y2, Y2, Y2
+	VADDPD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VCVTPS2PD (DX)(BX*4), Y2
+	VMULPD    Y2, Y2, Y2
+	VADDPD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Y2
+	VCVTPS2PD  (DX)(R8*4), Y3
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VCVTPS2PD (DX), Y2
+	VMULPD    Y2, Y2, Y2
+	VADDPD    Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VCVTPS2PD (DX)(BX*4), Y2
+	VMULPD    Y2, Y2, Y2
+	VADDPD    Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Y2
+	VCVTPS2PD  (DX)(R8*4), Y3
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSquaresUint64ToUint64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS  (DX), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y3
+	VPSLLQ   $0x21, Y3, Y3
+	VPMULUDQ Y2, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y2, Y0, Y0
+	VMOVUPS  Y0, Y0
+	VMOVUPS  (DX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y3
+	VPSLLQ   $0x21, Y3, Y3
+	VPMULUDQ Y2, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVUPS  Y1, Y1
+	MOVQ     $0x00000004, R8
+	LEAQ     (DX)(SI*1), R9
+	JMP      test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPSRLQ     $0x20, Y3, Y4
+	VPMULUDQ   Y4, Y3, Y4
+	VPSLLQ     $0x21, Y4, Y4
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y4, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS  (DX), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y3
+	VPSLLQ   $0x21, Y3, Y3
+	VPMULUDQ Y2, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y2, Y0, Y0
+	VMOVUPS  Y0, Y0
+	VMOVUPS  (DX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y3
+	VPSLLQ   $0x21, Y3, Y3
+	VPMULUDQ Y2, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVUPS  Y1, Y1
+	MOVQ     $0x00000004, R8
+	LEAQ     (DX)(SI*1), R9
+	JMP      test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPSRLQ     $0x20, Y3, Y4
+	VPMULUDQ   Y4, Y3, Y4
+	VPSLLQ     $0x21, Y4, Y4
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y4, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS  (DX), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y3
+	VPSLLQ   $0x21, Y3, Y3
+	VPMULUDQ Y2, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y2, Y0, Y0
+	VMOVUPS  Y0, Y0
+	VMOVUPS  (DX)(BX*8), Y2
+	VPSRLQ   $0x20, Y2, Y3
+	VPMULUDQ Y3, Y2, Y3
+	VPSLLQ   $0x21, Y3, Y3
+	VPMULUDQ Y2, Y2, Y2
+	VPADDQ   Y3, Y2, Y2
+	VPADDQ   Y2, Y1, Y1
+	VMOVUPS  Y1, Y1
+	MOVQ     $0x00000004, R8
+	LEAQ     (DX)(SI*1), R9
+	MOVQ     CX, R8
+	NEGQ     R8
+	ANDQ     $0x1f, R8
+	SHRQ     $0x03, R8
+	JMP      test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPSRLQ     $0x20, Y3, Y4
+	VPMULUDQ   Y4, Y3, Y4
+	VPSLLQ     $0x21, Y4, Y4
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y4, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateSquaresFloat64ToFloat64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VMULPD  Y2, Y2, Y2
+	VADDPD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMULPD  Y2, Y2, Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VMULPD  Y2, Y2, Y2
+	VADDPD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMULPD  Y2, Y2, Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VMULPD  Y2, Y2, Y2
+	VADDPD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMULPD  Y2, Y2, Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSumUint32ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VPADDD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPADDD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VPADDD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPADDD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VPADDD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPADDD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateLowestUint32ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VPMINUD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VPMINUD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VPMINUD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMINUD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateHighestUint32ToUint32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VPMAXUD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMAXUD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VPMAXUD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMAXUD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VPMAXUD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMAXUD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedSumUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedSumUint32By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPADDD     Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPADDD     Y4, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPADDD     Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPADDD     Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPADDD     Y4, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedSumUint32By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPADDD     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPADDD     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedSumUint32By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPADDD     Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPADDD     Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y3, Y3
+	VPADDD     Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPADDD     Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPADDD     Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y3, Y3
+	VPADDD     Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedSumUint32By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPADDD     Y2, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPADDD     Y2, Y1, Y1
+	VPADDD     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestUint32By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPMINUD    Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPMINUD    Y4, Y3, Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y1, Y1
+	VPMINUD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPMINUD    Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPMINUD    Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPMINUD    Y4, Y3, Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y1, Y1
+	VPMINUD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestUint32By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPMINUD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y1, Y1
+	VPMINUD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPMINUD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y1, Y1
+	VPMINUD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestUint32By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPMINUD    Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPMINUD    Y5, Y4, Y4
+	VPMINUD    Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPMINUD    Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMINUD    Y5, Y4, Y4
+	VPMINUD    Y4, Y3, Y3
+	VPMINUD    Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPMINUD    Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPMINUD    Y5, Y4, Y4
+	VPMINUD    Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPMINUD    Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMINUD    Y5, Y4, Y4
+	VPMINUD    Y4, Y3, Y3
+	VPMINUD    Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestUint32By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPMINUD    Y2, Y1, Y1
+	VPMINUD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPMINUD    Y2, Y1, Y1
+	VPMINUD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestUint32By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPMAXUD    Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPMAXUD    Y4, Y3, Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y1, Y1
+	VPMAXUD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPMAXUD    Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPMAXUD    Y4, Y3, Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y1, Y1
+	VPMAXUD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestUint32By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPMAXUD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y1, Y1
+	VPMAXUD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPMAXUD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y1, Y1
+	VPMAXUD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestUint32By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPMAXUD    Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPMAXUD    Y5, Y4, Y4
+	VPMAXUD    Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPMAXUD    Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMAXUD    Y5, Y4, Y4
+	VPMAXUD    Y4, Y3, Y3
+	VPMAXUD    Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPMAXUD    Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPMAXUD    Y5, Y4, Y4
+	VPMAXUD    Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPMAXUD    Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMAXUD    Y5, Y4, Y4
+	VPMAXUD    Y4, Y3, Y3
+	VPMAXUD    Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestUint32By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPMAXUD    Y2, Y1, Y1
+	VPMAXUD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPMAXUD    Y2, Y1, Y1
+	VPMAXUD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateSumUint64ToUint64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VPADDQ  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VPADDQ  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPADDQ     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateLowestUint64ToUint64AVX2(SB), $0-120
+	MOVQ         total_base+0(FP), AX
+	MOVQ         dst_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         total_len+8(FP), BX
+	MOVQ         to+72(FP), SI
+	ADDQ         SI, CX
+	MOVQ         from+80(FP), SI
+	ADDQ         SI, DX
+	MOVQ         srcStride+96(FP), SI
+	SHRQ         $0x03, BX
+	SUBQ         $0x04, BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	MOVQ         store+112(FP), DI
+	CMPQ         DI, $0x00
+	JNE          other0
+	VMOVUPS      (AX), Y1
+	VMOVUPS      (AX)(BX*8), Y2
+	MOVQ         rows+104(FP), DI
+
+row0:
+	VMOVUPS   (DX), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y1, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y3, Y1, Y1
+	VMOVUPS   Y1, Y1
+	VMOVUPS   (DX)(BX*8), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y2, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y3, Y2, Y2
+	VMOVUPS   Y2, Y2
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y3
+	VMOVUPS    (DX)(R8*8), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VMOVUPS    Y3, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y1
+	VMOVUPS (AX)(BX*8), Y2
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS   (DX), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y1, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y3, Y1, Y1
+	VMOVUPS   Y1, Y1
+	VMOVUPS   (DX)(BX*8), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y2, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y3, Y2, Y2
+	VMOVUPS   Y2, Y2
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y3
+	VMOVUPS    (DX)(R8*8), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VMOVUPS    Y3, (AX)(R8*8)
+	VMOVUPS    Y3, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y1, (CX)
+	VMOVUPS Y2, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y1
+	VMOVUPS (AX)(BX*8), Y2
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS   (DX), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y1, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y3, Y1, Y1
+	VMOVUPS   Y1, Y1
+	VMOVUPS   (DX)(BX*8), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y2, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y3, Y2, Y2
+	VMOVUPS   Y2, Y2
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y3
+	VMOVUPS    (DX)(R8*8), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VMOVUPS    Y3, (AX)(R8*8)
+	VMOVNTPS   Y3, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, (AX)(BX*8)
+	VMOVUPS Y1, (CX)
+	VMOVUPS Y2, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+DATA signOf64<>+0(SB)/4, $0x00000000
+DATA signOf64<>+4(SB)/4, $0x80000000
+GLOBL signOf64<>(SB), RODATA|NOPTR, $8
+
+// func accumulateHighestUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateHighestUint64ToUint64AVX2(SB), $0-120
+	MOVQ         total_base+0(FP), AX
+	MOVQ         dst_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	MOVQ         total_len+8(FP), BX
+	MOVQ         to+72(FP), SI
+	ADDQ         SI, CX
+	MOVQ         from+80(FP), SI
+	ADDQ         SI, DX
+	MOVQ         srcStride+96(FP), SI
+	SHRQ         $0x03, BX
+	SUBQ         $0x04, BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	MOVQ         store+112(FP), DI
+	CMPQ         DI, $0x00
+	JNE          other0
+	VMOVUPS      (AX), Y1
+	VMOVUPS      (AX)(BX*8), Y2
+	MOVQ         rows+104(FP), DI
+
+row0:
+	VMOVUPS   (DX), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y1, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y1, Y3, Y1
+	VMOVUPS   Y1, Y1
+	VMOVUPS   (DX)(BX*8), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y2, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVUPS   Y2, Y2
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y3
+	VMOVUPS    (DX)(R8*8), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VMOVUPS    Y3, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y1
+	VMOVUPS (AX)(BX*8), Y2
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS   (DX), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y1, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y1, Y3, Y1
+	VMOVUPS   Y1, Y1
+	VMOVUPS   (DX)(BX*8), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y2, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVUPS   Y2, Y2
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y3
+	VMOVUPS    (DX)(R8*8), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VMOVUPS    Y3, (AX)(R8*8)
+	VMOVUPS    Y3, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y1, (CX)
+	VMOVUPS Y2, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y1
+	VMOVUPS (AX)(BX*8), Y2
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS   (DX), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y1, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y1, Y3, Y1
+	VMOVUPS   Y1, Y1
+	VMOVUPS   (DX)(BX*8), Y3
+	VXORPS    Y0, Y3, Y4
+	VXORPS    Y0, Y2, Y5
+	VPCMPGTQ  Y4, Y5, Y4
+	VBLENDVPS Y4, Y2, Y3, Y2
+	VMOVUPS   Y2, Y2
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y3
+	VMOVUPS    (DX)(R8*8), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VMOVUPS    Y3, (AX)(R8*8)
+	VMOVNTPS   Y3, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, (AX)(BX*8)
+	VMOVUPS Y1, (CX)
+	VMOVUPS Y2, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y1, (AX)
+	VMOVUPS Y2, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedSumUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedSumUint64By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPADDQ     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y1, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPADDQ     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y1, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedSumUint64By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPADDQ     Y2, Y1, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPADDQ     Y2, Y1, Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedSumUint64By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VPADDQ     Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y3, Y3
+	VPADDQ     Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VPADDQ     Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y3, Y3
+	VPADDQ     Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedSumUint64By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VPADDQ     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestUint64By1AVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         carry_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	VMOVUPS      (DX), Y1
+	MOVQ         BX, SI
+	SHLQ         $0x06, SI
+	MOVQ         store+88(FP), DI
+	CMPQ         DI, $0x01
+	JNE          other1
+	MOVQ         vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    8(CX), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VMOVUPS    16(CX), Y3
+	VMOVUPS    24(CX), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    8(CX), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VMOVUPS    16(CX), Y3
+	VMOVUPS    24(CX), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMOVNTPS   Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y1, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestUint64By2AVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         carry_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	VMOVUPS      (DX), Y1
+	MOVQ         BX, SI
+	SHLQ         $0x06, SI
+	MOVQ         store+88(FP), DI
+	CMPQ         DI, $0x01
+	JNE          other1
+	MOVQ         vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    16(CX), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    16(CX), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMOVNTPS   Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y1, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestUint64By3AVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         carry_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	VMOVUPS      (DX), Y1
+	VMOVUPS      32(DX), Y2
+	VMOVUPS      64(DX), Y3
+	MOVQ         BX, SI
+	SHLQ         $0x06, SI
+	MOVQ         store+88(FP), DI
+	CMPQ         DI, $0x01
+	JNE          other1
+	MOVQ         vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y4
+	VMOVUPS    24(CX), Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VMOVUPS    48(CX), Y5
+	VMOVUPS    72(CX), Y6
+	VXORPS     Y0, Y6, Y7
+	VXORPS     Y0, Y5, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y6, Y5, Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y1, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y4, Y1, Y4
+	VMOVUPS    Y4, (AX)
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	VMOVUPS    Y4, Y3
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y4
+	VMOVUPS    24(CX), Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VMOVUPS    48(CX), Y5
+	VMOVUPS    72(CX), Y6
+	VXORPS     Y0, Y6, Y7
+	VXORPS     Y0, Y5, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y6, Y5, Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y1, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y4, Y1, Y4
+	VMOVNTPS   Y4, (AX)
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	VMOVUPS    Y4, Y3
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y1, (DX)
+	VMOVUPS Y2, 32(DX)
+	VMOVUPS Y3, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestUint64By4AVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         carry_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	VMOVUPS      (DX), Y1
+	MOVQ         BX, SI
+	SHLQ         $0x06, SI
+	MOVQ         store+88(FP), DI
+	CMPQ         DI, $0x01
+	JNE          other1
+	MOVQ         vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMOVNTPS   Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y1, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestUint64By1AVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         carry_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	VMOVUPS      (DX), Y1
+	MOVQ         BX, SI
+	SHLQ         $0x06, SI
+	MOVQ         store+88(FP), DI
+	CMPQ         DI, $0x01
+	JNE          other1
+	MOVQ         vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    8(CX), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VMOVUPS    16(CX), Y3
+	VMOVUPS    24(CX), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    8(CX), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VMOVUPS    16(CX), Y3
+	VMOVUPS    24(CX), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVNTPS   Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y1, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestUint64By2AVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         carry_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	VMOVUPS      (DX), Y1
+	MOVQ         BX, SI
+	SHLQ         $0x06, SI
+	MOVQ         store+88(FP), DI
+	CMPQ         DI, $0x01
+	JNE          other1
+	MOVQ         vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    16(CX), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VMOVUPS    16(CX), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y2, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVNTPS   Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y1, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestUint64By3AVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         carry_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	VMOVUPS      (DX), Y1
+	VMOVUPS      32(DX), Y2
+	VMOVUPS      64(DX), Y3
+	MOVQ         BX, SI
+	SHLQ         $0x06, SI
+	MOVQ         store+88(FP), DI
+	CMPQ         DI, $0x01
+	JNE          other1
+	MOVQ         vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y4
+	VMOVUPS    24(CX), Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VMOVUPS    48(CX), Y5
+	VMOVUPS    72(CX), Y6
+	VXORPS     Y0, Y6, Y7
+	VXORPS     Y0, Y5, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y5, Y6, Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y1, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y1, Y4, Y4
+	VMOVUPS    Y4, (AX)
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	VMOVUPS    Y4, Y3
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y4
+	VMOVUPS    24(CX), Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VMOVUPS    48(CX), Y5
+	VMOVUPS    72(CX), Y6
+	VXORPS     Y0, Y6, Y7
+	VXORPS     Y0, Y5, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y5, Y6, Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y4, Y7
+	VPCMPGTQ   Y6, Y7, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y1, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y1, Y4, Y4
+	VMOVNTPS   Y4, (AX)
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	VMOVUPS    Y4, Y3
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y1, (DX)
+	VMOVUPS Y2, 32(DX)
+	VMOVUPS Y3, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestUint64By4AVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         carry_base+48(FP), DX
+	MOVQ         step+80(FP), BX
+	VBROADCASTSD signOf64<>+0(SB), Y0
+	VMOVUPS      (DX), Y1
+	MOVQ         BX, SI
+	SHLQ         $0x06, SI
+	MOVQ         store+88(FP), DI
+	CMPQ         DI, $0x01
+	JNE          other1
+	MOVQ         vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y2
+	VXORPS     Y0, Y2, Y3
+	VXORPS     Y0, Y1, Y4
+	VPCMPGTQ   Y3, Y4, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVNTPS   Y1, (AX)
+	VMOVUPS    Y1, Y1
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y1, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateSumFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateSumFloat32ToFloat32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VADDPS  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VADDPS  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateLowestFloat32ToFloat32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VMINPS  Y0, Y2, Y3
+	VMINPS  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VMINPS  Y1, Y2, Y3
+	VMINPS  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VMINPS  Y0, Y2, Y3
+	VMINPS  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VMINPS  Y1, Y2, Y3
+	VMINPS  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VMINPS  Y0, Y2, Y3
+	VMINPS  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VMINPS  Y1, Y2, Y3
+	VMINPS  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateHighestFloat32ToFloat32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VMAXPS  Y0, Y2, Y3
+	VMAXPS  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y2
+	VXORPS  Y3, Y0, Y0
+	VSUBPS  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VMAXPS  Y1, Y2, Y3
+	VMAXPS  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y2
+	VXORPS  Y3, Y1, Y1
+	VSUBPS  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VMAXPS  Y0, Y2, Y3
+	VMAXPS  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y2
+	VXORPS  Y3, Y0, Y0
+	VSUBPS  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VMAXPS  Y1, Y2, Y3
+	VMAXPS  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y2
+	VXORPS  Y3, Y1, Y1
+	VSUBPS  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VMAXPS  Y0, Y2, Y3
+	VMAXPS  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y2
+	VXORPS  Y3, Y0, Y0
+	VSUBPS  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VMAXPS  Y1, Y2, Y3
+	VMAXPS  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y2
+	VXORPS  Y3, Y1, Y1
+	VSUBPS  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedSumFloat32By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VADDPS     Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VADDPS     Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VADDPS     Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedSumFloat32By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VADDPS     Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VADDPS     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VADDPS     Y3, Y2, Y2
+	VADDPS     Y2, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedSumFloat32By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VADDPS     Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VADDPS     Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VADDPS     Y6, Y5, Y5
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VADDPS     Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VADDPS     Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VADDPS     Y6, Y5, Y5
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y4, Y3, Y3
+	VADDPS     Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedSumFloat32By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VADDPS     Y2, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VADDPS     Y2, Y1, Y1
+	VADDPS     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedLowestFloat32By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VMINPS     Y3, Y4, Y5
+	VMINPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPS     Y0, Y1, Y2
+	VMINPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VMINPS     Y3, Y4, Y5
+	VMINPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPS     Y0, Y1, Y2
+	VMINPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedLowestFloat32By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPS     Y0, Y1, Y2
+	VMINPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPS     Y0, Y1, Y2
+	VMINPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedLowestFloat32By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VMINPS     Y3, Y4, Y5
+	VMINPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPS     Y3, Y4, Y5
+	VMINPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VMINPS     Y5, Y6, Y7
+	VMINPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPS     Y3, Y4, Y5
+	VMINPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMINPS     Y0, Y3, Y4
+	VMINPS     Y3, Y0, Y0
+	VORPS      Y4, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VMINPS     Y3, Y4, Y5
+	VMINPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPS     Y3, Y4, Y5
+	VMINPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VMINPS     Y5, Y6, Y7
+	VMINPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPS     Y3, Y4, Y5
+	VMINPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMINPS     Y0, Y3, Y4
+	VMINPS     Y3, Y0, Y0
+	VORPS      Y4, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedLowestFloat32By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPS     Y0, Y1, Y2
+	VMINPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VMINPS     Y1, Y2, Y3
+	VMINPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPS     Y0, Y1, Y2
+	VMINPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedHighestFloat32By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMAXPS     Y0, Y1, Y2
+	VMAXPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPS     Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMAXPS     Y0, Y1, Y2
+	VMAXPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPS     Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedHighestFloat32By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMAXPS     Y0, Y1, Y2
+	VMAXPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPS     Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMAXPS     Y0, Y1, Y2
+	VMAXPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPS     Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedHighestFloat32By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VMAXPS     Y5, Y6, Y7
+	VMAXPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y6
+	VXORPS     Y7, Y5, Y5
+	VSUBPS     Y5, Y6, Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMAXPS     Y0, Y3, Y4
+	VMAXPS     Y3, Y0, Y0
+	VORPS      Y4, Y0, Y3
+	VXORPS     Y4, Y0, Y0
+	VSUBPS     Y0, Y3, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VMAXPS     Y5, Y6, Y7
+	VMAXPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y6
+	VXORPS     Y7, Y5, Y5
+	VSUBPS     Y5, Y6, Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMAXPS     Y3, Y4, Y5
+	VMAXPS     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPS     Y3, Y4, Y3
+	VMAXPS     Y0, Y3, Y4
+	VMAXPS     Y3, Y0, Y0
+	VORPS      Y4, Y0, Y3
+	VXORPS     Y4, Y0, Y0
+	VSUBPS     Y0, Y3, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedHighestFloat32By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMAXPS     Y0, Y1, Y2
+	VMAXPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPS     Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VMAXPS     Y1, Y2, Y3
+	VMAXPS     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPS     Y1, Y2, Y1
+	VMAXPS     Y0, Y1, Y2
+	VMAXPS     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPS     Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateSumFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateSumFloat64ToFloat64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VADDPD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VADDPD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VADDPD  Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VADDPD  Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VADDPD     Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateLowestFloat64ToFloat64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VMINPD  Y0, Y2, Y3
+	VMINPD  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMINPD  Y1, Y2, Y3
+	VMINPD  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMINPD     Y2, Y3, Y4
+	VMINPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VMINPD  Y0, Y2, Y3
+	VMINPD  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMINPD  Y1, Y2, Y3
+	VMINPD  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMINPD     Y2, Y3, Y4
+	VMINPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VMINPD  Y0, Y2, Y3
+	VMINPD  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMINPD  Y1, Y2, Y3
+	VMINPD  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMINPD     Y2, Y3, Y4
+	VMINPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, MMX+
+TEXT ·accumulateHighestFloat64ToFloat64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VMAXPD  Y0, Y2, Y3
+	VMAXPD  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y2
+	VXORPS  Y3, Y0, Y0
+	VSUBPD  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMAXPD  Y1, Y2, Y3
+	VMAXPD  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y2
+	VXORPS  Y3, Y1, Y1
+	VSUBPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMAXPD     Y2, Y3, Y4
+	VMAXPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPD     Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VMAXPD  Y0, Y2, Y3
+	VMAXPD  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y2
+	VXORPS  Y3, Y0, Y0
+	VSUBPD  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMAXPD  Y1, Y2, Y3
+	VMAXPD  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y2
+	VXORPS  Y3, Y1, Y1
+	VSUBPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMAXPD     Y2, Y3, Y4
+	VMAXPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPD     Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VMAXPD  Y0, Y2, Y3
+	VMAXPD  Y2, Y0, Y0
+	VORPS   Y3, Y0, Y2
+	VXORPS  Y3, Y0, Y0
+	VSUBPD  Y0, Y2, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*8), Y2
+	VMAXPD  Y1, Y2, Y3
+	VMAXPD  Y2, Y1, Y1
+	VORPS   Y3, Y1, Y2
+	VXORPS  Y3, Y1, Y1
+	VSUBPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000004, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VMAXPD     Y2, Y3, Y4
+	VMAXPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPD     Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedSumFloat64By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VADDPD     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VADDPD     Y3, Y2, Y2
+	VADDPD     Y2, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VADDPD     Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VADDPD     Y3, Y2, Y2
+	VADDPD     Y2, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedSumFloat64By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VADDPD     Y2, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VADDPD     Y2, Y1, Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedSumFloat64By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VADDPD     Y5, Y4, Y4
+	VADDPD     Y4, Y3, Y3
+	VADDPD     Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VADDPD     Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VADDPD     Y5, Y4, Y4
+	VADDPD     Y4, Y3, Y3
+	VADDPD     Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedSumFloat64By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VADDPD     Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedLowestFloat64By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VMINPD     Y1, Y2, Y3
+	VMINPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VMINPD     Y2, Y3, Y4
+	VMINPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPD     Y1, Y2, Y3
+	VMINPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPD     Y0, Y1, Y2
+	VMINPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VMINPD     Y1, Y2, Y3
+	VMINPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VMINPD     Y2, Y3, Y4
+	VMINPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPD     Y1, Y2, Y3
+	VMINPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPD     Y0, Y1, Y2
+	VMINPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedLowestFloat64By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VMINPD     Y1, Y2, Y3
+	VMINPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPD     Y0, Y1, Y2
+	VMINPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VMINPD     Y1, Y2, Y3
+	VMINPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y1
+	VMINPD     Y0, Y1, Y2
+	VMINPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedLowestFloat64By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VMINPD     Y3, Y4, Y5
+	VMINPD     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VMINPD     Y4, Y5, Y6
+	VMINPD     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPD     Y3, Y4, Y5
+	VMINPD     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMINPD     Y0, Y3, Y4
+	VMINPD     Y3, Y0, Y0
+	VORPS      Y4, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VMINPD     Y3, Y4, Y5
+	VMINPD     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VMINPD     Y4, Y5, Y6
+	VMINPD     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPD     Y3, Y4, Y5
+	VMINPD     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y3
+	VMINPD     Y0, Y3, Y4
+	VMINPD     Y3, Y0, Y0
+	VORPS      Y4, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedLowestFloat64By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMINPD     Y0, Y1, Y2
+	VMINPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMINPD     Y0, Y1, Y2
+	VMINPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedHighestFloat64By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VMAXPD     Y1, Y2, Y3
+	VMAXPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPD     Y1, Y2, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VMAXPD     Y2, Y3, Y4
+	VMAXPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPD     Y2, Y3, Y2
+	VMAXPD     Y1, Y2, Y3
+	VMAXPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPD     Y1, Y2, Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPD     Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VMAXPD     Y1, Y2, Y3
+	VMAXPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPD     Y1, Y2, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VMAXPD     Y2, Y3, Y4
+	VMAXPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPD     Y2, Y3, Y2
+	VMAXPD     Y1, Y2, Y3
+	VMAXPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPD     Y1, Y2, Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPD     Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedHighestFloat64By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VMAXPD     Y1, Y2, Y3
+	VMAXPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPD     Y1, Y2, Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPD     Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VMAXPD     Y1, Y2, Y3
+	VMAXPD     Y2, Y1, Y1
+	VORPS      Y3, Y1, Y2
+	VXORPS     Y3, Y1, Y1
+	VSUBPD     Y1, Y2, Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPD     Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedHighestFloat64By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VMAXPD     Y3, Y4, Y5
+	VMAXPD     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPD     Y3, Y4, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VMAXPD     Y4, Y5, Y6
+	VMAXPD     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPD     Y4, Y5, Y4
+	VMAXPD     Y3, Y4, Y5
+	VMAXPD     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPD     Y3, Y4, Y3
+	VMAXPD     Y0, Y3, Y4
+	VMAXPD     Y3, Y0, Y0
+	VORPS      Y4, Y0, Y3
+	VXORPS     Y4, Y0, Y0
+	VSUBPD     Y0, Y3, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VMAXPD     Y3, Y4, Y5
+	VMAXPD     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPD     Y3, Y4, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VMAXPD     Y4, Y5, Y6
+	VMAXPD     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPD     Y4, Y5, Y4
+	VMAXPD     Y3, Y4, Y5
+	VMAXPD     Y4, Y3, Y3
+	VORPS      Y5, Y3, Y4
+	VXORPS     Y5, Y3, Y3
+	VSUBPD     Y3, Y4, Y3
+	VMAXPD     Y0, Y3, Y4
+	VMAXPD     Y3, Y0, Y0
+	VORPS      Y4, Y0, Y3
+	VXORPS     Y4, Y0, Y0
+	VSUBPD     Y0, Y3, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, MMX+
+TEXT ·laggedHighestFloat64By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPD     Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMAXPD     Y0, Y1, Y2
+	VMAXPD     Y1, Y0, Y0
+	VORPS      Y2, Y0, Y1
+	VXORPS     Y2, Y0, Y0
+	VSUBPD     Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateLowestInt32ToInt32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateLowestInt32ToInt32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VPMINSD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMINSD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMINSD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VPMINSD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMINSD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMINSD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VPMINSD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMINSD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMINSD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestInt32ToInt32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateHighestInt32ToInt32AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Y2
+	VPMAXSD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Y2
+	VPMAXSD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVUPS    Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*4), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Y2
+	VPMAXSD Y2, Y0, Y0
+	VMOVUPS Y0, Y0
+	VMOVUPS (DX)(BX*4), Y2
+	VPMAXSD Y2, Y1, Y1
+	VMOVUPS Y1, Y1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x1f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Y2
+	VMOVUPS    (DX)(R8*4), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*4)
+	VMOVNTPS   Y2, (CX)(R8*4)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestInt32By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPMINSD    Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPMINSD    Y3, Y2, Y2
+	VPMINSD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPMINSD    Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPMINSD    Y4, Y3, Y3
+	VPMINSD    Y3, Y2, Y2
+	VPMINSD    Y2, Y1, Y1
+	VPMINSD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPMINSD    Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPMINSD    Y3, Y2, Y2
+	VPMINSD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPMINSD    Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPMINSD    Y4, Y3, Y3
+	VPMINSD    Y3, Y2, Y2
+	VPMINSD    Y2, Y1, Y1
+	VPMINSD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestInt32By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPMINSD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPMINSD    Y3, Y2, Y2
+	VPMINSD    Y2, Y1, Y1
+	VPMINSD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPMINSD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPMINSD    Y3, Y2, Y2
+	VPMINSD    Y2, Y1, Y1
+	VPMINSD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestInt32By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPMINSD    Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPMINSD    Y5, Y4, Y4
+	VPMINSD    Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPMINSD    Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPMINSD    Y6, Y5, Y5
+	VPMINSD    Y5, Y4, Y4
+	VPMINSD    Y4, Y3, Y3
+	VPMINSD    Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPMINSD    Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPMINSD    Y5, Y4, Y4
+	VPMINSD    Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPMINSD    Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPMINSD    Y6, Y5, Y5
+	VPMINSD    Y5, Y4, Y4
+	VPMINSD    Y4, Y3, Y3
+	VPMINSD    Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestInt32By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPMINSD    Y2, Y1, Y1
+	VPMINSD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPMINSD    Y2, Y1, Y1
+	VPMINSD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestInt32By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPMAXSD    Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPMAXSD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPMAXSD    Y4, Y3, Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPMAXSD    Y2, Y1, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    4(CX), Y2
+	VPMAXSD    Y2, Y1, Y1
+	VMOVUPS    8(CX), Y2
+	VMOVUPS    12(CX), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPMAXSD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    20(CX), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VMOVUPS    24(CX), Y3
+	VMOVUPS    28(CX), Y4
+	VPMAXSD    Y4, Y3, Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPMAXSD    Y2, Y1, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestInt32By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPMAXSD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPMAXSD    Y2, Y1, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPMAXSD    Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPMAXSD    Y2, Y1, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestInt32By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPMAXSD    Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPMAXSD    Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	VPMAXSD    Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    12(CX), Y4
+	VPMAXSD    Y4, Y3, Y3
+	VMOVUPS    24(CX), Y4
+	VMOVUPS    36(CX), Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    60(CX), Y5
+	VPMAXSD    Y5, Y4, Y4
+	VMOVUPS    72(CX), Y5
+	VMOVUPS    84(CX), Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	VPMAXSD    Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestInt32By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPMAXSD    Y2, Y1, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPMAXSD    Y2, Y1, Y1
+	VPMAXSD    Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateLowestInt64ToInt64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateLowestInt64ToInt64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS   (DX), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPS Y3, Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VMOVUPS   (DX)(BX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS   (DX), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPS Y3, Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VMOVUPS   (DX)(BX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS   (DX), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPS Y3, Y2, Y0, Y0
+	VMOVUPS   Y0, Y0
+	VMOVUPS   (DX)(BX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPS Y3, Y2, Y1, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestInt64ToInt64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·accumulateHighestInt64ToInt64AVX2(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x04, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS   (DX), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPS Y3, Y0, Y2, Y0
+	VMOVUPS   Y0, Y0
+	VMOVUPS   (DX)(BX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	ADDQ       $+4, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS   (DX), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPS Y3, Y0, Y2, Y0
+	VMOVUPS   Y0, Y0
+	VMOVUPS   (DX)(BX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVUPS    Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Y0
+	VMOVUPS (AX)(BX*8), Y1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS   (DX), Y2
+	VPCMPGTQ  Y2, Y0, Y3
+	VBLENDVPS Y3, Y0, Y2, Y0
+	VMOVUPS   Y0, Y0
+	VMOVUPS   (DX)(BX*8), Y2
+	VPCMPGTQ  Y2, Y1, Y3
+	VBLENDVPS Y3, Y1, Y2, Y1
+	VMOVUPS   Y1, Y1
+	MOVQ      $0x00000004, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x1f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Y2
+	VMOVUPS    (DX)(R8*8), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VMOVUPS    Y2, (AX)(R8*8)
+	VMOVNTPS   Y2, (CX)(R8*8)
+	ADDQ       $+4, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	VMOVUPS Y0, (CX)
+	VMOVUPS Y1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestInt64By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestInt64By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y2, Y1, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestInt64By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VPCMPGTQ   Y3, Y0, Y4
+	VBLENDVPS  Y4, Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
+	VPCMPGTQ   Y3, Y0, Y4
+	VBLENDVPS  Y4, Y3, Y0, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedLowestInt64By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y1, Y0, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y1, Y0, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestInt64By1AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    8(CX), Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VMOVUPS    16(CX), Y2
+	VMOVUPS    24(CX), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestInt64By2AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VMOVUPS    16(CX), Y2
+	VPCMPGTQ   Y2, Y1, Y3
+	VBLENDVPS  Y3, Y1, Y2, Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestInt64By3AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	VMOVUPS 64(DX), Y2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VPCMPGTQ   Y3, Y0, Y4
+	VBLENDVPS  Y4, Y0, Y3, Y3
+	VMOVUPS    Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y3
+	VMOVUPS    24(CX), Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VMOVUPS    48(CX), Y4
+	VMOVUPS    72(CX), Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y3, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
+	VPCMPGTQ   Y3, Y0, Y4
+	VBLENDVPS  Y4, Y0, Y3, Y3
+	VMOVNTPS   Y3, (AX)
+	VMOVUPS    Y1, Y0
+	VMOVUPS    Y2, Y1
+	VMOVUPS    Y3, Y2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VMOVUPS Y1, 32(DX)
+	VMOVUPS Y2, 64(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·laggedHighestInt64By4AVX2(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Y0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVUPS    Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Y1
+	VPCMPGTQ   Y1, Y0, Y2
+	VBLENDVPS  Y2, Y0, Y1, Y0
+	VMOVNTPS   Y0, (AX)
+	VMOVUPS    Y0, Y0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Y0, (DX)
+	VZEROUPPER
+	RET
+
+// func latestAVX2(dst []int32, before []int32, src []byte, y int, flip int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·latestAVX2(SB), $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         before_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	VBROADCASTSS y+72(FP), Y0
+	VBROADCASTSS flip+80(FP), Y1
+	VBROADCASTSS allBits<>+0(SB), Y2
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VPMOVZXBD (DX)(SI*1), Y3
+	VPADDD    Y2, Y3, Y3
+	VXORPS    Y1, Y3, Y3
+	VMOVUPS   (CX)(SI*4), Y4
+	VBLENDVPS Y3, Y0, Y4, Y3
+	VPMOVZXBD 8(DX)(SI*1), Y4
+	VPADDD    Y2, Y4, Y4
+	VXORPS    Y1, Y4, Y4
+	VMOVUPS   32(CX)(SI*4), Y5
+	VBLENDVPS Y4, Y0, Y5, Y4
+	VPMOVZXBD 16(DX)(SI*1), Y5
+	VPADDD    Y2, Y5, Y5
+	VXORPS    Y1, Y5, Y5
+	VMOVUPS   64(CX)(SI*4), Y6
+	VBLENDVPS Y5, Y0, Y6, Y5
+	VPMOVZXBD 24(DX)(SI*1), Y6
+	VPADDD    Y2, Y6, Y6
+	VXORPS    Y1, Y6, Y6
+	VMOVUPS   96(CX)(SI*4), Y7
+	VBLENDVPS Y6, Y0, Y7, Y6
+	VMOVUPS   Y3, (AX)(SI*4)
+	VMOVUPS   Y4, 32(AX)(SI*4)
+	VMOVUPS   Y5, 64(AX)(SI*4)
+	VMOVUPS   Y6, 96(AX)(SI*4)
+	ADDQ      $0x00000020, SI
+	LEAQ      8(SI), R8
+	CMPQ      R8, BX
+	JL        block4
+	CMPQ      SI, BX
+	JGE       done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VPMOVZXBD (DX)(SI*1), Y3
+	VPADDD    Y2, Y3, Y3
+	VXORPS    Y1, Y3, Y3
+	VMOVUPS   (CX)(SI*4), Y4
+	VBLENDVPS Y3, Y0, Y4, Y3
+	VMOVUPS   Y3, (AX)(SI*4)
+	ADDQ      $0x00000008, SI
+	LEAQ      (SI), R8
+	CMPQ      R8, BX
+	JL        block1
+	CMPQ      SI, BX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gapsAVX2(dst []float32, above []int32, below []int32, y int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·gapsAVX2(SB), $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         above_base+24(FP), CX
+	MOVQ         below_base+48(FP), DX
+	VBROADCASTSS y+72(FP), Y0
+	VXORPS       Y1, Y1, Y1
+	VPSUBD       Y0, Y1, Y1
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VPSUBD    (CX)(SI*4), Y0, Y2
+	VPSUBD    (DX)(SI*4), Y1, Y3
+	VPMINSD   Y2, Y3, Y2
+	VCVTDQ2PS Y2, Y2
+	VPSUBD    32(CX)(SI*4), Y0, Y3
+	VPSUBD    32(DX)(SI*4), Y1, Y4
+	VPMINSD   Y3, Y4, Y3
+	VCVTDQ2PS Y3, Y3
+	VPSUBD    64(CX)(SI*4), Y0, Y4
+	VPSUBD    64(DX)(SI*4), Y1, Y5
+	VPMINSD   Y4, Y5, Y4
+	VCVTDQ2PS Y4, Y4
+	VPSUBD    96(CX)(SI*4), Y0, Y5
+	VPSUBD    96(DX)(SI*4), Y1, Y6
+	VPMINSD   Y5, Y6, Y5
+	VCVTDQ2PS Y5, Y5
+	VMOVUPS   Y2, (AX)(SI*4)
+	VMOVUPS   Y3, 32(AX)(SI*4)
+	VMOVUPS   Y4, 64(AX)(SI*4)
+	VMOVUPS   Y5, 96(AX)(SI*4)
+	ADDQ      $0x00000020, SI
+	LEAQ      8(SI), R8
+	CMPQ      R8, BX
+	JL        block4
+	CMPQ      SI, BX
+	JGE       done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VPSUBD    (CX)(SI*4), Y0, Y2
+	VPSUBD    (DX)(SI*4), Y1, Y3
+	VPMINSD   Y2, Y3, Y2
+	VCVTDQ2PS Y2, Y2
+	VMOVUPS   Y2, (AX)(SI*4)
+	ADDQ      $0x00000008, SI
+	LEAQ      (SI), R8
+	CMPQ      R8, BX
+	JL        block1
+	CMPQ      SI, BX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func rootsAVX2(row []float32)
+// Requires: AVX, CMOV
+TEXT ·rootsAVX2(SB), $0-24
+	MOVQ row_base+0(FP), AX
+	MOVQ row_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VSQRTPS (AX)(DX*4), Y0
+	VMOVUPS Y0, (AX)(DX*4)
+	ADDQ    $0x00000008, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func nearEuclideanAVX2(dst []float32, gaps []float32) int
+// Requires: AVX, AVX2, FMA3
+TEXT ·nearEuclideanAVX2(SB), $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ gaps_base+24(FP), CX
+	XORQ DX, DX
+
+block:
+	LEAQ        256(CX)(DX*4), BX
+	MOVQ        BX, SI
+	LEAQ        offsets0AVX2<>+0(SB), DI
+	LEAQ        256(DI), R8
+	VXORPS      Y0, Y0, Y0
+	VMOVUPS     (BX), Y1
+	VFMADD213PS Y0, Y1, Y1
+	VXORPS      Y0, Y0, Y0
+	VMOVUPS     32(BX), Y2
+	VFMADD213PS Y0, Y2, Y2
+	VXORPS      Y0, Y0, Y0
+	VMOVUPS     64(BX), Y3
+	VFMADD213PS Y0, Y3, Y3
+	VXORPS      Y0, Y0, Y0
+	VMOVUPS     96(BX), Y4
+	VFMADD213PS Y0, Y4, Y4
+
+test:
+	VMAXPS       Y2, Y1, Y0
+	VMAXPS       Y3, Y0, Y0
+	VMAXPS       Y4, Y0, Y0
+	VBROADCASTSS (DI), Y5
+	VCMPPS       $0x01, Y0, Y5, Y0
+	VTESTPS      Y0, Y0
+	JZ           found
+	CMPQ         DI, R8
+	JEQ          done
+	VBROADCASTSS 4(DI), Y0
+	VMOVUPS      4(SI), Y5
+	VPMINSD      -4(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      36(SI), Y5
+	VPMINSD      28(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      68(SI), Y5
+	VPMINSD      60(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y3, Y3
+	VMOVUPS      100(SI), Y5
+	VPMINSD      92(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y4, Y4
+	VBROADCASTSS 8(DI), Y0
+	VMOVUPS      8(SI), Y5
+	VPMINSD      -8(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      40(SI), Y5
+	VPMINSD      24(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      72(SI), Y5
+	VPMINSD      56(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y3, Y3
+	VMOVUPS      104(SI), Y5
+	VPMINSD      88(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y4, Y4
+	VBROADCASTSS 12(DI), Y0
+	VMOVUPS      12(SI), Y5
+	VPMINSD      -12(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      44(SI), Y5
+	VPMINSD      20(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      76(SI), Y5
+	VPMINSD      52(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y3, Y3
+	VMOVUPS      108(SI), Y5
+	VPMINSD      84(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y4, Y4
+	VBROADCASTSS 16(DI), Y0
+	VMOVUPS      16(SI), Y5
+	VPMINSD      -16(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      48(SI), Y5
+	VPMINSD      16(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      80(SI), Y5
+	VPMINSD      48(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y3, Y3
+	VMOVUPS      112(SI), Y5
+	VPMINSD      80(BX), Y5, Y5
+	VFMADD213PS  Y0, Y5, Y5
+	VPMINSD      Y5, Y4, Y4
+	ADDQ         $-16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	JMP          test
+
+found:
+	VMOVUPS Y1, (AX)(DX*4)
+	VMOVUPS Y2, 32(AX)(DX*4)
+	VMOVUPS Y3, 64(AX)(DX*4)
+	VMOVUPS Y4, 96(AX)(DX*4)
+	ADDQ    $+32, DX
+	MOVQ    dst_len+8(FP), BX
+	CMPQ    DX, BX
+	JLT     block
+
+done:
+	MOVQ DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA offsets0AVX2<>+0(SB)/4, $0x00000000
+DATA offsets0AVX2<>+4(SB)/4, $0x3f800000
+DATA offsets0AVX2<>+8(SB)/4, $0x40800000
+DATA offsets0AVX2<>+12(SB)/4, $0x41100000
+DATA offsets0AVX2<>+16(SB)/4, $0x41800000
+DATA offsets0AVX2<>+20(SB)/4, $0x41c80000
+DATA offsets0AVX2<>+24(SB)/4, $0x42100000
+DATA offsets0AVX2<>+28(SB)/4, $0x42440000
+DATA offsets0AVX2<>+32(SB)/4, $0x42800000
+DATA offsets0AVX2<>+36(SB)/4, $0x42a20000
+DATA offsets0AVX2<>+40(SB)/4, $0x42c80000
+DATA offsets0AVX2<>+44(SB)/4, $0x42f20000
+DATA offsets0AVX2<>+48(SB)/4, $0x43100000
+DATA offsets0AVX2<>+52(SB)/4, $0x43290000
+DATA offsets0AVX2<>+56(SB)/4, $0x43440000
+DATA offsets0AVX2<>+60(SB)/4, $0x43610000
+DATA offsets0AVX2<>+64(SB)/4, $0x43800000
+DATA offsets0AVX2<>+68(SB)/4, $0x43908000
+DATA offsets0AVX2<>+72(SB)/4, $0x43a20000
+DATA offsets0AVX2<>+76(SB)/4, $0x43b48000
+DATA offsets0AVX2<>+80(SB)/4, $0x43c80000
+DATA offsets0AVX2<>+84(SB)/4, $0x43dc8000
+DATA offsets0AVX2<>+88(SB)/4, $0x43f20000
+DATA offsets0AVX2<>+92(SB)/4, $0x44044000
+DATA offsets0AVX2<>+96(SB)/4, $0x44100000
+DATA offsets0AVX2<>+100(SB)/4, $0x441c4000
+DATA offsets0AVX2<>+104(SB)/4, $0x44290000
+DATA offsets0AVX2<>+108(SB)/4, $0x44364000
+DATA offsets0AVX2<>+112(SB)/4, $0x44440000
+DATA offsets0AVX2<>+116(SB)/4, $0x44524000
+DATA offsets0AVX2<>+120(SB)/4, $0x44610000
+DATA offsets0AVX2<>+124(SB)/4, $0x44704000
+DATA offsets0AVX2<>+128(SB)/4, $0x44800000
+DATA offsets0AVX2<>+132(SB)/4, $0x44882000
+DATA offsets0AVX2<>+136(SB)/4, $0x44908000
+DATA offsets0AVX2<>+140(SB)/4, $0x44992000
+DATA offsets0AVX2<>+144(SB)/4, $0x44a20000
+DATA offsets0AVX2<>+148(SB)/4, $0x44ab2000
+DATA offsets0AVX2<>+152(SB)/4, $0x44b48000
+DATA offsets0AVX2<>+156(SB)/4, $0x44be2000
+DATA offsets0AVX2<>+160(SB)/4, $0x44c80000
+DATA offsets0AVX2<>+164(SB)/4, $0x44d22000
+DATA offsets0AVX2<>+168(SB)/4, $0x44dc8000
+DATA offsets0AVX2<>+172(SB)/4, $0x44e72000
+DATA offsets0AVX2<>+176(SB)/4, $0x44f20000
+DATA offsets0AVX2<>+180(SB)/4, $0x44fd2000
+DATA offsets0AVX2<>+184(SB)/4, $0x45044000
+DATA offsets0AVX2<>+188(SB)/4, $0x450a1000
+DATA offsets0AVX2<>+192(SB)/4, $0x45100000
+DATA offsets0AVX2<>+196(SB)/4, $0x45161000
+DATA offsets0AVX2<>+200(SB)/4, $0x451c4000
+DATA offsets0AVX2<>+204(SB)/4, $0x45229000
+DATA offsets0AVX2<>+208(SB)/4, $0x45290000
+DATA offsets0AVX2<>+212(SB)/4, $0x452f9000
+DATA offsets0AVX2<>+216(SB)/4, $0x45364000
+DATA offsets0AVX2<>+220(SB)/4, $0x453d1000
+DATA offsets0AVX2<>+224(SB)/4, $0x45440000
+DATA offsets0AVX2<>+228(SB)/4, $0x454b1000
+DATA offsets0AVX2<>+232(SB)/4, $0x45524000
+DATA offsets0AVX2<>+236(SB)/4, $0x45599000
+DATA offsets0AVX2<>+240(SB)/4, $0x45610000
+DATA offsets0AVX2<>+244(SB)/4, $0x45689000
+DATA offsets0AVX2<>+248(SB)/4, $0x45704000
+DATA offsets0AVX2<>+252(SB)/4, $0x45781000
+DATA offsets0AVX2<>+256(SB)/4, $0x45800000
+GLOBL offsets0AVX2<>(SB), RODATA|NOPTR, $260
+
+// func nearManhattanAVX2(dst []float32, gaps []float32) int
+// Requires: AVX, AVX2
+TEXT ·nearManhattanAVX2(SB), $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ gaps_base+24(FP), CX
+	XORQ DX, DX
+
+block:
+	LEAQ    256(CX)(DX*4), BX
+	MOVQ    BX, SI
+	LEAQ    offsets1AVX2<>+0(SB), DI
+	LEAQ    256(DI), R8
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS (BX), Y1
+	VADDPS  Y0, Y1, Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPS 32(BX), Y2
+	VADDPS  Y1, Y2, Y1
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS 64(BX), Y3
+	VADDPS  Y2, Y3, Y2
+	VXORPS  Y3, Y3, Y3
+	VMOVUPS 96(BX), Y4
+	VADDPS  Y3, Y4, Y3
+
+test:
+	VMAXPS       Y1, Y0, Y4
+	VMAXPS       Y2, Y4, Y4
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS (DI), Y5
+	VCMPPS       $0x01, Y4, Y5, Y4
+	VTESTPS      Y4, Y4
+	JZ           found
+	CMPQ         DI, R8
+	JEQ          done
+	VBROADCASTSS 4(DI), Y4
+	VMOVUPS      4(SI), Y5
+	VPMINSD      -4(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y0, Y0
+	VMOVUPS      36(SI), Y5
+	VPMINSD      28(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      68(SI), Y5
+	VPMINSD      60(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      100(SI), Y5
+	VPMINSD      92(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y4
+	VPMINSD      Y4, Y3, Y3
+	VBROADCASTSS 8(DI), Y4
+	VMOVUPS      8(SI), Y5
+	VPMINSD      -8(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y0, Y0
+	VMOVUPS      40(SI), Y5
+	VPMINSD      24(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      72(SI), Y5
+	VPMINSD      56(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      104(SI), Y5
+	VPMINSD      88(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y4
+	VPMINSD      Y4, Y3, Y3
+	VBROADCASTSS 12(DI), Y4
+	VMOVUPS      12(SI), Y5
+	VPMINSD      -12(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y0, Y0
+	VMOVUPS      44(SI), Y5
+	VPMINSD      20(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      76(SI), Y5
+	VPMINSD      52(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      108(SI), Y5
+	VPMINSD      84(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y4
+	VPMINSD      Y4, Y3, Y3
+	VBROADCASTSS 16(DI), Y4
+	VMOVUPS      16(SI), Y5
+	VPMINSD      -16(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y0, Y0
+	VMOVUPS      48(SI), Y5
+	VPMINSD      16(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      80(SI), Y5
+	VPMINSD      48(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      112(SI), Y5
+	VPMINSD      80(BX), Y5, Y5
+	VADDPS       Y4, Y5, Y4
+	VPMINSD      Y4, Y3, Y3
+	ADDQ         $-16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	JMP          test
+
+found:
+	VMOVUPS Y0, (AX)(DX*4)
+	VMOVUPS Y1, 32(AX)(DX*4)
+	VMOVUPS Y2, 64(AX)(DX*4)
+	VMOVUPS Y3, 96(AX)(DX*4)
+	ADDQ    $+32, DX
+	MOVQ    dst_len+8(FP), BX
+	CMPQ    DX, BX
+	JLT     block
+
+done:
+	MOVQ DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA offsets1AVX2<>+0(SB)/4, $0x00000000
+DATA offsets1AVX2<>+4(SB)/4, $0x3f800000
+DATA offsets1AVX2<>+8(SB)/4, $0x40000000
+DATA offsets1AVX2<>+12(SB)/4, $0x40400000
+DATA offsets1AVX2<>+16(SB)/4, $0x40800000
+DATA offsets1AVX2<>+20(SB)/4, $0x40a00000
+DATA offsets1AVX2<>+24(SB)/4, $0x40c00000
+DATA offsets1AVX2<>+28(SB)/4, $0x40e00000
+DATA offsets1AVX2<>+32(SB)/4, $0x41000000
+DATA offsets1AVX2<>+36(SB)/4, $0x41100000
+DATA offsets1AVX2<>+40(SB)/4, $0x41200000
+DATA offsets1AVX2<>+44(SB)/4, $0x41300000
+DATA offsets1AVX2<>+48(SB)/4, $0x41400000
+DATA offsets1AVX2<>+52(SB)/4, $0x41500000
+DATA offsets1AVX2<>+56(SB)/4, $0x41600000
+DATA offsets1AVX2<>+60(SB)/4, $0x41700000
+DATA offsets1AVX2<>+64(SB)/4, $0x41800000
+DATA offsets1AVX2<>+68(SB)/4, $0x41880000
+DATA offsets1AVX2<>+72(SB)/4, $0x41900000
+DATA offsets1AVX2<>+76(SB)/4, $0x41980000
+DATA offsets1AVX2<>+80(SB)/4, $0x41a00000
+DATA offsets1AVX2<>+84(SB)/4, $0x41a80000
+DATA offsets1AVX2<>+88(SB)/4, $0x41b00000
+DATA offsets1AVX2<>+92(SB)/4, $0x41b80000
+DATA offsets1AVX2<>+96(SB)/4, $0x41c00000
+DATA offsets1AVX2<>+100(SB)/4, $0x41c80000
+DATA offsets1AVX2<>+104(SB)/4, $0x41d00000
+DATA offsets1AVX2<>+108(SB)/4, $0x41d80000
+DATA offsets1AVX2<>+112(SB)/4, $0x41e00000
+DATA offsets1AVX2<>+116(SB)/4, $0x41e80000
+DATA offsets1AVX2<>+120(SB)/4, $0x41f00000
+DATA offsets1AVX2<>+124(SB)/4, $0x41f80000
+DATA offsets1AVX2<>+128(SB)/4, $0x42000000
+DATA offsets1AVX2<>+132(SB)/4, $0x42040000
+DATA offsets1AVX2<>+136(SB)/4, $0x42080000
+DATA offsets1AVX2<>+140(SB)/4, $0x420c0000
+DATA offsets1AVX2<>+144(SB)/4, $0x42100000
+DATA offsets1AVX2<>+148(SB)/4, $0x42140000
+DATA offsets1AVX2<>+152(SB)/4, $0x42180000
+DATA offsets1AVX2<>+156(SB)/4, $0x421c0000
+DATA offsets1AVX2<>+160(SB)/4, $0x42200000
+DATA offsets1AVX2<>+164(SB)/4, $0x42240000
+DATA offsets1AVX2<>+168(SB)/4, $0x42280000
+DATA offsets1AVX2<>+172(SB)/4, $0x422c0000
+DATA offsets1AVX2<>+176(SB)/4, $0x42300000
+DATA offsets1AVX2<>+180(SB)/4, $0x42340000
+DATA offsets1AVX2<>+184(SB)/4, $0x42380000
+DATA offsets1AVX2<>+188(SB)/4, $0x423c0000
+DATA offsets1AVX2<>+192(SB)/4, $0x42400000
+DATA offsets1AVX2<>+196(SB)/4, $0x42440000
+DATA offsets1AVX2<>+200(SB)/4, $0x42480000
+DATA offsets1AVX2<>+204(SB)/4, $0x424c0000
+DATA offsets1AVX2<>+208(SB)/4, $0x42500000
+DATA offsets1AVX2<>+212(SB)/4, $0x42540000
+DATA offsets1AVX2<>+216(SB)/4, $0x42580000
+DATA offsets1AVX2<>+220(SB)/4, $0x425c0000
+DATA offsets1AVX2<>+224(SB)/4, $0x42600000
+DATA offsets1AVX2<>+228(SB)/4, $0x42640000
+DATA offsets1AVX2<>+232(SB)/4, $0x42680000
+DATA offsets1AVX2<>+236(SB)/4, $0x426c0000
+DATA offsets1AVX2<>+240(SB)/4, $0x42700000
+DATA offsets1AVX2<>+244(SB)/4, $0x42740000
+DATA offsets1AVX2<>+248(SB)/4, $0x42780000
+DATA offsets1AVX2<>+252(SB)/4, $0x427c0000
+DATA offsets1AVX2<>+256(SB)/4, $0x42800000
+GLOBL offsets1AVX2<>(SB), RODATA|NOPTR, $260
+
+// func nearChessboardAVX2(dst []float32, gaps []float32) int
+// Requires: AVX, AVX2
+TEXT ·nearChessboardAVX2(SB), $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ gaps_base+24(FP), CX
+	XORQ DX, DX
+
+block:
+	LEAQ    256(CX)(DX*4), BX
+	MOVQ    BX, SI
+	LEAQ    offsets2AVX2<>+0(SB), DI
+	LEAQ    256(DI), R8
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS (BX), Y1
+	VMAXPS  Y0, Y1, Y0
+	VXORPS  Y1, Y1, Y1
+	VMOVUPS 32(BX), Y2
+	VMAXPS  Y1, Y2, Y1
+	VXORPS  Y2, Y2, Y2
+	VMOVUPS 64(BX), Y3
+	VMAXPS  Y2, Y3, Y2
+	VXORPS  Y3, Y3, Y3
+	VMOVUPS 96(BX), Y4
+	VMAXPS  Y3, Y4, Y3
+
+test:
+	VMAXPS       Y1, Y0, Y4
+	VMAXPS       Y2, Y4, Y4
+	VMAXPS       Y3, Y4, Y4
+	VBROADCASTSS (DI), Y5
+	VCMPPS       $0x01, Y4, Y5, Y4
+	VTESTPS      Y4, Y4
+	JZ           found
+	CMPQ         DI, R8
+	JEQ          done
+	VBROADCASTSS 4(DI), Y4
+	VMOVUPS      4(SI), Y5
+	VPMINSD      -4(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y0, Y0
+	VMOVUPS      36(SI), Y5
+	VPMINSD      28(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      68(SI), Y5
+	VPMINSD      60(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      100(SI), Y5
+	VPMINSD      92(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPMINSD      Y4, Y3, Y3
+	VBROADCASTSS 8(DI), Y4
+	VMOVUPS      8(SI), Y5
+	VPMINSD      -8(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y0, Y0
+	VMOVUPS      40(SI), Y5
+	VPMINSD      24(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      72(SI), Y5
+	VPMINSD      56(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      104(SI), Y5
+	VPMINSD      88(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPMINSD      Y4, Y3, Y3
+	VBROADCASTSS 12(DI), Y4
+	VMOVUPS      12(SI), Y5
+	VPMINSD      -12(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y0, Y0
+	VMOVUPS      44(SI), Y5
+	VPMINSD      20(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      76(SI), Y5
+	VPMINSD      52(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      108(SI), Y5
+	VPMINSD      84(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPMINSD      Y4, Y3, Y3
+	VBROADCASTSS 16(DI), Y4
+	VMOVUPS      16(SI), Y5
+	VPMINSD      -16(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y0, Y0
+	VMOVUPS      48(SI), Y5
+	VPMINSD      16(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y1, Y1
+	VMOVUPS      80(SI), Y5
+	VPMINSD      48(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y5
+	VPMINSD      Y5, Y2, Y2
+	VMOVUPS      112(SI), Y5
+	VPMINSD      80(BX), Y5, Y5
+	VMAXPS       Y4, Y5, Y4
+	VPMINSD      Y4, Y3, Y3
+	ADDQ         $-16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	JMP          test
+
+found:
+	VMOVUPS Y0, (AX)(DX*4)
+	VMOVUPS Y1, 32(AX)(DX*4)
+	VMOVUPS Y2, 64(AX)(DX*4)
+	VMOVUPS Y3, 96(AX)(DX*4)
+	ADDQ    $+32, DX
+	MOVQ    dst_len+8(FP), BX
+	CMPQ    DX, BX
+	JLT     block
+
+done:
+	MOVQ DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA offsets2AVX2<>+0(SB)/4, $0x00000000
+DATA offsets2AVX2<>+4(SB)/4, $0x3f800000
+DATA offsets2AVX2<>+8(SB)/4, $0x40000000
+DATA offsets2AVX2<>+12(SB)/4, $0x40400000
+DATA offsets2AVX2<>+16(SB)/4, $0x40800000
+DATA offsets2AVX2<>+20(SB)/4, $0x40a00000
+DATA offsets2AVX2<>+24(SB)/4, $0x40c00000
+DATA offsets2AVX2<>+28(SB)/4, $0x40e00000
+DATA offsets2AVX2<>+32(SB)/4, $0x41000000
+DATA offsets2AVX2<>+36(SB)/4, $0x41100000
+DATA offsets2AVX2<>+40(SB)/4, $0x41200000
+DATA offsets2AVX2<>+44(SB)/4, $0x41300000
+DATA offsets2AVX2<>+48(SB)/4, $0x41400000
+DATA offsets2AVX2<>+52(SB)/4, $0x41500000
+DATA offsets2AVX2<>+56(SB)/4, $0x41600000
+DATA offsets2AVX2<>+60(SB)/4, $0x41700000
+DATA offsets2AVX2<>+64(SB)/4, $0x41800000
+DATA offsets2AVX2<>+68(SB)/4, $0x41880000
+DATA offsets2AVX2<>+72(SB)/4, $0x41900000
+DATA offsets2AVX2<>+76(SB)/4, $0x41980000
+DATA offsets2AVX2<>+80(SB)/4, $0x41a00000
+DATA offsets2AVX2<>+84(SB)/4, $0x41a80000
+DATA offsets2AVX2<>+88(SB)/4, $0x41b00000
+DATA offsets2AVX2<>+92(SB)/4, $0x41b80000
+DATA offsets2AVX2<>+96(SB)/4, $0x41c00000
+DATA offsets2AVX2<>+100(SB)/4, $0x41c80000
+DATA offsets2AVX2<>+104(SB)/4, $0x41d00000
+DATA offsets2AVX2<>+108(SB)/4, $0x41d80000
+DATA offsets2AVX2<>+112(SB)/4, $0x41e00000
+DATA offsets2AVX2<>+116(SB)/4, $0x41e80000
+DATA offsets2AVX2<>+120(SB)/4, $0x41f00000
+DATA offsets2AVX2<>+124(SB)/4, $0x41f80000
+DATA offsets2AVX2<>+128(SB)/4, $0x42000000
+DATA offsets2AVX2<>+132(SB)/4, $0x42040000
+DATA offsets2AVX2<>+136(SB)/4, $0x42080000
+DATA offsets2AVX2<>+140(SB)/4, $0x420c0000
+DATA offsets2AVX2<>+144(SB)/4, $0x42100000
+DATA offsets2AVX2<>+148(SB)/4, $0x42140000
+DATA offsets2AVX2<>+152(SB)/4, $0x42180000
+DATA offsets2AVX2<>+156(SB)/4, $0x421c0000
+DATA offsets2AVX2<>+160(SB)/4, $0x42200000
+DATA offsets2AVX2<>+164(SB)/4, $0x42240000
+DATA offsets2AVX2<>+168(SB)/4, $0x42280000
+DATA offsets2AVX2<>+172(SB)/4, $0x422c0000
+DATA offsets2AVX2<>+176(SB)/4, $0x42300000
+DATA offsets2AVX2<>+180(SB)/4, $0x42340000
+DATA offsets2AVX2<>+184(SB)/4, $0x42380000
+DATA offsets2AVX2<>+188(SB)/4, $0x423c0000
+DATA offsets2AVX2<>+192(SB)/4, $0x42400000
+DATA offsets2AVX2<>+196(SB)/4, $0x42440000
+DATA offsets2AVX2<>+200(SB)/4, $0x42480000
+DATA offsets2AVX2<>+204(SB)/4, $0x424c0000
+DATA offsets2AVX2<>+208(SB)/4, $0x42500000
+DATA offsets2AVX2<>+212(SB)/4, $0x42540000
+DATA offsets2AVX2<>+216(SB)/4, $0x42580000
+DATA offsets2AVX2<>+220(SB)/4, $0x425c0000
+DATA offsets2AVX2<>+224(SB)/4, $0x42600000
+DATA offsets2AVX2<>+228(SB)/4, $0x42640000
+DATA offsets2AVX2<>+232(SB)/4, $0x42680000
+DATA offsets2AVX2<>+236(SB)/4, $0x426c0000
+DATA offsets2AVX2<>+240(SB)/4, $0x42700000
+DATA offsets2AVX2<>+244(SB)/4, $0x42740000
+DATA offsets2AVX2<>+248(SB)/4, $0x42780000
+DATA offsets2AVX2<>+252(SB)/4, $0x427c0000
+DATA offsets2AVX2<>+256(SB)/4, $0x42800000
+GLOBL offsets2AVX2<>(SB), RODATA|NOPTR, $260
 
 // func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
@@ -29343,6 +41493,84 @@ done:
 	VZEROUPPER
 	RET
 
+// func aboveAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·aboveAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      (DX)(SI*4), Z1
+	VCMPPS       $0x01, Z0, Z1, K1
+	VBROADCASTSS one<>+0(SB), Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, (AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Z0
+	VMOVUPS      64(DX)(SI*4), Z1
+	VCMPPS       $0x01, Z0, Z1, K1
+	VBROADCASTSS one<>+0(SB), Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, 64(AX)(SI*4)
+	VMOVUPS      128(CX)(SI*4), Z0
+	VMOVUPS      128(DX)(SI*4), Z1
+	VCMPPS       $0x01, Z0, Z1, K1
+	VBROADCASTSS one<>+0(SB), Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, 128(AX)(SI*4)
+	VMOVUPS      192(CX)(SI*4), Z0
+	VMOVUPS      192(DX)(SI*4), Z1
+	VCMPPS       $0x01, Z0, Z1, K1
+	VBROADCASTSS one<>+0(SB), Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, 192(AX)(SI*4)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      (DX)(SI*4), Z1
+	VCMPPS       $0x01, Z0, Z1, K1
+	VBROADCASTSS one<>+0(SB), Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VMOVUPS      Z0, (AX)(SI*4)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func hypotAVX512(dst []float32, a []float32, b []float32)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·hypotAVX512(SB), $0-72
@@ -33191,3 +45419,13477 @@ word:
 	JNZ      word
 	VZEROUPPER
 	RET
+
+// func combAVX512(dst []float32, src []float32, stride int, teeth int, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·combAVX512(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VADDPS       (CX)(R10*1), Z0, Z0
+	VMOVUPS      Z0, (AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+prefix:
+	VADDPS  (AX)(R10*1), Z0, Z1
+	VMOVUPS Z1, (AX)(R10*1)
+	VADDPS  (R11)(R10*1), Z0, Z0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func glideOneAVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·glideOneAVX512(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS secondRun1AVX512<>+0(SB), Z1
+	VMOVUPS secondRun2AVX512<>+0(SB), Z2
+	VMOVUPS swap4AVX512<>+0(SB), Z3
+	VMOVUPS secondRun4AVX512<>+0(SB), Z4
+	VMOVUPS swap8AVX512<>+0(SB), Z5
+	VMOVUPS secondRun8AVX512<>+0(SB), Z6
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -192(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS   (CX)(SI*1), Z7
+	VPSUBD    (DX)(SI*1), Z7, Z7
+	VPADDD    Z7, Z0, Z8
+	VPSHUFD   $0xb1, Z7, Z9
+	VANDPS    Z1, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPSHUFD   $0x4e, Z7, Z9
+	VANDPS    Z2, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z3, Z9
+	VANDPS    Z4, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z5, Z9
+	VANDPS    Z6, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z7, Z0, Z0
+	VCVTDQ2PS Z8, Z8
+	VMOVUPS   Z8, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z7
+	VPSUBD    64(DX)(SI*1), Z7, Z7
+	VPADDD    Z7, Z0, Z8
+	VPSHUFD   $0xb1, Z7, Z9
+	VANDPS    Z1, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPSHUFD   $0x4e, Z7, Z9
+	VANDPS    Z2, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z3, Z9
+	VANDPS    Z4, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z5, Z9
+	VANDPS    Z6, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z7, Z0, Z0
+	VCVTDQ2PS Z8, Z8
+	VMOVUPS   Z8, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z7
+	VPSUBD    128(DX)(SI*1), Z7, Z7
+	VPADDD    Z7, Z0, Z8
+	VPSHUFD   $0xb1, Z7, Z9
+	VANDPS    Z1, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPSHUFD   $0x4e, Z7, Z9
+	VANDPS    Z2, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z3, Z9
+	VANDPS    Z4, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z5, Z9
+	VANDPS    Z6, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z7, Z0, Z0
+	VCVTDQ2PS Z8, Z8
+	VMOVUPS   Z8, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z7
+	VPSUBD    192(DX)(SI*1), Z7, Z7
+	VPADDD    Z7, Z0, Z8
+	VPSHUFD   $0xb1, Z7, Z9
+	VANDPS    Z1, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPSHUFD   $0x4e, Z7, Z9
+	VANDPS    Z2, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z3, Z9
+	VANDPS    Z4, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z5, Z9
+	VANDPS    Z6, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z7, Z0, Z0
+	VCVTDQ2PS Z8, Z8
+	VMOVUPS   Z8, 192(AX)(SI*1)
+	ADDQ      $+256, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS   (CX)(SI*1), Z7
+	VPSUBD    (DX)(SI*1), Z7, Z7
+	VPADDD    Z7, Z0, Z8
+	VPSHUFD   $0xb1, Z7, Z9
+	VANDPS    Z1, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPSHUFD   $0x4e, Z7, Z9
+	VANDPS    Z2, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z3, Z9
+	VANDPS    Z4, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPERMD    Z7, Z5, Z9
+	VANDPS    Z6, Z9, Z10
+	VPADDD    Z10, Z8, Z8
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z7, Z0, Z0
+	VCVTDQ2PS Z8, Z8
+	VMOVUPS   Z8, (AX)(SI*1)
+	ADDQ      $+64, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA secondRun1AVX512<>+0(SB)/4, $0x00000000
+DATA secondRun1AVX512<>+4(SB)/4, $0xffffffff
+DATA secondRun1AVX512<>+8(SB)/4, $0x00000000
+DATA secondRun1AVX512<>+12(SB)/4, $0xffffffff
+DATA secondRun1AVX512<>+16(SB)/4, $0x00000000
+DATA secondRun1AVX512<>+20(SB)/4, $0xffffffff
+DATA secondRun1AVX512<>+24(SB)/4, $0x00000000
+DATA secondRun1AVX512<>+28(SB)/4, $0xffffffff
+DATA secondRun1AVX512<>+32(SB)/4, $0x00000000
+DATA secondRun1AVX512<>+36(SB)/4, $0xffffffff
+DATA secondRun1AVX512<>+40(SB)/4, $0x00000000
+DATA secondRun1AVX512<>+44(SB)/4, $0xffffffff
+DATA secondRun1AVX512<>+48(SB)/4, $0x00000000
+DATA secondRun1AVX512<>+52(SB)/4, $0xffffffff
+DATA secondRun1AVX512<>+56(SB)/4, $0x00000000
+DATA secondRun1AVX512<>+60(SB)/4, $0xffffffff
+GLOBL secondRun1AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA secondRun2AVX512<>+0(SB)/4, $0x00000000
+DATA secondRun2AVX512<>+4(SB)/4, $0x00000000
+DATA secondRun2AVX512<>+8(SB)/4, $0xffffffff
+DATA secondRun2AVX512<>+12(SB)/4, $0xffffffff
+DATA secondRun2AVX512<>+16(SB)/4, $0x00000000
+DATA secondRun2AVX512<>+20(SB)/4, $0x00000000
+DATA secondRun2AVX512<>+24(SB)/4, $0xffffffff
+DATA secondRun2AVX512<>+28(SB)/4, $0xffffffff
+DATA secondRun2AVX512<>+32(SB)/4, $0x00000000
+DATA secondRun2AVX512<>+36(SB)/4, $0x00000000
+DATA secondRun2AVX512<>+40(SB)/4, $0xffffffff
+DATA secondRun2AVX512<>+44(SB)/4, $0xffffffff
+DATA secondRun2AVX512<>+48(SB)/4, $0x00000000
+DATA secondRun2AVX512<>+52(SB)/4, $0x00000000
+DATA secondRun2AVX512<>+56(SB)/4, $0xffffffff
+DATA secondRun2AVX512<>+60(SB)/4, $0xffffffff
+GLOBL secondRun2AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA swap4AVX512<>+0(SB)/4, $0x00000004
+DATA swap4AVX512<>+4(SB)/4, $0x00000005
+DATA swap4AVX512<>+8(SB)/4, $0x00000006
+DATA swap4AVX512<>+12(SB)/4, $0x00000007
+DATA swap4AVX512<>+16(SB)/4, $0x00000000
+DATA swap4AVX512<>+20(SB)/4, $0x00000001
+DATA swap4AVX512<>+24(SB)/4, $0x00000002
+DATA swap4AVX512<>+28(SB)/4, $0x00000003
+DATA swap4AVX512<>+32(SB)/4, $0x0000000c
+DATA swap4AVX512<>+36(SB)/4, $0x0000000d
+DATA swap4AVX512<>+40(SB)/4, $0x0000000e
+DATA swap4AVX512<>+44(SB)/4, $0x0000000f
+DATA swap4AVX512<>+48(SB)/4, $0x00000008
+DATA swap4AVX512<>+52(SB)/4, $0x00000009
+DATA swap4AVX512<>+56(SB)/4, $0x0000000a
+DATA swap4AVX512<>+60(SB)/4, $0x0000000b
+GLOBL swap4AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA secondRun4AVX512<>+0(SB)/4, $0x00000000
+DATA secondRun4AVX512<>+4(SB)/4, $0x00000000
+DATA secondRun4AVX512<>+8(SB)/4, $0x00000000
+DATA secondRun4AVX512<>+12(SB)/4, $0x00000000
+DATA secondRun4AVX512<>+16(SB)/4, $0xffffffff
+DATA secondRun4AVX512<>+20(SB)/4, $0xffffffff
+DATA secondRun4AVX512<>+24(SB)/4, $0xffffffff
+DATA secondRun4AVX512<>+28(SB)/4, $0xffffffff
+DATA secondRun4AVX512<>+32(SB)/4, $0x00000000
+DATA secondRun4AVX512<>+36(SB)/4, $0x00000000
+DATA secondRun4AVX512<>+40(SB)/4, $0x00000000
+DATA secondRun4AVX512<>+44(SB)/4, $0x00000000
+DATA secondRun4AVX512<>+48(SB)/4, $0xffffffff
+DATA secondRun4AVX512<>+52(SB)/4, $0xffffffff
+DATA secondRun4AVX512<>+56(SB)/4, $0xffffffff
+DATA secondRun4AVX512<>+60(SB)/4, $0xffffffff
+GLOBL secondRun4AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA swap8AVX512<>+0(SB)/4, $0x00000008
+DATA swap8AVX512<>+4(SB)/4, $0x00000009
+DATA swap8AVX512<>+8(SB)/4, $0x0000000a
+DATA swap8AVX512<>+12(SB)/4, $0x0000000b
+DATA swap8AVX512<>+16(SB)/4, $0x0000000c
+DATA swap8AVX512<>+20(SB)/4, $0x0000000d
+DATA swap8AVX512<>+24(SB)/4, $0x0000000e
+DATA swap8AVX512<>+28(SB)/4, $0x0000000f
+DATA swap8AVX512<>+32(SB)/4, $0x00000000
+DATA swap8AVX512<>+36(SB)/4, $0x00000001
+DATA swap8AVX512<>+40(SB)/4, $0x00000002
+DATA swap8AVX512<>+44(SB)/4, $0x00000003
+DATA swap8AVX512<>+48(SB)/4, $0x00000004
+DATA swap8AVX512<>+52(SB)/4, $0x00000005
+DATA swap8AVX512<>+56(SB)/4, $0x00000006
+DATA swap8AVX512<>+60(SB)/4, $0x00000007
+GLOBL swap8AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA secondRun8AVX512<>+0(SB)/4, $0x00000000
+DATA secondRun8AVX512<>+4(SB)/4, $0x00000000
+DATA secondRun8AVX512<>+8(SB)/4, $0x00000000
+DATA secondRun8AVX512<>+12(SB)/4, $0x00000000
+DATA secondRun8AVX512<>+16(SB)/4, $0x00000000
+DATA secondRun8AVX512<>+20(SB)/4, $0x00000000
+DATA secondRun8AVX512<>+24(SB)/4, $0x00000000
+DATA secondRun8AVX512<>+28(SB)/4, $0x00000000
+DATA secondRun8AVX512<>+32(SB)/4, $0xffffffff
+DATA secondRun8AVX512<>+36(SB)/4, $0xffffffff
+DATA secondRun8AVX512<>+40(SB)/4, $0xffffffff
+DATA secondRun8AVX512<>+44(SB)/4, $0xffffffff
+DATA secondRun8AVX512<>+48(SB)/4, $0xffffffff
+DATA secondRun8AVX512<>+52(SB)/4, $0xffffffff
+DATA secondRun8AVX512<>+56(SB)/4, $0xffffffff
+DATA secondRun8AVX512<>+60(SB)/4, $0xffffffff
+GLOBL secondRun8AVX512<>(SB), RODATA|NOPTR, $64
+
+// func reverseOneAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F
+TEXT ·reverseOneAVX512(SB), $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	VMOVUPS reversed1AVX512<>+0(SB), Z0
+	MOVQ    src_base+24(FP), DX
+	MOVQ    src_len+32(FP), BX
+	LEAQ    (DX)(BX*4), DX
+	XORQ    BX, BX
+	LEAQ    -48(CX), SI
+	JMP     test4
+
+step4:
+	VPERMPS -64(DX), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	VPERMPS -128(DX), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VPERMPS -192(DX), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*4)
+	VPERMPS -256(DX), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*4)
+	ADDQ    $-256, DX
+	ADDQ    $+64, BX
+
+test4:
+	CMPQ BX, SI
+	JL   step4
+	LEAQ (CX), CX
+	JMP  test1
+
+step1:
+	VPERMPS -64(DX), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $-64, DX
+	ADDQ    $+16, BX
+
+test1:
+	CMPQ BX, CX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA reversed1AVX512<>+0(SB)/4, $0x0000000f
+DATA reversed1AVX512<>+4(SB)/4, $0x0000000e
+DATA reversed1AVX512<>+8(SB)/4, $0x0000000d
+DATA reversed1AVX512<>+12(SB)/4, $0x0000000c
+DATA reversed1AVX512<>+16(SB)/4, $0x0000000b
+DATA reversed1AVX512<>+20(SB)/4, $0x0000000a
+DATA reversed1AVX512<>+24(SB)/4, $0x00000009
+DATA reversed1AVX512<>+28(SB)/4, $0x00000008
+DATA reversed1AVX512<>+32(SB)/4, $0x00000007
+DATA reversed1AVX512<>+36(SB)/4, $0x00000006
+DATA reversed1AVX512<>+40(SB)/4, $0x00000005
+DATA reversed1AVX512<>+44(SB)/4, $0x00000004
+DATA reversed1AVX512<>+48(SB)/4, $0x00000003
+DATA reversed1AVX512<>+52(SB)/4, $0x00000002
+DATA reversed1AVX512<>+56(SB)/4, $0x00000001
+DATA reversed1AVX512<>+60(SB)/4, $0x00000000
+GLOBL reversed1AVX512<>(SB), RODATA|NOPTR, $64
+
+// func glideTwoAVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·glideTwoAVX512(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS secondRun2AVX512<>+0(SB), Z1
+	VMOVUPS swap4AVX512<>+0(SB), Z2
+	VMOVUPS secondRun4AVX512<>+0(SB), Z3
+	VMOVUPS swap8AVX512<>+0(SB), Z4
+	VMOVUPS secondRun8AVX512<>+0(SB), Z5
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -192(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS   (CX)(SI*1), Z6
+	VPSUBD    (DX)(SI*1), Z6, Z6
+	VPADDD    Z6, Z0, Z7
+	VPSHUFD   $0x4e, Z6, Z8
+	VANDPS    Z1, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z2, Z8
+	VANDPS    Z3, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z4, Z8
+	VANDPS    Z5, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z6, Z0, Z0
+	VCVTDQ2PS Z7, Z7
+	VMOVUPS   Z7, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z6
+	VPSUBD    64(DX)(SI*1), Z6, Z6
+	VPADDD    Z6, Z0, Z7
+	VPSHUFD   $0x4e, Z6, Z8
+	VANDPS    Z1, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z2, Z8
+	VANDPS    Z3, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z4, Z8
+	VANDPS    Z5, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z6, Z0, Z0
+	VCVTDQ2PS Z7, Z7
+	VMOVUPS   Z7, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z6
+	VPSUBD    128(DX)(SI*1), Z6, Z6
+	VPADDD    Z6, Z0, Z7
+	VPSHUFD   $0x4e, Z6, Z8
+	VANDPS    Z1, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z2, Z8
+	VANDPS    Z3, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z4, Z8
+	VANDPS    Z5, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z6, Z0, Z0
+	VCVTDQ2PS Z7, Z7
+	VMOVUPS   Z7, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z6
+	VPSUBD    192(DX)(SI*1), Z6, Z6
+	VPADDD    Z6, Z0, Z7
+	VPSHUFD   $0x4e, Z6, Z8
+	VANDPS    Z1, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z2, Z8
+	VANDPS    Z3, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z4, Z8
+	VANDPS    Z5, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z6, Z0, Z0
+	VCVTDQ2PS Z7, Z7
+	VMOVUPS   Z7, 192(AX)(SI*1)
+	ADDQ      $+256, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS   (CX)(SI*1), Z6
+	VPSUBD    (DX)(SI*1), Z6, Z6
+	VPADDD    Z6, Z0, Z7
+	VPSHUFD   $0x4e, Z6, Z8
+	VANDPS    Z1, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z2, Z8
+	VANDPS    Z3, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPERMD    Z6, Z4, Z8
+	VANDPS    Z5, Z8, Z9
+	VPADDD    Z9, Z7, Z7
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z6, Z0, Z0
+	VCVTDQ2PS Z7, Z7
+	VMOVUPS   Z7, (AX)(SI*1)
+	ADDQ      $+64, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func reverseTwoAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F
+TEXT ·reverseTwoAVX512(SB), $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	VMOVUPS reversed2AVX512<>+0(SB), Z0
+	MOVQ    src_base+24(FP), DX
+	MOVQ    src_len+32(FP), BX
+	LEAQ    (DX)(BX*4), DX
+	XORQ    BX, BX
+	LEAQ    -48(CX), SI
+	JMP     test4
+
+step4:
+	VPERMPS -64(DX), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	VPERMPS -128(DX), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VPERMPS -192(DX), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*4)
+	VPERMPS -256(DX), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*4)
+	ADDQ    $-256, DX
+	ADDQ    $+64, BX
+
+test4:
+	CMPQ BX, SI
+	JL   step4
+	LEAQ (CX), CX
+	JMP  test1
+
+step1:
+	VPERMPS -64(DX), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $-64, DX
+	ADDQ    $+16, BX
+
+test1:
+	CMPQ BX, CX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA reversed2AVX512<>+0(SB)/4, $0x0000000e
+DATA reversed2AVX512<>+4(SB)/4, $0x0000000f
+DATA reversed2AVX512<>+8(SB)/4, $0x0000000c
+DATA reversed2AVX512<>+12(SB)/4, $0x0000000d
+DATA reversed2AVX512<>+16(SB)/4, $0x0000000a
+DATA reversed2AVX512<>+20(SB)/4, $0x0000000b
+DATA reversed2AVX512<>+24(SB)/4, $0x00000008
+DATA reversed2AVX512<>+28(SB)/4, $0x00000009
+DATA reversed2AVX512<>+32(SB)/4, $0x00000006
+DATA reversed2AVX512<>+36(SB)/4, $0x00000007
+DATA reversed2AVX512<>+40(SB)/4, $0x00000004
+DATA reversed2AVX512<>+44(SB)/4, $0x00000005
+DATA reversed2AVX512<>+48(SB)/4, $0x00000002
+DATA reversed2AVX512<>+52(SB)/4, $0x00000003
+DATA reversed2AVX512<>+56(SB)/4, $0x00000000
+DATA reversed2AVX512<>+60(SB)/4, $0x00000001
+GLOBL reversed2AVX512<>(SB), RODATA|NOPTR, $64
+
+// func glideThreeAVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·glideThreeAVX512(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS swap3AVX512<>+0(SB), Z1
+	VMOVUPS secondRun3AVX512<>+0(SB), Z2
+	VMOVUPS swap6AVX512<>+0(SB), Z3
+	VMOVUPS secondRun6AVX512<>+0(SB), Z4
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -144(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS   (CX)(SI*1), Z5
+	VPSUBD    (DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, (AX)(SI*1)
+	VMOVUPS   48(CX)(SI*1), Z5
+	VPSUBD    48(DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, 48(AX)(SI*1)
+	VMOVUPS   96(CX)(SI*1), Z5
+	VPSUBD    96(DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, 96(AX)(SI*1)
+	VMOVUPS   144(CX)(SI*1), Z5
+	VPSUBD    144(DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, 144(AX)(SI*1)
+	ADDQ      $+192, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS   (CX)(SI*1), Z5
+	VPSUBD    (DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, (AX)(SI*1)
+	ADDQ      $+48, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA swap3AVX512<>+0(SB)/4, $0x00000003
+DATA swap3AVX512<>+4(SB)/4, $0x00000004
+DATA swap3AVX512<>+8(SB)/4, $0x00000005
+DATA swap3AVX512<>+12(SB)/4, $0x00000000
+DATA swap3AVX512<>+16(SB)/4, $0x00000001
+DATA swap3AVX512<>+20(SB)/4, $0x00000002
+DATA swap3AVX512<>+24(SB)/4, $0x00000009
+DATA swap3AVX512<>+28(SB)/4, $0x0000000a
+DATA swap3AVX512<>+32(SB)/4, $0x0000000b
+DATA swap3AVX512<>+36(SB)/4, $0x00000006
+DATA swap3AVX512<>+40(SB)/4, $0x00000007
+DATA swap3AVX512<>+44(SB)/4, $0x00000008
+DATA swap3AVX512<>+48(SB)/4, $0x0000000f
+DATA swap3AVX512<>+52(SB)/4, $0x00000010
+DATA swap3AVX512<>+56(SB)/4, $0x00000011
+DATA swap3AVX512<>+60(SB)/4, $0x0000000c
+GLOBL swap3AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA secondRun3AVX512<>+0(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+4(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+8(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+12(SB)/4, $0xffffffff
+DATA secondRun3AVX512<>+16(SB)/4, $0xffffffff
+DATA secondRun3AVX512<>+20(SB)/4, $0xffffffff
+DATA secondRun3AVX512<>+24(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+28(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+32(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+36(SB)/4, $0xffffffff
+DATA secondRun3AVX512<>+40(SB)/4, $0xffffffff
+DATA secondRun3AVX512<>+44(SB)/4, $0xffffffff
+DATA secondRun3AVX512<>+48(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+52(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+56(SB)/4, $0x00000000
+DATA secondRun3AVX512<>+60(SB)/4, $0xffffffff
+GLOBL secondRun3AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA swap6AVX512<>+0(SB)/4, $0x00000006
+DATA swap6AVX512<>+4(SB)/4, $0x00000007
+DATA swap6AVX512<>+8(SB)/4, $0x00000008
+DATA swap6AVX512<>+12(SB)/4, $0x00000009
+DATA swap6AVX512<>+16(SB)/4, $0x0000000a
+DATA swap6AVX512<>+20(SB)/4, $0x0000000b
+DATA swap6AVX512<>+24(SB)/4, $0x00000000
+DATA swap6AVX512<>+28(SB)/4, $0x00000001
+DATA swap6AVX512<>+32(SB)/4, $0x00000002
+DATA swap6AVX512<>+36(SB)/4, $0x00000003
+DATA swap6AVX512<>+40(SB)/4, $0x00000004
+DATA swap6AVX512<>+44(SB)/4, $0x00000005
+DATA swap6AVX512<>+48(SB)/4, $0x00000012
+DATA swap6AVX512<>+52(SB)/4, $0x00000013
+DATA swap6AVX512<>+56(SB)/4, $0x00000014
+DATA swap6AVX512<>+60(SB)/4, $0x00000015
+GLOBL swap6AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA secondRun6AVX512<>+0(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+4(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+8(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+12(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+16(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+20(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+24(SB)/4, $0xffffffff
+DATA secondRun6AVX512<>+28(SB)/4, $0xffffffff
+DATA secondRun6AVX512<>+32(SB)/4, $0xffffffff
+DATA secondRun6AVX512<>+36(SB)/4, $0xffffffff
+DATA secondRun6AVX512<>+40(SB)/4, $0xffffffff
+DATA secondRun6AVX512<>+44(SB)/4, $0xffffffff
+DATA secondRun6AVX512<>+48(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+52(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+56(SB)/4, $0x00000000
+DATA secondRun6AVX512<>+60(SB)/4, $0x00000000
+GLOBL secondRun6AVX512<>(SB), RODATA|NOPTR, $64
+
+// func reverseThreeAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F
+TEXT ·reverseThreeAVX512(SB), $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	VMOVUPS reversed3AVX512<>+0(SB), Z0
+	MOVQ    src_base+24(FP), DX
+	MOVQ    src_len+32(FP), BX
+	LEAQ    (DX)(BX*4), DX
+	XORQ    BX, BX
+	LEAQ    -36(CX), SI
+	JMP     test4
+
+step4:
+	VPERMPS -64(DX), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	VPERMPS -112(DX), Z0, Z1
+	VMOVUPS Z1, 48(AX)(BX*4)
+	VPERMPS -160(DX), Z0, Z1
+	VMOVUPS Z1, 96(AX)(BX*4)
+	VPERMPS -208(DX), Z0, Z1
+	VMOVUPS Z1, 144(AX)(BX*4)
+	ADDQ    $-192, DX
+	ADDQ    $+48, BX
+
+test4:
+	CMPQ BX, SI
+	JL   step4
+	LEAQ (CX), CX
+	JMP  test1
+
+step1:
+	VPERMPS -64(DX), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $-48, DX
+	ADDQ    $+12, BX
+
+test1:
+	CMPQ BX, CX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA reversed3AVX512<>+0(SB)/4, $0x0000000d
+DATA reversed3AVX512<>+4(SB)/4, $0x0000000e
+DATA reversed3AVX512<>+8(SB)/4, $0x0000000f
+DATA reversed3AVX512<>+12(SB)/4, $0x0000000a
+DATA reversed3AVX512<>+16(SB)/4, $0x0000000b
+DATA reversed3AVX512<>+20(SB)/4, $0x0000000c
+DATA reversed3AVX512<>+24(SB)/4, $0x00000007
+DATA reversed3AVX512<>+28(SB)/4, $0x00000008
+DATA reversed3AVX512<>+32(SB)/4, $0x00000009
+DATA reversed3AVX512<>+36(SB)/4, $0x00000004
+DATA reversed3AVX512<>+40(SB)/4, $0x00000005
+DATA reversed3AVX512<>+44(SB)/4, $0x00000006
+DATA reversed3AVX512<>+48(SB)/4, $0x00000001
+DATA reversed3AVX512<>+52(SB)/4, $0x00000002
+DATA reversed3AVX512<>+56(SB)/4, $0x00000003
+DATA reversed3AVX512<>+60(SB)/4, $0xfffffffe
+GLOBL reversed3AVX512<>(SB), RODATA|NOPTR, $64
+
+// func glideFourAVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·glideFourAVX512(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS swap4AVX512<>+0(SB), Z1
+	VMOVUPS secondRun4AVX512<>+0(SB), Z2
+	VMOVUPS swap8AVX512<>+0(SB), Z3
+	VMOVUPS secondRun8AVX512<>+0(SB), Z4
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -192(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS   (CX)(SI*1), Z5
+	VPSUBD    (DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, (AX)(SI*1)
+	VMOVUPS   64(CX)(SI*1), Z5
+	VPSUBD    64(DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, 64(AX)(SI*1)
+	VMOVUPS   128(CX)(SI*1), Z5
+	VPSUBD    128(DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, 128(AX)(SI*1)
+	VMOVUPS   192(CX)(SI*1), Z5
+	VPSUBD    192(DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, 192(AX)(SI*1)
+	ADDQ      $+256, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS   (CX)(SI*1), Z5
+	VPSUBD    (DX)(SI*1), Z5, Z5
+	VPADDD    Z5, Z0, Z6
+	VPERMD    Z5, Z1, Z7
+	VANDPS    Z2, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPERMD    Z5, Z3, Z7
+	VANDPS    Z4, Z7, Z8
+	VPADDD    Z8, Z6, Z6
+	VPADDD    Z7, Z5, Z5
+	VPADDD    Z5, Z0, Z0
+	VCVTDQ2PS Z6, Z6
+	VMOVUPS   Z6, (AX)(SI*1)
+	ADDQ      $+64, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func reverseFourAVX512(dst []float32, src []float32)
+// Requires: AVX, AVX512F
+TEXT ·reverseFourAVX512(SB), $0-48
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    dst_len+8(FP), CX
+	VMOVUPS reversed4AVX512<>+0(SB), Z0
+	MOVQ    src_base+24(FP), DX
+	MOVQ    src_len+32(FP), BX
+	LEAQ    (DX)(BX*4), DX
+	XORQ    BX, BX
+	LEAQ    -48(CX), SI
+	JMP     test4
+
+step4:
+	VPERMPS -64(DX), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	VPERMPS -128(DX), Z0, Z1
+	VMOVUPS Z1, 64(AX)(BX*4)
+	VPERMPS -192(DX), Z0, Z1
+	VMOVUPS Z1, 128(AX)(BX*4)
+	VPERMPS -256(DX), Z0, Z1
+	VMOVUPS Z1, 192(AX)(BX*4)
+	ADDQ    $-256, DX
+	ADDQ    $+64, BX
+
+test4:
+	CMPQ BX, SI
+	JL   step4
+	LEAQ (CX), CX
+	JMP  test1
+
+step1:
+	VPERMPS -64(DX), Z0, Z1
+	VMOVUPS Z1, (AX)(BX*4)
+	ADDQ    $-64, DX
+	ADDQ    $+16, BX
+
+test1:
+	CMPQ BX, CX
+	JL   step1
+	VZEROUPPER
+	RET
+
+DATA reversed4AVX512<>+0(SB)/4, $0x0000000c
+DATA reversed4AVX512<>+4(SB)/4, $0x0000000d
+DATA reversed4AVX512<>+8(SB)/4, $0x0000000e
+DATA reversed4AVX512<>+12(SB)/4, $0x0000000f
+DATA reversed4AVX512<>+16(SB)/4, $0x00000008
+DATA reversed4AVX512<>+20(SB)/4, $0x00000009
+DATA reversed4AVX512<>+24(SB)/4, $0x0000000a
+DATA reversed4AVX512<>+28(SB)/4, $0x0000000b
+DATA reversed4AVX512<>+32(SB)/4, $0x00000004
+DATA reversed4AVX512<>+36(SB)/4, $0x00000005
+DATA reversed4AVX512<>+40(SB)/4, $0x00000006
+DATA reversed4AVX512<>+44(SB)/4, $0x00000007
+DATA reversed4AVX512<>+48(SB)/4, $0x00000000
+DATA reversed4AVX512<>+52(SB)/4, $0x00000001
+DATA reversed4AVX512<>+56(SB)/4, $0x00000002
+DATA reversed4AVX512<>+60(SB)/4, $0x00000003
+GLOBL reversed4AVX512<>(SB), RODATA|NOPTR, $64
+
+// func glide32AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·glide32AVX512(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS secondRun1AVX512<>+0(SB), Z1
+	VMOVUPS secondRun2AVX512<>+0(SB), Z2
+	VMOVUPS swap4AVX512<>+0(SB), Z3
+	VMOVUPS secondRun4AVX512<>+0(SB), Z4
+	VMOVUPS swap8AVX512<>+0(SB), Z5
+	VMOVUPS secondRun8AVX512<>+0(SB), Z6
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -192(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS (CX)(SI*1), Z7
+	VPSUBD  (DX)(SI*1), Z7, Z7
+	VPADDD  Z7, Z0, Z8
+	VPSHUFD $0xb1, Z7, Z9
+	VANDPS  Z1, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPSHUFD $0x4e, Z7, Z9
+	VANDPS  Z2, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z3, Z9
+	VANDPS  Z4, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z5, Z9
+	VANDPS  Z6, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPADDD  Z7, Z0, Z0
+	VMOVUPS Z8, (AX)(SI*1)
+	VMOVUPS 64(CX)(SI*1), Z7
+	VPSUBD  64(DX)(SI*1), Z7, Z7
+	VPADDD  Z7, Z0, Z8
+	VPSHUFD $0xb1, Z7, Z9
+	VANDPS  Z1, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPSHUFD $0x4e, Z7, Z9
+	VANDPS  Z2, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z3, Z9
+	VANDPS  Z4, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z5, Z9
+	VANDPS  Z6, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPADDD  Z7, Z0, Z0
+	VMOVUPS Z8, 64(AX)(SI*1)
+	VMOVUPS 128(CX)(SI*1), Z7
+	VPSUBD  128(DX)(SI*1), Z7, Z7
+	VPADDD  Z7, Z0, Z8
+	VPSHUFD $0xb1, Z7, Z9
+	VANDPS  Z1, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPSHUFD $0x4e, Z7, Z9
+	VANDPS  Z2, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z3, Z9
+	VANDPS  Z4, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z5, Z9
+	VANDPS  Z6, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPADDD  Z7, Z0, Z0
+	VMOVUPS Z8, 128(AX)(SI*1)
+	VMOVUPS 192(CX)(SI*1), Z7
+	VPSUBD  192(DX)(SI*1), Z7, Z7
+	VPADDD  Z7, Z0, Z8
+	VPSHUFD $0xb1, Z7, Z9
+	VANDPS  Z1, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPSHUFD $0x4e, Z7, Z9
+	VANDPS  Z2, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z3, Z9
+	VANDPS  Z4, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z5, Z9
+	VANDPS  Z6, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPADDD  Z7, Z0, Z0
+	VMOVUPS Z8, 192(AX)(SI*1)
+	ADDQ    $+256, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS (CX)(SI*1), Z7
+	VPSUBD  (DX)(SI*1), Z7, Z7
+	VPADDD  Z7, Z0, Z8
+	VPSHUFD $0xb1, Z7, Z9
+	VANDPS  Z1, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPSHUFD $0x4e, Z7, Z9
+	VANDPS  Z2, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z3, Z9
+	VANDPS  Z4, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPERMD  Z7, Z5, Z9
+	VANDPS  Z6, Z9, Z10
+	VPADDD  Z10, Z8, Z8
+	VPADDD  Z9, Z7, Z7
+	VPADDD  Z7, Z0, Z0
+	VMOVUPS Z8, (AX)(SI*1)
+	ADDQ    $+64, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func deviate32AVX512(dst []float32, sums []byte, squares []byte, count float64, share float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·deviate32AVX512(SB), $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         squares_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	VBROADCASTSD count+72(FP), Z0
+	VBROADCASTSS share+80(FP), Z1
+	VXORPS       Z2, Z2, Z2
+	SHRQ         $0x01, BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000010, DI
+	JL           shorter1
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JGE          shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VCVTDQ2PD    (CX)(SI*4), Z3
+	VCVTDQ2PD    32(CX)(SI*4), Z4
+	VCVTDQ2PD    (DX)(SI*4), Z5
+	VCVTDQ2PD    32(DX)(SI*4), Z6
+	VMULPD       Z0, Z5, Z5
+	VFNMADD231PD Z3, Z3, Z5
+	VMULPD       Z0, Z6, Z6
+	VFNMADD231PD Z4, Z4, Z6
+	VCVTPD2PS    Z3, Y7
+	VCVTPD2PS    Z4, Y3
+	VINSERTF32X8 $0x01, Y3, Z7, Z3
+	VMULPS       Z1, Z3, Z3
+	VCVTPD2PS    Z5, Y7
+	VCVTPD2PS    Z6, Y4
+	VINSERTF32X8 $0x01, Y4, Z7, Z4
+	VMAXPS       Z2, Z4, Z4
+	VSQRTPS      Z4, Z4
+	VMULPS       Z1, Z4, Z4
+	VUNPCKLPS    Z4, Z3, Z5
+	VUNPCKHPS    Z4, Z3, Z3
+	VMOVUPS      firstHalves<>+0(SB), Z4
+	VMOVUPS      secondHalves<>+0(SB), Z6
+	VPERMI2D     Z3, Z5, Z4
+	VPERMI2D     Z3, Z5, Z6
+	VMOVUPS      Z4, (AX)(SI*8)
+	VMOVUPS      Z6, 64(AX)(SI*8)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func rollUint8In32AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512F
+TEXT ·rollUint8In32AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x00, BX
+	XORQ SI, SI
+	LEAQ -48(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXBD (DX)(SI*1), Z0
+	VPMOVZXBD (CX)(SI*1), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    (AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*4)
+	VPMOVZXBD 16(DX)(SI*1), Z0
+	VPMOVZXBD 16(CX)(SI*1), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    64(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 64(AX)(SI*4)
+	VPMOVZXBD 32(DX)(SI*1), Z0
+	VPMOVZXBD 32(CX)(SI*1), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    128(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 128(AX)(SI*4)
+	VPMOVZXBD 48(DX)(SI*1), Z0
+	VPMOVZXBD 48(CX)(SI*1), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    192(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 192(AX)(SI*4)
+	ADDQ      $+64, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXBD (DX)(SI*1), Z0
+	VPMOVZXBD (CX)(SI*1), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    (AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*4)
+	ADDQ      $+16, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollSquaredUint8In32AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·rollSquaredUint8In32AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x00, BX
+	XORQ SI, SI
+	LEAQ -48(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXBD (DX)(SI*1), Z0
+	VPMULLW   Z0, Z0, Z0
+	VPMOVZXBD (CX)(SI*1), Z1
+	VPMULLW   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    (AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*4)
+	VPMOVZXBD 16(DX)(SI*1), Z0
+	VPMULLW   Z0, Z0, Z0
+	VPMOVZXBD 16(CX)(SI*1), Z1
+	VPMULLW   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    64(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 64(AX)(SI*4)
+	VPMOVZXBD 32(DX)(SI*1), Z0
+	VPMULLW   Z0, Z0, Z0
+	VPMOVZXBD 32(CX)(SI*1), Z1
+	VPMULLW   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    128(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 128(AX)(SI*4)
+	VPMOVZXBD 48(DX)(SI*1), Z0
+	VPMULLW   Z0, Z0, Z0
+	VPMOVZXBD 48(CX)(SI*1), Z1
+	VPMULLW   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    192(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 192(AX)(SI*4)
+	ADDQ      $+64, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXBD (DX)(SI*1), Z0
+	VPMULLW   Z0, Z0, Z0
+	VPMOVZXBD (CX)(SI*1), Z1
+	VPMULLW   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    (AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*4)
+	ADDQ      $+16, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollUint16In32AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512F
+TEXT ·rollUint16In32AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x01, BX
+	XORQ SI, SI
+	LEAQ -48(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXWD (DX)(SI*2), Z0
+	VPMOVZXWD (CX)(SI*2), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    (AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*4)
+	VPMOVZXWD 32(DX)(SI*2), Z0
+	VPMOVZXWD 32(CX)(SI*2), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    64(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 64(AX)(SI*4)
+	VPMOVZXWD 64(DX)(SI*2), Z0
+	VPMOVZXWD 64(CX)(SI*2), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    128(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 128(AX)(SI*4)
+	VPMOVZXWD 96(DX)(SI*2), Z0
+	VPMOVZXWD 96(CX)(SI*2), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    192(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 192(AX)(SI*4)
+	ADDQ      $+64, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXWD (DX)(SI*2), Z0
+	VPMOVZXWD (CX)(SI*2), Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    (AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*4)
+	ADDQ      $+16, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollSquaredUint16In32AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512F
+TEXT ·rollSquaredUint16In32AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x01, BX
+	XORQ SI, SI
+	LEAQ -48(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXWD (DX)(SI*2), Z0
+	VPMULLD   Z0, Z0, Z0
+	VPMOVZXWD (CX)(SI*2), Z1
+	VPMULLD   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    (AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*4)
+	VPMOVZXWD 32(DX)(SI*2), Z0
+	VPMULLD   Z0, Z0, Z0
+	VPMOVZXWD 32(CX)(SI*2), Z1
+	VPMULLD   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    64(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 64(AX)(SI*4)
+	VPMOVZXWD 64(DX)(SI*2), Z0
+	VPMULLD   Z0, Z0, Z0
+	VPMOVZXWD 64(CX)(SI*2), Z1
+	VPMULLD   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    128(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 128(AX)(SI*4)
+	VPMOVZXWD 96(DX)(SI*2), Z0
+	VPMULLD   Z0, Z0, Z0
+	VPMOVZXWD 96(CX)(SI*2), Z1
+	VPMULLD   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    192(AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, 192(AX)(SI*4)
+	ADDQ      $+64, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXWD (DX)(SI*2), Z0
+	VPMULLD   Z0, Z0, Z0
+	VPMOVZXWD (CX)(SI*2), Z1
+	VPMULLD   Z1, Z1, Z1
+	VPSUBD    Z0, Z1, Z0
+	VPADDD    (AX)(SI*4), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*4)
+	ADDQ      $+16, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func glide64AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·glide64AVX512(SB), $0-72
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    enter_base+24(FP), CX
+	MOVQ    leave_base+48(FP), DX
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS secondRun2AVX512<>+0(SB), Z1
+	VMOVUPS swap4AVX512<>+0(SB), Z2
+	VMOVUPS secondRun4AVX512<>+0(SB), Z3
+	VMOVUPS swap8AVX512<>+0(SB), Z4
+	VMOVUPS secondRun8AVX512<>+0(SB), Z5
+	MOVQ    enter_len+32(FP), BX
+	XORQ    SI, SI
+	LEAQ    -192(BX), DI
+	JMP     test4
+
+step4:
+	VMOVUPS (CX)(SI*1), Z6
+	VPSUBQ  (DX)(SI*1), Z6, Z6
+	VPADDQ  Z6, Z0, Z7
+	VPSHUFD $0x4e, Z6, Z8
+	VANDPS  Z1, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z2, Z8
+	VANDPS  Z3, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z4, Z8
+	VANDPS  Z5, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPADDQ  Z6, Z0, Z0
+	VMOVUPS Z7, (AX)(SI*1)
+	VMOVUPS 64(CX)(SI*1), Z6
+	VPSUBQ  64(DX)(SI*1), Z6, Z6
+	VPADDQ  Z6, Z0, Z7
+	VPSHUFD $0x4e, Z6, Z8
+	VANDPS  Z1, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z2, Z8
+	VANDPS  Z3, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z4, Z8
+	VANDPS  Z5, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPADDQ  Z6, Z0, Z0
+	VMOVUPS Z7, 64(AX)(SI*1)
+	VMOVUPS 128(CX)(SI*1), Z6
+	VPSUBQ  128(DX)(SI*1), Z6, Z6
+	VPADDQ  Z6, Z0, Z7
+	VPSHUFD $0x4e, Z6, Z8
+	VANDPS  Z1, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z2, Z8
+	VANDPS  Z3, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z4, Z8
+	VANDPS  Z5, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPADDQ  Z6, Z0, Z0
+	VMOVUPS Z7, 128(AX)(SI*1)
+	VMOVUPS 192(CX)(SI*1), Z6
+	VPSUBQ  192(DX)(SI*1), Z6, Z6
+	VPADDQ  Z6, Z0, Z7
+	VPSHUFD $0x4e, Z6, Z8
+	VANDPS  Z1, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z2, Z8
+	VANDPS  Z3, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z4, Z8
+	VANDPS  Z5, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPADDQ  Z6, Z0, Z0
+	VMOVUPS Z7, 192(AX)(SI*1)
+	ADDQ    $+256, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VMOVUPS (CX)(SI*1), Z6
+	VPSUBQ  (DX)(SI*1), Z6, Z6
+	VPADDQ  Z6, Z0, Z7
+	VPSHUFD $0x4e, Z6, Z8
+	VANDPS  Z1, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z2, Z8
+	VANDPS  Z3, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPERMD  Z6, Z4, Z8
+	VANDPS  Z5, Z8, Z9
+	VPADDQ  Z9, Z7, Z7
+	VPADDQ  Z8, Z6, Z6
+	VPADDQ  Z6, Z0, Z0
+	VMOVUPS Z7, (AX)(SI*1)
+	ADDQ    $+64, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func deviate64AVX512(dst []float32, sums []byte, squares []byte, count float64, share float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·deviate64AVX512(SB), $0-84
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         sums_base+24(FP), CX
+	MOVQ         squares_base+48(FP), DX
+	MOVQ         dst_len+8(FP), BX
+	VBROADCASTSD count+72(FP), Z0
+	VBROADCASTSS share+80(FP), Z1
+	VXORPS       Z2, Z2, Z2
+	SHRQ         $0x01, BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000010, DI
+	JL           shorter1
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JGE          shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*8), Z3
+	VANDPS       lowHalfAVX512<>+0(SB), Z3, Z4
+	VORPS        twoTo52AVX512<>+0(SB), Z4, Z4
+	VPSRLQ       $0x20, Z3, Z3
+	VORPS        twoTo84AVX512<>+0(SB), Z3, Z3
+	VSUBPD       twoTo84And52AVX512<>+0(SB), Z3, Z3
+	VADDPD       Z4, Z3, Z3
+	VMOVUPS      64(CX)(SI*8), Z4
+	VANDPS       lowHalfAVX512<>+0(SB), Z4, Z6
+	VORPS        twoTo52AVX512<>+0(SB), Z6, Z6
+	VPSRLQ       $0x20, Z4, Z4
+	VORPS        twoTo84AVX512<>+0(SB), Z4, Z4
+	VSUBPD       twoTo84And52AVX512<>+0(SB), Z4, Z4
+	VADDPD       Z6, Z4, Z4
+	VMOVUPS      (DX)(SI*8), Z6
+	VANDPS       lowHalfAVX512<>+0(SB), Z6, Z7
+	VORPS        twoTo52AVX512<>+0(SB), Z7, Z7
+	VPSRLQ       $0x20, Z6, Z6
+	VORPS        twoTo84AVX512<>+0(SB), Z6, Z6
+	VSUBPD       twoTo84And52AVX512<>+0(SB), Z6, Z6
+	VADDPD       Z7, Z6, Z6
+	VMOVUPS      64(DX)(SI*8), Z7
+	VANDPS       lowHalfAVX512<>+0(SB), Z7, Z8
+	VORPS        twoTo52AVX512<>+0(SB), Z8, Z8
+	VPSRLQ       $0x20, Z7, Z7
+	VORPS        twoTo84AVX512<>+0(SB), Z7, Z7
+	VSUBPD       twoTo84And52AVX512<>+0(SB), Z7, Z7
+	VADDPD       Z8, Z7, Z7
+	VMULPD       Z0, Z6, Z6
+	VFNMADD231PD Z3, Z3, Z6
+	VMULPD       Z0, Z7, Z7
+	VFNMADD231PD Z4, Z4, Z7
+	VCVTPD2PS    Z3, Y5
+	VCVTPD2PS    Z4, Y3
+	VINSERTF32X8 $0x01, Y3, Z5, Z3
+	VMULPS       Z1, Z3, Z3
+	VCVTPD2PS    Z6, Y5
+	VCVTPD2PS    Z7, Y4
+	VINSERTF32X8 $0x01, Y4, Z5, Z4
+	VMAXPS       Z2, Z4, Z4
+	VSQRTPS      Z4, Z4
+	VMULPS       Z1, Z4, Z4
+	VUNPCKLPS    Z4, Z3, Z6
+	VUNPCKHPS    Z4, Z3, Z3
+	VMOVUPS      firstHalves<>+0(SB), Z4
+	VMOVUPS      secondHalves<>+0(SB), Z7
+	VPERMI2D     Z3, Z6, Z4
+	VPERMI2D     Z3, Z6, Z7
+	VMOVUPS      Z4, (AX)(SI*8)
+	VMOVUPS      Z7, 64(AX)(SI*8)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA twoTo52AVX512<>+0(SB)/4, $0x00000000
+DATA twoTo52AVX512<>+4(SB)/4, $0x43300000
+DATA twoTo52AVX512<>+8(SB)/4, $0x00000000
+DATA twoTo52AVX512<>+12(SB)/4, $0x43300000
+DATA twoTo52AVX512<>+16(SB)/4, $0x00000000
+DATA twoTo52AVX512<>+20(SB)/4, $0x43300000
+DATA twoTo52AVX512<>+24(SB)/4, $0x00000000
+DATA twoTo52AVX512<>+28(SB)/4, $0x43300000
+DATA twoTo52AVX512<>+32(SB)/4, $0x00000000
+DATA twoTo52AVX512<>+36(SB)/4, $0x43300000
+DATA twoTo52AVX512<>+40(SB)/4, $0x00000000
+DATA twoTo52AVX512<>+44(SB)/4, $0x43300000
+DATA twoTo52AVX512<>+48(SB)/4, $0x00000000
+DATA twoTo52AVX512<>+52(SB)/4, $0x43300000
+DATA twoTo52AVX512<>+56(SB)/4, $0x00000000
+DATA twoTo52AVX512<>+60(SB)/4, $0x43300000
+GLOBL twoTo52AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA lowHalfAVX512<>+0(SB)/4, $0xffffffff
+DATA lowHalfAVX512<>+4(SB)/4, $0x00000000
+DATA lowHalfAVX512<>+8(SB)/4, $0xffffffff
+DATA lowHalfAVX512<>+12(SB)/4, $0x00000000
+DATA lowHalfAVX512<>+16(SB)/4, $0xffffffff
+DATA lowHalfAVX512<>+20(SB)/4, $0x00000000
+DATA lowHalfAVX512<>+24(SB)/4, $0xffffffff
+DATA lowHalfAVX512<>+28(SB)/4, $0x00000000
+DATA lowHalfAVX512<>+32(SB)/4, $0xffffffff
+DATA lowHalfAVX512<>+36(SB)/4, $0x00000000
+DATA lowHalfAVX512<>+40(SB)/4, $0xffffffff
+DATA lowHalfAVX512<>+44(SB)/4, $0x00000000
+DATA lowHalfAVX512<>+48(SB)/4, $0xffffffff
+DATA lowHalfAVX512<>+52(SB)/4, $0x00000000
+DATA lowHalfAVX512<>+56(SB)/4, $0xffffffff
+DATA lowHalfAVX512<>+60(SB)/4, $0x00000000
+GLOBL lowHalfAVX512<>(SB), RODATA|NOPTR, $64
+
+DATA twoTo84AVX512<>+0(SB)/4, $0x00000000
+DATA twoTo84AVX512<>+4(SB)/4, $0x45300000
+DATA twoTo84AVX512<>+8(SB)/4, $0x00000000
+DATA twoTo84AVX512<>+12(SB)/4, $0x45300000
+DATA twoTo84AVX512<>+16(SB)/4, $0x00000000
+DATA twoTo84AVX512<>+20(SB)/4, $0x45300000
+DATA twoTo84AVX512<>+24(SB)/4, $0x00000000
+DATA twoTo84AVX512<>+28(SB)/4, $0x45300000
+DATA twoTo84AVX512<>+32(SB)/4, $0x00000000
+DATA twoTo84AVX512<>+36(SB)/4, $0x45300000
+DATA twoTo84AVX512<>+40(SB)/4, $0x00000000
+DATA twoTo84AVX512<>+44(SB)/4, $0x45300000
+DATA twoTo84AVX512<>+48(SB)/4, $0x00000000
+DATA twoTo84AVX512<>+52(SB)/4, $0x45300000
+DATA twoTo84AVX512<>+56(SB)/4, $0x00000000
+DATA twoTo84AVX512<>+60(SB)/4, $0x45300000
+GLOBL twoTo84AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA twoTo84And52AVX512<>+0(SB)/4, $0x00100000
+DATA twoTo84And52AVX512<>+4(SB)/4, $0x45300000
+DATA twoTo84And52AVX512<>+8(SB)/4, $0x00100000
+DATA twoTo84And52AVX512<>+12(SB)/4, $0x45300000
+DATA twoTo84And52AVX512<>+16(SB)/4, $0x00100000
+DATA twoTo84And52AVX512<>+20(SB)/4, $0x45300000
+DATA twoTo84And52AVX512<>+24(SB)/4, $0x00100000
+DATA twoTo84And52AVX512<>+28(SB)/4, $0x45300000
+DATA twoTo84And52AVX512<>+32(SB)/4, $0x00100000
+DATA twoTo84And52AVX512<>+36(SB)/4, $0x45300000
+DATA twoTo84And52AVX512<>+40(SB)/4, $0x00100000
+DATA twoTo84And52AVX512<>+44(SB)/4, $0x45300000
+DATA twoTo84And52AVX512<>+48(SB)/4, $0x00100000
+DATA twoTo84And52AVX512<>+52(SB)/4, $0x45300000
+DATA twoTo84And52AVX512<>+56(SB)/4, $0x00100000
+DATA twoTo84And52AVX512<>+60(SB)/4, $0x45300000
+GLOBL twoTo84And52AVX512<>(SB), RODATA|NOPTR, $64
+
+// func rollUint8In64AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512F
+TEXT ·rollUint8In64AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x00, BX
+	XORQ SI, SI
+	LEAQ -24(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXBQ (DX)(SI*1), Z0
+	VPMOVZXBQ (CX)(SI*1), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    (AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*8)
+	VPMOVZXBQ 8(DX)(SI*1), Z0
+	VPMOVZXBQ 8(CX)(SI*1), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    64(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 64(AX)(SI*8)
+	VPMOVZXBQ 16(DX)(SI*1), Z0
+	VPMOVZXBQ 16(CX)(SI*1), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    128(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 128(AX)(SI*8)
+	VPMOVZXBQ 24(DX)(SI*1), Z0
+	VPMOVZXBQ 24(CX)(SI*1), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    192(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 192(AX)(SI*8)
+	ADDQ      $+32, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXBQ (DX)(SI*1), Z0
+	VPMOVZXBQ (CX)(SI*1), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    (AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*8)
+	ADDQ      $+8, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollSquaredUint8In64AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512F
+TEXT ·rollSquaredUint8In64AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x00, BX
+	XORQ SI, SI
+	LEAQ -24(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXBQ (DX)(SI*1), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXBQ (CX)(SI*1), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    (AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*8)
+	VPMOVZXBQ 8(DX)(SI*1), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXBQ 8(CX)(SI*1), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    64(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 64(AX)(SI*8)
+	VPMOVZXBQ 16(DX)(SI*1), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXBQ 16(CX)(SI*1), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    128(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 128(AX)(SI*8)
+	VPMOVZXBQ 24(DX)(SI*1), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXBQ 24(CX)(SI*1), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    192(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 192(AX)(SI*8)
+	ADDQ      $+32, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXBQ (DX)(SI*1), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXBQ (CX)(SI*1), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    (AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*8)
+	ADDQ      $+8, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollUint16In64AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512F
+TEXT ·rollUint16In64AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x01, BX
+	XORQ SI, SI
+	LEAQ -24(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXWQ (DX)(SI*2), Z0
+	VPMOVZXWQ (CX)(SI*2), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    (AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*8)
+	VPMOVZXWQ 16(DX)(SI*2), Z0
+	VPMOVZXWQ 16(CX)(SI*2), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    64(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 64(AX)(SI*8)
+	VPMOVZXWQ 32(DX)(SI*2), Z0
+	VPMOVZXWQ 32(CX)(SI*2), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    128(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 128(AX)(SI*8)
+	VPMOVZXWQ 48(DX)(SI*2), Z0
+	VPMOVZXWQ 48(CX)(SI*2), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    192(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 192(AX)(SI*8)
+	ADDQ      $+32, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXWQ (DX)(SI*2), Z0
+	VPMOVZXWQ (CX)(SI*2), Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    (AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*8)
+	ADDQ      $+8, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func rollSquaredUint16In64AVX512(dst []byte, enter []byte, leave []byte)
+// Requires: AVX, AVX512F
+TEXT ·rollSquaredUint16In64AVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ enter_base+24(FP), CX
+	MOVQ leave_base+48(FP), DX
+	MOVQ enter_len+32(FP), BX
+	SHRQ $0x01, BX
+	XORQ SI, SI
+	LEAQ -24(BX), DI
+	JMP  test4
+
+step4:
+	VPMOVZXWQ (DX)(SI*2), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXWQ (CX)(SI*2), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    (AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*8)
+	VPMOVZXWQ 16(DX)(SI*2), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXWQ 16(CX)(SI*2), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    64(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 64(AX)(SI*8)
+	VPMOVZXWQ 32(DX)(SI*2), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXWQ 32(CX)(SI*2), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    128(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 128(AX)(SI*8)
+	VPMOVZXWQ 48(DX)(SI*2), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXWQ 48(CX)(SI*2), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    192(AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, 192(AX)(SI*8)
+	ADDQ      $+32, SI
+
+test4:
+	CMPQ SI, DI
+	JL   step4
+	LEAQ (BX), BX
+	JMP  test1
+
+step1:
+	VPMOVZXWQ (DX)(SI*2), Z0
+	VPMULUDQ  Z0, Z0, Z0
+	VPMOVZXWQ (CX)(SI*2), Z1
+	VPMULUDQ  Z1, Z1, Z1
+	VPSUBQ    Z0, Z1, Z0
+	VPADDQ    (AX)(SI*8), Z0, Z0
+	VMOVUPS   Z0, (AX)(SI*8)
+	ADDQ      $+8, SI
+
+test1:
+	CMPQ SI, BX
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumUint8ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBD (DX), Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBD (DX), Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBD (DX), Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateLowestUint8ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBD (DX), Z2
+	VPMINUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMINUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBD (DX), Z2
+	VPMINUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMINUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBD (DX), Z2
+	VPMINUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMINUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateHighestUint8ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBD (DX), Z2
+	VPMAXUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMAXUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBD (DX), Z2
+	VPMAXUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMAXUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBD (DX), Z2
+	VPMAXUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMAXUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSquaresUint8ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBD (DX), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMULLD    Z3, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBD (DX), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMULLD    Z3, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBD (DX), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBD (DX)(BX*1), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXBD  (DX)(R8*1), Z3
+	VPMULLD    Z3, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumUint8ToUint64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBQ (DX), Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBQ (DX)(BX*1), Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXBQ  (DX)(R8*1), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBQ (DX), Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBQ (DX)(BX*1), Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXBQ  (DX)(R8*1), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBQ (DX), Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBQ (DX)(BX*1), Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXBQ  (DX)(R8*1), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSquaresUint8ToUint64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXBQ (DX), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBQ (DX)(BX*1), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXBQ  (DX)(R8*1), Z3
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXBQ (DX), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBQ (DX)(BX*1), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXBQ  (DX)(R8*1), Z3
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXBQ (DX), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXBQ (DX)(BX*1), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*1)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXBQ  (DX)(R8*1), Z3
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumUint16ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWD (DX), Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWD (DX), Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWD (DX), Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateLowestUint16ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWD (DX), Z2
+	VPMINUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMINUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWD (DX), Z2
+	VPMINUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMINUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWD (DX), Z2
+	VPMINUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMINUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateHighestUint16ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWD (DX), Z2
+	VPMAXUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMAXUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWD (DX), Z2
+	VPMAXUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMAXUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWD (DX), Z2
+	VPMAXUD   Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMAXUD   Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSquaresUint16ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWD (DX), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMULLD    Z3, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWD (DX), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMULLD    Z3, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWD (DX), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWD (DX)(BX*2), Z2
+	VPMULLD   Z2, Z2, Z2
+	VPADDD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000010, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x02, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*4), Z2
+	VPMOVZXWD  (DX)(R8*2), Z3
+	VPMULLD    Z3, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumUint16ToUint64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWQ (DX), Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWQ (DX)(BX*2), Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXWQ  (DX)(R8*2), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWQ (DX), Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWQ (DX)(BX*2), Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXWQ  (DX)(R8*2), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWQ (DX), Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWQ (DX)(BX*2), Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXWQ  (DX)(R8*2), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSquaresUint16ToUint64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VPMOVZXWQ (DX), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWQ (DX)(BX*2), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXWQ  (DX)(R8*2), Z3
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VPMOVZXWQ (DX), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWQ (DX)(BX*2), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXWQ  (DX)(R8*2), Z3
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VPMOVZXWQ (DX), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VPMOVZXWQ (DX)(BX*2), Z2
+	VPMULUDQ  Z2, Z2, Z2
+	VPADDQ    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*2)
+	VMOVUPS    (AX)(R8*8), Z2
+	VPMOVZXWQ  (DX)(R8*2), Z3
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumFloat32ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumFloat32ToFloat64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VCVTPS2PD (DX), Z2
+	VADDPD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VCVTPS2PD (DX)(BX*4), Z2
+	VADDPD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Z2
+	VCVTPS2PD  (DX)(R8*4), Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VCVTPS2PD (DX), Z2
+	VADDPD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VCVTPS2PD (DX)(BX*4), Z2
+	VADDPD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Z2
+	VCVTPS2PD  (DX)(R8*4), Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VCVTPS2PD (DX), Z2
+	VADDPD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VCVTPS2PD (DX)(BX*4), Z2
+	VADDPD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Z2
+	VCVTPS2PD  (DX)(R8*4), Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresFloat32ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSquaresFloat32ToFloat64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VCVTPS2PD (DX), Z2
+	VMULPD    Z2, Z2, Z2
+	VADDPD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VCVTPS2PD (DX)(BX*4), Z2
+	VMULPD    Z2, Z2, Z2
+	VADDPD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Z2
+	VCVTPS2PD  (DX)(R8*4), Z3
+	VMULPD     Z3, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VCVTPS2PD (DX), Z2
+	VMULPD    Z2, Z2, Z2
+	VADDPD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VCVTPS2PD (DX)(BX*4), Z2
+	VMULPD    Z2, Z2, Z2
+	VADDPD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	JMP       test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Z2
+	VCVTPS2PD  (DX)(R8*4), Z3
+	VMULPD     Z3, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VCVTPS2PD (DX), Z2
+	VMULPD    Z2, Z2, Z2
+	VADDPD    Z2, Z0, Z0
+	VMOVUPS   Z0, Z0
+	VCVTPS2PD (DX)(BX*4), Z2
+	VMULPD    Z2, Z2, Z2
+	VADDPD    Z2, Z1, Z1
+	VMOVUPS   Z1, Z1
+	MOVQ      $0x00000008, R8
+	LEAQ      (DX)(SI*1), R9
+	MOVQ      CX, R8
+	NEGQ      R8
+	ANDQ      $0x3f, R8
+	SHRQ      $0x03, R8
+	JMP       test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*8), Z2
+	VCVTPS2PD  (DX)(R8*4), Z3
+	VMULPD     Z3, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSquaresUint64ToUint64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS  (DX), Z2
+	VPSRLQ   $0x20, Z2, Z3
+	VPMULUDQ Z3, Z2, Z3
+	VPSLLQ   $0x21, Z3, Z3
+	VPMULUDQ Z2, Z2, Z2
+	VPADDQ   Z3, Z2, Z2
+	VPADDQ   Z2, Z0, Z0
+	VMOVUPS  Z0, Z0
+	VMOVUPS  (DX)(BX*8), Z2
+	VPSRLQ   $0x20, Z2, Z3
+	VPMULUDQ Z3, Z2, Z3
+	VPSLLQ   $0x21, Z3, Z3
+	VPMULUDQ Z2, Z2, Z2
+	VPADDQ   Z3, Z2, Z2
+	VPADDQ   Z2, Z1, Z1
+	VMOVUPS  Z1, Z1
+	MOVQ     $0x00000008, R8
+	LEAQ     (DX)(SI*1), R9
+	JMP      test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VPMULUDQ   Z4, Z3, Z4
+	VPSLLQ     $0x21, Z4, Z4
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z4, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS  (DX), Z2
+	VPSRLQ   $0x20, Z2, Z3
+	VPMULUDQ Z3, Z2, Z3
+	VPSLLQ   $0x21, Z3, Z3
+	VPMULUDQ Z2, Z2, Z2
+	VPADDQ   Z3, Z2, Z2
+	VPADDQ   Z2, Z0, Z0
+	VMOVUPS  Z0, Z0
+	VMOVUPS  (DX)(BX*8), Z2
+	VPSRLQ   $0x20, Z2, Z3
+	VPMULUDQ Z3, Z2, Z3
+	VPSLLQ   $0x21, Z3, Z3
+	VPMULUDQ Z2, Z2, Z2
+	VPADDQ   Z3, Z2, Z2
+	VPADDQ   Z2, Z1, Z1
+	VMOVUPS  Z1, Z1
+	MOVQ     $0x00000008, R8
+	LEAQ     (DX)(SI*1), R9
+	JMP      test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VPMULUDQ   Z4, Z3, Z4
+	VPSLLQ     $0x21, Z4, Z4
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z4, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS  (DX), Z2
+	VPSRLQ   $0x20, Z2, Z3
+	VPMULUDQ Z3, Z2, Z3
+	VPSLLQ   $0x21, Z3, Z3
+	VPMULUDQ Z2, Z2, Z2
+	VPADDQ   Z3, Z2, Z2
+	VPADDQ   Z2, Z0, Z0
+	VMOVUPS  Z0, Z0
+	VMOVUPS  (DX)(BX*8), Z2
+	VPSRLQ   $0x20, Z2, Z3
+	VPMULUDQ Z3, Z2, Z3
+	VPSLLQ   $0x21, Z3, Z3
+	VPMULUDQ Z2, Z2, Z2
+	VPADDQ   Z3, Z2, Z2
+	VPADDQ   Z2, Z1, Z1
+	VMOVUPS  Z1, Z1
+	MOVQ     $0x00000008, R8
+	LEAQ     (DX)(SI*1), R9
+	MOVQ     CX, R8
+	NEGQ     R8
+	ANDQ     $0x3f, R8
+	SHRQ     $0x03, R8
+	JMP      test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VPMULUDQ   Z4, Z3, Z4
+	VPSLLQ     $0x21, Z4, Z4
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z4, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSquaresFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSquaresFloat64ToFloat64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VMULPD  Z2, Z2, Z2
+	VADDPD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMULPD  Z2, Z2, Z2
+	VADDPD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMULPD     Z3, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VMULPD  Z2, Z2, Z2
+	VADDPD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMULPD  Z2, Z2, Z2
+	VADDPD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMULPD     Z3, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VMULPD  Z2, Z2, Z2
+	VADDPD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMULPD  Z2, Z2, Z2
+	VADDPD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMULPD     Z3, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumUint32ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPADDD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPADDD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPADDD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPADDD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateLowestUint32ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPMINUD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPMINUD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPMINUD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMINUD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateHighestUint32ToUint32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPMAXUD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMAXUD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPMAXUD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMAXUD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPMAXUD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMAXUD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedSumUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumUint32By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumUint32By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumUint32By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPADDD     Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPADDD     Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPADDD     Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPADDD     Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPADDD     Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPADDD     Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPADDD     Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
+	VPADDD     Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumUint32By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPADDD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPADDD     Z3, Z2, Z2
+	VPADDD     Z2, Z1, Z1
+	VPADDD     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestUint32By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VPMINUD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VPMINUD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestUint32By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VPMINUD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VPMINUD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestUint32By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMINUD    Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPMINUD    Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPMINUD    Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPMINUD    Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMINUD    Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPMINUD    Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPMINUD    Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
+	VPMINUD    Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestUint32By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VPMINUD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMINUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMINUD    Z3, Z2, Z2
+	VPMINUD    Z2, Z1, Z1
+	VPMINUD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestUint32By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VPMAXUD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VPMAXUD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestUint32By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VPMAXUD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VPMAXUD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestUint32By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPMAXUD    Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
+	VPMAXUD    Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestUint32By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VPMAXUD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMAXUD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMAXUD    Z3, Z2, Z2
+	VPMAXUD    Z2, Z1, Z1
+	VPMAXUD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateSumUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumUint64ToUint64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPADDQ  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPADDQ  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPADDQ  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPADDQ  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPADDQ  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPADDQ  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateLowestUint64ToUint64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPMINUQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMINUQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPMINUQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMINUQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPMINUQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMINUQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateHighestUint64ToUint64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPMAXUQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMAXUQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPMAXUQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMAXUQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPMAXUQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMAXUQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedSumUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumUint64By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPADDQ     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPADDQ     Z4, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z1, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPADDQ     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPADDQ     Z4, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z1, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumUint64By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPADDQ     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z1, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPADDQ     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z1, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumUint64By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPADDQ     Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPADDQ     Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
+	VPADDQ     Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPADDQ     Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPADDQ     Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
+	VPADDQ     Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumUint64By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPADDQ     Z2, Z1, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPADDQ     Z2, Z1, Z1
+	VPADDQ     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestUint64By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMINUQ    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VPMINUQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMINUQ    Z4, Z3, Z3
+	VPMINUQ    Z3, Z2, Z2
+	VPMINUQ    Z2, Z1, Z1
+	VPMINUQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMINUQ    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VPMINUQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMINUQ    Z4, Z3, Z3
+	VPMINUQ    Z3, Z2, Z2
+	VPMINUQ    Z2, Z1, Z1
+	VPMINUQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestUint64By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMINUQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VPMINUQ    Z2, Z1, Z1
+	VPMINUQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMINUQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VPMINUQ    Z2, Z1, Z1
+	VPMINUQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestUint64By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPMINUQ    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPMINUQ    Z5, Z4, Z4
+	VPMINUQ    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPMINUQ    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPMINUQ    Z6, Z5, Z5
+	VPMINUQ    Z5, Z4, Z4
+	VPMINUQ    Z4, Z3, Z3
+	VPMINUQ    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPMINUQ    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPMINUQ    Z5, Z4, Z4
+	VPMINUQ    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPMINUQ    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPMINUQ    Z6, Z5, Z5
+	VPMINUQ    Z5, Z4, Z4
+	VPMINUQ    Z4, Z3, Z3
+	VPMINUQ    Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestUint64By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPMINUQ    Z2, Z1, Z1
+	VPMINUQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPMINUQ    Z2, Z1, Z1
+	VPMINUQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestUint64By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMAXUQ    Z4, Z3, Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VPMAXUQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMAXUQ    Z4, Z3, Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VPMAXUQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestUint64By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VPMAXUQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VPMAXUQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestUint64By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPMAXUQ    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPMAXUQ    Z5, Z4, Z4
+	VPMAXUQ    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPMAXUQ    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPMAXUQ    Z6, Z5, Z5
+	VPMAXUQ    Z5, Z4, Z4
+	VPMAXUQ    Z4, Z3, Z3
+	VPMAXUQ    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPMAXUQ    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPMAXUQ    Z5, Z4, Z4
+	VPMAXUQ    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPMAXUQ    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPMAXUQ    Z6, Z5, Z5
+	VPMAXUQ    Z5, Z4, Z4
+	VPMAXUQ    Z4, Z3, Z3
+	VPMAXUQ    Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestUint64By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VPMAXUQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPMAXUQ    Z2, Z1, Z1
+	VPMAXUQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateSumFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumFloat32ToFloat32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VADDPS  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VADDPS  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·accumulateLowestFloat32ToFloat32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VMINPS  Z0, Z2, Z3
+	VMINPS  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VMINPS  Z1, Z2, Z3
+	VMINPS  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VMINPS  Z0, Z2, Z3
+	VMINPS  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VMINPS  Z1, Z2, Z3
+	VMINPS  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VMINPS  Z0, Z2, Z3
+	VMINPS  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VMINPS  Z1, Z2, Z3
+	VMINPS  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·accumulateHighestFloat32ToFloat32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VMAXPS  Z0, Z2, Z3
+	VMAXPS  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z2
+	VXORPS  Z3, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VMAXPS  Z1, Z2, Z3
+	VMAXPS  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z2
+	VXORPS  Z3, Z1, Z1
+	VSUBPS  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VMAXPS  Z0, Z2, Z3
+	VMAXPS  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z2
+	VXORPS  Z3, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VMAXPS  Z1, Z2, Z3
+	VMAXPS  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z2
+	VXORPS  Z3, Z1, Z1
+	VSUBPS  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VMAXPS  Z0, Z2, Z3
+	VMAXPS  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z2
+	VXORPS  Z3, Z0, Z0
+	VSUBPS  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VMAXPS  Z1, Z2, Z3
+	VMAXPS  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z2
+	VXORPS  Z3, Z1, Z1
+	VSUBPS  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumFloat32By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumFloat32By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumFloat32By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VADDPS     Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VADDPS     Z6, Z5, Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VADDPS     Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VADDPS     Z6, Z5, Z5
+	VADDPS     Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VADDPS     Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VADDPS     Z7, Z6, Z6
+	VADDPS     Z6, Z5, Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VADDPS     Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VADDPS     Z6, Z5, Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VADDPS     Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VADDPS     Z6, Z5, Z5
+	VADDPS     Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VADDPS     Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VADDPS     Z7, Z6, Z6
+	VADDPS     Z6, Z5, Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
+	VADDPS     Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumFloat32By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VADDPS     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VADDPS     Z3, Z2, Z2
+	VADDPS     Z2, Z1, Z1
+	VADDPS     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedLowestFloat32By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedLowestFloat32By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedLowestFloat32By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VMINPS     Z6, Z7, Z8
+	VMINPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z0, Z3, Z4
+	VMINPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VMINPS     Z6, Z7, Z8
+	VMINPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z0, Z3, Z4
+	VMINPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedLowestFloat32By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VMINPS     Z2, Z3, Z4
+	VMINPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPS     Z1, Z2, Z3
+	VMINPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPS     Z0, Z1, Z2
+	VMINPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedHighestFloat32By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMAXPS     Z0, Z1, Z2
+	VMAXPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPS     Z0, Z1, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMAXPS     Z0, Z1, Z2
+	VMAXPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPS     Z0, Z1, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedHighestFloat32By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMAXPS     Z0, Z1, Z2
+	VMAXPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPS     Z0, Z1, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMAXPS     Z0, Z1, Z2
+	VMAXPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPS     Z0, Z1, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedHighestFloat32By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VMAXPS     Z6, Z7, Z8
+	VMAXPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z7
+	VXORPS     Z8, Z6, Z6
+	VSUBPS     Z6, Z7, Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z0, Z3, Z4
+	VMAXPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPS     Z0, Z3, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VMAXPS     Z6, Z7, Z8
+	VMAXPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z7
+	VXORPS     Z8, Z6, Z6
+	VSUBPS     Z6, Z7, Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z0, Z3, Z4
+	VMAXPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPS     Z0, Z3, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedHighestFloat32By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMAXPS     Z0, Z1, Z2
+	VMAXPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPS     Z0, Z1, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VMAXPS     Z2, Z3, Z4
+	VMAXPS     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPS     Z2, Z3, Z2
+	VMAXPS     Z1, Z2, Z3
+	VMAXPS     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPS     Z1, Z2, Z1
+	VMAXPS     Z0, Z1, Z2
+	VMAXPS     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPS     Z0, Z1, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateSumFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateSumFloat64ToFloat64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VADDPD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VADDPD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VADDPD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VADDPD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VADDPD  Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VADDPD  Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateLowestFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·accumulateLowestFloat64ToFloat64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VMINPD  Z0, Z2, Z3
+	VMINPD  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMINPD  Z1, Z2, Z3
+	VMINPD  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VMINPD  Z0, Z2, Z3
+	VMINPD  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMINPD  Z1, Z2, Z3
+	VMINPD  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VMINPD  Z0, Z2, Z3
+	VMINPD  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMINPD  Z1, Z2, Z3
+	VMINPD  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·accumulateHighestFloat64ToFloat64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VMAXPD  Z0, Z2, Z3
+	VMAXPD  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z2
+	VXORPS  Z3, Z0, Z0
+	VSUBPD  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMAXPD  Z1, Z2, Z3
+	VMAXPD  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z2
+	VXORPS  Z3, Z1, Z1
+	VSUBPD  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VMAXPD  Z0, Z2, Z3
+	VMAXPD  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z2
+	VXORPS  Z3, Z0, Z0
+	VSUBPD  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMAXPD  Z1, Z2, Z3
+	VMAXPD  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z2
+	VXORPS  Z3, Z1, Z1
+	VSUBPD  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VMAXPD  Z0, Z2, Z3
+	VMAXPD  Z2, Z0, Z0
+	VORPS   Z3, Z0, Z2
+	VXORPS  Z3, Z0, Z0
+	VSUBPD  Z0, Z2, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VMAXPD  Z1, Z2, Z3
+	VMAXPD  Z2, Z1, Z1
+	VORPS   Z3, Z1, Z2
+	VXORPS  Z3, Z1, Z1
+	VSUBPD  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumFloat64By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VADDPD     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VADDPD     Z4, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VADDPD     Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VADDPD     Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VADDPD     Z4, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumFloat64By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VADDPD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VADDPD     Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumFloat64By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VADDPD     Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VADDPD     Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VADDPD     Z6, Z5, Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z3, Z3
+	VADDPD     Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VADDPD     Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VADDPD     Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VADDPD     Z6, Z5, Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z3, Z3
+	VADDPD     Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedSumFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedSumFloat64By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VADDPD     Z2, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VADDPD     Z2, Z1, Z1
+	VADDPD     Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedLowestFloat64By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedLowestFloat64By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedLowestFloat64By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VMINPD     Z4, Z5, Z6
+	VMINPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VMINPD     Z4, Z5, Z6
+	VMINPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VMINPD     Z5, Z6, Z7
+	VMINPD     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPD     Z4, Z5, Z6
+	VMINPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPD     Z0, Z3, Z4
+	VMINPD     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VMINPD     Z4, Z5, Z6
+	VMINPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VMINPD     Z4, Z5, Z6
+	VMINPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VMINPD     Z5, Z6, Z7
+	VMINPD     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPD     Z4, Z5, Z6
+	VMINPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPD     Z0, Z3, Z4
+	VMINPD     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedLowestFloat64By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VMINPD     Z1, Z2, Z3
+	VMINPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z1
+	VMINPD     Z0, Z1, Z2
+	VMINPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedHighestFloat64By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMAXPD     Z0, Z1, Z2
+	VMAXPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPD     Z0, Z1, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMAXPD     Z0, Z1, Z2
+	VMAXPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPD     Z0, Z1, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedHighestFloat64By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMAXPD     Z0, Z1, Z2
+	VMAXPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPD     Z0, Z1, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMAXPD     Z0, Z1, Z2
+	VMAXPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPD     Z0, Z1, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedHighestFloat64By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPD     Z4, Z5, Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPD     Z4, Z5, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VMAXPD     Z5, Z6, Z7
+	VMAXPD     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPD     Z5, Z6, Z5
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPD     Z4, Z5, Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMAXPD     Z0, Z3, Z4
+	VMAXPD     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPD     Z0, Z3, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPD     Z4, Z5, Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPD     Z4, Z5, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VMAXPD     Z5, Z6, Z7
+	VMAXPD     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPD     Z5, Z6, Z5
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPD     Z4, Z5, Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMAXPD     Z0, Z3, Z4
+	VMAXPD     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPD     Z0, Z3, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·laggedHighestFloat64By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMAXPD     Z0, Z1, Z2
+	VMAXPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPD     Z0, Z1, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VMAXPD     Z1, Z2, Z3
+	VMAXPD     Z2, Z1, Z1
+	VORPS      Z3, Z1, Z2
+	VXORPS     Z3, Z1, Z1
+	VSUBPD     Z1, Z2, Z1
+	VMAXPD     Z0, Z1, Z2
+	VMAXPD     Z1, Z0, Z0
+	VORPS      Z2, Z0, Z1
+	VXORPS     Z2, Z0, Z0
+	VSUBPD     Z0, Z1, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateLowestInt32ToInt32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateLowestInt32ToInt32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPMINSD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMINSD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPMINSD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMINSD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPMINSD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMINSD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestInt32ToInt32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateHighestInt32ToInt32AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x02, BX
+	SUBQ    $0x10, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPMAXSD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMAXSD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	ADDQ       $+16, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPMAXSD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMAXSD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVUPS    Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*4), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPMAXSD Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*4), Z2
+	VPMAXSD Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000010, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x02, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*4)
+	VMOVUPS    (AX)(R8*4), Z2
+	VMOVUPS    (DX)(R8*4), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*4)
+	VMOVNTPS   Z2, (CX)(R8*4)
+	ADDQ       $+16, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*4)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*4)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestInt32By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VPMINSD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VPMINSD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestInt32By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VPMINSD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VPMINSD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestInt32By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMINSD    Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPMINSD    Z6, Z5, Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPMINSD    Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPMINSD    Z6, Z5, Z5
+	VPMINSD    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPMINSD    Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPMINSD    Z7, Z6, Z6
+	VPMINSD    Z6, Z5, Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPMINSD    Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMINSD    Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPMINSD    Z6, Z5, Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPMINSD    Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPMINSD    Z6, Z5, Z5
+	VPMINSD    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPMINSD    Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPMINSD    Z7, Z6, Z6
+	VPMINSD    Z6, Z5, Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
+	VPMINSD    Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestInt32By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VPMINSD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMINSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMINSD    Z3, Z2, Z2
+	VPMINSD    Z2, Z1, Z1
+	VPMINSD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestInt32By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VPMAXSD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    4(CX), Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    8(CX), Z2
+	VMOVUPS    12(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    20(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    24(CX), Z3
+	VMOVUPS    28(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    36(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    40(CX), Z3
+	VMOVUPS    44(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    52(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VMOVUPS    56(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VPMAXSD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestInt32By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VPMAXSD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VPMAXSD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestInt32By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPMAXSD    Z6, Z5, Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPMAXSD    Z6, Z5, Z5
+	VPMAXSD    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPMAXSD    Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPMAXSD    Z7, Z6, Z6
+	VPMAXSD    Z6, Z5, Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    12(CX), Z4
+	VPMAXSD    Z4, Z3, Z3
+	VMOVUPS    24(CX), Z4
+	VMOVUPS    36(CX), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    60(CX), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VMOVUPS    72(CX), Z5
+	VMOVUPS    84(CX), Z6
+	VPMAXSD    Z6, Z5, Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    108(CX), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VMOVUPS    120(CX), Z5
+	VMOVUPS    132(CX), Z6
+	VPMAXSD    Z6, Z5, Z5
+	VPMAXSD    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    156(CX), Z6
+	VPMAXSD    Z6, Z5, Z5
+	VMOVUPS    168(CX), Z6
+	VMOVUPS    180(CX), Z7
+	VPMAXSD    Z7, Z6, Z6
+	VPMAXSD    Z6, Z5, Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
+	VPMAXSD    Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestInt32By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VPMAXSD    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMAXSD    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMAXSD    Z3, Z2, Z2
+	VPMAXSD    Z2, Z1, Z1
+	VPMAXSD    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func accumulateLowestInt64ToInt64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateLowestInt64ToInt64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPMINSQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMINSQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPMINSQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMINSQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPMINSQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMINSQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func accumulateHighestInt64ToInt64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·accumulateHighestInt64ToInt64AVX512(SB), $0-120
+	MOVQ    total_base+0(FP), AX
+	MOVQ    dst_base+24(FP), CX
+	MOVQ    src_base+48(FP), DX
+	MOVQ    total_len+8(FP), BX
+	MOVQ    to+72(FP), SI
+	ADDQ    SI, CX
+	MOVQ    from+80(FP), SI
+	ADDQ    SI, DX
+	MOVQ    srcStride+96(FP), SI
+	SHRQ    $0x03, BX
+	SUBQ    $0x08, BX
+	MOVQ    store+112(FP), DI
+	CMPQ    DI, $0x00
+	JNE     other0
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row0:
+	VMOVUPS (DX), Z2
+	VPMAXSQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMAXSQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test0
+
+vector0:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	ADDQ       $+8, R8
+
+test0:
+	CMPQ    R8, BX
+	JLT     vector0
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row0
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other0:
+	CMPQ    DI, $0x01
+	JNE     other1
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row1:
+	VMOVUPS (DX), Z2
+	VPMAXSQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMAXSQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	JMP     test1
+
+vector1:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVUPS    Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test1:
+	CMPQ    R8, BX
+	JLT     vector1
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row1
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	JMP     stored
+
+other1:
+	CMPQ    DI, $0x02
+	JNE     other2
+	VMOVUPS (AX), Z0
+	VMOVUPS (AX)(BX*8), Z1
+	MOVQ    rows+104(FP), DI
+
+row2:
+	VMOVUPS (DX), Z2
+	VPMAXSQ Z2, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS (DX)(BX*8), Z2
+	VPMAXSQ Z2, Z1, Z1
+	VMOVUPS Z1, Z1
+	MOVQ    $0x00000008, R8
+	LEAQ    (DX)(SI*1), R9
+	MOVQ    CX, R8
+	NEGQ    R8
+	ANDQ    $0x3f, R8
+	SHRQ    $0x03, R8
+	JMP     test2
+
+vector2:
+	PREFETCHT1 (R9)(R8*8)
+	VMOVUPS    (AX)(R8*8), Z2
+	VMOVUPS    (DX)(R8*8), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VMOVUPS    Z2, (AX)(R8*8)
+	VMOVNTPS   Z2, (CX)(R8*8)
+	ADDQ       $+8, R8
+
+test2:
+	CMPQ    R8, BX
+	JLT     vector2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	VMOVUPS Z0, (CX)
+	VMOVUPS Z1, (CX)(BX*8)
+	MOVQ    R9, DX
+	MOVQ    dstStride+88(FP), R8
+	ADDQ    R8, CX
+	DECQ    DI
+	JNZ     row2
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, (AX)(BX*8)
+	SFENCE
+	JMP     stored
+
+other2:
+stored:
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestInt64By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMINSQ    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VPMINSQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMINSQ    Z4, Z3, Z3
+	VPMINSQ    Z3, Z2, Z2
+	VPMINSQ    Z2, Z1, Z1
+	VPMINSQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMINSQ    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VPMINSQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMINSQ    Z4, Z3, Z3
+	VPMINSQ    Z3, Z2, Z2
+	VPMINSQ    Z2, Z1, Z1
+	VPMINSQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestInt64By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMINSQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VPMINSQ    Z2, Z1, Z1
+	VPMINSQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMINSQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VPMINSQ    Z2, Z1, Z1
+	VPMINSQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestInt64By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPMINSQ    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPMINSQ    Z5, Z4, Z4
+	VPMINSQ    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPMINSQ    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPMINSQ    Z6, Z5, Z5
+	VPMINSQ    Z5, Z4, Z4
+	VPMINSQ    Z4, Z3, Z3
+	VPMINSQ    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPMINSQ    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPMINSQ    Z5, Z4, Z4
+	VPMINSQ    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPMINSQ    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPMINSQ    Z6, Z5, Z5
+	VPMINSQ    Z5, Z4, Z4
+	VPMINSQ    Z4, Z3, Z3
+	VPMINSQ    Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedLowestInt64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedLowestInt64By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPMINSQ    Z2, Z1, Z1
+	VPMINSQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPMINSQ    Z2, Z1, Z1
+	VPMINSQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestInt64By1AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMAXSQ    Z4, Z3, Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VPMAXSQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    8(CX), Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VMOVUPS    16(CX), Z2
+	VMOVUPS    24(CX), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    40(CX), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VMOVUPS    48(CX), Z3
+	VMOVUPS    56(CX), Z4
+	VPMAXSQ    Z4, Z3, Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VPMAXSQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestInt64By2AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VPMAXSQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    16(CX), Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VMOVUPS    32(CX), Z2
+	VMOVUPS    48(CX), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VPMAXSQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestInt64By3AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	VMOVUPS 128(DX), Z2
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPMAXSQ    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPMAXSQ    Z5, Z4, Z4
+	VPMAXSQ    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPMAXSQ    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPMAXSQ    Z6, Z5, Z5
+	VPMAXSQ    Z5, Z4, Z4
+	VPMAXSQ    Z4, Z3, Z3
+	VPMAXSQ    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z3
+	VMOVUPS    24(CX), Z4
+	VPMAXSQ    Z4, Z3, Z3
+	VMOVUPS    48(CX), Z4
+	VMOVUPS    72(CX), Z5
+	VPMAXSQ    Z5, Z4, Z4
+	VPMAXSQ    Z4, Z3, Z3
+	VMOVUPS    96(CX), Z4
+	VMOVUPS    120(CX), Z5
+	VPMAXSQ    Z5, Z4, Z4
+	VMOVUPS    144(CX), Z5
+	VMOVUPS    168(CX), Z6
+	VPMAXSQ    Z6, Z5, Z5
+	VPMAXSQ    Z5, Z4, Z4
+	VPMAXSQ    Z4, Z3, Z3
+	VPMAXSQ    Z3, Z0, Z3
+	VMOVNTPS   Z3, (AX)
+	VMOVUPS    Z1, Z0
+	VMOVUPS    Z2, Z1
+	VMOVUPS    Z3, Z2
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VMOVUPS Z1, 64(DX)
+	VMOVUPS Z2, 128(DX)
+	VZEROUPPER
+	RET
+
+// func laggedHighestInt64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·laggedHighestInt64By4AVX512(SB), $0-96
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    carry_base+48(FP), DX
+	MOVQ    step+80(FP), BX
+	VMOVUPS (DX), Z0
+	MOVQ    BX, SI
+	SHLQ    $0x06, SI
+	MOVQ    store+88(FP), DI
+	CMPQ    DI, $0x01
+	JNE     other1
+	MOVQ    vectors+72(FP), DI
+
+vector1:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VPMAXSQ    Z1, Z0, Z0
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector1
+	JMP        stored
+
+other1:
+	CMPQ DI, $0x02
+	JNE  other2
+	MOVQ vectors+72(FP), DI
+
+vector2:
+	PREFETCHT0 (CX)(SI*1)
+	VMOVUPS    (CX), Z1
+	VMOVUPS    32(CX), Z2
+	VPMAXSQ    Z2, Z1, Z1
+	VPMAXSQ    Z1, Z0, Z0
+	VMOVNTPS   Z0, (AX)
+	VMOVUPS    Z0, Z0
+	ADDQ       BX, CX
+	ADDQ       BX, AX
+	DECQ       DI
+	JNZ        vector2
+	SFENCE
+	JMP        stored
+
+other2:
+stored:
+	VMOVUPS Z0, (DX)
+	VZEROUPPER
+	RET
+
+// func latestAVX512(dst []int32, before []int32, src []byte, y int, flip int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·latestAVX512(SB), $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         before_base+24(FP), CX
+	MOVQ         src_base+48(FP), DX
+	VBROADCASTSS y+72(FP), Z0
+	VBROADCASTSS flip+80(FP), Z1
+	VBROADCASTSS allBits<>+0(SB), Z2
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VPMOVZXBD (DX)(SI*1), Z3
+	VPADDD    Z2, Z3, Z3
+	VXORPS    Z1, Z3, Z3
+	VPMOVD2M  Z3, K1
+	VMOVUPS   (CX)(SI*4), Z3
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z0, K1, Z3
+	VPMOVZXBD 16(DX)(SI*1), Z4
+	VPADDD    Z2, Z4, Z4
+	VXORPS    Z1, Z4, Z4
+	VPMOVD2M  Z4, K1
+	VMOVUPS   64(CX)(SI*4), Z4
+	VMOVUPS   Z4, Z4
+	VMOVUPS   Z0, K1, Z4
+	VPMOVZXBD 32(DX)(SI*1), Z5
+	VPADDD    Z2, Z5, Z5
+	VXORPS    Z1, Z5, Z5
+	VPMOVD2M  Z5, K1
+	VMOVUPS   128(CX)(SI*4), Z5
+	VMOVUPS   Z5, Z5
+	VMOVUPS   Z0, K1, Z5
+	VPMOVZXBD 48(DX)(SI*1), Z6
+	VPADDD    Z2, Z6, Z6
+	VXORPS    Z1, Z6, Z6
+	VPMOVD2M  Z6, K1
+	VMOVUPS   192(CX)(SI*4), Z6
+	VMOVUPS   Z6, Z6
+	VMOVUPS   Z0, K1, Z6
+	VMOVUPS   Z3, (AX)(SI*4)
+	VMOVUPS   Z4, 64(AX)(SI*4)
+	VMOVUPS   Z5, 128(AX)(SI*4)
+	VMOVUPS   Z6, 192(AX)(SI*4)
+	ADDQ      $0x00000040, SI
+	LEAQ      16(SI), R8
+	CMPQ      R8, BX
+	JL        block4
+	CMPQ      SI, BX
+	JGE       done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VPMOVZXBD (DX)(SI*1), Z3
+	VPADDD    Z2, Z3, Z3
+	VXORPS    Z1, Z3, Z3
+	VPMOVD2M  Z3, K1
+	VMOVUPS   (CX)(SI*4), Z3
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z0, K1, Z3
+	VMOVUPS   Z3, (AX)(SI*4)
+	ADDQ      $0x00000010, SI
+	LEAQ      (SI), R8
+	CMPQ      R8, BX
+	JL        block1
+	CMPQ      SI, BX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func gapsAVX512(dst []float32, above []int32, below []int32, y int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·gapsAVX512(SB), $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         above_base+24(FP), CX
+	MOVQ         below_base+48(FP), DX
+	VBROADCASTSS y+72(FP), Z0
+	VXORPS       Z1, Z1, Z1
+	VPSUBD       Z0, Z1, Z1
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VPSUBD    (CX)(SI*4), Z0, Z2
+	VPSUBD    (DX)(SI*4), Z1, Z3
+	VPMINSD   Z2, Z3, Z2
+	VCVTDQ2PS Z2, Z2
+	VPSUBD    64(CX)(SI*4), Z0, Z3
+	VPSUBD    64(DX)(SI*4), Z1, Z4
+	VPMINSD   Z3, Z4, Z3
+	VCVTDQ2PS Z3, Z3
+	VPSUBD    128(CX)(SI*4), Z0, Z4
+	VPSUBD    128(DX)(SI*4), Z1, Z5
+	VPMINSD   Z4, Z5, Z4
+	VCVTDQ2PS Z4, Z4
+	VPSUBD    192(CX)(SI*4), Z0, Z5
+	VPSUBD    192(DX)(SI*4), Z1, Z6
+	VPMINSD   Z5, Z6, Z5
+	VCVTDQ2PS Z5, Z5
+	VMOVUPS   Z2, (AX)(SI*4)
+	VMOVUPS   Z3, 64(AX)(SI*4)
+	VMOVUPS   Z4, 128(AX)(SI*4)
+	VMOVUPS   Z5, 192(AX)(SI*4)
+	ADDQ      $0x00000040, SI
+	LEAQ      16(SI), R8
+	CMPQ      R8, BX
+	JL        block4
+	CMPQ      SI, BX
+	JGE       done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VPSUBD    (CX)(SI*4), Z0, Z2
+	VPSUBD    (DX)(SI*4), Z1, Z3
+	VPMINSD   Z2, Z3, Z2
+	VCVTDQ2PS Z2, Z2
+	VMOVUPS   Z2, (AX)(SI*4)
+	ADDQ      $0x00000010, SI
+	LEAQ      (SI), R8
+	CMPQ      R8, BX
+	JL        block1
+	CMPQ      SI, BX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func rootsAVX512(row []float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·rootsAVX512(SB), $0-24
+	MOVQ row_base+0(FP), AX
+	MOVQ row_len+8(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VSQRTPS (AX)(DX*4), Z0
+	VMOVUPS Z0, (AX)(DX*4)
+	ADDQ    $0x00000010, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func nearEuclideanAVX512(dst []float32, gaps []float32) int
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·nearEuclideanAVX512(SB), $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ gaps_base+24(FP), CX
+	XORQ DX, DX
+
+block:
+	LEAQ        256(CX)(DX*4), BX
+	MOVQ        BX, SI
+	LEAQ        offsets0AVX512<>+0(SB), DI
+	LEAQ        256(DI), R8
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS     (BX), Z1
+	VFMADD213PS Z0, Z1, Z1
+	VXORPS      Z0, Z0, Z0
+	VMOVUPS     64(BX), Z2
+	VFMADD213PS Z0, Z2, Z2
+
+test:
+	VMAXPS       Z2, Z1, Z0
+	VBROADCASTSS (DI), Z3
+	VCMPPS       $0x01, Z0, Z3, K1
+	KORTESTW     K1, K1
+	JZ           found
+	CMPQ         DI, R8
+	JEQ          done
+	VBROADCASTSS 4(DI), Z0
+	VMOVUPS      4(SI), Z3
+	VPMINSD      -4(BX), Z3, Z3
+	VFMADD213PS  Z0, Z3, Z3
+	VPMINSD      Z3, Z1, Z1
+	VMOVUPS      68(SI), Z3
+	VPMINSD      60(BX), Z3, Z3
+	VFMADD213PS  Z0, Z3, Z3
+	VPMINSD      Z3, Z2, Z2
+	VBROADCASTSS 8(DI), Z0
+	VMOVUPS      8(SI), Z3
+	VPMINSD      -8(BX), Z3, Z3
+	VFMADD213PS  Z0, Z3, Z3
+	VPMINSD      Z3, Z1, Z1
+	VMOVUPS      72(SI), Z3
+	VPMINSD      56(BX), Z3, Z3
+	VFMADD213PS  Z0, Z3, Z3
+	VPMINSD      Z3, Z2, Z2
+	VBROADCASTSS 12(DI), Z0
+	VMOVUPS      12(SI), Z3
+	VPMINSD      -12(BX), Z3, Z3
+	VFMADD213PS  Z0, Z3, Z3
+	VPMINSD      Z3, Z1, Z1
+	VMOVUPS      76(SI), Z3
+	VPMINSD      52(BX), Z3, Z3
+	VFMADD213PS  Z0, Z3, Z3
+	VPMINSD      Z3, Z2, Z2
+	VBROADCASTSS 16(DI), Z0
+	VMOVUPS      16(SI), Z3
+	VPMINSD      -16(BX), Z3, Z3
+	VFMADD213PS  Z0, Z3, Z3
+	VPMINSD      Z3, Z1, Z1
+	VMOVUPS      80(SI), Z3
+	VPMINSD      48(BX), Z3, Z3
+	VFMADD213PS  Z0, Z3, Z3
+	VPMINSD      Z3, Z2, Z2
+	ADDQ         $-16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	JMP          test
+
+found:
+	VMOVUPS Z1, (AX)(DX*4)
+	VMOVUPS Z2, 64(AX)(DX*4)
+	ADDQ    $+32, DX
+	MOVQ    dst_len+8(FP), BX
+	CMPQ    DX, BX
+	JLT     block
+
+done:
+	MOVQ DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA offsets0AVX512<>+0(SB)/4, $0x00000000
+DATA offsets0AVX512<>+4(SB)/4, $0x3f800000
+DATA offsets0AVX512<>+8(SB)/4, $0x40800000
+DATA offsets0AVX512<>+12(SB)/4, $0x41100000
+DATA offsets0AVX512<>+16(SB)/4, $0x41800000
+DATA offsets0AVX512<>+20(SB)/4, $0x41c80000
+DATA offsets0AVX512<>+24(SB)/4, $0x42100000
+DATA offsets0AVX512<>+28(SB)/4, $0x42440000
+DATA offsets0AVX512<>+32(SB)/4, $0x42800000
+DATA offsets0AVX512<>+36(SB)/4, $0x42a20000
+DATA offsets0AVX512<>+40(SB)/4, $0x42c80000
+DATA offsets0AVX512<>+44(SB)/4, $0x42f20000
+DATA offsets0AVX512<>+48(SB)/4, $0x43100000
+DATA offsets0AVX512<>+52(SB)/4, $0x43290000
+DATA offsets0AVX512<>+56(SB)/4, $0x43440000
+DATA offsets0AVX512<>+60(SB)/4, $0x43610000
+DATA offsets0AVX512<>+64(SB)/4, $0x43800000
+DATA offsets0AVX512<>+68(SB)/4, $0x43908000
+DATA offsets0AVX512<>+72(SB)/4, $0x43a20000
+DATA offsets0AVX512<>+76(SB)/4, $0x43b48000
+DATA offsets0AVX512<>+80(SB)/4, $0x43c80000
+DATA offsets0AVX512<>+84(SB)/4, $0x43dc8000
+DATA offsets0AVX512<>+88(SB)/4, $0x43f20000
+DATA offsets0AVX512<>+92(SB)/4, $0x44044000
+DATA offsets0AVX512<>+96(SB)/4, $0x44100000
+DATA offsets0AVX512<>+100(SB)/4, $0x441c4000
+DATA offsets0AVX512<>+104(SB)/4, $0x44290000
+DATA offsets0AVX512<>+108(SB)/4, $0x44364000
+DATA offsets0AVX512<>+112(SB)/4, $0x44440000
+DATA offsets0AVX512<>+116(SB)/4, $0x44524000
+DATA offsets0AVX512<>+120(SB)/4, $0x44610000
+DATA offsets0AVX512<>+124(SB)/4, $0x44704000
+DATA offsets0AVX512<>+128(SB)/4, $0x44800000
+DATA offsets0AVX512<>+132(SB)/4, $0x44882000
+DATA offsets0AVX512<>+136(SB)/4, $0x44908000
+DATA offsets0AVX512<>+140(SB)/4, $0x44992000
+DATA offsets0AVX512<>+144(SB)/4, $0x44a20000
+DATA offsets0AVX512<>+148(SB)/4, $0x44ab2000
+DATA offsets0AVX512<>+152(SB)/4, $0x44b48000
+DATA offsets0AVX512<>+156(SB)/4, $0x44be2000
+DATA offsets0AVX512<>+160(SB)/4, $0x44c80000
+DATA offsets0AVX512<>+164(SB)/4, $0x44d22000
+DATA offsets0AVX512<>+168(SB)/4, $0x44dc8000
+DATA offsets0AVX512<>+172(SB)/4, $0x44e72000
+DATA offsets0AVX512<>+176(SB)/4, $0x44f20000
+DATA offsets0AVX512<>+180(SB)/4, $0x44fd2000
+DATA offsets0AVX512<>+184(SB)/4, $0x45044000
+DATA offsets0AVX512<>+188(SB)/4, $0x450a1000
+DATA offsets0AVX512<>+192(SB)/4, $0x45100000
+DATA offsets0AVX512<>+196(SB)/4, $0x45161000
+DATA offsets0AVX512<>+200(SB)/4, $0x451c4000
+DATA offsets0AVX512<>+204(SB)/4, $0x45229000
+DATA offsets0AVX512<>+208(SB)/4, $0x45290000
+DATA offsets0AVX512<>+212(SB)/4, $0x452f9000
+DATA offsets0AVX512<>+216(SB)/4, $0x45364000
+DATA offsets0AVX512<>+220(SB)/4, $0x453d1000
+DATA offsets0AVX512<>+224(SB)/4, $0x45440000
+DATA offsets0AVX512<>+228(SB)/4, $0x454b1000
+DATA offsets0AVX512<>+232(SB)/4, $0x45524000
+DATA offsets0AVX512<>+236(SB)/4, $0x45599000
+DATA offsets0AVX512<>+240(SB)/4, $0x45610000
+DATA offsets0AVX512<>+244(SB)/4, $0x45689000
+DATA offsets0AVX512<>+248(SB)/4, $0x45704000
+DATA offsets0AVX512<>+252(SB)/4, $0x45781000
+DATA offsets0AVX512<>+256(SB)/4, $0x45800000
+GLOBL offsets0AVX512<>(SB), RODATA|NOPTR, $260
+
+// func nearManhattanAVX512(dst []float32, gaps []float32) int
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·nearManhattanAVX512(SB), $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ gaps_base+24(FP), CX
+	XORQ DX, DX
+
+block:
+	LEAQ    256(CX)(DX*4), BX
+	MOVQ    BX, SI
+	LEAQ    offsets1AVX512<>+0(SB), DI
+	LEAQ    256(DI), R8
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS (BX), Z1
+	VADDPS  Z0, Z1, Z0
+	VXORPS  Z1, Z1, Z1
+	VMOVUPS 64(BX), Z2
+	VADDPS  Z1, Z2, Z1
+
+test:
+	VMAXPS       Z1, Z0, Z2
+	VBROADCASTSS (DI), Z3
+	VCMPPS       $0x01, Z2, Z3, K1
+	KORTESTW     K1, K1
+	JZ           found
+	CMPQ         DI, R8
+	JEQ          done
+	VBROADCASTSS 4(DI), Z2
+	VMOVUPS      4(SI), Z3
+	VPMINSD      -4(BX), Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VPMINSD      Z3, Z0, Z0
+	VMOVUPS      68(SI), Z3
+	VPMINSD      60(BX), Z3, Z3
+	VADDPS       Z2, Z3, Z2
+	VPMINSD      Z2, Z1, Z1
+	VBROADCASTSS 8(DI), Z2
+	VMOVUPS      8(SI), Z3
+	VPMINSD      -8(BX), Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VPMINSD      Z3, Z0, Z0
+	VMOVUPS      72(SI), Z3
+	VPMINSD      56(BX), Z3, Z3
+	VADDPS       Z2, Z3, Z2
+	VPMINSD      Z2, Z1, Z1
+	VBROADCASTSS 12(DI), Z2
+	VMOVUPS      12(SI), Z3
+	VPMINSD      -12(BX), Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VPMINSD      Z3, Z0, Z0
+	VMOVUPS      76(SI), Z3
+	VPMINSD      52(BX), Z3, Z3
+	VADDPS       Z2, Z3, Z2
+	VPMINSD      Z2, Z1, Z1
+	VBROADCASTSS 16(DI), Z2
+	VMOVUPS      16(SI), Z3
+	VPMINSD      -16(BX), Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VPMINSD      Z3, Z0, Z0
+	VMOVUPS      80(SI), Z3
+	VPMINSD      48(BX), Z3, Z3
+	VADDPS       Z2, Z3, Z2
+	VPMINSD      Z2, Z1, Z1
+	ADDQ         $-16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	JMP          test
+
+found:
+	VMOVUPS Z0, (AX)(DX*4)
+	VMOVUPS Z1, 64(AX)(DX*4)
+	ADDQ    $+32, DX
+	MOVQ    dst_len+8(FP), BX
+	CMPQ    DX, BX
+	JLT     block
+
+done:
+	MOVQ DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA offsets1AVX512<>+0(SB)/4, $0x00000000
+DATA offsets1AVX512<>+4(SB)/4, $0x3f800000
+DATA offsets1AVX512<>+8(SB)/4, $0x40000000
+DATA offsets1AVX512<>+12(SB)/4, $0x40400000
+DATA offsets1AVX512<>+16(SB)/4, $0x40800000
+DATA offsets1AVX512<>+20(SB)/4, $0x40a00000
+DATA offsets1AVX512<>+24(SB)/4, $0x40c00000
+DATA offsets1AVX512<>+28(SB)/4, $0x40e00000
+DATA offsets1AVX512<>+32(SB)/4, $0x41000000
+DATA offsets1AVX512<>+36(SB)/4, $0x41100000
+DATA offsets1AVX512<>+40(SB)/4, $0x41200000
+DATA offsets1AVX512<>+44(SB)/4, $0x41300000
+DATA offsets1AVX512<>+48(SB)/4, $0x41400000
+DATA offsets1AVX512<>+52(SB)/4, $0x41500000
+DATA offsets1AVX512<>+56(SB)/4, $0x41600000
+DATA offsets1AVX512<>+60(SB)/4, $0x41700000
+DATA offsets1AVX512<>+64(SB)/4, $0x41800000
+DATA offsets1AVX512<>+68(SB)/4, $0x41880000
+DATA offsets1AVX512<>+72(SB)/4, $0x41900000
+DATA offsets1AVX512<>+76(SB)/4, $0x41980000
+DATA offsets1AVX512<>+80(SB)/4, $0x41a00000
+DATA offsets1AVX512<>+84(SB)/4, $0x41a80000
+DATA offsets1AVX512<>+88(SB)/4, $0x41b00000
+DATA offsets1AVX512<>+92(SB)/4, $0x41b80000
+DATA offsets1AVX512<>+96(SB)/4, $0x41c00000
+DATA offsets1AVX512<>+100(SB)/4, $0x41c80000
+DATA offsets1AVX512<>+104(SB)/4, $0x41d00000
+DATA offsets1AVX512<>+108(SB)/4, $0x41d80000
+DATA offsets1AVX512<>+112(SB)/4, $0x41e00000
+DATA offsets1AVX512<>+116(SB)/4, $0x41e80000
+DATA offsets1AVX512<>+120(SB)/4, $0x41f00000
+DATA offsets1AVX512<>+124(SB)/4, $0x41f80000
+DATA offsets1AVX512<>+128(SB)/4, $0x42000000
+DATA offsets1AVX512<>+132(SB)/4, $0x42040000
+DATA offsets1AVX512<>+136(SB)/4, $0x42080000
+DATA offsets1AVX512<>+140(SB)/4, $0x420c0000
+DATA offsets1AVX512<>+144(SB)/4, $0x42100000
+DATA offsets1AVX512<>+148(SB)/4, $0x42140000
+DATA offsets1AVX512<>+152(SB)/4, $0x42180000
+DATA offsets1AVX512<>+156(SB)/4, $0x421c0000
+DATA offsets1AVX512<>+160(SB)/4, $0x42200000
+DATA offsets1AVX512<>+164(SB)/4, $0x42240000
+DATA offsets1AVX512<>+168(SB)/4, $0x42280000
+DATA offsets1AVX512<>+172(SB)/4, $0x422c0000
+DATA offsets1AVX512<>+176(SB)/4, $0x42300000
+DATA offsets1AVX512<>+180(SB)/4, $0x42340000
+DATA offsets1AVX512<>+184(SB)/4, $0x42380000
+DATA offsets1AVX512<>+188(SB)/4, $0x423c0000
+DATA offsets1AVX512<>+192(SB)/4, $0x42400000
+DATA offsets1AVX512<>+196(SB)/4, $0x42440000
+DATA offsets1AVX512<>+200(SB)/4, $0x42480000
+DATA offsets1AVX512<>+204(SB)/4, $0x424c0000
+DATA offsets1AVX512<>+208(SB)/4, $0x42500000
+DATA offsets1AVX512<>+212(SB)/4, $0x42540000
+DATA offsets1AVX512<>+216(SB)/4, $0x42580000
+DATA offsets1AVX512<>+220(SB)/4, $0x425c0000
+DATA offsets1AVX512<>+224(SB)/4, $0x42600000
+DATA offsets1AVX512<>+228(SB)/4, $0x42640000
+DATA offsets1AVX512<>+232(SB)/4, $0x42680000
+DATA offsets1AVX512<>+236(SB)/4, $0x426c0000
+DATA offsets1AVX512<>+240(SB)/4, $0x42700000
+DATA offsets1AVX512<>+244(SB)/4, $0x42740000
+DATA offsets1AVX512<>+248(SB)/4, $0x42780000
+DATA offsets1AVX512<>+252(SB)/4, $0x427c0000
+DATA offsets1AVX512<>+256(SB)/4, $0x42800000
+GLOBL offsets1AVX512<>(SB), RODATA|NOPTR, $260
+
+// func nearChessboardAVX512(dst []float32, gaps []float32) int
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·nearChessboardAVX512(SB), $0-56
+	MOVQ dst_base+0(FP), AX
+	MOVQ gaps_base+24(FP), CX
+	XORQ DX, DX
+
+block:
+	LEAQ    256(CX)(DX*4), BX
+	MOVQ    BX, SI
+	LEAQ    offsets2AVX512<>+0(SB), DI
+	LEAQ    256(DI), R8
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS (BX), Z1
+	VMAXPS  Z0, Z1, Z0
+	VXORPS  Z1, Z1, Z1
+	VMOVUPS 64(BX), Z2
+	VMAXPS  Z1, Z2, Z1
+
+test:
+	VMAXPS       Z1, Z0, Z2
+	VBROADCASTSS (DI), Z3
+	VCMPPS       $0x01, Z2, Z3, K1
+	KORTESTW     K1, K1
+	JZ           found
+	CMPQ         DI, R8
+	JEQ          done
+	VBROADCASTSS 4(DI), Z2
+	VMOVUPS      4(SI), Z3
+	VPMINSD      -4(BX), Z3, Z3
+	VMAXPS       Z2, Z3, Z3
+	VPMINSD      Z3, Z0, Z0
+	VMOVUPS      68(SI), Z3
+	VPMINSD      60(BX), Z3, Z3
+	VMAXPS       Z2, Z3, Z2
+	VPMINSD      Z2, Z1, Z1
+	VBROADCASTSS 8(DI), Z2
+	VMOVUPS      8(SI), Z3
+	VPMINSD      -8(BX), Z3, Z3
+	VMAXPS       Z2, Z3, Z3
+	VPMINSD      Z3, Z0, Z0
+	VMOVUPS      72(SI), Z3
+	VPMINSD      56(BX), Z3, Z3
+	VMAXPS       Z2, Z3, Z2
+	VPMINSD      Z2, Z1, Z1
+	VBROADCASTSS 12(DI), Z2
+	VMOVUPS      12(SI), Z3
+	VPMINSD      -12(BX), Z3, Z3
+	VMAXPS       Z2, Z3, Z3
+	VPMINSD      Z3, Z0, Z0
+	VMOVUPS      76(SI), Z3
+	VPMINSD      52(BX), Z3, Z3
+	VMAXPS       Z2, Z3, Z2
+	VPMINSD      Z2, Z1, Z1
+	VBROADCASTSS 16(DI), Z2
+	VMOVUPS      16(SI), Z3
+	VPMINSD      -16(BX), Z3, Z3
+	VMAXPS       Z2, Z3, Z3
+	VPMINSD      Z3, Z0, Z0
+	VMOVUPS      80(SI), Z3
+	VPMINSD      48(BX), Z3, Z3
+	VMAXPS       Z2, Z3, Z2
+	VPMINSD      Z2, Z1, Z1
+	ADDQ         $-16, BX
+	ADDQ         $+16, SI
+	ADDQ         $+16, DI
+	JMP          test
+
+found:
+	VMOVUPS Z0, (AX)(DX*4)
+	VMOVUPS Z1, 64(AX)(DX*4)
+	ADDQ    $+32, DX
+	MOVQ    dst_len+8(FP), BX
+	CMPQ    DX, BX
+	JLT     block
+
+done:
+	MOVQ DX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+DATA offsets2AVX512<>+0(SB)/4, $0x00000000
+DATA offsets2AVX512<>+4(SB)/4, $0x3f800000
+DATA offsets2AVX512<>+8(SB)/4, $0x40000000
+DATA offsets2AVX512<>+12(SB)/4, $0x40400000
+DATA offsets2AVX512<>+16(SB)/4, $0x40800000
+DATA offsets2AVX512<>+20(SB)/4, $0x40a00000
+DATA offsets2AVX512<>+24(SB)/4, $0x40c00000
+DATA offsets2AVX512<>+28(SB)/4, $0x40e00000
+DATA offsets2AVX512<>+32(SB)/4, $0x41000000
+DATA offsets2AVX512<>+36(SB)/4, $0x41100000
+DATA offsets2AVX512<>+40(SB)/4, $0x41200000
+DATA offsets2AVX512<>+44(SB)/4, $0x41300000
+DATA offsets2AVX512<>+48(SB)/4, $0x41400000
+DATA offsets2AVX512<>+52(SB)/4, $0x41500000
+DATA offsets2AVX512<>+56(SB)/4, $0x41600000
+DATA offsets2AVX512<>+60(SB)/4, $0x41700000
+DATA offsets2AVX512<>+64(SB)/4, $0x41800000
+DATA offsets2AVX512<>+68(SB)/4, $0x41880000
+DATA offsets2AVX512<>+72(SB)/4, $0x41900000
+DATA offsets2AVX512<>+76(SB)/4, $0x41980000
+DATA offsets2AVX512<>+80(SB)/4, $0x41a00000
+DATA offsets2AVX512<>+84(SB)/4, $0x41a80000
+DATA offsets2AVX512<>+88(SB)/4, $0x41b00000
+DATA offsets2AVX512<>+92(SB)/4, $0x41b80000
+DATA offsets2AVX512<>+96(SB)/4, $0x41c00000
+DATA offsets2AVX512<>+100(SB)/4, $0x41c80000
+DATA offsets2AVX512<>+104(SB)/4, $0x41d00000
+DATA offsets2AVX512<>+108(SB)/4, $0x41d80000
+DATA offsets2AVX512<>+112(SB)/4, $0x41e00000
+DATA offsets2AVX512<>+116(SB)/4, $0x41e80000
+DATA offsets2AVX512<>+120(SB)/4, $0x41f00000
+DATA offsets2AVX512<>+124(SB)/4, $0x41f80000
+DATA offsets2AVX512<>+128(SB)/4, $0x42000000
+DATA offsets2AVX512<>+132(SB)/4, $0x42040000
+DATA offsets2AVX512<>+136(SB)/4, $0x42080000
+DATA offsets2AVX512<>+140(SB)/4, $0x420c0000
+DATA offsets2AVX512<>+144(SB)/4, $0x42100000
+DATA offsets2AVX512<>+148(SB)/4, $0x42140000
+DATA offsets2AVX512<>+152(SB)/4, $0x42180000
+DATA offsets2AVX512<>+156(SB)/4, $0x421c0000
+DATA offsets2AVX512<>+160(SB)/4, $0x42200000
+DATA offsets2AVX512<>+164(SB)/4, $0x42240000
+DATA offsets2AVX512<>+168(SB)/4, $0x42280000
+DATA offsets2AVX512<>+172(SB)/4, $0x422c0000
+DATA offsets2AVX512<>+176(SB)/4, $0x42300000
+DATA offsets2AVX512<>+180(SB)/4, $0x42340000
+DATA offsets2AVX512<>+184(SB)/4, $0x42380000
+DATA offsets2AVX512<>+188(SB)/4, $0x423c0000
+DATA offsets2AVX512<>+192(SB)/4, $0x42400000
+DATA offsets2AVX512<>+196(SB)/4, $0x42440000
+DATA offsets2AVX512<>+200(SB)/4, $0x42480000
+DATA offsets2AVX512<>+204(SB)/4, $0x424c0000
+DATA offsets2AVX512<>+208(SB)/4, $0x42500000
+DATA offsets2AVX512<>+212(SB)/4, $0x42540000
+DATA offsets2AVX512<>+216(SB)/4, $0x42580000
+DATA offsets2AVX512<>+220(SB)/4, $0x425c0000
+DATA offsets2AVX512<>+224(SB)/4, $0x42600000
+DATA offsets2AVX512<>+228(SB)/4, $0x42640000
+DATA offsets2AVX512<>+232(SB)/4, $0x42680000
+DATA offsets2AVX512<>+236(SB)/4, $0x426c0000
+DATA offsets2AVX512<>+240(SB)/4, $0x42700000
+DATA offsets2AVX512<>+244(SB)/4, $0x42740000
+DATA offsets2AVX512<>+248(SB)/4, $0x42780000
+DATA offsets2AVX512<>+252(SB)/4, $0x427c0000
+DATA offsets2AVX512<>+256(SB)/4, $0x42800000
+GLOBL offsets2AVX512<>(SB), RODATA|NOPTR, $260
