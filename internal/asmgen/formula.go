@@ -49,6 +49,7 @@ func codes() []code {
 		{"min", func(v isa, a, b vector) vector { return v.apply(asm.VMINPS, a, b) }},
 		{"max", func(v isa, a, b vector) vector { return v.apply(asm.VMAXPS, a, b) }},
 		{"gate", func(v isa, a, b vector) vector { return v.choose(v.compare(v.abs(a), less, b), v.zero(), a) }},
+		{"above", func(v isa, a, b vector) vector { return v.keep(v.compare(b, less, a), v.splatFloat("one", 1)) }},
 		{"hypot", func(v isa, a, b vector) vector { return v.apply(asm.VSQRTPS, v.squaredLength(a, b)) }},
 		{"atan2", isa.atan2},
 	}

@@ -201,9 +201,7 @@ func fillConstant(dst []float32, step formulaStep, src []view) {
 	default:
 		copy(dst, scalar[:step.width])
 	}
-	for n := step.width; n < len(dst); n *= 2 {
-		copy(dst[n:], dst[:n])
-	}
+	tileWith(dst, dst[:step.width])
 }
 
 // do runs a step on that many pixels. One that reads an input finds them in the one row of a table.

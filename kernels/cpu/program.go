@@ -51,6 +51,10 @@ func (p *program) run(ctx context.Context, c *crew, dst, src view) error {
 	for i := range p.passes {
 		pass := &p.passes[i]
 		v, out := pass.last().index, pass.out()
+		if m := p.inPlace(pass); m != nil {
+			c.views[v] = viewOf(m, 0)
+			continue
+		}
 		if v < len(p.stages) {
 			c.views[v] = c.emptied(pass.slot).view(rect{upTo(out.Width), c.parts[v].y}, out.PixelBytes())
 		}
@@ -74,6 +78,9 @@ func (p *program) bandBytes(rows span) int64 {
 	trace(parts, p.stages, rect{upTo(1), rows})
 	var shared, threads int64
 	for _, pass := range p.passes {
+		if p.inPlace(&pass) != nil {
+			continue
+		}
 		v := pass.last().index
 		g := pass.grid(parts[v].y, p.threads)
 		threads = max(threads, int64(g.threads)*max(pass.threadBytes(g.tile(0)), pass.threadBytes(g.middle())))

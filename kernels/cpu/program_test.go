@@ -170,6 +170,9 @@ func everyGraph(t *testing.T, f raster.Format, border kernels.Border) map[string
 	for name, steps := range branching(border) {
 		graphs[name] = build(t, f, steps)
 	}
+	for name, steps := range windowed(border) {
+		graphs[name] = build(t, f, steps)
+	}
 	return graphs
 }
 

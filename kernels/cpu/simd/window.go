@@ -1,0 +1,168 @@
+package simd
+
+import (
+	"math"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// Slack is the bytes past their ends that [Set.Glide] and [Set.GlideFloats] may touch.
+const Slack = 64
+
+type alongFunc func(dst, enter, leave []byte)
+
+// windowRoutines are indexed by channels - 1, or by the fields of [Sums] in their order.
+type windowRoutines struct {
+	roll        [2][2][2]alongFunc
+	glide       [2]alongFunc
+	glideFloats [4]alongFunc
+	deviate     [2]func(dst []float32, sums, squares []byte, count float64, share float32)
+	reverse     [4]func(dst, src []float32)
+	comb        func(dst, src []float32, stride, teeth, blocks int)
+}
+
+func portableWindows() windowRoutines {
+	w := windowRoutines{comb: combGo}
+	w.roll = [2][2][2]alongFunc{{rollsGo[uint32, uint8](), rollsGo[uint32, uint16]()}, {rollsGo[uint64, uint8](), rollsGo[uint64, uint16]()}}
+	w.glide = [...]alongFunc{glideGo[uint32, uint32](1), glideGo[uint64, uint64](1)}
+	w.deviate[0], w.deviate[1] = deviateGo[uint32], deviateGo[uint64]
+	for i := range w.glideFloats {
+		w.glideFloats[i] = glideGo[uint32, float32](i + 1)
+		w.reverse[i] = func(dst, src []float32) { reverseGo(dst, src, i+1) }
+	}
+	return w
+}
+
+// Counter is a type of exact sum. Sums wrap round on the way, but each that is
+// turned into a float must be below half its range.
+type Counter interface{ uint32 | uint64 }
+
+// Sums describes a row of exact sums.
+type Sums struct {
+	// Size is the bytes of a [Counter].
+	Size int
+	// In is uint8 or uint16, whose samples are raised to Power, which is 1 or 2.
+	In    raster.Sample
+	Power int
+}
+
+// Roll adds the term of each sample of enter to its sum, and takes away that of leave.
+func (s *Set) Roll(sums, enter, leave []byte, kind Sums) {
+	size := kind.In.Size()
+	n := len(enter) >> (size / 2)
+	need(len(sums) >= n*kind.Size && len(leave) >= len(enter))
+	for done := 0; done < n; s = s.narrower {
+		end := n &^ (max(s.vector>>(2+kind.Size/8), 1) - 1)
+		s.windows.roll[kind.Size/8][kind.In-1][kind.Power-1](sums[done*kind.Size:], enter[done*size:end*size], leave[done*size:])
+		done = end
+	}
+}
+
+func rollsGo[C Counter, T uint8 | uint16]() [2]alongFunc {
+	return [...]alongFunc{
+		func(dst, enter, leave []byte) {
+			in := raster.Cast[T](enter)
+			sums, out := raster.Cast[C](dst)[:len(in)], raster.Cast[T](leave)[:len(in)]
+			for i, v := range in {
+				sums[i] += C(v) - C(out[i])
+			}
+		},
+		func(dst, enter, leave []byte) {
+			in := raster.Cast[T](enter)
+			sums, out := raster.Cast[C](dst)[:len(in)], raster.Cast[T](leave)[:len(in)]
+			for i, v := range in {
+				sums[i] += (C(v) - C(out[i])) * (C(v) + C(out[i]))
+			}
+		},
+	}
+}
+
+// Glide sets dst[i] to the sum of enter[k] - leave[k] for k up to i, on n bytes of
+// counters of that size. Each argument has [Slack] bytes more.
+func (s *Set) Glide(dst, enter, leave []byte, n, size int) {
+	need(min(len(dst), len(enter), len(leave)) >= n+Slack)
+	s.windows.glide[size/8](dst, enter[:n], leave)
+}
+
+// GlideFloats is as [Set.Glide] for each channel of pixels of uint32, and gives float32.
+func (s *Set) GlideFloats(dst, enter, leave []byte, n, channels int) {
+	need(min(len(dst), len(enter), len(leave)) >= n+Slack)
+	s.windows.glideFloats[channels-1](dst, enter[:n], leave)
+}
+
+func glideGo[C Counter, T Counter | float32](channels int) alongFunc {
+	return func(dst, enter, leave []byte) {
+		in := raster.Cast[C](enter)
+		sums, out := raster.Cast[T](dst)[:len(in)], raster.Cast[C](leave)[:len(in)]
+		for c := range channels {
+			var sum C
+			for i := c; i < len(in); i += channels {
+				sum += in[i] - out[i]
+				sums[i] = T(sum)
+			}
+		}
+	}
+}
+
+// Deviate fills dst with pairs of the mean and deviation of count samples, given
+// their sums and those of their squares in counters of that size.
+func (s *Set) Deviate(dst []float32, sums, squares []byte, count, size int) {
+	n := len(dst) / 2
+	s.fit(4 * n).windows.deviate[size/8](dst, sums[:n*size], squares[:n*size], float64(count), float32(1/float64(count)))
+}
+
+func deviateGo[C Counter](dst []float32, sums, squares []byte, count float64, share float32) {
+	of := raster.Cast[C](squares)
+	for i, v := range raster.Cast[C](sums) {
+		sum := float64(int64(v))
+		spread := max(float32(math.FMA(-sum, sum, count*float64(int64(of[i])))), 0)
+		dst[2*i], dst[2*i+1] = share*float32(sum), share*float32(math.Sqrt(float64(spread)))
+	}
+}
+
+// Reverse fills dst with the pixels of src from last to first. It keeps their bits, whatever they mean.
+func (s *Set) Reverse(dst, src []float32, channels int) {
+	src = src[:len(dst)]
+	// The vectors leave enough at the end that those of three channels, which overlap, stay inside.
+	done := 0
+	if step := channels * Lanes; len(dst) > step {
+		done = (len(dst) - 4) / step * step
+		s.windows.reverse[channels-1](dst[:done], src)
+	}
+	reverseGo(dst[done:], src[:len(src)-done], channels)
+}
+
+func reverseGo(dst, src []float32, channels int) {
+	for c := range channels {
+		for to, from := c, len(src)-channels+c; to < len(dst); to, from = to+channels, from-channels {
+			dst[to] = src[from]
+		}
+	}
+}
+
+// Comb sets dst[i] to the sum of src[i+k*stride] for k below teeth, from prefix and
+// suffix sums of blocks, so it never subtracts. The stride is a multiple of [Lanes]. A
+// block is stride*teeth samples; dst holds one or more, and src one more than that.
+func (s *Set) Comb(dst, src []float32, stride, teeth int) {
+	block := stride * teeth
+	need(stride > 0 && teeth > 0 && stride%Lanes == 0 && len(dst) > 0 && len(dst)%block == 0 && len(src) >= len(dst)+block)
+	s.windows.comb(dst, src, stride, teeth, len(dst)/block)
+}
+
+func combGo(dst, src []float32, stride, teeth, blocks int) {
+	size := stride * teeth
+	for start := 0; start < blocks*size; start += size {
+		sums, own, next := dst[start:][:size], src[start:][:size], src[start+size:][:size]
+		copy(sums[size-stride:], own[size-stride:])
+		for i := size - stride - 1; i >= 0; i-- {
+			sums[i] = sums[i+stride] + own[i]
+		}
+		for column := range stride {
+			var prefix float32
+			for i := column; i < size; i += stride {
+				sums[i] += prefix
+				prefix += next[i]
+			}
+		}
+	}
+}
