@@ -30,3 +30,21 @@ func TestAWarmRunAllocatesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestWarmWindowsAllocateNothing(t *testing.T) {
+	dev, src := open(t), noise(raster.Format{Width: 3000, Height: 3000, Channels: 1, Sample: raster.Uint16})
+	b := newBuilder(t, src.Format)
+	given, err := b.AddImage(src)
+	testkit.OK(t, err)
+	wide := kernels.Window{RadiusX: 300, RadiusY: 300, Ends: kernels.Ends{Out: raster.Float32}}
+	level := b.add(kernels.Histogram{Choose: func(counts []uint32) float32 { return float32(counts[0]) }}, given)
+	b.add(kernels.Formula{Colour: kernels.Sample(0).With(kernels.Above, kernels.Sample(1)), Channels: 1, Out: raster.Uint16}, b.add(wide, b.add(wide, kernels.Source)), level)
+	prog, dst := b.compile(dev), kernels.Band{Buffer: raster.New(src.Format)}
+	run := func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) }
+	run()
+	before, _, _ := dev.Pooled()
+	heap := testing.AllocsPerRun(10, run)
+	if after, _, _ := dev.Pooled(); heap != 0 || after != before {
+		t.Errorf("%g allocations a run on the heap, and %d in all on the device", heap, after-before)
+	}
+}

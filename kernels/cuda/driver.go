@@ -36,6 +36,8 @@ const (
 	cuMemFreeHost
 	cuMemcpyHtoDAsync
 	cuMemcpyDtoHAsync
+	cuMemcpyDtoDAsync
+	cuMemsetD32Async
 	cuStreamCreate
 	cuStreamDestroy
 	cuStreamSynchronize
@@ -71,6 +73,8 @@ var symbols = [entries]string{
 	cuMemFreeHost:             "cuMemFreeHost",
 	cuMemcpyHtoDAsync:         "cuMemcpyHtoDAsync_v2",
 	cuMemcpyDtoHAsync:         "cuMemcpyDtoHAsync_v2",
+	cuMemcpyDtoDAsync:         "cuMemcpyDtoDAsync_v2",
+	cuMemsetD32Async:          "cuMemsetD32Async",
 	cuStreamCreate:            "cuStreamCreate",
 	cuStreamDestroy:           "cuStreamDestroy_v2",
 	cuStreamSynchronize:       "cuStreamSynchronize",

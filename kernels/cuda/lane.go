@@ -11,8 +11,12 @@ type lane struct {
 	down         downloader
 	// borrowed goes back to the pool when the call ends.
 	borrowed []block
-	values   []value
-	launch   launch
+	// spare is the borrowed block that scratch hands out.
+	spare  block
+	values []value
+	launch launch
+	// counts is where a histogram comes to.
+	counts []uint32
 }
 
 // prepare makes the work stream on first use.
@@ -44,6 +48,15 @@ func (l *lane) borrow(size int) block {
 	return b
 }
 
+// scratch returns device memory that is a pass's own until it has queued its kernels.
+// The stream runs them in order, so all passes and bands of a call can share it.
+func (l *lane) scratch(size int) uintptr {
+	if l.spare.size < size {
+		l.spare = l.borrow(size)
+	}
+	return l.spare.address
+}
+
 // finish waits, after an error too, until nothing uses the call's memory.
 func (l *lane) finish() {
 	l.up.finish(&l.caller)
@@ -52,7 +65,7 @@ func (l *lane) finish() {
 	for _, b := range l.borrowed {
 		l.device.memory.put(&l.caller, b)
 	}
-	l.borrowed = l.borrowed[:0]
+	l.borrowed, l.spare = l.borrowed[:0], block{}
 }
 
 func (l *lane) destroy(c *caller) {

@@ -38,6 +38,8 @@ type pass struct {
 	// enqueue, if set, makes those rows in place of one launch over tiles. The lane's planes are
 	// set for it. It may do work on the host, borrow memory, and start any number of kernels.
 	enqueue func(ctx context.Context, l *lane, p *pass, rows kernels.Span)
+	// held, if set, is where the whole result lies already. Such a pass has no kernel.
+	held uintptr
 
 	function uintptr
 }
@@ -61,6 +63,9 @@ type launch struct {
 	arguments [5]unsafe.Pointer
 	// written is a sparse product's params, which differ from launch to launch.
 	written writtenParams
+	// So do those of window sums.
+	running runningParams
+	sliding slidingParams
 }
 
 func (v *value) plane(rows kernels.Span) plane {

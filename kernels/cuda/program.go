@@ -43,7 +43,9 @@ func (p *program) lower(l *lane) {
 		}
 		for _, next := range p.passesOf(l, node) {
 			next.inputs, inputs = inputs, []int{len(p.passes)}
-			next.function = l.kernel(next.kernel)
+			if next.held == 0 {
+				next.function = l.kernel(next.kernel)
+			}
 			p.passes = append(p.passes, next)
 		}
 		values[i+1] = len(p.passes) - 1
@@ -52,6 +54,9 @@ func (p *program) lower(l *lane) {
 
 // passesOf returns the passes of a primitive. The first reads its inputs, and each other the one before.
 func (p *program) passesOf(l *lane, node kernels.Node) []pass {
+	if op, ok := node.Op.(kernels.Given); ok {
+		return []pass{p.givenPass(l, op)}
+	}
 	var inputs []raster.Format
 	for _, v := range node.Inputs {
 		inputs = append(inputs, p.graph.Format(v))
@@ -76,6 +81,12 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 		return floodPasses(op, in, l.kernel("flood_join"))
 	case kernels.Summary:
 		return summaryPasses(op, in, node.Format)
+	case kernels.Window:
+		return []pass{meanPass(l, op, in, node.Format)}
+	case kernels.Moments:
+		return []pass{momentsPass(l, op, in, node.Format)}
+	case kernels.Histogram:
+		return []pass{histogramPass(p.device, op, in, node.Format)}
 	case kernels.Formula:
 		return []pass{formulaPass(op, inputs, node.Format)}
 	}
@@ -86,13 +97,18 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 // table copies data to the device for the life of the program.
 func (p *program) table(l *lane, data []byte) uintptr {
 	line := raster.Format{Width: len(data), Height: 1, Channels: 1, Sample: raster.Uint8}
-	memory := p.device.memory.take(&l.caller, pitch(line))
+	return p.keep(l, raster.Image{Format: line, Pix: data, Stride: len(data)})
+}
+
+// keep does so with an image.
+func (p *program) keep(l *lane, m raster.Image) uintptr {
+	memory := p.device.memory.take(&l.caller, pitch(m.Format)*m.Height)
 	if l.err != nil {
 		return 0
 	}
 	p.tables = append(p.tables, memory)
-	l.up.start(l, raster.Image{Format: line, Pix: data, Stride: len(data)}, memory.address)
-	l.up.send(context.Background(), l, 1)
+	l.up.start(l, m, memory.address)
+	l.up.send(context.Background(), l, m.Height)
 	l.up.finish(&l.caller)
 	return memory.address
 }

@@ -69,6 +69,10 @@ func (p *program) measure(l *lane, out kernels.Span) (bytes int) {
 	for i := range l.values {
 		v := &l.values[i]
 		v.format, v.wanted, v.top, v.made = p.passes[i].format, v.next, v.next.Lo, v.next.Lo
+		if held := p.passes[i].held; held != 0 && i < len(l.values)-1 {
+			v.address, v.top = held, 0
+			continue
+		}
 		bytes += v.bytes()
 		for _, input := range p.passes[i].inputs {
 			l.values[input].lastUser = i
@@ -92,7 +96,7 @@ func (l *lane) place(dst, src kernels.Band, once bool) {
 			v.address, v.top = own.memory.address, given.Top
 			continue
 		}
-		if v.bytes() == 0 {
+		if v.bytes() == 0 || v.address != 0 {
 			continue
 		}
 		dead := slices.IndexFunc(l.values[:i], func(old value) bool { return once && old.lastUser < i && old.room >= v.bytes() })
