@@ -9,7 +9,7 @@ func smooths() []routine {
 	return []routine{
 		{"smoothColumns", "smoothColumns", "func(dst []int16, rows [][]byte, weights []uint32, ahead []byte)", smoothColumns},
 		{"smoothRow", "smoothRow", "func(dst []byte, src []int16, weights []uint32, step int, ahead []byte)", smoothRow},
-		{"andWords", "andWords", "func(row []byte) uint32", andWords},
+		{"andWords", "andWords", "func(row []byte) uint64", andWords},
 		{"dropAlpha", "dropAlpha", "func(dst, src []byte, n int)", dropAlpha},
 		{"addAlpha", "addAlpha", "func(dst, src []byte, n int)", addAlpha},
 	}
@@ -95,7 +95,7 @@ func smoothRow(v isa) {
 	})
 }
 
-// andWords returns the AND of the row's 32-bit words. Where the row is not a
+// andWords returns the AND of the row's 64-bit words. Where the row is not a
 // whole number of them, some are counted from its end.
 func andWords(v isa) {
 	row, all := base("row"), v.splat("allBits", 1<<32-1)
@@ -106,11 +106,11 @@ func andWords(v isa) {
 		}
 		asm.VANDPS(x, all, all)
 	})
-	spill, word := asm.AllocLocal(v.bytes), asm.GP32()
+	spill, word := asm.AllocLocal(v.bytes), asm.GP64()
 	asm.VMOVUPS(all, spill)
-	asm.MOVL(spill, word)
-	for i := 4; i < v.bytes; i += 4 {
-		asm.ANDL(spill.Offset(i), word)
+	asm.MOVQ(spill, word)
+	for i := 8; i < v.bytes; i += 8 {
+		asm.ANDQ(spill.Offset(i), word)
 	}
 	asm.Store(word, asm.ReturnIndex(0))
 }

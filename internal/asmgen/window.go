@@ -22,8 +22,11 @@ func (c counter) subtract() func(...operand.Op) {
 }
 
 func windows() []routine {
-	const along = "func(dst, enter, leave []byte)"
-	all := []routine{{"comb", "windows.comb", "func(dst, src []float32, stride, teeth, blocks int)", comb}}
+	const along = "func(dst, enter, leave []byte, ahead [][]byte, size int)"
+	all := []routine{
+		{"comb", "windows.comb", "func(dst, src []float32, stride, teeth, blocks int)", comb},
+		{"shares", "windows.shares", "func(dst []float32, src []uint32, share float32)", shares},
+	}
 	for i, name := range []string{"One", "Two", "Three", "Four"} {
 		all = append(all,
 			routine{"glide" + name, fmt.Sprintf("windows.glideFloats[%d]", i), along, glider{4, i + 1, true}.emit},
@@ -35,7 +38,7 @@ func windows() []routine {
 			routine{"deviate" + c.String(), fmt.Sprintf("windows.deviate[%d]", i), "func(dst []float32, sums, squares []byte, count float64, share float32)", c.deviate})
 		for j, in := range []sample{u8, u16} {
 			for k, power := range []string{"", "Squared"} {
-				all = append(all, routine{fmt.Sprint("roll", power, in, "In", c), fmt.Sprintf("windows.roll[%d][%d][%d]", i, j, k), along, roller{c, in, k == 1}.emit})
+				all = append(all, routine{fmt.Sprint("roll", power, in, "In", c), fmt.Sprintf("windows.roll[%d][%d][%d]", i, j, k), "func(dst, enter, leave []byte)", roller{c, in, k == 1}.emit})
 			}
 		}
 	}
@@ -132,7 +135,16 @@ func (g glider) emit(v isa) {
 		swaps = append(swaps, v.swapper(run))
 		seconds = append(seconds, v.load(v.tabulate(fmt.Sprint("secondRun", run), v.floats(), func(i int) int { return -(i / run & 1) })))
 	}
+	ahead, size := base("ahead"), integer("size")
+	rows := []reg.Register{clone(at(ahead, 0)), clone(at(ahead, sliceBytes)), clone(at(ahead, 2*sliceBytes))}
 	inSteps(length("enter"), 4*v.wordsUsed(g.words), func(b block) {
+		offset := clone(b.index)
+		asm.IMULQ(size, offset)
+		asm.SHRQ(operand.U8(g.counter/4+1), offset)
+		for _, row := range rows {
+			// These lines hold as many 16-bit samples as the block has 32-bit sums.
+			block{nil, b.vectors, v.floats()}.prefetch(operand.Mem{Base: row, Index: offset, Scale: 1}, 2)
+		}
 		for k := range b.vectors {
 			total := v.apply(g.subtract(), b.at(leave, 1, k), v.load(b.at(enter, 1, k)))
 			x := v.apply(g.add(), total, carry)
@@ -241,5 +253,12 @@ func comb(v isa) {
 			asm.SUBQ(stride, pointer)
 			asm.ADDQ(size, pointer)
 		}
+	})
+}
+
+func shares(v isa) {
+	dst, src, share := base("dst"), base("src"), v.broadcast(scalar("share"))
+	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
+		v.store(each(b.vectors, func(k int) vector { return v.apply(asm.VMULPS, share, v.apply(asm.VCVTDQ2PS, b.at(src, 4, k))) }), b.at(dst, 4, 0))
 	})
 }

@@ -8,20 +8,21 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// box runs [kernels.Window]. A row comes from exact sums if those fit in 32 bits
-// and need no weighting by alpha, and otherwise from float32 sums that never subtract.
+// box runs [kernels.Window]. Integers that need no weighting by alpha have exact running
+// sums. Everything else has float32 sums that never subtract.
 type box struct {
 	frame
-	exact    bool
-	blocking blocking
-	combs    []comb
+	// exact allows exact sums down the columns, and narrow along the rows too, where they fit in 32 bits.
+	exact, narrow bool
+	blocking      blocking
+	combs         []comb
 	// weights are 1 and a pixel's share of the window.
 	weights []float32
 }
 
 func newBox(routines *simd.Set, op kernels.Window, in raster.Format) primitive {
 	p := &box{frame: newFrame(newSource(routines, op.Ends, in, op.Border), op.RadiusX, op.RadiusY)}
-	p.exact = !in.Sample.IsFloat() && p.fits(1) && (!op.Weigh || op.Unweigh && in.Sample == raster.Uint8)
+	p.exact, p.narrow = !in.Sample.IsFloat() && (!op.Weigh || op.Unweigh), p.fits(1)
 	if op.RadiusX+op.RadiusY <= p.directReach() {
 		return newSeparable(routines, kernels.Separable{X: equalTaps(op.RadiusX), Y: equalTaps(op.RadiusY), Border: op.Border, Ends: op.Ends}, in)
 	}
@@ -31,7 +32,13 @@ func newBox(routines *simd.Set, op kernels.Window, in raster.Format) primitive {
 
 // directReach returns the sum of the radii up to which a [separable] is quicker.
 func (p *box) directReach() int {
-	return 4
+	switch {
+	case !p.exact:
+		return 10
+	case p.in == raster.Uint8 && p.out == raster.Uint8 && p.FixedPays(p.format.RowSamples()):
+		return 8
+	}
+	return 3
 }
 
 func equalTaps(radius int) kernels.Taps {
@@ -40,53 +47,93 @@ func equalTaps(radius int) kernels.Taps {
 
 func (p *box) shape() shape {
 	if p.exact {
-		return p.shaped(4096, 10)
+		return p.shaped(16384, 10)
 	}
-	return p.shaped(2048, 24)
+	return p.shaped(4096, 24)
 }
 
 func (p *box) scratchBytes(out rect) int64 {
+	lines := 0
+	if p.exact {
+		lines += exactLines
+	}
 	if p.exact && p.weigh.Channels == 0 {
-		return p.tileBytes(out, exactLines)
+		if !p.narrow {
+			lines += combLines
+		}
+		return p.tileBytes(out, lines)
 	}
 	columns := min(out.x.Len()+2*p.x.radius, 2*p.format.Width)
 	if p.border != kernels.Wrap {
 		columns = min(columns, p.format.Width)
 	}
-	return p.tileBytes(out, 2*exactLines) + floatBytes(p.blocking.lines()+1, columns*p.format.Channels)
+	return p.tileBytes(out, lines+combLines) + floatBytes(p.blocking.lines()+1, columns*p.format.Channels)
 }
 
 func (p *box) run(s *scratch, dst view, src []view) error {
-	t, row := p.newTile(s, &dst, &src[0]), s.table(1)
-	var (
-		rolled  rolling[uint32]
-		opacity opacity
-		down    blockSums
-		along   rowSums
-	)
+	t := boxTile{frameTile: p.newTile(s, &dst, &src[0]), box: p, top: dst.y.Lo, row: s.table(1)}
 	for i := range dst.y.Len() {
-		out := dst.row(dst.y.Lo+i, dst.x)
-		if p.exact && (p.weigh.Channels == 0 || opacity.covers(&p.source, &t.line, t.rows, span{Lo: i, Hi: i + p.y.side()})) {
-			if rolled.sums == nil {
-				rolled = newRolling[uint32](&t, 1)
-			}
-			if err := rolled.moveTo(&t, i); err != nil {
-				return err
-			}
-			row[0] = rolled.glide(&t, (*simd.Set).GlideFloats, p.format.Channels)
-			p.Store(out, row, p.weights[1:], p.out, simd.Alpha{})
-			continue
+		compute := t.floatRow
+		if p.exact && (p.weigh.Channels == 0 || t.opacity.covers(&p.source, &t.line, t.rows, span{Lo: i, Hi: i + p.y.side()})) {
+			compute = t.exactRow
 		}
-		if along.line == nil {
-			down, along = newBlockSums(&t, &p.blocking, p.weights, dst.y.Lo), newRowSums(&t, p.combs)
-			if err := down.sumRepeats(&t); err != nil {
-				return err
-			}
-		}
-		if err := down.sumInto(&t, along.line, i); err != nil {
+		if err := compute(dst.row(dst.y.Lo+i, dst.x), i); err != nil {
 			return err
 		}
-		along.store(&t, out)
 	}
+	return nil
+}
+
+// boxTile is a tile of a [box] in the making. It prepares each kind of sum when a row first needs it.
+type boxTile struct {
+	frameTile
+	box     *box
+	top     int
+	row     [][]byte
+	opacity opacity
+	rolled  rolling[uint32]
+	down    blockSums
+	along   rowSums
+}
+
+func (t *boxTile) exactRow(out []byte, i int) error {
+	if t.rolled.sums == nil {
+		t.rolled = newRolling[uint32](&t.frameTile, 1)
+	}
+	if err := t.rolled.moveTo(&t.frameTile, i); err != nil {
+		return err
+	}
+	share := t.box.weights[1:]
+	if t.box.narrow {
+		t.row[0] = t.rolled.glide(&t.frameTile, (*simd.Set).GlideFloats, t.format.Channels, out)
+		t.Store(out, t.row, share, t.out, simd.Alpha{})
+		return nil
+	}
+	line := t.floatLine()
+	for _, p := range t.line.parts() {
+		t.Shares(line[p.to:][:p.n], t.rolled.columns[p.to:], share[0])
+	}
+	t.along.store(&t.frameTile, out, simd.Alpha{})
+	return nil
+}
+
+func (t *boxTile) floatLine() []float32 {
+	if t.along.line == nil {
+		t.along = newRowSums(&t.frameTile, t.box.combs)
+	}
+	return t.along.line
+}
+
+func (t *boxTile) floatRow(out []byte, i int) error {
+	if t.down.blocking == nil {
+		t.down = newBlockSums(&t.frameTile, &t.box.blocking, t.box.weights, t.top)
+		if err := t.down.sumRepeats(&t.frameTile); err != nil {
+			return err
+		}
+	}
+	if err := t.down.sumInto(&t.frameTile, t.floatLine(), i); err != nil {
+		return err
+	}
+	t.along.store(&t.frameTile, out, t.unweigh)
 	return nil
 }

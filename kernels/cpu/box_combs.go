@@ -12,6 +12,8 @@ const (
 	directTeeth = 9
 	// combRuns is the most terms in a level, that for repeated columns too.
 	combRuns = directTeeth + 1
+	// combLines is about the lines that a [rowSums] takes.
+	combLines = 3
 )
 
 var combOnes = [combRuns]float32{1, 1, 1, 1, 1, 1, 1, 1, 1, 1}
@@ -53,8 +55,8 @@ func (r *rowSums) samples(t *frameTile, k int) int {
 func newRowSums(t *frameTile, combs []comb) rowSums {
 	r := rowSums{combs: combs, runs: t.scratch.table(len(combs) * combRuns)}
 	channels, last := t.format.Channels, len(combs)-1
-	most, skip := r.samples(t, last), -t.line.pieces[0].to&(cacheLine/4-1)
-	r.line = raster.Cast[float32](zeroed(t.scratch, 4*(skip+max(t.line.size, most+t.x.side()*channels))))[skip:]
+	most := r.samples(t, last)
+	r.line = raster.Cast[float32](zeroed(t.scratch, 4*max(t.line.size, most+t.x.side()*channels)))
 	r.results = [...][]float32{take[float32](t.scratch, most), take[float32](t.scratch, most)}
 	for k, c := range combs {
 		runs, tooth := r.runs[k*combRuns:][:0], 0
@@ -83,7 +85,7 @@ func (r *rowSums) terms(k int) int {
 }
 
 // store makes a row of the result from the pieces of the line.
-func (r *rowSums) store(t *frameTile, dst []byte) {
+func (r *rowSums) store(t *frameTile, dst []byte, alpha simd.Alpha) {
 	t.extend(r.line, t.format.Channels)
 	for k := len(r.combs) - 1; k > 0; k-- {
 		if sums := r.results[k%2][:r.samples(t, k)]; r.terms(k) > directTeeth {
@@ -97,7 +99,7 @@ func (r *rowSums) store(t *frameTile, dst []byte) {
 		r.sumRepeats(t)
 		terms++
 	}
-	t.store(dst, r.runs, combOnes[:terms])
+	t.Store(dst, r.runs, combOnes[:terms], t.out, alpha)
 }
 
 func (r *rowSums) sumRepeats(t *frameTile) {

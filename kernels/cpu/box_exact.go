@@ -10,6 +10,8 @@ import (
 // exactLines is about the lines of counters that a [rolling] takes.
 const exactLines = 3
 
+type glideFunc func(s *simd.Set, dst, enter, leave []byte, n, kind int, ahead simd.Ahead)
+
 // rolling is exact sums over windows of integers: each step adds what enters and takes away what leaves.
 type rolling[C simd.Counter] struct {
 	kind simd.Sums
@@ -18,13 +20,14 @@ type rolling[C simd.Counter] struct {
 	// sums is the line's running sum, which lags by that width.
 	sums  []C
 	zeros []byte
+	ahead [][]byte
 	// next is the row that columns is one step from.
 	next int
 }
 
 func newRolling[C simd.Counter](t *frameTile, power int) rolling[C] {
 	size, lead := int(unsafe.Sizeof(C(0))), t.x.side()*t.format.Channels
-	r := rolling[C]{kind: simd.Sums{Size: size, In: t.in, Power: power}, next: -1}
+	r := rolling[C]{kind: simd.Sums{Size: size, In: t.in, Power: power}, ahead: t.scratch.table(simd.GlideAhead), next: -1}
 	// The sums that are written for each row start on a cache line.
 	skip := -(lead + t.line.pieces[0].to) & (cacheLine/size - 1)
 	r.leaving = raster.Cast[C](zeroed(t.scratch, (skip+lead+t.line.size)*size+simd.Slack))[skip:]
@@ -70,7 +73,7 @@ func (r *rolling[C]) start(t *frameTile, i int) error {
 	return nil
 }
 
-// moveTo makes leaving and columns those of row i.
+// moveTo makes the pieces of columns those of row i.
 func (r *rolling[C]) moveTo(t *frameTile, i int) error {
 	if i == r.next {
 		r.roll(t, r.columns, t.rows[i-1+t.y.side()], t.rows[i-1])
@@ -78,6 +81,12 @@ func (r *rolling[C]) moveTo(t *frameTile, i int) error {
 		return err
 	}
 	r.next = i + 1
+	return t.scratch.ctx.Err()
+}
+
+// glide runs a routine such as [simd.Set.Glide] along the line, and returns the sums of whole windows.
+// Meanwhile the cache fetches the next source rows, and the row that the sums are for.
+func (r *rolling[C]) glide(t *frameTile, routine glideFunc, kind int, result []byte) []byte {
 	t.extend(raster.Cast[float32](r.columns), t.format.Channels*r.kind.Size/4)
 	// What all windows hold enters as the negative of the first pixel to leave.
 	first := r.leaving[:t.format.Channels]
@@ -87,12 +96,8 @@ func (r *rolling[C]) moveTo(t *frameTile, i int) error {
 			first[c] -= C(column.times) * r.columns[t.line.at(column.index)+c]
 		}
 	}
-	return t.scratch.ctx.Err()
-}
-
-// glide runs a routine such as [simd.Set.Glide] along the line, and returns the sums of whole windows.
-func (r *rolling[C]) glide(t *frameTile, routine func(s *simd.Set, dst, enter, leave []byte, n, kind int), kind int) []byte {
+	r.ahead[0], r.ahead[1], r.ahead[2] = t.ahead(r.next-1+t.y.side(), result), t.ahead(r.next-1, result), result
 	sums, pixel := raster.Cast[byte](r.sums), t.format.Channels*r.kind.Size
-	routine(t.Set, sums, raster.Cast[byte](r.columns), raster.Cast[byte](r.leaving), t.line.columns.Len()*pixel, kind)
+	routine(t.Set, sums, raster.Cast[byte](r.columns), raster.Cast[byte](r.leaving), t.line.columns.Len()*pixel, kind, simd.Ahead{Rows: r.ahead, Sample: t.in})
 	return sums[2*t.x.radius*pixel:]
 }

@@ -91,10 +91,12 @@ func (f *frame) tileBytes(out rect, lines int) int64 {
 	return f.windowBytes(area, lines, f.format.Channels) + floatBytes(lines, f.x.side()*f.format.Channels+2*f.x.side())
 }
 
-// piece returns the bytes of a source row that make a piece of the line.
-func (t *frameTile) piece(row []byte, p piece) []byte {
-	size := t.in.Size()
-	return row[p.from*size:][:p.n*size]
+// ahead returns what a line takes first from source row k, or other if that row is empty.
+func (t *frameTile) ahead(k int, other []byte) []byte {
+	if t.rows[k] == nil {
+		return other
+	}
+	return t.piece(t.rows[k], t.line.pieces[0])
 }
 
 // stretchFields is the length of a stretch: the pixel that it starts at, the one that

@@ -34,20 +34,22 @@ func windowed(border kernels.Border) map[string]func(add adder) {
 
 // Single transparent pixels make the rows of a tile switch between exact and float32 sums.
 func TestWindowsIgnoreTilesBandsAndThreads(t *testing.T) {
-	rng, f := testkit.Rand(8), raster.Format{Width: 2300, Height: 200, Channels: 4, Sample: raster.Uint8, Alpha: raster.Straight}
-	src := testkit.Draw(f, func(_, _, c int) float64 {
-		if c == 3 && rng.IntN(60000) > 0 {
-			return 255
-		}
-		return float64(rng.IntN(256))
-	})
+	rng := testkit.Rand(8)
 	for border := range kernels.Constant + 1 {
+		f := raster.Format{Width: 6400, Height: 70, Channels: 4, Sample: testkit.Samples()[border%2], Alpha: raster.Straight}
+		white := f.Sample.White()
+		src := testkit.Draw(f, func(_, _, c int) float64 {
+			if c == 3 && rng.IntN(100000) > 0 {
+				return white
+			}
+			return white * rng.Float64()
+		})
 		op := kernels.Window{RadiusX: 5 + rng.IntN(30), RadiusY: 5 + rng.IntN(10), Border: border, Ends: weighed(raster.Float32)}
 		g := build(t, f, func(add adder) { add(op, kernels.Source) })
 		got := inBands(t, cpu.Options{Threads: 1}, g, src, raster.MaxSide)
 		testkit.OK(t, testkit.Same(inBands(t, cpu.Options{Threads: 16}, g, src, raster.MaxSide), got))
 		testkit.OK(t, testkit.Same(inBands(t, cpu.Options{Threads: 3}, g, src, kernels.BandAlign), got))
-		testkit.OK(t, testkit.Near(got, slow.Apply(op, src), testkit.Bound{Error: 255e-6, Opaque: 255}))
+		testkit.OK(t, testkit.Near(got, slow.Apply(op, src), testkit.Bound{Error: 1e-6 * white, Opaque: white}))
 	}
 }
 

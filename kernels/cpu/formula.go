@@ -25,6 +25,8 @@ type formula struct {
 	// loaded is the register that holds the samples of each input.
 	loaded map[uint8]int
 	result int
+	// direct lets the result's own memory be its register.
+	direct bool
 }
 
 // formulaStep sets register to, for a piece of so many values a pixel.
@@ -65,6 +67,7 @@ func newFormula(routines *simd.Set, op kernels.Formula, inputs []raster.Format) 
 	} else {
 		p.result = p.apply(joinAlpha, op.Channels, p.widen(colour, colours, op.Channels), p.widen(alpha, alphas, op.Channels))
 	}
+	p.direct = op.Out == raster.Float32 && p.computes(p.result)
 	return p
 }
 
@@ -151,11 +154,16 @@ func (p *formula) add(step formulaStep) int {
 func (p *formula) apply(code kernels.Code, width, a, b int) int {
 	to := p.add(formulaStep{Instruction: kernels.Instruction{Code: code}, a: a, b: b, width: width})
 	for _, operand := range slices.Compact([]int{a, b}) {
-		if slices.ContainsFunc(p.steps, func(s formulaStep) bool { return s.to == operand && s.Code != kernels.PushSample }) {
+		if p.computes(operand) {
 			p.free = append(p.free, operand)
 		}
 	}
 	return to
+}
+
+// computes reports whether a register holds neither a constant nor the samples of an input.
+func (p *formula) computes(register int) bool {
+	return slices.ContainsFunc(p.steps, func(s formulaStep) bool { return s.to == register && s.Code != kernels.PushSample })
 }
 
 func (p *formula) reads(out rect) rect { return out }
@@ -178,6 +186,9 @@ func (p *formula) run(s *scratch, dst view, src []view) error {
 	for y := dst.y.Lo; y < dst.y.Hi; y++ {
 		for i := range ceilDiv(dst.x.Len(), pixels) {
 			x := part(dst.x, i, pixels)
+			if p.direct {
+				registers[p.result] = dst.row(y, x)
+			}
 			for k := range p.steps {
 				step := &p.steps[k]
 				if step.Code < kernels.Plus || step.Code == mixColours {
@@ -185,7 +196,9 @@ func (p *formula) run(s *scratch, dst view, src []view) error {
 				}
 				p.do(step, registers, row, x.Len())
 			}
-			p.Store(dst.row(y, x), registers[p.result:], identity, p.op.Out, simd.Alpha{})
+			if !p.direct {
+				p.Store(dst.row(y, x), registers[p.result:], identity, p.op.Out, simd.Alpha{})
+			}
 		}
 	}
 	return nil

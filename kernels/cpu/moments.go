@@ -30,14 +30,15 @@ func (p *moments[C]) run(s *scratch, dst view, src []view) error {
 	powers := [...]rolling[C]{newRolling[C](&t, 1), newRolling[C](&t, 2)}
 	size := powers[0].kind.Size
 	for i := range dst.y.Len() {
+		out := dst.row(dst.y.Lo+i, dst.x)
 		var sums [len(powers)][]byte
 		for k := range powers {
 			if err := powers[k].moveTo(&t, i); err != nil {
 				return err
 			}
-			sums[k] = powers[k].glide(&t, (*simd.Set).Glide, size)
+			sums[k] = powers[k].glide(&t, (*simd.Set).Glide, size, out)
 		}
-		p.Deviate(raster.Cast[float32](dst.row(dst.y.Lo+i, dst.x)), sums[0], sums[1], p.area, size)
+		p.Deviate(raster.Cast[float32](out), sums[0], sums[1], p.area, size)
 	}
 	return nil
 }

@@ -139,7 +139,9 @@ func (p *pass) grid(rows span, threads int) grid {
 	threads = int(max(min(float64(threads), p.rowCost*float64(rows.Len())/threadCost), 1))
 	for {
 		g.tiles = g.across * ceilDiv(rows.Len(), g.rows)
-		if threads == 1 || g.tiles >= tilesPerThread*threads || g.rows/2 < p.fewestRows {
+		// Near the fewest rows, a tile's start costs more than evening out would save.
+		even := g.tiles%threads == 0 && g.rows/4 < p.fewestRows
+		if threads == 1 || even || g.tiles >= tilesPerThread*threads || g.rows/2 < p.fewestRows {
 			g.threads = min(threads, g.tiles)
 			return g
 		}

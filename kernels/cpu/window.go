@@ -38,6 +38,12 @@ func (f *source) halo(reach int) int {
 	return 2 * reach
 }
 
+// piece returns the bytes of a source row that make a piece of a line.
+func (f *source) piece(row []byte, p piece) []byte {
+	size := f.in.Size()
+	return row[p.from*size:][:p.n*size]
+}
+
 // spareRows is how far routines that work on several rows at once, and look ahead, may go past a tile.
 const spareRows = 2 * max(simd.SlideRows, simd.StencilRows)
 
@@ -57,7 +63,7 @@ func (f *source) sourceRows(s *scratch, ys span, src *view, outside []byte) [][]
 	return rows
 }
 
-// opacity follows down a tile which of its 8-bit source rows are opaque: those from from to checked-1 are.
+// opacity follows down a tile which of its integer source rows are opaque: those from from to checked-1 are.
 type opacity struct{ from, checked int }
 
 // covers reports whether all of a line is opaque in the given rows, which must not move up between calls.
@@ -67,7 +73,7 @@ func (o *opacity) covers(f *source, l *line, rows [][]byte, wanted span) bool {
 	}
 	for ; o.checked < wanted.Hi; o.checked++ {
 		for _, p := range l.parts() {
-			if row := rows[o.checked]; row == nil || !f.Opaque(row[p.from:][:p.n], l.channels) {
+			if row := rows[o.checked]; row == nil || !f.Opaque(f.piece(row, p), l.channels, f.in) {
 				o.from = o.checked + 1
 			}
 		}

@@ -101,7 +101,7 @@ func smoothColumnsAVX2(dst []int16, rows [][]byte, weights []uint32, ahead []byt
 func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 
 //go:noescape
-func andWordsAVX2(row []byte) uint32
+func andWordsAVX2(row []byte) uint64
 
 //go:noescape
 func dropAlphaAVX2(dst []byte, src []byte, n int)
@@ -257,31 +257,34 @@ func unpackAVX2(dst []byte, src []uint64)
 func combAVX2(dst []float32, src []float32, stride int, teeth int, blocks int)
 
 //go:noescape
-func glideOneAVX2(dst []byte, enter []byte, leave []byte)
+func sharesAVX2(dst []float32, src []uint32, share float32)
+
+//go:noescape
+func glideOneAVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func reverseOneAVX2(dst []float32, src []float32)
 
 //go:noescape
-func glideTwoAVX2(dst []byte, enter []byte, leave []byte)
+func glideTwoAVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func reverseTwoAVX2(dst []float32, src []float32)
 
 //go:noescape
-func glideThreeAVX2(dst []byte, enter []byte, leave []byte)
+func glideThreeAVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func reverseThreeAVX2(dst []float32, src []float32)
 
 //go:noescape
-func glideFourAVX2(dst []byte, enter []byte, leave []byte)
+func glideFourAVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func reverseFourAVX2(dst []float32, src []float32)
 
 //go:noescape
-func glide32AVX2(dst []byte, enter []byte, leave []byte)
+func glide32AVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func deviate32AVX2(dst []float32, sums []byte, squares []byte, count float64, share float32)
@@ -299,7 +302,7 @@ func rollUint16In32AVX2(dst []byte, enter []byte, leave []byte)
 func rollSquaredUint16In32AVX2(dst []byte, enter []byte, leave []byte)
 
 //go:noescape
-func glide64AVX2(dst []byte, enter []byte, leave []byte)
+func glide64AVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func deviate64AVX2(dst []float32, sums []byte, squares []byte, count float64, share float32)
@@ -719,7 +722,7 @@ func smoothColumnsAVX512(dst []int16, rows [][]byte, weights []uint32, ahead []b
 func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 
 //go:noescape
-func andWordsAVX512(row []byte) uint32
+func andWordsAVX512(row []byte) uint64
 
 //go:noescape
 func dropAlphaAVX512(dst []byte, src []byte, n int)
@@ -875,31 +878,34 @@ func unpackAVX512(dst []byte, src []uint64)
 func combAVX512(dst []float32, src []float32, stride int, teeth int, blocks int)
 
 //go:noescape
-func glideOneAVX512(dst []byte, enter []byte, leave []byte)
+func sharesAVX512(dst []float32, src []uint32, share float32)
+
+//go:noescape
+func glideOneAVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func reverseOneAVX512(dst []float32, src []float32)
 
 //go:noescape
-func glideTwoAVX512(dst []byte, enter []byte, leave []byte)
+func glideTwoAVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func reverseTwoAVX512(dst []float32, src []float32)
 
 //go:noescape
-func glideThreeAVX512(dst []byte, enter []byte, leave []byte)
+func glideThreeAVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func reverseThreeAVX512(dst []float32, src []float32)
 
 //go:noescape
-func glideFourAVX512(dst []byte, enter []byte, leave []byte)
+func glideFourAVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func reverseFourAVX512(dst []float32, src []float32)
 
 //go:noescape
-func glide32AVX512(dst []byte, enter []byte, leave []byte)
+func glide32AVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func deviate32AVX512(dst []float32, sums []byte, squares []byte, count float64, share float32)
@@ -917,7 +923,7 @@ func rollUint16In32AVX512(dst []byte, enter []byte, leave []byte)
 func rollSquaredUint16In32AVX512(dst []byte, enter []byte, leave []byte)
 
 //go:noescape
-func glide64AVX512(dst []byte, enter []byte, leave []byte)
+func glide64AVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
 
 //go:noescape
 func deviate64AVX512(dst []float32, sums []byte, squares []byte, count float64, share float32)

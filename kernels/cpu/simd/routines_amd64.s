@@ -7434,9 +7434,9 @@ done:
 DATA rounding<>+0(SB)/4, $0x80808080
 GLOBL rounding<>(SB), RODATA|NOPTR, $4
 
-// func andWordsAVX2(row []byte) uint32
+// func andWordsAVX2(row []byte) uint64
 // Requires: AVX, CMOV
-TEXT ·andWordsAVX2(SB), $32-28
+TEXT ·andWordsAVX2(SB), $32-32
 	MOVQ         row_base+0(FP), AX
 	VBROADCASTSS allBits<>+0(SB), Y0
 	MOVQ         row_len+8(FP), CX
@@ -7486,15 +7486,11 @@ block1:
 shorter1:
 done:
 	VMOVUPS Y0, (SP)
-	MOVL    (SP), AX
-	ANDL    4(SP), AX
-	ANDL    8(SP), AX
-	ANDL    12(SP), AX
-	ANDL    16(SP), AX
-	ANDL    20(SP), AX
-	ANDL    24(SP), AX
-	ANDL    28(SP), AX
-	MOVL    AX, ret+24(FP)
+	MOVQ    (SP), AX
+	ANDQ    8(SP), AX
+	ANDQ    16(SP), AX
+	ANDQ    24(SP), AX
+	MOVQ    AX, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -15854,9 +15850,72 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func glideOneAVX2(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX2
-TEXT ·glideOneAVX2(SB), $0-72
+// func sharesAVX2(dst []float32, src []uint32, share float32)
+// Requires: AVX, CMOV
+TEXT ·sharesAVX2(SB), $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS share+48(FP), Y0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ      BX, SI
+	CMOVQGT   SI, BX
+	VCVTDQ2PS (CX)(BX*4), Y1
+	VMULPS    Y0, Y1, Y1
+	VCVTDQ2PS 32(CX)(BX*4), Y2
+	VMULPS    Y0, Y2, Y2
+	VCVTDQ2PS 64(CX)(BX*4), Y3
+	VMULPS    Y0, Y3, Y3
+	VCVTDQ2PS 96(CX)(BX*4), Y4
+	VMULPS    Y0, Y4, Y4
+	VMOVUPS   Y1, (AX)(BX*4)
+	VMOVUPS   Y2, 32(AX)(BX*4)
+	VMOVUPS   Y3, 64(AX)(BX*4)
+	VMOVUPS   Y4, 96(AX)(BX*4)
+	ADDQ      $0x00000020, BX
+	LEAQ      8(BX), DI
+	CMPQ      DI, DX
+	JL        block4
+	CMPQ      BX, DX
+	JGE       done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ      BX, SI
+	CMOVQGT   SI, BX
+	VCVTDQ2PS (CX)(BX*4), Y1
+	VMULPS    Y0, Y1, Y1
+	VMOVUPS   Y1, (AX)(BX*4)
+	ADDQ      $0x00000008, BX
+	LEAQ      (BX), DI
+	CMPQ      DI, DX
+	JL        block1
+	CMPQ      BX, DX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func glideOneAVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·glideOneAVX2(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
@@ -15864,14 +15923,25 @@ TEXT ·glideOneAVX2(SB), $0-72
 	VMOVUPS secondRun1AVX2<>+0(SB), Y1
 	VMOVUPS secondRun2AVX2<>+0(SB), Y2
 	VMOVUPS secondRun4AVX2<>+0(SB), Y3
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -96(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -96(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS    (CX)(SI*1), Y4
-	VPSUBD     (DX)(SI*1), Y4, Y4
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Y4
+	VPSUBD     (DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -15887,9 +15957,9 @@ step4:
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
 	VCVTDQ2PS  Y5, Y5
-	VMOVUPS    Y5, (AX)(SI*1)
-	VMOVUPS    32(CX)(SI*1), Y4
-	VPSUBD     32(DX)(SI*1), Y4, Y4
+	VMOVUPS    Y5, (AX)(R10*1)
+	VMOVUPS    32(CX)(R10*1), Y4
+	VPSUBD     32(DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -15905,9 +15975,9 @@ step4:
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
 	VCVTDQ2PS  Y5, Y5
-	VMOVUPS    Y5, 32(AX)(SI*1)
-	VMOVUPS    64(CX)(SI*1), Y4
-	VPSUBD     64(DX)(SI*1), Y4, Y4
+	VMOVUPS    Y5, 32(AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Y4
+	VPSUBD     64(DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -15923,9 +15993,9 @@ step4:
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
 	VCVTDQ2PS  Y5, Y5
-	VMOVUPS    Y5, 64(AX)(SI*1)
-	VMOVUPS    96(CX)(SI*1), Y4
-	VPSUBD     96(DX)(SI*1), Y4, Y4
+	VMOVUPS    Y5, 64(AX)(R10*1)
+	VMOVUPS    96(CX)(R10*1), Y4
+	VPSUBD     96(DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -15941,18 +16011,24 @@ step4:
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
 	VCVTDQ2PS  Y5, Y5
-	VMOVUPS    Y5, 96(AX)(SI*1)
-	ADDQ       $+128, SI
+	VMOVUPS    Y5, 96(AX)(R10*1)
+	ADDQ       $+128, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS    (CX)(SI*1), Y4
-	VPSUBD     (DX)(SI*1), Y4, Y4
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Y4
+	VPSUBD     (DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -15968,11 +16044,11 @@ step1:
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
 	VCVTDQ2PS  Y5, Y5
-	VMOVUPS    Y5, (AX)(SI*1)
-	ADDQ       $+32, SI
+	VMOVUPS    Y5, (AX)(R10*1)
+	ADDQ       $+32, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -16060,23 +16136,34 @@ DATA reversed1AVX2<>+24(SB)/4, $0x00000001
 DATA reversed1AVX2<>+28(SB)/4, $0x00000000
 GLOBL reversed1AVX2<>(SB), RODATA|NOPTR, $32
 
-// func glideTwoAVX2(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX2
-TEXT ·glideTwoAVX2(SB), $0-72
+// func glideTwoAVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·glideTwoAVX2(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS secondRun2AVX2<>+0(SB), Y1
 	VMOVUPS secondRun4AVX2<>+0(SB), Y2
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -96(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -96(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS    (CX)(SI*1), Y3
-	VPSUBD     (DX)(SI*1), Y3, Y3
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Y3
+	VPSUBD     (DX)(R10*1), Y3, Y3
 	VPADDD     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16088,9 +16175,9 @@ step4:
 	VPADDD     Y5, Y3, Y3
 	VPADDD     Y3, Y0, Y0
 	VCVTDQ2PS  Y4, Y4
-	VMOVUPS    Y4, (AX)(SI*1)
-	VMOVUPS    32(CX)(SI*1), Y3
-	VPSUBD     32(DX)(SI*1), Y3, Y3
+	VMOVUPS    Y4, (AX)(R10*1)
+	VMOVUPS    32(CX)(R10*1), Y3
+	VPSUBD     32(DX)(R10*1), Y3, Y3
 	VPADDD     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16102,9 +16189,9 @@ step4:
 	VPADDD     Y5, Y3, Y3
 	VPADDD     Y3, Y0, Y0
 	VCVTDQ2PS  Y4, Y4
-	VMOVUPS    Y4, 32(AX)(SI*1)
-	VMOVUPS    64(CX)(SI*1), Y3
-	VPSUBD     64(DX)(SI*1), Y3, Y3
+	VMOVUPS    Y4, 32(AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Y3
+	VPSUBD     64(DX)(R10*1), Y3, Y3
 	VPADDD     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16116,9 +16203,9 @@ step4:
 	VPADDD     Y5, Y3, Y3
 	VPADDD     Y3, Y0, Y0
 	VCVTDQ2PS  Y4, Y4
-	VMOVUPS    Y4, 64(AX)(SI*1)
-	VMOVUPS    96(CX)(SI*1), Y3
-	VPSUBD     96(DX)(SI*1), Y3, Y3
+	VMOVUPS    Y4, 64(AX)(R10*1)
+	VMOVUPS    96(CX)(R10*1), Y3
+	VPSUBD     96(DX)(R10*1), Y3, Y3
 	VPADDD     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16130,18 +16217,24 @@ step4:
 	VPADDD     Y5, Y3, Y3
 	VPADDD     Y3, Y0, Y0
 	VCVTDQ2PS  Y4, Y4
-	VMOVUPS    Y4, 96(AX)(SI*1)
-	ADDQ       $+128, SI
+	VMOVUPS    Y4, 96(AX)(R10*1)
+	ADDQ       $+128, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS    (CX)(SI*1), Y3
-	VPSUBD     (DX)(SI*1), Y3, Y3
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Y3
+	VPSUBD     (DX)(R10*1), Y3, Y3
 	VPADDD     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16153,11 +16246,11 @@ step1:
 	VPADDD     Y5, Y3, Y3
 	VPADDD     Y3, Y0, Y0
 	VCVTDQ2PS  Y4, Y4
-	VMOVUPS    Y4, (AX)(SI*1)
-	ADDQ       $+32, SI
+	VMOVUPS    Y4, (AX)(R10*1)
+	ADDQ       $+32, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -16215,84 +16308,101 @@ DATA reversed2AVX2<>+24(SB)/4, $0x00000000
 DATA reversed2AVX2<>+28(SB)/4, $0x00000001
 GLOBL reversed2AVX2<>(SB), RODATA|NOPTR, $32
 
-// func glideThreeAVX2(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX2
-TEXT ·glideThreeAVX2(SB), $0-72
+// func glideThreeAVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·glideThreeAVX2(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS swap3AVX2<>+0(SB), Y1
 	VMOVUPS secondRun3AVX2<>+0(SB), Y2
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -72(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -72(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS   (CX)(SI*1), Y3
-	VPSUBD    (DX)(SI*1), Y3, Y3
-	VPADDD    Y3, Y0, Y4
-	VPERMD    Y3, Y1, Y5
-	VANDPS    Y2, Y5, Y6
-	VPADDD    Y6, Y4, Y4
-	VPADDD    Y5, Y3, Y3
-	VPADDD    Y3, Y0, Y0
-	VCVTDQ2PS Y4, Y4
-	VMOVUPS   Y4, (AX)(SI*1)
-	VMOVUPS   24(CX)(SI*1), Y3
-	VPSUBD    24(DX)(SI*1), Y3, Y3
-	VPADDD    Y3, Y0, Y4
-	VPERMD    Y3, Y1, Y5
-	VANDPS    Y2, Y5, Y6
-	VPADDD    Y6, Y4, Y4
-	VPADDD    Y5, Y3, Y3
-	VPADDD    Y3, Y0, Y0
-	VCVTDQ2PS Y4, Y4
-	VMOVUPS   Y4, 24(AX)(SI*1)
-	VMOVUPS   48(CX)(SI*1), Y3
-	VPSUBD    48(DX)(SI*1), Y3, Y3
-	VPADDD    Y3, Y0, Y4
-	VPERMD    Y3, Y1, Y5
-	VANDPS    Y2, Y5, Y6
-	VPADDD    Y6, Y4, Y4
-	VPADDD    Y5, Y3, Y3
-	VPADDD    Y3, Y0, Y0
-	VCVTDQ2PS Y4, Y4
-	VMOVUPS   Y4, 48(AX)(SI*1)
-	VMOVUPS   72(CX)(SI*1), Y3
-	VPSUBD    72(DX)(SI*1), Y3, Y3
-	VPADDD    Y3, Y0, Y4
-	VPERMD    Y3, Y1, Y5
-	VANDPS    Y2, Y5, Y6
-	VPADDD    Y6, Y4, Y4
-	VPADDD    Y5, Y3, Y3
-	VPADDD    Y3, Y0, Y0
-	VCVTDQ2PS Y4, Y4
-	VMOVUPS   Y4, 72(AX)(SI*1)
-	ADDQ      $+96, SI
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Y3
+	VPSUBD     (DX)(R10*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPERMD     Y3, Y1, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, (AX)(R10*1)
+	VMOVUPS    24(CX)(R10*1), Y3
+	VPSUBD     24(DX)(R10*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPERMD     Y3, Y1, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, 24(AX)(R10*1)
+	VMOVUPS    48(CX)(R10*1), Y3
+	VPSUBD     48(DX)(R10*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPERMD     Y3, Y1, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, 48(AX)(R10*1)
+	VMOVUPS    72(CX)(R10*1), Y3
+	VPSUBD     72(DX)(R10*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPERMD     Y3, Y1, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, 72(AX)(R10*1)
+	ADDQ       $+96, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS   (CX)(SI*1), Y3
-	VPSUBD    (DX)(SI*1), Y3, Y3
-	VPADDD    Y3, Y0, Y4
-	VPERMD    Y3, Y1, Y5
-	VANDPS    Y2, Y5, Y6
-	VPADDD    Y6, Y4, Y4
-	VPADDD    Y5, Y3, Y3
-	VPADDD    Y3, Y0, Y0
-	VCVTDQ2PS Y4, Y4
-	VMOVUPS   Y4, (AX)(SI*1)
-	ADDQ      $+24, SI
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Y3
+	VPSUBD     (DX)(R10*1), Y3, Y3
+	VPADDD     Y3, Y0, Y4
+	VPERMD     Y3, Y1, Y5
+	VANDPS     Y2, Y5, Y6
+	VPADDD     Y6, Y4, Y4
+	VPADDD     Y5, Y3, Y3
+	VPADDD     Y3, Y0, Y0
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, (AX)(R10*1)
+	ADDQ       $+24, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -16370,22 +16480,33 @@ DATA reversed3AVX2<>+24(SB)/4, $0xffffffff
 DATA reversed3AVX2<>+28(SB)/4, $0x00000000
 GLOBL reversed3AVX2<>(SB), RODATA|NOPTR, $32
 
-// func glideFourAVX2(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX2
-TEXT ·glideFourAVX2(SB), $0-72
+// func glideFourAVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·glideFourAVX2(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS secondRun4AVX2<>+0(SB), Y1
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -96(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -96(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS    (CX)(SI*1), Y2
-	VPSUBD     (DX)(SI*1), Y2, Y2
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Y2
+	VPSUBD     (DX)(R10*1), Y2, Y2
 	VPADDD     Y2, Y0, Y3
 	VPERM2F128 $0x01, Y2, Y2, Y4
 	VANDPS     Y1, Y4, Y5
@@ -16393,9 +16514,9 @@ step4:
 	VPADDD     Y4, Y2, Y2
 	VPADDD     Y2, Y0, Y0
 	VCVTDQ2PS  Y3, Y3
-	VMOVUPS    Y3, (AX)(SI*1)
-	VMOVUPS    32(CX)(SI*1), Y2
-	VPSUBD     32(DX)(SI*1), Y2, Y2
+	VMOVUPS    Y3, (AX)(R10*1)
+	VMOVUPS    32(CX)(R10*1), Y2
+	VPSUBD     32(DX)(R10*1), Y2, Y2
 	VPADDD     Y2, Y0, Y3
 	VPERM2F128 $0x01, Y2, Y2, Y4
 	VANDPS     Y1, Y4, Y5
@@ -16403,9 +16524,9 @@ step4:
 	VPADDD     Y4, Y2, Y2
 	VPADDD     Y2, Y0, Y0
 	VCVTDQ2PS  Y3, Y3
-	VMOVUPS    Y3, 32(AX)(SI*1)
-	VMOVUPS    64(CX)(SI*1), Y2
-	VPSUBD     64(DX)(SI*1), Y2, Y2
+	VMOVUPS    Y3, 32(AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Y2
+	VPSUBD     64(DX)(R10*1), Y2, Y2
 	VPADDD     Y2, Y0, Y3
 	VPERM2F128 $0x01, Y2, Y2, Y4
 	VANDPS     Y1, Y4, Y5
@@ -16413,9 +16534,9 @@ step4:
 	VPADDD     Y4, Y2, Y2
 	VPADDD     Y2, Y0, Y0
 	VCVTDQ2PS  Y3, Y3
-	VMOVUPS    Y3, 64(AX)(SI*1)
-	VMOVUPS    96(CX)(SI*1), Y2
-	VPSUBD     96(DX)(SI*1), Y2, Y2
+	VMOVUPS    Y3, 64(AX)(R10*1)
+	VMOVUPS    96(CX)(R10*1), Y2
+	VPSUBD     96(DX)(R10*1), Y2, Y2
 	VPADDD     Y2, Y0, Y3
 	VPERM2F128 $0x01, Y2, Y2, Y4
 	VANDPS     Y1, Y4, Y5
@@ -16423,18 +16544,24 @@ step4:
 	VPADDD     Y4, Y2, Y2
 	VPADDD     Y2, Y0, Y0
 	VCVTDQ2PS  Y3, Y3
-	VMOVUPS    Y3, 96(AX)(SI*1)
-	ADDQ       $+128, SI
+	VMOVUPS    Y3, 96(AX)(R10*1)
+	ADDQ       $+128, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS    (CX)(SI*1), Y2
-	VPSUBD     (DX)(SI*1), Y2, Y2
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Y2
+	VPSUBD     (DX)(R10*1), Y2, Y2
 	VPADDD     Y2, Y0, Y3
 	VPERM2F128 $0x01, Y2, Y2, Y4
 	VANDPS     Y1, Y4, Y5
@@ -16442,11 +16569,11 @@ step1:
 	VPADDD     Y4, Y2, Y2
 	VPADDD     Y2, Y0, Y0
 	VCVTDQ2PS  Y3, Y3
-	VMOVUPS    Y3, (AX)(SI*1)
-	ADDQ       $+32, SI
+	VMOVUPS    Y3, (AX)(R10*1)
+	ADDQ       $+32, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -16504,9 +16631,9 @@ DATA reversed4AVX2<>+24(SB)/4, $0x00000002
 DATA reversed4AVX2<>+28(SB)/4, $0x00000003
 GLOBL reversed4AVX2<>(SB), RODATA|NOPTR, $32
 
-// func glide32AVX2(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX2
-TEXT ·glide32AVX2(SB), $0-72
+// func glide32AVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·glide32AVX2(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
@@ -16514,14 +16641,25 @@ TEXT ·glide32AVX2(SB), $0-72
 	VMOVUPS secondRun1AVX2<>+0(SB), Y1
 	VMOVUPS secondRun2AVX2<>+0(SB), Y2
 	VMOVUPS secondRun4AVX2<>+0(SB), Y3
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -96(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -96(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS    (CX)(SI*1), Y4
-	VPSUBD     (DX)(SI*1), Y4, Y4
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Y4
+	VPSUBD     (DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -16536,9 +16674,9 @@ step4:
 	VPADDD     Y7, Y5, Y5
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
-	VMOVUPS    Y5, (AX)(SI*1)
-	VMOVUPS    32(CX)(SI*1), Y4
-	VPSUBD     32(DX)(SI*1), Y4, Y4
+	VMOVUPS    Y5, (AX)(R10*1)
+	VMOVUPS    32(CX)(R10*1), Y4
+	VPSUBD     32(DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -16553,9 +16691,9 @@ step4:
 	VPADDD     Y7, Y5, Y5
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
-	VMOVUPS    Y5, 32(AX)(SI*1)
-	VMOVUPS    64(CX)(SI*1), Y4
-	VPSUBD     64(DX)(SI*1), Y4, Y4
+	VMOVUPS    Y5, 32(AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Y4
+	VPSUBD     64(DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -16570,9 +16708,9 @@ step4:
 	VPADDD     Y7, Y5, Y5
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
-	VMOVUPS    Y5, 64(AX)(SI*1)
-	VMOVUPS    96(CX)(SI*1), Y4
-	VPSUBD     96(DX)(SI*1), Y4, Y4
+	VMOVUPS    Y5, 64(AX)(R10*1)
+	VMOVUPS    96(CX)(R10*1), Y4
+	VPSUBD     96(DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -16587,18 +16725,24 @@ step4:
 	VPADDD     Y7, Y5, Y5
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
-	VMOVUPS    Y5, 96(AX)(SI*1)
-	ADDQ       $+128, SI
+	VMOVUPS    Y5, 96(AX)(R10*1)
+	ADDQ       $+128, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS    (CX)(SI*1), Y4
-	VPSUBD     (DX)(SI*1), Y4, Y4
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Y4
+	VPSUBD     (DX)(R10*1), Y4, Y4
 	VPADDD     Y4, Y0, Y5
 	VPSHUFD    $0xb1, Y4, Y6
 	VANDPS     Y1, Y6, Y7
@@ -16613,11 +16757,11 @@ step1:
 	VPADDD     Y7, Y5, Y5
 	VPADDD     Y6, Y4, Y4
 	VPADDD     Y4, Y0, Y0
-	VMOVUPS    Y5, (AX)(SI*1)
-	ADDQ       $+32, SI
+	VMOVUPS    Y5, (AX)(R10*1)
+	ADDQ       $+32, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -16920,23 +17064,34 @@ test1:
 	VZEROUPPER
 	RET
 
-// func glide64AVX2(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX2
-TEXT ·glide64AVX2(SB), $0-72
+// func glide64AVX2(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·glide64AVX2(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
 	VXORPS  Y0, Y0, Y0
 	VMOVUPS secondRun2AVX2<>+0(SB), Y1
 	VMOVUPS secondRun4AVX2<>+0(SB), Y2
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -96(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -96(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS    (CX)(SI*1), Y3
-	VPSUBQ     (DX)(SI*1), Y3, Y3
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x03, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Y3
+	VPSUBQ     (DX)(R10*1), Y3, Y3
 	VPADDQ     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16947,9 +17102,9 @@ step4:
 	VPADDQ     Y6, Y4, Y4
 	VPADDQ     Y5, Y3, Y3
 	VPADDQ     Y3, Y0, Y0
-	VMOVUPS    Y4, (AX)(SI*1)
-	VMOVUPS    32(CX)(SI*1), Y3
-	VPSUBQ     32(DX)(SI*1), Y3, Y3
+	VMOVUPS    Y4, (AX)(R10*1)
+	VMOVUPS    32(CX)(R10*1), Y3
+	VPSUBQ     32(DX)(R10*1), Y3, Y3
 	VPADDQ     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16960,9 +17115,9 @@ step4:
 	VPADDQ     Y6, Y4, Y4
 	VPADDQ     Y5, Y3, Y3
 	VPADDQ     Y3, Y0, Y0
-	VMOVUPS    Y4, 32(AX)(SI*1)
-	VMOVUPS    64(CX)(SI*1), Y3
-	VPSUBQ     64(DX)(SI*1), Y3, Y3
+	VMOVUPS    Y4, 32(AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Y3
+	VPSUBQ     64(DX)(R10*1), Y3, Y3
 	VPADDQ     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16973,9 +17128,9 @@ step4:
 	VPADDQ     Y6, Y4, Y4
 	VPADDQ     Y5, Y3, Y3
 	VPADDQ     Y3, Y0, Y0
-	VMOVUPS    Y4, 64(AX)(SI*1)
-	VMOVUPS    96(CX)(SI*1), Y3
-	VPSUBQ     96(DX)(SI*1), Y3, Y3
+	VMOVUPS    Y4, 64(AX)(R10*1)
+	VMOVUPS    96(CX)(R10*1), Y3
+	VPSUBQ     96(DX)(R10*1), Y3, Y3
 	VPADDQ     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -16986,18 +17141,24 @@ step4:
 	VPADDQ     Y6, Y4, Y4
 	VPADDQ     Y5, Y3, Y3
 	VPADDQ     Y3, Y0, Y0
-	VMOVUPS    Y4, 96(AX)(SI*1)
-	ADDQ       $+128, SI
+	VMOVUPS    Y4, 96(AX)(R10*1)
+	ADDQ       $+128, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS    (CX)(SI*1), Y3
-	VPSUBQ     (DX)(SI*1), Y3, Y3
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x03, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Y3
+	VPSUBQ     (DX)(R10*1), Y3, Y3
 	VPADDQ     Y3, Y0, Y4
 	VPSHUFD    $0x4e, Y3, Y5
 	VANDPS     Y1, Y5, Y6
@@ -17008,11 +17169,11 @@ step1:
 	VPADDQ     Y6, Y4, Y4
 	VPADDQ     Y5, Y3, Y3
 	VPADDQ     Y3, Y0, Y0
-	VMOVUPS    Y4, (AX)(SI*1)
-	ADDQ       $+32, SI
+	VMOVUPS    Y4, (AX)(R10*1)
+	ADDQ       $+32, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -35946,9 +36107,9 @@ done:
 	VZEROUPPER
 	RET
 
-// func andWordsAVX512(row []byte) uint32
+// func andWordsAVX512(row []byte) uint64
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·andWordsAVX512(SB), $64-28
+TEXT ·andWordsAVX512(SB), $64-32
 	MOVQ         row_base+0(FP), AX
 	VBROADCASTSS allBits<>+0(SB), Z0
 	MOVQ         row_len+8(FP), CX
@@ -35998,23 +36159,15 @@ block1:
 shorter1:
 done:
 	VMOVUPS Z0, (SP)
-	MOVL    (SP), AX
-	ANDL    4(SP), AX
-	ANDL    8(SP), AX
-	ANDL    12(SP), AX
-	ANDL    16(SP), AX
-	ANDL    20(SP), AX
-	ANDL    24(SP), AX
-	ANDL    28(SP), AX
-	ANDL    32(SP), AX
-	ANDL    36(SP), AX
-	ANDL    40(SP), AX
-	ANDL    44(SP), AX
-	ANDL    48(SP), AX
-	ANDL    52(SP), AX
-	ANDL    56(SP), AX
-	ANDL    60(SP), AX
-	MOVL    AX, ret+24(FP)
+	MOVQ    (SP), AX
+	ANDQ    8(SP), AX
+	ANDQ    16(SP), AX
+	ANDQ    24(SP), AX
+	ANDQ    32(SP), AX
+	ANDQ    40(SP), AX
+	ANDQ    48(SP), AX
+	ANDQ    56(SP), AX
+	MOVQ    AX, ret+24(FP)
 	VZEROUPPER
 	RET
 
@@ -45474,9 +45627,72 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func glideOneAVX512(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·glideOneAVX512(SB), $0-72
+// func sharesAVX512(dst []float32, src []uint32, share float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·sharesAVX512(SB), $0-52
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS share+48(FP), Z0
+	MOVQ         dst_len+8(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ      BX, SI
+	CMOVQGT   SI, BX
+	VCVTDQ2PS (CX)(BX*4), Z1
+	VMULPS    Z0, Z1, Z1
+	VCVTDQ2PS 64(CX)(BX*4), Z2
+	VMULPS    Z0, Z2, Z2
+	VCVTDQ2PS 128(CX)(BX*4), Z3
+	VMULPS    Z0, Z3, Z3
+	VCVTDQ2PS 192(CX)(BX*4), Z4
+	VMULPS    Z0, Z4, Z4
+	VMOVUPS   Z1, (AX)(BX*4)
+	VMOVUPS   Z2, 64(AX)(BX*4)
+	VMOVUPS   Z3, 128(AX)(BX*4)
+	VMOVUPS   Z4, 192(AX)(BX*4)
+	ADDQ      $0x00000040, BX
+	LEAQ      16(BX), DI
+	CMPQ      DI, DX
+	JL        block4
+	CMPQ      BX, DX
+	JGE       done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ      BX, SI
+	CMOVQGT   SI, BX
+	VCVTDQ2PS (CX)(BX*4), Z1
+	VMULPS    Z0, Z1, Z1
+	VMOVUPS   Z1, (AX)(BX*4)
+	ADDQ      $0x00000010, BX
+	LEAQ      (BX), DI
+	CMPQ      DI, DX
+	JL        block1
+	CMPQ      BX, DX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func glideOneAVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·glideOneAVX512(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
@@ -45487,135 +45703,155 @@ TEXT ·glideOneAVX512(SB), $0-72
 	VMOVUPS secondRun4AVX512<>+0(SB), Z4
 	VMOVUPS swap8AVX512<>+0(SB), Z5
 	VMOVUPS secondRun8AVX512<>+0(SB), Z6
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -192(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -192(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS   (CX)(SI*1), Z7
-	VPSUBD    (DX)(SI*1), Z7, Z7
-	VPADDD    Z7, Z0, Z8
-	VPSHUFD   $0xb1, Z7, Z9
-	VANDPS    Z1, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPSHUFD   $0x4e, Z7, Z9
-	VANDPS    Z2, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z3, Z9
-	VANDPS    Z4, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z5, Z9
-	VANDPS    Z6, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VCVTDQ2PS Z8, Z8
-	VMOVUPS   Z8, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*1), Z7
-	VPSUBD    64(DX)(SI*1), Z7, Z7
-	VPADDD    Z7, Z0, Z8
-	VPSHUFD   $0xb1, Z7, Z9
-	VANDPS    Z1, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPSHUFD   $0x4e, Z7, Z9
-	VANDPS    Z2, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z3, Z9
-	VANDPS    Z4, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z5, Z9
-	VANDPS    Z6, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VCVTDQ2PS Z8, Z8
-	VMOVUPS   Z8, 64(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*1), Z7
-	VPSUBD    128(DX)(SI*1), Z7, Z7
-	VPADDD    Z7, Z0, Z8
-	VPSHUFD   $0xb1, Z7, Z9
-	VANDPS    Z1, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPSHUFD   $0x4e, Z7, Z9
-	VANDPS    Z2, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z3, Z9
-	VANDPS    Z4, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z5, Z9
-	VANDPS    Z6, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VCVTDQ2PS Z8, Z8
-	VMOVUPS   Z8, 128(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*1), Z7
-	VPSUBD    192(DX)(SI*1), Z7, Z7
-	VPADDD    Z7, Z0, Z8
-	VPSHUFD   $0xb1, Z7, Z9
-	VANDPS    Z1, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPSHUFD   $0x4e, Z7, Z9
-	VANDPS    Z2, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z3, Z9
-	VANDPS    Z4, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z5, Z9
-	VANDPS    Z6, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VCVTDQ2PS Z8, Z8
-	VMOVUPS   Z8, 192(AX)(SI*1)
-	ADDQ      $+256, SI
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 64(DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 64(R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	PREFETCHT1 64(BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Z7
+	VPSUBD     (DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VCVTDQ2PS  Z8, Z8
+	VMOVUPS    Z8, (AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Z7
+	VPSUBD     64(DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VCVTDQ2PS  Z8, Z8
+	VMOVUPS    Z8, 64(AX)(R10*1)
+	VMOVUPS    128(CX)(R10*1), Z7
+	VPSUBD     128(DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VCVTDQ2PS  Z8, Z8
+	VMOVUPS    Z8, 128(AX)(R10*1)
+	VMOVUPS    192(CX)(R10*1), Z7
+	VPSUBD     192(DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VCVTDQ2PS  Z8, Z8
+	VMOVUPS    Z8, 192(AX)(R10*1)
+	ADDQ       $+256, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS   (CX)(SI*1), Z7
-	VPSUBD    (DX)(SI*1), Z7, Z7
-	VPADDD    Z7, Z0, Z8
-	VPSHUFD   $0xb1, Z7, Z9
-	VANDPS    Z1, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPSHUFD   $0x4e, Z7, Z9
-	VANDPS    Z2, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z3, Z9
-	VANDPS    Z4, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPERMD    Z7, Z5, Z9
-	VANDPS    Z6, Z9, Z10
-	VPADDD    Z10, Z8, Z8
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z7, Z0, Z0
-	VCVTDQ2PS Z8, Z8
-	VMOVUPS   Z8, (AX)(SI*1)
-	ADDQ      $+64, SI
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Z7
+	VPSUBD     (DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VCVTDQ2PS  Z8, Z8
+	VMOVUPS    Z8, (AX)(R10*1)
+	ADDQ       $+64, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -45789,9 +46025,9 @@ DATA reversed1AVX512<>+56(SB)/4, $0x00000001
 DATA reversed1AVX512<>+60(SB)/4, $0x00000000
 GLOBL reversed1AVX512<>(SB), RODATA|NOPTR, $64
 
-// func glideTwoAVX512(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·glideTwoAVX512(SB), $0-72
+// func glideTwoAVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·glideTwoAVX512(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
@@ -45801,115 +46037,135 @@ TEXT ·glideTwoAVX512(SB), $0-72
 	VMOVUPS secondRun4AVX512<>+0(SB), Z3
 	VMOVUPS swap8AVX512<>+0(SB), Z4
 	VMOVUPS secondRun8AVX512<>+0(SB), Z5
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -192(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -192(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS   (CX)(SI*1), Z6
-	VPSUBD    (DX)(SI*1), Z6, Z6
-	VPADDD    Z6, Z0, Z7
-	VPSHUFD   $0x4e, Z6, Z8
-	VANDPS    Z1, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z2, Z8
-	VANDPS    Z3, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z4, Z8
-	VANDPS    Z5, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z6, Z0, Z0
-	VCVTDQ2PS Z7, Z7
-	VMOVUPS   Z7, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*1), Z6
-	VPSUBD    64(DX)(SI*1), Z6, Z6
-	VPADDD    Z6, Z0, Z7
-	VPSHUFD   $0x4e, Z6, Z8
-	VANDPS    Z1, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z2, Z8
-	VANDPS    Z3, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z4, Z8
-	VANDPS    Z5, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z6, Z0, Z0
-	VCVTDQ2PS Z7, Z7
-	VMOVUPS   Z7, 64(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*1), Z6
-	VPSUBD    128(DX)(SI*1), Z6, Z6
-	VPADDD    Z6, Z0, Z7
-	VPSHUFD   $0x4e, Z6, Z8
-	VANDPS    Z1, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z2, Z8
-	VANDPS    Z3, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z4, Z8
-	VANDPS    Z5, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z6, Z0, Z0
-	VCVTDQ2PS Z7, Z7
-	VMOVUPS   Z7, 128(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*1), Z6
-	VPSUBD    192(DX)(SI*1), Z6, Z6
-	VPADDD    Z6, Z0, Z7
-	VPSHUFD   $0x4e, Z6, Z8
-	VANDPS    Z1, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z2, Z8
-	VANDPS    Z3, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z4, Z8
-	VANDPS    Z5, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z6, Z0, Z0
-	VCVTDQ2PS Z7, Z7
-	VMOVUPS   Z7, 192(AX)(SI*1)
-	ADDQ      $+256, SI
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 64(DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 64(R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	PREFETCHT1 64(BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Z6
+	VPSUBD     (DX)(R10*1), Z6, Z6
+	VPADDD     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z6, Z0, Z0
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, (AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Z6
+	VPSUBD     64(DX)(R10*1), Z6, Z6
+	VPADDD     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z6, Z0, Z0
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, 64(AX)(R10*1)
+	VMOVUPS    128(CX)(R10*1), Z6
+	VPSUBD     128(DX)(R10*1), Z6, Z6
+	VPADDD     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z6, Z0, Z0
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, 128(AX)(R10*1)
+	VMOVUPS    192(CX)(R10*1), Z6
+	VPSUBD     192(DX)(R10*1), Z6, Z6
+	VPADDD     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z6, Z0, Z0
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, 192(AX)(R10*1)
+	ADDQ       $+256, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS   (CX)(SI*1), Z6
-	VPSUBD    (DX)(SI*1), Z6, Z6
-	VPADDD    Z6, Z0, Z7
-	VPSHUFD   $0x4e, Z6, Z8
-	VANDPS    Z1, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z2, Z8
-	VANDPS    Z3, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPERMD    Z6, Z4, Z8
-	VANDPS    Z5, Z8, Z9
-	VPADDD    Z9, Z7, Z7
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z6, Z0, Z0
-	VCVTDQ2PS Z7, Z7
-	VMOVUPS   Z7, (AX)(SI*1)
-	ADDQ      $+64, SI
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Z6
+	VPSUBD     (DX)(R10*1), Z6, Z6
+	VPADDD     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z6, Z0, Z0
+	VCVTDQ2PS  Z7, Z7
+	VMOVUPS    Z7, (AX)(R10*1)
+	ADDQ       $+64, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -45975,9 +46231,9 @@ DATA reversed2AVX512<>+56(SB)/4, $0x00000000
 DATA reversed2AVX512<>+60(SB)/4, $0x00000001
 GLOBL reversed2AVX512<>(SB), RODATA|NOPTR, $64
 
-// func glideThreeAVX512(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·glideThreeAVX512(SB), $0-72
+// func glideThreeAVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·glideThreeAVX512(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
@@ -45986,95 +46242,115 @@ TEXT ·glideThreeAVX512(SB), $0-72
 	VMOVUPS secondRun3AVX512<>+0(SB), Z2
 	VMOVUPS swap6AVX512<>+0(SB), Z3
 	VMOVUPS secondRun6AVX512<>+0(SB), Z4
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -144(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -144(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS   (CX)(SI*1), Z5
-	VPSUBD    (DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, (AX)(SI*1)
-	VMOVUPS   48(CX)(SI*1), Z5
-	VPSUBD    48(DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, 48(AX)(SI*1)
-	VMOVUPS   96(CX)(SI*1), Z5
-	VPSUBD    96(DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, 96(AX)(SI*1)
-	VMOVUPS   144(CX)(SI*1), Z5
-	VPSUBD    144(DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, 144(AX)(SI*1)
-	ADDQ      $+192, SI
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 64(DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 64(R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	PREFETCHT1 64(BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Z5
+	VPSUBD     (DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, (AX)(R10*1)
+	VMOVUPS    48(CX)(R10*1), Z5
+	VPSUBD     48(DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, 48(AX)(R10*1)
+	VMOVUPS    96(CX)(R10*1), Z5
+	VPSUBD     96(DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, 96(AX)(R10*1)
+	VMOVUPS    144(CX)(R10*1), Z5
+	VPSUBD     144(DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, 144(AX)(R10*1)
+	ADDQ       $+192, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS   (CX)(SI*1), Z5
-	VPSUBD    (DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, (AX)(SI*1)
-	ADDQ      $+48, SI
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Z5
+	VPSUBD     (DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, (AX)(R10*1)
+	ADDQ       $+48, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -46212,9 +46488,9 @@ DATA reversed3AVX512<>+56(SB)/4, $0x00000003
 DATA reversed3AVX512<>+60(SB)/4, $0xfffffffe
 GLOBL reversed3AVX512<>(SB), RODATA|NOPTR, $64
 
-// func glideFourAVX512(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·glideFourAVX512(SB), $0-72
+// func glideFourAVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·glideFourAVX512(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
@@ -46223,95 +46499,115 @@ TEXT ·glideFourAVX512(SB), $0-72
 	VMOVUPS secondRun4AVX512<>+0(SB), Z2
 	VMOVUPS swap8AVX512<>+0(SB), Z3
 	VMOVUPS secondRun8AVX512<>+0(SB), Z4
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -192(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -192(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS   (CX)(SI*1), Z5
-	VPSUBD    (DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, (AX)(SI*1)
-	VMOVUPS   64(CX)(SI*1), Z5
-	VPSUBD    64(DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, 64(AX)(SI*1)
-	VMOVUPS   128(CX)(SI*1), Z5
-	VPSUBD    128(DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, 128(AX)(SI*1)
-	VMOVUPS   192(CX)(SI*1), Z5
-	VPSUBD    192(DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, 192(AX)(SI*1)
-	ADDQ      $+256, SI
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 64(DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 64(R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	PREFETCHT1 64(BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Z5
+	VPSUBD     (DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, (AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Z5
+	VPSUBD     64(DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, 64(AX)(R10*1)
+	VMOVUPS    128(CX)(R10*1), Z5
+	VPSUBD     128(DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, 128(AX)(R10*1)
+	VMOVUPS    192(CX)(R10*1), Z5
+	VPSUBD     192(DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, 192(AX)(R10*1)
+	ADDQ       $+256, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS   (CX)(SI*1), Z5
-	VPSUBD    (DX)(SI*1), Z5, Z5
-	VPADDD    Z5, Z0, Z6
-	VPERMD    Z5, Z1, Z7
-	VANDPS    Z2, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPERMD    Z5, Z3, Z7
-	VANDPS    Z4, Z7, Z8
-	VPADDD    Z8, Z6, Z6
-	VPADDD    Z7, Z5, Z5
-	VPADDD    Z5, Z0, Z0
-	VCVTDQ2PS Z6, Z6
-	VMOVUPS   Z6, (AX)(SI*1)
-	ADDQ      $+64, SI
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Z5
+	VPSUBD     (DX)(R10*1), Z5, Z5
+	VPADDD     Z5, Z0, Z6
+	VPERMD     Z5, Z1, Z7
+	VANDPS     Z2, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPERMD     Z5, Z3, Z7
+	VANDPS     Z4, Z7, Z8
+	VPADDD     Z8, Z6, Z6
+	VPADDD     Z7, Z5, Z5
+	VPADDD     Z5, Z0, Z0
+	VCVTDQ2PS  Z6, Z6
+	VMOVUPS    Z6, (AX)(R10*1)
+	ADDQ       $+64, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -46377,9 +46673,9 @@ DATA reversed4AVX512<>+56(SB)/4, $0x00000002
 DATA reversed4AVX512<>+60(SB)/4, $0x00000003
 GLOBL reversed4AVX512<>(SB), RODATA|NOPTR, $64
 
-// func glide32AVX512(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·glide32AVX512(SB), $0-72
+// func glide32AVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·glide32AVX512(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
@@ -46390,130 +46686,150 @@ TEXT ·glide32AVX512(SB), $0-72
 	VMOVUPS secondRun4AVX512<>+0(SB), Z4
 	VMOVUPS swap8AVX512<>+0(SB), Z5
 	VMOVUPS secondRun8AVX512<>+0(SB), Z6
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -192(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -192(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS (CX)(SI*1), Z7
-	VPSUBD  (DX)(SI*1), Z7, Z7
-	VPADDD  Z7, Z0, Z8
-	VPSHUFD $0xb1, Z7, Z9
-	VANDPS  Z1, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPSHUFD $0x4e, Z7, Z9
-	VANDPS  Z2, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z3, Z9
-	VANDPS  Z4, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z5, Z9
-	VANDPS  Z6, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPADDD  Z7, Z0, Z0
-	VMOVUPS Z8, (AX)(SI*1)
-	VMOVUPS 64(CX)(SI*1), Z7
-	VPSUBD  64(DX)(SI*1), Z7, Z7
-	VPADDD  Z7, Z0, Z8
-	VPSHUFD $0xb1, Z7, Z9
-	VANDPS  Z1, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPSHUFD $0x4e, Z7, Z9
-	VANDPS  Z2, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z3, Z9
-	VANDPS  Z4, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z5, Z9
-	VANDPS  Z6, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPADDD  Z7, Z0, Z0
-	VMOVUPS Z8, 64(AX)(SI*1)
-	VMOVUPS 128(CX)(SI*1), Z7
-	VPSUBD  128(DX)(SI*1), Z7, Z7
-	VPADDD  Z7, Z0, Z8
-	VPSHUFD $0xb1, Z7, Z9
-	VANDPS  Z1, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPSHUFD $0x4e, Z7, Z9
-	VANDPS  Z2, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z3, Z9
-	VANDPS  Z4, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z5, Z9
-	VANDPS  Z6, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPADDD  Z7, Z0, Z0
-	VMOVUPS Z8, 128(AX)(SI*1)
-	VMOVUPS 192(CX)(SI*1), Z7
-	VPSUBD  192(DX)(SI*1), Z7, Z7
-	VPADDD  Z7, Z0, Z8
-	VPSHUFD $0xb1, Z7, Z9
-	VANDPS  Z1, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPSHUFD $0x4e, Z7, Z9
-	VANDPS  Z2, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z3, Z9
-	VANDPS  Z4, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z5, Z9
-	VANDPS  Z6, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPADDD  Z7, Z0, Z0
-	VMOVUPS Z8, 192(AX)(SI*1)
-	ADDQ    $+256, SI
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x02, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 64(DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 64(R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	PREFETCHT1 64(BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Z7
+	VPSUBD     (DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VMOVUPS    Z8, (AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Z7
+	VPSUBD     64(DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VMOVUPS    Z8, 64(AX)(R10*1)
+	VMOVUPS    128(CX)(R10*1), Z7
+	VPSUBD     128(DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VMOVUPS    Z8, 128(AX)(R10*1)
+	VMOVUPS    192(CX)(R10*1), Z7
+	VPSUBD     192(DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VMOVUPS    Z8, 192(AX)(R10*1)
+	ADDQ       $+256, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS (CX)(SI*1), Z7
-	VPSUBD  (DX)(SI*1), Z7, Z7
-	VPADDD  Z7, Z0, Z8
-	VPSHUFD $0xb1, Z7, Z9
-	VANDPS  Z1, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPSHUFD $0x4e, Z7, Z9
-	VANDPS  Z2, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z3, Z9
-	VANDPS  Z4, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPERMD  Z7, Z5, Z9
-	VANDPS  Z6, Z9, Z10
-	VPADDD  Z10, Z8, Z8
-	VPADDD  Z9, Z7, Z7
-	VPADDD  Z7, Z0, Z0
-	VMOVUPS Z8, (AX)(SI*1)
-	ADDQ    $+64, SI
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x02, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Z7
+	VPSUBD     (DX)(R10*1), Z7, Z7
+	VPADDD     Z7, Z0, Z8
+	VPSHUFD    $0xb1, Z7, Z9
+	VANDPS     Z1, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPSHUFD    $0x4e, Z7, Z9
+	VANDPS     Z2, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z3, Z9
+	VANDPS     Z4, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPERMD     Z7, Z5, Z9
+	VANDPS     Z6, Z9, Z10
+	VPADDD     Z10, Z8, Z8
+	VPADDD     Z9, Z7, Z7
+	VPADDD     Z7, Z0, Z0
+	VMOVUPS    Z8, (AX)(R10*1)
+	ADDQ       $+64, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET
@@ -46818,9 +47134,9 @@ test1:
 	VZEROUPPER
 	RET
 
-// func glide64AVX512(dst []byte, enter []byte, leave []byte)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·glide64AVX512(SB), $0-72
+// func glide64AVX512(dst []byte, enter []byte, leave []byte, ahead [][]byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·glide64AVX512(SB), $0-104
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    enter_base+24(FP), CX
 	MOVQ    leave_base+48(FP), DX
@@ -46830,110 +47146,130 @@ TEXT ·glide64AVX512(SB), $0-72
 	VMOVUPS secondRun4AVX512<>+0(SB), Z3
 	VMOVUPS swap8AVX512<>+0(SB), Z4
 	VMOVUPS secondRun8AVX512<>+0(SB), Z5
-	MOVQ    enter_len+32(FP), BX
-	XORQ    SI, SI
-	LEAQ    -192(BX), DI
+	MOVQ    ahead_base+72(FP), BX
+	MOVQ    size+96(FP), SI
+	MOVQ    (BX), DI
+	MOVQ    24(BX), R8
+	MOVQ    48(BX), BX
+	MOVQ    enter_len+32(FP), R9
+	XORQ    R10, R10
+	LEAQ    -192(R9), R11
 	JMP     test4
 
 step4:
-	VMOVUPS (CX)(SI*1), Z6
-	VPSUBQ  (DX)(SI*1), Z6, Z6
-	VPADDQ  Z6, Z0, Z7
-	VPSHUFD $0x4e, Z6, Z8
-	VANDPS  Z1, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z2, Z8
-	VANDPS  Z3, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z4, Z8
-	VANDPS  Z5, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPADDQ  Z6, Z0, Z0
-	VMOVUPS Z7, (AX)(SI*1)
-	VMOVUPS 64(CX)(SI*1), Z6
-	VPSUBQ  64(DX)(SI*1), Z6, Z6
-	VPADDQ  Z6, Z0, Z7
-	VPSHUFD $0x4e, Z6, Z8
-	VANDPS  Z1, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z2, Z8
-	VANDPS  Z3, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z4, Z8
-	VANDPS  Z5, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPADDQ  Z6, Z0, Z0
-	VMOVUPS Z7, 64(AX)(SI*1)
-	VMOVUPS 128(CX)(SI*1), Z6
-	VPSUBQ  128(DX)(SI*1), Z6, Z6
-	VPADDQ  Z6, Z0, Z7
-	VPSHUFD $0x4e, Z6, Z8
-	VANDPS  Z1, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z2, Z8
-	VANDPS  Z3, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z4, Z8
-	VANDPS  Z5, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPADDQ  Z6, Z0, Z0
-	VMOVUPS Z7, 128(AX)(SI*1)
-	VMOVUPS 192(CX)(SI*1), Z6
-	VPSUBQ  192(DX)(SI*1), Z6, Z6
-	VPADDQ  Z6, Z0, Z7
-	VPSHUFD $0x4e, Z6, Z8
-	VANDPS  Z1, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z2, Z8
-	VANDPS  Z3, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z4, Z8
-	VANDPS  Z5, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPADDQ  Z6, Z0, Z0
-	VMOVUPS Z7, 192(AX)(SI*1)
-	ADDQ    $+256, SI
+	MOVQ       R10, R12
+	IMULQ      SI, R12
+	SHRQ       $0x03, R12
+	PREFETCHT1 (DI)(R12*1)
+	PREFETCHT1 64(DI)(R12*1)
+	PREFETCHT1 (R8)(R12*1)
+	PREFETCHT1 64(R8)(R12*1)
+	PREFETCHT1 (BX)(R12*1)
+	PREFETCHT1 64(BX)(R12*1)
+	VMOVUPS    (CX)(R10*1), Z6
+	VPSUBQ     (DX)(R10*1), Z6, Z6
+	VPADDQ     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPADDQ     Z6, Z0, Z0
+	VMOVUPS    Z7, (AX)(R10*1)
+	VMOVUPS    64(CX)(R10*1), Z6
+	VPSUBQ     64(DX)(R10*1), Z6, Z6
+	VPADDQ     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPADDQ     Z6, Z0, Z0
+	VMOVUPS    Z7, 64(AX)(R10*1)
+	VMOVUPS    128(CX)(R10*1), Z6
+	VPSUBQ     128(DX)(R10*1), Z6, Z6
+	VPADDQ     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPADDQ     Z6, Z0, Z0
+	VMOVUPS    Z7, 128(AX)(R10*1)
+	VMOVUPS    192(CX)(R10*1), Z6
+	VPSUBQ     192(DX)(R10*1), Z6, Z6
+	VPADDQ     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPADDQ     Z6, Z0, Z0
+	VMOVUPS    Z7, 192(AX)(R10*1)
+	ADDQ       $+256, R10
 
 test4:
-	CMPQ SI, DI
+	CMPQ R10, R11
 	JL   step4
-	LEAQ (BX), BX
+	LEAQ (R9), R9
 	JMP  test1
 
 step1:
-	VMOVUPS (CX)(SI*1), Z6
-	VPSUBQ  (DX)(SI*1), Z6, Z6
-	VPADDQ  Z6, Z0, Z7
-	VPSHUFD $0x4e, Z6, Z8
-	VANDPS  Z1, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z2, Z8
-	VANDPS  Z3, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPERMD  Z6, Z4, Z8
-	VANDPS  Z5, Z8, Z9
-	VPADDQ  Z9, Z7, Z7
-	VPADDQ  Z8, Z6, Z6
-	VPADDQ  Z6, Z0, Z0
-	VMOVUPS Z7, (AX)(SI*1)
-	ADDQ    $+64, SI
+	MOVQ       R10, R11
+	IMULQ      SI, R11
+	SHRQ       $0x03, R11
+	PREFETCHT1 (DI)(R11*1)
+	PREFETCHT1 (R8)(R11*1)
+	PREFETCHT1 (BX)(R11*1)
+	VMOVUPS    (CX)(R10*1), Z6
+	VPSUBQ     (DX)(R10*1), Z6, Z6
+	VPADDQ     Z6, Z0, Z7
+	VPSHUFD    $0x4e, Z6, Z8
+	VANDPS     Z1, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z2, Z8
+	VANDPS     Z3, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPERMD     Z6, Z4, Z8
+	VANDPS     Z5, Z8, Z9
+	VPADDQ     Z9, Z7, Z7
+	VPADDQ     Z8, Z6, Z6
+	VPADDQ     Z6, Z0, Z0
+	VMOVUPS    Z7, (AX)(R10*1)
+	ADDQ       $+64, R10
 
 test1:
-	CMPQ SI, BX
+	CMPQ R10, R9
 	JL   step1
 	VZEROUPPER
 	RET

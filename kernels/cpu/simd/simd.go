@@ -47,7 +47,7 @@ type Set struct {
 	curve               func(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
 	smoothColumns       func(dst []int16, rows [][]byte, weights []uint32, ahead []byte)
 	smoothRow           func(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
-	andWords            func(row []byte) uint32
+	andWords            func(row []byte) uint64
 	dropAlpha, addAlpha func(dst, src []byte, n int)
 	transpose           func(dst, src []float32, dstStride, srcStride, rows, cols int)
 	// product is indexed by channels - 1.

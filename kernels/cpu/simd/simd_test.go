@@ -149,13 +149,13 @@ func TestSmoothRow(t *testing.T) {
 }
 
 func TestOpaqueSeesEveryAlphaAndNoColour(t *testing.T) {
-	for _, channels := range []int{2, 4} {
+	for _, f := range []raster.Format{{Channels: 2, Sample: raster.Uint8}, {Channels: 4, Sample: raster.Uint8}, {Channels: 2, Sample: raster.Uint16}, {Channels: 4, Sample: raster.Uint16}} {
 		twins(t, 0, func(s *Set, a *trial) []byte {
-			row := filled(a, wholePixels(a.n, channels), func() byte { return 255 })
+			row, channels := filled(a, wholePixels(a.n, f.PixelBytes()), func() byte { return 255 }), f.Channels
 			for i := range row {
 				row[i] = 254
-				if got, want := s.Opaque(row, channels), i%channels != channels-1; got != want {
-					t.Fatalf("%v, %d channels: with sample %d of %d lowered, opaque is %v", s.Tier(), channels, i, len(row), got)
+				if got, want := s.Opaque(row, channels, f.Sample), i/f.Sample.Size()%channels != channels-1; got != want {
+					t.Fatalf("%v, %d channels: with byte %d of %d lowered, opaque is %v", s.Tier(), channels, i, len(row), got)
 				}
 				row[i] = 255
 			}

@@ -3,6 +3,8 @@ package simd
 import (
 	"encoding/binary"
 	"math"
+
+	"github.com/gpuimg/gpuimg/raster"
 )
 
 // Between [Set.SmoothColumns] and [Set.SmoothRow], the level v is held as
@@ -55,10 +57,13 @@ func (s *Set) SmoothRow(dst []byte, src []int16, weights Fixed, step int, ahead 
 	s.fit(len(dst)).smoothRow(dst, src, weights, step, ahead)
 }
 
-// Opaque reports whether the last of the 2 or 4 channels of every pixel is 255.
-func (s *Set) Opaque(row []byte, channels int) bool {
-	and := s.fit(len(row)).andWords(row)
-	return and>>24 == math.MaxUint8 && (channels == 4 || byte(and>>8) == math.MaxUint8)
+// Opaque reports whether the last of the 2 or 4 channels of every pixel is white, in uint8 or uint16.
+func (s *Set) Opaque(row []byte, channels int, in raster.Sample) bool {
+	and, bits := s.fit(len(row)).andWords(row), 8*in.Size()
+	for width := 32; width >= channels*bits; width /= 2 {
+		and &= and << width
+	}
+	return ^and>>(64-bits) == 0
 }
 
 // DropAlpha fills dst with the first three bytes of each four in src.
@@ -119,14 +124,14 @@ func smoothRowGo(dst []byte, src []int16, weights []uint32, step int, _ []byte) 
 	}
 }
 
-// andWordsGo returns the AND of the little-endian words of a row of even length.
-func andWordsGo(row []byte) uint32 {
-	and := uint32(math.MaxUint32)
-	for ; len(row) >= 4; row = row[4:] {
-		and &= binary.LittleEndian.Uint32(row)
+// andWordsGo returns the AND of the little-endian words of a row. The last may be short.
+func andWordsGo(row []byte) uint64 {
+	and := uint64(math.MaxUint64)
+	for ; len(row) >= 8; row = row[8:] {
+		and &= binary.LittleEndian.Uint64(row)
 	}
-	if len(row) > 0 {
-		and &= uint32(binary.LittleEndian.Uint16(row))<<16 | math.MaxUint16
+	for i, b := range row {
+		and &^= uint64(^b) << (8 * i)
 	}
 	return and
 }

@@ -91,6 +91,7 @@ func withAVX2(narrower *Set) *Set {
 	s.pack = packAVX2
 	s.unpack = unpackAVX2
 	s.windows.comb = combAVX2
+	s.windows.shares = sharesAVX2
 	s.windows.glideFloats[0] = glideOneAVX2
 	s.windows.reverse[0] = reverseOneAVX2
 	s.windows.glideFloats[1] = glideTwoAVX2
@@ -303,6 +304,7 @@ func withAVX512(narrower *Set) *Set {
 	s.pack = packAVX512
 	s.unpack = unpackAVX512
 	s.windows.comb = combAVX512
+	s.windows.shares = sharesAVX512
 	s.windows.glideFloats[0] = glideOneAVX512
 	s.windows.reverse[0] = reverseOneAVX512
 	s.windows.glideFloats[1] = glideTwoAVX512

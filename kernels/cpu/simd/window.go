@@ -9,22 +9,29 @@ import (
 // Slack is the bytes past their ends that [Set.Glide] and [Set.GlideFloats] may touch.
 const Slack = 64
 
-type alongFunc func(dst, enter, leave []byte)
+// GlideAhead is the rows that they ask the cache for.
+const GlideAhead = 3
+
+type (
+	rollFunc  func(dst, enter, leave []byte)
+	glideFunc func(dst, enter, leave []byte, ahead [][]byte, size int)
+)
 
 // windowRoutines are indexed by channels - 1, or by the fields of [Sums] in their order.
 type windowRoutines struct {
-	roll        [2][2][2]alongFunc
-	glide       [2]alongFunc
-	glideFloats [4]alongFunc
+	roll        [2][2][2]rollFunc
+	glide       [2]glideFunc
+	glideFloats [4]glideFunc
 	deviate     [2]func(dst []float32, sums, squares []byte, count float64, share float32)
 	reverse     [4]func(dst, src []float32)
 	comb        func(dst, src []float32, stride, teeth, blocks int)
+	shares      func(dst []float32, src []uint32, share float32)
 }
 
 func portableWindows() windowRoutines {
-	w := windowRoutines{comb: combGo}
-	w.roll = [2][2][2]alongFunc{{rollsGo[uint32, uint8](), rollsGo[uint32, uint16]()}, {rollsGo[uint64, uint8](), rollsGo[uint64, uint16]()}}
-	w.glide = [...]alongFunc{glideGo[uint32, uint32](1), glideGo[uint64, uint64](1)}
+	w := windowRoutines{comb: combGo, shares: sharesGo}
+	w.roll = [2][2][2]rollFunc{{rollsGo[uint32, uint8](), rollsGo[uint32, uint16]()}, {rollsGo[uint64, uint8](), rollsGo[uint64, uint16]()}}
+	w.glide = [...]glideFunc{glideGo[uint32, uint32](1), glideGo[uint64, uint64](1)}
 	w.deviate[0], w.deviate[1] = deviateGo[uint32], deviateGo[uint64]
 	for i := range w.glideFloats {
 		w.glideFloats[i] = glideGo[uint32, float32](i + 1)
@@ -58,8 +65,8 @@ func (s *Set) Roll(sums, enter, leave []byte, kind Sums) {
 	}
 }
 
-func rollsGo[C Counter, T uint8 | uint16]() [2]alongFunc {
-	return [...]alongFunc{
+func rollsGo[C Counter, T uint8 | uint16]() [2]rollFunc {
+	return [...]rollFunc{
 		func(dst, enter, leave []byte) {
 			in := raster.Cast[T](enter)
 			sums, out := raster.Cast[C](dst)[:len(in)], raster.Cast[T](leave)[:len(in)]
@@ -79,19 +86,19 @@ func rollsGo[C Counter, T uint8 | uint16]() [2]alongFunc {
 
 // Glide sets dst[i] to the sum of enter[k] - leave[k] for k up to i, on n bytes of
 // counters of that size. Each argument has [Slack] bytes more.
-func (s *Set) Glide(dst, enter, leave []byte, n, size int) {
+func (s *Set) Glide(dst, enter, leave []byte, n, size int, ahead Ahead) {
 	need(min(len(dst), len(enter), len(leave)) >= n+Slack)
-	s.windows.glide[size/8](dst, enter[:n], leave)
+	s.windows.glide[size/8](dst, enter[:n], leave, ahead.Rows[:GlideAhead], ahead.Sample.Size())
 }
 
 // GlideFloats is as [Set.Glide] for each channel of pixels of uint32, and gives float32.
-func (s *Set) GlideFloats(dst, enter, leave []byte, n, channels int) {
+func (s *Set) GlideFloats(dst, enter, leave []byte, n, channels int, ahead Ahead) {
 	need(min(len(dst), len(enter), len(leave)) >= n+Slack)
-	s.windows.glideFloats[channels-1](dst, enter[:n], leave)
+	s.windows.glideFloats[channels-1](dst, enter[:n], leave, ahead.Rows[:GlideAhead], ahead.Sample.Size())
 }
 
-func glideGo[C Counter, T Counter | float32](channels int) alongFunc {
-	return func(dst, enter, leave []byte) {
+func glideGo[C Counter, T Counter | float32](channels int) glideFunc {
+	return func(dst, enter, leave []byte, _ [][]byte, _ int) {
 		in := raster.Cast[C](enter)
 		sums, out := raster.Cast[T](dst)[:len(in)], raster.Cast[C](leave)[:len(in)]
 		for c := range channels {
@@ -101,6 +108,17 @@ func glideGo[C Counter, T Counter | float32](channels int) alongFunc {
 				sums[i] = T(sum)
 			}
 		}
+	}
+}
+
+// Shares sets dst[i] to share times src[i].
+func (s *Set) Shares(dst []float32, src []uint32, share float32) {
+	s.fit(4*len(dst)).windows.shares(dst, src[:len(dst)], share)
+}
+
+func sharesGo(dst []float32, src []uint32, share float32) {
+	for i, sum := range src {
+		dst[i] = share * float32(sum)
 	}
 }
 

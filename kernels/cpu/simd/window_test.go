@@ -24,7 +24,7 @@ func TestGlide(t *testing.T) {
 		twins(t, 0, func(s *Set, a *trial) []byte {
 			n := a.n * size
 			rows := a.runs(3, n+Slack, raster.Uint8)
-			s.Glide(rows[0], rows[1], rows[2], n, size)
+			s.Glide(rows[0], rows[1], rows[2], n, size, nowhere())
 			return rows[0][:n]
 		})
 	}
@@ -35,10 +35,18 @@ func TestGlideFloats(t *testing.T) {
 		twins(t, 0, func(s *Set, a *trial) []float32 {
 			n := a.n * channels
 			dst, enter := noise[float32](a, n+Slack/4), filled(a, n+Slack/4, func() uint32 { return 1<<16 + a.Uint32N(1<<20) })
-			s.GlideFloats(raster.Cast[byte](dst), raster.Cast[byte](enter), raster.Cast[byte](noise[uint32](a, len(dst))), 4*n, channels)
+			s.GlideFloats(raster.Cast[byte](dst), raster.Cast[byte](enter), raster.Cast[byte](noise[uint32](a, len(dst))), 4*n, channels, nowhere())
 			return dst[:n]
 		})
 	}
+}
+
+func TestShares(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []float32 {
+		dst := noise[float32](a, a.n)
+		s.Shares(dst, filled(a, a.n, func() uint32 { return a.Uint32() / 2 }), a.Float32())
+		return dst
+	})
 }
 
 func TestDeviate(t *testing.T) {
