@@ -1,8 +1,6 @@
 package filter
 
 import (
-	"image"
-
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/sparse"
 )
@@ -43,101 +41,4 @@ func (b Box) Plan(in Stage) (Stage, error) {
 		return in, err
 	}
 	return average(in, sparse.Box{RadiusX: b.Radius + b.RadiusX, RadiusY: b.Radius + b.RadiusY, Border: b.Border}, b.Algo, b.Linear), nil
-}
-
-// Guided smooths an image but keeps the edges of a guide. In each window it fits
-// the image as a*guide + b, with a = covariance / (the guide's variance + Eps);
-// the result is mean(a)*guide + mean(b). Means weight by alpha, which is copied.
-//
-//	filter.Guided{Radius: 8, Eps: 0.01}
-//	filter.Guided{Radius: 16, Eps: 1e-4, Guide: photo} // fits a rough mask to a photograph
-type Guided struct {
-	// Radius is from 0 to 10,000. The cost does not grow with it.
-	Radius int
-	// Eps is a variance, on a scale where white is 1, from 1e-6 to 1e18. Detail
-	// whose contrast is well below its square root is smoothed away.
-	Eps float64
-	// Guide has the image's size. Nil means the image itself. If both have colour,
-	// each channel follows its own; otherwise all follow the guide's [Gray].
-	Guide  image.Image
-	Border kernels.Border
-}
-
-var guidedEntry = declare(Guided{Radius: 4, Eps: 0.01}, Entry{
-	Name:    "guided",
-	Summary: "Smooth an image but keep its edges, or those of a guide",
-	Example: "--radius 8 --eps 0.005",
-})
-
-func (g *Guided) params() []Param {
-	return []Param{
-		number("radius", &g.Radius, radii, "pixels on each side of a window's centre"),
-		number("eps", &g.Eps, interval{1e-6, largestLevel}, "variance below which detail is smoothed away, with white at 1"),
-		imageParam("guide", &g.Guide, "image of the same size whose edges to keep (default the input)"),
-		borderParam(&g.Border),
-	}
-}
-
-// Plan implements [Filter].
-func (g Guided) Plan(in Stage) (Stage, error) {
-	if err := validate(g.params()); err != nil {
-		return in, err
-	}
-	if g.Guide == nil {
-		return in.onStraight(g.byItself), nil
-	}
-	guide, err := g.guideFor(in)
-	return in.onStraight(func(colour Stage) Stage { return g.by(guide, colour) }), err
-}
-
-func (g Guided) mean(s Stage) Stage {
-	return s.Multiply(sparse.Box{RadiusX: g.Radius, RadiusY: g.Radius, Border: g.Border}, sparse.Auto)
-}
-
-// variance returns the expression for it, given means of the square and of the value as inputs.
-func variance(meanSquare, mean int) kernels.Expr {
-	return kernels.Sample(meanSquare).With(kernels.Minus, product(mean, mean)).With(kernels.Max, kernels.Number(0))
-}
-
-func product(a, b int) kernels.Expr { return kernels.Sample(a).With(kernels.Times, kernels.Sample(b)) }
-
-// eps returns Eps on the scale of s.
-func (g Guided) eps(s Stage) kernels.Expr {
-	width := s.scale.High - s.scale.Low
-	return kernels.Number(g.Eps * width * width)
-}
-
-func (g Guided) byItself(in Stage) Stage {
-	mean, v := g.mean(in), variance(1, 2)
-	a := in.Map(v.With(kernels.Over, v.With(kernels.Plus, g.eps(in))), g.mean(in.Map(product(0, 0))), mean)
-	b := in.Map(kernels.Sample(2).With(kernels.Minus, product(1, 2)), a, mean)
-	return in.Map(product(0, 1).With(kernels.Plus, kernels.Sample(2)), g.mean(a), g.mean(b))
-}
-
-func (g Guided) by(guide, in Stage) Stage {
-	eps := g.eps(guide)
-	// In the image's channels and with its alpha, the guide's means are weighted as the image's are.
-	pick := kernels.Channel(1, 0)
-	if guide.format.Channels > 1 {
-		pick = kernels.Sample(1)
-	}
-	guide = in.Map(pick, guide)
-	meanGuide, mean := g.mean(guide), g.mean(in)
-	covariance := g.mean(in.Map(product(0, 1), guide)).Map(kernels.Sample(0).With(kernels.Minus, product(1, 2)), meanGuide, mean)
-	damped := in.Map(variance(1, 2).With(kernels.Plus, eps), g.mean(guide.Map(product(0, 0))), meanGuide)
-	a := in.Map(kernels.Sample(1).With(kernels.Over, kernels.Sample(2)), covariance, damped)
-	b := in.Map(kernels.Sample(1), mean.Map(kernels.Sample(0).With(kernels.Minus, product(1, 2)), a, meanGuide))
-	return guide.Map(product(0, 1).With(kernels.Plus, kernels.Sample(2)), g.mean(a), g.mean(b))
-}
-
-// guideFor returns the guide in as many channels as the image has, or in one.
-func (g Guided) guideFor(in Stage) (Stage, error) {
-	m, err := companion("guide", g.Guide, in.format)
-	if err != nil {
-		return in, err
-	}
-	if m.Colours() > 1 && m.Colours() == in.format.Colours() {
-		return in.given(m, in.format.Channels)
-	}
-	return in.given(m, 1)
 }

@@ -106,3 +106,22 @@ func TestGuidedKeepsEdgesAndAlpha(t *testing.T) {
 		}
 	})
 }
+
+func TestGuidedIgnoresAnOffset(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		rng, f := testkit.Rand(4), format(70, 50, 1, raster.Float32)
+		base := testkit.Draw(f.WithSample(raster.Float64), func(int, int, int) float64 { return float64(rng.IntN(256)) / 256 })
+		shifted := func(m *raster.Image, by float64) *raster.Image {
+			exact := slow.Float64(m)
+			return testkit.Draw(f, func(x, y, _ int) float64 { return slow.Pixel(exact, x, y)[0] + by })
+		}
+		g, picture := filter.Guided{Radius: 4, Eps: 0.01}, testkit.Scene(rng, f.WithSample(raster.Uint8))
+		want := slow.Float64(shifted(apply(t, dev, shifted(base, 0), g), 1000))
+		testkit.OK(t, testkit.Near(apply(t, dev, shifted(base, 1000), g), want, testkit.Bound{Error: 3e-4}))
+
+		g.Guide = shifted(base, 0)
+		want = slow.Float64(apply(t, dev, picture, filter.Chain{g, asFloat}))
+		g.Guide = shifted(base, 1000)
+		testkit.OK(t, testkit.Near(apply(t, dev, picture, g), want, testkit.Bound{Error: 0.05}))
+	})
+}

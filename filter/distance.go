@@ -112,7 +112,7 @@ func measure(mask Stage, op kernels.Distance) Stage {
 		}
 		return p.value(approximate, out)
 	})
-	out.format.Sample, out.wide = op.Sample(), true
+	out.format.Sample, out.final = raster.Float32, op.Sample()
 	return out
 }
 

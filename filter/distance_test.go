@@ -79,6 +79,8 @@ func TestDistanceSpecialCases(t *testing.T) {
 			"signed picture":   {step, filter.Chain{filter.Distance{Signed: true}, toBytes}, []float64{0, 85, 170, 255}},
 			"inverted picture": {step, filter.Chain{filter.Distance{Squared: true}, filter.Invert{}, toBytes}, []float64{255, 255, 191, 0}},
 			"then a threshold": {step, filter.Chain{filter.Distance{}, filter.Threshold{Value: 1.5}}, []float64{0, 0, 0, 1}},
+			"then normalized":  {step, filter.Chain{filter.Distance{Squared: true}, filter.Normalize{}}, []float64{0, 0, 0.25, 1}},
+			"sdf, all inside":  {rows(raster.Float32, []float64{1, 1, 0.8, 0.8, 0.8}), filter.SDF{Spread: 2, Downscale: 2}, []float64{1, 1, 1}},
 			"colour and alpha": {colour, filter.Distance{}, []float64{0, 1, 1, 0}},
 			"negative floats":  {rows(raster.Float32, []float64{-1e-30, 0}), filter.Distance{}, []float64{1, 0}},
 		} {

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -56,13 +57,10 @@ func graphOf(dev kernels.Device, in raster.Format, f Filter, s settings) (*kerne
 	if err != nil {
 		return nil, in, err
 	}
-	p, sample := plan{graph: g, device: dev, emitted: map[emission]kernels.Value{}}, computedAs(out.format.Sample)
-	if out.wide {
-		sample = out.format.Sample
-	}
+	p, sample := plan{graph: g, device: dev, emitted: map[emission]kernels.Value{}}, cmp.Or(out.final, computedAs(out.format.Sample))
 	last, err := p.value(out, sample)
 	if err == nil && (last == kernels.Source || last != g.Output()) {
 		_, err = g.Add(kernels.Cast(sample), last)
 	}
-	return g, out.format, err
+	return g, out.Format(), err
 }

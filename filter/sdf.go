@@ -25,14 +25,14 @@ const (
 const (
 	// fineSteps is the samples across an output pixel on the grid where the edge is traced.
 	fineSteps = 8
-	// maxFinePixels bounds that grid, unless the input itself is larger.
-	maxFinePixels = 1 << 26
+	// Past maxFinePixels the grid is made coarser, down to leastSteps or to the input's own pixels.
+	maxFinePixels, leastSteps = 1 << 24, 2
 )
 
 // SDF makes the signed distance field of a glyph or icon: one channel, at the
 // input's depth, of 0.5 + d/(2*Spread) from black to white. d is the distance to
 // the shape's edge in output pixels, positive inside. Partly covered pixels place
-// the edge to about a tenth of a pixel.
+// the edge to within a fifth of a pixel, in a result of up to 512x512.
 //
 //	filter.SDF{Spread: 4, Pad: 4, Downscale: 8}
 type SDF struct {
@@ -74,12 +74,17 @@ func (s SDF) Plan(in Stage) (Stage, error) {
 	width, height := padded(in.format.Width), padded(in.format.Height)
 	// Coverage is interpolated to a finer grid, where its half-way line is traced by whole samples.
 	perInput := (fineSteps + downscale - 1) / downscale
-	for perInput > 1 && int64(width)*int64(height)*int64(perInput*perInput*downscale*downscale) > maxFinePixels {
+	for (perInput-1)*downscale >= leastSteps && int64(width)*int64(height)*int64(perInput*perInput*downscale*downscale) > maxFinePixels {
 		perInput--
 	}
 	steps := perInput * downscale
-	fine, err := coverage.resample(width*steps, height*steps, func(i int) float64 {
-		return (float64(i)+0.5)/float64(perInput) - 0.5 - float64(s.Pad*downscale)
+	fine, err := coverage.resample(width*steps, height*steps, func(i, n int) float64 {
+		position := (float64(i)+0.5)/float64(perInput) - 0.5 - float64(s.Pad*downscale)
+		if s.Pad == 0 {
+			// What rounding the size up adds is not empty space.
+			return min(position, float64(n-1))
+		}
+		return position
 	})
 	if err != nil {
 		return in, err
@@ -88,7 +93,7 @@ func (s SDF) Plan(in Stage) (Stage, error) {
 	white := in.format.Sample.White()
 	level := kernels.Sample(0).With(kernels.Times, kernels.Number(white/(2*s.Spread*float64(steps)))).With(kernels.Plus, kernels.Number(white/2))
 	field := signedDistance(inside, kernels.Distance{}).Map(level.With(kernels.Max, kernels.Number(0)).With(kernels.Min, kernels.Number(white)))
-	out, err := field.resample(width, height, func(i int) float64 { return (float64(i)+0.5)*float64(steps) - 0.5 })
+	out, err := field.resample(width, height, func(i, _ int) float64 { return (float64(i)+0.5)*float64(steps) - 0.5 })
 	out.format.Sample, out.scale = in.format.Sample, in.scale.upTo(white)
 	return out, err
 }
@@ -106,10 +111,12 @@ func (s SDF) coverage(in Stage) (Stage, error) {
 		return alpha, nil
 	}
 	gray, err := brightnessOf(in.bounded())
+	low, high := kernels.Number(gray.scale.Low), kernels.Number(gray.scale.High)
+	var extent []Stage
 	if gray.scale.Assumed {
-		gray, _ = Normalize{}.Plan(gray)
+		low, high, extent = low.With(kernels.Min, kernels.Channel(1, kernels.Least)), high.With(kernels.Max, kernels.Channel(1, kernels.Greatest)), []Stage{gray.summary()}
 	}
-	gray = gray.Map(kernels.Sample(0).With(kernels.Minus, kernels.Number(gray.scale.Low)).With(kernels.Over, kernels.Number(gray.scale.High-gray.scale.Low)))
+	gray = gray.Map(kernels.Sample(0).With(kernels.Minus, low).With(kernels.Over, high.With(kernels.Minus, low)), extent...)
 	if s.From == FromGray || alpha.emit == nil {
 		return gray, err
 	}
@@ -117,8 +124,9 @@ func (s SDF) coverage(in Stage) (Stage, error) {
 	return gray.Map(kernels.Sample(1).With(kernels.Minus, kernels.Sample(0)).With(kernels.Times, transparent).With(kernels.Plus, kernels.Sample(0)), alpha, alpha.summary()), err
 }
 
-// resample interpolates an image with no alpha to a new size. at gives the position of each new column and row.
-func (s Stage) resample(width, height int, at func(i int) float64) (Stage, error) {
+// resample interpolates an image with no alpha to a new size. at gives the position
+// of each new column or row among the n old ones.
+func (s Stage) resample(width, height int, at func(i, n int) float64) (Stage, error) {
 	f := s.format
 	f.Width, f.Height = width, height
 	if err := cmp.Or(f.Validate(), s.shared.budget.checkKernel(width+height)); err != nil {

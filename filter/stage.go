@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -23,8 +24,8 @@ type Stage struct {
 	emit  *emitter
 	// inexact says that an earlier step may have left rounding noise in the values.
 	inexact bool
-	// wide says that emit can make the format's own sample type, whatever that is.
-	wide   bool
+	// final, if set, is the sample type of a pipeline that ends here, which emit can make too.
+	final  raster.Sample
 	shared *pipeline
 }
 
@@ -50,7 +51,7 @@ func sourceStage(f raster.Format, options settings) Stage {
 }
 
 // Format returns the format that the image would have if the pipeline ended here.
-func (s Stage) Format() raster.Format { return s.format }
+func (s Stage) Format() raster.Format { return s.format.WithSample(cmp.Or(s.final, s.format.Sample)) }
 
 // Scale returns how the values show as a picture.
 func (s Stage) Scale() Scale { return s.scale }
@@ -105,7 +106,7 @@ func (s Stage) Convert(c kernels.Convert) Stage {
 			return op
 		})
 	}
-	switch result.format.Sample = c.Out; {
+	switch result.format.Sample, result.final = c.Out, 0; {
 	case c.Premultiply:
 		result.format.Alpha = raster.Premultiplied
 	case c.Unpremultiply:
@@ -225,6 +226,6 @@ func (s Stage) apply(op func(out raster.Sample) kernels.Op, others ...Stage) Sta
 
 // then returns a stage like s whose values emit makes.
 func (s Stage) then(emit emitter) Stage {
-	s.exact, s.wide, s.emit = raster.Float32, false, &emit
+	s.exact, s.final, s.emit = raster.Float32, 0, &emit
 	return s
 }

@@ -180,9 +180,13 @@ func (t thresholdChoice) Plan(in Stage) (Stage, error) {
 		return in, fmt.Errorf("%w: value applies only to method fixed", fault.ErrParameter)
 	}
 	fixed := Threshold{(in.scale.Low + in.scale.High) / 2}
-	if t.value != nil {
+	switch {
+	case t.value != nil:
 		fixed.Value = *t.value
-	} else if t.method == fixedMethod {
+	case t.method != fixedMethod:
+	case in.scale.Assumed && !in.format.Sample.IsFloat():
+		return in, fmt.Errorf("%w: %v has no agreed white to take half of; give a value", fault.ErrParameter, in.format.Sample)
+	default:
 		in = in.bounded()
 	}
 	return [...]Filter{Otsu{}, t.window, Niblack(t.window), Bradley(t.window), fixedMethod: fixed}[t.method].Plan(in)

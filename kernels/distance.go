@@ -90,7 +90,9 @@ func (d Distance) output(in raster.Format, _ ...raster.Format) (raster.Format, e
 		return in, fmt.Errorf("%w: a distance map takes one uint8 channel, not %v", fault.ErrParameter, in)
 	case !(min(x, y) >= MinSpacing && max(x, y) <= MaxSpacing):
 		return in, fmt.Errorf("%w: spacing is %g,%g; give numbers from %g to %g", fault.ErrParameter, x, y, MinSpacing, MaxSpacing)
-	case d.Metric > Chessboard || d.Measure > Index || d.Measure != Length && d.Metric != Euclidean:
+	case d.Metric > Chessboard || d.Measure > Index:
+		return in, fmt.Errorf("%w: a distance map has one of three metrics and one of three measures", fault.ErrParameter)
+	case d.Measure != Length && d.Metric != Euclidean:
 		return in, fmt.Errorf("%w: squared and nearest need the euclidean metric", fault.ErrParameter)
 	}
 	return in.WithSample(d.Sample()), nil

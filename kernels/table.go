@@ -47,7 +47,7 @@ func (t Table) output(in raster.Format, _ ...raster.Format) (raster.Format, erro
 	out := raster.Format{Width: in.Width + 1, Height: in.Height + 1, Channels: in.Channels, Sample: in.Sample}
 	switch unsigned := in.Sample.Size() < 4; {
 	case t.Narrow && !unsigned:
-		return in, fmt.Errorf("%w: a 32-bit table needs uint8 or uint16 samples, not %v", fault.ErrParameter, in.Sample)
+		return in, fmt.Errorf("%w: a 32-bit table needs uint8 or uint16 samples", fault.ErrParameter)
 	case t.Narrow:
 		out.Sample = raster.Uint32
 	case unsigned:

@@ -52,6 +52,13 @@ func (m *Image) Rows(lo, hi int) Image {
 	}
 }
 
+// Crop returns the part of m that is r, sharing its pixels. r is not empty and lies within Bounds.
+func (m *Image) Crop(r image.Rectangle) *Image {
+	part := m.Rows(r.Min.Y-m.Origin.Y, r.Max.Y-m.Origin.Y)
+	part.Pix, part.Width, part.Origin = part.Pix[(r.Min.X-m.Origin.X)*m.PixelBytes():], r.Dx(), r.Min
+	return &part
+}
+
 // CopyFrom copies every row of src, which must have m's format.
 func (m *Image) CopyFrom(src *Image) {
 	for y := range m.Height {

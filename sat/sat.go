@@ -36,10 +36,16 @@ type Program struct {
 	device  kernels.Program
 }
 
-// Compile prepares op for images of the given format on dev.
+// Compile prepares op for images of the given format on dev. Of the integer
+// types, [Sums] takes uint8, uint16 and int64; [Apply] widens the others.
 func Compile(dev kernels.Device, format raster.Format, op kernels.Op) (*Program, error) {
-	if dev == nil || op == nil {
-		return nil, fmt.Errorf("%w: the device or the work is nil", fault.ErrParameter)
+	switch op.(type) {
+	case Scan, Sums, Distance:
+	default:
+		return nil, fmt.Errorf("%w: the work is %T; give a Scan, Sums or Distance", fault.ErrParameter, op)
+	}
+	if dev == nil {
+		return nil, fmt.Errorf("%w: the device is nil", fault.ErrParameter)
 	}
 	g, err := kernels.NewGraph(format)
 	if err != nil {

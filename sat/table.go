@@ -17,7 +17,9 @@ import (
 //
 // For uint8 and uint16 the answers come from exact sums. Other types are summed in
 // float64; a channel of a rectangle that holds a NaN, an infinity or a magnitude
-// of 1e20 or more answers NaN, and no other does.
+// of 1e20 or more answers NaN, and no other does. Their rounding is 1e-16 of the sums,
+// and sums of squares, of all that lies above and to the left. So where the image
+// holds values a million times a rectangle's spread, make the table of a part without them.
 type Table struct {
 	bounds        image.Rectangle
 	sums, squares *raster.Image

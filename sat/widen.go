@@ -3,6 +3,7 @@ package sat
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/internal/memory"
@@ -59,20 +60,30 @@ type centred struct {
 	pivots               [raster.MaxChannels]float64
 }
 
+// typical returns the median of a few samples from all over a channel, which no outlier can move far.
+func typical(src *raster.Image, channel int) float64 {
+	const tries = 31
+	found, v := make([]float64, 0, tries), make([]float64, 1)
+	for i := range tries {
+		x, y := i*12%tries*src.Width/tries, i*src.Height/tries
+		if src.Load(v, x*src.Channels+channel, y); !isMissing(v[0]) {
+			found = append(found, v[0])
+		}
+	}
+	slices.Sort(found)
+	return append(found, 0)[len(found)/2]
+}
+
 func centre(src *raster.Image) (c centred, err error) {
-	var found [raster.MaxChannels]bool
+	for channel := range src.Channels {
+		c.pivots[channel] = typical(src, channel)
+	}
 	anyMissing := false
 	c.differences, err = retype(src, raster.Float64, func(row []float64) {
 		for i, v := range row {
-			channel := i % src.Channels
-			if isMissing(v) {
+			if row[i] -= c.pivots[i%src.Channels]; isMissing(v) {
 				row[i], anyMissing = 0, true
-				continue
 			}
-			if !found[channel] {
-				c.pivots[channel], found[channel] = v, true
-			}
-			row[i] -= c.pivots[channel]
 		}
 	})
 	if err != nil || !anyMissing {

@@ -71,11 +71,11 @@ func fold(taps kernels.Taps, first, cols int, border kernels.Border) (lo int, we
 func identity(n int) *kernels.BandMatrix { return slide(kernels.Taps{1}, n, n, 0, 1, kernels.Constant) }
 
 // Interpolation returns the matrix that samples a line of n, linearly, at the
-// positions at(0) to at(rows-1). Sample i covers i-0.5 to i+0.5, and outside the line all is zero.
-func Interpolation(rows, n int, at func(row int) float64) *kernels.BandMatrix {
+// positions at(0, n) to at(rows-1, n). Sample i covers i-0.5 to i+0.5, and outside the line all is zero.
+func Interpolation(rows, n int, at func(row, n int) float64) *kernels.BandMatrix {
 	b := newBand(rows, n)
 	for i := range rows {
-		position := at(i)
+		position := at(i, n)
 		inside := min(max(position, 0), float64(n-1))
 		left := int(inside)
 		if position < -0.5 || position > float64(n)-0.5 {

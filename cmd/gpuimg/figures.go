@@ -86,17 +86,8 @@ func describe(ctx context.Context, dev kernels.Device, src raster.RowReader, rec
 		if err := src.ReadRows(&band); err != nil {
 			return figures{}, err
 		}
-		table, err := sat.New(ctx, dev, &band)
-		if err != nil {
+		if err := addBand(ctx, dev, &band, rects, totals); err != nil {
 			return figures{}, err
-		}
-		for i, r := range rects {
-			if part := r.Intersect(band.Bounds()); !part.Empty() {
-				stats, _ := table.Stats(part) // it lies within the band
-				for c, s := range stats {
-					totals[i][c] = totals[i][c].Join(s)
-				}
-			}
 		}
 	}
 	regions := make([]region, len(rects))
@@ -104,6 +95,29 @@ func describe(ctx context.Context, dev kernels.Device, src raster.RowReader, rec
 		regions[i] = newRegion(r, totals[i][:f.Channels])
 	}
 	return figures{regions[0], regions[1:]}, nil
+}
+
+// addBand adds to each rectangle's totals its part of a band. The first rectangle is the whole image.
+func addBand(ctx context.Context, dev kernels.Device, band *raster.Image, rects rectangles, totals [][raster.MaxChannels]sat.Stats) (err error) {
+	// Inexact sums get a table of their own, so that an outlier elsewhere cannot drown them.
+	exact := band.Sample == raster.Uint8 || band.Sample == raster.Uint16
+	var table *sat.Table
+	for i, r := range rects {
+		part := r.Intersect(band.Bounds())
+		if part.Empty() {
+			continue
+		}
+		if i == 0 || !exact {
+			if table, err = sat.New(ctx, dev, band.Crop(part)); err != nil {
+				return err
+			}
+		}
+		stats, _ := table.Stats(part) // it lies within the table
+		for c, s := range stats {
+			totals[i][c] = totals[i][c].Join(s)
+		}
+	}
+	return nil
 }
 
 func newRegion(r image.Rectangle, channels []sat.Stats) region {

@@ -52,7 +52,7 @@ func newSatCommand() *cobra.Command {
 }
 
 func (j *tableJob) run(cmd *cobra.Command, inPath, outPath string) error {
-	fileType, err := j.outputType(outPath)
+	fileType, err := j.outputType(inPath, outPath)
 	if err != nil {
 		return err
 	}
@@ -65,6 +65,9 @@ func (j *tableJob) run(cmd *cobra.Command, inPath, outPath string) error {
 		if err := sat.CheckRect(r, image.Rect(0, 0, in.Layout().Width, in.Layout().Height)); err != nil {
 			return fmt.Errorf("--rect: %w", err)
 		}
+	}
+	if err := memory.Check(j.peakBytes(in, outPath != ""), j.memory()); err != nil {
+		return fault.About(in.name, err)
 	}
 	dev, release, err := j.open()
 	if err != nil {
@@ -91,7 +94,7 @@ func (j *tableJob) run(cmd *cobra.Command, inPath, outPath string) error {
 }
 
 // outputType checks OUT and returns its format, which is .npy unless the flag or the extension says otherwise.
-func (j *tableJob) outputType(path string) (codec.Type, error) {
+func (j *tableJob) outputType(inPath, path string) (codec.Type, error) {
 	if path == "" && j.sums != (sat.Sums{}) {
 		return 0, badUsage{errors.New("--squared and --tilted describe the table, so give an OUT for it")}
 	}
@@ -99,16 +102,20 @@ func (j *tableJob) outputType(path string) (codec.Type, error) {
 	if t == 0 {
 		t = codec.NPY
 	}
-	if err == nil && !j.force && path != standardStream && holdsPicture(path, t) {
+	if err == nil && !j.force && path != standardStream && holdsPicture(path, inPath, t) {
 		return 0, fmt.Errorf("%s exists and would be replaced by a table; give --force, or describe one image at a time", path)
 	}
 	return t, err
 }
 
 // holdsPicture reports whether a file that a table of type t would replace holds a picture, and not an earlier table.
-func holdsPicture(path string, t codec.Type) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+func holdsPicture(path, inPath string, t codec.Type) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return false
+	}
+	if input, err := os.Stat(inPath); err == nil && os.SameFile(info, input) {
+		return true
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -123,16 +130,24 @@ func holdsPicture(path string, t codec.Type) bool {
 	return top.Sample.Size() < 8 || r.ReadRows(top) != nil || slices.Max(top.Pix) != 0
 }
 
+// peakBytes estimates the memory of the job.
+func (j *tableJob) peakBytes(in *input, writesTable bool) int64 {
+	// Tables and scratch for a band come to so many rows of 64-bit values, however long a row is.
+	const workingRows = 8
+	f := in.Layout()
+	wide := f.WithSample(raster.Uint64)
+	total := in.HeldBytes() + wide.WithHeight(workingRows).Bytes()
+	if writesTable {
+		total += f.Bytes() + wide.Bytes()
+	}
+	if writesTable && !f.Sample.IsNative() && !f.Sample.IsFloat() {
+		total += wide.Bytes() // the image in int64
+	}
+	return total
+}
+
 // writeTable returns the image, which it has read whole.
 func (j *tableJob) writeTable(cmd *cobra.Command, dev kernels.Device, in *input, path string, t codec.Type) (*raster.Image, error) {
-	f := in.Layout()
-	wide := f.WithSample(raster.Uint64).Bytes()
-	if !f.Sample.IsNative() && !f.Sample.IsFloat() {
-		wide *= 2 // for a copy of the image in int64
-	}
-	if err := memory.Check(in.HeldBytes()+f.Bytes()+wide, j.memory()); err != nil {
-		return nil, err
-	}
 	whole, err := raster.ReadAll(in)
 	if err != nil {
 		return nil, err
@@ -145,7 +160,7 @@ func (j *tableJob) writeTable(cmd *cobra.Command, dev kernels.Device, in *input,
 	if t == codec.NPY {
 		options.Metadata = in.Metadata()
 	} else {
-		table = pictureOf(table, f.Colours())
+		table = pictureOf(table, whole.Colours())
 	}
 	_, err = writeImage(cmd, path, func(w io.Writer) (*codec.Writer, error) { return codec.NewWriter(w, t, table.Format, options) },
 		func(dst raster.RowWriter) error { return dst.WriteRows(table) })

@@ -42,6 +42,20 @@ func TestSatPrintsFigures(t *testing.T) {
 	}
 }
 
+func TestAnOutlierDoesNotSwayOtherRectangles(t *testing.T) {
+	inFolder(t)
+	for sample, outlier := range map[raster.Sample]float64{raster.Float32: 1e12, raster.Int64: 1 << 50} {
+		m := testkit.Draw(raster.Format{Width: 40, Height: 40, Channels: 1, Sample: sample}, func(x, _, _ int) float64 { return float64(x % 2) })
+		m.Store([]float64{outlier}, 0, 0)
+		testkit.WriteFile(t, "data.npy", m)
+		var got figures
+		testkit.OK(t, json.Unmarshal([]byte(succeed(t, "sat --json --rect 30,30,4,4 data.npy").stdout), &got))
+		if r := got.Rects[0]; r.Sum[0] != 8 || r.Deviation[0] != 0.5 || float64(got.Sum[0]) != slow.Values(slow.Float64(m))[0]+800 {
+			t.Errorf("%v: got %+v", sample, got)
+		}
+	}
+}
+
 func TestSatWritesTables(t *testing.T) {
 	m := inFolder(t)
 	for flags, op := range map[string]sat.Sums{"": {}, "--squared": {Squared: true}, "--tilted": {Tilted: true}} {
@@ -76,6 +90,8 @@ func TestSatRefusals(t *testing.T) {
 		refuse(t, exitBadUsage, want, strings.Fields(line)...)
 	}
 	refuse(t, exitFailed, "--max-memory", "sat", "--max-memory", "100kB", "in.png", "new.npy")
+	succeed(t, "sat in.png table.npy")
+	refuse(t, exitFailed, "--force", "sat", "table.npy", "table.npy")
 	succeed(t, "sat --force in.png other.png")
 }
 
