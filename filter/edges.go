@@ -35,7 +35,7 @@ func edgeMethodNames() []string {
 	return []string{"sobel", "scharr", "prewitt", "laplacian", "log", "dog", "canny"}
 }
 
-// Automatic, as one of Canny's thresholds, derives it from the other or from the image.
+// Automatic is a threshold of Canny's that follows from the other one, or from the image.
 const Automatic = -1
 
 const (

@@ -24,7 +24,7 @@ func (Summary) String() string { return "least, greatest and mean" }
 // Reads returns every row.
 func (Summary) Reads(_ Span, height int) Span { return Span{0, height} }
 
-func (Summary) output(raster.Format, ...raster.Format) (raster.Format, error) {
+func (Summary) output(raster.Format, ...raster.Format) (raster.Format, error) { //nolint:unparam // the signature is Op's
 	return raster.Format{Width: 1, Height: 1, Channels: Mean + 1, Sample: raster.Float32}, nil
 }
 
