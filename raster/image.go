@@ -38,6 +38,10 @@ func Samples[T Number](m *Image, y int) []T { return Cast[T](m.Row(y)) }
 // Cast views a slice's memory as another numeric type, to whose size it must be aligned.
 func Cast[To, From Number](s []From) []To {
 	n := uintptr(len(s)) * unsafe.Sizeof(From(0)) / unsafe.Sizeof(To(0))
+	if n == 0 {
+		// The pointer might leave no room for even one To.
+		return nil
+	}
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(s))), n)
 }
 
