@@ -32,21 +32,22 @@ func newRolling[C simd.Counter](t *frameTile, power int) rolling[C] {
 	skip := -(lead + t.line.pieces[0].to) & (cacheLine/size - 1)
 	r.leaving = raster.Cast[C](zeroed(t.scratch, (skip+lead+t.line.size)*size+simd.Slack))[skip:]
 	r.columns, r.sums = r.leaving[lead:], take[C](t.scratch, t.line.size+simd.Slack/size)
-	r.zeros = zeroed(t.scratch, t.src.x.Len()*t.src.pixel)
+	r.zeros = zeroed(t.scratch, t.line.size*t.in.Size())
 	return r
 }
 
 // roll moves a line of sums on by one source row. Either row may be nil.
 func (r *rolling[C]) roll(t *frameTile, sums []C, enter, leave []byte) {
-	if enter == nil {
-		enter = r.zeros
-	}
-	if leave == nil {
-		leave = r.zeros
-	}
 	for _, p := range t.line.parts() {
-		t.Roll(raster.Cast[byte](sums[p.to:]), t.piece(enter, p), t.piece(leave, p), r.kind)
+		t.Roll(raster.Cast[byte](sums[p.to:]), r.terms(t, enter, p), r.terms(t, leave, p), r.kind)
 	}
+}
+
+func (r *rolling[C]) terms(t *frameTile, row []byte, p piece) []byte {
+	if row == nil {
+		row, p.from = r.zeros, 0
+	}
+	return t.piece(row, p)
 }
 
 // start sums the columns of row i afresh.

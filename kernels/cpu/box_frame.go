@@ -4,6 +4,9 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
+// fusedReach is the radius past which tiles are too tall for the values round a window to stay in cache.
+const fusedReach = 32
+
 // axis is one direction of a window. One far wider than the image is folded into a
 // narrower one that still covers it, and a number of repeats of each sample.
 type axis struct {
@@ -55,7 +58,7 @@ func (f *frame) shaped(samples, cost int) shape {
 	return shape{
 		samples: max(samples, 4*f.x.side()*f.format.Channels),
 		rows:    roundUp(ceilDiv(f.format.Height, strips), 16), fewestRows: max(f.y.radius, 8),
-		halo: f.halo(reach), cost: cost, alone: reach > kernels.MaxReach,
+		halo: f.halo(reach), cost: cost, alone: reach > fusedReach,
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 // Slack is the bytes past their ends that [Set.Glide] and [Set.GlideFloats] may touch.
 const Slack = 64
 
-// GlideAhead is the rows that they ask the cache for.
+// GlideAhead is the rows that [Set.Glide] and [Set.GlideFloats] ask the cache for.
 const GlideAhead = 3
 
 type (
