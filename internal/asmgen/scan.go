@@ -51,6 +51,7 @@ const (
 	nowhere = iota
 	cached
 	streamed
+	wholeLines
 )
 
 // fold is simd.Fold.
@@ -61,35 +62,29 @@ type fold struct {
 
 func scans() []routine {
 	var all []routine
-	accumulate := func(in, out number, ops ...joiner) {
-		const signature = "func(total, dst, src []byte, to, from, dstStride, srcStride, rows, store int)"
+	add := func(in, out number, ops ...joiner) {
 		for _, op := range ops {
-			field := fmt.Sprintf("scans.accumulate[%d][%d][%d]", op, in.index, out.index)
-			all = append(all, routine{fmt.Sprintf("accumulate%v%sTo%s", op, in.name, out.name), field, signature, fold{op, in, out}.accumulate})
-		}
-	}
-	scan := func(t number, ops ...joiner) {
-		const signature = "func(dst, src, carry []byte, vectors, step, store int)"
-		accumulate(t, t, ops...)
-		for _, op := range ops {
+			f, name, index := fold{op, in, out}, fmt.Sprintf("%v%sTo%s", op, in.name, out.name), fmt.Sprintf("[%d][%d][%d]", op, in.index, out.index)
+			const ofColumns = "func(total, dst, src []byte, to, from, dstStride, srcStride, rows, store int)"
+			const ofRow = "func(total, dst, src, carry []byte, n, step, slip, store int)"
+			all = append(all, routine{"accumulate" + name, "scans.accumulate" + index, ofColumns, f.accumulate})
 			for i := range 4 {
-				field := fmt.Sprintf("scans.lagged[%d][%d][%d]", op, t.index, i)
-				all = append(all, routine{fmt.Sprintf("lagged%v%sBy%d", op, t.name, i+1), field, signature, func(v isa) { fold{op, t, t}.lagged(v, i+1) }})
+				all = append(all, routine{fmt.Sprint("lagged", name, "By", i+1), fmt.Sprintf("scans.lagged%s[%d]", index, i), ofRow, func(v isa) { f.lagged(v, i+1) }})
 			}
 		}
 	}
 	for _, in := range []number{uint8s, uint16s} {
-		accumulate(in, uint32s, adding, lowest, highest, squaring)
-		accumulate(in, uint64s, adding, squaring)
+		add(in, uint32s, adding, lowest, highest, squaring)
+		add(in, uint64s, adding, squaring)
 	}
-	accumulate(float32s, float64s, adding, squaring)
-	accumulate(uint64s, uint64s, squaring)
-	accumulate(float64s, float64s, squaring)
-	for _, t := range []number{uint32s, uint64s, float32s, float64s} {
-		scan(t, adding, lowest, highest)
-	}
-	scan(int32s, lowest, highest)
-	scan(int64s, lowest, highest)
+	add(uint32s, uint64s, adding)
+	add(float32s, float64s, adding, squaring)
+	add(uint32s, uint32s, adding, lowest, highest)
+	add(float32s, float32s, adding, lowest, highest)
+	add(uint64s, uint64s, adding, lowest, highest, squaring)
+	add(float64s, float64s, adding, lowest, highest, squaring)
+	add(int32s, int32s, lowest, highest)
+	add(int64s, int64s, lowest, highest)
 	return all
 }
 
@@ -102,6 +97,8 @@ func (f fold) term(v isa, from operand.Mem) vector {
 		widen = f.out.either(asm.VPMOVZXBD, asm.VPMOVZXBQ)
 	case f.in == uint16s:
 		widen = f.out.either(asm.VPMOVZXWD, asm.VPMOVZXWQ)
+	case f.in == uint32s:
+		widen = asm.VPMOVZXDQ
 	default:
 		widen = asm.VCVTPS2PD
 	}
@@ -173,109 +170,126 @@ func (f fold) extremeByComparing(v isa) func(a, b vector) vector {
 	}
 }
 
-// eachStore emits body for each way to store, and runs the one that the parameter store names.
-func eachStore(ways []int, body func(way int, label func(string) string)) {
-	store := integer("store")
-	for _, way := range ways {
-		label := func(name string) string { return fmt.Sprint(name, way) }
-		asm.CMPQ(store, operand.U8(way))
-		asm.JNE(operand.LabelRef(label("other")))
-		body(way, label)
-		if way == streamed {
-			asm.SFENCE()
-		}
-		asm.JMP(operand.LabelRef("stored"))
-		asm.Label(label("other"))
+// accumulator joins rows to totals. Vectors at the ends of a row overlap those between,
+// and stay in registers until those are stored, so that no sample is joined twice.
+type accumulator struct {
+	isa
+	fold
+	combine func(a, b vector) vector
+	// last is where the tail vector starts.
+	total, dst, src, srcStride, last, rows reg.Register
+	head, tail                             vector
+}
+
+func (f fold) accumulate(v isa) {
+	a := accumulator{isa: v, fold: f, combine: f.join(v), total: base("total"), dst: base("dst"), src: base("src")}
+	a.srcStride, a.last, a.rows = integer("srcStride"), length("total"), integer("rows")
+	asm.ADDQ(integer("to"), a.dst)
+	asm.ADDQ(integer("from"), a.src)
+	a.toSamples(a.last)
+	advance(a.last, -a.lanes())
+	a.head, a.tail = v.load(at(a.total, 0)), v.load(f.out.at(a.total, a.last))
+	// Without results to store, several rows share a load and a store of the totals.
+	a.loop(nowhere, 4)
+	a.loop(nowhere, 1)
+	a.loop(cached, 1)
+	a.loop(streamed, 1)
+	a.loop(wholeLines, 1)
+	a.storeEnds(a.total)
+}
+
+func (t number) at(row, i reg.Register) operand.Mem {
+	return operand.Mem{Base: row, Index: i, Scale: uint8(t.size)}
+}
+
+func (a accumulator) lanes() int { return a.bytes / a.out.size }
+
+func (a accumulator) toSamples(bytes reg.Register) { asm.SHRQ(operand.U8(a.out.size/4+1), bytes) }
+
+func (a accumulator) storeEnds(row reg.Register) {
+	asm.VMOVUPS(a.head, at(row, 0))
+	asm.VMOVUPS(a.tail, a.out.at(row, a.last))
+}
+
+// loop takes that many rows at a time, if the parameter store names this way.
+func (a accumulator) loop(way, rows int) {
+	name := fmt.Sprint("way", way, "By", rows)
+	asm.CMPQ(integer("store"), operand.U8(way))
+	asm.JNE(operand.LabelRef(name + "Done"))
+	asm.Label(name)
+	asm.CMPQ(a.rows, operand.U8(rows))
+	asm.JLT(operand.LabelRef(name + "Done"))
+	var from []reg.Register
+	for range rows {
+		from = append(from, clone(a.src))
+		asm.VMOVUPS(a.combine(a.head, a.term(a.isa, at(a.src, 0))), a.head)
+		asm.VMOVUPS(a.combine(a.tail, a.term(a.isa, a.in.at(a.src, a.last))), a.tail)
+		asm.ADDQ(a.srcStride, a.src)
 	}
-	asm.Label("stored")
+	if way == streamed {
+		a.stream(from)
+	} else {
+		put(way, a.head, at(a.dst, 0))
+		a.vectors(name+"Vector", way, from, clone(operand.U32(a.lanes())), a.last)
+		put(way, a.tail, a.out.at(a.dst, a.last))
+	}
+	if way != nowhere {
+		asm.ADDQ(integer("dstStride"), a.dst)
+	}
+	advance(a.rows, -rows)
+	asm.JMP(operand.LabelRef(name))
+	asm.Label(name + "Done")
+}
+
+// stream does a row in aligned vectors. It streams only the cache lines that the ends
+// do not touch, since a line that is written both ways is slow.
+func (a accumulator) stream(from []reg.Register) {
+	next := integer("dstStride")
+	asm.LEAQ(operand.Mem{Base: a.dst, Index: next, Scale: 2}, next)
+	for _, offset := range []int{0, a.bytes - 1} {
+		asm.PREFETCHT0(at(next, offset))
+		asm.PREFETCHT0(a.out.at(next, a.last).Offset(offset))
+	}
+	roundedDown := func(m operand.Mem, multiple int) reg.Register {
+		i := address(m)
+		asm.ANDQ(operand.I8(-multiple), i)
+		asm.SUBQ(a.dst, i)
+		a.toSamples(i)
+		return i
+	}
+	i := roundedDown(at(a.dst, a.bytes), a.bytes)
+	a.vectors("before", cached, from, i, roundedDown(at(a.dst, a.bytes+cacheLine-1), cacheLine))
+	a.vectors("lines", streamed, from, i, roundedDown(a.out.at(a.dst, a.last), cacheLine))
+	a.vectors("after", cached, from, i, a.last)
+	a.storeEnds(a.dst)
+	// The next row's vectors may start elsewhere.
+	a.storeEnds(a.total)
+}
+
+// vectors moves sample i on until it is at or past end.
+func (a accumulator) vectors(label string, way int, from []reg.Register, i, end reg.Register) {
+	asm.JMP(operand.LabelRef(label + "Test"))
+	asm.Label(label)
+	x := a.load(a.out.at(a.total, i))
+	for _, row := range from {
+		x = a.combine(x, a.term(a.isa, a.in.at(row, i)))
+	}
+	asm.VMOVUPS(x, a.out.at(a.total, i))
+	if way != nowhere {
+		asm.PREFETCHT0(a.in.at(a.src, i))
+		put(way, x, a.out.at(a.dst, i))
+	}
+	advance(i, a.lanes())
+	asm.Label(label + "Test")
+	asm.CMPQ(i, end)
+	asm.JLT(operand.LabelRef(label))
 }
 
 func put(way int, x vector, to operand.Mem) {
 	switch way {
 	case cached:
 		asm.VMOVUPS(x, to)
-	case streamed:
+	case streamed, wholeLines:
 		asm.VMOVNTPS(x, to)
 	}
-}
-
-// accumulate has vectors at the ends of a row overlap those between, which are
-// aligned if they are streamed. The ends are loaded first and stored last, so no sample is joined twice.
-func (f fold) accumulate(v isa) {
-	total, dst, src, last := base("total"), base("dst"), base("src"), length("total")
-	asm.ADDQ(integer("to"), dst)
-	asm.ADDQ(integer("from"), src)
-	lanes, shift, srcStride := v.bytes/f.out.size, operand.U8(f.out.size/4+1), integer("srcStride")
-	asm.SHRQ(shift, last)
-	asm.SUBQ(operand.U8(lanes), last)
-	join := f.join(v)
-	in := func(row, i reg.Register) operand.Mem {
-		return operand.Mem{Base: row, Index: i, Scale: uint8(f.in.size)}
-	}
-	out := func(row, i reg.Register) operand.Mem {
-		return operand.Mem{Base: row, Index: i, Scale: uint8(f.out.size)}
-	}
-	eachStore([]int{nowhere, cached, streamed}, func(way int, label func(string) string) {
-		head, tail := v.load(at(total, 0)), v.load(out(total, last))
-		repeat(label("row"), integer("rows"), func() {
-			asm.VMOVUPS(join(head, f.term(v, at(src, 0))), head)
-			asm.VMOVUPS(join(tail, f.term(v, in(src, last))), tail)
-			i, next := clone(operand.U32(lanes)), address(operand.Mem{Base: src, Index: srcStride, Scale: 1})
-			if way == streamed {
-				asm.MOVQ(dst, i)
-				asm.NEGQ(i)
-				asm.ANDQ(operand.U8(v.bytes-1), i)
-				asm.SHRQ(shift, i)
-			}
-			asm.JMP(operand.LabelRef(label("test")))
-			asm.Label(label("vector"))
-			asm.PREFETCHT1(in(next, i))
-			x := join(v.load(out(total, i)), f.term(v, in(src, i)))
-			asm.VMOVUPS(x, out(total, i))
-			put(way, x, out(dst, i))
-			advance(i, lanes)
-			asm.Label(label("test"))
-			asm.CMPQ(i, last)
-			asm.JLT(operand.LabelRef(label("vector")))
-			if way == streamed {
-				asm.VMOVUPS(head, at(total, 0))
-				asm.VMOVUPS(tail, out(total, last))
-			}
-			put(min(way, cached), head, at(dst, 0))
-			put(min(way, cached), tail, out(dst, last))
-			asm.MOVQ(next, src)
-			asm.ADDQ(integer("dstStride"), dst)
-		})
-		asm.VMOVUPS(head, at(total, 0))
-		asm.VMOVUPS(tail, out(total, last))
-	})
-}
-
-// lagged is described at simd.Set.Prefix. Src is where the first window starts in memory.
-func (f fold) lagged(v isa, channels int) {
-	dst, src, carry, step := base("dst"), base("src"), base("carry"), integer("step")
-	pixel, join := channels*f.out.size, f.join(v)
-	earlier := each(1+channels%2*(channels-1), func(k int) vector { return v.load(at(carry, k*v.bytes)) })
-	var window func(first, pixels int) vector
-	window = func(first, pixels int) vector {
-		if pixels == 1 {
-			return v.load(at(src, first*pixel))
-		}
-		return join(window(first, pixels/2), window(first+pixels/2, pixels/2))
-	}
-	ahead := clone(step)
-	asm.SHLQ(operand.U8(6), ahead)
-	eachStore([]int{cached, streamed}, func(way int, label func(string) string) {
-		repeat(label("vector"), integer("vectors"), func() {
-			asm.PREFETCHT0(operand.Mem{Base: src, Index: ahead, Scale: 1})
-			x := join(earlier[0], window(0, len(earlier)*v.bytes/pixel))
-			put(way, x, at(dst, 0))
-			for k, later := range append(earlier[1:len(earlier):len(earlier)], x) {
-				asm.VMOVUPS(later, earlier[k])
-			}
-			asm.ADDQ(step, src)
-			asm.ADDQ(step, dst)
-		})
-	})
-	v.store(earlier, at(carry, 0))
 }

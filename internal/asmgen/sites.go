@@ -2,30 +2,37 @@ package main
 
 import (
 	"fmt"
+	"log"
 	"math"
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 )
 
-// These are simd.NearReach and simd.NearBlock.
-const nearReach, nearBlock = 64, 32
+// These are simd.NearestStep and simd.SiteBlock.
+const nearestStep, siteBlock = 16, 32
 
-// These are the values of kernels.Metric.
+// metric is kernels.Metric.
+type metric int
+
 const (
-	euclidean = iota
+	euclidean metric = iota
 	manhattan
 	chessboard
 )
 
 func siteRoutines() []routine {
 	all := []routine{
-		{"latest", "sites.latest", "func(dst, before []int32, src []byte, y, flip int)", latest},
-		{"gaps", "sites.gaps", "func(dst []float32, above, below []int32, y int)", gaps},
+		{"latest", "sites.latest", "func(dst, before []int32, src []byte, y, flip int32)", latest},
 		{"roots", "sites.roots", "func(row []float32)", roots},
 	}
-	for m, name := range []string{euclidean: "Euclidean", manhattan: "Manhattan", chessboard: "Chessboard"} {
-		all = append(all, routine{"near" + name, fmt.Sprintf("sites.near[%d]", m), "func(dst, gaps []float32) int", func(v isa) { near(v, m) }})
+	for i, name := range []string{euclidean: "Euclidean", manhattan: "Manhattan", chessboard: "Chessboard"} {
+		add := func(kind, signature string, body func(isa)) {
+			all = append(all, routine{kind + name, fmt.Sprintf("sites.%s[%d]", kind, i), signature, body})
+		}
+		add("heights", "func(dst []float32, above, below []int32, y int32)", metric(i).heights)
+		add("nearest", "func(heights []float32, x float32) (column int32, least float32)", metric(i).nearest)
+		add("distances", "func(dst, heights []float32, x float32)", metric(i).distances)
 	}
 	return all
 }
@@ -42,13 +49,17 @@ func latest(v isa) {
 	})
 }
 
-func gaps(v isa) {
+func (m metric) heights(v isa) {
 	dst, above, below, y := base("dst"), base("above"), base("below"), v.broadcast(scalar("y"))
 	minusY := v.apply(asm.VPSUBD, y, v.zero())
 	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
 		v.store(each(b.vectors, func(k int) vector {
 			up, down := v.apply(asm.VPSUBD, b.at(above, 4, k), y), v.apply(asm.VPSUBD, b.at(below, 4, k), minusY)
-			return v.apply(asm.VCVTDQ2PS, v.apply(asm.VPMINSD, up, down))
+			gap := v.apply(asm.VCVTDQ2PS, v.apply(asm.VPMINSD, up, down))
+			if m == euclidean {
+				return v.apply(asm.VMULPS, gap, gap)
+			}
+			return gap
 		}), b.at(dst, 4, 0))
 	})
 }
@@ -60,55 +71,80 @@ func roots(v isa) {
 	})
 }
 
-// near tries a few offsets between tests of whether any further one could be nearer.
-// Floats that are not negative order as integers do, whose minimum has more ports.
-func near(v isa, metric int) {
-	const perTest = 4
-	dst, gaps, done := base("dst"), base("gaps"), asm.GP64()
-	measures := v.tabulate(fmt.Sprint("offsets", metric), nearReach+1, func(k int) int {
-		if metric == euclidean {
-			k *= k
+// measure returns the distances of sites at offsets dx. They are not negative, so
+// they order as integers do, whose minimum is quicker.
+func (m metric) measure(v isa, dx, height vector) vector {
+	switch m {
+	case manhattan:
+		return v.apply(asm.VADDPS, height, v.abs(dx))
+	case chessboard:
+		return v.apply(asm.VMAXPS, height, v.abs(dx))
+	}
+	sum := v.load(height)
+	asm.VFMADD231PS(dx, dx, sum)
+	return sum
+}
+
+// counting returns the floats that count up from vector k of a block.
+func (v isa) counting(k int) operand.Mem {
+	return v.tabulate("counting", siteBlock, func(i int) int { return int(math.Float32bits(float32(i))) }).Offset(k * v.bytes)
+}
+
+// leastOfLanes returns the least of x's lanes, none of which is negative, in all of them.
+func (v isa) leastOfLanes(x vector) vector {
+	with := func(other vector) { x = v.apply(asm.VPMINSD, other, x) }
+	with(v.swapHalves(x))
+	if v.wide() {
+		with(v.apply(asm.VSHUFF32X4, operand.U8(0xb1), x, x))
+	}
+	with(v.apply(asm.VPSHUFD, operand.U8(0x4e), x))
+	with(v.apply(asm.VPSHUFD, operand.U8(0xb1), x))
+	return x
+}
+
+func (m metric) nearest(v isa) {
+	heights, end := base("heights"), length("heights")
+	asm.LEAQ(operand.Mem{Base: heights, Index: end, Scale: 4}, end)
+	x, none, step := v.broadcast(scalar("x")), v.splatFloat("largestFloat", math.MaxFloat32), v.splatFloat("nearestStep", nearestStep)
+	n := nearestStep / v.floats()
+	dx := each(n, func(k int) vector { return v.apply(asm.VSUBPS, x, v.load(v.counting(k))) })
+	least, offset := each(n, func(int) vector { return v.load(none) }), each(n, func(k int) vector { return v.load(dx[k]) })
+	asm.Label("step")
+	for k := range n {
+		d := m.measure(v, dx[k], v.load(at(heights, k*v.bytes)))
+		asm.VMOVUPS(v.choose(v.compare(d, less, least[k]), dx[k], offset[k]), offset[k])
+		asm.VPMINSD(d, least[k], least[k])
+		asm.VADDPS(step, dx[k], dx[k])
+	}
+	advance(heights, 4*nearestStep)
+	asm.CMPQ(heights, end)
+	asm.JNE(operand.LabelRef("step"))
+
+	best, first := v.leastOfLanes(v.apply(asm.VPMINSD, least[0], least[n-1])), none
+	for k := range n {
+		column := v.apply(asm.VCVTPS2DQ, v.apply(asm.VADDPS, x, offset[k]))
+		first = v.apply(asm.VPMINSD, first, v.choose(v.compare(least[k], equal, best), column, none))
+	}
+	for i, result := range []vector{v.leastOfLanes(first), best} {
+		to, err := asm.ReturnIndex(i).Resolve()
+		if err != nil {
+			log.Fatal(err)
 		}
-		return int(math.Float32bits(float32(k)))
+		asm.VMOVSS(result.AsX(), to.Addr)
+	}
+}
+
+func (m metric) distances(v isa) {
+	heights, x, one := base("heights"), v.broadcast(scalar("x")), v.splatFloat("one", 1)
+	dx := each(siteBlock/v.floats(), func(k int) vector { return v.apply(asm.VADDPS, v.counting(k), x) })
+	least := each(len(dx), func(int) vector { return v.splatFloat("largestFloat", math.MaxFloat32) })
+	repeat("column", length("heights"), func() {
+		height := v.broadcast(at(heights, 0))
+		for k := range dx {
+			asm.VPMINSD(m.measure(v, dx[k], height), least[k], least[k])
+			asm.VSUBPS(one, dx[k], dx[k])
+		}
+		advance(heights, 4)
 	})
-	measured := func(offset, gap vector) vector {
-		if metric == euclidean {
-			asm.VFMADD213PS(offset, gap, gap)
-			return gap
-		}
-		return v.apply([...]func(...operand.Op){manhattan: asm.VADDPS, chessboard: asm.VMAXPS}[metric], offset, gap)
-	}
-	asm.XORQ(done, done)
-	asm.Label("block")
-	left := address(operand.Mem{Base: gaps, Index: done, Scale: 4, Disp: 4 * nearReach})
-	right, offset := clone(left), address(measures)
-	end := address(at(offset, 4*nearReach))
-	best := each(nearBlock/v.floats(), func(k int) vector { return measured(v.zero(), v.load(at(left, k*v.bytes))) })
-	asm.Label("test")
-	worst := best[0]
-	for _, b := range best[1:] {
-		worst = v.apply(asm.VMAXPS, b, worst)
-	}
-	v.testAny(v.compare(v.broadcast(at(offset, 0)), less, worst))
-	asm.JZ(operand.LabelRef("found"))
-	asm.CMPQ(offset, end)
-	asm.JEQ(operand.LabelRef("done"))
-	for i := 1; i <= perTest; i++ {
-		dx := v.broadcast(at(offset, 4*i))
-		for k, b := range best {
-			gap := v.apply(asm.VPMINSD, at(left, k*v.bytes-4*i), v.load(at(right, k*v.bytes+4*i)))
-			asm.VPMINSD(measured(dx, gap), b, b)
-		}
-	}
-	advance(left, -4*perTest)
-	advance(right, 4*perTest)
-	advance(offset, 4*perTest)
-	asm.JMP(operand.LabelRef("test"))
-	asm.Label("found")
-	v.store(best, operand.Mem{Base: dst, Index: done, Scale: 4})
-	advance(done, nearBlock)
-	asm.CMPQ(done, length("dst"))
-	asm.JLT(operand.LabelRef("block"))
-	asm.Label("done")
-	asm.Store(done, asm.ReturnIndex(0))
+	v.store(least, at(base("dst"), 0))
 }

@@ -14,7 +14,8 @@ const siteBand = 64
 // their carries are held, as a row for each band: those down, then those up.
 func distanceStages(routines *simd.Set, op kernels.Distance, in, out raster.Format) []stage {
 	s := sites{routines, in, op.ToNonZero}
-	p := &distance{s, newRuler(op)}
+	_, _, isDefault := op.Spacing()
+	p := &distance{s, newRuler(op), isDefault && op.Measure != kernels.Index && routines.Tier() != Go && in.Width >= simd.SiteBlock}
 	if in.Height <= siteBand {
 		return []stage{{primitive: p, out: out}}
 	}
@@ -106,6 +107,8 @@ func (p *siteCarries) run(s *scratch, dst view, src []view) error {
 type distance struct {
 	sites
 	ruler
+	// searches is whether a [search] can give the result, and is the faster way.
+	searches bool
 }
 
 func (p *distance) reads(rect) rect { return whole(p.in) }
@@ -115,14 +118,14 @@ func (*distance) shape() shape {
 }
 
 func (p *distance) scratchBytes(out rect) int64 {
-	return floatBytes(min(out.y.Len(), siteBand)+2, p.in.Width) + envelopeBytes(p.in.Width)
+	return floatBytes(min(out.y.Len(), siteBand)+2, p.in.Width) + envelopeBytes(p.in.Width) + searchBytes(p.in.Width)
 }
 
 func (p *distance) run(s *scratch, dst view, src []view) error {
 	width := p.in.Width
 	stride := strideFor(4*width) / 4
 	above, belows := take[int32](s, width), take[int32](s, (min(dst.y.Len(), siteBand)+1)*stride)
-	e := newEnvelope(s, p.Set, &p.ruler, width)
+	near, arcs := newSearch(s, p.Set, p.metric, width), newEnvelope(s, width)
 	for band := dst.y.Lo / siteBand; band*siteBand < dst.y.Hi; band++ {
 		all := part(upTo(p.in.Height), band, siteBand)
 		rows := clip(all, dst.y)
@@ -135,13 +138,47 @@ func (p *distance) run(s *scratch, dst view, src []view) error {
 		}
 		for y := rows.Lo; y < rows.Hi; y++ {
 			p.down(above, &src[0], span{Lo: y, Hi: y + 1})
-			e.measureRow(dst.row(y, dst.x), above, below(y), y)
+			p.measureRow(dst.row(y, dst.x), &siteRow{above, below(y), int32(y)}, &near, arcs)
 			if err := s.ctx.Err(); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (p *distance) measureRow(dst []byte, row *siteRow, near *search, arcs envelope) {
+	switch {
+	case !p.searches || !near.measure(row):
+		arcs.of(row, &p.ruler).store(dst, row, &p.ruler)
+	case p.out == raster.Float32:
+		copy(raster.Cast[float32](dst), near.found)
+	default:
+		out := raster.Cast[int64](dst)
+		for x, square := range near.found[:len(out)] {
+			out[x] = int64(square)
+		}
+	}
+	if p.metric == kernels.Euclidean && p.measure == kernels.Length {
+		p.Roots(raster.Cast[float32](dst))
+	}
+}
+
+// siteRow is row y after the column scans: the nearest sites in column x are in rows above[x] and -below[x].
+type siteRow struct {
+	above, below []int32
+	y            int32
+}
+
+func (r *siteRow) gap(x int32) int32 { return min(r.y-r.above[x], -r.below[x]-r.y) }
+
+// site returns the index of the nearest site in column x. The upper one wins a tie.
+func (r *siteRow) site(x int32) int64 {
+	y := r.above[x]
+	if r.y-y > r.gap(x) {
+		y = -r.below[x]
+	}
+	return int64(y)*int64(len(r.above)) + int64(x)
 }
 
 // start finds the nearest sites above and below a band.

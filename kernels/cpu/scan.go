@@ -16,9 +16,9 @@ const (
 	stripBytes, fewestStrips = 4 << 10, 2
 	// streamedBytes is the size of a result that is too large to stay in cache.
 	streamedBytes = 24 << 20
-	// samplesPerLook is the work between looks at the context.
-	samplesPerLook = 1 << 20
-	wholeRows      = math.MaxInt32
+	// bytesPerLook is the work between looks at the context.
+	bytesPerLook = 1 << 20
+	wholeRows    = math.MaxInt32
 )
 
 func storeFor(out raster.Format) simd.Store {
@@ -30,11 +30,12 @@ func storeFor(out raster.Format) simd.Store {
 
 // scanStages runs [kernels.Scan].
 func scanStages(routines *simd.Set, op kernels.Scan, in, out raster.Format) []stage {
+	fold := simd.Fold{Combine: op.Combine, In: in.Sample, Out: out.Sample}
 	if op.Direction >= kernels.Right {
-		line := simd.Line{Combine: op.Combine, Sample: out.Sample, Channels: in.Channels, Backwards: op.Direction == kernels.Left}
-		return []stage{{primitive: &rowScan{routines, line, in, storeFor(out)}, out: out}}
+		line := simd.Line{Fold: fold, Width: in.Width, Channels: in.Channels, Backwards: op.Direction == kernels.Left}
+		return []stage{{primitive: &rowScan{routines, line, storeFor(out)}, out: out}}
 	}
-	c := columns{routines, simd.Fold{Combine: op.Combine, In: in.Sample, Out: out.Sample}, in, in.Height, op.Direction == kernels.Up}
+	c := columns{routines, fold, in, in.Height, op.Direction == kernels.Up}
 	if out.RowBytes() < fewestStrips*stripBytes {
 		c.band = bandFor(in)
 	}
@@ -64,14 +65,19 @@ func (c columns) after(p primitive, out raster.Format) []stage {
 	if c.bands() == 1 {
 		return []stage{{primitive: p, out: out}}
 	}
-	totals := raster.Format{Width: c.in.Width, Height: c.bands() - 1, Channels: c.in.Channels, Sample: c.fold.Out}
-	carries := columns{c.Set, simd.Fold{Combine: c.fold.Combine, In: totals.Sample, Out: totals.Sample}, totals, totals.Height, c.up}
+	first := c
+	if c.fold.Combine == kernels.Sum && c.fold.In == raster.Uint8 {
+		// No band is tall enough for this to wrap round, and it fits more in a vector.
+		first.fold.Out = raster.Uint32
+	}
+	totals := raster.Format{Width: c.in.Width, Height: c.bands() - 1, Channels: c.in.Channels, Sample: first.fold.Out}
+	carries := columns{c.Set, simd.Fold{Combine: c.fold.Combine, In: totals.Sample, Out: c.fold.Out}, totals, totals.Height, c.up}
 	if c.fold.Combine == simd.SumOfSquares {
 		carries.fold.Combine = kernels.Sum
 	}
 	return []stage{
-		{primitive: &bandTotals{c}, out: totals},
-		{primitive: &columnScan{carries, simd.Cached}, out: totals, readWhole: true},
+		{primitive: &bandTotals{first}, out: totals},
+		{primitive: &columnScan{carries, simd.Cached}, out: totals.WithSample(c.fold.Out), readWhole: true},
 		{primitive: p, out: out, rereads: true},
 	}
 }
@@ -94,7 +100,7 @@ func (c *columns) start(total []byte, src []view, x span, band int) {
 
 // advance joins a part of src to total, in the scan's direction.
 func (c *columns) advance(s *scratch, total []byte, dst, src *view, r rect, store simd.Store) error {
-	step := ceilDiv(samplesPerLook, len(total))
+	step := ceilDiv(bytesPerLook, len(total))
 	for done := 0; done < r.y.Len(); done += step {
 		var to simd.Rows
 		if store != simd.Nowhere {
@@ -110,11 +116,12 @@ func (c *columns) advance(s *scratch, total []byte, dst, src *view, r rect, stor
 
 // rows returns a part of v in the scan's direction, but for its first rows.
 func (c *columns) rows(v *view, r rect, skip int) simd.Rows {
-	y, stride := r.y.Lo+skip, v.stride
-	if c.up {
-		y, stride = r.y.Hi-1-skip, -stride
+	if !c.up {
+		return v.downFrom(r.x.Lo, r.y.Lo+skip)
 	}
-	return simd.Rows{Pix: v.pix, First: (y-v.y.Lo)*v.stride + (r.x.Lo-v.x.Lo)*v.pixel, Stride: stride}
+	rows := v.downFrom(r.x.Lo, r.y.Hi-1-skip)
+	rows.Stride = -rows.Stride
+	return rows
 }
 
 // bandTotals makes a row of each band that another comes after.
@@ -128,7 +135,7 @@ func (p *bandTotals) reads(out rect) rect {
 }
 
 func (p *bandTotals) shape() shape {
-	return shape{samples: 4 * stripBytes / p.fold.Out.Size(), rows: 1, fewestRows: 1, cost: 2, alone: true}
+	return shape{samples: 16 * stripBytes / p.fold.Out.Size(), rows: 1, fewestRows: 1, cost: 2, alone: true}
 }
 
 func (p *bandTotals) run(s *scratch, dst view, src []view) error {
@@ -152,7 +159,9 @@ type columnScan struct {
 func (p *columnScan) reads(out rect) rect { return rect{out.x, upTo(p.in.Height)} }
 
 func (p *columnScan) shape() shape {
-	return shape{samples: stripBytes / p.fold.Out.Size(), rows: p.band, fewestRows: p.band, cost: 4, alone: true}
+	// A short strip is made wider, or starting it would take as long as the scan.
+	bytes := stripBytes * min(ceilDiv(32, p.in.Height), 4)
+	return shape{samples: bytes / p.fold.Out.Size(), rows: p.band, fewestRows: p.band, cost: 4, alone: true}
 }
 
 func (p *columnScan) run(s *scratch, dst view, src []view) error {
@@ -179,7 +188,6 @@ func (p *columnScan) run(s *scratch, dst view, src []view) error {
 type rowScan struct {
 	*simd.Set
 	line  simd.Line
-	in    raster.Format
 	store simd.Store
 }
 
@@ -189,28 +197,14 @@ func (p *rowScan) shape() shape {
 	return shape{samples: wholeRows, rows: 16, fewestRows: 1, cost: 4, alone: true}
 }
 
-// widenedBytes returns the size of a row of input in the result's type, if that is another.
-func (p *rowScan) widenedBytes() int {
-	if p.in.Sample == p.line.Sample {
-		return 0
-	}
-	return p.in.WithSample(p.line.Sample).RowBytes()
-}
-
-func (p *rowScan) scratchBytes(rect) int64 {
-	return int64(p.widenedBytes() + simd.PrefixScratch + 2*cacheLine)
-}
+func (*rowScan) scratchBytes(rect) int64 { return simd.PrefixScratch }
 
 func (p *rowScan) run(s *scratch, dst view, src []view) error {
-	ends, widened := take[byte](s, simd.PrefixScratch), take[byte](s, p.widenedBytes())
-	for y := dst.y.Lo; y < dst.y.Hi; y++ {
-		row := src[0].row(y, dst.x)
-		if len(widened) > 0 {
-			clear(widened)
-			p.Join(simd.Fold{In: p.in.Sample, Out: p.line.Sample}, widened, row)
-			row = widened
-		}
-		p.Prefix(p.line, dst.row(y, dst.x), row, ends, p.store)
-	}
+	p.Prefix(p.line, nil, dst.downFrom(0, dst.y.Lo), src[0].downFrom(0, dst.y.Lo), dst.y.Len(), p.store, take[byte](s, simd.PrefixScratch))
 	return nil
+}
+
+// downFrom returns the rows of v from a pixel on.
+func (v *view) downFrom(x, y int) simd.Rows {
+	return simd.Rows{Pix: v.pix, First: (y-v.y.Lo)*v.stride + (x-v.x.Lo)*v.pixel, Stride: v.stride}
 }

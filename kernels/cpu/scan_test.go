@@ -61,11 +61,14 @@ func scattered(f raster.Format, density float64) *raster.Image {
 	return testkit.Draw(f, func(_, _, _ int) float64 { return math.Floor(1 + rng.Float64() - density) })
 }
 
-// Sites lie densely in places, so that rows pass between the near search and the envelope.
-func TestNearAndFarSitesMeetWithoutSeams(t *testing.T) {
+// One site is just within a search's reach of the right edge in some rows. The others need the envelope.
+func TestSearchAndEnvelopeMeetWithoutSeams(t *testing.T) {
 	rng := testkit.Rand(8)
-	src := testkit.Draw(plane(900, 200, raster.Uint8), func(x, y, _ int) float64 {
-		return math.Floor(1 + rng.Float64() - 0.02*max(math.Sin(float64(x+y)/50)-0.7, 0.002))
+	src := testkit.Draw(plane(4500, 150, raster.Uint8), func(x, y, _ int) float64 {
+		if x == 436 && y == 20 || x < 400-y && rng.IntN(500) == 0 {
+			return 0
+		}
+		return 1
 	})
 	for _, op := range []kernels.Distance{{}, {Measure: kernels.Square}, {Metric: kernels.Manhattan}, {Metric: kernels.Chessboard}} {
 		g := graphOfOne(t, src.Format, op)
@@ -78,9 +81,9 @@ func TestNearAndFarSitesMeetWithoutSeams(t *testing.T) {
 func TestScansKeepToTheirMemoryAndContext(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	src := scattered(plane(2000, 1500, raster.Uint8), 0.5)
-	for _, op := range []kernels.Op{kernels.Scan{}, kernels.Scan{Direction: kernels.Right}, kernels.Table{}, kernels.Table{Tilted: true}, kernels.Distance{}} {
+	for i, op := range []kernels.Op{kernels.Scan{}, kernels.Scan{Direction: kernels.Right}, kernels.Table{}, kernels.Table{Tilted: true}, kernels.Distance{}, kernels.Table{}} {
 		g := graphOfOne(t, src.Format, op)
-		prog, dst := compile(t, cpu.Options{Threads: 1}, g), raster.New(g.Format(g.Output()))
+		prog, dst := compile(t, cpu.Options{Threads: 1, Tier: cpu.Tier(i / 5)}, g), raster.New(g.Format(g.Output()))
 		under := func(ctx context.Context) error {
 			return prog.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
 		}

@@ -18,7 +18,8 @@ func tableStages(routines *simd.Set, op kernels.Table, in, out raster.Format) []
 	return c.after(&table{c, storeFor(out)}, out)
 }
 
-// table keeps the columns' totals in cache, and scans them into each row of the result.
+// table is a column scan of row scans. Its carries are those of the input's
+// columns, which are cheaper to find, and get their row scan when a band starts.
 type table struct {
 	columns
 	store simd.Store
@@ -34,27 +35,58 @@ func (p *table) shape() shape {
 	return shape{samples: wholeRows, rows: rows, fewestRows: rows, cost: 6, alone: true}
 }
 
-func (p *table) scratchBytes(out rect) int64 { return p.columns.scratchBytes(out) + simd.PrefixScratch }
+func (p *table) scratchBytes(out rect) int64 {
+	return 2*p.columns.scratchBytes(out) + simd.TotalsSlack + simd.PrefixScratch
+}
 
 func (p *table) run(s *scratch, dst view, src []view) error {
-	x, line := upTo(p.in.Width), simd.Line{Sample: p.fold.Out, Channels: p.in.Channels}
-	ends, padded := take[byte](s, simd.PrefixScratch), take[byte](s, p.totalBytes(dst.x))
-	clear(padded[:dst.pixel])
-	total := padded[dst.pixel:]
-	for y, next := dst.y.Lo, 0; y < dst.y.Hi; y++ {
+	bytes := p.totalBytes(upTo(p.in.Width))
+	t := tableTile{table: p, dst: dst, ends: take[byte](s, simd.PrefixScratch), spare: take[byte](s, bytes)}
+	room := take[byte](s, bytes+simd.TotalsSlack)
+	last := p.bands() - 1
+	for band := min(dst.y.Lo/p.band, last); band <= last && band*p.band < dst.y.Hi; band++ {
+		top, end := band*p.band, dst.y.Hi
 		// The last row of the result belongs to the last band, even if that is full.
-		band, skipped := min(y/p.band, p.bands()-1), span{Lo: next, Hi: y}
-		if y == dst.y.Lo || y == band*p.band {
-			p.start(total, src, x, band)
-			skipped.Lo = band * p.band
+		if band < last {
+			end = min(end, top+p.band)
 		}
-		if err := p.advance(s, total, nil, &src[0], rect{x, skipped}, simd.Nowhere); err != nil {
-			return err
+		t.total = simd.NewTotals(room)
+		if band > 0 {
+			t.add(simd.Fold{In: p.fold.Out, Out: p.fold.Out}, src[1].downFrom(0, band-1), span{Lo: top, Hi: top + 1})
+		} else if dst.y.Lo == 0 {
+			clear(dst.row(0, dst.x))
 		}
-		p.Prefix(line, dst.row(y, dst.x), padded, ends, p.store)
-		next = y
+		for y := top + 1; y < end; {
+			y += t.add(p.fold, src[0].downFrom(0, y-1), span{Lo: y, Hi: min(y+ceilDiv(bytesPerLook, bytes), end)})
+			if err := s.ctx.Err(); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
+}
+
+// tableTile is rows of a table in the making.
+type tableTile struct {
+	*table
+	dst   view
+	total simd.Totals
+	// spare takes the rows that lie above dst.
+	ends, spare []byte
+}
+
+// add scans src into the totals, to make the first of some rows of the result. It returns how many.
+func (t *tableTile) add(f simd.Fold, src simd.Rows, rows span) int {
+	line := simd.Line{Fold: f, Width: t.in.Width, Channels: t.in.Channels}
+	if skipped := clip(rows, upTo(t.dst.y.Lo)).Len(); skipped > 0 {
+		t.Prefix(line, &t.total, simd.Rows{Pix: t.spare}, src, skipped, simd.Cached, t.ends)
+		return skipped
+	}
+	t.Prefix(line, &t.total, t.dst.downFrom(1, rows.Lo), src, rows.Len(), t.store, t.ends)
+	for y := rows.Lo; y < rows.Hi; y++ {
+		clear(t.dst.row(y, upTo(1)))
+	}
+	return rows.Len()
 }
 
 // tilted grows each triangle by the V along its lower edges, which is the running

@@ -323,307 +323,529 @@ func rollSquaredUint16In64AVX2(dst []byte, enter []byte, leave []byte)
 func accumulateSumUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint8ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestUint8ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint8ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint8ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint8ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedHighestUint8ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint8ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint8ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint8ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint8ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint16ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestUint16ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint16ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint16ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint16ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedHighestUint16ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint16ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint16ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint16ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint16ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func accumulateSumUint32ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumFloat32ToFloat64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func accumulateSquaresUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+func laggedSquaresFloat32ToFloat64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func accumulateSquaresFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+func laggedSquaresFloat32ToFloat64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresFloat32ToFloat64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresFloat32ToFloat64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint32ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestUint32ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint32ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint32ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint32ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedSumUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestUint32ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestUint32ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestUint32ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func accumulateSumUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
-
-//go:noescape
-func accumulateLowestUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
-
-//go:noescape
-func accumulateHighestUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
-
-//go:noescape
-func laggedSumUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedSumUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedSumUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedSumUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestUint32ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumFloat32ToFloat32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestFloat32ToFloat32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat32ToFloat32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat32ToFloat32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat32ToFloat32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestFloat32ToFloat32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedSumFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat32ToFloat32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat32ToFloat32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat32ToFloat32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat32ToFloat32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func accumulateSumUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedLowestFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSumUint64ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSumUint64ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSumUint64ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestFloat32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSumUint64ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestFloat32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func accumulateLowestUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedHighestFloat32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedLowestUint64ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestFloat32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedLowestUint64ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint64ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint64ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func accumulateHighestUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedHighestUint64ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint64ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint64ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint64ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func accumulateSquaresUint64ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint64ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint64ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint64ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint64ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumFloat64ToFloat64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat64ToFloat64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat64ToFloat64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat64ToFloat64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestFloat64ToFloat64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat64ToFloat64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat64ToFloat64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat64ToFloat64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedSumFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat64ToFloat64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat64ToFloat64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat64ToFloat64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat64ToFloat64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func accumulateSquaresFloat64ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedLowestFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSquaresFloat64ToFloat64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSquaresFloat64ToFloat64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSquaresFloat64ToFloat64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestFloat64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestFloat64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestFloat64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestFloat64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSquaresFloat64ToFloat64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateLowestInt32ToInt32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedLowestInt32ToInt32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt32ToInt32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt32ToInt32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt32ToInt32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateHighestInt32ToInt32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedLowestInt32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt32ToInt32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt32ToInt32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt32ToInt32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt32By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt32By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt32By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt32By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt32ToInt32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateLowestInt64ToInt64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedLowestInt64ToInt64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt64ToInt64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt64ToInt64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt64ToInt64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateHighestInt64ToInt64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedLowestInt64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt64ToInt64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt64ToInt64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt64ToInt64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt64ToInt64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestInt64By1AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt64By2AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt64By3AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt64By4AVX2(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func latestAVX2(dst []int32, before []int32, src []byte, y int, flip int)
-
-//go:noescape
-func gapsAVX2(dst []float32, above []int32, below []int32, y int)
+func latestAVX2(dst []int32, before []int32, src []byte, y int32, flip int32)
 
 //go:noescape
 func rootsAVX2(row []float32)
 
 //go:noescape
-func nearEuclideanAVX2(dst []float32, gaps []float32) int
+func heightsEuclideanAVX2(dst []float32, above []int32, below []int32, y int32)
 
 //go:noescape
-func nearManhattanAVX2(dst []float32, gaps []float32) int
+func nearestEuclideanAVX2(heights []float32, x float32) (column int32, least float32)
 
 //go:noescape
-func nearChessboardAVX2(dst []float32, gaps []float32) int
+func distancesEuclideanAVX2(dst []float32, heights []float32, x float32)
+
+//go:noescape
+func heightsManhattanAVX2(dst []float32, above []int32, below []int32, y int32)
+
+//go:noescape
+func nearestManhattanAVX2(heights []float32, x float32) (column int32, least float32)
+
+//go:noescape
+func distancesManhattanAVX2(dst []float32, heights []float32, x float32)
+
+//go:noescape
+func heightsChessboardAVX2(dst []float32, above []int32, below []int32, y int32)
+
+//go:noescape
+func nearestChessboardAVX2(heights []float32, x float32) (column int32, least float32)
+
+//go:noescape
+func distancesChessboardAVX2(dst []float32, heights []float32, x float32)
 
 //go:noescape
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -944,304 +1166,526 @@ func rollSquaredUint16In64AVX512(dst []byte, enter []byte, leave []byte)
 func accumulateSumUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint8ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestUint8ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint8ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint8ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedHighestUint8ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint8ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint8ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint8ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint8ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint8ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint16ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestUint16ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint16ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint16ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedHighestUint16ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint16ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint16ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint16ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint16ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint16ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func accumulateSumUint32ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumFloat32ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumFloat32ToFloat64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateSquaresFloat32ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func accumulateSquaresUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+func laggedSquaresFloat32ToFloat64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func accumulateSquaresFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+func laggedSquaresFloat32ToFloat64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresFloat32ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresFloat32ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumUint32ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumUint32ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestUint32ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint32ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint32ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint32ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedSumUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestUint32ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestUint32ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestUint32ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func accumulateSumUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
-
-//go:noescape
-func accumulateLowestUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
-
-//go:noescape
-func accumulateHighestUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
-
-//go:noescape
-func laggedSumUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedSumUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedSumUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedSumUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedLowestUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestUint64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestUint32ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumFloat32ToFloat32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat32ToFloat32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestFloat32ToFloat32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat32ToFloat32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat32ToFloat32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat32ToFloat32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestFloat32ToFloat32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedSumFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat32ToFloat32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat32ToFloat32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat32ToFloat32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat32ToFloat32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func accumulateSumUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedLowestFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSumUint64ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSumUint64ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSumUint64ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestFloat32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSumUint64ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestFloat32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func accumulateLowestUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedHighestFloat32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedLowestUint64ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestFloat32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedLowestUint64ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint64ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestUint64ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func accumulateHighestUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedHighestUint64ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint64ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint64ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedHighestUint64ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func accumulateSquaresUint64ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedSquaresUint64ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint64ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint64ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSquaresUint64ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateSumFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedSumFloat64ToFloat64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat64ToFloat64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat64ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedSumFloat64ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateLowestFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
+
+//go:noescape
+func laggedLowestFloat64ToFloat64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat64ToFloat64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat64ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestFloat64ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateHighestFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedSumFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat64ToFloat64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat64ToFloat64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat64ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedSumFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestFloat64ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func accumulateSquaresFloat64ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedLowestFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSquaresFloat64ToFloat64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSquaresFloat64ToFloat64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSquaresFloat64ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestFloat64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestFloat64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestFloat64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestFloat64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedSquaresFloat64ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateLowestInt32ToInt32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedLowestInt32ToInt32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt32ToInt32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt32ToInt32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt32ToInt32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateHighestInt32ToInt32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedLowestInt32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt32ToInt32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt32ToInt32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt32ToInt32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt32By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt32By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt32By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt32By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt32ToInt32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
 func accumulateLowestInt64ToInt64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
+func laggedLowestInt64ToInt64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt64ToInt64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt64ToInt64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func laggedLowestInt64ToInt64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
 func accumulateHighestInt64ToInt64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
 
 //go:noescape
-func laggedLowestInt64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt64ToInt64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt64ToInt64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt64ToInt64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedLowestInt64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
+func laggedHighestInt64ToInt64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
-func laggedHighestInt64By1AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt64By2AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt64By3AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func laggedHighestInt64By4AVX512(dst []byte, src []byte, carry []byte, vectors int, step int, store int)
-
-//go:noescape
-func latestAVX512(dst []int32, before []int32, src []byte, y int, flip int)
-
-//go:noescape
-func gapsAVX512(dst []float32, above []int32, below []int32, y int)
+func latestAVX512(dst []int32, before []int32, src []byte, y int32, flip int32)
 
 //go:noescape
 func rootsAVX512(row []float32)
 
 //go:noescape
-func nearEuclideanAVX512(dst []float32, gaps []float32) int
+func heightsEuclideanAVX512(dst []float32, above []int32, below []int32, y int32)
 
 //go:noescape
-func nearManhattanAVX512(dst []float32, gaps []float32) int
+func nearestEuclideanAVX512(heights []float32, x float32) (column int32, least float32)
 
 //go:noescape
-func nearChessboardAVX512(dst []float32, gaps []float32) int
+func distancesEuclideanAVX512(dst []float32, heights []float32, x float32)
+
+//go:noescape
+func heightsManhattanAVX512(dst []float32, above []int32, below []int32, y int32)
+
+//go:noescape
+func nearestManhattanAVX512(heights []float32, x float32) (column int32, least float32)
+
+//go:noescape
+func distancesManhattanAVX512(dst []float32, heights []float32, x float32)
+
+//go:noescape
+func heightsChessboardAVX512(dst []float32, above []int32, below []int32, y int32)
+
+//go:noescape
+func nearestChessboardAVX512(heights []float32, x float32) (column int32, least float32)
+
+//go:noescape
+func distancesChessboardAVX512(dst []float32, heights []float32, x float32)

@@ -7,7 +7,7 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// SumOfSquares is an operator that only [Set.Accumulate] has.
+// SumOfSquares is an operator beside those of a [kernels.Scan].
 const SumOfSquares = kernels.Highest + 1
 
 // Fold is how a sample joins a running total. Its types are those of a
@@ -23,6 +23,14 @@ type Rows struct {
 	First, Stride int
 }
 
+func (r Rows) row(y int) []byte { return r.Pix[r.First+y*r.Stride:] }
+
+// samplesOf returns the fields of r in samples.
+func samplesOf[T raster.Number](r Rows) (pix []T, first, stride int) {
+	size := int(unsafe.Sizeof(T(0)))
+	return raster.Cast[T](r.Pix), r.First / size, r.Stride / size
+}
+
 func (r Rows) holds(rows, bytes int) bool {
 	last := r.First + (rows-1)*r.Stride
 	return min(r.First, last) >= 0 && max(r.First, last)+bytes <= len(r.Pix)
@@ -36,14 +44,20 @@ const (
 	Nowhere Store = iota
 	// Cached suits results that will be read while they are in cache.
 	Cached
-	// Streamed writes round the cache, which saves reading what is overwritten.
+	// Streamed writes round the cache, which saves reading what is overwritten. Other
+	// threads see the results after the next atomic operation, as in any hand-over.
 	Streamed
+	// wholeLines is Streamed for rows that are whole cache lines, and so have no ragged ends.
+	wholeLines
 )
 
 // shortestStream is the bytes of a row below which its ragged ends cost more than streaming saves.
 const shortestStream = 1 << 10
 
 const cacheLine = 64
+
+// cachedSamples is how many plain Go takes at a time where it passes over them more than once.
+const cachedSamples = 1 << 10
 
 func addressOf(b []byte) int { return int(uintptr(unsafe.Pointer(unsafe.SliceData(b)))) }
 
@@ -57,8 +71,7 @@ func (s Store) suiting(dst Rows, bytes, size int) Store {
 
 type (
 	accumulateFunc func(total, dst, src []byte, to, from, dstStride, srcStride, rows, store int)
-	lineFunc       func(dst, src []byte, channels int, backwards bool)
-	laggedFunc     func(dst, src, carry []byte, vectors, step, store int)
+	laggedFunc     func(total, dst, src, carry []byte, n, step, slip, store int)
 )
 
 const sampleTypes = raster.Float64 + 1
@@ -66,39 +79,47 @@ const sampleTypes = raster.Float64 + 1
 // scanRoutines is indexed by operator, then by sample types, then by channels - 1.
 type scanRoutines struct {
 	accumulate [SumOfSquares + 1][sampleTypes][sampleTypes]accumulateFunc
-	line       [SumOfSquares][sampleTypes]lineFunc
-	lagged     [SumOfSquares][sampleTypes][raster.MaxChannels]laggedFunc
+	lines      [SumOfSquares + 1][sampleTypes][sampleTypes]func(l Line, total []byte, dst, src Rows, rows int)
+	lagged     [SumOfSquares + 1][sampleTypes][sampleTypes][raster.MaxChannels]laggedFunc
 }
 
 func portableScans() (r scanRoutines) {
-	addFold[uint8, uint32](&r, raster.Uint8, raster.Uint32)
-	addFold[uint8, uint64](&r, raster.Uint8, raster.Uint64)
-	addFold[uint16, uint32](&r, raster.Uint16, raster.Uint32)
-	addFold[uint16, uint64](&r, raster.Uint16, raster.Uint64)
-	addFold[float32, float64](&r, raster.Float32, raster.Float64)
-	addScan[uint32](&r, raster.Uint32)
-	addScan[uint64](&r, raster.Uint64)
-	addScan[int32](&r, raster.Int32)
-	addScan[int64](&r, raster.Int64)
-	addScan[float32](&r, raster.Float32)
-	addScan[float64](&r, raster.Float64)
+	addTable[uint8, uint32](&r, raster.Uint8, raster.Uint32)
+	addTable[uint8, uint64](&r, raster.Uint8, raster.Uint64)
+	addTable[uint16, uint32](&r, raster.Uint16, raster.Uint32)
+	addTable[uint16, uint64](&r, raster.Uint16, raster.Uint64)
+	addTable[int64, int64](&r, raster.Int64, raster.Int64)
+	addTable[float32, float64](&r, raster.Float32, raster.Float64)
+	addTable[float64, float64](&r, raster.Float64, raster.Float64)
+	addFold[adding, uint32, uint64](&r, raster.Uint32, raster.Uint64)
+	addScan[uint8, uint32](&r, raster.Uint8, raster.Uint32)
+	addScan[uint16, uint32](&r, raster.Uint16, raster.Uint32)
+	addScan[uint32, uint32](&r, raster.Uint32, raster.Uint32)
+	addScan[uint64, uint64](&r, raster.Uint64, raster.Uint64)
+	addScan[int32, int32](&r, raster.Int32, raster.Int32)
+	addScan[int64, int64](&r, raster.Int64, raster.Int64)
+	addScan[float32, float32](&r, raster.Float32, raster.Float32)
+	addScan[float64, float64](&r, raster.Float64, raster.Float64)
 	return r
 }
 
-func addFold[In, Out raster.Number](r *scanRoutines, in, out raster.Sample) {
-	for op := range SumOfSquares + 1 {
-		r.accumulate[op][in][out] = accumulateGo[In, Out](op)
-	}
+func addTable[In, Out raster.Number](r *scanRoutines, in, out raster.Sample) {
+	addFold[adding, In, Out](r, in, out)
+	addFold[squaring, In, Out](r, in, out)
 }
 
-func addScan[T raster.Number](r *scanRoutines, t raster.Sample) {
-	addFold[T, T](r, t, t)
-	for op := range SumOfSquares {
-		r.line[op][t] = lineGo[T](op)
-	}
+func addScan[In, Out raster.Number](r *scanRoutines, in, out raster.Sample) {
+	addFold[adding, In, Out](r, in, out)
+	addFold[lowest, In, Out](r, in, out)
+	addFold[highest, In, Out](r, in, out)
 }
 
-// wrapping returns the type whose routines serve t. Sums that wrap round ignore signs.
+func addFold[Op operator, In, Out raster.Number](r *scanRoutines, in, out raster.Sample) {
+	var op Op
+	r.accumulate[len(op)][in][out], r.lines[len(op)][in][out] = accumulateGo[Op, In, Out], linesGo[Op, In, Out]
+}
+
+// wrapping returns the type whose vector routines serve t. Sums that wrap round ignore signs.
 func wrapping(op kernels.Combine, t raster.Sample) raster.Sample {
 	switch {
 	case op == kernels.Lowest || op == kernels.Highest || !t.IsSigned():
@@ -118,8 +139,14 @@ func (s *Set) Accumulate(f Fold, total []byte, dst, src Rows, rows int, store St
 	size := f.Out.Size()
 	need(rows > 0 && len(total)&(size-1) == 0 && (store == Nowhere || dst.holds(rows, len(total))))
 	need(src.holds(rows, len(total)/size*f.In.Size()))
+	if store == Streamed && (addressOf(dst.row(0))|dst.Stride|len(total))%cacheLine == 0 {
+		store = wholeLines
+	}
 	store = store.suiting(dst, len(total), size)
-	s.fit(len(total)).scans.accumulate[f.Combine][wrapping(f.Combine, f.In)][wrapping(f.Combine, f.Out)](total, dst.Pix, src.Pix, dst.First, src.First, dst.Stride, src.Stride, rows, int(store))
+	if s = s.fit(len(total)); s.tier != Go {
+		f.In, f.Out = wrapping(f.Combine, f.In), wrapping(f.Combine, f.Out)
+	}
+	s.scans.accumulate[f.Combine][f.In][f.Out](total, dst.Pix, src.Pix, dst.First, src.First, dst.Stride, src.Stride, rows, int(store))
 }
 
 // Join joins one row to a row of totals.
@@ -127,65 +154,67 @@ func (s *Set) Join(f Fold, total, src []byte) {
 	s.Accumulate(f, total, Rows{}, Rows{Pix: src}, 1, Nowhere)
 }
 
-func joined[T raster.Number](op kernels.Combine, total, v T) T {
-	switch op {
-	case kernels.Sum:
-		return total + v
-	case kernels.Lowest:
+// An operator is the length of an array, so that a loop is compiled for each with no test in it.
+type (
+	adding   [kernels.Sum]byte
+	lowest   [kernels.Lowest]byte
+	highest  [kernels.Highest]byte
+	squaring [SumOfSquares]byte
+	operator interface {
+		adding | lowest | highest | squaring
+	}
+)
+
+func joined[Op operator, T raster.Number](total, v T) T {
+	var op Op
+	switch len(op) {
+	case len(lowest{}):
 		return min(total, v)
-	case kernels.Highest:
+	case len(highest{}):
 		return max(total, v)
+	case len(squaring{}):
+		return total + T(v*v)
 	}
-	return total + T(v*v)
+	return total + v
 }
 
-func accumulateGo[In, Out raster.Number](op kernels.Combine) accumulateFunc {
-	const fewColumns, cachedRows = 8, 128
-	inSize, outSize := int(unsafe.Sizeof(In(0))), int(unsafe.Sizeof(Out(0)))
-	return func(total, dst, src []byte, to, from, dstStride, srcStride, rows, store int) {
-		totals := raster.Cast[Out](total)
-		if len(totals) >= fewColumns || rows == 1 {
-			for y := range rows {
-				joinRow(op, totals, raster.Cast[In](src[from+y*srcStride:]))
-				if Store(store) != Nowhere {
-					copy(dst[to+y*dstStride:], total)
-				}
-			}
-			return
+func accumulateGo[Op operator, In, Out raster.Number](total, dst, src []byte, to, from, dstStride, srcStride, rows, store int) {
+	const fewColumns, cachedRows = 8, cachedSamples / 8
+	if Store(store) == Nowhere {
+		dst, to, dstStride = total, 0, 0
+	}
+	totals := raster.Cast[Out](total)
+	out, to, dstStride := samplesOf[Out](Rows{dst, to, dstStride})
+	in, from, srcStride := samplesOf[In](Rows{src, from, srcStride})
+	if len(totals) >= fewColumns {
+		for y := range rows {
+			joinRow[Op](totals, out[to+y*dstStride:], in[from+y*srcStride:])
 		}
-		// Going down one column at a time keeps its total in a register.
-		in, out := strided[In]{raster.Cast[In](src), from / inSize, srcStride / inSize}, strided[Out]{totals, 0, 0}
-		if Store(store) != Nowhere {
-			out = strided[Out]{raster.Cast[Out](dst), to / outSize, dstStride / outSize}
-		}
-		for y := 0; y < rows; y += cachedRows {
-			for x, t := range totals {
-				totals[x] = scanStrided(op, t, out.from(x, y), in.from(x, y), min(cachedRows, rows-y))
-			}
+		return
+	}
+	// Going down one column at a time keeps its total in a register.
+	for y := 0; y < rows; y += cachedRows {
+		for x, t := range totals {
+			totals[x] = joinColumn[Op](t, out, in, to+y*dstStride+x, from+y*srcStride+x, dstStride, srcStride, min(cachedRows, rows-y))
 		}
 	}
 }
 
-func joinRow[In, Out raster.Number](op kernels.Combine, totals []Out, src []In) {
+func joinRow[Op operator, In, Out raster.Number](totals, dst []Out, src []In) {
+	dst = dst[:len(totals)]
 	for i, v := range src[:len(totals)] {
-		totals[i] = joined(op, totals[i], Out(v))
+		t := joined[Op](totals[i], Out(v))
+		totals[i], dst[i] = t, t
 	}
 }
 
-// strided is every step-th value, from first on.
-type strided[T raster.Number] struct {
-	values      []T
-	first, step int
-}
-
-func (s strided[T]) from(offset, steps int) strided[T] {
-	return strided[T]{s.values, s.first + offset + steps*s.step, s.step}
-}
-
-func scanStrided[In, Out raster.Number](op kernels.Combine, total Out, dst strided[Out], src strided[In], n int) Out {
-	for to, from := dst.first, src.first; n > 0; to, from, n = to+dst.step, from+src.step, n-1 {
-		total = joined(op, total, Out(src.values[from]))
-		dst.values[to] = total
+// joinColumn is a function of its own so that its loop has the registers to itself.
+//
+//go:noinline
+func joinColumn[Op operator, In, Out raster.Number](total Out, dst []Out, src []In, to, from, dstStride, srcStride, n int) Out {
+	for ; n > 0; to, from, n = to+dstStride, from+srcStride, n-1 {
+		total = joined[Op](total, Out(src[from]))
+		dst[to] = total
 	}
 	return total
 }

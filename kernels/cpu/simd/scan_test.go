@@ -38,48 +38,57 @@ func numbers(row []byte, t raster.Sample) []float64 {
 	return values
 }
 
-func TestAccumulate(t *testing.T) {
+func eachFold(t *testing.T, test func(s *Set, a *trial, f Fold) []byte) {
 	for op, byInput := range For(Go).scans.accumulate {
 		for in, byOutput := range byInput {
 			for out, routine := range byOutput {
 				if f := (Fold{kernels.Combine(op), raster.Sample(in), raster.Sample(out)}); routine != nil {
-					t.Run(fmt.Sprint(f), func(t *testing.T) { testAccumulate(t, f) })
+					t.Run(fmt.Sprint(f), func(t *testing.T) {
+						twins(t, 0, func(s *Set, a *trial) []float64 { return numbers(test(s, a, f), f.Out) })
+					})
 				}
 			}
 		}
 	}
 }
 
-func testAccumulate(t *testing.T, f Fold) {
-	twins(t, 0, func(s *Set, a *trial) []float64 {
-		rows := 1 + a.IntN(3)
-		lay := func(sample raster.Sample) Rows {
-			stride := a.n + a.IntN(3)
-			r := Rows{a.terms((rows-1)*stride+a.n, sample), 0, stride * sample.Size()}
-			if a.IntN(2) == 0 {
-				r.First, r.Stride = (rows-1)*r.Stride, -r.Stride
-			}
-			return r
-		}
-		total, dst := a.terms(a.n, f.Out), lay(f.Out)
-		s.Accumulate(f, total, dst, lay(f.In), rows, Store(a.IntN(3)))
-		return numbers(slices.Concat(total, dst.Pix), f.Out)
+// rows returns guarded rows of n samples, which run up or down.
+func (a *trial) rows(rows, n int, t raster.Sample) Rows {
+	stride := n + a.IntN(3)
+	r := Rows{a.terms((rows-1)*stride+n, t), 0, stride * t.Size()}
+	if a.IntN(2) == 0 {
+		r.First, r.Stride = (rows-1)*r.Stride, -r.Stride
+	}
+	return r
+}
+
+func TestAccumulate(t *testing.T) {
+	eachFold(t, func(s *Set, a *trial, f Fold) []byte {
+		rows := 1 + a.IntN(5)
+		total, dst := a.terms(a.n, f.Out), a.rows(rows, a.n, f.Out)
+		s.Accumulate(f, total, dst, a.rows(rows, a.n, f.In), rows, Store(a.IntN(3)))
+		return slices.Concat(total, dst.Pix)
 	})
 }
 
 func TestPrefix(t *testing.T) {
-	for op := range SumOfSquares {
-		for _, sample := range []raster.Sample{raster.Uint32, raster.Uint64, raster.Int32, raster.Int64, raster.Float32, raster.Float64} {
-			t.Run(fmt.Sprint(op, sample), func(t *testing.T) {
-				twins(t, 0, func(s *Set, a *trial) []float64 {
-					l := Line{op, sample, 1 + a.IntN(4), a.IntN(2) == 0}
-					dst := a.terms(a.n*l.Channels, sample)
-					s.Prefix(l, dst, a.terms(a.n*l.Channels, sample), noise[byte](a, PrefixScratch), Cached+Store(a.IntN(2)))
-					return numbers(dst, sample)
-				})
-			})
+	eachFold(t, func(s *Set, a *trial, f Fold) []byte {
+		l, rows := Line{f, a.n, 1 + a.IntN(4), a.IntN(2) == 0}, 1+a.IntN(2)
+		n := l.Width * l.Channels
+		var total *Totals
+		if !l.Backwards && (f.Combine == kernels.Sum || f.Combine == SumOfSquares) && a.IntN(3) > 0 {
+			totals := NewTotals(noise[byte](a, n*f.Out.Size()+TotalsSlack))
+			// Some have slipped so far that they must move back.
+			total, totals.at = &totals, [...]int{totals.at, cacheLine, 2 * cacheLine}[a.IntN(3)]
+			copy(total.row(), a.terms(n, f.Out))
 		}
-	}
+		dst := a.rows(rows, n, f.Out)
+		s.Prefix(l, total, dst, a.rows(rows, n, f.In), rows, Cached+Store(a.IntN(2)), noise[byte](a, PrefixScratch))
+		if total != nil {
+			return slices.Concat(total.row(), dst.Pix)
+		}
+		return dst.Pix
+	})
 }
 
 func TestExtremesOrderZerosAsGoDoes(t *testing.T) {
@@ -102,21 +111,24 @@ func TestLatest(t *testing.T) {
 	})
 }
 
-func TestGapsAndRoots(t *testing.T) {
+func TestHeightsAndRoots(t *testing.T) {
 	twins(t, 0, func(s *Set, a *trial) []float32 {
 		dst := noise[float32](a, a.n)
-		s.Gaps(dst, noise[int32](a, a.n), filled(a, a.n, func() int32 { return -70_000 - a.Int32N(1<<16) }), 70_000)
+		s.Heights(dst, noise[int32](a, a.n), filled(a, a.n, func() int32 { return -70_000 - a.Int32N(1<<16) }), 70_000, kernels.Metric(a.IntN(3)))
 		s.Roots(dst)
 		return dst
 	})
 }
 
-func TestNear(t *testing.T) {
+func TestNearestAndDistances(t *testing.T) {
 	for m := range kernels.Chessboard + 1 {
 		twins(t, 0, func(s *Set, a *trial) []float32 {
-			dst, most := noise[float32](a, (a.n+NearBlock-1)&^(NearBlock-1)), 4<<a.IntN(11)
-			n := s.Near(dst, filled(a, len(dst)+2*NearReach, func() float32 { return float32(a.IntN(most)) }), m)
-			return append([]float32{float32(n)}, dst[:n]...)
+			most, x := 4<<a.IntN(11), a.IntN(a.n+80)-40
+			height := func() float32 { return float32(a.IntN(most)) }
+			column, least := s.Nearest(filled(a, (a.n/NearestStep+1)*NearestStep, height), x, m)
+			dst := noise[float32](a, SiteBlock)
+			s.Distances((*[SiteBlock]float32)(dst), filled(a, a.n, height), x, m)
+			return append([]float32{float32(column), least}, dst...)
 		})
 	}
 }

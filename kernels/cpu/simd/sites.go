@@ -9,22 +9,25 @@ import (
 const (
 	// NoSite stands for a row so far before the image that no real gap is as large as -NoSite/2.
 	NoSite = -1 << 29
-	// NearReach is the distance up to which [Set.Near] looks, and NearBlock the pixels that it takes at once.
-	NearReach, NearBlock = 64, 32
+	// NearestStep is the multiple of columns that [Set.Nearest] takes.
+	NearestStep = 16
+	// SiteBlock is the pixels that [Set.Distances] makes.
+	SiteBlock = 32
 )
 
 type siteRoutines struct {
-	latest func(dst, before []int32, src []byte, y, flip int)
-	gaps   func(dst []float32, above, below []int32, y int)
-	// near is indexed by kernels.Metric.
-	near  [3]func(dst, heights []float32) int
-	roots func(row []float32)
+	latest func(dst, before []int32, src []byte, y, flip int32)
+	roots  func(row []float32)
+	// These are indexed by kernels.Metric.
+	heights   [3]func(dst []float32, above, below []int32, y int32)
+	nearest   [3]func(heights []float32, x float32) (column int32, least float32)
+	distances [3]func(dst, heights []float32, x float32)
 }
 
 func portableSites() siteRoutines {
-	r := siteRoutines{latest: latestGo, gaps: gapsGo, roots: rootsGo}
-	for m := range r.near {
-		r.near[m] = nearGo(kernels.Metric(m))
+	r := siteRoutines{latest: latestGo, roots: rootsGo}
+	for m := range kernels.Chessboard + 1 {
+		r.heights[m], r.nearest[m], r.distances[m] = metric(m).heights, metric(m).nearest, metric(m).distances
 	}
 	return r
 }
@@ -32,63 +35,60 @@ func portableSites() siteRoutines {
 // Latest is a step of a column scan for sites. It sets dst[x] to y where src[x] is
 // one, and to before[x] elsewhere. Here dst may be before.
 func (s *Set) Latest(dst, before []int32, src []byte, y int, nonZero bool) {
-	s.fit(4*len(dst)).sites.latest(dst, before[:len(dst)], src[:len(dst)], y, int(either[int32](nonZero, -1, 0)))
+	s.fit(4*len(dst)).sites.latest(dst, before[:len(dst)], src[:len(dst)], int32(y), either[int32](nonZero, -1, 0))
 }
 
-func latestGo(dst, before []int32, src []byte, y, flip int) {
+func latestGo(dst, before []int32, src []byte, y, flip int32) {
 	for x, v := range src {
-		site := (int32(v)-1)>>31 ^ int32(flip)
-		dst[x] = int32(y)&site | before[x]&^site
+		site := (int32(v)-1)>>31 ^ flip
+		dst[x] = y&site | before[x]&^site
 	}
 }
 
-// Gaps sets dst[x] to the distance from row y to the nearer of the rows above[x] and -below[x].
-func (s *Set) Gaps(dst []float32, above, below []int32, y int) {
-	s.fit(4*len(dst)).sites.gaps(dst, above[:len(dst)], below[:len(dst)], y)
+// Heights sets dst[x] to the distance from row y to the nearer of the rows
+// above[x] and -below[x]. Here and below, a Euclidean distance is squared.
+func (s *Set) Heights(dst []float32, above, below []int32, y int, m kernels.Metric) {
+	s.fit(4 * len(dst)).sites.heights[m](dst, above[:len(dst)], below[:len(dst)], int32(y))
 }
 
-func gapsGo(dst []float32, above, below []int32, y int) {
+// Nearest returns the first of the columns, whose sites have the given heights,
+// that is nearest to column x, and its distance.
+func (s *Set) Nearest(heights []float32, x int, m kernels.Metric) (column int32, least float32) {
+	need(len(heights) > 0 && len(heights)%NearestStep == 0)
+	return s.sites.nearest[m](heights, float32(x))
+}
+
+// Distances sets dst to what [Set.Nearest] finds from column x and those after it.
+// It takes any positive number of heights.
+func (s *Set) Distances(dst *[SiteBlock]float32, heights []float32, x int, m kernels.Metric) {
+	need(len(heights) > 0)
+	s.sites.distances[m](dst[:], heights, float32(x))
+}
+
+type metric kernels.Metric
+
+func (m metric) heights(dst []float32, above, below []int32, y int32) {
 	for x := range dst {
-		dst[x] = float32(min(int32(y)-above[x], -below[x]-int32(y)))
+		gap := float32(min(y-above[x], -below[x]-y))
+		dst[x] = either(kernels.Metric(m) == kernels.Euclidean, gap*gap, gap)
 	}
 }
 
-// Near finds distances by trying ever further columns, which beats an envelope
-// while they are short. Pixel x has the gap gaps[x+NearReach], with [NearReach]
-// more on either side, and dst is whole blocks. A Euclidean distance is squared.
-// It returns how many pixels came before the first block with one beyond NearReach.
-func (s *Set) Near(dst, gaps []float32, m kernels.Metric) int {
-	need(len(dst) > 0 && len(dst)%NearBlock == 0)
-	return s.sites.near[m](dst, gaps[:len(dst)+2*NearReach])
-}
-
-func nearGo(m kernels.Metric) func(dst, gaps []float32) int {
-	return func(dst, gaps []float32) int {
-		for x := range dst {
-			best := Measured(m, 0, float64(gaps[x+NearReach]))
-			for k := 1; k <= NearReach && Measured(m, float64(k), 0) < best; k++ {
-				best = min(best, Measured(m, float64(k), float64(min(gaps[x+NearReach-k], gaps[x+NearReach+k]))))
-			}
-			if best > Measured(m, NearReach, 0) {
-				return x - x%NearBlock
-			}
-			dst[x] = float32(best)
+func (m metric) nearest(heights []float32, x float32) (column int32, least float32) {
+	least = math.MaxFloat32
+	for u, h := range heights {
+		dx := abs(x - float32(u))
+		if d := [...]float32{dx*dx + h, dx + h, max(dx, h)}[m]; d < least {
+			column, least = int32(u), d
 		}
-		return len(dst)
 	}
+	return column, least
 }
 
-// Measured returns the length of an offset that is not negative, or its square if m is Euclidean.
-func Measured(m kernels.Metric, dx, dy float64) float64 {
-	switch {
-	case m == kernels.Euclidean:
-		return dx*dx + dy*dy
-	case m == kernels.Manhattan:
-		return dx + dy
-	case dx > dy:
-		return dx
+func (m metric) distances(dst, heights []float32, x float32) {
+	for i := range dst {
+		_, dst[i] = m.nearest(heights, x+float32(i))
 	}
-	return dy
 }
 
 // Roots replaces each value with its square root.
