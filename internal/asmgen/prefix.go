@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 
 	asm "github.com/mmcloughlin/avo/build"
@@ -73,12 +72,21 @@ func (f fold) lagged(v isa, channels int) {
 	for line := range 2 {
 		asm.PREFETCHT0(f.out.at(dst, n).Offset(line * cacheLine))
 	}
+	// A result is stored after the next window is loaded. That reaches back over it, and
+	// a load waits for any earlier store to the same offset in another page.
+	x, behind := v.zero(), clone(l.step)
+	asm.NEGQ(behind)
+	asm.LEAQ(f.out.at(dst, behind), behind)
 	asm.Label("vector")
 	asm.PREFETCHT0(f.in.at(ahead, l.i))
-	x := l.combine(earlier[0], window())
-	for k, later := range append(slices.Clone(earlier[1:]), x) {
+	next := l.combine(earlier[0], window())
+	asm.TESTQ(l.i, l.i)
+	asm.JZ(operand.LabelRef("stored"))
+	putAsTold(store, x, f.out.at(behind, l.i), "stored")
+	for k, later := range append(slices.Clone(earlier[1:]), next) {
 		asm.VMOVUPS(later, earlier[k])
 	}
+	asm.VMOVUPS(next, x)
 	if f.op == adding || f.op == squaring {
 		asm.TESTQ(total, total)
 		asm.JZ(operand.LabelRef("alone"))
@@ -86,16 +94,20 @@ func (f fold) lagged(v isa, channels int) {
 		asm.VMOVUPS(x, f.out.at(total, l.i))
 		asm.Label("alone")
 	}
-	asm.CMPQ(store, operand.U8(streamed))
-	asm.JNE(operand.LabelRef(fmt.Sprint("way", cached)))
-	for _, way := range []int{streamed, cached} {
-		asm.Label(fmt.Sprint("way", way))
-		put(way, x, f.out.at(dst, l.i))
-		asm.ADDQ(l.step, l.i)
-		asm.SUBQ(operand.U8(lanes), n)
-		asm.JNZ(operand.LabelRef("vector"))
-		asm.JMP(operand.LabelRef("done"))
-	}
-	asm.Label("done")
+	asm.ADDQ(l.step, l.i)
+	asm.SUBQ(operand.U8(lanes), n)
+	asm.JNZ(operand.LabelRef("vector"))
+	putAsTold(store, x, f.out.at(behind, l.i), "done")
 	v.store(earlier, at(carry, 0))
+}
+
+// putAsTold stores x in the way that a register names, and ends with the given label.
+func putAsTold(way reg.Register, x vector, to operand.Mem, end string) {
+	asm.CMPQ(way, operand.U8(streamed))
+	asm.JEQ(operand.LabelRef(end + "Streamed"))
+	put(cached, x, to)
+	asm.JMP(operand.LabelRef(end))
+	asm.Label(end + "Streamed")
+	put(streamed, x, to)
+	asm.Label(end)
 }

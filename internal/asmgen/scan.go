@@ -91,13 +91,13 @@ func scans() []routine {
 // term returns the samples at from as what is joined to a vector of totals.
 func (f fold) term(v isa, from operand.Mem) vector {
 	widen := asm.VMOVUPS
-	switch {
-	case f.in == f.out:
-	case f.in == uint8s:
+	switch f.in {
+	case f.out:
+	case uint8s:
 		widen = f.out.either(asm.VPMOVZXBD, asm.VPMOVZXBQ)
-	case f.in == uint16s:
+	case uint16s:
 		widen = f.out.either(asm.VPMOVZXWD, asm.VPMOVZXWQ)
-	case f.in == uint32s:
+	case uint32s:
 		widen = asm.VPMOVZXDQ
 	default:
 		widen = asm.VCVTPS2PD

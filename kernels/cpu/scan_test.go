@@ -81,9 +81,11 @@ func TestSearchAndEnvelopeMeetWithoutSeams(t *testing.T) {
 func TestScansKeepToTheirMemoryAndContext(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	src := scattered(plane(2000, 1500, raster.Uint8), 0.5)
-	for i, op := range []kernels.Op{kernels.Scan{}, kernels.Scan{Direction: kernels.Right}, kernels.Table{}, kernels.Table{Tilted: true}, kernels.Distance{}, kernels.Table{}} {
+	for op, tier := range map[kernels.Op]cpu.Tier{
+		kernels.Scan{}: 0, kernels.Scan{Direction: kernels.Right}: 0, kernels.Table{}: 0, kernels.Table{Squared: true}: cpu.Go, kernels.Table{Tilted: true}: 0, kernels.Distance{}: 0,
+	} {
 		g := graphOfOne(t, src.Format, op)
-		prog, dst := compile(t, cpu.Options{Threads: 1, Tier: cpu.Tier(i / 5)}, g), raster.New(g.Format(g.Output()))
+		prog, dst := compile(t, cpu.Options{Threads: 1, Tier: tier}, g), raster.New(g.Format(g.Output()))
 		under := func(ctx context.Context) error {
 			return prog.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
 		}

@@ -17853,43 +17853,56 @@ TEXT ·laggedSumUint8ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Y3
-	VPMOVZXBD  1(R11)(CX*1), Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXBD  2(R11)(CX*1), Y4
-	VPMOVZXBD  3(R11)(CX*1), Y5
+	VPMOVZXBD  (R11)(CX*1), Y4
+	VPMOVZXBD  1(R11)(CX*1), Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXBD  2(R11)(CX*1), Y5
+	VPMOVZXBD  3(R11)(CX*1), Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -17938,39 +17951,52 @@ TEXT ·laggedSumUint8ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Y3
-	VPMOVZXBD  2(R11)(CX*1), Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXBD  (R11)(CX*1), Y4
+	VPMOVZXBD  2(R11)(CX*1), Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -17998,49 +18024,62 @@ TEXT ·laggedSumUint8ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Y3
-	VPMOVZXBD  3(AX)(CX*1), Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXBD  6(AX)(CX*1), Y4
-	VPMOVZXBD  9(AX)(CX*1), Y5
+	VPMOVZXBD  (AX)(CX*1), Y4
+	VPMOVZXBD  3(AX)(CX*1), Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXBD  12(AX)(CX*1), Y4
-	VPMOVZXBD  15(AX)(CX*1), Y5
-	VPADDD     Y5, Y4, Y4
-	VPMOVZXBD  18(AX)(CX*1), Y5
-	VPMOVZXBD  21(AX)(CX*1), Y6
+	VPMOVZXBD  6(AX)(CX*1), Y5
+	VPMOVZXBD  9(AX)(CX*1), Y6
 	VPADDD     Y6, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXBD  12(AX)(CX*1), Y5
+	VPMOVZXBD  15(AX)(CX*1), Y6
+	VPADDD     Y6, Y5, Y5
+	VPMOVZXBD  18(AX)(CX*1), Y6
+	VPMOVZXBD  21(AX)(CX*1), Y7
+	VPADDD     Y7, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -18068,35 +18107,48 @@ TEXT ·laggedSumUint8ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Y1
-	VPMOVZXBD  4(AX)(CX*1), Y2
-	VPADDD     Y2, Y1, Y1
-	VPADDD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y2
-	VPADDD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*4)
+	VPMOVZXBD  (AX)(CX*1), Y2
+	VPMOVZXBD  4(AX)(CX*1), Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y2
+	VPADDD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -18416,35 +18468,48 @@ TEXT ·laggedLowestUint8ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Y3
-	VPMOVZXBD  1(R11)(CX*1), Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMOVZXBD  2(R11)(CX*1), Y4
-	VPMOVZXBD  3(R11)(CX*1), Y5
+	VPMOVZXBD  (R11)(CX*1), Y4
+	VPMOVZXBD  1(R11)(CX*1), Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMINUD    Y3, Y4, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VPMOVZXBD  2(R11)(CX*1), Y5
+	VPMOVZXBD  3(R11)(CX*1), Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMINUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMINUD    Y4, Y5, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -18483,31 +18548,44 @@ TEXT ·laggedLowestUint8ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Y3
-	VPMOVZXBD  2(R11)(CX*1), Y4
-	VPMINUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMINUD    Y3, Y4, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VPMOVZXBD  (R11)(CX*1), Y4
+	VPMOVZXBD  2(R11)(CX*1), Y5
+	VPMINUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMINUD    Y4, Y5, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -18535,41 +18613,54 @@ TEXT ·laggedLowestUint8ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Y3
-	VPMOVZXBD  3(AX)(CX*1), Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMOVZXBD  6(AX)(CX*1), Y4
-	VPMOVZXBD  9(AX)(CX*1), Y5
+	VPMOVZXBD  (AX)(CX*1), Y4
+	VPMOVZXBD  3(AX)(CX*1), Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMOVZXBD  12(AX)(CX*1), Y4
-	VPMOVZXBD  15(AX)(CX*1), Y5
-	VPMINUD    Y5, Y4, Y4
-	VPMOVZXBD  18(AX)(CX*1), Y5
-	VPMOVZXBD  21(AX)(CX*1), Y6
+	VPMOVZXBD  6(AX)(CX*1), Y5
+	VPMOVZXBD  9(AX)(CX*1), Y6
 	VPMINUD    Y6, Y5, Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VPMOVZXBD  12(AX)(CX*1), Y5
+	VPMOVZXBD  15(AX)(CX*1), Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMOVZXBD  18(AX)(CX*1), Y6
+	VPMOVZXBD  21(AX)(CX*1), Y7
+	VPMINUD    Y7, Y6, Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMINUD    Y5, Y4, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -18597,27 +18688,40 @@ TEXT ·laggedLowestUint8ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Y1
-	VPMOVZXBD  4(AX)(CX*1), Y2
-	VPMINUD    Y2, Y1, Y1
-	VPMINUD    Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VPMOVZXBD  (AX)(CX*1), Y2
+	VPMOVZXBD  4(AX)(CX*1), Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -18937,35 +19041,48 @@ TEXT ·laggedHighestUint8ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Y3
-	VPMOVZXBD  1(R11)(CX*1), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMOVZXBD  2(R11)(CX*1), Y4
-	VPMOVZXBD  3(R11)(CX*1), Y5
+	VPMOVZXBD  (R11)(CX*1), Y4
+	VPMOVZXBD  1(R11)(CX*1), Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMAXUD    Y3, Y4, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VPMOVZXBD  2(R11)(CX*1), Y5
+	VPMOVZXBD  3(R11)(CX*1), Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMAXUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMAXUD    Y4, Y5, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -19004,31 +19121,44 @@ TEXT ·laggedHighestUint8ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Y3
-	VPMOVZXBD  2(R11)(CX*1), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMAXUD    Y3, Y4, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VPMOVZXBD  (R11)(CX*1), Y4
+	VPMOVZXBD  2(R11)(CX*1), Y5
+	VPMAXUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMAXUD    Y4, Y5, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -19056,41 +19186,54 @@ TEXT ·laggedHighestUint8ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Y3
-	VPMOVZXBD  3(AX)(CX*1), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMOVZXBD  6(AX)(CX*1), Y4
-	VPMOVZXBD  9(AX)(CX*1), Y5
+	VPMOVZXBD  (AX)(CX*1), Y4
+	VPMOVZXBD  3(AX)(CX*1), Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMOVZXBD  12(AX)(CX*1), Y4
-	VPMOVZXBD  15(AX)(CX*1), Y5
-	VPMAXUD    Y5, Y4, Y4
-	VPMOVZXBD  18(AX)(CX*1), Y5
-	VPMOVZXBD  21(AX)(CX*1), Y6
+	VPMOVZXBD  6(AX)(CX*1), Y5
+	VPMOVZXBD  9(AX)(CX*1), Y6
 	VPMAXUD    Y6, Y5, Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VPMOVZXBD  12(AX)(CX*1), Y5
+	VPMOVZXBD  15(AX)(CX*1), Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMOVZXBD  18(AX)(CX*1), Y6
+	VPMOVZXBD  21(AX)(CX*1), Y7
+	VPMAXUD    Y7, Y6, Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMAXUD    Y5, Y4, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -19118,27 +19261,40 @@ TEXT ·laggedHighestUint8ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Y1
-	VPMOVZXBD  4(AX)(CX*1), Y2
-	VPMAXUD    Y2, Y1, Y1
-	VPMAXUD    Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VPMOVZXBD  (AX)(CX*1), Y2
+	VPMOVZXBD  4(AX)(CX*1), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -19488,47 +19644,60 @@ TEXT ·laggedSquaresUint8ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Y3
-	VPMULLD    Y3, Y3, Y3
-	VPMOVZXBD  1(R11)(CX*1), Y4
+	VPMOVZXBD  (R11)(CX*1), Y4
 	VPMULLD    Y4, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXBD  2(R11)(CX*1), Y4
-	VPMULLD    Y4, Y4, Y4
-	VPMOVZXBD  3(R11)(CX*1), Y5
+	VPMOVZXBD  1(R11)(CX*1), Y5
 	VPMULLD    Y5, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXBD  2(R11)(CX*1), Y5
+	VPMULLD    Y5, Y5, Y5
+	VPMOVZXBD  3(R11)(CX*1), Y6
+	VPMULLD    Y6, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -19569,41 +19738,54 @@ TEXT ·laggedSquaresUint8ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Y3
-	VPMULLD    Y3, Y3, Y3
-	VPMOVZXBD  2(R11)(CX*1), Y4
+	VPMOVZXBD  (R11)(CX*1), Y4
 	VPMULLD    Y4, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXBD  2(R11)(CX*1), Y5
+	VPMULLD    Y5, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -19631,57 +19813,70 @@ TEXT ·laggedSquaresUint8ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Y3
-	VPMULLD    Y3, Y3, Y3
-	VPMOVZXBD  3(AX)(CX*1), Y4
+	VPMOVZXBD  (AX)(CX*1), Y4
 	VPMULLD    Y4, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXBD  6(AX)(CX*1), Y4
-	VPMULLD    Y4, Y4, Y4
-	VPMOVZXBD  9(AX)(CX*1), Y5
+	VPMOVZXBD  3(AX)(CX*1), Y5
 	VPMULLD    Y5, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXBD  12(AX)(CX*1), Y4
-	VPMULLD    Y4, Y4, Y4
-	VPMOVZXBD  15(AX)(CX*1), Y5
+	VPMOVZXBD  6(AX)(CX*1), Y5
 	VPMULLD    Y5, Y5, Y5
-	VPADDD     Y5, Y4, Y4
-	VPMOVZXBD  18(AX)(CX*1), Y5
-	VPMULLD    Y5, Y5, Y5
-	VPMOVZXBD  21(AX)(CX*1), Y6
+	VPMOVZXBD  9(AX)(CX*1), Y6
 	VPMULLD    Y6, Y6, Y6
 	VPADDD     Y6, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXBD  12(AX)(CX*1), Y5
+	VPMULLD    Y5, Y5, Y5
+	VPMOVZXBD  15(AX)(CX*1), Y6
+	VPMULLD    Y6, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPMOVZXBD  18(AX)(CX*1), Y6
+	VPMULLD    Y6, Y6, Y6
+	VPMOVZXBD  21(AX)(CX*1), Y7
+	VPMULLD    Y7, Y7, Y7
+	VPADDD     Y7, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -19709,37 +19904,50 @@ TEXT ·laggedSquaresUint8ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Y1
-	VPMULLD    Y1, Y1, Y1
-	VPMOVZXBD  4(AX)(CX*1), Y2
+	VPMOVZXBD  (AX)(CX*1), Y2
 	VPMULLD    Y2, Y2, Y2
-	VPADDD     Y2, Y1, Y1
-	VPADDD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y2
-	VPADDD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*4)
+	VPMOVZXBD  4(AX)(CX*1), Y3
+	VPMULLD    Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y2
+	VPADDD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -20055,39 +20263,52 @@ TEXT ·laggedSumUint8ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (R11)(CX*1), Y3
-	VPMOVZXBQ  1(R11)(CX*1), Y4
-	VPADDQ     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDQ     Y3, Y4, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXBQ  (R11)(CX*1), Y4
+	VPMOVZXBQ  1(R11)(CX*1), Y5
+	VPADDQ     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDQ     Y4, Y5, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -20113,35 +20334,48 @@ TEXT ·laggedSumUint8ToUint64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Y1
-	VPMOVZXBQ  2(AX)(CX*1), Y2
-	VPADDQ     Y2, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXBQ  (AX)(CX*1), Y2
+	VPMOVZXBQ  2(AX)(CX*1), Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -20169,41 +20403,54 @@ TEXT ·laggedSumUint8ToUint64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Y3
-	VPMOVZXBQ  3(AX)(CX*1), Y4
-	VPADDQ     Y4, Y3, Y3
-	VPMOVZXBQ  6(AX)(CX*1), Y4
-	VPMOVZXBQ  9(AX)(CX*1), Y5
+	VPMOVZXBQ  (AX)(CX*1), Y4
+	VPMOVZXBQ  3(AX)(CX*1), Y5
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXBQ  6(AX)(CX*1), Y5
+	VPMOVZXBQ  9(AX)(CX*1), Y6
+	VPADDQ     Y6, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -20231,33 +20478,46 @@ TEXT ·laggedSumUint8ToUint64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXBQ  (AX)(CX*1), Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -20601,41 +20861,54 @@ TEXT ·laggedSquaresUint8ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (R11)(CX*1), Y3
-	VPMULUDQ   Y3, Y3, Y3
-	VPMOVZXBQ  1(R11)(CX*1), Y4
+	VPMOVZXBQ  (R11)(CX*1), Y4
 	VPMULUDQ   Y4, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDQ     Y3, Y4, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXBQ  1(R11)(CX*1), Y5
+	VPMULUDQ   Y5, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDQ     Y4, Y5, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -20661,37 +20934,50 @@ TEXT ·laggedSquaresUint8ToUint64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Y1
-	VPMULUDQ   Y1, Y1, Y1
-	VPMOVZXBQ  2(AX)(CX*1), Y2
+	VPMOVZXBQ  (AX)(CX*1), Y2
 	VPMULUDQ   Y2, Y2, Y2
-	VPADDQ     Y2, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXBQ  2(AX)(CX*1), Y3
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -20719,45 +21005,58 @@ TEXT ·laggedSquaresUint8ToUint64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Y3
-	VPMULUDQ   Y3, Y3, Y3
-	VPMOVZXBQ  3(AX)(CX*1), Y4
+	VPMOVZXBQ  (AX)(CX*1), Y4
 	VPMULUDQ   Y4, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPMOVZXBQ  6(AX)(CX*1), Y4
-	VPMULUDQ   Y4, Y4, Y4
-	VPMOVZXBQ  9(AX)(CX*1), Y5
+	VPMOVZXBQ  3(AX)(CX*1), Y5
 	VPMULUDQ   Y5, Y5, Y5
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXBQ  6(AX)(CX*1), Y5
+	VPMULUDQ   Y5, Y5, Y5
+	VPMOVZXBQ  9(AX)(CX*1), Y6
+	VPMULUDQ   Y6, Y6, Y6
+	VPADDQ     Y6, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -20785,34 +21084,47 @@ TEXT ·laggedSquaresUint8ToUint64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Y1
-	VPMULUDQ   Y1, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXBQ  (AX)(CX*1), Y2
+	VPMULUDQ   Y2, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -21132,43 +21444,56 @@ TEXT ·laggedSumUint16ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Y3
-	VPMOVZXWD  2(R11)(CX*2), Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXWD  4(R11)(CX*2), Y4
-	VPMOVZXWD  6(R11)(CX*2), Y5
+	VPMOVZXWD  (R11)(CX*2), Y4
+	VPMOVZXWD  2(R11)(CX*2), Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXWD  4(R11)(CX*2), Y5
+	VPMOVZXWD  6(R11)(CX*2), Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -21207,39 +21532,52 @@ TEXT ·laggedSumUint16ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Y3
-	VPMOVZXWD  4(R11)(CX*2), Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXWD  (R11)(CX*2), Y4
+	VPMOVZXWD  4(R11)(CX*2), Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -21267,49 +21605,62 @@ TEXT ·laggedSumUint16ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Y3
-	VPMOVZXWD  6(AX)(CX*2), Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXWD  12(AX)(CX*2), Y4
-	VPMOVZXWD  18(AX)(CX*2), Y5
+	VPMOVZXWD  (AX)(CX*2), Y4
+	VPMOVZXWD  6(AX)(CX*2), Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXWD  24(AX)(CX*2), Y4
-	VPMOVZXWD  30(AX)(CX*2), Y5
-	VPADDD     Y5, Y4, Y4
-	VPMOVZXWD  36(AX)(CX*2), Y5
-	VPMOVZXWD  42(AX)(CX*2), Y6
+	VPMOVZXWD  12(AX)(CX*2), Y5
+	VPMOVZXWD  18(AX)(CX*2), Y6
 	VPADDD     Y6, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXWD  24(AX)(CX*2), Y5
+	VPMOVZXWD  30(AX)(CX*2), Y6
+	VPADDD     Y6, Y5, Y5
+	VPMOVZXWD  36(AX)(CX*2), Y6
+	VPMOVZXWD  42(AX)(CX*2), Y7
+	VPADDD     Y7, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -21337,35 +21688,48 @@ TEXT ·laggedSumUint16ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Y1
-	VPMOVZXWD  8(AX)(CX*2), Y2
-	VPADDD     Y2, Y1, Y1
-	VPADDD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y2
-	VPADDD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*4)
+	VPMOVZXWD  (AX)(CX*2), Y2
+	VPMOVZXWD  8(AX)(CX*2), Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y2
+	VPADDD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -21685,35 +22049,48 @@ TEXT ·laggedLowestUint16ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Y3
-	VPMOVZXWD  2(R11)(CX*2), Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMOVZXWD  4(R11)(CX*2), Y4
-	VPMOVZXWD  6(R11)(CX*2), Y5
+	VPMOVZXWD  (R11)(CX*2), Y4
+	VPMOVZXWD  2(R11)(CX*2), Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMINUD    Y3, Y4, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VPMOVZXWD  4(R11)(CX*2), Y5
+	VPMOVZXWD  6(R11)(CX*2), Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMINUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMINUD    Y4, Y5, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -21752,31 +22129,44 @@ TEXT ·laggedLowestUint16ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Y3
-	VPMOVZXWD  4(R11)(CX*2), Y4
-	VPMINUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMINUD    Y3, Y4, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VPMOVZXWD  (R11)(CX*2), Y4
+	VPMOVZXWD  4(R11)(CX*2), Y5
+	VPMINUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMINUD    Y4, Y5, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -21804,41 +22194,54 @@ TEXT ·laggedLowestUint16ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Y3
-	VPMOVZXWD  6(AX)(CX*2), Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMOVZXWD  12(AX)(CX*2), Y4
-	VPMOVZXWD  18(AX)(CX*2), Y5
+	VPMOVZXWD  (AX)(CX*2), Y4
+	VPMOVZXWD  6(AX)(CX*2), Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMOVZXWD  24(AX)(CX*2), Y4
-	VPMOVZXWD  30(AX)(CX*2), Y5
-	VPMINUD    Y5, Y4, Y4
-	VPMOVZXWD  36(AX)(CX*2), Y5
-	VPMOVZXWD  42(AX)(CX*2), Y6
+	VPMOVZXWD  12(AX)(CX*2), Y5
+	VPMOVZXWD  18(AX)(CX*2), Y6
 	VPMINUD    Y6, Y5, Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VPMOVZXWD  24(AX)(CX*2), Y5
+	VPMOVZXWD  30(AX)(CX*2), Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMOVZXWD  36(AX)(CX*2), Y6
+	VPMOVZXWD  42(AX)(CX*2), Y7
+	VPMINUD    Y7, Y6, Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMINUD    Y5, Y4, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -21866,27 +22269,40 @@ TEXT ·laggedLowestUint16ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Y1
-	VPMOVZXWD  8(AX)(CX*2), Y2
-	VPMINUD    Y2, Y1, Y1
-	VPMINUD    Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VPMOVZXWD  (AX)(CX*2), Y2
+	VPMOVZXWD  8(AX)(CX*2), Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -22206,35 +22622,48 @@ TEXT ·laggedHighestUint16ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Y3
-	VPMOVZXWD  2(R11)(CX*2), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMOVZXWD  4(R11)(CX*2), Y4
-	VPMOVZXWD  6(R11)(CX*2), Y5
+	VPMOVZXWD  (R11)(CX*2), Y4
+	VPMOVZXWD  2(R11)(CX*2), Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMAXUD    Y3, Y4, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VPMOVZXWD  4(R11)(CX*2), Y5
+	VPMOVZXWD  6(R11)(CX*2), Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMAXUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMAXUD    Y4, Y5, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -22273,31 +22702,44 @@ TEXT ·laggedHighestUint16ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Y3
-	VPMOVZXWD  4(R11)(CX*2), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMAXUD    Y3, Y4, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VPMOVZXWD  (R11)(CX*2), Y4
+	VPMOVZXWD  4(R11)(CX*2), Y5
+	VPMAXUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMAXUD    Y4, Y5, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -22325,41 +22767,54 @@ TEXT ·laggedHighestUint16ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Y3
-	VPMOVZXWD  6(AX)(CX*2), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMOVZXWD  12(AX)(CX*2), Y4
-	VPMOVZXWD  18(AX)(CX*2), Y5
+	VPMOVZXWD  (AX)(CX*2), Y4
+	VPMOVZXWD  6(AX)(CX*2), Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMOVZXWD  24(AX)(CX*2), Y4
-	VPMOVZXWD  30(AX)(CX*2), Y5
-	VPMAXUD    Y5, Y4, Y4
-	VPMOVZXWD  36(AX)(CX*2), Y5
-	VPMOVZXWD  42(AX)(CX*2), Y6
+	VPMOVZXWD  12(AX)(CX*2), Y5
+	VPMOVZXWD  18(AX)(CX*2), Y6
 	VPMAXUD    Y6, Y5, Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VPMOVZXWD  24(AX)(CX*2), Y5
+	VPMOVZXWD  30(AX)(CX*2), Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMOVZXWD  36(AX)(CX*2), Y6
+	VPMOVZXWD  42(AX)(CX*2), Y7
+	VPMAXUD    Y7, Y6, Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMAXUD    Y5, Y4, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -22387,27 +22842,40 @@ TEXT ·laggedHighestUint16ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Y1
-	VPMOVZXWD  8(AX)(CX*2), Y2
-	VPMAXUD    Y2, Y1, Y1
-	VPMAXUD    Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VPMOVZXWD  (AX)(CX*2), Y2
+	VPMOVZXWD  8(AX)(CX*2), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -22757,47 +23225,60 @@ TEXT ·laggedSquaresUint16ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Y3
-	VPMULLD    Y3, Y3, Y3
-	VPMOVZXWD  2(R11)(CX*2), Y4
+	VPMOVZXWD  (R11)(CX*2), Y4
 	VPMULLD    Y4, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXWD  4(R11)(CX*2), Y4
-	VPMULLD    Y4, Y4, Y4
-	VPMOVZXWD  6(R11)(CX*2), Y5
+	VPMOVZXWD  2(R11)(CX*2), Y5
 	VPMULLD    Y5, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXWD  4(R11)(CX*2), Y5
+	VPMULLD    Y5, Y5, Y5
+	VPMOVZXWD  6(R11)(CX*2), Y6
+	VPMULLD    Y6, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -22838,41 +23319,54 @@ TEXT ·laggedSquaresUint16ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Y3
-	VPMULLD    Y3, Y3, Y3
-	VPMOVZXWD  4(R11)(CX*2), Y4
+	VPMOVZXWD  (R11)(CX*2), Y4
 	VPMULLD    Y4, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXWD  4(R11)(CX*2), Y5
+	VPMULLD    Y5, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -22900,57 +23394,70 @@ TEXT ·laggedSquaresUint16ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Y3
-	VPMULLD    Y3, Y3, Y3
-	VPMOVZXWD  6(AX)(CX*2), Y4
+	VPMOVZXWD  (AX)(CX*2), Y4
 	VPMULLD    Y4, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXWD  12(AX)(CX*2), Y4
-	VPMULLD    Y4, Y4, Y4
-	VPMOVZXWD  18(AX)(CX*2), Y5
+	VPMOVZXWD  6(AX)(CX*2), Y5
 	VPMULLD    Y5, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPMOVZXWD  24(AX)(CX*2), Y4
-	VPMULLD    Y4, Y4, Y4
-	VPMOVZXWD  30(AX)(CX*2), Y5
+	VPMOVZXWD  12(AX)(CX*2), Y5
 	VPMULLD    Y5, Y5, Y5
-	VPADDD     Y5, Y4, Y4
-	VPMOVZXWD  36(AX)(CX*2), Y5
-	VPMULLD    Y5, Y5, Y5
-	VPMOVZXWD  42(AX)(CX*2), Y6
+	VPMOVZXWD  18(AX)(CX*2), Y6
 	VPMULLD    Y6, Y6, Y6
 	VPADDD     Y6, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VPMOVZXWD  24(AX)(CX*2), Y5
+	VPMULLD    Y5, Y5, Y5
+	VPMOVZXWD  30(AX)(CX*2), Y6
+	VPMULLD    Y6, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPMOVZXWD  36(AX)(CX*2), Y6
+	VPMULLD    Y6, Y6, Y6
+	VPMOVZXWD  42(AX)(CX*2), Y7
+	VPMULLD    Y7, Y7, Y7
+	VPADDD     Y7, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -22978,37 +23485,50 @@ TEXT ·laggedSquaresUint16ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Y1
-	VPMULLD    Y1, Y1, Y1
-	VPMOVZXWD  8(AX)(CX*2), Y2
+	VPMOVZXWD  (AX)(CX*2), Y2
 	VPMULLD    Y2, Y2, Y2
-	VPADDD     Y2, Y1, Y1
-	VPADDD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y2
-	VPADDD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*4)
+	VPMOVZXWD  8(AX)(CX*2), Y3
+	VPMULLD    Y3, Y3, Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y2
+	VPADDD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -23324,39 +23844,52 @@ TEXT ·laggedSumUint16ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (R11)(CX*2), Y3
-	VPMOVZXWQ  2(R11)(CX*2), Y4
-	VPADDQ     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDQ     Y3, Y4, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXWQ  (R11)(CX*2), Y4
+	VPMOVZXWQ  2(R11)(CX*2), Y5
+	VPADDQ     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDQ     Y4, Y5, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -23382,35 +23915,48 @@ TEXT ·laggedSumUint16ToUint64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Y1
-	VPMOVZXWQ  4(AX)(CX*2), Y2
-	VPADDQ     Y2, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXWQ  (AX)(CX*2), Y2
+	VPMOVZXWQ  4(AX)(CX*2), Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -23438,41 +23984,54 @@ TEXT ·laggedSumUint16ToUint64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Y3
-	VPMOVZXWQ  6(AX)(CX*2), Y4
-	VPADDQ     Y4, Y3, Y3
-	VPMOVZXWQ  12(AX)(CX*2), Y4
-	VPMOVZXWQ  18(AX)(CX*2), Y5
+	VPMOVZXWQ  (AX)(CX*2), Y4
+	VPMOVZXWQ  6(AX)(CX*2), Y5
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXWQ  12(AX)(CX*2), Y5
+	VPMOVZXWQ  18(AX)(CX*2), Y6
+	VPADDQ     Y6, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -23500,33 +24059,46 @@ TEXT ·laggedSumUint16ToUint64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXWQ  (AX)(CX*2), Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -23870,41 +24442,54 @@ TEXT ·laggedSquaresUint16ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (R11)(CX*2), Y3
-	VPMULUDQ   Y3, Y3, Y3
-	VPMOVZXWQ  2(R11)(CX*2), Y4
+	VPMOVZXWQ  (R11)(CX*2), Y4
 	VPMULUDQ   Y4, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDQ     Y3, Y4, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXWQ  2(R11)(CX*2), Y5
+	VPMULUDQ   Y5, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDQ     Y4, Y5, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -23930,37 +24515,50 @@ TEXT ·laggedSquaresUint16ToUint64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Y1
-	VPMULUDQ   Y1, Y1, Y1
-	VPMOVZXWQ  4(AX)(CX*2), Y2
+	VPMOVZXWQ  (AX)(CX*2), Y2
 	VPMULUDQ   Y2, Y2, Y2
-	VPADDQ     Y2, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXWQ  4(AX)(CX*2), Y3
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -23988,45 +24586,58 @@ TEXT ·laggedSquaresUint16ToUint64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Y3
-	VPMULUDQ   Y3, Y3, Y3
-	VPMOVZXWQ  6(AX)(CX*2), Y4
+	VPMOVZXWQ  (AX)(CX*2), Y4
 	VPMULUDQ   Y4, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPMOVZXWQ  12(AX)(CX*2), Y4
-	VPMULUDQ   Y4, Y4, Y4
-	VPMOVZXWQ  18(AX)(CX*2), Y5
+	VPMOVZXWQ  6(AX)(CX*2), Y5
 	VPMULUDQ   Y5, Y5, Y5
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXWQ  12(AX)(CX*2), Y5
+	VPMULUDQ   Y5, Y5, Y5
+	VPMOVZXWQ  18(AX)(CX*2), Y6
+	VPMULUDQ   Y6, Y6, Y6
+	VPADDQ     Y6, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -24054,34 +24665,47 @@ TEXT ·laggedSquaresUint16ToUint64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Y1
-	VPMULUDQ   Y1, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXWQ  (AX)(CX*2), Y2
+	VPMULUDQ   Y2, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -24397,39 +25021,52 @@ TEXT ·laggedSumUint32ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VPMOVZXDQ  (R11)(CX*4), Y3
-	VPMOVZXDQ  4(R11)(CX*4), Y4
-	VPADDQ     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDQ     Y3, Y4, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXDQ  (R11)(CX*4), Y4
+	VPMOVZXDQ  4(R11)(CX*4), Y5
+	VPADDQ     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDQ     Y4, Y5, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -24455,35 +25092,48 @@ TEXT ·laggedSumUint32ToUint64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VPMOVZXDQ  (AX)(CX*4), Y1
-	VPMOVZXDQ  8(AX)(CX*4), Y2
-	VPADDQ     Y2, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXDQ  (AX)(CX*4), Y2
+	VPMOVZXDQ  8(AX)(CX*4), Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -24511,41 +25161,54 @@ TEXT ·laggedSumUint32ToUint64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VPMOVZXDQ  (AX)(CX*4), Y3
-	VPMOVZXDQ  12(AX)(CX*4), Y4
-	VPADDQ     Y4, Y3, Y3
-	VPMOVZXDQ  24(AX)(CX*4), Y4
-	VPMOVZXDQ  36(AX)(CX*4), Y5
+	VPMOVZXDQ  (AX)(CX*4), Y4
+	VPMOVZXDQ  12(AX)(CX*4), Y5
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VPMOVZXDQ  24(AX)(CX*4), Y5
+	VPMOVZXDQ  36(AX)(CX*4), Y6
+	VPADDQ     Y6, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -24573,33 +25236,46 @@ TEXT ·laggedSumUint32ToUint64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VPMOVZXDQ  (AX)(CX*4), Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VPMOVZXDQ  (AX)(CX*4), Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -24915,39 +25591,52 @@ TEXT ·laggedSumFloat32ToFloat64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (R11)(CX*4), Y3
-	VCVTPS2PD  4(R11)(CX*4), Y4
-	VADDPD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VADDPD     Y3, Y4, Y3
-	VADDPD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VADDPD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VCVTPS2PD  (R11)(CX*4), Y4
+	VCVTPS2PD  4(R11)(CX*4), Y5
+	VADDPD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VADDPD     Y4, Y5, Y4
+	VADDPD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -24973,35 +25662,48 @@ TEXT ·laggedSumFloat32ToFloat64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Y1
-	VCVTPS2PD  8(AX)(CX*4), Y2
-	VADDPD     Y2, Y1, Y1
-	VADDPD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VCVTPS2PD  (AX)(CX*4), Y2
+	VCVTPS2PD  8(AX)(CX*4), Y3
+	VADDPD     Y3, Y2, Y2
+	VADDPD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -25029,41 +25731,54 @@ TEXT ·laggedSumFloat32ToFloat64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Y3
-	VCVTPS2PD  12(AX)(CX*4), Y4
-	VADDPD     Y4, Y3, Y3
-	VCVTPS2PD  24(AX)(CX*4), Y4
-	VCVTPS2PD  36(AX)(CX*4), Y5
+	VCVTPS2PD  (AX)(CX*4), Y4
+	VCVTPS2PD  12(AX)(CX*4), Y5
 	VADDPD     Y5, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VADDPD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VADDPD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VCVTPS2PD  24(AX)(CX*4), Y5
+	VCVTPS2PD  36(AX)(CX*4), Y6
+	VADDPD     Y6, Y5, Y5
+	VADDPD     Y5, Y4, Y4
+	VADDPD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -25091,33 +25806,46 @@ TEXT ·laggedSumFloat32ToFloat64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Y1
-	VADDPD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VCVTPS2PD  (AX)(CX*4), Y2
+	VADDPD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -25461,41 +26189,54 @@ TEXT ·laggedSquaresFloat32ToFloat64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (R11)(CX*4), Y3
-	VMULPD     Y3, Y3, Y3
-	VCVTPS2PD  4(R11)(CX*4), Y4
+	VCVTPS2PD  (R11)(CX*4), Y4
 	VMULPD     Y4, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VADDPD     Y3, Y4, Y3
-	VADDPD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VADDPD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VCVTPS2PD  4(R11)(CX*4), Y5
+	VMULPD     Y5, Y5, Y5
+	VADDPD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VADDPD     Y4, Y5, Y4
+	VADDPD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -25521,37 +26262,50 @@ TEXT ·laggedSquaresFloat32ToFloat64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Y1
-	VMULPD     Y1, Y1, Y1
-	VCVTPS2PD  8(AX)(CX*4), Y2
+	VCVTPS2PD  (AX)(CX*4), Y2
 	VMULPD     Y2, Y2, Y2
-	VADDPD     Y2, Y1, Y1
-	VADDPD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VCVTPS2PD  8(AX)(CX*4), Y3
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y3, Y2, Y2
+	VADDPD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -25579,45 +26333,58 @@ TEXT ·laggedSquaresFloat32ToFloat64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Y3
-	VMULPD     Y3, Y3, Y3
-	VCVTPS2PD  12(AX)(CX*4), Y4
+	VCVTPS2PD  (AX)(CX*4), Y4
 	VMULPD     Y4, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VCVTPS2PD  24(AX)(CX*4), Y4
-	VMULPD     Y4, Y4, Y4
-	VCVTPS2PD  36(AX)(CX*4), Y5
+	VCVTPS2PD  12(AX)(CX*4), Y5
 	VMULPD     Y5, Y5, Y5
 	VADDPD     Y5, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VADDPD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VADDPD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VCVTPS2PD  24(AX)(CX*4), Y5
+	VMULPD     Y5, Y5, Y5
+	VCVTPS2PD  36(AX)(CX*4), Y6
+	VMULPD     Y6, Y6, Y6
+	VADDPD     Y6, Y5, Y5
+	VADDPD     Y5, Y4, Y4
+	VADDPD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -25645,34 +26412,47 @@ TEXT ·laggedSquaresFloat32ToFloat64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Y1
-	VMULPD     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VCVTPS2PD  (AX)(CX*4), Y2
+	VMULPD     Y2, Y2, Y2
+	VADDPD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -25992,43 +26772,56 @@ TEXT ·laggedSumUint32ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    4(R11)(CX*4), Y4
-	VPADDD     Y4, Y3, Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMOVUPS    12(R11)(CX*4), Y5
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    4(R11)(CX*4), Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMOVUPS    12(R11)(CX*4), Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -26067,39 +26860,52 @@ TEXT ·laggedSumUint32ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VPADDD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDD     Y3, Y4, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    8(R11)(CX*4), Y5
+	VPADDD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDD     Y4, Y5, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -26127,49 +26933,62 @@ TEXT ·laggedSumUint32ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y3
-	VMOVUPS    12(AX)(CX*4), Y4
-	VPADDD     Y4, Y3, Y3
-	VMOVUPS    24(AX)(CX*4), Y4
-	VMOVUPS    36(AX)(CX*4), Y5
+	VMOVUPS    (AX)(CX*4), Y4
+	VMOVUPS    12(AX)(CX*4), Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*4), Y4
-	VMOVUPS    60(AX)(CX*4), Y5
-	VPADDD     Y5, Y4, Y4
-	VMOVUPS    72(AX)(CX*4), Y5
-	VMOVUPS    84(AX)(CX*4), Y6
+	VMOVUPS    24(AX)(CX*4), Y5
+	VMOVUPS    36(AX)(CX*4), Y6
 	VPADDD     Y6, Y5, Y5
 	VPADDD     Y5, Y4, Y4
-	VPADDD     Y4, Y3, Y3
-	VPADDD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y4
-	VPADDD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VMOVUPS    48(AX)(CX*4), Y5
+	VMOVUPS    60(AX)(CX*4), Y6
+	VPADDD     Y6, Y5, Y5
+	VMOVUPS    72(AX)(CX*4), Y6
+	VMOVUPS    84(AX)(CX*4), Y7
+	VPADDD     Y7, Y6, Y6
+	VPADDD     Y6, Y5, Y5
+	VPADDD     Y5, Y4, Y4
+	VPADDD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y4
+	VPADDD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -26197,35 +27016,48 @@ TEXT ·laggedSumUint32ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y1
-	VMOVUPS    16(AX)(CX*4), Y2
-	VPADDD     Y2, Y1, Y1
-	VPADDD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y2
-	VPADDD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*4)
+	VMOVUPS    (AX)(CX*4), Y2
+	VMOVUPS    16(AX)(CX*4), Y3
+	VPADDD     Y3, Y2, Y2
+	VPADDD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y2
+	VPADDD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -26545,35 +27377,48 @@ TEXT ·laggedLowestUint32ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    4(R11)(CX*4), Y4
-	VPMINUD    Y4, Y3, Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMOVUPS    12(R11)(CX*4), Y5
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    4(R11)(CX*4), Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMINUD    Y3, Y4, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMOVUPS    12(R11)(CX*4), Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMINUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMINUD    Y4, Y5, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -26612,31 +27457,44 @@ TEXT ·laggedLowestUint32ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VPMINUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMINUD    Y3, Y4, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    8(R11)(CX*4), Y5
+	VPMINUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMINUD    Y4, Y5, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -26664,41 +27522,54 @@ TEXT ·laggedLowestUint32ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y3
-	VMOVUPS    12(AX)(CX*4), Y4
-	VPMINUD    Y4, Y3, Y3
-	VMOVUPS    24(AX)(CX*4), Y4
-	VMOVUPS    36(AX)(CX*4), Y5
+	VMOVUPS    (AX)(CX*4), Y4
+	VMOVUPS    12(AX)(CX*4), Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*4), Y4
-	VMOVUPS    60(AX)(CX*4), Y5
-	VPMINUD    Y5, Y4, Y4
-	VMOVUPS    72(AX)(CX*4), Y5
-	VMOVUPS    84(AX)(CX*4), Y6
+	VMOVUPS    24(AX)(CX*4), Y5
+	VMOVUPS    36(AX)(CX*4), Y6
 	VPMINUD    Y6, Y5, Y5
 	VPMINUD    Y5, Y4, Y4
-	VPMINUD    Y4, Y3, Y3
-	VPMINUD    Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*4), Y5
+	VMOVUPS    60(AX)(CX*4), Y6
+	VPMINUD    Y6, Y5, Y5
+	VMOVUPS    72(AX)(CX*4), Y6
+	VMOVUPS    84(AX)(CX*4), Y7
+	VPMINUD    Y7, Y6, Y6
+	VPMINUD    Y6, Y5, Y5
+	VPMINUD    Y5, Y4, Y4
+	VPMINUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -26726,27 +27597,40 @@ TEXT ·laggedLowestUint32ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y1
-	VMOVUPS    16(AX)(CX*4), Y2
-	VPMINUD    Y2, Y1, Y1
-	VPMINUD    Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*4), Y2
+	VMOVUPS    16(AX)(CX*4), Y3
+	VPMINUD    Y3, Y2, Y2
+	VPMINUD    Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -27066,35 +27950,48 @@ TEXT ·laggedHighestUint32ToUint32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    4(R11)(CX*4), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMOVUPS    12(R11)(CX*4), Y5
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    4(R11)(CX*4), Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMAXUD    Y3, Y4, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMOVUPS    12(R11)(CX*4), Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMAXUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMAXUD    Y4, Y5, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -27133,31 +28030,44 @@ TEXT ·laggedHighestUint32ToUint32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMAXUD    Y3, Y4, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    8(R11)(CX*4), Y5
+	VPMAXUD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMAXUD    Y4, Y5, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -27185,41 +28095,54 @@ TEXT ·laggedHighestUint32ToUint32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y3
-	VMOVUPS    12(AX)(CX*4), Y4
-	VPMAXUD    Y4, Y3, Y3
-	VMOVUPS    24(AX)(CX*4), Y4
-	VMOVUPS    36(AX)(CX*4), Y5
+	VMOVUPS    (AX)(CX*4), Y4
+	VMOVUPS    12(AX)(CX*4), Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*4), Y4
-	VMOVUPS    60(AX)(CX*4), Y5
-	VPMAXUD    Y5, Y4, Y4
-	VMOVUPS    72(AX)(CX*4), Y5
-	VMOVUPS    84(AX)(CX*4), Y6
+	VMOVUPS    24(AX)(CX*4), Y5
+	VMOVUPS    36(AX)(CX*4), Y6
 	VPMAXUD    Y6, Y5, Y5
 	VPMAXUD    Y5, Y4, Y4
-	VPMAXUD    Y4, Y3, Y3
-	VPMAXUD    Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*4), Y5
+	VMOVUPS    60(AX)(CX*4), Y6
+	VPMAXUD    Y6, Y5, Y5
+	VMOVUPS    72(AX)(CX*4), Y6
+	VMOVUPS    84(AX)(CX*4), Y7
+	VPMAXUD    Y7, Y6, Y6
+	VPMAXUD    Y6, Y5, Y5
+	VPMAXUD    Y5, Y4, Y4
+	VPMAXUD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -27247,27 +28170,40 @@ TEXT ·laggedHighestUint32ToUint32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y1
-	VMOVUPS    16(AX)(CX*4), Y2
-	VPMAXUD    Y2, Y1, Y1
-	VPMAXUD    Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*4), Y2
+	VMOVUPS    16(AX)(CX*4), Y3
+	VPMAXUD    Y3, Y2, Y2
+	VPMAXUD    Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -27587,43 +28523,56 @@ TEXT ·laggedSumFloat32ToFloat32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    4(R11)(CX*4), Y4
-	VADDPS     Y4, Y3, Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMOVUPS    12(R11)(CX*4), Y5
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    4(R11)(CX*4), Y5
 	VADDPS     Y5, Y4, Y4
-	VADDPS     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VADDPS     Y3, Y4, Y3
-	VADDPS     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VADDPS     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMOVUPS    12(R11)(CX*4), Y6
+	VADDPS     Y6, Y5, Y5
+	VADDPS     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VADDPS     Y4, Y5, Y4
+	VADDPS     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VADDPS  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -27662,39 +28611,52 @@ TEXT ·laggedSumFloat32ToFloat32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VADDPS     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VADDPS     Y3, Y4, Y3
-	VADDPS     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Y4
-	VADDPS     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    8(R11)(CX*4), Y5
+	VADDPS     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VADDPS     Y4, Y5, Y4
+	VADDPS     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Y4
+	VADDPS  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -27722,49 +28684,62 @@ TEXT ·laggedSumFloat32ToFloat32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y3
-	VMOVUPS    12(AX)(CX*4), Y4
-	VADDPS     Y4, Y3, Y3
-	VMOVUPS    24(AX)(CX*4), Y4
-	VMOVUPS    36(AX)(CX*4), Y5
+	VMOVUPS    (AX)(CX*4), Y4
+	VMOVUPS    12(AX)(CX*4), Y5
 	VADDPS     Y5, Y4, Y4
-	VADDPS     Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*4), Y4
-	VMOVUPS    60(AX)(CX*4), Y5
-	VADDPS     Y5, Y4, Y4
-	VMOVUPS    72(AX)(CX*4), Y5
-	VMOVUPS    84(AX)(CX*4), Y6
+	VMOVUPS    24(AX)(CX*4), Y5
+	VMOVUPS    36(AX)(CX*4), Y6
 	VADDPS     Y6, Y5, Y5
 	VADDPS     Y5, Y4, Y4
-	VADDPS     Y4, Y3, Y3
-	VADDPS     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y4
-	VADDPS     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*4)
+	VMOVUPS    48(AX)(CX*4), Y5
+	VMOVUPS    60(AX)(CX*4), Y6
+	VADDPS     Y6, Y5, Y5
+	VMOVUPS    72(AX)(CX*4), Y6
+	VMOVUPS    84(AX)(CX*4), Y7
+	VADDPS     Y7, Y6, Y6
+	VADDPS     Y6, Y5, Y5
+	VADDPS     Y5, Y4, Y4
+	VADDPS     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y4
+	VADDPS  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -27792,35 +28767,48 @@ TEXT ·laggedSumFloat32ToFloat32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y1
-	VMOVUPS    16(AX)(CX*4), Y2
-	VADDPS     Y2, Y1, Y1
-	VADDPS     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Y2
-	VADDPS     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*4)
+	VMOVUPS    (AX)(CX*4), Y2
+	VMOVUPS    16(AX)(CX*4), Y3
+	VADDPS     Y3, Y2, Y2
+	VADDPS     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Y2
+	VADDPS  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -28198,45 +29186,58 @@ TEXT ·laggedLowestFloat32ToFloat32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    4(R11)(CX*4), Y4
-	VMINPS     Y3, Y4, Y5
-	VMINPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMOVUPS    12(R11)(CX*4), Y5
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    4(R11)(CX*4), Y5
 	VMINPS     Y4, Y5, Y6
 	VMINPS     Y5, Y4, Y4
 	VORPS      Y6, Y4, Y4
-	VMINPS     Y3, Y4, Y5
-	VMINPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VMINPS     Y4, Y3, Y5
-	VMINPS     Y3, Y4, Y3
-	VORPS      Y5, Y3, Y3
-	VMINPS     Y0, Y3, Y4
-	VMINPS     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMOVUPS    12(R11)(CX*4), Y6
+	VMINPS     Y5, Y6, Y7
+	VMINPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VMINPS     Y5, Y4, Y6
+	VMINPS     Y4, Y5, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPS     Y0, Y4, Y5
+	VMINPS     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -28277,37 +29278,50 @@ TEXT ·laggedLowestFloat32ToFloat32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMINPS     Y3, Y4, Y5
-	VMINPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VMINPS     Y4, Y3, Y5
-	VMINPS     Y3, Y4, Y3
-	VORPS      Y5, Y3, Y3
-	VMINPS     Y0, Y3, Y4
-	VMINPS     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VMINPS     Y5, Y4, Y6
+	VMINPS     Y4, Y5, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPS     Y0, Y4, Y5
+	VMINPS     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -28335,57 +29349,70 @@ TEXT ·laggedLowestFloat32ToFloat32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y3
-	VMOVUPS    12(AX)(CX*4), Y4
-	VMINPS     Y3, Y4, Y5
-	VMINPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VMOVUPS    24(AX)(CX*4), Y4
-	VMOVUPS    36(AX)(CX*4), Y5
+	VMOVUPS    (AX)(CX*4), Y4
+	VMOVUPS    12(AX)(CX*4), Y5
 	VMINPS     Y4, Y5, Y6
 	VMINPS     Y5, Y4, Y4
 	VORPS      Y6, Y4, Y4
-	VMINPS     Y3, Y4, Y5
-	VMINPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VMOVUPS    48(AX)(CX*4), Y4
-	VMOVUPS    60(AX)(CX*4), Y5
-	VMINPS     Y4, Y5, Y6
-	VMINPS     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y4
-	VMOVUPS    72(AX)(CX*4), Y5
-	VMOVUPS    84(AX)(CX*4), Y6
+	VMOVUPS    24(AX)(CX*4), Y5
+	VMOVUPS    36(AX)(CX*4), Y6
 	VMINPS     Y5, Y6, Y7
 	VMINPS     Y6, Y5, Y5
 	VORPS      Y7, Y5, Y5
 	VMINPS     Y4, Y5, Y6
 	VMINPS     Y5, Y4, Y4
 	VORPS      Y6, Y4, Y4
-	VMINPS     Y3, Y4, Y5
-	VMINPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VMINPS     Y0, Y3, Y4
-	VMINPS     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*4), Y5
+	VMOVUPS    60(AX)(CX*4), Y6
+	VMINPS     Y5, Y6, Y7
+	VMINPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y5
+	VMOVUPS    72(AX)(CX*4), Y6
+	VMOVUPS    84(AX)(CX*4), Y7
+	VMINPS     Y6, Y7, Y8
+	VMINPS     Y7, Y6, Y6
+	VORPS      Y8, Y6, Y6
+	VMINPS     Y5, Y6, Y7
+	VMINPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y5
+	VMINPS     Y4, Y5, Y6
+	VMINPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPS     Y0, Y4, Y5
+	VMINPS     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -28413,31 +29440,44 @@ TEXT ·laggedLowestFloat32ToFloat32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y1
-	VMOVUPS    16(AX)(CX*4), Y2
-	VMINPS     Y1, Y2, Y3
-	VMINPS     Y2, Y1, Y1
-	VORPS      Y3, Y1, Y1
-	VMINPS     Y0, Y1, Y2
-	VMINPS     Y1, Y0, Y0
-	VORPS      Y2, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*4), Y2
+	VMOVUPS    16(AX)(CX*4), Y3
+	VMINPS     Y2, Y3, Y4
+	VMINPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPS     Y0, Y2, Y3
+	VMINPS     Y2, Y0, Y0
+	VORPS      Y3, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -28873,55 +29913,68 @@ TEXT ·laggedHighestFloat32ToFloat32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    4(R11)(CX*4), Y4
-	VMAXPS     Y3, Y4, Y5
-	VMAXPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPS     Y3, Y4, Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMOVUPS    12(R11)(CX*4), Y5
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    4(R11)(CX*4), Y5
 	VMAXPS     Y4, Y5, Y6
 	VMAXPS     Y5, Y4, Y4
 	VORPS      Y6, Y4, Y5
 	VXORPS     Y6, Y4, Y4
 	VSUBPS     Y4, Y5, Y4
-	VMAXPS     Y3, Y4, Y5
-	VMAXPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPS     Y3, Y4, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VMAXPS     Y4, Y3, Y5
-	VMAXPS     Y3, Y4, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPS     Y3, Y4, Y3
-	VMAXPS     Y0, Y3, Y4
-	VMAXPS     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VXORPS     Y4, Y0, Y0
-	VSUBPS     Y0, Y3, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMOVUPS    12(R11)(CX*4), Y6
+	VMAXPS     Y5, Y6, Y7
+	VMAXPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y6
+	VXORPS     Y7, Y5, Y5
+	VSUBPS     Y5, Y6, Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VMAXPS     Y5, Y4, Y6
+	VMAXPS     Y4, Y5, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMAXPS     Y0, Y4, Y5
+	VMAXPS     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	VXORPS     Y5, Y0, Y0
+	VSUBPS     Y0, Y4, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -28964,43 +30017,56 @@ TEXT ·laggedHighestFloat32ToFloat32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMAXPS     Y3, Y4, Y5
-	VMAXPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPS     Y3, Y4, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VMAXPS     Y4, Y3, Y5
-	VMAXPS     Y3, Y4, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPS     Y3, Y4, Y3
-	VMAXPS     Y0, Y3, Y4
-	VMAXPS     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VXORPS     Y4, Y0, Y0
-	VSUBPS     Y0, Y3, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VMAXPS     Y5, Y4, Y6
+	VMAXPS     Y4, Y5, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMAXPS     Y0, Y4, Y5
+	VMAXPS     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	VXORPS     Y5, Y0, Y0
+	VSUBPS     Y0, Y4, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -29028,37 +30094,22 @@ TEXT ·laggedHighestFloat32ToFloat32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y3
-	VMOVUPS    12(AX)(CX*4), Y4
-	VMAXPS     Y3, Y4, Y5
-	VMAXPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPS     Y3, Y4, Y3
-	VMOVUPS    24(AX)(CX*4), Y4
-	VMOVUPS    36(AX)(CX*4), Y5
+	VMOVUPS    (AX)(CX*4), Y4
+	VMOVUPS    12(AX)(CX*4), Y5
 	VMAXPS     Y4, Y5, Y6
 	VMAXPS     Y5, Y4, Y4
 	VORPS      Y6, Y4, Y5
 	VXORPS     Y6, Y4, Y4
 	VSUBPS     Y4, Y5, Y4
-	VMAXPS     Y3, Y4, Y5
-	VMAXPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPS     Y3, Y4, Y3
-	VMOVUPS    48(AX)(CX*4), Y4
-	VMOVUPS    60(AX)(CX*4), Y5
-	VMAXPS     Y4, Y5, Y6
-	VMAXPS     Y5, Y4, Y4
-	VORPS      Y6, Y4, Y5
-	VXORPS     Y6, Y4, Y4
-	VSUBPS     Y4, Y5, Y4
-	VMOVUPS    72(AX)(CX*4), Y5
-	VMOVUPS    84(AX)(CX*4), Y6
+	VMOVUPS    24(AX)(CX*4), Y5
+	VMOVUPS    36(AX)(CX*4), Y6
 	VMAXPS     Y5, Y6, Y7
 	VMAXPS     Y6, Y5, Y5
 	VORPS      Y7, Y5, Y6
@@ -29069,32 +30120,60 @@ vector:
 	VORPS      Y6, Y4, Y5
 	VXORPS     Y6, Y4, Y4
 	VSUBPS     Y4, Y5, Y4
-	VMAXPS     Y3, Y4, Y5
-	VMAXPS     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPS     Y3, Y4, Y3
-	VMAXPS     Y0, Y3, Y4
-	VMAXPS     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VXORPS     Y4, Y0, Y0
-	VSUBPS     Y0, Y3, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*4), Y5
+	VMOVUPS    60(AX)(CX*4), Y6
+	VMAXPS     Y5, Y6, Y7
+	VMAXPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y6
+	VXORPS     Y7, Y5, Y5
+	VSUBPS     Y5, Y6, Y5
+	VMOVUPS    72(AX)(CX*4), Y6
+	VMOVUPS    84(AX)(CX*4), Y7
+	VMAXPS     Y6, Y7, Y8
+	VMAXPS     Y7, Y6, Y6
+	VORPS      Y8, Y6, Y7
+	VXORPS     Y8, Y6, Y6
+	VSUBPS     Y6, Y7, Y6
+	VMAXPS     Y5, Y6, Y7
+	VMAXPS     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y6
+	VXORPS     Y7, Y5, Y5
+	VSUBPS     Y5, Y6, Y5
+	VMAXPS     Y4, Y5, Y6
+	VMAXPS     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPS     Y4, Y5, Y4
+	VMAXPS     Y0, Y4, Y5
+	VMAXPS     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	VXORPS     Y5, Y0, Y0
+	VSUBPS     Y0, Y4, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -29122,35 +30201,48 @@ TEXT ·laggedHighestFloat32ToFloat32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y1
-	VMOVUPS    16(AX)(CX*4), Y2
-	VMAXPS     Y1, Y2, Y3
-	VMAXPS     Y2, Y1, Y1
-	VORPS      Y3, Y1, Y2
-	VXORPS     Y3, Y1, Y1
-	VSUBPS     Y1, Y2, Y1
-	VMAXPS     Y0, Y1, Y2
-	VMAXPS     Y1, Y0, Y0
-	VORPS      Y2, Y0, Y1
-	VXORPS     Y2, Y0, Y0
-	VSUBPS     Y0, Y1, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*4), Y2
+	VMOVUPS    16(AX)(CX*4), Y3
+	VMAXPS     Y2, Y3, Y4
+	VMAXPS     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPS     Y2, Y3, Y2
+	VMAXPS     Y0, Y2, Y3
+	VMAXPS     Y2, Y0, Y0
+	VORPS      Y3, Y0, Y2
+	VXORPS     Y3, Y0, Y0
+	VSUBPS     Y0, Y2, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -29466,39 +30558,52 @@ TEXT ·laggedSumUint64ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y3
-	VMOVUPS    8(R11)(CX*8), Y4
-	VPADDQ     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDQ     Y3, Y4, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VMOVUPS    (R11)(CX*8), Y4
+	VMOVUPS    8(R11)(CX*8), Y5
+	VPADDQ     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDQ     Y4, Y5, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -29524,35 +30629,48 @@ TEXT ·laggedSumUint64ToUint64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMOVUPS    16(AX)(CX*8), Y2
-	VPADDQ     Y2, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VMOVUPS    (AX)(CX*8), Y2
+	VMOVUPS    16(AX)(CX*8), Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -29580,41 +30698,54 @@ TEXT ·laggedSumUint64ToUint64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y3
-	VMOVUPS    24(AX)(CX*8), Y4
-	VPADDQ     Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*8), Y4
-	VMOVUPS    72(AX)(CX*8), Y5
+	VMOVUPS    (AX)(CX*8), Y4
+	VMOVUPS    24(AX)(CX*8), Y5
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VMOVUPS    48(AX)(CX*8), Y5
+	VMOVUPS    72(AX)(CX*8), Y6
+	VPADDQ     Y6, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -29642,33 +30773,46 @@ TEXT ·laggedSumUint64ToUint64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VMOVUPS    (AX)(CX*8), Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -30071,40 +31215,53 @@ TEXT ·laggedLowestUint64ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y4, Y4, Y4
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y4
-	VMOVUPS    8(R11)(CX*8), Y5
-	VXORPS     Y0, Y5, Y6
-	VXORPS     Y0, Y4, Y7
-	VPCMPGTQ   Y6, Y7, Y6
-	VBLENDVPS  Y6, Y5, Y4, Y4
-	VBLENDVPS  Y2, Y4, Y3, Y3
-	VPERM2F128 $0x01, Y3, Y3, Y5
-	VMOVUPS    Y4, Y3
-	VXORPS     Y0, Y4, Y6
+	VMOVUPS    (R11)(CX*8), Y5
+	VMOVUPS    8(R11)(CX*8), Y6
+	VXORPS     Y0, Y6, Y7
+	VXORPS     Y0, Y5, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y6, Y5, Y5
+	VBLENDVPS  Y2, Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y6
+	VMOVUPS    Y5, Y3
 	VXORPS     Y0, Y5, Y7
+	VXORPS     Y0, Y6, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y5, Y6, Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y1, Y7
 	VPCMPGTQ   Y6, Y7, Y6
-	VBLENDVPS  Y6, Y4, Y5, Y4
-	VXORPS     Y0, Y4, Y5
-	VXORPS     Y0, Y1, Y6
-	VPCMPGTQ   Y5, Y6, Y5
-	VBLENDVPS  Y5, Y4, Y1, Y4
-	VMOVUPS    Y4, Y1
+	VBLENDVPS  Y6, Y5, Y1, Y5
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y4, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y4, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y4, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y4, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y5, Y1
+	VMOVUPS Y5, Y4
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y4, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y4, (AX)(CX*8)
 
 done:
 	VMOVUPS Y1, (DI)
@@ -30131,33 +31288,46 @@ TEXT ·laggedLowestUint64ToUint64By2AVX2(SB), $0-128
 	ADDQ         BX, R11
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y2, Y2, Y2
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y2
-	VMOVUPS    16(AX)(CX*8), Y3
+	VMOVUPS    (AX)(CX*8), Y3
+	VMOVUPS    16(AX)(CX*8), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y4, Y3, Y3
 	VXORPS     Y0, Y3, Y4
-	VXORPS     Y0, Y2, Y5
+	VXORPS     Y0, Y1, Y5
 	VPCMPGTQ   Y4, Y5, Y4
-	VBLENDVPS  Y4, Y3, Y2, Y2
-	VXORPS     Y0, Y2, Y3
-	VXORPS     Y0, Y1, Y4
-	VPCMPGTQ   Y3, Y4, Y3
-	VBLENDVPS  Y3, Y2, Y1, Y2
-	VMOVUPS    Y2, Y1
+	VBLENDVPS  Y4, Y3, Y1, Y3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y2, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y2, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y3, Y1
+	VMOVUPS Y3, Y2
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y2, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y2, (BX)(CX*8)
 
 done:
 	VMOVUPS Y1, (DI)
@@ -30186,45 +31356,58 @@ TEXT ·laggedLowestUint64ToUint64By3AVX2(SB), $0-128
 	ADDQ         BX, R11
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y4, Y4, Y4
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y4
-	VMOVUPS    24(AX)(CX*8), Y5
-	VXORPS     Y0, Y5, Y6
-	VXORPS     Y0, Y4, Y7
-	VPCMPGTQ   Y6, Y7, Y6
-	VBLENDVPS  Y6, Y5, Y4, Y4
-	VMOVUPS    48(AX)(CX*8), Y5
-	VMOVUPS    72(AX)(CX*8), Y6
+	VMOVUPS    (AX)(CX*8), Y5
+	VMOVUPS    24(AX)(CX*8), Y6
+	VXORPS     Y0, Y6, Y7
+	VXORPS     Y0, Y5, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y6, Y5, Y5
+	VMOVUPS    48(AX)(CX*8), Y6
+	VMOVUPS    72(AX)(CX*8), Y7
+	VXORPS     Y0, Y7, Y8
+	VXORPS     Y0, Y6, Y9
+	VPCMPGTQ   Y8, Y9, Y8
+	VBLENDVPS  Y8, Y7, Y6, Y6
 	VXORPS     Y0, Y6, Y7
 	VXORPS     Y0, Y5, Y8
 	VPCMPGTQ   Y7, Y8, Y7
 	VBLENDVPS  Y7, Y6, Y5, Y5
 	VXORPS     Y0, Y5, Y6
-	VXORPS     Y0, Y4, Y7
+	VXORPS     Y0, Y1, Y7
 	VPCMPGTQ   Y6, Y7, Y6
-	VBLENDVPS  Y6, Y5, Y4, Y4
-	VXORPS     Y0, Y4, Y5
-	VXORPS     Y0, Y1, Y6
-	VPCMPGTQ   Y5, Y6, Y5
-	VBLENDVPS  Y5, Y4, Y1, Y4
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	VMOVUPS    Y4, Y3
+	VBLENDVPS  Y6, Y5, Y1, Y5
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y4, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y4, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y4, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y4, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y1
+	VMOVUPS Y3, Y2
+	VMOVUPS Y5, Y3
+	VMOVUPS Y5, Y4
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y4, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y4, (BX)(CX*8)
 
 done:
 	VMOVUPS Y1, (DI)
@@ -30253,28 +31436,41 @@ TEXT ·laggedLowestUint64ToUint64By4AVX2(SB), $0-128
 	ADDQ         BX, R11
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y2, Y2, Y2
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y2
-	VXORPS     Y0, Y2, Y3
-	VXORPS     Y0, Y1, Y4
-	VPCMPGTQ   Y3, Y4, Y3
-	VBLENDVPS  Y3, Y2, Y1, Y2
-	VMOVUPS    Y2, Y1
+	VMOVUPS    (AX)(CX*8), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y1, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y3, Y1, Y3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y2, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y2, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y3, Y1
+	VMOVUPS Y3, Y2
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y2, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y2, (BX)(CX*8)
 
 done:
 	VMOVUPS Y1, (DI)
@@ -30673,40 +31869,53 @@ TEXT ·laggedHighestUint64ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y4, Y4, Y4
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y4
-	VMOVUPS    8(R11)(CX*8), Y5
-	VXORPS     Y0, Y5, Y6
-	VXORPS     Y0, Y4, Y7
-	VPCMPGTQ   Y6, Y7, Y6
-	VBLENDVPS  Y6, Y4, Y5, Y4
-	VBLENDVPS  Y2, Y4, Y3, Y3
-	VPERM2F128 $0x01, Y3, Y3, Y5
-	VMOVUPS    Y4, Y3
-	VXORPS     Y0, Y4, Y6
+	VMOVUPS    (R11)(CX*8), Y5
+	VMOVUPS    8(R11)(CX*8), Y6
+	VXORPS     Y0, Y6, Y7
+	VXORPS     Y0, Y5, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y5, Y6, Y5
+	VBLENDVPS  Y2, Y5, Y3, Y3
+	VPERM2F128 $0x01, Y3, Y3, Y6
+	VMOVUPS    Y5, Y3
 	VXORPS     Y0, Y5, Y7
+	VXORPS     Y0, Y6, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y6, Y5, Y5
+	VXORPS     Y0, Y5, Y6
+	VXORPS     Y0, Y1, Y7
 	VPCMPGTQ   Y6, Y7, Y6
-	VBLENDVPS  Y6, Y5, Y4, Y4
-	VXORPS     Y0, Y4, Y5
-	VXORPS     Y0, Y1, Y6
-	VPCMPGTQ   Y5, Y6, Y5
-	VBLENDVPS  Y5, Y1, Y4, Y4
-	VMOVUPS    Y4, Y1
+	VBLENDVPS  Y6, Y1, Y5, Y5
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y4, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y4, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y4, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y4, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y5, Y1
+	VMOVUPS Y5, Y4
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y4, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y4, (AX)(CX*8)
 
 done:
 	VMOVUPS Y1, (DI)
@@ -30733,33 +31942,46 @@ TEXT ·laggedHighestUint64ToUint64By2AVX2(SB), $0-128
 	ADDQ         BX, R11
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y2, Y2, Y2
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y2
-	VMOVUPS    16(AX)(CX*8), Y3
+	VMOVUPS    (AX)(CX*8), Y3
+	VMOVUPS    16(AX)(CX*8), Y4
+	VXORPS     Y0, Y4, Y5
+	VXORPS     Y0, Y3, Y6
+	VPCMPGTQ   Y5, Y6, Y5
+	VBLENDVPS  Y5, Y3, Y4, Y3
 	VXORPS     Y0, Y3, Y4
-	VXORPS     Y0, Y2, Y5
+	VXORPS     Y0, Y1, Y5
 	VPCMPGTQ   Y4, Y5, Y4
-	VBLENDVPS  Y4, Y2, Y3, Y2
-	VXORPS     Y0, Y2, Y3
-	VXORPS     Y0, Y1, Y4
-	VPCMPGTQ   Y3, Y4, Y3
-	VBLENDVPS  Y3, Y1, Y2, Y2
-	VMOVUPS    Y2, Y1
+	VBLENDVPS  Y4, Y1, Y3, Y3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y2, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y2, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y3, Y1
+	VMOVUPS Y3, Y2
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y2, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y2, (BX)(CX*8)
 
 done:
 	VMOVUPS Y1, (DI)
@@ -30788,45 +32010,58 @@ TEXT ·laggedHighestUint64ToUint64By3AVX2(SB), $0-128
 	ADDQ         BX, R11
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y4, Y4, Y4
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y4
-	VMOVUPS    24(AX)(CX*8), Y5
-	VXORPS     Y0, Y5, Y6
-	VXORPS     Y0, Y4, Y7
-	VPCMPGTQ   Y6, Y7, Y6
-	VBLENDVPS  Y6, Y4, Y5, Y4
-	VMOVUPS    48(AX)(CX*8), Y5
-	VMOVUPS    72(AX)(CX*8), Y6
+	VMOVUPS    (AX)(CX*8), Y5
+	VMOVUPS    24(AX)(CX*8), Y6
+	VXORPS     Y0, Y6, Y7
+	VXORPS     Y0, Y5, Y8
+	VPCMPGTQ   Y7, Y8, Y7
+	VBLENDVPS  Y7, Y5, Y6, Y5
+	VMOVUPS    48(AX)(CX*8), Y6
+	VMOVUPS    72(AX)(CX*8), Y7
+	VXORPS     Y0, Y7, Y8
+	VXORPS     Y0, Y6, Y9
+	VPCMPGTQ   Y8, Y9, Y8
+	VBLENDVPS  Y8, Y6, Y7, Y6
 	VXORPS     Y0, Y6, Y7
 	VXORPS     Y0, Y5, Y8
 	VPCMPGTQ   Y7, Y8, Y7
 	VBLENDVPS  Y7, Y5, Y6, Y5
 	VXORPS     Y0, Y5, Y6
-	VXORPS     Y0, Y4, Y7
+	VXORPS     Y0, Y1, Y7
 	VPCMPGTQ   Y6, Y7, Y6
-	VBLENDVPS  Y6, Y4, Y5, Y4
-	VXORPS     Y0, Y4, Y5
-	VXORPS     Y0, Y1, Y6
-	VPCMPGTQ   Y5, Y6, Y5
-	VBLENDVPS  Y5, Y1, Y4, Y4
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	VMOVUPS    Y4, Y3
+	VBLENDVPS  Y6, Y1, Y5, Y5
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y4, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y4, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y4, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y4, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y1
+	VMOVUPS Y3, Y2
+	VMOVUPS Y5, Y3
+	VMOVUPS Y5, Y4
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y4, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y4, (BX)(CX*8)
 
 done:
 	VMOVUPS Y1, (DI)
@@ -30855,28 +32090,41 @@ TEXT ·laggedHighestUint64ToUint64By4AVX2(SB), $0-128
 	ADDQ         BX, R11
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y2, Y2, Y2
+	MOVQ         DX, BX
+	NEGQ         BX
+	LEAQ         (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y2
-	VXORPS     Y0, Y2, Y3
-	VXORPS     Y0, Y1, Y4
-	VPCMPGTQ   Y3, Y4, Y3
-	VBLENDVPS  Y3, Y1, Y2, Y2
-	VMOVUPS    Y2, Y1
+	VMOVUPS    (AX)(CX*8), Y3
+	VXORPS     Y0, Y3, Y4
+	VXORPS     Y0, Y1, Y5
+	VPCMPGTQ   Y4, Y5, Y4
+	VBLENDVPS  Y4, Y1, Y3, Y3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y2, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y2, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y3, Y1
+	VMOVUPS Y3, Y2
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y2, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y2, (BX)(CX*8)
 
 done:
 	VMOVUPS Y1, (DI)
@@ -31332,49 +32580,62 @@ TEXT ·laggedSquaresUint64ToUint64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y3
-	VPSRLQ     $0x20, Y3, Y4
-	VPMULUDQ   Y4, Y3, Y4
-	VPSLLQ     $0x21, Y4, Y4
-	VPMULUDQ   Y3, Y3, Y3
-	VPADDQ     Y4, Y3, Y3
-	VMOVUPS    8(R11)(CX*8), Y4
+	VMOVUPS    (R11)(CX*8), Y4
 	VPSRLQ     $0x20, Y4, Y5
 	VPMULUDQ   Y5, Y4, Y5
 	VPSLLQ     $0x21, Y5, Y5
 	VPMULUDQ   Y4, Y4, Y4
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPADDQ     Y3, Y4, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VMOVUPS    8(R11)(CX*8), Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VPMULUDQ   Y6, Y5, Y6
+	VPSLLQ     $0x21, Y6, Y6
+	VPMULUDQ   Y5, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPADDQ     Y4, Y5, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -31400,45 +32661,58 @@ TEXT ·laggedSquaresUint64ToUint64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VPSRLQ     $0x20, Y1, Y2
-	VPMULUDQ   Y2, Y1, Y2
-	VPSLLQ     $0x21, Y2, Y2
-	VPMULUDQ   Y1, Y1, Y1
-	VPADDQ     Y2, Y1, Y1
-	VMOVUPS    16(AX)(CX*8), Y2
+	VMOVUPS    (AX)(CX*8), Y2
 	VPSRLQ     $0x20, Y2, Y3
 	VPMULUDQ   Y3, Y2, Y3
 	VPSLLQ     $0x21, Y3, Y3
 	VPMULUDQ   Y2, Y2, Y2
 	VPADDQ     Y3, Y2, Y2
-	VPADDQ     Y2, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VMOVUPS    16(AX)(CX*8), Y3
+	VPSRLQ     $0x20, Y3, Y4
+	VPMULUDQ   Y4, Y3, Y4
+	VPSLLQ     $0x21, Y4, Y4
+	VPMULUDQ   Y3, Y3, Y3
+	VPADDQ     Y4, Y3, Y3
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -31466,61 +32740,74 @@ TEXT ·laggedSquaresUint64ToUint64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y3
-	VPSRLQ     $0x20, Y3, Y4
-	VPMULUDQ   Y4, Y3, Y4
-	VPSLLQ     $0x21, Y4, Y4
-	VPMULUDQ   Y3, Y3, Y3
-	VPADDQ     Y4, Y3, Y3
-	VMOVUPS    24(AX)(CX*8), Y4
+	VMOVUPS    (AX)(CX*8), Y4
 	VPSRLQ     $0x20, Y4, Y5
 	VPMULUDQ   Y5, Y4, Y5
 	VPSLLQ     $0x21, Y5, Y5
 	VPMULUDQ   Y4, Y4, Y4
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*8), Y4
-	VPSRLQ     $0x20, Y4, Y5
-	VPMULUDQ   Y5, Y4, Y5
-	VPSLLQ     $0x21, Y5, Y5
-	VPMULUDQ   Y4, Y4, Y4
-	VPADDQ     Y5, Y4, Y4
-	VMOVUPS    72(AX)(CX*8), Y5
+	VMOVUPS    24(AX)(CX*8), Y5
 	VPSRLQ     $0x20, Y5, Y6
 	VPMULUDQ   Y6, Y5, Y6
 	VPSLLQ     $0x21, Y6, Y6
 	VPMULUDQ   Y5, Y5, Y5
 	VPADDQ     Y6, Y5, Y5
 	VPADDQ     Y5, Y4, Y4
-	VPADDQ     Y4, Y3, Y3
-	VPADDQ     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VPADDQ     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VMOVUPS    48(AX)(CX*8), Y5
+	VPSRLQ     $0x20, Y5, Y6
+	VPMULUDQ   Y6, Y5, Y6
+	VPSLLQ     $0x21, Y6, Y6
+	VPMULUDQ   Y5, Y5, Y5
+	VPADDQ     Y6, Y5, Y5
+	VMOVUPS    72(AX)(CX*8), Y6
+	VPSRLQ     $0x20, Y6, Y7
+	VPMULUDQ   Y7, Y6, Y7
+	VPSLLQ     $0x21, Y7, Y7
+	VPMULUDQ   Y6, Y6, Y6
+	VPADDQ     Y7, Y6, Y6
+	VPADDQ     Y6, Y5, Y5
+	VPADDQ     Y5, Y4, Y4
+	VPADDQ     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VPADDQ  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -31548,38 +32835,51 @@ TEXT ·laggedSquaresUint64ToUint64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VPSRLQ     $0x20, Y1, Y2
-	VPMULUDQ   Y2, Y1, Y2
-	VPSLLQ     $0x21, Y2, Y2
-	VPMULUDQ   Y1, Y1, Y1
-	VPADDQ     Y2, Y1, Y1
-	VPADDQ     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VPADDQ     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VMOVUPS    (AX)(CX*8), Y2
+	VPSRLQ     $0x20, Y2, Y3
+	VPMULUDQ   Y3, Y2, Y3
+	VPSLLQ     $0x21, Y3, Y3
+	VPMULUDQ   Y2, Y2, Y2
+	VPADDQ     Y3, Y2, Y2
+	VPADDQ     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VPADDQ  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -31895,39 +33195,52 @@ TEXT ·laggedSumFloat64ToFloat64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y3
-	VMOVUPS    8(R11)(CX*8), Y4
-	VADDPD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VADDPD     Y3, Y4, Y3
-	VADDPD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VADDPD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VMOVUPS    (R11)(CX*8), Y4
+	VMOVUPS    8(R11)(CX*8), Y5
+	VADDPD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VADDPD     Y4, Y5, Y4
+	VADDPD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -31953,35 +33266,48 @@ TEXT ·laggedSumFloat64ToFloat64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMOVUPS    16(AX)(CX*8), Y2
-	VADDPD     Y2, Y1, Y1
-	VADDPD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VMOVUPS    (AX)(CX*8), Y2
+	VMOVUPS    16(AX)(CX*8), Y3
+	VADDPD     Y3, Y2, Y2
+	VADDPD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -32009,41 +33335,54 @@ TEXT ·laggedSumFloat64ToFloat64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y3
-	VMOVUPS    24(AX)(CX*8), Y4
-	VADDPD     Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*8), Y4
-	VMOVUPS    72(AX)(CX*8), Y5
+	VMOVUPS    (AX)(CX*8), Y4
+	VMOVUPS    24(AX)(CX*8), Y5
 	VADDPD     Y5, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VADDPD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VADDPD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VMOVUPS    48(AX)(CX*8), Y5
+	VMOVUPS    72(AX)(CX*8), Y6
+	VADDPD     Y6, Y5, Y5
+	VADDPD     Y5, Y4, Y4
+	VADDPD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -32071,33 +33410,46 @@ TEXT ·laggedSumFloat64ToFloat64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VADDPD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VMOVUPS    (AX)(CX*8), Y2
+	VADDPD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -32467,37 +33819,50 @@ TEXT ·laggedLowestFloat64ToFloat64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y3
-	VMOVUPS    8(R11)(CX*8), Y4
-	VMINPD     Y3, Y4, Y5
-	VMINPD     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VMINPD     Y4, Y3, Y5
-	VMINPD     Y3, Y4, Y3
-	VORPS      Y5, Y3, Y3
-	VMINPD     Y0, Y3, Y4
-	VMINPD     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*8), Y4
+	VMOVUPS    8(R11)(CX*8), Y5
+	VMINPD     Y4, Y5, Y6
+	VMINPD     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VMINPD     Y5, Y4, Y6
+	VMINPD     Y4, Y5, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPD     Y0, Y4, Y5
+	VMINPD     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -32523,31 +33888,44 @@ TEXT ·laggedLowestFloat64ToFloat64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMOVUPS    16(AX)(CX*8), Y2
-	VMINPD     Y1, Y2, Y3
-	VMINPD     Y2, Y1, Y1
-	VORPS      Y3, Y1, Y1
-	VMINPD     Y0, Y1, Y2
-	VMINPD     Y1, Y0, Y0
-	VORPS      Y2, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*8), Y2
+	VMOVUPS    16(AX)(CX*8), Y3
+	VMINPD     Y2, Y3, Y4
+	VMINPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y2
+	VMINPD     Y0, Y2, Y3
+	VMINPD     Y2, Y0, Y0
+	VORPS      Y3, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -32575,41 +33953,54 @@ TEXT ·laggedLowestFloat64ToFloat64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y3
-	VMOVUPS    24(AX)(CX*8), Y4
-	VMINPD     Y3, Y4, Y5
-	VMINPD     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VMOVUPS    48(AX)(CX*8), Y4
-	VMOVUPS    72(AX)(CX*8), Y5
+	VMOVUPS    (AX)(CX*8), Y4
+	VMOVUPS    24(AX)(CX*8), Y5
 	VMINPD     Y4, Y5, Y6
 	VMINPD     Y5, Y4, Y4
 	VORPS      Y6, Y4, Y4
-	VMINPD     Y3, Y4, Y5
-	VMINPD     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y3
-	VMINPD     Y0, Y3, Y4
-	VMINPD     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*8), Y5
+	VMOVUPS    72(AX)(CX*8), Y6
+	VMINPD     Y5, Y6, Y7
+	VMINPD     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y5
+	VMINPD     Y4, Y5, Y6
+	VMINPD     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y4
+	VMINPD     Y0, Y4, Y5
+	VMINPD     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -32637,27 +34028,40 @@ TEXT ·laggedLowestFloat64ToFloat64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMINPD     Y0, Y1, Y2
-	VMINPD     Y1, Y0, Y0
-	VORPS      Y2, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*8), Y2
+	VMINPD     Y0, Y2, Y3
+	VMINPD     Y2, Y0, Y0
+	VORPS      Y3, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -33081,43 +34485,56 @@ TEXT ·laggedHighestFloat64ToFloat64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y3
-	VMOVUPS    8(R11)(CX*8), Y4
-	VMAXPD     Y3, Y4, Y5
-	VMAXPD     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPD     Y3, Y4, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VMAXPD     Y4, Y3, Y5
-	VMAXPD     Y3, Y4, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPD     Y3, Y4, Y3
-	VMAXPD     Y0, Y3, Y4
-	VMAXPD     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VXORPS     Y4, Y0, Y0
-	VSUBPD     Y0, Y3, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*8), Y4
+	VMOVUPS    8(R11)(CX*8), Y5
+	VMAXPD     Y4, Y5, Y6
+	VMAXPD     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPD     Y4, Y5, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VMAXPD     Y5, Y4, Y6
+	VMAXPD     Y4, Y5, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPD     Y4, Y5, Y4
+	VMAXPD     Y0, Y4, Y5
+	VMAXPD     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	VXORPS     Y5, Y0, Y0
+	VSUBPD     Y0, Y4, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -33143,35 +34560,48 @@ TEXT ·laggedHighestFloat64ToFloat64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMOVUPS    16(AX)(CX*8), Y2
-	VMAXPD     Y1, Y2, Y3
-	VMAXPD     Y2, Y1, Y1
-	VORPS      Y3, Y1, Y2
-	VXORPS     Y3, Y1, Y1
-	VSUBPD     Y1, Y2, Y1
-	VMAXPD     Y0, Y1, Y2
-	VMAXPD     Y1, Y0, Y0
-	VORPS      Y2, Y0, Y1
-	VXORPS     Y2, Y0, Y0
-	VSUBPD     Y0, Y1, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*8), Y2
+	VMOVUPS    16(AX)(CX*8), Y3
+	VMAXPD     Y2, Y3, Y4
+	VMAXPD     Y3, Y2, Y2
+	VORPS      Y4, Y2, Y3
+	VXORPS     Y4, Y2, Y2
+	VSUBPD     Y2, Y3, Y2
+	VMAXPD     Y0, Y2, Y3
+	VMAXPD     Y2, Y0, Y0
+	VORPS      Y3, Y0, Y2
+	VXORPS     Y3, Y0, Y0
+	VSUBPD     Y0, Y2, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -33199,49 +34629,62 @@ TEXT ·laggedHighestFloat64ToFloat64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y3
-	VMOVUPS    24(AX)(CX*8), Y4
-	VMAXPD     Y3, Y4, Y5
-	VMAXPD     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPD     Y3, Y4, Y3
-	VMOVUPS    48(AX)(CX*8), Y4
-	VMOVUPS    72(AX)(CX*8), Y5
+	VMOVUPS    (AX)(CX*8), Y4
+	VMOVUPS    24(AX)(CX*8), Y5
 	VMAXPD     Y4, Y5, Y6
 	VMAXPD     Y5, Y4, Y4
 	VORPS      Y6, Y4, Y5
 	VXORPS     Y6, Y4, Y4
 	VSUBPD     Y4, Y5, Y4
-	VMAXPD     Y3, Y4, Y5
-	VMAXPD     Y4, Y3, Y3
-	VORPS      Y5, Y3, Y4
-	VXORPS     Y5, Y3, Y3
-	VSUBPD     Y3, Y4, Y3
-	VMAXPD     Y0, Y3, Y4
-	VMAXPD     Y3, Y0, Y0
-	VORPS      Y4, Y0, Y3
-	VXORPS     Y4, Y0, Y0
-	VSUBPD     Y0, Y3, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*8), Y5
+	VMOVUPS    72(AX)(CX*8), Y6
+	VMAXPD     Y5, Y6, Y7
+	VMAXPD     Y6, Y5, Y5
+	VORPS      Y7, Y5, Y6
+	VXORPS     Y7, Y5, Y5
+	VSUBPD     Y5, Y6, Y5
+	VMAXPD     Y4, Y5, Y6
+	VMAXPD     Y5, Y4, Y4
+	VORPS      Y6, Y4, Y5
+	VXORPS     Y6, Y4, Y4
+	VSUBPD     Y4, Y5, Y4
+	VMAXPD     Y0, Y4, Y5
+	VMAXPD     Y4, Y0, Y0
+	VORPS      Y5, Y0, Y4
+	VXORPS     Y5, Y0, Y0
+	VSUBPD     Y0, Y4, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -33269,29 +34712,42 @@ TEXT ·laggedHighestFloat64ToFloat64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMAXPD     Y0, Y1, Y2
-	VMAXPD     Y1, Y0, Y0
-	VORPS      Y2, Y0, Y1
-	VXORPS     Y2, Y0, Y0
-	VSUBPD     Y0, Y1, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*8), Y2
+	VMAXPD     Y0, Y2, Y3
+	VMAXPD     Y2, Y0, Y0
+	VORPS      Y3, Y0, Y2
+	VXORPS     Y3, Y0, Y0
+	VSUBPD     Y0, Y2, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -33635,41 +35091,54 @@ TEXT ·laggedSquaresFloat64ToFloat64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y3
-	VMULPD     Y3, Y3, Y3
-	VMOVUPS    8(R11)(CX*8), Y4
+	VMOVUPS    (R11)(CX*8), Y4
 	VMULPD     Y4, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VADDPD     Y3, Y4, Y3
-	VADDPD     Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Y4
-	VADDPD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VMOVUPS    8(R11)(CX*8), Y5
+	VMULPD     Y5, Y5, Y5
+	VADDPD     Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VADDPD     Y4, Y5, Y4
+	VADDPD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Y4
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -33695,37 +35164,50 @@ TEXT ·laggedSquaresFloat64ToFloat64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMULPD     Y1, Y1, Y1
-	VMOVUPS    16(AX)(CX*8), Y2
+	VMOVUPS    (AX)(CX*8), Y2
 	VMULPD     Y2, Y2, Y2
-	VADDPD     Y2, Y1, Y1
-	VADDPD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VMOVUPS    16(AX)(CX*8), Y3
+	VMULPD     Y3, Y3, Y3
+	VADDPD     Y3, Y2, Y2
+	VADDPD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -33753,45 +35235,58 @@ TEXT ·laggedSquaresFloat64ToFloat64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y3
-	VMULPD     Y3, Y3, Y3
-	VMOVUPS    24(AX)(CX*8), Y4
+	VMOVUPS    (AX)(CX*8), Y4
 	VMULPD     Y4, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*8), Y4
-	VMULPD     Y4, Y4, Y4
-	VMOVUPS    72(AX)(CX*8), Y5
+	VMOVUPS    24(AX)(CX*8), Y5
 	VMULPD     Y5, Y5, Y5
 	VADDPD     Y5, Y4, Y4
-	VADDPD     Y4, Y3, Y3
-	VADDPD     Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y4
-	VADDPD     Y3, Y4, Y3
-	VMOVUPS    Y3, Y3
-	VMOVUPS    Y3, (BX)(CX*8)
+	VMOVUPS    48(AX)(CX*8), Y5
+	VMULPD     Y5, Y5, Y5
+	VMOVUPS    72(AX)(CX*8), Y6
+	VMULPD     Y6, Y6, Y6
+	VADDPD     Y6, Y5, Y5
+	VADDPD     Y5, Y4, Y4
+	VADDPD     Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y4
+	VADDPD  Y3, Y4, Y3
+	VMOVUPS Y3, Y3
+	VMOVUPS Y3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -33819,34 +35314,47 @@ TEXT ·laggedSquaresFloat64ToFloat64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMULPD     Y1, Y1, Y1
-	VADDPD     Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Y2
-	VADDPD     Y1, Y2, Y1
-	VMOVUPS    Y1, Y1
-	VMOVUPS    Y1, (BX)(CX*8)
+	VMOVUPS    (AX)(CX*8), Y2
+	VMULPD     Y2, Y2, Y2
+	VADDPD     Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Y2
+	VADDPD  Y1, Y2, Y1
+	VMOVUPS Y1, Y1
+	VMOVUPS Y1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Y1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x04, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (R12)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -34166,35 +35674,48 @@ TEXT ·laggedLowestInt32ToInt32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    4(R11)(CX*4), Y4
-	VPMINSD    Y4, Y3, Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMOVUPS    12(R11)(CX*4), Y5
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    4(R11)(CX*4), Y5
 	VPMINSD    Y5, Y4, Y4
-	VPMINSD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMINSD    Y3, Y4, Y3
-	VPMINSD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMOVUPS    12(R11)(CX*4), Y6
+	VPMINSD    Y6, Y5, Y5
+	VPMINSD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMINSD    Y4, Y5, Y4
+	VPMINSD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -34233,31 +35754,44 @@ TEXT ·laggedLowestInt32ToInt32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VPMINSD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMINSD    Y3, Y4, Y3
-	VPMINSD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    8(R11)(CX*4), Y5
+	VPMINSD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMINSD    Y4, Y5, Y4
+	VPMINSD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -34285,41 +35819,54 @@ TEXT ·laggedLowestInt32ToInt32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y3
-	VMOVUPS    12(AX)(CX*4), Y4
-	VPMINSD    Y4, Y3, Y3
-	VMOVUPS    24(AX)(CX*4), Y4
-	VMOVUPS    36(AX)(CX*4), Y5
+	VMOVUPS    (AX)(CX*4), Y4
+	VMOVUPS    12(AX)(CX*4), Y5
 	VPMINSD    Y5, Y4, Y4
-	VPMINSD    Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*4), Y4
-	VMOVUPS    60(AX)(CX*4), Y5
-	VPMINSD    Y5, Y4, Y4
-	VMOVUPS    72(AX)(CX*4), Y5
-	VMOVUPS    84(AX)(CX*4), Y6
+	VMOVUPS    24(AX)(CX*4), Y5
+	VMOVUPS    36(AX)(CX*4), Y6
 	VPMINSD    Y6, Y5, Y5
 	VPMINSD    Y5, Y4, Y4
-	VPMINSD    Y4, Y3, Y3
-	VPMINSD    Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*4), Y5
+	VMOVUPS    60(AX)(CX*4), Y6
+	VPMINSD    Y6, Y5, Y5
+	VMOVUPS    72(AX)(CX*4), Y6
+	VMOVUPS    84(AX)(CX*4), Y7
+	VPMINSD    Y7, Y6, Y6
+	VPMINSD    Y6, Y5, Y5
+	VPMINSD    Y5, Y4, Y4
+	VPMINSD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -34347,27 +35894,40 @@ TEXT ·laggedLowestInt32ToInt32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y1
-	VMOVUPS    16(AX)(CX*4), Y2
-	VPMINSD    Y2, Y1, Y1
-	VPMINSD    Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*4), Y2
+	VMOVUPS    16(AX)(CX*4), Y3
+	VPMINSD    Y3, Y2, Y2
+	VPMINSD    Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -34687,35 +36247,48 @@ TEXT ·laggedHighestInt32ToInt32By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    4(R11)(CX*4), Y4
-	VPMAXSD    Y4, Y3, Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VMOVUPS    12(R11)(CX*4), Y5
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    4(R11)(CX*4), Y5
 	VPMAXSD    Y5, Y4, Y4
-	VPMAXSD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMAXSD    Y3, Y4, Y3
-	VPMAXSD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    8(R11)(CX*4), Y5
+	VMOVUPS    12(R11)(CX*4), Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMAXSD    Y4, Y5, Y4
+	VPMAXSD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -34754,31 +36327,44 @@ TEXT ·laggedHighestInt32ToInt32By2AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Y3
-	VMOVUPS    8(R11)(CX*4), Y4
-	VPMAXSD    Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPMAXSD    Y3, Y4, Y3
-	VPMAXSD    Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*4), Y4
+	VMOVUPS    8(R11)(CX*4), Y5
+	VPMAXSD    Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPMAXSD    Y4, Y5, Y4
+	VPMAXSD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -34806,41 +36392,54 @@ TEXT ·laggedHighestInt32ToInt32By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y3
-	VMOVUPS    12(AX)(CX*4), Y4
-	VPMAXSD    Y4, Y3, Y3
-	VMOVUPS    24(AX)(CX*4), Y4
-	VMOVUPS    36(AX)(CX*4), Y5
+	VMOVUPS    (AX)(CX*4), Y4
+	VMOVUPS    12(AX)(CX*4), Y5
 	VPMAXSD    Y5, Y4, Y4
-	VPMAXSD    Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*4), Y4
-	VMOVUPS    60(AX)(CX*4), Y5
-	VPMAXSD    Y5, Y4, Y4
-	VMOVUPS    72(AX)(CX*4), Y5
-	VMOVUPS    84(AX)(CX*4), Y6
+	VMOVUPS    24(AX)(CX*4), Y5
+	VMOVUPS    36(AX)(CX*4), Y6
 	VPMAXSD    Y6, Y5, Y5
 	VPMAXSD    Y5, Y4, Y4
-	VPMAXSD    Y4, Y3, Y3
-	VPMAXSD    Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*4), Y5
+	VMOVUPS    60(AX)(CX*4), Y6
+	VPMAXSD    Y6, Y5, Y5
+	VMOVUPS    72(AX)(CX*4), Y6
+	VMOVUPS    84(AX)(CX*4), Y7
+	VPMAXSD    Y7, Y6, Y6
+	VPMAXSD    Y6, Y5, Y5
+	VPMAXSD    Y5, Y4, Y4
+	VPMAXSD    Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -34868,27 +36467,40 @@ TEXT ·laggedHighestInt32ToInt32By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Y1
-	VMOVUPS    16(AX)(CX*4), Y2
-	VPMAXSD    Y2, Y1, Y1
-	VPMAXSD    Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*4), Y2
+	VMOVUPS    16(AX)(CX*4), Y3
+	VPMAXSD    Y3, Y2, Y2
+	VPMAXSD    Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*4)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -35231,34 +36843,47 @@ TEXT ·laggedLowestInt64ToInt64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y3
-	VMOVUPS    8(R11)(CX*8), Y4
-	VPCMPGTQ   Y4, Y3, Y5
-	VBLENDVPS  Y5, Y4, Y3, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPCMPGTQ   Y3, Y4, Y5
-	VBLENDVPS  Y5, Y3, Y4, Y3
-	VPCMPGTQ   Y3, Y0, Y4
-	VBLENDVPS  Y4, Y3, Y0, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*8), Y4
+	VMOVUPS    8(R11)(CX*8), Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPCMPGTQ   Y4, Y5, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y0, Y5
+	VBLENDVPS  Y5, Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -35284,29 +36909,42 @@ TEXT ·laggedLowestInt64ToInt64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMOVUPS    16(AX)(CX*8), Y2
-	VPCMPGTQ   Y2, Y1, Y3
-	VBLENDVPS  Y3, Y2, Y1, Y1
-	VPCMPGTQ   Y1, Y0, Y2
-	VBLENDVPS  Y2, Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*8), Y2
+	VMOVUPS    16(AX)(CX*8), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y3, Y2, Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPS  Y3, Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -35334,37 +36972,50 @@ TEXT ·laggedLowestInt64ToInt64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y3
-	VMOVUPS    24(AX)(CX*8), Y4
-	VPCMPGTQ   Y4, Y3, Y5
-	VBLENDVPS  Y5, Y4, Y3, Y3
-	VMOVUPS    48(AX)(CX*8), Y4
-	VMOVUPS    72(AX)(CX*8), Y5
+	VMOVUPS    (AX)(CX*8), Y4
+	VMOVUPS    24(AX)(CX*8), Y5
 	VPCMPGTQ   Y5, Y4, Y6
 	VBLENDVPS  Y6, Y5, Y4, Y4
-	VPCMPGTQ   Y4, Y3, Y5
-	VBLENDVPS  Y5, Y4, Y3, Y3
-	VPCMPGTQ   Y3, Y0, Y4
-	VBLENDVPS  Y4, Y3, Y0, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*8), Y5
+	VMOVUPS    72(AX)(CX*8), Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPS  Y7, Y6, Y5, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VPCMPGTQ   Y4, Y0, Y5
+	VBLENDVPS  Y5, Y4, Y0, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -35392,26 +37043,39 @@ TEXT ·laggedLowestInt64ToInt64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VPCMPGTQ   Y1, Y0, Y2
-	VBLENDVPS  Y2, Y1, Y0, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*8), Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPS  Y3, Y2, Y0, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -35754,34 +37418,47 @@ TEXT ·laggedHighestInt64ToInt64By1AVX2(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Y3, Y3, Y3
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Y3
-	VMOVUPS    8(R11)(CX*8), Y4
-	VPCMPGTQ   Y4, Y3, Y5
-	VBLENDVPS  Y5, Y3, Y4, Y3
-	VBLENDVPS  Y1, Y3, Y2, Y2
-	VPERM2F128 $0x01, Y2, Y2, Y4
-	VMOVUPS    Y3, Y2
-	VPCMPGTQ   Y3, Y4, Y5
-	VBLENDVPS  Y5, Y4, Y3, Y3
-	VPCMPGTQ   Y3, Y0, Y4
-	VBLENDVPS  Y4, Y0, Y3, Y3
-	VMOVUPS    Y3, Y0
+	VMOVUPS    (R11)(CX*8), Y4
+	VMOVUPS    8(R11)(CX*8), Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VBLENDVPS  Y1, Y4, Y2, Y2
+	VPERM2F128 $0x01, Y2, Y2, Y5
+	VMOVUPS    Y4, Y2
+	VPCMPGTQ   Y4, Y5, Y6
+	VBLENDVPS  Y6, Y5, Y4, Y4
+	VPCMPGTQ   Y4, Y0, Y5
+	VBLENDVPS  Y5, Y0, Y4, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
+
+stored:
+	VMOVUPS Y4, Y0
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (AX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -35807,29 +37484,42 @@ TEXT ·laggedHighestInt64ToInt64By2AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VMOVUPS    16(AX)(CX*8), Y2
-	VPCMPGTQ   Y2, Y1, Y3
-	VBLENDVPS  Y3, Y1, Y2, Y1
-	VPCMPGTQ   Y1, Y0, Y2
-	VBLENDVPS  Y2, Y0, Y1, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*8), Y2
+	VMOVUPS    16(AX)(CX*8), Y3
+	VPCMPGTQ   Y3, Y2, Y4
+	VBLENDVPS  Y4, Y2, Y3, Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPS  Y3, Y0, Y2, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -35857,37 +37547,50 @@ TEXT ·laggedHighestInt64ToInt64By3AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y3, Y3, Y3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y3
-	VMOVUPS    24(AX)(CX*8), Y4
-	VPCMPGTQ   Y4, Y3, Y5
-	VBLENDVPS  Y5, Y3, Y4, Y3
-	VMOVUPS    48(AX)(CX*8), Y4
-	VMOVUPS    72(AX)(CX*8), Y5
+	VMOVUPS    (AX)(CX*8), Y4
+	VMOVUPS    24(AX)(CX*8), Y5
 	VPCMPGTQ   Y5, Y4, Y6
 	VBLENDVPS  Y6, Y4, Y5, Y4
-	VPCMPGTQ   Y4, Y3, Y5
-	VBLENDVPS  Y5, Y3, Y4, Y3
-	VPCMPGTQ   Y3, Y0, Y4
-	VBLENDVPS  Y4, Y0, Y3, Y3
-	VMOVUPS    Y1, Y0
-	VMOVUPS    Y2, Y1
-	VMOVUPS    Y3, Y2
+	VMOVUPS    48(AX)(CX*8), Y5
+	VMOVUPS    72(AX)(CX*8), Y6
+	VPCMPGTQ   Y6, Y5, Y7
+	VBLENDVPS  Y7, Y5, Y6, Y5
+	VPCMPGTQ   Y5, Y4, Y6
+	VBLENDVPS  Y6, Y4, Y5, Y4
+	VPCMPGTQ   Y4, Y0, Y5
+	VBLENDVPS  Y5, Y0, Y4, Y4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y1, Y0
+	VMOVUPS Y2, Y1
+	VMOVUPS Y4, Y2
+	VMOVUPS Y4, Y3
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y3, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -35915,26 +37618,39 @@ TEXT ·laggedHighestInt64ToInt64By4AVX2(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Y1, Y1, Y1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Y1
-	VPCMPGTQ   Y1, Y0, Y2
-	VBLENDVPS  Y2, Y0, Y1, Y1
-	VMOVUPS    Y1, Y0
+	VMOVUPS    (AX)(CX*8), Y2
+	VPCMPGTQ   Y2, Y0, Y3
+	VBLENDVPS  Y3, Y0, Y2, Y2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Y1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x04, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Y1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Y1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Y2, Y0
+	VMOVUPS Y2, Y1
 	ADDQ    DX, CX
 	SUBQ    $0x04, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Y1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Y1, (BX)(CX*8)
 
 done:
 	VMOVUPS Y0, (DI)
@@ -56636,52 +58352,65 @@ TEXT ·laggedSumUint8ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  1(R11)(CX*1), Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXBD  2(R11)(CX*1), Z3
-	VPMOVZXBD  3(R11)(CX*1), Z4
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  1(R11)(CX*1), Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMOVZXBD  5(R11)(CX*1), Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXBD  6(R11)(CX*1), Z4
-	VPMOVZXBD  7(R11)(CX*1), Z5
+	VPMOVZXBD  2(R11)(CX*1), Z4
+	VPMOVZXBD  3(R11)(CX*1), Z5
 	VPADDD     Z5, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMOVZXBD  5(R11)(CX*1), Z5
+	VPADDD     Z5, Z4, Z4
+	VPMOVZXBD  6(R11)(CX*1), Z5
+	VPMOVZXBD  7(R11)(CX*1), Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -56743,44 +58472,57 @@ TEXT ·laggedSumUint8ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  2(R11)(CX*1), Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMOVZXBD  6(R11)(CX*1), Z4
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  2(R11)(CX*1), Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMOVZXBD  6(R11)(CX*1), Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -56788,7 +58530,7 @@ done:
 	RET
 
 // func laggedSumUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint8ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -56808,65 +58550,78 @@ TEXT ·laggedSumUint8ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Z3
-	VPMOVZXBD  3(AX)(CX*1), Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXBD  6(AX)(CX*1), Z4
-	VPMOVZXBD  9(AX)(CX*1), Z5
+	VPMOVZXBD  (AX)(CX*1), Z4
+	VPMOVZXBD  3(AX)(CX*1), Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXBD  12(AX)(CX*1), Z4
-	VPMOVZXBD  15(AX)(CX*1), Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXBD  18(AX)(CX*1), Z5
-	VPMOVZXBD  21(AX)(CX*1), Z6
+	VPMOVZXBD  6(AX)(CX*1), Z5
+	VPMOVZXBD  9(AX)(CX*1), Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXBD  24(AX)(CX*1), Z4
-	VPMOVZXBD  27(AX)(CX*1), Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXBD  30(AX)(CX*1), Z5
-	VPMOVZXBD  33(AX)(CX*1), Z6
+	VPMOVZXBD  12(AX)(CX*1), Z5
+	VPMOVZXBD  15(AX)(CX*1), Z6
 	VPADDD     Z6, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXBD  36(AX)(CX*1), Z5
-	VPMOVZXBD  39(AX)(CX*1), Z6
-	VPADDD     Z6, Z5, Z5
-	VPMOVZXBD  42(AX)(CX*1), Z6
-	VPMOVZXBD  45(AX)(CX*1), Z7
+	VPMOVZXBD  18(AX)(CX*1), Z6
+	VPMOVZXBD  21(AX)(CX*1), Z7
 	VPADDD     Z7, Z6, Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Z4
-	VPADDD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*4)
+	VPMOVZXBD  24(AX)(CX*1), Z5
+	VPMOVZXBD  27(AX)(CX*1), Z6
+	VPADDD     Z6, Z5, Z5
+	VPMOVZXBD  30(AX)(CX*1), Z6
+	VPMOVZXBD  33(AX)(CX*1), Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPMOVZXBD  36(AX)(CX*1), Z6
+	VPMOVZXBD  39(AX)(CX*1), Z7
+	VPADDD     Z7, Z6, Z6
+	VPMOVZXBD  42(AX)(CX*1), Z7
+	VPMOVZXBD  45(AX)(CX*1), Z8
+	VPADDD     Z8, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Z4
+	VPADDD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -56908,40 +58663,53 @@ TEXT ·laggedSumUint8ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -57270,44 +59038,57 @@ TEXT ·laggedLowestUint8ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  1(R11)(CX*1), Z3
-	VPMINUD    Z3, Z2, Z2
-	VPMOVZXBD  2(R11)(CX*1), Z3
-	VPMOVZXBD  3(R11)(CX*1), Z4
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  1(R11)(CX*1), Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMOVZXBD  5(R11)(CX*1), Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMOVZXBD  6(R11)(CX*1), Z4
-	VPMOVZXBD  7(R11)(CX*1), Z5
+	VPMOVZXBD  2(R11)(CX*1), Z4
+	VPMOVZXBD  3(R11)(CX*1), Z5
 	VPMINUD    Z5, Z4, Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMOVZXBD  5(R11)(CX*1), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMOVZXBD  6(R11)(CX*1), Z5
+	VPMOVZXBD  7(R11)(CX*1), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -57351,36 +59132,49 @@ TEXT ·laggedLowestUint8ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  2(R11)(CX*1), Z3
-	VPMINUD    Z3, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMOVZXBD  6(R11)(CX*1), Z4
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  2(R11)(CX*1), Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMOVZXBD  6(R11)(CX*1), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -57388,7 +59182,7 @@ done:
 	RET
 
 // func laggedLowestUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedLowestUint8ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -57408,57 +59202,70 @@ TEXT ·laggedLowestUint8ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Z3
-	VPMOVZXBD  3(AX)(CX*1), Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMOVZXBD  6(AX)(CX*1), Z4
-	VPMOVZXBD  9(AX)(CX*1), Z5
+	VPMOVZXBD  (AX)(CX*1), Z4
+	VPMOVZXBD  3(AX)(CX*1), Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMOVZXBD  12(AX)(CX*1), Z4
-	VPMOVZXBD  15(AX)(CX*1), Z5
-	VPMINUD    Z5, Z4, Z4
-	VPMOVZXBD  18(AX)(CX*1), Z5
-	VPMOVZXBD  21(AX)(CX*1), Z6
+	VPMOVZXBD  6(AX)(CX*1), Z5
+	VPMOVZXBD  9(AX)(CX*1), Z6
 	VPMINUD    Z6, Z5, Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMOVZXBD  24(AX)(CX*1), Z4
-	VPMOVZXBD  27(AX)(CX*1), Z5
-	VPMINUD    Z5, Z4, Z4
-	VPMOVZXBD  30(AX)(CX*1), Z5
-	VPMOVZXBD  33(AX)(CX*1), Z6
+	VPMOVZXBD  12(AX)(CX*1), Z5
+	VPMOVZXBD  15(AX)(CX*1), Z6
 	VPMINUD    Z6, Z5, Z5
-	VPMINUD    Z5, Z4, Z4
-	VPMOVZXBD  36(AX)(CX*1), Z5
-	VPMOVZXBD  39(AX)(CX*1), Z6
-	VPMINUD    Z6, Z5, Z5
-	VPMOVZXBD  42(AX)(CX*1), Z6
-	VPMOVZXBD  45(AX)(CX*1), Z7
+	VPMOVZXBD  18(AX)(CX*1), Z6
+	VPMOVZXBD  21(AX)(CX*1), Z7
 	VPMINUD    Z7, Z6, Z6
 	VPMINUD    Z6, Z5, Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VPMOVZXBD  24(AX)(CX*1), Z5
+	VPMOVZXBD  27(AX)(CX*1), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMOVZXBD  30(AX)(CX*1), Z6
+	VPMOVZXBD  33(AX)(CX*1), Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMOVZXBD  36(AX)(CX*1), Z6
+	VPMOVZXBD  39(AX)(CX*1), Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMOVZXBD  42(AX)(CX*1), Z7
+	VPMOVZXBD  45(AX)(CX*1), Z8
+	VPMINUD    Z8, Z7, Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -57500,32 +59307,45 @@ TEXT ·laggedLowestUint8ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMINUD    Z3, Z2, Z2
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -57854,44 +59674,57 @@ TEXT ·laggedHighestUint8ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  1(R11)(CX*1), Z3
-	VPMAXUD    Z3, Z2, Z2
-	VPMOVZXBD  2(R11)(CX*1), Z3
-	VPMOVZXBD  3(R11)(CX*1), Z4
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  1(R11)(CX*1), Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMOVZXBD  5(R11)(CX*1), Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMOVZXBD  6(R11)(CX*1), Z4
-	VPMOVZXBD  7(R11)(CX*1), Z5
+	VPMOVZXBD  2(R11)(CX*1), Z4
+	VPMOVZXBD  3(R11)(CX*1), Z5
 	VPMAXUD    Z5, Z4, Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMOVZXBD  5(R11)(CX*1), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMOVZXBD  6(R11)(CX*1), Z5
+	VPMOVZXBD  7(R11)(CX*1), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -57935,36 +59768,49 @@ TEXT ·laggedHighestUint8ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  2(R11)(CX*1), Z3
-	VPMAXUD    Z3, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMOVZXBD  6(R11)(CX*1), Z4
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  2(R11)(CX*1), Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMOVZXBD  6(R11)(CX*1), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -57972,7 +59818,7 @@ done:
 	RET
 
 // func laggedHighestUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedHighestUint8ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -57992,57 +59838,70 @@ TEXT ·laggedHighestUint8ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Z3
-	VPMOVZXBD  3(AX)(CX*1), Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMOVZXBD  6(AX)(CX*1), Z4
-	VPMOVZXBD  9(AX)(CX*1), Z5
+	VPMOVZXBD  (AX)(CX*1), Z4
+	VPMOVZXBD  3(AX)(CX*1), Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMOVZXBD  12(AX)(CX*1), Z4
-	VPMOVZXBD  15(AX)(CX*1), Z5
-	VPMAXUD    Z5, Z4, Z4
-	VPMOVZXBD  18(AX)(CX*1), Z5
-	VPMOVZXBD  21(AX)(CX*1), Z6
+	VPMOVZXBD  6(AX)(CX*1), Z5
+	VPMOVZXBD  9(AX)(CX*1), Z6
 	VPMAXUD    Z6, Z5, Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMOVZXBD  24(AX)(CX*1), Z4
-	VPMOVZXBD  27(AX)(CX*1), Z5
-	VPMAXUD    Z5, Z4, Z4
-	VPMOVZXBD  30(AX)(CX*1), Z5
-	VPMOVZXBD  33(AX)(CX*1), Z6
+	VPMOVZXBD  12(AX)(CX*1), Z5
+	VPMOVZXBD  15(AX)(CX*1), Z6
 	VPMAXUD    Z6, Z5, Z5
-	VPMAXUD    Z5, Z4, Z4
-	VPMOVZXBD  36(AX)(CX*1), Z5
-	VPMOVZXBD  39(AX)(CX*1), Z6
-	VPMAXUD    Z6, Z5, Z5
-	VPMOVZXBD  42(AX)(CX*1), Z6
-	VPMOVZXBD  45(AX)(CX*1), Z7
+	VPMOVZXBD  18(AX)(CX*1), Z6
+	VPMOVZXBD  21(AX)(CX*1), Z7
 	VPMAXUD    Z7, Z6, Z6
 	VPMAXUD    Z6, Z5, Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VPMOVZXBD  24(AX)(CX*1), Z5
+	VPMOVZXBD  27(AX)(CX*1), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMOVZXBD  30(AX)(CX*1), Z6
+	VPMOVZXBD  33(AX)(CX*1), Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMOVZXBD  36(AX)(CX*1), Z6
+	VPMOVZXBD  39(AX)(CX*1), Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMOVZXBD  42(AX)(CX*1), Z7
+	VPMOVZXBD  45(AX)(CX*1), Z8
+	VPMAXUD    Z8, Z7, Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -58084,32 +59943,45 @@ TEXT ·laggedHighestUint8ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMAXUD    Z3, Z2, Z2
+	VPMOVZXBD  (R11)(CX*1), Z3
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -58472,60 +60344,73 @@ TEXT ·laggedSquaresUint8ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMULLD    Z2, Z2, Z2
-	VPMOVZXBD  1(R11)(CX*1), Z3
+	VPMOVZXBD  (R11)(CX*1), Z3
 	VPMULLD    Z3, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXBD  2(R11)(CX*1), Z3
-	VPMULLD    Z3, Z3, Z3
-	VPMOVZXBD  3(R11)(CX*1), Z4
+	VPMOVZXBD  1(R11)(CX*1), Z4
 	VPMULLD    Z4, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMULLD    Z3, Z3, Z3
-	VPMOVZXBD  5(R11)(CX*1), Z4
+	VPMOVZXBD  2(R11)(CX*1), Z4
 	VPMULLD    Z4, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXBD  6(R11)(CX*1), Z4
-	VPMULLD    Z4, Z4, Z4
-	VPMOVZXBD  7(R11)(CX*1), Z5
+	VPMOVZXBD  3(R11)(CX*1), Z5
 	VPMULLD    Z5, Z5, Z5
 	VPADDD     Z5, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMULLD    Z4, Z4, Z4
+	VPMOVZXBD  5(R11)(CX*1), Z5
+	VPMULLD    Z5, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPMOVZXBD  6(R11)(CX*1), Z5
+	VPMULLD    Z5, Z5, Z5
+	VPMOVZXBD  7(R11)(CX*1), Z6
+	VPMULLD    Z6, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -58573,48 +60458,61 @@ TEXT ·laggedSquaresUint8ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMULLD    Z2, Z2, Z2
-	VPMOVZXBD  2(R11)(CX*1), Z3
+	VPMOVZXBD  (R11)(CX*1), Z3
 	VPMULLD    Z3, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
-	VPMULLD    Z3, Z3, Z3
-	VPMOVZXBD  6(R11)(CX*1), Z4
+	VPMOVZXBD  2(R11)(CX*1), Z4
 	VPMULLD    Z4, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMULLD    Z4, Z4, Z4
+	VPMOVZXBD  6(R11)(CX*1), Z5
+	VPMULLD    Z5, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -58622,7 +60520,7 @@ done:
 	RET
 
 // func laggedSquaresUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresUint8ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -58642,81 +60540,94 @@ TEXT ·laggedSquaresUint8ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (AX)(CX*1), Z3
-	VPMULLD    Z3, Z3, Z3
-	VPMOVZXBD  3(AX)(CX*1), Z4
+	VPMOVZXBD  (AX)(CX*1), Z4
 	VPMULLD    Z4, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXBD  6(AX)(CX*1), Z4
-	VPMULLD    Z4, Z4, Z4
-	VPMOVZXBD  9(AX)(CX*1), Z5
+	VPMOVZXBD  3(AX)(CX*1), Z5
 	VPMULLD    Z5, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXBD  12(AX)(CX*1), Z4
-	VPMULLD    Z4, Z4, Z4
-	VPMOVZXBD  15(AX)(CX*1), Z5
+	VPMOVZXBD  6(AX)(CX*1), Z5
 	VPMULLD    Z5, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXBD  18(AX)(CX*1), Z5
-	VPMULLD    Z5, Z5, Z5
-	VPMOVZXBD  21(AX)(CX*1), Z6
+	VPMOVZXBD  9(AX)(CX*1), Z6
 	VPMULLD    Z6, Z6, Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXBD  24(AX)(CX*1), Z4
-	VPMULLD    Z4, Z4, Z4
-	VPMOVZXBD  27(AX)(CX*1), Z5
+	VPMOVZXBD  12(AX)(CX*1), Z5
 	VPMULLD    Z5, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXBD  30(AX)(CX*1), Z5
-	VPMULLD    Z5, Z5, Z5
-	VPMOVZXBD  33(AX)(CX*1), Z6
+	VPMOVZXBD  15(AX)(CX*1), Z6
 	VPMULLD    Z6, Z6, Z6
 	VPADDD     Z6, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXBD  36(AX)(CX*1), Z5
-	VPMULLD    Z5, Z5, Z5
-	VPMOVZXBD  39(AX)(CX*1), Z6
+	VPMOVZXBD  18(AX)(CX*1), Z6
 	VPMULLD    Z6, Z6, Z6
-	VPADDD     Z6, Z5, Z5
-	VPMOVZXBD  42(AX)(CX*1), Z6
-	VPMULLD    Z6, Z6, Z6
-	VPMOVZXBD  45(AX)(CX*1), Z7
+	VPMOVZXBD  21(AX)(CX*1), Z7
 	VPMULLD    Z7, Z7, Z7
 	VPADDD     Z7, Z6, Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Z4
-	VPADDD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*4)
+	VPMOVZXBD  24(AX)(CX*1), Z5
+	VPMULLD    Z5, Z5, Z5
+	VPMOVZXBD  27(AX)(CX*1), Z6
+	VPMULLD    Z6, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPMOVZXBD  30(AX)(CX*1), Z6
+	VPMULLD    Z6, Z6, Z6
+	VPMOVZXBD  33(AX)(CX*1), Z7
+	VPMULLD    Z7, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPMOVZXBD  36(AX)(CX*1), Z6
+	VPMULLD    Z6, Z6, Z6
+	VPMOVZXBD  39(AX)(CX*1), Z7
+	VPMULLD    Z7, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPMOVZXBD  42(AX)(CX*1), Z7
+	VPMULLD    Z7, Z7, Z7
+	VPMOVZXBD  45(AX)(CX*1), Z8
+	VPMULLD    Z8, Z8, Z8
+	VPADDD     Z8, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Z4
+	VPADDD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -58760,42 +60671,55 @@ TEXT ·laggedSquaresUint8ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBD  (R11)(CX*1), Z2
-	VPMULLD    Z2, Z2, Z2
-	VPMOVZXBD  4(R11)(CX*1), Z3
+	VPMOVZXBD  (R11)(CX*1), Z3
 	VPMULLD    Z3, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXBD  4(R11)(CX*1), Z4
+	VPMULLD    Z4, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -59116,44 +61040,57 @@ TEXT ·laggedSumUint8ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (R11)(CX*1), Z2
-	VPMOVZXBQ  1(R11)(CX*1), Z3
-	VPADDQ     Z3, Z2, Z2
-	VPMOVZXBQ  2(R11)(CX*1), Z3
-	VPMOVZXBQ  3(R11)(CX*1), Z4
+	VPMOVZXBQ  (R11)(CX*1), Z3
+	VPMOVZXBQ  1(R11)(CX*1), Z4
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXBQ  2(R11)(CX*1), Z4
+	VPMOVZXBQ  3(R11)(CX*1), Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -59193,40 +61130,53 @@ TEXT ·laggedSumUint8ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (R11)(CX*1), Z2
-	VPMOVZXBQ  2(R11)(CX*1), Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXBQ  (R11)(CX*1), Z3
+	VPMOVZXBQ  2(R11)(CX*1), Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -59234,7 +61184,7 @@ done:
 	RET
 
 // func laggedSumUint8ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint8ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -59254,49 +61204,62 @@ TEXT ·laggedSumUint8ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Z3
-	VPMOVZXBQ  3(AX)(CX*1), Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXBQ  6(AX)(CX*1), Z4
-	VPMOVZXBQ  9(AX)(CX*1), Z5
+	VPMOVZXBQ  (AX)(CX*1), Z4
+	VPMOVZXBQ  3(AX)(CX*1), Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXBQ  12(AX)(CX*1), Z4
-	VPMOVZXBQ  15(AX)(CX*1), Z5
-	VPADDQ     Z5, Z4, Z4
-	VPMOVZXBQ  18(AX)(CX*1), Z5
-	VPMOVZXBQ  21(AX)(CX*1), Z6
+	VPMOVZXBQ  6(AX)(CX*1), Z5
+	VPMOVZXBQ  9(AX)(CX*1), Z6
 	VPADDQ     Z6, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VPADDQ     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VPMOVZXBQ  12(AX)(CX*1), Z5
+	VPMOVZXBQ  15(AX)(CX*1), Z6
+	VPADDQ     Z6, Z5, Z5
+	VPMOVZXBQ  18(AX)(CX*1), Z6
+	VPMOVZXBQ  21(AX)(CX*1), Z7
+	VPADDQ     Z7, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VPADDQ  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -59306,7 +61269,7 @@ done:
 	RET
 
 // func laggedSumUint8ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint8ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -59324,35 +61287,48 @@ TEXT ·laggedSumUint8ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Z1
-	VPMOVZXBQ  4(AX)(CX*1), Z2
-	VPADDQ     Z2, Z1, Z1
-	VPADDQ     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VPADDQ     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VPMOVZXBQ  (AX)(CX*1), Z2
+	VPMOVZXBQ  4(AX)(CX*1), Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VPADDQ  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -59703,48 +61679,61 @@ TEXT ·laggedSquaresUint8ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (R11)(CX*1), Z2
-	VPMULUDQ   Z2, Z2, Z2
-	VPMOVZXBQ  1(R11)(CX*1), Z3
+	VPMOVZXBQ  (R11)(CX*1), Z3
 	VPMULUDQ   Z3, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
-	VPMOVZXBQ  2(R11)(CX*1), Z3
-	VPMULUDQ   Z3, Z3, Z3
-	VPMOVZXBQ  3(R11)(CX*1), Z4
+	VPMOVZXBQ  1(R11)(CX*1), Z4
 	VPMULUDQ   Z4, Z4, Z4
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXBQ  2(R11)(CX*1), Z4
+	VPMULUDQ   Z4, Z4, Z4
+	VPMOVZXBQ  3(R11)(CX*1), Z5
+	VPMULUDQ   Z5, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -59786,42 +61775,55 @@ TEXT ·laggedSquaresUint8ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (R11)(CX*1), Z2
-	VPMULUDQ   Z2, Z2, Z2
-	VPMOVZXBQ  2(R11)(CX*1), Z3
+	VPMOVZXBQ  (R11)(CX*1), Z3
 	VPMULUDQ   Z3, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXBQ  2(R11)(CX*1), Z4
+	VPMULUDQ   Z4, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -59829,7 +61831,7 @@ done:
 	RET
 
 // func laggedSquaresUint8ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresUint8ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -59849,57 +61851,70 @@ TEXT ·laggedSquaresUint8ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Z3
-	VPMULUDQ   Z3, Z3, Z3
-	VPMOVZXBQ  3(AX)(CX*1), Z4
+	VPMOVZXBQ  (AX)(CX*1), Z4
 	VPMULUDQ   Z4, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXBQ  6(AX)(CX*1), Z4
-	VPMULUDQ   Z4, Z4, Z4
-	VPMOVZXBQ  9(AX)(CX*1), Z5
+	VPMOVZXBQ  3(AX)(CX*1), Z5
 	VPMULUDQ   Z5, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXBQ  12(AX)(CX*1), Z4
-	VPMULUDQ   Z4, Z4, Z4
-	VPMOVZXBQ  15(AX)(CX*1), Z5
+	VPMOVZXBQ  6(AX)(CX*1), Z5
 	VPMULUDQ   Z5, Z5, Z5
-	VPADDQ     Z5, Z4, Z4
-	VPMOVZXBQ  18(AX)(CX*1), Z5
-	VPMULUDQ   Z5, Z5, Z5
-	VPMOVZXBQ  21(AX)(CX*1), Z6
+	VPMOVZXBQ  9(AX)(CX*1), Z6
 	VPMULUDQ   Z6, Z6, Z6
 	VPADDQ     Z6, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VPADDQ     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VPMOVZXBQ  12(AX)(CX*1), Z5
+	VPMULUDQ   Z5, Z5, Z5
+	VPMOVZXBQ  15(AX)(CX*1), Z6
+	VPMULUDQ   Z6, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPMOVZXBQ  18(AX)(CX*1), Z6
+	VPMULUDQ   Z6, Z6, Z6
+	VPMOVZXBQ  21(AX)(CX*1), Z7
+	VPMULUDQ   Z7, Z7, Z7
+	VPADDQ     Z7, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VPADDQ  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -59909,7 +61924,7 @@ done:
 	RET
 
 // func laggedSquaresUint8ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresUint8ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -59927,37 +61942,50 @@ TEXT ·laggedSquaresUint8ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*1)
-	VPMOVZXBQ  (AX)(CX*1), Z1
-	VPMULUDQ   Z1, Z1, Z1
-	VPMOVZXBQ  4(AX)(CX*1), Z2
+	VPMOVZXBQ  (AX)(CX*1), Z2
 	VPMULUDQ   Z2, Z2, Z2
-	VPADDQ     Z2, Z1, Z1
-	VPADDQ     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VPADDQ     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VPMOVZXBQ  4(AX)(CX*1), Z3
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VPADDQ  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -60286,52 +62314,65 @@ TEXT ·laggedSumUint16ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  2(R11)(CX*2), Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXWD  4(R11)(CX*2), Z3
-	VPMOVZXWD  6(R11)(CX*2), Z4
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  2(R11)(CX*2), Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMOVZXWD  10(R11)(CX*2), Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXWD  12(R11)(CX*2), Z4
-	VPMOVZXWD  14(R11)(CX*2), Z5
+	VPMOVZXWD  4(R11)(CX*2), Z4
+	VPMOVZXWD  6(R11)(CX*2), Z5
 	VPADDD     Z5, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMOVZXWD  10(R11)(CX*2), Z5
+	VPADDD     Z5, Z4, Z4
+	VPMOVZXWD  12(R11)(CX*2), Z5
+	VPMOVZXWD  14(R11)(CX*2), Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -60375,44 +62416,57 @@ TEXT ·laggedSumUint16ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  4(R11)(CX*2), Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMOVZXWD  12(R11)(CX*2), Z4
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  4(R11)(CX*2), Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMOVZXWD  12(R11)(CX*2), Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -60420,7 +62474,7 @@ done:
 	RET
 
 // func laggedSumUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint16ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -60440,65 +62494,78 @@ TEXT ·laggedSumUint16ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Z3
-	VPMOVZXWD  6(AX)(CX*2), Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXWD  12(AX)(CX*2), Z4
-	VPMOVZXWD  18(AX)(CX*2), Z5
+	VPMOVZXWD  (AX)(CX*2), Z4
+	VPMOVZXWD  6(AX)(CX*2), Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXWD  24(AX)(CX*2), Z4
-	VPMOVZXWD  30(AX)(CX*2), Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXWD  36(AX)(CX*2), Z5
-	VPMOVZXWD  42(AX)(CX*2), Z6
+	VPMOVZXWD  12(AX)(CX*2), Z5
+	VPMOVZXWD  18(AX)(CX*2), Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXWD  48(AX)(CX*2), Z4
-	VPMOVZXWD  54(AX)(CX*2), Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXWD  60(AX)(CX*2), Z5
-	VPMOVZXWD  66(AX)(CX*2), Z6
+	VPMOVZXWD  24(AX)(CX*2), Z5
+	VPMOVZXWD  30(AX)(CX*2), Z6
 	VPADDD     Z6, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXWD  72(AX)(CX*2), Z5
-	VPMOVZXWD  78(AX)(CX*2), Z6
-	VPADDD     Z6, Z5, Z5
-	VPMOVZXWD  84(AX)(CX*2), Z6
-	VPMOVZXWD  90(AX)(CX*2), Z7
+	VPMOVZXWD  36(AX)(CX*2), Z6
+	VPMOVZXWD  42(AX)(CX*2), Z7
 	VPADDD     Z7, Z6, Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Z4
-	VPADDD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*4)
+	VPMOVZXWD  48(AX)(CX*2), Z5
+	VPMOVZXWD  54(AX)(CX*2), Z6
+	VPADDD     Z6, Z5, Z5
+	VPMOVZXWD  60(AX)(CX*2), Z6
+	VPMOVZXWD  66(AX)(CX*2), Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPMOVZXWD  72(AX)(CX*2), Z6
+	VPMOVZXWD  78(AX)(CX*2), Z7
+	VPADDD     Z7, Z6, Z6
+	VPMOVZXWD  84(AX)(CX*2), Z7
+	VPMOVZXWD  90(AX)(CX*2), Z8
+	VPADDD     Z8, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Z4
+	VPADDD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -60540,40 +62607,53 @@ TEXT ·laggedSumUint16ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -60902,44 +62982,57 @@ TEXT ·laggedLowestUint16ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  2(R11)(CX*2), Z3
-	VPMINUD    Z3, Z2, Z2
-	VPMOVZXWD  4(R11)(CX*2), Z3
-	VPMOVZXWD  6(R11)(CX*2), Z4
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  2(R11)(CX*2), Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMOVZXWD  10(R11)(CX*2), Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMOVZXWD  12(R11)(CX*2), Z4
-	VPMOVZXWD  14(R11)(CX*2), Z5
+	VPMOVZXWD  4(R11)(CX*2), Z4
+	VPMOVZXWD  6(R11)(CX*2), Z5
 	VPMINUD    Z5, Z4, Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMOVZXWD  10(R11)(CX*2), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMOVZXWD  12(R11)(CX*2), Z5
+	VPMOVZXWD  14(R11)(CX*2), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -60983,36 +63076,49 @@ TEXT ·laggedLowestUint16ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  4(R11)(CX*2), Z3
-	VPMINUD    Z3, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMOVZXWD  12(R11)(CX*2), Z4
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  4(R11)(CX*2), Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMOVZXWD  12(R11)(CX*2), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -61020,7 +63126,7 @@ done:
 	RET
 
 // func laggedLowestUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedLowestUint16ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -61040,57 +63146,70 @@ TEXT ·laggedLowestUint16ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Z3
-	VPMOVZXWD  6(AX)(CX*2), Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMOVZXWD  12(AX)(CX*2), Z4
-	VPMOVZXWD  18(AX)(CX*2), Z5
+	VPMOVZXWD  (AX)(CX*2), Z4
+	VPMOVZXWD  6(AX)(CX*2), Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMOVZXWD  24(AX)(CX*2), Z4
-	VPMOVZXWD  30(AX)(CX*2), Z5
-	VPMINUD    Z5, Z4, Z4
-	VPMOVZXWD  36(AX)(CX*2), Z5
-	VPMOVZXWD  42(AX)(CX*2), Z6
+	VPMOVZXWD  12(AX)(CX*2), Z5
+	VPMOVZXWD  18(AX)(CX*2), Z6
 	VPMINUD    Z6, Z5, Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMOVZXWD  48(AX)(CX*2), Z4
-	VPMOVZXWD  54(AX)(CX*2), Z5
-	VPMINUD    Z5, Z4, Z4
-	VPMOVZXWD  60(AX)(CX*2), Z5
-	VPMOVZXWD  66(AX)(CX*2), Z6
+	VPMOVZXWD  24(AX)(CX*2), Z5
+	VPMOVZXWD  30(AX)(CX*2), Z6
 	VPMINUD    Z6, Z5, Z5
-	VPMINUD    Z5, Z4, Z4
-	VPMOVZXWD  72(AX)(CX*2), Z5
-	VPMOVZXWD  78(AX)(CX*2), Z6
-	VPMINUD    Z6, Z5, Z5
-	VPMOVZXWD  84(AX)(CX*2), Z6
-	VPMOVZXWD  90(AX)(CX*2), Z7
+	VPMOVZXWD  36(AX)(CX*2), Z6
+	VPMOVZXWD  42(AX)(CX*2), Z7
 	VPMINUD    Z7, Z6, Z6
 	VPMINUD    Z6, Z5, Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VPMOVZXWD  48(AX)(CX*2), Z5
+	VPMOVZXWD  54(AX)(CX*2), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMOVZXWD  60(AX)(CX*2), Z6
+	VPMOVZXWD  66(AX)(CX*2), Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMOVZXWD  72(AX)(CX*2), Z6
+	VPMOVZXWD  78(AX)(CX*2), Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMOVZXWD  84(AX)(CX*2), Z7
+	VPMOVZXWD  90(AX)(CX*2), Z8
+	VPMINUD    Z8, Z7, Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -61132,32 +63251,45 @@ TEXT ·laggedLowestUint16ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMINUD    Z3, Z2, Z2
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -61486,44 +63618,57 @@ TEXT ·laggedHighestUint16ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  2(R11)(CX*2), Z3
-	VPMAXUD    Z3, Z2, Z2
-	VPMOVZXWD  4(R11)(CX*2), Z3
-	VPMOVZXWD  6(R11)(CX*2), Z4
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  2(R11)(CX*2), Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMOVZXWD  10(R11)(CX*2), Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMOVZXWD  12(R11)(CX*2), Z4
-	VPMOVZXWD  14(R11)(CX*2), Z5
+	VPMOVZXWD  4(R11)(CX*2), Z4
+	VPMOVZXWD  6(R11)(CX*2), Z5
 	VPMAXUD    Z5, Z4, Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMOVZXWD  10(R11)(CX*2), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMOVZXWD  12(R11)(CX*2), Z5
+	VPMOVZXWD  14(R11)(CX*2), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -61567,36 +63712,49 @@ TEXT ·laggedHighestUint16ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  4(R11)(CX*2), Z3
-	VPMAXUD    Z3, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMOVZXWD  12(R11)(CX*2), Z4
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  4(R11)(CX*2), Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMOVZXWD  12(R11)(CX*2), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -61604,7 +63762,7 @@ done:
 	RET
 
 // func laggedHighestUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedHighestUint16ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -61624,57 +63782,70 @@ TEXT ·laggedHighestUint16ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Z3
-	VPMOVZXWD  6(AX)(CX*2), Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMOVZXWD  12(AX)(CX*2), Z4
-	VPMOVZXWD  18(AX)(CX*2), Z5
+	VPMOVZXWD  (AX)(CX*2), Z4
+	VPMOVZXWD  6(AX)(CX*2), Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMOVZXWD  24(AX)(CX*2), Z4
-	VPMOVZXWD  30(AX)(CX*2), Z5
-	VPMAXUD    Z5, Z4, Z4
-	VPMOVZXWD  36(AX)(CX*2), Z5
-	VPMOVZXWD  42(AX)(CX*2), Z6
+	VPMOVZXWD  12(AX)(CX*2), Z5
+	VPMOVZXWD  18(AX)(CX*2), Z6
 	VPMAXUD    Z6, Z5, Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMOVZXWD  48(AX)(CX*2), Z4
-	VPMOVZXWD  54(AX)(CX*2), Z5
-	VPMAXUD    Z5, Z4, Z4
-	VPMOVZXWD  60(AX)(CX*2), Z5
-	VPMOVZXWD  66(AX)(CX*2), Z6
+	VPMOVZXWD  24(AX)(CX*2), Z5
+	VPMOVZXWD  30(AX)(CX*2), Z6
 	VPMAXUD    Z6, Z5, Z5
-	VPMAXUD    Z5, Z4, Z4
-	VPMOVZXWD  72(AX)(CX*2), Z5
-	VPMOVZXWD  78(AX)(CX*2), Z6
-	VPMAXUD    Z6, Z5, Z5
-	VPMOVZXWD  84(AX)(CX*2), Z6
-	VPMOVZXWD  90(AX)(CX*2), Z7
+	VPMOVZXWD  36(AX)(CX*2), Z6
+	VPMOVZXWD  42(AX)(CX*2), Z7
 	VPMAXUD    Z7, Z6, Z6
 	VPMAXUD    Z6, Z5, Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VPMOVZXWD  48(AX)(CX*2), Z5
+	VPMOVZXWD  54(AX)(CX*2), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMOVZXWD  60(AX)(CX*2), Z6
+	VPMOVZXWD  66(AX)(CX*2), Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMOVZXWD  72(AX)(CX*2), Z6
+	VPMOVZXWD  78(AX)(CX*2), Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMOVZXWD  84(AX)(CX*2), Z7
+	VPMOVZXWD  90(AX)(CX*2), Z8
+	VPMAXUD    Z8, Z7, Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -61716,32 +63887,45 @@ TEXT ·laggedHighestUint16ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMAXUD    Z3, Z2, Z2
+	VPMOVZXWD  (R11)(CX*2), Z3
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -62104,60 +64288,73 @@ TEXT ·laggedSquaresUint16ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMULLD    Z2, Z2, Z2
-	VPMOVZXWD  2(R11)(CX*2), Z3
+	VPMOVZXWD  (R11)(CX*2), Z3
 	VPMULLD    Z3, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXWD  4(R11)(CX*2), Z3
-	VPMULLD    Z3, Z3, Z3
-	VPMOVZXWD  6(R11)(CX*2), Z4
+	VPMOVZXWD  2(R11)(CX*2), Z4
 	VPMULLD    Z4, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMULLD    Z3, Z3, Z3
-	VPMOVZXWD  10(R11)(CX*2), Z4
+	VPMOVZXWD  4(R11)(CX*2), Z4
 	VPMULLD    Z4, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXWD  12(R11)(CX*2), Z4
-	VPMULLD    Z4, Z4, Z4
-	VPMOVZXWD  14(R11)(CX*2), Z5
+	VPMOVZXWD  6(R11)(CX*2), Z5
 	VPMULLD    Z5, Z5, Z5
 	VPADDD     Z5, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMULLD    Z4, Z4, Z4
+	VPMOVZXWD  10(R11)(CX*2), Z5
+	VPMULLD    Z5, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPMOVZXWD  12(R11)(CX*2), Z5
+	VPMULLD    Z5, Z5, Z5
+	VPMOVZXWD  14(R11)(CX*2), Z6
+	VPMULLD    Z6, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -62205,48 +64402,61 @@ TEXT ·laggedSquaresUint16ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMULLD    Z2, Z2, Z2
-	VPMOVZXWD  4(R11)(CX*2), Z3
+	VPMOVZXWD  (R11)(CX*2), Z3
 	VPMULLD    Z3, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
-	VPMULLD    Z3, Z3, Z3
-	VPMOVZXWD  12(R11)(CX*2), Z4
+	VPMOVZXWD  4(R11)(CX*2), Z4
 	VPMULLD    Z4, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMULLD    Z4, Z4, Z4
+	VPMOVZXWD  12(R11)(CX*2), Z5
+	VPMULLD    Z5, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -62254,7 +64464,7 @@ done:
 	RET
 
 // func laggedSquaresUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresUint16ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -62274,81 +64484,94 @@ TEXT ·laggedSquaresUint16ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (AX)(CX*2), Z3
-	VPMULLD    Z3, Z3, Z3
-	VPMOVZXWD  6(AX)(CX*2), Z4
+	VPMOVZXWD  (AX)(CX*2), Z4
 	VPMULLD    Z4, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXWD  12(AX)(CX*2), Z4
-	VPMULLD    Z4, Z4, Z4
-	VPMOVZXWD  18(AX)(CX*2), Z5
+	VPMOVZXWD  6(AX)(CX*2), Z5
 	VPMULLD    Z5, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXWD  24(AX)(CX*2), Z4
-	VPMULLD    Z4, Z4, Z4
-	VPMOVZXWD  30(AX)(CX*2), Z5
+	VPMOVZXWD  12(AX)(CX*2), Z5
 	VPMULLD    Z5, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXWD  36(AX)(CX*2), Z5
-	VPMULLD    Z5, Z5, Z5
-	VPMOVZXWD  42(AX)(CX*2), Z6
+	VPMOVZXWD  18(AX)(CX*2), Z6
 	VPMULLD    Z6, Z6, Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPMOVZXWD  48(AX)(CX*2), Z4
-	VPMULLD    Z4, Z4, Z4
-	VPMOVZXWD  54(AX)(CX*2), Z5
+	VPMOVZXWD  24(AX)(CX*2), Z5
 	VPMULLD    Z5, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXWD  60(AX)(CX*2), Z5
-	VPMULLD    Z5, Z5, Z5
-	VPMOVZXWD  66(AX)(CX*2), Z6
+	VPMOVZXWD  30(AX)(CX*2), Z6
 	VPMULLD    Z6, Z6, Z6
 	VPADDD     Z6, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VPMOVZXWD  72(AX)(CX*2), Z5
-	VPMULLD    Z5, Z5, Z5
-	VPMOVZXWD  78(AX)(CX*2), Z6
+	VPMOVZXWD  36(AX)(CX*2), Z6
 	VPMULLD    Z6, Z6, Z6
-	VPADDD     Z6, Z5, Z5
-	VPMOVZXWD  84(AX)(CX*2), Z6
-	VPMULLD    Z6, Z6, Z6
-	VPMOVZXWD  90(AX)(CX*2), Z7
+	VPMOVZXWD  42(AX)(CX*2), Z7
 	VPMULLD    Z7, Z7, Z7
 	VPADDD     Z7, Z6, Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Z4
-	VPADDD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*4)
+	VPMOVZXWD  48(AX)(CX*2), Z5
+	VPMULLD    Z5, Z5, Z5
+	VPMOVZXWD  54(AX)(CX*2), Z6
+	VPMULLD    Z6, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPMOVZXWD  60(AX)(CX*2), Z6
+	VPMULLD    Z6, Z6, Z6
+	VPMOVZXWD  66(AX)(CX*2), Z7
+	VPMULLD    Z7, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPMOVZXWD  72(AX)(CX*2), Z6
+	VPMULLD    Z6, Z6, Z6
+	VPMOVZXWD  78(AX)(CX*2), Z7
+	VPMULLD    Z7, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPMOVZXWD  84(AX)(CX*2), Z7
+	VPMULLD    Z7, Z7, Z7
+	VPMOVZXWD  90(AX)(CX*2), Z8
+	VPMULLD    Z8, Z8, Z8
+	VPADDD     Z8, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Z4
+	VPADDD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -62392,42 +64615,55 @@ TEXT ·laggedSquaresUint16ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWD  (R11)(CX*2), Z2
-	VPMULLD    Z2, Z2, Z2
-	VPMOVZXWD  8(R11)(CX*2), Z3
+	VPMOVZXWD  (R11)(CX*2), Z3
 	VPMULLD    Z3, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VPMOVZXWD  8(R11)(CX*2), Z4
+	VPMULLD    Z4, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -62748,44 +64984,57 @@ TEXT ·laggedSumUint16ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (R11)(CX*2), Z2
-	VPMOVZXWQ  2(R11)(CX*2), Z3
-	VPADDQ     Z3, Z2, Z2
-	VPMOVZXWQ  4(R11)(CX*2), Z3
-	VPMOVZXWQ  6(R11)(CX*2), Z4
+	VPMOVZXWQ  (R11)(CX*2), Z3
+	VPMOVZXWQ  2(R11)(CX*2), Z4
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXWQ  4(R11)(CX*2), Z4
+	VPMOVZXWQ  6(R11)(CX*2), Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -62825,40 +65074,53 @@ TEXT ·laggedSumUint16ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (R11)(CX*2), Z2
-	VPMOVZXWQ  4(R11)(CX*2), Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXWQ  (R11)(CX*2), Z3
+	VPMOVZXWQ  4(R11)(CX*2), Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -62866,7 +65128,7 @@ done:
 	RET
 
 // func laggedSumUint16ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint16ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -62886,49 +65148,62 @@ TEXT ·laggedSumUint16ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Z3
-	VPMOVZXWQ  6(AX)(CX*2), Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXWQ  12(AX)(CX*2), Z4
-	VPMOVZXWQ  18(AX)(CX*2), Z5
+	VPMOVZXWQ  (AX)(CX*2), Z4
+	VPMOVZXWQ  6(AX)(CX*2), Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXWQ  24(AX)(CX*2), Z4
-	VPMOVZXWQ  30(AX)(CX*2), Z5
-	VPADDQ     Z5, Z4, Z4
-	VPMOVZXWQ  36(AX)(CX*2), Z5
-	VPMOVZXWQ  42(AX)(CX*2), Z6
+	VPMOVZXWQ  12(AX)(CX*2), Z5
+	VPMOVZXWQ  18(AX)(CX*2), Z6
 	VPADDQ     Z6, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VPADDQ     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VPMOVZXWQ  24(AX)(CX*2), Z5
+	VPMOVZXWQ  30(AX)(CX*2), Z6
+	VPADDQ     Z6, Z5, Z5
+	VPMOVZXWQ  36(AX)(CX*2), Z6
+	VPMOVZXWQ  42(AX)(CX*2), Z7
+	VPADDQ     Z7, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VPADDQ  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -62938,7 +65213,7 @@ done:
 	RET
 
 // func laggedSumUint16ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint16ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -62956,35 +65231,48 @@ TEXT ·laggedSumUint16ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Z1
-	VPMOVZXWQ  8(AX)(CX*2), Z2
-	VPADDQ     Z2, Z1, Z1
-	VPADDQ     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VPADDQ     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VPMOVZXWQ  (AX)(CX*2), Z2
+	VPMOVZXWQ  8(AX)(CX*2), Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VPADDQ  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -63335,48 +65623,61 @@ TEXT ·laggedSquaresUint16ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (R11)(CX*2), Z2
-	VPMULUDQ   Z2, Z2, Z2
-	VPMOVZXWQ  2(R11)(CX*2), Z3
+	VPMOVZXWQ  (R11)(CX*2), Z3
 	VPMULUDQ   Z3, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
-	VPMOVZXWQ  4(R11)(CX*2), Z3
-	VPMULUDQ   Z3, Z3, Z3
-	VPMOVZXWQ  6(R11)(CX*2), Z4
+	VPMOVZXWQ  2(R11)(CX*2), Z4
 	VPMULUDQ   Z4, Z4, Z4
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXWQ  4(R11)(CX*2), Z4
+	VPMULUDQ   Z4, Z4, Z4
+	VPMOVZXWQ  6(R11)(CX*2), Z5
+	VPMULUDQ   Z5, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -63418,42 +65719,55 @@ TEXT ·laggedSquaresUint16ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (R11)(CX*2), Z2
-	VPMULUDQ   Z2, Z2, Z2
-	VPMOVZXWQ  4(R11)(CX*2), Z3
+	VPMOVZXWQ  (R11)(CX*2), Z3
 	VPMULUDQ   Z3, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXWQ  4(R11)(CX*2), Z4
+	VPMULUDQ   Z4, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -63461,7 +65775,7 @@ done:
 	RET
 
 // func laggedSquaresUint16ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresUint16ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -63481,57 +65795,70 @@ TEXT ·laggedSquaresUint16ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Z3
-	VPMULUDQ   Z3, Z3, Z3
-	VPMOVZXWQ  6(AX)(CX*2), Z4
+	VPMOVZXWQ  (AX)(CX*2), Z4
 	VPMULUDQ   Z4, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXWQ  12(AX)(CX*2), Z4
-	VPMULUDQ   Z4, Z4, Z4
-	VPMOVZXWQ  18(AX)(CX*2), Z5
+	VPMOVZXWQ  6(AX)(CX*2), Z5
 	VPMULUDQ   Z5, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXWQ  24(AX)(CX*2), Z4
-	VPMULUDQ   Z4, Z4, Z4
-	VPMOVZXWQ  30(AX)(CX*2), Z5
+	VPMOVZXWQ  12(AX)(CX*2), Z5
 	VPMULUDQ   Z5, Z5, Z5
-	VPADDQ     Z5, Z4, Z4
-	VPMOVZXWQ  36(AX)(CX*2), Z5
-	VPMULUDQ   Z5, Z5, Z5
-	VPMOVZXWQ  42(AX)(CX*2), Z6
+	VPMOVZXWQ  18(AX)(CX*2), Z6
 	VPMULUDQ   Z6, Z6, Z6
 	VPADDQ     Z6, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VPADDQ     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VPMOVZXWQ  24(AX)(CX*2), Z5
+	VPMULUDQ   Z5, Z5, Z5
+	VPMOVZXWQ  30(AX)(CX*2), Z6
+	VPMULUDQ   Z6, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPMOVZXWQ  36(AX)(CX*2), Z6
+	VPMULUDQ   Z6, Z6, Z6
+	VPMOVZXWQ  42(AX)(CX*2), Z7
+	VPMULUDQ   Z7, Z7, Z7
+	VPADDQ     Z7, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VPADDQ  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -63541,7 +65868,7 @@ done:
 	RET
 
 // func laggedSquaresUint16ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresUint16ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -63559,37 +65886,50 @@ TEXT ·laggedSquaresUint16ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*2)
-	VPMOVZXWQ  (AX)(CX*2), Z1
-	VPMULUDQ   Z1, Z1, Z1
-	VPMOVZXWQ  8(AX)(CX*2), Z2
+	VPMOVZXWQ  (AX)(CX*2), Z2
 	VPMULUDQ   Z2, Z2, Z2
-	VPADDQ     Z2, Z1, Z1
-	VPADDQ     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VPADDQ     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VPMOVZXWQ  8(AX)(CX*2), Z3
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VPADDQ  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -63910,44 +66250,57 @@ TEXT ·laggedSumUint32ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VPMOVZXDQ  (R11)(CX*4), Z2
-	VPMOVZXDQ  4(R11)(CX*4), Z3
-	VPADDQ     Z3, Z2, Z2
-	VPMOVZXDQ  8(R11)(CX*4), Z3
-	VPMOVZXDQ  12(R11)(CX*4), Z4
+	VPMOVZXDQ  (R11)(CX*4), Z3
+	VPMOVZXDQ  4(R11)(CX*4), Z4
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXDQ  8(R11)(CX*4), Z4
+	VPMOVZXDQ  12(R11)(CX*4), Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -63987,40 +66340,53 @@ TEXT ·laggedSumUint32ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VPMOVZXDQ  (R11)(CX*4), Z2
-	VPMOVZXDQ  8(R11)(CX*4), Z3
-	VPADDQ     Z3, Z2, Z2
+	VPMOVZXDQ  (R11)(CX*4), Z3
+	VPMOVZXDQ  8(R11)(CX*4), Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -64028,7 +66394,7 @@ done:
 	RET
 
 // func laggedSumUint32ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint32ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -64048,49 +66414,62 @@ TEXT ·laggedSumUint32ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VPMOVZXDQ  (AX)(CX*4), Z3
-	VPMOVZXDQ  12(AX)(CX*4), Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXDQ  24(AX)(CX*4), Z4
-	VPMOVZXDQ  36(AX)(CX*4), Z5
+	VPMOVZXDQ  (AX)(CX*4), Z4
+	VPMOVZXDQ  12(AX)(CX*4), Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPMOVZXDQ  48(AX)(CX*4), Z4
-	VPMOVZXDQ  60(AX)(CX*4), Z5
-	VPADDQ     Z5, Z4, Z4
-	VPMOVZXDQ  72(AX)(CX*4), Z5
-	VPMOVZXDQ  84(AX)(CX*4), Z6
+	VPMOVZXDQ  24(AX)(CX*4), Z5
+	VPMOVZXDQ  36(AX)(CX*4), Z6
 	VPADDQ     Z6, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VPADDQ     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VPMOVZXDQ  48(AX)(CX*4), Z5
+	VPMOVZXDQ  60(AX)(CX*4), Z6
+	VPADDQ     Z6, Z5, Z5
+	VPMOVZXDQ  72(AX)(CX*4), Z6
+	VPMOVZXDQ  84(AX)(CX*4), Z7
+	VPADDQ     Z7, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VPADDQ  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -64100,7 +66479,7 @@ done:
 	RET
 
 // func laggedSumUint32ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint32ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -64118,35 +66497,48 @@ TEXT ·laggedSumUint32ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VPMOVZXDQ  (AX)(CX*4), Z1
-	VPMOVZXDQ  16(AX)(CX*4), Z2
-	VPADDQ     Z2, Z1, Z1
-	VPADDQ     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VPADDQ     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VPMOVZXDQ  (AX)(CX*4), Z2
+	VPMOVZXDQ  16(AX)(CX*4), Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VPADDQ  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -64467,44 +66859,57 @@ TEXT ·laggedSumFloat32ToFloat64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (R11)(CX*4), Z2
-	VCVTPS2PD  4(R11)(CX*4), Z3
-	VADDPD     Z3, Z2, Z2
-	VCVTPS2PD  8(R11)(CX*4), Z3
-	VCVTPS2PD  12(R11)(CX*4), Z4
+	VCVTPS2PD  (R11)(CX*4), Z3
+	VCVTPS2PD  4(R11)(CX*4), Z4
 	VADDPD     Z4, Z3, Z3
-	VADDPD     Z3, Z2, Z2
+	VCVTPS2PD  8(R11)(CX*4), Z4
+	VCVTPS2PD  12(R11)(CX*4), Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPD     Z2, Z3, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VADDPD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPD     Z3, Z4, Z3
+	VADDPD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VADDPD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -64544,40 +66949,53 @@ TEXT ·laggedSumFloat32ToFloat64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (R11)(CX*4), Z2
-	VCVTPS2PD  8(R11)(CX*4), Z3
-	VADDPD     Z3, Z2, Z2
+	VCVTPS2PD  (R11)(CX*4), Z3
+	VCVTPS2PD  8(R11)(CX*4), Z4
+	VADDPD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPD     Z2, Z3, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VADDPD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPD     Z3, Z4, Z3
+	VADDPD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VADDPD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -64585,7 +67003,7 @@ done:
 	RET
 
 // func laggedSumFloat32ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumFloat32ToFloat64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -64605,49 +67023,62 @@ TEXT ·laggedSumFloat32ToFloat64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Z3
-	VCVTPS2PD  12(AX)(CX*4), Z4
-	VADDPD     Z4, Z3, Z3
-	VCVTPS2PD  24(AX)(CX*4), Z4
-	VCVTPS2PD  36(AX)(CX*4), Z5
+	VCVTPS2PD  (AX)(CX*4), Z4
+	VCVTPS2PD  12(AX)(CX*4), Z5
 	VADDPD     Z5, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VCVTPS2PD  48(AX)(CX*4), Z4
-	VCVTPS2PD  60(AX)(CX*4), Z5
-	VADDPD     Z5, Z4, Z4
-	VCVTPS2PD  72(AX)(CX*4), Z5
-	VCVTPS2PD  84(AX)(CX*4), Z6
+	VCVTPS2PD  24(AX)(CX*4), Z5
+	VCVTPS2PD  36(AX)(CX*4), Z6
 	VADDPD     Z6, Z5, Z5
 	VADDPD     Z5, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VADDPD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VADDPD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VCVTPS2PD  48(AX)(CX*4), Z5
+	VCVTPS2PD  60(AX)(CX*4), Z6
+	VADDPD     Z6, Z5, Z5
+	VCVTPS2PD  72(AX)(CX*4), Z6
+	VCVTPS2PD  84(AX)(CX*4), Z7
+	VADDPD     Z7, Z6, Z6
+	VADDPD     Z6, Z5, Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VADDPD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -64657,7 +67088,7 @@ done:
 	RET
 
 // func laggedSumFloat32ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumFloat32ToFloat64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -64675,35 +67106,48 @@ TEXT ·laggedSumFloat32ToFloat64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Z1
-	VCVTPS2PD  16(AX)(CX*4), Z2
-	VADDPD     Z2, Z1, Z1
-	VADDPD     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VADDPD     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VCVTPS2PD  (AX)(CX*4), Z2
+	VCVTPS2PD  16(AX)(CX*4), Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VADDPD  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -65054,48 +67498,61 @@ TEXT ·laggedSquaresFloat32ToFloat64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (R11)(CX*4), Z2
-	VMULPD     Z2, Z2, Z2
-	VCVTPS2PD  4(R11)(CX*4), Z3
+	VCVTPS2PD  (R11)(CX*4), Z3
 	VMULPD     Z3, Z3, Z3
-	VADDPD     Z3, Z2, Z2
-	VCVTPS2PD  8(R11)(CX*4), Z3
-	VMULPD     Z3, Z3, Z3
-	VCVTPS2PD  12(R11)(CX*4), Z4
+	VCVTPS2PD  4(R11)(CX*4), Z4
 	VMULPD     Z4, Z4, Z4
 	VADDPD     Z4, Z3, Z3
-	VADDPD     Z3, Z2, Z2
+	VCVTPS2PD  8(R11)(CX*4), Z4
+	VMULPD     Z4, Z4, Z4
+	VCVTPS2PD  12(R11)(CX*4), Z5
+	VMULPD     Z5, Z5, Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPD     Z2, Z3, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VADDPD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPD     Z3, Z4, Z3
+	VADDPD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VADDPD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -65137,42 +67594,55 @@ TEXT ·laggedSquaresFloat32ToFloat64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (R11)(CX*4), Z2
-	VMULPD     Z2, Z2, Z2
-	VCVTPS2PD  8(R11)(CX*4), Z3
+	VCVTPS2PD  (R11)(CX*4), Z3
 	VMULPD     Z3, Z3, Z3
-	VADDPD     Z3, Z2, Z2
+	VCVTPS2PD  8(R11)(CX*4), Z4
+	VMULPD     Z4, Z4, Z4
+	VADDPD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPD     Z2, Z3, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VADDPD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPD     Z3, Z4, Z3
+	VADDPD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VADDPD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -65180,7 +67650,7 @@ done:
 	RET
 
 // func laggedSquaresFloat32ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresFloat32ToFloat64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -65200,57 +67670,70 @@ TEXT ·laggedSquaresFloat32ToFloat64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Z3
-	VMULPD     Z3, Z3, Z3
-	VCVTPS2PD  12(AX)(CX*4), Z4
+	VCVTPS2PD  (AX)(CX*4), Z4
 	VMULPD     Z4, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VCVTPS2PD  24(AX)(CX*4), Z4
-	VMULPD     Z4, Z4, Z4
-	VCVTPS2PD  36(AX)(CX*4), Z5
+	VCVTPS2PD  12(AX)(CX*4), Z5
 	VMULPD     Z5, Z5, Z5
 	VADDPD     Z5, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VCVTPS2PD  48(AX)(CX*4), Z4
-	VMULPD     Z4, Z4, Z4
-	VCVTPS2PD  60(AX)(CX*4), Z5
+	VCVTPS2PD  24(AX)(CX*4), Z5
 	VMULPD     Z5, Z5, Z5
-	VADDPD     Z5, Z4, Z4
-	VCVTPS2PD  72(AX)(CX*4), Z5
-	VMULPD     Z5, Z5, Z5
-	VCVTPS2PD  84(AX)(CX*4), Z6
+	VCVTPS2PD  36(AX)(CX*4), Z6
 	VMULPD     Z6, Z6, Z6
 	VADDPD     Z6, Z5, Z5
 	VADDPD     Z5, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VADDPD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VADDPD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VCVTPS2PD  48(AX)(CX*4), Z5
+	VMULPD     Z5, Z5, Z5
+	VCVTPS2PD  60(AX)(CX*4), Z6
+	VMULPD     Z6, Z6, Z6
+	VADDPD     Z6, Z5, Z5
+	VCVTPS2PD  72(AX)(CX*4), Z6
+	VMULPD     Z6, Z6, Z6
+	VCVTPS2PD  84(AX)(CX*4), Z7
+	VMULPD     Z7, Z7, Z7
+	VADDPD     Z7, Z6, Z6
+	VADDPD     Z6, Z5, Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VADDPD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -65260,7 +67743,7 @@ done:
 	RET
 
 // func laggedSquaresFloat32ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresFloat32ToFloat64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -65278,37 +67761,50 @@ TEXT ·laggedSquaresFloat32ToFloat64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VCVTPS2PD  (AX)(CX*4), Z1
-	VMULPD     Z1, Z1, Z1
-	VCVTPS2PD  16(AX)(CX*4), Z2
+	VCVTPS2PD  (AX)(CX*4), Z2
 	VMULPD     Z2, Z2, Z2
-	VADDPD     Z2, Z1, Z1
-	VADDPD     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VADDPD     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VCVTPS2PD  16(AX)(CX*4), Z3
+	VMULPD     Z3, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VADDPD  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -65637,52 +68133,65 @@ TEXT ·laggedSumUint32ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    4(R11)(CX*4), Z3
-	VPADDD     Z3, Z2, Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMOVUPS    12(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    4(R11)(CX*4), Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    20(R11)(CX*4), Z4
-	VPADDD     Z4, Z3, Z3
-	VMOVUPS    24(R11)(CX*4), Z4
-	VMOVUPS    28(R11)(CX*4), Z5
+	VMOVUPS    8(R11)(CX*4), Z4
+	VMOVUPS    12(R11)(CX*4), Z5
 	VPADDD     Z5, Z4, Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    20(R11)(CX*4), Z5
+	VPADDD     Z5, Z4, Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMOVUPS    28(R11)(CX*4), Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -65726,44 +68235,57 @@ TEXT ·laggedSumUint32ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VPADDD     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    24(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    8(R11)(CX*4), Z4
 	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -65771,7 +68293,7 @@ done:
 	RET
 
 // func laggedSumUint32ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint32ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -65791,65 +68313,78 @@ TEXT ·laggedSumUint32ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Z3
-	VMOVUPS    12(AX)(CX*4), Z4
-	VPADDD     Z4, Z3, Z3
-	VMOVUPS    24(AX)(CX*4), Z4
-	VMOVUPS    36(AX)(CX*4), Z5
+	VMOVUPS    (AX)(CX*4), Z4
+	VMOVUPS    12(AX)(CX*4), Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*4), Z4
-	VMOVUPS    60(AX)(CX*4), Z5
-	VPADDD     Z5, Z4, Z4
-	VMOVUPS    72(AX)(CX*4), Z5
-	VMOVUPS    84(AX)(CX*4), Z6
+	VMOVUPS    24(AX)(CX*4), Z5
+	VMOVUPS    36(AX)(CX*4), Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*4), Z4
-	VMOVUPS    108(AX)(CX*4), Z5
-	VPADDD     Z5, Z4, Z4
-	VMOVUPS    120(AX)(CX*4), Z5
-	VMOVUPS    132(AX)(CX*4), Z6
+	VMOVUPS    48(AX)(CX*4), Z5
+	VMOVUPS    60(AX)(CX*4), Z6
 	VPADDD     Z6, Z5, Z5
-	VPADDD     Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*4), Z5
-	VMOVUPS    156(AX)(CX*4), Z6
-	VPADDD     Z6, Z5, Z5
-	VMOVUPS    168(AX)(CX*4), Z6
-	VMOVUPS    180(AX)(CX*4), Z7
+	VMOVUPS    72(AX)(CX*4), Z6
+	VMOVUPS    84(AX)(CX*4), Z7
 	VPADDD     Z7, Z6, Z6
 	VPADDD     Z6, Z5, Z5
 	VPADDD     Z5, Z4, Z4
-	VPADDD     Z4, Z3, Z3
-	VPADDD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Z4
-	VPADDD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*4)
+	VMOVUPS    96(AX)(CX*4), Z5
+	VMOVUPS    108(AX)(CX*4), Z6
+	VPADDD     Z6, Z5, Z5
+	VMOVUPS    120(AX)(CX*4), Z6
+	VMOVUPS    132(AX)(CX*4), Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*4), Z6
+	VMOVUPS    156(AX)(CX*4), Z7
+	VPADDD     Z7, Z6, Z6
+	VMOVUPS    168(AX)(CX*4), Z7
+	VMOVUPS    180(AX)(CX*4), Z8
+	VPADDD     Z8, Z7, Z7
+	VPADDD     Z7, Z6, Z6
+	VPADDD     Z6, Z5, Z5
+	VPADDD     Z5, Z4, Z4
+	VPADDD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Z4
+	VPADDD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -65891,40 +68426,53 @@ TEXT ·laggedSumUint32ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VPADDD     Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    16(R11)(CX*4), Z4
+	VPADDD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDD     Z2, Z3, Z2
-	VPADDD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VPADDD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDD     Z3, Z4, Z3
+	VPADDD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VPADDD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -66253,44 +68801,57 @@ TEXT ·laggedLowestUint32ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    4(R11)(CX*4), Z3
-	VPMINUD    Z3, Z2, Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMOVUPS    12(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    4(R11)(CX*4), Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    20(R11)(CX*4), Z4
-	VPMINUD    Z4, Z3, Z3
-	VMOVUPS    24(R11)(CX*4), Z4
-	VMOVUPS    28(R11)(CX*4), Z5
+	VMOVUPS    8(R11)(CX*4), Z4
+	VMOVUPS    12(R11)(CX*4), Z5
 	VPMINUD    Z5, Z4, Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    20(R11)(CX*4), Z5
+	VPMINUD    Z5, Z4, Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMOVUPS    28(R11)(CX*4), Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -66334,36 +68895,49 @@ TEXT ·laggedLowestUint32ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VPMINUD    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    24(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    8(R11)(CX*4), Z4
 	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -66371,7 +68945,7 @@ done:
 	RET
 
 // func laggedLowestUint32ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedLowestUint32ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -66391,57 +68965,70 @@ TEXT ·laggedLowestUint32ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Z3
-	VMOVUPS    12(AX)(CX*4), Z4
-	VPMINUD    Z4, Z3, Z3
-	VMOVUPS    24(AX)(CX*4), Z4
-	VMOVUPS    36(AX)(CX*4), Z5
+	VMOVUPS    (AX)(CX*4), Z4
+	VMOVUPS    12(AX)(CX*4), Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*4), Z4
-	VMOVUPS    60(AX)(CX*4), Z5
-	VPMINUD    Z5, Z4, Z4
-	VMOVUPS    72(AX)(CX*4), Z5
-	VMOVUPS    84(AX)(CX*4), Z6
+	VMOVUPS    24(AX)(CX*4), Z5
+	VMOVUPS    36(AX)(CX*4), Z6
 	VPMINUD    Z6, Z5, Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*4), Z4
-	VMOVUPS    108(AX)(CX*4), Z5
-	VPMINUD    Z5, Z4, Z4
-	VMOVUPS    120(AX)(CX*4), Z5
-	VMOVUPS    132(AX)(CX*4), Z6
+	VMOVUPS    48(AX)(CX*4), Z5
+	VMOVUPS    60(AX)(CX*4), Z6
 	VPMINUD    Z6, Z5, Z5
-	VPMINUD    Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*4), Z5
-	VMOVUPS    156(AX)(CX*4), Z6
-	VPMINUD    Z6, Z5, Z5
-	VMOVUPS    168(AX)(CX*4), Z6
-	VMOVUPS    180(AX)(CX*4), Z7
+	VMOVUPS    72(AX)(CX*4), Z6
+	VMOVUPS    84(AX)(CX*4), Z7
 	VPMINUD    Z7, Z6, Z6
 	VPMINUD    Z6, Z5, Z5
 	VPMINUD    Z5, Z4, Z4
-	VPMINUD    Z4, Z3, Z3
-	VPMINUD    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*4), Z5
+	VMOVUPS    108(AX)(CX*4), Z6
+	VPMINUD    Z6, Z5, Z5
+	VMOVUPS    120(AX)(CX*4), Z6
+	VMOVUPS    132(AX)(CX*4), Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMINUD    Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*4), Z6
+	VMOVUPS    156(AX)(CX*4), Z7
+	VPMINUD    Z7, Z6, Z6
+	VMOVUPS    168(AX)(CX*4), Z7
+	VMOVUPS    180(AX)(CX*4), Z8
+	VPMINUD    Z8, Z7, Z7
+	VPMINUD    Z7, Z6, Z6
+	VPMINUD    Z6, Z5, Z5
+	VPMINUD    Z5, Z4, Z4
+	VPMINUD    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -66483,32 +69070,45 @@ TEXT ·laggedLowestUint32ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VPMINUD    Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    16(R11)(CX*4), Z4
+	VPMINUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUD    Z2, Z3, Z2
-	VPMINUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUD    Z3, Z4, Z3
+	VPMINUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -66837,44 +69437,57 @@ TEXT ·laggedHighestUint32ToUint32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    4(R11)(CX*4), Z3
-	VPMAXUD    Z3, Z2, Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMOVUPS    12(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    4(R11)(CX*4), Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    20(R11)(CX*4), Z4
-	VPMAXUD    Z4, Z3, Z3
-	VMOVUPS    24(R11)(CX*4), Z4
-	VMOVUPS    28(R11)(CX*4), Z5
+	VMOVUPS    8(R11)(CX*4), Z4
+	VMOVUPS    12(R11)(CX*4), Z5
 	VPMAXUD    Z5, Z4, Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    20(R11)(CX*4), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMOVUPS    28(R11)(CX*4), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -66918,36 +69531,49 @@ TEXT ·laggedHighestUint32ToUint32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VPMAXUD    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    24(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    8(R11)(CX*4), Z4
 	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -66955,7 +69581,7 @@ done:
 	RET
 
 // func laggedHighestUint32ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedHighestUint32ToUint32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -66975,57 +69601,70 @@ TEXT ·laggedHighestUint32ToUint32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Z3
-	VMOVUPS    12(AX)(CX*4), Z4
-	VPMAXUD    Z4, Z3, Z3
-	VMOVUPS    24(AX)(CX*4), Z4
-	VMOVUPS    36(AX)(CX*4), Z5
+	VMOVUPS    (AX)(CX*4), Z4
+	VMOVUPS    12(AX)(CX*4), Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*4), Z4
-	VMOVUPS    60(AX)(CX*4), Z5
-	VPMAXUD    Z5, Z4, Z4
-	VMOVUPS    72(AX)(CX*4), Z5
-	VMOVUPS    84(AX)(CX*4), Z6
+	VMOVUPS    24(AX)(CX*4), Z5
+	VMOVUPS    36(AX)(CX*4), Z6
 	VPMAXUD    Z6, Z5, Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*4), Z4
-	VMOVUPS    108(AX)(CX*4), Z5
-	VPMAXUD    Z5, Z4, Z4
-	VMOVUPS    120(AX)(CX*4), Z5
-	VMOVUPS    132(AX)(CX*4), Z6
+	VMOVUPS    48(AX)(CX*4), Z5
+	VMOVUPS    60(AX)(CX*4), Z6
 	VPMAXUD    Z6, Z5, Z5
-	VPMAXUD    Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*4), Z5
-	VMOVUPS    156(AX)(CX*4), Z6
-	VPMAXUD    Z6, Z5, Z5
-	VMOVUPS    168(AX)(CX*4), Z6
-	VMOVUPS    180(AX)(CX*4), Z7
+	VMOVUPS    72(AX)(CX*4), Z6
+	VMOVUPS    84(AX)(CX*4), Z7
 	VPMAXUD    Z7, Z6, Z6
 	VPMAXUD    Z6, Z5, Z5
 	VPMAXUD    Z5, Z4, Z4
-	VPMAXUD    Z4, Z3, Z3
-	VPMAXUD    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*4), Z5
+	VMOVUPS    108(AX)(CX*4), Z6
+	VPMAXUD    Z6, Z5, Z5
+	VMOVUPS    120(AX)(CX*4), Z6
+	VMOVUPS    132(AX)(CX*4), Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMAXUD    Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*4), Z6
+	VMOVUPS    156(AX)(CX*4), Z7
+	VPMAXUD    Z7, Z6, Z6
+	VMOVUPS    168(AX)(CX*4), Z7
+	VMOVUPS    180(AX)(CX*4), Z8
+	VPMAXUD    Z8, Z7, Z7
+	VPMAXUD    Z7, Z6, Z6
+	VPMAXUD    Z6, Z5, Z5
+	VPMAXUD    Z5, Z4, Z4
+	VPMAXUD    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -67067,32 +69706,45 @@ TEXT ·laggedHighestUint32ToUint32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VPMAXUD    Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    16(R11)(CX*4), Z4
+	VPMAXUD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUD    Z2, Z3, Z2
-	VPMAXUD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUD    Z3, Z4, Z3
+	VPMAXUD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -67421,52 +70073,65 @@ TEXT ·laggedSumFloat32ToFloat32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    4(R11)(CX*4), Z3
-	VADDPS     Z3, Z2, Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMOVUPS    12(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    4(R11)(CX*4), Z4
 	VADDPS     Z4, Z3, Z3
-	VADDPS     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    20(R11)(CX*4), Z4
-	VADDPS     Z4, Z3, Z3
-	VMOVUPS    24(R11)(CX*4), Z4
-	VMOVUPS    28(R11)(CX*4), Z5
+	VMOVUPS    8(R11)(CX*4), Z4
+	VMOVUPS    12(R11)(CX*4), Z5
 	VADDPS     Z5, Z4, Z4
 	VADDPS     Z4, Z3, Z3
-	VADDPS     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    20(R11)(CX*4), Z5
+	VADDPS     Z5, Z4, Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMOVUPS    28(R11)(CX*4), Z6
+	VADDPS     Z6, Z5, Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPS     Z2, Z3, Z2
-	VADDPS     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VADDPS     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPS     Z3, Z4, Z3
+	VADDPS     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VADDPS  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -67510,44 +70175,57 @@ TEXT ·laggedSumFloat32ToFloat32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VADDPS     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    24(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    8(R11)(CX*4), Z4
 	VADDPS     Z4, Z3, Z3
-	VADDPS     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPS     Z2, Z3, Z2
-	VADDPS     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VADDPS     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPS     Z3, Z4, Z3
+	VADDPS     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VADDPS  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -67555,7 +70233,7 @@ done:
 	RET
 
 // func laggedSumFloat32ToFloat32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumFloat32ToFloat32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -67575,65 +70253,78 @@ TEXT ·laggedSumFloat32ToFloat32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*4), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Z3
-	VMOVUPS    12(AX)(CX*4), Z4
-	VADDPS     Z4, Z3, Z3
-	VMOVUPS    24(AX)(CX*4), Z4
-	VMOVUPS    36(AX)(CX*4), Z5
+	VMOVUPS    (AX)(CX*4), Z4
+	VMOVUPS    12(AX)(CX*4), Z5
 	VADDPS     Z5, Z4, Z4
-	VADDPS     Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*4), Z4
-	VMOVUPS    60(AX)(CX*4), Z5
-	VADDPS     Z5, Z4, Z4
-	VMOVUPS    72(AX)(CX*4), Z5
-	VMOVUPS    84(AX)(CX*4), Z6
+	VMOVUPS    24(AX)(CX*4), Z5
+	VMOVUPS    36(AX)(CX*4), Z6
 	VADDPS     Z6, Z5, Z5
 	VADDPS     Z5, Z4, Z4
-	VADDPS     Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*4), Z4
-	VMOVUPS    108(AX)(CX*4), Z5
-	VADDPS     Z5, Z4, Z4
-	VMOVUPS    120(AX)(CX*4), Z5
-	VMOVUPS    132(AX)(CX*4), Z6
+	VMOVUPS    48(AX)(CX*4), Z5
+	VMOVUPS    60(AX)(CX*4), Z6
 	VADDPS     Z6, Z5, Z5
-	VADDPS     Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*4), Z5
-	VMOVUPS    156(AX)(CX*4), Z6
-	VADDPS     Z6, Z5, Z5
-	VMOVUPS    168(AX)(CX*4), Z6
-	VMOVUPS    180(AX)(CX*4), Z7
+	VMOVUPS    72(AX)(CX*4), Z6
+	VMOVUPS    84(AX)(CX*4), Z7
 	VADDPS     Z7, Z6, Z6
 	VADDPS     Z6, Z5, Z5
 	VADDPS     Z5, Z4, Z4
-	VADDPS     Z4, Z3, Z3
-	VADDPS     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*4), Z4
-	VADDPS     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*4)
+	VMOVUPS    96(AX)(CX*4), Z5
+	VMOVUPS    108(AX)(CX*4), Z6
+	VADDPS     Z6, Z5, Z5
+	VMOVUPS    120(AX)(CX*4), Z6
+	VMOVUPS    132(AX)(CX*4), Z7
+	VADDPS     Z7, Z6, Z6
+	VADDPS     Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*4), Z6
+	VMOVUPS    156(AX)(CX*4), Z7
+	VADDPS     Z7, Z6, Z6
+	VMOVUPS    168(AX)(CX*4), Z7
+	VMOVUPS    180(AX)(CX*4), Z8
+	VADDPS     Z8, Z7, Z7
+	VADDPS     Z7, Z6, Z6
+	VADDPS     Z6, Z5, Z5
+	VADDPS     Z5, Z4, Z4
+	VADDPS     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*4), Z4
+	VADDPS  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -67675,40 +70366,53 @@ TEXT ·laggedSumFloat32ToFloat32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VADDPS     Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    16(R11)(CX*4), Z4
+	VADDPS     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPS     Z2, Z3, Z2
-	VADDPS     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*4), Z3
-	VADDPS     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*4)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPS     Z3, Z4, Z3
+	VADDPS     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*4), Z3
+	VADDPS  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*4)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*4)
-	ADDQ     DX, CX
-	SUBQ     $0x10, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -68103,62 +70807,75 @@ TEXT ·laggedLowestFloat32ToFloat32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    4(R11)(CX*4), Z3
-	VMINPS     Z2, Z3, Z4
-	VMINPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMOVUPS    12(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    4(R11)(CX*4), Z4
 	VMINPS     Z3, Z4, Z5
 	VMINPS     Z4, Z3, Z3
 	VORPS      Z5, Z3, Z3
-	VMINPS     Z2, Z3, Z4
-	VMINPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    20(R11)(CX*4), Z4
-	VMINPS     Z3, Z4, Z5
-	VMINPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z3
-	VMOVUPS    24(R11)(CX*4), Z4
-	VMOVUPS    28(R11)(CX*4), Z5
+	VMOVUPS    8(R11)(CX*4), Z4
+	VMOVUPS    12(R11)(CX*4), Z5
 	VMINPS     Z4, Z5, Z6
 	VMINPS     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z4
 	VMINPS     Z3, Z4, Z5
 	VMINPS     Z4, Z3, Z3
 	VORPS      Z5, Z3, Z3
-	VMINPS     Z2, Z3, Z4
-	VMINPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    20(R11)(CX*4), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMOVUPS    28(R11)(CX*4), Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMINPS     Z3, Z2, Z4
-	VMINPS     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z2
-	VMINPS     Z0, Z2, Z3
-	VMINPS     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMINPS     Z4, Z3, Z5
+	VMINPS     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z0, Z3, Z4
+	VMINPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -68208,46 +70925,59 @@ TEXT ·laggedLowestFloat32ToFloat32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMINPS     Z2, Z3, Z4
-	VMINPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    24(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    8(R11)(CX*4), Z4
 	VMINPS     Z3, Z4, Z5
 	VMINPS     Z4, Z3, Z3
 	VORPS      Z5, Z3, Z3
-	VMINPS     Z2, Z3, Z4
-	VMINPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMINPS     Z3, Z2, Z4
-	VMINPS     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z2
-	VMINPS     Z0, Z2, Z3
-	VMINPS     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMINPS     Z4, Z3, Z5
+	VMINPS     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z0, Z3, Z4
+	VMINPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -68275,58 +71005,33 @@ TEXT ·laggedLowestFloat32ToFloat32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Z3
-	VMOVUPS    12(AX)(CX*4), Z4
-	VMINPS     Z3, Z4, Z5
-	VMINPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z3
-	VMOVUPS    24(AX)(CX*4), Z4
-	VMOVUPS    36(AX)(CX*4), Z5
+	VMOVUPS    (AX)(CX*4), Z4
+	VMOVUPS    12(AX)(CX*4), Z5
 	VMINPS     Z4, Z5, Z6
 	VMINPS     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z4
-	VMINPS     Z3, Z4, Z5
-	VMINPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z3
-	VMOVUPS    48(AX)(CX*4), Z4
-	VMOVUPS    60(AX)(CX*4), Z5
-	VMINPS     Z4, Z5, Z6
-	VMINPS     Z5, Z4, Z4
-	VORPS      Z6, Z4, Z4
-	VMOVUPS    72(AX)(CX*4), Z5
-	VMOVUPS    84(AX)(CX*4), Z6
+	VMOVUPS    24(AX)(CX*4), Z5
+	VMOVUPS    36(AX)(CX*4), Z6
 	VMINPS     Z5, Z6, Z7
 	VMINPS     Z6, Z5, Z5
 	VORPS      Z7, Z5, Z5
 	VMINPS     Z4, Z5, Z6
 	VMINPS     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z4
-	VMINPS     Z3, Z4, Z5
-	VMINPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z3
-	VMOVUPS    96(AX)(CX*4), Z4
-	VMOVUPS    108(AX)(CX*4), Z5
-	VMINPS     Z4, Z5, Z6
-	VMINPS     Z5, Z4, Z4
-	VORPS      Z6, Z4, Z4
-	VMOVUPS    120(AX)(CX*4), Z5
-	VMOVUPS    132(AX)(CX*4), Z6
+	VMOVUPS    48(AX)(CX*4), Z5
+	VMOVUPS    60(AX)(CX*4), Z6
 	VMINPS     Z5, Z6, Z7
 	VMINPS     Z6, Z5, Z5
 	VORPS      Z7, Z5, Z5
-	VMINPS     Z4, Z5, Z6
-	VMINPS     Z5, Z4, Z4
-	VORPS      Z6, Z4, Z4
-	VMOVUPS    144(AX)(CX*4), Z5
-	VMOVUPS    156(AX)(CX*4), Z6
-	VMINPS     Z5, Z6, Z7
-	VMINPS     Z6, Z5, Z5
-	VORPS      Z7, Z5, Z5
-	VMOVUPS    168(AX)(CX*4), Z6
-	VMOVUPS    180(AX)(CX*4), Z7
+	VMOVUPS    72(AX)(CX*4), Z6
+	VMOVUPS    84(AX)(CX*4), Z7
 	VMINPS     Z6, Z7, Z8
 	VMINPS     Z7, Z6, Z6
 	VORPS      Z8, Z6, Z6
@@ -68336,28 +71041,66 @@ vector:
 	VMINPS     Z4, Z5, Z6
 	VMINPS     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z4
-	VMINPS     Z3, Z4, Z5
-	VMINPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z3
-	VMINPS     Z0, Z3, Z4
-	VMINPS     Z3, Z0, Z0
-	VORPS      Z4, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*4), Z5
+	VMOVUPS    108(AX)(CX*4), Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMOVUPS    120(AX)(CX*4), Z6
+	VMOVUPS    132(AX)(CX*4), Z7
+	VMINPS     Z6, Z7, Z8
+	VMINPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMOVUPS    144(AX)(CX*4), Z6
+	VMOVUPS    156(AX)(CX*4), Z7
+	VMINPS     Z6, Z7, Z8
+	VMINPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z6
+	VMOVUPS    168(AX)(CX*4), Z7
+	VMOVUPS    180(AX)(CX*4), Z8
+	VMINPS     Z7, Z8, Z9
+	VMINPS     Z8, Z7, Z7
+	VORPS      Z9, Z7, Z7
+	VMINPS     Z6, Z7, Z8
+	VMINPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z6
+	VMINPS     Z5, Z6, Z7
+	VMINPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPS     Z4, Z5, Z6
+	VMINPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPS     Z0, Z4, Z5
+	VMINPS     Z4, Z0, Z0
+	VORPS      Z5, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -68401,38 +71144,51 @@ TEXT ·laggedLowestFloat32ToFloat32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMINPS     Z2, Z3, Z4
-	VMINPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMINPS     Z3, Z4, Z5
+	VMINPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMINPS     Z3, Z2, Z4
-	VMINPS     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z2
-	VMINPS     Z0, Z2, Z3
-	VMINPS     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMINPS     Z4, Z3, Z5
+	VMINPS     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPS     Z0, Z3, Z4
+	VMINPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -68893,37 +71649,22 @@ TEXT ·laggedHighestFloat32ToFloat32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    4(R11)(CX*4), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMOVUPS    12(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    4(R11)(CX*4), Z4
 	VMAXPS     Z3, Z4, Z5
 	VMAXPS     Z4, Z3, Z3
 	VORPS      Z5, Z3, Z4
 	VXORPS     Z5, Z3, Z3
 	VSUBPS     Z3, Z4, Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    20(R11)(CX*4), Z4
-	VMAXPS     Z3, Z4, Z5
-	VMAXPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z4
-	VXORPS     Z5, Z3, Z3
-	VSUBPS     Z3, Z4, Z3
-	VMOVUPS    24(R11)(CX*4), Z4
-	VMOVUPS    28(R11)(CX*4), Z5
+	VMOVUPS    8(R11)(CX*4), Z4
+	VMOVUPS    12(R11)(CX*4), Z5
 	VMAXPS     Z4, Z5, Z6
 	VMAXPS     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z5
@@ -68934,39 +71675,67 @@ vector:
 	VORPS      Z5, Z3, Z4
 	VXORPS     Z5, Z3, Z3
 	VSUBPS     Z3, Z4, Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    20(R11)(CX*4), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMOVUPS    28(R11)(CX*4), Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMAXPS     Z3, Z2, Z4
-	VMAXPS     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
-	VMAXPS     Z0, Z2, Z3
-	VMAXPS     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VXORPS     Z3, Z0, Z0
-	VSUBPS     Z0, Z2, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMAXPS     Z4, Z3, Z5
+	VMAXPS     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z0, Z3, Z4
+	VMAXPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPS     Z0, Z3, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -69022,56 +71791,69 @@ TEXT ·laggedHighestFloat32ToFloat32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    24(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    8(R11)(CX*4), Z4
 	VMAXPS     Z3, Z4, Z5
 	VMAXPS     Z4, Z3, Z3
 	VORPS      Z5, Z3, Z4
 	VXORPS     Z5, Z3, Z3
 	VSUBPS     Z3, Z4, Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMAXPS     Z3, Z2, Z4
-	VMAXPS     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
-	VMAXPS     Z0, Z2, Z3
-	VMAXPS     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VXORPS     Z3, Z0, Z0
-	VSUBPS     Z0, Z2, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMAXPS     Z4, Z3, Z5
+	VMAXPS     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z0, Z3, Z4
+	VMAXPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPS     Z0, Z3, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -69099,37 +71881,22 @@ TEXT ·laggedHighestFloat32ToFloat32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Z3
-	VMOVUPS    12(AX)(CX*4), Z4
-	VMAXPS     Z3, Z4, Z5
-	VMAXPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z4
-	VXORPS     Z5, Z3, Z3
-	VSUBPS     Z3, Z4, Z3
-	VMOVUPS    24(AX)(CX*4), Z4
-	VMOVUPS    36(AX)(CX*4), Z5
+	VMOVUPS    (AX)(CX*4), Z4
+	VMOVUPS    12(AX)(CX*4), Z5
 	VMAXPS     Z4, Z5, Z6
 	VMAXPS     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z5
 	VXORPS     Z6, Z4, Z4
 	VSUBPS     Z4, Z5, Z4
-	VMAXPS     Z3, Z4, Z5
-	VMAXPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z4
-	VXORPS     Z5, Z3, Z3
-	VSUBPS     Z3, Z4, Z3
-	VMOVUPS    48(AX)(CX*4), Z4
-	VMOVUPS    60(AX)(CX*4), Z5
-	VMAXPS     Z4, Z5, Z6
-	VMAXPS     Z5, Z4, Z4
-	VORPS      Z6, Z4, Z5
-	VXORPS     Z6, Z4, Z4
-	VSUBPS     Z4, Z5, Z4
-	VMOVUPS    72(AX)(CX*4), Z5
-	VMOVUPS    84(AX)(CX*4), Z6
+	VMOVUPS    24(AX)(CX*4), Z5
+	VMOVUPS    36(AX)(CX*4), Z6
 	VMAXPS     Z5, Z6, Z7
 	VMAXPS     Z6, Z5, Z5
 	VORPS      Z7, Z5, Z6
@@ -69140,39 +71907,15 @@ vector:
 	VORPS      Z6, Z4, Z5
 	VXORPS     Z6, Z4, Z4
 	VSUBPS     Z4, Z5, Z4
-	VMAXPS     Z3, Z4, Z5
-	VMAXPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z4
-	VXORPS     Z5, Z3, Z3
-	VSUBPS     Z3, Z4, Z3
-	VMOVUPS    96(AX)(CX*4), Z4
-	VMOVUPS    108(AX)(CX*4), Z5
-	VMAXPS     Z4, Z5, Z6
-	VMAXPS     Z5, Z4, Z4
-	VORPS      Z6, Z4, Z5
-	VXORPS     Z6, Z4, Z4
-	VSUBPS     Z4, Z5, Z4
-	VMOVUPS    120(AX)(CX*4), Z5
-	VMOVUPS    132(AX)(CX*4), Z6
+	VMOVUPS    48(AX)(CX*4), Z5
+	VMOVUPS    60(AX)(CX*4), Z6
 	VMAXPS     Z5, Z6, Z7
 	VMAXPS     Z6, Z5, Z5
 	VORPS      Z7, Z5, Z6
 	VXORPS     Z7, Z5, Z5
 	VSUBPS     Z5, Z6, Z5
-	VMAXPS     Z4, Z5, Z6
-	VMAXPS     Z5, Z4, Z4
-	VORPS      Z6, Z4, Z5
-	VXORPS     Z6, Z4, Z4
-	VSUBPS     Z4, Z5, Z4
-	VMOVUPS    144(AX)(CX*4), Z5
-	VMOVUPS    156(AX)(CX*4), Z6
-	VMAXPS     Z5, Z6, Z7
-	VMAXPS     Z6, Z5, Z5
-	VORPS      Z7, Z5, Z6
-	VXORPS     Z7, Z5, Z5
-	VSUBPS     Z5, Z6, Z5
-	VMOVUPS    168(AX)(CX*4), Z6
-	VMOVUPS    180(AX)(CX*4), Z7
+	VMOVUPS    72(AX)(CX*4), Z6
+	VMOVUPS    84(AX)(CX*4), Z7
 	VMAXPS     Z6, Z7, Z8
 	VMAXPS     Z7, Z6, Z6
 	VORPS      Z8, Z6, Z7
@@ -69188,32 +71931,84 @@ vector:
 	VORPS      Z6, Z4, Z5
 	VXORPS     Z6, Z4, Z4
 	VSUBPS     Z4, Z5, Z4
-	VMAXPS     Z3, Z4, Z5
-	VMAXPS     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z4
-	VXORPS     Z5, Z3, Z3
-	VSUBPS     Z3, Z4, Z3
-	VMAXPS     Z0, Z3, Z4
-	VMAXPS     Z3, Z0, Z0
-	VORPS      Z4, Z0, Z3
-	VXORPS     Z4, Z0, Z0
-	VSUBPS     Z0, Z3, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*4), Z5
+	VMOVUPS    108(AX)(CX*4), Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMOVUPS    120(AX)(CX*4), Z6
+	VMOVUPS    132(AX)(CX*4), Z7
+	VMAXPS     Z6, Z7, Z8
+	VMAXPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z7
+	VXORPS     Z8, Z6, Z6
+	VSUBPS     Z6, Z7, Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMOVUPS    144(AX)(CX*4), Z6
+	VMOVUPS    156(AX)(CX*4), Z7
+	VMAXPS     Z6, Z7, Z8
+	VMAXPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z7
+	VXORPS     Z8, Z6, Z6
+	VSUBPS     Z6, Z7, Z6
+	VMOVUPS    168(AX)(CX*4), Z7
+	VMOVUPS    180(AX)(CX*4), Z8
+	VMAXPS     Z7, Z8, Z9
+	VMAXPS     Z8, Z7, Z7
+	VORPS      Z9, Z7, Z8
+	VXORPS     Z9, Z7, Z7
+	VSUBPS     Z7, Z8, Z7
+	VMAXPS     Z6, Z7, Z8
+	VMAXPS     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z7
+	VXORPS     Z8, Z6, Z6
+	VSUBPS     Z6, Z7, Z6
+	VMAXPS     Z5, Z6, Z7
+	VMAXPS     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPS     Z5, Z6, Z5
+	VMAXPS     Z4, Z5, Z6
+	VMAXPS     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPS     Z4, Z5, Z4
+	VMAXPS     Z0, Z4, Z5
+	VMAXPS     Z4, Z0, Z0
+	VORPS      Z5, Z0, Z4
+	VXORPS     Z5, Z0, Z0
+	VSUBPS     Z0, Z4, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -69259,44 +72054,57 @@ TEXT ·laggedHighestFloat32ToFloat32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMAXPS     Z2, Z3, Z4
-	VMAXPS     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMAXPS     Z3, Z4, Z5
+	VMAXPS     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMAXPS     Z3, Z2, Z4
-	VMAXPS     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPS     Z2, Z3, Z2
-	VMAXPS     Z0, Z2, Z3
-	VMAXPS     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VXORPS     Z3, Z0, Z0
-	VSUBPS     Z0, Z2, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMAXPS     Z4, Z3, Z5
+	VMAXPS     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPS     Z3, Z4, Z3
+	VMAXPS     Z0, Z3, Z4
+	VMAXPS     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPS     Z0, Z3, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -69617,44 +72425,57 @@ TEXT ·laggedSumUint64ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    8(R11)(CX*8), Z3
-	VPADDQ     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    8(R11)(CX*8), Z4
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -69694,40 +72515,53 @@ TEXT ·laggedSumUint64ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    16(R11)(CX*8), Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -69735,7 +72569,7 @@ done:
 	RET
 
 // func laggedSumUint64ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint64ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -69755,49 +72589,62 @@ TEXT ·laggedSumUint64ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMOVUPS    24(AX)(CX*8), Z4
-	VPADDQ     Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    (AX)(CX*8), Z4
+	VMOVUPS    24(AX)(CX*8), Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMOVUPS    120(AX)(CX*8), Z5
-	VPADDQ     Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    48(AX)(CX*8), Z5
+	VMOVUPS    72(AX)(CX*8), Z6
 	VPADDQ     Z6, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VPADDQ     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VPADDQ     Z7, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VPADDQ  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -69807,7 +72654,7 @@ done:
 	RET
 
 // func laggedSumUint64ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumUint64ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -69825,35 +72672,48 @@ TEXT ·laggedSumUint64ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMOVUPS    32(AX)(CX*8), Z2
-	VPADDQ     Z2, Z1, Z1
-	VPADDQ     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VPADDQ     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VMOVUPS    (AX)(CX*8), Z2
+	VMOVUPS    32(AX)(CX*8), Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VPADDQ  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -70174,36 +73034,49 @@ TEXT ·laggedLowestUint64ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    8(R11)(CX*8), Z3
-	VPMINUQ    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    8(R11)(CX*8), Z4
 	VPMINUQ    Z4, Z3, Z3
-	VPMINUQ    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VPMINUQ    Z5, Z4, Z4
+	VPMINUQ    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUQ    Z2, Z3, Z2
-	VPMINUQ    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUQ    Z3, Z4, Z3
+	VPMINUQ    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -70243,32 +73116,45 @@ TEXT ·laggedLowestUint64ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VPMINUQ    Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    16(R11)(CX*8), Z4
+	VPMINUQ    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINUQ    Z2, Z3, Z2
-	VPMINUQ    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINUQ    Z3, Z4, Z3
+	VPMINUQ    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -70276,7 +73162,7 @@ done:
 	RET
 
 // func laggedLowestUint64ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedLowestUint64ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -70296,41 +73182,54 @@ TEXT ·laggedLowestUint64ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMOVUPS    24(AX)(CX*8), Z4
-	VPMINUQ    Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    (AX)(CX*8), Z4
+	VMOVUPS    24(AX)(CX*8), Z5
 	VPMINUQ    Z5, Z4, Z4
-	VPMINUQ    Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMOVUPS    120(AX)(CX*8), Z5
-	VPMINUQ    Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    48(AX)(CX*8), Z5
+	VMOVUPS    72(AX)(CX*8), Z6
 	VPMINUQ    Z6, Z5, Z5
 	VPMINUQ    Z5, Z4, Z4
-	VPMINUQ    Z4, Z3, Z3
-	VPMINUQ    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VPMINUQ    Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VPMINUQ    Z7, Z6, Z6
+	VPMINUQ    Z6, Z5, Z5
+	VPMINUQ    Z5, Z4, Z4
+	VPMINUQ    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -70340,7 +73239,7 @@ done:
 	RET
 
 // func laggedLowestUint64ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedLowestUint64ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -70358,27 +73257,40 @@ TEXT ·laggedLowestUint64ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMOVUPS    32(AX)(CX*8), Z2
-	VPMINUQ    Z2, Z1, Z1
-	VPMINUQ    Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
+	VMOVUPS    (AX)(CX*8), Z2
+	VMOVUPS    32(AX)(CX*8), Z3
+	VPMINUQ    Z3, Z2, Z2
+	VPMINUQ    Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -70699,36 +73611,49 @@ TEXT ·laggedHighestUint64ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    8(R11)(CX*8), Z3
-	VPMAXUQ    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    8(R11)(CX*8), Z4
 	VPMAXUQ    Z4, Z3, Z3
-	VPMAXUQ    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VPMAXUQ    Z5, Z4, Z4
+	VPMAXUQ    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUQ    Z2, Z3, Z2
-	VPMAXUQ    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUQ    Z3, Z4, Z3
+	VPMAXUQ    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -70768,32 +73693,45 @@ TEXT ·laggedHighestUint64ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VPMAXUQ    Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    16(R11)(CX*8), Z4
+	VPMAXUQ    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXUQ    Z2, Z3, Z2
-	VPMAXUQ    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXUQ    Z3, Z4, Z3
+	VPMAXUQ    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -70801,7 +73739,7 @@ done:
 	RET
 
 // func laggedHighestUint64ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedHighestUint64ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -70821,41 +73759,54 @@ TEXT ·laggedHighestUint64ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMOVUPS    24(AX)(CX*8), Z4
-	VPMAXUQ    Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    (AX)(CX*8), Z4
+	VMOVUPS    24(AX)(CX*8), Z5
 	VPMAXUQ    Z5, Z4, Z4
-	VPMAXUQ    Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMOVUPS    120(AX)(CX*8), Z5
-	VPMAXUQ    Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    48(AX)(CX*8), Z5
+	VMOVUPS    72(AX)(CX*8), Z6
 	VPMAXUQ    Z6, Z5, Z5
 	VPMAXUQ    Z5, Z4, Z4
-	VPMAXUQ    Z4, Z3, Z3
-	VPMAXUQ    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VPMAXUQ    Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VPMAXUQ    Z7, Z6, Z6
+	VPMAXUQ    Z6, Z5, Z5
+	VPMAXUQ    Z5, Z4, Z4
+	VPMAXUQ    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -70865,7 +73816,7 @@ done:
 	RET
 
 // func laggedHighestUint64ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedHighestUint64ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -70883,27 +73834,40 @@ TEXT ·laggedHighestUint64ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMOVUPS    32(AX)(CX*8), Z2
-	VPMAXUQ    Z2, Z1, Z1
-	VPMAXUQ    Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
+	VMOVUPS    (AX)(CX*8), Z2
+	VMOVUPS    32(AX)(CX*8), Z3
+	VPMAXUQ    Z3, Z2, Z2
+	VPMAXUQ    Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -71374,64 +74338,77 @@ TEXT ·laggedSquaresUint64ToUint64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VPSRLQ     $0x20, Z2, Z3
-	VPMULUDQ   Z3, Z2, Z3
-	VPSLLQ     $0x21, Z3, Z3
-	VPMULUDQ   Z2, Z2, Z2
-	VPADDQ     Z3, Z2, Z2
-	VMOVUPS    8(R11)(CX*8), Z3
+	VMOVUPS    (R11)(CX*8), Z3
 	VPSRLQ     $0x20, Z3, Z4
 	VPMULUDQ   Z4, Z3, Z4
 	VPSLLQ     $0x21, Z4, Z4
 	VPMULUDQ   Z3, Z3, Z3
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VPSRLQ     $0x20, Z3, Z4
-	VPMULUDQ   Z4, Z3, Z4
-	VPSLLQ     $0x21, Z4, Z4
-	VPMULUDQ   Z3, Z3, Z3
-	VPADDQ     Z4, Z3, Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    8(R11)(CX*8), Z4
 	VPSRLQ     $0x20, Z4, Z5
 	VPMULUDQ   Z5, Z4, Z5
 	VPSLLQ     $0x21, Z5, Z5
 	VPMULUDQ   Z4, Z4, Z4
 	VPADDQ     Z5, Z4, Z4
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VPSRLQ     $0x20, Z4, Z5
+	VPMULUDQ   Z5, Z4, Z5
+	VPSLLQ     $0x21, Z5, Z5
+	VPMULUDQ   Z4, Z4, Z4
+	VPADDQ     Z5, Z4, Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VPSRLQ     $0x20, Z5, Z6
+	VPMULUDQ   Z6, Z5, Z6
+	VPSLLQ     $0x21, Z6, Z6
+	VPMULUDQ   Z5, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -71481,50 +74458,63 @@ TEXT ·laggedSquaresUint64ToUint64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VPSRLQ     $0x20, Z2, Z3
-	VPMULUDQ   Z3, Z2, Z3
-	VPSLLQ     $0x21, Z3, Z3
-	VPMULUDQ   Z2, Z2, Z2
-	VPADDQ     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
+	VMOVUPS    (R11)(CX*8), Z3
 	VPSRLQ     $0x20, Z3, Z4
 	VPMULUDQ   Z4, Z3, Z4
 	VPSLLQ     $0x21, Z4, Z4
 	VPMULUDQ   Z3, Z3, Z3
 	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VPSRLQ     $0x20, Z4, Z5
+	VPMULUDQ   Z5, Z4, Z5
+	VPSLLQ     $0x21, Z5, Z5
+	VPMULUDQ   Z4, Z4, Z4
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPADDQ     Z2, Z3, Z2
-	VPADDQ     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VPADDQ     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPADDQ     Z3, Z4, Z3
+	VPADDQ     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VPADDQ  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -71532,7 +74522,7 @@ done:
 	RET
 
 // func laggedSquaresUint64ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresUint64ToUint64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -71552,56 +74542,33 @@ TEXT ·laggedSquaresUint64ToUint64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VPSRLQ     $0x20, Z3, Z4
-	VPMULUDQ   Z4, Z3, Z4
-	VPSLLQ     $0x21, Z4, Z4
-	VPMULUDQ   Z3, Z3, Z3
-	VPADDQ     Z4, Z3, Z3
-	VMOVUPS    24(AX)(CX*8), Z4
+	VMOVUPS    (AX)(CX*8), Z4
 	VPSRLQ     $0x20, Z4, Z5
 	VPMULUDQ   Z5, Z4, Z5
 	VPSLLQ     $0x21, Z5, Z5
 	VPMULUDQ   Z4, Z4, Z4
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VPSRLQ     $0x20, Z4, Z5
-	VPMULUDQ   Z5, Z4, Z5
-	VPSLLQ     $0x21, Z5, Z5
-	VPMULUDQ   Z4, Z4, Z4
-	VPADDQ     Z5, Z4, Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    24(AX)(CX*8), Z5
 	VPSRLQ     $0x20, Z5, Z6
 	VPMULUDQ   Z6, Z5, Z6
 	VPSLLQ     $0x21, Z6, Z6
 	VPMULUDQ   Z5, Z5, Z5
 	VPADDQ     Z6, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VPSRLQ     $0x20, Z4, Z5
-	VPMULUDQ   Z5, Z4, Z5
-	VPSLLQ     $0x21, Z5, Z5
-	VPMULUDQ   Z4, Z4, Z4
-	VPADDQ     Z5, Z4, Z4
-	VMOVUPS    120(AX)(CX*8), Z5
+	VMOVUPS    48(AX)(CX*8), Z5
 	VPSRLQ     $0x20, Z5, Z6
 	VPMULUDQ   Z6, Z5, Z6
 	VPSLLQ     $0x21, Z6, Z6
 	VPMULUDQ   Z5, Z5, Z5
 	VPADDQ     Z6, Z5, Z5
-	VPADDQ     Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VPSRLQ     $0x20, Z5, Z6
-	VPMULUDQ   Z6, Z5, Z6
-	VPSLLQ     $0x21, Z6, Z6
-	VPMULUDQ   Z5, Z5, Z5
-	VPADDQ     Z6, Z5, Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    72(AX)(CX*8), Z6
 	VPSRLQ     $0x20, Z6, Z7
 	VPMULUDQ   Z7, Z6, Z7
 	VPSLLQ     $0x21, Z7, Z7
@@ -71609,32 +74576,68 @@ vector:
 	VPADDQ     Z7, Z6, Z6
 	VPADDQ     Z6, Z5, Z5
 	VPADDQ     Z5, Z4, Z4
-	VPADDQ     Z4, Z3, Z3
-	VPADDQ     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VPADDQ     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VMOVUPS    96(AX)(CX*8), Z5
+	VPSRLQ     $0x20, Z5, Z6
+	VPMULUDQ   Z6, Z5, Z6
+	VPSLLQ     $0x21, Z6, Z6
+	VPMULUDQ   Z5, Z5, Z5
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VPSRLQ     $0x20, Z6, Z7
+	VPMULUDQ   Z7, Z6, Z7
+	VPSLLQ     $0x21, Z7, Z7
+	VPMULUDQ   Z6, Z6, Z6
+	VPADDQ     Z7, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VPSRLQ     $0x20, Z6, Z7
+	VPMULUDQ   Z7, Z6, Z7
+	VPSLLQ     $0x21, Z7, Z7
+	VPMULUDQ   Z6, Z6, Z6
+	VPADDQ     Z7, Z6, Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VPSRLQ     $0x20, Z7, Z8
+	VPMULUDQ   Z8, Z7, Z8
+	VPSLLQ     $0x21, Z8, Z8
+	VPMULUDQ   Z7, Z7, Z7
+	VPADDQ     Z8, Z7, Z7
+	VPADDQ     Z7, Z6, Z6
+	VPADDQ     Z6, Z5, Z5
+	VPADDQ     Z5, Z4, Z4
+	VPADDQ     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VPADDQ  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -71644,7 +74647,7 @@ done:
 	RET
 
 // func laggedSquaresUint64ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresUint64ToUint64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -71662,45 +74665,58 @@ TEXT ·laggedSquaresUint64ToUint64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VPSRLQ     $0x20, Z1, Z2
-	VPMULUDQ   Z2, Z1, Z2
-	VPSLLQ     $0x21, Z2, Z2
-	VPMULUDQ   Z1, Z1, Z1
-	VPADDQ     Z2, Z1, Z1
-	VMOVUPS    32(AX)(CX*8), Z2
+	VMOVUPS    (AX)(CX*8), Z2
 	VPSRLQ     $0x20, Z2, Z3
 	VPMULUDQ   Z3, Z2, Z3
 	VPSLLQ     $0x21, Z3, Z3
 	VPMULUDQ   Z2, Z2, Z2
 	VPADDQ     Z3, Z2, Z2
-	VPADDQ     Z2, Z1, Z1
-	VPADDQ     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VPADDQ     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VMOVUPS    32(AX)(CX*8), Z3
+	VPSRLQ     $0x20, Z3, Z4
+	VPMULUDQ   Z4, Z3, Z4
+	VPSLLQ     $0x21, Z4, Z4
+	VPMULUDQ   Z3, Z3, Z3
+	VPADDQ     Z4, Z3, Z3
+	VPADDQ     Z3, Z2, Z2
+	VPADDQ     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VPADDQ  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -72021,44 +75037,57 @@ TEXT ·laggedSumFloat64ToFloat64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    8(R11)(CX*8), Z3
-	VADDPD     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    8(R11)(CX*8), Z4
 	VADDPD     Z4, Z3, Z3
-	VADDPD     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPD     Z2, Z3, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VADDPD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPD     Z3, Z4, Z3
+	VADDPD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VADDPD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -72098,40 +75127,53 @@ TEXT ·laggedSumFloat64ToFloat64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VADDPD     Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    16(R11)(CX*8), Z4
+	VADDPD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPD     Z2, Z3, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VADDPD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPD     Z3, Z4, Z3
+	VADDPD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VADDPD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -72139,7 +75181,7 @@ done:
 	RET
 
 // func laggedSumFloat64ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumFloat64ToFloat64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -72159,49 +75201,62 @@ TEXT ·laggedSumFloat64ToFloat64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMOVUPS    24(AX)(CX*8), Z4
-	VADDPD     Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    (AX)(CX*8), Z4
+	VMOVUPS    24(AX)(CX*8), Z5
 	VADDPD     Z5, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMOVUPS    120(AX)(CX*8), Z5
-	VADDPD     Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    48(AX)(CX*8), Z5
+	VMOVUPS    72(AX)(CX*8), Z6
 	VADDPD     Z6, Z5, Z5
 	VADDPD     Z5, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VADDPD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VADDPD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VADDPD     Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VADDPD     Z7, Z6, Z6
+	VADDPD     Z6, Z5, Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VADDPD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -72211,7 +75266,7 @@ done:
 	RET
 
 // func laggedSumFloat64ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSumFloat64ToFloat64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -72229,35 +75284,48 @@ TEXT ·laggedSumFloat64ToFloat64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMOVUPS    32(AX)(CX*8), Z2
-	VADDPD     Z2, Z1, Z1
-	VADDPD     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VADDPD     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VMOVUPS    (AX)(CX*8), Z2
+	VMOVUPS    32(AX)(CX*8), Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VADDPD  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -72636,46 +75704,59 @@ TEXT ·laggedLowestFloat64ToFloat64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    8(R11)(CX*8), Z3
-	VMINPD     Z2, Z3, Z4
-	VMINPD     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    8(R11)(CX*8), Z4
 	VMINPD     Z3, Z4, Z5
 	VMINPD     Z4, Z3, Z3
 	VORPS      Z5, Z3, Z3
-	VMINPD     Z2, Z3, Z4
-	VMINPD     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VMINPD     Z4, Z5, Z6
+	VMINPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMINPD     Z3, Z2, Z4
-	VMINPD     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z2
-	VMINPD     Z0, Z2, Z3
-	VMINPD     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMINPD     Z4, Z3, Z5
+	VMINPD     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPD     Z0, Z3, Z4
+	VMINPD     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -72717,38 +75798,51 @@ TEXT ·laggedLowestFloat64ToFloat64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMINPD     Z2, Z3, Z4
-	VMINPD     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z2
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMINPD     Z3, Z4, Z5
+	VMINPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMINPD     Z3, Z2, Z4
-	VMINPD     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z2
-	VMINPD     Z0, Z2, Z3
-	VMINPD     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMINPD     Z4, Z3, Z5
+	VMINPD     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z3
+	VMINPD     Z0, Z3, Z4
+	VMINPD     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -72776,57 +75870,70 @@ TEXT ·laggedLowestFloat64ToFloat64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMOVUPS    24(AX)(CX*8), Z4
-	VMINPD     Z3, Z4, Z5
-	VMINPD     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    (AX)(CX*8), Z4
+	VMOVUPS    24(AX)(CX*8), Z5
 	VMINPD     Z4, Z5, Z6
 	VMINPD     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z4
-	VMINPD     Z3, Z4, Z5
-	VMINPD     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMOVUPS    120(AX)(CX*8), Z5
-	VMINPD     Z4, Z5, Z6
-	VMINPD     Z5, Z4, Z4
-	VORPS      Z6, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    48(AX)(CX*8), Z5
+	VMOVUPS    72(AX)(CX*8), Z6
 	VMINPD     Z5, Z6, Z7
 	VMINPD     Z6, Z5, Z5
 	VORPS      Z7, Z5, Z5
 	VMINPD     Z4, Z5, Z6
 	VMINPD     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z4
-	VMINPD     Z3, Z4, Z5
-	VMINPD     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z3
-	VMINPD     Z0, Z3, Z4
-	VMINPD     Z3, Z0, Z0
-	VORPS      Z4, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VMINPD     Z5, Z6, Z7
+	VMINPD     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VMINPD     Z6, Z7, Z8
+	VMINPD     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z6
+	VMINPD     Z5, Z6, Z7
+	VMINPD     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z5
+	VMINPD     Z4, Z5, Z6
+	VMINPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z4
+	VMINPD     Z0, Z4, Z5
+	VMINPD     Z4, Z0, Z0
+	VORPS      Z5, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -72854,31 +75961,44 @@ TEXT ·laggedLowestFloat64ToFloat64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMOVUPS    32(AX)(CX*8), Z2
-	VMINPD     Z1, Z2, Z3
-	VMINPD     Z2, Z1, Z1
-	VORPS      Z3, Z1, Z1
-	VMINPD     Z0, Z1, Z2
-	VMINPD     Z1, Z0, Z0
-	VORPS      Z2, Z0, Z1
-	VMOVUPS    Z1, Z0
+	VMOVUPS    (AX)(CX*8), Z2
+	VMOVUPS    32(AX)(CX*8), Z3
+	VMINPD     Z2, Z3, Z4
+	VMINPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z2
+	VMINPD     Z0, Z2, Z3
+	VMINPD     Z2, Z0, Z0
+	VORPS      Z3, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -73315,56 +76435,69 @@ TEXT ·laggedHighestFloat64ToFloat64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    8(R11)(CX*8), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPD     Z2, Z3, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    8(R11)(CX*8), Z4
 	VMAXPD     Z3, Z4, Z5
 	VMAXPD     Z4, Z3, Z3
 	VORPS      Z5, Z3, Z4
 	VXORPS     Z5, Z3, Z3
 	VSUBPD     Z3, Z4, Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPD     Z2, Z3, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPD     Z4, Z5, Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMAXPD     Z3, Z2, Z4
-	VMAXPD     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPD     Z2, Z3, Z2
-	VMAXPD     Z0, Z2, Z3
-	VMAXPD     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VXORPS     Z3, Z0, Z0
-	VSUBPD     Z0, Z2, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMAXPD     Z4, Z3, Z5
+	VMAXPD     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMAXPD     Z0, Z3, Z4
+	VMAXPD     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPD     Z0, Z3, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -73408,44 +76541,57 @@ TEXT ·laggedHighestFloat64ToFloat64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMAXPD     Z2, Z3, Z4
-	VMAXPD     Z3, Z2, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPD     Z2, Z3, Z2
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMAXPD     Z3, Z4, Z5
+	VMAXPD     Z4, Z3, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VMAXPD     Z3, Z2, Z4
-	VMAXPD     Z2, Z3, Z2
-	VORPS      Z4, Z2, Z3
-	VXORPS     Z4, Z2, Z2
-	VSUBPD     Z2, Z3, Z2
-	VMAXPD     Z0, Z2, Z3
-	VMAXPD     Z2, Z0, Z0
-	VORPS      Z3, Z0, Z2
-	VXORPS     Z3, Z0, Z0
-	VSUBPD     Z0, Z2, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VMAXPD     Z4, Z3, Z5
+	VMAXPD     Z3, Z4, Z3
+	VORPS      Z5, Z3, Z4
+	VXORPS     Z5, Z3, Z3
+	VSUBPD     Z3, Z4, Z3
+	VMAXPD     Z0, Z3, Z4
+	VMAXPD     Z3, Z0, Z0
+	VORPS      Z4, Z0, Z3
+	VXORPS     Z4, Z0, Z0
+	VSUBPD     Z0, Z3, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -73473,37 +76619,22 @@ TEXT ·laggedHighestFloat64ToFloat64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMOVUPS    24(AX)(CX*8), Z4
-	VMAXPD     Z3, Z4, Z5
-	VMAXPD     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z4
-	VXORPS     Z5, Z3, Z3
-	VSUBPD     Z3, Z4, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    (AX)(CX*8), Z4
+	VMOVUPS    24(AX)(CX*8), Z5
 	VMAXPD     Z4, Z5, Z6
 	VMAXPD     Z5, Z4, Z4
 	VORPS      Z6, Z4, Z5
 	VXORPS     Z6, Z4, Z4
 	VSUBPD     Z4, Z5, Z4
-	VMAXPD     Z3, Z4, Z5
-	VMAXPD     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z4
-	VXORPS     Z5, Z3, Z3
-	VSUBPD     Z3, Z4, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMOVUPS    120(AX)(CX*8), Z5
-	VMAXPD     Z4, Z5, Z6
-	VMAXPD     Z5, Z4, Z4
-	VORPS      Z6, Z4, Z5
-	VXORPS     Z6, Z4, Z4
-	VSUBPD     Z4, Z5, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    48(AX)(CX*8), Z5
+	VMOVUPS    72(AX)(CX*8), Z6
 	VMAXPD     Z5, Z6, Z7
 	VMAXPD     Z6, Z5, Z5
 	VORPS      Z7, Z5, Z6
@@ -73514,32 +76645,60 @@ vector:
 	VORPS      Z6, Z4, Z5
 	VXORPS     Z6, Z4, Z4
 	VSUBPD     Z4, Z5, Z4
-	VMAXPD     Z3, Z4, Z5
-	VMAXPD     Z4, Z3, Z3
-	VORPS      Z5, Z3, Z4
-	VXORPS     Z5, Z3, Z3
-	VSUBPD     Z3, Z4, Z3
-	VMAXPD     Z0, Z3, Z4
-	VMAXPD     Z3, Z0, Z0
-	VORPS      Z4, Z0, Z3
-	VXORPS     Z4, Z0, Z0
-	VSUBPD     Z0, Z3, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VMAXPD     Z5, Z6, Z7
+	VMAXPD     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPD     Z5, Z6, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VMAXPD     Z6, Z7, Z8
+	VMAXPD     Z7, Z6, Z6
+	VORPS      Z8, Z6, Z7
+	VXORPS     Z8, Z6, Z6
+	VSUBPD     Z6, Z7, Z6
+	VMAXPD     Z5, Z6, Z7
+	VMAXPD     Z6, Z5, Z5
+	VORPS      Z7, Z5, Z6
+	VXORPS     Z7, Z5, Z5
+	VSUBPD     Z5, Z6, Z5
+	VMAXPD     Z4, Z5, Z6
+	VMAXPD     Z5, Z4, Z4
+	VORPS      Z6, Z4, Z5
+	VXORPS     Z6, Z4, Z4
+	VSUBPD     Z4, Z5, Z4
+	VMAXPD     Z0, Z4, Z5
+	VMAXPD     Z4, Z0, Z0
+	VORPS      Z5, Z0, Z4
+	VXORPS     Z5, Z0, Z0
+	VSUBPD     Z0, Z4, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -73567,35 +76726,48 @@ TEXT ·laggedHighestFloat64ToFloat64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMOVUPS    32(AX)(CX*8), Z2
-	VMAXPD     Z1, Z2, Z3
-	VMAXPD     Z2, Z1, Z1
-	VORPS      Z3, Z1, Z2
-	VXORPS     Z3, Z1, Z1
-	VSUBPD     Z1, Z2, Z1
-	VMAXPD     Z0, Z1, Z2
-	VMAXPD     Z1, Z0, Z0
-	VORPS      Z2, Z0, Z1
-	VXORPS     Z2, Z0, Z0
-	VSUBPD     Z0, Z1, Z1
-	VMOVUPS    Z1, Z0
+	VMOVUPS    (AX)(CX*8), Z2
+	VMOVUPS    32(AX)(CX*8), Z3
+	VMAXPD     Z2, Z3, Z4
+	VMAXPD     Z3, Z2, Z2
+	VORPS      Z4, Z2, Z3
+	VXORPS     Z4, Z2, Z2
+	VSUBPD     Z2, Z3, Z2
+	VMAXPD     Z0, Z2, Z3
+	VMAXPD     Z2, Z0, Z0
+	VORPS      Z3, Z0, Z2
+	VXORPS     Z3, Z0, Z0
+	VSUBPD     Z0, Z2, Z2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -73946,48 +77118,61 @@ TEXT ·laggedSquaresFloat64ToFloat64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMULPD     Z2, Z2, Z2
-	VMOVUPS    8(R11)(CX*8), Z3
+	VMOVUPS    (R11)(CX*8), Z3
 	VMULPD     Z3, Z3, Z3
-	VADDPD     Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMULPD     Z3, Z3, Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    8(R11)(CX*8), Z4
 	VMULPD     Z4, Z4, Z4
 	VADDPD     Z4, Z3, Z3
-	VADDPD     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMULPD     Z4, Z4, Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VMULPD     Z5, Z5, Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPD     Z2, Z3, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VADDPD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPD     Z3, Z4, Z3
+	VADDPD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VADDPD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -74029,42 +77214,55 @@ TEXT ·laggedSquaresFloat64ToFloat64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMULPD     Z2, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
+	VMOVUPS    (R11)(CX*8), Z3
 	VMULPD     Z3, Z3, Z3
-	VADDPD     Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMULPD     Z4, Z4, Z4
+	VADDPD     Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VADDPD     Z2, Z3, Z2
-	VADDPD     Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R12)(CX*8), Z3
-	VADDPD     Z2, Z3, Z2
-	VMOVUPS    Z2, Z2
-	VMOVUPS    Z2, (BX)(CX*8)
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VADDPD     Z3, Z4, Z3
+	VADDPD     Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R12)(CX*8), Z3
+	VADDPD  Z2, Z3, Z2
+	VMOVUPS Z2, Z2
+	VMOVUPS Z2, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z2, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -74072,7 +77270,7 @@ done:
 	RET
 
 // func laggedSquaresFloat64ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresFloat64ToFloat64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -74092,57 +77290,70 @@ TEXT ·laggedSquaresFloat64ToFloat64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMULPD     Z3, Z3, Z3
-	VMOVUPS    24(AX)(CX*8), Z4
+	VMOVUPS    (AX)(CX*8), Z4
 	VMULPD     Z4, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMULPD     Z4, Z4, Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    24(AX)(CX*8), Z5
 	VMULPD     Z5, Z5, Z5
 	VADDPD     Z5, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMULPD     Z4, Z4, Z4
-	VMOVUPS    120(AX)(CX*8), Z5
+	VMOVUPS    48(AX)(CX*8), Z5
 	VMULPD     Z5, Z5, Z5
-	VADDPD     Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMULPD     Z5, Z5, Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    72(AX)(CX*8), Z6
 	VMULPD     Z6, Z6, Z6
 	VADDPD     Z6, Z5, Z5
 	VADDPD     Z5, Z4, Z4
-	VADDPD     Z4, Z3, Z3
-	VADDPD     Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z4
-	VADDPD     Z3, Z4, Z3
-	VMOVUPS    Z3, Z3
-	VMOVUPS    Z3, (BX)(CX*8)
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMULPD     Z5, Z5, Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VMULPD     Z6, Z6, Z6
+	VADDPD     Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMULPD     Z6, Z6, Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VMULPD     Z7, Z7, Z7
+	VADDPD     Z7, Z6, Z6
+	VADDPD     Z6, Z5, Z5
+	VADDPD     Z5, Z4, Z4
+	VADDPD     Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z4
+	VADDPD  Z3, Z4, Z3
+	VMOVUPS Z3, Z3
+	VMOVUPS Z3, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z3, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -74152,7 +77363,7 @@ done:
 	RET
 
 // func laggedSquaresFloat64ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedSquaresFloat64ToFloat64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -74170,37 +77381,50 @@ TEXT ·laggedSquaresFloat64ToFloat64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, R12
+	NEGQ       R12
+	LEAQ       (SI)(R12*8), R12
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMULPD     Z1, Z1, Z1
-	VMOVUPS    32(AX)(CX*8), Z2
+	VMOVUPS    (AX)(CX*8), Z2
 	VMULPD     Z2, Z2, Z2
-	VADDPD     Z2, Z1, Z1
-	VADDPD     Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
-	TESTQ      BX, BX
-	JZ         alone
-	VMOVUPS    (R11)(CX*8), Z2
-	VADDPD     Z1, Z2, Z1
-	VMOVUPS    Z1, Z1
-	VMOVUPS    Z1, (BX)(CX*8)
+	VMOVUPS    32(AX)(CX*8), Z3
+	VMULPD     Z3, Z3, Z3
+	VADDPD     Z3, Z2, Z2
+	VADDPD     Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
+	CMPQ       R9, $0x02
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (R12)(CX*8)
+	JMP        stored
+
+storedStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
+	TESTQ   BX, BX
+	JZ      alone
+	VMOVUPS (R11)(CX*8), Z2
+	VADDPD  Z1, Z2, Z1
+	VMOVUPS Z1, Z1
+	VMOVUPS Z1, (BX)(CX*8)
 
 alone:
-	CMPQ     R9, $0x02
-	JNE      way1
-	VMOVNTPS Z1, (SI)(CX*8)
-	ADDQ     DX, CX
-	SUBQ     $0x08, R8
-	JNZ      vector
-	JMP      done
-
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (R12)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (R12)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -74529,44 +77753,57 @@ TEXT ·laggedLowestInt32ToInt32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    4(R11)(CX*4), Z3
-	VPMINSD    Z3, Z2, Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMOVUPS    12(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    4(R11)(CX*4), Z4
 	VPMINSD    Z4, Z3, Z3
-	VPMINSD    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    20(R11)(CX*4), Z4
-	VPMINSD    Z4, Z3, Z3
-	VMOVUPS    24(R11)(CX*4), Z4
-	VMOVUPS    28(R11)(CX*4), Z5
+	VMOVUPS    8(R11)(CX*4), Z4
+	VMOVUPS    12(R11)(CX*4), Z5
 	VPMINSD    Z5, Z4, Z4
 	VPMINSD    Z4, Z3, Z3
-	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    20(R11)(CX*4), Z5
+	VPMINSD    Z5, Z4, Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMOVUPS    28(R11)(CX*4), Z6
+	VPMINSD    Z6, Z5, Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINSD    Z2, Z3, Z2
-	VPMINSD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINSD    Z3, Z4, Z3
+	VPMINSD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -74610,36 +77847,49 @@ TEXT ·laggedLowestInt32ToInt32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VPMINSD    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    24(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    8(R11)(CX*4), Z4
 	VPMINSD    Z4, Z3, Z3
-	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINSD    Z2, Z3, Z2
-	VPMINSD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINSD    Z3, Z4, Z3
+	VPMINSD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -74647,7 +77897,7 @@ done:
 	RET
 
 // func laggedLowestInt32ToInt32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedLowestInt32ToInt32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -74667,57 +77917,70 @@ TEXT ·laggedLowestInt32ToInt32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Z3
-	VMOVUPS    12(AX)(CX*4), Z4
-	VPMINSD    Z4, Z3, Z3
-	VMOVUPS    24(AX)(CX*4), Z4
-	VMOVUPS    36(AX)(CX*4), Z5
+	VMOVUPS    (AX)(CX*4), Z4
+	VMOVUPS    12(AX)(CX*4), Z5
 	VPMINSD    Z5, Z4, Z4
-	VPMINSD    Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*4), Z4
-	VMOVUPS    60(AX)(CX*4), Z5
-	VPMINSD    Z5, Z4, Z4
-	VMOVUPS    72(AX)(CX*4), Z5
-	VMOVUPS    84(AX)(CX*4), Z6
+	VMOVUPS    24(AX)(CX*4), Z5
+	VMOVUPS    36(AX)(CX*4), Z6
 	VPMINSD    Z6, Z5, Z5
 	VPMINSD    Z5, Z4, Z4
-	VPMINSD    Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*4), Z4
-	VMOVUPS    108(AX)(CX*4), Z5
-	VPMINSD    Z5, Z4, Z4
-	VMOVUPS    120(AX)(CX*4), Z5
-	VMOVUPS    132(AX)(CX*4), Z6
+	VMOVUPS    48(AX)(CX*4), Z5
+	VMOVUPS    60(AX)(CX*4), Z6
 	VPMINSD    Z6, Z5, Z5
-	VPMINSD    Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*4), Z5
-	VMOVUPS    156(AX)(CX*4), Z6
-	VPMINSD    Z6, Z5, Z5
-	VMOVUPS    168(AX)(CX*4), Z6
-	VMOVUPS    180(AX)(CX*4), Z7
+	VMOVUPS    72(AX)(CX*4), Z6
+	VMOVUPS    84(AX)(CX*4), Z7
 	VPMINSD    Z7, Z6, Z6
 	VPMINSD    Z6, Z5, Z5
 	VPMINSD    Z5, Z4, Z4
-	VPMINSD    Z4, Z3, Z3
-	VPMINSD    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*4), Z5
+	VMOVUPS    108(AX)(CX*4), Z6
+	VPMINSD    Z6, Z5, Z5
+	VMOVUPS    120(AX)(CX*4), Z6
+	VMOVUPS    132(AX)(CX*4), Z7
+	VPMINSD    Z7, Z6, Z6
+	VPMINSD    Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*4), Z6
+	VMOVUPS    156(AX)(CX*4), Z7
+	VPMINSD    Z7, Z6, Z6
+	VMOVUPS    168(AX)(CX*4), Z7
+	VMOVUPS    180(AX)(CX*4), Z8
+	VPMINSD    Z8, Z7, Z7
+	VPMINSD    Z7, Z6, Z6
+	VPMINSD    Z6, Z5, Z5
+	VPMINSD    Z5, Z4, Z4
+	VPMINSD    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -74759,32 +78022,45 @@ TEXT ·laggedLowestInt32ToInt32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VPMINSD    Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    16(R11)(CX*4), Z4
+	VPMINSD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINSD    Z2, Z3, Z2
-	VPMINSD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINSD    Z3, Z4, Z3
+	VPMINSD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -75113,44 +78389,57 @@ TEXT ·laggedHighestInt32ToInt32By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    4(R11)(CX*4), Z3
-	VPMAXSD    Z3, Z2, Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VMOVUPS    12(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    4(R11)(CX*4), Z4
 	VPMAXSD    Z4, Z3, Z3
-	VPMAXSD    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    20(R11)(CX*4), Z4
-	VPMAXSD    Z4, Z3, Z3
-	VMOVUPS    24(R11)(CX*4), Z4
-	VMOVUPS    28(R11)(CX*4), Z5
+	VMOVUPS    8(R11)(CX*4), Z4
+	VMOVUPS    12(R11)(CX*4), Z5
 	VPMAXSD    Z5, Z4, Z4
 	VPMAXSD    Z4, Z3, Z3
-	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    20(R11)(CX*4), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VMOVUPS    28(R11)(CX*4), Z6
+	VPMAXSD    Z6, Z5, Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXSD    Z2, Z3, Z2
-	VPMAXSD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXSD    Z3, Z4, Z3
+	VPMAXSD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -75194,36 +78483,49 @@ TEXT ·laggedHighestInt32ToInt32By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    8(R11)(CX*4), Z3
-	VPMAXSD    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VMOVUPS    24(R11)(CX*4), Z4
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    8(R11)(CX*4), Z4
 	VPMAXSD    Z4, Z3, Z3
-	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*4), Z4
+	VMOVUPS    24(R11)(CX*4), Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXSD    Z2, Z3, Z2
-	VPMAXSD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXSD    Z3, Z4, Z3
+	VPMAXSD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -75231,7 +78533,7 @@ done:
 	RET
 
 // func laggedHighestInt32ToInt32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedHighestInt32ToInt32By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -75251,57 +78553,70 @@ TEXT ·laggedHighestInt32ToInt32By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*4)
 	PREFETCHT0 64(SI)(R8*4)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*4), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (AX)(CX*4), Z3
-	VMOVUPS    12(AX)(CX*4), Z4
-	VPMAXSD    Z4, Z3, Z3
-	VMOVUPS    24(AX)(CX*4), Z4
-	VMOVUPS    36(AX)(CX*4), Z5
+	VMOVUPS    (AX)(CX*4), Z4
+	VMOVUPS    12(AX)(CX*4), Z5
 	VPMAXSD    Z5, Z4, Z4
-	VPMAXSD    Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*4), Z4
-	VMOVUPS    60(AX)(CX*4), Z5
-	VPMAXSD    Z5, Z4, Z4
-	VMOVUPS    72(AX)(CX*4), Z5
-	VMOVUPS    84(AX)(CX*4), Z6
+	VMOVUPS    24(AX)(CX*4), Z5
+	VMOVUPS    36(AX)(CX*4), Z6
 	VPMAXSD    Z6, Z5, Z5
 	VPMAXSD    Z5, Z4, Z4
-	VPMAXSD    Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*4), Z4
-	VMOVUPS    108(AX)(CX*4), Z5
-	VPMAXSD    Z5, Z4, Z4
-	VMOVUPS    120(AX)(CX*4), Z5
-	VMOVUPS    132(AX)(CX*4), Z6
+	VMOVUPS    48(AX)(CX*4), Z5
+	VMOVUPS    60(AX)(CX*4), Z6
 	VPMAXSD    Z6, Z5, Z5
-	VPMAXSD    Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*4), Z5
-	VMOVUPS    156(AX)(CX*4), Z6
-	VPMAXSD    Z6, Z5, Z5
-	VMOVUPS    168(AX)(CX*4), Z6
-	VMOVUPS    180(AX)(CX*4), Z7
+	VMOVUPS    72(AX)(CX*4), Z6
+	VMOVUPS    84(AX)(CX*4), Z7
 	VPMAXSD    Z7, Z6, Z6
 	VPMAXSD    Z6, Z5, Z5
 	VPMAXSD    Z5, Z4, Z4
-	VPMAXSD    Z4, Z3, Z3
-	VPMAXSD    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*4), Z5
+	VMOVUPS    108(AX)(CX*4), Z6
+	VPMAXSD    Z6, Z5, Z5
+	VMOVUPS    120(AX)(CX*4), Z6
+	VMOVUPS    132(AX)(CX*4), Z7
+	VPMAXSD    Z7, Z6, Z6
+	VPMAXSD    Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*4), Z6
+	VMOVUPS    156(AX)(CX*4), Z7
+	VPMAXSD    Z7, Z6, Z6
+	VMOVUPS    168(AX)(CX*4), Z7
+	VMOVUPS    180(AX)(CX*4), Z8
+	VPMAXSD    Z8, Z7, Z7
+	VPMAXSD    Z7, Z6, Z6
+	VPMAXSD    Z6, Z5, Z5
+	VPMAXSD    Z5, Z4, Z4
+	VPMAXSD    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -75343,32 +78658,45 @@ TEXT ·laggedHighestInt32ToInt32By4AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*4)
 	PREFETCHT0   64(SI)(R8*4)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*4), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*4)
-	VMOVUPS    (R11)(CX*4), Z2
-	VMOVUPS    16(R11)(CX*4), Z3
-	VPMAXSD    Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*4), Z3
+	VMOVUPS    16(R11)(CX*4), Z4
+	VPMAXSD    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXSD    Z2, Z3, Z2
-	VPMAXSD    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXSD    Z3, Z4, Z3
+	VPMAXSD    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*4)
-	ADDQ       DX, CX
-	SUBQ       $0x10, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*4)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*4)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x10, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*4)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*4)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -75689,36 +79017,49 @@ TEXT ·laggedLowestInt64ToInt64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    8(R11)(CX*8), Z3
-	VPMINSQ    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    8(R11)(CX*8), Z4
 	VPMINSQ    Z4, Z3, Z3
-	VPMINSQ    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VPMINSQ    Z5, Z4, Z4
+	VPMINSQ    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINSQ    Z2, Z3, Z2
-	VPMINSQ    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINSQ    Z3, Z4, Z3
+	VPMINSQ    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -75758,32 +79099,45 @@ TEXT ·laggedLowestInt64ToInt64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VPMINSQ    Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    16(R11)(CX*8), Z4
+	VPMINSQ    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMINSQ    Z2, Z3, Z2
-	VPMINSQ    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMINSQ    Z3, Z4, Z3
+	VPMINSQ    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -75791,7 +79145,7 @@ done:
 	RET
 
 // func laggedLowestInt64ToInt64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedLowestInt64ToInt64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -75811,41 +79165,54 @@ TEXT ·laggedLowestInt64ToInt64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMOVUPS    24(AX)(CX*8), Z4
-	VPMINSQ    Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    (AX)(CX*8), Z4
+	VMOVUPS    24(AX)(CX*8), Z5
 	VPMINSQ    Z5, Z4, Z4
-	VPMINSQ    Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMOVUPS    120(AX)(CX*8), Z5
-	VPMINSQ    Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    48(AX)(CX*8), Z5
+	VMOVUPS    72(AX)(CX*8), Z6
 	VPMINSQ    Z6, Z5, Z5
 	VPMINSQ    Z5, Z4, Z4
-	VPMINSQ    Z4, Z3, Z3
-	VPMINSQ    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VPMINSQ    Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VPMINSQ    Z7, Z6, Z6
+	VPMINSQ    Z6, Z5, Z5
+	VPMINSQ    Z5, Z4, Z4
+	VPMINSQ    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -75855,7 +79222,7 @@ done:
 	RET
 
 // func laggedLowestInt64ToInt64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedLowestInt64ToInt64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -75873,27 +79240,40 @@ TEXT ·laggedLowestInt64ToInt64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMOVUPS    32(AX)(CX*8), Z2
-	VPMINSQ    Z2, Z1, Z1
-	VPMINSQ    Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
+	VMOVUPS    (AX)(CX*8), Z2
+	VMOVUPS    32(AX)(CX*8), Z3
+	VPMINSQ    Z3, Z2, Z2
+	VPMINSQ    Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -76214,36 +79594,49 @@ TEXT ·laggedHighestInt64ToInt64By1AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    8(R11)(CX*8), Z3
-	VPMAXSQ    Z3, Z2, Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VMOVUPS    24(R11)(CX*8), Z4
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    8(R11)(CX*8), Z4
 	VPMAXSQ    Z4, Z3, Z3
-	VPMAXSQ    Z3, Z2, Z2
+	VMOVUPS    16(R11)(CX*8), Z4
+	VMOVUPS    24(R11)(CX*8), Z5
+	VPMAXSQ    Z5, Z4, Z4
+	VPMAXSQ    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXSQ    Z2, Z3, Z2
-	VPMAXSQ    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXSQ    Z3, Z4, Z3
+	VPMAXSQ    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -76283,32 +79676,45 @@ TEXT ·laggedHighestInt64ToInt64By2AVX512(SB), $0-128
 	ADDQ         BX, R12
 	PREFETCHT0   (SI)(R8*8)
 	PREFETCHT0   64(SI)(R8*8)
+	VXORPS       Z2, Z2, Z2
+	MOVQ         DX, AX
+	NEGQ         AX
+	LEAQ         (SI)(AX*8), AX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (R11)(CX*8), Z2
-	VMOVUPS    16(R11)(CX*8), Z3
-	VPMAXSQ    Z3, Z2, Z2
+	VMOVUPS    (R11)(CX*8), Z3
+	VMOVUPS    16(R11)(CX*8), Z4
+	VPMAXSQ    Z4, Z3, Z3
 	VMOVUPS    Z1, Z1
-	VMOVUPS    Z2, K1, Z1
-	VSHUFF32X4 $0x4e, Z1, Z1, Z3
-	VMOVUPS    Z2, Z1
-	VPMAXSQ    Z2, Z3, Z2
-	VPMAXSQ    Z2, Z0, Z2
-	VMOVUPS    Z2, Z0
+	VMOVUPS    Z3, K1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z4
+	VMOVUPS    Z3, Z1
+	VPMAXSQ    Z3, Z4, Z3
+	VPMAXSQ    Z3, Z0, Z3
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z2, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z2, (AX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z2, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
+
+stored:
+	VMOVUPS Z3, Z0
+	VMOVUPS Z3, Z2
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z2, (AX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z2, (AX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -76316,7 +79722,7 @@ done:
 	RET
 
 // func laggedHighestInt64ToInt64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedHighestInt64ToInt64By3AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -76336,41 +79742,54 @@ TEXT ·laggedHighestInt64ToInt64By3AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z3, Z3, Z3
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z3
-	VMOVUPS    24(AX)(CX*8), Z4
-	VPMAXSQ    Z4, Z3, Z3
-	VMOVUPS    48(AX)(CX*8), Z4
-	VMOVUPS    72(AX)(CX*8), Z5
+	VMOVUPS    (AX)(CX*8), Z4
+	VMOVUPS    24(AX)(CX*8), Z5
 	VPMAXSQ    Z5, Z4, Z4
-	VPMAXSQ    Z4, Z3, Z3
-	VMOVUPS    96(AX)(CX*8), Z4
-	VMOVUPS    120(AX)(CX*8), Z5
-	VPMAXSQ    Z5, Z4, Z4
-	VMOVUPS    144(AX)(CX*8), Z5
-	VMOVUPS    168(AX)(CX*8), Z6
+	VMOVUPS    48(AX)(CX*8), Z5
+	VMOVUPS    72(AX)(CX*8), Z6
 	VPMAXSQ    Z6, Z5, Z5
 	VPMAXSQ    Z5, Z4, Z4
-	VPMAXSQ    Z4, Z3, Z3
-	VPMAXSQ    Z3, Z0, Z3
-	VMOVUPS    Z1, Z0
-	VMOVUPS    Z2, Z1
-	VMOVUPS    Z3, Z2
+	VMOVUPS    96(AX)(CX*8), Z5
+	VMOVUPS    120(AX)(CX*8), Z6
+	VPMAXSQ    Z6, Z5, Z5
+	VMOVUPS    144(AX)(CX*8), Z6
+	VMOVUPS    168(AX)(CX*8), Z7
+	VPMAXSQ    Z7, Z6, Z6
+	VPMAXSQ    Z6, Z5, Z5
+	VPMAXSQ    Z5, Z4, Z4
+	VPMAXSQ    Z4, Z0, Z4
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z3, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z3, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z3, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z1, Z0
+	VMOVUPS Z2, Z1
+	VMOVUPS Z4, Z2
+	VMOVUPS Z4, Z3
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z3, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z3, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)
@@ -76380,7 +79799,7 @@ done:
 	RET
 
 // func laggedHighestInt64ToInt64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
 TEXT ·laggedHighestInt64ToInt64By4AVX512(SB), $0-128
 	MOVQ       src_base+48(FP), AX
 	MOVQ       step+104(FP), DX
@@ -76398,27 +79817,40 @@ TEXT ·laggedHighestInt64ToInt64By4AVX512(SB), $0-128
 	ADDQ       BX, R11
 	PREFETCHT0 (SI)(R8*8)
 	PREFETCHT0 64(SI)(R8*8)
+	VXORPS     Z1, Z1, Z1
+	MOVQ       DX, BX
+	NEGQ       BX
+	LEAQ       (SI)(BX*8), BX
 
 vector:
 	PREFETCHT0 (R10)(CX*8)
-	VMOVUPS    (AX)(CX*8), Z1
-	VMOVUPS    32(AX)(CX*8), Z2
-	VPMAXSQ    Z2, Z1, Z1
-	VPMAXSQ    Z1, Z0, Z1
-	VMOVUPS    Z1, Z0
+	VMOVUPS    (AX)(CX*8), Z2
+	VMOVUPS    32(AX)(CX*8), Z3
+	VPMAXSQ    Z3, Z2, Z2
+	VPMAXSQ    Z2, Z0, Z2
+	TESTQ      CX, CX
+	JZ         stored
 	CMPQ       R9, $0x02
-	JNE        way1
-	VMOVNTPS   Z1, (SI)(CX*8)
-	ADDQ       DX, CX
-	SUBQ       $0x08, R8
-	JNZ        vector
-	JMP        done
+	JEQ        storedStreamed
+	VMOVUPS    Z1, (BX)(CX*8)
+	JMP        stored
 
-way1:
-	VMOVUPS Z1, (SI)(CX*8)
+storedStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
+
+stored:
+	VMOVUPS Z2, Z0
+	VMOVUPS Z2, Z1
 	ADDQ    DX, CX
 	SUBQ    $0x08, R8
 	JNZ     vector
+	CMPQ    R9, $0x02
+	JEQ     doneStreamed
+	VMOVUPS Z1, (BX)(CX*8)
+	JMP     done
+
+doneStreamed:
+	VMOVNTPS Z1, (BX)(CX*8)
 
 done:
 	VMOVUPS Z0, (DI)

@@ -84,16 +84,12 @@ type scanRoutines struct {
 }
 
 func portableScans() (r scanRoutines) {
-	addTable[uint8, uint32](&r, raster.Uint8, raster.Uint32)
-	addTable[uint8, uint64](&r, raster.Uint8, raster.Uint64)
-	addTable[uint16, uint32](&r, raster.Uint16, raster.Uint32)
-	addTable[uint16, uint64](&r, raster.Uint16, raster.Uint64)
-	addTable[int64, int64](&r, raster.Int64, raster.Int64)
+	addUnsigned[uint8](&r, raster.Uint8)
+	addUnsigned[uint16](&r, raster.Uint16)
 	addTable[float32, float64](&r, raster.Float32, raster.Float64)
-	addTable[float64, float64](&r, raster.Float64, raster.Float64)
+	addFold[squaring, int64, int64](&r, raster.Int64, raster.Int64)
+	addFold[squaring, float64, float64](&r, raster.Float64, raster.Float64)
 	addFold[adding, uint32, uint64](&r, raster.Uint32, raster.Uint64)
-	addScan[uint8, uint32](&r, raster.Uint8, raster.Uint32)
-	addScan[uint16, uint32](&r, raster.Uint16, raster.Uint32)
 	addScan[uint32, uint32](&r, raster.Uint32, raster.Uint32)
 	addScan[uint64, uint64](&r, raster.Uint64, raster.Uint64)
 	addScan[int32, int32](&r, raster.Int32, raster.Int32)
@@ -101,6 +97,12 @@ func portableScans() (r scanRoutines) {
 	addScan[float32, float32](&r, raster.Float32, raster.Float32)
 	addScan[float64, float64](&r, raster.Float64, raster.Float64)
 	return r
+}
+
+func addUnsigned[In uint8 | uint16](r *scanRoutines, in raster.Sample) {
+	addScan[In, uint32](r, in, raster.Uint32)
+	addFold[squaring, In, uint32](r, in, raster.Uint32)
+	addTable[In, uint64](r, in, raster.Uint64)
 }
 
 func addTable[In, Out raster.Number](r *scanRoutines, in, out raster.Sample) {
@@ -173,7 +175,7 @@ func joined[Op operator, T raster.Number](total, v T) T {
 	case len(highest{}):
 		return max(total, v)
 	case len(squaring{}):
-		return total + T(v*v)
+		return total + v*v
 	}
 	return total + v
 }
