@@ -9,6 +9,7 @@ import (
 	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/internal/testkit"
 	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cuda"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -40,7 +41,21 @@ func TestWarmWindowsAllocateNothing(t *testing.T) {
 	level := b.add(kernels.Histogram{Choose: func(counts []uint32) float32 { return float32(counts[0]) }}, given)
 	b.add(kernels.Formula{Colour: kernels.Sample(0).With(kernels.Above, kernels.Sample(1)), Channels: 1, Out: raster.Uint16}, b.add(wide, b.add(wide, kernels.Source)), level)
 	prog, dst := b.compile(dev), kernels.Band{Buffer: raster.New(src.Format)}
-	run := func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) }
+	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
+}
+
+func TestWarmScansAllocateNothing(t *testing.T) {
+	dev, src := open(t), noise(raster.Format{Width: 700, Height: 600, Channels: 1, Sample: raster.Uint8})
+	b := newBuilder(t, src.Format)
+	for _, op := range []kernels.Op{kernels.Distance{SpacingX: 1, SpacingY: 2}, kernels.Scan{Direction: kernels.Right}, kernels.Table{}, kernels.Table{Tilted: true}} {
+		b.add(op, b.Output())
+	}
+	prog, dst := b.compile(dev), kernels.Band{Buffer: raster.New(b.Format(b.Output()))}
+	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
+}
+
+func expectNoAllocations(t *testing.T, dev *cuda.Device, run func()) {
+	t.Helper()
 	run()
 	before, _, _ := dev.Pooled()
 	heap := testing.AllocsPerRun(10, run)

@@ -15,6 +15,8 @@ type lane struct {
 	spare  block
 	values []value
 	launch launch
+	// lookBack outlasts the call.
+	lookBack lookBack
 	// counts is where a histogram comes to.
 	counts []uint32
 }

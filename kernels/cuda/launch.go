@@ -35,6 +35,8 @@ type pass struct {
 	align int
 	// bySample has width count samples, not pixels.
 	bySample bool
+	// atOnce has a pass that reads every row make all the rows that a run wants when its first band needs any.
+	atOnce bool
 	// enqueue, if set, makes those rows in place of one launch over tiles. The lane's planes are
 	// set for it. It may do work on the host, borrow memory, and start any number of kernels.
 	enqueue func(ctx context.Context, l *lane, p *pass, rows kernels.Span)

@@ -79,6 +79,12 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 		return []pass{ridgesPass(op, in, node.Format, len(inputs) > 1)}
 	case kernels.Flood:
 		return floodPasses(op, in, l.kernel("flood_join"))
+	case kernels.Scan:
+		return []pass{scanPass(l, op, in, node.Format)}
+	case kernels.Table:
+		return tablePasses(l, op, in, node.Format)
+	case kernels.Distance:
+		return []pass{distancePass(l, op, node.Format)}
 	case kernels.Summary:
 		return summaryPasses(op, in, node.Format)
 	case kernels.Window:

@@ -134,6 +134,9 @@ func (p *program) trace(values []value, out kernels.Span) {
 func (p *program) advance(ctx context.Context, l *lane) {
 	for i := 1; i < len(p.passes); i++ {
 		if v := &l.values[i]; v.made < v.next.Hi {
+			if p.passes[i].atOnce {
+				v.next.Hi = v.wanted.Hi
+			}
 			l.queue(ctx, &p.passes[i], v, kernels.Span{Lo: v.made, Hi: v.next.Hi})
 			v.made = v.next.Hi
 		}
