@@ -6,7 +6,7 @@ import (
 )
 
 // Box is the mean over a window 2*Radius+1 pixels wide, weighting colour by
-// alpha. Its cost does not grow with the radius.
+// alpha. The sums slide, so its cost grows only with the margins that they cross.
 //
 //	filter.Box{Radius: 25}
 type Box struct {

@@ -15,7 +15,7 @@ import (
 //	filter.Guided{Radius: 8, Eps: 0.01}
 //	filter.Guided{Radius: 16, Eps: 1e-4, Guide: photo} // fits a rough mask to a photograph
 type Guided struct {
-	// Radius is from 0 to 10,000. The cost does not grow with it.
+	// Radius is from 0 to 10,000. It sets the size of a [Box].
 	Radius int
 	// Eps is a variance, on a scale where white is 1, from 1e-6 to 1e18. Detail
 	// whose contrast is well below its square root is smoothed away.

@@ -29,7 +29,7 @@ type Otsu struct{}
 //
 //	filter.Sauvola{Radius: 25, K: 0.2}
 type Sauvola struct {
-	// Radius is from 0 to 10,000. The cost does not grow with it.
+	// Radius is from 0 to 10,000. It sets the size of a [Box].
 	Radius int
 	// K is from -10 to 10.
 	K      float64

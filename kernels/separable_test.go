@@ -168,12 +168,17 @@ func TestSeparableDoesNotOverflow(t *testing.T) {
 	})
 }
 
-// oneColour returns an image of a single colour under the alpha of a scene, and that colour.
-func oneColour(rng *rand.Rand, f raster.Format) (*raster.Image, []float64) {
+// checkOneColour checks that op keeps a single colour under the alpha of a scene.
+func checkOneColour(t *testing.T, dev kernels.Device, rng *rand.Rand, f raster.Format, op kernels.Op) {
 	white, last := f.Sample.White(), f.Channels-1
 	colour := []float64{white - float64(rng.IntN(3)), float64(rng.IntN(3)), math.Floor(rng.Float64() * white)}[:last:last]
 	alpha := slow.Float64(testkit.Scene(rng, f))
-	return testkit.Draw(f, func(x, y, c int) float64 { return append(colour, slow.Pixel(alpha, x, y)[last])[c] }), colour
+	src := testkit.Draw(f, func(x, y, c int) float64 { return append(colour, slow.Pixel(alpha, x, y)[last])[c] })
+	for p := range slices.Chunk(slow.Values(slow.Float64(run(t, dev, src, op))), f.Channels) {
+		if !slices.Equal(p[:last], colour) {
+			t.Fatalf("%v on %v: colour %v became %v", op, f, colour, p)
+		}
+	}
 }
 
 func TestSeparableKeepsOneColourUnderAnyAlpha(t *testing.T) {
@@ -181,14 +186,8 @@ func TestSeparableKeepsOneColourUnderAnyAlpha(t *testing.T) {
 		rng := testkit.Rand(6)
 		for range testkit.Trials(60) {
 			f := raster.Format{Width: 150, Height: 70, Channels: 2 + 2*rng.IntN(2), Sample: testkit.Pick(rng, testkit.Samples()[:2]), Alpha: raster.Straight}
-			src, colour := oneColour(rng, f)
 			taps := bell(randomReach(rng))
-			op := kernels.Separable{X: taps, Y: taps, Border: testkit.Pick(rng, borders), Ends: averaging(f, f.Sample)}
-			for p := range slices.Chunk(slow.Values(slow.Float64(run(t, dev, src, op))), f.Channels) {
-				if !slices.Equal(p[:len(colour)], colour) {
-					t.Fatalf("%v on %v: colour %v became %v", op, f, colour, p)
-				}
-			}
+			checkOneColour(t, dev, rng, f, kernels.Separable{X: taps, Y: taps, Border: testkit.Pick(rng, borders), Ends: averaging(f, f.Sample)})
 		}
 	})
 }

@@ -11,9 +11,10 @@ import (
 const MaxRadius = 10_000
 
 // Window is the mean of each channel over the 2*RadiusX+1 by 2*RadiusY+1 pixels
-// round each one, at a cost that does not grow with the radii. It may be wider
-// than the image. It keeps the contract of a [Separable] with equal taps, and
-// what a no-data value does to a sum ends with the windows that hold it.
+// round each one, at a cost for each pixel of the image and its margins that does not
+// grow with the radii. It may be wider than the image. It keeps the contract of a
+// [Separable] with equal taps, and what a no-data value does to a sum ends with the
+// windows that hold it.
 type Window struct {
 	RadiusX, RadiusY int
 	Border           Border

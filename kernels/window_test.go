@@ -3,7 +3,6 @@ package kernels_test
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/internal/slow"
@@ -68,13 +67,8 @@ func TestWindowKeepsOneColourUnderAnyAlpha(t *testing.T) {
 		rng := testkit.Rand(83)
 		for range testkit.Trials(40) {
 			f := raster.Format{Width: 290, Height: 170, Channels: 2 + 2*rng.IntN(2), Sample: testkit.Pick(rng, testkit.Samples()[:2]), Alpha: raster.Straight}
-			src, colour := oneColour(rng, f)
 			op := kernels.Window{RadiusX: randomRadius(rng, f), RadiusY: randomRadius(rng, f), Border: testkit.Pick(rng, borders), Ends: averaging(f, f.Sample)}
-			for p := range slices.Chunk(slow.Values(slow.Float64(run(t, dev, src, op))), f.Channels) {
-				if !slices.Equal(p[:len(colour)], colour) {
-					t.Fatalf("%v on %v: colour %v became %v", op, f, colour, p)
-				}
-			}
+			checkOneColour(t, dev, rng, f, op)
 		}
 	})
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
-// Box is the mean over 2*RadiusX+1 by 2*RadiusY+1 pixels. With [Auto], its cost does not grow with the radii.
+// Box is the mean over 2*RadiusX+1 by 2*RadiusY+1 pixels. [Auto] runs it as a [kernels.Window].
 type Box struct {
 	RadiusX, RadiusY int
 	Border           kernels.Border
