@@ -30,7 +30,7 @@ func TestBoxAgreesWithSciPy(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		for i, q := range questions {
 			for _, boxes[i].Algo = range algos {
-				if err := testkit.Near(apply(t, dev, q.Image, boxes[i]), answers[i], kernelBound(q.Image, 1)); err != nil {
+				if err := testkit.Near(apply(t, dev, q.Image, boxes[i]), answers[i], kernelBound(q.Image)); err != nil {
 					t.Fatalf("%+v on %v: %v", boxes[i], q.Image.Format, err)
 				}
 			}

@@ -49,11 +49,11 @@ func magnitudes(k sparse.Kernel) (sum float64) {
 	return sum
 }
 
-// kernelBound is the accuracy contract for a kernel whose magnitudes sum to gain.
-func kernelBound(src *raster.Image, gain float64) testkit.Bound {
+// kernelBound is the accuracy contract for a kernel whose magnitudes sum to one.
+func kernelBound(src *raster.Image) testkit.Bound {
 	b := gaussianBound(src)
 	if src.Sample != raster.Uint8 {
-		b.Error = 1e-5 * gain * testkit.Largest(src)
+		b.Error = 1e-5 * testkit.Largest(src)
 	}
 	return b
 }
@@ -120,7 +120,7 @@ func TestEveryStorageAgreesWithSciPy(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		for i, q := range questions {
 			for _, c := range filters[i] {
-				if err := testkit.Near(apply(t, dev, q.Image, c), answers[i], kernelBound(q.Image, 1)); err != nil {
+				if err := testkit.Near(apply(t, dev, q.Image, c), answers[i], kernelBound(q.Image)); err != nil {
 					t.Fatalf("%+v on %v: %v", c, q.Image.Format, err)
 				}
 			}
@@ -156,7 +156,7 @@ func TestEveryStorageMeetsTheDefinition(t *testing.T) {
 				want := exactProduct(src, func(int, int) []kernels.Tap { return taps }, op.Border, op.Averages())
 				for _, algo := range map[bool][]sparse.Algo{true: algos, false: anyKernel}[separable] {
 					c := filter.Convolve{Kernel: op.Kernel, Correlate: true, Border: op.Border, Algo: algo}
-					if err := testkit.Near(apply(t, dev, src, c), want, kernelBound(src, 1)); err != nil {
+					if err := testkit.Near(apply(t, dev, src, c), want, kernelBound(src)); err != nil {
 						t.Fatalf("%+v on %v: %v", c, f, err)
 					}
 				}

@@ -90,7 +90,7 @@ func TestLensFollowsItsDepthMap(t *testing.T) {
 			}
 			lens := filter.Lens{Radius: radius, DepthMap: depth, Focus: focus, Border: borders[i%5], Algo: testkit.Pick(rng, []sparse.Algo{sparse.Auto, sparse.CSR})}
 			want := exactProduct(src, func(x, y int) []kernels.Tap { return disks[y*f.Width+x] }, lens.Border, true)
-			if err := testkit.Near(apply(t, dev, src, lens), want, kernelBound(src, 1)); err != nil {
+			if err := testkit.Near(apply(t, dev, src, lens), want, kernelBound(src)); err != nil {
 				t.Fatalf("%v, %v, %v: %v", f, lens.Border, lens.Algo, err)
 			}
 		}

@@ -38,7 +38,10 @@ const (
 )
 
 // Limits on the spacing of a [Distance].
-const MinSpacing, MaxSpacing = 1e-9, 1e9
+const (
+	MinSpacing = 1e-9
+	MaxSpacing = 1e9
+)
 
 // Distance finds each pixel's nearest site, exactly, in time and memory that are
 // in proportion to the pixels wherever the sites lie. The input is one channel of uint8.

@@ -50,11 +50,13 @@ func (f figure) String() string {
 }
 
 func (f figure) MarshalJSON() ([]byte, error) {
-	if math.IsNaN(float64(f - f)) {
-		return []byte("null"), nil
+	if !isFinite(float64(f)) {
+		return json.Marshal(nil)
 	}
-	return []byte(f.String()), nil
+	return json.Marshal(json.Number(f.String()))
 }
+
+func isFinite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // region is a rectangle's figures, one of each for each channel.
 type region struct {

@@ -181,7 +181,7 @@ func pictureOf(table *raster.Image, colours int) *raster.Image {
 	}
 	for y := range f.Height {
 		for _, v := range load(y) {
-			if !math.IsNaN(v - v) {
+			if isFinite(v) {
 				low, high = min(low, v), max(high, v)
 			}
 		}

@@ -24,7 +24,7 @@ func TestSatPrintsFigures(t *testing.T) {
 	testkit.OK(t, err)
 	var got figures
 	testkit.OK(t, json.Unmarshal([]byte(succeed(t, "sat --json --rect 5,400,100,1500 --rect 299,0,1,1 tall.png").stdout), &got))
-	regions := append(got.Rects, got.region)
+	regions := []region{got.Rects[0], got.Rects[1], got.region}
 	for i, r := range []image.Rectangle{image.Rect(5, 400, 105, 1900), image.Rect(299, 0, 300, 1), m.Bounds()} {
 		for c, sum := range table.Sum(r) {
 			if g := regions[i]; float64(g.Sum[c]) != sum || float64(g.Mean[c]) != table.Mean(r)[c] || math.Abs(float64(g.Deviation[c])-math.Sqrt(table.Variance(r)[c])) > 1e-8 {
