@@ -3,6 +3,7 @@ package cpu
 import (
 	"context"
 	"fmt"
+	"runtime"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
@@ -70,7 +71,9 @@ func (p *program) HostBytes(rows int) int64 {
 	rows = min(max(rows, 1), height)
 	// A band at the top may wrap round, and one in the middle has two halos.
 	middle := (height - rows) / 2
-	return p.held + max(p.bandBytes(upTo(rows)), p.bandBytes(span{Lo: middle, Hi: middle + rows}))
+	// A crew, and its pool's slot on each processor, take about this much.
+	bookkeeping := int64(1024 + 128*runtime.GOMAXPROCS(0))
+	return p.held + bookkeeping + max(p.bandBytes(upTo(rows)), p.bandBytes(span{Lo: middle, Hi: middle + rows}))
 }
 
 func (p *program) bandBytes(rows span) int64 {
