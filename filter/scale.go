@@ -30,7 +30,7 @@ func fullScale(s raster.Sample) Scale {
 // inputScale is that of an image as it arrives.
 func inputScale(s raster.Sample) Scale {
 	scale := fullScale(s)
-	if s != raster.Uint8 && s != raster.Uint16 {
+	if !s.IsLevels() {
 		scale.High, scale.Assumed = 1, true
 	}
 	return scale

@@ -129,6 +129,11 @@ func (s Stage) alpha() kernels.Expr {
 	return kernels.Channel(0, s.format.Channels-1)
 }
 
+// opacity returns the expression for the alpha of input 0, from 0 to 1.
+func (s Stage) opacity() kernels.Expr {
+	return s.alpha().With(kernels.Over, kernels.Number(s.scale.Opaque))
+}
+
 func (s Stage) formula(f kernels.Formula, others ...Stage) Stage {
 	result := s.apply(func(out raster.Sample) kernels.Op {
 		op := f
@@ -172,7 +177,7 @@ func (s Stage) withColour(c Stage) Stage {
 			// Clamped only afterwards, colour could exceed alpha.
 			colour = colour.With(kernels.Min, kernels.Number(out.White()))
 		}
-		return p.value(s.Map(colour.With(kernels.Times, s.alpha().With(kernels.Over, kernels.Number(s.scale.Opaque))), c), out)
+		return p.value(s.Map(colour.With(kernels.Times, s.opacity()), c), out)
 	})
 	result.format.Alpha = s.format.Alpha
 	return result

@@ -143,7 +143,7 @@ func binary(in, gray Stage, isWhite kernels.Expr, others ...Stage) Stage {
 	if out.format.Sample, out.scale = in.format.Sample, in.scale; in.format.Alpha != raster.NoAlpha {
 		colour := kernels.Channel(1, 0)
 		if in.format.Alpha == raster.Premultiplied {
-			colour = colour.With(kernels.Times, in.alpha().With(kernels.Over, kernels.Number(in.scale.Opaque)))
+			colour = colour.With(kernels.Times, in.opacity())
 		}
 		out = in.formula(kernels.Formula{Colour: colour, Alpha: in.alpha(), Channels: 2}, out.Rounded())
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -64,7 +65,7 @@ func (r *floatReader) check() error {
 		return r.checkIntegers()
 	}
 	for _, v := range r.values {
-		if v = math.Abs(v); v > r.largest && v < 1e20 {
+		if v = math.Abs(v); v > r.largest && v < kernels.NoData {
 			r.largest = v
 		}
 	}

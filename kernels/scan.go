@@ -58,7 +58,7 @@ func (s Scan) output(in raster.Format, _ ...raster.Format) (raster.Format, error
 	if s.Combine > Highest || s.Direction > Left {
 		return in, fmt.Errorf("%w: a scan has one of three operators and one of four directions", fault.ErrParameter)
 	}
-	if in.Alpha = raster.NoAlpha; in.Sample.Size() < 4 {
+	if in.Alpha = raster.NoAlpha; in.Sample.IsLevels() {
 		in.Sample = raster.Uint32
 	}
 	return in, nil

@@ -45,7 +45,7 @@ func (Table) takes(s raster.Sample) bool {
 
 func (t Table) output(in raster.Format, _ ...raster.Format) (raster.Format, error) {
 	out := raster.Format{Width: in.Width + 1, Height: in.Height + 1, Channels: in.Channels, Sample: in.Sample}
-	switch unsigned := in.Sample.Size() < 4; {
+	switch unsigned := in.Sample.IsLevels(); {
 	case t.Narrow && !unsigned:
 		return in, fmt.Errorf("%w: a 32-bit table needs uint8 or uint16 samples", fault.ErrParameter)
 	case t.Narrow:

@@ -29,8 +29,16 @@ func (w Window) String() string {
 // Reads returns the input rows that rows out of the result depend on.
 func (w Window) Reads(out Span, height int) Span { return w.Border.reads(out, w.RadiusY, height) }
 
+// Validate returns an error unless the radii are within [MaxRadius] and the border is valid.
+func (w Window) Validate() error {
+	if min(w.RadiusX, w.RadiusY) < 0 || max(w.RadiusX, w.RadiusY) > MaxRadius {
+		return fmt.Errorf("%w: radius is %d,%d; give whole numbers from 0 to %d", fault.ErrParameter, w.RadiusX, w.RadiusY, MaxRadius)
+	}
+	return w.Border.Validate()
+}
+
 func (w Window) output(in raster.Format, _ ...raster.Format) (raster.Format, error) {
-	if err := checkWindow(w.Border, w.RadiusX, w.RadiusY); err != nil {
+	if err := w.Validate(); err != nil {
 		return in, err
 	}
 	return w.Ends.output(in)
@@ -60,17 +68,10 @@ func (m Moments) output(in raster.Format, _ ...raster.Format) (raster.Format, er
 		return in, err
 	}
 	in.Channels, in.Sample = 2, raster.Float32
-	return in, checkWindow(m.Border, m.Radius, m.Radius)
+	return in, Window{RadiusX: m.Radius, RadiusY: m.Radius, Border: m.Border}.Validate()
 }
 
 func (Moments) work(in raster.Format) float64 { return 50 * samples(in) }
-
-func checkWindow(b Border, radiusX, radiusY int) error {
-	if min(radiusX, radiusY) < 0 || max(radiusX, radiusY) > MaxRadius {
-		return fmt.Errorf("%w: radius is %d,%d; give whole numbers from 0 to %d", fault.ErrParameter, radiusX, radiusY, MaxRadius)
-	}
-	return b.Validate()
-}
 
 func checkLevels(op Op, in raster.Format) error {
 	if in.Channels != 1 || in.Sample.IsFloat() {

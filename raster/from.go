@@ -1,6 +1,7 @@
 package raster
 
 import (
+	"context"
 	"encoding/binary"
 	"fmt"
 	"image"
@@ -9,7 +10,7 @@ import (
 	"runtime"
 
 	"github.com/gpuimg/gpuimg/fault"
-	"golang.org/x/sync/errgroup"
+	"github.com/gpuimg/gpuimg/internal/parallel"
 )
 
 // From returns the pixels of img with their depth and bounds kept.
@@ -96,18 +97,13 @@ func build(r image.Rectangle, channels int, sample Sample, alpha Alpha, fill fun
 func eachRow(f Format, do func(y int)) error {
 	const bytesPerTask = 1 << 18
 	step := bytesPerTask/f.RowBytes() + 1
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for top := 0; top < f.Height; top += step {
-		group.Go(func() (err error) {
-			defer refuseMalformed(&err)
-			for y := top; y < min(top+step, f.Height); y++ {
-				do(y)
-			}
-			return nil
-		})
-	}
-	return group.Wait()
+	return parallel.For(context.Background(), (f.Height+step-1)/step, runtime.GOMAXPROCS(0), func(task int) (err error) {
+		defer refuseMalformed(&err)
+		for y := task * step; y < min((task+1)*step, f.Height); y++ {
+			do(y)
+		}
+		return nil
+	})
 }
 
 func fromBigEndian(pix []byte, stride int, r image.Rectangle, channels int, alpha Alpha) (*Image, error) {

@@ -60,8 +60,11 @@ func (s Sample) IsFloat() bool { return s == Float32 || s == Float64 }
 // IsSigned reports whether s is a signed integer type.
 func (s Sample) IsSigned() bool { return Int8 <= s && s <= Int64 }
 
+// IsLevels reports whether s is uint8 or uint16, the types of a picture with an agreed white.
+func (s Sample) IsLevels() bool { return s == Uint8 || s == Uint16 }
+
 // IsNative reports whether devices read and write s directly.
-func (s Sample) IsNative() bool { return s == Uint8 || s == Uint16 || s == Float32 }
+func (s Sample) IsNative() bool { return s.IsLevels() || s == Float32 }
 
 // String returns the name that Go and NumPy give the type.
 func (s Sample) String() string {

@@ -55,7 +55,7 @@ func (f Format) rgbaChannels() [4]int {
 // RGBA, or their 16-bit forms. Memory is shared where the layout is the same.
 // Where no standard type holds the samples, as with floats, Std returns m.
 func (m *Image) Std() image.Image {
-	if m.Sample != Uint8 && m.Sample != Uint16 || m.Alpha == NoAlpha && m.Channels%2 == 0 {
+	if !m.Sample.IsLevels() || m.Alpha == NoAlpha && m.Channels%2 == 0 {
 		return m
 	}
 	s, r := m.stdLayout(), m.Bounds()

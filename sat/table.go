@@ -35,7 +35,7 @@ func New(ctx context.Context, dev kernels.Device, img image.Image) (*Table, erro
 		return nil, err
 	}
 	t := &Table{bounds: src.Bounds()}
-	if src.Sample != raster.Uint8 && src.Sample != raster.Uint16 {
+	if !src.Sample.IsLevels() {
 		c, err := centre(src)
 		if err == nil && c.missing != nil {
 			t.missing, err = Apply(ctx, dev, c.missing, Sums{})
@@ -111,7 +111,7 @@ func (t *Table) Variance(r image.Rectangle) []float64 {
 }
 
 func (t *Table) each(r image.Rectangle, pick func(Stats) float64) []float64 {
-	if r.Empty() || !r.In(t.bounds) {
+	if CheckRect(r, t.bounds) != nil {
 		return nil
 	}
 	values := make([]float64, t.sums.Channels)

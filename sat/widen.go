@@ -28,27 +28,26 @@ func retype(src *raster.Image, sample raster.Sample, edit func(row []float64)) (
 
 // asInt64 returns integers as int64, unless their sum or that of their squares could overflow.
 func asInt64(src *raster.Image, squared bool) (*raster.Image, error) {
-	total := 0.0
-	dst, err := retype(src, raster.Int64, func(row []float64) {
+	total, row := 0.0, make([]float64, src.RowSamples())
+	for y := range src.Height {
+		src.Load(row, 0, y)
 		for _, v := range row {
 			if squared {
 				v *= v
 			}
 			total += math.Abs(v)
 		}
-	})
+	}
 	switch {
-	case err != nil:
-		return nil, err
 	case total > 0.999*math.MaxInt64:
 		return nil, fmt.Errorf("%w: the table could overflow int64; convert the data to float64", fault.ErrTooLarge)
 	case src.Sample.Size() == 8:
-		// The copy went through float64, and so may have rounded. These bits are right as they are.
+		// These bits are right as they are, and a copy through float64 could round.
 		same := *src
 		same.Sample = raster.Int64
 		return &same, nil
 	}
-	return dst, nil
+	return retype(src, raster.Int64, func([]float64) {})
 }
 
 func isMissing(v float64) bool { return !(math.Abs(v) < kernels.NoData) }

@@ -1,10 +1,8 @@
 package sparse
 
 import (
-	"fmt"
 	"slices"
 
-	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -19,13 +17,14 @@ func (Box) Averages() bool { return true }
 
 // Lower implements [Operator].
 func (b Box) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
-	switch {
-	case min(b.RadiusX, b.RadiusY) < 0 || max(b.RadiusX, b.RadiusY) > kernels.MaxRadius:
-		return 0, fmt.Errorf("%w: radius is %d,%d; give whole numbers from 0 to %d", fault.ErrParameter, b.RadiusX, b.RadiusY, kernels.MaxRadius)
+	window := kernels.Window{RadiusX: b.RadiusX, RadiusY: b.RadiusY, Border: b.Border, Ends: t.Ends}
+	switch err := window.Validate(); {
+	case err != nil:
+		return 0, err
 	case b.RadiusX == 0 && b.RadiusY == 0 && t.Weigh == t.Unweigh:
 		return g.Add(kernels.Cast(t.Out), in)
 	case t.Algo == Auto:
-		return g.Add(kernels.Window{RadiusX: b.RadiusX, RadiusY: b.RadiusY, Border: b.Border, Ends: t.Ends}, in)
+		return g.Add(window, in)
 	}
 	equal := func(radius int) kernels.Taps { return slices.Repeat(kernels.Taps{1 / float64(2*radius+1)}, 2*radius+1) }
 	return Factored{equal(b.RadiusX), equal(b.RadiusY), b.Border}.Lower(g, in, t)

@@ -102,7 +102,7 @@ func describe(ctx context.Context, dev kernels.Device, src raster.RowReader, rec
 // addBand adds to each rectangle's totals its part of a band. The first rectangle is the whole image.
 func addBand(ctx context.Context, dev kernels.Device, band *raster.Image, rects rectangles, totals [][raster.MaxChannels]sat.Stats) (err error) {
 	// Inexact sums get a table of their own, so that an outlier elsewhere cannot drown them.
-	exact := band.Sample == raster.Uint8 || band.Sample == raster.Uint16
+	exact := band.Sample.IsLevels()
 	var table *sat.Table
 	for i, r := range rects {
 		part := r.Intersect(band.Bounds())

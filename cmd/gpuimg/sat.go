@@ -114,7 +114,7 @@ func holdsPicture(path, inPath string, t codec.Type) bool {
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return false
 	}
-	if input, err := os.Stat(inPath); err == nil && os.SameFile(info, input) {
+	if input, err := os.Stat(inPath); t != codec.NPY || err == nil && os.SameFile(info, input) {
 		return true
 	}
 	file, err := os.Open(path)
@@ -123,8 +123,8 @@ func holdsPicture(path, inPath string, t codec.Type) bool {
 	}
 	defer file.Close()
 	r, err := codec.NewReader(file, codec.Limits{MaxPixels: math.MaxInt64, MaxBytes: memory.Default()})
-	if t != codec.NPY || err != nil {
-		return t != codec.NPY || !errors.Is(err, fault.ErrCorrupt)
+	if err != nil {
+		return !errors.Is(err, fault.ErrCorrupt)
 	}
 	top := raster.New(r.Layout().WithHeight(1))
 	return top.Sample.Size() < 8 || r.ReadRows(top) != nil || slices.Max(top.Pix) != 0

@@ -50,7 +50,7 @@ func clamp(v float64, s raster.Sample) float64 {
 	switch {
 	case s == raster.Uint64:
 		return min(v, s.White())
-	case s != raster.Uint8 && s != raster.Uint16:
+	case !s.IsLevels():
 		return v
 	case math.IsNaN(v):
 		return 0
