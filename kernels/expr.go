@@ -31,6 +31,8 @@ const (
 	Above
 	// Hypot is sqrt(a² + b²), within 1e-6 of its value where that is from 1e-18 to 1e18.
 	Hypot
+	// Log is ln(a + b), within 1e-6 of its value plus 1e-6. Sums from 0 to 1e-37 give any number below -85.
+	Log
 	// Atan2 is the angle of the point (b, a), above -π and up to π, within 1e-5. It is 0 at the origin.
 	Atan2
 )

@@ -94,6 +94,8 @@ func TestEveryCodeOnAwkwardValues(t *testing.T) {
 			switch code {
 			case kernels.Over:
 				e = e.With(kernels.Min, kernels.Number(20)).With(kernels.Max, kernels.Number(-20))
+			case kernels.Log:
+				e = e.With(kernels.Max, kernels.Number(-50))
 			case kernels.Times, kernels.Hypot:
 				bound.Error = 1.5e-4
 			}

@@ -2,13 +2,15 @@ package kernels
 
 import (
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
 // MaxNodes is the most nodes in a graph.
-const MaxNodes = 256
+const MaxNodes = 8192
 
 // Op is a primitive: one of the types of this package that have these methods.
 type Op interface {
@@ -102,17 +104,49 @@ func (g *Graph) Format(v Value) raster.Format { return g.Nodes[v].Format }
 
 // Needs returns the rows of v that rows out of the output depend on.
 func (g *Graph) Needs(v Value, out Span) Span {
-	var rows [MaxNodes]Span
+	rows := spans.Get().(*[]Span)
+	defer spans.Put(rows)
+	*rows = g.Trace((*rows)[:0], out)
+	return (*rows)[v]
+}
+
+// spans keeps Needs from allocating.
+var spans = sync.Pool{New: func() any { return new([]Span) }}
+
+// Trace appends, for each value in turn, the rows of it that rows out of the output depend on.
+func (g *Graph) Trace(to []Span, out Span) []Span {
+	all := slices.Grow(to, len(g.Nodes))[:len(to)+len(g.Nodes)]
+	rows := all[len(to):]
+	clear(rows)
 	rows[g.Output()] = out
-	for user := g.Output(); user > v; user-- {
+	for user := g.Output(); user > Source; user-- {
 		if node := &g.Nodes[user]; rows[user].Len() > 0 {
 			for _, in := range node.Inputs {
 				rows[in] = rows[in].Union(node.Op.Reads(rows[user], g.Format(in).Height))
 			}
 		}
 	}
-	return rows[v]
+	return all
 }
+
+// Grain returns a height, and a multiple of [BandAlign], such that bands of it or of
+// its multiples repeat little of each other's work on the tiles of a [Tiled].
+func (g *Graph) Grain() int {
+	// Strips that do not line up with the bands are cut, one in this many.
+	const stripsToABand = 4
+	grain := BandAlign
+	for _, node := range g.Nodes {
+		if t, ok := node.Op.(Tiled); ok && t.Rows%BandAlign == 0 {
+			grain = max(grain, t.Rows)
+		} else if ok {
+			grain = max(grain, stripsToABand*t.Rows/BandAlign*BandAlign)
+		}
+	}
+	return grain
+}
+
+// Work estimates the multiply-adds of a primitive, given its first input.
+func Work(op Op, in raster.Format) float64 { return op.work(in) }
 
 // Work estimates the multiply-adds in one run over the whole image.
 func (g *Graph) Work() float64 {

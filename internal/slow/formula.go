@@ -53,6 +53,8 @@ func combine(code kernels.Code, a, b float64) float64 {
 		return a / b
 	case code == kernels.Hypot:
 		return math.Sqrt(a*a + b*b)
+	case code == kernels.Log:
+		return math.Log(a + b)
 	case code == kernels.Atan2:
 		return math.Atan2(a+0, b+0) // adding 0 clears the sign of a zero
 	case code == kernels.Min && b < a, code == kernels.Max && b > a:

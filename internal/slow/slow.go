@@ -28,6 +28,12 @@ func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Im
 		return Product(src, bandMatrix(op.X), bandMatrix(op.Y), op.Ends)
 	case kernels.Stencil:
 		return PerPixel(src, func(int, int) []kernels.Tap { return op.Taps }, op.Border, op.Ends)
+	case kernels.Tiled:
+		return Apply(op.Stencil, src)
+	case kernels.Fourier:
+		return fourier(op, inputs)
+	case kernels.Score:
+		return score(op, src, inputs[1], inputs[2], others[0].Sample.IsFloat())
 	case kernels.SpMV:
 		return spmv(op, src)
 	case kernels.Gradient:

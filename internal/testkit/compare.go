@@ -88,3 +88,15 @@ func Largest(m *raster.Image) float64 {
 	}
 	return largest
 }
+
+// RelativeError returns the root mean square of got - want, over that of want. It is NaN if their shapes differ.
+func RelativeError(got, want *raster.Image) float64 {
+	if got.Width != want.Width || got.Height != want.Height || got.Channels != want.Channels {
+		return math.NaN()
+	}
+	wanted, off, size := slow.Values(slow.Float64(want)), 0.0, 0.0
+	for i, g := range slow.Values(slow.Float64(got)) {
+		off, size = off+(g-wanted[i])*(g-wanted[i]), size+wanted[i]*wanted[i]
+	}
+	return math.Sqrt(off / max(size, math.SmallestNonzeroFloat64))
+}

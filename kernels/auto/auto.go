@@ -5,6 +5,7 @@ package auto
 import (
 	"context"
 	"errors"
+	"image"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -65,6 +66,14 @@ func (d *Device) Name() string {
 func (d *Device) StencilReach(in raster.Format, out raster.Sample) int {
 	return d.cpu.StencilReach(in, out)
 }
+
+// TileRows is the CPU's. Any device takes another's.
+func (d *Device) TileRows(kernel image.Point, in raster.Format) int {
+	return d.cpu.TileRows(kernel, in)
+}
+
+// Cost is the CPU's.
+func (d *Device) Cost(op kernels.Op, in raster.Format) float64 { return d.cpu.Cost(op, in) }
 
 // Compile prepares g for the device that will finish one run of it first.
 func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {

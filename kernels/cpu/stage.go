@@ -110,8 +110,9 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 func stagesOf(routines *simd.Set, g *kernels.Graph) ([]*stage, error) {
 	stages := []*stage{{out: g.Format(kernels.Source)}}
 	results := map[kernels.Value]*stage{kernels.Source: stages[0]}
+	needed := g.Trace(nil, upTo(1))
 	for v := kernels.Source + 1; v <= g.Output(); v++ {
-		if g.Needs(v, upTo(1)).Len() == 0 {
+		if needed[v].Len() == 0 {
 			continue
 		}
 		var inputs []*stage
