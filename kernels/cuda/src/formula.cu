@@ -6,7 +6,7 @@
 constexpr int kThreads = 128, kRows = 4, kMaxSteps = 120;
 
 // Code is kernels.Code from Plus on. Merge takes alpha from b and colour from a.
-enum class Code : uint8_t { Load, Save, Plus = 3, Minus, Times, Over, Min, Max, Gate, Above, Hypot, Atan2, Merge };
+enum class Code : uint8_t { Load, Save, Plus = 3, Minus, Times, Over, Min, Max, Gate, Above, Hypot, Log, Atan2, Merge };
 
 enum class Operand : uint8_t { Number, Sample, Channel, ScalarSample, ScalarChannel, Saved };
 
@@ -106,6 +106,7 @@ struct Machine {
       case Code::Gate: return combine([](float a, float b) { return fabsf(a) < b ? 0 : a; });
       case Code::Above: return combine([](float a, float b) { return a > b ? 1.f : 0.f; });
       case Code::Hypot: return combine([](float a, float b) { return magnitude(a, b); });
+      case Code::Log: return combine([](float a, float b) { return __logf(a + b); });
       case Code::Atan2: return combine([](float a, float b) { return angle(a, b); });
       default: return fill(a, [&](int i, int c) { return c % 2 == 1 && isAlpha(dst, c) ? b[i][c] : a[i][c]; });
     }
