@@ -68,14 +68,19 @@ func mulAdd(x, factor, term vector) vector {
 	return x
 }
 
-// log2 splits each of n inputs into a power of two and a factor near 1.
+// split writes a positive number as (1+x) * 2^exponent, with 1+x within a factor of sqrt(2) of 1.
+func (v isa) split(bits vector) (x, exponent vector) {
+	e := v.apply(asm.VPSRAD, fractionBits, v.apply(asm.VPSUBD, v.splatFloat("rootHalf", math.Sqrt2/2), bits))
+	exponent = v.apply(asm.VCVTDQ2PS, e)
+	return v.apply(asm.VSUBPS, v.splatFloat("one", 1), v.apply(asm.VPSUBD, v.apply(asm.VPSLLD, fractionBits, e), bits)), exponent
+}
+
+// log2 splits each of n inputs, and evaluates a polynomial of what is left.
 func (v isa) log2(n int, input func(k int) vector, terms reg.Register) []vector {
 	exponents := make([]vector, n)
-	x := each(n, func(k int) vector {
-		bits := input(k)
-		e := v.apply(asm.VPSRAD, fractionBits, v.apply(asm.VPSUBD, v.splatFloat("rootHalf", math.Sqrt2/2), bits))
-		exponents[k] = v.apply(asm.VCVTDQ2PS, e)
-		return v.apply(asm.VSUBPS, v.splatFloat("one", 1), v.apply(asm.VPSUBD, v.apply(asm.VPSLLD, fractionBits, e), bits))
+	x := each(n, func(k int) (x vector) {
+		x, exponents[k] = v.split(input(k))
+		return x
 	})
 	ratios := v.horner(x, terms, 8)
 	return each(n, func(k int) vector { return mulAdd(ratios[k], x[k], exponents[k]) })

@@ -51,6 +51,7 @@ func codes() []code {
 		{"gate", func(v isa, a, b vector) vector { return v.choose(v.compare(v.abs(a), less, b), v.zero(), a) }},
 		{"above", func(v isa, a, b vector) vector { return v.keep(v.compare(b, less, a), v.splatFloat("one", 1)) }},
 		{"hypot", func(v isa, a, b vector) vector { return v.apply(asm.VSQRTPS, v.squaredLength(a, b)) }},
+		{"log", func(v isa, a, b vector) vector { return v.log(v.apply(asm.VADDPS, b, a)) }},
 		{"atan2", isa.atan2},
 	}
 }
@@ -62,6 +63,20 @@ func (c code) emit(v isa) {
 			asm.VMOVUPS(c.combine(v, v.load(b.at(first, 4, k)), v.load(b.at(second, 4, k))), b.at(dst, 4, k))
 		}
 	})
+}
+
+// log sums the series of ln(1+x) = 2*atanh(x/(2+x)), whose fifth term is below 3e-8.
+func (v isa) log(sum vector) vector {
+	x, exponent := v.split(v.abs(sum))
+	two := v.splatFloat("two", 2)
+	z := v.apply(asm.VDIVPS, v.apply(asm.VADDPS, two, x), x)
+	square, series := v.apply(asm.VMULPS, z, z), v.splatFloat("atanh7", 2.0/7)
+	for _, power := range []float32{5, 3, 1} {
+		mulAdd(series, square, v.splatFloat(fmt.Sprint("atanh", power), 2/power))
+	}
+	result := mulAdd(exponent, v.splatFloat("ln2", math.Ln2), v.apply(asm.VMULPS, z, series))
+	result = v.choose(v.compare(sum, less, v.splatFloat("logOfInfinity", float32(math.Inf(1)))), result, sum)
+	return v.choose(v.compare(sum, less, v.zero()), v.splatFloat("logOfNegative", float32(math.NaN())), result)
 }
 
 // atan2 finds the angle in the first eighth of the circle, and reflects it.

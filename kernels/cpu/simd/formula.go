@@ -57,6 +57,13 @@ func hypotGo(dst, a, b []float32) {
 	zip(dst, a, b, func(a, b float32) float32 { return float32(math.Sqrt(float64(a*a + b*b))) })
 }
 
+func logGo(dst, a, b []float32) {
+	zip(dst, a, b, func(a, b float32) float32 { return max(float32(math.Log(float64(a+b))), logOfZero) })
+}
+
+// logOfZero is what the vector routines make of 0, whose exponent they read as -127.
+const logOfZero = -127 * math.Ln2
+
 func atan2Go(dst, a, b []float32) {
 	// Adding 0 clears the sign of a zero.
 	zip(dst, a, b, func(a, b float32) float32 { return float32(math.Atan2(float64(a+0), float64(b+0))) })

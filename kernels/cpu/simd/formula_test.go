@@ -11,7 +11,7 @@ import (
 
 func TestCombine(t *testing.T) {
 	for code := kernels.Plus; code <= kernels.Atan2; code++ {
-		twins(t, map[kernels.Code]float64{kernels.Hypot: 2e-7, kernels.Atan2: 3e-6}[code], func(s *Set, a *trial) []float32 {
+		twins(t, map[kernels.Code]float64{kernels.Hypot: 2e-7, kernels.Log: 3e-7, kernels.Atan2: 3e-6}[code], func(s *Set, a *trial) []float32 {
 			dst := noise[float32](a, a.n)
 			s.Combine(dst, a.floats(a.n, 64), a.floats(a.n, 64), code)
 			return dst
@@ -29,6 +29,21 @@ func TestAtan2GoesRoundTheCircle(t *testing.T) {
 	for _, tier := range Tiers() {
 		For(tier).Combine(got, y, x, kernels.Atan2)
 		if err := near(got, want, 3e-6); err != nil {
+			t.Errorf("%v: %v", tier, err)
+		}
+	}
+}
+
+func TestLogCoversEveryMagnitude(t *testing.T) {
+	const n = 1 << 16
+	x, got, want := make([]float32, n), make([]float32, n), make([]float32, n)
+	for i := range want {
+		x[i] = float32(math.Pow(10, -37+75.5*float64(i)/n))
+		want[i] = float32(math.Log(float64(x[i])))
+	}
+	for _, tier := range Tiers() {
+		For(tier).Combine(got, x, make([]float32, n), kernels.Log)
+		if err := near(got, want, 3e-7); err != nil {
 			t.Errorf("%v: %v", tier, err)
 		}
 	}

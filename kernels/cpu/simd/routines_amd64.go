@@ -188,6 +188,9 @@ func aboveAVX2(dst []float32, a []float32, b []float32)
 func hypotAVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
+func logAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
 func atan2AVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
@@ -1029,6 +1032,9 @@ func aboveAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
 func hypotAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func logAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
 func atan2AVX512(dst []float32, a []float32, b []float32)

@@ -12796,6 +12796,250 @@ done:
 	VZEROUPPER
 	RET
 
+// func logAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·logAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      (DX)(SI*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VBROADCASTSS rootHalf<>+0(SB), Y2
+	VPSUBD       Y2, Y1, Y2
+	VPSRAD       $0x17, Y2, Y2
+	VCVTDQ2PS    Y2, Y3
+	VBROADCASTSS one<>+0(SB), Y4
+	VPSLLD       $0x17, Y2, Y2
+	VPSUBD       Y2, Y1, Y1
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS two<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS atanh7<>+0(SB), Y4
+	VBROADCASTSS atanh5<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS ln2<>+0(SB), Y2
+	VMULPS       Y1, Y4, Y1
+	VFMADD213PS  Y1, Y2, Y3
+	VBROADCASTSS logOfInfinity<>+0(SB), Y1
+	VCMPPS       $0x01, Y1, Y0, Y1
+	VBLENDVPS    Y1, Y3, Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VBROADCASTSS logOfNegative<>+0(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	VMOVUPS      32(CX)(SI*4), Y0
+	VMOVUPS      32(DX)(SI*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VBROADCASTSS rootHalf<>+0(SB), Y2
+	VPSUBD       Y2, Y1, Y2
+	VPSRAD       $0x17, Y2, Y2
+	VCVTDQ2PS    Y2, Y3
+	VBROADCASTSS one<>+0(SB), Y4
+	VPSLLD       $0x17, Y2, Y2
+	VPSUBD       Y2, Y1, Y1
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS two<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS atanh7<>+0(SB), Y4
+	VBROADCASTSS atanh5<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS ln2<>+0(SB), Y2
+	VMULPS       Y1, Y4, Y1
+	VFMADD213PS  Y1, Y2, Y3
+	VBROADCASTSS logOfInfinity<>+0(SB), Y1
+	VCMPPS       $0x01, Y1, Y0, Y1
+	VBLENDVPS    Y1, Y3, Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VBROADCASTSS logOfNegative<>+0(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, 32(AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Y0
+	VMOVUPS      64(DX)(SI*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VBROADCASTSS rootHalf<>+0(SB), Y2
+	VPSUBD       Y2, Y1, Y2
+	VPSRAD       $0x17, Y2, Y2
+	VCVTDQ2PS    Y2, Y3
+	VBROADCASTSS one<>+0(SB), Y4
+	VPSLLD       $0x17, Y2, Y2
+	VPSUBD       Y2, Y1, Y1
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS two<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS atanh7<>+0(SB), Y4
+	VBROADCASTSS atanh5<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS ln2<>+0(SB), Y2
+	VMULPS       Y1, Y4, Y1
+	VFMADD213PS  Y1, Y2, Y3
+	VBROADCASTSS logOfInfinity<>+0(SB), Y1
+	VCMPPS       $0x01, Y1, Y0, Y1
+	VBLENDVPS    Y1, Y3, Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VBROADCASTSS logOfNegative<>+0(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, 64(AX)(SI*4)
+	VMOVUPS      96(CX)(SI*4), Y0
+	VMOVUPS      96(DX)(SI*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VBROADCASTSS rootHalf<>+0(SB), Y2
+	VPSUBD       Y2, Y1, Y2
+	VPSRAD       $0x17, Y2, Y2
+	VCVTDQ2PS    Y2, Y3
+	VBROADCASTSS one<>+0(SB), Y4
+	VPSLLD       $0x17, Y2, Y2
+	VPSUBD       Y2, Y1, Y1
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS two<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS atanh7<>+0(SB), Y4
+	VBROADCASTSS atanh5<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS ln2<>+0(SB), Y2
+	VMULPS       Y1, Y4, Y1
+	VFMADD213PS  Y1, Y2, Y3
+	VBROADCASTSS logOfInfinity<>+0(SB), Y1
+	VCMPPS       $0x01, Y1, Y0, Y1
+	VBLENDVPS    Y1, Y3, Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VBROADCASTSS logOfNegative<>+0(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, 96(AX)(SI*4)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Y0
+	VMOVUPS      (DX)(SI*4), Y1
+	VADDPS       Y1, Y0, Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VANDPS       Y0, Y1, Y1
+	VBROADCASTSS rootHalf<>+0(SB), Y2
+	VPSUBD       Y2, Y1, Y2
+	VPSRAD       $0x17, Y2, Y2
+	VCVTDQ2PS    Y2, Y3
+	VBROADCASTSS one<>+0(SB), Y4
+	VPSLLD       $0x17, Y2, Y2
+	VPSUBD       Y2, Y1, Y1
+	VSUBPS       Y4, Y1, Y1
+	VBROADCASTSS two<>+0(SB), Y2
+	VADDPS       Y2, Y1, Y2
+	VDIVPS       Y2, Y1, Y1
+	VMULPS       Y1, Y1, Y2
+	VBROADCASTSS atanh7<>+0(SB), Y4
+	VBROADCASTSS atanh5<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh3<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS atanh1<>+0(SB), Y5
+	VFMADD213PS  Y5, Y2, Y4
+	VBROADCASTSS ln2<>+0(SB), Y2
+	VMULPS       Y1, Y4, Y1
+	VFMADD213PS  Y1, Y2, Y3
+	VBROADCASTSS logOfInfinity<>+0(SB), Y1
+	VCMPPS       $0x01, Y1, Y0, Y1
+	VBLENDVPS    Y1, Y3, Y0, Y1
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VBROADCASTSS logOfNegative<>+0(SB), Y2
+	VBLENDVPS    Y0, Y2, Y1, Y0
+	VMOVUPS      Y0, (AX)(SI*4)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA atanh7<>+0(SB)/4, $0x3e924925
+GLOBL atanh7<>(SB), RODATA|NOPTR, $4
+
+DATA atanh5<>+0(SB)/4, $0x3ecccccd
+GLOBL atanh5<>(SB), RODATA|NOPTR, $4
+
+DATA atanh3<>+0(SB)/4, $0x3f2aaaab
+GLOBL atanh3<>(SB), RODATA|NOPTR, $4
+
+DATA atanh1<>+0(SB)/4, $0x40000000
+GLOBL atanh1<>(SB), RODATA|NOPTR, $4
+
+DATA ln2<>+0(SB)/4, $0x3f317218
+GLOBL ln2<>(SB), RODATA|NOPTR, $4
+
+DATA logOfInfinity<>+0(SB)/4, $0x7f800000
+GLOBL logOfInfinity<>(SB), RODATA|NOPTR, $4
+
+DATA logOfNegative<>+0(SB)/4, $0x7fc00000
+GLOBL logOfNegative<>(SB), RODATA|NOPTR, $4
+
 // func atan2AVX2(dst []float32, a []float32, b []float32)
 // Requires: AVX, CMOV, FMA3
 TEXT ·atan2AVX2(SB), $0-72
@@ -52156,6 +52400,239 @@ block1:
 	JL          block1
 	CMPQ        SI, BX
 	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func logAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·logAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      (DX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VANDPS       Z0, Z1, Z1
+	VBROADCASTSS rootHalf<>+0(SB), Z2
+	VPSUBD       Z2, Z1, Z2
+	VPSRAD       $0x17, Z2, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS one<>+0(SB), Z4
+	VPSLLD       $0x17, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VSUBPS       Z4, Z1, Z1
+	VBROADCASTSS two<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS atanh7<>+0(SB), Z4
+	VBROADCASTSS atanh5<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh3<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh1<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS ln2<>+0(SB), Z2
+	VMULPS       Z1, Z4, Z1
+	VFMADD213PS  Z1, Z2, Z3
+	VBROADCASTSS logOfInfinity<>+0(SB), Z1
+	VCMPPS       $0x01, Z1, Z0, K1
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z3, K1, Z1
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VBROADCASTSS logOfNegative<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (AX)(SI*4)
+	VMOVUPS      64(CX)(SI*4), Z0
+	VMOVUPS      64(DX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VANDPS       Z0, Z1, Z1
+	VBROADCASTSS rootHalf<>+0(SB), Z2
+	VPSUBD       Z2, Z1, Z2
+	VPSRAD       $0x17, Z2, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS one<>+0(SB), Z4
+	VPSLLD       $0x17, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VSUBPS       Z4, Z1, Z1
+	VBROADCASTSS two<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS atanh7<>+0(SB), Z4
+	VBROADCASTSS atanh5<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh3<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh1<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS ln2<>+0(SB), Z2
+	VMULPS       Z1, Z4, Z1
+	VFMADD213PS  Z1, Z2, Z3
+	VBROADCASTSS logOfInfinity<>+0(SB), Z1
+	VCMPPS       $0x01, Z1, Z0, K1
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z3, K1, Z1
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VBROADCASTSS logOfNegative<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, 64(AX)(SI*4)
+	VMOVUPS      128(CX)(SI*4), Z0
+	VMOVUPS      128(DX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VANDPS       Z0, Z1, Z1
+	VBROADCASTSS rootHalf<>+0(SB), Z2
+	VPSUBD       Z2, Z1, Z2
+	VPSRAD       $0x17, Z2, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS one<>+0(SB), Z4
+	VPSLLD       $0x17, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VSUBPS       Z4, Z1, Z1
+	VBROADCASTSS two<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS atanh7<>+0(SB), Z4
+	VBROADCASTSS atanh5<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh3<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh1<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS ln2<>+0(SB), Z2
+	VMULPS       Z1, Z4, Z1
+	VFMADD213PS  Z1, Z2, Z3
+	VBROADCASTSS logOfInfinity<>+0(SB), Z1
+	VCMPPS       $0x01, Z1, Z0, K1
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z3, K1, Z1
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VBROADCASTSS logOfNegative<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, 128(AX)(SI*4)
+	VMOVUPS      192(CX)(SI*4), Z0
+	VMOVUPS      192(DX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VANDPS       Z0, Z1, Z1
+	VBROADCASTSS rootHalf<>+0(SB), Z2
+	VPSUBD       Z2, Z1, Z2
+	VPSRAD       $0x17, Z2, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS one<>+0(SB), Z4
+	VPSLLD       $0x17, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VSUBPS       Z4, Z1, Z1
+	VBROADCASTSS two<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS atanh7<>+0(SB), Z4
+	VBROADCASTSS atanh5<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh3<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh1<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS ln2<>+0(SB), Z2
+	VMULPS       Z1, Z4, Z1
+	VFMADD213PS  Z1, Z2, Z3
+	VBROADCASTSS logOfInfinity<>+0(SB), Z1
+	VCMPPS       $0x01, Z1, Z0, K1
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z3, K1, Z1
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VBROADCASTSS logOfNegative<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, 192(AX)(SI*4)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	VMOVUPS      (CX)(SI*4), Z0
+	VMOVUPS      (DX)(SI*4), Z1
+	VADDPS       Z1, Z0, Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VANDPS       Z0, Z1, Z1
+	VBROADCASTSS rootHalf<>+0(SB), Z2
+	VPSUBD       Z2, Z1, Z2
+	VPSRAD       $0x17, Z2, Z2
+	VCVTDQ2PS    Z2, Z3
+	VBROADCASTSS one<>+0(SB), Z4
+	VPSLLD       $0x17, Z2, Z2
+	VPSUBD       Z2, Z1, Z1
+	VSUBPS       Z4, Z1, Z1
+	VBROADCASTSS two<>+0(SB), Z2
+	VADDPS       Z2, Z1, Z2
+	VDIVPS       Z2, Z1, Z1
+	VMULPS       Z1, Z1, Z2
+	VBROADCASTSS atanh7<>+0(SB), Z4
+	VBROADCASTSS atanh5<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh3<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS atanh1<>+0(SB), Z5
+	VFMADD213PS  Z5, Z2, Z4
+	VBROADCASTSS ln2<>+0(SB), Z2
+	VMULPS       Z1, Z4, Z1
+	VFMADD213PS  Z1, Z2, Z3
+	VBROADCASTSS logOfInfinity<>+0(SB), Z1
+	VCMPPS       $0x01, Z1, Z0, K1
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z3, K1, Z1
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VBROADCASTSS logOfNegative<>+0(SB), Z0
+	VMOVUPS      Z1, Z1
+	VMOVUPS      Z0, K1, Z1
+	VMOVUPS      Z1, (AX)(SI*4)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
 
 shorter1:
 done:

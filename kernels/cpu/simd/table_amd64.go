@@ -68,7 +68,8 @@ func withAVX2(narrower *Set) *Set {
 	s.combine[6] = gateAVX2
 	s.combine[7] = aboveAVX2
 	s.combine[8] = hypotAVX2
-	s.combine[9] = atan2AVX2
+	s.combine[9] = logAVX2
+	s.combine[10] = atan2AVX2
 	s.repeat[0] = repeatTwoAVX2
 	s.pick[0][0] = pickTwoUint8AVX2
 	s.pick[1][0] = pickTwoUint16AVX2
@@ -355,7 +356,8 @@ func withAVX512(narrower *Set) *Set {
 	s.combine[6] = gateAVX512
 	s.combine[7] = aboveAVX512
 	s.combine[8] = hypotAVX512
-	s.combine[9] = atan2AVX512
+	s.combine[9] = logAVX512
+	s.combine[10] = atan2AVX512
 	s.repeat[0] = repeatTwoAVX512
 	s.pick[0][0] = pickTwoUint8AVX512
 	s.pick[1][0] = pickTwoUint16AVX512
