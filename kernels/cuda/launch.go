@@ -126,7 +126,7 @@ func (l *lane) kernel(name string) uintptr { return l.device.modules.kernel(&l.c
 func noParams() unsafe.Pointer { return unsafe.Pointer(new(byte)) }
 
 // bytesOf returns the memory of a table of twins.
-func bytesOf[T kernels.BandRow | patch | stack](table []T) []byte {
+func bytesOf[T kernels.BandRow | patch | stack | butterfly | complex64 | uint16](table []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))
 }
 

@@ -17,6 +17,8 @@ type program struct {
 	passes []pass
 	// tables is the device memory that the passes' parameters point to.
 	tables []block
+	// named is the addresses of those tables that several passes may share.
+	named map[string]uintptr
 	// hostBytes is the host memory that the passes need of their own.
 	hostBytes int64
 }
@@ -93,6 +95,10 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 		return []pass{momentsPass(l, op, in, node.Format)}
 	case kernels.Histogram:
 		return []pass{histogramPass(p.device, op, in, node.Format)}
+	case kernels.Fourier:
+		return p.fourierPasses(l, op, inputs, node.Format)
+	case kernels.Score:
+		return []pass{scorePass(op, inputs[1], node.Format)}
 	case kernels.Formula:
 		return []pass{formulaPass(op, inputs, node.Format)}
 	}
