@@ -60,11 +60,16 @@ type columns struct {
 func (c *columns) bands() int { return ceilDiv(c.in.Height, c.band) }
 
 // after returns the stages that find the carries, and then p, which reads the
-// input and them. The carries are the scan of the totals of all bands but the last.
+// input and them.
 func (c columns) after(p primitive, out raster.Format) []stage {
 	if c.bands() == 1 {
 		return []stage{{primitive: p, out: out}}
 	}
+	return append(c.carries(), stage{primitive: p, out: out, rereads: true})
+}
+
+// carries returns the stages that scan the totals of all bands but the last.
+func (c columns) carries() []stage {
 	first := c
 	if c.fold.Combine == kernels.Sum && c.fold.In == raster.Uint8 {
 		// No band is tall enough for this to wrap round, and it fits more in a vector.
@@ -78,7 +83,6 @@ func (c columns) after(p primitive, out raster.Format) []stage {
 	return []stage{
 		{primitive: &bandTotals{first}, out: totals},
 		{primitive: &columnScan{carries, simd.Cached}, out: totals.WithSample(c.fold.Out), readWhole: true},
-		{primitive: p, out: out, rereads: true},
 	}
 }
 

@@ -2,6 +2,7 @@ package cpu
 
 import (
 	"fmt"
+	"image"
 	"math"
 	"slices"
 
@@ -39,6 +40,9 @@ type shape struct {
 	cost int
 	// alone asks for a pass with no other primitive, so that input and result are held for the whole band.
 	alone bool
+	// cell, if it is not zero, is the size of every tile, on a grid that starts at
+	// the image's corner. It needs alone, and takes the place of samples and rows.
+	cell image.Point
 }
 
 // serial is the shape of a primitive that makes all of its result in one call.
@@ -82,6 +86,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newBanded(routines, op, in)
 	case kernels.Stencil:
 		p = newStencil(routines, op, in)
+	case kernels.Tiled:
+		p = newTiled(routines, op, in)
 	case kernels.Gradient:
 		p = newGradient(routines, op, in, 0)
 	case colourGradient:
@@ -94,6 +100,12 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		return scanStages(routines, op, in, out), nil
 	case kernels.Table:
 		return tableStages(routines, op, in, out), nil
+	case kernels.Score:
+		p = newTableScore(routines, op, inputs[1])
+	case imageScore:
+		p = newRunningScore(routines, op.Score, inputs[1])
+	case squareCarries:
+		return carryStages(routines, in), nil
 	case kernels.Distance:
 		return distanceStages(routines, op, in, out), nil
 	case kernels.Flood:
@@ -135,6 +147,7 @@ func stagesOf(routines *simd.Set, g *kernels.Graph) ([]*stage, error) {
 			stages, inputs, results[v] = append(stages, &s), []*stage{&s}, &s
 		}
 	}
+	shareKernels(stages)
 	return stages, nil
 }
 
@@ -153,7 +166,7 @@ func trace(parts []rect, stages []*stage, out rect) {
 			if in.out.Pixels() == 1 || in.readWhole {
 				parts[in.index] = whole(in.out)
 			} else {
-				parts[in.index] = parts[in.index].union(read)
+				parts[in.index] = parts[in.index].union(read.within(in.out))
 			}
 		}
 	}

@@ -14,6 +14,12 @@ func whole(f raster.Format) rect { return rect{upTo(f.Width), upTo(f.Height)} }
 
 func (r rect) union(other rect) rect { return rect{r.x.Union(other.x), r.y.Union(other.y)} }
 
+// within returns what lies inside an image, whose corner r may pass: a primitive's inputs need not be of one size.
+func (r rect) within(f raster.Format) rect {
+	r.x.Hi, r.y.Hi = min(r.x.Hi, f.Width), min(r.y.Hi, f.Height)
+	return r
+}
+
 // framed returns r with one more pixel on every side.
 func (r rect) framed() rect { return rect{widen(r.x, 1), widen(r.y, 1)} }
 

@@ -851,6 +851,90 @@ func nearestChessboardAVX2(heights []float32, x float32) (column int32, least fl
 func distancesChessboardAVX2(dst []float32, heights []float32, x float32)
 
 //go:noescape
+func radix2BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix2ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix2InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix3BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix3ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix3InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix4BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix4ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix4InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix5BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix5ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix5InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix7BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix7ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix7InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix8BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix8ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix8InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func multiplyLinesAVX2(re []float32, im []float32, by []float32, n int, stride int, lanes int, width int)
+
+//go:noescape
+func reorderAVX2(dst []float32, src []float32, terms [][3]int32, width int)
+
+//go:noescape
+func untangleAVX2(dst []float32, src []float32, terms [][3]int32, width int)
+
+//go:noescape
+func splitLinesAVX2(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+
+//go:noescape
+func joinLinesAVX2(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+
+//go:noescape
+func highestBitsAVX2(lanes *[16]int32, row []float32, mask *[4]int32)
+
+//go:noescape
+func centreAVX2(row []float32, reference *[4]float32, channels int, floor float32, gain float32)
+
+//go:noescape
+func uncentreAVX2(row []float32, reference *[4]float32, channels int, floor float32, gain float32)
+
+//go:noescape
+func rollPowersAVX2(sums []float64, squares []float64, enter []float32, leave []float32)
+
+//go:noescape
+func scoreAVX2(dst []float32, correlation []float32, ends [][]byte, count float64, floor float64, noise float64)
+
+//go:noescape
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
@@ -1695,3 +1779,87 @@ func nearestChessboardAVX512(heights []float32, x float32) (column int32, least 
 
 //go:noescape
 func distancesChessboardAVX512(dst []float32, heights []float32, x float32)
+
+//go:noescape
+func radix2BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix2ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix2InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix3BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix3ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix3InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix4BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix4ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix4InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix5BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix5ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix5InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix7BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix7ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix7InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix8BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix8ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func radix8InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+
+//go:noescape
+func multiplyLinesAVX512(re []float32, im []float32, by []float32, n int, stride int, lanes int, width int)
+
+//go:noescape
+func reorderAVX512(dst []float32, src []float32, terms [][3]int32, width int)
+
+//go:noescape
+func untangleAVX512(dst []float32, src []float32, terms [][3]int32, width int)
+
+//go:noescape
+func splitLinesAVX512(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+
+//go:noescape
+func joinLinesAVX512(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+
+//go:noescape
+func highestBitsAVX512(lanes *[16]int32, row []float32, mask *[4]int32)
+
+//go:noescape
+func centreAVX512(row []float32, reference *[4]float32, channels int, floor float32, gain float32)
+
+//go:noescape
+func uncentreAVX512(row []float32, reference *[4]float32, channels int, floor float32, gain float32)
+
+//go:noescape
+func rollPowersAVX512(sums []float64, squares []float64, enter []float32, leave []float32)
+
+//go:noescape
+func scoreAVX512(dst []float32, correlation []float32, ends [][]byte, count float64, floor float64, noise float64)

@@ -38630,6 +38630,3082 @@ column:
 	VZEROUPPER
 	RET
 
+// func radix2BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX
+TEXT ·radix2BareAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x01, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x03, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ 16(SP), SI
+
+vector:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VMOVUPS (AX)(DX*1), Y2
+	VMOVUPS (CX)(DX*1), Y3
+	VADDPS  Y2, Y0, Y4
+	VSUBPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y2
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y0, (AX)(DX*1)
+	VMOVUPS Y1, (CX)(DX*1)
+	ADDQ    $0x20, AX
+	ADDQ    $0x20, CX
+	DECQ    SI
+	JNZ     vector
+	ADDQ    (SP), AX
+	ADDQ    (SP), CX
+	ADDQ    8(SP), AX
+	ADDQ    8(SP), CX
+	DECQ    BX
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func radix2ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix2ForwardAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x01, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x03, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ count+88(FP), DI
+
+point:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX)(DX*1), Y2
+	VMOVUPS      (CX)(DX*1), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y2, (CX)
+	VBROADCASTSS (SI), Y2
+	VBROADCASTSS 4(SI), Y3
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VMOVUPS      Y4, (AX)(DX*1)
+	VMOVUPS      Y2, (CX)(DX*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R8
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix2InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix2InverseAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x01, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x03, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ count+88(FP), DI
+
+point:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX)(DX*1), Y2
+	VMOVUPS      (CX)(DX*1), Y3
+	VBROADCASTSS (SI), Y4
+	VBROADCASTSS 4(SI), Y5
+	VMULPS       Y4, Y2, Y6
+	VMULPS       Y4, Y3, Y4
+	VFNMADD231PS Y5, Y3, Y6
+	VFMADD231PS  Y5, Y2, Y4
+	VADDPS       Y6, Y0, Y2
+	VSUBPS       Y6, Y0, Y0
+	VADDPS       Y4, Y1, Y3
+	VSUBPS       Y4, Y1, Y1
+	VMOVUPS      Y2, (AX)
+	VMOVUPS      Y3, (CX)
+	VMOVUPS      Y0, (AX)(DX*1)
+	VMOVUPS      Y1, (CX)(DX*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R8
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix3BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix3BareAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x02, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x03, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ 16(SP), SI
+
+vector:
+	VMOVUPS     (AX)(DX*1), Y0
+	VMOVUPS     (CX)(DX*1), Y1
+	VMOVUPS     (AX)(DX*2), Y2
+	VMOVUPS     (CX)(DX*2), Y3
+	VADDPS      Y2, Y0, Y4
+	VSUBPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y2
+	VSUBPS      Y3, Y1, Y1
+	VMOVUPS     (AX), Y3
+	VMOVUPS     (CX), Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	VFMADD231PS allbf000000<>+0(SB), Y4, Y3
+	VFMADD231PS allbf000000<>+0(SB), Y2, Y5
+	VFMADD231PS all3f5db3d7<>+0(SB), Y0, Y6
+	VFMADD231PS all3f5db3d7<>+0(SB), Y1, Y7
+	VADDPS      Y7, Y3, Y0
+	VSUBPS      Y7, Y3, Y1
+	VADDPS      Y6, Y5, Y3
+	VSUBPS      Y6, Y5, Y5
+	VMOVUPS     Y0, (AX)(DX*1)
+	VMOVUPS     Y5, (CX)(DX*1)
+	VMOVUPS     Y1, (AX)(DX*2)
+	VMOVUPS     Y3, (CX)(DX*2)
+	VMOVUPS     (AX), Y0
+	VMOVUPS     (CX), Y1
+	VFMADD231PS all3f800000<>+0(SB), Y4, Y0
+	VFMADD231PS all3f800000<>+0(SB), Y2, Y1
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, CX
+	DECQ        SI
+	JNZ         vector
+	ADDQ        (SP), AX
+	ADDQ        (SP), CX
+	ADDQ        8(SP), AX
+	ADDQ        8(SP), CX
+	DECQ        BX
+	JNZ         block
+	VZEROUPPER
+	RET
+
+DATA allbf000000<>+0(SB)/4, $0xbf000000
+DATA allbf000000<>+4(SB)/4, $0xbf000000
+DATA allbf000000<>+8(SB)/4, $0xbf000000
+DATA allbf000000<>+12(SB)/4, $0xbf000000
+DATA allbf000000<>+16(SB)/4, $0xbf000000
+DATA allbf000000<>+20(SB)/4, $0xbf000000
+DATA allbf000000<>+24(SB)/4, $0xbf000000
+DATA allbf000000<>+28(SB)/4, $0xbf000000
+DATA allbf000000<>+32(SB)/4, $0xbf000000
+DATA allbf000000<>+36(SB)/4, $0xbf000000
+DATA allbf000000<>+40(SB)/4, $0xbf000000
+DATA allbf000000<>+44(SB)/4, $0xbf000000
+DATA allbf000000<>+48(SB)/4, $0xbf000000
+DATA allbf000000<>+52(SB)/4, $0xbf000000
+DATA allbf000000<>+56(SB)/4, $0xbf000000
+DATA allbf000000<>+60(SB)/4, $0xbf000000
+GLOBL allbf000000<>(SB), RODATA|NOPTR, $64
+
+DATA all3f5db3d7<>+0(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+4(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+8(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+12(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+16(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+20(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+24(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+28(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+32(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+36(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+40(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+44(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+48(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+52(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+56(SB)/4, $0x3f5db3d7
+DATA all3f5db3d7<>+60(SB)/4, $0x3f5db3d7
+GLOBL all3f5db3d7<>(SB), RODATA|NOPTR, $64
+
+DATA all3f800000<>+0(SB)/4, $0x3f800000
+DATA all3f800000<>+4(SB)/4, $0x3f800000
+DATA all3f800000<>+8(SB)/4, $0x3f800000
+DATA all3f800000<>+12(SB)/4, $0x3f800000
+DATA all3f800000<>+16(SB)/4, $0x3f800000
+DATA all3f800000<>+20(SB)/4, $0x3f800000
+DATA all3f800000<>+24(SB)/4, $0x3f800000
+DATA all3f800000<>+28(SB)/4, $0x3f800000
+DATA all3f800000<>+32(SB)/4, $0x3f800000
+DATA all3f800000<>+36(SB)/4, $0x3f800000
+DATA all3f800000<>+40(SB)/4, $0x3f800000
+DATA all3f800000<>+44(SB)/4, $0x3f800000
+DATA all3f800000<>+48(SB)/4, $0x3f800000
+DATA all3f800000<>+52(SB)/4, $0x3f800000
+DATA all3f800000<>+56(SB)/4, $0x3f800000
+DATA all3f800000<>+60(SB)/4, $0x3f800000
+GLOBL all3f800000<>(SB), RODATA|NOPTR, $64
+
+// func radix3ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix3ForwardAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x02, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x03, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ count+88(FP), DI
+
+point:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VMOVUPS      (AX)(DX*2), Y2
+	VMOVUPS      (CX)(DX*2), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      (AX), Y3
+	VMOVUPS      (CX), Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  allbf000000<>+0(SB), Y4, Y3
+	VFMADD231PS  allbf000000<>+0(SB), Y2, Y5
+	VFMADD231PS  all3f5db3d7<>+0(SB), Y0, Y6
+	VFMADD231PS  all3f5db3d7<>+0(SB), Y1, Y7
+	VADDPS       Y7, Y3, Y0
+	VSUBPS       Y7, Y3, Y1
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y5
+	VBROADCASTSS (SI), Y6
+	VBROADCASTSS 4(SI), Y7
+	VMULPS       Y6, Y0, Y8
+	VMULPS       Y6, Y5, Y6
+	VFNMADD231PS Y7, Y5, Y8
+	VFMADD231PS  Y7, Y0, Y6
+	VMOVUPS      Y8, (AX)(DX*1)
+	VMOVUPS      Y6, (CX)(DX*1)
+	VBROADCASTSS 8(SI), Y0
+	VBROADCASTSS 12(SI), Y5
+	VMULPS       Y0, Y1, Y6
+	VMULPS       Y0, Y3, Y0
+	VFNMADD231PS Y5, Y3, Y6
+	VFMADD231PS  Y5, Y1, Y0
+	VMOVUPS      Y6, (AX)(DX*2)
+	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VFMADD231PS  all3f800000<>+0(SB), Y4, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y2, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, (CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R8
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+16, SI
+	DECQ         DI
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix3InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix3InverseAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x02, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x03, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ count+88(FP), DI
+
+point:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VBROADCASTSS (SI), Y2
+	VBROADCASTSS 4(SI), Y3
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VMOVUPS      (AX)(DX*2), Y0
+	VMOVUPS      (CX)(DX*2), Y1
+	VBROADCASTSS 8(SI), Y3
+	VBROADCASTSS 12(SI), Y5
+	VMULPS       Y3, Y0, Y6
+	VMULPS       Y3, Y1, Y3
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y0, Y3
+	VADDPS       Y6, Y4, Y0
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y3, Y2, Y4
+	VSUBPS       Y3, Y2, Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      (CX), Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VFMADD231PS  allbf000000<>+0(SB), Y0, Y3
+	VFMADD231PS  allbf000000<>+0(SB), Y4, Y5
+	VFMADD231PS  all3f5db3d7<>+0(SB), Y1, Y6
+	VFMADD231PS  all3f5db3d7<>+0(SB), Y2, Y7
+	VADDPS       Y7, Y3, Y1
+	VSUBPS       Y7, Y3, Y2
+	VADDPS       Y6, Y5, Y3
+	VSUBPS       Y6, Y5, Y5
+	VMOVUPS      Y1, (AX)(DX*1)
+	VMOVUPS      Y5, (CX)(DX*1)
+	VMOVUPS      Y2, (AX)(DX*2)
+	VMOVUPS      Y3, (CX)(DX*2)
+	VMOVUPS      (AX), Y1
+	VMOVUPS      (CX), Y2
+	VFMADD231PS  all3f800000<>+0(SB), Y0, Y1
+	VFMADD231PS  all3f800000<>+0(SB), Y4, Y2
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y2, (CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R8
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+16, SI
+	DECQ         DI
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix4BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX
+TEXT ·radix4BareAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x03, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x03, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ 16(SP), DI
+
+vector:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VMOVUPS (AX)(DX*2), Y2
+	VMOVUPS (CX)(DX*2), Y3
+	VADDPS  Y2, Y0, Y4
+	VSUBPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y2
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS (AX)(DX*1), Y3
+	VMOVUPS (CX)(DX*1), Y5
+	VMOVUPS (AX)(BX*1), Y6
+	VMOVUPS (CX)(BX*1), Y7
+	VADDPS  Y6, Y3, Y8
+	VSUBPS  Y6, Y3, Y3
+	VADDPS  Y7, Y5, Y6
+	VSUBPS  Y7, Y5, Y5
+	VADDPS  Y8, Y4, Y7
+	VSUBPS  Y8, Y4, Y4
+	VADDPS  Y6, Y2, Y8
+	VSUBPS  Y6, Y2, Y2
+	VMOVUPS Y7, (AX)
+	VMOVUPS Y8, (CX)
+	VMOVUPS Y4, (AX)(DX*2)
+	VMOVUPS Y2, (CX)(DX*2)
+	VADDPS  Y5, Y0, Y2
+	VSUBPS  Y5, Y0, Y0
+	VADDPS  Y3, Y1, Y4
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y2, (AX)(DX*1)
+	VMOVUPS Y1, (CX)(DX*1)
+	VMOVUPS Y0, (AX)(BX*1)
+	VMOVUPS Y4, (CX)(BX*1)
+	ADDQ    $0x20, AX
+	ADDQ    $0x20, CX
+	DECQ    DI
+	JNZ     vector
+	ADDQ    (SP), AX
+	ADDQ    (SP), CX
+	ADDQ    8(SP), AX
+	ADDQ    8(SP), CX
+	DECQ    SI
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func radix4ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix4ForwardAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x03, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x03, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ count+88(FP), R8
+
+point:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX)(DX*2), Y2
+	VMOVUPS      (CX)(DX*2), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      (AX)(DX*1), Y3
+	VMOVUPS      (CX)(DX*1), Y5
+	VMOVUPS      (AX)(BX*1), Y6
+	VMOVUPS      (CX)(BX*1), Y7
+	VADDPS       Y6, Y3, Y8
+	VSUBPS       Y6, Y3, Y3
+	VADDPS       Y7, Y5, Y6
+	VSUBPS       Y7, Y5, Y5
+	VADDPS       Y8, Y4, Y7
+	VSUBPS       Y8, Y4, Y4
+	VADDPS       Y6, Y2, Y8
+	VSUBPS       Y6, Y2, Y2
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y8, (CX)
+	VBROADCASTSS 8(DI), Y6
+	VBROADCASTSS 12(DI), Y7
+	VMULPS       Y6, Y4, Y8
+	VMULPS       Y6, Y2, Y6
+	VFNMADD231PS Y7, Y2, Y8
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      Y8, (AX)(DX*2)
+	VMOVUPS      Y6, (CX)(DX*2)
+	VADDPS       Y5, Y0, Y2
+	VSUBPS       Y5, Y0, Y0
+	VADDPS       Y3, Y1, Y4
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS (DI), Y3
+	VBROADCASTSS 4(DI), Y5
+	VMULPS       Y3, Y2, Y6
+	VMULPS       Y3, Y1, Y3
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y2, Y3
+	VMOVUPS      Y6, (AX)(DX*1)
+	VMOVUPS      Y3, (CX)(DX*1)
+	VBROADCASTSS 16(DI), Y1
+	VBROADCASTSS 20(DI), Y2
+	VMULPS       Y1, Y0, Y3
+	VMULPS       Y1, Y4, Y1
+	VFNMADD231PS Y2, Y4, Y3
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y3, (AX)(BX*1)
+	VMOVUPS      Y1, (CX)(BX*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R9
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+24, DI
+	DECQ         R8
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix4InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix4InverseAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x03, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x03, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ count+88(FP), R8
+
+point:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX)(DX*2), Y2
+	VMOVUPS      (CX)(DX*2), Y3
+	VBROADCASTSS 8(DI), Y4
+	VBROADCASTSS 12(DI), Y5
+	VMULPS       Y4, Y2, Y6
+	VMULPS       Y4, Y3, Y4
+	VFNMADD231PS Y5, Y3, Y6
+	VFMADD231PS  Y5, Y2, Y4
+	VADDPS       Y6, Y0, Y2
+	VSUBPS       Y6, Y0, Y0
+	VADDPS       Y4, Y1, Y3
+	VSUBPS       Y4, Y1, Y1
+	VMOVUPS      (AX)(DX*1), Y4
+	VMOVUPS      (CX)(DX*1), Y5
+	VBROADCASTSS (DI), Y6
+	VBROADCASTSS 4(DI), Y7
+	VMULPS       Y6, Y4, Y8
+	VMULPS       Y6, Y5, Y6
+	VFNMADD231PS Y7, Y5, Y8
+	VFMADD231PS  Y7, Y4, Y6
+	VMOVUPS      (AX)(BX*1), Y4
+	VMOVUPS      (CX)(BX*1), Y5
+	VBROADCASTSS 16(DI), Y7
+	VBROADCASTSS 20(DI), Y9
+	VMULPS       Y7, Y4, Y10
+	VMULPS       Y7, Y5, Y7
+	VFNMADD231PS Y9, Y5, Y10
+	VFMADD231PS  Y9, Y4, Y7
+	VADDPS       Y10, Y8, Y4
+	VSUBPS       Y10, Y8, Y5
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y4, Y2, Y7
+	VSUBPS       Y4, Y2, Y2
+	VADDPS       Y8, Y3, Y4
+	VSUBPS       Y8, Y3, Y3
+	VMOVUPS      Y7, (AX)
+	VMOVUPS      Y4, (CX)
+	VMOVUPS      Y2, (AX)(DX*2)
+	VMOVUPS      Y3, (CX)(DX*2)
+	VADDPS       Y6, Y0, Y2
+	VSUBPS       Y6, Y0, Y0
+	VADDPS       Y5, Y1, Y3
+	VSUBPS       Y5, Y1, Y1
+	VMOVUPS      Y2, (AX)(DX*1)
+	VMOVUPS      Y1, (CX)(DX*1)
+	VMOVUPS      Y0, (AX)(BX*1)
+	VMOVUPS      Y3, (CX)(BX*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R9
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+24, DI
+	DECQ         R8
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix5BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix5BareAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x04, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x03, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ 16(SP), DI
+
+vector:
+	VMOVUPS     (AX)(DX*1), Y0
+	VMOVUPS     (CX)(DX*1), Y1
+	VMOVUPS     (AX)(DX*4), Y2
+	VMOVUPS     (CX)(DX*4), Y3
+	VADDPS      Y2, Y0, Y4
+	VSUBPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y2
+	VSUBPS      Y3, Y1, Y1
+	VMOVUPS     (AX)(DX*2), Y3
+	VMOVUPS     (CX)(DX*2), Y5
+	VMOVUPS     (AX)(BX*1), Y6
+	VMOVUPS     (CX)(BX*1), Y7
+	VADDPS      Y6, Y3, Y8
+	VSUBPS      Y6, Y3, Y3
+	VADDPS      Y7, Y5, Y6
+	VSUBPS      Y7, Y5, Y5
+	VMOVUPS     (AX), Y7
+	VMOVUPS     (CX), Y9
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VFMADD231PS all3e9e377a<>+0(SB), Y4, Y7
+	VFMADD231PS all3e9e377a<>+0(SB), Y2, Y9
+	VFMADD231PS all3f737871<>+0(SB), Y0, Y10
+	VFMADD231PS all3f737871<>+0(SB), Y1, Y11
+	VFMADD231PS allbf4f1bbd<>+0(SB), Y8, Y7
+	VFMADD231PS allbf4f1bbd<>+0(SB), Y6, Y9
+	VFMADD231PS all3f167918<>+0(SB), Y3, Y10
+	VFMADD231PS all3f167918<>+0(SB), Y5, Y11
+	VADDPS      Y11, Y7, Y12
+	VSUBPS      Y11, Y7, Y7
+	VADDPS      Y10, Y9, Y11
+	VSUBPS      Y10, Y9, Y9
+	VMOVUPS     Y12, (AX)(DX*1)
+	VMOVUPS     Y9, (CX)(DX*1)
+	VMOVUPS     Y7, (AX)(DX*4)
+	VMOVUPS     Y11, (CX)(DX*4)
+	VMOVUPS     (AX), Y7
+	VMOVUPS     (CX), Y9
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VFMADD231PS allbf4f1bbd<>+0(SB), Y4, Y7
+	VFMADD231PS allbf4f1bbd<>+0(SB), Y2, Y9
+	VFMADD231PS all3f167918<>+0(SB), Y0, Y10
+	VFMADD231PS all3f167918<>+0(SB), Y1, Y11
+	VFMADD231PS all3e9e377a<>+0(SB), Y8, Y7
+	VFMADD231PS all3e9e377a<>+0(SB), Y6, Y9
+	VFMADD231PS allbf737871<>+0(SB), Y3, Y10
+	VFMADD231PS allbf737871<>+0(SB), Y5, Y11
+	VADDPS      Y11, Y7, Y0
+	VSUBPS      Y11, Y7, Y1
+	VADDPS      Y10, Y9, Y3
+	VSUBPS      Y10, Y9, Y5
+	VMOVUPS     Y0, (AX)(DX*2)
+	VMOVUPS     Y5, (CX)(DX*2)
+	VMOVUPS     Y1, (AX)(BX*1)
+	VMOVUPS     Y3, (CX)(BX*1)
+	VMOVUPS     (AX), Y0
+	VMOVUPS     (CX), Y1
+	VFMADD231PS all3f800000<>+0(SB), Y4, Y0
+	VFMADD231PS all3f800000<>+0(SB), Y2, Y1
+	VFMADD231PS all3f800000<>+0(SB), Y8, Y0
+	VFMADD231PS all3f800000<>+0(SB), Y6, Y1
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, CX
+	DECQ        DI
+	JNZ         vector
+	ADDQ        (SP), AX
+	ADDQ        (SP), CX
+	ADDQ        8(SP), AX
+	ADDQ        8(SP), CX
+	DECQ        SI
+	JNZ         block
+	VZEROUPPER
+	RET
+
+DATA all3e9e377a<>+0(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+4(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+8(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+12(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+16(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+20(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+24(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+28(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+32(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+36(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+40(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+44(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+48(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+52(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+56(SB)/4, $0x3e9e377a
+DATA all3e9e377a<>+60(SB)/4, $0x3e9e377a
+GLOBL all3e9e377a<>(SB), RODATA|NOPTR, $64
+
+DATA all3f737871<>+0(SB)/4, $0x3f737871
+DATA all3f737871<>+4(SB)/4, $0x3f737871
+DATA all3f737871<>+8(SB)/4, $0x3f737871
+DATA all3f737871<>+12(SB)/4, $0x3f737871
+DATA all3f737871<>+16(SB)/4, $0x3f737871
+DATA all3f737871<>+20(SB)/4, $0x3f737871
+DATA all3f737871<>+24(SB)/4, $0x3f737871
+DATA all3f737871<>+28(SB)/4, $0x3f737871
+DATA all3f737871<>+32(SB)/4, $0x3f737871
+DATA all3f737871<>+36(SB)/4, $0x3f737871
+DATA all3f737871<>+40(SB)/4, $0x3f737871
+DATA all3f737871<>+44(SB)/4, $0x3f737871
+DATA all3f737871<>+48(SB)/4, $0x3f737871
+DATA all3f737871<>+52(SB)/4, $0x3f737871
+DATA all3f737871<>+56(SB)/4, $0x3f737871
+DATA all3f737871<>+60(SB)/4, $0x3f737871
+GLOBL all3f737871<>(SB), RODATA|NOPTR, $64
+
+DATA allbf4f1bbd<>+0(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+4(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+8(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+12(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+16(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+20(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+24(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+28(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+32(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+36(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+40(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+44(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+48(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+52(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+56(SB)/4, $0xbf4f1bbd
+DATA allbf4f1bbd<>+60(SB)/4, $0xbf4f1bbd
+GLOBL allbf4f1bbd<>(SB), RODATA|NOPTR, $64
+
+DATA all3f167918<>+0(SB)/4, $0x3f167918
+DATA all3f167918<>+4(SB)/4, $0x3f167918
+DATA all3f167918<>+8(SB)/4, $0x3f167918
+DATA all3f167918<>+12(SB)/4, $0x3f167918
+DATA all3f167918<>+16(SB)/4, $0x3f167918
+DATA all3f167918<>+20(SB)/4, $0x3f167918
+DATA all3f167918<>+24(SB)/4, $0x3f167918
+DATA all3f167918<>+28(SB)/4, $0x3f167918
+DATA all3f167918<>+32(SB)/4, $0x3f167918
+DATA all3f167918<>+36(SB)/4, $0x3f167918
+DATA all3f167918<>+40(SB)/4, $0x3f167918
+DATA all3f167918<>+44(SB)/4, $0x3f167918
+DATA all3f167918<>+48(SB)/4, $0x3f167918
+DATA all3f167918<>+52(SB)/4, $0x3f167918
+DATA all3f167918<>+56(SB)/4, $0x3f167918
+DATA all3f167918<>+60(SB)/4, $0x3f167918
+GLOBL all3f167918<>(SB), RODATA|NOPTR, $64
+
+DATA allbf737871<>+0(SB)/4, $0xbf737871
+DATA allbf737871<>+4(SB)/4, $0xbf737871
+DATA allbf737871<>+8(SB)/4, $0xbf737871
+DATA allbf737871<>+12(SB)/4, $0xbf737871
+DATA allbf737871<>+16(SB)/4, $0xbf737871
+DATA allbf737871<>+20(SB)/4, $0xbf737871
+DATA allbf737871<>+24(SB)/4, $0xbf737871
+DATA allbf737871<>+28(SB)/4, $0xbf737871
+DATA allbf737871<>+32(SB)/4, $0xbf737871
+DATA allbf737871<>+36(SB)/4, $0xbf737871
+DATA allbf737871<>+40(SB)/4, $0xbf737871
+DATA allbf737871<>+44(SB)/4, $0xbf737871
+DATA allbf737871<>+48(SB)/4, $0xbf737871
+DATA allbf737871<>+52(SB)/4, $0xbf737871
+DATA allbf737871<>+56(SB)/4, $0xbf737871
+DATA allbf737871<>+60(SB)/4, $0xbf737871
+GLOBL allbf737871<>(SB), RODATA|NOPTR, $64
+
+// func radix5ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix5ForwardAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x04, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x03, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ count+88(FP), R8
+
+point:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VMOVUPS      (AX)(DX*4), Y2
+	VMOVUPS      (CX)(DX*4), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      (AX)(DX*2), Y3
+	VMOVUPS      (CX)(DX*2), Y5
+	VMOVUPS      (AX)(BX*1), Y6
+	VMOVUPS      (CX)(BX*1), Y7
+	VADDPS       Y6, Y3, Y8
+	VSUBPS       Y6, Y3, Y3
+	VADDPS       Y7, Y5, Y6
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      (AX), Y7
+	VMOVUPS      (CX), Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  all3e9e377a<>+0(SB), Y4, Y7
+	VFMADD231PS  all3e9e377a<>+0(SB), Y2, Y9
+	VFMADD231PS  all3f737871<>+0(SB), Y0, Y10
+	VFMADD231PS  all3f737871<>+0(SB), Y1, Y11
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Y8, Y7
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Y6, Y9
+	VFMADD231PS  all3f167918<>+0(SB), Y3, Y10
+	VFMADD231PS  all3f167918<>+0(SB), Y5, Y11
+	VADDPS       Y11, Y7, Y12
+	VSUBPS       Y11, Y7, Y7
+	VADDPS       Y10, Y9, Y11
+	VSUBPS       Y10, Y9, Y9
+	VBROADCASTSS (DI), Y10
+	VBROADCASTSS 4(DI), Y13
+	VMULPS       Y10, Y12, Y14
+	VMULPS       Y10, Y9, Y10
+	VFNMADD231PS Y13, Y9, Y14
+	VFMADD231PS  Y13, Y12, Y10
+	VMOVUPS      Y14, (AX)(DX*1)
+	VMOVUPS      Y10, (CX)(DX*1)
+	VBROADCASTSS 24(DI), Y9
+	VBROADCASTSS 28(DI), Y10
+	VMULPS       Y9, Y7, Y12
+	VMULPS       Y9, Y11, Y9
+	VFNMADD231PS Y10, Y11, Y12
+	VFMADD231PS  Y10, Y7, Y9
+	VMOVUPS      Y12, (AX)(DX*4)
+	VMOVUPS      Y9, (CX)(DX*4)
+	VMOVUPS      (AX), Y7
+	VMOVUPS      (CX), Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Y4, Y7
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Y2, Y9
+	VFMADD231PS  all3f167918<>+0(SB), Y0, Y10
+	VFMADD231PS  all3f167918<>+0(SB), Y1, Y11
+	VFMADD231PS  all3e9e377a<>+0(SB), Y8, Y7
+	VFMADD231PS  all3e9e377a<>+0(SB), Y6, Y9
+	VFMADD231PS  allbf737871<>+0(SB), Y3, Y10
+	VFMADD231PS  allbf737871<>+0(SB), Y5, Y11
+	VADDPS       Y11, Y7, Y0
+	VSUBPS       Y11, Y7, Y1
+	VADDPS       Y10, Y9, Y3
+	VSUBPS       Y10, Y9, Y5
+	VBROADCASTSS 8(DI), Y7
+	VBROADCASTSS 12(DI), Y9
+	VMULPS       Y7, Y0, Y10
+	VMULPS       Y7, Y5, Y7
+	VFNMADD231PS Y9, Y5, Y10
+	VFMADD231PS  Y9, Y0, Y7
+	VMOVUPS      Y10, (AX)(DX*2)
+	VMOVUPS      Y7, (CX)(DX*2)
+	VBROADCASTSS 16(DI), Y0
+	VBROADCASTSS 20(DI), Y5
+	VMULPS       Y0, Y1, Y7
+	VMULPS       Y0, Y3, Y0
+	VFNMADD231PS Y5, Y3, Y7
+	VFMADD231PS  Y5, Y1, Y0
+	VMOVUPS      Y7, (AX)(BX*1)
+	VMOVUPS      Y0, (CX)(BX*1)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VFMADD231PS  all3f800000<>+0(SB), Y4, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y2, Y1
+	VFMADD231PS  all3f800000<>+0(SB), Y8, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y6, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, (CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R9
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+32, DI
+	DECQ         R8
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix5InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix5InverseAVX2(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x04, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x03, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ count+88(FP), R8
+
+point:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VBROADCASTSS (DI), Y2
+	VBROADCASTSS 4(DI), Y3
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VMOVUPS      (AX)(DX*4), Y0
+	VMOVUPS      (CX)(DX*4), Y1
+	VBROADCASTSS 24(DI), Y3
+	VBROADCASTSS 28(DI), Y5
+	VMULPS       Y3, Y0, Y6
+	VMULPS       Y3, Y1, Y3
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y0, Y3
+	VADDPS       Y6, Y4, Y0
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y3, Y2, Y4
+	VSUBPS       Y3, Y2, Y2
+	VMOVUPS      (AX)(DX*2), Y3
+	VMOVUPS      (CX)(DX*2), Y5
+	VBROADCASTSS 8(DI), Y6
+	VBROADCASTSS 12(DI), Y7
+	VMULPS       Y6, Y3, Y8
+	VMULPS       Y6, Y5, Y6
+	VFNMADD231PS Y7, Y5, Y8
+	VFMADD231PS  Y7, Y3, Y6
+	VMOVUPS      (AX)(BX*1), Y3
+	VMOVUPS      (CX)(BX*1), Y5
+	VBROADCASTSS 16(DI), Y7
+	VBROADCASTSS 20(DI), Y9
+	VMULPS       Y7, Y3, Y10
+	VMULPS       Y7, Y5, Y7
+	VFNMADD231PS Y9, Y5, Y10
+	VFMADD231PS  Y9, Y3, Y7
+	VADDPS       Y10, Y8, Y3
+	VSUBPS       Y10, Y8, Y5
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      (AX), Y7
+	VMOVUPS      (CX), Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  all3e9e377a<>+0(SB), Y0, Y7
+	VFMADD231PS  all3e9e377a<>+0(SB), Y4, Y9
+	VFMADD231PS  all3f737871<>+0(SB), Y1, Y10
+	VFMADD231PS  all3f737871<>+0(SB), Y2, Y11
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Y3, Y7
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Y8, Y9
+	VFMADD231PS  all3f167918<>+0(SB), Y5, Y10
+	VFMADD231PS  all3f167918<>+0(SB), Y6, Y11
+	VADDPS       Y11, Y7, Y12
+	VSUBPS       Y11, Y7, Y7
+	VADDPS       Y10, Y9, Y11
+	VSUBPS       Y10, Y9, Y9
+	VMOVUPS      Y12, (AX)(DX*1)
+	VMOVUPS      Y9, (CX)(DX*1)
+	VMOVUPS      Y7, (AX)(DX*4)
+	VMOVUPS      Y11, (CX)(DX*4)
+	VMOVUPS      (AX), Y7
+	VMOVUPS      (CX), Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Y0, Y7
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Y4, Y9
+	VFMADD231PS  all3f167918<>+0(SB), Y1, Y10
+	VFMADD231PS  all3f167918<>+0(SB), Y2, Y11
+	VFMADD231PS  all3e9e377a<>+0(SB), Y3, Y7
+	VFMADD231PS  all3e9e377a<>+0(SB), Y8, Y9
+	VFMADD231PS  allbf737871<>+0(SB), Y5, Y10
+	VFMADD231PS  allbf737871<>+0(SB), Y6, Y11
+	VADDPS       Y11, Y7, Y1
+	VSUBPS       Y11, Y7, Y2
+	VADDPS       Y10, Y9, Y5
+	VSUBPS       Y10, Y9, Y6
+	VMOVUPS      Y1, (AX)(DX*2)
+	VMOVUPS      Y6, (CX)(DX*2)
+	VMOVUPS      Y2, (AX)(BX*1)
+	VMOVUPS      Y5, (CX)(BX*1)
+	VMOVUPS      (AX), Y1
+	VMOVUPS      (CX), Y2
+	VFMADD231PS  all3f800000<>+0(SB), Y0, Y1
+	VFMADD231PS  all3f800000<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f800000<>+0(SB), Y3, Y1
+	VFMADD231PS  all3f800000<>+0(SB), Y8, Y2
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y2, (CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R9
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+32, DI
+	DECQ         R8
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix7BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix7BareAVX2(SB), $504-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   32(SP), DI
+	ANDQ   $-32, DI
+	MOVQ   stride+96(FP), R8
+	MOVQ   lanes+104(FP), R9
+	SUBQ   R9, R8
+	SHLQ   $0x02, R8
+	MOVQ   R8, 480(SP)
+	IMUL3Q $0x06, DX, R8
+	MOVQ   R8, 488(SP)
+	MOVQ   lanes+104(FP), R8
+	SHRQ   $0x03, R8
+	MOVQ   R8, 496(SP)
+	MOVQ   blocks+80(FP), R8
+
+block:
+	MOVQ 496(SP), R9
+
+vector:
+	VMOVUPS     (AX)(DX*1), Y0
+	VMOVUPS     (CX)(DX*1), Y1
+	VMOVUPS     (AX)(BX*2), Y2
+	VMOVUPS     (CX)(BX*2), Y3
+	VADDPS      Y2, Y0, Y4
+	VSUBPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y2
+	VSUBPS      Y3, Y1, Y1
+	VMOVUPS     Y4, (DI)
+	VMOVUPS     Y2, 32(DI)
+	VMOVUPS     Y0, 64(DI)
+	VMOVUPS     Y1, 96(DI)
+	VMOVUPS     (AX)(DX*2), Y0
+	VMOVUPS     (CX)(DX*2), Y1
+	VMOVUPS     (AX)(SI*1), Y2
+	VMOVUPS     (CX)(SI*1), Y3
+	VADDPS      Y2, Y0, Y4
+	VSUBPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y2
+	VSUBPS      Y3, Y1, Y1
+	VMOVUPS     Y4, 128(DI)
+	VMOVUPS     Y2, 160(DI)
+	VMOVUPS     Y0, 192(DI)
+	VMOVUPS     Y1, 224(DI)
+	VMOVUPS     (AX)(BX*1), Y0
+	VMOVUPS     (CX)(BX*1), Y1
+	VMOVUPS     (AX)(DX*4), Y2
+	VMOVUPS     (CX)(DX*4), Y3
+	VADDPS      Y2, Y0, Y4
+	VSUBPS      Y2, Y0, Y0
+	VADDPS      Y3, Y1, Y2
+	VSUBPS      Y3, Y1, Y1
+	VMOVUPS     Y4, 256(DI)
+	VMOVUPS     Y2, 288(DI)
+	VMOVUPS     Y0, 320(DI)
+	VMOVUPS     Y1, 352(DI)
+	VMOVUPS     (AX), Y0
+	VMOVUPS     (CX), Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VMOVUPS     (DI), Y4
+	VMOVUPS     32(DI), Y5
+	VFMADD231PS all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS     64(DI), Y4
+	VMOVUPS     96(DI), Y5
+	VFMADD231PS all3f48261c<>+0(SB), Y4, Y2
+	VFMADD231PS all3f48261c<>+0(SB), Y5, Y3
+	VMOVUPS     128(DI), Y4
+	VMOVUPS     160(DI), Y5
+	VFMADD231PS allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS     192(DI), Y4
+	VMOVUPS     224(DI), Y5
+	VFMADD231PS all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS all3f7994e0<>+0(SB), Y5, Y3
+	VMOVUPS     256(DI), Y4
+	VMOVUPS     288(DI), Y5
+	VFMADD231PS allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS     320(DI), Y4
+	VMOVUPS     352(DI), Y5
+	VFMADD231PS all3ede2602<>+0(SB), Y4, Y2
+	VFMADD231PS all3ede2602<>+0(SB), Y5, Y3
+	VADDPS      Y3, Y0, Y4
+	VSUBPS      Y3, Y0, Y0
+	VADDPS      Y2, Y1, Y3
+	VSUBPS      Y2, Y1, Y1
+	VMOVUPS     Y4, (AX)(DX*1)
+	VMOVUPS     Y1, (CX)(DX*1)
+	VMOVUPS     Y0, (AX)(BX*2)
+	VMOVUPS     Y3, (CX)(BX*2)
+	VMOVUPS     (AX), Y0
+	VMOVUPS     (CX), Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VMOVUPS     (DI), Y4
+	VMOVUPS     32(DI), Y5
+	VFMADD231PS allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS     64(DI), Y4
+	VMOVUPS     96(DI), Y5
+	VFMADD231PS all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS all3f7994e0<>+0(SB), Y5, Y3
+	VMOVUPS     128(DI), Y4
+	VMOVUPS     160(DI), Y5
+	VFMADD231PS allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS     192(DI), Y4
+	VMOVUPS     224(DI), Y5
+	VFMADD231PS allbede2602<>+0(SB), Y4, Y2
+	VFMADD231PS allbede2602<>+0(SB), Y5, Y3
+	VMOVUPS     256(DI), Y4
+	VMOVUPS     288(DI), Y5
+	VFMADD231PS all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS     320(DI), Y4
+	VMOVUPS     352(DI), Y5
+	VFMADD231PS allbf48261c<>+0(SB), Y4, Y2
+	VFMADD231PS allbf48261c<>+0(SB), Y5, Y3
+	VADDPS      Y3, Y0, Y4
+	VSUBPS      Y3, Y0, Y0
+	VADDPS      Y2, Y1, Y3
+	VSUBPS      Y2, Y1, Y1
+	VMOVUPS     Y4, (AX)(DX*2)
+	VMOVUPS     Y1, (CX)(DX*2)
+	VMOVUPS     Y0, (AX)(SI*1)
+	VMOVUPS     Y3, (CX)(SI*1)
+	VMOVUPS     (AX), Y0
+	VMOVUPS     (CX), Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VMOVUPS     (DI), Y4
+	VMOVUPS     32(DI), Y5
+	VFMADD231PS allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS     64(DI), Y4
+	VMOVUPS     96(DI), Y5
+	VFMADD231PS all3ede2602<>+0(SB), Y4, Y2
+	VFMADD231PS all3ede2602<>+0(SB), Y5, Y3
+	VMOVUPS     128(DI), Y4
+	VMOVUPS     160(DI), Y5
+	VFMADD231PS all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS     192(DI), Y4
+	VMOVUPS     224(DI), Y5
+	VFMADD231PS allbf48261c<>+0(SB), Y4, Y2
+	VFMADD231PS allbf48261c<>+0(SB), Y5, Y3
+	VMOVUPS     256(DI), Y4
+	VMOVUPS     288(DI), Y5
+	VFMADD231PS allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS     320(DI), Y4
+	VMOVUPS     352(DI), Y5
+	VFMADD231PS all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS all3f7994e0<>+0(SB), Y5, Y3
+	VADDPS      Y3, Y0, Y4
+	VSUBPS      Y3, Y0, Y0
+	VADDPS      Y2, Y1, Y3
+	VSUBPS      Y2, Y1, Y1
+	VMOVUPS     Y4, (AX)(BX*1)
+	VMOVUPS     Y1, (CX)(BX*1)
+	VMOVUPS     Y0, (AX)(DX*4)
+	VMOVUPS     Y3, (CX)(DX*4)
+	VMOVUPS     (AX), Y0
+	VMOVUPS     (CX), Y1
+	VMOVUPS     (DI), Y2
+	VMOVUPS     32(DI), Y3
+	VFMADD231PS all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS     128(DI), Y2
+	VMOVUPS     160(DI), Y3
+	VFMADD231PS all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS     256(DI), Y2
+	VMOVUPS     288(DI), Y3
+	VFMADD231PS all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS     Y0, (AX)
+	VMOVUPS     Y1, (CX)
+	ADDQ        $0x20, AX
+	ADDQ        $0x20, CX
+	DECQ        R9
+	JNZ         vector
+	ADDQ        480(SP), AX
+	ADDQ        480(SP), CX
+	ADDQ        488(SP), AX
+	ADDQ        488(SP), CX
+	DECQ        R8
+	JNZ         block
+	VZEROUPPER
+	RET
+
+DATA all3f1f9d07<>+0(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+4(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+8(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+12(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+16(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+20(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+24(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+28(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+32(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+36(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+40(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+44(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+48(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+52(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+56(SB)/4, $0x3f1f9d07
+DATA all3f1f9d07<>+60(SB)/4, $0x3f1f9d07
+GLOBL all3f1f9d07<>(SB), RODATA|NOPTR, $64
+
+DATA all3f48261c<>+0(SB)/4, $0x3f48261c
+DATA all3f48261c<>+4(SB)/4, $0x3f48261c
+DATA all3f48261c<>+8(SB)/4, $0x3f48261c
+DATA all3f48261c<>+12(SB)/4, $0x3f48261c
+DATA all3f48261c<>+16(SB)/4, $0x3f48261c
+DATA all3f48261c<>+20(SB)/4, $0x3f48261c
+DATA all3f48261c<>+24(SB)/4, $0x3f48261c
+DATA all3f48261c<>+28(SB)/4, $0x3f48261c
+DATA all3f48261c<>+32(SB)/4, $0x3f48261c
+DATA all3f48261c<>+36(SB)/4, $0x3f48261c
+DATA all3f48261c<>+40(SB)/4, $0x3f48261c
+DATA all3f48261c<>+44(SB)/4, $0x3f48261c
+DATA all3f48261c<>+48(SB)/4, $0x3f48261c
+DATA all3f48261c<>+52(SB)/4, $0x3f48261c
+DATA all3f48261c<>+56(SB)/4, $0x3f48261c
+DATA all3f48261c<>+60(SB)/4, $0x3f48261c
+GLOBL all3f48261c<>(SB), RODATA|NOPTR, $64
+
+DATA allbe63dc87<>+0(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+4(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+8(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+12(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+16(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+20(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+24(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+28(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+32(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+36(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+40(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+44(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+48(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+52(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+56(SB)/4, $0xbe63dc87
+DATA allbe63dc87<>+60(SB)/4, $0xbe63dc87
+GLOBL allbe63dc87<>(SB), RODATA|NOPTR, $64
+
+DATA all3f7994e0<>+0(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+4(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+8(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+12(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+16(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+20(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+24(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+28(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+32(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+36(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+40(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+44(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+48(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+52(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+56(SB)/4, $0x3f7994e0
+DATA all3f7994e0<>+60(SB)/4, $0x3f7994e0
+GLOBL all3f7994e0<>(SB), RODATA|NOPTR, $64
+
+DATA allbf66a5e5<>+0(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+4(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+8(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+12(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+16(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+20(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+24(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+28(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+32(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+36(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+40(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+44(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+48(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+52(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+56(SB)/4, $0xbf66a5e5
+DATA allbf66a5e5<>+60(SB)/4, $0xbf66a5e5
+GLOBL allbf66a5e5<>(SB), RODATA|NOPTR, $64
+
+DATA all3ede2602<>+0(SB)/4, $0x3ede2602
+DATA all3ede2602<>+4(SB)/4, $0x3ede2602
+DATA all3ede2602<>+8(SB)/4, $0x3ede2602
+DATA all3ede2602<>+12(SB)/4, $0x3ede2602
+DATA all3ede2602<>+16(SB)/4, $0x3ede2602
+DATA all3ede2602<>+20(SB)/4, $0x3ede2602
+DATA all3ede2602<>+24(SB)/4, $0x3ede2602
+DATA all3ede2602<>+28(SB)/4, $0x3ede2602
+DATA all3ede2602<>+32(SB)/4, $0x3ede2602
+DATA all3ede2602<>+36(SB)/4, $0x3ede2602
+DATA all3ede2602<>+40(SB)/4, $0x3ede2602
+DATA all3ede2602<>+44(SB)/4, $0x3ede2602
+DATA all3ede2602<>+48(SB)/4, $0x3ede2602
+DATA all3ede2602<>+52(SB)/4, $0x3ede2602
+DATA all3ede2602<>+56(SB)/4, $0x3ede2602
+DATA all3ede2602<>+60(SB)/4, $0x3ede2602
+GLOBL all3ede2602<>(SB), RODATA|NOPTR, $64
+
+DATA allbede2602<>+0(SB)/4, $0xbede2602
+DATA allbede2602<>+4(SB)/4, $0xbede2602
+DATA allbede2602<>+8(SB)/4, $0xbede2602
+DATA allbede2602<>+12(SB)/4, $0xbede2602
+DATA allbede2602<>+16(SB)/4, $0xbede2602
+DATA allbede2602<>+20(SB)/4, $0xbede2602
+DATA allbede2602<>+24(SB)/4, $0xbede2602
+DATA allbede2602<>+28(SB)/4, $0xbede2602
+DATA allbede2602<>+32(SB)/4, $0xbede2602
+DATA allbede2602<>+36(SB)/4, $0xbede2602
+DATA allbede2602<>+40(SB)/4, $0xbede2602
+DATA allbede2602<>+44(SB)/4, $0xbede2602
+DATA allbede2602<>+48(SB)/4, $0xbede2602
+DATA allbede2602<>+52(SB)/4, $0xbede2602
+DATA allbede2602<>+56(SB)/4, $0xbede2602
+DATA allbede2602<>+60(SB)/4, $0xbede2602
+GLOBL allbede2602<>(SB), RODATA|NOPTR, $64
+
+DATA allbf48261c<>+0(SB)/4, $0xbf48261c
+DATA allbf48261c<>+4(SB)/4, $0xbf48261c
+DATA allbf48261c<>+8(SB)/4, $0xbf48261c
+DATA allbf48261c<>+12(SB)/4, $0xbf48261c
+DATA allbf48261c<>+16(SB)/4, $0xbf48261c
+DATA allbf48261c<>+20(SB)/4, $0xbf48261c
+DATA allbf48261c<>+24(SB)/4, $0xbf48261c
+DATA allbf48261c<>+28(SB)/4, $0xbf48261c
+DATA allbf48261c<>+32(SB)/4, $0xbf48261c
+DATA allbf48261c<>+36(SB)/4, $0xbf48261c
+DATA allbf48261c<>+40(SB)/4, $0xbf48261c
+DATA allbf48261c<>+44(SB)/4, $0xbf48261c
+DATA allbf48261c<>+48(SB)/4, $0xbf48261c
+DATA allbf48261c<>+52(SB)/4, $0xbf48261c
+DATA allbf48261c<>+56(SB)/4, $0xbf48261c
+DATA allbf48261c<>+60(SB)/4, $0xbf48261c
+GLOBL allbf48261c<>(SB), RODATA|NOPTR, $64
+
+// func radix7ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix7ForwardAVX2(SB), $504-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   32(SP), DI
+	ANDQ   $-32, DI
+	MOVQ   stride+96(FP), R8
+	MOVQ   lanes+104(FP), R9
+	SUBQ   R9, R8
+	SHLQ   $0x02, R8
+	MOVQ   R8, 480(SP)
+	IMUL3Q $0x06, DX, R8
+	MOVQ   R8, 488(SP)
+	MOVQ   lanes+104(FP), R8
+	SHRQ   $0x03, R8
+	MOVQ   R8, 496(SP)
+	MOVQ   blocks+80(FP), R8
+
+block:
+	MOVQ twiddles_base+48(FP), R9
+	MOVQ count+88(FP), R10
+
+point:
+	MOVQ 496(SP), R11
+
+vector:
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VMOVUPS      (AX)(BX*2), Y2
+	VMOVUPS      (CX)(BX*2), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y4, (DI)
+	VMOVUPS      Y2, 32(DI)
+	VMOVUPS      Y0, 64(DI)
+	VMOVUPS      Y1, 96(DI)
+	VMOVUPS      (AX)(DX*2), Y0
+	VMOVUPS      (CX)(DX*2), Y1
+	VMOVUPS      (AX)(SI*1), Y2
+	VMOVUPS      (CX)(SI*1), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y4, 128(DI)
+	VMOVUPS      Y2, 160(DI)
+	VMOVUPS      Y0, 192(DI)
+	VMOVUPS      Y1, 224(DI)
+	VMOVUPS      (AX)(BX*1), Y0
+	VMOVUPS      (CX)(BX*1), Y1
+	VMOVUPS      (AX)(DX*4), Y2
+	VMOVUPS      (CX)(DX*4), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y4, 256(DI)
+	VMOVUPS      Y2, 288(DI)
+	VMOVUPS      Y0, 320(DI)
+	VMOVUPS      Y1, 352(DI)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VFMADD231PS  all3f48261c<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f48261c<>+0(SB), Y5, Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VFMADD231PS  allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS  allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS      192(DI), Y4
+	VMOVUPS      224(DI), Y5
+	VFMADD231PS  all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f7994e0<>+0(SB), Y5, Y3
+	VMOVUPS      256(DI), Y4
+	VMOVUPS      288(DI), Y5
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS      320(DI), Y4
+	VMOVUPS      352(DI), Y5
+	VFMADD231PS  all3ede2602<>+0(SB), Y4, Y2
+	VFMADD231PS  all3ede2602<>+0(SB), Y5, Y3
+	VADDPS       Y3, Y0, Y4
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS (R9), Y2
+	VBROADCASTSS 4(R9), Y5
+	VMULPS       Y2, Y4, Y6
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      Y6, (AX)(DX*1)
+	VMOVUPS      Y2, (CX)(DX*1)
+	VBROADCASTSS 40(R9), Y1
+	VBROADCASTSS 44(R9), Y2
+	VMULPS       Y1, Y0, Y4
+	VMULPS       Y1, Y3, Y1
+	VFNMADD231PS Y2, Y3, Y4
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y4, (AX)(BX*2)
+	VMOVUPS      Y1, (CX)(BX*2)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VFMADD231PS  allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS  allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VFMADD231PS  all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f7994e0<>+0(SB), Y5, Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS      192(DI), Y4
+	VMOVUPS      224(DI), Y5
+	VFMADD231PS  allbede2602<>+0(SB), Y4, Y2
+	VFMADD231PS  allbede2602<>+0(SB), Y5, Y3
+	VMOVUPS      256(DI), Y4
+	VMOVUPS      288(DI), Y5
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS      320(DI), Y4
+	VMOVUPS      352(DI), Y5
+	VFMADD231PS  allbf48261c<>+0(SB), Y4, Y2
+	VFMADD231PS  allbf48261c<>+0(SB), Y5, Y3
+	VADDPS       Y3, Y0, Y4
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS 8(R9), Y2
+	VBROADCASTSS 12(R9), Y5
+	VMULPS       Y2, Y4, Y6
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      Y6, (AX)(DX*2)
+	VMOVUPS      Y2, (CX)(DX*2)
+	VBROADCASTSS 32(R9), Y1
+	VBROADCASTSS 36(R9), Y2
+	VMULPS       Y1, Y0, Y4
+	VMULPS       Y1, Y3, Y1
+	VFNMADD231PS Y2, Y3, Y4
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y4, (AX)(SI*1)
+	VMOVUPS      Y1, (CX)(SI*1)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VFMADD231PS  all3ede2602<>+0(SB), Y4, Y2
+	VFMADD231PS  all3ede2602<>+0(SB), Y5, Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS      192(DI), Y4
+	VMOVUPS      224(DI), Y5
+	VFMADD231PS  allbf48261c<>+0(SB), Y4, Y2
+	VFMADD231PS  allbf48261c<>+0(SB), Y5, Y3
+	VMOVUPS      256(DI), Y4
+	VMOVUPS      288(DI), Y5
+	VFMADD231PS  allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS  allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS      320(DI), Y4
+	VMOVUPS      352(DI), Y5
+	VFMADD231PS  all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f7994e0<>+0(SB), Y5, Y3
+	VADDPS       Y3, Y0, Y4
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y1, Y1
+	VBROADCASTSS 16(R9), Y2
+	VBROADCASTSS 20(R9), Y5
+	VMULPS       Y2, Y4, Y6
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y4, Y2
+	VMOVUPS      Y6, (AX)(BX*1)
+	VMOVUPS      Y2, (CX)(BX*1)
+	VBROADCASTSS 24(R9), Y1
+	VBROADCASTSS 28(R9), Y2
+	VMULPS       Y1, Y0, Y4
+	VMULPS       Y1, Y3, Y1
+	VFNMADD231PS Y2, Y3, Y4
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y4, (AX)(DX*4)
+	VMOVUPS      Y1, (CX)(DX*4)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VFMADD231PS  all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS      128(DI), Y2
+	VMOVUPS      160(DI), Y3
+	VFMADD231PS  all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS      256(DI), Y2
+	VMOVUPS      288(DI), Y3
+	VFMADD231PS  all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, (CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R11
+	JNZ          vector
+	ADDQ         480(SP), AX
+	ADDQ         480(SP), CX
+	ADDQ         $+48, R9
+	DECQ         R10
+	JNZ          point
+	ADDQ         488(SP), AX
+	ADDQ         488(SP), CX
+	DECQ         R8
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix7InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix7InverseAVX2(SB), $504-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   32(SP), DI
+	ANDQ   $-32, DI
+	MOVQ   stride+96(FP), R8
+	MOVQ   lanes+104(FP), R9
+	SUBQ   R9, R8
+	SHLQ   $0x02, R8
+	MOVQ   R8, 480(SP)
+	IMUL3Q $0x06, DX, R8
+	MOVQ   R8, 488(SP)
+	MOVQ   lanes+104(FP), R8
+	SHRQ   $0x03, R8
+	MOVQ   R8, 496(SP)
+	MOVQ   blocks+80(FP), R8
+
+block:
+	MOVQ twiddles_base+48(FP), R9
+	MOVQ count+88(FP), R10
+
+point:
+	MOVQ 496(SP), R11
+
+vector:
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VBROADCASTSS (R9), Y2
+	VBROADCASTSS 4(R9), Y3
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VMOVUPS      (AX)(BX*2), Y0
+	VMOVUPS      (CX)(BX*2), Y1
+	VBROADCASTSS 40(R9), Y3
+	VBROADCASTSS 44(R9), Y5
+	VMULPS       Y3, Y0, Y6
+	VMULPS       Y3, Y1, Y3
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y0, Y3
+	VADDPS       Y6, Y4, Y0
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y3, Y2, Y4
+	VSUBPS       Y3, Y2, Y2
+	VMOVUPS      Y0, (DI)
+	VMOVUPS      Y4, 32(DI)
+	VMOVUPS      Y1, 64(DI)
+	VMOVUPS      Y2, 96(DI)
+	VMOVUPS      (AX)(DX*2), Y0
+	VMOVUPS      (CX)(DX*2), Y1
+	VBROADCASTSS 8(R9), Y2
+	VBROADCASTSS 12(R9), Y3
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VMOVUPS      (AX)(SI*1), Y0
+	VMOVUPS      (CX)(SI*1), Y1
+	VBROADCASTSS 32(R9), Y3
+	VBROADCASTSS 36(R9), Y5
+	VMULPS       Y3, Y0, Y6
+	VMULPS       Y3, Y1, Y3
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y0, Y3
+	VADDPS       Y6, Y4, Y0
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y3, Y2, Y4
+	VSUBPS       Y3, Y2, Y2
+	VMOVUPS      Y0, 128(DI)
+	VMOVUPS      Y4, 160(DI)
+	VMOVUPS      Y1, 192(DI)
+	VMOVUPS      Y2, 224(DI)
+	VMOVUPS      (AX)(BX*1), Y0
+	VMOVUPS      (CX)(BX*1), Y1
+	VBROADCASTSS 16(R9), Y2
+	VBROADCASTSS 20(R9), Y3
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VMOVUPS      (AX)(DX*4), Y0
+	VMOVUPS      (CX)(DX*4), Y1
+	VBROADCASTSS 24(R9), Y3
+	VBROADCASTSS 28(R9), Y5
+	VMULPS       Y3, Y0, Y6
+	VMULPS       Y3, Y1, Y3
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y0, Y3
+	VADDPS       Y6, Y4, Y0
+	VSUBPS       Y6, Y4, Y1
+	VADDPS       Y3, Y2, Y4
+	VSUBPS       Y3, Y2, Y2
+	VMOVUPS      Y0, 256(DI)
+	VMOVUPS      Y4, 288(DI)
+	VMOVUPS      Y1, 320(DI)
+	VMOVUPS      Y2, 352(DI)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VFMADD231PS  all3f48261c<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f48261c<>+0(SB), Y5, Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VFMADD231PS  allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS  allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS      192(DI), Y4
+	VMOVUPS      224(DI), Y5
+	VFMADD231PS  all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f7994e0<>+0(SB), Y5, Y3
+	VMOVUPS      256(DI), Y4
+	VMOVUPS      288(DI), Y5
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS      320(DI), Y4
+	VMOVUPS      352(DI), Y5
+	VFMADD231PS  all3ede2602<>+0(SB), Y4, Y2
+	VFMADD231PS  all3ede2602<>+0(SB), Y5, Y3
+	VADDPS       Y3, Y0, Y4
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y4, (AX)(DX*1)
+	VMOVUPS      Y1, (CX)(DX*1)
+	VMOVUPS      Y0, (AX)(BX*2)
+	VMOVUPS      Y3, (CX)(BX*2)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VFMADD231PS  allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS  allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VFMADD231PS  all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f7994e0<>+0(SB), Y5, Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS      192(DI), Y4
+	VMOVUPS      224(DI), Y5
+	VFMADD231PS  allbede2602<>+0(SB), Y4, Y2
+	VFMADD231PS  allbede2602<>+0(SB), Y5, Y3
+	VMOVUPS      256(DI), Y4
+	VMOVUPS      288(DI), Y5
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS      320(DI), Y4
+	VMOVUPS      352(DI), Y5
+	VFMADD231PS  allbf48261c<>+0(SB), Y4, Y2
+	VFMADD231PS  allbf48261c<>+0(SB), Y5, Y3
+	VADDPS       Y3, Y0, Y4
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y4, (AX)(DX*2)
+	VMOVUPS      Y1, (CX)(DX*2)
+	VMOVUPS      Y0, (AX)(SI*1)
+	VMOVUPS      Y3, (CX)(SI*1)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (DI), Y4
+	VMOVUPS      32(DI), Y5
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y4, Y0
+	VFMADD231PS  allbf66a5e5<>+0(SB), Y5, Y1
+	VMOVUPS      64(DI), Y4
+	VMOVUPS      96(DI), Y5
+	VFMADD231PS  all3ede2602<>+0(SB), Y4, Y2
+	VFMADD231PS  all3ede2602<>+0(SB), Y5, Y3
+	VMOVUPS      128(DI), Y4
+	VMOVUPS      160(DI), Y5
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y4, Y0
+	VFMADD231PS  all3f1f9d07<>+0(SB), Y5, Y1
+	VMOVUPS      192(DI), Y4
+	VMOVUPS      224(DI), Y5
+	VFMADD231PS  allbf48261c<>+0(SB), Y4, Y2
+	VFMADD231PS  allbf48261c<>+0(SB), Y5, Y3
+	VMOVUPS      256(DI), Y4
+	VMOVUPS      288(DI), Y5
+	VFMADD231PS  allbe63dc87<>+0(SB), Y4, Y0
+	VFMADD231PS  allbe63dc87<>+0(SB), Y5, Y1
+	VMOVUPS      320(DI), Y4
+	VMOVUPS      352(DI), Y5
+	VFMADD231PS  all3f7994e0<>+0(SB), Y4, Y2
+	VFMADD231PS  all3f7994e0<>+0(SB), Y5, Y3
+	VADDPS       Y3, Y0, Y4
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y2, Y1, Y3
+	VSUBPS       Y2, Y1, Y1
+	VMOVUPS      Y4, (AX)(BX*1)
+	VMOVUPS      Y1, (CX)(BX*1)
+	VMOVUPS      Y0, (AX)(DX*4)
+	VMOVUPS      Y3, (CX)(DX*4)
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (DI), Y2
+	VMOVUPS      32(DI), Y3
+	VFMADD231PS  all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS      128(DI), Y2
+	VMOVUPS      160(DI), Y3
+	VFMADD231PS  all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS      256(DI), Y2
+	VMOVUPS      288(DI), Y3
+	VFMADD231PS  all3f800000<>+0(SB), Y2, Y0
+	VFMADD231PS  all3f800000<>+0(SB), Y3, Y1
+	VMOVUPS      Y0, (AX)
+	VMOVUPS      Y1, (CX)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R11
+	JNZ          vector
+	ADDQ         480(SP), AX
+	ADDQ         480(SP), CX
+	ADDQ         $+48, R9
+	DECQ         R10
+	JNZ          point
+	ADDQ         488(SP), AX
+	ADDQ         488(SP), CX
+	DECQ         R8
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix8BareAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX
+TEXT ·radix8BareAVX2(SB), $568-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   (SI)(DX*2), DI
+	LEAQ   32(SP), R8
+	ANDQ   $-32, R8
+	MOVQ   stride+96(FP), R9
+	MOVQ   lanes+104(FP), R10
+	SUBQ   R10, R9
+	SHLQ   $0x02, R9
+	MOVQ   R9, 544(SP)
+	IMUL3Q $0x07, DX, R9
+	MOVQ   R9, 552(SP)
+	MOVQ   lanes+104(FP), R9
+	SHRQ   $0x03, R9
+	MOVQ   R9, 560(SP)
+	MOVQ   blocks+80(FP), R9
+
+block:
+	MOVQ 560(SP), R10
+
+vector:
+	VMOVUPS (AX), Y0
+	VMOVUPS (CX), Y1
+	VMOVUPS (AX)(DX*4), Y2
+	VMOVUPS (CX)(DX*4), Y3
+	VADDPS  Y2, Y0, Y4
+	VSUBPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y2
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	VMOVUPS (AX)(DX*1), Y0
+	VMOVUPS (CX)(DX*1), Y1
+	VMOVUPS (AX)(SI*1), Y3
+	VMOVUPS (CX)(SI*1), Y5
+	VADDPS  Y3, Y0, Y6
+	VSUBPS  Y3, Y0, Y0
+	VADDPS  Y5, Y1, Y3
+	VSUBPS  Y5, Y1, Y1
+	VADDPS  Y1, Y0, Y5
+	VSUBPS  Y0, Y1, Y0
+	VMULPS  all3f3504f3<>+0(SB), Y0, Y0
+	VMULPS  all3f3504f3<>+0(SB), Y5, Y1
+	VMOVUPS Y1, 64(R8)
+	VMOVUPS Y0, 96(R8)
+	VMOVUPS (AX)(DX*2), Y0
+	VMOVUPS (CX)(DX*2), Y1
+	VMOVUPS (AX)(BX*2), Y5
+	VMOVUPS (CX)(BX*2), Y7
+	VSUBPS  Y7, Y1, Y8
+	VSUBPS  Y0, Y5, Y9
+	VMOVUPS Y8, 128(R8)
+	VMOVUPS Y9, 160(R8)
+	VADDPS  Y5, Y0, Y0
+	VADDPS  Y7, Y1, Y1
+	VMOVUPS (AX)(BX*1), Y5
+	VMOVUPS (CX)(BX*1), Y7
+	VMOVUPS (AX)(DI*1), Y8
+	VMOVUPS (CX)(DI*1), Y9
+	VADDPS  Y8, Y5, Y10
+	VSUBPS  Y8, Y5, Y5
+	VADDPS  Y9, Y7, Y8
+	VSUBPS  Y9, Y7, Y7
+	VADDPS  Y7, Y5, Y9
+	VSUBPS  Y5, Y7, Y5
+	VMULPS  all3f3504f3<>+0(SB), Y5, Y5
+	VMULPS  allbf3504f3<>+0(SB), Y9, Y7
+	VADDPS  Y0, Y4, Y9
+	VSUBPS  Y0, Y4, Y0
+	VADDPS  Y1, Y2, Y4
+	VSUBPS  Y1, Y2, Y1
+	VADDPS  Y10, Y6, Y2
+	VSUBPS  Y10, Y6, Y6
+	VADDPS  Y8, Y3, Y10
+	VSUBPS  Y8, Y3, Y3
+	VADDPS  Y2, Y9, Y8
+	VSUBPS  Y2, Y9, Y2
+	VADDPS  Y10, Y4, Y9
+	VSUBPS  Y10, Y4, Y4
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, (CX)
+	VMOVUPS Y2, (AX)(DX*4)
+	VMOVUPS Y4, (CX)(DX*4)
+	VADDPS  Y3, Y0, Y2
+	VSUBPS  Y3, Y0, Y0
+	VADDPS  Y6, Y1, Y3
+	VSUBPS  Y6, Y1, Y1
+	VMOVUPS Y2, (AX)(DX*2)
+	VMOVUPS Y1, (CX)(DX*2)
+	VMOVUPS Y0, (AX)(BX*2)
+	VMOVUPS Y3, (CX)(BX*2)
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 128(R8), Y2
+	VMOVUPS 160(R8), Y3
+	VADDPS  Y2, Y0, Y4
+	VSUBPS  Y2, Y0, Y0
+	VADDPS  Y3, Y1, Y2
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS 64(R8), Y3
+	VMOVUPS 96(R8), Y6
+	VADDPS  Y5, Y3, Y8
+	VSUBPS  Y5, Y3, Y3
+	VADDPS  Y7, Y6, Y5
+	VSUBPS  Y7, Y6, Y6
+	VADDPS  Y8, Y4, Y7
+	VSUBPS  Y8, Y4, Y4
+	VADDPS  Y5, Y2, Y8
+	VSUBPS  Y5, Y2, Y2
+	VMOVUPS Y7, (AX)(DX*1)
+	VMOVUPS Y8, (CX)(DX*1)
+	VMOVUPS Y4, (AX)(SI*1)
+	VMOVUPS Y2, (CX)(SI*1)
+	VADDPS  Y6, Y0, Y2
+	VSUBPS  Y6, Y0, Y0
+	VADDPS  Y3, Y1, Y4
+	VSUBPS  Y3, Y1, Y1
+	VMOVUPS Y2, (AX)(BX*1)
+	VMOVUPS Y1, (CX)(BX*1)
+	VMOVUPS Y0, (AX)(DI*1)
+	VMOVUPS Y4, (CX)(DI*1)
+	ADDQ    $0x20, AX
+	ADDQ    $0x20, CX
+	DECQ    R10
+	JNZ     vector
+	ADDQ    544(SP), AX
+	ADDQ    544(SP), CX
+	ADDQ    552(SP), AX
+	ADDQ    552(SP), CX
+	DECQ    R9
+	JNZ     block
+	VZEROUPPER
+	RET
+
+DATA all3f3504f3<>+0(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+4(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+8(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+12(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+16(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+20(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+24(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+28(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+32(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+36(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+40(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+44(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+48(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+52(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+56(SB)/4, $0x3f3504f3
+DATA all3f3504f3<>+60(SB)/4, $0x3f3504f3
+GLOBL all3f3504f3<>(SB), RODATA|NOPTR, $64
+
+DATA allbf3504f3<>+0(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+4(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+8(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+12(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+16(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+20(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+24(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+28(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+32(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+36(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+40(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+44(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+48(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+52(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+56(SB)/4, $0xbf3504f3
+DATA allbf3504f3<>+60(SB)/4, $0xbf3504f3
+GLOBL allbf3504f3<>(SB), RODATA|NOPTR, $64
+
+// func radix8ForwardAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix8ForwardAVX2(SB), $568-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   (SI)(DX*2), DI
+	LEAQ   32(SP), R8
+	ANDQ   $-32, R8
+	MOVQ   stride+96(FP), R9
+	MOVQ   lanes+104(FP), R10
+	SUBQ   R10, R9
+	SHLQ   $0x02, R9
+	MOVQ   R9, 544(SP)
+	IMUL3Q $0x07, DX, R9
+	MOVQ   R9, 552(SP)
+	MOVQ   lanes+104(FP), R9
+	SHRQ   $0x03, R9
+	MOVQ   R9, 560(SP)
+	MOVQ   blocks+80(FP), R9
+
+block:
+	MOVQ twiddles_base+48(FP), R10
+	MOVQ count+88(FP), R11
+
+point:
+	MOVQ 560(SP), R12
+
+vector:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX)(DX*4), Y2
+	VMOVUPS      (CX)(DX*4), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VMOVUPS      (AX)(SI*1), Y3
+	VMOVUPS      (CX)(SI*1), Y5
+	VADDPS       Y3, Y0, Y6
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y5, Y1, Y3
+	VSUBPS       Y5, Y1, Y1
+	VADDPS       Y1, Y0, Y5
+	VSUBPS       Y0, Y1, Y0
+	VMULPS       all3f3504f3<>+0(SB), Y0, Y0
+	VMULPS       all3f3504f3<>+0(SB), Y5, Y1
+	VMOVUPS      Y1, 64(R8)
+	VMOVUPS      Y0, 96(R8)
+	VMOVUPS      (AX)(DX*2), Y0
+	VMOVUPS      (CX)(DX*2), Y1
+	VMOVUPS      (AX)(BX*2), Y5
+	VMOVUPS      (CX)(BX*2), Y7
+	VSUBPS       Y7, Y1, Y8
+	VSUBPS       Y0, Y5, Y9
+	VMOVUPS      Y8, 128(R8)
+	VMOVUPS      Y9, 160(R8)
+	VADDPS       Y5, Y0, Y0
+	VADDPS       Y7, Y1, Y1
+	VMOVUPS      (AX)(BX*1), Y5
+	VMOVUPS      (CX)(BX*1), Y7
+	VMOVUPS      (AX)(DI*1), Y8
+	VMOVUPS      (CX)(DI*1), Y9
+	VADDPS       Y8, Y5, Y10
+	VSUBPS       Y8, Y5, Y5
+	VADDPS       Y9, Y7, Y8
+	VSUBPS       Y9, Y7, Y7
+	VADDPS       Y7, Y5, Y9
+	VSUBPS       Y5, Y7, Y5
+	VMULPS       all3f3504f3<>+0(SB), Y5, Y5
+	VMULPS       allbf3504f3<>+0(SB), Y9, Y7
+	VADDPS       Y0, Y4, Y9
+	VSUBPS       Y0, Y4, Y0
+	VADDPS       Y1, Y2, Y4
+	VSUBPS       Y1, Y2, Y1
+	VADDPS       Y10, Y6, Y2
+	VSUBPS       Y10, Y6, Y6
+	VADDPS       Y8, Y3, Y10
+	VSUBPS       Y8, Y3, Y3
+	VADDPS       Y2, Y9, Y8
+	VSUBPS       Y2, Y9, Y2
+	VADDPS       Y10, Y4, Y9
+	VSUBPS       Y10, Y4, Y4
+	VMOVUPS      Y8, (AX)
+	VMOVUPS      Y9, (CX)
+	VBROADCASTSS 24(R10), Y8
+	VBROADCASTSS 28(R10), Y9
+	VMULPS       Y8, Y2, Y10
+	VMULPS       Y8, Y4, Y8
+	VFNMADD231PS Y9, Y4, Y10
+	VFMADD231PS  Y9, Y2, Y8
+	VMOVUPS      Y10, (AX)(DX*4)
+	VMOVUPS      Y8, (CX)(DX*4)
+	VADDPS       Y3, Y0, Y2
+	VSUBPS       Y3, Y0, Y0
+	VADDPS       Y6, Y1, Y3
+	VSUBPS       Y6, Y1, Y1
+	VBROADCASTSS 8(R10), Y4
+	VBROADCASTSS 12(R10), Y6
+	VMULPS       Y4, Y2, Y8
+	VMULPS       Y4, Y1, Y4
+	VFNMADD231PS Y6, Y1, Y8
+	VFMADD231PS  Y6, Y2, Y4
+	VMOVUPS      Y8, (AX)(DX*2)
+	VMOVUPS      Y4, (CX)(DX*2)
+	VBROADCASTSS 40(R10), Y1
+	VBROADCASTSS 44(R10), Y2
+	VMULPS       Y1, Y0, Y4
+	VMULPS       Y1, Y3, Y1
+	VFNMADD231PS Y2, Y3, Y4
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y4, (AX)(BX*2)
+	VMOVUPS      Y1, (CX)(BX*2)
+	VMOVUPS      (R8), Y0
+	VMOVUPS      32(R8), Y1
+	VMOVUPS      128(R8), Y2
+	VMOVUPS      160(R8), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      64(R8), Y3
+	VMOVUPS      96(R8), Y6
+	VADDPS       Y5, Y3, Y8
+	VSUBPS       Y5, Y3, Y3
+	VADDPS       Y7, Y6, Y5
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       Y8, Y4, Y7
+	VSUBPS       Y8, Y4, Y4
+	VADDPS       Y5, Y2, Y8
+	VSUBPS       Y5, Y2, Y2
+	VBROADCASTSS (R10), Y5
+	VBROADCASTSS 4(R10), Y9
+	VMULPS       Y5, Y7, Y10
+	VMULPS       Y5, Y8, Y5
+	VFNMADD231PS Y9, Y8, Y10
+	VFMADD231PS  Y9, Y7, Y5
+	VMOVUPS      Y10, (AX)(DX*1)
+	VMOVUPS      Y5, (CX)(DX*1)
+	VBROADCASTSS 32(R10), Y5
+	VBROADCASTSS 36(R10), Y7
+	VMULPS       Y5, Y4, Y8
+	VMULPS       Y5, Y2, Y5
+	VFNMADD231PS Y7, Y2, Y8
+	VFMADD231PS  Y7, Y4, Y5
+	VMOVUPS      Y8, (AX)(SI*1)
+	VMOVUPS      Y5, (CX)(SI*1)
+	VADDPS       Y6, Y0, Y2
+	VSUBPS       Y6, Y0, Y0
+	VADDPS       Y3, Y1, Y4
+	VSUBPS       Y3, Y1, Y1
+	VBROADCASTSS 16(R10), Y3
+	VBROADCASTSS 20(R10), Y5
+	VMULPS       Y3, Y2, Y6
+	VMULPS       Y3, Y1, Y3
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y2, Y3
+	VMOVUPS      Y6, (AX)(BX*1)
+	VMOVUPS      Y3, (CX)(BX*1)
+	VBROADCASTSS 48(R10), Y1
+	VBROADCASTSS 52(R10), Y2
+	VMULPS       Y1, Y0, Y3
+	VMULPS       Y1, Y4, Y1
+	VFNMADD231PS Y2, Y4, Y3
+	VFMADD231PS  Y2, Y0, Y1
+	VMOVUPS      Y3, (AX)(DI*1)
+	VMOVUPS      Y1, (CX)(DI*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R12
+	JNZ          vector
+	ADDQ         544(SP), AX
+	ADDQ         544(SP), CX
+	ADDQ         $+56, R10
+	DECQ         R11
+	JNZ          point
+	ADDQ         552(SP), AX
+	ADDQ         552(SP), CX
+	DECQ         R9
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix8InverseAVX2(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, FMA3
+TEXT ·radix8InverseAVX2(SB), $568-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   (SI)(DX*2), DI
+	LEAQ   32(SP), R8
+	ANDQ   $-32, R8
+	MOVQ   stride+96(FP), R9
+	MOVQ   lanes+104(FP), R10
+	SUBQ   R10, R9
+	SHLQ   $0x02, R9
+	MOVQ   R9, 544(SP)
+	IMUL3Q $0x07, DX, R9
+	MOVQ   R9, 552(SP)
+	MOVQ   lanes+104(FP), R9
+	SHRQ   $0x03, R9
+	MOVQ   R9, 560(SP)
+	MOVQ   blocks+80(FP), R9
+
+block:
+	MOVQ twiddles_base+48(FP), R10
+	MOVQ count+88(FP), R11
+
+point:
+	MOVQ 560(SP), R12
+
+vector:
+	VMOVUPS      (AX), Y0
+	VMOVUPS      (CX), Y1
+	VMOVUPS      (AX)(DX*4), Y2
+	VMOVUPS      (CX)(DX*4), Y3
+	VBROADCASTSS 24(R10), Y4
+	VBROADCASTSS 28(R10), Y5
+	VMULPS       Y4, Y2, Y6
+	VMULPS       Y4, Y3, Y4
+	VFNMADD231PS Y5, Y3, Y6
+	VFMADD231PS  Y5, Y2, Y4
+	VADDPS       Y6, Y0, Y2
+	VSUBPS       Y6, Y0, Y0
+	VADDPS       Y4, Y1, Y3
+	VSUBPS       Y4, Y1, Y1
+	VMOVUPS      Y0, (R8)
+	VMOVUPS      Y1, 32(R8)
+	VMOVUPS      (AX)(DX*1), Y0
+	VMOVUPS      (CX)(DX*1), Y1
+	VBROADCASTSS (R10), Y4
+	VBROADCASTSS 4(R10), Y5
+	VMULPS       Y4, Y0, Y6
+	VMULPS       Y4, Y1, Y4
+	VFNMADD231PS Y5, Y1, Y6
+	VFMADD231PS  Y5, Y0, Y4
+	VMOVUPS      (AX)(SI*1), Y0
+	VMOVUPS      (CX)(SI*1), Y1
+	VBROADCASTSS 32(R10), Y5
+	VBROADCASTSS 36(R10), Y7
+	VMULPS       Y5, Y0, Y8
+	VMULPS       Y5, Y1, Y5
+	VFNMADD231PS Y7, Y1, Y8
+	VFMADD231PS  Y7, Y0, Y5
+	VADDPS       Y8, Y6, Y0
+	VSUBPS       Y8, Y6, Y1
+	VADDPS       Y5, Y4, Y6
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       Y4, Y1, Y5
+	VSUBPS       Y1, Y4, Y1
+	VMULPS       all3f3504f3<>+0(SB), Y1, Y1
+	VMULPS       all3f3504f3<>+0(SB), Y5, Y4
+	VMOVUPS      Y4, 64(R8)
+	VMOVUPS      Y1, 96(R8)
+	VMOVUPS      (AX)(DX*2), Y1
+	VMOVUPS      (CX)(DX*2), Y4
+	VBROADCASTSS 8(R10), Y5
+	VBROADCASTSS 12(R10), Y7
+	VMULPS       Y5, Y1, Y8
+	VMULPS       Y5, Y4, Y5
+	VFNMADD231PS Y7, Y4, Y8
+	VFMADD231PS  Y7, Y1, Y5
+	VMOVUPS      (AX)(BX*2), Y1
+	VMOVUPS      (CX)(BX*2), Y4
+	VBROADCASTSS 40(R10), Y7
+	VBROADCASTSS 44(R10), Y9
+	VMULPS       Y7, Y1, Y10
+	VMULPS       Y7, Y4, Y7
+	VFNMADD231PS Y9, Y4, Y10
+	VFMADD231PS  Y9, Y1, Y7
+	VSUBPS       Y7, Y5, Y1
+	VSUBPS       Y8, Y10, Y4
+	VMOVUPS      Y1, 128(R8)
+	VMOVUPS      Y4, 160(R8)
+	VADDPS       Y10, Y8, Y1
+	VADDPS       Y7, Y5, Y4
+	VMOVUPS      (AX)(BX*1), Y5
+	VMOVUPS      (CX)(BX*1), Y7
+	VBROADCASTSS 16(R10), Y8
+	VBROADCASTSS 20(R10), Y9
+	VMULPS       Y8, Y5, Y10
+	VMULPS       Y8, Y7, Y8
+	VFNMADD231PS Y9, Y7, Y10
+	VFMADD231PS  Y9, Y5, Y8
+	VMOVUPS      (AX)(DI*1), Y5
+	VMOVUPS      (CX)(DI*1), Y7
+	VBROADCASTSS 48(R10), Y9
+	VBROADCASTSS 52(R10), Y11
+	VMULPS       Y9, Y5, Y12
+	VMULPS       Y9, Y7, Y9
+	VFNMADD231PS Y11, Y7, Y12
+	VFMADD231PS  Y11, Y5, Y9
+	VADDPS       Y12, Y10, Y5
+	VSUBPS       Y12, Y10, Y7
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       Y8, Y7, Y9
+	VSUBPS       Y7, Y8, Y7
+	VMULPS       all3f3504f3<>+0(SB), Y7, Y7
+	VMULPS       allbf3504f3<>+0(SB), Y9, Y8
+	VADDPS       Y1, Y2, Y9
+	VSUBPS       Y1, Y2, Y1
+	VADDPS       Y4, Y3, Y2
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       Y5, Y0, Y4
+	VSUBPS       Y5, Y0, Y0
+	VADDPS       Y10, Y6, Y5
+	VSUBPS       Y10, Y6, Y6
+	VADDPS       Y4, Y9, Y10
+	VSUBPS       Y4, Y9, Y4
+	VADDPS       Y5, Y2, Y9
+	VSUBPS       Y5, Y2, Y2
+	VMOVUPS      Y10, (AX)
+	VMOVUPS      Y9, (CX)
+	VMOVUPS      Y4, (AX)(DX*4)
+	VMOVUPS      Y2, (CX)(DX*4)
+	VADDPS       Y6, Y1, Y2
+	VSUBPS       Y6, Y1, Y1
+	VADDPS       Y0, Y3, Y4
+	VSUBPS       Y0, Y3, Y0
+	VMOVUPS      Y2, (AX)(DX*2)
+	VMOVUPS      Y0, (CX)(DX*2)
+	VMOVUPS      Y1, (AX)(BX*2)
+	VMOVUPS      Y4, (CX)(BX*2)
+	VMOVUPS      (R8), Y0
+	VMOVUPS      32(R8), Y1
+	VMOVUPS      128(R8), Y2
+	VMOVUPS      160(R8), Y3
+	VADDPS       Y2, Y0, Y4
+	VSUBPS       Y2, Y0, Y0
+	VADDPS       Y3, Y1, Y2
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      64(R8), Y3
+	VMOVUPS      96(R8), Y5
+	VADDPS       Y7, Y3, Y6
+	VSUBPS       Y7, Y3, Y3
+	VADDPS       Y8, Y5, Y7
+	VSUBPS       Y8, Y5, Y5
+	VADDPS       Y6, Y4, Y8
+	VSUBPS       Y6, Y4, Y4
+	VADDPS       Y7, Y2, Y6
+	VSUBPS       Y7, Y2, Y2
+	VMOVUPS      Y8, (AX)(DX*1)
+	VMOVUPS      Y6, (CX)(DX*1)
+	VMOVUPS      Y4, (AX)(SI*1)
+	VMOVUPS      Y2, (CX)(SI*1)
+	VADDPS       Y5, Y0, Y2
+	VSUBPS       Y5, Y0, Y0
+	VADDPS       Y3, Y1, Y4
+	VSUBPS       Y3, Y1, Y1
+	VMOVUPS      Y2, (AX)(BX*1)
+	VMOVUPS      Y1, (CX)(BX*1)
+	VMOVUPS      Y0, (AX)(DI*1)
+	VMOVUPS      Y4, (CX)(DI*1)
+	ADDQ         $0x20, AX
+	ADDQ         $0x20, CX
+	DECQ         R12
+	JNZ          vector
+	ADDQ         544(SP), AX
+	ADDQ         544(SP), CX
+	ADDQ         $+56, R10
+	DECQ         R11
+	JNZ          point
+	ADDQ         552(SP), AX
+	ADDQ         552(SP), CX
+	DECQ         R9
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func multiplyLinesAVX2(re []float32, im []float32, by []float32, n int, stride int, lanes int, width int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·multiplyLinesAVX2(SB), $0-104
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), CX
+	MOVQ by_base+48(FP), DX
+	MOVQ stride+80(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lanes+88(FP), SI
+	SHLQ $0x02, SI
+	MOVQ n+72(FP), DI
+
+point:
+	VMOVUPS    (DX), Y0
+	VMOVUPS    32(DX), Y1
+	MOVQ       SI, R8
+	PREFETCHT0 1024(DX)
+
+vector:
+	SUBQ         $0x20, R8
+	VMOVUPS      (AX)(R8*1), Y2
+	VMOVUPS      (CX)(R8*1), Y3
+	VMULPS       Y0, Y2, Y4
+	VMULPS       Y0, Y3, Y5
+	VFNMADD231PS Y1, Y3, Y4
+	VFMADD231PS  Y1, Y2, Y5
+	VMOVUPS      Y4, (AX)(R8*1)
+	VMOVUPS      Y5, (CX)(R8*1)
+	JNZ          vector
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $+64, DX
+	DECQ         DI
+	JNZ          point
+	VZEROUPPER
+	RET
+
+// func reorderAVX2(dst []float32, src []float32, terms [][3]int32, width int)
+// Requires: AVX, FMA3
+TEXT ·reorderAVX2(SB), $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ terms_base+48(FP), DX
+	MOVQ terms_len+56(FP), BX
+	MOVQ $0x00000040, SI
+	LEAQ 32(CX), DI
+
+point:
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (CX)(R8*1), Y0
+	VMOVUPS      (DI)(R8*1), Y1
+	VBROADCASTSS 4(DX), Y2
+	VBROADCASTSS 8(DX), Y3
+	ADDQ         $+12, DX
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y2, 32(AX)
+	ADDQ         $+64, AX
+	DECQ         BX
+	JNZ          point
+	VZEROUPPER
+	RET
+
+// func untangleAVX2(dst []float32, src []float32, terms [][3]int32, width int)
+// Requires: AVX, FMA3
+TEXT ·untangleAVX2(SB), $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ terms_base+48(FP), DX
+	MOVQ terms_len+56(FP), BX
+	MOVQ $0x00000040, SI
+	LEAQ 32(CX), DI
+	SHRQ $0x01, BX
+
+point:
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (CX)(R8*1), Y0
+	VMOVUPS      (DI)(R8*1), Y1
+	VBROADCASTSS 4(DX), Y2
+	VBROADCASTSS 8(DX), Y3
+	ADDQ         $+12, DX
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (CX)(R8*1), Y0
+	VMOVUPS      (DI)(R8*1), Y1
+	VBROADCASTSS 4(DX), Y3
+	VBROADCASTSS 8(DX), Y5
+	ADDQ         $+12, DX
+	VFMADD231PS  Y0, Y3, Y4
+	VFMADD231PS  Y1, Y5, Y4
+	VFMADD231PS  Y0, Y5, Y2
+	VFNMADD231PS Y1, Y3, Y2
+	VMOVUPS      Y4, (AX)
+	VMOVUPS      Y2, 32(AX)
+	ADDQ         $+64, AX
+	DECQ         BX
+	JNZ          point
+	VZEROUPPER
+	RET
+
+// func splitLinesAVX2(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·splitLinesAVX2(SB), $0-128
+	MOVQ    re_base+0(FP), AX
+	MOVQ    im_base+24(FP), CX
+	MOVQ    stride+104(FP), DX
+	SHLQ    $0x02, DX
+	VMOVUPS pairsInOrderAVX2<>+0(SB), Y0
+	MOVQ    rows_base+48(FP), BX
+	MOVQ    rowStride+112(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    n+96(FP), DI
+
+row:
+	PREFETCHT1 63(BX)(SI*8)
+	VMOVUPS    (BX), Y1
+	VMOVUPS    32(BX), Y2
+	VSHUFPS    $0x88, Y2, Y1, Y3
+	VPERMPS    Y3, Y0, Y3
+	VMOVUPS    Y3, (AX)
+	ADDQ       DX, AX
+	VSHUFPS    $0xdd, Y2, Y1, Y1
+	VPERMPS    Y1, Y0, Y1
+	VMOVUPS    Y1, (CX)
+	ADDQ       DX, CX
+	ADDQ       SI, BX
+	DECQ       DI
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA pairsInOrderAVX2<>+0(SB)/4, $0x00000000
+DATA pairsInOrderAVX2<>+4(SB)/4, $0x00000001
+DATA pairsInOrderAVX2<>+8(SB)/4, $0x00000004
+DATA pairsInOrderAVX2<>+12(SB)/4, $0x00000005
+DATA pairsInOrderAVX2<>+16(SB)/4, $0x00000002
+DATA pairsInOrderAVX2<>+20(SB)/4, $0x00000003
+DATA pairsInOrderAVX2<>+24(SB)/4, $0x00000006
+DATA pairsInOrderAVX2<>+28(SB)/4, $0x00000007
+GLOBL pairsInOrderAVX2<>(SB), RODATA|NOPTR, $32
+
+// func joinLinesAVX2(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+// Requires: AVX, FMA3, MMX+
+TEXT ·joinLinesAVX2(SB), $0-128
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), CX
+	MOVQ terms_base+72(FP), DX
+	MOVQ stride+104(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows_base+48(FP), SI
+	MOVQ rowStride+112(FP), DI
+	SHLQ $0x02, DI
+	MOVQ n+96(FP), R8
+
+row:
+	PREFETCHT1   63(SI)(DI*8)
+	MOVLQSX      (DX), R9
+	IMULQ        BX, R9
+	VMOVUPS      (AX)(R9*1), Y0
+	VMOVUPS      (CX)(R9*1), Y1
+	VBROADCASTSS 4(DX), Y2
+	VBROADCASTSS 8(DX), Y3
+	ADDQ         $+12, DX
+	VMULPS       Y2, Y0, Y4
+	VMULPS       Y2, Y1, Y2
+	VFNMADD231PS Y3, Y1, Y4
+	VFMADD231PS  Y3, Y0, Y2
+	VUNPCKLPS    Y2, Y4, Y0
+	VUNPCKHPS    Y2, Y4, Y1
+	VINSERTF128  $0x01, X1, Y0, Y2
+	VPERM2F128   $0x31, Y1, Y0, Y0
+	VMOVUPS      Y2, (SI)
+	VMOVUPS      Y0, 32(SI)
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func highestBitsAVX2(lanes *[16]int32, row []float32, mask *[4]int32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·highestBitsAVX2(SB), $0-40
+	MOVQ           row_base+8(FP), AX
+	MOVQ           mask+32(FP), CX
+	VBROADCASTF128 (CX), Y0
+	VINSERTF128    $0x01, (CX), Y0, Y0
+	VXORPS         Y1, Y1, Y1
+	MOVQ           row_len+16(FP), CX
+	XORQ           DX, DX
+	MOVQ           CX, BX
+	SUBQ           $0x00000020, BX
+	JL             shorter4
+	LEAQ           8(DX), SI
+	CMPQ           SI, CX
+	JGE            shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VANDPS  (AX)(DX*4), Y0, Y2
+	VPMAXSD Y2, Y1, Y1
+	VANDPS  32(AX)(DX*4), Y0, Y2
+	VPMAXSD Y2, Y1, Y1
+	VANDPS  64(AX)(DX*4), Y0, Y2
+	VPMAXSD Y2, Y1, Y1
+	VANDPS  96(AX)(DX*4), Y0, Y2
+	VPMAXSD Y2, Y1, Y1
+	ADDQ    $0x00000020, DX
+	LEAQ    8(DX), SI
+	CMPQ    SI, CX
+	JL      block4
+	CMPQ    DX, CX
+	JGE     done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VANDPS  (AX)(DX*4), Y0, Y2
+	VPMAXSD Y2, Y1, Y1
+	ADDQ    $0x00000008, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	MOVQ    lanes+0(FP), AX
+	VMOVUPS Y1, (AX)
+	VZEROUPPER
+	RET
+
+// func centreAVX2(row []float32, reference *[4]float32, channels int, floor float32, gain float32)
+// Requires: AVX, AVX2
+TEXT ·centreAVX2(SB), $0-48
+	VBROADCASTSS   floor+40(FP), Y0
+	MOVQ           channels+32(FP), AX
+	DECQ           AX
+	VMOVQ          AX, X1
+	VMOVUPS        laneInFour<>+0(SB), Y2
+	VBROADCASTSS   X1, Y1
+	VORPS          Y2, Y1, Y1
+	VCVTDQ2PS      Y1, Y3
+	VCVTDQ2PS      Y2, Y2
+	VCMPPS         $0x00, Y2, Y3, Y2
+	MOVQ           reference+24(FP), AX
+	VBROADCASTF128 (AX), Y3
+	VINSERTF128    $0x01, (AX), Y3, Y3
+	MOVQ           row_base+0(FP), AX
+	MOVQ           row_len+8(FP), CX
+	LEAQ           (AX)(CX*4), CX
+
+vector:
+	VMOVUPS   (AX), Y4
+	VSUBPS    Y3, Y4, Y4
+	VMOVUPS   Y4, Y4
+	VPERMILPS Y1, Y4, Y5
+	VMAXPS    Y5, Y0, Y5
+	VMULPS    Y5, Y4, Y4
+	VBLENDVPS Y2, Y5, Y4, Y4
+	VMOVUPS   Y4, (AX)
+	ADDQ      $+32, AX
+	CMPQ      AX, CX
+	JB        vector
+	VZEROUPPER
+	RET
+
+// func uncentreAVX2(row []float32, reference *[4]float32, channels int, floor float32, gain float32)
+// Requires: AVX, AVX2
+TEXT ·uncentreAVX2(SB), $0-48
+	VBROADCASTSS   floor+40(FP), Y0
+	MOVQ           channels+32(FP), AX
+	DECQ           AX
+	VMOVQ          AX, X1
+	VMOVUPS        laneInFour<>+0(SB), Y2
+	VBROADCASTSS   X1, Y1
+	VORPS          Y2, Y1, Y1
+	VCVTDQ2PS      Y1, Y3
+	VCVTDQ2PS      Y2, Y2
+	VCMPPS         $0x00, Y2, Y3, Y2
+	MOVQ           reference+24(FP), AX
+	VBROADCASTF128 (AX), Y3
+	VINSERTF128    $0x01, (AX), Y3, Y3
+	VBROADCASTSS   gain+44(FP), Y4
+	VXORPS         Y5, Y5, Y5
+	MOVQ           row_base+0(FP), AX
+	MOVQ           row_len+8(FP), CX
+	LEAQ           (AX)(CX*4), CX
+
+vector:
+	VMOVUPS   (AX), Y6
+	VPERMILPS Y1, Y6, Y7
+	VMULPS    Y4, Y6, Y8
+	VDIVPS    Y7, Y6, Y6
+	VBLENDVPS Y2, Y8, Y6, Y6
+	VCMPPS    $0x01, Y0, Y7, Y7
+	VBLENDVPS Y7, Y5, Y6, Y6
+	VADDPS    Y3, Y6, Y6
+	VMOVUPS   Y6, (AX)
+	ADDQ      $+32, AX
+	CMPQ      AX, CX
+	JB        vector
+	VZEROUPPER
+	RET
+
+// func rollPowersAVX2(sums []float64, squares []float64, enter []float32, leave []float32)
+// Requires: AVX, FMA3
+TEXT ·rollPowersAVX2(SB), $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ squares_base+24(FP), CX
+	MOVQ enter_base+48(FP), DX
+	MOVQ leave_base+72(FP), BX
+	MOVQ enter_len+56(FP), SI
+	XORQ DI, DI
+	LEAQ -12(SI), R8
+	JMP  test4
+
+step4:
+	VCVTPS2PD   (DX)(DI*4), Y0
+	VCVTPS2PD   (BX)(DI*4), Y1
+	VSUBPD      Y1, Y0, Y2
+	VMOVUPS     (CX)(DI*8), Y3
+	VADDPD      Y1, Y0, Y0
+	VFMADD231PD Y0, Y2, Y3
+	VMOVUPS     Y3, (CX)(DI*8)
+	VADDPD      (AX)(DI*8), Y2, Y0
+	VMOVUPS     Y0, (AX)(DI*8)
+	VCVTPS2PD   16(DX)(DI*4), Y0
+	VCVTPS2PD   16(BX)(DI*4), Y1
+	VSUBPD      Y1, Y0, Y2
+	VMOVUPS     32(CX)(DI*8), Y3
+	VADDPD      Y1, Y0, Y0
+	VFMADD231PD Y0, Y2, Y3
+	VMOVUPS     Y3, 32(CX)(DI*8)
+	VADDPD      32(AX)(DI*8), Y2, Y0
+	VMOVUPS     Y0, 32(AX)(DI*8)
+	VCVTPS2PD   32(DX)(DI*4), Y0
+	VCVTPS2PD   32(BX)(DI*4), Y1
+	VSUBPD      Y1, Y0, Y2
+	VMOVUPS     64(CX)(DI*8), Y3
+	VADDPD      Y1, Y0, Y0
+	VFMADD231PD Y0, Y2, Y3
+	VMOVUPS     Y3, 64(CX)(DI*8)
+	VADDPD      64(AX)(DI*8), Y2, Y0
+	VMOVUPS     Y0, 64(AX)(DI*8)
+	VCVTPS2PD   48(DX)(DI*4), Y0
+	VCVTPS2PD   48(BX)(DI*4), Y1
+	VSUBPD      Y1, Y0, Y2
+	VMOVUPS     96(CX)(DI*8), Y3
+	VADDPD      Y1, Y0, Y0
+	VFMADD231PD Y0, Y2, Y3
+	VMOVUPS     Y3, 96(CX)(DI*8)
+	VADDPD      96(AX)(DI*8), Y2, Y0
+	VMOVUPS     Y0, 96(AX)(DI*8)
+	ADDQ        $+16, DI
+
+test4:
+	CMPQ DI, R8
+	JL   step4
+	LEAQ (SI), SI
+	JMP  test1
+
+step1:
+	VCVTPS2PD   (DX)(DI*4), Y0
+	VCVTPS2PD   (BX)(DI*4), Y1
+	VSUBPD      Y1, Y0, Y2
+	VMOVUPS     (CX)(DI*8), Y3
+	VADDPD      Y1, Y0, Y0
+	VFMADD231PD Y0, Y2, Y3
+	VMOVUPS     Y3, (CX)(DI*8)
+	VADDPD      (AX)(DI*8), Y2, Y0
+	VMOVUPS     Y0, (AX)(DI*8)
+	ADDQ        $+4, DI
+
+test1:
+	CMPQ DI, SI
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func scoreAVX2(dst []float32, correlation []float32, ends [][]byte, count float64, floor float64, noise float64)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·scoreAVX2(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         correlation_base+24(FP), CX
+	MOVQ         ends_base+48(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DI
+	MOVQ         72(DX), R8
+	MOVQ         96(DX), R9
+	MOVQ         120(DX), DX
+	VBROADCASTSD count+72(FP), Y0
+	VBROADCASTSD floor+80(FP), Y1
+	VBROADCASTSD noise+88(FP), Y2
+	VBROADCASTSS one<>+0(SB), Y3
+	VBROADCASTSS minusOne<>+0(SB), Y4
+	MOVQ         dst_len+8(FP), R10
+	XORQ         R11, R11
+	MOVQ         R10, R12
+	SUBQ         $0x00000008, R12
+	JL           shorter1
+	LEAQ         (R11), R13
+	CMPQ         R13, R10
+	JGE          shorter1
+
+block1:
+	CMPQ        R11, R12
+	CMOVQGT     R12, R11
+	PREFETCHT1  2048(CX)(R11*4)
+	VMOVUPS     (SI)(R11*8), Y5
+	VSUBPD      (BX)(R11*8), Y5, Y5
+	VMOVUPS     (DX)(R11*8), Y7
+	VSUBPD      (R9)(R11*8), Y7, Y7
+	VMULPD      Y5, Y5, Y5
+	VDIVPD      Y0, Y5, Y5
+	VMOVUPS     (R8)(R11*8), Y8
+	VSUBPD      (DI)(R11*8), Y8, Y8
+	VSUBPD      Y5, Y8, Y5
+	VFMADD213PD Y1, Y2, Y7
+	VCVTPS2PD   (CX)(R11*4), Y8
+	VSQRTPD     Y5, Y9
+	VDIVPD      Y9, Y8, Y8
+	VCMPPD      $0x01, Y5, Y7, Y5
+	VANDPS      Y5, Y8, Y5
+	VMOVUPS     32(SI)(R11*8), Y7
+	VSUBPD      32(BX)(R11*8), Y7, Y7
+	VMOVUPS     32(DX)(R11*8), Y8
+	VSUBPD      32(R9)(R11*8), Y8, Y8
+	VMULPD      Y7, Y7, Y7
+	VDIVPD      Y0, Y7, Y7
+	VMOVUPS     32(R8)(R11*8), Y9
+	VSUBPD      32(DI)(R11*8), Y9, Y9
+	VSUBPD      Y7, Y9, Y7
+	VFMADD213PD Y1, Y2, Y8
+	VCVTPS2PD   16(CX)(R11*4), Y9
+	VSQRTPD     Y7, Y10
+	VDIVPD      Y10, Y9, Y9
+	VCMPPD      $0x01, Y7, Y8, Y7
+	VANDPS      Y7, Y9, Y7
+	VCVTPD2PSY  Y5, X6
+	VCVTPD2PSY  Y7, X5
+	VINSERTF128 $0x01, X5, Y6, Y6
+	VMAXPS      Y4, Y6, Y5
+	VMINPS      Y3, Y5, Y5
+	VCMPPS      $0x00, Y6, Y6, Y7
+	VANDPS      Y7, Y5, Y5
+	VMOVUPS     Y5, (AX)(R11*4)
+	ADDQ        $0x00000008, R11
+	LEAQ        (R11), R13
+	CMPQ        R13, R10
+	JL          block1
+	CMPQ        R11, R10
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA minusOne<>+0(SB)/4, $0xbf800000
+GLOBL minusOne<>(SB), RODATA|NOPTR, $4
+
 // func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·loadUint8AVX512(SB), $512-100
@@ -80983,5 +84059,2565 @@ column:
 	MOVQ         dst_base+0(FP), AX
 	VMOVUPS      Z3, (AX)
 	VMOVUPS      Z4, 64(AX)
+	VZEROUPPER
+	RET
+
+// func radix2BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix2BareAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x01, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x04, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ 16(SP), SI
+
+vector:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VMOVUPS (AX)(DX*1), Z2
+	VMOVUPS (CX)(DX*1), Z3
+	VADDPS  Z2, Z0, Z4
+	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z3, Z1, Z2
+	VSUBPS  Z3, Z1, Z1
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z2, (CX)
+	VMOVUPS Z0, (AX)(DX*1)
+	VMOVUPS Z1, (CX)(DX*1)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	DECQ    SI
+	JNZ     vector
+	ADDQ    (SP), AX
+	ADDQ    (SP), CX
+	ADDQ    8(SP), AX
+	ADDQ    8(SP), CX
+	DECQ    BX
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func radix2ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix2ForwardAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x01, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x04, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ count+88(FP), DI
+
+point:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      (AX)(DX*1), Z2
+	VMOVUPS      (CX)(DX*1), Z3
+	VADDPS       Z2, Z0, Z4
+	VSUBPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z2
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z2, (CX)
+	VBROADCASTSS (SI), Z2
+	VBROADCASTSS 4(SI), Z3
+	VMULPS       Z2, Z0, Z4
+	VMULPS       Z2, Z1, Z2
+	VFNMADD231PS Z3, Z1, Z4
+	VFMADD231PS  Z3, Z0, Z2
+	VMOVUPS      Z4, (AX)(DX*1)
+	VMOVUPS      Z2, (CX)(DX*1)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R8
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix2InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix2InverseAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x01, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x04, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ count+88(FP), DI
+
+point:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      (AX)(DX*1), Z2
+	VMOVUPS      (CX)(DX*1), Z3
+	VBROADCASTSS (SI), Z4
+	VBROADCASTSS 4(SI), Z5
+	VMULPS       Z4, Z2, Z6
+	VMULPS       Z4, Z3, Z4
+	VFNMADD231PS Z5, Z3, Z6
+	VFMADD231PS  Z5, Z2, Z4
+	VADDPS       Z6, Z0, Z2
+	VSUBPS       Z6, Z0, Z0
+	VADDPS       Z4, Z1, Z3
+	VSUBPS       Z4, Z1, Z1
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, (CX)
+	VMOVUPS      Z0, (AX)(DX*1)
+	VMOVUPS      Z1, (CX)(DX*1)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R8
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+8, SI
+	DECQ         DI
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix3BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix3BareAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x02, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x04, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ 16(SP), SI
+
+vector:
+	VMOVUPS     (AX)(DX*1), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	VMOVUPS     (AX)(DX*2), Z2
+	VMOVUPS     (CX)(DX*2), Z3
+	VADDPS      Z2, Z0, Z4
+	VSUBPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z2
+	VSUBPS      Z3, Z1, Z1
+	VMOVUPS     (AX), Z3
+	VMOVUPS     (CX), Z5
+	VXORPS      Z6, Z6, Z6
+	VXORPS      Z7, Z7, Z7
+	VFMADD231PS allbf000000<>+0(SB), Z4, Z3
+	VFMADD231PS allbf000000<>+0(SB), Z2, Z5
+	VFMADD231PS all3f5db3d7<>+0(SB), Z0, Z6
+	VFMADD231PS all3f5db3d7<>+0(SB), Z1, Z7
+	VADDPS      Z7, Z3, Z0
+	VSUBPS      Z7, Z3, Z1
+	VADDPS      Z6, Z5, Z3
+	VSUBPS      Z6, Z5, Z5
+	VMOVUPS     Z0, (AX)(DX*1)
+	VMOVUPS     Z5, (CX)(DX*1)
+	VMOVUPS     Z1, (AX)(DX*2)
+	VMOVUPS     Z3, (CX)(DX*2)
+	VMOVUPS     (AX), Z0
+	VMOVUPS     (CX), Z1
+	VFMADD231PS all3f800000<>+0(SB), Z4, Z0
+	VFMADD231PS all3f800000<>+0(SB), Z2, Z1
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, (CX)
+	ADDQ        $0x40, AX
+	ADDQ        $0x40, CX
+	DECQ        SI
+	JNZ         vector
+	ADDQ        (SP), AX
+	ADDQ        (SP), CX
+	ADDQ        8(SP), AX
+	ADDQ        8(SP), CX
+	DECQ        BX
+	JNZ         block
+	VZEROUPPER
+	RET
+
+// func radix3ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix3ForwardAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x02, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x04, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ count+88(FP), DI
+
+point:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS      (AX)(DX*1), Z0
+	VMOVUPS      (CX)(DX*1), Z1
+	VMOVUPS      (AX)(DX*2), Z2
+	VMOVUPS      (CX)(DX*2), Z3
+	VADDPS       Z2, Z0, Z4
+	VSUBPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z2
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      (AX), Z3
+	VMOVUPS      (CX), Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VFMADD231PS  allbf000000<>+0(SB), Z4, Z3
+	VFMADD231PS  allbf000000<>+0(SB), Z2, Z5
+	VFMADD231PS  all3f5db3d7<>+0(SB), Z0, Z6
+	VFMADD231PS  all3f5db3d7<>+0(SB), Z1, Z7
+	VADDPS       Z7, Z3, Z0
+	VSUBPS       Z7, Z3, Z1
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z5
+	VBROADCASTSS (SI), Z6
+	VBROADCASTSS 4(SI), Z7
+	VMULPS       Z6, Z0, Z8
+	VMULPS       Z6, Z5, Z6
+	VFNMADD231PS Z7, Z5, Z8
+	VFMADD231PS  Z7, Z0, Z6
+	VMOVUPS      Z8, (AX)(DX*1)
+	VMOVUPS      Z6, (CX)(DX*1)
+	VBROADCASTSS 8(SI), Z0
+	VBROADCASTSS 12(SI), Z5
+	VMULPS       Z0, Z1, Z6
+	VMULPS       Z0, Z3, Z0
+	VFNMADD231PS Z5, Z3, Z6
+	VFMADD231PS  Z5, Z1, Z0
+	VMOVUPS      Z6, (AX)(DX*2)
+	VMOVUPS      Z0, (CX)(DX*2)
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z4, Z0
+	VFMADD231PS  all3f800000<>+0(SB), Z2, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, (CX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R8
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+16, SI
+	DECQ         DI
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix3InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix3InverseAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	MOVQ   stride+96(FP), BX
+	MOVQ   lanes+104(FP), SI
+	SUBQ   SI, BX
+	SHLQ   $0x02, BX
+	MOVQ   BX, (SP)
+	IMUL3Q $0x02, DX, BX
+	MOVQ   BX, 8(SP)
+	MOVQ   lanes+104(FP), BX
+	SHRQ   $0x04, BX
+	MOVQ   BX, 16(SP)
+	MOVQ   blocks+80(FP), BX
+
+block:
+	MOVQ twiddles_base+48(FP), SI
+	MOVQ count+88(FP), DI
+
+point:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS      (AX)(DX*1), Z0
+	VMOVUPS      (CX)(DX*1), Z1
+	VBROADCASTSS (SI), Z2
+	VBROADCASTSS 4(SI), Z3
+	VMULPS       Z2, Z0, Z4
+	VMULPS       Z2, Z1, Z2
+	VFNMADD231PS Z3, Z1, Z4
+	VFMADD231PS  Z3, Z0, Z2
+	VMOVUPS      (AX)(DX*2), Z0
+	VMOVUPS      (CX)(DX*2), Z1
+	VBROADCASTSS 8(SI), Z3
+	VBROADCASTSS 12(SI), Z5
+	VMULPS       Z3, Z0, Z6
+	VMULPS       Z3, Z1, Z3
+	VFNMADD231PS Z5, Z1, Z6
+	VFMADD231PS  Z5, Z0, Z3
+	VADDPS       Z6, Z4, Z0
+	VSUBPS       Z6, Z4, Z1
+	VADDPS       Z3, Z2, Z4
+	VSUBPS       Z3, Z2, Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      (CX), Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VFMADD231PS  allbf000000<>+0(SB), Z0, Z3
+	VFMADD231PS  allbf000000<>+0(SB), Z4, Z5
+	VFMADD231PS  all3f5db3d7<>+0(SB), Z1, Z6
+	VFMADD231PS  all3f5db3d7<>+0(SB), Z2, Z7
+	VADDPS       Z7, Z3, Z1
+	VSUBPS       Z7, Z3, Z2
+	VADDPS       Z6, Z5, Z3
+	VSUBPS       Z6, Z5, Z5
+	VMOVUPS      Z1, (AX)(DX*1)
+	VMOVUPS      Z5, (CX)(DX*1)
+	VMOVUPS      Z2, (AX)(DX*2)
+	VMOVUPS      Z3, (CX)(DX*2)
+	VMOVUPS      (AX), Z1
+	VMOVUPS      (CX), Z2
+	VFMADD231PS  all3f800000<>+0(SB), Z0, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z4, Z2
+	VMOVUPS      Z1, (AX)
+	VMOVUPS      Z2, (CX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R8
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+16, SI
+	DECQ         DI
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         BX
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix4BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix4BareAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x03, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x04, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ 16(SP), DI
+
+vector:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VMOVUPS (AX)(DX*2), Z2
+	VMOVUPS (CX)(DX*2), Z3
+	VADDPS  Z2, Z0, Z4
+	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z3, Z1, Z2
+	VSUBPS  Z3, Z1, Z1
+	VMOVUPS (AX)(DX*1), Z3
+	VMOVUPS (CX)(DX*1), Z5
+	VMOVUPS (AX)(BX*1), Z6
+	VMOVUPS (CX)(BX*1), Z7
+	VADDPS  Z6, Z3, Z8
+	VSUBPS  Z6, Z3, Z3
+	VADDPS  Z7, Z5, Z6
+	VSUBPS  Z7, Z5, Z5
+	VADDPS  Z8, Z4, Z7
+	VSUBPS  Z8, Z4, Z4
+	VADDPS  Z6, Z2, Z8
+	VSUBPS  Z6, Z2, Z2
+	VMOVUPS Z7, (AX)
+	VMOVUPS Z8, (CX)
+	VMOVUPS Z4, (AX)(DX*2)
+	VMOVUPS Z2, (CX)(DX*2)
+	VADDPS  Z5, Z0, Z2
+	VSUBPS  Z5, Z0, Z0
+	VADDPS  Z3, Z1, Z4
+	VSUBPS  Z3, Z1, Z1
+	VMOVUPS Z2, (AX)(DX*1)
+	VMOVUPS Z1, (CX)(DX*1)
+	VMOVUPS Z0, (AX)(BX*1)
+	VMOVUPS Z4, (CX)(BX*1)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	DECQ    DI
+	JNZ     vector
+	ADDQ    (SP), AX
+	ADDQ    (SP), CX
+	ADDQ    8(SP), AX
+	ADDQ    8(SP), CX
+	DECQ    SI
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func radix4ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix4ForwardAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x03, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x04, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ count+88(FP), R8
+
+point:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      (AX)(DX*2), Z2
+	VMOVUPS      (CX)(DX*2), Z3
+	VADDPS       Z2, Z0, Z4
+	VSUBPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z2
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      (AX)(DX*1), Z3
+	VMOVUPS      (CX)(DX*1), Z5
+	VMOVUPS      (AX)(BX*1), Z6
+	VMOVUPS      (CX)(BX*1), Z7
+	VADDPS       Z6, Z3, Z8
+	VSUBPS       Z6, Z3, Z3
+	VADDPS       Z7, Z5, Z6
+	VSUBPS       Z7, Z5, Z5
+	VADDPS       Z8, Z4, Z7
+	VSUBPS       Z8, Z4, Z4
+	VADDPS       Z6, Z2, Z8
+	VSUBPS       Z6, Z2, Z2
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      Z8, (CX)
+	VBROADCASTSS 8(DI), Z6
+	VBROADCASTSS 12(DI), Z7
+	VMULPS       Z6, Z4, Z8
+	VMULPS       Z6, Z2, Z6
+	VFNMADD231PS Z7, Z2, Z8
+	VFMADD231PS  Z7, Z4, Z6
+	VMOVUPS      Z8, (AX)(DX*2)
+	VMOVUPS      Z6, (CX)(DX*2)
+	VADDPS       Z5, Z0, Z2
+	VSUBPS       Z5, Z0, Z0
+	VADDPS       Z3, Z1, Z4
+	VSUBPS       Z3, Z1, Z1
+	VBROADCASTSS (DI), Z3
+	VBROADCASTSS 4(DI), Z5
+	VMULPS       Z3, Z2, Z6
+	VMULPS       Z3, Z1, Z3
+	VFNMADD231PS Z5, Z1, Z6
+	VFMADD231PS  Z5, Z2, Z3
+	VMOVUPS      Z6, (AX)(DX*1)
+	VMOVUPS      Z3, (CX)(DX*1)
+	VBROADCASTSS 16(DI), Z1
+	VBROADCASTSS 20(DI), Z2
+	VMULPS       Z1, Z0, Z3
+	VMULPS       Z1, Z4, Z1
+	VFNMADD231PS Z2, Z4, Z3
+	VFMADD231PS  Z2, Z0, Z1
+	VMOVUPS      Z3, (AX)(BX*1)
+	VMOVUPS      Z1, (CX)(BX*1)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R9
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+24, DI
+	DECQ         R8
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix4InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix4InverseAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x03, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x04, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ count+88(FP), R8
+
+point:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      (AX)(DX*2), Z2
+	VMOVUPS      (CX)(DX*2), Z3
+	VBROADCASTSS 8(DI), Z4
+	VBROADCASTSS 12(DI), Z5
+	VMULPS       Z4, Z2, Z6
+	VMULPS       Z4, Z3, Z4
+	VFNMADD231PS Z5, Z3, Z6
+	VFMADD231PS  Z5, Z2, Z4
+	VADDPS       Z6, Z0, Z2
+	VSUBPS       Z6, Z0, Z0
+	VADDPS       Z4, Z1, Z3
+	VSUBPS       Z4, Z1, Z1
+	VMOVUPS      (AX)(DX*1), Z4
+	VMOVUPS      (CX)(DX*1), Z5
+	VBROADCASTSS (DI), Z6
+	VBROADCASTSS 4(DI), Z7
+	VMULPS       Z6, Z4, Z8
+	VMULPS       Z6, Z5, Z6
+	VFNMADD231PS Z7, Z5, Z8
+	VFMADD231PS  Z7, Z4, Z6
+	VMOVUPS      (AX)(BX*1), Z4
+	VMOVUPS      (CX)(BX*1), Z5
+	VBROADCASTSS 16(DI), Z7
+	VBROADCASTSS 20(DI), Z9
+	VMULPS       Z7, Z4, Z10
+	VMULPS       Z7, Z5, Z7
+	VFNMADD231PS Z9, Z5, Z10
+	VFMADD231PS  Z9, Z4, Z7
+	VADDPS       Z10, Z8, Z4
+	VSUBPS       Z10, Z8, Z5
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z4, Z2, Z7
+	VSUBPS       Z4, Z2, Z2
+	VADDPS       Z8, Z3, Z4
+	VSUBPS       Z8, Z3, Z3
+	VMOVUPS      Z7, (AX)
+	VMOVUPS      Z4, (CX)
+	VMOVUPS      Z2, (AX)(DX*2)
+	VMOVUPS      Z3, (CX)(DX*2)
+	VADDPS       Z6, Z0, Z2
+	VSUBPS       Z6, Z0, Z0
+	VADDPS       Z5, Z1, Z3
+	VSUBPS       Z5, Z1, Z1
+	VMOVUPS      Z2, (AX)(DX*1)
+	VMOVUPS      Z1, (CX)(DX*1)
+	VMOVUPS      Z0, (AX)(BX*1)
+	VMOVUPS      Z3, (CX)(BX*1)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R9
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+24, DI
+	DECQ         R8
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix5BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix5BareAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x04, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x04, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ 16(SP), DI
+
+vector:
+	VMOVUPS     (AX)(DX*1), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	VMOVUPS     (AX)(DX*4), Z2
+	VMOVUPS     (CX)(DX*4), Z3
+	VADDPS      Z2, Z0, Z4
+	VSUBPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z2
+	VSUBPS      Z3, Z1, Z1
+	VMOVUPS     (AX)(DX*2), Z3
+	VMOVUPS     (CX)(DX*2), Z5
+	VMOVUPS     (AX)(BX*1), Z6
+	VMOVUPS     (CX)(BX*1), Z7
+	VADDPS      Z6, Z3, Z8
+	VSUBPS      Z6, Z3, Z3
+	VADDPS      Z7, Z5, Z6
+	VSUBPS      Z7, Z5, Z5
+	VMOVUPS     (AX), Z7
+	VMOVUPS     (CX), Z9
+	VXORPS      Z10, Z10, Z10
+	VXORPS      Z11, Z11, Z11
+	VFMADD231PS all3e9e377a<>+0(SB), Z4, Z7
+	VFMADD231PS all3e9e377a<>+0(SB), Z2, Z9
+	VFMADD231PS all3f737871<>+0(SB), Z0, Z10
+	VFMADD231PS all3f737871<>+0(SB), Z1, Z11
+	VFMADD231PS allbf4f1bbd<>+0(SB), Z8, Z7
+	VFMADD231PS allbf4f1bbd<>+0(SB), Z6, Z9
+	VFMADD231PS all3f167918<>+0(SB), Z3, Z10
+	VFMADD231PS all3f167918<>+0(SB), Z5, Z11
+	VADDPS      Z11, Z7, Z12
+	VSUBPS      Z11, Z7, Z7
+	VADDPS      Z10, Z9, Z11
+	VSUBPS      Z10, Z9, Z9
+	VMOVUPS     Z12, (AX)(DX*1)
+	VMOVUPS     Z9, (CX)(DX*1)
+	VMOVUPS     Z7, (AX)(DX*4)
+	VMOVUPS     Z11, (CX)(DX*4)
+	VMOVUPS     (AX), Z7
+	VMOVUPS     (CX), Z9
+	VXORPS      Z10, Z10, Z10
+	VXORPS      Z11, Z11, Z11
+	VFMADD231PS allbf4f1bbd<>+0(SB), Z4, Z7
+	VFMADD231PS allbf4f1bbd<>+0(SB), Z2, Z9
+	VFMADD231PS all3f167918<>+0(SB), Z0, Z10
+	VFMADD231PS all3f167918<>+0(SB), Z1, Z11
+	VFMADD231PS all3e9e377a<>+0(SB), Z8, Z7
+	VFMADD231PS all3e9e377a<>+0(SB), Z6, Z9
+	VFMADD231PS allbf737871<>+0(SB), Z3, Z10
+	VFMADD231PS allbf737871<>+0(SB), Z5, Z11
+	VADDPS      Z11, Z7, Z0
+	VSUBPS      Z11, Z7, Z1
+	VADDPS      Z10, Z9, Z3
+	VSUBPS      Z10, Z9, Z5
+	VMOVUPS     Z0, (AX)(DX*2)
+	VMOVUPS     Z5, (CX)(DX*2)
+	VMOVUPS     Z1, (AX)(BX*1)
+	VMOVUPS     Z3, (CX)(BX*1)
+	VMOVUPS     (AX), Z0
+	VMOVUPS     (CX), Z1
+	VFMADD231PS all3f800000<>+0(SB), Z4, Z0
+	VFMADD231PS all3f800000<>+0(SB), Z2, Z1
+	VFMADD231PS all3f800000<>+0(SB), Z8, Z0
+	VFMADD231PS all3f800000<>+0(SB), Z6, Z1
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, (CX)
+	ADDQ        $0x40, AX
+	ADDQ        $0x40, CX
+	DECQ        DI
+	JNZ         vector
+	ADDQ        (SP), AX
+	ADDQ        (SP), CX
+	ADDQ        8(SP), AX
+	ADDQ        8(SP), CX
+	DECQ        SI
+	JNZ         block
+	VZEROUPPER
+	RET
+
+// func radix5ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix5ForwardAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x04, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x04, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ count+88(FP), R8
+
+point:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS      (AX)(DX*1), Z0
+	VMOVUPS      (CX)(DX*1), Z1
+	VMOVUPS      (AX)(DX*4), Z2
+	VMOVUPS      (CX)(DX*4), Z3
+	VADDPS       Z2, Z0, Z4
+	VSUBPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z2
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      (AX)(DX*2), Z3
+	VMOVUPS      (CX)(DX*2), Z5
+	VMOVUPS      (AX)(BX*1), Z6
+	VMOVUPS      (CX)(BX*1), Z7
+	VADDPS       Z6, Z3, Z8
+	VSUBPS       Z6, Z3, Z3
+	VADDPS       Z7, Z5, Z6
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  all3e9e377a<>+0(SB), Z4, Z7
+	VFMADD231PS  all3e9e377a<>+0(SB), Z2, Z9
+	VFMADD231PS  all3f737871<>+0(SB), Z0, Z10
+	VFMADD231PS  all3f737871<>+0(SB), Z1, Z11
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Z8, Z7
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Z6, Z9
+	VFMADD231PS  all3f167918<>+0(SB), Z3, Z10
+	VFMADD231PS  all3f167918<>+0(SB), Z5, Z11
+	VADDPS       Z11, Z7, Z12
+	VSUBPS       Z11, Z7, Z7
+	VADDPS       Z10, Z9, Z11
+	VSUBPS       Z10, Z9, Z9
+	VBROADCASTSS (DI), Z10
+	VBROADCASTSS 4(DI), Z13
+	VMULPS       Z10, Z12, Z14
+	VMULPS       Z10, Z9, Z10
+	VFNMADD231PS Z13, Z9, Z14
+	VFMADD231PS  Z13, Z12, Z10
+	VMOVUPS      Z14, (AX)(DX*1)
+	VMOVUPS      Z10, (CX)(DX*1)
+	VBROADCASTSS 24(DI), Z9
+	VBROADCASTSS 28(DI), Z10
+	VMULPS       Z9, Z7, Z12
+	VMULPS       Z9, Z11, Z9
+	VFNMADD231PS Z10, Z11, Z12
+	VFMADD231PS  Z10, Z7, Z9
+	VMOVUPS      Z12, (AX)(DX*4)
+	VMOVUPS      Z9, (CX)(DX*4)
+	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Z4, Z7
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Z2, Z9
+	VFMADD231PS  all3f167918<>+0(SB), Z0, Z10
+	VFMADD231PS  all3f167918<>+0(SB), Z1, Z11
+	VFMADD231PS  all3e9e377a<>+0(SB), Z8, Z7
+	VFMADD231PS  all3e9e377a<>+0(SB), Z6, Z9
+	VFMADD231PS  allbf737871<>+0(SB), Z3, Z10
+	VFMADD231PS  allbf737871<>+0(SB), Z5, Z11
+	VADDPS       Z11, Z7, Z0
+	VSUBPS       Z11, Z7, Z1
+	VADDPS       Z10, Z9, Z3
+	VSUBPS       Z10, Z9, Z5
+	VBROADCASTSS 8(DI), Z7
+	VBROADCASTSS 12(DI), Z9
+	VMULPS       Z7, Z0, Z10
+	VMULPS       Z7, Z5, Z7
+	VFNMADD231PS Z9, Z5, Z10
+	VFMADD231PS  Z9, Z0, Z7
+	VMOVUPS      Z10, (AX)(DX*2)
+	VMOVUPS      Z7, (CX)(DX*2)
+	VBROADCASTSS 16(DI), Z0
+	VBROADCASTSS 20(DI), Z5
+	VMULPS       Z0, Z1, Z7
+	VMULPS       Z0, Z3, Z0
+	VFNMADD231PS Z5, Z3, Z7
+	VFMADD231PS  Z5, Z1, Z0
+	VMOVUPS      Z7, (AX)(BX*1)
+	VMOVUPS      Z0, (CX)(BX*1)
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z4, Z0
+	VFMADD231PS  all3f800000<>+0(SB), Z2, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z8, Z0
+	VFMADD231PS  all3f800000<>+0(SB), Z6, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, (CX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R9
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+32, DI
+	DECQ         R8
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix5InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix5InverseAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	MOVQ   stride+96(FP), SI
+	MOVQ   lanes+104(FP), DI
+	SUBQ   DI, SI
+	SHLQ   $0x02, SI
+	MOVQ   SI, (SP)
+	IMUL3Q $0x04, DX, SI
+	MOVQ   SI, 8(SP)
+	MOVQ   lanes+104(FP), SI
+	SHRQ   $0x04, SI
+	MOVQ   SI, 16(SP)
+	MOVQ   blocks+80(FP), SI
+
+block:
+	MOVQ twiddles_base+48(FP), DI
+	MOVQ count+88(FP), R8
+
+point:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS      (AX)(DX*1), Z0
+	VMOVUPS      (CX)(DX*1), Z1
+	VBROADCASTSS (DI), Z2
+	VBROADCASTSS 4(DI), Z3
+	VMULPS       Z2, Z0, Z4
+	VMULPS       Z2, Z1, Z2
+	VFNMADD231PS Z3, Z1, Z4
+	VFMADD231PS  Z3, Z0, Z2
+	VMOVUPS      (AX)(DX*4), Z0
+	VMOVUPS      (CX)(DX*4), Z1
+	VBROADCASTSS 24(DI), Z3
+	VBROADCASTSS 28(DI), Z5
+	VMULPS       Z3, Z0, Z6
+	VMULPS       Z3, Z1, Z3
+	VFNMADD231PS Z5, Z1, Z6
+	VFMADD231PS  Z5, Z0, Z3
+	VADDPS       Z6, Z4, Z0
+	VSUBPS       Z6, Z4, Z1
+	VADDPS       Z3, Z2, Z4
+	VSUBPS       Z3, Z2, Z2
+	VMOVUPS      (AX)(DX*2), Z3
+	VMOVUPS      (CX)(DX*2), Z5
+	VBROADCASTSS 8(DI), Z6
+	VBROADCASTSS 12(DI), Z7
+	VMULPS       Z6, Z3, Z8
+	VMULPS       Z6, Z5, Z6
+	VFNMADD231PS Z7, Z5, Z8
+	VFMADD231PS  Z7, Z3, Z6
+	VMOVUPS      (AX)(BX*1), Z3
+	VMOVUPS      (CX)(BX*1), Z5
+	VBROADCASTSS 16(DI), Z7
+	VBROADCASTSS 20(DI), Z9
+	VMULPS       Z7, Z3, Z10
+	VMULPS       Z7, Z5, Z7
+	VFNMADD231PS Z9, Z5, Z10
+	VFMADD231PS  Z9, Z3, Z7
+	VADDPS       Z10, Z8, Z3
+	VSUBPS       Z10, Z8, Z5
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  all3e9e377a<>+0(SB), Z0, Z7
+	VFMADD231PS  all3e9e377a<>+0(SB), Z4, Z9
+	VFMADD231PS  all3f737871<>+0(SB), Z1, Z10
+	VFMADD231PS  all3f737871<>+0(SB), Z2, Z11
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Z3, Z7
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Z8, Z9
+	VFMADD231PS  all3f167918<>+0(SB), Z5, Z10
+	VFMADD231PS  all3f167918<>+0(SB), Z6, Z11
+	VADDPS       Z11, Z7, Z12
+	VSUBPS       Z11, Z7, Z7
+	VADDPS       Z10, Z9, Z11
+	VSUBPS       Z10, Z9, Z9
+	VMOVUPS      Z12, (AX)(DX*1)
+	VMOVUPS      Z9, (CX)(DX*1)
+	VMOVUPS      Z7, (AX)(DX*4)
+	VMOVUPS      Z11, (CX)(DX*4)
+	VMOVUPS      (AX), Z7
+	VMOVUPS      (CX), Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Z0, Z7
+	VFMADD231PS  allbf4f1bbd<>+0(SB), Z4, Z9
+	VFMADD231PS  all3f167918<>+0(SB), Z1, Z10
+	VFMADD231PS  all3f167918<>+0(SB), Z2, Z11
+	VFMADD231PS  all3e9e377a<>+0(SB), Z3, Z7
+	VFMADD231PS  all3e9e377a<>+0(SB), Z8, Z9
+	VFMADD231PS  allbf737871<>+0(SB), Z5, Z10
+	VFMADD231PS  allbf737871<>+0(SB), Z6, Z11
+	VADDPS       Z11, Z7, Z1
+	VSUBPS       Z11, Z7, Z2
+	VADDPS       Z10, Z9, Z5
+	VSUBPS       Z10, Z9, Z6
+	VMOVUPS      Z1, (AX)(DX*2)
+	VMOVUPS      Z6, (CX)(DX*2)
+	VMOVUPS      Z2, (AX)(BX*1)
+	VMOVUPS      Z5, (CX)(BX*1)
+	VMOVUPS      (AX), Z1
+	VMOVUPS      (CX), Z2
+	VFMADD231PS  all3f800000<>+0(SB), Z0, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z4, Z2
+	VFMADD231PS  all3f800000<>+0(SB), Z3, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z8, Z2
+	VMOVUPS      Z1, (AX)
+	VMOVUPS      Z2, (CX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R9
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+32, DI
+	DECQ         R8
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         SI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix7BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix7BareAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	MOVQ   stride+96(FP), DI
+	MOVQ   lanes+104(FP), R8
+	SUBQ   R8, DI
+	SHLQ   $0x02, DI
+	MOVQ   DI, (SP)
+	IMUL3Q $0x06, DX, DI
+	MOVQ   DI, 8(SP)
+	MOVQ   lanes+104(FP), DI
+	SHRQ   $0x04, DI
+	MOVQ   DI, 16(SP)
+	MOVQ   blocks+80(FP), DI
+
+block:
+	MOVQ 16(SP), R8
+
+vector:
+	VMOVUPS     (AX)(DX*1), Z0
+	VMOVUPS     (CX)(DX*1), Z1
+	VMOVUPS     (AX)(BX*2), Z2
+	VMOVUPS     (CX)(BX*2), Z3
+	VADDPS      Z2, Z0, Z4
+	VSUBPS      Z2, Z0, Z0
+	VADDPS      Z3, Z1, Z2
+	VSUBPS      Z3, Z1, Z1
+	VMOVUPS     (AX)(DX*2), Z3
+	VMOVUPS     (CX)(DX*2), Z5
+	VMOVUPS     (AX)(SI*1), Z6
+	VMOVUPS     (CX)(SI*1), Z7
+	VADDPS      Z6, Z3, Z8
+	VSUBPS      Z6, Z3, Z3
+	VADDPS      Z7, Z5, Z6
+	VSUBPS      Z7, Z5, Z5
+	VMOVUPS     (AX)(BX*1), Z7
+	VMOVUPS     (CX)(BX*1), Z9
+	VMOVUPS     (AX)(DX*4), Z10
+	VMOVUPS     (CX)(DX*4), Z11
+	VADDPS      Z10, Z7, Z12
+	VSUBPS      Z10, Z7, Z7
+	VADDPS      Z11, Z9, Z10
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     (AX), Z11
+	VMOVUPS     (CX), Z13
+	VXORPS      Z14, Z14, Z14
+	VXORPS      Z15, Z15, Z15
+	VFMADD231PS all3f1f9d07<>+0(SB), Z4, Z11
+	VFMADD231PS all3f1f9d07<>+0(SB), Z2, Z13
+	VFMADD231PS all3f48261c<>+0(SB), Z0, Z14
+	VFMADD231PS all3f48261c<>+0(SB), Z1, Z15
+	VFMADD231PS allbe63dc87<>+0(SB), Z8, Z11
+	VFMADD231PS allbe63dc87<>+0(SB), Z6, Z13
+	VFMADD231PS all3f7994e0<>+0(SB), Z3, Z14
+	VFMADD231PS all3f7994e0<>+0(SB), Z5, Z15
+	VFMADD231PS allbf66a5e5<>+0(SB), Z12, Z11
+	VFMADD231PS allbf66a5e5<>+0(SB), Z10, Z13
+	VFMADD231PS all3ede2602<>+0(SB), Z7, Z14
+	VFMADD231PS all3ede2602<>+0(SB), Z9, Z15
+	VADDPS      Z15, Z11, Z16
+	VSUBPS      Z15, Z11, Z11
+	VADDPS      Z14, Z13, Z15
+	VSUBPS      Z14, Z13, Z13
+	VMOVUPS     Z16, (AX)(DX*1)
+	VMOVUPS     Z13, (CX)(DX*1)
+	VMOVUPS     Z11, (AX)(BX*2)
+	VMOVUPS     Z15, (CX)(BX*2)
+	VMOVUPS     (AX), Z11
+	VMOVUPS     (CX), Z13
+	VXORPS      Z14, Z14, Z14
+	VXORPS      Z15, Z15, Z15
+	VFMADD231PS allbe63dc87<>+0(SB), Z4, Z11
+	VFMADD231PS allbe63dc87<>+0(SB), Z2, Z13
+	VFMADD231PS all3f7994e0<>+0(SB), Z0, Z14
+	VFMADD231PS all3f7994e0<>+0(SB), Z1, Z15
+	VFMADD231PS allbf66a5e5<>+0(SB), Z8, Z11
+	VFMADD231PS allbf66a5e5<>+0(SB), Z6, Z13
+	VFMADD231PS allbede2602<>+0(SB), Z3, Z14
+	VFMADD231PS allbede2602<>+0(SB), Z5, Z15
+	VFMADD231PS all3f1f9d07<>+0(SB), Z12, Z11
+	VFMADD231PS all3f1f9d07<>+0(SB), Z10, Z13
+	VFMADD231PS allbf48261c<>+0(SB), Z7, Z14
+	VFMADD231PS allbf48261c<>+0(SB), Z9, Z15
+	VADDPS      Z15, Z11, Z16
+	VSUBPS      Z15, Z11, Z11
+	VADDPS      Z14, Z13, Z15
+	VSUBPS      Z14, Z13, Z13
+	VMOVUPS     Z16, (AX)(DX*2)
+	VMOVUPS     Z13, (CX)(DX*2)
+	VMOVUPS     Z11, (AX)(SI*1)
+	VMOVUPS     Z15, (CX)(SI*1)
+	VMOVUPS     (AX), Z11
+	VMOVUPS     (CX), Z13
+	VXORPS      Z14, Z14, Z14
+	VXORPS      Z15, Z15, Z15
+	VFMADD231PS allbf66a5e5<>+0(SB), Z4, Z11
+	VFMADD231PS allbf66a5e5<>+0(SB), Z2, Z13
+	VFMADD231PS all3ede2602<>+0(SB), Z0, Z14
+	VFMADD231PS all3ede2602<>+0(SB), Z1, Z15
+	VFMADD231PS all3f1f9d07<>+0(SB), Z8, Z11
+	VFMADD231PS all3f1f9d07<>+0(SB), Z6, Z13
+	VFMADD231PS allbf48261c<>+0(SB), Z3, Z14
+	VFMADD231PS allbf48261c<>+0(SB), Z5, Z15
+	VFMADD231PS allbe63dc87<>+0(SB), Z12, Z11
+	VFMADD231PS allbe63dc87<>+0(SB), Z10, Z13
+	VFMADD231PS all3f7994e0<>+0(SB), Z7, Z14
+	VFMADD231PS all3f7994e0<>+0(SB), Z9, Z15
+	VADDPS      Z15, Z11, Z0
+	VSUBPS      Z15, Z11, Z1
+	VADDPS      Z14, Z13, Z3
+	VSUBPS      Z14, Z13, Z5
+	VMOVUPS     Z0, (AX)(BX*1)
+	VMOVUPS     Z5, (CX)(BX*1)
+	VMOVUPS     Z1, (AX)(DX*4)
+	VMOVUPS     Z3, (CX)(DX*4)
+	VMOVUPS     (AX), Z0
+	VMOVUPS     (CX), Z1
+	VFMADD231PS all3f800000<>+0(SB), Z4, Z0
+	VFMADD231PS all3f800000<>+0(SB), Z2, Z1
+	VFMADD231PS all3f800000<>+0(SB), Z8, Z0
+	VFMADD231PS all3f800000<>+0(SB), Z6, Z1
+	VFMADD231PS all3f800000<>+0(SB), Z12, Z0
+	VFMADD231PS all3f800000<>+0(SB), Z10, Z1
+	VMOVUPS     Z0, (AX)
+	VMOVUPS     Z1, (CX)
+	ADDQ        $0x40, AX
+	ADDQ        $0x40, CX
+	DECQ        R8
+	JNZ         vector
+	ADDQ        (SP), AX
+	ADDQ        (SP), CX
+	ADDQ        8(SP), AX
+	ADDQ        8(SP), CX
+	DECQ        DI
+	JNZ         block
+	VZEROUPPER
+	RET
+
+// func radix7ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix7ForwardAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	MOVQ   stride+96(FP), DI
+	MOVQ   lanes+104(FP), R8
+	SUBQ   R8, DI
+	SHLQ   $0x02, DI
+	MOVQ   DI, (SP)
+	IMUL3Q $0x06, DX, DI
+	MOVQ   DI, 8(SP)
+	MOVQ   lanes+104(FP), DI
+	SHRQ   $0x04, DI
+	MOVQ   DI, 16(SP)
+	MOVQ   blocks+80(FP), DI
+
+block:
+	MOVQ twiddles_base+48(FP), R8
+	MOVQ count+88(FP), R9
+
+point:
+	MOVQ 16(SP), R10
+
+vector:
+	VMOVUPS      (AX)(DX*1), Z0
+	VMOVUPS      (CX)(DX*1), Z1
+	VMOVUPS      (AX)(BX*2), Z2
+	VMOVUPS      (CX)(BX*2), Z3
+	VADDPS       Z2, Z0, Z4
+	VSUBPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z2
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      (AX)(DX*2), Z3
+	VMOVUPS      (CX)(DX*2), Z5
+	VMOVUPS      (AX)(SI*1), Z6
+	VMOVUPS      (CX)(SI*1), Z7
+	VADDPS       Z6, Z3, Z8
+	VSUBPS       Z6, Z3, Z3
+	VADDPS       Z7, Z5, Z6
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      (AX)(BX*1), Z7
+	VMOVUPS      (CX)(BX*1), Z9
+	VMOVUPS      (AX)(DX*4), Z10
+	VMOVUPS      (CX)(DX*4), Z11
+	VADDPS       Z10, Z7, Z12
+	VSUBPS       Z10, Z7, Z7
+	VADDPS       Z11, Z9, Z10
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      (AX), Z11
+	VMOVUPS      (CX), Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z4, Z11
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z2, Z13
+	VFMADD231PS  all3f48261c<>+0(SB), Z0, Z14
+	VFMADD231PS  all3f48261c<>+0(SB), Z1, Z15
+	VFMADD231PS  allbe63dc87<>+0(SB), Z8, Z11
+	VFMADD231PS  allbe63dc87<>+0(SB), Z6, Z13
+	VFMADD231PS  all3f7994e0<>+0(SB), Z3, Z14
+	VFMADD231PS  all3f7994e0<>+0(SB), Z5, Z15
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z12, Z11
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z10, Z13
+	VFMADD231PS  all3ede2602<>+0(SB), Z7, Z14
+	VFMADD231PS  all3ede2602<>+0(SB), Z9, Z15
+	VADDPS       Z15, Z11, Z16
+	VSUBPS       Z15, Z11, Z11
+	VADDPS       Z14, Z13, Z15
+	VSUBPS       Z14, Z13, Z13
+	VBROADCASTSS (R8), Z14
+	VBROADCASTSS 4(R8), Z17
+	VMULPS       Z14, Z16, Z18
+	VMULPS       Z14, Z13, Z14
+	VFNMADD231PS Z17, Z13, Z18
+	VFMADD231PS  Z17, Z16, Z14
+	VMOVUPS      Z18, (AX)(DX*1)
+	VMOVUPS      Z14, (CX)(DX*1)
+	VBROADCASTSS 40(R8), Z13
+	VBROADCASTSS 44(R8), Z14
+	VMULPS       Z13, Z11, Z16
+	VMULPS       Z13, Z15, Z13
+	VFNMADD231PS Z14, Z15, Z16
+	VFMADD231PS  Z14, Z11, Z13
+	VMOVUPS      Z16, (AX)(BX*2)
+	VMOVUPS      Z13, (CX)(BX*2)
+	VMOVUPS      (AX), Z11
+	VMOVUPS      (CX), Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VFMADD231PS  allbe63dc87<>+0(SB), Z4, Z11
+	VFMADD231PS  allbe63dc87<>+0(SB), Z2, Z13
+	VFMADD231PS  all3f7994e0<>+0(SB), Z0, Z14
+	VFMADD231PS  all3f7994e0<>+0(SB), Z1, Z15
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z8, Z11
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z6, Z13
+	VFMADD231PS  allbede2602<>+0(SB), Z3, Z14
+	VFMADD231PS  allbede2602<>+0(SB), Z5, Z15
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z12, Z11
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z10, Z13
+	VFMADD231PS  allbf48261c<>+0(SB), Z7, Z14
+	VFMADD231PS  allbf48261c<>+0(SB), Z9, Z15
+	VADDPS       Z15, Z11, Z16
+	VSUBPS       Z15, Z11, Z11
+	VADDPS       Z14, Z13, Z15
+	VSUBPS       Z14, Z13, Z13
+	VBROADCASTSS 8(R8), Z14
+	VBROADCASTSS 12(R8), Z17
+	VMULPS       Z14, Z16, Z18
+	VMULPS       Z14, Z13, Z14
+	VFNMADD231PS Z17, Z13, Z18
+	VFMADD231PS  Z17, Z16, Z14
+	VMOVUPS      Z18, (AX)(DX*2)
+	VMOVUPS      Z14, (CX)(DX*2)
+	VBROADCASTSS 32(R8), Z13
+	VBROADCASTSS 36(R8), Z14
+	VMULPS       Z13, Z11, Z16
+	VMULPS       Z13, Z15, Z13
+	VFNMADD231PS Z14, Z15, Z16
+	VFMADD231PS  Z14, Z11, Z13
+	VMOVUPS      Z16, (AX)(SI*1)
+	VMOVUPS      Z13, (CX)(SI*1)
+	VMOVUPS      (AX), Z11
+	VMOVUPS      (CX), Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z4, Z11
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z2, Z13
+	VFMADD231PS  all3ede2602<>+0(SB), Z0, Z14
+	VFMADD231PS  all3ede2602<>+0(SB), Z1, Z15
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z8, Z11
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z6, Z13
+	VFMADD231PS  allbf48261c<>+0(SB), Z3, Z14
+	VFMADD231PS  allbf48261c<>+0(SB), Z5, Z15
+	VFMADD231PS  allbe63dc87<>+0(SB), Z12, Z11
+	VFMADD231PS  allbe63dc87<>+0(SB), Z10, Z13
+	VFMADD231PS  all3f7994e0<>+0(SB), Z7, Z14
+	VFMADD231PS  all3f7994e0<>+0(SB), Z9, Z15
+	VADDPS       Z15, Z11, Z0
+	VSUBPS       Z15, Z11, Z1
+	VADDPS       Z14, Z13, Z3
+	VSUBPS       Z14, Z13, Z5
+	VBROADCASTSS 16(R8), Z7
+	VBROADCASTSS 20(R8), Z9
+	VMULPS       Z7, Z0, Z11
+	VMULPS       Z7, Z5, Z7
+	VFNMADD231PS Z9, Z5, Z11
+	VFMADD231PS  Z9, Z0, Z7
+	VMOVUPS      Z11, (AX)(BX*1)
+	VMOVUPS      Z7, (CX)(BX*1)
+	VBROADCASTSS 24(R8), Z0
+	VBROADCASTSS 28(R8), Z5
+	VMULPS       Z0, Z1, Z7
+	VMULPS       Z0, Z3, Z0
+	VFNMADD231PS Z5, Z3, Z7
+	VFMADD231PS  Z5, Z1, Z0
+	VMOVUPS      Z7, (AX)(DX*4)
+	VMOVUPS      Z0, (CX)(DX*4)
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z4, Z0
+	VFMADD231PS  all3f800000<>+0(SB), Z2, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z8, Z0
+	VFMADD231PS  all3f800000<>+0(SB), Z6, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z12, Z0
+	VFMADD231PS  all3f800000<>+0(SB), Z10, Z1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, (CX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R10
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+48, R8
+	DECQ         R9
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         DI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix7InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·radix7InverseAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	MOVQ   stride+96(FP), DI
+	MOVQ   lanes+104(FP), R8
+	SUBQ   R8, DI
+	SHLQ   $0x02, DI
+	MOVQ   DI, (SP)
+	IMUL3Q $0x06, DX, DI
+	MOVQ   DI, 8(SP)
+	MOVQ   lanes+104(FP), DI
+	SHRQ   $0x04, DI
+	MOVQ   DI, 16(SP)
+	MOVQ   blocks+80(FP), DI
+
+block:
+	MOVQ twiddles_base+48(FP), R8
+	MOVQ count+88(FP), R9
+
+point:
+	MOVQ 16(SP), R10
+
+vector:
+	VMOVUPS      (AX)(DX*1), Z0
+	VMOVUPS      (CX)(DX*1), Z1
+	VBROADCASTSS (R8), Z2
+	VBROADCASTSS 4(R8), Z3
+	VMULPS       Z2, Z0, Z4
+	VMULPS       Z2, Z1, Z2
+	VFNMADD231PS Z3, Z1, Z4
+	VFMADD231PS  Z3, Z0, Z2
+	VMOVUPS      (AX)(BX*2), Z0
+	VMOVUPS      (CX)(BX*2), Z1
+	VBROADCASTSS 40(R8), Z3
+	VBROADCASTSS 44(R8), Z5
+	VMULPS       Z3, Z0, Z6
+	VMULPS       Z3, Z1, Z3
+	VFNMADD231PS Z5, Z1, Z6
+	VFMADD231PS  Z5, Z0, Z3
+	VADDPS       Z6, Z4, Z0
+	VSUBPS       Z6, Z4, Z1
+	VADDPS       Z3, Z2, Z4
+	VSUBPS       Z3, Z2, Z2
+	VMOVUPS      (AX)(DX*2), Z3
+	VMOVUPS      (CX)(DX*2), Z5
+	VBROADCASTSS 8(R8), Z6
+	VBROADCASTSS 12(R8), Z7
+	VMULPS       Z6, Z3, Z8
+	VMULPS       Z6, Z5, Z6
+	VFNMADD231PS Z7, Z5, Z8
+	VFMADD231PS  Z7, Z3, Z6
+	VMOVUPS      (AX)(SI*1), Z3
+	VMOVUPS      (CX)(SI*1), Z5
+	VBROADCASTSS 32(R8), Z7
+	VBROADCASTSS 36(R8), Z9
+	VMULPS       Z7, Z3, Z10
+	VMULPS       Z7, Z5, Z7
+	VFNMADD231PS Z9, Z5, Z10
+	VFMADD231PS  Z9, Z3, Z7
+	VADDPS       Z10, Z8, Z3
+	VSUBPS       Z10, Z8, Z5
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      (AX)(BX*1), Z7
+	VMOVUPS      (CX)(BX*1), Z9
+	VBROADCASTSS 16(R8), Z10
+	VBROADCASTSS 20(R8), Z11
+	VMULPS       Z10, Z7, Z12
+	VMULPS       Z10, Z9, Z10
+	VFNMADD231PS Z11, Z9, Z12
+	VFMADD231PS  Z11, Z7, Z10
+	VMOVUPS      (AX)(DX*4), Z7
+	VMOVUPS      (CX)(DX*4), Z9
+	VBROADCASTSS 24(R8), Z11
+	VBROADCASTSS 28(R8), Z13
+	VMULPS       Z11, Z7, Z14
+	VMULPS       Z11, Z9, Z11
+	VFNMADD231PS Z13, Z9, Z14
+	VFMADD231PS  Z13, Z7, Z11
+	VADDPS       Z14, Z12, Z7
+	VSUBPS       Z14, Z12, Z9
+	VADDPS       Z11, Z10, Z12
+	VSUBPS       Z11, Z10, Z10
+	VMOVUPS      (AX), Z11
+	VMOVUPS      (CX), Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z0, Z11
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z4, Z13
+	VFMADD231PS  all3f48261c<>+0(SB), Z1, Z14
+	VFMADD231PS  all3f48261c<>+0(SB), Z2, Z15
+	VFMADD231PS  allbe63dc87<>+0(SB), Z3, Z11
+	VFMADD231PS  allbe63dc87<>+0(SB), Z8, Z13
+	VFMADD231PS  all3f7994e0<>+0(SB), Z5, Z14
+	VFMADD231PS  all3f7994e0<>+0(SB), Z6, Z15
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z7, Z11
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z12, Z13
+	VFMADD231PS  all3ede2602<>+0(SB), Z9, Z14
+	VFMADD231PS  all3ede2602<>+0(SB), Z10, Z15
+	VADDPS       Z15, Z11, Z16
+	VSUBPS       Z15, Z11, Z11
+	VADDPS       Z14, Z13, Z15
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z16, (AX)(DX*1)
+	VMOVUPS      Z13, (CX)(DX*1)
+	VMOVUPS      Z11, (AX)(BX*2)
+	VMOVUPS      Z15, (CX)(BX*2)
+	VMOVUPS      (AX), Z11
+	VMOVUPS      (CX), Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VFMADD231PS  allbe63dc87<>+0(SB), Z0, Z11
+	VFMADD231PS  allbe63dc87<>+0(SB), Z4, Z13
+	VFMADD231PS  all3f7994e0<>+0(SB), Z1, Z14
+	VFMADD231PS  all3f7994e0<>+0(SB), Z2, Z15
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z3, Z11
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z8, Z13
+	VFMADD231PS  allbede2602<>+0(SB), Z5, Z14
+	VFMADD231PS  allbede2602<>+0(SB), Z6, Z15
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z7, Z11
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z12, Z13
+	VFMADD231PS  allbf48261c<>+0(SB), Z9, Z14
+	VFMADD231PS  allbf48261c<>+0(SB), Z10, Z15
+	VADDPS       Z15, Z11, Z16
+	VSUBPS       Z15, Z11, Z11
+	VADDPS       Z14, Z13, Z15
+	VSUBPS       Z14, Z13, Z13
+	VMOVUPS      Z16, (AX)(DX*2)
+	VMOVUPS      Z13, (CX)(DX*2)
+	VMOVUPS      Z11, (AX)(SI*1)
+	VMOVUPS      Z15, (CX)(SI*1)
+	VMOVUPS      (AX), Z11
+	VMOVUPS      (CX), Z13
+	VXORPS       Z14, Z14, Z14
+	VXORPS       Z15, Z15, Z15
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z0, Z11
+	VFMADD231PS  allbf66a5e5<>+0(SB), Z4, Z13
+	VFMADD231PS  all3ede2602<>+0(SB), Z1, Z14
+	VFMADD231PS  all3ede2602<>+0(SB), Z2, Z15
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z3, Z11
+	VFMADD231PS  all3f1f9d07<>+0(SB), Z8, Z13
+	VFMADD231PS  allbf48261c<>+0(SB), Z5, Z14
+	VFMADD231PS  allbf48261c<>+0(SB), Z6, Z15
+	VFMADD231PS  allbe63dc87<>+0(SB), Z7, Z11
+	VFMADD231PS  allbe63dc87<>+0(SB), Z12, Z13
+	VFMADD231PS  all3f7994e0<>+0(SB), Z9, Z14
+	VFMADD231PS  all3f7994e0<>+0(SB), Z10, Z15
+	VADDPS       Z15, Z11, Z1
+	VSUBPS       Z15, Z11, Z2
+	VADDPS       Z14, Z13, Z5
+	VSUBPS       Z14, Z13, Z6
+	VMOVUPS      Z1, (AX)(BX*1)
+	VMOVUPS      Z6, (CX)(BX*1)
+	VMOVUPS      Z2, (AX)(DX*4)
+	VMOVUPS      Z5, (CX)(DX*4)
+	VMOVUPS      (AX), Z1
+	VMOVUPS      (CX), Z2
+	VFMADD231PS  all3f800000<>+0(SB), Z0, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z4, Z2
+	VFMADD231PS  all3f800000<>+0(SB), Z3, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z8, Z2
+	VFMADD231PS  all3f800000<>+0(SB), Z7, Z1
+	VFMADD231PS  all3f800000<>+0(SB), Z12, Z2
+	VMOVUPS      Z1, (AX)
+	VMOVUPS      Z2, (CX)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R10
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+48, R8
+	DECQ         R9
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         DI
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix8BareAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix8BareAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   (SI)(DX*2), DI
+	MOVQ   stride+96(FP), R8
+	MOVQ   lanes+104(FP), R9
+	SUBQ   R9, R8
+	SHLQ   $0x02, R8
+	MOVQ   R8, (SP)
+	IMUL3Q $0x07, DX, R8
+	MOVQ   R8, 8(SP)
+	MOVQ   lanes+104(FP), R8
+	SHRQ   $0x04, R8
+	MOVQ   R8, 16(SP)
+	MOVQ   blocks+80(FP), R8
+
+block:
+	MOVQ 16(SP), R9
+
+vector:
+	VMOVUPS (AX), Z0
+	VMOVUPS (CX), Z1
+	VMOVUPS (AX)(DX*4), Z2
+	VMOVUPS (CX)(DX*4), Z3
+	VADDPS  Z2, Z0, Z4
+	VSUBPS  Z2, Z0, Z0
+	VADDPS  Z3, Z1, Z2
+	VSUBPS  Z3, Z1, Z1
+	VMOVUPS (AX)(DX*1), Z3
+	VMOVUPS (CX)(DX*1), Z5
+	VMOVUPS (AX)(SI*1), Z6
+	VMOVUPS (CX)(SI*1), Z7
+	VADDPS  Z6, Z3, Z8
+	VSUBPS  Z6, Z3, Z3
+	VADDPS  Z7, Z5, Z6
+	VSUBPS  Z7, Z5, Z5
+	VADDPS  Z5, Z3, Z7
+	VSUBPS  Z3, Z5, Z3
+	VMULPS  all3f3504f3<>+0(SB), Z3, Z3
+	VMULPS  all3f3504f3<>+0(SB), Z7, Z5
+	VMOVUPS (AX)(DX*2), Z7
+	VMOVUPS (CX)(DX*2), Z9
+	VMOVUPS (AX)(BX*2), Z10
+	VMOVUPS (CX)(BX*2), Z11
+	VSUBPS  Z11, Z9, Z12
+	VSUBPS  Z7, Z10, Z13
+	VADDPS  Z10, Z7, Z7
+	VADDPS  Z11, Z9, Z9
+	VMOVUPS (AX)(BX*1), Z10
+	VMOVUPS (CX)(BX*1), Z11
+	VMOVUPS (AX)(DI*1), Z14
+	VMOVUPS (CX)(DI*1), Z15
+	VADDPS  Z14, Z10, Z16
+	VSUBPS  Z14, Z10, Z10
+	VADDPS  Z15, Z11, Z14
+	VSUBPS  Z15, Z11, Z11
+	VADDPS  Z11, Z10, Z15
+	VSUBPS  Z10, Z11, Z10
+	VMULPS  all3f3504f3<>+0(SB), Z10, Z10
+	VMULPS  allbf3504f3<>+0(SB), Z15, Z11
+	VADDPS  Z7, Z4, Z15
+	VSUBPS  Z7, Z4, Z4
+	VADDPS  Z9, Z2, Z7
+	VSUBPS  Z9, Z2, Z2
+	VADDPS  Z16, Z8, Z9
+	VSUBPS  Z16, Z8, Z8
+	VADDPS  Z14, Z6, Z16
+	VSUBPS  Z14, Z6, Z6
+	VADDPS  Z9, Z15, Z14
+	VSUBPS  Z9, Z15, Z9
+	VADDPS  Z16, Z7, Z15
+	VSUBPS  Z16, Z7, Z7
+	VMOVUPS Z14, (AX)
+	VMOVUPS Z15, (CX)
+	VMOVUPS Z9, (AX)(DX*4)
+	VMOVUPS Z7, (CX)(DX*4)
+	VADDPS  Z6, Z4, Z7
+	VSUBPS  Z6, Z4, Z4
+	VADDPS  Z8, Z2, Z6
+	VSUBPS  Z8, Z2, Z2
+	VMOVUPS Z7, (AX)(DX*2)
+	VMOVUPS Z2, (CX)(DX*2)
+	VMOVUPS Z4, (AX)(BX*2)
+	VMOVUPS Z6, (CX)(BX*2)
+	VADDPS  Z12, Z0, Z2
+	VSUBPS  Z12, Z0, Z0
+	VADDPS  Z13, Z1, Z4
+	VSUBPS  Z13, Z1, Z1
+	VADDPS  Z10, Z5, Z6
+	VSUBPS  Z10, Z5, Z5
+	VADDPS  Z11, Z3, Z7
+	VSUBPS  Z11, Z3, Z3
+	VADDPS  Z6, Z2, Z8
+	VSUBPS  Z6, Z2, Z2
+	VADDPS  Z7, Z4, Z6
+	VSUBPS  Z7, Z4, Z4
+	VMOVUPS Z8, (AX)(DX*1)
+	VMOVUPS Z6, (CX)(DX*1)
+	VMOVUPS Z2, (AX)(SI*1)
+	VMOVUPS Z4, (CX)(SI*1)
+	VADDPS  Z3, Z0, Z2
+	VSUBPS  Z3, Z0, Z0
+	VADDPS  Z5, Z1, Z3
+	VSUBPS  Z5, Z1, Z1
+	VMOVUPS Z2, (AX)(BX*1)
+	VMOVUPS Z1, (CX)(BX*1)
+	VMOVUPS Z0, (AX)(DI*1)
+	VMOVUPS Z3, (CX)(DI*1)
+	ADDQ    $0x40, AX
+	ADDQ    $0x40, CX
+	DECQ    R9
+	JNZ     vector
+	ADDQ    (SP), AX
+	ADDQ    (SP), CX
+	ADDQ    8(SP), AX
+	ADDQ    8(SP), CX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func radix8ForwardAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix8ForwardAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   (SI)(DX*2), DI
+	MOVQ   stride+96(FP), R8
+	MOVQ   lanes+104(FP), R9
+	SUBQ   R9, R8
+	SHLQ   $0x02, R8
+	MOVQ   R8, (SP)
+	IMUL3Q $0x07, DX, R8
+	MOVQ   R8, 8(SP)
+	MOVQ   lanes+104(FP), R8
+	SHRQ   $0x04, R8
+	MOVQ   R8, 16(SP)
+	MOVQ   blocks+80(FP), R8
+
+block:
+	MOVQ twiddles_base+48(FP), R9
+	MOVQ count+88(FP), R10
+
+point:
+	MOVQ 16(SP), R11
+
+vector:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      (AX)(DX*4), Z2
+	VMOVUPS      (CX)(DX*4), Z3
+	VADDPS       Z2, Z0, Z4
+	VSUBPS       Z2, Z0, Z0
+	VADDPS       Z3, Z1, Z2
+	VSUBPS       Z3, Z1, Z1
+	VMOVUPS      (AX)(DX*1), Z3
+	VMOVUPS      (CX)(DX*1), Z5
+	VMOVUPS      (AX)(SI*1), Z6
+	VMOVUPS      (CX)(SI*1), Z7
+	VADDPS       Z6, Z3, Z8
+	VSUBPS       Z6, Z3, Z3
+	VADDPS       Z7, Z5, Z6
+	VSUBPS       Z7, Z5, Z5
+	VADDPS       Z5, Z3, Z7
+	VSUBPS       Z3, Z5, Z3
+	VMULPS       all3f3504f3<>+0(SB), Z3, Z3
+	VMULPS       all3f3504f3<>+0(SB), Z7, Z5
+	VMOVUPS      (AX)(DX*2), Z7
+	VMOVUPS      (CX)(DX*2), Z9
+	VMOVUPS      (AX)(BX*2), Z10
+	VMOVUPS      (CX)(BX*2), Z11
+	VSUBPS       Z11, Z9, Z12
+	VSUBPS       Z7, Z10, Z13
+	VADDPS       Z10, Z7, Z7
+	VADDPS       Z11, Z9, Z9
+	VMOVUPS      (AX)(BX*1), Z10
+	VMOVUPS      (CX)(BX*1), Z11
+	VMOVUPS      (AX)(DI*1), Z14
+	VMOVUPS      (CX)(DI*1), Z15
+	VADDPS       Z14, Z10, Z16
+	VSUBPS       Z14, Z10, Z10
+	VADDPS       Z15, Z11, Z14
+	VSUBPS       Z15, Z11, Z11
+	VADDPS       Z11, Z10, Z15
+	VSUBPS       Z10, Z11, Z10
+	VMULPS       all3f3504f3<>+0(SB), Z10, Z10
+	VMULPS       allbf3504f3<>+0(SB), Z15, Z11
+	VADDPS       Z7, Z4, Z15
+	VSUBPS       Z7, Z4, Z4
+	VADDPS       Z9, Z2, Z7
+	VSUBPS       Z9, Z2, Z2
+	VADDPS       Z16, Z8, Z9
+	VSUBPS       Z16, Z8, Z8
+	VADDPS       Z14, Z6, Z16
+	VSUBPS       Z14, Z6, Z6
+	VADDPS       Z9, Z15, Z14
+	VSUBPS       Z9, Z15, Z9
+	VADDPS       Z16, Z7, Z15
+	VSUBPS       Z16, Z7, Z7
+	VMOVUPS      Z14, (AX)
+	VMOVUPS      Z15, (CX)
+	VBROADCASTSS 24(R9), Z14
+	VBROADCASTSS 28(R9), Z15
+	VMULPS       Z14, Z9, Z16
+	VMULPS       Z14, Z7, Z14
+	VFNMADD231PS Z15, Z7, Z16
+	VFMADD231PS  Z15, Z9, Z14
+	VMOVUPS      Z16, (AX)(DX*4)
+	VMOVUPS      Z14, (CX)(DX*4)
+	VADDPS       Z6, Z4, Z7
+	VSUBPS       Z6, Z4, Z4
+	VADDPS       Z8, Z2, Z6
+	VSUBPS       Z8, Z2, Z2
+	VBROADCASTSS 8(R9), Z8
+	VBROADCASTSS 12(R9), Z9
+	VMULPS       Z8, Z7, Z14
+	VMULPS       Z8, Z2, Z8
+	VFNMADD231PS Z9, Z2, Z14
+	VFMADD231PS  Z9, Z7, Z8
+	VMOVUPS      Z14, (AX)(DX*2)
+	VMOVUPS      Z8, (CX)(DX*2)
+	VBROADCASTSS 40(R9), Z2
+	VBROADCASTSS 44(R9), Z7
+	VMULPS       Z2, Z4, Z8
+	VMULPS       Z2, Z6, Z2
+	VFNMADD231PS Z7, Z6, Z8
+	VFMADD231PS  Z7, Z4, Z2
+	VMOVUPS      Z8, (AX)(BX*2)
+	VMOVUPS      Z2, (CX)(BX*2)
+	VADDPS       Z12, Z0, Z2
+	VSUBPS       Z12, Z0, Z0
+	VADDPS       Z13, Z1, Z4
+	VSUBPS       Z13, Z1, Z1
+	VADDPS       Z10, Z5, Z6
+	VSUBPS       Z10, Z5, Z5
+	VADDPS       Z11, Z3, Z7
+	VSUBPS       Z11, Z3, Z3
+	VADDPS       Z6, Z2, Z8
+	VSUBPS       Z6, Z2, Z2
+	VADDPS       Z7, Z4, Z6
+	VSUBPS       Z7, Z4, Z4
+	VBROADCASTSS (R9), Z7
+	VBROADCASTSS 4(R9), Z9
+	VMULPS       Z7, Z8, Z10
+	VMULPS       Z7, Z6, Z7
+	VFNMADD231PS Z9, Z6, Z10
+	VFMADD231PS  Z9, Z8, Z7
+	VMOVUPS      Z10, (AX)(DX*1)
+	VMOVUPS      Z7, (CX)(DX*1)
+	VBROADCASTSS 32(R9), Z6
+	VBROADCASTSS 36(R9), Z7
+	VMULPS       Z6, Z2, Z8
+	VMULPS       Z6, Z4, Z6
+	VFNMADD231PS Z7, Z4, Z8
+	VFMADD231PS  Z7, Z2, Z6
+	VMOVUPS      Z8, (AX)(SI*1)
+	VMOVUPS      Z6, (CX)(SI*1)
+	VADDPS       Z3, Z0, Z2
+	VSUBPS       Z3, Z0, Z0
+	VADDPS       Z5, Z1, Z3
+	VSUBPS       Z5, Z1, Z1
+	VBROADCASTSS 16(R9), Z4
+	VBROADCASTSS 20(R9), Z5
+	VMULPS       Z4, Z2, Z6
+	VMULPS       Z4, Z1, Z4
+	VFNMADD231PS Z5, Z1, Z6
+	VFMADD231PS  Z5, Z2, Z4
+	VMOVUPS      Z6, (AX)(BX*1)
+	VMOVUPS      Z4, (CX)(BX*1)
+	VBROADCASTSS 48(R9), Z1
+	VBROADCASTSS 52(R9), Z2
+	VMULPS       Z1, Z0, Z4
+	VMULPS       Z1, Z3, Z1
+	VFNMADD231PS Z2, Z3, Z4
+	VFMADD231PS  Z2, Z0, Z1
+	VMOVUPS      Z4, (AX)(DI*1)
+	VMOVUPS      Z1, (CX)(DI*1)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R11
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+56, R9
+	DECQ         R10
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         R8
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func radix8InverseAVX512(re []float32, im []float32, twiddles []float32, radix int, blocks int, count int, stride int, lanes int)
+// Requires: AVX, AVX512F
+TEXT ·radix8InverseAVX512(SB), $24-112
+	MOVQ   re_base+0(FP), AX
+	MOVQ   im_base+24(FP), CX
+	MOVQ   stride+96(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   count+88(FP), BX
+	IMULQ  BX, DX
+	LEAQ   (DX)(DX*2), BX
+	LEAQ   (BX)(DX*2), SI
+	LEAQ   (SI)(DX*2), DI
+	MOVQ   stride+96(FP), R8
+	MOVQ   lanes+104(FP), R9
+	SUBQ   R9, R8
+	SHLQ   $0x02, R8
+	MOVQ   R8, (SP)
+	IMUL3Q $0x07, DX, R8
+	MOVQ   R8, 8(SP)
+	MOVQ   lanes+104(FP), R8
+	SHRQ   $0x04, R8
+	MOVQ   R8, 16(SP)
+	MOVQ   blocks+80(FP), R8
+
+block:
+	MOVQ twiddles_base+48(FP), R9
+	MOVQ count+88(FP), R10
+
+point:
+	MOVQ 16(SP), R11
+
+vector:
+	VMOVUPS      (AX), Z0
+	VMOVUPS      (CX), Z1
+	VMOVUPS      (AX)(DX*4), Z2
+	VMOVUPS      (CX)(DX*4), Z3
+	VBROADCASTSS 24(R9), Z4
+	VBROADCASTSS 28(R9), Z5
+	VMULPS       Z4, Z2, Z6
+	VMULPS       Z4, Z3, Z4
+	VFNMADD231PS Z5, Z3, Z6
+	VFMADD231PS  Z5, Z2, Z4
+	VADDPS       Z6, Z0, Z2
+	VSUBPS       Z6, Z0, Z0
+	VADDPS       Z4, Z1, Z3
+	VSUBPS       Z4, Z1, Z1
+	VMOVUPS      (AX)(DX*1), Z4
+	VMOVUPS      (CX)(DX*1), Z5
+	VBROADCASTSS (R9), Z6
+	VBROADCASTSS 4(R9), Z7
+	VMULPS       Z6, Z4, Z8
+	VMULPS       Z6, Z5, Z6
+	VFNMADD231PS Z7, Z5, Z8
+	VFMADD231PS  Z7, Z4, Z6
+	VMOVUPS      (AX)(SI*1), Z4
+	VMOVUPS      (CX)(SI*1), Z5
+	VBROADCASTSS 32(R9), Z7
+	VBROADCASTSS 36(R9), Z9
+	VMULPS       Z7, Z4, Z10
+	VMULPS       Z7, Z5, Z7
+	VFNMADD231PS Z9, Z5, Z10
+	VFMADD231PS  Z9, Z4, Z7
+	VADDPS       Z10, Z8, Z4
+	VSUBPS       Z10, Z8, Z5
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       Z6, Z5, Z7
+	VSUBPS       Z5, Z6, Z5
+	VMULPS       all3f3504f3<>+0(SB), Z5, Z5
+	VMULPS       all3f3504f3<>+0(SB), Z7, Z6
+	VMOVUPS      (AX)(DX*2), Z7
+	VMOVUPS      (CX)(DX*2), Z9
+	VBROADCASTSS 8(R9), Z10
+	VBROADCASTSS 12(R9), Z11
+	VMULPS       Z10, Z7, Z12
+	VMULPS       Z10, Z9, Z10
+	VFNMADD231PS Z11, Z9, Z12
+	VFMADD231PS  Z11, Z7, Z10
+	VMOVUPS      (AX)(BX*2), Z7
+	VMOVUPS      (CX)(BX*2), Z9
+	VBROADCASTSS 40(R9), Z11
+	VBROADCASTSS 44(R9), Z13
+	VMULPS       Z11, Z7, Z14
+	VMULPS       Z11, Z9, Z11
+	VFNMADD231PS Z13, Z9, Z14
+	VFMADD231PS  Z13, Z7, Z11
+	VSUBPS       Z11, Z10, Z7
+	VSUBPS       Z12, Z14, Z9
+	VADDPS       Z14, Z12, Z12
+	VADDPS       Z11, Z10, Z10
+	VMOVUPS      (AX)(BX*1), Z11
+	VMOVUPS      (CX)(BX*1), Z13
+	VBROADCASTSS 16(R9), Z14
+	VBROADCASTSS 20(R9), Z15
+	VMULPS       Z14, Z11, Z16
+	VMULPS       Z14, Z13, Z14
+	VFNMADD231PS Z15, Z13, Z16
+	VFMADD231PS  Z15, Z11, Z14
+	VMOVUPS      (AX)(DI*1), Z11
+	VMOVUPS      (CX)(DI*1), Z13
+	VBROADCASTSS 48(R9), Z15
+	VBROADCASTSS 52(R9), Z17
+	VMULPS       Z15, Z11, Z18
+	VMULPS       Z15, Z13, Z15
+	VFNMADD231PS Z17, Z13, Z18
+	VFMADD231PS  Z17, Z11, Z15
+	VADDPS       Z18, Z16, Z11
+	VSUBPS       Z18, Z16, Z13
+	VADDPS       Z15, Z14, Z16
+	VSUBPS       Z15, Z14, Z14
+	VADDPS       Z14, Z13, Z15
+	VSUBPS       Z13, Z14, Z13
+	VMULPS       all3f3504f3<>+0(SB), Z13, Z13
+	VMULPS       allbf3504f3<>+0(SB), Z15, Z14
+	VADDPS       Z12, Z2, Z15
+	VSUBPS       Z12, Z2, Z2
+	VADDPS       Z10, Z3, Z12
+	VSUBPS       Z10, Z3, Z3
+	VADDPS       Z11, Z4, Z10
+	VSUBPS       Z11, Z4, Z4
+	VADDPS       Z16, Z8, Z11
+	VSUBPS       Z16, Z8, Z8
+	VADDPS       Z10, Z15, Z16
+	VSUBPS       Z10, Z15, Z10
+	VADDPS       Z11, Z12, Z15
+	VSUBPS       Z11, Z12, Z11
+	VMOVUPS      Z16, (AX)
+	VMOVUPS      Z15, (CX)
+	VMOVUPS      Z10, (AX)(DX*4)
+	VMOVUPS      Z11, (CX)(DX*4)
+	VADDPS       Z8, Z2, Z10
+	VSUBPS       Z8, Z2, Z2
+	VADDPS       Z4, Z3, Z8
+	VSUBPS       Z4, Z3, Z3
+	VMOVUPS      Z10, (AX)(DX*2)
+	VMOVUPS      Z3, (CX)(DX*2)
+	VMOVUPS      Z2, (AX)(BX*2)
+	VMOVUPS      Z8, (CX)(BX*2)
+	VADDPS       Z7, Z0, Z2
+	VSUBPS       Z7, Z0, Z0
+	VADDPS       Z9, Z1, Z3
+	VSUBPS       Z9, Z1, Z1
+	VADDPS       Z13, Z6, Z4
+	VSUBPS       Z13, Z6, Z6
+	VADDPS       Z14, Z5, Z7
+	VSUBPS       Z14, Z5, Z5
+	VADDPS       Z4, Z2, Z8
+	VSUBPS       Z4, Z2, Z2
+	VADDPS       Z7, Z3, Z4
+	VSUBPS       Z7, Z3, Z3
+	VMOVUPS      Z8, (AX)(DX*1)
+	VMOVUPS      Z4, (CX)(DX*1)
+	VMOVUPS      Z2, (AX)(SI*1)
+	VMOVUPS      Z3, (CX)(SI*1)
+	VADDPS       Z5, Z0, Z2
+	VSUBPS       Z5, Z0, Z0
+	VADDPS       Z6, Z1, Z3
+	VSUBPS       Z6, Z1, Z1
+	VMOVUPS      Z2, (AX)(BX*1)
+	VMOVUPS      Z1, (CX)(BX*1)
+	VMOVUPS      Z0, (AX)(DI*1)
+	VMOVUPS      Z3, (CX)(DI*1)
+	ADDQ         $0x40, AX
+	ADDQ         $0x40, CX
+	DECQ         R11
+	JNZ          vector
+	ADDQ         (SP), AX
+	ADDQ         (SP), CX
+	ADDQ         $+56, R9
+	DECQ         R10
+	JNZ          point
+	ADDQ         8(SP), AX
+	ADDQ         8(SP), CX
+	DECQ         R8
+	JNZ          block
+	VZEROUPPER
+	RET
+
+// func multiplyLinesAVX512(re []float32, im []float32, by []float32, n int, stride int, lanes int, width int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·multiplyLinesAVX512(SB), $0-104
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), CX
+	MOVQ by_base+48(FP), DX
+	MOVQ stride+80(FP), BX
+	SHLQ $0x02, BX
+	MOVQ lanes+88(FP), SI
+	SHLQ $0x02, SI
+	MOVQ n+72(FP), DI
+
+point:
+	VMOVUPS    (DX), Z0
+	VMOVUPS    64(DX), Z1
+	MOVQ       SI, R8
+	PREFETCHT0 1024(DX)
+
+vector:
+	SUBQ         $0x40, R8
+	VMOVUPS      (AX)(R8*1), Z2
+	VMOVUPS      (CX)(R8*1), Z3
+	VMULPS       Z0, Z2, Z4
+	VMULPS       Z0, Z3, Z5
+	VFNMADD231PS Z1, Z3, Z4
+	VFMADD231PS  Z1, Z2, Z5
+	VMOVUPS      Z4, (AX)(R8*1)
+	VMOVUPS      Z5, (CX)(R8*1)
+	JNZ          vector
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $+128, DX
+	DECQ         DI
+	JNZ          point
+	VZEROUPPER
+	RET
+
+// func reorderAVX512(dst []float32, src []float32, terms [][3]int32, width int)
+// Requires: AVX, AVX512F
+TEXT ·reorderAVX512(SB), $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ terms_base+48(FP), DX
+	MOVQ terms_len+56(FP), BX
+	MOVQ $0x00000080, SI
+	LEAQ 64(CX), DI
+
+point:
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (CX)(R8*1), Z0
+	VMOVUPS      (DI)(R8*1), Z1
+	VBROADCASTSS 4(DX), Z2
+	VBROADCASTSS 8(DX), Z3
+	ADDQ         $+12, DX
+	VMULPS       Z2, Z0, Z4
+	VMULPS       Z2, Z1, Z2
+	VFNMADD231PS Z3, Z1, Z4
+	VFMADD231PS  Z3, Z0, Z2
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z2, 64(AX)
+	ADDQ         $+128, AX
+	DECQ         BX
+	JNZ          point
+	VZEROUPPER
+	RET
+
+// func untangleAVX512(dst []float32, src []float32, terms [][3]int32, width int)
+// Requires: AVX, AVX512F
+TEXT ·untangleAVX512(SB), $0-80
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ terms_base+48(FP), DX
+	MOVQ terms_len+56(FP), BX
+	MOVQ $0x00000080, SI
+	LEAQ 64(CX), DI
+	SHRQ $0x01, BX
+
+point:
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (CX)(R8*1), Z0
+	VMOVUPS      (DI)(R8*1), Z1
+	VBROADCASTSS 4(DX), Z2
+	VBROADCASTSS 8(DX), Z3
+	ADDQ         $+12, DX
+	VMULPS       Z2, Z0, Z4
+	VMULPS       Z2, Z1, Z2
+	VFNMADD231PS Z3, Z1, Z4
+	VFMADD231PS  Z3, Z0, Z2
+	MOVLQSX      (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (CX)(R8*1), Z0
+	VMOVUPS      (DI)(R8*1), Z1
+	VBROADCASTSS 4(DX), Z3
+	VBROADCASTSS 8(DX), Z5
+	ADDQ         $+12, DX
+	VFMADD231PS  Z0, Z3, Z4
+	VFMADD231PS  Z1, Z5, Z4
+	VFMADD231PS  Z0, Z5, Z2
+	VFNMADD231PS Z1, Z3, Z2
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z2, 64(AX)
+	ADDQ         $+128, AX
+	DECQ         BX
+	JNZ          point
+	VZEROUPPER
+	RET
+
+// func splitLinesAVX512(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·splitLinesAVX512(SB), $0-128
+	MOVQ    re_base+0(FP), AX
+	MOVQ    im_base+24(FP), CX
+	MOVQ    stride+104(FP), DX
+	SHLQ    $0x02, DX
+	VMOVUPS pairsInOrderAVX512<>+0(SB), Z0
+	MOVQ    rows_base+48(FP), BX
+	MOVQ    rowStride+112(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    n+96(FP), DI
+
+row:
+	PREFETCHT1 63(BX)(SI*8)
+	PREFETCHT1 127(BX)(SI*8)
+	VMOVUPS    (BX), Z1
+	VMOVUPS    64(BX), Z2
+	VSHUFPS    $0x88, Z2, Z1, Z3
+	VPERMPS    Z3, Z0, Z3
+	VMOVUPS    Z3, (AX)
+	ADDQ       DX, AX
+	VSHUFPS    $0xdd, Z2, Z1, Z1
+	VPERMPS    Z1, Z0, Z1
+	VMOVUPS    Z1, (CX)
+	ADDQ       DX, CX
+	ADDQ       SI, BX
+	DECQ       DI
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA pairsInOrderAVX512<>+0(SB)/4, $0x00000000
+DATA pairsInOrderAVX512<>+4(SB)/4, $0x00000001
+DATA pairsInOrderAVX512<>+8(SB)/4, $0x00000004
+DATA pairsInOrderAVX512<>+12(SB)/4, $0x00000005
+DATA pairsInOrderAVX512<>+16(SB)/4, $0x00000008
+DATA pairsInOrderAVX512<>+20(SB)/4, $0x00000009
+DATA pairsInOrderAVX512<>+24(SB)/4, $0x0000000c
+DATA pairsInOrderAVX512<>+28(SB)/4, $0x0000000d
+DATA pairsInOrderAVX512<>+32(SB)/4, $0x00000002
+DATA pairsInOrderAVX512<>+36(SB)/4, $0x00000003
+DATA pairsInOrderAVX512<>+40(SB)/4, $0x00000006
+DATA pairsInOrderAVX512<>+44(SB)/4, $0x00000007
+DATA pairsInOrderAVX512<>+48(SB)/4, $0x0000000a
+DATA pairsInOrderAVX512<>+52(SB)/4, $0x0000000b
+DATA pairsInOrderAVX512<>+56(SB)/4, $0x0000000e
+DATA pairsInOrderAVX512<>+60(SB)/4, $0x0000000f
+GLOBL pairsInOrderAVX512<>(SB), RODATA|NOPTR, $64
+
+// func joinLinesAVX512(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+// Requires: AVX, AVX512F, MMX+
+TEXT ·joinLinesAVX512(SB), $0-128
+	MOVQ re_base+0(FP), AX
+	MOVQ im_base+24(FP), CX
+	MOVQ terms_base+72(FP), DX
+	MOVQ stride+104(FP), BX
+	SHLQ $0x02, BX
+	MOVQ rows_base+48(FP), SI
+	MOVQ rowStride+112(FP), DI
+	SHLQ $0x02, DI
+	MOVQ n+96(FP), R8
+
+row:
+	PREFETCHT1   63(SI)(DI*8)
+	PREFETCHT1   127(SI)(DI*8)
+	MOVLQSX      (DX), R9
+	IMULQ        BX, R9
+	VMOVUPS      (AX)(R9*1), Z0
+	VMOVUPS      (CX)(R9*1), Z1
+	VBROADCASTSS 4(DX), Z2
+	VBROADCASTSS 8(DX), Z3
+	ADDQ         $+12, DX
+	VMULPS       Z2, Z0, Z4
+	VMULPS       Z2, Z1, Z2
+	VFNMADD231PS Z3, Z1, Z4
+	VFMADD231PS  Z3, Z0, Z2
+	VUNPCKLPS    Z2, Z4, Z0
+	VUNPCKHPS    Z2, Z4, Z1
+	VMOVUPS      firstHalves<>+0(SB), Z2
+	VMOVUPS      secondHalves<>+0(SB), Z3
+	VPERMI2D     Z1, Z0, Z2
+	VPERMI2D     Z1, Z0, Z3
+	VMOVUPS      Z2, (SI)
+	VMOVUPS      Z3, 64(SI)
+	ADDQ         DI, SI
+	DECQ         R8
+	JNZ          row
+	VZEROUPPER
+	RET
+
+// func highestBitsAVX512(lanes *[16]int32, row []float32, mask *[4]int32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·highestBitsAVX512(SB), $0-40
+	MOVQ            row_base+8(FP), AX
+	MOVQ            mask+32(FP), CX
+	VBROADCASTF32X4 (CX), Z0
+	VINSERTF32X4    $0x01, (CX), Z0, Z0
+	VINSERTF32X4    $0x02, (CX), Z0, Z0
+	VINSERTF32X4    $0x03, (CX), Z0, Z0
+	VXORPS          Z1, Z1, Z1
+	MOVQ            row_len+16(FP), CX
+	XORQ            DX, DX
+	MOVQ            CX, BX
+	SUBQ            $0x00000040, BX
+	JL              shorter4
+	LEAQ            16(DX), SI
+	CMPQ            SI, CX
+	JGE             shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VANDPS  (AX)(DX*4), Z0, Z2
+	VPMAXSD Z2, Z1, Z1
+	VANDPS  64(AX)(DX*4), Z0, Z2
+	VPMAXSD Z2, Z1, Z1
+	VANDPS  128(AX)(DX*4), Z0, Z2
+	VPMAXSD Z2, Z1, Z1
+	VANDPS  192(AX)(DX*4), Z0, Z2
+	VPMAXSD Z2, Z1, Z1
+	ADDQ    $0x00000040, DX
+	LEAQ    16(DX), SI
+	CMPQ    SI, CX
+	JL      block4
+	CMPQ    DX, CX
+	JGE     done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	VANDPS  (AX)(DX*4), Z0, Z2
+	VPMAXSD Z2, Z1, Z1
+	ADDQ    $0x00000010, DX
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JL      block1
+	CMPQ    DX, CX
+	JGE     done
+
+shorter1:
+done:
+	MOVQ    lanes+0(FP), AX
+	VMOVUPS Z1, (AX)
+	VZEROUPPER
+	RET
+
+// func centreAVX512(row []float32, reference *[4]float32, channels int, floor float32, gain float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·centreAVX512(SB), $0-48
+	VBROADCASTSS    floor+40(FP), Z0
+	MOVQ            channels+32(FP), AX
+	DECQ            AX
+	VMOVQ           AX, X1
+	VMOVUPS         laneInFour<>+0(SB), Z2
+	VBROADCASTSS    X1, Z1
+	VORPS           Z2, Z1, Z1
+	VCVTDQ2PS       Z1, Z3
+	VCVTDQ2PS       Z2, Z2
+	VCMPPS          $0x00, Z2, Z3, K1
+	MOVQ            reference+24(FP), AX
+	VBROADCASTF32X4 (AX), Z2
+	VINSERTF32X4    $0x01, (AX), Z2, Z2
+	VINSERTF32X4    $0x02, (AX), Z2, Z2
+	VINSERTF32X4    $0x03, (AX), Z2, Z2
+	MOVQ            row_base+0(FP), AX
+	MOVQ            row_len+8(FP), CX
+	LEAQ            (AX)(CX*4), CX
+
+vector:
+	VMOVUPS   (AX), Z3
+	VSUBPS    Z2, Z3, Z3
+	VMOVUPS   Z3, Z3
+	VPERMILPS Z1, Z3, Z4
+	VMAXPS    Z4, Z0, Z4
+	VMULPS    Z4, Z3, Z3
+	VMOVUPS   Z3, Z3
+	VMOVUPS   Z4, K1, Z3
+	VMOVUPS   Z3, (AX)
+	ADDQ      $+64, AX
+	CMPQ      AX, CX
+	JB        vector
+	VZEROUPPER
+	RET
+
+// func uncentreAVX512(row []float32, reference *[4]float32, channels int, floor float32, gain float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·uncentreAVX512(SB), $0-48
+	VBROADCASTSS    floor+40(FP), Z0
+	MOVQ            channels+32(FP), AX
+	DECQ            AX
+	VMOVQ           AX, X1
+	VMOVUPS         laneInFour<>+0(SB), Z2
+	VBROADCASTSS    X1, Z1
+	VORPS           Z2, Z1, Z1
+	VCVTDQ2PS       Z1, Z3
+	VCVTDQ2PS       Z2, Z2
+	VCMPPS          $0x00, Z2, Z3, K1
+	MOVQ            reference+24(FP), AX
+	VBROADCASTF32X4 (AX), Z2
+	VINSERTF32X4    $0x01, (AX), Z2, Z2
+	VINSERTF32X4    $0x02, (AX), Z2, Z2
+	VINSERTF32X4    $0x03, (AX), Z2, Z2
+	VBROADCASTSS    gain+44(FP), Z3
+	VXORPS          Z4, Z4, Z4
+	MOVQ            row_base+0(FP), AX
+	MOVQ            row_len+8(FP), CX
+	LEAQ            (AX)(CX*4), CX
+
+vector:
+	VMOVUPS   (AX), Z5
+	VPERMILPS Z1, Z5, Z6
+	VMULPS    Z3, Z5, Z7
+	VDIVPS    Z6, Z5, Z5
+	VMOVUPS   Z5, Z5
+	VMOVUPS   Z7, K1, Z5
+	VCMPPS    $0x01, Z0, Z6, K2
+	VMOVUPS   Z5, Z5
+	VMOVUPS   Z4, K2, Z5
+	VADDPS    Z2, Z5, Z5
+	VMOVUPS   Z5, (AX)
+	ADDQ      $+64, AX
+	CMPQ      AX, CX
+	JB        vector
+	VZEROUPPER
+	RET
+
+// func rollPowersAVX512(sums []float64, squares []float64, enter []float32, leave []float32)
+// Requires: AVX, AVX512F
+TEXT ·rollPowersAVX512(SB), $0-96
+	MOVQ sums_base+0(FP), AX
+	MOVQ squares_base+24(FP), CX
+	MOVQ enter_base+48(FP), DX
+	MOVQ leave_base+72(FP), BX
+	MOVQ enter_len+56(FP), SI
+	XORQ DI, DI
+	LEAQ -24(SI), R8
+	JMP  test4
+
+step4:
+	VCVTPS2PD   (DX)(DI*4), Z0
+	VCVTPS2PD   (BX)(DI*4), Z1
+	VSUBPD      Z1, Z0, Z2
+	VMOVUPS     (CX)(DI*8), Z3
+	VADDPD      Z1, Z0, Z0
+	VFMADD231PD Z0, Z2, Z3
+	VMOVUPS     Z3, (CX)(DI*8)
+	VADDPD      (AX)(DI*8), Z2, Z0
+	VMOVUPS     Z0, (AX)(DI*8)
+	VCVTPS2PD   32(DX)(DI*4), Z0
+	VCVTPS2PD   32(BX)(DI*4), Z1
+	VSUBPD      Z1, Z0, Z2
+	VMOVUPS     64(CX)(DI*8), Z3
+	VADDPD      Z1, Z0, Z0
+	VFMADD231PD Z0, Z2, Z3
+	VMOVUPS     Z3, 64(CX)(DI*8)
+	VADDPD      64(AX)(DI*8), Z2, Z0
+	VMOVUPS     Z0, 64(AX)(DI*8)
+	VCVTPS2PD   64(DX)(DI*4), Z0
+	VCVTPS2PD   64(BX)(DI*4), Z1
+	VSUBPD      Z1, Z0, Z2
+	VMOVUPS     128(CX)(DI*8), Z3
+	VADDPD      Z1, Z0, Z0
+	VFMADD231PD Z0, Z2, Z3
+	VMOVUPS     Z3, 128(CX)(DI*8)
+	VADDPD      128(AX)(DI*8), Z2, Z0
+	VMOVUPS     Z0, 128(AX)(DI*8)
+	VCVTPS2PD   96(DX)(DI*4), Z0
+	VCVTPS2PD   96(BX)(DI*4), Z1
+	VSUBPD      Z1, Z0, Z2
+	VMOVUPS     192(CX)(DI*8), Z3
+	VADDPD      Z1, Z0, Z0
+	VFMADD231PD Z0, Z2, Z3
+	VMOVUPS     Z3, 192(CX)(DI*8)
+	VADDPD      192(AX)(DI*8), Z2, Z0
+	VMOVUPS     Z0, 192(AX)(DI*8)
+	ADDQ        $+32, DI
+
+test4:
+	CMPQ DI, R8
+	JL   step4
+	LEAQ (SI), SI
+	JMP  test1
+
+step1:
+	VCVTPS2PD   (DX)(DI*4), Z0
+	VCVTPS2PD   (BX)(DI*4), Z1
+	VSUBPD      Z1, Z0, Z2
+	VMOVUPS     (CX)(DI*8), Z3
+	VADDPD      Z1, Z0, Z0
+	VFMADD231PD Z0, Z2, Z3
+	VMOVUPS     Z3, (CX)(DI*8)
+	VADDPD      (AX)(DI*8), Z2, Z0
+	VMOVUPS     Z0, (AX)(DI*8)
+	ADDQ        $+8, DI
+
+test1:
+	CMPQ DI, SI
+	JL   step1
+	VZEROUPPER
+	RET
+
+// func scoreAVX512(dst []float32, correlation []float32, ends [][]byte, count float64, floor float64, noise float64)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·scoreAVX512(SB), $0-96
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         correlation_base+24(FP), CX
+	MOVQ         ends_base+48(FP), DX
+	MOVQ         (DX), BX
+	MOVQ         24(DX), SI
+	MOVQ         48(DX), DI
+	MOVQ         72(DX), R8
+	MOVQ         96(DX), R9
+	MOVQ         120(DX), DX
+	VBROADCASTSD count+72(FP), Z0
+	VBROADCASTSD floor+80(FP), Z1
+	VBROADCASTSD noise+88(FP), Z2
+	VBROADCASTSS one<>+0(SB), Z3
+	VBROADCASTSS minusOne<>+0(SB), Z4
+	MOVQ         dst_len+8(FP), R10
+	XORQ         R11, R11
+	MOVQ         R10, R12
+	SUBQ         $0x00000010, R12
+	JL           shorter1
+	LEAQ         (R11), R13
+	CMPQ         R13, R10
+	JGE          shorter1
+
+block1:
+	CMPQ         R11, R12
+	CMOVQGT      R12, R11
+	PREFETCHT1   2048(CX)(R11*4)
+	VMOVUPS      (SI)(R11*8), Z5
+	VSUBPD       (BX)(R11*8), Z5, Z5
+	VMOVUPS      (DX)(R11*8), Z7
+	VSUBPD       (R9)(R11*8), Z7, Z7
+	VMULPD       Z5, Z5, Z5
+	VDIVPD       Z0, Z5, Z5
+	VMOVUPS      (R8)(R11*8), Z8
+	VSUBPD       (DI)(R11*8), Z8, Z8
+	VSUBPD       Z5, Z8, Z5
+	VFMADD213PD  Z1, Z2, Z7
+	VCVTPS2PD    (CX)(R11*4), Z8
+	VSQRTPD      Z5, Z9
+	VDIVPD       Z9, Z8, Z8
+	VCMPPD       $0x01, Z5, Z7, K1
+	VMOVUPD.Z    Z8, K1, Z5
+	VMOVUPS      64(SI)(R11*8), Z7
+	VSUBPD       64(BX)(R11*8), Z7, Z7
+	VMOVUPS      64(DX)(R11*8), Z8
+	VSUBPD       64(R9)(R11*8), Z8, Z8
+	VMULPD       Z7, Z7, Z7
+	VDIVPD       Z0, Z7, Z7
+	VMOVUPS      64(R8)(R11*8), Z9
+	VSUBPD       64(DI)(R11*8), Z9, Z9
+	VSUBPD       Z7, Z9, Z7
+	VFMADD213PD  Z1, Z2, Z8
+	VCVTPS2PD    32(CX)(R11*4), Z9
+	VSQRTPD      Z7, Z10
+	VDIVPD       Z10, Z9, Z9
+	VCMPPD       $0x01, Z7, Z8, K1
+	VMOVUPD.Z    Z9, K1, Z7
+	VCVTPD2PS    Z5, Y6
+	VCVTPD2PS    Z7, Y5
+	VINSERTF32X8 $0x01, Y5, Z6, Z5
+	VMAXPS       Z4, Z5, Z7
+	VMINPS       Z3, Z7, Z7
+	VCMPPS       $0x00, Z5, Z5, K1
+	VMOVUPS.Z    Z7, K1, Z5
+	VMOVUPS      Z5, (AX)(R11*4)
+	ADDQ         $0x00000010, R11
+	LEAQ         (R11), R13
+	CMPQ         R13, R10
+	JL           block1
+	CMPQ         R11, R10
+	JGE          done
+
+shorter1:
+done:
 	VZEROUPPER
 	RET

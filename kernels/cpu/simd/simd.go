@@ -70,10 +70,13 @@ type Set struct {
 	tally           func(dst, src []float32)
 	pack            func(weak, strong []uint64, src []byte)
 	unpack          func(dst []byte, src []uint64)
+	rollPowers      func(sums, squares []float64, enter, leave []float32)
+	score           func(dst, correlation []float32, ends [][]byte, count, floor, noise float64)
 	sparse          sparseRoutines
 	windows         windowRoutines
 	scans           scanRoutines
 	sites           siteRoutines
+	fourier         fourierRoutines
 }
 
 var best = accelerate(portable())
@@ -140,10 +143,13 @@ func portable() *Set {
 		tally:         tallyGo,
 		pack:          packGo,
 		unpack:        unpackGo,
+		rollPowers:    rollPowersGo,
+		score:         scoreGo,
 		sparse:        portableSparse(),
 		windows:       portableWindows(),
 		scans:         portableScans(),
 		sites:         portableSites(),
+		fourier:       portableFourier(),
 	}
 }
 

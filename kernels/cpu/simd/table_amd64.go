@@ -289,6 +289,34 @@ func withAVX2(narrower *Set) *Set {
 	s.sites.heights[2] = heightsChessboardAVX2
 	s.sites.nearest[2] = nearestChessboardAVX2
 	s.sites.distances[2] = distancesChessboardAVX2
+	s.fourier.butterflies[2][0] = radix2BareAVX2
+	s.fourier.butterflies[2][1] = radix2ForwardAVX2
+	s.fourier.butterflies[2][2] = radix2InverseAVX2
+	s.fourier.butterflies[3][0] = radix3BareAVX2
+	s.fourier.butterflies[3][1] = radix3ForwardAVX2
+	s.fourier.butterflies[3][2] = radix3InverseAVX2
+	s.fourier.butterflies[4][0] = radix4BareAVX2
+	s.fourier.butterflies[4][1] = radix4ForwardAVX2
+	s.fourier.butterflies[4][2] = radix4InverseAVX2
+	s.fourier.butterflies[5][0] = radix5BareAVX2
+	s.fourier.butterflies[5][1] = radix5ForwardAVX2
+	s.fourier.butterflies[5][2] = radix5InverseAVX2
+	s.fourier.butterflies[7][0] = radix7BareAVX2
+	s.fourier.butterflies[7][1] = radix7ForwardAVX2
+	s.fourier.butterflies[7][2] = radix7InverseAVX2
+	s.fourier.butterflies[8][0] = radix8BareAVX2
+	s.fourier.butterflies[8][1] = radix8ForwardAVX2
+	s.fourier.butterflies[8][2] = radix8InverseAVX2
+	s.fourier.multiply = multiplyLinesAVX2
+	s.fourier.reorder = reorderAVX2
+	s.fourier.untangle = untangleAVX2
+	s.fourier.split = splitLinesAVX2
+	s.fourier.join = joinLinesAVX2
+	s.fourier.highest = highestBitsAVX2
+	s.fourier.centre = centreAVX2
+	s.fourier.uncentre = uncentreAVX2
+	s.rollPowers = rollPowersAVX2
+	s.score = scoreAVX2
 	return &s
 }
 
@@ -577,5 +605,33 @@ func withAVX512(narrower *Set) *Set {
 	s.sites.heights[2] = heightsChessboardAVX512
 	s.sites.nearest[2] = nearestChessboardAVX512
 	s.sites.distances[2] = distancesChessboardAVX512
+	s.fourier.butterflies[2][0] = radix2BareAVX512
+	s.fourier.butterflies[2][1] = radix2ForwardAVX512
+	s.fourier.butterflies[2][2] = radix2InverseAVX512
+	s.fourier.butterflies[3][0] = radix3BareAVX512
+	s.fourier.butterflies[3][1] = radix3ForwardAVX512
+	s.fourier.butterflies[3][2] = radix3InverseAVX512
+	s.fourier.butterflies[4][0] = radix4BareAVX512
+	s.fourier.butterflies[4][1] = radix4ForwardAVX512
+	s.fourier.butterflies[4][2] = radix4InverseAVX512
+	s.fourier.butterflies[5][0] = radix5BareAVX512
+	s.fourier.butterflies[5][1] = radix5ForwardAVX512
+	s.fourier.butterflies[5][2] = radix5InverseAVX512
+	s.fourier.butterflies[7][0] = radix7BareAVX512
+	s.fourier.butterflies[7][1] = radix7ForwardAVX512
+	s.fourier.butterflies[7][2] = radix7InverseAVX512
+	s.fourier.butterflies[8][0] = radix8BareAVX512
+	s.fourier.butterflies[8][1] = radix8ForwardAVX512
+	s.fourier.butterflies[8][2] = radix8InverseAVX512
+	s.fourier.multiply = multiplyLinesAVX512
+	s.fourier.reorder = reorderAVX512
+	s.fourier.untangle = untangleAVX512
+	s.fourier.split = splitLinesAVX512
+	s.fourier.join = joinLinesAVX512
+	s.fourier.highest = highestBitsAVX512
+	s.fourier.centre = centreAVX512
+	s.fourier.uncentre = uncentreAVX512
+	s.rollPowers = rollPowersAVX512
+	s.score = scoreAVX512
 	return &s
 }
