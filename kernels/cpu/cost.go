@@ -28,6 +28,8 @@ func (d *Device) Cost(op kernels.Op, in raster.Format) float64 {
 		return samples * stencilCost(op, in)
 	case kernels.Separable:
 		return samples * newSeparable(d.routines, op, in).cost()
+	case kernels.Tiled:
+		return tiledSeconds(op, in)
 	case kernels.Banded:
 		return bandedCost(op, in)
 	}

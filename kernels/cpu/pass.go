@@ -32,6 +32,8 @@ type pass struct {
 	rows, fewestRows int
 	// rowCost is the work in one row of the result.
 	rowCost float64
+	// anchored counts the rows of tiles from the top of the image, not of the band.
+	anchored bool
 }
 
 // plan cuts stages, which follow a source, into passes. A stage joins the pass
@@ -101,6 +103,10 @@ func newPass(stages []*stage) pass {
 		p.rows, p.fewestRows = max(p.rows, shape.rows), max(p.fewestRows, shape.fewestRows)
 		p.rowCost += float64(shape.cost) * float64(s.out.Channels) * float64(max(s.in.Pixels(), s.out.Pixels())) / float64(out.Height)
 	}
+	if cell := p.last().shape().cell; cell.X > 0 {
+		p.columns, p.rows, p.fewestRows, p.anchored = cell.X, cell.Y, cell.Y, true
+		return p
+	}
 	p.columns = evenColumns(out.Width, columns)
 	p.rows *= ceilDiv(tileSamples, p.rows*p.widestTileRow())
 	return p
@@ -131,14 +137,19 @@ type grid struct {
 	columns, rows int
 	across, tiles int
 	threads       int
+	// above is the rows of the first tiles that lie above the area.
+	above int
 }
 
 func (p *pass) grid(rows span, threads int) grid {
 	g := grid{area: rect{upTo(p.out().Width), rows}, columns: p.columns, rows: p.rows}
 	g.across = ceilDiv(p.out().Width, p.columns)
+	if p.anchored {
+		g.above = rows.Lo % p.rows
+	}
 	threads = int(max(min(float64(threads), p.rowCost*float64(rows.Len())/threadCost), 1))
 	for {
-		g.tiles = g.across * ceilDiv(rows.Len(), g.rows)
+		g.tiles = g.across * ceilDiv(g.above+rows.Len(), g.rows)
 		// Near the fewest rows, a tile's start costs more than evening out would save.
 		even := g.tiles%threads == 0 && g.rows/4 < p.fewestRows
 		if threads == 1 || even || g.tiles >= tilesPerThread*threads || g.rows/2 < p.fewestRows {
@@ -150,7 +161,8 @@ func (p *pass) grid(rows span, threads int) grid {
 }
 
 func (g *grid) tile(i int) rect {
-	return rect{part(g.area.x, i%g.across, g.columns), part(g.area.y, i/g.across, g.rows)}
+	rows := part(span{Lo: g.area.y.Lo - g.above, Hi: g.area.y.Hi}, i/g.across, g.rows)
+	return rect{part(g.area.x, i%g.across, g.columns), clip(rows, g.area.y)}
 }
 
 // middle returns a tile that has neighbours on all sides, if any has.
