@@ -23,12 +23,7 @@ func TestAWarmRunAllocatesNothing(t *testing.T) {
 		run := func() {
 			testkit.OK(t, errors.Join(prog.Run(t.Context(), to, from), prog.Run(t.Context(), dst, src), edges.Run(t.Context(), out, kernels.Band{Buffer: src})))
 		}
-		run()
-		before, _, _ := dev.Pooled()
-		heap := testing.AllocsPerRun(10, run)
-		if after, _, _ := dev.Pooled(); heap != 0 || after != before {
-			t.Errorf("sigma %g: %g allocations a run on the heap, and %d in all on the device", sigma, heap, after-before)
-		}
+		expectNoAllocations(t, dev, run)
 	}
 }
 
@@ -54,12 +49,40 @@ func TestWarmScansAllocateNothing(t *testing.T) {
 	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
 }
 
+func TestAlternatingSizesAllocateNothing(t *testing.T) {
+	dev := open(t)
+	var runs []func() error
+	for _, side := range []int{1700, 9, 640, 100, 1100, 333} {
+		src := noise(rgba(side, side))
+		for _, blur := range []filter.Gaussian{{Sigma: 1}, {Sigma: 30, Linear: true}} {
+			prog := compile(t, dev, src.Format, blur)
+			for _, pair := range [][2]kernels.Buffer{{raster.New(src.Format), src}, {pin(t, dev, src), pin(t, dev, src)}, {alloc(t, dev, src.Format), src}} {
+				runs = append(runs, func() error { return prog.Run(t.Context(), pair[0], pair[1]) })
+			}
+		}
+	}
+	expectNoAllocations(t, dev, func() {
+		for _, run := range runs {
+			testkit.OK(t, run())
+		}
+	})
+}
+
+func TestWarmBandsAllocateNothing(t *testing.T) {
+	dev, src := open(t, cuda.MaxMemory(8<<20)), noise(rgba(1500, 2000))
+	for _, border := range []kernels.Border{kernels.Reflect, kernels.Wrap} {
+		prog, dst := compile(t, dev, src.Format, filter.Gaussian{Sigma: 2, Border: border}), raster.New(src.Format)
+		run := func() { testkit.OK(t, prog.Run(t.Context(), dst, src)) }
+		expectNoAllocations(t, dev, run)
+	}
+}
+
 func expectNoAllocations(t *testing.T, dev *cuda.Device, run func()) {
 	t.Helper()
+	driver := dev.CountAllocations()
 	run()
-	before, _, _ := dev.Pooled()
-	heap := testing.AllocsPerRun(10, run)
-	if after, _, _ := dev.Pooled(); heap != 0 || after != before {
-		t.Errorf("%g allocations a run on the heap, and %d in all on the device", heap, after-before)
+	before := driver.Load()
+	if heap := testing.AllocsPerRun(10, run); heap != 0 || driver.Load() != before {
+		t.Errorf("%g allocations a run on the heap, and %d in all by the driver", heap, driver.Load()-before)
 	}
 }

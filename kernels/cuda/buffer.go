@@ -23,19 +23,27 @@ func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
 func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }
 
-// lifetime lets Close wait for the calls that use a buffer or a program.
+// lifetime lets Close wait for the calls that use a buffer, a program or a pinned image.
 type lifetime struct {
 	mu     sync.RWMutex
 	closed bool
 }
 
-// hold keeps the object open until drop. It never waits: only Close takes the write lock.
-func (t *lifetime) hold(what string) error {
-	if t.mu.TryRLock() {
-		if !t.closed {
-			return nil
-		}
+// tryHold keeps the object open until drop, if it is. It never waits: only Close takes the write lock.
+func (t *lifetime) tryHold() bool {
+	if !t.mu.TryRLock() {
+		return false
+	}
+	open := !t.closed
+	if !open {
 		t.drop()
+	}
+	return open
+}
+
+func (t *lifetime) hold(what string) error {
+	if t.tryHold() {
+		return nil
 	}
 	return fmt.Errorf("%w: the %s is closed", fault.ErrParameter, what)
 }
@@ -43,14 +51,14 @@ func (t *lifetime) hold(what string) error {
 func (t *lifetime) drop() { t.mu.RUnlock() }
 
 // end frees the object's memory the first time that it is called.
-func (t *lifetime) end(d *Device, memory ...block) error {
+func (t *lifetime) end(free func() error) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.closed {
 		return nil
 	}
 	t.closed = true
-	return d.release(memory...)
+	return free()
 }
 
 // buffer is pixels in device memory.
@@ -61,14 +69,14 @@ type buffer struct {
 	memory block
 }
 
-// Alloc returns a buffer with undefined contents. If the card has no room, the
+// Alloc returns a buffer with undefined contents. If the card or [MaxMemory] has no room, the
 // error wraps [fault.ErrTooLarge] and the device stays usable.
 func (d *Device) Alloc(f raster.Format) (kernels.Resident, error) {
 	if err := f.Validate(); err != nil {
 		return nil, err
 	}
 	b := &buffer{device: d, format: f}
-	err := d.use(context.Background(), func(l *lane) { b.memory = d.memory.take(&l.caller, pitch(f)*f.Height) })
+	err := d.useOrWait(context.Background(), false, func(l *lane) { b.memory = d.memory.take(&l.caller, pitch(f)*f.Height) })
 	if err != nil {
 		return nil, err
 	}
@@ -105,4 +113,4 @@ func (b *buffer) transfer(ctx context.Context, host *raster.Image, job func(*lan
 	return b.device.use(ctx, job)
 }
 
-func (b *buffer) Close() error { return b.end(b.device, b.memory) }
+func (b *buffer) Close() error { return b.end(func() error { return b.device.release(b.memory) }) }

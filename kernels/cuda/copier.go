@@ -11,6 +11,9 @@ import (
 const (
 	maxCopiers = 14
 	pieceBytes = 512 << 10
+	// Up to inlineBytes are copied sooner than other goroutines wake, and up to helpedBytes hardly later.
+	inlineBytes = 2 << 20
+	helpedBytes = 16 << 20
 )
 
 // staging is a copy between a host image and pinned memory, which holds the
@@ -54,9 +57,22 @@ func startCopiers() copiers {
 	return queue
 }
 
+// help does queued pieces until there are none.
+func (c copiers) help() {
+	for {
+		select {
+		case s := <-c:
+			s.run()
+			s.done.Done()
+		default:
+			return
+		}
+	}
+}
+
 // start begins s. It is over when s.done is.
 func (c copiers) start(s staging) {
-	if len(s.pinned) <= pieceBytes {
+	if len(s.pinned) <= inlineBytes {
 		s.run()
 		return
 	}

@@ -10,6 +10,7 @@ package cuda
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"sync"
@@ -28,12 +29,16 @@ type Device struct {
 	card, context   uintptr
 	multiprocessors int
 
-	memory  pool
-	modules modules
-	copiers copiers
+	// memory is the card's, and host the pinned memory that stands in when that is full.
+	memory, host *pool
+	pins         pins
+	modules      modules
+	copiers      copiers
 
 	// turns holds a token for each lane in use.
-	turns   chan struct{}
+	turns chan struct{}
+	// solo holds a token while a call gathers or has all the turns.
+	solo    chan struct{}
 	closing chan struct{}
 	close   func() error
 
@@ -46,7 +51,11 @@ var _ kernels.Allocator = (*Device)(nil)
 
 // Open starts the card with that ordinal, in its primary context. If there is no
 // driver or no such card, or either is too old, the error wraps [fault.ErrNoDevice].
-func Open(ordinal int) (*Device, error) {
+func Open(ordinal int, options ...Option) (*Device, error) {
+	limits, err := limitsOf(options)
+	if err != nil {
+		return nil, err
+	}
 	c, err := startDriver()
 	if err != nil {
 		return nil, err
@@ -59,7 +68,7 @@ func Open(ordinal int) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Device{info: info, driver: c.driver, turns: make(chan struct{}, maxLanes), closing: make(chan struct{})}
+	d := &Device{info: info, driver: c.driver, turns: make(chan struct{}, maxLanes), solo: make(chan struct{}, 1), closing: make(chan struct{})}
 	d.card = c.get(cuDeviceGet, uintptr(ordinal))
 	d.multiprocessors = c.attribute(d.card, attributeMultiprocessors)
 	d.modules = modules{maxShared: c.attribute(d.card, attributeSharedOptIn), loaded: map[string]module{}}
@@ -67,9 +76,11 @@ func Open(ordinal int) (*Device, error) {
 	if c.err != nil {
 		return nil, c.err
 	}
-	d.memory = pool{limit: int(info.Memory / idleShare), owned: map[uintptr]struct{}{}}
+	d.memory, d.host = limits.pools(info.Memory)
 	d.copiers = startCopiers()
 	d.close = sync.OnceValue(d.shutDown)
+	// The collector must leave pinned images alone while the driver has them, even if nobody closes the device.
+	go func() { <-d.closing }()
 	return d, nil
 }
 
@@ -78,6 +89,7 @@ func (d *Device) Name() string { return fmt.Sprintf("gpu:%d (%s)", d.info.Ordina
 
 // Close waits for calls in progress and frees all that the device holds, its
 // buffers and programs too. Using any of them afterwards returns [fault.ErrNoDevice].
+// Its pinned images become ordinary ones.
 func (d *Device) Close() error { return d.close() }
 
 func (d *Device) shutDown() error {
@@ -92,7 +104,9 @@ func (d *Device) shutDown() error {
 		l.destroy(c)
 	}
 	d.modules.unload(c)
+	d.pins.destroy(c)
 	d.memory.destroy(c)
+	d.host.destroy(c)
 	c.unbind()
 	c.always(cuDevicePrimaryCtxRelease, d.card)
 	return c.err
@@ -100,11 +114,44 @@ func (d *Device) shutDown() error {
 
 // use runs job on a lane of its own, and returns once the GPU has done all that job queued.
 func (d *Device) use(ctx context.Context, job func(*lane)) error {
-	if err := d.waitTurn(ctx); err != nil {
+	if err := d.wait(ctx, d.turns); err != nil {
 		return err
 	}
+	defer func() { <-d.turns }()
+	return d.onLane(false, job)
+}
+
+// useOrWait is like use. But if memory runs out, or is known to be short, it waits for the
+// other calls to return theirs and runs job again, alone.
+func (d *Device) useOrWait(ctx context.Context, short bool, job func(*lane)) error {
+	if !short {
+		if err := d.use(ctx, job); !errors.Is(err, errFull) && !errors.Is(err, errHostFull) {
+			return err
+		}
+	}
+	// Two calls that each had some of the turns would wait for ever.
+	if err := d.wait(ctx, d.solo); err != nil {
+		return err
+	}
+	turns := 0
+	defer func() {
+		for range turns {
+			<-d.turns
+		}
+		<-d.solo
+	}()
+	for ; turns < maxLanes; turns++ {
+		if err := d.wait(ctx, d.turns); err != nil {
+			return err
+		}
+	}
+	return d.onLane(true, job)
+}
+
+func (d *Device) onLane(alone bool, job func(*lane)) error {
 	l := d.takeLane()
 	defer d.returnLane(l)
+	l.alone = alone
 	l.bind(d.context)
 	defer l.unbind()
 	if l.prepare(); l.err == nil {
@@ -114,13 +161,14 @@ func (d *Device) use(ctx context.Context, job func(*lane)) error {
 	return l.err
 }
 
-func (d *Device) waitTurn(ctx context.Context) error {
+// wait adds a token to a channel, once there is room.
+func (d *Device) wait(ctx context.Context, tokens chan<- struct{}) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
 	if !d.isClosed() {
 		select {
-		case d.turns <- struct{}{}:
+		case tokens <- struct{}{}:
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -139,9 +187,14 @@ func (d *Device) isClosed() bool {
 	}
 }
 
-// release returns blocks to the pool. Closing the device has freed them already.
+// release returns blocks to their pools.
 func (d *Device) release(blocks ...block) error {
-	err := d.use(context.Background(), func(l *lane) { l.borrowed = append(l.borrowed, blocks...) })
+	return d.cleanUp(func(l *lane) { l.borrowed = append(l.borrowed, blocks...) })
+}
+
+// cleanUp runs a job that frees something, unless closing the device has done so.
+func (d *Device) cleanUp(job func(*lane)) error {
+	err := d.use(context.Background(), job)
 	if d.isClosed() {
 		return nil
 	}
@@ -164,7 +217,6 @@ func (d *Device) returnLane(l *lane) {
 	d.mu.Lock()
 	d.idle = append(d.idle, l)
 	d.mu.Unlock()
-	<-d.turns
 }
 
 // bind makes a context current. That is a property of the OS thread, so the

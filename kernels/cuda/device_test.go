@@ -16,9 +16,9 @@ import (
 )
 
 // open returns a device that only this test uses.
-func open(tb testing.TB) *cuda.Device {
+func open(tb testing.TB, options ...cuda.Option) *cuda.Device {
 	tb.Helper()
-	dev, err := cuda.Open(0)
+	dev, err := cuda.Open(0, options...)
 	testkit.NeedGPU(tb, err)
 	tb.Cleanup(func() { testkit.OK(tb, dev.Close()) })
 	// The shared device keeps the context alive, which makes the next Open quick.

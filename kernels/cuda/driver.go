@@ -34,6 +34,10 @@ const (
 	cuMemFree
 	cuMemAllocHost
 	cuMemFreeHost
+	cuMemHostRegister
+	cuMemHostUnregister
+	cuMemHostGetDevicePointer
+	cuMemcpy2DAsync
 	cuMemcpyHtoDAsync
 	cuMemcpyDtoHAsync
 	cuMemcpyDtoDAsync
@@ -71,6 +75,10 @@ var symbols = [entries]string{
 	cuMemFree:                 "cuMemFree_v2",
 	cuMemAllocHost:            "cuMemAllocHost_v2",
 	cuMemFreeHost:             "cuMemFreeHost",
+	cuMemHostRegister:         "cuMemHostRegister_v2",
+	cuMemHostUnregister:       "cuMemHostUnregister",
+	cuMemHostGetDevicePointer: "cuMemHostGetDevicePointer_v2",
+	cuMemcpy2DAsync:           "cuMemcpy2DAsync_v2",
 	cuMemcpyHtoDAsync:         "cuMemcpyHtoDAsync_v2",
 	cuMemcpyDtoHAsync:         "cuMemcpyDtoHAsync_v2",
 	cuMemcpyDtoDAsync:         "cuMemcpyDtoDAsync_v2",
@@ -97,6 +105,9 @@ const (
 	functionMaxDynamicShared = 8
 	streamNonBlocking        = 1
 	eventDisableTiming       = 2
+	registerMapped           = 2
+	memoryHost               = 1
+	memoryDevice             = 2
 )
 
 // driver is the loaded library. It is never unloaded, since it runs threads of its own.
@@ -126,7 +137,7 @@ func openDriver() (*driver, error) {
 
 func (d *driver) failure(e entry, status int32) error {
 	if status == errorOutOfMemory {
-		return fmt.Errorf("%w: the GPU is out of memory; use a smaller image or the CPU", fault.ErrTooLarge)
+		return errFull
 	}
 	var text *byte
 	d.describe(status, &text)

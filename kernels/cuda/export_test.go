@@ -1,5 +1,13 @@
 package cuda
 
+import (
+	"context"
+	"slices"
+	"sync/atomic"
+
+	"github.com/ebitengine/purego"
+)
+
 // SlotBytes is the size of the chunks that transfers are cut into.
 const SlotBytes = slotBytes
 
@@ -14,6 +22,41 @@ func (d *Device) Pooled() (owned, idle, idleBytes int) {
 	d.memory.mu.Lock()
 	defer d.memory.mu.Unlock()
 	return len(d.memory.owned), len(d.memory.idle), d.memory.idleBytes
+}
+
+// Usage is what a device holds, by its own count and by the driver's.
+type Usage struct{ Device, Pinned, Blocks, Free int }
+
+// Usage counts the idle blocks too.
+func (d *Device) Usage() (u Usage, err error) {
+	err = d.use(context.Background(), func(l *lane) {
+		u = Usage{d.memory.bytes, d.host.bytes, len(d.memory.owned) + len(d.host.owned), l.freeBytes()}
+		for _, l := range append(slices.Clone(d.idle), l) {
+			for i := range ringSlots {
+				u.Pinned += slotBytes * int(min(l.up.slots[i].memory, 1)+min(l.down.slots[i].memory, 1))
+			}
+		}
+	})
+	return u, err
+}
+
+// IsPinned asks the driver whether it has locked the memory of b.
+func (d *Device) IsPinned(b []byte) bool {
+	return d.use(context.Background(), func(l *lane) { l.get(cuMemHostGetDevicePointer, addressOf(b), 0) }) == nil
+}
+
+// CountAllocations counts the driver's allocations from now on, on the card and on the host.
+func (d *Device) CountAllocations() *atomic.Int64 {
+	count := new(atomic.Int64)
+	for _, e := range []entry{cuMemAlloc, cuMemAllocHost} {
+		inner := d.driver.functions[e]
+		d.driver.functions[e] = purego.NewCallback(func(result, size uintptr) uintptr {
+			count.Add(1)
+			status, _, _ := purego.SyscallN(inner, result, size)
+			return status
+		})
+	}
+	return count
 }
 
 // Memory returns the card's total memory.

@@ -9,10 +9,9 @@ type lane struct {
 	work, worked uintptr
 	up           uploader
 	down         downloader
-	// borrowed goes back to the pool when the call ends.
-	borrowed []block
-	// spare is the borrowed block that scratch hands out.
-	spare  block
+	loans
+	// alone says that no other call is using the device.
+	alone  bool
 	values []value
 	launch launch
 	// lookBack outlasts the call.
@@ -41,33 +40,24 @@ func (c *caller) discard(handle uintptr, destroy entry) {
 	}
 }
 
-// borrow returns device memory that lasts until the call ends.
-func (l *lane) borrow(size int) block {
-	b := l.device.memory.take(&l.caller, size)
-	if l.err == nil {
-		l.borrowed = append(l.borrowed, b)
-	}
-	return b
-}
-
-// scratch returns device memory that is a pass's own until it has queued its kernels.
-// The stream runs them in order, so all passes and bands of a call can share it.
-func (l *lane) scratch(size int) uintptr {
-	if l.spare.size < size {
-		l.spare = l.borrow(size)
-	}
-	return l.spare.address
-}
-
-// finish waits, after an error too, until nothing uses the call's memory.
-func (l *lane) finish() {
-	l.up.finish(&l.caller)
+// settle waits, after an error too, for all that the call has queued, and ends its transfers.
+func (l *lane) settle() {
+	l.up.wait(l)
 	l.always(cuStreamSynchronize, l.work)
-	l.down.finish(&l.caller)
-	for _, b := range l.borrowed {
-		l.device.memory.put(&l.caller, b)
+	l.down.deliver(l)
+	l.down.wait(l)
+	l.up.close()
+	l.down.close()
+}
+
+// finish settles the call and returns its memory.
+func (l *lane) finish() {
+	l.settle()
+	// A ledger on the host would slow every later scan.
+	if b := &l.lookBack; b.memory.home == l.device.host {
+		l.borrowed, b.memory = append(l.borrowed, b.memory), block{}
 	}
-	l.borrowed, l.spare = l.borrowed[:0], block{}
+	l.repay(0)
 }
 
 func (l *lane) destroy(c *caller) {

@@ -37,6 +37,8 @@ type pass struct {
 	bySample bool
 	// atOnce has a pass that reads every row make all the rows that a run wants when its first band needs any.
 	atOnce bool
+	// strip, if set, has a pass finish each strip of that many rows that it begins, as far as the run wants it.
+	strip int
 	// enqueue, if set, makes those rows in place of one launch over tiles. The lane's planes are
 	// set for it. It may do work on the host, borrow memory, and start any number of kernels.
 	enqueue func(ctx context.Context, l *lane, p *pass, rows kernels.Span)
@@ -68,6 +70,8 @@ type launch struct {
 	// So do those of window sums.
 	running runningParams
 	sliding slidingParams
+	// And those of a tiled convolution's batches.
+	tiled tiledParams
 }
 
 func (v *value) plane(rows kernels.Span) plane {
@@ -89,6 +93,7 @@ func (l *lane) queue(ctx context.Context, p *pass, dst *value, rows kernels.Span
 	}
 	if p.enqueue != nil {
 		p.enqueue(ctx, l, p, rows)
+		l.recycle()
 		return
 	}
 	l.start(p.function, l.tile(p, rows), p.threads, p.shared, p.params)
@@ -126,7 +131,7 @@ func (l *lane) kernel(name string) uintptr { return l.device.modules.kernel(&l.c
 func noParams() unsafe.Pointer { return unsafe.Pointer(new(byte)) }
 
 // bytesOf returns the memory of a table of twins.
-func bytesOf[T kernels.BandRow | patch | stack | butterfly | complex64 | uint16](table []T) []byte {
+func bytesOf[T kernels.BandRow | kernels.Tap | patch | stack | butterfly | complex64 | uint16](table []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))
 }
 

@@ -31,7 +31,8 @@ func (l *lane) ledger(nodes int, sample raster.Sample) ledger {
 	const ticketBytes = 128
 	b := &l.lookBack
 	if size := ticketBytes + 2*nodes*sample.Size(); size > b.memory.size || b.launches == math.MaxUint32 {
-		fresh := l.device.memory.take(&l.caller, max(size, b.memory.size))
+		size = max(size, b.memory.size)
+		fresh := l.take(size, size+size/8)
 		if l.call(cuMemsetD32Async, fresh.address, 0, uintptr(fresh.size/4), l.work); l.err != nil {
 			return ledger{}
 		}
@@ -86,7 +87,7 @@ func (c columns) blocks() int { return int(c.across) * int(c.down) }
 // log2 returns the logarithm of n, rounded up.
 func log2(n int) int { return bits.Len(uint(n - 1)) }
 
-// borrowPlane returns an image that lasts until the call ends.
+// borrowPlane returns an image that is the pass's own, as borrow does.
 func (l *lane) borrowPlane(f raster.Format) plane {
 	v := value{format: f, address: l.borrow(pitch(f) * f.Height).address}
 	return v.plane(kernels.Span{Hi: f.Height})

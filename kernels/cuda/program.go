@@ -3,6 +3,7 @@ package cuda
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
@@ -21,6 +22,11 @@ type program struct {
 	named map[string]uintptr
 	// hostBytes is the host memory that the passes need of their own.
 	hostBytes int64
+	tiled     tiledTables
+	// grain is the graph's.
+	grain int
+	// crowded says that the latest run was short of device memory.
+	crowded atomic.Bool
 }
 
 // Compile prepares a graph, loading the kernels that it needs.
@@ -28,8 +34,15 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 	if g == nil || len(g.Nodes) < 2 {
 		return nil, fmt.Errorf("%w: a graph needs at least one primitive", fault.ErrParameter)
 	}
-	p := &program{device: d, graph: g, passes: []pass{{format: g.Format(kernels.Source)}}}
-	if err := d.use(context.Background(), p.lower); err != nil {
+	p := &program{device: d}
+	err := d.useOrWait(context.Background(), false, func(l *lane) {
+		p = &program{device: d, graph: g, grain: g.Grain(), passes: []pass{{format: g.Format(kernels.Source)}}}
+		// A second attempt needs the memory of the first.
+		if p.lower(l); l.err != nil {
+			l.borrowed, p.tables = append(l.borrowed, p.tables...), nil
+		}
+	})
+	if err != nil {
 		_ = p.Close() // the first failure is the one to report
 		return nil, err
 	}
@@ -51,6 +64,7 @@ func (p *program) lower(l *lane) {
 			p.passes = append(p.passes, next)
 		}
 		values[i+1] = len(p.passes) - 1
+		l.recycle()
 	}
 }
 
@@ -75,6 +89,8 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 		return bandedPasses(op, in, node.Format, table)
 	case kernels.Stencil:
 		return []pass{stencilPass(op, in, node.Format, table)}
+	case kernels.Tiled:
+		return []pass{p.tiledPass(l, op, in, node.Format)}
 	case kernels.Gradient:
 		return []pass{gradientPass(op, in, node.Format)}
 	case kernels.Ridges:
@@ -114,23 +130,44 @@ func (p *program) table(l *lane, data []byte) uintptr {
 
 // keep does so with an image.
 func (p *program) keep(l *lane, m raster.Image) uintptr {
-	memory := p.device.memory.take(&l.caller, pitch(m.Format)*m.Height)
+	address := p.reserve(l, pitch(m.Format)*m.Height)
 	if l.err != nil {
 		return 0
 	}
-	p.tables = append(p.tables, memory)
-	l.up.start(l, m, memory.address)
+	l.up.start(l, m, address)
 	l.up.send(context.Background(), l, m.Height)
-	l.up.finish(&l.caller)
-	return memory.address
+	l.settle()
+	return address
+}
+
+// reserve returns memory for the life of the program. What would leave runs too little of the card lies on the host.
+func (p *program) reserve(l *lane, size int) uintptr {
+	// Asking the driver for the free memory takes longer than uploading a small table.
+	const small = 64 << 10
+	var b block
+	switch {
+	case size <= small || size <= l.room()/4*3:
+		b = l.take(size, size+size/8)
+	case l.alone:
+		b = l.device.host.take(&l.caller, size)
+	default:
+		l.fail(errFull)
+	}
+	if b.home != nil {
+		p.tables = append(p.tables, b)
+	}
+	if b.home == l.device.host {
+		p.hostBytes += int64(b.size)
+	}
+	return b.address
 }
 
 func (p *program) HostBytes(rows int) int64 {
 	in, out := p.graph.Format(kernels.Source), p.graph.Format(p.graph.Output())
-	return p.hostBytes + int64(slotsFor(in)+slotsFor(out.WithHeight(rows)))*slotBytes
+	return p.hostBytes + p.spillBytes(rows) + int64(slotsFor(in)+slotsFor(out.WithHeight(rows)))*slotBytes
 }
 
-func (p *program) Close() error { return p.end(p.device, p.tables...) }
+func (p *program) Close() error { return p.end(func() error { return p.device.release(p.tables...) }) }
 
 func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 	if err := p.graph.Check(dst, src); err != nil {
@@ -153,7 +190,13 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 	if to != nil && to == from {
 		return fmt.Errorf("%w: the source and the destination are one buffer", fault.ErrParameter)
 	}
-	return p.device.use(ctx, func(l *lane) { p.run(ctx, l, dst, src) })
+	return p.device.useOrWait(ctx, p.crowded.Load(), func(l *lane) {
+		if l.alone {
+			p.runCrowded(ctx, l, dst, src)
+		} else {
+			p.run(ctx, l, dst, src, dst.Span(), p.device.memory.limit/maxLanes)
+		}
+	})
 }
 
 // resident holds b open and returns it if it is on d. For a host image it returns nil.

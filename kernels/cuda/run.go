@@ -14,37 +14,44 @@ type value struct {
 	// address is that of row top.
 	address uintptr
 	top     int
-	// wanted is the rows that the run needs, and next those that its current band does.
+	// wanted is the rows that the run needs, and next those that its current step does.
 	wanted, next kernels.Span
 	// made is the first wanted row that is not yet queued.
 	made int
 	// lastUser is the last pass that reads the value.
 	lastUser int
-	// room is the bytes at address that a later value may take over.
-	room int
+	// memory is the block at address, if a later value may take it over.
+	memory block
+	// placed says that the value lies in memory that is not the run's: a buffer, or a given image.
+	placed bool
 }
 
 func (v *value) bytes() int { return pitch(v.format) * v.wanted.Len() }
 
-// run works down the output in bands, so that uploads, kernels and downloads
-// overlap. Each pass makes only the rows that earlier bands have not.
-func (p *program) run(ctx context.Context, l *lane, dst, src kernels.Band) {
-	rows := dst.Span()
-	bytes := p.measure(l, rows)
-	from, uploads := src.Buffer.(*raster.Image)
-	to, downloads := dst.Buffer.(*raster.Image)
+// ownBytes returns the memory that the run must find for the value.
+func (v *value) ownBytes() int {
+	if v.placed {
+		return 0
+	}
+	return v.bytes()
+}
+
+// maxOverlapped is the most passes that run in steps. Beside more, the transfers hardly count.
+const maxOverlapped = 32
+
+// run makes those rows of dst. It works down them in steps, so that uploads, kernels and downloads
+// overlap, and each pass makes only the rows that earlier steps have not. Steps keep
+// every value alive, so a run whose values would take more than room does without them.
+func (p *program) run(ctx context.Context, l *lane, dst, src kernels.Band, rows kernels.Span, room int) {
+	_, total := p.measure(l, dst, src, rows)
 	first, last := &l.values[0], &l.values[len(l.values)-1]
+	uploads, downloads := !first.placed && first.wanted.Len() > 0, !last.placed
 	step := rows.Len()
-	// Bands keep every value alive, so a run that would crowd the card does without them.
-	if (uploads || downloads) && bytes <= p.device.memory.limit {
-		step = roundUp(ceilDiv(slotBytes, max(pitch(first.format), pitch(last.format))), kernels.BandAlign)
+	if (uploads || downloads) && total <= room && len(p.passes) <= maxOverlapped {
+		step = roundUp(ceilDiv(slotBytes, max(pitch(first.format), pitch(last.format))), p.grain)
 	}
-	l.place(dst, src, step >= rows.Len())
 	if uploads {
-		l.up.start(l, from.Rows(first.wanted.Lo-src.Top, first.wanted.Hi-src.Top), first.address)
-	}
-	if downloads {
-		l.down.start(l, *to, last.address)
+		l.up.connect(l, src, first, first.lastUser == 1 && streams(p.graph.Nodes[1].Op))
 	}
 	for lo := rows.Lo; lo < rows.Hi && l.proceeds(ctx); lo += step {
 		if step < rows.Len() {
@@ -54,58 +61,79 @@ func (p *program) run(ctx context.Context, l *lane, dst, src kernels.Band) {
 		if uploads {
 			l.up.send(ctx, l, first.made-first.top)
 		}
-		p.advance(ctx, l)
+		p.advance(ctx, l, 1, len(p.passes)-1, step >= rows.Len())
+		// The output comes last, so that it can take over another value's memory.
+		if downloads && lo == rows.Lo {
+			l.down.connect(l, dst, last, streams(p.graph.Nodes[p.graph.Output()].Op))
+		}
+		p.advance(ctx, l, len(p.passes)-1, len(p.passes), false)
 		if downloads {
 			l.down.receive(ctx, l, last.made-last.top)
 		}
 	}
 }
 
-// measure finds the rows of each value that rows out of the output need, and returns their bytes.
-func (p *program) measure(l *lane, out kernels.Span) (bytes int) {
+// connect starts the transfer of v's wanted rows from or to a host image, and finds v its memory.
+func (r *ring) connect(l *lane, host kernels.Band, v *value, inPlace bool) {
+	image, _ := host.Buffer.(*raster.Image)
+	r.open(l, image.Rows(v.wanted.Lo-host.Top, v.wanted.Hi-host.Top))
+	if inPlace {
+		v.address = r.mapped()
+	}
+	l.place(v)
+	r.address = v.address
+}
+
+// measure finds the rows of each value that rows out of the output need. It returns the bytes that
+// the run must find for them: at most at any one time if the passes run once and in order, and in all.
+func (p *program) measure(l *lane, dst, src kernels.Band, out kernels.Span) (peak, total int) {
 	l.values = slices.Grow(l.values[:0], len(p.passes))[:len(p.passes)]
 	clear(l.values)
 	p.trace(l.values, out)
+	last := len(l.values) - 1
 	for i := range l.values {
 		v := &l.values[i]
 		v.format, v.wanted, v.top, v.made = p.passes[i].format, v.next, v.next.Lo, v.next.Lo
-		if held := p.passes[i].held; held != 0 && i < len(l.values)-1 {
-			v.address, v.top = held, 0
-			continue
+		if held := p.passes[i].held; held != 0 && i < last {
+			v.address, v.top, v.placed = held, 0, true
 		}
-		bytes += v.bytes()
 		for _, input := range p.passes[i].inputs {
 			l.values[input].lastUser = i
 		}
 	}
-	return bytes
+	l.values[0].placeIn(src)
+	l.values[last].placeIn(dst)
+	live := 0
+	for i := range l.values {
+		live, total = live+l.values[i].ownBytes(), total+l.values[i].ownBytes()
+		peak = max(peak, live)
+		p.eachDying(l, i, func(v *value) { live -= v.ownBytes() })
+	}
+	return peak, total
 }
 
-// place finds memory for each value. Where passes run once and in order, values may share it.
-func (l *lane) place(dst, src kernels.Band, once bool) {
-	for i := range l.values {
-		v := &l.values[i]
-		var given kernels.Band
-		switch i {
-		case 0:
-			given = src
-		case len(l.values) - 1:
-			given = dst
+// eachDying visits the values that pass i is the last to read.
+func (p *program) eachDying(l *lane, i int, visit func(*value)) {
+	inputs := p.passes[i].inputs
+	for n, input := range inputs {
+		if v := &l.values[input]; v.lastUser == i && !slices.Contains(inputs[:n], input) {
+			visit(v)
 		}
-		if own, ok := given.Buffer.(*buffer); ok {
-			v.address, v.top = own.memory.address, given.Top
-			continue
-		}
-		if v.bytes() == 0 || v.address != 0 {
-			continue
-		}
-		dead := slices.IndexFunc(l.values[:i], func(old value) bool { return once && old.lastUser < i && old.room >= v.bytes() })
-		if dead >= 0 {
-			old := &l.values[dead]
-			v.address, v.room, old.room = old.address, old.room, 0
-		} else {
-			v.address, v.room = l.borrow(v.bytes()).address, v.bytes()
-		}
+	}
+}
+
+// placeIn puts v in b if that is on the device.
+func (v *value) placeIn(b kernels.Band) {
+	if own, ok := b.Buffer.(*buffer); ok {
+		v.address, v.top, v.placed = own.memory.address, b.Top, true
+	}
+}
+
+// place finds memory for v, unless it has some.
+func (l *lane) place(v *value) {
+	if v.address == 0 {
+		v.memory = l.obtain(v.bytes())
+		v.address = v.memory.address
 	}
 }
 
@@ -118,7 +146,7 @@ func (p *program) trace(values []value, out kernels.Span) {
 	for i := len(values) - 1; i > 0; i-- {
 		rows := values[i].next
 		if values[i].wanted.Len() > 0 {
-			// Rows are made in order, so any that the band skips come with it.
+			// Rows are made in order, so any that the step skips come with it.
 			rows.Lo = min(values[i].made, rows.Hi)
 		}
 		if rows.Len() == 0 {
@@ -130,15 +158,23 @@ func (p *program) trace(values []value, out kernels.Span) {
 	}
 }
 
-// advance queues the passes as far as the current band needs.
-func (p *program) advance(ctx context.Context, l *lane) {
-	for i := 1; i < len(p.passes); i++ {
+// advance queues passes lo to hi-1 as far as the current step needs. If that is the only step, dead values give up their memory.
+func (p *program) advance(ctx context.Context, l *lane, lo, hi int, once bool) {
+	for i := lo; i < hi && l.err == nil; i++ {
 		if v := &l.values[i]; v.made < v.next.Hi {
 			if p.passes[i].atOnce {
 				v.next.Hi = v.wanted.Hi
+			} else if strip := p.passes[i].strip; strip > 0 {
+				v.next.Hi = min(roundUp(v.next.Hi, strip), v.wanted.Hi)
 			}
-			l.queue(ctx, &p.passes[i], v, kernels.Span{Lo: v.made, Hi: v.next.Hi})
+			if l.place(v); l.proceeds(ctx) {
+				l.queue(ctx, &p.passes[i], v, kernels.Span{Lo: v.made, Hi: v.next.Hi})
+			}
 			v.made = v.next.Hi
+		}
+		if once {
+			p.eachDying(l, i, func(v *value) { l.lent = append(l.lent, v.memory) })
+			l.recycle()
 		}
 	}
 }

@@ -42,16 +42,10 @@ type strip struct {
 // spmvPass returns the pass of op, whose matrix goes to the card for the life of p if
 // it leaves a quarter of the free memory for images.
 func (p *program) spmvPass(l *lane, op kernels.SpMV, in, out raster.Format) pass {
-	room := cmp.Or(op.MaxDeviceBytes, l.freeBytes()/4*3)
+	room := cmp.Or(op.MaxDeviceBytes, int64(l.room()/4*3))
 	// Packing a strip may take as much host memory again.
 	s := &spmv{op: op, stripBytes: min(cmp.Or(op.MaxBytes, math.MaxInt64)/2, maxStripBytes), team: teamFor(op.Entries(op.All()) / in.Pixels())}
-	keep := func(size int) uintptr {
-		b := l.device.memory.take(&l.caller, size)
-		if l.err == nil {
-			p.tables = append(p.tables, b)
-		}
-		return b.address
-	}
+	keep := func(size int) uintptr { return p.reserve(l, size) }
 	if op.Storage == kernels.SharedRows {
 		s.sendPatterns(l, keep)
 	}
@@ -72,12 +66,6 @@ func teamFor(entries int64) int {
 		team *= 2
 	}
 	return team
-}
-
-// freeBytes returns the card's free memory.
-func (c *caller) freeBytes() int64 {
-	// The second result is the total, which text has room for.
-	return int64(c.get(cuMemGetInfo, uintptr(unsafe.Pointer(&c.text))))
 }
 
 func (s *spmv) hostBytes() int64 {
@@ -125,10 +113,7 @@ func (s *spmv) sendAndLaunch(ctx context.Context, l *lane, p *pass, rows kernels
 	held := len(l.borrowed)
 	release := func() {
 		l.always(cuStreamSynchronize, l.work)
-		for _, b := range l.borrowed[held:] {
-			l.device.memory.put(&l.caller, b)
-		}
-		l.borrowed = l.borrowed[:held]
+		l.repay(held)
 	}
 	s.eachStrip(ctx, l, rows, func(host *kernels.Strip) {
 		release()
