@@ -34,7 +34,7 @@ func (s Stage) given(m *raster.Image, channels int) (Stage, error) {
 		for x := range f.Width {
 			colours := in[x*m.Channels:][:m.Colours()]
 			if channels == 1 && len(colours) >= len(luma) {
-				out[x] = luma[0]*colours[0] + luma[1]*colours[1] + luma[2]*colours[2]
+				out[x] = lumaOf(colours)
 			} else {
 				copy(out[x*channels:][:channels], colours)
 			}

@@ -22,9 +22,9 @@ import (
 )
 
 var (
-	algos = []sparse.Algo{sparse.Auto, sparse.Direct, sparse.Separable, sparse.CSR, sparse.ACSR}
+	algos = []sparse.Algo{sparse.Auto, sparse.Direct, sparse.Separable, sparse.CSR, sparse.ACSR, sparse.FFT}
 	// anyKernel is the algorithms that take a kernel which is not separable.
-	anyKernel = []sparse.Algo{sparse.Auto, sparse.Direct, sparse.CSR, sparse.ACSR}
+	anyKernel = []sparse.Algo{sparse.Auto, sparse.Direct, sparse.CSR, sparse.ACSR, sparse.FFT}
 	asFloat   = filter.Depth{Sample: raster.Float32}
 )
 
@@ -275,7 +275,7 @@ func TestSpMVAndItsAdjoint(t *testing.T) {
 	a := &sparse.Matrix{Rows: 4, Cols: 4, RowStart: []int32{0, 1, 3, 3, 4}, Col: []int32{3, 0, 1, 2}, Val: []float32{1, 2, -1, 0.5}}
 	src := rows(raster.Float32, []float64{1, 10}, []float64{100, 1000})
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
-		for _, algo := range []sparse.Algo{sparse.Auto, sparse.CSR, sparse.ACSR} {
+		for _, algo := range []sparse.Algo{sparse.Auto, sparse.CSR, sparse.ACSR, sparse.FFT} {
 			expect(t, "product", apply(t, dev, src, filter.SpMV{Matrix: a, Algo: algo}), 1000, -8, 0, 50)
 			expect(t, "adjoint", apply(t, dev, src, filter.SpMV{Matrix: a, Adjoint: true, Algo: algo}), 20, -10, 500, 1)
 		}

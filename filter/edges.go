@@ -203,12 +203,12 @@ func gaussianTaps(sigma float64) kernels.Taps { return sparse.Bell(sigma, int(ma
 // variance, so that a flat image gives zero however narrow the Gaussian is.
 func secondDerivative(sigma float64) kernels.Taps {
 	taps, variance := gaussianTaps(sigma), 0.0
-	square := func(k int) float64 { return float64((k - taps.Reach()) * (k - taps.Reach())) }
+	squared := func(k int) float64 { return square(float64(k - taps.Reach())) }
 	for k, w := range taps {
-		variance += w * square(k)
+		variance += w * squared(k)
 	}
 	for k := range taps {
-		taps[k] *= (square(k) - variance) / math.Pow(sigma, 4)
+		taps[k] *= (squared(k) - variance) / math.Pow(sigma, 4)
 	}
 	return taps
 }

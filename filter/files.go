@@ -77,8 +77,13 @@ func fileParam(name, kind, help string, isSet func() bool, load func(f Files, te
 	}
 }
 
-func imageParam(name string, m *image.Image, help string) Param {
-	return fileParam(name, "file", help, func() bool { return true }, func(f Files, path string) error {
+// presence says whether a parameter that names a file must be given.
+type presence bool
+
+const required, mayBeAbsent presence = true, false
+
+func imageParam(name string, m *image.Image, need presence, help string) Param {
+	return fileParam(name, "file", help, func() bool { return need == mayBeAbsent || *m != nil }, func(f Files, path string) error {
 		return f.read(path, func(r *bufio.Reader) (err error) {
 			*m, _, err = f.decode(r, func(format raster.Format) error { return f.budget().check(format.Bytes()) })
 			return err
@@ -98,9 +103,10 @@ func matrixParam(m **sparse.Matrix) Param {
 	})
 }
 
-func kernelParam(k *sparse.Kernel) Param {
-	const help = "rows such as '1 2 1; 2 4 2; 1 2 1', or a text, CSV, .npy or image file"
-	return fileParam("kernel", "rows|file", help, func() bool { return k.Weights != nil }, func(f Files, text string) (inlineErr error) {
+const kernelHelp = "rows such as '1 2 1; 2 4 2; 1 2 1', or a text, CSV, .npy or image file"
+
+func kernelParam(name string, k *sparse.Kernel, need presence, help string) Param {
+	return fileParam(name, "rows|file", help, func() bool { return need == mayBeAbsent || k.Weights != nil }, func(f Files, text string) (inlineErr error) {
 		if *k, inlineErr = sparse.ParseKernel(text); inlineErr == nil {
 			return nil
 		}
@@ -109,7 +115,7 @@ func kernelParam(k *sparse.Kernel) Param {
 			return err
 		})
 		if noFile := f.Open == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG); noFile && !looksLikePath(text) {
-			return fmt.Errorf("kernel: %w", inlineErr)
+			return fmt.Errorf("%s: %w", name, inlineErr)
 		}
 		return err
 	})

@@ -38,7 +38,7 @@ func (g *Guided) params() []Param {
 	return []Param{
 		number("radius", &g.Radius, radii, "pixels on each side of a window's centre"),
 		number("eps", &g.Eps, interval{leastEps, largestLevel}, "variance below which detail is smoothed away, with white at 1"),
-		imageParam("guide", &g.Guide, "image of the same size whose edges to keep (default the input)"),
+		imageParam("guide", &g.Guide, mayBeAbsent, "image of the same size whose edges to keep (default the input)"),
 		borderParam(&g.Border),
 	}
 }

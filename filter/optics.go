@@ -108,7 +108,7 @@ func (l *Lens) params() []Param {
 		number("radius", &l.Radius, interval{0, maxRadius}, "radius of the aperture in pixels"),
 		sides.where(func() bool { return l.Sides == 0 || l.Sides >= 3 }, "but not 1 or 2"),
 		angleParam(&l.Angle, "turn of the polygon"),
-		imageParam("depth-map", &l.DepthMap, "gray image of depths, which scales the radius at each pixel by |depth - focus|"),
+		imageParam("depth-map", &l.DepthMap, mayBeAbsent, "gray image of depths, which scales the radius at each pixel by |depth - focus|"),
 		number("focus", &l.Focus, interval{0, 1}, "depth that stays sharp, where black is 0 and white 1"),
 		borderParam(&l.Border), linearParam(&l.Linear), algoParam(&l.Algo),
 	}

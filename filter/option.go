@@ -18,7 +18,7 @@ func MaxMemory(bytes int64) Option { return func(s *settings) { s.budget = budge
 func CancelWith(ctx context.Context) Option { return func(s *settings) { s.compiling = ctx } }
 
 func newSettings(options []Option) settings {
-	s := settings{budget: budget(DefaultMaxMemory())}
+	s := settings{budget: budget(DefaultMaxMemory()), compiling: context.Background()}
 	for _, option := range options {
 		option(&s)
 	}

@@ -66,6 +66,20 @@ func (p Param) where(holds func() bool, condition string) Param {
 	return p
 }
 
+// orDefault lets a number's field be zero, which then shows as the default that it stands for.
+func (p Param) orDefault(value float64) Param {
+	show, parse, valid := p.show, p.parse, p.valid
+	p.show = func() string {
+		if show() == "0" {
+			return showNumber(value)
+		}
+		return show()
+	}
+	p.parse = func(text string) bool { return parse(text) && valid() }
+	p.valid = func() bool { return show() == "0" || valid() }
+	return p
+}
+
 // interval is the numbers from low to high, inclusive.
 type interval struct{ low, high float64 }
 

@@ -178,7 +178,7 @@ func TestCancellingStopsTheBuildingOfAMatrix(t *testing.T) {
 				}
 				return taps
 			}}
-			_, err := filter.ApplyOn(ctx, dev, raster.New(format(side, side, 1, raster.Uint8)), writtenOut{op})
+			_, err := filter.ApplyOn(ctx, dev, raster.New(format(side, side, 1, raster.Uint8)), multiply{op, sparse.CSR})
 			if cancel(); !errors.Is(err, context.Canceled) || calls.Load() > after+side*side/2 {
 				t.Errorf("cancelled at row %d: got %v after %d", after, err, calls.Load())
 			}
@@ -186,8 +186,11 @@ func TestCancellingStopsTheBuildingOfAMatrix(t *testing.T) {
 	})
 }
 
-type writtenOut struct{ sparse.Operator }
+type multiply struct {
+	op   sparse.Operator
+	algo sparse.Algo
+}
 
-func (w writtenOut) Plan(in filter.Stage) (filter.Stage, error) {
-	return in.Multiply(w.Operator, sparse.CSR), nil
+func (m multiply) Plan(in filter.Stage) (filter.Stage, error) {
+	return in.Multiply(m.op, m.algo), nil
 }

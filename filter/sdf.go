@@ -132,8 +132,5 @@ func (s Stage) resample(width, height int, at func(i, n int) float64) (Stage, er
 	if err := cmp.Or(f.Validate(), s.shared.budget.checkKernel(width+height)); err != nil {
 		return s, err
 	}
-	x, y := sparse.Interpolation(width, s.format.Width, at), sparse.Interpolation(height, s.format.Height, at)
-	out := s.apply(func(out raster.Sample) kernels.Op { return kernels.Banded{X: x, Y: y, Ends: kernels.Ends{Out: out}} })
-	out.format = f
-	return out, nil
+	return s.banded(sparse.Interpolation(width, s.format.Width, at), sparse.Interpolation(height, s.format.Height, at)), nil
 }

@@ -84,7 +84,7 @@ func (s Stage) Multiply(op sparse.Operator, algo sparse.Algo) Stage {
 func (s Stage) product(op sparse.Operator, algo sparse.Algo, weighted bool) Stage {
 	s.inexact = true
 	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
-		if op == nil || algo > sparse.ACSR {
+		if op == nil || algo > sparse.FFT {
 			return 0, fmt.Errorf("%w: a product needs an operator and a known algo", fault.ErrParameter)
 		}
 		in, err := p.value(s, s.exact)
@@ -207,6 +207,13 @@ func (s Stage) channel(c int) Stage {
 // scalar returns one float32 value computed from the channels of summaries.
 func (s Stage) scalar(e kernels.Expr, others ...Stage) Stage {
 	return s.formula(kernels.Formula{Colour: e, Channels: 1}, others...)
+}
+
+// banded multiplies every channel by x along rows and by y along columns.
+func (s Stage) banded(x, y *kernels.BandMatrix) Stage {
+	out := s.apply(func(out raster.Sample) kernels.Op { return kernels.Banded{X: x, Y: y, Ends: kernels.Ends{Out: out}} })
+	out.format.Width, out.format.Height = len(x.Rows), len(y.Rows)
+	return out
 }
 
 // fixed applies a primitive that always makes samples of the given type.

@@ -53,7 +53,8 @@ func (p *Program) Stream(ctx context.Context, dst raster.RowWriter, src raster.R
 func (p *Program) streamRows() int {
 	middle := p.out.Height / 2
 	halo := p.graph.Needs(kernels.Source, kernels.Span{Lo: middle, Hi: middle + 1}).Len() - 1
-	return min(alignRows(max(halo, leastBandBytes/p.out.RowBytes(), 1)), p.out.Height)
+	grain := p.graph.Grain()
+	return min((max(halo, leastBandBytes/p.out.RowBytes(), 1)+grain-1)/grain*grain, p.out.Height)
 }
 
 // stream is one pass of a program over a reader.

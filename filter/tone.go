@@ -17,6 +17,8 @@ type Gray struct{}
 
 var luma = [...]float64{0.299, 0.587, 0.114}
 
+func lumaOf(rgb []float64) float64 { return luma[0]*rgb[0] + luma[1]*rgb[1] + luma[2]*rgb[2] }
+
 var grayEntry = declare(Gray{}, Entry{Name: "gray", Summary: "Reduce colour to its brightness"})
 
 func (*Gray) params() []Param { return nil }

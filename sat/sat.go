@@ -15,6 +15,7 @@ import (
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/internal/memory"
+	"github.com/gpuimg/gpuimg/internal/single"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -31,10 +32,7 @@ type (
 
 // Program is a [Scan], [Sums] or [Distance] compiled for one device and one
 // format. It is safe for concurrent use.
-type Program struct {
-	in, out raster.Format
-	device  kernels.Program
-}
+type Program struct{ one *single.Program }
 
 // Compile prepares op for images of the given format on dev. Of the integer
 // types, [Sums] takes uint8, uint16 and int64; [Apply] widens the others.
@@ -44,41 +42,24 @@ func Compile(dev kernels.Device, format raster.Format, op kernels.Op) (*Program,
 	default:
 		return nil, fmt.Errorf("%w: the work is %T; give a Scan, Sums or Distance", fault.ErrParameter, op)
 	}
-	if dev == nil {
-		return nil, fmt.Errorf("%w: the device is nil", fault.ErrParameter)
-	}
-	g, err := kernels.NewGraph(format)
+	one, err := single.Compile(dev, format, op)
 	if err != nil {
 		return nil, err
 	}
-	if _, err := g.Add(op, kernels.Source); err != nil {
-		return nil, err
-	}
-	prog, err := dev.Compile(g)
-	if err != nil {
-		return nil, err
-	}
-	return &Program{format, g.Format(g.Output()), prog}, nil
+	return &Program{one}, nil
 }
 
 // Output returns the format of the result.
-func (p *Program) Output() raster.Format { return p.out }
+func (p *Program) Output() raster.Format { return p.one.Output() }
 
 // Run computes dst from src. Each is a [*raster.Image] or a [kernels.Resident] of
 // the program's device, and they must not overlap. A warm Run allocates nothing.
 func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
-	if err := errors.Join(kernels.CheckWhole("source", src, p.in), kernels.CheckWhole("destination", dst, p.out)); err != nil {
-		return err
-	}
-	hostDst, dstOnHost := dst.(*raster.Image)
-	if hostSrc, srcOnHost := src.(*raster.Image); dstOnHost && srcOnHost && hostDst.Overlaps(hostSrc) {
-		return fmt.Errorf("%w: the source and the destination overlap", fault.ErrParameter)
-	}
-	return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
+	return p.one.Run(ctx, dst, src)
 }
 
 // Close releases what the program holds on its device.
-func (p *Program) Close() error { return p.device.Close() }
+func (p *Program) Close() error { return p.one.Close() }
 
 // Apply returns what op makes of img, in new memory. For [Sums], integers of any
 // type are exact; those other than uint8 and uint16 give int64, and are refused
@@ -98,8 +79,8 @@ func Apply(ctx context.Context, dev kernels.Device, img image.Image, op kernels.
 		return nil, err
 	}
 	var dst *raster.Image
-	if err = memory.Check(prog.out.Bytes()+prog.device.HostBytes(prog.out.Height), memory.Default()); err == nil {
-		dst = raster.New(prog.out)
+	if err = memory.Check(prog.one.HostBytes(), memory.Default()); err == nil {
+		dst = raster.New(prog.Output())
 		err = prog.Run(ctx, dst, src)
 	}
 	if err := errors.Join(err, prog.Close()); err != nil {

@@ -1,6 +1,7 @@
 package sparse
 
 import (
+	"math"
 	"slices"
 
 	"github.com/gpuimg/gpuimg/kernels"
@@ -82,6 +83,47 @@ func Interpolation(rows, n int, at func(row, n int) float64) *kernels.BandMatrix
 			b.add(left, []float64{0})
 		} else {
 			b.add(left, []float64{1 - (inside - float64(left)), inside - float64(left)})
+		}
+	}
+	return &b.BandMatrix
+}
+
+// Selection returns the matrix whose row i is sample pick(i) of a line of n, or zero where that is -1.
+func Selection(rows, n int, pick func(row int) int) *kernels.BandMatrix {
+	b := newBand(rows, n)
+	for i := range rows {
+		if sample := pick(i); sample >= 0 {
+			b.add(sample, []float64{1})
+		} else {
+			// The nearer end keeps the matrix within a band.
+			b.add((n-1)*(2*i/rows), []float64{0})
+		}
+	}
+	return &b.BandMatrix
+}
+
+// Loop returns the matrix that lengthens a line of n into one period of a smooth
+// periodic line. After the line comes what the border puts past its end. Halfway
+// through what is added, that fades, over so many samples, into what the border puts
+// before its start.
+func Loop(length, n, fade int, border kernels.Border) *kernels.BandMatrix {
+	if length == border.Period(n) || border == kernels.Constant {
+		return Selection(length, n, func(i int) int { return border.Index(i, n) })
+	}
+	b := newBand(length, n)
+	for i := range length {
+		after, before := border.Index(i, n), border.Index(i-length, n)
+		switch share := (float64(i)-float64(n+length-1)/2)/float64(fade+1) + 0.5; {
+		case i < n || share <= 0 || after == before:
+			b.add(after, []float64{1})
+		case share >= 1:
+			b.add(before, []float64{1})
+		default:
+			// The two lie near opposite ends, so the run between them goes round.
+			weights := make([]float64, (before-after+n)%n+1)
+			weights[0] = (1 + math.Cos(math.Pi*share)) / 2
+			weights[len(weights)-1] = 1 - weights[0]
+			b.add(after, weights)
 		}
 	}
 	return &b.BandMatrix

@@ -28,18 +28,25 @@ func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 		return 0, err
 	}
 	reach, format := image.Pt(f.X.Reach(), f.Y.Reach()), g.Format(in)
+	area := int64(len(f.X)) * int64(len(f.Y))
+	if t.Algo == Auto {
+		candidates := append([]candidate{{Separable, f.Lower}}, fftOf(image.Pt(len(f.X), len(f.Y)), f.Border, t)...)
+		if area <= smallKernel || min(len(f.X), len(f.Y)) == 1 {
+			candidates = append(candidates, candidate{Direct, f.Lower})
+		}
+		t.Algo = fastest(format, t, candidates)
+	}
 	// A zero tap would spread NaN, which the other storages skip.
 	skipsZeros := format.Sample.IsFloat() && (slices.Contains(f.X, 0) || slices.Contains(f.Y, 0))
-	area := int64(len(f.X)) * int64(len(f.Y))
-	switch {
-	case t.Algo != Auto && t.Algo != Separable && max(reach.X, reach.Y) > kernels.MaxOffset:
+	switch multipliedOut := t.Algo == Direct || t.Algo == FFT; {
+	case t.Algo != Separable && max(reach.X, reach.Y) > kernels.MaxOffset:
 		return 0, t.Algo.refuse(fmt.Sprintf("the kernel reaches farther than %d pixels", kernels.MaxOffset))
-	case t.Algo == Direct && t.MaxBytes != 0 && area*directBytes > t.MaxBytes:
-		return 0, fmt.Errorf("%w: a direct kernel of %dx%d weights passes the memory limit", fault.ErrMemoryLimit, len(f.X), len(f.Y))
-	case t.Algo == Direct, t.Algo == Auto && skipsZeros && area <= smallKernel:
+	case multipliedOut && t.MaxBytes != 0 && area*directBytes > t.MaxBytes:
+		return 0, fmt.Errorf("%w: a kernel of %dx%d weights passes the memory limit", fault.ErrMemoryLimit, len(f.X), len(f.Y))
+	case multipliedOut:
 		k := DrawKernel(reach, func(dx, dy int) float64 { return f.X[reach.X+dx] * f.Y[reach.Y+dy] })
-		return lowerTaps(g, in, k.Taps(reach), f.Border, t)
-	case t.Algo >= CSR || skipsZeros:
+		return byTaps(k.Taps(reach), f.Border)(g, in, t)
+	case t.Algo.writesOut() || skipsZeros:
 		return f.inTurn(g, in, t)
 	case max(reach.X, reach.Y) <= kernels.MaxReach:
 		return g.Add(kernels.Separable{X: f.X, Y: f.Y, Border: f.Border, Ends: t.Ends}, in)
@@ -55,8 +62,8 @@ const (
 	maxFolded = 1 << 26
 	// directBytes is the memory for each weight of a kernel that is multiplied out.
 	directBytes = 16
-	// Up to smallKernel weights, one direct stencil beats two.
-	smallKernel = 25
+	// Past smallKernel weights, one direct stencil never beats two.
+	smallKernel = 49
 )
 
 // inTurn multiplies by the row's taps and then by the column's, as stencils or written out.
@@ -65,9 +72,9 @@ func (f Factored) inTurn(g *kernels.Graph, in kernels.Value, t Target) (kernels.
 	first, second := t, t
 	first.Ends, second.Weigh = kernels.Ends{Weigh: t.Weigh, Out: raster.Float32}, false
 	first.MaxBytes, second.MaxBytes = (t.MaxBytes+1)/2, (t.MaxBytes+1)/2
-	between, err := lowerTaps(g, in, row.Taps(row.Centre()), f.Border, first)
+	between, err := byTaps(row.Taps(row.Centre()), f.Border)(g, in, first)
 	if err != nil {
 		return 0, err
 	}
-	return lowerTaps(g, between, column.Taps(column.Centre()), f.Border, second)
+	return byTaps(column.Taps(column.Centre()), f.Border)(g, between, second)
 }

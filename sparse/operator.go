@@ -40,7 +40,7 @@ type Target struct {
 type Algo uint8
 
 const (
-	// Auto picks the fastest.
+	// Auto picks the fastest, by the device's [kernels.Device.Cost].
 	Auto Algo = iota
 	// Direct is a stencil of the kernel's non-zero taps.
 	Direct
@@ -50,18 +50,22 @@ const (
 	CSR
 	// ACSR is the same matrices in adaptive CSR.
 	ACSR
+	// FFT transforms overlapping tiles, at a cost that hardly grows with the kernel.
+	FFT
 )
 
 // AlgoNames returns the name of each algorithm, in order.
-func AlgoNames() []string { return []string{"auto", "direct", "separable", "csr", "acsr"} }
+func AlgoNames() []string { return []string{"auto", "direct", "separable", "csr", "acsr", "fft"} }
 
 // String returns the algorithm's name.
 func (a Algo) String() string {
-	if a > ACSR {
+	if a > FFT {
 		return fmt.Sprintf("Algo(%d)", uint8(a))
 	}
 	return AlgoNames()[a]
 }
+
+func (a Algo) writesOut() bool { return a == CSR || a == ACSR }
 
 // refuse returns the error for an algorithm that cannot run an operator.
 func (a Algo) refuse(reason string) error {

@@ -23,7 +23,7 @@ type source struct {
 }
 
 func (s *source) lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
-	if t.Algo != Auto && t.Algo != CSR && t.Algo != ACSR {
+	if t.Algo != Auto && !t.Algo.writesOut() {
 		return 0, t.Algo.refuse("the weights differ from pixel to pixel")
 	}
 	m, err := s.plan(cmp.Or(t.Context, context.Background()), t.Algo, t.MaxBytes)

@@ -53,21 +53,48 @@ func (s Stencil) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Va
 	if err := s.Validate(); err != nil {
 		return 0, err
 	}
-	taps := s.Kernel.Taps(s.Anchor)
-	if len(taps) == 0 {
-		return g.Add(kernels.Formula{Colour: kernels.Number(0), Alpha: zeroAlpha(g.Format(in)), Channels: g.Format(in).Channels, Out: t.Out}, in)
+	return s.Prepared().Lower(g, in, t)
+}
+
+// Prepared returns the same operator, for a valid stencil that one graph multiplies
+// by many times. Its products then share their taps, and a device their spectrum.
+func (s Stencil) Prepared() Operator {
+	p := prepared{taps: s.Kernel.Taps(s.Anchor), border: s.Border, averages: s.Averages()}
+	if row, column, ok := s.Kernel.factor(); ok {
+		p.factors = &Factored{centred(row, s.Anchor.X), centred(column, s.Anchor.Y), s.Border}
 	}
-	row, column, separable := s.Kernel.factor()
-	if !separable && t.Algo == Separable {
-		return 0, t.Algo.refuse("the kernel is not a column times a row")
+	return p
+}
+
+type prepared struct {
+	taps     []kernels.Tap
+	border   kernels.Border
+	averages bool
+	// factors is nil unless the kernel is a column times a row.
+	factors *Factored
+}
+
+func (p prepared) Averages() bool { return p.averages }
+
+func (p prepared) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
+	f, whole := g.Format(in), byTaps(p.taps, p.border)
+	if len(p.taps) == 0 {
+		return g.Add(kernels.Formula{Colour: kernels.Number(0), Alpha: zeroAlpha(f), Channels: f.Channels, Out: t.Out}, in)
 	}
-	if separable && t.Algo != Direct {
-		f := Factored{centred(row, s.Anchor.X), centred(column, s.Anchor.Y), s.Border}
-		if t.Algo != Auto || len(f.X)+len(f.Y) <= len(taps)+1 {
-			return f.Lower(g, in, t)
+	if t.Algo == Auto {
+		candidates := append([]candidate{{Direct, whole}}, fftOf(kernels.Bounds(p.taps).Size(), p.border, t)...)
+		if p.factors != nil {
+			candidates = append(candidates, candidate{Separable, p.factors.Lower})
 		}
+		t.Algo = fastest(f, t, candidates)
 	}
-	return lowerTaps(g, in, taps, s.Border, t)
+	switch {
+	case p.factors == nil && t.Algo == Separable:
+		return 0, t.Algo.refuse("the kernel is not a column times a row")
+	case p.factors == nil || t.Algo == Direct || t.Algo == FFT:
+		return whole(g, in, t)
+	}
+	return p.factors.Lower(g, in, t)
 }
 
 func zeroAlpha(f raster.Format) kernels.Expr {
@@ -75,14 +102,6 @@ func zeroAlpha(f raster.Format) kernels.Expr {
 		return nil
 	}
 	return kernels.Number(0)
-}
-
-// lowerTaps multiplies by one list of taps, as a stencil or written out.
-func lowerTaps(g *kernels.Graph, in kernels.Value, taps []kernels.Tap, border kernels.Border, t Target) (kernels.Value, error) {
-	if t.Algo < CSR {
-		return g.Add(kernels.NewStencil(taps, border, t.Ends), in)
-	}
-	return PerPixel{Taps: func(int, int) []kernels.Tap { return taps }, Reach: kernels.Reach(taps), Border: border}.Lower(g, in, t)
 }
 
 // centred pads weights with zeros, so that the one at anchor is in the middle.

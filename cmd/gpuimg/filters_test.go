@@ -1,6 +1,7 @@
 package main
 
 import (
+	"image"
 	"strings"
 	"testing"
 
@@ -78,4 +79,39 @@ func TestAlgoAppliesToAWholeChain(t *testing.T) {
 	if strings.Count(r.stderr, "direct stencil") != 2 {
 		t.Errorf("explained as %q", r.stderr)
 	}
+}
+
+func TestMatchPrintsPositionsAndWritesScores(t *testing.T) {
+	m := inFolder(t)
+	patch := m.Crop(image.Rect(31, 70, 61, 110))
+	testkit.WriteFile(t, "patch.png", patch)
+	if r := succeed(t, "match --template patch.png --count 2 in.png"); !strings.HasPrefix(r.stdout, "31 70 1.0000\n") || strings.Count(r.stdout, "\n") != 2 {
+		t.Errorf("printed %q", r.stdout)
+	}
+	if r := succeed(t, "match --template patch.png --min-score 0.9999 --json in.png scores.npy"); !strings.Contains(r.stdout, `"matches":[{"x":31,"y":70,`) || strings.Count(r.stdout, "score\":") != 1 {
+		t.Errorf("printed %q", r.stdout)
+	}
+	expectFile(t, "scores.npy", filtered(t, m, filter.Match{Template: patch}))
+	succeed(t, "match --template patch.png in.png scores.png")
+	expectFile(t, "scores.png", filtered(t, m, filter.Match{Template: patch}, filter.Depth{Sample: raster.Uint8}))
+
+	refuse(t, exitFailed, "--force", "match", "--template", "patch.png", "in.png", "scores.png")
+	refuse(t, exitBadUsage, "template is not set", "match", "in.png")
+	refuse(t, exitBadUsage, "does not fit", "match", "--template", "in.png", "patch.png")
+}
+
+func TestFourierCommandsMatchTheLibrary(t *testing.T) {
+	m, bytes := inFolder(t), filter.Depth{Sample: raster.Uint8}
+	for line, chain := range map[string]filter.Chain{
+		"frequency":                                {filter.Frequency{Cutoff: 0.1}},
+		"frequency --pass high --shape ideal":      {filter.Frequency{Pass: filter.HighPass, Falloff: filter.Ideal, Cutoff: 0.1}, bytes},
+		"frequency --pass notch --at 0.1,0;0,-0.2": {filter.Frequency{Pass: filter.Notch, At: []filter.Wave{{X: 0.1}, {Y: -0.2}}, Width: 0.02}},
+		"spectrum": {filter.Spectrum{}, bytes},
+		"deblur":   {filter.Deblur{}},
+		"deblur --method rl --psf 1,2,4 --iterations 3": {filter.Deblur{Method: filter.RichardsonLucy, PSF: sparse.NewKernel([]float64{1, 2, 4}), Iterations: 3}},
+	} {
+		succeed(t, line+" in.png out.png")
+		expectFile(t, "out.png", filtered(t, m, chain...))
+	}
+	refuse(t, exitBadUsage, "--iterations", "deblur", "--method", "rl", "--iterations", "0", "in.png", "new.png")
 }

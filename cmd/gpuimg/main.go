@@ -109,7 +109,11 @@ func newRoot(stdout io.Writer) *cobra.Command {
 		}
 	}
 	for _, entry := range filter.Catalogue() {
-		add(filters, newFilterCommand(entry))
+		if entry.Name == "match" {
+			add(filters, newMatchCommand(entry))
+		} else {
+			add(filters, newFilterCommand(entry))
+		}
 	}
 	add(filters, newRunCommand(), newSatCommand())
 	add(tools, newBenchCommand(), newDevicesCommand(), newVersionCommand())
@@ -127,6 +131,11 @@ func newRoot(stdout io.Writer) *cobra.Command {
 		return err
 	}
 	return root
+}
+
+// inAndMaybeOut accepts IN, and OUT if there is one.
+func inAndMaybeOut(cmd *cobra.Command, args []string) error {
+	return operands([]string{"IN", "OUT"}[:min(max(len(args), 1), 2)]...)(cmd, args)
 }
 
 // operands accepts exactly the named arguments.

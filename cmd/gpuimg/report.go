@@ -32,6 +32,8 @@ type report struct {
 	ReadMS  float64  `json:"read_ms"`
 	WriteMS float64  `json:"write_ms"`
 	TotalMS float64  `json:"total_ms"`
+	// Matches is what the match command found.
+	Matches []match `json:"matches,omitzero"`
 }
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

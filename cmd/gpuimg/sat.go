@@ -35,10 +35,8 @@ func newSatCommand() *cobra.Command {
 		Long: "Print the sum, mean and deviation of each channel of an image, or of rectangles in it.\n\n" +
 			"With OUT, write its summed-area table instead: the numbers in a .npy file, or else a picture of them.",
 		Example: "  gpuimg sat --rect 10,10,40,20 in.png",
-		Args: func(cmd *cobra.Command, args []string) error {
-			return operands([]string{"IN", "OUT"}[:min(max(len(args), 1), 2)]...)(cmd, args)
-		},
-		RunE: func(cmd *cobra.Command, args []string) error { return j.run(cmd, args[0], append(args, "")[1]) },
+		Args:    inAndMaybeOut,
+		RunE:    func(cmd *cobra.Command, args []string) error { return j.run(cmd, args[0], append(args, "")[1]) },
 	}
 	flags := cmd.Flags()
 	flags.Var(&j.rects, "rect", "a rectangle to describe; may be repeated")

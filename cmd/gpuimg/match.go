@@ -1,0 +1,131 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/gpuimg/gpuimg/codec"
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/memory"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+	"github.com/spf13/cobra"
+)
+
+// matchJob is the match command.
+type matchJob struct {
+	job
+	count    int
+	minScore float32
+	force    bool
+}
+
+// match is one position that was found.
+type match struct {
+	X     int     `json:"x"`
+	Y     int     `json:"y"`
+	Score float32 `json:"score"`
+}
+
+func newMatchCommand(entry filter.Entry) *cobra.Command {
+	const mostMatches = 10_000
+	params, build := entry.New()
+	j := matchJob{count: 5}
+	cmd := &cobra.Command{
+		Use:   "match --template FILE [flags] IN [OUT]",
+		Short: entry.Summary,
+		Long: "Print the places where a template best matches an image: x and y of its top left corner, and a score from -1 to 1.\n\n" +
+			"With OUT, write the score of every place too: the numbers in a .npy file, or else a picture of them.",
+		Example: "  gpuimg match " + entry.Example + " in.png",
+		Args:    inAndMaybeOut,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			f, err := build(j.files())
+			if err != nil {
+				return err
+			}
+			outPath := append(args, "")[1]
+			if err := j.check(outPath); err != nil {
+				return err
+			}
+			return j.with(cmd, args[0], outPath, func(t *task) error { return j.find(t, f.(filter.Match)) })
+		},
+	}
+	for _, p := range params {
+		addParam(cmd.Flags(), p)
+	}
+	cmd.Flags().Var(flagOf(&j.count, "int", "5", whole(1, mostMatches)), "count", "the most places to print")
+	cmd.Flags().Float32Var(&j.minScore, "min-score", -1, "print only places that score at least this")
+	cmd.Flags().BoolVar(&j.force, "force", false, "let OUT replace a picture")
+	j.addFlags(cmd.Flags())
+	return cmd
+}
+
+// check refuses an OUT that is a picture already, as the second file of a pattern such as *.png would be.
+func (j *matchJob) check(outPath string) error {
+	if !(-1 <= j.minScore && j.minScore <= 1) {
+		return badUsage{errors.New("--min-score: give a number from -1 to 1")}
+	}
+	t, err := j.typeFor(outPath)
+	if info, statErr := os.Stat(outPath); err == nil && statErr == nil && info.Mode().IsRegular() && info.Size() > 0 && t != codec.NPY && !j.force {
+		return fmt.Errorf("%s exists and would be replaced by scores; give --force, or search one image at a time", outPath)
+	}
+	return err
+}
+
+func (j *matchJob) find(t *task, f filter.Match) error {
+	scores, err := scoresOf(t, f)
+	if err != nil {
+		return fault.About(t.in.name, err)
+	}
+	hits, err := filter.Best(scores, f.Template.Bounds().Size(), j.count)
+	if err != nil {
+		return err
+	}
+	t.done.Matches = []match{}
+	for _, h := range slices.DeleteFunc(hits, func(h filter.Hit) bool { return h.Score < j.minScore }) {
+		t.done.Matches = append(t.done.Matches, match{h.At.X, h.At.Y, h.Score})
+	}
+	var out io.Writer = t.cmd.OutOrStdout()
+	if t.outPath != "" {
+		if err := j.writeScores(t, scores); err != nil {
+			return err
+		}
+	}
+	if t.outPath == standardStream {
+		out = t.cmd.ErrOrStderr()
+	}
+	for _, m := range t.done.Matches {
+		if !j.json {
+			_, err = fmt.Fprintf(out, "%d %d %.4f\n", m.X, m.Y, m.Score)
+		}
+	}
+	return errors.Join(err, j.report(t.cmd, t.outPath == standardStream, t.summary()))
+}
+
+func scoresOf(t *task, f filter.Match) (*raster.Image, error) {
+	prog, err := t.compile(f, t.in.Layout())
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = prog.Close() }()
+	if err := memory.Check(prog.Output().Bytes(), t.memory()); err != nil {
+		return nil, err
+	}
+	scores := raster.New(prog.Output())
+	return scores, prog.Stream(t.cmd.Context(), raster.NewCursor(scores), t.in)
+}
+
+// writeScores keeps the numbers where the file can, and otherwise shows -1 as black and 1 as white.
+func (j *matchJob) writeScores(t *task, scores *raster.Image) error {
+	if j.depth == 0 && !t.fileType.Holds(raster.Float32) {
+		j.depth = raster.Uint8
+	}
+	if j.depth.IsLevels() && j.valueRange == (kernels.Range{}) {
+		j.valueRange = kernels.Range{Low: -1, High: 1}
+	}
+	return t.write(filter.Chain{}, raster.NewCursor(scores))
+}
