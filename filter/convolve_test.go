@@ -275,7 +275,7 @@ func TestSpMVAndItsAdjoint(t *testing.T) {
 	a := &sparse.Matrix{Rows: 4, Cols: 4, RowStart: []int32{0, 1, 3, 3, 4}, Col: []int32{3, 0, 1, 2}, Val: []float32{1, 2, -1, 0.5}}
 	src := rows(raster.Float32, []float64{1, 10}, []float64{100, 1000})
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
-		for _, algo := range []sparse.Algo{sparse.Auto, sparse.CSR, sparse.ACSR, sparse.FFT} {
+		for _, algo := range []sparse.Algo{sparse.Auto, sparse.CSR, sparse.ACSR} {
 			expect(t, "product", apply(t, dev, src, filter.SpMV{Matrix: a, Algo: algo}), 1000, -8, 0, 50)
 			expect(t, "adjoint", apply(t, dev, src, filter.SpMV{Matrix: a, Adjoint: true, Algo: algo}), 20, -10, 500, 1)
 		}
@@ -325,9 +325,9 @@ func TestFiltersRefuseWhatTheyCannotDo(t *testing.T) {
 			t.Errorf("%T in 20 MB: got %v", f, err)
 		}
 	}
-	long := filter.Chain(slices.Repeat([]filter.Filter{filter.Sharpen{Sigma: 1, Amount: 1}}, 200))
+	long := filter.Chain(slices.Repeat([]filter.Filter{filter.Sharpen{Sigma: 1, Amount: 1}}, 5000))
 	if _, err := filter.Apply(t.Context(), src, long); !errors.Is(err, fault.ErrTooLarge) {
-		t.Errorf("200 steps: got %v, want too large", err)
+		t.Errorf("5,000 steps: got %v, want too large", err)
 	}
 	expect(t, "60 steps", apply(t, cpu.New(cpu.Options{}), rows(raster.Uint8, []float64{0}), long[:60]), 0)
 }

@@ -159,7 +159,8 @@ func (e Edges) gradient(in Stage, component kernels.Component) (Stage, float64) 
 		op.Middle = 1
 	}
 	step := stepPeak(cumulative(gaussianTaps(e.Sigma)), kernels.Taps{-1, 0, 1}) * float64(2*op.Side+op.Middle)
-	if e.Algo == sparse.Auto {
+	// The FFT's noise would give flat areas an angle.
+	if e.Algo == sparse.Auto || e.Algo == sparse.FFT && component == kernels.Angle {
 		return in.fixed(op, raster.Float32), step
 	}
 	difference, across := kernels.Taps{-1, 0, 1}, kernels.Taps{float64(op.Side), float64(op.Middle), float64(op.Side)}

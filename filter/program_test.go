@@ -3,6 +3,7 @@ package filter_test
 import (
 	"context"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 
@@ -171,10 +172,12 @@ func TestCancellingStopsTheBuildingOfAMatrix(t *testing.T) {
 		for _, after := range []int64{1000, side*side + 1000} {
 			ctx, cancel := context.WithCancel(t.Context())
 			var calls atomic.Int64
+			// Every thread waits here until the cancelling is done, however they are scheduled.
+			stop := sync.OnceFunc(cancel)
 			taps := []kernels.Tap{{Weight: 1}}
 			op := sparse.PerPixel{Taps: func(int, int) []kernels.Tap {
-				if calls.Add(1) == after {
-					cancel()
+				if calls.Add(1) >= after {
+					stop()
 				}
 				return taps
 			}}
