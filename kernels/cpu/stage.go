@@ -94,6 +94,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newGradient(routines, op.Gradient, in, in.Channels)
 	case kernels.Ridges:
 		p = newRidges(routines, op, in)
+	case kernels.Fourier:
+		return fourierStages(routines, op, in, out), nil
 	case kernels.SpMV:
 		return spmvStages(routines, op, in, out)
 	case kernels.Scan:
