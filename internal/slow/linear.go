@@ -129,7 +129,9 @@ func unweigh(m *raster.Image) {
 	last := m.Channels - 1
 	for p := range slices.Chunk(Values(m), m.Channels) {
 		for c := range last {
-			p[c] /= p[last]
+			if p[c] /= p[last]; p[last] == 0 {
+				p[c] = 0
+			}
 		}
 		if p[last] < 2*kernels.AlphaFloor {
 			p[last] = 0
