@@ -104,6 +104,9 @@ func TestTargets(t *testing.T) {
 		{faster(2, "b"), "2x b: **missed** (1.50x)"},
 		{fasterOrNearCopy(2, "b"), "2x b or 1.5x a copy: met (1.50x, 1.33x)"},
 		{faster(2, "c"), "2x c: **missed** (no peer)"},
+		{fasterThanAll(2), "2x every peer: **missed** (1.50x)"},
+		{nearBest(1.15), "1.15x the best: met (0.67x b)"},
+		{nearBest(0.5), "0.5x the best: **missed** (0.67x b)"},
 		{nearCopy(1.3), "1.3x a copy: **missed** (1.333x)"},
 		{nearCopy(1.4), "1.4x a copy: met (1.333x)"},
 		{inProportion(reference.row), "in proportion: **missed** (pixels 0.25x, time 0.50x, peak 0.50x)"},
@@ -152,6 +155,17 @@ func TestPeerWithAnotherSigmaFailsTheRun(t *testing.T) {
 	}
 }
 
+func TestAutoIsToldFromItsPeersByItsGraph(t *testing.T) {
+	r := families()[0].row(onHost, gray8().sized(64, 64), 3)
+	if table, err := runRows(t.Context(), "", r); err != nil || !strings.Contains(table, "the same graph as direct") {
+		t.Errorf("got %v and\n%s", err, table)
+	}
+	r.peers = []entrant{onHost("other", tolerance{worst: 255, mean: 255}, parsed("invert"))}
+	if table, err := runRows(t.Context(), "", r); err != nil || strings.Contains(table, "the same graph") {
+		t.Errorf("got %v and\n%s", err, table)
+	}
+}
+
 func TestFailuresFailTheRunButStopNoOtherRow(t *testing.T) {
 	in := rgba8().sized(64, 64)
 	table, err := runRows(t.Context(), "no-such-python", hostRow("no-such-filter", in, nil), cpuBlur(in, 1, faster(2, "OpenCV")).against(imagingBlur(1)))
@@ -172,7 +186,8 @@ func TestCPUPeersAgree(t *testing.T) {
 	}
 	rows := selectRows(cpuRows(), options{rows: regexp.MustCompile("sigma=[23],|^(convolve|edges|sharpen|lens|motion|gray)"), size: image.Pt(131, 97)})
 	sums := selectRows(cpuSumRows(), options{rows: regexp.MustCompile("^(table|column|box|distance|squared|threshold|guided)"), size: image.Pt(331, 297)})
-	table, err := runRows(t.Context(), python, slices.Concat(rows, sums)...)
+	large := selectRows(cpuFourierSuite().rows, options{rows: regexp.MustCompile("63x|fft|frequency|deblur"), size: image.Pt(331, 297)})
+	table, err := runRows(t.Context(), python, slices.Concat(rows, sums, large)...)
 	if err != nil || !strings.Contains(table, "OpenCV") {
 		t.Errorf("got %v and\n%s", err, table)
 	}

@@ -5,13 +5,14 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/single"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/kernels/cuda"
 	"github.com/gpuimg/gpuimg/raster"
-	"github.com/gpuimg/gpuimg/sat"
 )
 
 func openCPU(o options) (kernels.Device, error) {
@@ -34,18 +35,18 @@ type job interface {
 	compile(dev kernels.Device, in picture) (program, error)
 }
 
-// program is a [filter.Program] or a [sat.Program].
+// program is a [filter.Program] or a [single.Program].
 type program interface {
 	Output() raster.Format
 	Run(ctx context.Context, dst, src kernels.Buffer) error
 	io.Closer
 }
 
-// primitive is a job for package sat.
+// primitive is a job that runs as those of packages sat and fft do.
 type primitive struct{ op kernels.Op }
 
 func (p primitive) compile(dev kernels.Device, in picture) (program, error) {
-	return sat.Compile(dev, in.Format, p.op)
+	return single.Compile(dev, in.Format, p.op)
 }
 
 // planner makes the filter for a picture.
@@ -70,8 +71,16 @@ func onHost(name string, limit tolerance, j job) entrant {
 			return nil, err
 		}
 		dst, src := raster.New(prog.Output()), s.pixels(in)
-		return goRunner(func() error { return prog.Run(ctx, dst, src) }, held(dst)), nil
+		return goRunner(func() error { return prog.Run(ctx, dst, src) }, held(dst)).running(prog), nil
 	}}
+}
+
+// running returns r with the plan of a program.
+func (r *runner) running(prog program) *runner {
+	if prog, ok := prog.(*filter.Program); ok {
+		r.plan = strings.Join(prog.Explain(), "\n")
+	}
+	return r
 }
 
 // copyFloor returns the copy that reads and writes as many bytes as a job's input and output hold.
@@ -125,7 +134,7 @@ func onDevice(name string, limit tolerance, j job) entrant {
 			m := raster.New(dst.Layout())
 			return m, dst.Download(ctx, m)
 		}
-		return goRunner(func() error { return prog.Run(ctx, dst, src) }, download), src.Upload(ctx, s.pixels(in))
+		return goRunner(func() error { return prog.Run(ctx, dst, src) }, download).running(prog), src.Upload(ctx, s.pixels(in))
 	}}
 }
 

@@ -30,6 +30,7 @@ type score struct {
 	name string
 	time time.Duration
 	footprint
+	plan string
 	// Only peers have these. disagreement is set if difference is past the tolerance.
 	difference   difference
 	disagreement error
@@ -120,7 +121,7 @@ func (e entrant) warm(ctx context.Context, s *session, in picture) (*runner, sco
 		return nil, score{}, err
 	}
 	used, err := r.first()
-	return r, score{name: e.name, footprint: used}, err
+	return r, score{name: e.name, footprint: used, plan: r.plan}, err
 }
 
 // takeTurns returns, for each runner, the median of its turns' medians.

@@ -57,6 +57,8 @@ type runner struct {
 	output func(step int) (*raster.Image, error)
 	// median repeats the work for about that long, and at least once.
 	median func(budget time.Duration) (time.Duration, error)
+	// plan lists the primitives, if it runs a filter.
+	plan string
 }
 
 // footprint is what a command takes besides time.

@@ -17,7 +17,7 @@ import (
 
 // arena is a device, and what sparse products are measured against on it.
 type arena struct {
-	run  func(name string, limit tolerance, j job) entrant
+	run  place
 	copy func(size int) entrant
 	// loop is a plain convolution loop.
 	loop func(k sparse.Kernel) entrant

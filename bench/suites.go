@@ -16,11 +16,18 @@ func suites() map[string]suite {
 		"command": {open: openCPU, turn: time.Second, patience: 10 * time.Second, rows: commandRows()},
 		"gpu":     {open: openGPU, turn: 20 * time.Millisecond, patience: 200 * time.Millisecond, rows: gpuRows()},
 
+		"ladder": ladderSuite(),
+
 		"sparse-cpu": cpuSparseSuite(),
 		"sparse-gpu": gpuSparseSuite(),
 
 		"sums-cpu": {open: openCPU, turn: 100 * time.Millisecond, patience: 600 * time.Millisecond, rows: cpuSumRows()},
 		"sums-gpu": {open: openGPU, turn: 5 * time.Millisecond, patience: 50 * time.Millisecond, rows: gpuSumRows()},
+
+		"fft-cpu":  cpuFourierSuite(),
+		"fft-gpu":  gpuFourierSuite(),
+		"auto-cpu": cpuAutoSuite(),
+		"auto-gpu": gpuAutoSuite(),
 	}
 }
 

@@ -124,7 +124,7 @@ func gpuDistances(in picture, goal target) []row {
 	nearly.unequal, nearly.worst = 0.001, 1
 	return []row{
 		residentRow(distanceName, in, []entrant{python("NPP", nearly, "npp.distance")}, goal),
-		residentJob(squaresName, squaredDistance(), in, []entrant{onCPU(onHost("gpuimg on the CPU", exact(), squaredDistance())).aside()}),
+		besideCPU(squaresName, squaredDistance(), in, exact()),
 	}
 }
 

@@ -42,6 +42,13 @@ func faster(times float64, library string) target {
 	}
 }
 
+// fasterThanAll asks for that many times the speed of the fastest peer.
+func fasterThanAll(times float64) target {
+	return func(r result, _ []result) string {
+		return verdict(r.speedup("") >= times, fmt.Sprintf("%gx every peer", times), ratio(r.speedup("")))
+	}
+}
+
 // fasterOrNearCopy is also met within 1.5 times the floor, where memory leaves no more to gain.
 func fasterOrNearCopy(times float64, library string) target {
 	return func(r result, _ []result) string {

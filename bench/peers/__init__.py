@@ -22,6 +22,12 @@ class Call:
     output: Callable[[slice], Pixels]
 
 
+def returning(work: Callable[[], Pixels]) -> Call:
+    """Time a function that allocates its result."""
+    latest: dict[str, Pixels] = {}
+    return Call(lambda: latest.update(result=work()), lambda rows: latest["result"][rows])
+
+
 def table_shape(picture: Pixels) -> tuple[int, int, int]:
     height, width, channels = picture.shape
     return height + 1, width + 1, channels

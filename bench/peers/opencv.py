@@ -188,3 +188,22 @@ def sauvola(src: Pixels, radius: float, k: float) -> Call:
 def guided(src: Pixels, radius: float, eps: float) -> Call:
     dst = np.empty_like(src)
     return Call(lambda: cv2.ximgproc.guidedFilter(src, src, int(radius), eps * 255**2, dst=dst), dst.__getitem__)
+
+
+def match(src: Pixels, side: float) -> Call:
+    """Look for the top left corner.
+
+    OpenCV takes a mean from each channel, and gpuimg one from all. So the call on all
+    the channels is timed, and the output is that of one on the samples as a gray image.
+    """
+    height, width, channels = src.shape
+    template = src[: int(side), : int(side)].copy()
+    dst = np.empty((height - len(template) + 1, width - len(template) + 1), np.float32)
+
+    def output(rows: slice) -> Pixels:
+        if channels == 1:
+            return dst[rows]
+        scores = cv2.matchTemplate(src.reshape(height, -1), template.reshape(len(template), -1), cv2.TM_CCOEFF_NORMED)
+        return np.asarray(scores[rows, ::channels], dtype=np.float32)
+
+    return Call(lambda: cv2.matchTemplate(src, template, cv2.TM_CCOEFF_NORMED, result=dst), output)
