@@ -3,6 +3,7 @@ package cuda_test
 import (
 	"errors"
 	"fmt"
+	"os"
 	"sync"
 	"testing"
 
@@ -184,10 +185,13 @@ func TestAFullCardTakesTheSamePath(t *testing.T) {
 	})
 }
 
-// needWholeCard skips a test that fills the card or reads its free memory, under a sanitizer.
+// needWholeCard skips a test that fills the card or reads its free memory, unless the card is meant for testing.
 func needWholeCard(t *testing.T) {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("sanitizers take memory of their own, and report a failed allocation as an error")
+	}
+	if os.Getenv("GPUIMG_TEST_GPU") == "" {
+		t.Skip("other programs may be using the card; make test-gpu runs this")
 	}
 }

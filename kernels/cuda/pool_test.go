@@ -15,9 +15,7 @@ import (
 func ofSize(bytes int) raster.Format { return rgba(1<<14, bytes>>16) }
 
 func TestOutOfMemoryTrimsThePoolAndIsNotFatal(t *testing.T) {
-	if testing.Short() {
-		t.Skip("sanitizers report a failed allocation as an error")
-	}
+	needWholeCard(t)
 	dev := open(t)
 	testkit.OK(t, alloc(t, dev, ofSize(dev.Memory()/20)).Close())
 	if _, idle, _ := dev.Pooled(); idle != 1 {
