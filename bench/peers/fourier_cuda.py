@@ -13,6 +13,8 @@ from .cupy import resident
 def fftconvolve(picture: Pixels, *weights: float) -> Call:
     """Each channel in turn, with zeros outside."""
     kernel = cupy.asarray(square_kernel(weights))
+    # A float result stays where CuPy made it, which saves a copy.
+    results: list[cupy.ndarray] = []
 
     def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
         for c in range(src.shape[2]):
@@ -22,8 +24,6 @@ def fftconvolve(picture: Pixels, *weights: float) -> Call:
             else:
                 dst[..., c] = cupy.rint(plane)
 
-    # A float result stays where CuPy made it, which saves a copy.
-    results: list[cupy.ndarray] = []
     call = resident(picture, launch)
     return Call(call.run, lambda rows: results[0][rows].get() if results else call.output(rows))
 

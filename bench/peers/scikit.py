@@ -1,5 +1,7 @@
 """scikit-image on one channel of float32. Its transforms are SciPy's, and have as many threads."""
 
+# mypy: allow-untyped-calls
+
 from collections.abc import Callable
 
 from scipy import fft
