@@ -77,6 +77,13 @@ func TestWarmBandsAllocateNothing(t *testing.T) {
 	}
 }
 
+func TestWarmTransformsAllocateNothing(t *testing.T) {
+	dev, src := open(t), signal(kernels.Complex(10007, 40))
+	prog, out := transform(t, dev, kernels.Fourier{Columns: true}, src.Format)
+	dst := kernels.Band{Buffer: raster.New(out)}
+	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
+}
+
 func expectNoAllocations(t *testing.T, dev *cuda.Device, run func()) {
 	t.Helper()
 	driver := dev.CountAllocations()

@@ -59,5 +59,8 @@ func (d *Device) CountAllocations() *atomic.Int64 {
 	return count
 }
 
+// LimitShared makes d plan as for a card that gives a block that many bytes of shared memory.
+func (d *Device) LimitShared(bytes int) { d.modules.maxShared = bytes }
+
 // Memory returns the card's total memory.
 func (d *Device) Memory() int { return int(d.info.Memory) }

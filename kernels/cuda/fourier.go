@@ -26,10 +26,10 @@ func (t fourierTables) pass(op kernels.Fourier, job lines, out raster.Format) pa
 		job.out.real /= float32(job.length)
 		job.out.imaginary = -job.out.real
 	}
-	sweeps := t.plan(job)
+	plan := t.plan(job)
 	return pass{
 		format: out, reads: kernels.Fourier{Columns: job.columns}.Reads, kernel: fourierKernel, atOnce: job.columns,
-		enqueue: func(_ context.Context, l *lane, p *pass, _ kernels.Span) { sweeps.start(l, p.function) },
+		enqueue: func(_ context.Context, l *lane, p *pass, _ kernels.Span) { plan.start(l, p.function) },
 	}
 }
 
@@ -55,7 +55,7 @@ func (t fourierTables) rowsOf(op kernels.Fourier, in, out raster.Format) lines {
 	samples, spectrum := points(image.Width), points(image.Width/2+1)
 	samples.form, samples.channelStep = realForm, int32(image.Sample.Size())
 	samples.step = samples.channelStep * int32(image.Channels)
-	if half := image.Width / 2; image.Width%2 == 0 && paddedLength(half) <= t.longestLane(false) {
+	if half := image.Width / 2; image.Width%2 == 0 && paddedLength(half) <= t.longestLane(1) {
 		job.length, job.tangle = half, t.tangle(half)
 		samples.form, samples.count = pairedForm, int32(half)
 		spectrum.form, spectrum.count = tangledForm, int32(half)

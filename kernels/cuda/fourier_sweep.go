@@ -1,11 +1,5 @@
 package cuda
 
-import (
-	"unsafe"
-
-	"github.com/gpuimg/gpuimg/kernels"
-)
-
 const fourierKernel = "fourier_sweep"
 
 // form is the twin of Form in src/fourier.cu.
@@ -31,14 +25,23 @@ type (
 		real, imaginary          float32
 	}
 	sweep struct {
-		in, out                               sweepEnd
-		tangle                                uintptr
-		columns, channels, length, parts, run int32
-		laneShift, laneStep, team             int32
-		stageCount                            int32
-		stages                                [12]fourierStage
+		in, out                sweepEnd
+		tangle                 uintptr
+		columns, length, parts int32
+		channels, groups, run  divisor
+		laneShift, laneStep    int32
+		team                   divisor
+		ahead, stageCount      int32
+		stages                 [12]fourierStage
 	}
 )
+
+// divisor is the twin of Divisor in src/fourier.cu.
+type divisor struct{ value, multiplier, shift uint32 }
+
+func divisorOf(n int) divisor {
+	return divisor{uint32(n), uint32(ceilDiv(1<<(31+log2(n)), n)), uint32(log2(n))}
+}
 
 // points describes a line of n complex values, taken as they are.
 func points(n int) sweepEnd {
@@ -53,22 +56,14 @@ type lines struct {
 	tangle                  uintptr
 }
 
-// longestLane returns the most points of a row or a column that one block takes.
-func (t fourierTables) longestLane(columns bool) int {
-	// This leaves room for padding. Four columns fill a sector of memory.
-	room := t.program.device.modules.maxShared/pointBytes - 16*banks
-	if columns {
-		return min(room/4, 2560)
-	}
-	return min(room, 16384)
+// longestLane returns the most points that a block takes when it holds that many lanes.
+func (t fourierTables) longestLane(lanes int) int {
+	const padding, most = 4 * banks, 16384
+	return min(t.program.device.modules.maxShared/pointBytes/lanes-padding, most/lanes)
 }
 
-// fourierPlan is the sweeps that transform some lines, each from the result of the one before.
-type fourierPlan []sweep
-
 // plan cuts the transform of some lines into sweeps.
-func (t fourierTables) plan(job lines) fourierPlan {
-	const longestPart = 1024
+func (t fourierTables) plan(job lines) *fourierPlan {
 	padded := paddedLength(job.length)
 	var spectrum uintptr
 	if padded > job.length {
@@ -76,24 +71,53 @@ func (t fourierTables) plan(job lines) fourierPlan {
 		job.in.factors = t.chirp(job.length, padded)
 		job.out.factors = job.in.factors
 	}
-	var sweeps fourierPlan
-	if padded <= t.longestLane(job.columns) || spectrum != 0 && job.columns && padded <= min(t.longestLane(false), 8192) {
-		sweeps = fourierPlan{t.sweep(padded, padded, 1, spectrum)}
-	} else if sweeps = t.split(padded, longestPart); spectrum != 0 {
-		sweeps = append(sweeps, sweeps...)
-		sweeps[len(sweeps)/2-1].out.factors = spectrum
-	}
+	sweeps := t.sweeps(padded, job.columns, spectrum)
 	first, last := &sweeps[0], &sweeps[len(sweeps)-1]
 	job.in.places, job.out.places = first.in.places, last.out.places
 	first.in, last.out = job.in, job.out
+	if len(sweeps) > 1 {
+		job.count = job.batch(padded)
+	}
 	for i := range sweeps {
 		sweeps[i].arrange(job, t.program.device)
+	}
+	return &fourierPlan{sweeps, job.count}
+}
+
+// batch returns how many lines of n points go through their sweeps together, which bounds
+// the memory between those. Smaller batches than these are slower.
+func (job lines) batch(n int) int {
+	const rowBytes, columnBytes, columnAlign = 128 << 20, 16 << 20, 32
+	within := func(bytes int) int { return ceilDiv(job.count, ceilDiv(job.count*job.channels*n*pointBytes, bytes)) }
+	if job.columns {
+		return min(roundUp(within(columnBytes), columnAlign), job.count)
+	}
+	return within(rowBytes)
+}
+
+// sweeps returns a transform of n points or, given a spectrum, two with the product by that between them.
+func (t fourierTables) sweeps(n int, columns bool, spectrum uintptr) []sweep {
+	// Four columns fill a sector of memory. Half of one is better than a convolution's four sweeps.
+	lanes := 1
+	if columns && spectrum == 0 {
+		lanes = 4
+	} else if columns {
+		lanes = 2
+	}
+	if n <= t.longestLane(lanes) {
+		return []sweep{t.sweep(n, n, 1, spectrum)}
+	}
+	sweeps := t.split(n)
+	if spectrum != 0 {
+		sweeps = append(sweeps, sweeps...)
+		sweeps[len(sweeps)/2-1].out.factors = spectrum
 	}
 	return sweeps
 }
 
 // split returns the sweeps of a line of n points that is too long for a block.
-func (t fourierTables) split(n, longest int) (sweeps fourierPlan) {
+func (t fourierTables) split(n int) (sweeps []sweep) {
+	const longest = 1024
 	run := 1
 	for _, length := range factorize(n, longest) {
 		s := t.sweep(n, length, run, 0)
@@ -109,12 +133,14 @@ func (t fourierTables) split(n, longest int) (sweeps fourierPlan) {
 // a spectrum, it multiplies by that and transforms again, from the order that it left.
 func (t fourierTables) sweep(n, length, run int, spectrum uintptr) sweep {
 	digits, room := digitsOf(length)
-	s := sweep{in: points(n), out: points(n), length: int32(length), parts: int32(n / length), run: int32(run), laneStep: int32(room)}
+	s := sweep{in: points(n), out: points(n), length: int32(length), parts: int32(n / length), run: divisorOf(run), laneStep: int32(room)}
 	s.in.places = t.places(reversed(digits))
-	stages := t.stages(digits, spectrum)
+	stages := t.stages(digits)
 	if spectrum != 0 {
 		digits = reversed(digits)
-		stages = append(stages, t.stages(digits, 0)...)
+		second := t.stages(digits)
+		second[0].spectrum = spectrum
+		stages = append(stages[:len(stages)-1], second...)
 	}
 	s.out.places, s.stageCount = t.places(digits), int32(copy(s.stages[:], stages))
 	return s
@@ -123,7 +149,7 @@ func (t fourierTables) sweep(n, length, run int, spectrum uintptr) sweep {
 // arrange shares a sweep's lanes among blocks and threads.
 func (s *sweep) arrange(job lines, d *Device) {
 	const maxThreads, fewestInTeam = 1024, 4
-	s.tangle, s.channels = job.tangle, int32(job.channels)
+	s.tangle, s.channels = job.tangle, divisorOf(job.channels)
 	lanes, wide := job.count, job.columns || s.parts > 1
 	if job.columns {
 		s.columns = 1
@@ -133,7 +159,7 @@ func (s *sweep) arrange(job lines, d *Device) {
 	if wide {
 		s.in.byLane = 1
 	}
-	if job.columns || s.run > 1 {
+	if job.columns || s.run.value > 1 {
 		s.out.byLane = 1
 	}
 	// A stage can read device memory or write it, but not both.
@@ -144,64 +170,35 @@ func (s *sweep) arrange(job lines, d *Device) {
 	}
 	team := max(int(s.stages[0].count), min(int(s.length), fewestInTeam))
 	s.laneShift = int32(min(s.preferredShift(team, job.count*job.channels*int(s.parts), d), log2(lanes)))
-	s.team = int32(min(team, maxThreads>>s.laneShift))
+	s.team, s.groups = divisorOf(min(team, maxThreads>>s.laneShift)), divisorOf(ceilDiv(lanes, 1<<s.laneShift))
 	// Threads that are served together then meet different banks.
-	apart := s.team
+	apart := int32(s.team.value)
 	if wide {
 		apart = max(int32(banks)>>s.laneShift, 1)
 	}
 	s.laneStep += (apart - s.laneStep) & (banks - 1)
+	if !wide && job.channels == 1 && s.stageCount > 2 {
+		resident := min(maxThreads/roundUp(s.threads(), 32), d.modules.maxShared/s.shared())
+		s.ahead = int32(resident * d.multiprocessors / 2)
+	}
 }
+
+func (s *sweep) threads() int { return int(s.team.value << s.laneShift) }
+
+func (s *sweep) shared() int { return int(s.laneStep<<s.laneShift) * pointBytes }
 
 // preferredShift returns the logarithm of the lanes in a block, out of that many in all.
 func (s *sweep) preferredShift(team, lanes int, d *Device) (shift int) {
-	const sector, cacheLine = 2, 4
+	// These are the logarithms of the lanes that fill a sector and a cache line, and of the most in a small job's block.
+	const sector, cacheLine, smallJob = 2, 4, 3
+	const enoughThreads, roomy = 128, 140 << 10
 	bytes := func(shift int) int { return (int(s.laneStep) + banks) * pointBytes << shift }
 	for ; bytes(shift+1) <= d.modules.maxShared; shift++ {
 		// Lanes that lie side by side must fill a sector, and do better to fill a cache line.
-		needed := s.in.byLane == 1 && (shift < sector || shift < cacheLine && bytes(shift+1) <= 72<<10)
-		if few := lanes>>shift <= d.multiprocessors; !needed && (few || team<<shift >= 128) || few && shift >= 3 {
+		needed := s.in.byLane == 1 && (shift < sector || shift < cacheLine && bytes(shift+1) <= roomy)
+		if few := lanes>>shift <= d.multiprocessors; !needed && (few || team<<shift >= enoughThreads) || few && shift >= smallJob {
 			break
 		}
 	}
 	return shift
 }
-
-// start launches the sweeps, from the lane's first input to its dst.
-func (sweeps fourierPlan) start(l *lane, function uintptr) {
-	dst := l.launch.dst
-	between, size := sweeps[0].between(dst)
-	between.origin += l.scratch(size * min(len(sweeps)-1, 2))
-	for i := range sweeps {
-		if l.launch.dst = between; i == len(sweeps)-1 {
-			l.launch.dst = dst
-		}
-		sweeps[i].start(l, function, dst)
-		l.launch.inputs[0] = between
-		between.origin += uintptr(size * (1 - i%2*2))
-	}
-}
-
-// between returns the plane that lies between sweeps towards dst, as if at address 0, and its bytes.
-func (s *sweep) between(dst plane) (plane, int) {
-	n := int(s.length * s.parts)
-	f, rows := kernels.Complex(n*int(s.channels), int(dst.height)), kernels.Span{Lo: int(dst.lo), Hi: int(dst.hi)}
-	if s.columns == 1 {
-		f, rows = kernels.Complex(int(dst.width), n), kernels.Span{Hi: n}
-	}
-	v := value{format: f, top: rows.Lo, wanted: rows}
-	return v.plane(rows), v.bytes()
-}
-
-func (s *sweep) start(l *lane, function uintptr, dst plane) {
-	top, along, others := dst.lo, dst.hi-dst.lo, s.parts
-	if s.columns == 1 {
-		top, along = 0, dst.width
-	} else if s.parts > 1 {
-		along, others = others, along
-	}
-	across := ceilDiv(int(along), 1<<s.laneShift)
-	l.launch.tiling = tiling{across: int32(across), top: top, width: along}
-	l.start(function, across*int(others*s.channels), int(s.team<<s.laneShift), int(s.laneStep<<s.laneShift)*pointBytes, unsafe.Pointer(s))
-}
-

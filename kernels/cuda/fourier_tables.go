@@ -23,8 +23,8 @@ const (
 type (
 	butterfly    struct{ place, factor uint16 }
 	fourierStage struct {
-		butterflies, factors                uintptr
-		radix, count, placeStep, factorStep int32
+		butterflies, powers, spectrum uintptr
+		radix, count, placeStep       int32
 	}
 )
 
@@ -129,18 +129,7 @@ type fourierTables struct {
 
 // tableOf returns the device's copy of the table with that name, which build makes if it is new.
 func tableOf[T complex64 | uint16 | butterfly](t fourierTables, name string, build func() []T) uintptr {
-	return t.once(name, func() uintptr { return t.program.table(t.lane, bytesOf(build())) })
-}
-
-func (t fourierTables) once(name string, build func() uintptr) uintptr {
-	p := t.program
-	if p.named == nil {
-		p.named = map[string]uintptr{}
-	}
-	if _, known := p.named[name]; !known {
-		p.named[name] = build()
-	}
-	return p.named[name]
+	return remember(&t.program.named, name, func() uintptr { return t.program.table(t.lane, bytesOf(build())) })
 }
 
 // roots returns a table of count values exp(-2πi*power(i)/n), times scale.
@@ -156,6 +145,13 @@ func roots(count, n int, scale float64, power func(i int) int) []complex64 {
 func (t fourierTables) twiddles(rows, columns int) uintptr {
 	return tableOf(t, fmt.Sprint("twiddles", rows, columns), func() []complex64 {
 		return roots(rows*columns, rows*columns, 1, func(i int) int { return i / columns * (i % columns) })
+	})
+}
+
+// powers returns the first, second, fourth and eighth powers of the first count of the nth roots of unity.
+func (t fourierTables) powers(count, n int) uintptr {
+	return tableOf(t, fmt.Sprint("powers", count, n), func() []complex64 {
+		return roots(4*count, n, 1, func(i int) int { return i / 4 << (i % 4) })
 	})
 }
 
@@ -176,7 +172,7 @@ func (t fourierTables) chirp(n, padded int) uintptr {
 
 // chirpSpectrum returns what that correlation multiplies by, between two forward transforms.
 func (t fourierTables) chirpSpectrum(n, padded int) uintptr {
-	return t.once(fmt.Sprint("spectrum", n), func() uintptr {
+	return remember(&t.program.named, fmt.Sprint("spectrum", n), func() uintptr {
 		values := roots(padded, 2*n, 1/float64(padded), func(j int) int { return (padded - j) % padded * (padded - j) })
 		clear(values[1 : padded-2*n+2])
 		table, l := value{format: kernels.Complex(padded, 1), address: t.program.table(t.lane, bytesOf(values))}, t.lane
@@ -192,14 +188,14 @@ func (t fourierTables) places(digits []digit) uintptr {
 }
 
 // stages returns a transform by decimation in frequency. It takes the digits in order, and
-// leaves each as a digit of the result, least significant first. The last stage multiplies by after, if set.
-func (t fourierTables) stages(digits []digit, after uintptr) []fourierStage {
+// leaves each as a digit of the result, least significant first.
+func (t fourierTables) stages(digits []digit) []fourierStage {
 	var stages []fourierStage
 	for i, d := range digits {
 		done, rest := placesOf(digits[:i]), placesOf(reversed(digits[i+1:]))
-		s := fourierStage{factors: after, radix: int32(d.radix), count: int32(len(done) * len(rest)), placeStep: int32(d.step), factorStep: int32(len(done))}
+		s := fourierStage{radix: int32(d.radix), count: int32(len(done) * len(rest)), placeStep: int32(d.step)}
 		if len(rest) > 1 {
-			s.factors, s.factorStep = t.twiddles(d.radix, len(rest)), int32(len(rest))
+			s.powers = t.powers(len(rest), d.radix*len(rest))
 		}
 		s.butterflies = tableOf(t, fmt.Sprint("butterflies", digits, i), func() []butterfly { return butterfliesOf(done, rest) })
 		stages = append(stages, s)
@@ -212,10 +208,8 @@ func (t fourierTables) stages(digits []digit, after uintptr) []fourierStage {
 func butterfliesOf(done, rest []uint16) []butterfly {
 	var all []butterfly
 	for low, from := range rest {
-		for high, to := range done {
-			if all = append(all, butterfly{from + to, uint16(low)}); len(rest) == 1 {
-				all[high].factor = uint16(high)
-			}
+		for _, to := range done {
+			all = append(all, butterfly{from + to, uint16(low)})
 		}
 	}
 	if len(done) > 1 && len(rest) > 1 {

@@ -7,16 +7,41 @@
 
 constexpr int kMaxThreads = 1024, kMaxStages = 12;
 
-struct alignas(4) Butterfly {
-  // place is where its first point lies in the lane, and factor that point's index in Stage::factors.
-  uint16_t place, factor;
+struct Butterfly {
+  // place is where its first point lies in the lane, and factor its index in the stage's tables.
+  unsigned place, factor;
+};
+
+// Powers is w, w², w⁴ and w⁸. Multiplying them out costs less than waiting for the others to load.
+struct Powers {
+  float4 low, high;
 };
 
 struct Stage {
-  const Butterfly* butterflies;
-  // factors, if set, multiply the results.
-  const Complex* factors;
-  int radix, count, placeStep, factorStep;
+  // butterflies holds the two fields of each in the halves of a word.
+  const uint32_t* butterflies;
+  // Result k is multiplied by the kth power of a root. The last stage has none.
+  const Powers* powers;
+  // A stage with a spectrum first ends another transform, and multiplies by that.
+  const Complex* spectrum;
+  int radix, count, placeStep;
+
+  __device__ Butterfly butterfly(int j) const {
+    const uint32_t word = __ldg(butterflies + j);
+    return {word & 0xffff, word >> 16};
+  }
+
+  template <int R>
+  __device__ Powers powersOf(unsigned factor) const {
+    return {__ldg(&powers[factor].low), R > 4 ? __ldg(&powers[factor].high) : float4{}};
+  }
+};
+
+// Divisor divides numbers below 2^31 with a multiplication.
+struct Divisor {
+  unsigned value, multiplier, shift;
+
+  __device__ unsigned quotient(unsigned n) const { return __umulhi(2 * n, multiplier) >> shift; }
 };
 
 // Form is how points lie in memory. All but Direct take a turn through shared memory.
@@ -55,9 +80,14 @@ struct Sweep {
   End in, out;
   // tangle holds -i exp(-pi i k / count).
   const Complex* tangle;
-  int columns, channels, length, parts, run;
+  int columns, length, parts;
+  // Blocks count through channels, then through groups of lanes, and then through lines or parts.
+  Divisor channels, groups, run;
   // A block has 1 << laneShift lanes, laneStep apart, with a team of threads for each.
-  int laneShift, laneStep, team;
+  int laneShift, laneStep;
+  Divisor team;
+  // If ahead is set, a block sends for the rows of the one that is so much later.
+  int ahead;
   int stageCount;
   Stage stages[kMaxStages];
 };
@@ -70,17 +100,24 @@ struct Seat {
 
   __device__ Seat(const Sweep& sweep, const End& end, const Tiling& tiling) {
     extern __shared__ Complex lanes[];
-    const unsigned thread = threadIdx.x, tile = blockIdx.x / sweep.channels, other = tile / tiling.across;
-    const int lane = end.byLane ? thread & ((1 << sweep.laneShift) - 1) : thread / sweep.team;
-    const int along = ((tile - other * tiling.across) << sweep.laneShift) + lane;
+    const unsigned thread = threadIdx.x, tile = sweep.channels.quotient(blockIdx.x), other = sweep.groups.quotient(tile);
+    const int lane = end.byLane ? thread & ((1 << sweep.laneShift) - 1) : sweep.team.quotient(thread);
+    const int along = ((tile - other * sweep.groups.value) << sweep.laneShift) + lane;
     const bool overParts = !sweep.columns && sweep.parts > 1;
     points = lanes + lane * sweep.laneStep;
-    rank = end.byLane ? thread >> sweep.laneShift : thread - lane * sweep.team;
+    rank = end.byLane ? thread >> sweep.laneShift : thread - lane * sweep.team.value;
     line = tiling.top + (overParts ? other : along), part = overParts ? along : other;
-    channel = blockIdx.x - tile * sweep.channels;
+    channel = blockIdx.x - tile * sweep.channels.value;
     taken = along < tiling.width;
   }
 };
+
+// stream reads a point, and keeps the first cache for the tables.
+__device__ inline Complex stream(const char* address) {
+  Complex v;
+  asm("ld.global.L1::no_allocate.L2::128B.v2.f32 {%0, %1}, [%2];" : "=f"(v.x), "=f"(v.y) : "l"(address));
+  return v;
+}
 
 // Line is a row of one channel, or a column, in device memory.
 struct Line {
@@ -96,45 +133,77 @@ struct Line {
     return *reinterpret_cast<T*>(image.at(i, 0));
   }
 
-  // read keeps the first cache for the tables.
-  __device__ Complex read(int i) const {
-    Complex v;
-    asm("ld.global.L1::no_allocate.L2::128B.v2.f32 {%0, %1}, [%2];" : "=f"(v.x), "=f"(v.y) : "l"(image.at(i, 0)));
-    return v;
-  }
+  __device__ Complex read(int i) const { return stream(image.at(i, 0)); }
+  __device__ size_t bytes(int points) const { return size_t(unsigned(points)) * unsigned(image.pitch); }
 };
 
 __device__ inline Complex scaled(Complex v, const End& end) { return {v.x * end.real, v.y * end.imaginary}; }
 
-// transform finishes a butterfly whose points have been read, and leaves it in the lane.
 template <int R>
-__device__ __forceinline__ void transform(Complex (&v)[R], const Stage& stage, Butterfly at, Complex* points) {
-  anyDft(v);
-  if (stage.factors) {
-    UNROLL for (int k = 0; k < R; k++) v[k] = v[k] * __ldg(stage.factors + unsigned(at.factor + k * stage.factorStep));
-  }
-  UNROLL for (int k = 0; k < R; k++) points[at.place + k * stage.placeStep] = v[k];
+__device__ __forceinline__ void twiddle(Complex (&v)[R], const Powers& p) {
+  Complex w[4] = {{}, {p.low.x, p.low.y}, {p.low.z, p.low.w}}, fours[4] = {{}, {p.high.x, p.high.y}, {p.high.z, p.high.w}};
+  w[3] = w[1] * w[2], fours[3] = fours[1] * fours[2];
+  UNROLL for (int k = 1; k < R; k++) v[k] = v[k] * (k < 4 ? w[k] : k % 4 == 0 ? fours[k / 4] : fours[k / 4] * w[k % 4]);
+}
+
+// fresh hides a value's origin. Otherwise its multiples are computed ahead of a loop, and spill.
+__device__ inline int fresh(int v) {
+  asm volatile("" : "+r"(v));
+  return v;
+}
+
+// forPlaces calls f(k, point) on each point of a butterfly.
+template <int R, class F>
+__device__ __forceinline__ void forPlaces(const Stage& stage, Butterfly at, Complex* points, F f) {
+  const int step = stage.placeStep * sizeof(Complex);
+  unsigned offset = __cvta_generic_to_shared(points + at.place);
+  UNROLL for (int k = 0; k < R; k++) f(k, *static_cast<Complex*>(__cvta_shared_to_generic(offset))), offset = fresh(offset + step);
 }
 
 template <int R>
-__device__ __forceinline__ void take(Complex (&v)[R], const Stage& stage, Butterfly at, const Complex* points) {
-  UNROLL for (int k = 0; k < R; k++) v[k] = points[at.place + k * stage.placeStep];
+__device__ __forceinline__ void put(const Complex (&v)[R], const Stage& stage, Butterfly at, Complex* points) {
+  forPlaces<R>(stage, at, points, [&](int k, Complex& point) { point = v[k]; });
 }
 
-__device__ inline Butterfly butterflyOf(const Stage& stage, int j) {
-  const uint32_t word = __ldg(reinterpret_cast<const uint32_t*>(stage.butterflies) + j);
-  return {uint16_t(word), uint16_t(word >> 16)};
+template <int R>
+__device__ __forceinline__ void take(Complex (&v)[R], const Stage& stage, Butterfly at, Complex* points) {
+  forPlaces<R>(stage, at, points, [&](int k, Complex& point) { v[k] = point; });
 }
 
 // forButterflies calls f(v, j, butterfly) on a thread's share of a stage, with room in v for the points.
 template <class F>
 __device__ __forceinline__ void forButterflies(const Sweep& sweep, const Stage& stage, const Seat& seat, F f) {
   withRadix(stage.radix, [&](auto radix) {
-    _Pragma("unroll 1") for (int j = seat.rank; j < stage.count; j += sweep.team) {
+    _Pragma("unroll 1") for (int j = seat.rank; j < stage.count; j += sweep.team.value) {
       Complex v[decltype(radix)::kValue];
-      f(v, j, butterflyOf(stage, j));
+      f(v, j, stage.butterfly(j));
     }
   });
+}
+
+template <int R>
+__device__ __forceinline__ void innerButterfly(Complex (&v)[R], const Stage& stage, Butterfly at, Complex* points) {
+  take(v, stage, at, points);
+  if (stage.spectrum) {
+    anyDft(v);
+    const Complex* factor = stage.spectrum + at.factor;
+    UNROLL for (int k = 0; k < R; k++) v[k] = v[k] * __ldg(factor), factor += unsigned(stage.count);
+  }
+  const Powers powers = stage.powers ? stage.powersOf<R>(at.factor) : Powers{};
+  anyDft(v);
+  if (stage.powers) twiddle(v, powers);
+  put(v, stage, at, points);
+}
+
+// prefetch keeps memory busy while the few blocks that fit on a multiprocessor compute.
+__device__ inline void prefetch(const Sweep& sweep, const Plane& src, const Tiling& tiling) {
+  constexpr int kLine = 128;
+  const int row = (blockIdx.x + sweep.ahead) << sweep.laneShift;
+  if (!sweep.ahead || row >= tiling.width) return;
+  const int end = min(1 << sweep.laneShift, tiling.width - row) * src.pitch;
+  _Pragma("unroll 1") for (int byte = threadIdx.x * kLine; byte < end; byte += blockDim.x * kLine) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(src.at(tiling.top + row, byte)));
+  }
 }
 
 // Reader brings a lane into shared memory.
@@ -143,6 +212,7 @@ struct Reader {
   const Seat& seat;
   const Line line;
 
+  __device__ int team() const { return sweep.team.value; }
   __device__ int index(int t) const { return seat.part + t * sweep.parts; }
 
   template <int R>
@@ -150,7 +220,8 @@ struct Reader {
     const End& in = sweep.in;
     const int first = index(j), step = sweep.stages[0].count * sweep.parts;
     if (!in.factors) {
-      UNROLL for (int k = 0; k < R; k++) v[k] = line.read(first + k * step);
+      const char* address = line.image.at(first, 0);
+      UNROLL for (int k = 0; k < R; k++) v[k] = stream(address), address += line.bytes(step);
       UNROLL for (int k = 0; k < R; k++) v[k].y *= in.imaginary;
       return;
     }
@@ -164,11 +235,17 @@ struct Reader {
     }
   }
 
+  template <int R>
+  __device__ __forceinline__ void firstButterfly(Complex (&v)[R], int j, Butterfly at) const {
+    const Powers powers = sweep.stages[0].powersOf<R>(j);
+    readButterfly(v, j);
+    anyDft(v);
+    twiddle(v, powers);
+    put(v, sweep.stages[0], at, seat.points);
+  }
+
   __device__ __forceinline__ void firstStage() const {
-    forButterflies(sweep, sweep.stages[0], seat, [&](auto& v, int j, Butterfly at) {
-      readButterfly(v, j);
-      transform(v, sweep.stages[0], at, seat.points);
-    });
+    forButterflies(sweep, sweep.stages[0], seat, [&](auto& v, int j, Butterfly at) { firstButterfly(v, j, at); });
   }
 
   // gather asks for several points before it waits for any.
@@ -176,15 +253,15 @@ struct Reader {
   __device__ __forceinline__ void gather(F point) const {
     constexpr int kBatch = 8;
     const End& in = sweep.in;
-    _Pragma("unroll 1") for (int first = seat.rank; first < sweep.length; first += kBatch * sweep.team) {
+    _Pragma("unroll 1") for (int first = seat.rank; first < sweep.length; first += kBatch * team()) {
       Complex v[kBatch];
-      const auto held = [&](int k) { return min(index(first + k * sweep.team), in.count - 1); };
+      const auto held = [&](int k) { return min(index(first + k * team()), in.count - 1); };
       UNROLL for (int k = 0; k < kBatch; k++) v[k] = scaled(point(held(k)), in);
       if (in.factors) {
         UNROLL for (int k = 0; k < kBatch; k++) v[k] = v[k] * __ldg(in.factors + held(k));
       }
       UNROLL for (int k = 0; k < kBatch; k++) {
-        const int t = first + k * sweep.team, place = __ldg(in.places + min(t, sweep.length - 1));
+        const int t = first + k * team(), place = __ldg(in.places + min(t, sweep.length - 1));
         if (t < sweep.length) seat.points[place] = index(t) < in.count ? v[k] : Complex{};
       }
     }
@@ -238,23 +315,29 @@ struct Writer {
 
   // The last sweep of a transform has a factor for each point. In the others, a run shares one.
   __device__ Writer(const Sweep& sweep, const Seat& seat, const Plane& dst) : sweep(sweep), seat(seat), line(sweep, sweep.out, dst, seat) {
-    const int a = unsigned(seat.part) / sweep.run, q = seat.part - a * sweep.run;
-    const bool last = sweep.run == sweep.parts;
-    first = q + sweep.run * a * sweep.length;
-    firstFactor = last ? q : a * sweep.length, factorStep = last ? sweep.run : 1;
+    const int run = sweep.run.value, a = sweep.run.quotient(seat.part), q = seat.part - a * run;
+    const bool last = run == sweep.parts;
+    first = q + run * a * sweep.length;
+    firstFactor = last ? q : a * sweep.length, factorStep = last ? run : 1;
   }
 
-  __device__ int index(int t) const { return first + t * sweep.run; }
-  __device__ Complex factor(int t) const { return __ldg(sweep.out.factors + unsigned(firstFactor + t * factorStep)); }
+  __device__ int index(int t) const { return first + t * sweep.run.value; }
+  __device__ const Complex* factor(int t) const { return sweep.out.factors + unsigned(firstFactor + t * factorStep); }
 
   template <int R>
   __device__ __forceinline__ void writeButterfly(Complex (&v)[R], int j, int step) const {
     if (sweep.out.factors) {
-      UNROLL for (int k = 0; k < R; k++) v[k] = v[k] * factor(j + k * step);
+      const Complex* next = factor(j);
+      UNROLL for (int k = 0; k < R; k++) v[k] = v[k] * __ldg(next), next += unsigned(step * factorStep);
+    }
+    UNROLL for (int k = 0; k < R; k++) v[k] = scaled(v[k], sweep.out);
+    if (line.image.holds(index(j)) && line.image.holds(index(j + (R - 1) * step))) {
+      char* address = line.image.at(index(j), 0);
+      UNROLL for (int k = 0; k < R; k++) *reinterpret_cast<Complex*>(address) = v[k], address += line.bytes(step * sweep.run.value);
+      return;
     }
     UNROLL for (int k = 0; k < R; k++) {
-      const int i = index(j + k * step);
-      if (line.image.holds(i)) line.at<Complex>(i) = scaled(v[k], sweep.out);
+      if (line.image.holds(index(j + k * step))) line.at<Complex>(index(j + k * step)) = v[k];
     }
   }
 
@@ -269,21 +352,30 @@ struct Writer {
 
   __device__ Complex point(int t) const {
     const Complex v = seat.points[__ldg(sweep.out.places + t)];
-    return scaled(sweep.out.factors ? v * factor(t) : v, sweep.out);
+    return scaled(sweep.out.factors ? v * __ldg(factor(t)) : v, sweep.out);
   }
 
   template <class F>
-  __device__ __forceinline__ void scatter(F put) const {
-    _Pragma("unroll 4") for (int t = seat.rank; t < sweep.length; t += sweep.team) {
-      if (line.image.holds(index(t))) put(index(t), point(t));
+  __device__ __forceinline__ void scatter(F write) const {
+    _Pragma("unroll 4") for (int t = seat.rank; t < sweep.length; t += sweep.team.value) {
+      if (line.image.holds(index(t))) write(index(t), point(t));
     }
   }
 
   __device__ __forceinline__ void untangle() const {
-    const int n = sweep.out.count;
-    _Pragma("unroll 4") for (int k = seat.rank; 2 * k <= n; k += sweep.team) {
-      const Complex a = point(k), b = conj(point(k ? n - k : 0)), odd = (a - b) * __ldg(sweep.tangle + k);
-      line.at<Complex>(k) = a + b + odd, line.at<Complex>(n - k) = conj(a + b - odd);
+    constexpr int kBatch = 4;
+    const int n = sweep.out.count, team = sweep.team.value;
+    _Pragma("unroll 1") for (int first = seat.rank; 2 * first <= n; first += kBatch * team) {
+      Complex even[kBatch], odd[kBatch];
+      UNROLL for (int i = 0; i < kBatch; i++) {
+        const int k = min(first + i * team, n / 2);
+        const Complex a = point(k), b = conj(point(k ? n - k : 0));
+        even[i] = a + b, odd[i] = (a - b) * __ldg(sweep.tangle + k);
+      }
+      UNROLL for (int i = 0; i < kBatch; i++) {
+        const int k = first + i * team;
+        if (2 * k <= n) line.at<Complex>(k) = even[i] + odd[i], line.at<Complex>(n - k) = conj(even[i] - odd[i]);
+      }
     }
   }
 
@@ -298,19 +390,16 @@ struct Writer {
   }
 };
 
+// The launch takes lines from tiling.top on. tiling.width counts what lanes run over: those lines, or the parts of a row.
 JOINING_KERNEL(fourier_sweep, Sweep, kMaxThreads) {
   const Seat seat(params, params.in, tiling);
   if (seat.taken) Reader{params, seat, Line(params, params.in, src, seat)}.run(inputs.at[1]);
+  prefetch(params, src, tiling);
   __syncthreads();
   const int end = params.stageCount - (params.out.form == Form::Direct);
   _Pragma("unroll 1") for (int i = params.in.form == Form::Direct; i < end; i++) {
     const Stage& stage = params.stages[i];
-    if (seat.taken) {
-      forButterflies(params, stage, seat, [&](auto& v, int, Butterfly at) {
-        take(v, stage, at, seat.points);
-        transform(v, stage, at, seat.points);
-      });
-    }
+    if (seat.taken) forButterflies(params, stage, seat, [&](auto& v, int, Butterfly at) { innerButterfly(v, stage, at, seat.points); });
     __syncthreads();
   }
   const Seat last(params, params.out, tiling);
