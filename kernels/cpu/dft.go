@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"context"
 	"math/cmplx"
 
 	"github.com/gpuimg/gpuimg/kernels"
@@ -152,7 +153,7 @@ func (f *fourStep) padded() (rows, columns int) {
 
 func (f *fourStep) scratchBytes() int64 {
 	rows, columns := f.padded()
-	return floatBytes(2, 2*f.first.Width()*rows) + floatBytes(1, 2*rows*(columns+1))
+	return floatBytes(2, 2*f.first.Width()*rows) + linesBytes(columns, rows)
 }
 
 // run transforms a line of pairs of floats. It may do so in place.
@@ -161,30 +162,29 @@ func (f *fourStep) run(s *scratch, dst, src []float32, inverse bool) {
 	r, rows, columns := f.first.Set, f.first.n, f.second.n
 	width := r.Width()
 	paddedRows, paddedColumns := f.padded()
-	strip := func(values []float32) simd.Lines {
+	ends := func(l simd.Lines) simd.Lines {
 		if inverse {
-			return r.Strip(values).Swapped()
+			return l.Swapped()
 		}
-		return r.Strip(values)
+		return l
 	}
-	a, b, size := take[float32](s, 2*width*paddedRows), take[float32](s, 2*width*paddedRows), 2*width*(paddedColumns+1)
-	turned := take[float32](s, size*paddedRows/width)
+	a, b, turned := take[float32](s, 2*width*paddedRows), take[float32](s, 2*width*paddedRows), takeLines(s, paddedColumns, paddedRows)
 	clear(b[2*width*rows:])
-	for x := 0; x < columns; x += width {
-		splitColumns(r, strip(a), simd.Columns{Rows: src[2*x:], Stride: 2 * columns, Count: min(width, columns-x)}, rows)
+	for x := 0; x < columns && s.ctx.Err() == nil; x += width {
+		splitColumns(r, ends(r.Strip(a)), simd.Columns{Rows: src[2*x:], Stride: 2 * columns, Count: min(width, columns-x)}, rows)
 		f.first.run(a)
 		r.Reorder(b, a, f.order)
 		r.Multiply(r.Strip(b), f.twiddles[2*x*rows:][:2*width*rows])
-		for y := 0; y < rows; y += width {
-			to, from := turned[y/width*size+2*width*x:], b[2*width*y:]
-			r.Transpose(to, from, 2*width, 2*width, width, width)
-			r.Transpose(to[width:], from[width:], 2*width, 2*width, width, width)
-		}
+		r.Transpose(turned.From(x).Re, b, turned.Stride, 2*width, paddedRows, width)
+		r.Transpose(turned.From(x).Im, b[width:], turned.Stride, 2*width, paddedRows, width)
 	}
+	if s.ctx.Err() != nil {
+		return
+	}
+	f.second.forward(turned)
 	for y := 0; y < rows; y += width {
-		values := turned[y/width*size:][:size]
-		f.second.run(values)
-		r.Unsplit(simd.Columns{Rows: dst[2*y:], Stride: 2 * rows, Count: min(width, rows-y)}, strip(values), f.result)
+		strip := simd.Lines{Re: turned.Re[y:], Im: turned.Im[y:], Stride: turned.Stride, Lanes: width}
+		r.Unsplit(simd.Columns{Rows: dst[2*y:], Stride: 2 * rows, Count: min(width, rows-y)}, ends(strip), f.result)
 	}
 }
 
@@ -216,7 +216,7 @@ func newLongLine(routines *simd.Set, n int, scale float64) *longLine {
 		l.chirp[2*k], l.chirp[2*k+1] = float32(real(w)), float32(imag(w))
 	}
 	eachChirp(n, n, n, size, func(i int, re, im float32) { l.response[2*i], l.response[2*i+1] = re*float32(scale), im*float32(scale) })
-	l.fourStep.run(new(scratch), l.response, l.response, false)
+	l.fourStep.run(&scratch{ctx: context.Background()}, l.response, l.response, false)
 	return l
 }
 

@@ -109,7 +109,8 @@ func (f *fft) forward(l simd.Lines) {
 		return
 	}
 	f.Butterflies(l, &f.passes[0], 1, false)
-	for inner, i := f.inner(), 0; i < f.n; i += inner.n {
+	inner := f.inner()
+	for i := 0; i < f.n; i += inner.n {
 		inner.forward(l.From(i))
 	}
 }
@@ -123,7 +124,8 @@ func (f *fft) inverse(l simd.Lines) {
 		}
 		return
 	}
-	for inner, i := f.inner(), 0; i < f.n; i += inner.n {
+	inner := f.inner()
+	for i := 0; i < f.n; i += inner.n {
 		inner.inverse(l.From(i))
 	}
 	f.Butterflies(l, &f.passes[0], 1, true)

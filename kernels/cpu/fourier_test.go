@@ -6,6 +6,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/gpuimg/gpuimg/internal/slow"
 	"github.com/gpuimg/gpuimg/internal/testkit"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
@@ -20,6 +21,34 @@ func tiledMean(side int, f raster.Format) kernels.Tiled {
 	}
 	square := image.Rect(0, 0, side, side).Sub(image.Pt(side/2, side/2))
 	return kernels.Tiled{Stencil: mean(square, 1, kernels.Reflect, ends), Rows: cpu.New(cpu.Options{}).TileRows(square.Size(), f)}
+}
+
+func TestWarmTransformsAllocateNothing(t *testing.T) {
+	for _, size := range []image.Point{{640, 480}, {211, 127}, {32768, 1}, {20011, 2}, {1, 70000}} {
+		f := raster.Format{Width: size.X, Height: size.Y, Channels: 1, Sample: raster.Float32}
+		g := build(t, f, func(add adder) {
+			spectrum := add(kernels.Fourier{Real: true, Columns: true}, kernels.Source)
+			add(kernels.Fourier{Real: true, Columns: true, Inverse: true, Width: f.Width}, spectrum, spectrum)
+		})
+		checkWarm(t, fmt.Sprint(f), g, kernels.Band{Buffer: raster.New(f)})
+	}
+}
+
+func TestLongColumnsTakeAGain(t *testing.T) {
+	f := raster.Format{Width: 2, Height: 70000, Channels: 2, Sample: raster.Float32}
+	// This gain moves the image down by a row.
+	src, gain := testkit.Scene(testkit.Rand(10), f), testkit.Draw(kernels.Complex(2, f.Height), func(_, y, c int) float64 {
+		w := slow.Root(y, f.Height)
+		return [...]float64{real(w), imag(w)}[c]
+	})
+	g := build(t, f, func(add adder) { add(kernels.Fourier{Real: true, Columns: true}, kernels.Source) })
+	spectrum := g.Output()
+	given, err := g.AddImage(gain)
+	testkit.OK(t, err)
+	_, err = g.Add(kernels.Fourier{Real: true, Columns: true, Inverse: true, Width: f.Width}, spectrum, given)
+	testkit.OK(t, err)
+	want := slow.Apply(mean(image.Rect(0, -1, 1, 0), 1, kernels.Wrap, kernels.Ends{Out: f.Sample}), src)
+	testkit.OK(t, testkit.Near(inBands(t, cpu.Options{}, g, src, raster.MaxSide), want, testkit.Bound{Error: 5e-6}))
 }
 
 func benchmarkOp(b *testing.B, op kernels.Op, src *raster.Image) {

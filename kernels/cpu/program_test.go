@@ -173,6 +173,9 @@ func everyGraph(t *testing.T, f raster.Format, border kernels.Border) map[string
 	for name, steps := range windowed(border) {
 		graphs[name] = build(t, f, steps)
 	}
+	for name, steps := range transformed(f) {
+		graphs[name] = build(t, f, steps)
+	}
 	return graphs
 }
 
@@ -199,15 +202,20 @@ func TestWarmRunsAllocateNothing(t *testing.T) {
 	f := raster.Format{Width: 300, Height: 256, Channels: 4, Sample: raster.Uint8, Alpha: raster.Straight}
 	src := kernels.Band{Buffer: raster.New(f)}
 	for name, g := range everyGraph(t, f, kernels.Wrap) {
-		prog, dst := compile(t, cpu.Options{Threads: 4}, g), kernels.Band{Buffer: raster.New(g.Format(g.Output()))}
-		// The least of several, because the pool may drop what it holds at any time.
-		least := 1.0
-		for try := 0; try < 20 && least > 0; try++ {
-			least = testing.AllocsPerRun(1, func() { testkit.OK(t, prog.Run(t.Context(), dst, src)) })
-		}
-		if least > 0 {
-			t.Errorf("%v: %v allocations", name, least)
-		}
+		checkWarm(t, name, g, src)
+	}
+}
+
+func checkWarm(t *testing.T, name string, g *kernels.Graph, src kernels.Band) {
+	t.Helper()
+	prog, dst := compile(t, cpu.Options{Threads: 4}, g), kernels.Band{Buffer: raster.New(g.Format(g.Output()))}
+	// The least of several, because the pool may drop what it holds at any time.
+	least := 1.0
+	for try := 0; try < 20 && least > 0; try++ {
+		least = testing.AllocsPerRun(1, func() { testkit.OK(t, prog.Run(t.Context(), dst, src)) })
+	}
+	if least > 0 {
+		t.Errorf("%v: %v allocations", name, least)
 	}
 }
 

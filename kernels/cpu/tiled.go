@@ -229,7 +229,9 @@ func (t *tilePair) centre(s *scratch) centring {
 
 func (t *tilePair) mostOpaque() []float32 {
 	channels := t.format.Channels
-	best, most := t.tile.Re[:channels], float32(0)
+	// If all are transparent, one inside the image stands for them.
+	x, y := min(max(-t.bounds.Min.X, 0), t.bounds.Dx()-1), min(max(-t.bounds.Min.Y, 0), t.bounds.Dy()-1)
+	best, most := t.tile.From(y).Re[x*channels:], float32(0)
 	for y := range t.rows {
 		for _, row := range halves(&t.tile, y, t.filled) {
 			if alpha := t.Highest(row, &alphaBits[channels], t.spare); alpha > most {

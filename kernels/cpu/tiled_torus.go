@@ -112,7 +112,8 @@ func (f *fft) filter(l simd.Lines, spectrum []float32) {
 		return
 	}
 	f.Butterflies(l, &f.passes[0], 1, false)
-	for inner, i := f.inner(), 0; i < f.n; i += inner.n {
+	inner := f.inner()
+	for i := 0; i < f.n; i += inner.n {
 		inner.filter(l.From(i), spectrum[2*f.Width()*i:])
 	}
 	f.Butterflies(l, &f.passes[0], 1, true)
