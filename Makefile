@@ -39,9 +39,9 @@ test:
 	go test ./...
 	go test -tags noasm $(ASSEMBLY_PACKAGES)
 
-# Fails, rather than skips, where there is no GPU.
+# Fails, rather than skips, where there is no GPU. Some tests fill the card, so packages take turns.
 test-gpu:
-	GPUIMG_TEST_GPU=1 go test -count=1 ./...
+	GPUIMG_TEST_GPU=1 go test -p 1 -count=1 ./...
 
 # Python is checked once `make peers` has run, or when PYTHON is given.
 lint: $(call own,$(GOLANGCI_LINT))

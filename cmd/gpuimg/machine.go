@@ -43,6 +43,7 @@ type machine struct {
 	device               deviceChoice
 	threads              int
 	maxPixels, maxMemory int64
+	maxGPUMemory         int64
 }
 
 func (m *machine) addFlags(flags *pflag.FlagSet) {
@@ -52,6 +53,7 @@ func (m *machine) addFlags(flags *pflag.FlagSet) {
 	flags.Var(flagOf(&m.threads, "int", "", whole(0, mostThreads)), "threads", "CPU threads to use (default all)")
 	flags.Var(flagOf(&m.maxPixels, "int", strconv.FormatInt(m.maxPixels, 10), whole[int64](1, math.MaxInt64)), "max-pixels", "refuse an image with more pixels")
 	flags.Var(flagOf(&m.maxMemory, "size", "", parseSize), "max-memory", "memory for pixels and buffers, such as 500MB (default half the machine's)")
+	flags.Var(flagOf(&m.maxGPUMemory, "size", "", parseSize), "max-gpu-memory", "memory to use on the GPU; past it, work runs in bands (default all that is free)")
 }
 
 func (m *machine) memory() int64 {
@@ -73,14 +75,18 @@ func (m *machine) files() filter.Files {
 // open returns the chosen device and a function that releases it.
 func (m *machine) open() (kernels.Device, func() error, error) {
 	options := cpu.Options{Threads: m.threads}
+	onGPU := []cuda.Option{cuda.MaxPinned(m.memory())}
+	if m.maxGPUMemory != 0 {
+		onGPU = append(onGPU, cuda.MaxMemory(m.maxGPUMemory))
+	}
 	switch m.device {
 	case cpuDevice:
 		return cpu.New(options), func() error { return nil }, nil
 	case autoDevice:
-		dev := auto.New(options)
+		dev := auto.New(options, onGPU...)
 		return dev, dev.Close, nil
 	}
-	gpu, err := cuda.Open(int(m.device))
+	gpu, err := cuda.Open(int(m.device), onGPU...)
 	if err != nil {
 		return nil, nil, fmt.Errorf("--device gpu: %w; use --device auto or cpu", err)
 	}

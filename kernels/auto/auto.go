@@ -40,9 +40,9 @@ type Device struct {
 	asked, onGPU atomic.Bool
 }
 
-// New returns a device whose CPU side has the given options. It starts nothing.
-func New(o cpu.Options) *Device {
-	return newDevice(o, func() (gpuDevice, error) { return cuda.Open(0) })
+// New returns a device whose two sides have the given options. It starts nothing.
+func New(o cpu.Options, gpu ...cuda.Option) *Device {
+	return newDevice(o, func() (gpuDevice, error) { return cuda.Open(0, gpu...) })
 }
 
 func newDevice(o cpu.Options, open func() (gpuDevice, error)) *Device {
