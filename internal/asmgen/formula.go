@@ -118,11 +118,7 @@ func interleave(v isa) {
 
 func splice(v isa) {
 	dst, first, second := base("dst"), base("a"), base("b")
-	mask := func(param string) vector {
-		from := integer(param)
-		return v.loadLanes(func(int) operand.Mem { return at(from, 0) })
-	}
-	taken, flip := mask("second"), mask("flip")
+	taken, flip := v.fourWords("second"), v.fourWords("flip")
 	overRow(length("dst"), v.bytes, []int{4, 1}, func(b block) {
 		for k := range b.vectors {
 			x := v.load(b.at(first, 1, k))

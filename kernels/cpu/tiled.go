@@ -29,8 +29,8 @@ type tiledKernel struct {
 	// mass is the sum of the weights' magnitudes. Tiles are convolved with the
 	// weights over gain, a power of two just above it, so that no step overflows.
 	mass, gain float64
-	// stored is the weights with which a result's row is stored.
-	stored []float32
+	// restore is gain, as the weights of a sum of one row.
+	restore []float32
 	// The first Run makes the spectrum, so that a program too large to run never does.
 	once     sync.Once
 	spectrum []float32
@@ -44,9 +44,7 @@ func newTiled(routines *simd.Set, op kernels.Tiled, in raster.Format) *tiled {
 	}
 	_, exponent := math.Frexp(k.mass)
 	k.torus, k.gain = newTorus(routines, t.size), math.Ldexp(1, min(max(exponent, -126), 127))
-	if k.stored = []float32{float32(k.gain)}; op.Unweigh {
-		k.stored = identity
-	}
+	k.restore = []float32{float32(k.gain)}
 	return &tiled{source: newSource(routines, kernels.Ends{Out: op.Out}, in, op.Border), tiledKernel: k, op: op, step: t.step}
 }
 
@@ -55,12 +53,11 @@ func shareKernels(stages []*stage) {
 	type key struct {
 		first              *kernels.Tap
 		taps, across, down int
-		weighs             bool
 	}
 	seen := map[key]*tiledKernel{}
 	for _, s := range stages {
 		if p, ok := s.primitive.(*tiled); ok {
-			k := key{&p.taps[0], len(p.taps), p.across.n, p.down.n, p.op.Weigh}
+			k := key{&p.taps[0], len(p.taps), p.across.n, p.down.n}
 			if p.borrowed = seen[k] != nil; p.borrowed {
 				p.tiledKernel = seen[k]
 			}
@@ -123,6 +120,8 @@ type tilePair struct {
 	// spare is for [simd.Set.Highest].
 	spare *[16]int32
 	gaps  gaps
+	// centring has no reference unless the tiles are weighed by alpha.
+	centring centring
 }
 
 func (p *tiled) run(s *scratch, dst view, src []view) error {
@@ -133,10 +132,8 @@ func (p *tiled) run(s *scratch, dst view, src []view) error {
 		torus: &p.torus, tile: takeLines(s, p.down.n, p.lanes()), turned: p.takeTurned(s, channels),
 		filled: roundUp((p.step.X+p.bounds.Dx()-1)*channels, p.Width()), wanted: roundUp(p.step.X*channels, p.Width()),
 	}
-	t.fill(s, &src[0], area)
-	var c centring
-	if p.op.Weigh {
-		c = t.centre(s)
+	if opaque := t.fill(s, &src[0], area); p.op.Weigh && !opaque {
+		t.centring = t.centre(s)
 	}
 	t.convolve(s, spectrum)
 	if t.gaps.count > 0 {
@@ -145,7 +142,7 @@ func (p *tiled) run(s *scratch, dst view, src []view) error {
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	t.empty(s, &dst, c)
+	t.empty(s, &dst)
 	return nil
 }
 
@@ -160,12 +157,16 @@ func halves(l *simd.Lines, y, n int) [2][]float32 {
 	return [2][]float32{l.Re[y*l.Stride:][:n], l.Im[y*l.Stride:][:n]}
 }
 
-// fill loads the tiles from area, and moves missing samples to the gaps.
-func (t *tilePair) fill(s *scratch, src *view, area rect) {
+// fill loads the tiles from area, and moves missing samples to the gaps. It reports
+// whether they are opaque levels, whose average needs no weighing.
+func (t *tilePair) fill(s *scratch, src *view, area rect) (opaque bool) {
+	var seen opacity
+	opaque = t.op.Weigh && t.in != raster.Float32 && t.out != raster.Float32 && math.Abs(t.mass-1) < 3e-7
 	channels := t.format.Channels
 	w := t.newWindow(s, src, area, 1, channels)
 	for y := range t.rows {
 		line := raster.Cast[float32](t.slide(&w, y)[0])[:area.x.Len()*channels]
+		opaque = opaque && seen.covers(&t.source, &w.line, w.rows, upTo(y+1))
 		for h, row := range halves(&t.tile, y, t.filled) {
 			clear(row[copy(row, line[min(h*t.step.X*channels, len(line)):]):])
 			if t.in == raster.Float32 && !(t.Highest(row, &magnitudeBits, t.spare) < kernels.NoData) {
@@ -173,18 +174,22 @@ func (t *tilePair) fill(s *scratch, src *view, area rect) {
 			}
 		}
 	}
+	return opaque
 }
 
-func (t *tilePair) empty(s *scratch, dst *view, c centring) {
-	table := s.table(1)
+func (t *tilePair) empty(s *scratch, dst *view) {
+	table, weights, c := s.table(1), t.restore, t.centring
+	if c.reference != nil {
+		weights = identity
+	}
 	for y := range dst.y.Len() {
 		for h, row := range halves(&t.tile, t.results.Lo+y, t.wanted) {
 			if x := part(dst.x, h, t.step.X); x.Len() > 0 {
-				if t.op.Unweigh {
+				if c.reference != nil {
 					t.Uncentre(row, c.reference, c.noise, float32(t.gain))
 				}
 				table[0] = raster.Cast[byte](row)
-				t.store(dst.row(dst.y.Lo+y, x), table, t.stored)
+				t.store(dst.row(dst.y.Lo+y, x), table, weights)
 			}
 		}
 	}

@@ -12,16 +12,21 @@ import (
 const (
 	// levelSeconds is for each halving of a transform, there and back.
 	levelSeconds = 0.075e-9
-	// moveSeconds is for loading, transposing and storing, and alphaSeconds for weighing.
-	moveSeconds, alphaSeconds = 0.5e-9, 0.3e-9
+	// moveSeconds is for loading, transposing and storing.
+	moveSeconds = 0.35e-9
+	// These are for a sample of the image: for each byte read and written, and for weighing by alpha.
+	byteSeconds, alphaSeconds = 0.05e-9, 0.25e-9
 	// spillSeconds is for each doubling of a tile past spillBytes.
-	spillSeconds, spillBytes = 0.25e-9, 4 << 20
+	spillSeconds, spillBytes = 0.16e-9, 4 << 20
+	// oddSeconds is for a side whose odd part is above 5, and crowdedSeconds for
+	// rows whose butterflies fall in one set of the cache.
+	oddSeconds, crowdedSeconds = 0.14e-9, 0.35e-9
 	// rowSeconds is for a row of a tile.
 	rowSeconds = 150e-9
 )
 
-// costCores is the number of cores that costs assume.
-const costCores = 2
+// costCores is the number of cores that costs assume, and contention how much they slow each other.
+const costCores, contention = 2, 1.1
 
 // longestTile bounds the sides that are tried, unless the kernel needs more.
 const longestTile = 2048
@@ -30,7 +35,8 @@ const longestTile = 2048
 type tiling struct {
 	// size is that of a transform, and step that of the result of one tile.
 	size, step image.Point
-	seconds    float64
+	// seconds is for a warm run, and setUp for the kernel's transform.
+	seconds, setUp float64
 }
 
 // tilingFor returns the fastest tiling whose strips have that many rows.
@@ -40,21 +46,32 @@ func tilingFor(kernel image.Point, in raster.Format, rows int) tiling {
 	fastLengths(kernel.X, min(fastLength(ceilDiv(in.Width, 2)+kernel.X-1), max(longestTile, 3*kernel.X/2)), func(width int) {
 		pairs := ceilDiv(in.Width, 2*(width-kernel.X+1))
 		t := tiling{size: image.Pt(width, height), step: image.Pt(ceilDiv(in.Width, 2*pairs), rows)}
-		if t.seconds = t.estimate(pairs*ceilDiv(in.Height, rows), in.Channels); t.seconds < best.seconds {
+		if t = t.timed(pairs*ceilDiv(in.Height, rows), in.Channels); t.cold() < best.cold() {
 			best = t
 		}
 	})
 	return best
 }
 
-func (t *tiling) samples(channels int) int { return 2 * t.size.X * t.size.Y * channels }
+func (t tiling) cold() float64 { return t.seconds + t.setUp }
 
-func (t *tiling) estimate(pairs, channels int) float64 {
-	samples := float64(t.samples(channels))
-	spill := max(math.Log2(4*float64(t.samples(channels+1))/spillBytes), 0)
-	pair := samples*(moveSeconds+levelSeconds*math.Log2(float64(t.size.X*t.size.Y))+spillSeconds*spill) + rowSeconds*float64(t.size.Y)
-	// The kernel's transform is half the work of one channel, and the other cores wait for it.
-	return pair * (float64(ceilDiv(pairs, costCores)) + 0.5/float64(channels))
+// timed returns t with its seconds, for that many pairs.
+func (t tiling) timed(pairs, channels int) tiling {
+	points := float64(t.size.X) * float64(t.size.Y)
+	// The spectrum is as large as one more channel.
+	spill := max(math.Log2(8*points*float64(channels+1)/spillBytes), 0)
+	sample := moveSeconds + levelSeconds*math.Log2(points) + spillSeconds*spill
+	for _, side := range [...]int{t.size.X, t.size.Y} {
+		if side/(side&-side) > 5 {
+			sample += oddSeconds
+		}
+	}
+	if t.size.X%512 == 0 && t.size.X*channels%1024 == 0 && t.size.X%3 != 0 {
+		sample += crowdedSeconds
+	}
+	pair := 2*points*float64(channels)*sample + rowSeconds*float64(t.size.Y)
+	t.seconds, t.setUp = pair*float64(ceilDiv(pairs, costCores)), points*sample
+	return t
 }
 
 // TileRows returns the rows of output in the tiles that suit a kernel of that size.
@@ -63,7 +80,7 @@ func (d *Device) TileRows(kernel image.Point, in raster.Format) int {
 	const unaligned = 1.04
 	best, least := 0, math.Inf(1)
 	try := func(rows int, penalty float64) {
-		if seconds := penalty * tilingFor(kernel, in, rows).seconds; seconds < least {
+		if seconds := penalty * tilingFor(kernel, in, rows).cold(); seconds < least {
 			best, least = rows, seconds
 		}
 	}
@@ -78,9 +95,10 @@ func (d *Device) TileRows(kernel image.Point, in raster.Format) int {
 
 // tiledSeconds is [Device.Cost] for a [kernels.Tiled].
 func tiledSeconds(op kernels.Tiled, in raster.Format) float64 {
-	seconds := tilingFor(kernels.Bounds(op.Taps).Size(), in, max(op.Rows, 1)).seconds
+	ends := byteSeconds * float64(in.Sample.Size()+op.Out.Size())
 	if op.Weigh {
-		seconds += alphaSeconds * float64(in.Pixels()) * float64(in.Channels) / costCores
+		ends += alphaSeconds
 	}
-	return seconds
+	tiles := tilingFor(kernels.Bounds(op.Taps).Size(), in, max(op.Rows, 1)).seconds
+	return contention*tiles + ends*float64(in.Pixels())*float64(in.Channels)/costCores
 }

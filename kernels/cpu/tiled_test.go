@@ -65,7 +65,26 @@ func TestTiledWithWideGaps(t *testing.T) {
 	}
 }
 
-func TestTiledFindsOneGapUnderAMillionTaps(t *testing.T) {
+// Only the tiles that read the one clear pixel, or the outside, are weighed.
+func TestTiledOnNearlyOpaquePixels(t *testing.T) {
+	rng := testkit.Rand(11)
+	for _, sample := range []raster.Sample{raster.Uint8, raster.Uint16} {
+		for _, border := range []kernels.Border{kernels.Wrap, kernels.Constant} {
+			f := raster.Format{Width: 900, Height: 70, Channels: 4, Sample: sample, Alpha: raster.Straight}
+			src := testkit.Draw(f, func(x, y, c int) float64 {
+				if c == 3 && (x != 1 || y != 35) {
+					return sample.White()
+				}
+				return math.Floor(rng.Float64() * sample.White())
+			})
+			op := tiledMean(4, f)
+			op.Rows, op.Border = 13, border
+			testkit.OK(t, testkit.Near(alone(t, op, src), slow.Apply(op, src), testkit.Bound{Error: 5e-6 * sample.White(), Opaque: sample.White()}))
+		}
+	}
+}
+
+func TestTiledCountsGapsUnderAMillionTaps(t *testing.T) {
 	f, gap := raster.Format{Width: 1100, Height: 700, Channels: 1, Sample: raster.Float32}, image.Rect(0, 0, 500, 150)
 	src := testkit.Draw(f, func(x, y, _ int) float64 {
 		if image.Pt(x, y).In(gap) {
