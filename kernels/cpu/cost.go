@@ -10,7 +10,7 @@ const (
 	// A stencil pays for each tap, each vertical run of them, each row that they span, and each byte read and written.
 	stencilBase, stencilTap, stencilRun, stencilRow, stencilByte = 0.05e-9, 0.0095e-9, 0.016e-9, 0.008e-9, 0.006e-9
 	// A separable stencil is bound by its taps or by its bytes.
-	separableBase, separableTap, separableByte, separableWeigh = 0.04e-9, 0.0195e-9, 0.029e-9, 0.1e-9
+	separableBase, separableTap, separableByte, separableWeigh = 0.04e-9, 0.0195e-9, 0.04e-9, 0.1e-9
 	// These are for one in 16-bit lanes.
 	fixedBase, fixedTap = 0.035e-9, 0.008e-9
 	// Unlike a stencil, a banded product loads a sample for every weight.
