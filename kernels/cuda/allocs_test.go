@@ -84,6 +84,12 @@ func TestWarmTransformsAllocateNothing(t *testing.T) {
 	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
 }
 
+func TestWarmTilesAllocateNothing(t *testing.T) {
+	dev, src := open(t), noise(floats(1500, 1500))
+	prog, dst := convolutions(t, dev, src.Format, cornerTaps(40), 2).compile(dev), kernels.Band{Buffer: raster.New(src.Format)}
+	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
+}
+
 func expectNoAllocations(t *testing.T, dev *cuda.Device, run func()) {
 	t.Helper()
 	driver := dev.CountAllocations()

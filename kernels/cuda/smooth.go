@@ -27,9 +27,14 @@ func suitsTensorCores(op kernels.Separable, in raster.Format) bool {
 		max(op.X.Reach(), op.Y.Reach()) <= maxSmoothReach && !faint
 }
 
+// smoothMargin returns the reach of the variant that runs op.
+func smoothMargin(op kernels.Separable) int {
+	return max(roundUp(max(op.X.Reach(), op.Y.Reach()), 8), 8)
+}
+
 func smoothPass(op kernels.Separable, in, out raster.Format) pass {
 	const warps, rows = 4, 16
-	margin := max(roundUp(max(op.X.Reach(), op.Y.Reach()), 8), 8)
+	margin := smoothMargin(op)
 	width := warps * 16 * (4 / in.Channels)
 	name := fmt.Sprintf("smooth_%d_%d", in.Channels, margin)
 	if op.Weigh {

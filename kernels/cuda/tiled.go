@@ -31,8 +31,7 @@ type tiledParams struct {
 	first, count                         int32
 	border                               int32
 	gain                                 float32
-	transforms                           int32
-	weigh                                bool
+	weigh, learns                        bool
 }
 
 // convolver launches the passes of a tiled convolution.
@@ -67,7 +66,7 @@ func (p *program) newConvolver(l *lane, g tileGrid, corner image.Point, border k
 		params: tiledParams{
 			columns: columns, twiddlesAcross: p.lineTwiddles(l, g.size.X), twiddlesDown: p.lineTwiddles(l, g.size.Y),
 			kernel: [2]int32{int32(g.kernel.X), int32(g.kernel.Y)}, step: [2]int32{int32(g.step.X), int32(g.step.Y)},
-			length: int32(g.size.X), top: int32(corner.Y), border: int32(border), transforms: 2,
+			length: int32(g.size.X), top: int32(corner.Y), border: int32(border),
 			stripRows: int32(g.stripRows), tilesInStrip: int32(g.tilesInStrip), pairsAcross: int32(g.pairsAcross),
 		},
 	}
@@ -78,7 +77,7 @@ func (g tileGrid) mayMend() bool { return g.format.Sample == raster.Float32 }
 
 func (c *convolver) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
 	pairs := c.pairs(rows)
-	batch := ceilDiv(pairs.Len(), c.batches(pairs.Len()))
+	batch := ceilDiv(pairs.Len(), c.batches(pairs.Len(), min(batchBytes, l.device.memory.limit/batchShare)))
 	params := c.claim(l, batch, pairs.Len())
 	if c.mayMend() || params.weigh {
 		l.call(cuMemsetD32Async, params.marks, 0, uintptr(pairs.Len()*marksBytes/4), l.work)

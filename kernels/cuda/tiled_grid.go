@@ -9,10 +9,9 @@ import (
 )
 
 const (
-	// The lengths of the transforms in src/tiled.cu are the powers of two between these.
-	minTileLength, maxTileLength = 256, 8192
 	// batchBytes bounds the planes of the pairs that go through the passes together, unless one pair is larger.
-	batchBytes = 128 << 20
+	// So does the device's memory limit over batchShare. The runs of missing samples take twice as much again.
+	batchBytes, batchShare = 128 << 20, 16
 	// complexBytes is the size of a point of a plane.
 	complexBytes = 8
 )
@@ -38,8 +37,13 @@ func newTileGrid(f raster.Format, kernel, size image.Point, stripRows int) tileG
 // fastestGrid tries each size of tile, with the strips that rows gives for its height.
 func fastestGrid(f raster.Format, kernel image.Point, rows func(length int) int) (best tileGrid) {
 	least := math.Inf(1)
-	for size := image.Pt(0, maxTileLength); size.Y >= max(kernel.Y, minTileLength); size.Y /= 2 {
-		for size.X = maxTileLength; size.X >= max(kernel.X, minTileLength); size.X /= 2 {
+	// These are the lengths of the transforms in src/tiled.cu.
+	for _, height := range []int{256, 512, 1024, 2048, 4096, 8192} {
+		for _, width := range []int{512, 1024, 2048, 8192} {
+			size := image.Pt(width, height)
+			if size.X < kernel.X || size.Y < kernel.Y {
+				continue
+			}
 			if g := newTileGrid(f, kernel, size, rows(size.Y)); g.seconds() < least {
 				best, least = g, g.seconds()
 			}
@@ -71,8 +75,8 @@ func (g tileGrid) inputRows() int { return g.step.Y + g.kernel.Y - 1 }
 // pairBytes returns the size of one pair's planes.
 func (g tileGrid) pairBytes() int { return g.format.Channels * g.inputRows() * g.size.X * complexBytes }
 
-// batches returns how many it takes for that many pairs.
-func (g tileGrid) batches(pairs int) int { return ceilDiv(pairs, max(batchBytes/g.pairBytes(), 1)) }
+// batches returns how many it takes for that many pairs, if each may have that many bytes of planes.
+func (g tileGrid) batches(pairs, bytes int) int { return ceilDiv(pairs, max(bytes/g.pairBytes(), 1)) }
 
 // columns returns the table that Tiled in src/tiled.cuh describes. The taps start left of their pixel by -left.
 func (g tileGrid) columns(left int, border kernels.Border) []int32 {

@@ -128,7 +128,7 @@ func (l *lane) accumulate(tallies uintptr, width, height int32) {
 // learn writes the transform of the lane's first input to points.
 func (c *convolver) learn(l *lane, points uintptr) {
 	params := c.claim(l, 1, 1)
-	params.spectrum, params.count, params.transforms = points, 1, 1
+	params.spectrum, params.count, params.learns = points, 1, true
 	c.alongRows(l, c.forward, c.inputRows())
 	c.alongColumns(l)
 }

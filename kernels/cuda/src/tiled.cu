@@ -10,8 +10,17 @@ namespace {
 constexpr int kPoints = 32;
 // The blocks for this many adjacent columns run together, so that memory is read in long runs.
 constexpr int kAdjacent = 128;
+// A block of columns asks for the input of the block this far ahead, which keeps memory busy while both compute.
+constexpr int kAhead = 64;
 
 extern __shared__ Complex shared[];
+
+// prefetch brings whole 16-byte words into the L2 cache, on cards that can do so with one instruction.
+__device__ void prefetch(const void* from, int bytes) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes));
+#endif
+}
 
 // Line is one thread's part in a Stockham transform of N points. It holds points thread + j * kTeam,
 // before and after. The points lie Stride apart in shared memory, with a gap after every 32.
@@ -114,6 +123,14 @@ __device__ __noinline__ void loadWeighed(int own, int team, const int2* columns,
   if (threadIdx.x % 32 == __ffs(peers) - 1) atomicMax(reinterpret_cast<unsigned*>(&marks->greatestAlpha), bits);
 }
 
+// prefetchRow asks for about the pixels that a pair reads of row y, sooner than L1 has room to load them.
+__device__ void prefetchRow(const Pair& pair, int y) {
+  const Plane& src = pair.src;
+  const int size = src.channels << (int(src.sample) - 1), margin = pair.params.kernel.x / 2;
+  const int from = max(pair.x - margin, 0) * size & -16, to = min(pair.x + 2 * pair.params.step.x + margin, src.width) * size;
+  prefetch(src.at(y, from), (to - from + 15) & -16);
+}
+
 template <int N>
 __device__ void rowsForward(const Plane& src, const Tiling& tiling, const Tiled& params) {
   constexpr int kTeam = Row<N>::kTeam;
@@ -122,6 +139,7 @@ __device__ void rowsForward(const Plane& src, const Tiling& tiling, const Tiled&
   if (line.firstRow >= pair.inputRows()) return;
   const bool wanted = line.row < pair.inputRows();
   const int y = wanted ? pair.sourceRow(line.row) : -1;
+  if (y >= 0 && line.thread == 0 && line.channel == 0) prefetchRow(pair, y);
   const int2* columns = pair.columns + line.thread;
   Complex v[kPoints] = {};
   if (y >= 0 && params.weigh) {
@@ -144,31 +162,51 @@ __device__ void rowsForward(const Plane& src, const Tiling& tiling, const Tiled&
   UNROLL for (int j = 0; j < kPoints; j++) to[j * kTeam] = v[j];
 }
 
+// Group is the columns of a plane that a block transforms. All planes take their
+// turn with one part of the spectrum while it is in cache.
+template <int N>
+struct Group {
+  static constexpr int kColumns = kThreads * kPoints / N, kTogether = kAdjacent / kColumns;
+  // number counts groups from the left.
+  unsigned pair, channel, number;
+
+  __device__ Group(unsigned block, const Plane& src, const Tiled& params) {
+    const unsigned planes = params.count * src.channels, plane = block / kTogether % planes;
+    pair = plane / src.channels, channel = plane % src.channels, number = block / kTogether / planes * kTogether + block % kTogether;
+  }
+};
+
+// prefetchColumns asks for a block's share of the rows of the columns that are adjacent to its own.
+template <int N>
+__device__ void prefetchColumns(unsigned block, const Plane& src, const Tiled& params) {
+  constexpr int kTogether = Group<N>::kTogether, kRows = N / kTogether;
+  if (block >= gridDim.x || threadIdx.x >= kRows) return;
+  const Group<N> group(block, src, params);
+  const Pair pair(src, params, group.pair);
+  const int row = group.number % kTogether * kRows + threadIdx.x;
+  if (row < pair.inputRows()) prefetch(pair.line(group.channel, row) + group.number / kTogether * kAdjacent, kAdjacent * sizeof(Complex));
+}
+
 template <int N>
 __device__ void columns(const Plane& src, const Tiled& params) {
-  constexpr int kTeam = N / kPoints, kColumns = kThreads / kTeam, kTogether = kAdjacent / kColumns;
-  // All planes take their turn with one part of the spectrum while it is in cache.
-  const unsigned planes = params.count * src.channels, plane = blockIdx.x / kTogether % planes;
-  const unsigned group = blockIdx.x / kTogether / planes * kTogether + blockIdx.x % kTogether;
-  const Pair pair(src, params, plane / src.channels);
+  constexpr int kTeam = N / kPoints, kColumns = Group<N>::kColumns;
+  const Group<N> group(blockIdx.x, src, params);
+  const Pair pair(src, params, group.pair);
   const Line<N, kColumns> line{int(threadIdx.x / kColumns), shared + threadIdx.x % kColumns};
-  Complex* points = pair.line(plane % src.channels, line.thread) + group * kColumns + threadIdx.x % kColumns;
-  Complex* spectrum = params.spectrum + size_t(group) * kPoints * kThreads + threadIdx.x;
+  Complex* points = pair.line(group.channel, line.thread) + group.number * kColumns + threadIdx.x % kColumns;
+  Complex* spectrum = params.spectrum + size_t(group.number) * kPoints * kThreads + threadIdx.x;
   const int stride = kTeam * params.length, inputs = pair.inputRows() - line.thread, outputs = pair.rows - line.thread;
 
   Complex v[kPoints];
   UNROLL for (int j = 0; j < kPoints; j++) v[j] = j * kTeam < inputs ? __ldcg(points + j * stride) : Complex{};
-  // A loop halves the code. The twiddles seem to vary, or they would be loaded before it and spilled.
-  _Pragma("unroll 1") for (int left = params.transforms - 1; left >= 0; left--) {
-    line.transform(v, params.twiddlesDown + left / 2);
-    if (left > 0) {
-      UNROLL for (int j = 0; j < kPoints; j++) v[j] = conj(v[j]) * __ldcg(spectrum + j * kThreads);
-    }
-  }
-  if (params.transforms == 1) {
+  prefetchColumns<N>(blockIdx.x + kAhead, src, params);
+  line.transform(v, params.twiddlesDown);
+  if (params.learns) {
     UNROLL for (int j = 0; j < kPoints; j++) spectrum[j * kThreads] = v[j];
     return;
   }
+  UNROLL for (int j = 0; j < kPoints; j++) v[j] = conj(v[j]) * __ldcg(spectrum + j * kThreads);
+  line.transform(v, params.twiddlesDown);
   UNROLL for (int j = 0; j < kPoints; j++) {
     if (j * kTeam < outputs) points[j * stride] = v[j];
   }
@@ -231,9 +269,12 @@ __device__ void rowsInverse(const Plane& dst, const Plane& src, const Tiling& ti
 
 }  // namespace
 
-#define PASSES(N)                                                                              \
-  KERNEL(tiled_forward_##N, Tiled, kThreads, 2) { rowsForward<N>(src, tiling, params); }       \
-  KERNEL(tiled_columns_##N, Tiled, kThreads, 2) { columns<N>(src, params); }                   \
+#define COLUMNS(N) \
+  KERNEL(tiled_columns_##N, Tiled, kThreads, 2) { columns<N>(src, params); }
+#define PASSES(N)                                                                        \
+  KERNEL(tiled_forward_##N, Tiled, kThreads, 2) { rowsForward<N>(src, tiling, params); } \
+  COLUMNS(N)                                                                             \
   KERNEL(tiled_inverse_##N, Tiled, kThreads, 2) { rowsInverse<N>(dst, src, tiling, params); }
 
-PASSES(256) PASSES(512) PASSES(1024) PASSES(2048) PASSES(4096) PASSES(8192)
+// Rows of 256 or 4096 points are hardly faster than the next longer ones.
+COLUMNS(256) PASSES(512) PASSES(1024) PASSES(2048) COLUMNS(4096) PASSES(8192)

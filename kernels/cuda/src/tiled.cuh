@@ -51,9 +51,9 @@ struct Tiled {
   Border border;
   // gain is the factor that the spectrum leaves out, lest it underflow.
   float gain;
-  // transforms is 2, or 1 to have the column pass stop half way and write the spectrum.
-  int transforms;
   bool weigh;
+  // learns has the column pass stop half way and write the spectrum.
+  bool learns;
 };
 
 __device__ inline bool isMissing(float v) { return !(fabsf(v) < kNoData); }
