@@ -55,7 +55,7 @@ func stencilPass(op kernels.Stencil, in, out raster.Format, table func([]byte) u
 
 // arrange cuts taps along a grid into patches that fit a window, and those into stacks.
 func arrange(taps []kernels.Tap, channels int) (patches []patch, stacks []stack) {
-	corner, size := bounds(taps).Min, image.Pt(windowSamples/channels+1, patchRows)
+	corner, size := kernels.Bounds(taps).Min, image.Pt(windowSamples/channels+1, patchRows)
 	for len(taps) > 0 {
 		bottom := corner.Y + roundUp(int(taps[0].DY)-corner.Y+1, size.Y)
 		cells := make([][]kernels.Tap, 2*kernels.MaxOffset/size.X+1)
@@ -65,7 +65,7 @@ func arrange(taps []kernels.Tap, channels int) (patches []patch, stacks []stack)
 		}
 		for _, cell := range cells {
 			if len(cell) > 0 {
-				w, first := windowOver(bounds(cell), channels), len(stacks)
+				w, first := windowOver(kernels.Bounds(cell), channels), len(stacks)
 				stacks = appendStacks(stacks, cell, w, channels)
 				patches = append(patches, patch{w, int32(first), int32(len(stacks))})
 			}
@@ -98,12 +98,4 @@ func markSettling(stacks []stack) {
 			stacks[i].settles, taps = 1, stacks[i].count
 		}
 	}
-}
-
-// bounds returns the least rectangle that holds the taps' offsets.
-func bounds(taps []kernels.Tap) (box image.Rectangle) {
-	for _, t := range taps {
-		box = box.Union(image.Rect(0, 0, 1, 1).Add(image.Pt(int(t.DX), int(t.DY))))
-	}
-	return box
 }

@@ -38,9 +38,9 @@ type tiledParams struct {
 type convolver struct {
 	tileGrid
 	// params lacks what belongs to a batch.
-	params                       tiledParams
-	forward, down, inverse       uintptr
-	runsAcross, runsDown, finish uintptr
+	params                 tiledParams
+	forward, down, inverse uintptr
+	runsAcross, runsDown   uintptr
 }
 
 func (p *program) tiledPass(l *lane, op kernels.Tiled, in, out raster.Format) pass {

@@ -14,12 +14,6 @@ __device__ inline Complex conj(Complex a) { return {a.x, -a.y}; }
 // Direction is the sign of the exponent. Neither direction scales its result.
 enum Direction : int { Forward = -1, Inverse = 1 };
 
-// directed turns a factor of the forward transform into that of direction D.
-template <Direction D>
-__device__ Complex directed(Complex forward) {
-  return D == Forward ? forward : conj(forward);
-}
-
 // quarterTurn returns a times -i, or for the inverse times i.
 template <Direction D>
 __device__ Complex quarterTurn(Complex a) {

@@ -3,8 +3,6 @@
 // from a summed-area table of the taps. A pair has tiling.across blocks, which leave at once if it is clean.
 #include "tiled.cuh"
 
-namespace {
-
 struct Tap {
   int dx, dy;
   float weight;
@@ -98,8 +96,6 @@ __device__ void finishPair(const Plane& dst, const Pair& pair, const Tiling& til
     store(dst, pair.y + row, (pair.x + i % width) * C, v);
   }
 }
-
-}  // namespace
 
 // mend_scatter writes the scaled taps to dst, and each to the entry below and right of it in the tallies. Both start as zeros.
 KERNEL(mend_scatter, Scatter, kThreads) {

@@ -116,7 +116,7 @@ __device__ inline float reciprocal(float v) {
   return r;
 }
 
-constexpr float kAlphaFloor = 0x1p-40f;
+constexpr float kAlphaFloor = 0x1p-40f, kNoData = 1e20f;
 
 // Ends is kernels.Ends, without the output type.
 struct Ends {

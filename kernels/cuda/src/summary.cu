@@ -7,7 +7,6 @@ struct Summary {};
 
 // A tile is kThreads quads by kRows rows.
 constexpr int kThreads = 256, kRows = 32;
-constexpr float kNoData = 1e20f;
 
 template <class Sum>
 struct alignas(16) Tally {

@@ -4,8 +4,6 @@
 // Every transform is a forward one. The product is conjugated, so the way back yields the result's conjugate.
 #include "tiled.cuh"
 
-namespace {
-
 // A thread holds this many points of a line.
 constexpr int kPoints = 32;
 // The blocks for this many adjacent columns run together, so that memory is read in long runs.
@@ -266,8 +264,6 @@ __device__ void rowsInverse(const Plane& dst, const Plane& src, const Tiling& ti
   if (!wanted) return;
   UNROLL for (int j = 0; j < kPoints; j++) points[j * kTeam] = v[j];
 }
-
-}  // namespace
 
 #define COLUMNS(N) \
   KERNEL(tiled_columns_##N, Tiled, kThreads, 2) { columns<N>(src, params); }

@@ -8,7 +8,6 @@
 #include "pixel.cuh"
 
 constexpr int kThreads = 256;
-constexpr float kNoData = 1e20f;
 // Up to this length a block's lines hold every channel of their pixels.
 constexpr int kMaxWholePixels = 2048;
 
