@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"image"
 	"io"
 	"os"
 	"path/filepath"
@@ -249,7 +250,7 @@ func TestReports(t *testing.T) {
 }
 
 func TestEveryExampleRuns(t *testing.T) {
-	inFolder(t)
+	testkit.WriteFile(t, "icon.png", inFolder(t).Crop(image.Rect(0, 0, 9, 9)))
 	write(t, "A.mtx", "%%MatrixMarket matrix coordinate real general\n13500 13500 1\n1 2 0.5\n")
 	words := regexp.MustCompile(`'[^']*'|\S+`)
 	for _, cmd := range newRoot(io.Discard).Commands() {
