@@ -35,6 +35,9 @@ type Plan[T Value] struct {
 
 // New prepares transforms of that shape on dev.
 func New[T Value](dev kernels.Device, shape Shape) (*Plan[T], error) {
+	if float64(shape.width)*float64(shape.height) > 1<<34 {
+		return nil, fmt.Errorf("%w: %dx%d values; a plan takes at most 2^34", fault.ErrTooLarge, shape.width, shape.height)
+	}
 	isReal := unsafe.Sizeof(T(0)) == unsafe.Sizeof(float32(0))
 	signal, op := kernels.Complex(shape.width, shape.height), kernels.Fourier{Real: isReal, Columns: shape.columns}
 	if isReal {

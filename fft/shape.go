@@ -1,6 +1,8 @@
 package fft
 
-// Shape says how many values a plan transforms, and along which axes. A length may be up to 2^24.
+import "github.com/gpuimg/gpuimg/kernels"
+
+// Shape says how many values a plan transforms, and along which axes. A length may be up to 2^24, and the values 2^34 in all.
 type Shape struct {
 	width, height int
 	columns       bool
@@ -16,8 +18,11 @@ func Batch(n, count int) Shape { return Shape{width: n, height: count} }
 func Plane(width, height int) Shape { return Shape{width, height, true} }
 
 // FastLength returns the least even length, from n up, that has no prime factor
-// above 5. Other lengths can take several times as long.
+// above 5. Other lengths can take several times as long. Past the longest length, it returns n.
 func FastLength(n int) int {
+	if n > kernels.MaxLength {
+		return n
+	}
 	best := 2
 	for best < n {
 		best *= 2

@@ -8,14 +8,14 @@ import (
 // DefaultMaxMemory returns half the memory of the machine or of its container.
 func DefaultMaxMemory() int64 { return memory.Default() }
 
-// budget is a limit in bytes.
-type budget int64
+// budget is a limit in bytes, and how much of it a program holds for all its life.
+type budget struct{ limit, used int64 }
 
-func (b budget) check(bytes int64) error { return memory.Check(bytes, int64(b)) }
+func (b budget) check(bytes int64) error { return memory.Check(b.used+bytes, b.limit) }
 
 // forOperator returns the memory for one operator's weights. It leaves room for
 // the pixels and for the other operators of a filter such as a gradient.
-func (b budget) forOperator() int64 { return max(int64(b)/4, 1) }
+func (b budget) forOperator() int64 { return max(b.limit/4, 1) }
 
 // checkKernel refuses a kernel of so many weights if it, its copies and its taps would not fit.
 func (b budget) checkKernel(weights int) error {
@@ -25,7 +25,7 @@ func (b budget) checkKernel(weights int) error {
 
 // fit halves a band of rows until its cost in bytes is within the budget.
 func (b budget) fit(rows int, cost func(rows int) int64) (int, error) {
-	for rows > kernels.BandAlign && cost(rows) > int64(b) {
+	for rows > kernels.BandAlign && b.used+cost(rows) > b.limit {
 		rows = alignRows(rows / 2)
 	}
 	return rows, b.check(cost(rows))

@@ -331,3 +331,10 @@ func TestFiltersRefuseWhatTheyCannotDo(t *testing.T) {
 	}
 	expect(t, "60 steps", apply(t, cpu.New(cpu.Options{}), rows(raster.Uint8, []float64{0}), long[:60]), 0)
 }
+
+func TestALargeKernelUnderAMemoryLimitStillTakesTheFFT(t *testing.T) {
+	prog := compile(t, cpu.New(cpu.Options{Threads: 2}), format(3000, 3000, 1, raster.Uint8), filter.Lens{Radius: 500}, filter.MaxMemory(200e6))
+	if steps := prog.Explain(); !strings.HasPrefix(steps[0], "fft") {
+		t.Errorf("explained as %q", steps)
+	}
+}

@@ -33,7 +33,8 @@ const (
 )
 
 // Deblur undoes convolution with a known point-spread function. It copies alpha.
-// Missing samples are left out, and stay missing. A zero field takes its default.
+// Missing samples stay missing: Wiener fills them with their channel's mean, and
+// RichardsonLucy leaves them out. A zero field takes its default.
 //
 //	filter.Deblur{Sigma: 2, Balance: 0.003}
 //	filter.Deblur{Method: filter.RichardsonLucy, PSF: psf, Iterations: 50}
@@ -127,13 +128,10 @@ func (d Deblur) iterate(in Stage, blur sparse.Stencil) Stage {
 	const faintest, leastSeen = 1e-7, 1e-3
 	one, zero := kernels.Number(1), kernels.Number(0)
 	forward, adjoint := blur.Prepared(), blur.Transposed(in.format.Width, in.format.Height)
-	data := func(s Stage, e kernels.Expr, others ...Stage) Stage {
-		return s.formula(kernels.Formula{Colour: e, Channels: in.format.Channels}, others...)
-	}
-	summary, present := in.summary(), data(in, isPresent())
+	summary, present := in.summary(), in.data(isPresent())
 	floor := summary.scalar(kernels.Channel(0, kernels.Greatest).With(kernels.Times, kernels.Number(faintest)).With(kernels.Max, kernels.Number(1e-35)))
 	// A missing sample is marked as -1.
-	observed := data(in, finiteFrom(0).With(kernels.Times, kernels.Sample(1)).With(kernels.Plus, kernels.Sample(1).With(kernels.Minus, one)), present)
+	observed := in.data(finiteFrom(0).With(kernels.Times, kernels.Sample(1)).With(kernels.Plus, kernels.Sample(1).With(kernels.Minus, one)), present)
 	seen := present.product(adjoint, d.Algo, false)
 
 	surplus := kernels.Sample(1).With(kernels.Over, kernels.Sample(0).With(kernels.Max, kernels.Channel(2, 0))).With(kernels.Minus, one)
@@ -143,10 +141,10 @@ func (d Deblur) iterate(in Stage, blur sparse.Stencil) Stage {
 	step := factor.With(kernels.Max, zero).With(kernels.Times, kernels.Sample(0)).With(kernels.Gate, kernels.Number(1e-34))
 
 	start := kernels.Channel(1, kernels.Mean).With(kernels.Max, kernels.Channel(1, kernels.Greatest).With(kernels.Times, kernels.Number(leastSeen)))
-	x := data(in, start.With(kernels.Max, zero), summary)
+	x := in.data(start.With(kernels.Max, zero), summary)
 	for range cmp.Or(d.Iterations, defaultIterations) {
-		misfit := data(x.product(forward, d.Algo, false), surplus, observed, floor)
-		x = data(x, step, misfit.product(adjoint, d.Algo, false), seen)
+		misfit := x.product(forward, d.Algo, false).data(surplus, observed, floor)
+		x = x.data(step, misfit.product(adjoint, d.Algo, false), seen)
 	}
 	return x.withGapsOf(in)
 }

@@ -2,6 +2,7 @@ package filter
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"image"
@@ -50,12 +51,7 @@ func (f Files) decode(r io.Reader, admit func(raster.Format) error) (*raster.Ima
 	return m, file.Type(), err
 }
 
-func (f Files) budget() budget {
-	if f.Limits.MaxBytes == 0 {
-		return budget(DefaultMaxMemory())
-	}
-	return budget(f.Limits.MaxBytes)
-}
+func (f Files) budget() budget { return budget{limit: cmp.Or(f.Limits.MaxBytes, DefaultMaxMemory())} }
 
 // fileParam declares a value that is loaded from the text given, once every parameter is set.
 func fileParam(name, kind, help string, isSet func() bool, load func(f Files, text string) error) Param {
@@ -95,7 +91,7 @@ func matrixParam(m **sparse.Matrix) Param {
 	const help = "a Matrix Market file with a row and a column for each pixel"
 	return fileParam("matrix", "file", help, func() bool { return *m != nil }, func(f Files, path string) error {
 		return f.read(path, func(r *bufio.Reader) (err error) {
-			if *m, err = sparse.ReadMatrixMarket(r, int64(f.budget())); err == nil {
+			if *m, err = sparse.ReadMatrixMarket(r, f.budget().limit); err == nil {
 				(*m).Origin = path + ": " + (*m).Origin
 			}
 			return err

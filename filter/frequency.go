@@ -41,9 +41,10 @@ const (
 // Wave is a frequency in cycles per pixel, along rows and down columns, each from -0.5 to 0.5.
 type Wave struct{ X, Y float64 }
 
-// Frequency scales each frequency of each colour channel, and copies alpha. [HighPass]
+// Frequency scales each frequency of each colour channel, as a blur does for
+// [LowPass], which weights colour by alpha. The others copy alpha. [HighPass]
 // and [BandPass] give signed float32 numbers, whose picture has zero at mid-gray.
-// Missing samples count as the image's mean, and stay missing.
+// Missing samples count as their channel's mean, and stay missing.
 //
 //	filter.Frequency{Pass: filter.LowPass, Cutoff: 0.05, Order: 2}
 //	filter.Frequency{Pass: filter.Notch, Falloff: filter.Bell, At: []filter.Wave{{0.125, 0}}, Width: 0.01}
@@ -59,7 +60,7 @@ type Frequency struct {
 	Border kernels.Border
 }
 
-const maxNotches = 64
+const maxNotches, narrowest = 64, 1e-9
 
 var frequencyEntry = declare(Frequency{Cutoff: 0.1, Width: 0.02, Order: 2}, Entry{
 	Name:    "frequency",
@@ -73,9 +74,9 @@ func (f *Frequency) params() []Param {
 		choice("pass", &f.Pass, []string{"low", "high", "band", "notch"}, "what to keep; notch removes a band"),
 		choice("shape", &f.Falloff, []string{"butterworth", "gaussian", "ideal"}, "how the gain falls"),
 		number("cutoff", &f.Cutoff, interval{0, 1}, "edge, or middle of a band, in cycles per pixel").
-			where(func() bool { return f.Cutoff > 0 || f.At != nil }, "but not 0"),
+			where(func() bool { return f.Cutoff >= narrowest || f.At != nil }, "and at least 1e-9"),
 		number("width", &f.Width, interval{0, 1}, "width of a band or notch, in cycles per pixel").
-			where(func() bool { return f.Width > 0 || !isRing() && f.At == nil }, "but not 0"),
+			where(func() bool { return f.Width >= narrowest || !isRing() && f.At == nil }, "and at least 1e-9"),
 		number("order", &f.Order, interval{0, 32}, "steepness of butterworth"),
 		wavesParam("at", &f.At, "frequencies for notch to remove instead of a band, as 'x,y; x,y' in cycles per pixel"),
 		borderParam(&f.Border),
@@ -124,6 +125,9 @@ func (f Frequency) Plan(in Stage) (Stage, error) {
 		f.Order = 2
 	}
 	r := response{reach: f.reach(), gains: f.gains}
+	if f.Pass == LowPass && in.format.Alpha != raster.NoAlpha {
+		return in.fromWeighted(in.onBlack().through(r, f.Border)), nil
+	}
 	if f.Pass == LowPass || f.Pass == Notch {
 		return in.withColour(in.straight().through(r, f.Border)), nil
 	}
@@ -132,6 +136,21 @@ func (f Frequency) Plan(in Stage) (Stage, error) {
 	half := (in.scale.High - in.scale.Low) / 2
 	out.scale.Range = kernels.Range{Low: -half, High: half}
 	return out, nil
+}
+
+// fromWeighted returns premultiplied channels, whose alpha may have rung past its range, in the format of s.
+func (s Stage) fromWeighted(channels Stage) Stage {
+	alpha, opaque := kernels.Channel(1, s.format.Channels-1), kernels.Number(s.scale.Opaque)
+	kept := alpha.With(kernels.Max, kernels.Number(0)).With(kernels.Min, opaque)
+	colour := kernels.Sample(1).With(kernels.Over, alpha.With(kernels.Max, kernels.Number(1e-6*s.scale.Opaque)))
+	if s.format.Alpha == raster.Straight {
+		colour = colour.With(kernels.Times, opaque)
+	} else if s.format.Sample.IsFloat() {
+		colour = colour.With(kernels.Times, kept)
+	} else {
+		colour = colour.With(kernels.Min, kernels.Number(1)).With(kernels.Times, kept)
+	}
+	return s.formula(kernels.Formula{Colour: colour, Alpha: kept, Channels: s.format.Channels}, channels)
 }
 
 // reach returns the distance by which the response to an impulse has fallen by about 1e-5.

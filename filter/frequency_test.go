@@ -82,7 +82,7 @@ var wholeImage = []filter.Filter{
 func TestWholeImageFiltersKeepFlatFlatAndCopyAlpha(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(3)
-		for _, f := range wholeImage {
+		for _, f := range wholeImage[1:] {
 			for _, size := range [][2]int{{1, 1}, {2, 9}, {333, 150}} {
 				for _, sample := range testkit.Samples()[:2] {
 					src := testkit.Draw(withAlpha(format(size[0], size[1], 4, sample)), func(_, _, c int) float64 {
@@ -100,16 +100,16 @@ func TestWholeImageFiltersKeepFlatFlatAndCopyAlpha(t *testing.T) {
 func TestWholeImageFiltersLeaveGapsAsTheyAre(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		gaps := map[int]float64{5: math.NaN(), 300: math.Inf(1), 301: -3e38, 999: math.NaN()}
-		at := func(x, y, _ int) float64 {
+		at := func(x, y, c int) float64 {
 			if v, missing := gaps[y*50+x]; missing {
 				return v
 			}
-			return 40
+			return float64(40 - 30*c)
 		}
-		src := testkit.Draw(format(50, 20, 1, raster.Float32), at)
+		src := testkit.Draw(format(50, 20, 2, raster.Float32), at)
 		for _, f := range wholeImage {
 			for i, v := range values(apply(t, dev, src, f)) {
-				if _, missing := gaps[i]; missing != math.IsNaN(v) || math.Abs(v-40) > 1e-3 {
+				if _, missing := gaps[i/2]; missing == (math.Abs(v) < 1e20) || !missing && math.Abs(v-float64(40-i%2*30)) > 1e-3 {
 					t.Fatalf("%+v: sample %d is %g", f, i, v)
 				}
 			}
@@ -139,6 +139,18 @@ func TestSpectrumAgreesWithNumPy(t *testing.T) {
 			})
 			if a, b := testkit.RelativeError(magnitude, answers[i+1]), testkit.RelativeError(rebuilt, answers[i+2]); !(a < 2e-6 && b < 2e-5) {
 				t.Errorf("%v: relative errors %g and %g", src.Format, a, b)
+			}
+		}
+	})
+}
+
+func TestLowPassWeightsColourByAlpha(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		for _, f := range testkit.Formats(60, 41) {
+			src, sigma := testkit.Scene(testkit.Rand(5), f), 3.0
+			got, bound := apply(t, dev, src, filter.Frequency{Falloff: filter.Bell, Cutoff: 1 / (2 * math.Pi * sigma)}), gaussianBound(src)
+			if err := testkit.Near(got, exactBlur(src, filter.Gaussian{Sigma: sigma}), bound); err != nil {
+				t.Errorf("%v: %v", f, err)
 			}
 		}
 	})

@@ -37,7 +37,7 @@ func (r response) loop(n int, border kernels.Border) *kernels.BandMatrix {
 	return sparse.Loop(length, n, fade, border)
 }
 
-// through returns the straight colour of s filtered by r, in one transform of the whole image.
+// through returns every channel of s filtered by r, in one transform of the whole image.
 func (s Stage) through(r response, border kernels.Border) Stage {
 	f := s.format
 	x, y := r.loop(f.Width, border), r.loop(f.Height, border)
@@ -46,8 +46,10 @@ func (s Stage) through(r response, border kernels.Border) Stage {
 	if lengthened {
 		out = out.banded(x, y)
 	}
+	// The image, its spectrum and the gains take about so many times its floats.
+	planes := int64(2 + 2/f.Channels)
 	gains := s.then(func(p *plan, _ raster.Sample) (kernels.Value, error) {
-		if err := cmp.Or(out.format.Validate(), s.shared.budget.check(kernels.Complex(size.X, size.Y).Bytes())); err != nil {
+		if err := cmp.Or(out.format.Validate(), s.shared.budget.check(out.format.WithSample(raster.Float32).Bytes()*planes)); err != nil {
 			return 0, err
 		}
 		m, err := r.gains(s, p.device, size)

@@ -110,7 +110,11 @@ func conditionedForMatching(in Stage) (summed, centred Stage, floor float64) {
 	}
 	extent := kernels.Channel(1, kernels.Greatest).With(kernels.Minus, kernels.Channel(1, kernels.Least)).With(kernels.Max, kernels.Number(1e-35))
 	unit := in.Map(fromMean().With(kernels.Over, extent), in.summary())
-	return unit, unit, 1e-10
+	// That noise follows the typical deviation within a tile, to which one outlier adds this share of itself.
+	const outlierShare = 1.0 / 300
+	deviation := unit.Map(magnitudeOf(kernels.Sample(0))).summary()
+	scaled := unit.Map(kernels.Sample(0).With(kernels.Over, kernels.Channel(1, kernels.Mean).With(kernels.Max, kernels.Number(outlierShare))), deviation)
+	return scaled, scaled, 1e-9
 }
 
 // channelAtDepth is [Stage.channel], in the narrowest type that holds it.

@@ -53,9 +53,10 @@ func TestMatchFindsAPatchAndScoresFlatAsZero(t *testing.T) {
 			})
 			if f.Sample.IsFloat() {
 				src.Store([]float64{math.NaN()}, 190*f.Channels, 110)
+				src.Store([]float64{-999999}, 180*f.Channels, 115)
 			}
 			scores := apply(t, dev, src, filter.Match{Template: src.Crop(patch)})
-			hits, err := filter.Best(scores, patch.Size(), 2)
+			hits, err := filter.Best(scores, patch.Size(), 2, -1)
 			testkit.OK(t, err)
 			if hits[0].At != patch.Min || hits[0].Score < 0.999 || hits[1].Score > 0.3 {
 				t.Errorf("%v: found %v", f, hits)
@@ -77,7 +78,7 @@ func TestBestKeepsPeaksApart(t *testing.T) {
 		[]float64{0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0},
 		[]float64{0.8, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.4})
 	scores.Origin = image.Pt(10, 20)
-	got, err := filter.Best(scores, image.Pt(4, 4), 2)
+	got, err := filter.Best(scores, image.Pt(4, 4), 9, 0.4)
 	testkit.OK(t, err)
 	if want := []filter.Hit{{At: image.Pt(11, 20), Score: 0.9}, {At: image.Pt(17, 20), Score: 0.4}}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)

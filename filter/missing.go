@@ -1,6 +1,8 @@
 package filter
 
 import (
+	"slices"
+
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -9,8 +11,11 @@ import (
 
 // isPresent is 1 where input 0 has data, and otherwise 0.
 func isPresent() kernels.Expr {
-	magnitude := kernels.Number(0).With(kernels.Minus, kernels.Sample(0)).With(kernels.Max, kernels.Sample(0))
-	return kernels.Number(kernels.NoData).With(kernels.Above, magnitude)
+	return kernels.Number(kernels.NoData).With(kernels.Above, magnitudeOf(kernels.Sample(0)))
+}
+
+func magnitudeOf(e kernels.Expr) kernels.Expr {
+	return kernels.Number(0).With(kernels.Minus, e).With(kernels.Max, e)
 }
 
 // finiteFrom is input 0 kept from low to NoData. NaN becomes low.
@@ -26,12 +31,20 @@ func fromMean() kernels.Expr {
 // mayMiss reports whether the image can have missing samples.
 func (s Stage) mayMiss() bool { return !s.format.Sample.IsLevels() }
 
-// filled returns the image with its mean in place of each missing sample.
+// filled returns the image with its channel's mean in place of each missing sample.
 func (s Stage) filled() Stage {
 	if !s.mayMiss() {
 		return s
 	}
-	return s.Map(fromMean().With(kernels.Plus, kernels.Channel(1, kernels.Mean)), s.summary())
+	averaging := func(n int) *kernels.BandMatrix {
+		return &kernels.BandMatrix{Cols: n, Rows: []kernels.BandRow{{Count: int32(n)}}, Weights: slices.Repeat([]float32{1 / float32(n)}, n)}
+	}
+	x, y := averaging(s.format.Width), averaging(s.format.Height)
+	data := isPresent().With(kernels.Times, finiteFrom(-kernels.NoData))
+	share := kernels.Sample(1).With(kernels.Max, kernels.Number(1e-30))
+	mean := s.data(data).banded(x, y).data(kernels.Sample(0).With(kernels.Over, share), s.data(isPresent()).banded(x, y))
+	inGaps := isPresent().With(kernels.Minus, kernels.Number(1)).With(kernels.Times, kernels.Sample(1))
+	return s.data(data.With(kernels.Minus, kernels.Sample(1)), s.data(inGaps, mean))
 }
 
 // withGapsOf returns the image with the missing samples of another put back.

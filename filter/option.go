@@ -12,13 +12,13 @@ type settings struct {
 
 // MaxMemory limits the host memory that one run may allocate, in bytes. Past it,
 // work runs in bands or fails as too large. The default is [DefaultMaxMemory].
-func MaxMemory(bytes int64) Option { return func(s *settings) { s.budget = budget(bytes) } }
+func MaxMemory(bytes int64) Option { return func(s *settings) { s.budget.limit = bytes } }
 
 // CancelWith lets ctx cancel [Compile], which can take seconds where it writes out a matrix.
 func CancelWith(ctx context.Context) Option { return func(s *settings) { s.compiling = ctx } }
 
 func newSettings(options []Option) settings {
-	s := settings{budget: budget(DefaultMaxMemory()), compiling: context.Background()}
+	s := settings{budget: budget{limit: DefaultMaxMemory()}, compiling: context.Background()}
 	for _, option := range options {
 		option(&s)
 	}

@@ -34,6 +34,7 @@ func Compile(dev kernels.Device, format raster.Format, f Filter, options ...Opti
 	if p.graph, p.out, err = graphOf(dev, format, f, s); err != nil {
 		return nil, err
 	}
+	p.budget.used = p.graph.Bytes()
 	if p.device, err = dev.Compile(p.graph); err != nil {
 		return nil, err
 	}

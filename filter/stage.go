@@ -121,6 +121,11 @@ func (s Stage) Map(colour kernels.Expr, others ...Stage) Stage {
 	return s.formula(kernels.Formula{Colour: colour, Alpha: s.alpha(), Channels: s.format.Channels}, others...)
 }
 
+// data is [Stage.Map] on every channel, none of which is then alpha.
+func (s Stage) data(e kernels.Expr, others ...Stage) Stage {
+	return s.formula(kernels.Formula{Colour: e, Channels: s.format.Channels}, others...)
+}
+
 // alpha returns the expression for the alpha of input 0, or nil if s has none.
 func (s Stage) alpha() kernels.Expr {
 	if s.format.Alpha == raster.NoAlpha {

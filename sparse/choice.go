@@ -57,10 +57,10 @@ func byTaps(taps []kernels.Tap, border kernels.Border) lowering {
 }
 
 // fftOf returns the FFT as a candidate for a kernel of that size, whose cost its weights do not change.
-func fftOf(size image.Point, border kernels.Border, t Target) []candidate {
-	// Under leastTaps the FFT never wins, and its tiles take about tileBytes for each weight.
-	const leastTaps, tileBytes = 49, 64
-	if area := int64(size.X) * int64(size.Y); area < leastTaps || t.MaxBytes != 0 && area*tileBytes > t.MaxBytes {
+func fftOf(size image.Point, border kernels.Border) []candidate {
+	// With fewer taps it never wins.
+	const leastTaps = 49
+	if int64(size.X)*int64(size.Y) < leastTaps {
 		return nil
 	}
 	first := size.Div(-2)

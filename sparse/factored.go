@@ -29,8 +29,12 @@ func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 	}
 	reach, format := image.Pt(f.X.Reach(), f.Y.Reach()), g.Format(in)
 	area := int64(len(f.X)) * int64(len(f.Y))
+	fits := t.MaxBytes == 0 || area*directBytes <= t.MaxBytes
 	if t.Algo == Auto {
-		candidates := append([]candidate{{Separable, f.Lower}}, fftOf(image.Pt(len(f.X), len(f.Y)), f.Border, t)...)
+		candidates := []candidate{{Separable, f.Lower}}
+		if fits && max(reach.X, reach.Y) <= kernels.MaxOffset {
+			candidates = append(candidates, fftOf(image.Pt(len(f.X), len(f.Y)), f.Border)...)
+		}
 		if area <= smallKernel || min(len(f.X), len(f.Y)) == 1 {
 			candidates = append(candidates, candidate{Direct, f.Lower})
 		}
@@ -41,7 +45,7 @@ func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 	switch multipliedOut := t.Algo == Direct || t.Algo == FFT; {
 	case t.Algo != Separable && max(reach.X, reach.Y) > kernels.MaxOffset:
 		return 0, t.Algo.refuse(fmt.Sprintf("the kernel reaches farther than %d pixels", kernels.MaxOffset))
-	case multipliedOut && t.MaxBytes != 0 && area*directBytes > t.MaxBytes:
+	case multipliedOut && !fits:
 		return 0, fmt.Errorf("%w: a kernel of %dx%d weights passes the memory limit", fault.ErrMemoryLimit, len(f.X), len(f.Y))
 	case multipliedOut:
 		k := DrawKernel(reach, func(dx, dy int) float64 { return f.X[reach.X+dx] * f.Y[reach.Y+dy] })

@@ -57,13 +57,13 @@ func (s Stencil) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Va
 }
 
 // Prepared returns the same operator, for a valid stencil that one graph multiplies
-// by many times. Its products then share their taps, and a device their spectrum.
+// by many times. Its products then share their weights, and a device their spectrum.
 func (s Stencil) Prepared() Operator {
 	p := prepared{taps: s.Kernel.Taps(s.Anchor), border: s.Border, averages: s.Averages()}
 	if row, column, ok := s.Kernel.factor(); ok {
 		p.factors = &Factored{centred(row, s.Anchor.X), centred(column, s.Anchor.Y), s.Border}
 	}
-	return p
+	return &memo{Operator: p, made: map[use][]kernels.Node{}}
 }
 
 type prepared struct {
@@ -82,7 +82,7 @@ func (p prepared) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 		return g.Add(kernels.Formula{Colour: kernels.Number(0), Alpha: zeroAlpha(f), Channels: f.Channels, Out: t.Out}, in)
 	}
 	if t.Algo == Auto {
-		candidates := append([]candidate{{Direct, whole}}, fftOf(kernels.Bounds(p.taps).Size(), p.border, t)...)
+		candidates := append([]candidate{{Direct, whole}}, fftOf(kernels.Bounds(p.taps).Size(), p.border)...)
 		if p.factors != nil {
 			candidates = append(candidates, candidate{Separable, p.factors.Lower})
 		}

@@ -53,6 +53,7 @@ type task struct {
 // with opens the input and the device for work, and closes them afterwards.
 func (j *job) with(cmd *cobra.Command, inPath, outPath string, work func(*task) error) (err error) {
 	t := &task{job: j, cmd: cmd, outPath: outPath, start: time.Now()}
+	defer j.limitHeap()()
 	if t.fileType, err = j.typeFor(outPath); err != nil {
 		return err
 	}

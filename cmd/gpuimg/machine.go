@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"os"
+	"runtime/debug"
 	"strconv"
 	"strings"
 
@@ -61,6 +62,14 @@ func (m *machine) memory() int64 {
 		return filter.DefaultMaxMemory()
 	}
 	return m.maxMemory
+}
+
+// limitHeap has garbage collected before it takes the process past the memory limit, until the function that it returns is called.
+func (m *machine) limitHeap() (restore func()) {
+	const runtimeBytes = 8 << 20
+	before := debug.SetMemoryLimit(-1)
+	debug.SetMemoryLimit(min(before-runtimeBytes, m.memory()) + runtimeBytes)
+	return func() { debug.SetMemoryLimit(before) }
 }
 
 func (m *machine) limits() codec.Limits {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
@@ -81,12 +80,12 @@ func (j *matchJob) find(t *task, f filter.Match) error {
 	if err != nil {
 		return fault.About(t.in.name, err)
 	}
-	hits, err := filter.Best(scores, f.Template.Bounds().Size(), j.count)
+	hits, err := filter.Best(scores, f.Template.Bounds().Size(), j.count, j.minScore)
 	if err != nil {
 		return err
 	}
 	t.done.Matches = []match{}
-	for _, h := range slices.DeleteFunc(hits, func(h filter.Hit) bool { return h.Score < j.minScore }) {
+	for _, h := range hits {
 		t.done.Matches = append(t.done.Matches, match{h.At.X, h.At.Y, h.Score})
 	}
 	var out io.Writer = t.cmd.OutOrStdout()

@@ -24,7 +24,8 @@ var Default = sync.OnceValue(func() int64 {
 // Check returns an error if bytes is past the limit.
 func Check(bytes, limit int64) error {
 	if bytes > limit {
-		return fmt.Errorf("%w: the work needs %s of memory, and the limit is %s", fault.ErrMemoryLimit, humanize.Bytes(uint64(bytes)), humanize.Bytes(uint64(max(limit, 0))))
+		// Sizes are shown to two figures, so the need is raised until it shows as more than the limit.
+		return fmt.Errorf("%w: the work needs about %s of memory, and the limit is %s", fault.ErrMemoryLimit, humanize.Bytes(uint64(bytes)+uint64(bytes)/10), humanize.Bytes(uint64(max(limit, 0))))
 	}
 	return nil
 }
