@@ -143,11 +143,12 @@ func (s Stage) fromWeighted(channels Stage) Stage {
 	alpha, opaque := kernels.Channel(1, s.format.Channels-1), kernels.Number(s.scale.Opaque)
 	kept := alpha.With(kernels.Max, kernels.Number(0)).With(kernels.Min, opaque)
 	colour := kernels.Sample(1).With(kernels.Over, alpha.With(kernels.Max, kernels.Number(1e-6*s.scale.Opaque)))
-	if s.format.Alpha == raster.Straight {
+	switch {
+	case s.format.Alpha == raster.Straight:
 		colour = colour.With(kernels.Times, opaque)
-	} else if s.format.Sample.IsFloat() {
+	case s.format.Sample.IsFloat():
 		colour = colour.With(kernels.Times, kept)
-	} else {
+	default:
 		colour = colour.With(kernels.Min, kernels.Number(1)).With(kernels.Times, kept)
 	}
 	return s.formula(kernels.Formula{Colour: colour, Alpha: kept, Channels: s.format.Channels}, channels)

@@ -36,6 +36,9 @@ func (s Stage) filled() Stage {
 	if !s.mayMiss() {
 		return s
 	}
+	if s.format.Colours() == 1 {
+		return s.Map(fromMean().With(kernels.Plus, kernels.Channel(1, kernels.Mean)), s.summary())
+	}
 	averaging := func(n int) *kernels.BandMatrix {
 		return &kernels.BandMatrix{Cols: n, Rows: []kernels.BandRow{{Count: int32(n)}}, Weights: slices.Repeat([]float32{1 / float32(n)}, n)}
 	}

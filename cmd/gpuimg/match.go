@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 
 	"github.com/gpuimg/gpuimg/codec"
@@ -88,7 +87,7 @@ func (j *matchJob) find(t *task, f filter.Match) error {
 	for _, h := range hits {
 		t.done.Matches = append(t.done.Matches, match{h.At.X, h.At.Y, h.Score})
 	}
-	var out io.Writer = t.cmd.OutOrStdout()
+	out := t.cmd.OutOrStdout()
 	if t.outPath != "" {
 		if err := j.writeScores(t, scores); err != nil {
 			return err
