@@ -14,6 +14,7 @@ func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Im
 	if h, ok := op.(kernels.Histogram); ok {
 		return histogram(h, src)
 	}
+	from := src.Sample
 	src = Float64(src)
 	inputs := []*raster.Image{src}
 	for _, m := range others {
@@ -34,6 +35,16 @@ func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Im
 		return fourier(op, inputs)
 	case kernels.Score:
 		return score(op, src, inputs[1], inputs[2], others[0].Sample.IsFloat())
+	case kernels.Flat:
+		return flat(op, src)
+	case kernels.Relief:
+		return relief(op, src)
+	case kernels.Paraboloid:
+		return paraboloid(op, src, from)
+	case kernels.Rank:
+		return rank(op, src)
+	case kernels.Bilateral:
+		return bilateral(op, src)
 	case kernels.SpMV:
 		return spmv(op, src)
 	case kernels.Gradient:
