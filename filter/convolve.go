@@ -36,7 +36,7 @@ var convolveEntry = declare(Convolve{}, Entry{
 
 func (c *Convolve) params() []Param {
 	return []Param{
-		kernelParam("kernel", &c.Kernel, required, kernelHelp),
+		kernelParam("kernel", &c.Kernel, required, sparse.Kernel.Normalized, kernelHelp),
 		toggle("correlate", &c.Correlate, "apply the kernel as written, without turning it half round"),
 		toggle("normalize", &c.Normalize, "scale the kernel to sum to one"),
 		position("anchor", &c.Anchor, "centre", "column and row of the weight on the output pixel, counted from 0"),

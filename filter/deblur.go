@@ -62,7 +62,7 @@ var deblurEntry = declare(Deblur{}, Entry{
 func (d *Deblur) params() []Param {
 	return []Param{
 		choice("method", &d.Method, []string{"wiener", "rl"}, "Wiener, or Richardson-Lucy"),
-		kernelParam("psf", &d.PSF, mayBeAbsent, "the blur of one point: "+kernelHelp),
+		kernelParam("psf", &d.PSF, mayBeAbsent, sparse.Kernel.Normalized, "the blur of one point: "+kernelHelp),
 		number("sigma", &d.Sigma, interval{0.1, 200}, "standard deviation of a Gaussian blur, in place of a psf").orDefault(1),
 		number("balance", &d.Balance, interval{1e-9, 1e6}, "for wiener, how much to hold noise back").orDefault(defaultBalance),
 		number("iterations", &d.Iterations, interval{1, maxIterations}, "for rl, how many steps to take").orDefault(defaultIterations),

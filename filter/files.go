@@ -101,13 +101,16 @@ func matrixParam(m **sparse.Matrix) Param {
 
 const kernelHelp = "rows such as '1 2 1; 2 4 2; 1 2 1', or a text, CSV, .npy or image file"
 
-func kernelParam(name string, k *sparse.Kernel, need presence, help string) Param {
+// fromPicture turns the brightness of a picture's pixels into weights.
+type fromPicture func(sparse.Kernel) sparse.Kernel
+
+func kernelParam(name string, k *sparse.Kernel, need presence, weigh fromPicture, help string) Param {
 	return fileParam(name, "rows|file", help, func() bool { return need == mayBeAbsent || k.Weights != nil }, func(f Files, text string) (inlineErr error) {
 		if *k, inlineErr = sparse.ParseKernel(text); inlineErr == nil {
 			return nil
 		}
 		err := f.read(text, func(r *bufio.Reader) (err error) {
-			*k, err = f.readKernel(r)
+			*k, err = f.readKernel(r, weigh)
 			return err
 		})
 		if noFile := f.Open == nil || errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENAMETOOLONG); noFile && !looksLikePath(text) {
@@ -125,7 +128,7 @@ func looksLikePath(text string) bool {
 
 var pathPattern = regexp.MustCompile(`\.[A-Za-z][A-Za-z0-9]+$|^[^\s,;]*[_A-Za-z][^\s,;]*$`)
 
-func (f Files) readKernel(r *bufio.Reader) (sparse.Kernel, error) {
+func (f Files) readKernel(r *bufio.Reader, weigh fromPicture) (sparse.Kernel, error) {
 	if !codec.Recognises(r) {
 		return sparse.ReadKernel(r)
 	}
@@ -149,11 +152,10 @@ func (f Files) readKernel(r *bufio.Reader) (sparse.Kernel, error) {
 	if slices.Max(k.Weights) == 0 {
 		return k, fmt.Errorf("%w: the picture is all black or transparent; draw the kernel light on dark", fault.ErrUnsupported)
 	}
-	// A picture's levels say only how the weights compare.
-	return k.Normalized(), nil
+	return weigh(k), nil
 }
 
-// brightness returns, for each pixel, the mean of its colours times any alpha.
+// brightness returns, for each pixel, the mean of its colours times any opacity.
 func brightness(m *raster.Image) []float64 {
 	values, row := make([]float64, 0, m.Pixels()), make([]float64, m.RowSamples())
 	for y := range m.Height {
@@ -164,7 +166,7 @@ func brightness(m *raster.Image) []float64 {
 				v += colour / float64(m.Colours())
 			}
 			if m.Alpha != raster.NoAlpha {
-				v *= p[m.Channels-1]
+				v *= p[m.Channels-1] / m.Sample.White()
 			}
 			values = append(values, v)
 		}

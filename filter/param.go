@@ -136,6 +136,9 @@ func numberOrAuto(name string, v *float64, r interval, help string) Param {
 // optional declares a number that may be nil, for which the word absent stands.
 func optional(v **float64, absent string, declare func(*float64) Param) Param {
 	given := new(float64)
+	if *v != nil {
+		*given = **v
+	}
 	p := declare(given)
 	show, parse := p.show, p.parse
 	p.show = func() string {

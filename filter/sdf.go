@@ -10,12 +10,12 @@ import (
 	"github.com/gpuimg/gpuimg/sparse"
 )
 
-// Shape says what gives the shape of an [SDF].
-type Shape uint8
+// Inside says what gives the shape of an [SDF].
+type Inside uint8
 
 const (
 	// FromEither is FromAlpha if any pixel is less than opaque, and otherwise FromGray.
-	FromEither Shape = iota
+	FromEither Inside = iota
 	// FromAlpha takes opaque as inside.
 	FromAlpha
 	// FromGray takes white as inside.
@@ -42,7 +42,7 @@ type SDF struct {
 	Pad int
 	// Downscale divides the size, rounding up. 0 means 1.
 	Downscale int
-	From      Shape
+	From      Inside
 }
 
 var sdfEntry = declare(SDF{Spread: 8, Downscale: 1}, Entry{
