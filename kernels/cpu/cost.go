@@ -30,6 +30,8 @@ func (d *Device) Cost(op kernels.Op, in raster.Format) float64 {
 		return samples * newSeparable(d.routines, op, in).cost()
 	case kernels.Tiled:
 		return tiledSeconds(op, in)
+	case kernels.MinPlus:
+		return minPlusCost(op, in)
 	case kernels.Banded:
 		return bandedCost(op, in)
 	}

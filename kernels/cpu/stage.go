@@ -110,6 +110,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		return carryStages(routines, in), nil
 	case kernels.Distance:
 		return distanceStages(routines, op, in, out), nil
+	case kernels.MinPlus:
+		return minPlusStages(routines, op, in, out), nil
 	case kernels.Flood:
 		return floodStages(routines, in), nil
 	case kernels.Summary:

@@ -935,6 +935,18 @@ func rollPowersAVX2(sums []float64, squares []float64, enter []float32, leave []
 func scoreAVX2(dst []float32, correlation []float32, ends [][]byte, count float64, floor float64, noise float64)
 
 //go:noescape
+func lesserAVX2(dst []float64, a []float64, b []float64)
+
+//go:noescape
+func sweepInt32AVX2(totals []int32, src []int32, weights []int32) int32
+
+//go:noescape
+func sweepInt64AVX2(totals []int64, src []int64, weights []int64) int64
+
+//go:noescape
+func sweepFloat64AVX2(totals []float64, src []float64, weights []float64) float64
+
+//go:noescape
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 
 //go:noescape
@@ -1863,3 +1875,15 @@ func rollPowersAVX512(sums []float64, squares []float64, enter []float32, leave 
 
 //go:noescape
 func scoreAVX512(dst []float32, correlation []float32, ends [][]byte, count float64, floor float64, noise float64)
+
+//go:noescape
+func lesserAVX512(dst []float64, a []float64, b []float64)
+
+//go:noescape
+func sweepInt32AVX512(totals []int32, src []int32, weights []int32) int32
+
+//go:noescape
+func sweepInt64AVX512(totals []int64, src []int64, weights []int64) int64
+
+//go:noescape
+func sweepFloat64AVX512(totals []float64, src []float64, weights []float64) float64

@@ -41706,6 +41706,761 @@ done:
 DATA minusOne<>+0(SB)/4, $0xbf800000
 GLOBL minusOne<>(SB), RODATA|NOPTR, $4
 
+// func lesserAVX2(dst []float64, a []float64, b []float64)
+// Requires: AVX, CMOV
+TEXT ·lesserAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter4
+	LEAQ 4(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (DX)(SI*8), Y0
+	VMINPD  (CX)(SI*8), Y0, Y0
+	VMOVUPS 32(DX)(SI*8), Y1
+	VMINPD  32(CX)(SI*8), Y1, Y1
+	VMOVUPS 64(DX)(SI*8), Y2
+	VMINPD  64(CX)(SI*8), Y2, Y2
+	VMOVUPS 96(DX)(SI*8), Y3
+	VMINPD  96(CX)(SI*8), Y3, Y3
+	VMOVUPS Y0, (AX)(SI*8)
+	VMOVUPS Y1, 32(AX)(SI*8)
+	VMOVUPS Y2, 64(AX)(SI*8)
+	VMOVUPS Y3, 96(AX)(SI*8)
+	ADDQ    $0x00000010, SI
+	LEAQ    4(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000004, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (DX)(SI*8), Y0
+	VMINPD  (CX)(SI*8), Y0, Y0
+	VMOVUPS Y0, (AX)(SI*8)
+	ADDQ    $0x00000004, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func sweepInt32AVX2(totals []int32, src []int32, weights []int32) int32
+// Requires: AVX, AVX2
+TEXT ·sweepInt32AVX2(SB), $0-76
+	MOVQ    totals_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	MOVQ    weights_len+56(FP), BX
+	LEAQ    -4(DX)(BX*4), DX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	JMP     shared4Test
+
+shared4:
+	MOVQ $0x00000008, SI
+
+lane4:
+	VBROADCASTSS (DX), Y8
+	VBROADCASTSS -32(DX), Y9
+	VBROADCASTSS -64(DX), Y10
+	VBROADCASTSS -96(DX), Y11
+	VMOVUPS      (CX), Y12
+	VPADDD       Y12, Y8, Y12
+	VPMINSD      Y0, Y12, Y0
+	VMOVUPS      32(CX), Y12
+	VPADDD       Y12, Y8, Y13
+	VPMINSD      Y1, Y13, Y1
+	VPADDD       Y12, Y9, Y12
+	VPMINSD      Y0, Y12, Y0
+	VMOVUPS      64(CX), Y12
+	VPADDD       Y12, Y8, Y13
+	VPMINSD      Y2, Y13, Y2
+	VPADDD       Y12, Y9, Y13
+	VPMINSD      Y1, Y13, Y1
+	VPADDD       Y12, Y10, Y12
+	VPMINSD      Y0, Y12, Y0
+	VMOVUPS      96(CX), Y12
+	VPADDD       Y12, Y8, Y13
+	VPMINSD      Y3, Y13, Y3
+	VPADDD       Y12, Y9, Y13
+	VPMINSD      Y2, Y13, Y2
+	VPADDD       Y12, Y10, Y13
+	VPMINSD      Y1, Y13, Y1
+	VPADDD       Y12, Y11, Y12
+	VPMINSD      Y0, Y12, Y0
+	VMOVUPS      128(CX), Y12
+	VPADDD       Y12, Y8, Y13
+	VPMINSD      Y4, Y13, Y4
+	VPADDD       Y12, Y9, Y13
+	VPMINSD      Y3, Y13, Y3
+	VPADDD       Y12, Y10, Y13
+	VPMINSD      Y2, Y13, Y2
+	VPADDD       Y12, Y11, Y12
+	VPMINSD      Y1, Y12, Y1
+	VMOVUPS      160(CX), Y12
+	VPADDD       Y12, Y8, Y13
+	VPMINSD      Y5, Y13, Y5
+	VPADDD       Y12, Y9, Y13
+	VPMINSD      Y4, Y13, Y4
+	VPADDD       Y12, Y10, Y13
+	VPMINSD      Y3, Y13, Y3
+	VPADDD       Y12, Y11, Y12
+	VPMINSD      Y2, Y12, Y2
+	VMOVUPS      192(CX), Y12
+	VPADDD       Y12, Y8, Y13
+	VPMINSD      Y6, Y13, Y6
+	VPADDD       Y12, Y9, Y13
+	VPMINSD      Y5, Y13, Y5
+	VPADDD       Y12, Y10, Y13
+	VPMINSD      Y4, Y13, Y4
+	VPADDD       Y12, Y11, Y12
+	VPMINSD      Y3, Y12, Y3
+	VMOVUPS      224(CX), Y12
+	VPADDD       Y12, Y8, Y8
+	VPMINSD      Y7, Y8, Y7
+	VPADDD       Y12, Y9, Y8
+	VPMINSD      Y6, Y8, Y6
+	VPADDD       Y12, Y10, Y8
+	VPMINSD      Y5, Y8, Y5
+	VPADDD       Y12, Y11, Y8
+	VPMINSD      Y4, Y8, Y4
+	VMOVUPS      256(CX), Y8
+	VPADDD       Y8, Y9, Y9
+	VPMINSD      Y7, Y9, Y7
+	VPADDD       Y8, Y10, Y9
+	VPMINSD      Y6, Y9, Y6
+	VPADDD       Y8, Y11, Y8
+	VPMINSD      Y5, Y8, Y5
+	VMOVUPS      288(CX), Y8
+	VPADDD       Y8, Y10, Y9
+	VPMINSD      Y7, Y9, Y7
+	VPADDD       Y8, Y11, Y8
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      320(CX), Y8
+	VPADDD       Y8, Y11, Y8
+	VPMINSD      Y7, Y8, Y7
+	ADDQ         $+4, CX
+	ADDQ         $-4, DX
+	DECQ         SI
+	JNZ          lane4
+	ADDQ         $+96, CX
+	ADDQ         $-96, DX
+	SUBQ         $0x00000020, BX
+
+shared4Test:
+	CMPQ BX, $0x00000020
+	JGE  shared4
+	JMP  shared2Test
+
+shared2:
+	MOVQ $0x00000008, SI
+
+lane2:
+	VBROADCASTSS (DX), Y8
+	VBROADCASTSS -32(DX), Y9
+	VMOVUPS      (CX), Y10
+	VPADDD       Y10, Y8, Y10
+	VPMINSD      Y0, Y10, Y0
+	VMOVUPS      32(CX), Y10
+	VPADDD       Y10, Y8, Y11
+	VPMINSD      Y1, Y11, Y1
+	VPADDD       Y10, Y9, Y10
+	VPMINSD      Y0, Y10, Y0
+	VMOVUPS      64(CX), Y10
+	VPADDD       Y10, Y8, Y11
+	VPMINSD      Y2, Y11, Y2
+	VPADDD       Y10, Y9, Y10
+	VPMINSD      Y1, Y10, Y1
+	VMOVUPS      96(CX), Y10
+	VPADDD       Y10, Y8, Y11
+	VPMINSD      Y3, Y11, Y3
+	VPADDD       Y10, Y9, Y10
+	VPMINSD      Y2, Y10, Y2
+	VMOVUPS      128(CX), Y10
+	VPADDD       Y10, Y8, Y11
+	VPMINSD      Y4, Y11, Y4
+	VPADDD       Y10, Y9, Y10
+	VPMINSD      Y3, Y10, Y3
+	VMOVUPS      160(CX), Y10
+	VPADDD       Y10, Y8, Y11
+	VPMINSD      Y5, Y11, Y5
+	VPADDD       Y10, Y9, Y10
+	VPMINSD      Y4, Y10, Y4
+	VMOVUPS      192(CX), Y10
+	VPADDD       Y10, Y8, Y11
+	VPMINSD      Y6, Y11, Y6
+	VPADDD       Y10, Y9, Y10
+	VPMINSD      Y5, Y10, Y5
+	VMOVUPS      224(CX), Y10
+	VPADDD       Y10, Y8, Y8
+	VPMINSD      Y7, Y8, Y7
+	VPADDD       Y10, Y9, Y8
+	VPMINSD      Y6, Y8, Y6
+	VMOVUPS      256(CX), Y8
+	VPADDD       Y8, Y9, Y8
+	VPMINSD      Y7, Y8, Y7
+	ADDQ         $+4, CX
+	ADDQ         $-4, DX
+	DECQ         SI
+	JNZ          lane2
+	ADDQ         $+32, CX
+	ADDQ         $-32, DX
+	SUBQ         $0x00000010, BX
+
+shared2Test:
+	CMPQ BX, $0x00000010
+	JGE  shared2
+	JMP  singleTest
+
+single:
+	VBROADCASTSS (DX), Y8
+	VMOVUPS      (CX), Y9
+	VPADDD       Y9, Y8, Y9
+	VPMINSD      Y0, Y9, Y0
+	VMOVUPS      32(CX), Y9
+	VPADDD       Y9, Y8, Y9
+	VPMINSD      Y1, Y9, Y1
+	VMOVUPS      64(CX), Y9
+	VPADDD       Y9, Y8, Y9
+	VPMINSD      Y2, Y9, Y2
+	VMOVUPS      96(CX), Y9
+	VPADDD       Y9, Y8, Y9
+	VPMINSD      Y3, Y9, Y3
+	VMOVUPS      128(CX), Y9
+	VPADDD       Y9, Y8, Y9
+	VPMINSD      Y4, Y9, Y4
+	VMOVUPS      160(CX), Y9
+	VPADDD       Y9, Y8, Y9
+	VPMINSD      Y5, Y9, Y5
+	VMOVUPS      192(CX), Y9
+	VPADDD       Y9, Y8, Y9
+	VPMINSD      Y6, Y9, Y6
+	VMOVUPS      224(CX), Y9
+	VPADDD       Y9, Y8, Y8
+	VPMINSD      Y7, Y8, Y7
+	ADDQ         $+4, CX
+	ADDQ         $-4, DX
+	SUBQ         $0x00000001, BX
+
+singleTest:
+	CMPQ    BX, $0x00000001
+	JGE     single
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VPMAXSD Y0, Y1, Y0
+	VPMAXSD Y2, Y3, Y1
+	VPMAXSD Y4, Y5, Y2
+	VPMAXSD Y6, Y7, Y3
+	VPMAXSD Y0, Y1, Y0
+	VPMAXSD Y2, Y3, Y1
+	VPMAXSD Y0, Y1, Y0
+	VPERMPD $0x4e, Y0, Y1
+	VPMAXSD Y0, Y1, Y0
+	VPSHUFD $0x4e, Y0, Y1
+	VPMAXSD Y0, Y1, Y0
+	VPSHUFD $0xb1, Y0, Y1
+	VPMAXSD Y0, Y1, Y0
+	VMOVSS  X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func sweepInt64AVX2(totals []int64, src []int64, weights []int64) int64
+// Requires: AVX, AVX2
+TEXT ·sweepInt64AVX2(SB), $0-80
+	MOVQ    totals_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	MOVQ    weights_len+56(FP), BX
+	LEAQ    -8(DX)(BX*8), DX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	JMP     shared4Test
+
+shared4:
+	MOVQ $0x00000004, SI
+
+lane4:
+	VBROADCASTSD (DX), Y8
+	VBROADCASTSD -32(DX), Y9
+	VBROADCASTSD -64(DX), Y10
+	VBROADCASTSD -96(DX), Y11
+	VMOVUPS      (CX), Y12
+	VPADDQ       Y12, Y8, Y12
+	VMINPD       Y0, Y12, Y0
+	VMOVUPS      32(CX), Y12
+	VPADDQ       Y12, Y8, Y13
+	VMINPD       Y1, Y13, Y1
+	VPADDQ       Y12, Y9, Y12
+	VMINPD       Y0, Y12, Y0
+	VMOVUPS      64(CX), Y12
+	VPADDQ       Y12, Y8, Y13
+	VMINPD       Y2, Y13, Y2
+	VPADDQ       Y12, Y9, Y13
+	VMINPD       Y1, Y13, Y1
+	VPADDQ       Y12, Y10, Y12
+	VMINPD       Y0, Y12, Y0
+	VMOVUPS      96(CX), Y12
+	VPADDQ       Y12, Y8, Y13
+	VMINPD       Y3, Y13, Y3
+	VPADDQ       Y12, Y9, Y13
+	VMINPD       Y2, Y13, Y2
+	VPADDQ       Y12, Y10, Y13
+	VMINPD       Y1, Y13, Y1
+	VPADDQ       Y12, Y11, Y12
+	VMINPD       Y0, Y12, Y0
+	VMOVUPS      128(CX), Y12
+	VPADDQ       Y12, Y8, Y13
+	VMINPD       Y4, Y13, Y4
+	VPADDQ       Y12, Y9, Y13
+	VMINPD       Y3, Y13, Y3
+	VPADDQ       Y12, Y10, Y13
+	VMINPD       Y2, Y13, Y2
+	VPADDQ       Y12, Y11, Y12
+	VMINPD       Y1, Y12, Y1
+	VMOVUPS      160(CX), Y12
+	VPADDQ       Y12, Y8, Y13
+	VMINPD       Y5, Y13, Y5
+	VPADDQ       Y12, Y9, Y13
+	VMINPD       Y4, Y13, Y4
+	VPADDQ       Y12, Y10, Y13
+	VMINPD       Y3, Y13, Y3
+	VPADDQ       Y12, Y11, Y12
+	VMINPD       Y2, Y12, Y2
+	VMOVUPS      192(CX), Y12
+	VPADDQ       Y12, Y8, Y13
+	VMINPD       Y6, Y13, Y6
+	VPADDQ       Y12, Y9, Y13
+	VMINPD       Y5, Y13, Y5
+	VPADDQ       Y12, Y10, Y13
+	VMINPD       Y4, Y13, Y4
+	VPADDQ       Y12, Y11, Y12
+	VMINPD       Y3, Y12, Y3
+	VMOVUPS      224(CX), Y12
+	VPADDQ       Y12, Y8, Y8
+	VMINPD       Y7, Y8, Y7
+	VPADDQ       Y12, Y9, Y8
+	VMINPD       Y6, Y8, Y6
+	VPADDQ       Y12, Y10, Y8
+	VMINPD       Y5, Y8, Y5
+	VPADDQ       Y12, Y11, Y8
+	VMINPD       Y4, Y8, Y4
+	VMOVUPS      256(CX), Y8
+	VPADDQ       Y8, Y9, Y9
+	VMINPD       Y7, Y9, Y7
+	VPADDQ       Y8, Y10, Y9
+	VMINPD       Y6, Y9, Y6
+	VPADDQ       Y8, Y11, Y8
+	VMINPD       Y5, Y8, Y5
+	VMOVUPS      288(CX), Y8
+	VPADDQ       Y8, Y10, Y9
+	VMINPD       Y7, Y9, Y7
+	VPADDQ       Y8, Y11, Y8
+	VMINPD       Y6, Y8, Y6
+	VMOVUPS      320(CX), Y8
+	VPADDQ       Y8, Y11, Y8
+	VMINPD       Y7, Y8, Y7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	DECQ         SI
+	JNZ          lane4
+	ADDQ         $+96, CX
+	ADDQ         $-96, DX
+	SUBQ         $0x00000010, BX
+
+shared4Test:
+	CMPQ BX, $0x00000010
+	JGE  shared4
+	JMP  shared2Test
+
+shared2:
+	MOVQ $0x00000004, SI
+
+lane2:
+	VBROADCASTSD (DX), Y8
+	VBROADCASTSD -32(DX), Y9
+	VMOVUPS      (CX), Y10
+	VPADDQ       Y10, Y8, Y10
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      32(CX), Y10
+	VPADDQ       Y10, Y8, Y11
+	VMINPD       Y1, Y11, Y1
+	VPADDQ       Y10, Y9, Y10
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      64(CX), Y10
+	VPADDQ       Y10, Y8, Y11
+	VMINPD       Y2, Y11, Y2
+	VPADDQ       Y10, Y9, Y10
+	VMINPD       Y1, Y10, Y1
+	VMOVUPS      96(CX), Y10
+	VPADDQ       Y10, Y8, Y11
+	VMINPD       Y3, Y11, Y3
+	VPADDQ       Y10, Y9, Y10
+	VMINPD       Y2, Y10, Y2
+	VMOVUPS      128(CX), Y10
+	VPADDQ       Y10, Y8, Y11
+	VMINPD       Y4, Y11, Y4
+	VPADDQ       Y10, Y9, Y10
+	VMINPD       Y3, Y10, Y3
+	VMOVUPS      160(CX), Y10
+	VPADDQ       Y10, Y8, Y11
+	VMINPD       Y5, Y11, Y5
+	VPADDQ       Y10, Y9, Y10
+	VMINPD       Y4, Y10, Y4
+	VMOVUPS      192(CX), Y10
+	VPADDQ       Y10, Y8, Y11
+	VMINPD       Y6, Y11, Y6
+	VPADDQ       Y10, Y9, Y10
+	VMINPD       Y5, Y10, Y5
+	VMOVUPS      224(CX), Y10
+	VPADDQ       Y10, Y8, Y8
+	VMINPD       Y7, Y8, Y7
+	VPADDQ       Y10, Y9, Y8
+	VMINPD       Y6, Y8, Y6
+	VMOVUPS      256(CX), Y8
+	VPADDQ       Y8, Y9, Y8
+	VMINPD       Y7, Y8, Y7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	DECQ         SI
+	JNZ          lane2
+	ADDQ         $+32, CX
+	ADDQ         $-32, DX
+	SUBQ         $0x00000008, BX
+
+shared2Test:
+	CMPQ BX, $0x00000008
+	JGE  shared2
+	JMP  singleTest
+
+single:
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      (CX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMINPD       Y0, Y9, Y0
+	VMOVUPS      32(CX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMINPD       Y1, Y9, Y1
+	VMOVUPS      64(CX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMINPD       Y2, Y9, Y2
+	VMOVUPS      96(CX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMINPD       Y3, Y9, Y3
+	VMOVUPS      128(CX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMINPD       Y4, Y9, Y4
+	VMOVUPS      160(CX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMINPD       Y5, Y9, Y5
+	VMOVUPS      192(CX), Y9
+	VPADDQ       Y9, Y8, Y9
+	VMINPD       Y6, Y9, Y6
+	VMOVUPS      224(CX), Y9
+	VPADDQ       Y9, Y8, Y8
+	VMINPD       Y7, Y8, Y7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	SUBQ         $0x00000001, BX
+
+singleTest:
+	CMPQ    BX, $0x00000001
+	JGE     single
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMAXPD  Y0, Y1, Y0
+	VMAXPD  Y2, Y3, Y1
+	VMAXPD  Y4, Y5, Y2
+	VMAXPD  Y6, Y7, Y3
+	VMAXPD  Y0, Y1, Y0
+	VMAXPD  Y2, Y3, Y1
+	VMAXPD  Y0, Y1, Y0
+	VPERMPD $0x4e, Y0, Y1
+	VMAXPD  Y0, Y1, Y0
+	VPSHUFD $0x4e, Y0, Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVSD  X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func sweepFloat64AVX2(totals []float64, src []float64, weights []float64) float64
+// Requires: AVX, AVX2
+TEXT ·sweepFloat64AVX2(SB), $0-80
+	MOVQ    totals_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	MOVQ    weights_len+56(FP), BX
+	LEAQ    -8(DX)(BX*8), DX
+	VMOVUPS (AX), Y0
+	VMOVUPS 32(AX), Y1
+	VMOVUPS 64(AX), Y2
+	VMOVUPS 96(AX), Y3
+	VMOVUPS 128(AX), Y4
+	VMOVUPS 160(AX), Y5
+	VMOVUPS 192(AX), Y6
+	VMOVUPS 224(AX), Y7
+	JMP     shared4Test
+
+shared4:
+	MOVQ $0x00000004, SI
+
+lane4:
+	VBROADCASTSD (DX), Y8
+	VBROADCASTSD -32(DX), Y9
+	VBROADCASTSD -64(DX), Y10
+	VBROADCASTSD -96(DX), Y11
+	VMOVUPS      (CX), Y12
+	VADDPD       Y12, Y8, Y12
+	VMINPD       Y0, Y12, Y0
+	VMOVUPS      32(CX), Y12
+	VADDPD       Y12, Y8, Y13
+	VMINPD       Y1, Y13, Y1
+	VADDPD       Y12, Y9, Y12
+	VMINPD       Y0, Y12, Y0
+	VMOVUPS      64(CX), Y12
+	VADDPD       Y12, Y8, Y13
+	VMINPD       Y2, Y13, Y2
+	VADDPD       Y12, Y9, Y13
+	VMINPD       Y1, Y13, Y1
+	VADDPD       Y12, Y10, Y12
+	VMINPD       Y0, Y12, Y0
+	VMOVUPS      96(CX), Y12
+	VADDPD       Y12, Y8, Y13
+	VMINPD       Y3, Y13, Y3
+	VADDPD       Y12, Y9, Y13
+	VMINPD       Y2, Y13, Y2
+	VADDPD       Y12, Y10, Y13
+	VMINPD       Y1, Y13, Y1
+	VADDPD       Y12, Y11, Y12
+	VMINPD       Y0, Y12, Y0
+	VMOVUPS      128(CX), Y12
+	VADDPD       Y12, Y8, Y13
+	VMINPD       Y4, Y13, Y4
+	VADDPD       Y12, Y9, Y13
+	VMINPD       Y3, Y13, Y3
+	VADDPD       Y12, Y10, Y13
+	VMINPD       Y2, Y13, Y2
+	VADDPD       Y12, Y11, Y12
+	VMINPD       Y1, Y12, Y1
+	VMOVUPS      160(CX), Y12
+	VADDPD       Y12, Y8, Y13
+	VMINPD       Y5, Y13, Y5
+	VADDPD       Y12, Y9, Y13
+	VMINPD       Y4, Y13, Y4
+	VADDPD       Y12, Y10, Y13
+	VMINPD       Y3, Y13, Y3
+	VADDPD       Y12, Y11, Y12
+	VMINPD       Y2, Y12, Y2
+	VMOVUPS      192(CX), Y12
+	VADDPD       Y12, Y8, Y13
+	VMINPD       Y6, Y13, Y6
+	VADDPD       Y12, Y9, Y13
+	VMINPD       Y5, Y13, Y5
+	VADDPD       Y12, Y10, Y13
+	VMINPD       Y4, Y13, Y4
+	VADDPD       Y12, Y11, Y12
+	VMINPD       Y3, Y12, Y3
+	VMOVUPS      224(CX), Y12
+	VADDPD       Y12, Y8, Y8
+	VMINPD       Y7, Y8, Y7
+	VADDPD       Y12, Y9, Y8
+	VMINPD       Y6, Y8, Y6
+	VADDPD       Y12, Y10, Y8
+	VMINPD       Y5, Y8, Y5
+	VADDPD       Y12, Y11, Y8
+	VMINPD       Y4, Y8, Y4
+	VMOVUPS      256(CX), Y8
+	VADDPD       Y8, Y9, Y9
+	VMINPD       Y7, Y9, Y7
+	VADDPD       Y8, Y10, Y9
+	VMINPD       Y6, Y9, Y6
+	VADDPD       Y8, Y11, Y8
+	VMINPD       Y5, Y8, Y5
+	VMOVUPS      288(CX), Y8
+	VADDPD       Y8, Y10, Y9
+	VMINPD       Y7, Y9, Y7
+	VADDPD       Y8, Y11, Y8
+	VMINPD       Y6, Y8, Y6
+	VMOVUPS      320(CX), Y8
+	VADDPD       Y8, Y11, Y8
+	VMINPD       Y7, Y8, Y7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	DECQ         SI
+	JNZ          lane4
+	ADDQ         $+96, CX
+	ADDQ         $-96, DX
+	SUBQ         $0x00000010, BX
+
+shared4Test:
+	CMPQ BX, $0x00000010
+	JGE  shared4
+	JMP  shared2Test
+
+shared2:
+	MOVQ $0x00000004, SI
+
+lane2:
+	VBROADCASTSD (DX), Y8
+	VBROADCASTSD -32(DX), Y9
+	VMOVUPS      (CX), Y10
+	VADDPD       Y10, Y8, Y10
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      32(CX), Y10
+	VADDPD       Y10, Y8, Y11
+	VMINPD       Y1, Y11, Y1
+	VADDPD       Y10, Y9, Y10
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      64(CX), Y10
+	VADDPD       Y10, Y8, Y11
+	VMINPD       Y2, Y11, Y2
+	VADDPD       Y10, Y9, Y10
+	VMINPD       Y1, Y10, Y1
+	VMOVUPS      96(CX), Y10
+	VADDPD       Y10, Y8, Y11
+	VMINPD       Y3, Y11, Y3
+	VADDPD       Y10, Y9, Y10
+	VMINPD       Y2, Y10, Y2
+	VMOVUPS      128(CX), Y10
+	VADDPD       Y10, Y8, Y11
+	VMINPD       Y4, Y11, Y4
+	VADDPD       Y10, Y9, Y10
+	VMINPD       Y3, Y10, Y3
+	VMOVUPS      160(CX), Y10
+	VADDPD       Y10, Y8, Y11
+	VMINPD       Y5, Y11, Y5
+	VADDPD       Y10, Y9, Y10
+	VMINPD       Y4, Y10, Y4
+	VMOVUPS      192(CX), Y10
+	VADDPD       Y10, Y8, Y11
+	VMINPD       Y6, Y11, Y6
+	VADDPD       Y10, Y9, Y10
+	VMINPD       Y5, Y10, Y5
+	VMOVUPS      224(CX), Y10
+	VADDPD       Y10, Y8, Y8
+	VMINPD       Y7, Y8, Y7
+	VADDPD       Y10, Y9, Y8
+	VMINPD       Y6, Y8, Y6
+	VMOVUPS      256(CX), Y8
+	VADDPD       Y8, Y9, Y8
+	VMINPD       Y7, Y8, Y7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	DECQ         SI
+	JNZ          lane2
+	ADDQ         $+32, CX
+	ADDQ         $-32, DX
+	SUBQ         $0x00000008, BX
+
+shared2Test:
+	CMPQ BX, $0x00000008
+	JGE  shared2
+	JMP  singleTest
+
+single:
+	VBROADCASTSD (DX), Y8
+	VMOVUPS      (CX), Y9
+	VADDPD       Y9, Y8, Y9
+	VMINPD       Y0, Y9, Y0
+	VMOVUPS      32(CX), Y9
+	VADDPD       Y9, Y8, Y9
+	VMINPD       Y1, Y9, Y1
+	VMOVUPS      64(CX), Y9
+	VADDPD       Y9, Y8, Y9
+	VMINPD       Y2, Y9, Y2
+	VMOVUPS      96(CX), Y9
+	VADDPD       Y9, Y8, Y9
+	VMINPD       Y3, Y9, Y3
+	VMOVUPS      128(CX), Y9
+	VADDPD       Y9, Y8, Y9
+	VMINPD       Y4, Y9, Y4
+	VMOVUPS      160(CX), Y9
+	VADDPD       Y9, Y8, Y9
+	VMINPD       Y5, Y9, Y5
+	VMOVUPS      192(CX), Y9
+	VADDPD       Y9, Y8, Y9
+	VMINPD       Y6, Y9, Y6
+	VMOVUPS      224(CX), Y9
+	VADDPD       Y9, Y8, Y8
+	VMINPD       Y7, Y8, Y7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	SUBQ         $0x00000001, BX
+
+singleTest:
+	CMPQ    BX, $0x00000001
+	JGE     single
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VMOVUPS Y4, 128(AX)
+	VMOVUPS Y5, 160(AX)
+	VMOVUPS Y6, 192(AX)
+	VMOVUPS Y7, 224(AX)
+	VMAXPD  Y0, Y1, Y0
+	VMAXPD  Y2, Y3, Y1
+	VMAXPD  Y4, Y5, Y2
+	VMAXPD  Y6, Y7, Y3
+	VMAXPD  Y0, Y1, Y0
+	VMAXPD  Y2, Y3, Y1
+	VMAXPD  Y0, Y1, Y0
+	VPERMPD $0x4e, Y0, Y1
+	VMAXPD  Y0, Y1, Y0
+	VPSHUFD $0x4e, Y0, Y1
+	VMAXPD  Y0, Y1, Y0
+	VMOVSD  X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
 // func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·loadUint8AVX512(SB), $512-100
@@ -86619,5 +87374,766 @@ block1:
 
 shorter1:
 done:
+	VZEROUPPER
+	RET
+
+// func lesserAVX512(dst []float64, a []float64, b []float64)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·lesserAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (DX)(SI*8), Z0
+	VMINPD  (CX)(SI*8), Z0, Z0
+	VMOVUPS 64(DX)(SI*8), Z1
+	VMINPD  64(CX)(SI*8), Z1, Z1
+	VMOVUPS 128(DX)(SI*8), Z2
+	VMINPD  128(CX)(SI*8), Z2, Z2
+	VMOVUPS 192(DX)(SI*8), Z3
+	VMINPD  192(CX)(SI*8), Z3, Z3
+	VMOVUPS Z0, (AX)(SI*8)
+	VMOVUPS Z1, 64(AX)(SI*8)
+	VMOVUPS Z2, 128(AX)(SI*8)
+	VMOVUPS Z3, 192(AX)(SI*8)
+	ADDQ    $0x00000020, SI
+	LEAQ    8(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (DX)(SI*8), Z0
+	VMINPD  (CX)(SI*8), Z0, Z0
+	VMOVUPS Z0, (AX)(SI*8)
+	ADDQ    $0x00000008, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func sweepInt32AVX512(totals []int32, src []int32, weights []int32) int32
+// Requires: AVX, AVX512F
+TEXT ·sweepInt32AVX512(SB), $0-76
+	MOVQ    totals_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	MOVQ    weights_len+56(FP), BX
+	LEAQ    -4(DX)(BX*4), DX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	JMP     shared4Test
+
+shared4:
+	MOVQ $0x00000010, SI
+
+lane4:
+	VBROADCASTSS (DX), Z8
+	VBROADCASTSS -64(DX), Z9
+	VBROADCASTSS -128(DX), Z10
+	VBROADCASTSS -192(DX), Z11
+	VMOVUPS      (CX), Z12
+	VPADDD       Z12, Z8, Z12
+	VPMINSD      Z0, Z12, Z0
+	VMOVUPS      64(CX), Z12
+	VPADDD       Z12, Z8, Z13
+	VPMINSD      Z1, Z13, Z1
+	VPADDD       Z12, Z9, Z12
+	VPMINSD      Z0, Z12, Z0
+	VMOVUPS      128(CX), Z12
+	VPADDD       Z12, Z8, Z13
+	VPMINSD      Z2, Z13, Z2
+	VPADDD       Z12, Z9, Z13
+	VPMINSD      Z1, Z13, Z1
+	VPADDD       Z12, Z10, Z12
+	VPMINSD      Z0, Z12, Z0
+	VMOVUPS      192(CX), Z12
+	VPADDD       Z12, Z8, Z13
+	VPMINSD      Z3, Z13, Z3
+	VPADDD       Z12, Z9, Z13
+	VPMINSD      Z2, Z13, Z2
+	VPADDD       Z12, Z10, Z13
+	VPMINSD      Z1, Z13, Z1
+	VPADDD       Z12, Z11, Z12
+	VPMINSD      Z0, Z12, Z0
+	VMOVUPS      256(CX), Z12
+	VPADDD       Z12, Z8, Z13
+	VPMINSD      Z4, Z13, Z4
+	VPADDD       Z12, Z9, Z13
+	VPMINSD      Z3, Z13, Z3
+	VPADDD       Z12, Z10, Z13
+	VPMINSD      Z2, Z13, Z2
+	VPADDD       Z12, Z11, Z12
+	VPMINSD      Z1, Z12, Z1
+	VMOVUPS      320(CX), Z12
+	VPADDD       Z12, Z8, Z13
+	VPMINSD      Z5, Z13, Z5
+	VPADDD       Z12, Z9, Z13
+	VPMINSD      Z4, Z13, Z4
+	VPADDD       Z12, Z10, Z13
+	VPMINSD      Z3, Z13, Z3
+	VPADDD       Z12, Z11, Z12
+	VPMINSD      Z2, Z12, Z2
+	VMOVUPS      384(CX), Z12
+	VPADDD       Z12, Z8, Z13
+	VPMINSD      Z6, Z13, Z6
+	VPADDD       Z12, Z9, Z13
+	VPMINSD      Z5, Z13, Z5
+	VPADDD       Z12, Z10, Z13
+	VPMINSD      Z4, Z13, Z4
+	VPADDD       Z12, Z11, Z12
+	VPMINSD      Z3, Z12, Z3
+	VMOVUPS      448(CX), Z12
+	VPADDD       Z12, Z8, Z8
+	VPMINSD      Z7, Z8, Z7
+	VPADDD       Z12, Z9, Z8
+	VPMINSD      Z6, Z8, Z6
+	VPADDD       Z12, Z10, Z8
+	VPMINSD      Z5, Z8, Z5
+	VPADDD       Z12, Z11, Z8
+	VPMINSD      Z4, Z8, Z4
+	VMOVUPS      512(CX), Z8
+	VPADDD       Z8, Z9, Z9
+	VPMINSD      Z7, Z9, Z7
+	VPADDD       Z8, Z10, Z9
+	VPMINSD      Z6, Z9, Z6
+	VPADDD       Z8, Z11, Z8
+	VPMINSD      Z5, Z8, Z5
+	VMOVUPS      576(CX), Z8
+	VPADDD       Z8, Z10, Z9
+	VPMINSD      Z7, Z9, Z7
+	VPADDD       Z8, Z11, Z8
+	VPMINSD      Z6, Z8, Z6
+	VMOVUPS      640(CX), Z8
+	VPADDD       Z8, Z11, Z8
+	VPMINSD      Z7, Z8, Z7
+	ADDQ         $+4, CX
+	ADDQ         $-4, DX
+	DECQ         SI
+	JNZ          lane4
+	ADDQ         $+192, CX
+	ADDQ         $-192, DX
+	SUBQ         $0x00000040, BX
+
+shared4Test:
+	CMPQ BX, $0x00000040
+	JGE  shared4
+	JMP  shared2Test
+
+shared2:
+	MOVQ $0x00000010, SI
+
+lane2:
+	VBROADCASTSS (DX), Z8
+	VBROADCASTSS -64(DX), Z9
+	VMOVUPS      (CX), Z10
+	VPADDD       Z10, Z8, Z10
+	VPMINSD      Z0, Z10, Z0
+	VMOVUPS      64(CX), Z10
+	VPADDD       Z10, Z8, Z11
+	VPMINSD      Z1, Z11, Z1
+	VPADDD       Z10, Z9, Z10
+	VPMINSD      Z0, Z10, Z0
+	VMOVUPS      128(CX), Z10
+	VPADDD       Z10, Z8, Z11
+	VPMINSD      Z2, Z11, Z2
+	VPADDD       Z10, Z9, Z10
+	VPMINSD      Z1, Z10, Z1
+	VMOVUPS      192(CX), Z10
+	VPADDD       Z10, Z8, Z11
+	VPMINSD      Z3, Z11, Z3
+	VPADDD       Z10, Z9, Z10
+	VPMINSD      Z2, Z10, Z2
+	VMOVUPS      256(CX), Z10
+	VPADDD       Z10, Z8, Z11
+	VPMINSD      Z4, Z11, Z4
+	VPADDD       Z10, Z9, Z10
+	VPMINSD      Z3, Z10, Z3
+	VMOVUPS      320(CX), Z10
+	VPADDD       Z10, Z8, Z11
+	VPMINSD      Z5, Z11, Z5
+	VPADDD       Z10, Z9, Z10
+	VPMINSD      Z4, Z10, Z4
+	VMOVUPS      384(CX), Z10
+	VPADDD       Z10, Z8, Z11
+	VPMINSD      Z6, Z11, Z6
+	VPADDD       Z10, Z9, Z10
+	VPMINSD      Z5, Z10, Z5
+	VMOVUPS      448(CX), Z10
+	VPADDD       Z10, Z8, Z8
+	VPMINSD      Z7, Z8, Z7
+	VPADDD       Z10, Z9, Z8
+	VPMINSD      Z6, Z8, Z6
+	VMOVUPS      512(CX), Z8
+	VPADDD       Z8, Z9, Z8
+	VPMINSD      Z7, Z8, Z7
+	ADDQ         $+4, CX
+	ADDQ         $-4, DX
+	DECQ         SI
+	JNZ          lane2
+	ADDQ         $+64, CX
+	ADDQ         $-64, DX
+	SUBQ         $0x00000020, BX
+
+shared2Test:
+	CMPQ BX, $0x00000020
+	JGE  shared2
+	JMP  singleTest
+
+single:
+	VBROADCASTSS (DX), Z8
+	VMOVUPS      (CX), Z9
+	VPADDD       Z9, Z8, Z9
+	VPMINSD      Z0, Z9, Z0
+	VMOVUPS      64(CX), Z9
+	VPADDD       Z9, Z8, Z9
+	VPMINSD      Z1, Z9, Z1
+	VMOVUPS      128(CX), Z9
+	VPADDD       Z9, Z8, Z9
+	VPMINSD      Z2, Z9, Z2
+	VMOVUPS      192(CX), Z9
+	VPADDD       Z9, Z8, Z9
+	VPMINSD      Z3, Z9, Z3
+	VMOVUPS      256(CX), Z9
+	VPADDD       Z9, Z8, Z9
+	VPMINSD      Z4, Z9, Z4
+	VMOVUPS      320(CX), Z9
+	VPADDD       Z9, Z8, Z9
+	VPMINSD      Z5, Z9, Z5
+	VMOVUPS      384(CX), Z9
+	VPADDD       Z9, Z8, Z9
+	VPMINSD      Z6, Z9, Z6
+	VMOVUPS      448(CX), Z9
+	VPADDD       Z9, Z8, Z8
+	VPMINSD      Z7, Z8, Z7
+	ADDQ         $+4, CX
+	ADDQ         $-4, DX
+	SUBQ         $0x00000001, BX
+
+singleTest:
+	CMPQ       BX, $0x00000001
+	JGE        single
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	VMOVUPS    Z4, 256(AX)
+	VMOVUPS    Z5, 320(AX)
+	VMOVUPS    Z6, 384(AX)
+	VMOVUPS    Z7, 448(AX)
+	VPMAXSD    Z0, Z1, Z0
+	VPMAXSD    Z2, Z3, Z1
+	VPMAXSD    Z4, Z5, Z2
+	VPMAXSD    Z6, Z7, Z3
+	VPMAXSD    Z0, Z1, Z0
+	VPMAXSD    Z2, Z3, Z1
+	VPMAXSD    Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VPMAXSD    Z0, Z1, Z0
+	VPERMPD    $0x4e, Z0, Z1
+	VPMAXSD    Z0, Z1, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VPMAXSD    Z0, Z1, Z0
+	VPSHUFD    $0xb1, Z0, Z1
+	VPMAXSD    Z0, Z1, Z0
+	VMOVSS     X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func sweepInt64AVX512(totals []int64, src []int64, weights []int64) int64
+// Requires: AVX, AVX512F
+TEXT ·sweepInt64AVX512(SB), $0-80
+	MOVQ    totals_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	MOVQ    weights_len+56(FP), BX
+	LEAQ    -8(DX)(BX*8), DX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	JMP     shared4Test
+
+shared4:
+	MOVQ $0x00000008, SI
+
+lane4:
+	VBROADCASTSD (DX), Z8
+	VBROADCASTSD -64(DX), Z9
+	VBROADCASTSD -128(DX), Z10
+	VBROADCASTSD -192(DX), Z11
+	VMOVUPS      (CX), Z12
+	VPADDQ       Z12, Z8, Z12
+	VMINPD       Z0, Z12, Z0
+	VMOVUPS      64(CX), Z12
+	VPADDQ       Z12, Z8, Z13
+	VMINPD       Z1, Z13, Z1
+	VPADDQ       Z12, Z9, Z12
+	VMINPD       Z0, Z12, Z0
+	VMOVUPS      128(CX), Z12
+	VPADDQ       Z12, Z8, Z13
+	VMINPD       Z2, Z13, Z2
+	VPADDQ       Z12, Z9, Z13
+	VMINPD       Z1, Z13, Z1
+	VPADDQ       Z12, Z10, Z12
+	VMINPD       Z0, Z12, Z0
+	VMOVUPS      192(CX), Z12
+	VPADDQ       Z12, Z8, Z13
+	VMINPD       Z3, Z13, Z3
+	VPADDQ       Z12, Z9, Z13
+	VMINPD       Z2, Z13, Z2
+	VPADDQ       Z12, Z10, Z13
+	VMINPD       Z1, Z13, Z1
+	VPADDQ       Z12, Z11, Z12
+	VMINPD       Z0, Z12, Z0
+	VMOVUPS      256(CX), Z12
+	VPADDQ       Z12, Z8, Z13
+	VMINPD       Z4, Z13, Z4
+	VPADDQ       Z12, Z9, Z13
+	VMINPD       Z3, Z13, Z3
+	VPADDQ       Z12, Z10, Z13
+	VMINPD       Z2, Z13, Z2
+	VPADDQ       Z12, Z11, Z12
+	VMINPD       Z1, Z12, Z1
+	VMOVUPS      320(CX), Z12
+	VPADDQ       Z12, Z8, Z13
+	VMINPD       Z5, Z13, Z5
+	VPADDQ       Z12, Z9, Z13
+	VMINPD       Z4, Z13, Z4
+	VPADDQ       Z12, Z10, Z13
+	VMINPD       Z3, Z13, Z3
+	VPADDQ       Z12, Z11, Z12
+	VMINPD       Z2, Z12, Z2
+	VMOVUPS      384(CX), Z12
+	VPADDQ       Z12, Z8, Z13
+	VMINPD       Z6, Z13, Z6
+	VPADDQ       Z12, Z9, Z13
+	VMINPD       Z5, Z13, Z5
+	VPADDQ       Z12, Z10, Z13
+	VMINPD       Z4, Z13, Z4
+	VPADDQ       Z12, Z11, Z12
+	VMINPD       Z3, Z12, Z3
+	VMOVUPS      448(CX), Z12
+	VPADDQ       Z12, Z8, Z8
+	VMINPD       Z7, Z8, Z7
+	VPADDQ       Z12, Z9, Z8
+	VMINPD       Z6, Z8, Z6
+	VPADDQ       Z12, Z10, Z8
+	VMINPD       Z5, Z8, Z5
+	VPADDQ       Z12, Z11, Z8
+	VMINPD       Z4, Z8, Z4
+	VMOVUPS      512(CX), Z8
+	VPADDQ       Z8, Z9, Z9
+	VMINPD       Z7, Z9, Z7
+	VPADDQ       Z8, Z10, Z9
+	VMINPD       Z6, Z9, Z6
+	VPADDQ       Z8, Z11, Z8
+	VMINPD       Z5, Z8, Z5
+	VMOVUPS      576(CX), Z8
+	VPADDQ       Z8, Z10, Z9
+	VMINPD       Z7, Z9, Z7
+	VPADDQ       Z8, Z11, Z8
+	VMINPD       Z6, Z8, Z6
+	VMOVUPS      640(CX), Z8
+	VPADDQ       Z8, Z11, Z8
+	VMINPD       Z7, Z8, Z7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	DECQ         SI
+	JNZ          lane4
+	ADDQ         $+192, CX
+	ADDQ         $-192, DX
+	SUBQ         $0x00000020, BX
+
+shared4Test:
+	CMPQ BX, $0x00000020
+	JGE  shared4
+	JMP  shared2Test
+
+shared2:
+	MOVQ $0x00000008, SI
+
+lane2:
+	VBROADCASTSD (DX), Z8
+	VBROADCASTSD -64(DX), Z9
+	VMOVUPS      (CX), Z10
+	VPADDQ       Z10, Z8, Z10
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      64(CX), Z10
+	VPADDQ       Z10, Z8, Z11
+	VMINPD       Z1, Z11, Z1
+	VPADDQ       Z10, Z9, Z10
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      128(CX), Z10
+	VPADDQ       Z10, Z8, Z11
+	VMINPD       Z2, Z11, Z2
+	VPADDQ       Z10, Z9, Z10
+	VMINPD       Z1, Z10, Z1
+	VMOVUPS      192(CX), Z10
+	VPADDQ       Z10, Z8, Z11
+	VMINPD       Z3, Z11, Z3
+	VPADDQ       Z10, Z9, Z10
+	VMINPD       Z2, Z10, Z2
+	VMOVUPS      256(CX), Z10
+	VPADDQ       Z10, Z8, Z11
+	VMINPD       Z4, Z11, Z4
+	VPADDQ       Z10, Z9, Z10
+	VMINPD       Z3, Z10, Z3
+	VMOVUPS      320(CX), Z10
+	VPADDQ       Z10, Z8, Z11
+	VMINPD       Z5, Z11, Z5
+	VPADDQ       Z10, Z9, Z10
+	VMINPD       Z4, Z10, Z4
+	VMOVUPS      384(CX), Z10
+	VPADDQ       Z10, Z8, Z11
+	VMINPD       Z6, Z11, Z6
+	VPADDQ       Z10, Z9, Z10
+	VMINPD       Z5, Z10, Z5
+	VMOVUPS      448(CX), Z10
+	VPADDQ       Z10, Z8, Z8
+	VMINPD       Z7, Z8, Z7
+	VPADDQ       Z10, Z9, Z8
+	VMINPD       Z6, Z8, Z6
+	VMOVUPS      512(CX), Z8
+	VPADDQ       Z8, Z9, Z8
+	VMINPD       Z7, Z8, Z7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	DECQ         SI
+	JNZ          lane2
+	ADDQ         $+64, CX
+	ADDQ         $-64, DX
+	SUBQ         $0x00000010, BX
+
+shared2Test:
+	CMPQ BX, $0x00000010
+	JGE  shared2
+	JMP  singleTest
+
+single:
+	VBROADCASTSD (DX), Z8
+	VMOVUPS      (CX), Z9
+	VPADDQ       Z9, Z8, Z9
+	VMINPD       Z0, Z9, Z0
+	VMOVUPS      64(CX), Z9
+	VPADDQ       Z9, Z8, Z9
+	VMINPD       Z1, Z9, Z1
+	VMOVUPS      128(CX), Z9
+	VPADDQ       Z9, Z8, Z9
+	VMINPD       Z2, Z9, Z2
+	VMOVUPS      192(CX), Z9
+	VPADDQ       Z9, Z8, Z9
+	VMINPD       Z3, Z9, Z3
+	VMOVUPS      256(CX), Z9
+	VPADDQ       Z9, Z8, Z9
+	VMINPD       Z4, Z9, Z4
+	VMOVUPS      320(CX), Z9
+	VPADDQ       Z9, Z8, Z9
+	VMINPD       Z5, Z9, Z5
+	VMOVUPS      384(CX), Z9
+	VPADDQ       Z9, Z8, Z9
+	VMINPD       Z6, Z9, Z6
+	VMOVUPS      448(CX), Z9
+	VPADDQ       Z9, Z8, Z8
+	VMINPD       Z7, Z8, Z7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	SUBQ         $0x00000001, BX
+
+singleTest:
+	CMPQ       BX, $0x00000001
+	JGE        single
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	VMOVUPS    Z4, 256(AX)
+	VMOVUPS    Z5, 320(AX)
+	VMOVUPS    Z6, 384(AX)
+	VMOVUPS    Z7, 448(AX)
+	VMAXPD     Z0, Z1, Z0
+	VMAXPD     Z2, Z3, Z1
+	VMAXPD     Z4, Z5, Z2
+	VMAXPD     Z6, Z7, Z3
+	VMAXPD     Z0, Z1, Z0
+	VMAXPD     Z2, Z3, Z1
+	VMAXPD     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VPERMPD    $0x4e, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VMOVSD     X0, ret+72(FP)
+	VZEROUPPER
+	RET
+
+// func sweepFloat64AVX512(totals []float64, src []float64, weights []float64) float64
+// Requires: AVX, AVX512F
+TEXT ·sweepFloat64AVX512(SB), $0-80
+	MOVQ    totals_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    weights_base+48(FP), DX
+	MOVQ    weights_len+56(FP), BX
+	LEAQ    -8(DX)(BX*8), DX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	VMOVUPS 256(AX), Z4
+	VMOVUPS 320(AX), Z5
+	VMOVUPS 384(AX), Z6
+	VMOVUPS 448(AX), Z7
+	JMP     shared4Test
+
+shared4:
+	MOVQ $0x00000008, SI
+
+lane4:
+	VBROADCASTSD (DX), Z8
+	VBROADCASTSD -64(DX), Z9
+	VBROADCASTSD -128(DX), Z10
+	VBROADCASTSD -192(DX), Z11
+	VMOVUPS      (CX), Z12
+	VADDPD       Z12, Z8, Z12
+	VMINPD       Z0, Z12, Z0
+	VMOVUPS      64(CX), Z12
+	VADDPD       Z12, Z8, Z13
+	VMINPD       Z1, Z13, Z1
+	VADDPD       Z12, Z9, Z12
+	VMINPD       Z0, Z12, Z0
+	VMOVUPS      128(CX), Z12
+	VADDPD       Z12, Z8, Z13
+	VMINPD       Z2, Z13, Z2
+	VADDPD       Z12, Z9, Z13
+	VMINPD       Z1, Z13, Z1
+	VADDPD       Z12, Z10, Z12
+	VMINPD       Z0, Z12, Z0
+	VMOVUPS      192(CX), Z12
+	VADDPD       Z12, Z8, Z13
+	VMINPD       Z3, Z13, Z3
+	VADDPD       Z12, Z9, Z13
+	VMINPD       Z2, Z13, Z2
+	VADDPD       Z12, Z10, Z13
+	VMINPD       Z1, Z13, Z1
+	VADDPD       Z12, Z11, Z12
+	VMINPD       Z0, Z12, Z0
+	VMOVUPS      256(CX), Z12
+	VADDPD       Z12, Z8, Z13
+	VMINPD       Z4, Z13, Z4
+	VADDPD       Z12, Z9, Z13
+	VMINPD       Z3, Z13, Z3
+	VADDPD       Z12, Z10, Z13
+	VMINPD       Z2, Z13, Z2
+	VADDPD       Z12, Z11, Z12
+	VMINPD       Z1, Z12, Z1
+	VMOVUPS      320(CX), Z12
+	VADDPD       Z12, Z8, Z13
+	VMINPD       Z5, Z13, Z5
+	VADDPD       Z12, Z9, Z13
+	VMINPD       Z4, Z13, Z4
+	VADDPD       Z12, Z10, Z13
+	VMINPD       Z3, Z13, Z3
+	VADDPD       Z12, Z11, Z12
+	VMINPD       Z2, Z12, Z2
+	VMOVUPS      384(CX), Z12
+	VADDPD       Z12, Z8, Z13
+	VMINPD       Z6, Z13, Z6
+	VADDPD       Z12, Z9, Z13
+	VMINPD       Z5, Z13, Z5
+	VADDPD       Z12, Z10, Z13
+	VMINPD       Z4, Z13, Z4
+	VADDPD       Z12, Z11, Z12
+	VMINPD       Z3, Z12, Z3
+	VMOVUPS      448(CX), Z12
+	VADDPD       Z12, Z8, Z8
+	VMINPD       Z7, Z8, Z7
+	VADDPD       Z12, Z9, Z8
+	VMINPD       Z6, Z8, Z6
+	VADDPD       Z12, Z10, Z8
+	VMINPD       Z5, Z8, Z5
+	VADDPD       Z12, Z11, Z8
+	VMINPD       Z4, Z8, Z4
+	VMOVUPS      512(CX), Z8
+	VADDPD       Z8, Z9, Z9
+	VMINPD       Z7, Z9, Z7
+	VADDPD       Z8, Z10, Z9
+	VMINPD       Z6, Z9, Z6
+	VADDPD       Z8, Z11, Z8
+	VMINPD       Z5, Z8, Z5
+	VMOVUPS      576(CX), Z8
+	VADDPD       Z8, Z10, Z9
+	VMINPD       Z7, Z9, Z7
+	VADDPD       Z8, Z11, Z8
+	VMINPD       Z6, Z8, Z6
+	VMOVUPS      640(CX), Z8
+	VADDPD       Z8, Z11, Z8
+	VMINPD       Z7, Z8, Z7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	DECQ         SI
+	JNZ          lane4
+	ADDQ         $+192, CX
+	ADDQ         $-192, DX
+	SUBQ         $0x00000020, BX
+
+shared4Test:
+	CMPQ BX, $0x00000020
+	JGE  shared4
+	JMP  shared2Test
+
+shared2:
+	MOVQ $0x00000008, SI
+
+lane2:
+	VBROADCASTSD (DX), Z8
+	VBROADCASTSD -64(DX), Z9
+	VMOVUPS      (CX), Z10
+	VADDPD       Z10, Z8, Z10
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      64(CX), Z10
+	VADDPD       Z10, Z8, Z11
+	VMINPD       Z1, Z11, Z1
+	VADDPD       Z10, Z9, Z10
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      128(CX), Z10
+	VADDPD       Z10, Z8, Z11
+	VMINPD       Z2, Z11, Z2
+	VADDPD       Z10, Z9, Z10
+	VMINPD       Z1, Z10, Z1
+	VMOVUPS      192(CX), Z10
+	VADDPD       Z10, Z8, Z11
+	VMINPD       Z3, Z11, Z3
+	VADDPD       Z10, Z9, Z10
+	VMINPD       Z2, Z10, Z2
+	VMOVUPS      256(CX), Z10
+	VADDPD       Z10, Z8, Z11
+	VMINPD       Z4, Z11, Z4
+	VADDPD       Z10, Z9, Z10
+	VMINPD       Z3, Z10, Z3
+	VMOVUPS      320(CX), Z10
+	VADDPD       Z10, Z8, Z11
+	VMINPD       Z5, Z11, Z5
+	VADDPD       Z10, Z9, Z10
+	VMINPD       Z4, Z10, Z4
+	VMOVUPS      384(CX), Z10
+	VADDPD       Z10, Z8, Z11
+	VMINPD       Z6, Z11, Z6
+	VADDPD       Z10, Z9, Z10
+	VMINPD       Z5, Z10, Z5
+	VMOVUPS      448(CX), Z10
+	VADDPD       Z10, Z8, Z8
+	VMINPD       Z7, Z8, Z7
+	VADDPD       Z10, Z9, Z8
+	VMINPD       Z6, Z8, Z6
+	VMOVUPS      512(CX), Z8
+	VADDPD       Z8, Z9, Z8
+	VMINPD       Z7, Z8, Z7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	DECQ         SI
+	JNZ          lane2
+	ADDQ         $+64, CX
+	ADDQ         $-64, DX
+	SUBQ         $0x00000010, BX
+
+shared2Test:
+	CMPQ BX, $0x00000010
+	JGE  shared2
+	JMP  singleTest
+
+single:
+	VBROADCASTSD (DX), Z8
+	VMOVUPS      (CX), Z9
+	VADDPD       Z9, Z8, Z9
+	VMINPD       Z0, Z9, Z0
+	VMOVUPS      64(CX), Z9
+	VADDPD       Z9, Z8, Z9
+	VMINPD       Z1, Z9, Z1
+	VMOVUPS      128(CX), Z9
+	VADDPD       Z9, Z8, Z9
+	VMINPD       Z2, Z9, Z2
+	VMOVUPS      192(CX), Z9
+	VADDPD       Z9, Z8, Z9
+	VMINPD       Z3, Z9, Z3
+	VMOVUPS      256(CX), Z9
+	VADDPD       Z9, Z8, Z9
+	VMINPD       Z4, Z9, Z4
+	VMOVUPS      320(CX), Z9
+	VADDPD       Z9, Z8, Z9
+	VMINPD       Z5, Z9, Z5
+	VMOVUPS      384(CX), Z9
+	VADDPD       Z9, Z8, Z9
+	VMINPD       Z6, Z9, Z6
+	VMOVUPS      448(CX), Z9
+	VADDPD       Z9, Z8, Z8
+	VMINPD       Z7, Z8, Z7
+	ADDQ         $+8, CX
+	ADDQ         $-8, DX
+	SUBQ         $0x00000001, BX
+
+singleTest:
+	CMPQ       BX, $0x00000001
+	JGE        single
+	VMOVUPS    Z0, (AX)
+	VMOVUPS    Z1, 64(AX)
+	VMOVUPS    Z2, 128(AX)
+	VMOVUPS    Z3, 192(AX)
+	VMOVUPS    Z4, 256(AX)
+	VMOVUPS    Z5, 320(AX)
+	VMOVUPS    Z6, 384(AX)
+	VMOVUPS    Z7, 448(AX)
+	VMAXPD     Z0, Z1, Z0
+	VMAXPD     Z2, Z3, Z1
+	VMAXPD     Z4, Z5, Z2
+	VMAXPD     Z6, Z7, Z3
+	VMAXPD     Z0, Z1, Z0
+	VMAXPD     Z2, Z3, Z1
+	VMAXPD     Z0, Z1, Z0
+	VSHUFF64X2 $0x4e, Z0, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VPERMPD    $0x4e, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VPSHUFD    $0x4e, Z0, Z1
+	VMAXPD     Z0, Z1, Z0
+	VMOVSD     X0, ret+72(FP)
 	VZEROUPPER
 	RET

@@ -76,6 +76,7 @@ type Set struct {
 	windows         windowRoutines
 	scans           scanRoutines
 	sites           siteRoutines
+	sweeps          sweepRoutines
 	fourier         fourierRoutines
 }
 
@@ -149,6 +150,7 @@ func portable() *Set {
 		windows:       portableWindows(),
 		scans:         portableScans(),
 		sites:         portableSites(),
+		sweeps:        portableSweeps(),
 		fourier:       portableFourier(),
 	}
 }

@@ -317,6 +317,10 @@ func withAVX2(narrower *Set) *Set {
 	s.fourier.uncentre = uncentreAVX2
 	s.rollPowers = rollPowersAVX2
 	s.score = scoreAVX2
+	s.sweeps.lesser = lesserAVX2
+	s.sweeps.int32s = sweepInt32AVX2
+	s.sweeps.int64s = sweepInt64AVX2
+	s.sweeps.float64s = sweepFloat64AVX2
 	return &s
 }
 
@@ -633,5 +637,9 @@ func withAVX512(narrower *Set) *Set {
 	s.fourier.uncentre = uncentreAVX512
 	s.rollPowers = rollPowersAVX512
 	s.score = scoreAVX512
+	s.sweeps.lesser = lesserAVX512
+	s.sweeps.int32s = sweepInt32AVX512
+	s.sweeps.int64s = sweepInt64AVX512
+	s.sweeps.float64s = sweepFloat64AVX512
 	return &s
 }

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"fmt"
+	"log"
+	"strings"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+const (
+	// sweepVectors is that of package simd.
+	sweepVectors = 8
+	// sweepShare is how many weights, a vector apart, share the samples that are loaded.
+	sweepShare = 4
+)
+
+// semiring is the instructions of min-plus arithmetic on one type.
+type semiring struct {
+	number
+	add, least, most func(...operand.Op)
+}
+
+func sweeps() []routine {
+	all := []routine{{"lesser", "sweeps.lesser", "func(dst, a, b []float64)", lesserRow}}
+	for _, r := range []semiring{
+		{int32s, asm.VPADDD, asm.VPMINSD, asm.VPMAXSD},
+		// AVX2 has no minimum of int64, but those that are not negative are ordered as
+		// the float64 with their bits. A sum that reads as NaN is above infinity anyway.
+		{int64s, asm.VPADDQ, asm.VMINPD, asm.VMAXPD},
+		{float64s, asm.VADDPD, asm.VMINPD, asm.VMAXPD},
+	} {
+		t := strings.ToLower(r.name)
+		all = append(all, routine{"sweep" + r.name, "sweeps." + t + "s", fmt.Sprintf("func(totals, src, weights []%s) %[1]s", t), r.sweep})
+	}
+	return all
+}
+
+func lesserRow(v isa) {
+	dst, x, y := base("dst"), base("a"), base("b")
+	overRow(length("dst"), v.bytes/8, []int{4, 1}, func(b block) {
+		v.store(each(b.vectors, func(k int) vector { return v.apply(asm.VMINPD, b.at(x, 8, k), v.load(b.at(y, 8, k))) }), b.at(dst, 8, 0))
+	})
+}
+
+// sweep walks up the samples and down the weights.
+func (r semiring) sweep(v isa) {
+	dst, src, weight, left := base("totals"), base("src"), base("weights"), length("weights")
+	asm.LEAQ(operand.Mem{Base: weight, Index: left, Scale: uint8(r.size), Disp: -r.size}, weight)
+	totals, lanes := each(sweepVectors, func(k int) vector { return v.load(at(dst, k*v.bytes)) }), v.bytes/r.size
+	move := func(bytes int) {
+		advance(src, bytes)
+		advance(weight, -bytes)
+	}
+	for _, share := range []int{sweepShare, 2} {
+		whileLeft(fmt.Sprint("shared", share), left, share*lanes, func() {
+			repeat(fmt.Sprint("lane", share), operand.U32(uint32(lanes)), func() {
+				r.meet(v, totals, src, weight, share)
+				move(r.size)
+			})
+			move((share - 1) * v.bytes)
+		})
+	}
+	whileLeft("single", left, 1, func() {
+		r.meet(v, totals, src, weight, 1)
+		move(r.size)
+	})
+	v.store(totals, at(dst, 0))
+	result, err := asm.ReturnIndex(0).Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	r.either(asm.VMOVSS, asm.VMOVSD)(r.greatest(v, totals).AsX(), result.Addr)
+}
+
+// whileLeft runs body for as long as it can take count from left.
+func whileLeft(label string, left reg.Register, count int, body func()) {
+	asm.JMP(operand.LabelRef(label + "Test"))
+	asm.Label(label)
+	body()
+	asm.SUBQ(operand.U32(count), left)
+	asm.Label(label + "Test")
+	asm.CMPQ(left, operand.U32(count))
+	asm.JGE(operand.LabelRef(label))
+}
+
+// meet lowers the totals by the sums of some weights that lie a vector apart.
+func (r semiring) meet(v isa, totals []vector, src, weight reg.Register, share int) {
+	weights := each(share, func(u int) vector {
+		return v.apply(r.either(asm.VBROADCASTSS, asm.VBROADCASTSD), at(weight, -u*v.bytes))
+	})
+	for k := range len(totals) + share - 1 {
+		x := v.load(at(src, k*v.bytes))
+		for u, w := range weights {
+			if i := k - u; 0 <= i && i < len(totals) {
+				// In this order, a sum that is NaN leaves the total as it is.
+				r.least(totals[i], v.apply(r.add, x, w), totals[i])
+			}
+		}
+	}
+}
+
+// greatest returns a vector whose first lane is the greatest of all the lanes.
+func (r semiring) greatest(v isa, all []vector) vector {
+	for ; len(all) > 1; all = all[2:] {
+		all = append(all, v.apply(r.most, all[0], all[1]))
+	}
+	x := all[0]
+	if v.wide() {
+		x = v.apply(r.most, x, v.apply(asm.VSHUFF64X2, operand.U8(0x4e), x, x))
+	}
+	x = v.apply(r.most, x, v.apply(asm.VPERMPD, operand.U8(0x4e), x))
+	x = v.apply(r.most, x, v.apply(asm.VPSHUFD, operand.U8(0x4e), x))
+	if r.size == 4 {
+		x = v.apply(r.most, x, v.apply(asm.VPSHUFD, operand.U8(0xb1), x))
+	}
+	return x
+}
