@@ -24,7 +24,10 @@ type semiring struct {
 }
 
 func sweeps() []routine {
-	all := []routine{{"lesser", "sweeps.lesser", "func(dst, a, b []float64)", lesserRow}}
+	all := []routine{
+		{"lesser", "sweeps.lesser", "func(dst, a, b []float64)", lesserRow},
+		{"face", "sweeps.face", "func(floors, line []float64, sign float64)", faceRow},
+	}
 	for _, r := range []semiring{
 		{int32s, asm.VPADDD, asm.VPMINSD, asm.VPMAXSD},
 		// AVX2 has no minimum of int64, but those that are not negative are ordered as
@@ -42,6 +45,20 @@ func lesserRow(v isa) {
 	dst, x, y := base("dst"), base("a"), base("b")
 	overRow(length("dst"), v.bytes/8, []int{4, 1}, func(b block) {
 		v.store(each(b.vectors, func(k int) vector { return v.apply(asm.VMINPD, b.at(x, 8, k), v.load(b.at(y, 8, k))) }), b.at(dst, 8, 0))
+	})
+}
+
+func faceRow(v isa) {
+	floor, line, sign := base("floors"), base("line"), v.apply(asm.VBROADCASTSD, scalar("sign"))
+	infinity := v.apply(asm.VBROADCASTSD, v.table("infinityOfFloat64", 0, 0x7ff00000))
+	repeat("cell", length("floors"), func() {
+		cell := each(sweepVectors/2, func(k int) vector {
+			return v.apply(asm.VMINPD, infinity, v.apply(asm.VMULPD, at(line, k*v.bytes), sign))
+		})
+		v.store(cell, at(line, 0))
+		asm.VMOVSD(v.acrossLanes(asm.VMINPD, 8, cell).AsX(), at(floor, 0))
+		advance(line, len(cell)*v.bytes)
+		advance(floor, 8)
 	})
 }
 
@@ -72,7 +89,7 @@ func (r semiring) sweep(v isa) {
 	if err != nil {
 		log.Fatal(err)
 	}
-	r.either(asm.VMOVSS, asm.VMOVSD)(r.greatest(v, totals).AsX(), result.Addr)
+	r.either(asm.VMOVSS, asm.VMOVSD)(v.acrossLanes(r.most, r.size, totals).AsX(), result.Addr)
 }
 
 // whileLeft runs body for as long as it can take count from left.
@@ -102,19 +119,19 @@ func (r semiring) meet(v isa, totals []vector, src, weight reg.Register, share i
 	}
 }
 
-// greatest returns a vector whose first lane is the greatest of all the lanes.
-func (r semiring) greatest(v isa, all []vector) vector {
+// acrossLanes returns a vector whose first lane joins all the lanes, of the given size, of some vectors.
+func (v isa) acrossLanes(join func(...operand.Op), size int, all []vector) vector {
 	for ; len(all) > 1; all = all[2:] {
-		all = append(all, v.apply(r.most, all[0], all[1]))
+		all = append(all, v.apply(join, all[0], all[1]))
 	}
 	x := all[0]
 	if v.wide() {
-		x = v.apply(r.most, x, v.apply(asm.VSHUFF64X2, operand.U8(0x4e), x, x))
+		x = v.apply(join, x, v.apply(asm.VSHUFF64X2, operand.U8(0x4e), x, x))
 	}
-	x = v.apply(r.most, x, v.apply(asm.VPERMPD, operand.U8(0x4e), x))
-	x = v.apply(r.most, x, v.apply(asm.VPSHUFD, operand.U8(0x4e), x))
-	if r.size == 4 {
-		x = v.apply(r.most, x, v.apply(asm.VPSHUFD, operand.U8(0xb1), x))
+	x = v.apply(join, x, v.apply(asm.VPERMPD, operand.U8(0x4e), x))
+	x = v.apply(join, x, v.apply(asm.VPSHUFD, operand.U8(0x4e), x))
+	if size == 4 {
+		x = v.apply(join, x, v.apply(asm.VPSHUFD, operand.U8(0xb1), x))
 	}
 	return x
 }

@@ -35,6 +35,9 @@ func measured(m kernels.Metric, dx, dy float64) float64 {
 	return max(math.Abs(dx), dy)
 }
 
+// lifted is the Euclidean metric for heights that are already squares, of any sign.
+const lifted = ^kernels.Metric(0)
+
 // separator returns how far right of a site's column it stays as near as one d
 // columns further right. The two are a and b above or below the row. These are
 // Meijster's separators; a quotient of whole numbers never rounds across a whole number.
@@ -42,6 +45,8 @@ func separator(m kernels.Metric, d, a, b float64) float64 {
 	switch {
 	case m == kernels.Euclidean:
 		return (d*d + (b-a)*(b+a)) / (d + d)
+	case m == lifted:
+		return (d*d + (b - a)) / (d + d)
 	case m == kernels.Chessboard && a <= b:
 		return max(b, d/2)
 	case m == kernels.Chessboard:
@@ -68,18 +73,27 @@ func newEnvelope(s *scratch, width int) envelope {
 	return unsafe.Slice((*arc)(unsafe.Pointer(&take[float64](s, arcWords*(width+1))[0])), width+1)
 }
 
-// of returns the arcs of a row, and one more that starts at its end. The leftmost column wins a tie.
+// of returns the arcs of a row, as [envelope.lowest] does.
 func (e envelope) of(row *siteRow, r *ruler) envelope {
-	n, end := 0, float64(len(row.above))
+	n := 0
 	for u := range int32(len(row.above)) {
-		gap := row.gap(u)
-		if gap > -simd.NoSite/2 {
-			continue
+		if gap := row.gap(u); gap <= -simd.NoSite/2 {
+			e[n].column, e[n].height = float64(u), float64(gap)*r.aspect
+			n++
 		}
-		next := arc{column: float64(u), height: float64(gap) * r.aspect}
+	}
+	return e[:n].lowest(r.metric, len(row.above))
+}
+
+// lowest keeps, in place, the columns that are nearest somewhere in a row of that width, and
+// adds an arc that starts at its end. The leftmost column wins a tie.
+func (e envelope) lowest(m kernels.Metric, width int) envelope {
+	n, end := 0, float64(width)
+	for _, next := range e {
+		next.start = 0
 		for ; n > 0; n-- {
 			top := &e[n-1]
-			if keeps := separator(r.metric, next.column-top.column, top.height, next.height); keeps >= top.start-top.column {
+			if keeps := separator(m, next.column-top.column, top.height, next.height); keeps >= top.start-top.column {
 				next.start = top.column + 1 + math.Floor(keeps)
 				break
 			}
@@ -89,8 +103,9 @@ func (e envelope) of(row *siteRow, r *ruler) envelope {
 			n++
 		}
 	}
+	e = e[:n+1]
 	e[n].start = end
-	return e[:n+1]
+	return e
 }
 
 // store fills a row of the result, but for taking roots.

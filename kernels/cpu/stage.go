@@ -112,6 +112,10 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		return distanceStages(routines, op, in, out), nil
 	case kernels.MinPlus:
 		return minPlusStages(routines, op, in, out), nil
+	case kernels.Relief:
+		p = newRelief(routines, op, in)
+	case kernels.Paraboloid:
+		return paraboloidStages(op, in, out), nil
 	case kernels.Flood:
 		return floodStages(routines, in), nil
 	case kernels.Summary:

@@ -938,6 +938,9 @@ func scoreAVX2(dst []float32, correlation []float32, ends [][]byte, count float6
 func lesserAVX2(dst []float64, a []float64, b []float64)
 
 //go:noescape
+func faceAVX2(floors []float64, line []float64, sign float64)
+
+//go:noescape
 func sweepInt32AVX2(totals []int32, src []int32, weights []int32) int32
 
 //go:noescape
@@ -1878,6 +1881,9 @@ func scoreAVX512(dst []float32, correlation []float32, ends [][]byte, count floa
 
 //go:noescape
 func lesserAVX512(dst []float64, a []float64, b []float64)
+
+//go:noescape
+func faceAVX512(floors []float64, line []float64, sign float64)
 
 //go:noescape
 func sweepInt32AVX512(totals []int32, src []int32, weights []int32) int32

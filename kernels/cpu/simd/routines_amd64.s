@@ -41769,6 +41769,47 @@ done:
 	VZEROUPPER
 	RET
 
+// func faceAVX2(floors []float64, line []float64, sign float64)
+// Requires: AVX, AVX2
+TEXT ·faceAVX2(SB), $0-56
+	MOVQ         floors_base+0(FP), AX
+	MOVQ         line_base+24(FP), CX
+	VBROADCASTSD sign+48(FP), Y0
+	VBROADCASTSD infinityOfFloat64<>+0(SB), Y1
+	MOVQ         floors_len+8(FP), DX
+
+cell:
+	VMULPD  (CX), Y0, Y2
+	VMINPD  Y1, Y2, Y2
+	VMULPD  32(CX), Y0, Y3
+	VMINPD  Y1, Y3, Y3
+	VMULPD  64(CX), Y0, Y4
+	VMINPD  Y1, Y4, Y4
+	VMULPD  96(CX), Y0, Y5
+	VMINPD  Y1, Y5, Y5
+	VMOVUPS Y2, (CX)
+	VMOVUPS Y3, 32(CX)
+	VMOVUPS Y4, 64(CX)
+	VMOVUPS Y5, 96(CX)
+	VMINPD  Y2, Y3, Y2
+	VMINPD  Y4, Y5, Y3
+	VMINPD  Y2, Y3, Y2
+	VPERMPD $0x4e, Y2, Y3
+	VMINPD  Y2, Y3, Y2
+	VPSHUFD $0x4e, Y2, Y3
+	VMINPD  Y2, Y3, Y2
+	VMOVSD  X2, (AX)
+	ADDQ    $+128, CX
+	ADDQ    $+8, AX
+	DECQ    DX
+	JNZ     cell
+	VZEROUPPER
+	RET
+
+DATA infinityOfFloat64<>+0(SB)/4, $0x00000000
+DATA infinityOfFloat64<>+4(SB)/4, $0x7ff00000
+GLOBL infinityOfFloat64<>(SB), RODATA|NOPTR, $8
+
 // func sweepInt32AVX2(totals []int32, src []int32, weights []int32) int32
 // Requires: AVX, AVX2
 TEXT ·sweepInt32AVX2(SB), $0-76
@@ -87437,6 +87478,45 @@ block1:
 
 shorter1:
 done:
+	VZEROUPPER
+	RET
+
+// func faceAVX512(floors []float64, line []float64, sign float64)
+// Requires: AVX, AVX512F
+TEXT ·faceAVX512(SB), $0-56
+	MOVQ         floors_base+0(FP), AX
+	MOVQ         line_base+24(FP), CX
+	VBROADCASTSD sign+48(FP), Z0
+	VBROADCASTSD infinityOfFloat64<>+0(SB), Z1
+	MOVQ         floors_len+8(FP), DX
+
+cell:
+	VMULPD     (CX), Z0, Z2
+	VMINPD     Z1, Z2, Z2
+	VMULPD     64(CX), Z0, Z3
+	VMINPD     Z1, Z3, Z3
+	VMULPD     128(CX), Z0, Z4
+	VMINPD     Z1, Z4, Z4
+	VMULPD     192(CX), Z0, Z5
+	VMINPD     Z1, Z5, Z5
+	VMOVUPS    Z2, (CX)
+	VMOVUPS    Z3, 64(CX)
+	VMOVUPS    Z4, 128(CX)
+	VMOVUPS    Z5, 192(CX)
+	VMINPD     Z2, Z3, Z2
+	VMINPD     Z4, Z5, Z3
+	VMINPD     Z2, Z3, Z2
+	VSHUFF64X2 $0x4e, Z2, Z2, Z3
+	VMINPD     Z2, Z3, Z2
+	VPERMPD    $0x4e, Z2, Z3
+	VMINPD     Z2, Z3, Z2
+	VPSHUFD    $0x4e, Z2, Z3
+	VMINPD     Z2, Z3, Z2
+	VMOVSD     X2, (AX)
+	ADDQ       $+256, CX
+	ADDQ       $+8, AX
+	DECQ       DX
+	JNZ        cell
 	VZEROUPPER
 	RET
 

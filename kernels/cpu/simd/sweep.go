@@ -1,6 +1,7 @@
 package simd
 
 import (
+	"math"
 	"slices"
 	"unsafe"
 )
@@ -16,10 +17,11 @@ type sweepRoutines struct {
 	int64s   func(totals, src, weights []int64) int64
 	float64s func(totals, src, weights []float64) float64
 	lesser   func(dst, a, b []float64)
+	face     func(floors, line []float64, sign float64)
 }
 
 func portableSweeps() sweepRoutines {
-	return sweepRoutines{sweepGo[int32], sweepGo[int64], sweepGo[float64], lesserGo}
+	return sweepRoutines{sweepGo[int32], sweepGo[int64], sweepGo[float64], lesserGo, faceGo}
 }
 
 // Sweeper is min-plus convolution for a block of terms.
@@ -83,5 +85,26 @@ func (s *Set) Lesser(dst, a, b []float64) {
 func lesserGo(dst, a, b []float64) {
 	for i := range dst {
 		dst[i] = min(a[i], b[i])
+	}
+}
+
+// Face multiplies line by sign in place, and turns NaN into +Inf. The line is a cell for each of
+// at least one floors, which gets its least value. A cell is half the Block of [Set.Float64Sweeper].
+func (s *Set) Face(floors, line []float64, sign float64) {
+	need(len(floors) > 0 && len(line) == len(floors)*s.Float64Sweeper().Block/2)
+	s.sweeps.face(floors, line, sign)
+}
+
+func faceGo(floors, line []float64, sign float64) {
+	cell := len(line) / len(floors)
+	for k := range floors {
+		floors[k] = math.Inf(1)
+		for i, v := range line[k*cell:][:cell] {
+			if v *= sign; math.IsNaN(v) {
+				v = math.Inf(1)
+			}
+			line[k*cell+i] = v
+			lowerTo(&floors[k], v)
+		}
 	}
 }

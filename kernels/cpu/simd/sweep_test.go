@@ -48,3 +48,20 @@ func TestLesserOfFloat64(t *testing.T) {
 		return dst
 	})
 }
+
+func TestFace(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []float64 {
+		cell := s.Float64Sweeper().Block / 2
+		line := filled(a, 32*(1+a.n%9), func() float64 {
+			return [...]float64{math.NaN(), math.Inf(1), math.Inf(-1), a.NormFloat64()}[min(a.IntN(60), 3)]
+		})
+		floors := filled(a, len(line)/cell, math.NaN)
+		s.Face(floors, line, float64(1-a.n%2*2))
+		for k, got := range floors {
+			if want := slices.Min(line[k*cell:][:cell]); got != want {
+				t.Fatalf("%v: floor %d is %v, want %v", s.tier, k, got, want)
+			}
+		}
+		return line
+	})
+}

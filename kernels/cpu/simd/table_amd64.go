@@ -318,6 +318,7 @@ func withAVX2(narrower *Set) *Set {
 	s.rollPowers = rollPowersAVX2
 	s.score = scoreAVX2
 	s.sweeps.lesser = lesserAVX2
+	s.sweeps.face = faceAVX2
 	s.sweeps.int32s = sweepInt32AVX2
 	s.sweeps.int64s = sweepInt64AVX2
 	s.sweeps.float64s = sweepFloat64AVX2
@@ -638,6 +639,7 @@ func withAVX512(narrower *Set) *Set {
 	s.rollPowers = rollPowersAVX512
 	s.score = scoreAVX512
 	s.sweeps.lesser = lesserAVX512
+	s.sweeps.face = faceAVX512
 	s.sweeps.int32s = sweepInt32AVX512
 	s.sweeps.int64s = sweepInt64AVX512
 	s.sweeps.float64s = sweepFloat64AVX512

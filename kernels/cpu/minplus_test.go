@@ -1,0 +1,152 @@
+package cpu_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"runtime"
+	"runtime/debug"
+	"testing"
+
+	"github.com/gpuimg/gpuimg/internal/slow"
+	"github.com/gpuimg/gpuimg/internal/testkit"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// ballRelief erodes, or dilates, by a ball of the given height.
+func ballRelief(radius int32, height float64, dilate bool, out raster.Sample) kernels.Relief {
+	op := kernels.Relief{Max: dilate, Out: out}
+	if dilate {
+		height = -height
+	}
+	for dy := -radius; dy <= radius; dy++ {
+		for dx := -radius; dx <= radius; dx++ {
+			if rest := radius*radius - dx*dx - dy*dy; rest >= 0 {
+				op.Steps = append(op.Steps, kernels.Step{DX: dx, DY: dy, Add: height * (1 - math.Sqrt(float64(rest))/float64(radius))})
+			}
+		}
+	}
+	return op
+}
+
+// grainy returns noise on a slope, from 0 to top. The noise has the given share of that.
+func grainy(f raster.Format, top, share float64) *raster.Image {
+	rng := testkit.Rand(61)
+	return testkit.Draw(f, func(x, y, _ int) float64 {
+		return top * (share*rng.Float64() + (1-share)*float64(x+y)/float64(f.Width+f.Height))
+	})
+}
+
+// unprunable returns two sequences of n values. Each stretch holds a low value, but the odd terms never get two of them.
+func unprunable(n int, sample raster.Sample) *raster.Image {
+	rng := testkit.Rand(62)
+	return testkit.Draw(plane(2*n, 1, sample), func(x, _, _ int) float64 { return 1e6 * (float64(x%n%2) + rng.Float64()) })
+}
+
+func TestBallsSkipOnlyWhatCannotMatter(t *testing.T) {
+	for _, share := range []float64{0, 0.02, 1} {
+		for _, c := range []struct {
+			in     raster.Format
+			radius int32
+		}{{plane(1700, 12, raster.Uint16), 9}, {plane(150, 45, raster.Float64), 40}, {plane(70, 200, raster.Uint8), 20}} {
+			src, op := grainy(c.in, 255, share), ballRelief(c.radius, 60, share == 0.02, raster.Float64)
+			g, want := build(t, c.in, func(add adder) { add(op, kernels.Source) }), slow.Apply(op, src)
+			for _, tier := range cpu.Tiers() {
+				if err := testkit.Same(inBands(t, cpu.Options{Tier: tier, Threads: 3}, g, src, c.in.Height), want); err != nil {
+					t.Errorf("%v, radius %d on %v with %g noise: %v", tier, c.radius, c.in, share, err)
+				}
+			}
+		}
+	}
+}
+
+func TestMinPlusPrimitivesKnowTheirMemory(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	colour := raster.Format{Width: 600, Height: 200, Channels: 4, Sample: raster.Uint8, Alpha: raster.Straight}
+	for _, c := range []struct {
+		op kernels.Op
+		in raster.Format
+	}{
+		{kernels.MinPlus{Split: 1 << 20, Terms: kernels.Span{Lo: 5000, Hi: 6000}}, plane(1<<21, 1, raster.Int64)},
+		{ballRelief(30, 30, false, raster.Uint8), colour},
+		{kernels.Paraboloid{Width: 9, Out: raster.Uint8}, colour},
+	} {
+		g, src := build(t, c.in, func(add adder) { add(c.op, kernels.Source) }), kernels.Band{Buffer: raster.New(c.in)}
+		prog, dst := compile(t, cpu.Options{Threads: 1}, g), kernels.Band{Buffer: raster.New(g.Format(g.Output()))}
+		// Two collections empty the pool.
+		runtime.GC()
+		runtime.GC()
+		got := allocated(func() { testkit.OK(t, prog.Run(t.Context(), dst, src)) })
+		if estimate := prog.HostBytes(c.in.Height); got < estimate/2 || got > 3*estimate {
+			t.Errorf("%v: a cold run allocated %d bytes; the estimate is %d", c.op, got, estimate)
+		}
+		checkWarm(t, c.op.String(), g, src)
+	}
+}
+
+// patient is a context that is cancelled after so many looks.
+type patient struct {
+	context.Context
+	looks *int
+}
+
+func (c patient) Err() error {
+	if *c.looks--; *c.looks < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestCancellingStopsWithinOneTileOfMinPlus(t *testing.T) {
+	for src, op := range map[*raster.Image]kernels.Op{
+		unprunable(1<<16, raster.Float64):           kernels.MinPlus{Split: 1 << 16, Terms: kernels.Span{Lo: 65000, Hi: 65100}},
+		grainy(plane(60, 60, raster.Float32), 1, 1): ballRelief(20, 0.1, false, raster.Float32),
+	} {
+		g := build(t, src.Format, func(add adder) { add(op, kernels.Source) })
+		dst := kernels.Band{Buffer: raster.New(g.Format(g.Output()))}
+		err := compile(t, cpu.Options{Threads: 1}, g).Run(patient{t.Context(), new(50)}, dst, kernels.Band{Buffer: src})
+		if !errors.Is(err, context.Canceled) {
+			t.Errorf("%v: got %v, want a run that was cancelled", op, err)
+		}
+	}
+}
+
+func BenchmarkMinPlus(b *testing.B) {
+	const n = 500_000
+	for _, sample := range []raster.Sample{raster.Int32, raster.Int64, raster.Float64} {
+		for name, src := range map[string]*raster.Image{"noise": grainy(plane(2*n, 1, sample), 1e6, 1), "unprunable": unprunable(n, sample)} {
+			for piece, op := range map[string]kernels.MinPlus{
+				"half":  {Split: n, Terms: kernels.Span{Hi: n}},
+				"piece": {Split: n, Terms: kernels.Span{Lo: n - 2000, Hi: n + 2000}},
+				"short": {Split: 5, Terms: kernels.Span{Hi: 2*n - 1}},
+			} {
+				b.Run(fmt.Sprint(sample, "/", name, "/", piece), func(b *testing.B) { benchmarkOp(b, op, src) })
+			}
+		}
+	}
+}
+
+func BenchmarkRelief(b *testing.B) {
+	for _, sample := range testkit.Samples() {
+		for name, share := range map[string]float64{"noise": 1, "slope": 0.01} {
+			for _, radius := range []int32{1, 10, 50} {
+				b.Run(fmt.Sprint(sample, "/", name, "/", radius), func(b *testing.B) {
+					benchmarkOp(b, ballRelief(radius, float64(radius), false, sample), grainy(plane(1000, 1000, sample), sample.White(), share))
+				})
+			}
+		}
+	}
+}
+
+func BenchmarkParaboloid(b *testing.B) {
+	for name, share := range map[string]float64{"noise": 1, "slope": 0.01} {
+		for _, width := range []float64{1, 100, 1e6} {
+			b.Run(fmt.Sprint(name, "/", width), func(b *testing.B) {
+				benchmarkOp(b, kernels.Paraboloid{Width: width, Out: raster.Uint8}, grainy(plane(2000, 2000, raster.Uint8), 255, share))
+			})
+		}
+	}
+}
