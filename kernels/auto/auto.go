@@ -77,9 +77,36 @@ func (d *Device) Cost(op kernels.Op, in raster.Format) float64 { return d.cpu.Co
 
 // Compile prepares g for the device that will finish one run of it first.
 func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
+	return d.compile(g, d.repaysGPU(g))
+}
+
+// Choose returns the device for all pieces of a job that runs whole in several
+// graphs, none of which might repay the GPU's start by itself.
+func (d *Device) Choose(whole *kernels.Graph) kernels.Device {
+	if d.repaysGPU(whole) {
+		d.asked.Store(true)
+		if gpu, err := d.openGPU(); err == nil {
+			return chosen{gpu, d, true}
+		}
+	}
+	return chosen{d.cpu, d, false}
+}
+
+// chosen has the costs of one side of a device, and compiles for that side.
+type chosen struct {
+	kernels.Device
+	parent *Device
+	isGPU  bool
+}
+
+func (c chosen) Compile(g *kernels.Graph) (kernels.Program, error) {
+	return c.parent.compile(g, c.isGPU)
+}
+
+func (d *Device) compile(g *kernels.Graph, tryGPU bool) (kernels.Program, error) {
 	onCPU, err := d.cpu.Compile(g)
 	d.onGPU.Store(false)
-	if err != nil || !d.repaysGPU(g) {
+	if err != nil || !tryGPU {
 		return onCPU, err
 	}
 	d.asked.Store(true)
