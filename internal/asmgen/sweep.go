@@ -20,7 +20,7 @@ const (
 // semiring is the instructions of min-plus arithmetic on one type.
 type semiring struct {
 	number
-	add, least, most func(...operand.Op)
+	least, most func(...operand.Op)
 }
 
 func sweeps() []routine {
@@ -29,11 +29,11 @@ func sweeps() []routine {
 		{"face", "sweeps.face", "func(floors, line []float64, sign float64)", faceRow},
 	}
 	for _, r := range []semiring{
-		{int32s, asm.VPADDD, asm.VPMINSD, asm.VPMAXSD},
+		{int32s, asm.VPMINSD, asm.VPMAXSD},
 		// AVX2 has no minimum of int64, but those that are not negative are ordered as
 		// the float64 with their bits. A sum that reads as NaN is above infinity anyway.
-		{int64s, asm.VPADDQ, asm.VMINPD, asm.VMAXPD},
-		{float64s, asm.VADDPD, asm.VMINPD, asm.VMAXPD},
+		{int64s, asm.VMINPD, asm.VMAXPD},
+		{float64s, asm.VMINPD, asm.VMAXPD},
 	} {
 		t := strings.ToLower(r.name)
 		all = append(all, routine{"sweep" + r.name, "sweeps." + t + "s", fmt.Sprintf("func(totals, src, weights []%s) %[1]s", t), r.sweep})
@@ -67,6 +67,7 @@ func (r semiring) sweep(v isa) {
 	dst, src, weight, left := base("totals"), base("src"), base("weights"), length("weights")
 	asm.LEAQ(operand.Mem{Base: weight, Index: left, Scale: uint8(r.size), Disp: -r.size}, weight)
 	totals, lanes := each(sweepVectors, func(k int) vector { return v.load(at(dst, k*v.bytes)) }), v.bytes/r.size
+	add := r.adder(v)
 	move := func(bytes int) {
 		advance(src, bytes)
 		advance(weight, -bytes)
@@ -74,14 +75,14 @@ func (r semiring) sweep(v isa) {
 	for _, share := range []int{sweepShare, 2} {
 		whileLeft(fmt.Sprint("shared", share), left, share*lanes, func() {
 			repeat(fmt.Sprint("lane", share), operand.U32(uint32(lanes)), func() {
-				r.meet(v, totals, src, weight, share)
+				r.meet(v, add, totals, src, weight, share)
 				move(r.size)
 			})
 			move((share - 1) * v.bytes)
 		})
 	}
 	whileLeft("single", left, 1, func() {
-		r.meet(v, totals, src, weight, 1)
+		r.meet(v, add, totals, src, weight, 1)
 		move(r.size)
 	})
 	v.store(totals, at(dst, 0))
@@ -103,8 +104,26 @@ func whileLeft(label string, left reg.Register, count int, body func()) {
 	asm.JGE(operand.LabelRef(label))
 }
 
+// adder returns x + w. It may overwrite an x that is spent.
+type adder func(x, w vector, spent bool) vector
+
+func (r semiring) adder(v isa) adder {
+	if !r.float {
+		return func(x, w vector, _ bool) vector { return v.apply(r.either(asm.VPADDD, asm.VPADDQ), x, w) }
+	}
+	// Zen takes minima in the units that add, and x*1 + w is the same sum from those that multiply.
+	one := v.apply(asm.VBROADCASTSD, v.table("oneOfFloat64", 0, 0x3ff00000))
+	return func(x, w vector, spent bool) vector {
+		if !spent {
+			x = v.load(x)
+		}
+		asm.VFMADD213PD(w, one, x)
+		return x
+	}
+}
+
 // meet lowers the totals by the sums of some weights that lie a vector apart.
-func (r semiring) meet(v isa, totals []vector, src, weight reg.Register, share int) {
+func (r semiring) meet(v isa, add adder, totals []vector, src, weight reg.Register, share int) {
 	weights := each(share, func(u int) vector {
 		return v.apply(r.either(asm.VBROADCASTSS, asm.VBROADCASTSD), at(weight, -u*v.bytes))
 	})
@@ -113,7 +132,7 @@ func (r semiring) meet(v isa, totals []vector, src, weight reg.Register, share i
 		for u, w := range weights {
 			if i := k - u; 0 <= i && i < len(totals) {
 				// In this order, a sum that is NaN leaves the total as it is.
-				r.least(totals[i], v.apply(r.add, x, w), totals[i])
+				r.least(totals[i], add(x, w, i == 0 || u == share-1), totals[i])
 			}
 		}
 	}

@@ -41706,6 +41706,9020 @@ done:
 DATA minusOne<>+0(SB)/4, $0xbf800000
 GLOBL minusOne<>(SB), RODATA|NOPTR, $4
 
+// func rowsLeastUint8AVX2(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·rowsLeastUint8AVX2(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000100, R8
+	JL     shorter8
+	LEAQ   64(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUB (R11), Y1, Y1
+	VPMINUB 32(R11), Y2, Y2
+	VPMINUB 64(R11), Y3, Y3
+	VPMINUB 96(R11), Y4, Y4
+	VPMINUB 128(R11), Y5, Y5
+	VPMINUB 160(R11), Y6, Y6
+	VPMINUB 192(R11), Y7, Y7
+	VPMINUB 224(R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VMOVUPS Y1, (AX)(DI*1)
+	VMOVUPS Y2, 32(AX)(DI*1)
+	VMOVUPS Y3, 64(AX)(DI*1)
+	VMOVUPS Y4, 96(AX)(DI*1)
+	VMOVUPS Y5, 128(AX)(DI*1)
+	VMOVUPS Y6, 160(AX)(DI*1)
+	VMOVUPS Y7, 192(AX)(DI*1)
+	VMOVUPS Y0, 224(AX)(DI*1)
+	ADDQ    $0x00000100, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter2
+	LEAQ 32(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUB (R11), Y1, Y1
+	VPMINUB 32(R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VMOVUPS Y1, (AX)(DI*1)
+	VMOVUPS Y0, 32(AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    32(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000020, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUB (R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA nothingLeastUint8<>+0(SB)/4, $0xffffffff
+GLOBL nothingLeastUint8<>(SB), RODATA|NOPTR, $4
+
+// func combLeastUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX2
+TEXT ·combLeastUint8AVX2(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VPMINUB      (CX)(R10*1), Y1, Y1
+	VPMINUB      32(CX)(R10*1), Y0, Y0
+	VMOVUPS      Y1, (AX)(R10*1)
+	VMOVUPS      Y0, 32(AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+prefix:
+	VPMINUB (AX)(R10*1), Y1, Y2
+	VPMINUB 32(AX)(R10*1), Y0, Y3
+	VMOVUPS Y2, (AX)(R10*1)
+	VMOVUPS Y3, 32(AX)(R10*1)
+	VPMINUB (R11)(R10*1), Y1, Y1
+	VPMINUB 32(R11)(R10*1), Y0, Y0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsGreatestUint8AVX2(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·rowsGreatestUint8AVX2(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000100, R8
+	JL     shorter8
+	LEAQ   64(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUB (R11), Y1, Y1
+	VPMAXUB 32(R11), Y2, Y2
+	VPMAXUB 64(R11), Y3, Y3
+	VPMAXUB 96(R11), Y4, Y4
+	VPMAXUB 128(R11), Y5, Y5
+	VPMAXUB 160(R11), Y6, Y6
+	VPMAXUB 192(R11), Y7, Y7
+	VPMAXUB 224(R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VMOVUPS Y1, (AX)(DI*1)
+	VMOVUPS Y2, 32(AX)(DI*1)
+	VMOVUPS Y3, 64(AX)(DI*1)
+	VMOVUPS Y4, 96(AX)(DI*1)
+	VMOVUPS Y5, 128(AX)(DI*1)
+	VMOVUPS Y6, 160(AX)(DI*1)
+	VMOVUPS Y7, 192(AX)(DI*1)
+	VMOVUPS Y0, 224(AX)(DI*1)
+	ADDQ    $0x00000100, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter2
+	LEAQ 32(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUB (R11), Y1, Y1
+	VPMAXUB 32(R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VMOVUPS Y1, (AX)(DI*1)
+	VMOVUPS Y0, 32(AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    32(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000020, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUB (R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA nothingGreatestUint8<>+0(SB)/4, $0x00000000
+GLOBL nothingGreatestUint8<>(SB), RODATA|NOPTR, $4
+
+// func combGreatestUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX2
+TEXT ·combGreatestUint8AVX2(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VPMAXUB      (CX)(R10*1), Y1, Y1
+	VPMAXUB      32(CX)(R10*1), Y0, Y0
+	VMOVUPS      Y1, (AX)(R10*1)
+	VMOVUPS      Y0, 32(AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+prefix:
+	VPMAXUB (AX)(R10*1), Y1, Y2
+	VPMAXUB 32(AX)(R10*1), Y0, Y3
+	VMOVUPS Y2, (AX)(R10*1)
+	VMOVUPS Y3, 32(AX)(R10*1)
+	VPMAXUB (R11)(R10*1), Y1, Y1
+	VPMAXUB 32(R11)(R10*1), Y0, Y0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsLeastUint16AVX2(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·rowsLeastUint16AVX2(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000100, R8
+	JL     shorter8
+	LEAQ   64(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUW (R11), Y1, Y1
+	VPMINUW 32(R11), Y2, Y2
+	VPMINUW 64(R11), Y3, Y3
+	VPMINUW 96(R11), Y4, Y4
+	VPMINUW 128(R11), Y5, Y5
+	VPMINUW 160(R11), Y6, Y6
+	VPMINUW 192(R11), Y7, Y7
+	VPMINUW 224(R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VMOVUPS Y1, (AX)(DI*1)
+	VMOVUPS Y2, 32(AX)(DI*1)
+	VMOVUPS Y3, 64(AX)(DI*1)
+	VMOVUPS Y4, 96(AX)(DI*1)
+	VMOVUPS Y5, 128(AX)(DI*1)
+	VMOVUPS Y6, 160(AX)(DI*1)
+	VMOVUPS Y7, 192(AX)(DI*1)
+	VMOVUPS Y0, 224(AX)(DI*1)
+	ADDQ    $0x00000100, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter2
+	LEAQ 32(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUW (R11), Y1, Y1
+	VPMINUW 32(R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VMOVUPS Y1, (AX)(DI*1)
+	VMOVUPS Y0, 32(AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    32(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000020, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUW (R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA nothingLeastUint16<>+0(SB)/4, $0xffffffff
+GLOBL nothingLeastUint16<>(SB), RODATA|NOPTR, $4
+
+// func combLeastUint16AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX2
+TEXT ·combLeastUint16AVX2(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VPMINUW      (CX)(R10*1), Y1, Y1
+	VPMINUW      32(CX)(R10*1), Y0, Y0
+	VMOVUPS      Y1, (AX)(R10*1)
+	VMOVUPS      Y0, 32(AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+prefix:
+	VPMINUW (AX)(R10*1), Y1, Y2
+	VPMINUW 32(AX)(R10*1), Y0, Y3
+	VMOVUPS Y2, (AX)(R10*1)
+	VMOVUPS Y3, 32(AX)(R10*1)
+	VPMINUW (R11)(R10*1), Y1, Y1
+	VPMINUW 32(R11)(R10*1), Y0, Y0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsGreatestUint16AVX2(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·rowsGreatestUint16AVX2(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000100, R8
+	JL     shorter8
+	LEAQ   64(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUW (R11), Y1, Y1
+	VPMAXUW 32(R11), Y2, Y2
+	VPMAXUW 64(R11), Y3, Y3
+	VPMAXUW 96(R11), Y4, Y4
+	VPMAXUW 128(R11), Y5, Y5
+	VPMAXUW 160(R11), Y6, Y6
+	VPMAXUW 192(R11), Y7, Y7
+	VPMAXUW 224(R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VMOVUPS Y1, (AX)(DI*1)
+	VMOVUPS Y2, 32(AX)(DI*1)
+	VMOVUPS Y3, 64(AX)(DI*1)
+	VMOVUPS Y4, 96(AX)(DI*1)
+	VMOVUPS Y5, 128(AX)(DI*1)
+	VMOVUPS Y6, 160(AX)(DI*1)
+	VMOVUPS Y7, 192(AX)(DI*1)
+	VMOVUPS Y0, 224(AX)(DI*1)
+	ADDQ    $0x00000100, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter2
+	LEAQ 32(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUW (R11), Y1, Y1
+	VPMAXUW 32(R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VMOVUPS Y1, (AX)(DI*1)
+	VMOVUPS Y0, 32(AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    32(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000020, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUW (R11), Y0, Y0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VMOVUPS Y0, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA nothingGreatestUint16<>+0(SB)/4, $0x00000000
+GLOBL nothingGreatestUint16<>(SB), RODATA|NOPTR, $4
+
+// func combGreatestUint16AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX2
+TEXT ·combGreatestUint16AVX2(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VPMAXUW      (CX)(R10*1), Y1, Y1
+	VPMAXUW      32(CX)(R10*1), Y0, Y0
+	VMOVUPS      Y1, (AX)(R10*1)
+	VMOVUPS      Y0, 32(AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+prefix:
+	VPMAXUW (AX)(R10*1), Y1, Y2
+	VPMAXUW 32(AX)(R10*1), Y0, Y3
+	VMOVUPS Y2, (AX)(R10*1)
+	VMOVUPS Y3, 32(AX)(R10*1)
+	VPMAXUW (R11)(R10*1), Y1, Y1
+	VPMAXUW 32(R11)(R10*1), Y0, Y0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsLeastFloat32AVX2(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, CMOV, MMX+
+TEXT ·rowsLeastFloat32AVX2(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000100, R8
+	JL     shorter8
+	LEAQ   64(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y1, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y1, Y8
+	VMOVUPS      Y1, Y1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Y9
+	VMINPS  Y2, Y9, Y2
+	VMOVUPS 32(R11), Y9
+	VMINPS  Y3, Y9, Y3
+	VMOVUPS 64(R11), Y9
+	VMINPS  Y4, Y9, Y4
+	VMOVUPS 96(R11), Y9
+	VMINPS  Y5, Y9, Y5
+	VMOVUPS 128(R11), Y9
+	VMINPS  Y6, Y9, Y6
+	VMOVUPS 160(R11), Y9
+	VMINPS  Y7, Y9, Y7
+	VMOVUPS 192(R11), Y9
+	VMINPS  Y8, Y9, Y8
+	VMOVUPS 224(R11), Y9
+	VMINPS  Y1, Y9, Y1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VADDPS  Y0, Y2, Y2
+	VADDPS  Y0, Y3, Y3
+	VADDPS  Y0, Y4, Y4
+	VADDPS  Y0, Y5, Y5
+	VADDPS  Y0, Y6, Y6
+	VADDPS  Y0, Y7, Y7
+	VADDPS  Y0, Y8, Y8
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y2, (AX)(DI*1)
+	VMOVUPS Y3, 32(AX)(DI*1)
+	VMOVUPS Y4, 64(AX)(DI*1)
+	VMOVUPS Y5, 96(AX)(DI*1)
+	VMOVUPS Y6, 128(AX)(DI*1)
+	VMOVUPS Y7, 160(AX)(DI*1)
+	VMOVUPS Y8, 192(AX)(DI*1)
+	VMOVUPS Y1, 224(AX)(DI*1)
+	ADDQ    $0x00000100, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter2
+	LEAQ 32(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Y3
+	VMINPS  Y2, Y3, Y2
+	VMOVUPS 32(R11), Y3
+	VMINPS  Y1, Y3, Y1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VADDPS  Y0, Y2, Y2
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y2, (AX)(DI*1)
+	VMOVUPS Y1, 32(AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    32(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000020, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Y1
+	VMOVUPS      Y1, Y1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Y2
+	VMINPS  Y1, Y2, Y1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA nothingLeastFloat32<>+0(SB)/4, $0x7f800000
+GLOBL nothingLeastFloat32<>(SB), RODATA|NOPTR, $4
+
+// func combLeastFloat32AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX
+TEXT ·combLeastFloat32AVX2(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VMINPS       (CX)(R10*1), Y1, Y1
+	VMINPS       32(CX)(R10*1), Y0, Y0
+	VMOVUPS      Y1, (AX)(R10*1)
+	VMOVUPS      Y0, 32(AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+prefix:
+	VMINPS  (AX)(R10*1), Y1, Y2
+	VMINPS  32(AX)(R10*1), Y0, Y3
+	VMOVUPS Y2, (AX)(R10*1)
+	VMOVUPS Y3, 32(AX)(R10*1)
+	VMINPS  (R11)(R10*1), Y1, Y1
+	VMINPS  32(R11)(R10*1), Y0, Y0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsGreatestFloat32AVX2(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, CMOV, MMX+
+TEXT ·rowsGreatestFloat32AVX2(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Y0, Y0, Y0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000100, R8
+	JL     shorter8
+	LEAQ   64(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y1, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y1, Y8
+	VMOVUPS      Y1, Y1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Y9
+	VMAXPS  Y2, Y9, Y2
+	VMOVUPS 32(R11), Y9
+	VMAXPS  Y3, Y9, Y3
+	VMOVUPS 64(R11), Y9
+	VMAXPS  Y4, Y9, Y4
+	VMOVUPS 96(R11), Y9
+	VMAXPS  Y5, Y9, Y5
+	VMOVUPS 128(R11), Y9
+	VMAXPS  Y6, Y9, Y6
+	VMOVUPS 160(R11), Y9
+	VMAXPS  Y7, Y9, Y7
+	VMOVUPS 192(R11), Y9
+	VMAXPS  Y8, Y9, Y8
+	VMOVUPS 224(R11), Y9
+	VMAXPS  Y1, Y9, Y1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VADDPS  Y0, Y2, Y2
+	VADDPS  Y0, Y3, Y3
+	VADDPS  Y0, Y4, Y4
+	VADDPS  Y0, Y5, Y5
+	VADDPS  Y0, Y6, Y6
+	VADDPS  Y0, Y7, Y7
+	VADDPS  Y0, Y8, Y8
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y2, (AX)(DI*1)
+	VMOVUPS Y3, 32(AX)(DI*1)
+	VMOVUPS Y4, 64(AX)(DI*1)
+	VMOVUPS Y5, 96(AX)(DI*1)
+	VMOVUPS Y6, 128(AX)(DI*1)
+	VMOVUPS Y7, 160(AX)(DI*1)
+	VMOVUPS Y8, 192(AX)(DI*1)
+	VMOVUPS Y1, 224(AX)(DI*1)
+	ADDQ    $0x00000100, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter2
+	LEAQ 32(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Y3
+	VMAXPS  Y2, Y3, Y2
+	VMOVUPS 32(R11), Y3
+	VMAXPS  Y1, Y3, Y1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VADDPS  Y0, Y2, Y2
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y2, (AX)(DI*1)
+	VMOVUPS Y1, 32(AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    32(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000020, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Y1
+	VMOVUPS      Y1, Y1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Y2
+	VMAXPS  Y1, Y2, Y1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VADDPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)(DI*1)
+	ADDQ    $0x00000020, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA nothingGreatestFloat32<>+0(SB)/4, $0xff800000
+GLOBL nothingGreatestFloat32<>(SB), RODATA|NOPTR, $4
+
+// func combGreatestFloat32AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX
+TEXT ·combGreatestFloat32AVX2(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VMAXPS       (CX)(R10*1), Y1, Y1
+	VMAXPS       32(CX)(R10*1), Y0, Y0
+	VMOVUPS      Y1, (AX)(R10*1)
+	VMOVUPS      Y0, 32(AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	MOVQ         BX, R12
+
+prefix:
+	VMAXPS  (AX)(R10*1), Y1, Y2
+	VMAXPS  32(AX)(R10*1), Y0, Y3
+	VMOVUPS Y2, (AX)(R10*1)
+	VMOVUPS Y3, 32(AX)(R10*1)
+	VMAXPS  (R11)(R10*1), Y1, Y1
+	VMAXPS  32(R11)(R10*1), Y0, Y0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func bilateralFine1AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralFine1AVX2(SB), $832-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 288(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 320(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 352(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 416(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 448(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 480(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VMOVUPS      32(R9), Y2
+	VMOVUPS      64(R9), Y3
+	VMOVUPS      96(R9), Y4
+	VSUBPS       (AX), Y1, Y1
+	VSUBPS       32(AX), Y2, Y2
+	VSUBPS       64(AX), Y3, Y3
+	VSUBPS       96(AX), Y4, Y4
+	VMULPS       Y0, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y0, Y4, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y4
+	VBROADCASTSS power0Of5<>+0(SB), Y9
+	VBROADCASTSS power0Of5<>+0(SB), Y10
+	VBROADCASTSS power0Of5<>+0(SB), Y11
+	VBROADCASTSS power1Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power3Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power4Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  256(AX), Y1, Y4
+	VMOVUPS      Y4, 256(AX)
+	VFMADD213PS  288(AX), Y2, Y5
+	VMOVUPS      Y5, 288(AX)
+	VFMADD213PS  320(AX), Y3, Y6
+	VMOVUPS      Y6, 320(AX)
+	VFMADD213PS  352(AX), Y0, Y7
+	VMOVUPS      Y7, 352(AX)
+	VADDPS       384(AX), Y1, Y1
+	VMOVUPS      Y1, 384(AX)
+	VADDPS       416(AX), Y2, Y1
+	VMOVUPS      Y1, 416(AX)
+	VADDPS       448(AX), Y3, Y1
+	VMOVUPS      Y1, 448(AX)
+	VADDPS       480(AX), Y0, Y0
+	VMOVUPS      Y0, 480(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      256(AX), Y0
+	VADDPS       512(AX), Y0, Y0
+	VMOVUPS      Y0, 512(AX)
+	VMOVUPS      288(AX), Y0
+	VADDPS       544(AX), Y0, Y0
+	VMOVUPS      Y0, 544(AX)
+	VMOVUPS      320(AX), Y0
+	VADDPS       576(AX), Y0, Y0
+	VMOVUPS      Y0, 576(AX)
+	VMOVUPS      352(AX), Y0
+	VADDPS       608(AX), Y0, Y0
+	VMOVUPS      Y0, 608(AX)
+	VMOVUPS      384(AX), Y0
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	VMOVUPS      416(AX), Y0
+	VADDPS       672(AX), Y0, Y0
+	VMOVUPS      Y0, 672(AX)
+	VMOVUPS      448(AX), Y0
+	VADDPS       704(AX), Y0, Y0
+	VMOVUPS      Y0, 704(AX)
+	VMOVUPS      480(AX), Y0
+	VADDPS       736(AX), Y0, Y0
+	VMOVUPS      Y0, 736(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      512(AX), Y0
+	VDIVPS       640(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      544(AX), Y1
+	VDIVPS       672(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      576(AX), Y2
+	VDIVPS       704(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      608(AX), Y3
+	VDIVPS       736(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VMULPS       Y0, Y1, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y1
+	VBROADCASTSS power1Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power3Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power4Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  256(AX), Y0, Y1
+	VMOVUPS      Y1, 256(AX)
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      Y0, 384(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      256(AX), Y0
+	VADDPS       512(AX), Y0, Y0
+	VMOVUPS      Y0, 512(AX)
+	VMOVUPS      384(AX), Y0
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      512(AX), Y0
+	VDIVPS       640(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA rounder<>+0(SB)/4, $0x4b400000
+GLOBL rounder<>(SB), RODATA|NOPTR, $4
+
+DATA power0Of5<>+0(SB)/4, $0x3c1ccbed
+GLOBL power0Of5<>(SB), RODATA|NOPTR, $4
+
+DATA power1Of5<>+0(SB)/4, $0x3d650a2c
+GLOBL power1Of5<>(SB), RODATA|NOPTR, $4
+
+DATA power2Of5<>+0(SB)/4, $0x3e76036d
+GLOBL power2Of5<>(SB), RODATA|NOPTR, $4
+
+DATA power3Of5<>+0(SB)/4, $0x3f31706e
+GLOBL power3Of5<>(SB), RODATA|NOPTR, $4
+
+DATA power4Of5<>+0(SB)/4, $0x3f7ffff4
+GLOBL power4Of5<>(SB), RODATA|NOPTR, $4
+
+DATA roundedFaintest<>+0(SB)/4, $0x4b3fffb0
+GLOBL roundedFaintest<>(SB), RODATA|NOPTR, $4
+
+// func bilateralFine1AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralFine1AlphaAVX2(SB), $832-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 288(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 320(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 352(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 416(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 448(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 480(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VMOVUPS      32(R9), Y2
+	VMOVUPS      64(R9), Y3
+	VMOVUPS      96(R9), Y4
+	VSUBPS       (AX), Y1, Y1
+	VSUBPS       32(AX), Y2, Y2
+	VSUBPS       64(AX), Y3, Y3
+	VSUBPS       96(AX), Y4, Y4
+	VMULPS       Y0, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y0, Y4, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y4
+	VBROADCASTSS power0Of5<>+0(SB), Y9
+	VBROADCASTSS power0Of5<>+0(SB), Y10
+	VBROADCASTSS power0Of5<>+0(SB), Y11
+	VBROADCASTSS power1Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power3Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power4Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	VBROADCASTSS floor+84(FP), Y4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y5
+	VMOVUPS      32(R9), Y6
+	VMOVUPS      64(R9), Y7
+	VMOVUPS      96(R9), Y8
+	VMAXPS       Y4, Y5, Y5
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VMAXPS       Y4, Y8, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  256(AX), Y1, Y4
+	VMOVUPS      Y4, 256(AX)
+	VFMADD213PS  288(AX), Y2, Y5
+	VMOVUPS      Y5, 288(AX)
+	VFMADD213PS  320(AX), Y3, Y6
+	VMOVUPS      Y6, 320(AX)
+	VFMADD213PS  352(AX), Y0, Y7
+	VMOVUPS      Y7, 352(AX)
+	VADDPS       384(AX), Y1, Y1
+	VMOVUPS      Y1, 384(AX)
+	VADDPS       416(AX), Y2, Y1
+	VMOVUPS      Y1, 416(AX)
+	VADDPS       448(AX), Y3, Y1
+	VMOVUPS      Y1, 448(AX)
+	VADDPS       480(AX), Y0, Y0
+	VMOVUPS      Y0, 480(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      256(AX), Y0
+	VADDPS       512(AX), Y0, Y0
+	VMOVUPS      Y0, 512(AX)
+	VMOVUPS      288(AX), Y0
+	VADDPS       544(AX), Y0, Y0
+	VMOVUPS      Y0, 544(AX)
+	VMOVUPS      320(AX), Y0
+	VADDPS       576(AX), Y0, Y0
+	VMOVUPS      Y0, 576(AX)
+	VMOVUPS      352(AX), Y0
+	VADDPS       608(AX), Y0, Y0
+	VMOVUPS      Y0, 608(AX)
+	VMOVUPS      384(AX), Y0
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	VMOVUPS      416(AX), Y0
+	VADDPS       672(AX), Y0, Y0
+	VMOVUPS      Y0, 672(AX)
+	VMOVUPS      448(AX), Y0
+	VADDPS       704(AX), Y0, Y0
+	VMOVUPS      Y0, 704(AX)
+	VMOVUPS      480(AX), Y0
+	VADDPS       736(AX), Y0, Y0
+	VMOVUPS      Y0, 736(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      512(AX), Y0
+	VDIVPS       640(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      544(AX), Y1
+	VDIVPS       672(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      576(AX), Y2
+	VDIVPS       704(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      608(AX), Y3
+	VDIVPS       736(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VMULPS       Y0, Y1, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y1
+	VBROADCASTSS power1Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power3Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power4Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	VBROADCASTSS floor+84(FP), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  256(AX), Y0, Y1
+	VMOVUPS      Y1, 256(AX)
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      Y0, 384(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      256(AX), Y0
+	VADDPS       512(AX), Y0, Y0
+	VMOVUPS      Y0, 512(AX)
+	VMOVUPS      384(AX), Y0
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      512(AX), Y0
+	VDIVPS       640(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine2AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralFine2AVX2(SB), $1216-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 416(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 448(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 480(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y4
+	VBROADCASTSS power0Of5<>+0(SB), Y9
+	VBROADCASTSS power0Of5<>+0(SB), Y10
+	VBROADCASTSS power0Of5<>+0(SB), Y11
+	VBROADCASTSS power1Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power3Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power4Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  384(AX), Y1, Y4
+	VMOVUPS      Y4, 384(AX)
+	VFMADD213PS  416(AX), Y2, Y5
+	VMOVUPS      Y5, 416(AX)
+	VFMADD213PS  448(AX), Y3, Y6
+	VMOVUPS      Y6, 448(AX)
+	VFMADD213PS  480(AX), Y0, Y7
+	VMOVUPS      Y7, 480(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  512(AX), Y1, Y4
+	VMOVUPS      Y4, 512(AX)
+	VFMADD213PS  544(AX), Y2, Y5
+	VMOVUPS      Y5, 544(AX)
+	VFMADD213PS  576(AX), Y3, Y6
+	VMOVUPS      Y6, 576(AX)
+	VFMADD213PS  608(AX), Y0, Y7
+	VMOVUPS      Y7, 608(AX)
+	VADDPS       640(AX), Y1, Y1
+	VMOVUPS      Y1, 640(AX)
+	VADDPS       672(AX), Y2, Y1
+	VMOVUPS      Y1, 672(AX)
+	VADDPS       704(AX), Y3, Y1
+	VMOVUPS      Y1, 704(AX)
+	VADDPS       736(AX), Y0, Y0
+	VMOVUPS      Y0, 736(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      384(AX), Y0
+	VADDPS       768(AX), Y0, Y0
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      416(AX), Y0
+	VADDPS       800(AX), Y0, Y0
+	VMOVUPS      Y0, 800(AX)
+	VMOVUPS      448(AX), Y0
+	VADDPS       832(AX), Y0, Y0
+	VMOVUPS      Y0, 832(AX)
+	VMOVUPS      480(AX), Y0
+	VADDPS       864(AX), Y0, Y0
+	VMOVUPS      Y0, 864(AX)
+	VMOVUPS      512(AX), Y0
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      544(AX), Y0
+	VADDPS       928(AX), Y0, Y0
+	VMOVUPS      Y0, 928(AX)
+	VMOVUPS      576(AX), Y0
+	VADDPS       960(AX), Y0, Y0
+	VMOVUPS      Y0, 960(AX)
+	VMOVUPS      608(AX), Y0
+	VADDPS       992(AX), Y0, Y0
+	VMOVUPS      Y0, 992(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1056(AX), Y0, Y0
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1088(AX), Y0, Y0
+	VMOVUPS      Y0, 1088(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1120(AX), Y0, Y0
+	VMOVUPS      Y0, 1120(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      768(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      800(AX), Y1
+	VDIVPS       1056(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      832(AX), Y2
+	VDIVPS       1088(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      864(AX), Y3
+	VDIVPS       1120(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      896(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      928(AX), Y1
+	VDIVPS       1056(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      960(AX), Y2
+	VDIVPS       1088(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      992(AX), Y3
+	VDIVPS       1120(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y1
+	VBROADCASTSS power1Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power3Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power4Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  384(AX), Y0, Y1
+	VMOVUPS      Y1, 384(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  512(AX), Y0, Y1
+	VMOVUPS      Y1, 512(AX)
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      384(AX), Y0
+	VADDPS       768(AX), Y0, Y0
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      512(AX), Y0
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      768(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      896(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine2AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralFine2AlphaAVX2(SB), $1216-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 416(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 448(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 480(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y4
+	VBROADCASTSS power0Of5<>+0(SB), Y9
+	VBROADCASTSS power0Of5<>+0(SB), Y10
+	VBROADCASTSS power0Of5<>+0(SB), Y11
+	VBROADCASTSS power1Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power3Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power4Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	VBROADCASTSS floor+84(FP), Y4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y5
+	VMOVUPS      32(R9), Y6
+	VMOVUPS      64(R9), Y7
+	VMOVUPS      96(R9), Y8
+	VMAXPS       Y4, Y5, Y5
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VMAXPS       Y4, Y8, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  384(AX), Y1, Y4
+	VMOVUPS      Y4, 384(AX)
+	VFMADD213PS  416(AX), Y2, Y5
+	VMOVUPS      Y5, 416(AX)
+	VFMADD213PS  448(AX), Y3, Y6
+	VMOVUPS      Y6, 448(AX)
+	VFMADD213PS  480(AX), Y0, Y7
+	VMOVUPS      Y7, 480(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  512(AX), Y1, Y4
+	VMOVUPS      Y4, 512(AX)
+	VFMADD213PS  544(AX), Y2, Y5
+	VMOVUPS      Y5, 544(AX)
+	VFMADD213PS  576(AX), Y3, Y6
+	VMOVUPS      Y6, 576(AX)
+	VFMADD213PS  608(AX), Y0, Y7
+	VMOVUPS      Y7, 608(AX)
+	VADDPS       640(AX), Y1, Y1
+	VMOVUPS      Y1, 640(AX)
+	VADDPS       672(AX), Y2, Y1
+	VMOVUPS      Y1, 672(AX)
+	VADDPS       704(AX), Y3, Y1
+	VMOVUPS      Y1, 704(AX)
+	VADDPS       736(AX), Y0, Y0
+	VMOVUPS      Y0, 736(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      384(AX), Y0
+	VADDPS       768(AX), Y0, Y0
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      416(AX), Y0
+	VADDPS       800(AX), Y0, Y0
+	VMOVUPS      Y0, 800(AX)
+	VMOVUPS      448(AX), Y0
+	VADDPS       832(AX), Y0, Y0
+	VMOVUPS      Y0, 832(AX)
+	VMOVUPS      480(AX), Y0
+	VADDPS       864(AX), Y0, Y0
+	VMOVUPS      Y0, 864(AX)
+	VMOVUPS      512(AX), Y0
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      544(AX), Y0
+	VADDPS       928(AX), Y0, Y0
+	VMOVUPS      Y0, 928(AX)
+	VMOVUPS      576(AX), Y0
+	VADDPS       960(AX), Y0, Y0
+	VMOVUPS      Y0, 960(AX)
+	VMOVUPS      608(AX), Y0
+	VADDPS       992(AX), Y0, Y0
+	VMOVUPS      Y0, 992(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1056(AX), Y0, Y0
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1088(AX), Y0, Y0
+	VMOVUPS      Y0, 1088(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1120(AX), Y0, Y0
+	VMOVUPS      Y0, 1120(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      768(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      800(AX), Y1
+	VDIVPS       1056(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      832(AX), Y2
+	VDIVPS       1088(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      864(AX), Y3
+	VDIVPS       1120(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      896(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      928(AX), Y1
+	VDIVPS       1056(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      960(AX), Y2
+	VDIVPS       1088(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      992(AX), Y3
+	VDIVPS       1120(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y1
+	VBROADCASTSS power1Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power3Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power4Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	VBROADCASTSS floor+84(FP), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  384(AX), Y0, Y1
+	VMOVUPS      Y1, 384(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  512(AX), Y0, Y1
+	VMOVUPS      Y1, 512(AX)
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      384(AX), Y0
+	VADDPS       768(AX), Y0, Y0
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      512(AX), Y0
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      768(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      896(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine3AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralFine3AVX2(SB), $1600-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y1, 288(AX)
+	VMOVUPS Y2, 320(AX)
+	VMOVUPS Y3, 352(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1184(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1216(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1248(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1312(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1344(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1376(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1440(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1472(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1504(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       256(AX), Y6, Y6
+	VSUBPS       288(AX), Y7, Y7
+	VSUBPS       320(AX), Y8, Y8
+	VSUBPS       352(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y4
+	VBROADCASTSS power0Of5<>+0(SB), Y9
+	VBROADCASTSS power0Of5<>+0(SB), Y10
+	VBROADCASTSS power0Of5<>+0(SB), Y11
+	VBROADCASTSS power1Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power3Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power4Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  512(AX), Y1, Y4
+	VMOVUPS      Y4, 512(AX)
+	VFMADD213PS  544(AX), Y2, Y5
+	VMOVUPS      Y5, 544(AX)
+	VFMADD213PS  576(AX), Y3, Y6
+	VMOVUPS      Y6, 576(AX)
+	VFMADD213PS  608(AX), Y0, Y7
+	VMOVUPS      Y7, 608(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  640(AX), Y1, Y4
+	VMOVUPS      Y4, 640(AX)
+	VFMADD213PS  672(AX), Y2, Y5
+	VMOVUPS      Y5, 672(AX)
+	VFMADD213PS  704(AX), Y3, Y6
+	VMOVUPS      Y6, 704(AX)
+	VFMADD213PS  736(AX), Y0, Y7
+	VMOVUPS      Y7, 736(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       256(AX), Y4, Y4
+	VSUBPS       288(AX), Y5, Y5
+	VSUBPS       320(AX), Y6, Y6
+	VSUBPS       352(AX), Y7, Y7
+	VFMADD213PS  768(AX), Y1, Y4
+	VMOVUPS      Y4, 768(AX)
+	VFMADD213PS  800(AX), Y2, Y5
+	VMOVUPS      Y5, 800(AX)
+	VFMADD213PS  832(AX), Y3, Y6
+	VMOVUPS      Y6, 832(AX)
+	VFMADD213PS  864(AX), Y0, Y7
+	VMOVUPS      Y7, 864(AX)
+	VADDPS       896(AX), Y1, Y1
+	VMOVUPS      Y1, 896(AX)
+	VADDPS       928(AX), Y2, Y1
+	VMOVUPS      Y1, 928(AX)
+	VADDPS       960(AX), Y3, Y1
+	VMOVUPS      Y1, 960(AX)
+	VADDPS       992(AX), Y0, Y0
+	VMOVUPS      Y0, 992(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      512(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      544(AX), Y0
+	VADDPS       1056(AX), Y0, Y0
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      576(AX), Y0
+	VADDPS       1088(AX), Y0, Y0
+	VMOVUPS      Y0, 1088(AX)
+	VMOVUPS      608(AX), Y0
+	VADDPS       1120(AX), Y0, Y0
+	VMOVUPS      Y0, 1120(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1184(AX), Y0, Y0
+	VMOVUPS      Y0, 1184(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1216(AX), Y0, Y0
+	VMOVUPS      Y0, 1216(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1248(AX), Y0, Y0
+	VMOVUPS      Y0, 1248(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      800(AX), Y0
+	VADDPS       1312(AX), Y0, Y0
+	VMOVUPS      Y0, 1312(AX)
+	VMOVUPS      832(AX), Y0
+	VADDPS       1344(AX), Y0, Y0
+	VMOVUPS      Y0, 1344(AX)
+	VMOVUPS      864(AX), Y0
+	VADDPS       1376(AX), Y0, Y0
+	VMOVUPS      Y0, 1376(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	VMOVUPS      928(AX), Y0
+	VADDPS       1440(AX), Y0, Y0
+	VMOVUPS      Y0, 1440(AX)
+	VMOVUPS      960(AX), Y0
+	VADDPS       1472(AX), Y0, Y0
+	VMOVUPS      Y0, 1472(AX)
+	VMOVUPS      992(AX), Y0
+	VADDPS       1504(AX), Y0, Y0
+	VMOVUPS      Y0, 1504(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1024(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      1056(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      1088(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      1120(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1152(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      1184(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      1216(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      1248(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      1312(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       288(AX), Y1, Y1
+	VMOVUPS      1344(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       320(AX), Y2, Y2
+	VMOVUPS      1376(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       352(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y1
+	VBROADCASTSS power1Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power3Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power4Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  512(AX), Y0, Y1
+	VMOVUPS      Y1, 512(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  640(AX), Y0, Y1
+	VMOVUPS      Y1, 640(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       256(AX), Y1, Y1
+	VFMADD213PS  768(AX), Y0, Y1
+	VMOVUPS      Y1, 768(AX)
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      512(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1024(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1152(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine3AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralFine3AlphaAVX2(SB), $1600-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y1, 288(AX)
+	VMOVUPS Y2, 320(AX)
+	VMOVUPS Y3, 352(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1184(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1216(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1248(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1312(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1344(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1376(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1440(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1472(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1504(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       256(AX), Y6, Y6
+	VSUBPS       288(AX), Y7, Y7
+	VSUBPS       320(AX), Y8, Y8
+	VSUBPS       352(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y4
+	VBROADCASTSS power0Of5<>+0(SB), Y9
+	VBROADCASTSS power0Of5<>+0(SB), Y10
+	VBROADCASTSS power0Of5<>+0(SB), Y11
+	VBROADCASTSS power1Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power3Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power4Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	VBROADCASTSS floor+84(FP), Y4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y5
+	VMOVUPS      32(R9), Y6
+	VMOVUPS      64(R9), Y7
+	VMOVUPS      96(R9), Y8
+	VMAXPS       Y4, Y5, Y5
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VMAXPS       Y4, Y8, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  512(AX), Y1, Y4
+	VMOVUPS      Y4, 512(AX)
+	VFMADD213PS  544(AX), Y2, Y5
+	VMOVUPS      Y5, 544(AX)
+	VFMADD213PS  576(AX), Y3, Y6
+	VMOVUPS      Y6, 576(AX)
+	VFMADD213PS  608(AX), Y0, Y7
+	VMOVUPS      Y7, 608(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  640(AX), Y1, Y4
+	VMOVUPS      Y4, 640(AX)
+	VFMADD213PS  672(AX), Y2, Y5
+	VMOVUPS      Y5, 672(AX)
+	VFMADD213PS  704(AX), Y3, Y6
+	VMOVUPS      Y6, 704(AX)
+	VFMADD213PS  736(AX), Y0, Y7
+	VMOVUPS      Y7, 736(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       256(AX), Y4, Y4
+	VSUBPS       288(AX), Y5, Y5
+	VSUBPS       320(AX), Y6, Y6
+	VSUBPS       352(AX), Y7, Y7
+	VFMADD213PS  768(AX), Y1, Y4
+	VMOVUPS      Y4, 768(AX)
+	VFMADD213PS  800(AX), Y2, Y5
+	VMOVUPS      Y5, 800(AX)
+	VFMADD213PS  832(AX), Y3, Y6
+	VMOVUPS      Y6, 832(AX)
+	VFMADD213PS  864(AX), Y0, Y7
+	VMOVUPS      Y7, 864(AX)
+	VADDPS       896(AX), Y1, Y1
+	VMOVUPS      Y1, 896(AX)
+	VADDPS       928(AX), Y2, Y1
+	VMOVUPS      Y1, 928(AX)
+	VADDPS       960(AX), Y3, Y1
+	VMOVUPS      Y1, 960(AX)
+	VADDPS       992(AX), Y0, Y0
+	VMOVUPS      Y0, 992(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      512(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      544(AX), Y0
+	VADDPS       1056(AX), Y0, Y0
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      576(AX), Y0
+	VADDPS       1088(AX), Y0, Y0
+	VMOVUPS      Y0, 1088(AX)
+	VMOVUPS      608(AX), Y0
+	VADDPS       1120(AX), Y0, Y0
+	VMOVUPS      Y0, 1120(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1184(AX), Y0, Y0
+	VMOVUPS      Y0, 1184(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1216(AX), Y0, Y0
+	VMOVUPS      Y0, 1216(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1248(AX), Y0, Y0
+	VMOVUPS      Y0, 1248(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      800(AX), Y0
+	VADDPS       1312(AX), Y0, Y0
+	VMOVUPS      Y0, 1312(AX)
+	VMOVUPS      832(AX), Y0
+	VADDPS       1344(AX), Y0, Y0
+	VMOVUPS      Y0, 1344(AX)
+	VMOVUPS      864(AX), Y0
+	VADDPS       1376(AX), Y0, Y0
+	VMOVUPS      Y0, 1376(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	VMOVUPS      928(AX), Y0
+	VADDPS       1440(AX), Y0, Y0
+	VMOVUPS      Y0, 1440(AX)
+	VMOVUPS      960(AX), Y0
+	VADDPS       1472(AX), Y0, Y0
+	VMOVUPS      Y0, 1472(AX)
+	VMOVUPS      992(AX), Y0
+	VADDPS       1504(AX), Y0, Y0
+	VMOVUPS      Y0, 1504(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1024(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      1056(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      1088(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      1120(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1152(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      1184(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      1216(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      1248(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      1312(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       288(AX), Y1, Y1
+	VMOVUPS      1344(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       320(AX), Y2, Y2
+	VMOVUPS      1376(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       352(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y1
+	VBROADCASTSS power1Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power3Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power4Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	VBROADCASTSS floor+84(FP), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  512(AX), Y0, Y1
+	VMOVUPS      Y1, 512(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  640(AX), Y0, Y1
+	VMOVUPS      Y1, 640(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       256(AX), Y1, Y1
+	VFMADD213PS  768(AX), Y0, Y1
+	VMOVUPS      Y1, 768(AX)
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      512(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1024(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1152(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine4AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralFine4AVX2(SB), $1984-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y1, 288(AX)
+	VMOVUPS Y2, 320(AX)
+	VMOVUPS Y3, 352(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    72(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y1, 416(AX)
+	VMOVUPS Y2, 448(AX)
+	VMOVUPS Y3, 480(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1312(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1344(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1376(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1440(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1472(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1504(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1536(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1568(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1600(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1632(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1664(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1696(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1728(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1760(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1792(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1824(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1856(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1888(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1184(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1216(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1248(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       256(AX), Y6, Y6
+	VSUBPS       288(AX), Y7, Y7
+	VSUBPS       320(AX), Y8, Y8
+	VSUBPS       352(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       384(AX), Y6, Y6
+	VSUBPS       416(AX), Y7, Y7
+	VSUBPS       448(AX), Y8, Y8
+	VSUBPS       480(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y4
+	VBROADCASTSS power0Of5<>+0(SB), Y9
+	VBROADCASTSS power0Of5<>+0(SB), Y10
+	VBROADCASTSS power0Of5<>+0(SB), Y11
+	VBROADCASTSS power1Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power3Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power4Of5<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  640(AX), Y1, Y4
+	VMOVUPS      Y4, 640(AX)
+	VFMADD213PS  672(AX), Y2, Y5
+	VMOVUPS      Y5, 672(AX)
+	VFMADD213PS  704(AX), Y3, Y6
+	VMOVUPS      Y6, 704(AX)
+	VFMADD213PS  736(AX), Y0, Y7
+	VMOVUPS      Y7, 736(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  768(AX), Y1, Y4
+	VMOVUPS      Y4, 768(AX)
+	VFMADD213PS  800(AX), Y2, Y5
+	VMOVUPS      Y5, 800(AX)
+	VFMADD213PS  832(AX), Y3, Y6
+	VMOVUPS      Y6, 832(AX)
+	VFMADD213PS  864(AX), Y0, Y7
+	VMOVUPS      Y7, 864(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       256(AX), Y4, Y4
+	VSUBPS       288(AX), Y5, Y5
+	VSUBPS       320(AX), Y6, Y6
+	VSUBPS       352(AX), Y7, Y7
+	VFMADD213PS  896(AX), Y1, Y4
+	VMOVUPS      Y4, 896(AX)
+	VFMADD213PS  928(AX), Y2, Y5
+	VMOVUPS      Y5, 928(AX)
+	VFMADD213PS  960(AX), Y3, Y6
+	VMOVUPS      Y6, 960(AX)
+	VFMADD213PS  992(AX), Y0, Y7
+	VMOVUPS      Y7, 992(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       384(AX), Y4, Y4
+	VSUBPS       416(AX), Y5, Y5
+	VSUBPS       448(AX), Y6, Y6
+	VSUBPS       480(AX), Y7, Y7
+	VFMADD213PS  1024(AX), Y1, Y4
+	VMOVUPS      Y4, 1024(AX)
+	VFMADD213PS  1056(AX), Y2, Y5
+	VMOVUPS      Y5, 1056(AX)
+	VFMADD213PS  1088(AX), Y3, Y6
+	VMOVUPS      Y6, 1088(AX)
+	VFMADD213PS  1120(AX), Y0, Y7
+	VMOVUPS      Y7, 1120(AX)
+	VADDPS       1152(AX), Y1, Y1
+	VMOVUPS      Y1, 1152(AX)
+	VADDPS       1184(AX), Y2, Y1
+	VMOVUPS      Y1, 1184(AX)
+	VADDPS       1216(AX), Y3, Y1
+	VMOVUPS      Y1, 1216(AX)
+	VADDPS       1248(AX), Y0, Y0
+	VMOVUPS      Y0, 1248(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      640(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1312(AX), Y0, Y0
+	VMOVUPS      Y0, 1312(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1344(AX), Y0, Y0
+	VMOVUPS      Y0, 1344(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1376(AX), Y0, Y0
+	VMOVUPS      Y0, 1376(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	VMOVUPS      800(AX), Y0
+	VADDPS       1440(AX), Y0, Y0
+	VMOVUPS      Y0, 1440(AX)
+	VMOVUPS      832(AX), Y0
+	VADDPS       1472(AX), Y0, Y0
+	VMOVUPS      Y0, 1472(AX)
+	VMOVUPS      864(AX), Y0
+	VADDPS       1504(AX), Y0, Y0
+	VMOVUPS      Y0, 1504(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1536(AX), Y0, Y0
+	VMOVUPS      Y0, 1536(AX)
+	VMOVUPS      928(AX), Y0
+	VADDPS       1568(AX), Y0, Y0
+	VMOVUPS      Y0, 1568(AX)
+	VMOVUPS      960(AX), Y0
+	VADDPS       1600(AX), Y0, Y0
+	VMOVUPS      Y0, 1600(AX)
+	VMOVUPS      992(AX), Y0
+	VADDPS       1632(AX), Y0, Y0
+	VMOVUPS      Y0, 1632(AX)
+	VMOVUPS      1024(AX), Y0
+	VADDPS       1664(AX), Y0, Y0
+	VMOVUPS      Y0, 1664(AX)
+	VMOVUPS      1056(AX), Y0
+	VADDPS       1696(AX), Y0, Y0
+	VMOVUPS      Y0, 1696(AX)
+	VMOVUPS      1088(AX), Y0
+	VADDPS       1728(AX), Y0, Y0
+	VMOVUPS      Y0, 1728(AX)
+	VMOVUPS      1120(AX), Y0
+	VADDPS       1760(AX), Y0, Y0
+	VMOVUPS      Y0, 1760(AX)
+	VMOVUPS      1152(AX), Y0
+	VADDPS       1792(AX), Y0, Y0
+	VMOVUPS      Y0, 1792(AX)
+	VMOVUPS      1184(AX), Y0
+	VADDPS       1824(AX), Y0, Y0
+	VMOVUPS      Y0, 1824(AX)
+	VMOVUPS      1216(AX), Y0
+	VADDPS       1856(AX), Y0, Y0
+	VMOVUPS      Y0, 1856(AX)
+	VMOVUPS      1248(AX), Y0
+	VADDPS       1888(AX), Y0, Y0
+	VMOVUPS      Y0, 1888(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      1312(AX), Y1
+	VDIVPS       1824(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      1344(AX), Y2
+	VDIVPS       1856(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      1376(AX), Y3
+	VDIVPS       1888(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1408(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      1440(AX), Y1
+	VDIVPS       1824(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      1472(AX), Y2
+	VDIVPS       1856(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      1504(AX), Y3
+	VDIVPS       1888(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1536(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      1568(AX), Y1
+	VDIVPS       1824(AX), Y1, Y1
+	VADDPS       288(AX), Y1, Y1
+	VMOVUPS      1600(AX), Y2
+	VDIVPS       1856(AX), Y2, Y2
+	VADDPS       320(AX), Y2, Y2
+	VMOVUPS      1632(AX), Y3
+	VDIVPS       1888(AX), Y3, Y3
+	VADDPS       352(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1664(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      1696(AX), Y1
+	VDIVPS       1824(AX), Y1, Y1
+	VADDPS       416(AX), Y1, Y1
+	VMOVUPS      1728(AX), Y2
+	VDIVPS       1856(AX), Y2, Y2
+	VADDPS       448(AX), Y2, Y2
+	VMOVUPS      1760(AX), Y3
+	VDIVPS       1888(AX), Y3, Y3
+	VADDPS       480(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         72(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 256(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    72(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1536(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1664(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1792(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       384(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of5<>+0(SB), Y1
+	VBROADCASTSS power1Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power3Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power4Of5<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  640(AX), Y0, Y1
+	VMOVUPS      Y1, 640(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  768(AX), Y0, Y1
+	VMOVUPS      Y1, 768(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       256(AX), Y1, Y1
+	VFMADD213PS  896(AX), Y0, Y1
+	VMOVUPS      Y1, 896(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       384(AX), Y1, Y1
+	VFMADD213PS  1024(AX), Y0, Y1
+	VMOVUPS      Y1, 1024(AX)
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      640(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1536(AX), Y0, Y0
+	VMOVUPS      Y0, 1536(AX)
+	VMOVUPS      1024(AX), Y0
+	VADDPS       1664(AX), Y0, Y0
+	VMOVUPS      Y0, 1664(AX)
+	VMOVUPS      1152(AX), Y0
+	VADDPS       1792(AX), Y0, Y0
+	VMOVUPS      Y0, 1792(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1408(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1536(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1664(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       384(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         72(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse1AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralCoarse1AVX2(SB), $832-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 288(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 320(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 352(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 416(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 448(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 480(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VMOVUPS      32(R9), Y2
+	VMOVUPS      64(R9), Y3
+	VMOVUPS      96(R9), Y4
+	VSUBPS       (AX), Y1, Y1
+	VSUBPS       32(AX), Y2, Y2
+	VSUBPS       64(AX), Y3, Y3
+	VSUBPS       96(AX), Y4, Y4
+	VMULPS       Y0, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y0, Y4, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y4
+	VBROADCASTSS power0Of3<>+0(SB), Y9
+	VBROADCASTSS power0Of3<>+0(SB), Y10
+	VBROADCASTSS power0Of3<>+0(SB), Y11
+	VBROADCASTSS power1Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  256(AX), Y1, Y4
+	VMOVUPS      Y4, 256(AX)
+	VFMADD213PS  288(AX), Y2, Y5
+	VMOVUPS      Y5, 288(AX)
+	VFMADD213PS  320(AX), Y3, Y6
+	VMOVUPS      Y6, 320(AX)
+	VFMADD213PS  352(AX), Y0, Y7
+	VMOVUPS      Y7, 352(AX)
+	VADDPS       384(AX), Y1, Y1
+	VMOVUPS      Y1, 384(AX)
+	VADDPS       416(AX), Y2, Y1
+	VMOVUPS      Y1, 416(AX)
+	VADDPS       448(AX), Y3, Y1
+	VMOVUPS      Y1, 448(AX)
+	VADDPS       480(AX), Y0, Y0
+	VMOVUPS      Y0, 480(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      256(AX), Y0
+	VADDPS       512(AX), Y0, Y0
+	VMOVUPS      Y0, 512(AX)
+	VMOVUPS      288(AX), Y0
+	VADDPS       544(AX), Y0, Y0
+	VMOVUPS      Y0, 544(AX)
+	VMOVUPS      320(AX), Y0
+	VADDPS       576(AX), Y0, Y0
+	VMOVUPS      Y0, 576(AX)
+	VMOVUPS      352(AX), Y0
+	VADDPS       608(AX), Y0, Y0
+	VMOVUPS      Y0, 608(AX)
+	VMOVUPS      384(AX), Y0
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	VMOVUPS      416(AX), Y0
+	VADDPS       672(AX), Y0, Y0
+	VMOVUPS      Y0, 672(AX)
+	VMOVUPS      448(AX), Y0
+	VADDPS       704(AX), Y0, Y0
+	VMOVUPS      Y0, 704(AX)
+	VMOVUPS      480(AX), Y0
+	VADDPS       736(AX), Y0, Y0
+	VMOVUPS      Y0, 736(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      512(AX), Y0
+	VDIVPS       640(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      544(AX), Y1
+	VDIVPS       672(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      576(AX), Y2
+	VDIVPS       704(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      608(AX), Y3
+	VDIVPS       736(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VMULPS       Y0, Y1, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y1
+	VBROADCASTSS power1Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  256(AX), Y0, Y1
+	VMOVUPS      Y1, 256(AX)
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      Y0, 384(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      256(AX), Y0
+	VADDPS       512(AX), Y0, Y0
+	VMOVUPS      Y0, 512(AX)
+	VMOVUPS      384(AX), Y0
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      512(AX), Y0
+	VDIVPS       640(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA power0Of3<>+0(SB)/4, $0x3e742630
+GLOBL power0Of3<>(SB), RODATA|NOPTR, $4
+
+DATA power1Of3<>+0(SB)/4, $0x3f34152a
+GLOBL power1Of3<>(SB), RODATA|NOPTR, $4
+
+DATA power2Of3<>+0(SB)/4, $0x3f800e87
+GLOBL power2Of3<>(SB), RODATA|NOPTR, $4
+
+// func bilateralCoarse1AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralCoarse1AlphaAVX2(SB), $832-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 288(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 320(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 352(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 416(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 448(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 480(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VMOVUPS      32(R9), Y2
+	VMOVUPS      64(R9), Y3
+	VMOVUPS      96(R9), Y4
+	VSUBPS       (AX), Y1, Y1
+	VSUBPS       32(AX), Y2, Y2
+	VSUBPS       64(AX), Y3, Y3
+	VSUBPS       96(AX), Y4, Y4
+	VMULPS       Y0, Y1, Y1
+	VMULPS       Y0, Y2, Y2
+	VMULPS       Y0, Y3, Y3
+	VMULPS       Y0, Y4, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y4
+	VBROADCASTSS power0Of3<>+0(SB), Y9
+	VBROADCASTSS power0Of3<>+0(SB), Y10
+	VBROADCASTSS power0Of3<>+0(SB), Y11
+	VBROADCASTSS power1Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	VBROADCASTSS floor+84(FP), Y4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y5
+	VMOVUPS      32(R9), Y6
+	VMOVUPS      64(R9), Y7
+	VMOVUPS      96(R9), Y8
+	VMAXPS       Y4, Y5, Y5
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VMAXPS       Y4, Y8, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  256(AX), Y1, Y4
+	VMOVUPS      Y4, 256(AX)
+	VFMADD213PS  288(AX), Y2, Y5
+	VMOVUPS      Y5, 288(AX)
+	VFMADD213PS  320(AX), Y3, Y6
+	VMOVUPS      Y6, 320(AX)
+	VFMADD213PS  352(AX), Y0, Y7
+	VMOVUPS      Y7, 352(AX)
+	VADDPS       384(AX), Y1, Y1
+	VMOVUPS      Y1, 384(AX)
+	VADDPS       416(AX), Y2, Y1
+	VMOVUPS      Y1, 416(AX)
+	VADDPS       448(AX), Y3, Y1
+	VMOVUPS      Y1, 448(AX)
+	VADDPS       480(AX), Y0, Y0
+	VMOVUPS      Y0, 480(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      256(AX), Y0
+	VADDPS       512(AX), Y0, Y0
+	VMOVUPS      Y0, 512(AX)
+	VMOVUPS      288(AX), Y0
+	VADDPS       544(AX), Y0, Y0
+	VMOVUPS      Y0, 544(AX)
+	VMOVUPS      320(AX), Y0
+	VADDPS       576(AX), Y0, Y0
+	VMOVUPS      Y0, 576(AX)
+	VMOVUPS      352(AX), Y0
+	VADDPS       608(AX), Y0, Y0
+	VMOVUPS      Y0, 608(AX)
+	VMOVUPS      384(AX), Y0
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	VMOVUPS      416(AX), Y0
+	VADDPS       672(AX), Y0, Y0
+	VMOVUPS      Y0, 672(AX)
+	VMOVUPS      448(AX), Y0
+	VADDPS       704(AX), Y0, Y0
+	VMOVUPS      Y0, 704(AX)
+	VMOVUPS      480(AX), Y0
+	VADDPS       736(AX), Y0, Y0
+	VMOVUPS      Y0, 736(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      512(AX), Y0
+	VDIVPS       640(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      544(AX), Y1
+	VDIVPS       672(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      576(AX), Y2
+	VDIVPS       704(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      608(AX), Y3
+	VDIVPS       736(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VMULPS       Y0, Y1, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y1
+	VBROADCASTSS power1Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	VBROADCASTSS floor+84(FP), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  256(AX), Y0, Y1
+	VMOVUPS      Y1, 256(AX)
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      Y0, 384(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      256(AX), Y0
+	VADDPS       512(AX), Y0, Y0
+	VMOVUPS      Y0, 512(AX)
+	VMOVUPS      384(AX), Y0
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      512(AX), Y0
+	VDIVPS       640(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse2AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralCoarse2AVX2(SB), $1216-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 416(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 448(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 480(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y4
+	VBROADCASTSS power0Of3<>+0(SB), Y9
+	VBROADCASTSS power0Of3<>+0(SB), Y10
+	VBROADCASTSS power0Of3<>+0(SB), Y11
+	VBROADCASTSS power1Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  384(AX), Y1, Y4
+	VMOVUPS      Y4, 384(AX)
+	VFMADD213PS  416(AX), Y2, Y5
+	VMOVUPS      Y5, 416(AX)
+	VFMADD213PS  448(AX), Y3, Y6
+	VMOVUPS      Y6, 448(AX)
+	VFMADD213PS  480(AX), Y0, Y7
+	VMOVUPS      Y7, 480(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  512(AX), Y1, Y4
+	VMOVUPS      Y4, 512(AX)
+	VFMADD213PS  544(AX), Y2, Y5
+	VMOVUPS      Y5, 544(AX)
+	VFMADD213PS  576(AX), Y3, Y6
+	VMOVUPS      Y6, 576(AX)
+	VFMADD213PS  608(AX), Y0, Y7
+	VMOVUPS      Y7, 608(AX)
+	VADDPS       640(AX), Y1, Y1
+	VMOVUPS      Y1, 640(AX)
+	VADDPS       672(AX), Y2, Y1
+	VMOVUPS      Y1, 672(AX)
+	VADDPS       704(AX), Y3, Y1
+	VMOVUPS      Y1, 704(AX)
+	VADDPS       736(AX), Y0, Y0
+	VMOVUPS      Y0, 736(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      384(AX), Y0
+	VADDPS       768(AX), Y0, Y0
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      416(AX), Y0
+	VADDPS       800(AX), Y0, Y0
+	VMOVUPS      Y0, 800(AX)
+	VMOVUPS      448(AX), Y0
+	VADDPS       832(AX), Y0, Y0
+	VMOVUPS      Y0, 832(AX)
+	VMOVUPS      480(AX), Y0
+	VADDPS       864(AX), Y0, Y0
+	VMOVUPS      Y0, 864(AX)
+	VMOVUPS      512(AX), Y0
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      544(AX), Y0
+	VADDPS       928(AX), Y0, Y0
+	VMOVUPS      Y0, 928(AX)
+	VMOVUPS      576(AX), Y0
+	VADDPS       960(AX), Y0, Y0
+	VMOVUPS      Y0, 960(AX)
+	VMOVUPS      608(AX), Y0
+	VADDPS       992(AX), Y0, Y0
+	VMOVUPS      Y0, 992(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1056(AX), Y0, Y0
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1088(AX), Y0, Y0
+	VMOVUPS      Y0, 1088(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1120(AX), Y0, Y0
+	VMOVUPS      Y0, 1120(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      768(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      800(AX), Y1
+	VDIVPS       1056(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      832(AX), Y2
+	VDIVPS       1088(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      864(AX), Y3
+	VDIVPS       1120(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      896(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      928(AX), Y1
+	VDIVPS       1056(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      960(AX), Y2
+	VDIVPS       1088(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      992(AX), Y3
+	VDIVPS       1120(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y1
+	VBROADCASTSS power1Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  384(AX), Y0, Y1
+	VMOVUPS      Y1, 384(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  512(AX), Y0, Y1
+	VMOVUPS      Y1, 512(AX)
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      384(AX), Y0
+	VADDPS       768(AX), Y0, Y0
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      512(AX), Y0
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      768(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      896(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse2AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralCoarse2AlphaAVX2(SB), $1216-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 416(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 448(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 480(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y4
+	VBROADCASTSS power0Of3<>+0(SB), Y9
+	VBROADCASTSS power0Of3<>+0(SB), Y10
+	VBROADCASTSS power0Of3<>+0(SB), Y11
+	VBROADCASTSS power1Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	VBROADCASTSS floor+84(FP), Y4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y5
+	VMOVUPS      32(R9), Y6
+	VMOVUPS      64(R9), Y7
+	VMOVUPS      96(R9), Y8
+	VMAXPS       Y4, Y5, Y5
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VMAXPS       Y4, Y8, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  384(AX), Y1, Y4
+	VMOVUPS      Y4, 384(AX)
+	VFMADD213PS  416(AX), Y2, Y5
+	VMOVUPS      Y5, 416(AX)
+	VFMADD213PS  448(AX), Y3, Y6
+	VMOVUPS      Y6, 448(AX)
+	VFMADD213PS  480(AX), Y0, Y7
+	VMOVUPS      Y7, 480(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  512(AX), Y1, Y4
+	VMOVUPS      Y4, 512(AX)
+	VFMADD213PS  544(AX), Y2, Y5
+	VMOVUPS      Y5, 544(AX)
+	VFMADD213PS  576(AX), Y3, Y6
+	VMOVUPS      Y6, 576(AX)
+	VFMADD213PS  608(AX), Y0, Y7
+	VMOVUPS      Y7, 608(AX)
+	VADDPS       640(AX), Y1, Y1
+	VMOVUPS      Y1, 640(AX)
+	VADDPS       672(AX), Y2, Y1
+	VMOVUPS      Y1, 672(AX)
+	VADDPS       704(AX), Y3, Y1
+	VMOVUPS      Y1, 704(AX)
+	VADDPS       736(AX), Y0, Y0
+	VMOVUPS      Y0, 736(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      384(AX), Y0
+	VADDPS       768(AX), Y0, Y0
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      416(AX), Y0
+	VADDPS       800(AX), Y0, Y0
+	VMOVUPS      Y0, 800(AX)
+	VMOVUPS      448(AX), Y0
+	VADDPS       832(AX), Y0, Y0
+	VMOVUPS      Y0, 832(AX)
+	VMOVUPS      480(AX), Y0
+	VADDPS       864(AX), Y0, Y0
+	VMOVUPS      Y0, 864(AX)
+	VMOVUPS      512(AX), Y0
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      544(AX), Y0
+	VADDPS       928(AX), Y0, Y0
+	VMOVUPS      Y0, 928(AX)
+	VMOVUPS      576(AX), Y0
+	VADDPS       960(AX), Y0, Y0
+	VMOVUPS      Y0, 960(AX)
+	VMOVUPS      608(AX), Y0
+	VADDPS       992(AX), Y0, Y0
+	VMOVUPS      Y0, 992(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1056(AX), Y0, Y0
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1088(AX), Y0, Y0
+	VMOVUPS      Y0, 1088(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1120(AX), Y0, Y0
+	VMOVUPS      Y0, 1120(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      768(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      800(AX), Y1
+	VDIVPS       1056(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      832(AX), Y2
+	VDIVPS       1088(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      864(AX), Y3
+	VDIVPS       1120(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      896(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      928(AX), Y1
+	VDIVPS       1056(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      960(AX), Y2
+	VDIVPS       1088(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      992(AX), Y3
+	VDIVPS       1120(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y1
+	VBROADCASTSS power1Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	VBROADCASTSS floor+84(FP), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  384(AX), Y0, Y1
+	VMOVUPS      Y1, 384(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  512(AX), Y0, Y1
+	VMOVUPS      Y1, 512(AX)
+	VADDPS       640(AX), Y0, Y0
+	VMOVUPS      Y0, 640(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      384(AX), Y0
+	VADDPS       768(AX), Y0, Y0
+	VMOVUPS      Y0, 768(AX)
+	VMOVUPS      512(AX), Y0
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      768(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      896(AX), Y0
+	VDIVPS       1024(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse3AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralCoarse3AVX2(SB), $1600-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y1, 288(AX)
+	VMOVUPS Y2, 320(AX)
+	VMOVUPS Y3, 352(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1184(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1216(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1248(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1312(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1344(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1376(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1440(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1472(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1504(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       256(AX), Y6, Y6
+	VSUBPS       288(AX), Y7, Y7
+	VSUBPS       320(AX), Y8, Y8
+	VSUBPS       352(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y4
+	VBROADCASTSS power0Of3<>+0(SB), Y9
+	VBROADCASTSS power0Of3<>+0(SB), Y10
+	VBROADCASTSS power0Of3<>+0(SB), Y11
+	VBROADCASTSS power1Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  512(AX), Y1, Y4
+	VMOVUPS      Y4, 512(AX)
+	VFMADD213PS  544(AX), Y2, Y5
+	VMOVUPS      Y5, 544(AX)
+	VFMADD213PS  576(AX), Y3, Y6
+	VMOVUPS      Y6, 576(AX)
+	VFMADD213PS  608(AX), Y0, Y7
+	VMOVUPS      Y7, 608(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  640(AX), Y1, Y4
+	VMOVUPS      Y4, 640(AX)
+	VFMADD213PS  672(AX), Y2, Y5
+	VMOVUPS      Y5, 672(AX)
+	VFMADD213PS  704(AX), Y3, Y6
+	VMOVUPS      Y6, 704(AX)
+	VFMADD213PS  736(AX), Y0, Y7
+	VMOVUPS      Y7, 736(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       256(AX), Y4, Y4
+	VSUBPS       288(AX), Y5, Y5
+	VSUBPS       320(AX), Y6, Y6
+	VSUBPS       352(AX), Y7, Y7
+	VFMADD213PS  768(AX), Y1, Y4
+	VMOVUPS      Y4, 768(AX)
+	VFMADD213PS  800(AX), Y2, Y5
+	VMOVUPS      Y5, 800(AX)
+	VFMADD213PS  832(AX), Y3, Y6
+	VMOVUPS      Y6, 832(AX)
+	VFMADD213PS  864(AX), Y0, Y7
+	VMOVUPS      Y7, 864(AX)
+	VADDPS       896(AX), Y1, Y1
+	VMOVUPS      Y1, 896(AX)
+	VADDPS       928(AX), Y2, Y1
+	VMOVUPS      Y1, 928(AX)
+	VADDPS       960(AX), Y3, Y1
+	VMOVUPS      Y1, 960(AX)
+	VADDPS       992(AX), Y0, Y0
+	VMOVUPS      Y0, 992(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      512(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      544(AX), Y0
+	VADDPS       1056(AX), Y0, Y0
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      576(AX), Y0
+	VADDPS       1088(AX), Y0, Y0
+	VMOVUPS      Y0, 1088(AX)
+	VMOVUPS      608(AX), Y0
+	VADDPS       1120(AX), Y0, Y0
+	VMOVUPS      Y0, 1120(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1184(AX), Y0, Y0
+	VMOVUPS      Y0, 1184(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1216(AX), Y0, Y0
+	VMOVUPS      Y0, 1216(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1248(AX), Y0, Y0
+	VMOVUPS      Y0, 1248(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      800(AX), Y0
+	VADDPS       1312(AX), Y0, Y0
+	VMOVUPS      Y0, 1312(AX)
+	VMOVUPS      832(AX), Y0
+	VADDPS       1344(AX), Y0, Y0
+	VMOVUPS      Y0, 1344(AX)
+	VMOVUPS      864(AX), Y0
+	VADDPS       1376(AX), Y0, Y0
+	VMOVUPS      Y0, 1376(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	VMOVUPS      928(AX), Y0
+	VADDPS       1440(AX), Y0, Y0
+	VMOVUPS      Y0, 1440(AX)
+	VMOVUPS      960(AX), Y0
+	VADDPS       1472(AX), Y0, Y0
+	VMOVUPS      Y0, 1472(AX)
+	VMOVUPS      992(AX), Y0
+	VADDPS       1504(AX), Y0, Y0
+	VMOVUPS      Y0, 1504(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1024(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      1056(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      1088(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      1120(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1152(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      1184(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      1216(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      1248(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      1312(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       288(AX), Y1, Y1
+	VMOVUPS      1344(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       320(AX), Y2, Y2
+	VMOVUPS      1376(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       352(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y1
+	VBROADCASTSS power1Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  512(AX), Y0, Y1
+	VMOVUPS      Y1, 512(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  640(AX), Y0, Y1
+	VMOVUPS      Y1, 640(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       256(AX), Y1, Y1
+	VFMADD213PS  768(AX), Y0, Y1
+	VMOVUPS      Y1, 768(AX)
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      512(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1024(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1152(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse3AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralCoarse3AlphaAVX2(SB), $1600-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y1, 288(AX)
+	VMOVUPS Y2, 320(AX)
+	VMOVUPS Y3, 352(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1184(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1216(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1248(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1312(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1344(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1376(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1440(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1472(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1504(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 544(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 576(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 608(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       256(AX), Y6, Y6
+	VSUBPS       288(AX), Y7, Y7
+	VSUBPS       320(AX), Y8, Y8
+	VSUBPS       352(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y4
+	VBROADCASTSS power0Of3<>+0(SB), Y9
+	VBROADCASTSS power0Of3<>+0(SB), Y10
+	VBROADCASTSS power0Of3<>+0(SB), Y11
+	VBROADCASTSS power1Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	VBROADCASTSS floor+84(FP), Y4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y5
+	VMOVUPS      32(R9), Y6
+	VMOVUPS      64(R9), Y7
+	VMOVUPS      96(R9), Y8
+	VMAXPS       Y4, Y5, Y5
+	VMAXPS       Y4, Y6, Y6
+	VMAXPS       Y4, Y7, Y7
+	VMAXPS       Y4, Y8, Y4
+	VMULPS       Y5, Y1, Y1
+	VMULPS       Y6, Y2, Y2
+	VMULPS       Y7, Y3, Y3
+	VMULPS       Y4, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  512(AX), Y1, Y4
+	VMOVUPS      Y4, 512(AX)
+	VFMADD213PS  544(AX), Y2, Y5
+	VMOVUPS      Y5, 544(AX)
+	VFMADD213PS  576(AX), Y3, Y6
+	VMOVUPS      Y6, 576(AX)
+	VFMADD213PS  608(AX), Y0, Y7
+	VMOVUPS      Y7, 608(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  640(AX), Y1, Y4
+	VMOVUPS      Y4, 640(AX)
+	VFMADD213PS  672(AX), Y2, Y5
+	VMOVUPS      Y5, 672(AX)
+	VFMADD213PS  704(AX), Y3, Y6
+	VMOVUPS      Y6, 704(AX)
+	VFMADD213PS  736(AX), Y0, Y7
+	VMOVUPS      Y7, 736(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       256(AX), Y4, Y4
+	VSUBPS       288(AX), Y5, Y5
+	VSUBPS       320(AX), Y6, Y6
+	VSUBPS       352(AX), Y7, Y7
+	VFMADD213PS  768(AX), Y1, Y4
+	VMOVUPS      Y4, 768(AX)
+	VFMADD213PS  800(AX), Y2, Y5
+	VMOVUPS      Y5, 800(AX)
+	VFMADD213PS  832(AX), Y3, Y6
+	VMOVUPS      Y6, 832(AX)
+	VFMADD213PS  864(AX), Y0, Y7
+	VMOVUPS      Y7, 864(AX)
+	VADDPS       896(AX), Y1, Y1
+	VMOVUPS      Y1, 896(AX)
+	VADDPS       928(AX), Y2, Y1
+	VMOVUPS      Y1, 928(AX)
+	VADDPS       960(AX), Y3, Y1
+	VMOVUPS      Y1, 960(AX)
+	VADDPS       992(AX), Y0, Y0
+	VMOVUPS      Y0, 992(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      512(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      544(AX), Y0
+	VADDPS       1056(AX), Y0, Y0
+	VMOVUPS      Y0, 1056(AX)
+	VMOVUPS      576(AX), Y0
+	VADDPS       1088(AX), Y0, Y0
+	VMOVUPS      Y0, 1088(AX)
+	VMOVUPS      608(AX), Y0
+	VADDPS       1120(AX), Y0, Y0
+	VMOVUPS      Y0, 1120(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1184(AX), Y0, Y0
+	VMOVUPS      Y0, 1184(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1216(AX), Y0, Y0
+	VMOVUPS      Y0, 1216(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1248(AX), Y0, Y0
+	VMOVUPS      Y0, 1248(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      800(AX), Y0
+	VADDPS       1312(AX), Y0, Y0
+	VMOVUPS      Y0, 1312(AX)
+	VMOVUPS      832(AX), Y0
+	VADDPS       1344(AX), Y0, Y0
+	VMOVUPS      Y0, 1344(AX)
+	VMOVUPS      864(AX), Y0
+	VADDPS       1376(AX), Y0, Y0
+	VMOVUPS      Y0, 1376(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	VMOVUPS      928(AX), Y0
+	VADDPS       1440(AX), Y0, Y0
+	VMOVUPS      Y0, 1440(AX)
+	VMOVUPS      960(AX), Y0
+	VADDPS       1472(AX), Y0, Y0
+	VMOVUPS      Y0, 1472(AX)
+	VMOVUPS      992(AX), Y0
+	VADDPS       1504(AX), Y0, Y0
+	VMOVUPS      Y0, 1504(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1024(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      1056(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      1088(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      1120(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1152(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      1184(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      1216(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      1248(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      1312(AX), Y1
+	VDIVPS       1440(AX), Y1, Y1
+	VADDPS       288(AX), Y1, Y1
+	VMOVUPS      1344(AX), Y2
+	VDIVPS       1472(AX), Y2, Y2
+	VADDPS       320(AX), Y2, Y2
+	VMOVUPS      1376(AX), Y3
+	VDIVPS       1504(AX), Y3, Y3
+	VADDPS       352(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 256(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 512(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y1
+	VBROADCASTSS power1Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	VBROADCASTSS floor+84(FP), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y1, Y0, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  512(AX), Y0, Y1
+	VMOVUPS      Y1, 512(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  640(AX), Y0, Y1
+	VMOVUPS      Y1, 640(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       256(AX), Y1, Y1
+	VFMADD213PS  768(AX), Y0, Y1
+	VMOVUPS      Y1, 768(AX)
+	VADDPS       896(AX), Y0, Y0
+	VMOVUPS      Y0, 896(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      512(AX), Y0
+	VADDPS       1024(AX), Y0, Y0
+	VMOVUPS      Y0, 1024(AX)
+	VMOVUPS      640(AX), Y0
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1024(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1152(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1408(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse4AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·bilateralCoarse4AVX2(SB), $1984-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter4
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	VMOVUPS Y2, 64(AX)
+	VMOVUPS Y3, 96(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y1, 160(AX)
+	VMOVUPS Y2, 192(AX)
+	VMOVUPS Y3, 224(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y1, 288(AX)
+	VMOVUPS Y2, 320(AX)
+	VMOVUPS Y3, 352(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    72(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS 32(R8), Y1
+	VMOVUPS 64(R8), Y2
+	VMOVUPS 96(R8), Y3
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y1, 416(AX)
+	VMOVUPS Y2, 448(AX)
+	VMOVUPS Y3, 480(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1312(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1344(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1376(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1440(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1472(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1504(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1536(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1568(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1600(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1632(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1664(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1696(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1728(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1760(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1792(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1824(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1856(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1888(AX)
+
+neighbours4:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 672(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 704(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 736(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 800(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 832(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 864(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 928(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 960(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 992(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1056(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1088(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1120(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1184(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1216(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1248(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VMOVUPS      32(R9), Y3
+	VMOVUPS      64(R9), Y4
+	VMOVUPS      96(R9), Y5
+	VSUBPS       (AX), Y2, Y2
+	VSUBPS       32(AX), Y3, Y3
+	VSUBPS       64(AX), Y4, Y4
+	VSUBPS       96(AX), Y5, Y5
+	VANDPS       Y1, Y2, Y2
+	VANDPS       Y1, Y3, Y3
+	VANDPS       Y1, Y4, Y4
+	VANDPS       Y1, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       128(AX), Y6, Y6
+	VSUBPS       160(AX), Y7, Y7
+	VSUBPS       192(AX), Y8, Y8
+	VSUBPS       224(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       256(AX), Y6, Y6
+	VSUBPS       288(AX), Y7, Y7
+	VSUBPS       320(AX), Y8, Y8
+	VSUBPS       352(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y9, Y5, Y5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y6
+	VMOVUPS      32(R9), Y7
+	VMOVUPS      64(R9), Y8
+	VMOVUPS      96(R9), Y9
+	VSUBPS       384(AX), Y6, Y6
+	VSUBPS       416(AX), Y7, Y7
+	VSUBPS       448(AX), Y8, Y8
+	VSUBPS       480(AX), Y9, Y9
+	VANDPS       Y1, Y6, Y6
+	VANDPS       Y1, Y7, Y7
+	VANDPS       Y1, Y8, Y8
+	VANDPS       Y1, Y9, Y1
+	VADDPS       Y6, Y2, Y2
+	VADDPS       Y7, Y3, Y3
+	VADDPS       Y8, Y4, Y4
+	VADDPS       Y1, Y5, Y5
+	VMULPS       Y0, Y2, Y1
+	VMULPS       Y0, Y3, Y2
+	VMULPS       Y0, Y4, Y3
+	VMULPS       Y0, Y5, Y0
+	VBROADCASTSS 8(SI), Y4
+	VFNMADD213PS Y4, Y1, Y1
+	VFNMADD213PS Y4, Y2, Y2
+	VFNMADD213PS Y4, Y3, Y3
+	VFNMADD213PS Y4, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y4
+	VADDPS       Y4, Y1, Y5
+	VADDPS       Y4, Y2, Y6
+	VADDPS       Y4, Y3, Y7
+	VADDPS       Y4, Y0, Y8
+	VSUBPS       Y4, Y5, Y9
+	VSUBPS       Y9, Y1, Y1
+	VSUBPS       Y4, Y6, Y9
+	VSUBPS       Y9, Y2, Y2
+	VSUBPS       Y4, Y7, Y9
+	VSUBPS       Y9, Y3, Y3
+	VSUBPS       Y4, Y8, Y4
+	VSUBPS       Y4, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y4
+	VBROADCASTSS power0Of3<>+0(SB), Y9
+	VBROADCASTSS power0Of3<>+0(SB), Y10
+	VBROADCASTSS power0Of3<>+0(SB), Y11
+	VBROADCASTSS power1Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS power2Of3<>+0(SB), Y12
+	VFMADD213PS  Y12, Y1, Y4
+	VFMADD213PS  Y12, Y2, Y9
+	VFMADD213PS  Y12, Y3, Y10
+	VFMADD213PS  Y12, Y0, Y11
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y5, Y0, Y1
+	VPSLLD       $0x17, Y5, Y2
+	VPADDD       Y2, Y4, Y2
+	VANDPS       Y1, Y2, Y1
+	VCMPPS       $0x01, Y6, Y0, Y2
+	VPSLLD       $0x17, Y6, Y3
+	VPADDD       Y3, Y9, Y3
+	VANDPS       Y2, Y3, Y2
+	VCMPPS       $0x01, Y7, Y0, Y3
+	VPSLLD       $0x17, Y7, Y4
+	VPADDD       Y4, Y10, Y4
+	VANDPS       Y3, Y4, Y3
+	VCMPPS       $0x01, Y8, Y0, Y0
+	VPSLLD       $0x17, Y8, Y4
+	VPADDD       Y4, Y11, Y4
+	VANDPS       Y0, Y4, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       (AX), Y4, Y4
+	VSUBPS       32(AX), Y5, Y5
+	VSUBPS       64(AX), Y6, Y6
+	VSUBPS       96(AX), Y7, Y7
+	VFMADD213PS  640(AX), Y1, Y4
+	VMOVUPS      Y4, 640(AX)
+	VFMADD213PS  672(AX), Y2, Y5
+	VMOVUPS      Y5, 672(AX)
+	VFMADD213PS  704(AX), Y3, Y6
+	VMOVUPS      Y6, 704(AX)
+	VFMADD213PS  736(AX), Y0, Y7
+	VMOVUPS      Y7, 736(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       128(AX), Y4, Y4
+	VSUBPS       160(AX), Y5, Y5
+	VSUBPS       192(AX), Y6, Y6
+	VSUBPS       224(AX), Y7, Y7
+	VFMADD213PS  768(AX), Y1, Y4
+	VMOVUPS      Y4, 768(AX)
+	VFMADD213PS  800(AX), Y2, Y5
+	VMOVUPS      Y5, 800(AX)
+	VFMADD213PS  832(AX), Y3, Y6
+	VMOVUPS      Y6, 832(AX)
+	VFMADD213PS  864(AX), Y0, Y7
+	VMOVUPS      Y7, 864(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       256(AX), Y4, Y4
+	VSUBPS       288(AX), Y5, Y5
+	VSUBPS       320(AX), Y6, Y6
+	VSUBPS       352(AX), Y7, Y7
+	VFMADD213PS  896(AX), Y1, Y4
+	VMOVUPS      Y4, 896(AX)
+	VFMADD213PS  928(AX), Y2, Y5
+	VMOVUPS      Y5, 928(AX)
+	VFMADD213PS  960(AX), Y3, Y6
+	VMOVUPS      Y6, 960(AX)
+	VFMADD213PS  992(AX), Y0, Y7
+	VMOVUPS      Y7, 992(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y4
+	VMOVUPS      32(R9), Y5
+	VMOVUPS      64(R9), Y6
+	VMOVUPS      96(R9), Y7
+	VSUBPS       384(AX), Y4, Y4
+	VSUBPS       416(AX), Y5, Y5
+	VSUBPS       448(AX), Y6, Y6
+	VSUBPS       480(AX), Y7, Y7
+	VFMADD213PS  1024(AX), Y1, Y4
+	VMOVUPS      Y4, 1024(AX)
+	VFMADD213PS  1056(AX), Y2, Y5
+	VMOVUPS      Y5, 1056(AX)
+	VFMADD213PS  1088(AX), Y3, Y6
+	VMOVUPS      Y6, 1088(AX)
+	VFMADD213PS  1120(AX), Y0, Y7
+	VMOVUPS      Y7, 1120(AX)
+	VADDPS       1152(AX), Y1, Y1
+	VMOVUPS      Y1, 1152(AX)
+	VADDPS       1184(AX), Y2, Y1
+	VMOVUPS      Y1, 1184(AX)
+	VADDPS       1216(AX), Y3, Y1
+	VMOVUPS      Y1, 1216(AX)
+	VADDPS       1248(AX), Y0, Y0
+	VMOVUPS      Y0, 1248(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      640(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      672(AX), Y0
+	VADDPS       1312(AX), Y0, Y0
+	VMOVUPS      Y0, 1312(AX)
+	VMOVUPS      704(AX), Y0
+	VADDPS       1344(AX), Y0, Y0
+	VMOVUPS      Y0, 1344(AX)
+	VMOVUPS      736(AX), Y0
+	VADDPS       1376(AX), Y0, Y0
+	VMOVUPS      Y0, 1376(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	VMOVUPS      800(AX), Y0
+	VADDPS       1440(AX), Y0, Y0
+	VMOVUPS      Y0, 1440(AX)
+	VMOVUPS      832(AX), Y0
+	VADDPS       1472(AX), Y0, Y0
+	VMOVUPS      Y0, 1472(AX)
+	VMOVUPS      864(AX), Y0
+	VADDPS       1504(AX), Y0, Y0
+	VMOVUPS      Y0, 1504(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1536(AX), Y0, Y0
+	VMOVUPS      Y0, 1536(AX)
+	VMOVUPS      928(AX), Y0
+	VADDPS       1568(AX), Y0, Y0
+	VMOVUPS      Y0, 1568(AX)
+	VMOVUPS      960(AX), Y0
+	VADDPS       1600(AX), Y0, Y0
+	VMOVUPS      Y0, 1600(AX)
+	VMOVUPS      992(AX), Y0
+	VADDPS       1632(AX), Y0, Y0
+	VMOVUPS      Y0, 1632(AX)
+	VMOVUPS      1024(AX), Y0
+	VADDPS       1664(AX), Y0, Y0
+	VMOVUPS      Y0, 1664(AX)
+	VMOVUPS      1056(AX), Y0
+	VADDPS       1696(AX), Y0, Y0
+	VMOVUPS      Y0, 1696(AX)
+	VMOVUPS      1088(AX), Y0
+	VADDPS       1728(AX), Y0, Y0
+	VMOVUPS      Y0, 1728(AX)
+	VMOVUPS      1120(AX), Y0
+	VADDPS       1760(AX), Y0, Y0
+	VMOVUPS      Y0, 1760(AX)
+	VMOVUPS      1152(AX), Y0
+	VADDPS       1792(AX), Y0, Y0
+	VMOVUPS      Y0, 1792(AX)
+	VMOVUPS      1184(AX), Y0
+	VADDPS       1824(AX), Y0, Y0
+	VMOVUPS      Y0, 1824(AX)
+	VMOVUPS      1216(AX), Y0
+	VADDPS       1856(AX), Y0, Y0
+	VMOVUPS      Y0, 1856(AX)
+	VMOVUPS      1248(AX), Y0
+	VADDPS       1888(AX), Y0, Y0
+	VMOVUPS      Y0, 1888(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	VMOVUPS      1312(AX), Y1
+	VDIVPS       1824(AX), Y1, Y1
+	VADDPS       32(AX), Y1, Y1
+	VMOVUPS      1344(AX), Y2
+	VDIVPS       1856(AX), Y2, Y2
+	VADDPS       64(AX), Y2, Y2
+	VMOVUPS      1376(AX), Y3
+	VDIVPS       1888(AX), Y3, Y3
+	VADDPS       96(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1408(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      1440(AX), Y1
+	VDIVPS       1824(AX), Y1, Y1
+	VADDPS       160(AX), Y1, Y1
+	VMOVUPS      1472(AX), Y2
+	VDIVPS       1856(AX), Y2, Y2
+	VADDPS       192(AX), Y2, Y2
+	VMOVUPS      1504(AX), Y3
+	VDIVPS       1888(AX), Y3, Y3
+	VADDPS       224(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1536(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      1568(AX), Y1
+	VDIVPS       1824(AX), Y1, Y1
+	VADDPS       288(AX), Y1, Y1
+	VMOVUPS      1600(AX), Y2
+	VDIVPS       1856(AX), Y2, Y2
+	VADDPS       320(AX), Y2, Y2
+	VMOVUPS      1632(AX), Y3
+	VDIVPS       1888(AX), Y3, Y3
+	VADDPS       352(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	VMOVUPS      1664(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      1696(AX), Y1
+	VDIVPS       1824(AX), Y1, Y1
+	VADDPS       416(AX), Y1, Y1
+	VMOVUPS      1728(AX), Y2
+	VDIVPS       1856(AX), Y2, Y2
+	VADDPS       448(AX), Y2, Y2
+	VMOVUPS      1760(AX), Y3
+	VDIVPS       1888(AX), Y3, Y3
+	VADDPS       480(AX), Y3, Y3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         72(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      Y1, 32(SI)(DX*4)
+	VMOVUPS      Y2, 64(SI)(DX*4)
+	VMOVUPS      Y3, 96(SI)(DX*4)
+	ADDQ         $0x00000020, DX
+	LEAQ         8(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 128(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 256(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    72(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Y0
+	VMOVUPS Y0, 384(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1280(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1408(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1536(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1664(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1792(AX)
+
+neighbours1:
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 640(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 768(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 896(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1024(AX)
+	VXORPS  Y0, Y0, Y0
+	VMOVUPS Y0, 1152(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y2
+	VSUBPS       (AX), Y2, Y2
+	VANDPS       Y1, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y3
+	VSUBPS       384(AX), Y3, Y3
+	VANDPS       Y1, Y3, Y1
+	VADDPS       Y1, Y2, Y2
+	VMULPS       Y0, Y2, Y0
+	VBROADCASTSS 8(SI), Y1
+	VFNMADD213PS Y1, Y0, Y0
+	VBROADCASTSS rounder<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y2
+	VSUBPS       Y1, Y2, Y1
+	VSUBPS       Y1, Y0, Y0
+	VBROADCASTSS power0Of3<>+0(SB), Y1
+	VBROADCASTSS power1Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS power2Of3<>+0(SB), Y3
+	VFMADD213PS  Y3, Y0, Y1
+	VBROADCASTSS roundedFaintest<>+0(SB), Y0
+	VCMPPS       $0x01, Y2, Y0, Y0
+	VPSLLD       $0x17, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VANDPS       Y0, Y1, Y0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       (AX), Y1, Y1
+	VFMADD213PS  640(AX), Y0, Y1
+	VMOVUPS      Y1, 640(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       128(AX), Y1, Y1
+	VFMADD213PS  768(AX), Y0, Y1
+	VMOVUPS      Y1, 768(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       256(AX), Y1, Y1
+	VFMADD213PS  896(AX), Y0, Y1
+	VMOVUPS      Y1, 896(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Y1
+	VSUBPS       384(AX), Y1, Y1
+	VFMADD213PS  1024(AX), Y0, Y1
+	VMOVUPS      Y1, 1024(AX)
+	VADDPS       1152(AX), Y0, Y0
+	VMOVUPS      Y0, 1152(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      640(AX), Y0
+	VADDPS       1280(AX), Y0, Y0
+	VMOVUPS      Y0, 1280(AX)
+	VMOVUPS      768(AX), Y0
+	VADDPS       1408(AX), Y0, Y0
+	VMOVUPS      Y0, 1408(AX)
+	VMOVUPS      896(AX), Y0
+	VADDPS       1536(AX), Y0, Y0
+	VMOVUPS      Y0, 1536(AX)
+	VMOVUPS      1024(AX), Y0
+	VADDPS       1664(AX), Y0, Y0
+	VMOVUPS      Y0, 1664(AX)
+	VMOVUPS      1152(AX), Y0
+	VADDPS       1792(AX), Y0, Y0
+	VMOVUPS      Y0, 1792(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1280(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       (AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1408(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       128(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1536(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       256(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	VMOVUPS      1664(AX), Y0
+	VDIVPS       1792(AX), Y0, Y0
+	VADDPS       384(AX), Y0, Y0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         72(SI), SI
+	VMOVUPS      Y0, (SI)(DX*4)
+	ADDQ         $0x00000008, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func lesserAVX2(dst []float64, a []float64, b []float64)
 // Requires: AVX, CMOV
 TEXT ·lesserAVX2(SB), $0-72
@@ -42273,106 +51287,128 @@ singleTest:
 	RET
 
 // func sweepFloat64AVX2(totals []float64, src []float64, weights []float64) float64
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, FMA3
 TEXT ·sweepFloat64AVX2(SB), $0-80
-	MOVQ    totals_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    weights_base+48(FP), DX
-	MOVQ    weights_len+56(FP), BX
-	LEAQ    -8(DX)(BX*8), DX
-	VMOVUPS (AX), Y0
-	VMOVUPS 32(AX), Y1
-	VMOVUPS 64(AX), Y2
-	VMOVUPS 96(AX), Y3
-	VMOVUPS 128(AX), Y4
-	VMOVUPS 160(AX), Y5
-	VMOVUPS 192(AX), Y6
-	VMOVUPS 224(AX), Y7
-	JMP     shared4Test
+	MOVQ         totals_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         weights_base+48(FP), DX
+	MOVQ         weights_len+56(FP), BX
+	LEAQ         -8(DX)(BX*8), DX
+	VMOVUPS      (AX), Y0
+	VMOVUPS      32(AX), Y1
+	VMOVUPS      64(AX), Y2
+	VMOVUPS      96(AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VMOVUPS      192(AX), Y6
+	VMOVUPS      224(AX), Y7
+	VBROADCASTSD oneOfFloat64<>+0(SB), Y8
+	JMP          shared4Test
 
 shared4:
 	MOVQ $0x00000004, SI
 
 lane4:
-	VBROADCASTSD (DX), Y8
-	VBROADCASTSD -32(DX), Y9
-	VBROADCASTSD -64(DX), Y10
-	VBROADCASTSD -96(DX), Y11
-	VMOVUPS      (CX), Y12
-	VADDPD       Y12, Y8, Y12
-	VMINPD       Y0, Y12, Y0
-	VMOVUPS      32(CX), Y12
-	VADDPD       Y12, Y8, Y13
+	VBROADCASTSD (DX), Y9
+	VBROADCASTSD -32(DX), Y10
+	VBROADCASTSD -64(DX), Y11
+	VBROADCASTSD -96(DX), Y12
+	VMOVUPS      (CX), Y13
+	VFMADD213PD  Y9, Y8, Y13
+	VMINPD       Y0, Y13, Y0
+	VMOVUPS      32(CX), Y13
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y9, Y8, Y14
+	VMINPD       Y1, Y14, Y1
+	VFMADD213PD  Y10, Y8, Y13
+	VMINPD       Y0, Y13, Y0
+	VMOVUPS      64(CX), Y13
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y9, Y8, Y14
+	VMINPD       Y2, Y14, Y2
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y10, Y8, Y14
+	VMINPD       Y1, Y14, Y1
+	VFMADD213PD  Y11, Y8, Y13
+	VMINPD       Y0, Y13, Y0
+	VMOVUPS      96(CX), Y13
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y9, Y8, Y14
+	VMINPD       Y3, Y14, Y3
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y10, Y8, Y14
+	VMINPD       Y2, Y14, Y2
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y11, Y8, Y14
+	VMINPD       Y1, Y14, Y1
+	VFMADD213PD  Y12, Y8, Y13
+	VMINPD       Y0, Y13, Y0
+	VMOVUPS      128(CX), Y13
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y9, Y8, Y14
+	VMINPD       Y4, Y14, Y4
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y10, Y8, Y14
+	VMINPD       Y3, Y14, Y3
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y11, Y8, Y14
+	VMINPD       Y2, Y14, Y2
+	VFMADD213PD  Y12, Y8, Y13
 	VMINPD       Y1, Y13, Y1
-	VADDPD       Y12, Y9, Y12
-	VMINPD       Y0, Y12, Y0
-	VMOVUPS      64(CX), Y12
-	VADDPD       Y12, Y8, Y13
+	VMOVUPS      160(CX), Y13
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y9, Y8, Y14
+	VMINPD       Y5, Y14, Y5
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y10, Y8, Y14
+	VMINPD       Y4, Y14, Y4
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y11, Y8, Y14
+	VMINPD       Y3, Y14, Y3
+	VFMADD213PD  Y12, Y8, Y13
 	VMINPD       Y2, Y13, Y2
-	VADDPD       Y12, Y9, Y13
-	VMINPD       Y1, Y13, Y1
-	VADDPD       Y12, Y10, Y12
-	VMINPD       Y0, Y12, Y0
-	VMOVUPS      96(CX), Y12
-	VADDPD       Y12, Y8, Y13
+	VMOVUPS      192(CX), Y13
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y9, Y8, Y14
+	VMINPD       Y6, Y14, Y6
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y10, Y8, Y14
+	VMINPD       Y5, Y14, Y5
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y11, Y8, Y14
+	VMINPD       Y4, Y14, Y4
+	VFMADD213PD  Y12, Y8, Y13
 	VMINPD       Y3, Y13, Y3
-	VADDPD       Y12, Y9, Y13
-	VMINPD       Y2, Y13, Y2
-	VADDPD       Y12, Y10, Y13
-	VMINPD       Y1, Y13, Y1
-	VADDPD       Y12, Y11, Y12
-	VMINPD       Y0, Y12, Y0
-	VMOVUPS      128(CX), Y12
-	VADDPD       Y12, Y8, Y13
-	VMINPD       Y4, Y13, Y4
-	VADDPD       Y12, Y9, Y13
-	VMINPD       Y3, Y13, Y3
-	VADDPD       Y12, Y10, Y13
-	VMINPD       Y2, Y13, Y2
-	VADDPD       Y12, Y11, Y12
-	VMINPD       Y1, Y12, Y1
-	VMOVUPS      160(CX), Y12
-	VADDPD       Y12, Y8, Y13
-	VMINPD       Y5, Y13, Y5
-	VADDPD       Y12, Y9, Y13
-	VMINPD       Y4, Y13, Y4
-	VADDPD       Y12, Y10, Y13
-	VMINPD       Y3, Y13, Y3
-	VADDPD       Y12, Y11, Y12
-	VMINPD       Y2, Y12, Y2
-	VMOVUPS      192(CX), Y12
-	VADDPD       Y12, Y8, Y13
-	VMINPD       Y6, Y13, Y6
-	VADDPD       Y12, Y9, Y13
-	VMINPD       Y5, Y13, Y5
-	VADDPD       Y12, Y10, Y13
-	VMINPD       Y4, Y13, Y4
-	VADDPD       Y12, Y11, Y12
-	VMINPD       Y3, Y12, Y3
-	VMOVUPS      224(CX), Y12
-	VADDPD       Y12, Y8, Y8
-	VMINPD       Y7, Y8, Y7
-	VADDPD       Y12, Y9, Y8
-	VMINPD       Y6, Y8, Y6
-	VADDPD       Y12, Y10, Y8
-	VMINPD       Y5, Y8, Y5
-	VADDPD       Y12, Y11, Y8
-	VMINPD       Y4, Y8, Y4
-	VMOVUPS      256(CX), Y8
-	VADDPD       Y8, Y9, Y9
-	VMINPD       Y7, Y9, Y7
-	VADDPD       Y8, Y10, Y9
+	VMOVUPS      224(CX), Y13
+	VMOVUPS      Y13, Y14
+	VFMADD213PD  Y9, Y8, Y14
+	VMINPD       Y7, Y14, Y7
+	VMOVUPS      Y13, Y9
+	VFMADD213PD  Y10, Y8, Y9
 	VMINPD       Y6, Y9, Y6
-	VADDPD       Y8, Y11, Y8
-	VMINPD       Y5, Y8, Y5
-	VMOVUPS      288(CX), Y8
-	VADDPD       Y8, Y10, Y9
+	VMOVUPS      Y13, Y9
+	VFMADD213PD  Y11, Y8, Y9
+	VMINPD       Y5, Y9, Y5
+	VFMADD213PD  Y12, Y8, Y13
+	VMINPD       Y4, Y13, Y4
+	VMOVUPS      256(CX), Y9
+	VMOVUPS      Y9, Y13
+	VFMADD213PD  Y10, Y8, Y13
+	VMINPD       Y7, Y13, Y7
+	VMOVUPS      Y9, Y10
+	VFMADD213PD  Y11, Y8, Y10
+	VMINPD       Y6, Y10, Y6
+	VFMADD213PD  Y12, Y8, Y9
+	VMINPD       Y5, Y9, Y5
+	VMOVUPS      288(CX), Y9
+	VMOVUPS      Y9, Y10
+	VFMADD213PD  Y11, Y8, Y10
+	VMINPD       Y7, Y10, Y7
+	VFMADD213PD  Y12, Y8, Y9
+	VMINPD       Y6, Y9, Y6
+	VMOVUPS      320(CX), Y9
+	VFMADD213PD  Y12, Y8, Y9
 	VMINPD       Y7, Y9, Y7
-	VADDPD       Y8, Y11, Y8
-	VMINPD       Y6, Y8, Y6
-	VMOVUPS      320(CX), Y8
-	VADDPD       Y8, Y11, Y8
-	VMINPD       Y7, Y8, Y7
 	ADDQ         $+8, CX
 	ADDQ         $-8, DX
 	DECQ         SI
@@ -42390,49 +51426,56 @@ shared2:
 	MOVQ $0x00000004, SI
 
 lane2:
-	VBROADCASTSD (DX), Y8
-	VBROADCASTSD -32(DX), Y9
-	VMOVUPS      (CX), Y10
-	VADDPD       Y10, Y8, Y10
-	VMINPD       Y0, Y10, Y0
-	VMOVUPS      32(CX), Y10
-	VADDPD       Y10, Y8, Y11
+	VBROADCASTSD (DX), Y9
+	VBROADCASTSD -32(DX), Y10
+	VMOVUPS      (CX), Y11
+	VFMADD213PD  Y9, Y8, Y11
+	VMINPD       Y0, Y11, Y0
+	VMOVUPS      32(CX), Y11
+	VMOVUPS      Y11, Y12
+	VFMADD213PD  Y9, Y8, Y12
+	VMINPD       Y1, Y12, Y1
+	VFMADD213PD  Y10, Y8, Y11
+	VMINPD       Y0, Y11, Y0
+	VMOVUPS      64(CX), Y11
+	VMOVUPS      Y11, Y12
+	VFMADD213PD  Y9, Y8, Y12
+	VMINPD       Y2, Y12, Y2
+	VFMADD213PD  Y10, Y8, Y11
 	VMINPD       Y1, Y11, Y1
-	VADDPD       Y10, Y9, Y10
-	VMINPD       Y0, Y10, Y0
-	VMOVUPS      64(CX), Y10
-	VADDPD       Y10, Y8, Y11
+	VMOVUPS      96(CX), Y11
+	VMOVUPS      Y11, Y12
+	VFMADD213PD  Y9, Y8, Y12
+	VMINPD       Y3, Y12, Y3
+	VFMADD213PD  Y10, Y8, Y11
 	VMINPD       Y2, Y11, Y2
-	VADDPD       Y10, Y9, Y10
-	VMINPD       Y1, Y10, Y1
-	VMOVUPS      96(CX), Y10
-	VADDPD       Y10, Y8, Y11
+	VMOVUPS      128(CX), Y11
+	VMOVUPS      Y11, Y12
+	VFMADD213PD  Y9, Y8, Y12
+	VMINPD       Y4, Y12, Y4
+	VFMADD213PD  Y10, Y8, Y11
 	VMINPD       Y3, Y11, Y3
-	VADDPD       Y10, Y9, Y10
-	VMINPD       Y2, Y10, Y2
-	VMOVUPS      128(CX), Y10
-	VADDPD       Y10, Y8, Y11
+	VMOVUPS      160(CX), Y11
+	VMOVUPS      Y11, Y12
+	VFMADD213PD  Y9, Y8, Y12
+	VMINPD       Y5, Y12, Y5
+	VFMADD213PD  Y10, Y8, Y11
 	VMINPD       Y4, Y11, Y4
-	VADDPD       Y10, Y9, Y10
-	VMINPD       Y3, Y10, Y3
-	VMOVUPS      160(CX), Y10
-	VADDPD       Y10, Y8, Y11
+	VMOVUPS      192(CX), Y11
+	VMOVUPS      Y11, Y12
+	VFMADD213PD  Y9, Y8, Y12
+	VMINPD       Y6, Y12, Y6
+	VFMADD213PD  Y10, Y8, Y11
 	VMINPD       Y5, Y11, Y5
-	VADDPD       Y10, Y9, Y10
-	VMINPD       Y4, Y10, Y4
-	VMOVUPS      192(CX), Y10
-	VADDPD       Y10, Y8, Y11
+	VMOVUPS      224(CX), Y11
+	VMOVUPS      Y11, Y12
+	VFMADD213PD  Y9, Y8, Y12
+	VMINPD       Y7, Y12, Y7
+	VFMADD213PD  Y10, Y8, Y11
 	VMINPD       Y6, Y11, Y6
-	VADDPD       Y10, Y9, Y10
-	VMINPD       Y5, Y10, Y5
-	VMOVUPS      224(CX), Y10
-	VADDPD       Y10, Y8, Y8
-	VMINPD       Y7, Y8, Y7
-	VADDPD       Y10, Y9, Y8
-	VMINPD       Y6, Y8, Y6
-	VMOVUPS      256(CX), Y8
-	VADDPD       Y8, Y9, Y8
-	VMINPD       Y7, Y8, Y7
+	VMOVUPS      256(CX), Y9
+	VFMADD213PD  Y10, Y8, Y9
+	VMINPD       Y7, Y9, Y7
 	ADDQ         $+8, CX
 	ADDQ         $-8, DX
 	DECQ         SI
@@ -42447,31 +51490,31 @@ shared2Test:
 	JMP  singleTest
 
 single:
-	VBROADCASTSD (DX), Y8
-	VMOVUPS      (CX), Y9
-	VADDPD       Y9, Y8, Y9
-	VMINPD       Y0, Y9, Y0
-	VMOVUPS      32(CX), Y9
-	VADDPD       Y9, Y8, Y9
-	VMINPD       Y1, Y9, Y1
-	VMOVUPS      64(CX), Y9
-	VADDPD       Y9, Y8, Y9
-	VMINPD       Y2, Y9, Y2
-	VMOVUPS      96(CX), Y9
-	VADDPD       Y9, Y8, Y9
-	VMINPD       Y3, Y9, Y3
-	VMOVUPS      128(CX), Y9
-	VADDPD       Y9, Y8, Y9
-	VMINPD       Y4, Y9, Y4
-	VMOVUPS      160(CX), Y9
-	VADDPD       Y9, Y8, Y9
-	VMINPD       Y5, Y9, Y5
-	VMOVUPS      192(CX), Y9
-	VADDPD       Y9, Y8, Y9
-	VMINPD       Y6, Y9, Y6
-	VMOVUPS      224(CX), Y9
-	VADDPD       Y9, Y8, Y8
-	VMINPD       Y7, Y8, Y7
+	VBROADCASTSD (DX), Y9
+	VMOVUPS      (CX), Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VMINPD       Y0, Y10, Y0
+	VMOVUPS      32(CX), Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VMINPD       Y1, Y10, Y1
+	VMOVUPS      64(CX), Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VMINPD       Y2, Y10, Y2
+	VMOVUPS      96(CX), Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VMINPD       Y3, Y10, Y3
+	VMOVUPS      128(CX), Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VMINPD       Y4, Y10, Y4
+	VMOVUPS      160(CX), Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VMINPD       Y5, Y10, Y5
+	VMOVUPS      192(CX), Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VMINPD       Y6, Y10, Y6
+	VMOVUPS      224(CX), Y10
+	VFMADD213PD  Y9, Y8, Y10
+	VMINPD       Y7, Y10, Y7
 	ADDQ         $+8, CX
 	ADDQ         $-8, DX
 	SUBQ         $0x00000001, BX
@@ -42501,6 +51544,10 @@ singleTest:
 	VMOVSD  X0, ret+72(FP)
 	VZEROUPPER
 	RET
+
+DATA oneOfFloat64<>+0(SB)/4, $0x00000000
+DATA oneOfFloat64<>+4(SB)/4, $0x3ff00000
+GLOBL oneOfFloat64<>(SB), RODATA|NOPTR, $8
 
 // func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
@@ -87418,6 +96465,8960 @@ done:
 	VZEROUPPER
 	RET
 
+// func rowsLeastUint8AVX512(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·rowsLeastUint8AVX512(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Z0, Z0, Z0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000200, R8
+	JL     shorter8
+	LEAQ   128(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	PREFETCHT1   256(BX)(DI*1)
+	PREFETCHT1   320(BX)(DI*1)
+	PREFETCHT1   384(BX)(DI*1)
+	PREFETCHT1   448(BX)(DI*1)
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUB (R11), Z1, Z1
+	VPMINUB 64(R11), Z2, Z2
+	VPMINUB 128(R11), Z3, Z3
+	VPMINUB 192(R11), Z4, Z4
+	VPMINUB 256(R11), Z5, Z5
+	VPMINUB 320(R11), Z6, Z6
+	VPMINUB 384(R11), Z7, Z7
+	VPMINUB 448(R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VMOVUPS Z1, (AX)(DI*1)
+	VMOVUPS Z2, 64(AX)(DI*1)
+	VMOVUPS Z3, 128(AX)(DI*1)
+	VMOVUPS Z4, 192(AX)(DI*1)
+	VMOVUPS Z5, 256(AX)(DI*1)
+	VMOVUPS Z6, 320(AX)(DI*1)
+	VMOVUPS Z7, 384(AX)(DI*1)
+	VMOVUPS Z0, 448(AX)(DI*1)
+	ADDQ    $0x00000200, DI
+	LEAQ    128(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000080, R8
+	JL   shorter2
+	LEAQ 64(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUB (R11), Z1, Z1
+	VPMINUB 64(R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VMOVUPS Z1, (AX)(DI*1)
+	VMOVUPS Z0, 64(AX)(DI*1)
+	ADDQ    $0x00000080, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUB (R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VMOVUPS Z0, (AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func combLeastUint8AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·combLeastUint8AVX512(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VPMINUB      (CX)(R10*1), Z0, Z0
+	VMOVUPS      Z0, (AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingLeastUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+prefix:
+	VPMINUB (AX)(R10*1), Z0, Z1
+	VMOVUPS Z1, (AX)(R10*1)
+	VPMINUB (R11)(R10*1), Z0, Z0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsGreatestUint8AVX512(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·rowsGreatestUint8AVX512(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Z0, Z0, Z0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000200, R8
+	JL     shorter8
+	LEAQ   128(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	PREFETCHT1   256(BX)(DI*1)
+	PREFETCHT1   320(BX)(DI*1)
+	PREFETCHT1   384(BX)(DI*1)
+	PREFETCHT1   448(BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUB (R11), Z1, Z1
+	VPMAXUB 64(R11), Z2, Z2
+	VPMAXUB 128(R11), Z3, Z3
+	VPMAXUB 192(R11), Z4, Z4
+	VPMAXUB 256(R11), Z5, Z5
+	VPMAXUB 320(R11), Z6, Z6
+	VPMAXUB 384(R11), Z7, Z7
+	VPMAXUB 448(R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VMOVUPS Z1, (AX)(DI*1)
+	VMOVUPS Z2, 64(AX)(DI*1)
+	VMOVUPS Z3, 128(AX)(DI*1)
+	VMOVUPS Z4, 192(AX)(DI*1)
+	VMOVUPS Z5, 256(AX)(DI*1)
+	VMOVUPS Z6, 320(AX)(DI*1)
+	VMOVUPS Z7, 384(AX)(DI*1)
+	VMOVUPS Z0, 448(AX)(DI*1)
+	ADDQ    $0x00000200, DI
+	LEAQ    128(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000080, R8
+	JL   shorter2
+	LEAQ 64(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUB (R11), Z1, Z1
+	VPMAXUB 64(R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VMOVUPS Z1, (AX)(DI*1)
+	VMOVUPS Z0, 64(AX)(DI*1)
+	ADDQ    $0x00000080, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUB (R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VMOVUPS Z0, (AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func combGreatestUint8AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·combGreatestUint8AVX512(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VPMAXUB      (CX)(R10*1), Z0, Z0
+	VMOVUPS      Z0, (AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingGreatestUint8<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+prefix:
+	VPMAXUB (AX)(R10*1), Z0, Z1
+	VMOVUPS Z1, (AX)(R10*1)
+	VPMAXUB (R11)(R10*1), Z0, Z0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsLeastUint16AVX512(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·rowsLeastUint16AVX512(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Z0, Z0, Z0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000200, R8
+	JL     shorter8
+	LEAQ   128(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	PREFETCHT1   256(BX)(DI*1)
+	PREFETCHT1   320(BX)(DI*1)
+	PREFETCHT1   384(BX)(DI*1)
+	PREFETCHT1   448(BX)(DI*1)
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUW (R11), Z1, Z1
+	VPMINUW 64(R11), Z2, Z2
+	VPMINUW 128(R11), Z3, Z3
+	VPMINUW 192(R11), Z4, Z4
+	VPMINUW 256(R11), Z5, Z5
+	VPMINUW 320(R11), Z6, Z6
+	VPMINUW 384(R11), Z7, Z7
+	VPMINUW 448(R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VMOVUPS Z1, (AX)(DI*1)
+	VMOVUPS Z2, 64(AX)(DI*1)
+	VMOVUPS Z3, 128(AX)(DI*1)
+	VMOVUPS Z4, 192(AX)(DI*1)
+	VMOVUPS Z5, 256(AX)(DI*1)
+	VMOVUPS Z6, 320(AX)(DI*1)
+	VMOVUPS Z7, 384(AX)(DI*1)
+	VMOVUPS Z0, 448(AX)(DI*1)
+	ADDQ    $0x00000200, DI
+	LEAQ    128(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000080, R8
+	JL   shorter2
+	LEAQ 64(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUW (R11), Z1, Z1
+	VPMINUW 64(R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VMOVUPS Z1, (AX)(DI*1)
+	VMOVUPS Z0, 64(AX)(DI*1)
+	ADDQ    $0x00000080, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMINUW (R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VMOVUPS Z0, (AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func combLeastUint16AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·combLeastUint16AVX512(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VPMINUW      (CX)(R10*1), Z0, Z0
+	VMOVUPS      Z0, (AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingLeastUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+prefix:
+	VPMINUW (AX)(R10*1), Z0, Z1
+	VMOVUPS Z1, (AX)(R10*1)
+	VPMINUW (R11)(R10*1), Z0, Z0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsGreatestUint16AVX512(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·rowsGreatestUint16AVX512(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Z0, Z0, Z0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000200, R8
+	JL     shorter8
+	LEAQ   128(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	PREFETCHT1   256(BX)(DI*1)
+	PREFETCHT1   320(BX)(DI*1)
+	PREFETCHT1   384(BX)(DI*1)
+	PREFETCHT1   448(BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUW (R11), Z1, Z1
+	VPMAXUW 64(R11), Z2, Z2
+	VPMAXUW 128(R11), Z3, Z3
+	VPMAXUW 192(R11), Z4, Z4
+	VPMAXUW 256(R11), Z5, Z5
+	VPMAXUW 320(R11), Z6, Z6
+	VPMAXUW 384(R11), Z7, Z7
+	VPMAXUW 448(R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VMOVUPS Z1, (AX)(DI*1)
+	VMOVUPS Z2, 64(AX)(DI*1)
+	VMOVUPS Z3, 128(AX)(DI*1)
+	VMOVUPS Z4, 192(AX)(DI*1)
+	VMOVUPS Z5, 256(AX)(DI*1)
+	VMOVUPS Z6, 320(AX)(DI*1)
+	VMOVUPS Z7, 384(AX)(DI*1)
+	VMOVUPS Z0, 448(AX)(DI*1)
+	ADDQ    $0x00000200, DI
+	LEAQ    128(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000080, R8
+	JL   shorter2
+	LEAQ 64(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUW (R11), Z1, Z1
+	VPMAXUW 64(R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VMOVUPS Z1, (AX)(DI*1)
+	VMOVUPS Z0, 64(AX)(DI*1)
+	ADDQ    $0x00000080, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VPMAXUW (R11), Z0, Z0
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VMOVUPS Z0, (AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func combGreatestUint16AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·combGreatestUint16AVX512(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VPMAXUW      (CX)(R10*1), Z0, Z0
+	VMOVUPS      Z0, (AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingGreatestUint16<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+prefix:
+	VPMAXUW (AX)(R10*1), Z0, Z1
+	VMOVUPS Z1, (AX)(R10*1)
+	VPMAXUW (R11)(R10*1), Z0, Z0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsLeastFloat32AVX512(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·rowsLeastFloat32AVX512(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Z0, Z0, Z0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000200, R8
+	JL     shorter8
+	LEAQ   128(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	PREFETCHT1   256(BX)(DI*1)
+	PREFETCHT1   320(BX)(DI*1)
+	PREFETCHT1   384(BX)(DI*1)
+	PREFETCHT1   448(BX)(DI*1)
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z1, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z1, Z8
+	VMOVUPS      Z1, Z1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Z9
+	VMINPS  Z2, Z9, Z2
+	VMOVUPS 64(R11), Z9
+	VMINPS  Z3, Z9, Z3
+	VMOVUPS 128(R11), Z9
+	VMINPS  Z4, Z9, Z4
+	VMOVUPS 192(R11), Z9
+	VMINPS  Z5, Z9, Z5
+	VMOVUPS 256(R11), Z9
+	VMINPS  Z6, Z9, Z6
+	VMOVUPS 320(R11), Z9
+	VMINPS  Z7, Z9, Z7
+	VMOVUPS 384(R11), Z9
+	VMINPS  Z8, Z9, Z8
+	VMOVUPS 448(R11), Z9
+	VMINPS  Z1, Z9, Z1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VADDPS  Z0, Z2, Z2
+	VADDPS  Z0, Z3, Z3
+	VADDPS  Z0, Z4, Z4
+	VADDPS  Z0, Z5, Z5
+	VADDPS  Z0, Z6, Z6
+	VADDPS  Z0, Z7, Z7
+	VADDPS  Z0, Z8, Z8
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z2, (AX)(DI*1)
+	VMOVUPS Z3, 64(AX)(DI*1)
+	VMOVUPS Z4, 128(AX)(DI*1)
+	VMOVUPS Z5, 192(AX)(DI*1)
+	VMOVUPS Z6, 256(AX)(DI*1)
+	VMOVUPS Z7, 320(AX)(DI*1)
+	VMOVUPS Z8, 384(AX)(DI*1)
+	VMOVUPS Z1, 448(AX)(DI*1)
+	ADDQ    $0x00000200, DI
+	LEAQ    128(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000080, R8
+	JL   shorter2
+	LEAQ 64(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Z3
+	VMINPS  Z2, Z3, Z2
+	VMOVUPS 64(R11), Z3
+	VMINPS  Z1, Z3, Z1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VADDPS  Z0, Z2, Z2
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z2, (AX)(DI*1)
+	VMOVUPS Z1, 64(AX)(DI*1)
+	ADDQ    $0x00000080, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Z2
+	VMINPS  Z1, Z2, Z1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func combLeastFloat32AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·combLeastFloat32AVX512(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VMINPS       (CX)(R10*1), Z0, Z0
+	VMOVUPS      Z0, (AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingLeastFloat32<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+prefix:
+	VMINPS  (AX)(R10*1), Z0, Z1
+	VMOVUPS Z1, (AX)(R10*1)
+	VMINPS  (R11)(R10*1), Z0, Z0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func rowsGreatestFloat32AVX512(dst []byte, rows [][]byte, ahead []byte)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·rowsGreatestFloat32AVX512(SB), $0-72
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   rows_base+24(FP), CX
+	MOVQ   rows_len+32(FP), DX
+	MOVQ   ahead_base+48(FP), BX
+	VXORPS Z0, Z0, Z0
+	MOVQ   dst_len+8(FP), SI
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	SUBQ   $0x00000200, R8
+	JL     shorter8
+	LEAQ   128(DI), R9
+	CMPQ   R9, SI
+	JGE    shorter8
+
+block8:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	PREFETCHT1   128(BX)(DI*1)
+	PREFETCHT1   192(BX)(DI*1)
+	PREFETCHT1   256(BX)(DI*1)
+	PREFETCHT1   320(BX)(DI*1)
+	PREFETCHT1   384(BX)(DI*1)
+	PREFETCHT1   448(BX)(DI*1)
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z3
+	VMOVUPS      Z1, Z4
+	VMOVUPS      Z1, Z5
+	VMOVUPS      Z1, Z6
+	VMOVUPS      Z1, Z7
+	VMOVUPS      Z1, Z8
+	VMOVUPS      Z1, Z1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row8:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Z9
+	VMAXPS  Z2, Z9, Z2
+	VMOVUPS 64(R11), Z9
+	VMAXPS  Z3, Z9, Z3
+	VMOVUPS 128(R11), Z9
+	VMAXPS  Z4, Z9, Z4
+	VMOVUPS 192(R11), Z9
+	VMAXPS  Z5, Z9, Z5
+	VMOVUPS 256(R11), Z9
+	VMAXPS  Z6, Z9, Z6
+	VMOVUPS 320(R11), Z9
+	VMAXPS  Z7, Z9, Z7
+	VMOVUPS 384(R11), Z9
+	VMAXPS  Z8, Z9, Z8
+	VMOVUPS 448(R11), Z9
+	VMAXPS  Z1, Z9, Z1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row8
+	VADDPS  Z0, Z2, Z2
+	VADDPS  Z0, Z3, Z3
+	VADDPS  Z0, Z4, Z4
+	VADDPS  Z0, Z5, Z5
+	VADDPS  Z0, Z6, Z6
+	VADDPS  Z0, Z7, Z7
+	VADDPS  Z0, Z8, Z8
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z2, (AX)(DI*1)
+	VMOVUPS Z3, 64(AX)(DI*1)
+	VMOVUPS Z4, 128(AX)(DI*1)
+	VMOVUPS Z5, 192(AX)(DI*1)
+	VMOVUPS Z6, 256(AX)(DI*1)
+	VMOVUPS Z7, 320(AX)(DI*1)
+	VMOVUPS Z8, 384(AX)(DI*1)
+	VMOVUPS Z1, 448(AX)(DI*1)
+	ADDQ    $0x00000200, DI
+	LEAQ    128(DI), R9
+	CMPQ    R9, SI
+	JL      block8
+	CMPQ    DI, SI
+	JGE     done
+
+shorter8:
+	MOVQ SI, R8
+	SUBQ $0x00000080, R8
+	JL   shorter2
+	LEAQ 64(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	PREFETCHT1   64(BX)(DI*1)
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Z1
+	VMOVUPS      Z1, Z2
+	VMOVUPS      Z1, Z1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row2:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Z3
+	VMAXPS  Z2, Z3, Z2
+	VMOVUPS 64(R11), Z3
+	VMAXPS  Z1, Z3, Z1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row2
+	VADDPS  Z0, Z2, Z2
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z2, (AX)(DI*1)
+	VMOVUPS Z1, 64(AX)(DI*1)
+	ADDQ    $0x00000080, DI
+	LEAQ    64(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   (BX)(DI*1)
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Z1
+	VMOVUPS      Z1, Z1
+	MOVQ         CX, R9
+	MOVQ         DX, R10
+
+row1:
+	MOVQ    (R9), R11
+	ADDQ    DI, R11
+	VMOVUPS (R11), Z2
+	VMAXPS  Z1, Z2, Z1
+	ADDQ    $+24, R9
+	DECQ    R10
+	JNZ     row1
+	VADDPS  Z0, Z1, Z1
+	VMOVUPS Z1, (AX)(DI*1)
+	ADDQ    $0x00000040, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func combGreatestFloat32AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+// Requires: AVX, AVX512F
+TEXT ·combGreatestFloat32AVX512(SB), $0-72
+	MOVQ  dst_base+0(FP), AX
+	MOVQ  src_base+24(FP), CX
+	MOVQ  stride+48(FP), DX
+	MOVQ  teeth+56(FP), BX
+	SHLQ  $0x02, DX
+	MOVQ  DX, SI
+	MOVQ  DX, DI
+	IMULQ BX, SI
+	SHRQ  $0x06, DI
+	MOVQ  blocks+64(FP), R8
+
+block:
+	MOVQ DI, R9
+
+column:
+	MOVQ         SI, R10
+	LEAQ         (CX)(SI*1), R11
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+suffix:
+	SUBQ         DX, R10
+	VMAXPS       (CX)(R10*1), Z0, Z0
+	VMOVUPS      Z0, (AX)(R10*1)
+	DECQ         R12
+	JNZ          suffix
+	VBROADCASTSS nothingGreatestFloat32<>+0(SB), Z0
+	VMOVUPS      Z0, Z0
+	MOVQ         BX, R12
+
+prefix:
+	VMAXPS  (AX)(R10*1), Z0, Z1
+	VMOVUPS Z1, (AX)(R10*1)
+	VMAXPS  (R11)(R10*1), Z0, Z0
+	ADDQ    DX, R10
+	DECQ    R12
+	JNZ     prefix
+	ADDQ    $+64, CX
+	ADDQ    $+64, AX
+	DECQ    R9
+	JNZ     column
+	SUBQ    DX, CX
+	ADDQ    SI, CX
+	SUBQ    DX, AX
+	ADDQ    SI, AX
+	DECQ    R8
+	JNZ     block
+	VZEROUPPER
+	RET
+
+// func bilateralFine1AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralFine1AVX512(SB), $1600-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 576(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 640(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 704(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 832(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 896(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 960(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VMOVUPS      64(R9), Z2
+	VMOVUPS      128(R9), Z3
+	VMOVUPS      192(R9), Z4
+	VSUBPS       (AX), Z1, Z1
+	VSUBPS       64(AX), Z2, Z2
+	VSUBPS       128(AX), Z3, Z3
+	VSUBPS       192(AX), Z4, Z4
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z0, Z3, Z3
+	VMULPS       Z0, Z4, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z4
+	VBROADCASTSS power0Of5<>+0(SB), Z9
+	VBROADCASTSS power0Of5<>+0(SB), Z10
+	VBROADCASTSS power0Of5<>+0(SB), Z11
+	VBROADCASTSS power1Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power3Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power4Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  512(AX), Z1, Z4
+	VMOVUPS      Z4, 512(AX)
+	VFMADD213PS  576(AX), Z2, Z5
+	VMOVUPS      Z5, 576(AX)
+	VFMADD213PS  640(AX), Z3, Z6
+	VMOVUPS      Z6, 640(AX)
+	VFMADD213PS  704(AX), Z0, Z7
+	VMOVUPS      Z7, 704(AX)
+	VADDPS       768(AX), Z1, Z1
+	VMOVUPS      Z1, 768(AX)
+	VADDPS       832(AX), Z2, Z1
+	VMOVUPS      Z1, 832(AX)
+	VADDPS       896(AX), Z3, Z1
+	VMOVUPS      Z1, 896(AX)
+	VADDPS       960(AX), Z0, Z0
+	VMOVUPS      Z0, 960(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      512(AX), Z0
+	VADDPS       1024(AX), Z0, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VMOVUPS      576(AX), Z0
+	VADDPS       1088(AX), Z0, Z0
+	VMOVUPS      Z0, 1088(AX)
+	VMOVUPS      640(AX), Z0
+	VADDPS       1152(AX), Z0, Z0
+	VMOVUPS      Z0, 1152(AX)
+	VMOVUPS      704(AX), Z0
+	VADDPS       1216(AX), Z0, Z0
+	VMOVUPS      Z0, 1216(AX)
+	VMOVUPS      768(AX), Z0
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	VMOVUPS      832(AX), Z0
+	VADDPS       1344(AX), Z0, Z0
+	VMOVUPS      Z0, 1344(AX)
+	VMOVUPS      896(AX), Z0
+	VADDPS       1408(AX), Z0, Z0
+	VMOVUPS      Z0, 1408(AX)
+	VMOVUPS      960(AX), Z0
+	VADDPS       1472(AX), Z0, Z0
+	VMOVUPS      Z0, 1472(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1280(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      1088(AX), Z1
+	VDIVPS       1344(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      1152(AX), Z2
+	VDIVPS       1408(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      1216(AX), Z3
+	VDIVPS       1472(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z1
+	VBROADCASTSS power1Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power3Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power4Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  512(AX), Z0, Z1
+	VMOVUPS      Z1, 512(AX)
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      Z0, 768(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      512(AX), Z0
+	VADDPS       1024(AX), Z0, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VMOVUPS      768(AX), Z0
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1280(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine1AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralFine1AlphaAVX512(SB), $1600-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 576(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 640(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 704(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 832(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 896(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 960(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VMOVUPS      64(R9), Z2
+	VMOVUPS      128(R9), Z3
+	VMOVUPS      192(R9), Z4
+	VSUBPS       (AX), Z1, Z1
+	VSUBPS       64(AX), Z2, Z2
+	VSUBPS       128(AX), Z3, Z3
+	VSUBPS       192(AX), Z4, Z4
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z0, Z3, Z3
+	VMULPS       Z0, Z4, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z4
+	VBROADCASTSS power0Of5<>+0(SB), Z9
+	VBROADCASTSS power0Of5<>+0(SB), Z10
+	VBROADCASTSS power0Of5<>+0(SB), Z11
+	VBROADCASTSS power1Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power3Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power4Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      128(R9), Z7
+	VMOVUPS      192(R9), Z8
+	VMAXPS       Z4, Z5, Z5
+	VMAXPS       Z4, Z6, Z6
+	VMAXPS       Z4, Z7, Z7
+	VMAXPS       Z4, Z8, Z4
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  512(AX), Z1, Z4
+	VMOVUPS      Z4, 512(AX)
+	VFMADD213PS  576(AX), Z2, Z5
+	VMOVUPS      Z5, 576(AX)
+	VFMADD213PS  640(AX), Z3, Z6
+	VMOVUPS      Z6, 640(AX)
+	VFMADD213PS  704(AX), Z0, Z7
+	VMOVUPS      Z7, 704(AX)
+	VADDPS       768(AX), Z1, Z1
+	VMOVUPS      Z1, 768(AX)
+	VADDPS       832(AX), Z2, Z1
+	VMOVUPS      Z1, 832(AX)
+	VADDPS       896(AX), Z3, Z1
+	VMOVUPS      Z1, 896(AX)
+	VADDPS       960(AX), Z0, Z0
+	VMOVUPS      Z0, 960(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      512(AX), Z0
+	VADDPS       1024(AX), Z0, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VMOVUPS      576(AX), Z0
+	VADDPS       1088(AX), Z0, Z0
+	VMOVUPS      Z0, 1088(AX)
+	VMOVUPS      640(AX), Z0
+	VADDPS       1152(AX), Z0, Z0
+	VMOVUPS      Z0, 1152(AX)
+	VMOVUPS      704(AX), Z0
+	VADDPS       1216(AX), Z0, Z0
+	VMOVUPS      Z0, 1216(AX)
+	VMOVUPS      768(AX), Z0
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	VMOVUPS      832(AX), Z0
+	VADDPS       1344(AX), Z0, Z0
+	VMOVUPS      Z0, 1344(AX)
+	VMOVUPS      896(AX), Z0
+	VADDPS       1408(AX), Z0, Z0
+	VMOVUPS      Z0, 1408(AX)
+	VMOVUPS      960(AX), Z0
+	VADDPS       1472(AX), Z0, Z0
+	VMOVUPS      Z0, 1472(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1280(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      1088(AX), Z1
+	VDIVPS       1344(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      1152(AX), Z2
+	VDIVPS       1408(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      1216(AX), Z3
+	VDIVPS       1472(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z1
+	VBROADCASTSS power1Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power3Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power4Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  512(AX), Z0, Z1
+	VMOVUPS      Z1, 512(AX)
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      Z0, 768(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      512(AX), Z0
+	VADDPS       1024(AX), Z0, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VMOVUPS      768(AX), Z0
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1280(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine2AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralFine2AVX512(SB), $2368-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 832(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 896(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 960(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z4
+	VBROADCASTSS power0Of5<>+0(SB), Z9
+	VBROADCASTSS power0Of5<>+0(SB), Z10
+	VBROADCASTSS power0Of5<>+0(SB), Z11
+	VBROADCASTSS power1Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power3Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power4Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  768(AX), Z1, Z4
+	VMOVUPS      Z4, 768(AX)
+	VFMADD213PS  832(AX), Z2, Z5
+	VMOVUPS      Z5, 832(AX)
+	VFMADD213PS  896(AX), Z3, Z6
+	VMOVUPS      Z6, 896(AX)
+	VFMADD213PS  960(AX), Z0, Z7
+	VMOVUPS      Z7, 960(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1024(AX), Z1, Z4
+	VMOVUPS      Z4, 1024(AX)
+	VFMADD213PS  1088(AX), Z2, Z5
+	VMOVUPS      Z5, 1088(AX)
+	VFMADD213PS  1152(AX), Z3, Z6
+	VMOVUPS      Z6, 1152(AX)
+	VFMADD213PS  1216(AX), Z0, Z7
+	VMOVUPS      Z7, 1216(AX)
+	VADDPS       1280(AX), Z1, Z1
+	VMOVUPS      Z1, 1280(AX)
+	VADDPS       1344(AX), Z2, Z1
+	VMOVUPS      Z1, 1344(AX)
+	VADDPS       1408(AX), Z3, Z1
+	VMOVUPS      Z1, 1408(AX)
+	VADDPS       1472(AX), Z0, Z0
+	VMOVUPS      Z0, 1472(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      768(AX), Z0
+	VADDPS       1536(AX), Z0, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      832(AX), Z0
+	VADDPS       1600(AX), Z0, Z0
+	VMOVUPS      Z0, 1600(AX)
+	VMOVUPS      896(AX), Z0
+	VADDPS       1664(AX), Z0, Z0
+	VMOVUPS      Z0, 1664(AX)
+	VMOVUPS      960(AX), Z0
+	VADDPS       1728(AX), Z0, Z0
+	VMOVUPS      Z0, 1728(AX)
+	VMOVUPS      1024(AX), Z0
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	VMOVUPS      1088(AX), Z0
+	VADDPS       1856(AX), Z0, Z0
+	VMOVUPS      Z0, 1856(AX)
+	VMOVUPS      1152(AX), Z0
+	VADDPS       1920(AX), Z0, Z0
+	VMOVUPS      Z0, 1920(AX)
+	VMOVUPS      1216(AX), Z0
+	VADDPS       1984(AX), Z0, Z0
+	VMOVUPS      Z0, 1984(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2112(AX), Z0, Z0
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2176(AX), Z0, Z0
+	VMOVUPS      Z0, 2176(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2240(AX), Z0, Z0
+	VMOVUPS      Z0, 2240(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1536(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      1600(AX), Z1
+	VDIVPS       2112(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      1664(AX), Z2
+	VDIVPS       2176(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      1728(AX), Z3
+	VDIVPS       2240(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      1792(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      1856(AX), Z1
+	VDIVPS       2112(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      1920(AX), Z2
+	VDIVPS       2176(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      1984(AX), Z3
+	VDIVPS       2240(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z1
+	VBROADCASTSS power1Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power3Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power4Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  768(AX), Z0, Z1
+	VMOVUPS      Z1, 768(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1024(AX), Z0, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      768(AX), Z0
+	VADDPS       1536(AX), Z0, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      1024(AX), Z0
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1536(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      1792(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine2AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralFine2AlphaAVX512(SB), $2368-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 832(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 896(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 960(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z4
+	VBROADCASTSS power0Of5<>+0(SB), Z9
+	VBROADCASTSS power0Of5<>+0(SB), Z10
+	VBROADCASTSS power0Of5<>+0(SB), Z11
+	VBROADCASTSS power1Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power3Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power4Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      128(R9), Z7
+	VMOVUPS      192(R9), Z8
+	VMAXPS       Z4, Z5, Z5
+	VMAXPS       Z4, Z6, Z6
+	VMAXPS       Z4, Z7, Z7
+	VMAXPS       Z4, Z8, Z4
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  768(AX), Z1, Z4
+	VMOVUPS      Z4, 768(AX)
+	VFMADD213PS  832(AX), Z2, Z5
+	VMOVUPS      Z5, 832(AX)
+	VFMADD213PS  896(AX), Z3, Z6
+	VMOVUPS      Z6, 896(AX)
+	VFMADD213PS  960(AX), Z0, Z7
+	VMOVUPS      Z7, 960(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1024(AX), Z1, Z4
+	VMOVUPS      Z4, 1024(AX)
+	VFMADD213PS  1088(AX), Z2, Z5
+	VMOVUPS      Z5, 1088(AX)
+	VFMADD213PS  1152(AX), Z3, Z6
+	VMOVUPS      Z6, 1152(AX)
+	VFMADD213PS  1216(AX), Z0, Z7
+	VMOVUPS      Z7, 1216(AX)
+	VADDPS       1280(AX), Z1, Z1
+	VMOVUPS      Z1, 1280(AX)
+	VADDPS       1344(AX), Z2, Z1
+	VMOVUPS      Z1, 1344(AX)
+	VADDPS       1408(AX), Z3, Z1
+	VMOVUPS      Z1, 1408(AX)
+	VADDPS       1472(AX), Z0, Z0
+	VMOVUPS      Z0, 1472(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      768(AX), Z0
+	VADDPS       1536(AX), Z0, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      832(AX), Z0
+	VADDPS       1600(AX), Z0, Z0
+	VMOVUPS      Z0, 1600(AX)
+	VMOVUPS      896(AX), Z0
+	VADDPS       1664(AX), Z0, Z0
+	VMOVUPS      Z0, 1664(AX)
+	VMOVUPS      960(AX), Z0
+	VADDPS       1728(AX), Z0, Z0
+	VMOVUPS      Z0, 1728(AX)
+	VMOVUPS      1024(AX), Z0
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	VMOVUPS      1088(AX), Z0
+	VADDPS       1856(AX), Z0, Z0
+	VMOVUPS      Z0, 1856(AX)
+	VMOVUPS      1152(AX), Z0
+	VADDPS       1920(AX), Z0, Z0
+	VMOVUPS      Z0, 1920(AX)
+	VMOVUPS      1216(AX), Z0
+	VADDPS       1984(AX), Z0, Z0
+	VMOVUPS      Z0, 1984(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2112(AX), Z0, Z0
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2176(AX), Z0, Z0
+	VMOVUPS      Z0, 2176(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2240(AX), Z0, Z0
+	VMOVUPS      Z0, 2240(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1536(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      1600(AX), Z1
+	VDIVPS       2112(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      1664(AX), Z2
+	VDIVPS       2176(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      1728(AX), Z3
+	VDIVPS       2240(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      1792(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      1856(AX), Z1
+	VDIVPS       2112(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      1920(AX), Z2
+	VDIVPS       2176(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      1984(AX), Z3
+	VDIVPS       2240(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z1
+	VBROADCASTSS power1Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power3Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power4Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  768(AX), Z0, Z1
+	VMOVUPS      Z1, 768(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1024(AX), Z0, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      768(AX), Z0
+	VADDPS       1536(AX), Z0, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      1024(AX), Z0
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1536(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      1792(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine3AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralFine3AVX512(SB), $3136-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z1, 576(AX)
+	VMOVUPS Z2, 640(AX)
+	VMOVUPS Z3, 704(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2368(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2432(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2496(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2624(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2688(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2752(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2880(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2944(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3008(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       512(AX), Z6, Z6
+	VSUBPS       576(AX), Z7, Z7
+	VSUBPS       640(AX), Z8, Z8
+	VSUBPS       704(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z4
+	VBROADCASTSS power0Of5<>+0(SB), Z9
+	VBROADCASTSS power0Of5<>+0(SB), Z10
+	VBROADCASTSS power0Of5<>+0(SB), Z11
+	VBROADCASTSS power1Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power3Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power4Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  1024(AX), Z1, Z4
+	VMOVUPS      Z4, 1024(AX)
+	VFMADD213PS  1088(AX), Z2, Z5
+	VMOVUPS      Z5, 1088(AX)
+	VFMADD213PS  1152(AX), Z3, Z6
+	VMOVUPS      Z6, 1152(AX)
+	VFMADD213PS  1216(AX), Z0, Z7
+	VMOVUPS      Z7, 1216(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1280(AX), Z1, Z4
+	VMOVUPS      Z4, 1280(AX)
+	VFMADD213PS  1344(AX), Z2, Z5
+	VMOVUPS      Z5, 1344(AX)
+	VFMADD213PS  1408(AX), Z3, Z6
+	VMOVUPS      Z6, 1408(AX)
+	VFMADD213PS  1472(AX), Z0, Z7
+	VMOVUPS      Z7, 1472(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       512(AX), Z4, Z4
+	VSUBPS       576(AX), Z5, Z5
+	VSUBPS       640(AX), Z6, Z6
+	VSUBPS       704(AX), Z7, Z7
+	VFMADD213PS  1536(AX), Z1, Z4
+	VMOVUPS      Z4, 1536(AX)
+	VFMADD213PS  1600(AX), Z2, Z5
+	VMOVUPS      Z5, 1600(AX)
+	VFMADD213PS  1664(AX), Z3, Z6
+	VMOVUPS      Z6, 1664(AX)
+	VFMADD213PS  1728(AX), Z0, Z7
+	VMOVUPS      Z7, 1728(AX)
+	VADDPS       1792(AX), Z1, Z1
+	VMOVUPS      Z1, 1792(AX)
+	VADDPS       1856(AX), Z2, Z1
+	VMOVUPS      Z1, 1856(AX)
+	VADDPS       1920(AX), Z3, Z1
+	VMOVUPS      Z1, 1920(AX)
+	VADDPS       1984(AX), Z0, Z0
+	VMOVUPS      Z0, 1984(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      1024(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1088(AX), Z0
+	VADDPS       2112(AX), Z0, Z0
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      1152(AX), Z0
+	VADDPS       2176(AX), Z0, Z0
+	VMOVUPS      Z0, 2176(AX)
+	VMOVUPS      1216(AX), Z0
+	VADDPS       2240(AX), Z0, Z0
+	VMOVUPS      Z0, 2240(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2368(AX), Z0, Z0
+	VMOVUPS      Z0, 2368(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2432(AX), Z0, Z0
+	VMOVUPS      Z0, 2432(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2496(AX), Z0, Z0
+	VMOVUPS      Z0, 2496(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1600(AX), Z0
+	VADDPS       2624(AX), Z0, Z0
+	VMOVUPS      Z0, 2624(AX)
+	VMOVUPS      1664(AX), Z0
+	VADDPS       2688(AX), Z0, Z0
+	VMOVUPS      Z0, 2688(AX)
+	VMOVUPS      1728(AX), Z0
+	VADDPS       2752(AX), Z0, Z0
+	VMOVUPS      Z0, 2752(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	VMOVUPS      1856(AX), Z0
+	VADDPS       2880(AX), Z0, Z0
+	VMOVUPS      Z0, 2880(AX)
+	VMOVUPS      1920(AX), Z0
+	VADDPS       2944(AX), Z0, Z0
+	VMOVUPS      Z0, 2944(AX)
+	VMOVUPS      1984(AX), Z0
+	VADDPS       3008(AX), Z0, Z0
+	VMOVUPS      Z0, 3008(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      2048(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      2112(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      2176(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      2240(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2304(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      2368(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      2432(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      2496(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      2624(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       576(AX), Z1, Z1
+	VMOVUPS      2688(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       640(AX), Z2, Z2
+	VMOVUPS      2752(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       704(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z1
+	VBROADCASTSS power1Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power3Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power4Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  1024(AX), Z0, Z1
+	VMOVUPS      Z1, 1024(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1280(AX), Z0, Z1
+	VMOVUPS      Z1, 1280(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       512(AX), Z1, Z1
+	VFMADD213PS  1536(AX), Z0, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      1024(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      2048(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2304(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine3AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralFine3AlphaAVX512(SB), $3136-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z1, 576(AX)
+	VMOVUPS Z2, 640(AX)
+	VMOVUPS Z3, 704(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2368(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2432(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2496(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2624(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2688(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2752(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2880(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2944(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3008(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       512(AX), Z6, Z6
+	VSUBPS       576(AX), Z7, Z7
+	VSUBPS       640(AX), Z8, Z8
+	VSUBPS       704(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z4
+	VBROADCASTSS power0Of5<>+0(SB), Z9
+	VBROADCASTSS power0Of5<>+0(SB), Z10
+	VBROADCASTSS power0Of5<>+0(SB), Z11
+	VBROADCASTSS power1Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power3Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power4Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      128(R9), Z7
+	VMOVUPS      192(R9), Z8
+	VMAXPS       Z4, Z5, Z5
+	VMAXPS       Z4, Z6, Z6
+	VMAXPS       Z4, Z7, Z7
+	VMAXPS       Z4, Z8, Z4
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  1024(AX), Z1, Z4
+	VMOVUPS      Z4, 1024(AX)
+	VFMADD213PS  1088(AX), Z2, Z5
+	VMOVUPS      Z5, 1088(AX)
+	VFMADD213PS  1152(AX), Z3, Z6
+	VMOVUPS      Z6, 1152(AX)
+	VFMADD213PS  1216(AX), Z0, Z7
+	VMOVUPS      Z7, 1216(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1280(AX), Z1, Z4
+	VMOVUPS      Z4, 1280(AX)
+	VFMADD213PS  1344(AX), Z2, Z5
+	VMOVUPS      Z5, 1344(AX)
+	VFMADD213PS  1408(AX), Z3, Z6
+	VMOVUPS      Z6, 1408(AX)
+	VFMADD213PS  1472(AX), Z0, Z7
+	VMOVUPS      Z7, 1472(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       512(AX), Z4, Z4
+	VSUBPS       576(AX), Z5, Z5
+	VSUBPS       640(AX), Z6, Z6
+	VSUBPS       704(AX), Z7, Z7
+	VFMADD213PS  1536(AX), Z1, Z4
+	VMOVUPS      Z4, 1536(AX)
+	VFMADD213PS  1600(AX), Z2, Z5
+	VMOVUPS      Z5, 1600(AX)
+	VFMADD213PS  1664(AX), Z3, Z6
+	VMOVUPS      Z6, 1664(AX)
+	VFMADD213PS  1728(AX), Z0, Z7
+	VMOVUPS      Z7, 1728(AX)
+	VADDPS       1792(AX), Z1, Z1
+	VMOVUPS      Z1, 1792(AX)
+	VADDPS       1856(AX), Z2, Z1
+	VMOVUPS      Z1, 1856(AX)
+	VADDPS       1920(AX), Z3, Z1
+	VMOVUPS      Z1, 1920(AX)
+	VADDPS       1984(AX), Z0, Z0
+	VMOVUPS      Z0, 1984(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      1024(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1088(AX), Z0
+	VADDPS       2112(AX), Z0, Z0
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      1152(AX), Z0
+	VADDPS       2176(AX), Z0, Z0
+	VMOVUPS      Z0, 2176(AX)
+	VMOVUPS      1216(AX), Z0
+	VADDPS       2240(AX), Z0, Z0
+	VMOVUPS      Z0, 2240(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2368(AX), Z0, Z0
+	VMOVUPS      Z0, 2368(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2432(AX), Z0, Z0
+	VMOVUPS      Z0, 2432(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2496(AX), Z0, Z0
+	VMOVUPS      Z0, 2496(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1600(AX), Z0
+	VADDPS       2624(AX), Z0, Z0
+	VMOVUPS      Z0, 2624(AX)
+	VMOVUPS      1664(AX), Z0
+	VADDPS       2688(AX), Z0, Z0
+	VMOVUPS      Z0, 2688(AX)
+	VMOVUPS      1728(AX), Z0
+	VADDPS       2752(AX), Z0, Z0
+	VMOVUPS      Z0, 2752(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	VMOVUPS      1856(AX), Z0
+	VADDPS       2880(AX), Z0, Z0
+	VMOVUPS      Z0, 2880(AX)
+	VMOVUPS      1920(AX), Z0
+	VADDPS       2944(AX), Z0, Z0
+	VMOVUPS      Z0, 2944(AX)
+	VMOVUPS      1984(AX), Z0
+	VADDPS       3008(AX), Z0, Z0
+	VMOVUPS      Z0, 3008(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      2048(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      2112(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      2176(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      2240(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2304(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      2368(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      2432(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      2496(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      2624(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       576(AX), Z1, Z1
+	VMOVUPS      2688(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       640(AX), Z2, Z2
+	VMOVUPS      2752(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       704(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z1
+	VBROADCASTSS power1Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power3Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power4Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  1024(AX), Z0, Z1
+	VMOVUPS      Z1, 1024(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1280(AX), Z0, Z1
+	VMOVUPS      Z1, 1280(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       512(AX), Z1, Z1
+	VFMADD213PS  1536(AX), Z0, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      1024(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      2048(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2304(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralFine4AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralFine4AVX512(SB), $3904-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z1, 576(AX)
+	VMOVUPS Z2, 640(AX)
+	VMOVUPS Z3, 704(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    72(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z1, 832(AX)
+	VMOVUPS Z2, 896(AX)
+	VMOVUPS Z3, 960(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2624(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2688(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2752(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2880(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2944(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3008(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3072(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3136(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3200(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3264(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3328(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3392(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3456(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3520(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3584(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3648(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3712(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3776(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2368(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2432(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2496(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       512(AX), Z6, Z6
+	VSUBPS       576(AX), Z7, Z7
+	VSUBPS       640(AX), Z8, Z8
+	VSUBPS       704(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       768(AX), Z6, Z6
+	VSUBPS       832(AX), Z7, Z7
+	VSUBPS       896(AX), Z8, Z8
+	VSUBPS       960(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z4
+	VBROADCASTSS power0Of5<>+0(SB), Z9
+	VBROADCASTSS power0Of5<>+0(SB), Z10
+	VBROADCASTSS power0Of5<>+0(SB), Z11
+	VBROADCASTSS power1Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power3Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power4Of5<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  1280(AX), Z1, Z4
+	VMOVUPS      Z4, 1280(AX)
+	VFMADD213PS  1344(AX), Z2, Z5
+	VMOVUPS      Z5, 1344(AX)
+	VFMADD213PS  1408(AX), Z3, Z6
+	VMOVUPS      Z6, 1408(AX)
+	VFMADD213PS  1472(AX), Z0, Z7
+	VMOVUPS      Z7, 1472(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1536(AX), Z1, Z4
+	VMOVUPS      Z4, 1536(AX)
+	VFMADD213PS  1600(AX), Z2, Z5
+	VMOVUPS      Z5, 1600(AX)
+	VFMADD213PS  1664(AX), Z3, Z6
+	VMOVUPS      Z6, 1664(AX)
+	VFMADD213PS  1728(AX), Z0, Z7
+	VMOVUPS      Z7, 1728(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       512(AX), Z4, Z4
+	VSUBPS       576(AX), Z5, Z5
+	VSUBPS       640(AX), Z6, Z6
+	VSUBPS       704(AX), Z7, Z7
+	VFMADD213PS  1792(AX), Z1, Z4
+	VMOVUPS      Z4, 1792(AX)
+	VFMADD213PS  1856(AX), Z2, Z5
+	VMOVUPS      Z5, 1856(AX)
+	VFMADD213PS  1920(AX), Z3, Z6
+	VMOVUPS      Z6, 1920(AX)
+	VFMADD213PS  1984(AX), Z0, Z7
+	VMOVUPS      Z7, 1984(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       768(AX), Z4, Z4
+	VSUBPS       832(AX), Z5, Z5
+	VSUBPS       896(AX), Z6, Z6
+	VSUBPS       960(AX), Z7, Z7
+	VFMADD213PS  2048(AX), Z1, Z4
+	VMOVUPS      Z4, 2048(AX)
+	VFMADD213PS  2112(AX), Z2, Z5
+	VMOVUPS      Z5, 2112(AX)
+	VFMADD213PS  2176(AX), Z3, Z6
+	VMOVUPS      Z6, 2176(AX)
+	VFMADD213PS  2240(AX), Z0, Z7
+	VMOVUPS      Z7, 2240(AX)
+	VADDPS       2304(AX), Z1, Z1
+	VMOVUPS      Z1, 2304(AX)
+	VADDPS       2368(AX), Z2, Z1
+	VMOVUPS      Z1, 2368(AX)
+	VADDPS       2432(AX), Z3, Z1
+	VMOVUPS      Z1, 2432(AX)
+	VADDPS       2496(AX), Z0, Z0
+	VMOVUPS      Z0, 2496(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2624(AX), Z0, Z0
+	VMOVUPS      Z0, 2624(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2688(AX), Z0, Z0
+	VMOVUPS      Z0, 2688(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2752(AX), Z0, Z0
+	VMOVUPS      Z0, 2752(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	VMOVUPS      1600(AX), Z0
+	VADDPS       2880(AX), Z0, Z0
+	VMOVUPS      Z0, 2880(AX)
+	VMOVUPS      1664(AX), Z0
+	VADDPS       2944(AX), Z0, Z0
+	VMOVUPS      Z0, 2944(AX)
+	VMOVUPS      1728(AX), Z0
+	VADDPS       3008(AX), Z0, Z0
+	VMOVUPS      Z0, 3008(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       3072(AX), Z0, Z0
+	VMOVUPS      Z0, 3072(AX)
+	VMOVUPS      1856(AX), Z0
+	VADDPS       3136(AX), Z0, Z0
+	VMOVUPS      Z0, 3136(AX)
+	VMOVUPS      1920(AX), Z0
+	VADDPS       3200(AX), Z0, Z0
+	VMOVUPS      Z0, 3200(AX)
+	VMOVUPS      1984(AX), Z0
+	VADDPS       3264(AX), Z0, Z0
+	VMOVUPS      Z0, 3264(AX)
+	VMOVUPS      2048(AX), Z0
+	VADDPS       3328(AX), Z0, Z0
+	VMOVUPS      Z0, 3328(AX)
+	VMOVUPS      2112(AX), Z0
+	VADDPS       3392(AX), Z0, Z0
+	VMOVUPS      Z0, 3392(AX)
+	VMOVUPS      2176(AX), Z0
+	VADDPS       3456(AX), Z0, Z0
+	VMOVUPS      Z0, 3456(AX)
+	VMOVUPS      2240(AX), Z0
+	VADDPS       3520(AX), Z0, Z0
+	VMOVUPS      Z0, 3520(AX)
+	VMOVUPS      2304(AX), Z0
+	VADDPS       3584(AX), Z0, Z0
+	VMOVUPS      Z0, 3584(AX)
+	VMOVUPS      2368(AX), Z0
+	VADDPS       3648(AX), Z0, Z0
+	VMOVUPS      Z0, 3648(AX)
+	VMOVUPS      2432(AX), Z0
+	VADDPS       3712(AX), Z0, Z0
+	VMOVUPS      Z0, 3712(AX)
+	VMOVUPS      2496(AX), Z0
+	VADDPS       3776(AX), Z0, Z0
+	VMOVUPS      Z0, 3776(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      2624(AX), Z1
+	VDIVPS       3648(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      2688(AX), Z2
+	VDIVPS       3712(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      2752(AX), Z3
+	VDIVPS       3776(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2816(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      2880(AX), Z1
+	VDIVPS       3648(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      2944(AX), Z2
+	VDIVPS       3712(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      3008(AX), Z3
+	VDIVPS       3776(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      3072(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      3136(AX), Z1
+	VDIVPS       3648(AX), Z1, Z1
+	VADDPS       576(AX), Z1, Z1
+	VMOVUPS      3200(AX), Z2
+	VDIVPS       3712(AX), Z2, Z2
+	VADDPS       640(AX), Z2, Z2
+	VMOVUPS      3264(AX), Z3
+	VDIVPS       3776(AX), Z3, Z3
+	VADDPS       704(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      3328(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      3392(AX), Z1
+	VDIVPS       3648(AX), Z1, Z1
+	VADDPS       832(AX), Z1, Z1
+	VMOVUPS      3456(AX), Z2
+	VDIVPS       3712(AX), Z2, Z2
+	VADDPS       896(AX), Z2, Z2
+	VMOVUPS      3520(AX), Z3
+	VDIVPS       3776(AX), Z3, Z3
+	VADDPS       960(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         72(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 512(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    72(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3072(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3328(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3584(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       768(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of5<>+0(SB), Z1
+	VBROADCASTSS power1Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power3Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power4Of5<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  1280(AX), Z0, Z1
+	VMOVUPS      Z1, 1280(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1536(AX), Z0, Z1
+	VMOVUPS      Z1, 1536(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       512(AX), Z1, Z1
+	VFMADD213PS  1792(AX), Z0, Z1
+	VMOVUPS      Z1, 1792(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       768(AX), Z1, Z1
+	VFMADD213PS  2048(AX), Z0, Z1
+	VMOVUPS      Z1, 2048(AX)
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       3072(AX), Z0, Z0
+	VMOVUPS      Z0, 3072(AX)
+	VMOVUPS      2048(AX), Z0
+	VADDPS       3328(AX), Z0, Z0
+	VMOVUPS      Z0, 3328(AX)
+	VMOVUPS      2304(AX), Z0
+	VADDPS       3584(AX), Z0, Z0
+	VMOVUPS      Z0, 3584(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2816(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      3072(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      3328(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       768(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         72(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse1AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralCoarse1AVX512(SB), $1600-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 576(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 640(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 704(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 832(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 896(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 960(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VMOVUPS      64(R9), Z2
+	VMOVUPS      128(R9), Z3
+	VMOVUPS      192(R9), Z4
+	VSUBPS       (AX), Z1, Z1
+	VSUBPS       64(AX), Z2, Z2
+	VSUBPS       128(AX), Z3, Z3
+	VSUBPS       192(AX), Z4, Z4
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z0, Z3, Z3
+	VMULPS       Z0, Z4, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z4
+	VBROADCASTSS power0Of3<>+0(SB), Z9
+	VBROADCASTSS power0Of3<>+0(SB), Z10
+	VBROADCASTSS power0Of3<>+0(SB), Z11
+	VBROADCASTSS power1Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  512(AX), Z1, Z4
+	VMOVUPS      Z4, 512(AX)
+	VFMADD213PS  576(AX), Z2, Z5
+	VMOVUPS      Z5, 576(AX)
+	VFMADD213PS  640(AX), Z3, Z6
+	VMOVUPS      Z6, 640(AX)
+	VFMADD213PS  704(AX), Z0, Z7
+	VMOVUPS      Z7, 704(AX)
+	VADDPS       768(AX), Z1, Z1
+	VMOVUPS      Z1, 768(AX)
+	VADDPS       832(AX), Z2, Z1
+	VMOVUPS      Z1, 832(AX)
+	VADDPS       896(AX), Z3, Z1
+	VMOVUPS      Z1, 896(AX)
+	VADDPS       960(AX), Z0, Z0
+	VMOVUPS      Z0, 960(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      512(AX), Z0
+	VADDPS       1024(AX), Z0, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VMOVUPS      576(AX), Z0
+	VADDPS       1088(AX), Z0, Z0
+	VMOVUPS      Z0, 1088(AX)
+	VMOVUPS      640(AX), Z0
+	VADDPS       1152(AX), Z0, Z0
+	VMOVUPS      Z0, 1152(AX)
+	VMOVUPS      704(AX), Z0
+	VADDPS       1216(AX), Z0, Z0
+	VMOVUPS      Z0, 1216(AX)
+	VMOVUPS      768(AX), Z0
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	VMOVUPS      832(AX), Z0
+	VADDPS       1344(AX), Z0, Z0
+	VMOVUPS      Z0, 1344(AX)
+	VMOVUPS      896(AX), Z0
+	VADDPS       1408(AX), Z0, Z0
+	VMOVUPS      Z0, 1408(AX)
+	VMOVUPS      960(AX), Z0
+	VADDPS       1472(AX), Z0, Z0
+	VMOVUPS      Z0, 1472(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1280(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      1088(AX), Z1
+	VDIVPS       1344(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      1152(AX), Z2
+	VDIVPS       1408(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      1216(AX), Z3
+	VDIVPS       1472(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z1
+	VBROADCASTSS power1Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  512(AX), Z0, Z1
+	VMOVUPS      Z1, 512(AX)
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      Z0, 768(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      512(AX), Z0
+	VADDPS       1024(AX), Z0, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VMOVUPS      768(AX), Z0
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1280(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse1AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralCoarse1AlphaAVX512(SB), $1600-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 576(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 640(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 704(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 832(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 896(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 960(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VMOVUPS      64(R9), Z2
+	VMOVUPS      128(R9), Z3
+	VMOVUPS      192(R9), Z4
+	VSUBPS       (AX), Z1, Z1
+	VSUBPS       64(AX), Z2, Z2
+	VSUBPS       128(AX), Z3, Z3
+	VSUBPS       192(AX), Z4, Z4
+	VMULPS       Z0, Z1, Z1
+	VMULPS       Z0, Z2, Z2
+	VMULPS       Z0, Z3, Z3
+	VMULPS       Z0, Z4, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z4
+	VBROADCASTSS power0Of3<>+0(SB), Z9
+	VBROADCASTSS power0Of3<>+0(SB), Z10
+	VBROADCASTSS power0Of3<>+0(SB), Z11
+	VBROADCASTSS power1Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      128(R9), Z7
+	VMOVUPS      192(R9), Z8
+	VMAXPS       Z4, Z5, Z5
+	VMAXPS       Z4, Z6, Z6
+	VMAXPS       Z4, Z7, Z7
+	VMAXPS       Z4, Z8, Z4
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  512(AX), Z1, Z4
+	VMOVUPS      Z4, 512(AX)
+	VFMADD213PS  576(AX), Z2, Z5
+	VMOVUPS      Z5, 576(AX)
+	VFMADD213PS  640(AX), Z3, Z6
+	VMOVUPS      Z6, 640(AX)
+	VFMADD213PS  704(AX), Z0, Z7
+	VMOVUPS      Z7, 704(AX)
+	VADDPS       768(AX), Z1, Z1
+	VMOVUPS      Z1, 768(AX)
+	VADDPS       832(AX), Z2, Z1
+	VMOVUPS      Z1, 832(AX)
+	VADDPS       896(AX), Z3, Z1
+	VMOVUPS      Z1, 896(AX)
+	VADDPS       960(AX), Z0, Z0
+	VMOVUPS      Z0, 960(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      512(AX), Z0
+	VADDPS       1024(AX), Z0, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VMOVUPS      576(AX), Z0
+	VADDPS       1088(AX), Z0, Z0
+	VMOVUPS      Z0, 1088(AX)
+	VMOVUPS      640(AX), Z0
+	VADDPS       1152(AX), Z0, Z0
+	VMOVUPS      Z0, 1152(AX)
+	VMOVUPS      704(AX), Z0
+	VADDPS       1216(AX), Z0, Z0
+	VMOVUPS      Z0, 1216(AX)
+	VMOVUPS      768(AX), Z0
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	VMOVUPS      832(AX), Z0
+	VADDPS       1344(AX), Z0, Z0
+	VMOVUPS      Z0, 1344(AX)
+	VMOVUPS      896(AX), Z0
+	VADDPS       1408(AX), Z0, Z0
+	VMOVUPS      Z0, 1408(AX)
+	VMOVUPS      960(AX), Z0
+	VADDPS       1472(AX), Z0, Z0
+	VMOVUPS      Z0, 1472(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1280(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      1088(AX), Z1
+	VDIVPS       1344(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      1152(AX), Z2
+	VDIVPS       1408(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      1216(AX), Z3
+	VDIVPS       1472(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VMULPS       Z0, Z1, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z1
+	VBROADCASTSS power1Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  512(AX), Z0, Z1
+	VMOVUPS      Z1, 512(AX)
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      Z0, 768(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      512(AX), Z0
+	VADDPS       1024(AX), Z0, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VMOVUPS      768(AX), Z0
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1280(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse2AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralCoarse2AVX512(SB), $2368-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 832(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 896(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 960(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z4
+	VBROADCASTSS power0Of3<>+0(SB), Z9
+	VBROADCASTSS power0Of3<>+0(SB), Z10
+	VBROADCASTSS power0Of3<>+0(SB), Z11
+	VBROADCASTSS power1Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  768(AX), Z1, Z4
+	VMOVUPS      Z4, 768(AX)
+	VFMADD213PS  832(AX), Z2, Z5
+	VMOVUPS      Z5, 832(AX)
+	VFMADD213PS  896(AX), Z3, Z6
+	VMOVUPS      Z6, 896(AX)
+	VFMADD213PS  960(AX), Z0, Z7
+	VMOVUPS      Z7, 960(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1024(AX), Z1, Z4
+	VMOVUPS      Z4, 1024(AX)
+	VFMADD213PS  1088(AX), Z2, Z5
+	VMOVUPS      Z5, 1088(AX)
+	VFMADD213PS  1152(AX), Z3, Z6
+	VMOVUPS      Z6, 1152(AX)
+	VFMADD213PS  1216(AX), Z0, Z7
+	VMOVUPS      Z7, 1216(AX)
+	VADDPS       1280(AX), Z1, Z1
+	VMOVUPS      Z1, 1280(AX)
+	VADDPS       1344(AX), Z2, Z1
+	VMOVUPS      Z1, 1344(AX)
+	VADDPS       1408(AX), Z3, Z1
+	VMOVUPS      Z1, 1408(AX)
+	VADDPS       1472(AX), Z0, Z0
+	VMOVUPS      Z0, 1472(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      768(AX), Z0
+	VADDPS       1536(AX), Z0, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      832(AX), Z0
+	VADDPS       1600(AX), Z0, Z0
+	VMOVUPS      Z0, 1600(AX)
+	VMOVUPS      896(AX), Z0
+	VADDPS       1664(AX), Z0, Z0
+	VMOVUPS      Z0, 1664(AX)
+	VMOVUPS      960(AX), Z0
+	VADDPS       1728(AX), Z0, Z0
+	VMOVUPS      Z0, 1728(AX)
+	VMOVUPS      1024(AX), Z0
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	VMOVUPS      1088(AX), Z0
+	VADDPS       1856(AX), Z0, Z0
+	VMOVUPS      Z0, 1856(AX)
+	VMOVUPS      1152(AX), Z0
+	VADDPS       1920(AX), Z0, Z0
+	VMOVUPS      Z0, 1920(AX)
+	VMOVUPS      1216(AX), Z0
+	VADDPS       1984(AX), Z0, Z0
+	VMOVUPS      Z0, 1984(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2112(AX), Z0, Z0
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2176(AX), Z0, Z0
+	VMOVUPS      Z0, 2176(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2240(AX), Z0, Z0
+	VMOVUPS      Z0, 2240(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1536(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      1600(AX), Z1
+	VDIVPS       2112(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      1664(AX), Z2
+	VDIVPS       2176(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      1728(AX), Z3
+	VDIVPS       2240(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      1792(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      1856(AX), Z1
+	VDIVPS       2112(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      1920(AX), Z2
+	VDIVPS       2176(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      1984(AX), Z3
+	VDIVPS       2240(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z1
+	VBROADCASTSS power1Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  768(AX), Z0, Z1
+	VMOVUPS      Z1, 768(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1024(AX), Z0, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      768(AX), Z0
+	VADDPS       1536(AX), Z0, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      1024(AX), Z0
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1536(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      1792(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse2AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralCoarse2AlphaAVX512(SB), $2368-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 832(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 896(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 960(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z4
+	VBROADCASTSS power0Of3<>+0(SB), Z9
+	VBROADCASTSS power0Of3<>+0(SB), Z10
+	VBROADCASTSS power0Of3<>+0(SB), Z11
+	VBROADCASTSS power1Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      128(R9), Z7
+	VMOVUPS      192(R9), Z8
+	VMAXPS       Z4, Z5, Z5
+	VMAXPS       Z4, Z6, Z6
+	VMAXPS       Z4, Z7, Z7
+	VMAXPS       Z4, Z8, Z4
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  768(AX), Z1, Z4
+	VMOVUPS      Z4, 768(AX)
+	VFMADD213PS  832(AX), Z2, Z5
+	VMOVUPS      Z5, 832(AX)
+	VFMADD213PS  896(AX), Z3, Z6
+	VMOVUPS      Z6, 896(AX)
+	VFMADD213PS  960(AX), Z0, Z7
+	VMOVUPS      Z7, 960(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1024(AX), Z1, Z4
+	VMOVUPS      Z4, 1024(AX)
+	VFMADD213PS  1088(AX), Z2, Z5
+	VMOVUPS      Z5, 1088(AX)
+	VFMADD213PS  1152(AX), Z3, Z6
+	VMOVUPS      Z6, 1152(AX)
+	VFMADD213PS  1216(AX), Z0, Z7
+	VMOVUPS      Z7, 1216(AX)
+	VADDPS       1280(AX), Z1, Z1
+	VMOVUPS      Z1, 1280(AX)
+	VADDPS       1344(AX), Z2, Z1
+	VMOVUPS      Z1, 1344(AX)
+	VADDPS       1408(AX), Z3, Z1
+	VMOVUPS      Z1, 1408(AX)
+	VADDPS       1472(AX), Z0, Z0
+	VMOVUPS      Z0, 1472(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      768(AX), Z0
+	VADDPS       1536(AX), Z0, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      832(AX), Z0
+	VADDPS       1600(AX), Z0, Z0
+	VMOVUPS      Z0, 1600(AX)
+	VMOVUPS      896(AX), Z0
+	VADDPS       1664(AX), Z0, Z0
+	VMOVUPS      Z0, 1664(AX)
+	VMOVUPS      960(AX), Z0
+	VADDPS       1728(AX), Z0, Z0
+	VMOVUPS      Z0, 1728(AX)
+	VMOVUPS      1024(AX), Z0
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	VMOVUPS      1088(AX), Z0
+	VADDPS       1856(AX), Z0, Z0
+	VMOVUPS      Z0, 1856(AX)
+	VMOVUPS      1152(AX), Z0
+	VADDPS       1920(AX), Z0, Z0
+	VMOVUPS      Z0, 1920(AX)
+	VMOVUPS      1216(AX), Z0
+	VADDPS       1984(AX), Z0, Z0
+	VMOVUPS      Z0, 1984(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2112(AX), Z0, Z0
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2176(AX), Z0, Z0
+	VMOVUPS      Z0, 2176(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2240(AX), Z0, Z0
+	VMOVUPS      Z0, 2240(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      1536(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      1600(AX), Z1
+	VDIVPS       2112(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      1664(AX), Z2
+	VDIVPS       2176(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      1728(AX), Z3
+	VDIVPS       2240(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      1792(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      1856(AX), Z1
+	VDIVPS       2112(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      1920(AX), Z2
+	VDIVPS       2176(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      1984(AX), Z3
+	VDIVPS       2240(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z1
+	VBROADCASTSS power1Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  768(AX), Z0, Z1
+	VMOVUPS      Z1, 768(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1024(AX), Z0, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VADDPS       1280(AX), Z0, Z0
+	VMOVUPS      Z0, 1280(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      768(AX), Z0
+	VADDPS       1536(AX), Z0, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VMOVUPS      1024(AX), Z0
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      1536(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      1792(AX), Z0
+	VDIVPS       2048(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse3AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralCoarse3AVX512(SB), $3136-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z1, 576(AX)
+	VMOVUPS Z2, 640(AX)
+	VMOVUPS Z3, 704(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2368(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2432(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2496(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2624(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2688(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2752(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2880(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2944(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3008(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       512(AX), Z6, Z6
+	VSUBPS       576(AX), Z7, Z7
+	VSUBPS       640(AX), Z8, Z8
+	VSUBPS       704(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z4
+	VBROADCASTSS power0Of3<>+0(SB), Z9
+	VBROADCASTSS power0Of3<>+0(SB), Z10
+	VBROADCASTSS power0Of3<>+0(SB), Z11
+	VBROADCASTSS power1Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  1024(AX), Z1, Z4
+	VMOVUPS      Z4, 1024(AX)
+	VFMADD213PS  1088(AX), Z2, Z5
+	VMOVUPS      Z5, 1088(AX)
+	VFMADD213PS  1152(AX), Z3, Z6
+	VMOVUPS      Z6, 1152(AX)
+	VFMADD213PS  1216(AX), Z0, Z7
+	VMOVUPS      Z7, 1216(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1280(AX), Z1, Z4
+	VMOVUPS      Z4, 1280(AX)
+	VFMADD213PS  1344(AX), Z2, Z5
+	VMOVUPS      Z5, 1344(AX)
+	VFMADD213PS  1408(AX), Z3, Z6
+	VMOVUPS      Z6, 1408(AX)
+	VFMADD213PS  1472(AX), Z0, Z7
+	VMOVUPS      Z7, 1472(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       512(AX), Z4, Z4
+	VSUBPS       576(AX), Z5, Z5
+	VSUBPS       640(AX), Z6, Z6
+	VSUBPS       704(AX), Z7, Z7
+	VFMADD213PS  1536(AX), Z1, Z4
+	VMOVUPS      Z4, 1536(AX)
+	VFMADD213PS  1600(AX), Z2, Z5
+	VMOVUPS      Z5, 1600(AX)
+	VFMADD213PS  1664(AX), Z3, Z6
+	VMOVUPS      Z6, 1664(AX)
+	VFMADD213PS  1728(AX), Z0, Z7
+	VMOVUPS      Z7, 1728(AX)
+	VADDPS       1792(AX), Z1, Z1
+	VMOVUPS      Z1, 1792(AX)
+	VADDPS       1856(AX), Z2, Z1
+	VMOVUPS      Z1, 1856(AX)
+	VADDPS       1920(AX), Z3, Z1
+	VMOVUPS      Z1, 1920(AX)
+	VADDPS       1984(AX), Z0, Z0
+	VMOVUPS      Z0, 1984(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      1024(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1088(AX), Z0
+	VADDPS       2112(AX), Z0, Z0
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      1152(AX), Z0
+	VADDPS       2176(AX), Z0, Z0
+	VMOVUPS      Z0, 2176(AX)
+	VMOVUPS      1216(AX), Z0
+	VADDPS       2240(AX), Z0, Z0
+	VMOVUPS      Z0, 2240(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2368(AX), Z0, Z0
+	VMOVUPS      Z0, 2368(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2432(AX), Z0, Z0
+	VMOVUPS      Z0, 2432(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2496(AX), Z0, Z0
+	VMOVUPS      Z0, 2496(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1600(AX), Z0
+	VADDPS       2624(AX), Z0, Z0
+	VMOVUPS      Z0, 2624(AX)
+	VMOVUPS      1664(AX), Z0
+	VADDPS       2688(AX), Z0, Z0
+	VMOVUPS      Z0, 2688(AX)
+	VMOVUPS      1728(AX), Z0
+	VADDPS       2752(AX), Z0, Z0
+	VMOVUPS      Z0, 2752(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	VMOVUPS      1856(AX), Z0
+	VADDPS       2880(AX), Z0, Z0
+	VMOVUPS      Z0, 2880(AX)
+	VMOVUPS      1920(AX), Z0
+	VADDPS       2944(AX), Z0, Z0
+	VMOVUPS      Z0, 2944(AX)
+	VMOVUPS      1984(AX), Z0
+	VADDPS       3008(AX), Z0, Z0
+	VMOVUPS      Z0, 3008(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      2048(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      2112(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      2176(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      2240(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2304(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      2368(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      2432(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      2496(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      2624(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       576(AX), Z1, Z1
+	VMOVUPS      2688(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       640(AX), Z2, Z2
+	VMOVUPS      2752(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       704(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z1
+	VBROADCASTSS power1Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  1024(AX), Z0, Z1
+	VMOVUPS      Z1, 1024(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1280(AX), Z0, Z1
+	VMOVUPS      Z1, 1280(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       512(AX), Z1, Z1
+	VFMADD213PS  1536(AX), Z0, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      1024(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      2048(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2304(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse3AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralCoarse3AlphaAVX512(SB), $3136-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z1, 576(AX)
+	VMOVUPS Z2, 640(AX)
+	VMOVUPS Z3, 704(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2368(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2432(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2496(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2624(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2688(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2752(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2880(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2944(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3008(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1088(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1152(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1216(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       512(AX), Z6, Z6
+	VSUBPS       576(AX), Z7, Z7
+	VSUBPS       640(AX), Z8, Z8
+	VSUBPS       704(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z4
+	VBROADCASTSS power0Of3<>+0(SB), Z9
+	VBROADCASTSS power0Of3<>+0(SB), Z10
+	VBROADCASTSS power0Of3<>+0(SB), Z11
+	VBROADCASTSS power1Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z4
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z5
+	VMOVUPS      64(R9), Z6
+	VMOVUPS      128(R9), Z7
+	VMOVUPS      192(R9), Z8
+	VMAXPS       Z4, Z5, Z5
+	VMAXPS       Z4, Z6, Z6
+	VMAXPS       Z4, Z7, Z7
+	VMAXPS       Z4, Z8, Z4
+	VMULPS       Z5, Z1, Z1
+	VMULPS       Z6, Z2, Z2
+	VMULPS       Z7, Z3, Z3
+	VMULPS       Z4, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  1024(AX), Z1, Z4
+	VMOVUPS      Z4, 1024(AX)
+	VFMADD213PS  1088(AX), Z2, Z5
+	VMOVUPS      Z5, 1088(AX)
+	VFMADD213PS  1152(AX), Z3, Z6
+	VMOVUPS      Z6, 1152(AX)
+	VFMADD213PS  1216(AX), Z0, Z7
+	VMOVUPS      Z7, 1216(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1280(AX), Z1, Z4
+	VMOVUPS      Z4, 1280(AX)
+	VFMADD213PS  1344(AX), Z2, Z5
+	VMOVUPS      Z5, 1344(AX)
+	VFMADD213PS  1408(AX), Z3, Z6
+	VMOVUPS      Z6, 1408(AX)
+	VFMADD213PS  1472(AX), Z0, Z7
+	VMOVUPS      Z7, 1472(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       512(AX), Z4, Z4
+	VSUBPS       576(AX), Z5, Z5
+	VSUBPS       640(AX), Z6, Z6
+	VSUBPS       704(AX), Z7, Z7
+	VFMADD213PS  1536(AX), Z1, Z4
+	VMOVUPS      Z4, 1536(AX)
+	VFMADD213PS  1600(AX), Z2, Z5
+	VMOVUPS      Z5, 1600(AX)
+	VFMADD213PS  1664(AX), Z3, Z6
+	VMOVUPS      Z6, 1664(AX)
+	VFMADD213PS  1728(AX), Z0, Z7
+	VMOVUPS      Z7, 1728(AX)
+	VADDPS       1792(AX), Z1, Z1
+	VMOVUPS      Z1, 1792(AX)
+	VADDPS       1856(AX), Z2, Z1
+	VMOVUPS      Z1, 1856(AX)
+	VADDPS       1920(AX), Z3, Z1
+	VMOVUPS      Z1, 1920(AX)
+	VADDPS       1984(AX), Z0, Z0
+	VMOVUPS      Z0, 1984(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      1024(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1088(AX), Z0
+	VADDPS       2112(AX), Z0, Z0
+	VMOVUPS      Z0, 2112(AX)
+	VMOVUPS      1152(AX), Z0
+	VADDPS       2176(AX), Z0, Z0
+	VMOVUPS      Z0, 2176(AX)
+	VMOVUPS      1216(AX), Z0
+	VADDPS       2240(AX), Z0, Z0
+	VMOVUPS      Z0, 2240(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2368(AX), Z0, Z0
+	VMOVUPS      Z0, 2368(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2432(AX), Z0, Z0
+	VMOVUPS      Z0, 2432(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2496(AX), Z0, Z0
+	VMOVUPS      Z0, 2496(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1600(AX), Z0
+	VADDPS       2624(AX), Z0, Z0
+	VMOVUPS      Z0, 2624(AX)
+	VMOVUPS      1664(AX), Z0
+	VADDPS       2688(AX), Z0, Z0
+	VMOVUPS      Z0, 2688(AX)
+	VMOVUPS      1728(AX), Z0
+	VADDPS       2752(AX), Z0, Z0
+	VMOVUPS      Z0, 2752(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	VMOVUPS      1856(AX), Z0
+	VADDPS       2880(AX), Z0, Z0
+	VMOVUPS      Z0, 2880(AX)
+	VMOVUPS      1920(AX), Z0
+	VADDPS       2944(AX), Z0, Z0
+	VMOVUPS      Z0, 2944(AX)
+	VMOVUPS      1984(AX), Z0
+	VADDPS       3008(AX), Z0, Z0
+	VMOVUPS      Z0, 3008(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      2048(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      2112(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      2176(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      2240(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2304(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      2368(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      2432(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      2496(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      2624(AX), Z1
+	VDIVPS       2880(AX), Z1, Z1
+	VADDPS       576(AX), Z1, Z1
+	VMOVUPS      2688(AX), Z2
+	VDIVPS       2944(AX), Z2, Z2
+	VADDPS       640(AX), Z2, Z2
+	VMOVUPS      2752(AX), Z3
+	VDIVPS       3008(AX), Z3, Z3
+	VADDPS       704(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 512(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1024(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z1
+	VBROADCASTSS power1Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	VBROADCASTSS floor+84(FP), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z1, Z0, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  1024(AX), Z0, Z1
+	VMOVUPS      Z1, 1024(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1280(AX), Z0, Z1
+	VMOVUPS      Z1, 1280(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       512(AX), Z1, Z1
+	VFMADD213PS  1536(AX), Z0, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VADDPS       1792(AX), Z0, Z0
+	VMOVUPS      Z0, 1792(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      1024(AX), Z0
+	VADDPS       2048(AX), Z0, Z0
+	VMOVUPS      Z0, 2048(AX)
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      2048(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2304(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       2816(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilateralCoarse4AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·bilateralCoarse4AVX512(SB), $3904-88
+	LEAQ 63(SP), AX
+	ANDQ $-64, AX
+	MOVQ n+72(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000040, BX
+	JL   shorter4
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter4
+
+block4:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z1, 320(AX)
+	VMOVUPS Z2, 384(AX)
+	VMOVUPS Z3, 448(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z1, 576(AX)
+	VMOVUPS Z2, 640(AX)
+	VMOVUPS Z3, 704(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    72(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS 64(R8), Z1
+	VMOVUPS 128(R8), Z2
+	VMOVUPS 192(R8), Z3
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z1, 832(AX)
+	VMOVUPS Z2, 896(AX)
+	VMOVUPS Z3, 960(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2624(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2688(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2752(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2880(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2944(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3008(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3072(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3136(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3200(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3264(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3328(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3392(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3456(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3520(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3584(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3648(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3712(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3776(AX)
+
+neighbours4:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1344(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1408(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1472(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1600(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1664(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1728(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1856(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1920(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1984(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2112(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2176(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2240(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2368(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2432(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2496(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour4:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VMOVUPS      64(R9), Z3
+	VMOVUPS      128(R9), Z4
+	VMOVUPS      192(R9), Z5
+	VSUBPS       (AX), Z2, Z2
+	VSUBPS       64(AX), Z3, Z3
+	VSUBPS       128(AX), Z4, Z4
+	VSUBPS       192(AX), Z5, Z5
+	VANDPS       Z1, Z2, Z2
+	VANDPS       Z1, Z3, Z3
+	VANDPS       Z1, Z4, Z4
+	VANDPS       Z1, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       256(AX), Z6, Z6
+	VSUBPS       320(AX), Z7, Z7
+	VSUBPS       384(AX), Z8, Z8
+	VSUBPS       448(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       512(AX), Z6, Z6
+	VSUBPS       576(AX), Z7, Z7
+	VSUBPS       640(AX), Z8, Z8
+	VSUBPS       704(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z9, Z5, Z5
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z6
+	VMOVUPS      64(R9), Z7
+	VMOVUPS      128(R9), Z8
+	VMOVUPS      192(R9), Z9
+	VSUBPS       768(AX), Z6, Z6
+	VSUBPS       832(AX), Z7, Z7
+	VSUBPS       896(AX), Z8, Z8
+	VSUBPS       960(AX), Z9, Z9
+	VANDPS       Z1, Z6, Z6
+	VANDPS       Z1, Z7, Z7
+	VANDPS       Z1, Z8, Z8
+	VANDPS       Z1, Z9, Z1
+	VADDPS       Z6, Z2, Z2
+	VADDPS       Z7, Z3, Z3
+	VADDPS       Z8, Z4, Z4
+	VADDPS       Z1, Z5, Z5
+	VMULPS       Z0, Z2, Z1
+	VMULPS       Z0, Z3, Z2
+	VMULPS       Z0, Z4, Z3
+	VMULPS       Z0, Z5, Z0
+	VBROADCASTSS 8(SI), Z4
+	VFNMADD213PS Z4, Z1, Z1
+	VFNMADD213PS Z4, Z2, Z2
+	VFNMADD213PS Z4, Z3, Z3
+	VFNMADD213PS Z4, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z4
+	VADDPS       Z4, Z1, Z5
+	VADDPS       Z4, Z2, Z6
+	VADDPS       Z4, Z3, Z7
+	VADDPS       Z4, Z0, Z8
+	VSUBPS       Z4, Z5, Z9
+	VSUBPS       Z9, Z1, Z1
+	VSUBPS       Z4, Z6, Z9
+	VSUBPS       Z9, Z2, Z2
+	VSUBPS       Z4, Z7, Z9
+	VSUBPS       Z9, Z3, Z3
+	VSUBPS       Z4, Z8, Z4
+	VSUBPS       Z4, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z4
+	VBROADCASTSS power0Of3<>+0(SB), Z9
+	VBROADCASTSS power0Of3<>+0(SB), Z10
+	VBROADCASTSS power0Of3<>+0(SB), Z11
+	VBROADCASTSS power1Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS power2Of3<>+0(SB), Z12
+	VFMADD213PS  Z12, Z1, Z4
+	VFMADD213PS  Z12, Z2, Z9
+	VFMADD213PS  Z12, Z3, Z10
+	VFMADD213PS  Z12, Z0, Z11
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z5, Z0, K1
+	VPSLLD       $0x17, Z5, Z1
+	VPADDD       Z1, Z4, Z1
+	VMOVUPS.Z    Z1, K1, Z1
+	VCMPPS       $0x01, Z6, Z0, K1
+	VPSLLD       $0x17, Z6, Z2
+	VPADDD       Z2, Z9, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VCMPPS       $0x01, Z7, Z0, K1
+	VPSLLD       $0x17, Z7, Z3
+	VPADDD       Z3, Z10, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VCMPPS       $0x01, Z8, Z0, K1
+	VPSLLD       $0x17, Z8, Z0
+	VPADDD       Z0, Z11, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       (AX), Z4, Z4
+	VSUBPS       64(AX), Z5, Z5
+	VSUBPS       128(AX), Z6, Z6
+	VSUBPS       192(AX), Z7, Z7
+	VFMADD213PS  1280(AX), Z1, Z4
+	VMOVUPS      Z4, 1280(AX)
+	VFMADD213PS  1344(AX), Z2, Z5
+	VMOVUPS      Z5, 1344(AX)
+	VFMADD213PS  1408(AX), Z3, Z6
+	VMOVUPS      Z6, 1408(AX)
+	VFMADD213PS  1472(AX), Z0, Z7
+	VMOVUPS      Z7, 1472(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       256(AX), Z4, Z4
+	VSUBPS       320(AX), Z5, Z5
+	VSUBPS       384(AX), Z6, Z6
+	VSUBPS       448(AX), Z7, Z7
+	VFMADD213PS  1536(AX), Z1, Z4
+	VMOVUPS      Z4, 1536(AX)
+	VFMADD213PS  1600(AX), Z2, Z5
+	VMOVUPS      Z5, 1600(AX)
+	VFMADD213PS  1664(AX), Z3, Z6
+	VMOVUPS      Z6, 1664(AX)
+	VFMADD213PS  1728(AX), Z0, Z7
+	VMOVUPS      Z7, 1728(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       512(AX), Z4, Z4
+	VSUBPS       576(AX), Z5, Z5
+	VSUBPS       640(AX), Z6, Z6
+	VSUBPS       704(AX), Z7, Z7
+	VFMADD213PS  1792(AX), Z1, Z4
+	VMOVUPS      Z4, 1792(AX)
+	VFMADD213PS  1856(AX), Z2, Z5
+	VMOVUPS      Z5, 1856(AX)
+	VFMADD213PS  1920(AX), Z3, Z6
+	VMOVUPS      Z6, 1920(AX)
+	VFMADD213PS  1984(AX), Z0, Z7
+	VMOVUPS      Z7, 1984(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z4
+	VMOVUPS      64(R9), Z5
+	VMOVUPS      128(R9), Z6
+	VMOVUPS      192(R9), Z7
+	VSUBPS       768(AX), Z4, Z4
+	VSUBPS       832(AX), Z5, Z5
+	VSUBPS       896(AX), Z6, Z6
+	VSUBPS       960(AX), Z7, Z7
+	VFMADD213PS  2048(AX), Z1, Z4
+	VMOVUPS      Z4, 2048(AX)
+	VFMADD213PS  2112(AX), Z2, Z5
+	VMOVUPS      Z5, 2112(AX)
+	VFMADD213PS  2176(AX), Z3, Z6
+	VMOVUPS      Z6, 2176(AX)
+	VFMADD213PS  2240(AX), Z0, Z7
+	VMOVUPS      Z7, 2240(AX)
+	VADDPS       2304(AX), Z1, Z1
+	VMOVUPS      Z1, 2304(AX)
+	VADDPS       2368(AX), Z2, Z1
+	VMOVUPS      Z1, 2368(AX)
+	VADDPS       2432(AX), Z3, Z1
+	VMOVUPS      Z1, 2432(AX)
+	VADDPS       2496(AX), Z0, Z0
+	VMOVUPS      Z0, 2496(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour4
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1344(AX), Z0
+	VADDPS       2624(AX), Z0, Z0
+	VMOVUPS      Z0, 2624(AX)
+	VMOVUPS      1408(AX), Z0
+	VADDPS       2688(AX), Z0, Z0
+	VMOVUPS      Z0, 2688(AX)
+	VMOVUPS      1472(AX), Z0
+	VADDPS       2752(AX), Z0, Z0
+	VMOVUPS      Z0, 2752(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	VMOVUPS      1600(AX), Z0
+	VADDPS       2880(AX), Z0, Z0
+	VMOVUPS      Z0, 2880(AX)
+	VMOVUPS      1664(AX), Z0
+	VADDPS       2944(AX), Z0, Z0
+	VMOVUPS      Z0, 2944(AX)
+	VMOVUPS      1728(AX), Z0
+	VADDPS       3008(AX), Z0, Z0
+	VMOVUPS      Z0, 3008(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       3072(AX), Z0, Z0
+	VMOVUPS      Z0, 3072(AX)
+	VMOVUPS      1856(AX), Z0
+	VADDPS       3136(AX), Z0, Z0
+	VMOVUPS      Z0, 3136(AX)
+	VMOVUPS      1920(AX), Z0
+	VADDPS       3200(AX), Z0, Z0
+	VMOVUPS      Z0, 3200(AX)
+	VMOVUPS      1984(AX), Z0
+	VADDPS       3264(AX), Z0, Z0
+	VMOVUPS      Z0, 3264(AX)
+	VMOVUPS      2048(AX), Z0
+	VADDPS       3328(AX), Z0, Z0
+	VMOVUPS      Z0, 3328(AX)
+	VMOVUPS      2112(AX), Z0
+	VADDPS       3392(AX), Z0, Z0
+	VMOVUPS      Z0, 3392(AX)
+	VMOVUPS      2176(AX), Z0
+	VADDPS       3456(AX), Z0, Z0
+	VMOVUPS      Z0, 3456(AX)
+	VMOVUPS      2240(AX), Z0
+	VADDPS       3520(AX), Z0, Z0
+	VMOVUPS      Z0, 3520(AX)
+	VMOVUPS      2304(AX), Z0
+	VADDPS       3584(AX), Z0, Z0
+	VMOVUPS      Z0, 3584(AX)
+	VMOVUPS      2368(AX), Z0
+	VADDPS       3648(AX), Z0, Z0
+	VMOVUPS      Z0, 3648(AX)
+	VMOVUPS      2432(AX), Z0
+	VADDPS       3712(AX), Z0, Z0
+	VMOVUPS      Z0, 3712(AX)
+	VMOVUPS      2496(AX), Z0
+	VADDPS       3776(AX), Z0, Z0
+	VMOVUPS      Z0, 3776(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours4
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	VMOVUPS      2624(AX), Z1
+	VDIVPS       3648(AX), Z1, Z1
+	VADDPS       64(AX), Z1, Z1
+	VMOVUPS      2688(AX), Z2
+	VDIVPS       3712(AX), Z2, Z2
+	VADDPS       128(AX), Z2, Z2
+	VMOVUPS      2752(AX), Z3
+	VDIVPS       3776(AX), Z3, Z3
+	VADDPS       192(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      2816(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      2880(AX), Z1
+	VDIVPS       3648(AX), Z1, Z1
+	VADDPS       320(AX), Z1, Z1
+	VMOVUPS      2944(AX), Z2
+	VDIVPS       3712(AX), Z2, Z2
+	VADDPS       384(AX), Z2, Z2
+	VMOVUPS      3008(AX), Z3
+	VDIVPS       3776(AX), Z3, Z3
+	VADDPS       448(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      3072(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      3136(AX), Z1
+	VDIVPS       3648(AX), Z1, Z1
+	VADDPS       576(AX), Z1, Z1
+	VMOVUPS      3200(AX), Z2
+	VDIVPS       3712(AX), Z2, Z2
+	VADDPS       640(AX), Z2, Z2
+	VMOVUPS      3264(AX), Z3
+	VDIVPS       3776(AX), Z3, Z3
+	VADDPS       704(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	VMOVUPS      3328(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      3392(AX), Z1
+	VDIVPS       3648(AX), Z1, Z1
+	VADDPS       832(AX), Z1, Z1
+	VMOVUPS      3456(AX), Z2
+	VDIVPS       3712(AX), Z2, Z2
+	VADDPS       896(AX), Z2, Z2
+	VMOVUPS      3520(AX), Z3
+	VDIVPS       3776(AX), Z3, Z3
+	VADDPS       960(AX), Z3, Z3
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         72(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      Z1, 64(SI)(DX*4)
+	VMOVUPS      Z2, 128(SI)(DX*4)
+	VMOVUPS      Z3, 192(SI)(DX*4)
+	ADDQ         $0x00000040, DX
+	LEAQ         16(DX), SI
+	CMPQ         SI, CX
+	JL           block4
+	CMPQ         DX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ    DX, BX
+	CMOVQGT BX, DX
+	MOVQ    neighbours_base+48(FP), SI
+	MOVQ    neighbours_len+56(FP), DI
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    (R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, (AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    24(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 256(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    48(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 512(AX)
+	MOVLQSX (SI), R8
+	MOVLQSX 4(SI), R9
+	LEAQ    (R8)(R8*2), R8
+	MOVQ    lines_base+24(FP), R10
+	MOVQ    72(R10)(R8*8), R8
+	ADDQ    DX, R9
+	LEAQ    (R8)(R9*4), R8
+	VMOVUPS (R8), Z0
+	VMOVUPS Z0, 768(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2560(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2816(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3072(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3328(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 3584(AX)
+
+neighbours1:
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1280(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1536(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 1792(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2048(AX)
+	VXORPS  Z0, Z0, Z0
+	VMOVUPS Z0, 2304(AX)
+	MOVQ    $0x00000100, R8
+	CMPQ    DI, R8
+	CMOVQLT DI, R8
+
+neighbour1:
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z2
+	VSUBPS       (AX), Z2, Z2
+	VANDPS       Z1, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z3
+	VSUBPS       768(AX), Z3, Z3
+	VANDPS       Z1, Z3, Z1
+	VADDPS       Z1, Z2, Z2
+	VMULPS       Z0, Z2, Z0
+	VBROADCASTSS 8(SI), Z1
+	VFNMADD213PS Z1, Z0, Z0
+	VBROADCASTSS rounder<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z2
+	VSUBPS       Z1, Z2, Z1
+	VSUBPS       Z1, Z0, Z0
+	VBROADCASTSS power0Of3<>+0(SB), Z1
+	VBROADCASTSS power1Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS power2Of3<>+0(SB), Z3
+	VFMADD213PS  Z3, Z0, Z1
+	VBROADCASTSS roundedFaintest<>+0(SB), Z0
+	VCMPPS       $0x01, Z2, Z0, K1
+	VPSLLD       $0x17, Z2, Z0
+	VPADDD       Z0, Z1, Z0
+	VMOVUPS.Z    Z0, K1, Z0
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         (R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       (AX), Z1, Z1
+	VFMADD213PS  1280(AX), Z0, Z1
+	VMOVUPS      Z1, 1280(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         24(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       256(AX), Z1, Z1
+	VFMADD213PS  1536(AX), Z0, Z1
+	VMOVUPS      Z1, 1536(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         48(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       512(AX), Z1, Z1
+	VFMADD213PS  1792(AX), Z0, Z1
+	VMOVUPS      Z1, 1792(AX)
+	MOVLQSX      (SI), R9
+	MOVLQSX      4(SI), R10
+	LEAQ         (R9)(R9*2), R9
+	MOVQ         lines_base+24(FP), R11
+	MOVQ         72(R11)(R9*8), R9
+	ADDQ         DX, R10
+	LEAQ         (R9)(R10*4), R9
+	VMOVUPS      (R9), Z1
+	VSUBPS       768(AX), Z1, Z1
+	VFMADD213PS  2048(AX), Z0, Z1
+	VMOVUPS      Z1, 2048(AX)
+	VADDPS       2304(AX), Z0, Z0
+	VMOVUPS      Z0, 2304(AX)
+	ADDQ         $+12, SI
+	DECQ         R8
+	JNZ          neighbour1
+	VMOVUPS      1280(AX), Z0
+	VADDPS       2560(AX), Z0, Z0
+	VMOVUPS      Z0, 2560(AX)
+	VMOVUPS      1536(AX), Z0
+	VADDPS       2816(AX), Z0, Z0
+	VMOVUPS      Z0, 2816(AX)
+	VMOVUPS      1792(AX), Z0
+	VADDPS       3072(AX), Z0, Z0
+	VMOVUPS      Z0, 3072(AX)
+	VMOVUPS      2048(AX), Z0
+	VADDPS       3328(AX), Z0, Z0
+	VMOVUPS      Z0, 3328(AX)
+	VMOVUPS      2304(AX), Z0
+	VADDPS       3584(AX), Z0, Z0
+	VMOVUPS      Z0, 3584(AX)
+	SUBQ         $0x00000100, DI
+	JG           neighbours1
+	VMOVUPS      2560(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       (AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         (SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      2816(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       256(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         24(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      3072(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       512(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         48(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	VMOVUPS      3328(AX), Z0
+	VDIVPS       3584(AX), Z0, Z0
+	VADDPS       768(AX), Z0, Z0
+	MOVQ         dst_base+0(FP), SI
+	MOVQ         72(SI), SI
+	VMOVUPS      Z0, (SI)(DX*4)
+	ADDQ         $0x00000010, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func lesserAVX512(dst []float64, a []float64, b []float64)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·lesserAVX512(SB), $0-72
@@ -87989,104 +105990,126 @@ singleTest:
 // func sweepFloat64AVX512(totals []float64, src []float64, weights []float64) float64
 // Requires: AVX, AVX512F
 TEXT ·sweepFloat64AVX512(SB), $0-80
-	MOVQ    totals_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    weights_base+48(FP), DX
-	MOVQ    weights_len+56(FP), BX
-	LEAQ    -8(DX)(BX*8), DX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	VMOVUPS 256(AX), Z4
-	VMOVUPS 320(AX), Z5
-	VMOVUPS 384(AX), Z6
-	VMOVUPS 448(AX), Z7
-	JMP     shared4Test
+	MOVQ         totals_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         weights_base+48(FP), DX
+	MOVQ         weights_len+56(FP), BX
+	LEAQ         -8(DX)(BX*8), DX
+	VMOVUPS      (AX), Z0
+	VMOVUPS      64(AX), Z1
+	VMOVUPS      128(AX), Z2
+	VMOVUPS      192(AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VMOVUPS      384(AX), Z6
+	VMOVUPS      448(AX), Z7
+	VBROADCASTSD oneOfFloat64<>+0(SB), Z8
+	JMP          shared4Test
 
 shared4:
 	MOVQ $0x00000008, SI
 
 lane4:
-	VBROADCASTSD (DX), Z8
-	VBROADCASTSD -64(DX), Z9
-	VBROADCASTSD -128(DX), Z10
-	VBROADCASTSD -192(DX), Z11
-	VMOVUPS      (CX), Z12
-	VADDPD       Z12, Z8, Z12
-	VMINPD       Z0, Z12, Z0
-	VMOVUPS      64(CX), Z12
-	VADDPD       Z12, Z8, Z13
+	VBROADCASTSD (DX), Z9
+	VBROADCASTSD -64(DX), Z10
+	VBROADCASTSD -128(DX), Z11
+	VBROADCASTSD -192(DX), Z12
+	VMOVUPS      (CX), Z13
+	VFMADD213PD  Z9, Z8, Z13
+	VMINPD       Z0, Z13, Z0
+	VMOVUPS      64(CX), Z13
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z9, Z8, Z14
+	VMINPD       Z1, Z14, Z1
+	VFMADD213PD  Z10, Z8, Z13
+	VMINPD       Z0, Z13, Z0
+	VMOVUPS      128(CX), Z13
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z9, Z8, Z14
+	VMINPD       Z2, Z14, Z2
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z10, Z8, Z14
+	VMINPD       Z1, Z14, Z1
+	VFMADD213PD  Z11, Z8, Z13
+	VMINPD       Z0, Z13, Z0
+	VMOVUPS      192(CX), Z13
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z9, Z8, Z14
+	VMINPD       Z3, Z14, Z3
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z10, Z8, Z14
+	VMINPD       Z2, Z14, Z2
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z11, Z8, Z14
+	VMINPD       Z1, Z14, Z1
+	VFMADD213PD  Z12, Z8, Z13
+	VMINPD       Z0, Z13, Z0
+	VMOVUPS      256(CX), Z13
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z9, Z8, Z14
+	VMINPD       Z4, Z14, Z4
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z10, Z8, Z14
+	VMINPD       Z3, Z14, Z3
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z11, Z8, Z14
+	VMINPD       Z2, Z14, Z2
+	VFMADD213PD  Z12, Z8, Z13
 	VMINPD       Z1, Z13, Z1
-	VADDPD       Z12, Z9, Z12
-	VMINPD       Z0, Z12, Z0
-	VMOVUPS      128(CX), Z12
-	VADDPD       Z12, Z8, Z13
+	VMOVUPS      320(CX), Z13
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z9, Z8, Z14
+	VMINPD       Z5, Z14, Z5
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z10, Z8, Z14
+	VMINPD       Z4, Z14, Z4
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z11, Z8, Z14
+	VMINPD       Z3, Z14, Z3
+	VFMADD213PD  Z12, Z8, Z13
 	VMINPD       Z2, Z13, Z2
-	VADDPD       Z12, Z9, Z13
-	VMINPD       Z1, Z13, Z1
-	VADDPD       Z12, Z10, Z12
-	VMINPD       Z0, Z12, Z0
-	VMOVUPS      192(CX), Z12
-	VADDPD       Z12, Z8, Z13
+	VMOVUPS      384(CX), Z13
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z9, Z8, Z14
+	VMINPD       Z6, Z14, Z6
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z10, Z8, Z14
+	VMINPD       Z5, Z14, Z5
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z11, Z8, Z14
+	VMINPD       Z4, Z14, Z4
+	VFMADD213PD  Z12, Z8, Z13
 	VMINPD       Z3, Z13, Z3
-	VADDPD       Z12, Z9, Z13
-	VMINPD       Z2, Z13, Z2
-	VADDPD       Z12, Z10, Z13
-	VMINPD       Z1, Z13, Z1
-	VADDPD       Z12, Z11, Z12
-	VMINPD       Z0, Z12, Z0
-	VMOVUPS      256(CX), Z12
-	VADDPD       Z12, Z8, Z13
-	VMINPD       Z4, Z13, Z4
-	VADDPD       Z12, Z9, Z13
-	VMINPD       Z3, Z13, Z3
-	VADDPD       Z12, Z10, Z13
-	VMINPD       Z2, Z13, Z2
-	VADDPD       Z12, Z11, Z12
-	VMINPD       Z1, Z12, Z1
-	VMOVUPS      320(CX), Z12
-	VADDPD       Z12, Z8, Z13
-	VMINPD       Z5, Z13, Z5
-	VADDPD       Z12, Z9, Z13
-	VMINPD       Z4, Z13, Z4
-	VADDPD       Z12, Z10, Z13
-	VMINPD       Z3, Z13, Z3
-	VADDPD       Z12, Z11, Z12
-	VMINPD       Z2, Z12, Z2
-	VMOVUPS      384(CX), Z12
-	VADDPD       Z12, Z8, Z13
-	VMINPD       Z6, Z13, Z6
-	VADDPD       Z12, Z9, Z13
-	VMINPD       Z5, Z13, Z5
-	VADDPD       Z12, Z10, Z13
-	VMINPD       Z4, Z13, Z4
-	VADDPD       Z12, Z11, Z12
-	VMINPD       Z3, Z12, Z3
-	VMOVUPS      448(CX), Z12
-	VADDPD       Z12, Z8, Z8
-	VMINPD       Z7, Z8, Z7
-	VADDPD       Z12, Z9, Z8
-	VMINPD       Z6, Z8, Z6
-	VADDPD       Z12, Z10, Z8
-	VMINPD       Z5, Z8, Z5
-	VADDPD       Z12, Z11, Z8
-	VMINPD       Z4, Z8, Z4
-	VMOVUPS      512(CX), Z8
-	VADDPD       Z8, Z9, Z9
-	VMINPD       Z7, Z9, Z7
-	VADDPD       Z8, Z10, Z9
+	VMOVUPS      448(CX), Z13
+	VMOVUPS      Z13, Z14
+	VFMADD213PD  Z9, Z8, Z14
+	VMINPD       Z7, Z14, Z7
+	VMOVUPS      Z13, Z9
+	VFMADD213PD  Z10, Z8, Z9
 	VMINPD       Z6, Z9, Z6
-	VADDPD       Z8, Z11, Z8
-	VMINPD       Z5, Z8, Z5
-	VMOVUPS      576(CX), Z8
-	VADDPD       Z8, Z10, Z9
+	VMOVUPS      Z13, Z9
+	VFMADD213PD  Z11, Z8, Z9
+	VMINPD       Z5, Z9, Z5
+	VFMADD213PD  Z12, Z8, Z13
+	VMINPD       Z4, Z13, Z4
+	VMOVUPS      512(CX), Z9
+	VMOVUPS      Z9, Z13
+	VFMADD213PD  Z10, Z8, Z13
+	VMINPD       Z7, Z13, Z7
+	VMOVUPS      Z9, Z10
+	VFMADD213PD  Z11, Z8, Z10
+	VMINPD       Z6, Z10, Z6
+	VFMADD213PD  Z12, Z8, Z9
+	VMINPD       Z5, Z9, Z5
+	VMOVUPS      576(CX), Z9
+	VMOVUPS      Z9, Z10
+	VFMADD213PD  Z11, Z8, Z10
+	VMINPD       Z7, Z10, Z7
+	VFMADD213PD  Z12, Z8, Z9
+	VMINPD       Z6, Z9, Z6
+	VMOVUPS      640(CX), Z9
+	VFMADD213PD  Z12, Z8, Z9
 	VMINPD       Z7, Z9, Z7
-	VADDPD       Z8, Z11, Z8
-	VMINPD       Z6, Z8, Z6
-	VMOVUPS      640(CX), Z8
-	VADDPD       Z8, Z11, Z8
-	VMINPD       Z7, Z8, Z7
 	ADDQ         $+8, CX
 	ADDQ         $-8, DX
 	DECQ         SI
@@ -88104,49 +106127,56 @@ shared2:
 	MOVQ $0x00000008, SI
 
 lane2:
-	VBROADCASTSD (DX), Z8
-	VBROADCASTSD -64(DX), Z9
-	VMOVUPS      (CX), Z10
-	VADDPD       Z10, Z8, Z10
-	VMINPD       Z0, Z10, Z0
-	VMOVUPS      64(CX), Z10
-	VADDPD       Z10, Z8, Z11
+	VBROADCASTSD (DX), Z9
+	VBROADCASTSD -64(DX), Z10
+	VMOVUPS      (CX), Z11
+	VFMADD213PD  Z9, Z8, Z11
+	VMINPD       Z0, Z11, Z0
+	VMOVUPS      64(CX), Z11
+	VMOVUPS      Z11, Z12
+	VFMADD213PD  Z9, Z8, Z12
+	VMINPD       Z1, Z12, Z1
+	VFMADD213PD  Z10, Z8, Z11
+	VMINPD       Z0, Z11, Z0
+	VMOVUPS      128(CX), Z11
+	VMOVUPS      Z11, Z12
+	VFMADD213PD  Z9, Z8, Z12
+	VMINPD       Z2, Z12, Z2
+	VFMADD213PD  Z10, Z8, Z11
 	VMINPD       Z1, Z11, Z1
-	VADDPD       Z10, Z9, Z10
-	VMINPD       Z0, Z10, Z0
-	VMOVUPS      128(CX), Z10
-	VADDPD       Z10, Z8, Z11
+	VMOVUPS      192(CX), Z11
+	VMOVUPS      Z11, Z12
+	VFMADD213PD  Z9, Z8, Z12
+	VMINPD       Z3, Z12, Z3
+	VFMADD213PD  Z10, Z8, Z11
 	VMINPD       Z2, Z11, Z2
-	VADDPD       Z10, Z9, Z10
-	VMINPD       Z1, Z10, Z1
-	VMOVUPS      192(CX), Z10
-	VADDPD       Z10, Z8, Z11
+	VMOVUPS      256(CX), Z11
+	VMOVUPS      Z11, Z12
+	VFMADD213PD  Z9, Z8, Z12
+	VMINPD       Z4, Z12, Z4
+	VFMADD213PD  Z10, Z8, Z11
 	VMINPD       Z3, Z11, Z3
-	VADDPD       Z10, Z9, Z10
-	VMINPD       Z2, Z10, Z2
-	VMOVUPS      256(CX), Z10
-	VADDPD       Z10, Z8, Z11
+	VMOVUPS      320(CX), Z11
+	VMOVUPS      Z11, Z12
+	VFMADD213PD  Z9, Z8, Z12
+	VMINPD       Z5, Z12, Z5
+	VFMADD213PD  Z10, Z8, Z11
 	VMINPD       Z4, Z11, Z4
-	VADDPD       Z10, Z9, Z10
-	VMINPD       Z3, Z10, Z3
-	VMOVUPS      320(CX), Z10
-	VADDPD       Z10, Z8, Z11
+	VMOVUPS      384(CX), Z11
+	VMOVUPS      Z11, Z12
+	VFMADD213PD  Z9, Z8, Z12
+	VMINPD       Z6, Z12, Z6
+	VFMADD213PD  Z10, Z8, Z11
 	VMINPD       Z5, Z11, Z5
-	VADDPD       Z10, Z9, Z10
-	VMINPD       Z4, Z10, Z4
-	VMOVUPS      384(CX), Z10
-	VADDPD       Z10, Z8, Z11
+	VMOVUPS      448(CX), Z11
+	VMOVUPS      Z11, Z12
+	VFMADD213PD  Z9, Z8, Z12
+	VMINPD       Z7, Z12, Z7
+	VFMADD213PD  Z10, Z8, Z11
 	VMINPD       Z6, Z11, Z6
-	VADDPD       Z10, Z9, Z10
-	VMINPD       Z5, Z10, Z5
-	VMOVUPS      448(CX), Z10
-	VADDPD       Z10, Z8, Z8
-	VMINPD       Z7, Z8, Z7
-	VADDPD       Z10, Z9, Z8
-	VMINPD       Z6, Z8, Z6
-	VMOVUPS      512(CX), Z8
-	VADDPD       Z8, Z9, Z8
-	VMINPD       Z7, Z8, Z7
+	VMOVUPS      512(CX), Z9
+	VFMADD213PD  Z10, Z8, Z9
+	VMINPD       Z7, Z9, Z7
 	ADDQ         $+8, CX
 	ADDQ         $-8, DX
 	DECQ         SI
@@ -88161,31 +106191,31 @@ shared2Test:
 	JMP  singleTest
 
 single:
-	VBROADCASTSD (DX), Z8
-	VMOVUPS      (CX), Z9
-	VADDPD       Z9, Z8, Z9
-	VMINPD       Z0, Z9, Z0
-	VMOVUPS      64(CX), Z9
-	VADDPD       Z9, Z8, Z9
-	VMINPD       Z1, Z9, Z1
-	VMOVUPS      128(CX), Z9
-	VADDPD       Z9, Z8, Z9
-	VMINPD       Z2, Z9, Z2
-	VMOVUPS      192(CX), Z9
-	VADDPD       Z9, Z8, Z9
-	VMINPD       Z3, Z9, Z3
-	VMOVUPS      256(CX), Z9
-	VADDPD       Z9, Z8, Z9
-	VMINPD       Z4, Z9, Z4
-	VMOVUPS      320(CX), Z9
-	VADDPD       Z9, Z8, Z9
-	VMINPD       Z5, Z9, Z5
-	VMOVUPS      384(CX), Z9
-	VADDPD       Z9, Z8, Z9
-	VMINPD       Z6, Z9, Z6
-	VMOVUPS      448(CX), Z9
-	VADDPD       Z9, Z8, Z8
-	VMINPD       Z7, Z8, Z7
+	VBROADCASTSD (DX), Z9
+	VMOVUPS      (CX), Z10
+	VFMADD213PD  Z9, Z8, Z10
+	VMINPD       Z0, Z10, Z0
+	VMOVUPS      64(CX), Z10
+	VFMADD213PD  Z9, Z8, Z10
+	VMINPD       Z1, Z10, Z1
+	VMOVUPS      128(CX), Z10
+	VFMADD213PD  Z9, Z8, Z10
+	VMINPD       Z2, Z10, Z2
+	VMOVUPS      192(CX), Z10
+	VFMADD213PD  Z9, Z8, Z10
+	VMINPD       Z3, Z10, Z3
+	VMOVUPS      256(CX), Z10
+	VFMADD213PD  Z9, Z8, Z10
+	VMINPD       Z4, Z10, Z4
+	VMOVUPS      320(CX), Z10
+	VFMADD213PD  Z9, Z8, Z10
+	VMINPD       Z5, Z10, Z5
+	VMOVUPS      384(CX), Z10
+	VFMADD213PD  Z9, Z8, Z10
+	VMINPD       Z6, Z10, Z6
+	VMOVUPS      448(CX), Z10
+	VFMADD213PD  Z9, Z8, Z10
+	VMINPD       Z7, Z10, Z7
 	ADDQ         $+8, CX
 	ADDQ         $-8, DX
 	SUBQ         $0x00000001, BX
