@@ -223,8 +223,15 @@ func (c counter) deviate(v isa) {
 	})
 }
 
-// comb goes up each block for its suffix sums, then down the next for its prefix sums.
-func comb(v isa) {
+func comb(v isa) { combWith(v, isa.emptySums, asm.VADDPS) }
+
+// combWith goes up each block for its suffix sums, then down the next for its prefix sums. The instruction join adds.
+func combWith(v isa, empty func(v isa, n int) []vector, join func(...operand.Op)) {
+	addFrom := func(sums []vector, from operand.Mem) {
+		for k, sum := range sums {
+			join(from.Offset(k*v.bytes), sum, sum)
+		}
+	}
 	dst, src, stride, teeth := base("dst"), base("src"), integer("stride"), integer("teeth")
 	asm.SHLQ(operand.U8(2), stride)
 	size, columns := clone(stride), clone(stride)
@@ -234,16 +241,16 @@ func comb(v isa) {
 		repeat("column", columns, func() {
 			offset, next := clone(size), address(operand.Mem{Base: src, Index: size, Scale: 1})
 			from := func(row reg.Register) operand.Mem { return operand.Mem{Base: row, Index: offset, Scale: 1} }
-			sums := v.emptySums(lanes / v.floats())
+			sums := empty(v, lanes/v.floats())
 			repeat("suffix", teeth, func() {
 				asm.SUBQ(stride, offset)
-				v.addFrom(sums, from(src))
+				addFrom(sums, from(src))
 				v.store(sums, from(dst))
 			})
-			sums = v.emptySums(len(sums))
+			sums = empty(v, len(sums))
 			repeat("prefix", teeth, func() {
-				v.store(each(len(sums), func(k int) vector { return v.apply(asm.VADDPS, from(dst).Offset(k*v.bytes), sums[k]) }), from(dst))
-				v.addFrom(sums, from(next))
+				v.store(each(len(sums), func(k int) vector { return v.apply(join, from(dst).Offset(k*v.bytes), sums[k]) }), from(dst))
+				addFrom(sums, from(next))
 				asm.ADDQ(stride, offset)
 			})
 			advance(src, 4*lanes)

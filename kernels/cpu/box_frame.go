@@ -142,7 +142,7 @@ func (t *frameTile) extend(samples []float32, words int) {
 }
 
 // tileWith fills dst with copies of a pattern.
-func tileWith(dst, pattern []float32) {
+func tileWith[T byte | float32](dst, pattern []T) {
 	for n := copy(dst, pattern); n < len(dst); n *= 2 {
 		copy(dst[n:], dst[:n])
 	}

@@ -92,6 +92,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newGradient(routines, op, in, 0)
 	case colourGradient:
 		p = newGradient(routines, op.Gradient, in, in.Channels)
+	case kernels.Rank:
+		p = newRank(routines, op, in)
 	case kernels.Ridges:
 		p = newRidges(routines, op, in)
 	case kernels.Fourier:
@@ -118,6 +120,10 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		return paraboloidStages(op, in, out), nil
 	case kernels.Flood:
 		return floodStages(routines, in), nil
+	case kernels.Flat:
+		return flatStages(routines, op, in), nil
+	case kernels.Bilateral:
+		p = newBilateral(routines, op, in)
 	case kernels.Summary:
 		return summaryStages(routines, in, out), nil
 	default:

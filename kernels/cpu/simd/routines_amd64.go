@@ -935,10 +935,139 @@ func rollPowersAVX2(sums []float64, squares []float64, enter []float32, leave []
 func scoreAVX2(dst []float32, correlation []float32, ends [][]byte, count float64, floor float64, noise float64)
 
 //go:noescape
-func lesserAVX2(dst []float64, a []float64, b []float64)
+func toKeysAVX2(dst []byte, src []byte)
 
 //go:noescape
-func faceAVX2(floors []float64, line []float64, sign float64)
+func fromKeysAVX2(dst []byte, src []byte)
+
+//go:noescape
+func exchangeUint8AVX2(slots []byte, gates []uint32, size int)
+
+//go:noescape
+func median3Uint8AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median5Uint8AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median7Uint8AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func exchangeUint16AVX2(slots []byte, gates []uint32, size int)
+
+//go:noescape
+func median3Uint16AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median5Uint16AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median7Uint16AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func exchangeFloat32AVX2(slots []byte, gates []uint32, size int)
+
+//go:noescape
+func median3Float32AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median5Float32AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median7Float32AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func recountAVX2(columns [][17][16]uint16, enter []byte, leave []byte)
+
+//go:noescape
+func pollAVX2(sum *[16]int32, columns [][17][16]uint16, level int)
+
+//go:noescape
+func canvassAVX2(dst [][16]int32, sum *[16]int32, enter [][17][16]uint16, leave [][17][16]uint16, level int)
+
+//go:noescape
+func descendAVX2(bins []byte, ranks []int32, levels [][32][16]int32) int
+
+//go:noescape
+func identifyAVX2(ranks []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
+
+//go:noescape
+func rowsLeastUint8AVX2(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combLeastUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsGreatestUint8AVX2(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combGreatestUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsLeastUint16AVX2(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combLeastUint16AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsGreatestUint16AVX2(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combGreatestUint16AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsLeastFloat32AVX2(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combLeastFloat32AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsGreatestFloat32AVX2(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combGreatestFloat32AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func bilateralFine1AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine1AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine2AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine2AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine3AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine3AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine4AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse1AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse1AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse2AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse2AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse3AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse3AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse4AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 
 //go:noescape
 func sweepInt32AVX2(totals []int32, src []int32, weights []int32) int32
@@ -948,6 +1077,15 @@ func sweepInt64AVX2(totals []int64, src []int64, weights []int64) int64
 
 //go:noescape
 func sweepFloat64AVX2(totals []float64, src []float64, weights []float64) float64
+
+//go:noescape
+func lesserAVX2(dst []float64, a []float64, b []float64)
+
+//go:noescape
+func faceAVX2(floors []float64, line []float64, sign float64)
+
+//go:noescape
+func grazeAVX2(totals []float64, worst []float64, src []float64, floors []float64, weights []float64, lows []float64, lead int) float64
 
 //go:noescape
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -1880,10 +2018,139 @@ func rollPowersAVX512(sums []float64, squares []float64, enter []float32, leave 
 func scoreAVX512(dst []float32, correlation []float32, ends [][]byte, count float64, floor float64, noise float64)
 
 //go:noescape
-func lesserAVX512(dst []float64, a []float64, b []float64)
+func toKeysAVX512(dst []byte, src []byte)
 
 //go:noescape
-func faceAVX512(floors []float64, line []float64, sign float64)
+func fromKeysAVX512(dst []byte, src []byte)
+
+//go:noescape
+func exchangeUint8AVX512(slots []byte, gates []uint32, size int)
+
+//go:noescape
+func median3Uint8AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median5Uint8AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median7Uint8AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func exchangeUint16AVX512(slots []byte, gates []uint32, size int)
+
+//go:noescape
+func median3Uint16AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median5Uint16AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median7Uint16AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func exchangeFloat32AVX512(slots []byte, gates []uint32, size int)
+
+//go:noescape
+func median3Float32AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median5Float32AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func median7Float32AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func recountAVX512(columns [][17][16]uint16, enter []byte, leave []byte)
+
+//go:noescape
+func pollAVX512(sum *[16]int32, columns [][17][16]uint16, level int)
+
+//go:noescape
+func canvassAVX512(dst [][16]int32, sum *[16]int32, enter [][17][16]uint16, leave [][17][16]uint16, level int)
+
+//go:noescape
+func descendAVX512(bins []byte, ranks []int32, levels [][32][16]int32) int
+
+//go:noescape
+func identifyAVX512(ranks []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
+
+//go:noescape
+func rowsLeastUint8AVX512(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combLeastUint8AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsGreatestUint8AVX512(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combGreatestUint8AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsLeastUint16AVX512(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combLeastUint16AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsGreatestUint16AVX512(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combGreatestUint16AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsLeastFloat32AVX512(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combLeastFloat32AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func rowsGreatestFloat32AVX512(dst []byte, rows [][]byte, ahead []byte)
+
+//go:noescape
+func combGreatestFloat32AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
+
+//go:noescape
+func bilateralFine1AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine1AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine2AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine2AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine3AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine3AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralFine4AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse1AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse1AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse2AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse2AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse3AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse3AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
+
+//go:noescape
+func bilateralCoarse4AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 
 //go:noescape
 func sweepInt32AVX512(totals []int32, src []int32, weights []int32) int32
@@ -1893,3 +2160,12 @@ func sweepInt64AVX512(totals []int64, src []int64, weights []int64) int64
 
 //go:noescape
 func sweepFloat64AVX512(totals []float64, src []float64, weights []float64) float64
+
+//go:noescape
+func lesserAVX512(dst []float64, a []float64, b []float64)
+
+//go:noescape
+func faceAVX512(floors []float64, line []float64, sign float64)
+
+//go:noescape
+func grazeAVX512(totals []float64, worst []float64, src []float64, floors []float64, weights []float64, lows []float64, lead int) float64

@@ -18,7 +18,7 @@ type Tier uint8
 const (
 	// Go is plain Go, which runs everywhere.
 	Go Tier = iota + 1
-	// AVX2 includes FMA.
+	// AVX2 includes FMA, BMI1 and BMI2.
 	AVX2
 	// AVX512 is the F, BW, DQ and VL extensions.
 	AVX512
@@ -78,6 +78,11 @@ type Set struct {
 	sites           siteRoutines
 	sweeps          sweepRoutines
 	fourier         fourierRoutines
+	selections      selectionRoutines
+	censuses        censusRoutines
+	// orders is indexed by raster.Sample - 1, and then has the least and the greatest.
+	orders    [3][2]orderRoutines
+	bilateral [2][4][2]bilateralFunc
 }
 
 var best = accelerate(portable())
@@ -152,6 +157,10 @@ func portable() *Set {
 		sites:         portableSites(),
 		sweeps:        portableSweeps(),
 		fourier:       portableFourier(),
+		selections:    portableSelections(),
+		censuses:      portableCensuses(),
+		orders:        portableOrders(),
+		bilateral:     portableBilaterals(),
 	}
 }
 

@@ -162,9 +162,14 @@ func reverseGo(dst, src []float32, channels int) {
 // suffix sums of blocks, so it never subtracts. The stride is a multiple of [Lanes]. A
 // block is stride*teeth samples; dst holds one or more, and src one more than that.
 func (s *Set) Comb(dst, src []float32, stride, teeth int) {
+	s.windows.comb(dst, src, stride, teeth, combBlocks(len(dst), len(src), stride, teeth))
+}
+
+// combBlocks checks the sizes of a comb, in words of 4 bytes, and returns its blocks.
+func combBlocks(dst, src, stride, teeth int) int {
 	block := stride * teeth
-	need(stride > 0 && teeth > 0 && stride%Lanes == 0 && len(dst) > 0 && len(dst)%block == 0 && len(src) >= len(dst)+block)
-	s.windows.comb(dst, src, stride, teeth, len(dst)/block)
+	need(stride > 0 && teeth > 0 && stride%Lanes == 0 && dst > 0 && dst%block == 0 && src >= dst+block)
+	return dst / block
 }
 
 func combGo(dst, src []float32, stride, teeth, blocks int) {

@@ -1,0 +1,118 @@
+package simd
+
+import (
+	"math"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// CombBytes is what the stride of [Order.Comb] is a multiple of.
+const CombBytes = 4 * Lanes
+
+type orderRoutines struct {
+	rows func(dst []byte, rows [][]byte, ahead []byte)
+	// comb takes its stride in words of 4 bytes.
+	comb func(dst, src []byte, stride, teeth, blocks int)
+}
+
+func portableOrders() [3][2]orderRoutines {
+	infinity := float32(math.Inf(1))
+	return [...][2]orderRoutines{ordersGo[uint8](0, math.MaxUint8), ordersGo[uint16](0, math.MaxUint16), ordersGo(-infinity, infinity)}
+}
+
+// Order finds the extreme of samples of one type: the least, or the greatest.
+type Order struct {
+	set          *Set
+	sample, side int
+}
+
+// Order returns the routines for the least samples of a native type, or the greatest.
+func (s *Set) Order(of raster.Sample, greatest bool) Order {
+	return Order{s, int(of) - 1, int(either[uint8](greatest, 1, 0))}
+}
+
+// Rows sets each sample of dst to the extreme of those in its place in one or more
+// rows, of which dst may be one. It leaves out NaN, giving an infinity if nothing is
+// left, and makes -0 into 0. It asks the cache for as many bytes of ahead, unless that is nil.
+func (o Order) Rows(dst []byte, rows [][]byte, ahead []byte) {
+	need(len(rows) > 0)
+	needAll(rows, 0, len(dst))
+	if ahead == nil {
+		ahead = dst
+	}
+	o.set.fit(len(dst)).orders[o.sample][o.side].rows(dst, rows, ahead)
+}
+
+// Comb is as [Set.Comb] for the extreme of samples that are not NaN, with a stride in bytes.
+func (o Order) Comb(dst, src []byte, stride, teeth int) {
+	need(stride%4 == 0)
+	o.set.orders[o.sample][o.side].comb(dst, src, stride/4, teeth, combBlocks(len(dst)/4, len(src)/4, stride/4, teeth))
+}
+
+// orderGo is an [Order] in plain Go. Any sample replaces nothing.
+type orderGo[T sample] struct {
+	greatest        bool
+	nothing, lowest T
+}
+
+func ordersGo[T sample](lowest, highest T) (routines [2]orderRoutines) {
+	for i, o := range []orderGo[T]{{false, highest, lowest}, {true, lowest, lowest}} {
+		routines[i] = orderRoutines{o.rows, o.comb}
+	}
+	return routines
+}
+
+// join takes row into extremes. Go's min and max need no branch, but would keep NaN.
+func (o orderGo[T]) join(extremes, row []T) {
+	extremes = extremes[:len(row)]
+	if o.greatest {
+		for i, v := range row {
+			if v >= o.lowest {
+				extremes[i] = max(extremes[i], v)
+			}
+		}
+		return
+	}
+	for i, v := range row {
+		if v >= o.lowest {
+			extremes[i] = min(extremes[i], v)
+		}
+	}
+}
+
+func (o orderGo[T]) rows(dst []byte, rows [][]byte, _ []byte) {
+	var piece [256]T
+	for out, at := raster.Cast[T](dst), 0; at < len(out); at += len(piece) {
+		extremes := piece[:min(len(piece), len(out)-at)]
+		for i := range extremes {
+			extremes[i] = o.nothing
+		}
+		for _, row := range rows {
+			o.join(extremes, raster.Cast[T](row)[at:][:len(extremes)])
+		}
+		for i, v := range extremes {
+			out[at+i] = either(v == 0, 0, v)
+		}
+	}
+}
+
+func (o orderGo[T]) comb(dst, src []byte, stride, teeth, blocks int) {
+	piece := func(row []byte, tooth, column int) []T {
+		return raster.Cast[T](row[4*(tooth*stride+column):][:CombBytes])
+	}
+	var room [CombBytes]T
+	for first := 0; first < blocks*teeth; first += teeth {
+		for column := 0; column < stride; column += Lanes {
+			running := room[:copy(room[:], piece(src, first+teeth-1, column))]
+			for k := first + teeth - 1; k >= first; k-- {
+				o.join(running, piece(src, k, column))
+				copy(piece(dst, k, column), running)
+			}
+			copy(running, piece(src, first+teeth-1, column))
+			for k := first + 1; k < first+teeth; k++ {
+				o.join(running, piece(src, k+teeth-1, column))
+				o.join(piece(dst, k, column), running)
+			}
+		}
+	}
+}

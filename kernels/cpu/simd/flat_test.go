@@ -1,0 +1,43 @@
+package simd
+
+import (
+	"math"
+	"testing"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+func eachOrder(try func(of raster.Sample, greatest bool)) {
+	for _, of := range []raster.Sample{raster.Uint8, raster.Uint16, raster.Float32} {
+		try(of, false)
+		try(of, true)
+	}
+}
+
+func TestOrderRows(t *testing.T) {
+	eachOrder(func(of raster.Sample, greatest bool) {
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			rows := a.runs(2+a.IntN(5), a.n, of)
+			if of == raster.Float32 {
+				for _, row := range rows {
+					raster.Cast[float32](row)[0], raster.Cast[float32](row)[a.n/2] = float32(math.NaN()), float32(math.Copysign(0, -1))
+				}
+			}
+			// Half the time, the result is also a source.
+			s.Order(of, greatest).Rows(rows[0], rows[a.IntN(2):], nil)
+			return rows[0]
+		})
+	})
+}
+
+func TestOrderComb(t *testing.T) {
+	eachOrder(func(of raster.Sample, greatest bool) {
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			stride, teeth := CombBytes*(1+a.IntN(3)), 1+a.IntN(12)
+			dst := noise[byte](a, (1+a.n%3)*stride*teeth)
+			src := filled(a, (len(dst)+stride*teeth)/4, func() float32 { return float32(a.NormFloat64()) })
+			s.Order(of, greatest).Comb(dst, raster.Cast[byte](src), stride, teeth)
+			return dst
+		})
+	})
+}
