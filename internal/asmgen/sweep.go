@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"log"
+	"slices"
 	"strings"
 
 	asm "github.com/mmcloughlin/avo/build"
@@ -23,49 +24,40 @@ type semiring struct {
 	least, most func(...operand.Op)
 }
 
+var floatSemiring = semiring{float64s, asm.VMINPD, asm.VMAXPD}
+
 func sweeps() []routine {
-	all := []routine{
-		{"lesser", "sweeps.lesser", "func(dst, a, b []float64)", lesserRow},
-		{"face", "sweeps.face", "func(floors, line []float64, sign float64)", faceRow},
-	}
+	var all []routine
 	for _, r := range []semiring{
 		{int32s, asm.VPMINSD, asm.VPMAXSD},
 		// AVX2 has no minimum of int64, but those that are not negative are ordered as
 		// the float64 with their bits. A sum that reads as NaN is above infinity anyway.
 		{int64s, asm.VMINPD, asm.VMAXPD},
-		{float64s, asm.VMINPD, asm.VMAXPD},
+		floatSemiring,
 	} {
 		t := strings.ToLower(r.name)
 		all = append(all, routine{"sweep" + r.name, "sweeps." + t + "s", fmt.Sprintf("func(totals, src, weights []%s) %[1]s", t), r.sweep})
 	}
-	return all
+	return append(all, reliefRoutines()...)
 }
 
-func lesserRow(v isa) {
-	dst, x, y := base("dst"), base("a"), base("b")
-	overRow(length("dst"), v.bytes/8, []int{4, 1}, func(b block) {
-		v.store(each(b.vectors, func(k int) vector { return v.apply(asm.VMINPD, b.at(x, 8, k), v.load(b.at(y, 8, k))) }), b.at(dst, 8, 0))
-	})
-}
-
-func faceRow(v isa) {
-	floor, line, sign := base("floors"), base("line"), v.apply(asm.VBROADCASTSD, scalar("sign"))
-	infinity := v.apply(asm.VBROADCASTSD, v.table("infinityOfFloat64", 0, 0x7ff00000))
-	repeat("cell", length("floors"), func() {
-		cell := each(sweepVectors/2, func(k int) vector {
-			return v.apply(asm.VMINPD, infinity, v.apply(asm.VMULPD, at(line, k*v.bytes), sign))
-		})
-		v.store(cell, at(line, 0))
-		asm.VMOVSD(v.acrossLanes(asm.VMINPD, 8, cell).AsX(), at(floor, 0))
-		advance(line, len(cell)*v.bytes)
-		advance(floor, 8)
-	})
-}
-
-// sweep walks up the samples and down the weights.
 func (r semiring) sweep(v isa) {
-	dst, src, weight, left := base("totals"), base("src"), base("weights"), length("weights")
-	asm.LEAQ(operand.Mem{Base: weight, Index: left, Scale: uint8(r.size), Disp: -r.size}, weight)
+	weight, count := base("weights"), length("weights")
+	asm.LEAQ(operand.Mem{Base: weight, Index: count, Scale: uint8(r.size), Disp: -r.size}, weight)
+	r.give(v, r.lower(v, base("totals"), base("src"), weight, count))
+}
+
+// give returns the greatest of all the lanes from the routine.
+func (r semiring) give(v isa, all []vector) {
+	result, err := asm.ReturnIndex(0).Resolve()
+	if err != nil {
+		log.Fatal(err)
+	}
+	r.either(asm.VMOVSS, asm.VMOVSD)(v.acrossLanes(r.most, r.size, all).AsX(), result.Addr)
+}
+
+// lower walks up the samples and down the weights that are left. It returns the totals, which it has stored.
+func (r semiring) lower(v isa, dst, src, weight, left reg.Register) []vector {
 	totals, lanes := each(sweepVectors, func(k int) vector { return v.load(at(dst, k*v.bytes)) }), v.bytes/r.size
 	add := r.adder(v)
 	move := func(bytes int) {
@@ -86,11 +78,7 @@ func (r semiring) sweep(v isa) {
 		move(r.size)
 	})
 	v.store(totals, at(dst, 0))
-	result, err := asm.ReturnIndex(0).Resolve()
-	if err != nil {
-		log.Fatal(err)
-	}
-	r.either(asm.VMOVSS, asm.VMOVSD)(v.acrossLanes(r.most, r.size, totals).AsX(), result.Addr)
+	return totals
 }
 
 // whileLeft runs body for as long as it can take count from left.
@@ -140,7 +128,7 @@ func (r semiring) meet(v isa, add adder, totals []vector, src, weight reg.Regist
 
 // acrossLanes returns a vector whose first lane joins all the lanes, of the given size, of some vectors.
 func (v isa) acrossLanes(join func(...operand.Op), size int, all []vector) vector {
-	for ; len(all) > 1; all = all[2:] {
+	for all = slices.Clone(all); len(all) > 1; all = all[2:] {
 		all = append(all, v.apply(join, all[0], all[1]))
 	}
 	x := all[0]

@@ -12,12 +12,11 @@ import (
 // reliefCache is the bytes of lines that the second-level cache should keep for a tile.
 const reliefCache = 320 << 10
 
-// relief runs [kernels.Relief] in float64, one channel at a time, by sweeping each rib over
-// blocks of a row. Ribs and lines are divided into cells of half a block. A rib's cell is
-// skipped if its floor, added to that of the samples it meets, lowers nothing in the block.
+// relief runs [kernels.Relief] in float64, one channel at a time, by sweeping each rib along
+// a row. Where the least of some adds, plus the least of the samples that they
+// meet, lowers no total, they are skipped. Rounding is monotone, so that is exact.
 type relief struct {
 	*simd.Set
-	simd.Sweeper[float64]
 	in, out raster.Format
 	sign    float64
 	ribs    []rib
@@ -27,11 +26,11 @@ type relief struct {
 }
 
 func newRelief(routines *simd.Set, op kernels.Relief, in raster.Format) *relief {
-	p := &relief{Set: routines, Sweeper: routines.Float64Sweeper(), in: in, out: in.WithSample(op.Out), sign: facing(op.Max)}
+	p := &relief{Set: routines, in: in, out: in.WithSample(op.Out), sign: facing(op.Max)}
 	p.ribs, p.bounds = ribsOf(op.Steps, p.sign, in), rect{upTo(1), upTo(1)}
 	for _, r := range p.ribs {
 		p.bounds = p.bounds.union(rect{r.dx, span{Lo: r.dy[0], Hi: r.dy[1] + 1}})
-		p.steps += len(r.adds)
+		p.steps += len(r.Weights)
 	}
 	for i := range p.ribs {
 		p.ribs[i].divide(p.bounds.x.Lo, p.cell())
@@ -39,7 +38,7 @@ func newRelief(routines *simd.Set, op kernels.Relief, in raster.Format) *relief 
 	return p
 }
 
-func (p *relief) cell() int { return p.Block / 2 }
+func (p *relief) cell() int { return 2 * p.Patch() }
 
 func (p *relief) reads(out rect) rect {
 	all := swept(p.bounds, out)
@@ -54,14 +53,15 @@ func (p *relief) shape() shape {
 // depth returns how many lines a row of the result reads.
 func (p *relief) depth() int { return min(p.bounds.y.Len(), p.in.Height) }
 
-// lineSize returns the cells in a line under so many columns, and its length with their floors.
-func (p *relief) lineSize(columns int) (cells, length int) {
-	cells = roundUp(columns, p.Block)/p.cell() + ceilDiv(p.bounds.x.Len(), p.cell())
-	return cells, cells*p.cell() + cells
+// sizes returns the totals that hold so many columns, the samples in a line under them, and its length with its floors.
+func (p *relief) sizes(columns int) (totals, samples, length int) {
+	totals = roundUp(columns, simd.Patches*p.Patch())
+	samples = totals + roundUp(p.bounds.x.Len(), p.cell())
+	return totals, samples, samples + samples/p.Patch()
 }
 
 func (p *relief) scratchBytes(out rect) int64 {
-	_, length := p.lineSize(out.x.Len())
+	_, _, length := p.sizes(out.x.Len())
 	return floatBytes(p.depth()+3, 2*length) + floatBytes(1, 2*p.depth()) + planesBytes(length) + int64(p.depth())*sliceBytes
 }
 
@@ -70,22 +70,22 @@ type reliefTile struct {
 	*relief
 	planes
 	// columns is those that a line holds. After their samples comes, for each
-	// cell, the least sample in it and the next two: all that a block meets there.
+	// patch, the least sample in it and the next two: all that a cell of a rib meets there.
 	columns span
 	// lines and lineFloors are indexed by the image's row, modulo their length.
 	lines      [][]byte
 	lineFloors []float64
-	// lesser is room for a line, and worst is the greatest total of each block.
+	// lesser is room for a line, and worst is the greatest total of each patch.
 	lesser, totals, worst []float64
 }
 
 func (p *relief) run(s *scratch, dst view, src []view) error {
-	cells, length := p.lineSize(dst.x.Len())
-	left, blocks := dst.x.Lo+p.bounds.x.Lo, ceilDiv(dst.x.Len(), p.Block)
+	totals, samples, length := p.sizes(dst.x.Len())
+	left := dst.x.Lo + p.bounds.x.Lo
 	t := reliefTile{
-		relief: p, planes: newPlanes(s, length), columns: span{Lo: left, Hi: left + cells*p.cell()},
+		relief: p, planes: newPlanes(s, length), columns: span{Lo: left, Hi: left + samples},
 		lines: s.table(p.depth()), lineFloors: take[float64](s, p.depth()),
-		lesser: take[float64](s, length), totals: take[float64](s, blocks*p.Block), worst: take[float64](s, blocks),
+		lesser: take[float64](s, length), totals: take[float64](s, totals), worst: take[float64](s, totals/p.Patch()),
 	}
 	for i := range t.lines {
 		t.lines[i] = take[byte](s, 8*length)
@@ -124,12 +124,14 @@ func (t *reliefTile) computeRow(s *scratch, y, width int) error {
 	// Totals past the row's end start at the bottom, so that they are never the worst.
 	simd.Fill(t.totals, math.Inf(-1))
 	simd.Fill(t.totals[:width], math.Inf(1))
-	simd.Fill(t.worst, math.Inf(1))
+	simd.Fill(t.worst, math.Inf(-1))
+	simd.Fill(t.worst[:ceilDiv(width, t.Patch())], math.Inf(1))
 	worst := math.Inf(1)
 	for i := range t.ribs {
 		r := &t.ribs[i]
 		if a, b, ok := t.slotsUnder(r, y); ok && min(t.lineFloors[a], t.lineFloors[b])+r.least < worst {
-			worst = t.sweep(r, t.lesserOf(a, b))
+			line, start := t.lesserOf(a, b), r.dx.Lo-t.bounds.x.Lo
+			worst = t.Graze(t.totals, t.worst, line[start:], line[t.columns.Len()+(start-r.Lead)/t.Patch():], &r.Rib)
 			if err := s.ctx.Err(); err != nil {
 				return err
 			}
@@ -160,28 +162,6 @@ func (t *reliefTile) lesserOf(a, b int) []float64 {
 	}
 	t.Lesser(t.lesser, raster.Cast[float64](t.lines[a]), raster.Cast[float64](t.lines[b]))
 	return t.lesser
-}
-
-// sweep applies a rib to every block, and returns the greatest total.
-func (t *reliefTile) sweep(r *rib, line []float64) float64 {
-	cell, left, greatest := t.cell(), t.bounds.x.Lo, math.Inf(-1)
-	for b, worst := range t.worst {
-		floors := line[t.columns.Len()+2*b+r.firstCell:][:len(r.floors)]
-		for k := 0; k < len(floors); k++ {
-			first := k
-			for k < len(floors) && floors[k]+r.floors[k] < worst {
-				k++
-			}
-			if k > first {
-				dx := clip(span{Lo: left + (r.firstCell+first)*cell, Hi: left + (r.firstCell+k)*cell}, r.dx)
-				worst = t.Sweep(t.totals[b*t.Block:], line[b*t.Block+dx.Lo-left:], r.addsAt(dx))
-			}
-		}
-		if t.worst[b] = worst; worst > greatest {
-			greatest = worst
-		}
-	}
-	return greatest
 }
 
 func (p *relief) heldBytes() int64 {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -19,12 +20,9 @@ type rib struct {
 	// dy holds the row twice, or two rows with the same adds. Rounding is
 	// monotone, so the lesser of their samples can stand for both.
 	dy [2]int
-	// adds runs from right to left, and is infinite in gaps. least is the least of them.
-	adds  []float64
+	// Rib has the adds from right to left, with infinity in gaps. least is the least of them.
+	simd.Rib
 	least float64
-	// floors is the least add in each of the cells that the rib crosses, from cell firstCell on.
-	floors    []float64
-	firstCell int
 }
 
 // ribsOf returns the steps that can land in the image, with their adds multiplied by sign.
@@ -39,13 +37,13 @@ func ribsOf(steps []kernels.Step, sign float64, in raster.Format) (ribs []rib) {
 		}
 		r := &ribs[len(ribs)-1]
 		for ; r.dx.Hi < dx; r.dx.Hi++ {
-			r.adds = append(r.adds, math.Inf(1))
+			r.Weights = append(r.Weights, math.Inf(1))
 		}
-		r.adds, r.dx.Hi = append(r.adds, sign*s.Add), dx+1
+		r.Weights, r.dx.Hi = append(r.Weights, sign*s.Add), dx+1
 	}
 	for i := range ribs {
-		slices.Reverse(ribs[i].adds)
-		ribs[i].least = floorOf(ribs[i].adds)
+		slices.Reverse(ribs[i].Weights)
+		ribs[i].least = floorOf(ribs[i].Weights)
 	}
 	return coarseToFine(paired(ribs))
 }
@@ -54,7 +52,7 @@ func ribsOf(steps []kernels.Step, sign float64, in raster.Format) (ribs []rib) {
 func paired(ribs []rib) (pairs []rib) {
 	places := map[[2]int]int{}
 	for _, r := range ribs {
-		if i, ok := places[[2]int{-r.dy[0], r.dx.Lo}]; ok && slices.Equal(pairs[i].adds, r.adds) {
+		if i, ok := places[[2]int{-r.dy[0], r.dx.Lo}]; ok && slices.Equal(pairs[i].Weights, r.Weights) {
 			pairs[i].dy[1] = r.dy[0]
 			continue
 		}
@@ -76,12 +74,11 @@ func coarseToFine(ribs []rib) []rib {
 	return ordered
 }
 
-// divide finds the floors of cells of the given width, which start at offset left.
+// divide cuts the rib into cells of the given width, on a grid that starts at offset left.
 func (r *rib) divide(left, cell int) {
-	r.firstCell = (r.dx.Lo - left) / cell
-	for lo := left + r.firstCell*cell; lo < r.dx.Hi; lo += cell {
-		r.floors = append(r.floors, floorOf(r.addsAt(clip(span{Lo: lo, Hi: lo + cell}, r.dx))))
+	r.Lead = (r.dx.Lo - left) % cell
+	for lo := r.dx.Lo - r.Lead; lo < r.dx.Hi; lo += cell {
+		dx := clip(span{Lo: lo, Hi: lo + cell}, r.dx)
+		r.Lows = append(r.Lows, floorOf(r.Weights[r.dx.Hi-dx.Hi:r.dx.Hi-dx.Lo]))
 	}
 }
-
-func (r *rib) addsAt(dx span) []float64 { return r.adds[r.dx.Hi-dx.Hi : r.dx.Hi-dx.Lo] }

@@ -1,7 +1,6 @@
 package simd
 
 import (
-	"math"
 	"slices"
 	"unsafe"
 )
@@ -18,10 +17,11 @@ type sweepRoutines struct {
 	float64s func(totals, src, weights []float64) float64
 	lesser   func(dst, a, b []float64)
 	face     func(floors, line []float64, sign float64)
+	graze    func(totals, worst, src, floors, weights, lows []float64, lead int) float64
 }
 
 func portableSweeps() sweepRoutines {
-	return sweepRoutines{sweepGo[int32], sweepGo[int64], sweepGo[float64], lesserGo, faceGo}
+	return sweepRoutines{sweepGo[int32], sweepGo[int64], sweepGo[float64], lesserGo, faceGo, grazeGo}
 }
 
 // Sweeper is min-plus convolution for a block of terms.
@@ -74,37 +74,5 @@ func sweepFour[T Term](totals *[4]T, src, weights []T) {
 func lowerTo[T Term](total *T, sum T) {
 	if sum < *total {
 		*total = sum
-	}
-}
-
-// Lesser sets dst[i] to the lesser of a[i] and b[i], which are not NaN.
-func (s *Set) Lesser(dst, a, b []float64) {
-	s.fit(8*len(dst)).sweeps.lesser(dst, a[:len(dst)], b[:len(dst)])
-}
-
-func lesserGo(dst, a, b []float64) {
-	for i := range dst {
-		dst[i] = min(a[i], b[i])
-	}
-}
-
-// Face multiplies line by sign in place, and turns NaN into +Inf. The line is a cell for each of
-// at least one floors, which gets its least value. A cell is half the Block of [Set.Float64Sweeper].
-func (s *Set) Face(floors, line []float64, sign float64) {
-	need(len(floors) > 0 && len(line) == len(floors)*s.Float64Sweeper().Block/2)
-	s.sweeps.face(floors, line, sign)
-}
-
-func faceGo(floors, line []float64, sign float64) {
-	cell := len(line) / len(floors)
-	for k := range floors {
-		floors[k] = math.Inf(1)
-		for i, v := range line[k*cell:][:cell] {
-			if v *= sign; math.IsNaN(v) {
-				v = math.Inf(1)
-			}
-			line[k*cell+i] = v
-			lowerTo(&floors[k], v)
-		}
 	}
 }

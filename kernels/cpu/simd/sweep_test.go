@@ -40,28 +40,3 @@ func TestSweep(t *testing.T) {
 		return a.NormFloat64()
 	})
 }
-
-func TestLesserOfFloat64(t *testing.T) {
-	twins(t, 0, func(s *Set, a *trial) []float64 {
-		dst := noise[float64](a, a.n)
-		s.Lesser(dst, filled(a, a.n, a.NormFloat64), filled(a, a.n, a.NormFloat64))
-		return dst
-	})
-}
-
-func TestFace(t *testing.T) {
-	twins(t, 0, func(s *Set, a *trial) []float64 {
-		cell := s.Float64Sweeper().Block / 2
-		line := filled(a, 32*(1+a.n%9), func() float64 {
-			return [...]float64{math.NaN(), math.Inf(1), math.Inf(-1), a.NormFloat64()}[min(a.IntN(60), 3)]
-		})
-		floors := filled(a, len(line)/cell, math.NaN)
-		s.Face(floors, line, float64(1-a.n%2*2))
-		for k, got := range floors {
-			if want := slices.Min(line[k*cell:][:cell]); got != want {
-				t.Fatalf("%v: floor %d is %v, want %v", s.tier, k, got, want)
-			}
-		}
-		return line
-	})
-}
