@@ -179,6 +179,30 @@ func TestFailuresFailTheRunButStopNoOtherRow(t *testing.T) {
 	}
 }
 
+func TestMinPlusRowsAgreeAndTakeTheMethodsTheyAreFor(t *testing.T) {
+	for name, want := range map[string]struct {
+		allPairs int
+		in       string
+	}{
+		"no shape, float64": {2, "float64"}, "29 bits": {2, "int32"}, "60 bits": {2, "int64"}, "two bursty": {1, ""}, "trace and": {0, ""},
+	} {
+		rows := selectRows(cpuMinPlusSuite().rows, options{rows: regexp.MustCompile(name)})
+		for i := range rows {
+			rows[i].input.Width = 3000
+		}
+		table, err := runRows(t.Context(), "", rows...)
+		if err != nil || !strings.Contains(table, "equal") || strings.Count(table, "all pairs in "+want.in) != want.allPairs {
+			t.Errorf("%s: got %v and\n%s", name, err, table)
+		}
+	}
+}
+
+func TestBitsTellApartIntegersThatRoundAlike(t *testing.T) {
+	if _, err := exact().check(bitsOf([]int64{1 << 59}), bitsOf([]int64{1<<59 + 1})); err == nil {
+		t.Error("they passed as equal")
+	}
+}
+
 func TestCPUPeersAgree(t *testing.T) {
 	python := os.Getenv("GPUIMG_PYTHON")
 	if python == "" {
@@ -187,7 +211,8 @@ func TestCPUPeersAgree(t *testing.T) {
 	rows := selectRows(cpuRows(), options{rows: regexp.MustCompile("sigma=[23],|^(convolve|edges|sharpen|lens|motion|gray)"), size: image.Pt(131, 97)})
 	sums := selectRows(cpuSumRows(), options{rows: regexp.MustCompile("^(table|column|box|distance|squared|threshold|guided)"), size: image.Pt(331, 297)})
 	large := selectRows(cpuFourierSuite().rows, options{rows: regexp.MustCompile("63x|fft|frequency|deblur"), size: image.Pt(331, 297)})
-	table, err := runRows(t.Context(), python, slices.Concat(rows, sums, large)...)
+	order := selectRows(cpuOrderSuite().rows, options{rows: regexp.MustCompile(""), size: image.Pt(131, 117)})
+	table, err := runRows(t.Context(), python, slices.Concat(rows, sums, large, order)...)
 	if err != nil || !strings.Contains(table, "OpenCV") {
 		t.Errorf("got %v and\n%s", err, table)
 	}

@@ -95,13 +95,13 @@ func copyFloor(j job, copyOf func(size int) entrant) entrant {
 }
 
 func hostCopy(size int) entrant {
-	return entrant{name: "copy", prepare: func(_ context.Context, s *session, in picture) (*runner, error) {
+	return entrant{name: "copy", prepare: func(context.Context, *session, picture) (*runner, error) {
 		// Pages that were never written would all be one page, and stay in cache.
 		dst, src := make([]byte, size), bytes.Repeat([]byte{1}, size)
 		return goRunner(func() error {
 			inBands(size, func(lo, hi int) { copy(dst[lo:hi], src[lo:]) })
 			return nil
-		}, held(s.pixels(in))), nil
+		}, nil), nil
 	}}
 }
 

@@ -57,7 +57,7 @@ type runner struct {
 	output func(step int) (*raster.Image, error)
 	// median repeats the work for about that long, and at least once.
 	median func(budget time.Duration) (time.Duration, error)
-	// plan lists the primitives, if it runs a filter.
+	// plan lists the primitives of a filter, or names the method of a min-plus operation.
 	plan string
 }
 

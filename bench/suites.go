@@ -28,6 +28,12 @@ func suites() map[string]suite {
 		"fft-gpu":  gpuFourierSuite(),
 		"auto-cpu": cpuAutoSuite(),
 		"auto-gpu": gpuAutoSuite(),
+
+		"order-cpu": cpuOrderSuite(),
+		"order-gpu": gpuOrderSuite(),
+
+		"minplus-cpu": cpuMinPlusSuite(),
+		"minplus-gpu": gpuMinPlusSuite(),
 	}
 }
 

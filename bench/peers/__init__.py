@@ -42,3 +42,8 @@ def gaussian_weights(sigma: float, reach: float) -> NDArray[np.float32]:
     radius = round(reach * sigma)
     weights = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma) ** 2)
     return np.asarray(weights / weights.sum(), dtype=np.float32)
+
+
+def disk_mask(radius: float) -> NDArray[np.uint8]:
+    squares = np.arange(-radius, radius + 1) ** 2
+    return np.asarray(squares + squares[:, None] <= radius**2, dtype=np.uint8)

@@ -73,3 +73,8 @@ def gaussian(picture: Pixels, sigma: float) -> Call:
 
 def gaussian_from_host(picture: Pixels, sigma: float) -> Call:
     return host_to_host(picture, blur(sigma, "reflect"))
+
+
+def erode_square(picture: Pixels, radius: float) -> Call:
+    side = 2 * int(radius) + 1
+    return resident(picture, lambda dst, src: ndimage.minimum_filter(src[..., 0], side, output=dst[..., 0], mode="nearest"))

@@ -2,15 +2,15 @@
 
 import ctypes
 import functools
-from ctypes import c_int, c_short, c_size_t, c_uint, c_void_p
+from ctypes import c_float, c_int, c_short, c_size_t, c_uint, c_void_p
 
 import cupy
 import numpy as np
 
-from . import Call, Pixels, gaussian_weights, square_kernel, table_shape
+from . import Call, Pixels, disk_mask, gaussian_weights, square_kernel, table_shape
 from .cupy import resident
 
-FILTERS, STATISTICS = "libnppif.so.13", "libnppist.so.13"
+FILTERS, MORPHOLOGY, STATISTICS = "libnppif.so.13", "libnppim.so.13", "libnppist.so.13"
 BORDER_REPLICATE = 2
 FILTER_SOBEL = 0
 MASK_3X3 = 200
@@ -51,7 +51,7 @@ def stream_context() -> StreamContext:
 CONTEXT = stream_context()
 
 
-type Argument = int | c_short | c_void_p | Pair | StreamContext
+type Argument = int | c_float | c_short | c_void_p | Pair | StreamContext
 
 
 @functools.cache
@@ -76,10 +76,19 @@ def source(image: cupy.ndarray) -> tuple[Argument, ...]:
     return *rows(image), size(image), Pair(0, 0)
 
 
-def border_filter(name: str, dst: cupy.ndarray, src: cupy.ndarray, *arguments: Argument) -> None:
+def symbol_for(name: str, image: Pixels) -> str:
+    return f"nppi{name}_{TYPE_NAMES[image.dtype.name]}_C{image.shape[2]}R_Ctx"
+
+
+def window(reach_x: float, reach_y: float) -> tuple[Pair, Pair]:
+    """Return the size and the anchor of a centred mask."""
+    x, y = int(reach_x), int(reach_y)
+    return Pair(2 * x + 1, 2 * y + 1), Pair(x, y)
+
+
+def border_filter(name: str, dst: cupy.ndarray, src: cupy.ndarray, *arguments: Argument, library: str = FILTERS) -> None:
     """Call one of the nppiFilter...Border functions, with the arguments that are its own."""
-    symbol = f"nppi{name}_{TYPE_NAMES[src.dtype.name]}_C{src.shape[2]}R_Ctx"
-    call(symbol, *source(src), *rows(dst), size(dst), *arguments, BORDER_REPLICATE, CONTEXT)
+    call(symbol_for(name, src), *source(src), *rows(dst), size(dst), *arguments, BORDER_REPLICATE, CONTEXT, library=library)
 
 
 def separable(picture: Pixels, variant: str, taps: cupy.ndarray, *divisor: int) -> Call:
@@ -104,13 +113,8 @@ def gaussian_integer(picture: Pixels, sigma: float) -> Call:
 
 
 def dense(picture: Pixels, variant: str, kernel: cupy.ndarray, *divisor: int) -> Call:
-    side = len(kernel)
-
-    def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
-        window = c_void_p(kernel.data.ptr), Pair(side, side), Pair(side // 2, side // 2)
-        border_filter(f"FilterBorder{variant}", dst, src, *window, *divisor)
-
-    return resident(picture, launch)
+    mask = window(len(kernel) // 2, len(kernel) // 2)
+    return resident(picture, lambda dst, src: border_filter(f"FilterBorder{variant}", dst, src, c_void_p(kernel.data.ptr), *mask, *divisor))
 
 
 def convolve(picture: Pixels, *weights: float) -> Call:
@@ -147,9 +151,8 @@ def canny(picture: Pixels, low: float, high: float) -> Call:
 
 
 def box(picture: Pixels, radius: float) -> Call:
-    reach = int(radius)
-    window = Pair(2 * reach + 1, 2 * reach + 1), Pair(reach, reach)
-    return resident(picture, lambda dst, src: border_filter("FilterBoxBorder", dst, src, *window))
+    mask = window(radius, radius)
+    return resident(picture, lambda dst, src: border_filter("FilterBoxBorder", dst, src, *mask))
 
 
 def table(picture: Pixels) -> Call:
@@ -171,3 +174,32 @@ def distance(picture: Pixels) -> Call:
         call("nppiDistanceTransformPBA_8u32f_C1R_Ctx", *rows(src), *site_values, *voronoi_maps, *rows(dst), size(dst), c_void_p(scratch.data.ptr), CONTEXT)
 
     return resident(picture, launch, np.float32)
+
+
+def erode_square(picture: Pixels, radius: float) -> Call:
+    """A row's minimum and then a column's, which is faster than a square mask."""
+    between = cupy.empty(picture.shape, picture.dtype)
+
+    def launch(dst: cupy.ndarray, src: cupy.ndarray) -> None:
+        border_filter("FilterMinBorder", between, src, *window(radius, 0))
+        border_filter("FilterMinBorder", dst, between, *window(0, radius))
+
+    return resident(picture, launch)
+
+
+def erode_disk(picture: Pixels, radius: float) -> Call:
+    """Under a disk, repeating the edge is the same as leaving out what lies past it."""
+    disk, mask = cupy.asarray(disk_mask(radius)), window(radius, radius)
+    return resident(picture, lambda dst, src: border_filter("ErodeBorder", dst, src, c_void_p(disk.data.ptr), *mask, library=MORPHOLOGY))
+
+
+def median(picture: Pixels, radius: float) -> Call:
+    needed, mask = c_uint(), window(radius, radius)
+    call(symbol_for("FilterMedianBorderGetBufferSize", picture), size(picture), mask[0], c_void_p(ctypes.addressof(needed)), BORDER_REPLICATE, CONTEXT)
+    scratch = cupy.empty(needed.value, np.uint8)
+    return resident(picture, lambda dst, src: border_filter("FilterMedianBorder", dst, src, *mask, c_void_p(scratch.data.ptr)))
+
+
+def bilateral(picture: Pixels, radius: float, sigma_space: float, sigma_colour: float) -> Call:
+    step, variances = 1, (c_float(sigma_colour**2), c_float(sigma_space**2))
+    return resident(picture, lambda dst, src: border_filter("FilterBilateralGaussBorder", dst, src, int(radius), step, *variances))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from . import Call, Pixels, gaussian_weights, square_kernel, table_shape
+from . import Call, Pixels, disk_mask, gaussian_weights, square_kernel, table_shape
 
 REFLECT = cv2.BORDER_REFLECT
 FLOAT = cv2.CV_32F
@@ -207,3 +207,34 @@ def match(src: Pixels, side: float) -> Call:
         return np.asarray(scores[rows, ::channels], dtype=np.float32)
 
     return Call(lambda: cv2.matchTemplate(src, template, cv2.TM_CCOEFF_NORMED, result=dst), output)
+
+
+def erode(src: Pixels, mask: NDArray[np.uint8]) -> Call:
+    dst = np.empty_like(src)
+    return Call(lambda: cv2.erode(src, mask, dst=dst), dst.__getitem__)
+
+
+def erode_square(src: Pixels, radius: float) -> Call:
+    return erode(src, np.ones((2 * int(radius) + 1,) * 2, np.uint8))
+
+
+def erode_disk(src: Pixels, radius: float) -> Call:
+    return erode(src, disk_mask(radius))
+
+
+def erode_line(src: Pixels, radius: float, degrees: float) -> Call:
+    """For 0, 45 or 90 degrees."""
+    if degrees == 45:
+        return erode(src, np.eye(2 * round(radius / math.sqrt(2)) + 1, dtype=np.uint8)[::-1].copy())
+    row = np.ones((1, 2 * int(radius) + 1), np.uint8)
+    return erode(src, row.T if degrees else row)
+
+
+def median(src: Pixels, radius: float) -> Call:
+    dst = np.empty_like(src)
+    return Call(lambda: cv2.medianBlur(src, 2 * int(radius) + 1, dst=dst), dst.__getitem__)
+
+
+def bilateral(src: Pixels, radius: float, sigma_space: float, sigma_colour: float) -> Call:
+    dst, side = np.empty_like(src), 2 * int(radius) + 1
+    return Call(lambda: cv2.bilateralFilter(src, side, sigma_colour, sigma_space, dst=dst, borderType=REFLECT), dst.__getitem__)
