@@ -16,7 +16,7 @@ type npyReader struct {
 }
 
 func decodeNPY(in io.Reader, l Limits) (picture, error) {
-	h, err := readNPYHeader(in)
+	h, err := readNPYHeader(in, (*npyHeader).setShape)
 	if err != nil {
 		return picture{}, err
 	}

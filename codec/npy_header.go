@@ -36,7 +36,8 @@ type npyHeader struct {
 	channelAxis bool
 }
 
-func readNPYHeader(r io.Reader) (npyHeader, error) {
+// readNPYHeader leaves it to setShape to accept the array's axes.
+func readNPYHeader(r io.Reader, setShape func(h *npyHeader, axes []string) error) (npyHeader, error) {
 	var h npyHeader
 	text, err := readNPYText(r)
 	if err != nil {
@@ -53,7 +54,7 @@ func readNPYHeader(r io.Reader) (npyHeader, error) {
 	if err := h.setType(descr); err != nil {
 		return h, err
 	}
-	err = h.setShape(strings.FieldsFunc(shape, func(c rune) bool { return c < '0' || c > '9' }))
+	err = setShape(&h, strings.FieldsFunc(shape, func(c rune) bool { return c < '0' || c > '9' }))
 	return h, err
 }
 
@@ -125,14 +126,19 @@ func (h *npyHeader) setShape(axes []string) error {
 
 // npyPreamble returns what numpy.save puts before such an array.
 func npyPreamble(f raster.Format, channelAxis bool) []byte {
-	order, shape := "<", fmt.Sprintf("%d, %d", f.Height, f.Width)
-	if f.Sample.Size() == 1 {
-		order = "|"
-	}
+	shape := fmt.Sprintf("%d, %d", f.Height, f.Width)
 	if f.Channels > 1 || channelAxis {
 		shape += fmt.Sprintf(", %d", f.Channels)
 	}
-	text := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, npyCode(f.Sample), shape)
+	return npyPreambleOf(f.Sample, shape)
+}
+
+func npyPreambleOf(s raster.Sample, shape string) []byte {
+	order := "<"
+	if s.Size() == 1 {
+		order = "|"
+	}
+	text := fmt.Sprintf("{'descr': '%s%s', 'fortran_order': False, 'shape': (%s), }", order, npyCode(s), shape)
 	// Every header fits in 128 bytes, which keeps the data aligned to 64.
 	const length = 128 - len(npyMagic) - 4
 	return fmt.Appendf([]byte(npyMagic), "\x01\x00%c\x00%-*s\n", length, length-1, text)

@@ -61,4 +61,3 @@ func deviceFor(dev kernels.Device, whole kernels.MinPlus, in raster.Format) (ker
 	}
 	return several.Choose(g), nil
 }
-

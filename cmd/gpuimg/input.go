@@ -22,17 +22,23 @@ type input struct {
 	busy time.Duration
 }
 
-func openInput(cmd *cobra.Command, path string, m *machine) (*input, error) {
-	in := &input{name: path}
-	defer track(&in.busy)()
-	var file io.ReadCloser
-	var err error
+// openFile opens a file or standard input, and returns its name for errors.
+func openFile(cmd *cobra.Command, path string) (io.ReadCloser, string, error) {
 	if path == standardStream {
-		in.name, file = "standard input", io.NopCloser(cmd.InOrStdin())
-	} else if file, err = os.Open(path); err != nil {
-		return nil, fault.About(path, err)
+		return io.NopCloser(cmd.InOrStdin()), "standard input", nil
 	}
-	in.file = file
+	file, err := os.Open(path)
+	return file, path, fault.About(path, err)
+}
+
+func openInput(cmd *cobra.Command, path string, m *machine) (*input, error) {
+	in := &input{}
+	defer track(&in.busy)()
+	file, name, err := openFile(cmd, path)
+	if err != nil {
+		return nil, err
+	}
+	in.name, in.file = name, file
 	if in.Reader, err = codec.NewReader(file, m.limits()); err != nil {
 		_ = file.Close()
 		return nil, fault.About(in.name, err)

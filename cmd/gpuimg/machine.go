@@ -47,11 +47,15 @@ type machine struct {
 	maxGPUMemory         int64
 }
 
-func (m *machine) addFlags(flags *pflag.FlagSet) {
+func (m *machine) addDeviceFlags(flags *pflag.FlagSet) {
 	const mostThreads = 4096
 	*m = machine{device: autoDevice, maxPixels: 1 << 30}
-	flags.Var(flagOf(&m.device, "name", "auto", parseDevice), "device", "where to filter: auto, cpu, gpu or gpu:N")
+	flags.Var(flagOf(&m.device, "name", "auto", parseDevice), "device", "where to compute: auto, cpu, gpu or gpu:N")
 	flags.Var(flagOf(&m.threads, "int", "", whole(0, mostThreads)), "threads", "CPU threads to use (default all)")
+}
+
+func (m *machine) addFlags(flags *pflag.FlagSet) {
+	m.addDeviceFlags(flags)
 	flags.Var(flagOf(&m.maxPixels, "int", strconv.FormatInt(m.maxPixels, 10), whole[int64](1, math.MaxInt64)), "max-pixels", "refuse an image with more pixels")
 	flags.Var(flagOf(&m.maxMemory, "size", "", parseSize), "max-memory", "memory for pixels and buffers, such as 500MB (default half the machine's)")
 	flags.Var(flagOf(&m.maxGPUMemory, "size", "", parseSize), "max-gpu-memory", "memory to use on the GPU; past it, work runs in bands (default all that is free)")

@@ -116,7 +116,7 @@ func newRoot(stdout io.Writer) *cobra.Command {
 		}
 	}
 	add(filters, newRunCommand(), newSatCommand())
-	add(tools, newBenchCommand(), newDevicesCommand(), newVersionCommand())
+	add(tools, newMinplusCommand(), newBenchCommand(), newDevicesCommand(), newVersionCommand())
 
 	// Left as cobra makes them, completion and help answer an unknown name with status 0.
 	root.SetOut(stdout)

@@ -252,6 +252,7 @@ func TestReports(t *testing.T) {
 func TestEveryExampleRuns(t *testing.T) {
 	testkit.WriteFile(t, "icon.png", inFolder(t).Crop(image.Rect(0, 0, 9, 9)))
 	write(t, "A.mtx", "%%MatrixMarket matrix coordinate real general\n13500 13500 1\n1 2 0.5\n")
+	write(t, "trace.csv", "0\n4000\n4500\n")
 	words := regexp.MustCompile(`'[^']*'|\S+`)
 	for _, cmd := range newRoot(io.Discard).Commands() {
 		if args := words.FindAllString(cmd.Example, -1); len(args) > 0 && args[0] == "gpuimg" {

@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -64,29 +64,36 @@ func (o *output) WriteRows(src *raster.Image) error {
 // writeImage gives the file at path the rows that fill writes, or leaves it as
 // it was. It returns the time spent on writing.
 func writeImage(cmd *cobra.Command, path string, newEncoder func(io.Writer) (*codec.Writer, error), fill func(raster.RowWriter) error) (time.Duration, error) {
-	o := &output{name: "standard output"}
-	sink, commit := cmd.OutOrStdout(), func() error { return nil }
-	if path != standardStream {
-		file, err := outfile.Create(path)
-		if err != nil {
-			return 0, fault.About(path, err)
+	o := &output{}
+	var filled time.Time
+	err := writeFile(cmd, path, func(sink io.Writer, name string) (err error) {
+		o.name = name
+		if o.Writer, err = newEncoder(sink); err != nil {
+			return fault.About(name, err)
 		}
-		defer file.Discard()
-		context.AfterFunc(cmd.Context(), file.Discard)
-		o.name, sink, commit = path, file, file.Commit
+		if err := fill(o); err != nil {
+			_ = o.Close() // it can only add that rows are missing
+			return err
+		}
+		filled = time.Now()
+		return fault.About(name, o.Close())
+	})
+	return o.busy + time.Since(filled), err
+}
+
+// writeFile gives the file at path what fill writes, or leaves it as it was. The name is for fill's errors.
+func writeFile(cmd *cobra.Command, path string, fill func(sink io.Writer, name string) error) error {
+	if path == standardStream {
+		return cmp.Or(fill(cmd.OutOrStdout(), "standard output"), cmd.Context().Err())
 	}
-	var err error
-	if o.Writer, err = newEncoder(sink); err != nil {
-		return 0, fault.About(o.name, err)
+	file, err := outfile.Create(path)
+	if err != nil {
+		return fault.About(path, err)
 	}
-	if err := fill(o); err != nil {
-		_ = o.Close() // it can only add that rows are missing
-		return 0, err
+	defer file.Discard()
+	context.AfterFunc(cmd.Context(), file.Discard)
+	if err := cmp.Or(fill(file, path), cmd.Context().Err()); err != nil {
+		return err
 	}
-	start := time.Now()
-	if err := errors.Join(o.Close(), cmd.Context().Err()); err != nil {
-		return 0, fault.About(o.name, err)
-	}
-	err = fault.About(o.name, commit())
-	return o.busy + time.Since(start), err
+	return fault.About(path, file.Commit())
 }

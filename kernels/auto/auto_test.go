@@ -73,3 +73,16 @@ func runTopBand(t *testing.T, dev kernels.Device, height int) bool {
 	testkit.OK(t, prog.Close())
 	return dst.Pix[0] == 7
 }
+
+func TestChoiceForAWholeJob(t *testing.T) {
+	for length, want := range map[int]string{1000: "cpu", 1 << 22: "gpu"} {
+		g, err := kernels.NewGraph(raster.Format{Width: length, Height: 1, Channels: 1, Sample: raster.Int32})
+		testkit.OK(t, err)
+		_, err = g.Add(kernels.MinPlus{Split: length / 2, Terms: kernels.Span{Hi: length - 1}}, kernels.Source)
+		testkit.OK(t, err)
+		dev := newDevice(cpu.Options{Threads: 1}, new(fakeGPU).open)
+		if wrote := runTopBand(t, dev.Choose(g), 1000); !strings.HasPrefix(dev.Name(), want) || wrote != (want == "cpu") {
+			t.Errorf("a small piece of %d samples ran on %s (the CPU wrote: %v), want %s", length, dev.Name(), wrote, want)
+		}
+	}
+}
