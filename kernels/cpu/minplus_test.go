@@ -7,6 +7,7 @@ import (
 	"math"
 	"runtime"
 	"runtime/debug"
+	"slices"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/internal/slow"
@@ -63,6 +64,47 @@ func TestBallsSkipOnlyWhatCannotMatter(t *testing.T) {
 	}
 }
 
+// checkScreen compares some terms of long sequences, whose values are made from their index and a random number below 1.
+func checkScreen[T int64 | float64](t *testing.T, sample raster.Sample, infinity T, kinds map[string]func(i int, r float64) T) {
+	const n, m = 60_001, 52_345
+	for name, value := range kinds {
+		rng, src := testkit.Rand(63), raster.New(plane(n+m, 1, sample))
+		values := raster.Samples[T](src, 0)
+		for i := range values {
+			values[i] = value(i, rng.Float64())
+		}
+		op := kernels.MinPlus{Split: n, Terms: kernels.Span{Lo: m - 150, Hi: m + 150}}
+		g, want := build(t, src.Format, func(add adder) { add(op, kernels.Source) }), slow.MinPlus(values[:n], values[n:], op.Terms, infinity)
+		for _, tier := range cpu.Tiers() {
+			if !slices.Equal(raster.Samples[T](inBands(t, cpu.Options{Tier: tier}, g, src, 1), 0), want) {
+				t.Errorf("%v, %v: %s differs", tier, sample, name)
+			}
+		}
+	}
+}
+
+func TestScreeningKeepsTheLeastSum(t *testing.T) {
+	// rarely returns a for one index in so many, and else b.
+	rarely := func(i, period int, a, b float64) float64 { return [...]float64{a, b}[min(i%period, 1)] }
+	checkScreen(t, raster.Float64, math.Inf(1), map[string]func(i int, r float64) float64{
+		"noise":          func(_ int, r float64) float64 { return r - 0.5 },
+		"a few ties":     func(i int, r float64) float64 { return rarely(i, 9999, 3e5, r) },
+		"only ties":      func(i int, r float64) float64 { return rarely(i, 9999, 1e200, r) },
+		"huge range":     func(_ int, r float64) float64 { return (r - 0.5) * 1.7e308 * 2 },
+		"tiny range":     func(_ int, r float64) float64 { return r * 1e-305 },
+		"large offset":   func(_ int, r float64) float64 { return 1e12 + r },
+		"seldom finite":  func(i int, r float64) float64 { return rarely(i, 211, r, math.Inf(1)) },
+		"never finite":   func(int, float64) float64 { return math.Inf(1) },
+		"noise on slope": func(i int, r float64) float64 { return float64(i) + 900*r },
+	})
+	checkScreen(t, raster.Int64, kernels.Infinity64, map[string]func(i int, r float64) int64{
+		"noise":         func(_ int, r float64) int64 { return int64(r * kernels.Infinity64) },
+		"near infinity": func(_ int, r float64) int64 { return kernels.Infinity64/2 - 3000 + int64(r*1e6) },
+		"few levels":    func(_ int, r float64) int64 { return int64(r * 2000) },
+		"with gaps":     func(i int, r float64) int64 { return [...]int64{kernels.Infinity64, int64(r * 1e15)}[min(i%3, 1)] },
+	})
+}
+
 func TestMinPlusPrimitivesKnowTheirMemory(t *testing.T) {
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
 	colour := raster.Format{Width: 600, Height: 200, Channels: 4, Sample: raster.Uint8, Alpha: raster.Straight}
@@ -117,7 +159,10 @@ func TestCancellingStopsWithinOneTileOfMinPlus(t *testing.T) {
 func BenchmarkMinPlus(b *testing.B) {
 	const n = 500_000
 	for _, sample := range []raster.Sample{raster.Int32, raster.Int64, raster.Float64} {
-		for name, src := range map[string]*raster.Image{"noise": grainy(plane(2*n, 1, sample), 1e6, 1), "unprunable": unprunable(n, sample)} {
+		// One huge value leaves the others a single coarse level.
+		tied := unprunable(n, sample)
+		tied.Store([]float64{min(1e18, math.Ldexp(1, 8*sample.Size()-3))}, 0, 0)
+		for name, src := range map[string]*raster.Image{"noise": grainy(plane(2*n, 1, sample), 1e6, 1), "unprunable": unprunable(n, sample), "tied": tied} {
 			for piece, op := range map[string]kernels.MinPlus{
 				"half":  {Split: n, Terms: kernels.Span{Hi: n}},
 				"piece": {Split: n, Terms: kernels.Span{Lo: n - 2000, Hi: n + 2000}},
