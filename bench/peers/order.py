@@ -20,7 +20,7 @@ def erode_paraboloid(src: Pixels, radius: float) -> Call:
     parabola = -(np.arange(-reach, reach + 1.0)[None] ** 2)
 
     def run() -> Pixels:
-        scaled = src[..., 0] * width
+        scaled = src[..., 0].astype(np.float64) * width
         for heights in parabola, parabola.T:
             scaled = ndimage.grey_erosion(scaled, structure=heights, mode="nearest")
         return np.asarray(np.rint(scaled / width), dtype=np.uint8)
