@@ -90,6 +90,16 @@ func TestWarmTilesAllocateNothing(t *testing.T) {
 	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
 }
 
+func TestWarmRanksAllocateNothing(t *testing.T) {
+	dev, src := open(t), noise(floats(700, 600))
+	b := newBuilder(t, src.Format)
+	for _, op := range []kernels.Op{median(1), median(30), kernels.Bilateral{Radius: 3, SigmaSpace: 1, SigmaColour: 1, Out: raster.Uint8}, median(7)} {
+		b.add(op, b.Output())
+	}
+	prog, dst := b.compile(dev), kernels.Band{Buffer: raster.New(b.Format(b.Output()))}
+	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
+}
+
 func expectNoAllocations(t *testing.T, dev *cuda.Device, run func()) {
 	t.Helper()
 	driver := dev.CountAllocations()

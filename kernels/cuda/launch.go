@@ -72,6 +72,8 @@ type launch struct {
 	sliding slidingParams
 	// And those of a tiled convolution's batches.
 	tiled tiledParams
+	// And those of a rank's batches.
+	ranking rankingParams
 }
 
 func (v *value) plane(rows kernels.Span) plane {

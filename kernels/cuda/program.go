@@ -115,6 +115,10 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 		return p.fourierPasses(l, op, inputs, node.Format)
 	case kernels.Score:
 		return []pass{scorePass(op, inputs[1], node.Format)}
+	case kernels.Rank:
+		return []pass{rankPass(l, op, in)}
+	case kernels.Bilateral:
+		return []pass{bilateralPass(op, in, node.Format)}
 	case kernels.Formula:
 		return []pass{formulaPass(op, inputs, node.Format)}
 	}

@@ -1,0 +1,247 @@
+// kernels.Rank of any window, by sliding histograms of 256 levels.
+//
+// A job is one channel of one tile, with its margins. Bytes are their own levels. Wider samples are sorted,
+// and each 256th of that list is a level: the histogram finds the level, and a walk through it the sample.
+#include "key.cuh"
+#include "pixel.cuh"
+
+constexpr int kLevels = 256, kWarp = 32, kThreads = 256;
+constexpr unsigned kAllLanes = ~0u;
+
+struct alignas(8) Entry {
+  unsigned key;
+  // place is the row in the high half and the column in the low, within the job.
+  unsigned place;
+};
+
+struct Ranking {
+  // A job's memory starts with its sorted entries. Its levels and its picks lie at these offsets.
+  char* memory;
+  int jobBytes, levelsAt, picksAt, levelPitch;
+  // columns and rows include the margins.
+  int columns, rows;
+  int radiusX, radiusY, index;
+  Border border;
+  int firstJob, jobs;
+  // run is the rows that a thread slides over, and counterBits the width of a histogram's counts.
+  int run, counterBits;
+  // staged says that the sort's two lists fit in shared memory.
+  int staged;
+
+  __device__ unsigned entries() const { return columns * rows; }
+  __device__ unsigned levelEntries() const { return (entries() + kLevels - 1) / kLevels; }
+};
+
+struct Job {
+  int channel, left, top;
+  Entry* sorted;
+  uint8* levels;
+  // picks holds, for each output, its level in the low byte and its rank within that level above.
+  unsigned* picks;
+
+  __device__ Job(const Plane& src, const Tiling& tiling, const Ranking& op, int number) {
+    const int colours = src.channels - (src.alpha != 0), tile = (op.firstJob + number) / colours;
+    channel = (op.firstJob + number) % colours;
+    left = tile % tiling.across * tiling.width, top = tiling.top + tile / tiling.across * tiling.height;
+    char* memory = op.memory + size_t(number) * op.jobBytes;
+    __builtin_assume(__isGlobal(memory));
+    sorted = reinterpret_cast<Entry*>(memory);
+    levels = reinterpret_cast<uint8*>(memory + op.levelsAt);
+    picks = reinterpret_cast<unsigned*>(memory + op.picksAt);
+  }
+
+  template <class T>
+  __device__ unsigned key(const Plane& src, const Ranking& op, int column, int row) const {
+    const int x = borderIndex(op.border, left + column - op.radiusX, src.width), y = borderRow(src, op.border, top + row - op.radiusY);
+    return keyOf((x | y) < 0 ? T(0) : sampleIn<T>(src, y, x * src.channels + channel));
+  }
+
+  // put stores an output. The first channel's job also copies alpha.
+  template <class T>
+  __device__ void put(const Plane& dst, const Plane& src, int column, int row, unsigned key) const {
+    const int y = top + row, pixel = (left + column) * dst.channels, alpha = pixel + dst.channels - 1;
+    sampleIn<T>(dst, y, pixel + channel) = sampleOf<T>(key);
+    if (dst.alpha && channel == 0) sampleIn<T>(dst, y, alpha) = sampleIn<T>(src, y, alpha);
+  }
+};
+
+extern __shared__ Pack<unsigned, kLevels / kWarp> countOctets[];
+
+// rank_gather copies bytes to their jobs' levels, a word a thread.
+KERNEL(rank_gather, Ranking, kThreads) {
+  const unsigned across = params.levelPitch / 4, word = blockIdx.x / params.jobs * kThreads + threadIdx.x;
+  if (word >= across * params.rows) return;
+  const Job job(src, tiling, params, blockIdx.x % params.jobs);
+  Bits<uint8, 4> bits;
+  UNROLL for (int i = 0; i < 4; i++) bits.set(i, job.key<uint8>(src, params, word % across * 4 + i, word / across));
+  reinterpret_cast<unsigned*>(job.levels)[word] = bits.words[0];
+}
+
+// offsetsFromCounts turns each warp's counts of digits into the places where its first entry of each goes.
+// The totals of all warps follow the counts.
+__device__ inline void offsetsFromCounts() {
+  const int warps = blockDim.x / kWarp, lane = threadIdx.x % kWarp;
+  __syncthreads();
+  if (threadIdx.x < kLevels) {
+    unsigned *count = &countOctets[0][0] + threadIdx.x, total = 0;
+    for (int warp = 0; warp < warps; warp++, count += kLevels) {
+      const unsigned own = *count;
+      *count = total, total += own;
+    }
+    *count = total;
+  }
+  __syncthreads();
+  const auto totals = countOctets[warps * kWarp + lane];
+  auto offsets = countOctets[threadIdx.x];
+  unsigned own = 0;
+  UNROLL for (int i = 0; i < kLevels / kWarp; i++) offsets[i] += own, own += totals[i];
+  unsigned through = own;
+  UNROLL for (int step = 1; step < kWarp; step *= 2) {
+    const unsigned other = __shfl_up_sync(kAllLanes, through, step);
+    if (lane >= step) through += other;
+  }
+  UNROLL for (int i = 0; i < kLevels / kWarp; i++) offsets[i] += through - own;
+  countOctets[threadIdx.x] = offsets;
+  __syncwarp();
+}
+
+// sortByByte is one stable pass of a block's radix sort. Each warp takes a stretch of the list.
+__device__ inline void sortByByte(Entry* to, const Entry* from, unsigned entries, int shift) {
+  const unsigned lane = threadIdx.x % kWarp, stretch = (entries + blockDim.x - 1) / blockDim.x * kWarp;
+  const unsigned begin = threadIdx.x / kWarp * stretch, end = min(begin + stretch, entries);
+  unsigned* counts = &countOctets[threadIdx.x - lane][0];
+  countOctets[threadIdx.x] = {};
+  __syncthreads();
+  _Pragma("unroll 4") for (unsigned i = begin + lane; i < end; i += kWarp) atomicAdd(&counts[from[i].key >> shift & 255], 1);
+  offsetsFromCounts();
+  Entry next = from[min(begin + lane, entries - 1)];
+  for (unsigned i = begin + lane; i - lane < end; i += kWarp) {
+    const Entry entry = next;
+    next = from[min(i + kWarp, entries - 1)];
+    const unsigned digit = entry.key >> shift & 255;
+    unsigned peers = __ballot_sync(kAllLanes, i < end);
+    UNROLL for (int bit = 1; bit < kLevels; bit *= 2) {
+      const unsigned set = __ballot_sync(kAllLanes, digit & bit);
+      peers &= digit & bit ? set : ~set;
+    }
+    const unsigned at = counts[digit] + __popc(peers & ((1u << lane) - 1));
+    __syncwarp();
+    if (i < end) to[at] = entry;
+    if (peers >> lane == 1) counts[digit] = at + 1;
+    __syncwarp();
+  }
+}
+
+// sort makes the sorted list and the levels of a block's job.
+template <class T>
+__device__ void sort(const Plane& src, const Tiling& tiling, const Ranking& op) {
+  const Job job(src, tiling, op, blockIdx.x);
+  const unsigned entries = op.entries();
+  Entry* list = op.staged ? reinterpret_cast<Entry*>(countOctets + blockDim.x + kWarp) : job.sorted;
+  _Pragma("unroll 2") for (unsigned i = threadIdx.x; i < entries; i += blockDim.x) {
+    const unsigned row = i / op.columns, column = i % op.columns;
+    list[i] = {job.key<T>(src, op, column, row), row << 16 | column};
+  }
+  _Pragma("unroll 1") for (int byte = 0; byte < int(sizeof(T)); byte++) {
+    sortByByte(list + (byte + 1) % 2 * entries, list + byte % 2 * entries, entries, 8 * byte);
+  }
+  __syncthreads();
+  for (unsigned i = threadIdx.x; i < entries; i += blockDim.x) {
+    const Entry entry = list[i];
+    if (op.staged) job.sorted[i] = entry;
+    job.levels[(entry.place >> 16) * op.levelPitch + (entry.place & 0xffff)] = i / op.levelEntries();
+  }
+}
+
+// Histogram counts the levels in one thread's window. A lane keeps to its own bank, and
+// the warps of a block each own some bits of every word. No count ever leaves its bits.
+struct Histogram {
+  unsigned* words;
+  unsigned one, shift, mask;
+  // below is the number of samples under level.
+  int level = 0, below = 0;
+
+  __device__ explicit Histogram(int bits)
+      : words(&countOctets[0][0] + threadIdx.x % kWarp), shift(threadIdx.x / kWarp * bits), mask(~0u >> (32 - bits)) {
+    one = 1u << shift;
+  }
+
+  __device__ int count() const { return *static_cast<volatile unsigned*>(words + level * kWarp) >> shift & mask; }
+
+  template <int Sign>
+  __device__ void add(unsigned quad, int byte) {
+    const int value = __byte_perm(quad, 0, 0x4440 + byte);
+    atomicAdd(words + value * kWarp, Sign < 0 ? -one : one);
+    below -= Sign * ((value - level) >> 31);
+  }
+
+  // slide adds the odd number of levels that start skip bits into entering. If it Removes, it first takes out those of leaving.
+  template <bool Removes>
+  __device__ void slide(const unsigned* leaving, const unsigned* entering, int skip, int width) {
+    unsigned old = Removes ? __ldg(leaving) : 0, fresh = __ldg(entering);
+    const auto step = [&](int i, int bytes) {
+      const unsigned nextOld = Removes ? __ldg(leaving + i + 1) : 0, nextFresh = __ldg(entering + i + 1);
+      UNROLL for (int byte = 0; byte < 4; byte++) {
+        if (byte >= bytes) break;
+        if (Removes) add<-1>(__funnelshift_r(old, nextOld, skip), byte);
+        add<1>(__funnelshift_r(fresh, nextFresh, skip), byte);
+      }
+      old = nextOld, fresh = nextFresh;
+    };
+    _Pragma("unroll 4") for (int i = 0; i < width / 4; i++) step(i, 4);
+    step(width / 4, width % 4);
+  }
+
+  // seek moves to the level that holds the sample at index.
+  __device__ void seek(int index) {
+    while (below > index) level--, below -= count();
+    for (int here; below + (here = count()) <= index; level++) below += here;
+  }
+};
+
+// rank_slide gives each warp a run of rows of 32 columns.
+KERNEL(rank_slide, Ranking, 4 * kWarp) {
+  for (int i = threadIdx.x; i < kLevels * kWarp / 4; i += blockDim.x) reinterpret_cast<uint4*>(countOctets)[i] = {};
+  __syncthreads();
+  const int across = (tiling.width + kWarp - 1) / kWarp, down = (tiling.height + params.run - 1) / params.run;
+  const int warp = blockIdx.x * (blockDim.x / kWarp) + threadIdx.x / kWarp, number = warp / (across * down);
+  const Job job(src, tiling, params, number);
+  const int column = warp % across * kWarp + threadIdx.x % kWarp, first = warp / across % down * params.run;
+  const int end = min(min(first + params.run, tiling.height), dst.hi - job.top);
+  if (number >= params.jobs || column >= min(tiling.width, dst.width - job.left) || first >= end) return;
+
+  const int width = 2 * params.radiusX + 1, height = 2 * params.radiusY + 1, skip = column % 4 * 8, pitch = params.levelPitch / 4;
+  const unsigned *leaving = reinterpret_cast<const unsigned*>(job.levels) + first * pitch + column / 4, *entering = leaving;
+  Histogram histogram(params.counterBits);
+  for (int i = 0; i < height; i++, entering += pitch) histogram.slide<false>(leaving, entering, skip, width);
+  for (int row = first;; leaving += pitch, entering += pitch) {
+    histogram.seek(params.index);
+    if (src.sample == Sample::Uint8) job.put<uint8>(dst, src, column, row, histogram.level);
+    else job.picks[row * tiling.width + column] = (params.index - histogram.below) << 8 | histogram.level;
+    if (++row == end) return;
+    histogram.slide<true>(leaving, entering, skip, width);
+  }
+}
+
+// pick walks through one output's level, counting the entries that lie in its window.
+template <class T>
+__device__ void pick(const Plane& dst, const Plane& src, const Tiling& tiling, const Ranking& op) {
+  const unsigned blocks = gridDim.x / op.jobs, output = blockIdx.x % blocks * kThreads + threadIdx.x;
+  const Job job(src, tiling, op, blockIdx.x / blocks);
+  const int row = output / tiling.width, column = output % tiling.width;
+  if (row >= min(tiling.height, dst.hi - job.top) || job.left + column >= dst.width) return;
+  const unsigned picked = job.picks[output], corner = row << 16 | column;
+  const Entry* entry = job.sorted + (picked & 255) * op.levelEntries();
+  for (int skips = picked >> 8;; entry++) {
+    const unsigned offset = entry->place - corner;
+    skips -= (offset & 0xffff) <= 2u * op.radiusX && offset >> 16 <= 2u * op.radiusY;
+    if (skips < 0) break;
+  }
+  job.put<T>(dst, src, column, row, entry->key);
+}
+
+#define WIDE(T)                                                          \
+  KERNEL(rank_sort_##T, Ranking, 1024) { sort<T>(src, tiling, params); } \
+  KERNEL(rank_pick_##T, Ranking, kThreads) { pick<T>(dst, src, tiling, params); }
+WIDE(uint16)
+WIDE(float32)
