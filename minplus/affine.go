@@ -50,8 +50,7 @@ func (c Affine[T]) Sample(n int) (Curve[T], error) {
 	}
 	values := make([]T, n)
 	for t := c.Latency + 1; t < n; t++ {
-		// The conversion keeps the product from being fused with the sum on some processors only.
-		values[t] = c.Burst + T(c.Rate*T(t-c.Latency))
+		values[t] = c.Burst + T(c.Rate*T(t-c.Latency)) //nolint:unconvert // It keeps some processors from fusing the product with the sum.
 	}
 	return Curve[T]{values, Open}, nil
 }

@@ -140,12 +140,13 @@ func (r *textReader) readRow(cells [][]byte, line int) error {
 // readTable reads rows: the first, which has been split, the second, and the rest.
 func (r *textReader) readTable(cells [][]byte, line int, text []byte, names []string) error {
 	t, err := newTable(len(cells), names, r.Options)
+	var row []byte // outlives the reading of the next line
 	for err == nil {
 		if err = cmp.Or(t.check(cells, &r.numbers, line), r.add(cells[min(t.value, len(cells)-1)], line)); err != nil || text == nil {
 			break
 		}
-		line = r.lines.Number
-		cells, err = r.split(bytes.Clone(text))
+		line, row = r.lines.Number, append(row[:0], text...)
+		cells, err = r.split(row)
 		text = r.next()
 	}
 	r.Start = t.start
