@@ -87,8 +87,10 @@ func TestScreeningKeepsTheLeastSum(t *testing.T) {
 	// rarely returns a for one index in so many, and else b.
 	rarely := func(i, period int, a, b float64) float64 { return [...]float64{a, b}[min(i%period, 1)] }
 	checkScreen(t, raster.Float64, math.Inf(1), map[string]func(i int, r float64) float64{
-		"noise":          func(_ int, r float64) float64 { return r - 0.5 },
-		"a few ties":     func(i int, r float64) float64 { return rarely(i, 9999, 3e5, r) },
+		"noise":      func(_ int, r float64) float64 { return r - 0.5 },
+		"a few ties": func(i int, r float64) float64 { return rarely(i, 9999, 3e5, r) },
+		// A term has about two sums of low values, and rounding to levels of about 1 may swap them.
+		"close calls":    func(_ int, r float64) float64 { return [...]float64{400 * r, 5e8 * (1 + r) / 2}[min(int(r/0.006), 1)] },
 		"only ties":      func(i int, r float64) float64 { return rarely(i, 9999, 1e200, r) },
 		"huge range":     func(_ int, r float64) float64 { return (r - 0.5) * 1.7e308 * 2 },
 		"tiny range":     func(_ int, r float64) float64 { return r * 1e-305 },
