@@ -45,8 +45,6 @@ func separator(m kernels.Metric, d, a, b float64) float64 {
 	switch {
 	case m == kernels.Euclidean:
 		return (d*d + (b-a)*(b+a)) / (d + d)
-	case m == lifted:
-		return (d*d + (b - a)) / (d + d)
 	case m == kernels.Chessboard && a <= b:
 		return max(b, d/2)
 	case m == kernels.Chessboard:
@@ -93,7 +91,14 @@ func (e envelope) lowest(m kernels.Metric, width int) envelope {
 		next.start = 0
 		for ; n > 0; n-- {
 			top := &e[n-1]
-			if keeps := separator(m, next.column-top.column, top.height, next.height); keeps >= top.start-top.column {
+			var keeps float64
+			// As one more case, this would make separator too long to inline.
+			if d := next.column - top.column; m == lifted {
+				keeps = (d*d + (next.height - top.height)) / (d + d)
+			} else {
+				keeps = separator(m, d, top.height, next.height)
+			}
+			if keeps >= top.start-top.column {
 				next.start = top.column + 1 + math.Floor(keeps)
 				break
 			}
