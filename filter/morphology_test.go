@@ -120,7 +120,9 @@ func TestOpeningNeverBrightensIsIdempotentAndShiftsNothing(t *testing.T) {
 				if e.Mask.Weights != nil {
 					stamp := apply(t, dev, dot, filter.Dilate(e))
 					testkit.OK(t, testkit.Same(apply(t, dev, stamp, filter.Open(e)), stamp))
-					testkit.OK(t, testkit.Same(apply(t, dev, stamp, filter.Erode(e)), dot))
+					// In a corner of the image, no cell of the element may be left.
+					inner := dot.Bounds().Inset(1)
+					testkit.OK(t, testkit.Same(apply(t, dev, stamp, filter.Erode(e)).Crop(inner), dot.Crop(inner)))
 				}
 			}
 		}
