@@ -13,13 +13,13 @@ import (
 const (
 	// The largest radii that have a network: for the median, and for any rank.
 	maxMedianNetwork, maxAnyNetwork = 4, 2
-	// A batch of jobs takes up to rankBytes for each byte of a sample, or else is one job. That also bounds a launch's time.
-	rankBytes = 64 << 20
+	// A batch of jobs takes up to rankBytes, or else is one job. That also bounds a launch's time.
+	rankBytes = 256 << 20
 	// rankLevels is the length of a histogram, and rankEntryBytes the size of Entry in src/rank.cu.
 	rankLevels, rankEntryBytes = 256, 8
 	// histogramsBytes is the shared memory of a block that slides histograms.
 	histogramsBytes = rankLevels * 32 * 4
-	// Windows of more than slowWindow samples take long enough that the host waits for each batch, so that it can stop.
+	// Windows of more than slowWindow samples are slow: the host waits for each launch or batch, so that it can be cancelled.
 	slowWindow = 2000
 )
 
@@ -114,7 +114,7 @@ func (r *ranking) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.Sp
 	params := &l.launch.ranking
 	*params = r.layOut(tile)
 
-	jobs, room := across*down*r.format.Colours(), min(rankBytes*r.format.Sample.Size(), l.device.memory.limit/batchShare)
+	jobs, room := across*down*r.format.Colours(), min(rankBytes, l.device.memory.limit/batchShare)
 	batch := ceilDiv(jobs, ceilDiv(jobs, max(room/int(params.jobBytes), 1)))
 	params.memory = l.scratch(batch * int(params.jobBytes))
 	for first := 0; first < jobs; first += batch {

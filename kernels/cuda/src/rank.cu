@@ -77,58 +77,71 @@ KERNEL(rank_gather, Ranking, kThreads) {
   reinterpret_cast<unsigned*>(job.levels)[word] = bits.words[0];
 }
 
-// offsetsFromCounts turns each warp's counts of digits into the places where its first entry of each goes.
-// The totals of all warps follow the counts.
-__device__ inline void offsetsFromCounts() {
-  const int warps = blockDim.x / kWarp, lane = threadIdx.x % kWarp;
+__device__ inline unsigned digitOf(const Entry& entry, int shift) { return entry.key >> shift & 255; }
+
+// startOfDigit returns to each of the first 256 threads the number of entries whose digit is less than its index.
+__device__ inline unsigned startOfDigit(const Entry* list, unsigned entries, int shift) {
+  const int lane = threadIdx.x % kWarp;
+  unsigned* totals = &countOctets[blockDim.x][0];
+  if (threadIdx.x < kLevels) totals[threadIdx.x] = 0;
   __syncthreads();
-  if (threadIdx.x < kLevels) {
-    unsigned *count = &countOctets[0][0] + threadIdx.x, total = 0;
-    for (int warp = 0; warp < warps; warp++, count += kLevels) {
-      const unsigned own = *count;
-      *count = total, total += own;
-    }
-    *count = total;
-  }
+  _Pragma("unroll 8") for (unsigned i = threadIdx.x; i < entries; i += blockDim.x) atomicAdd(&totals[digitOf(list[i], shift)], 1);
   __syncthreads();
-  const auto totals = countOctets[warps * kWarp + lane];
-  auto offsets = countOctets[threadIdx.x];
-  unsigned own = 0;
-  UNROLL for (int i = 0; i < kLevels / kWarp; i++) offsets[i] += own, own += totals[i];
-  unsigned through = own;
+  if (threadIdx.x >= kLevels) return 0;
+  unsigned earlier = 0, through = totals[threadIdx.x];
+  for (int digit = lane; digit < threadIdx.x - lane; digit += kWarp) earlier += totals[digit];
   UNROLL for (int step = 1; step < kWarp; step *= 2) {
     const unsigned other = __shfl_up_sync(kAllLanes, through, step);
     if (lane >= step) through += other;
   }
-  UNROLL for (int i = 0; i < kLevels / kWarp; i++) offsets[i] += through - own;
-  countOctets[threadIdx.x] = offsets;
-  __syncwarp();
+  return __reduce_add_sync(kAllLanes, earlier) + through - totals[threadIdx.x];
 }
 
-// sortByByte is one stable pass of a block's radix sort. Each warp takes a stretch of the list.
+// takePlace returns the next place for each lane's digit, in the order of the lanes that want one.
+__device__ inline unsigned takePlace(unsigned* places, unsigned digit, bool wants) {
+  const unsigned lane = threadIdx.x % kWarp;
+  unsigned peers = __ballot_sync(kAllLanes, wants);
+  UNROLL for (int bit = 1; bit < kLevels; bit *= 2) {
+    const unsigned set = __ballot_sync(kAllLanes, digit & bit);
+    peers &= digit & bit ? set : ~set;
+  }
+  const unsigned place = places[digit] + __popc(peers & ((1u << lane) - 1));
+  __syncwarp();
+  if (peers >> lane == 1) places[digit] = place + 1;
+  __syncwarp();
+  return place;
+}
+
+// sortByByte is one stable pass of a block's radix sort. The warps take neighbouring
+// stretches of the list, so that what they write fills whole lines of the cache.
 __device__ inline void sortByByte(Entry* to, const Entry* from, unsigned entries, int shift) {
-  const unsigned lane = threadIdx.x % kWarp, stretch = (entries + blockDim.x - 1) / blockDim.x * kWarp;
-  const unsigned begin = threadIdx.x / kWarp * stretch, end = min(begin + stretch, entries);
-  unsigned* counts = &countOctets[threadIdx.x - lane][0];
-  countOctets[threadIdx.x] = {};
-  __syncthreads();
-  _Pragma("unroll 4") for (unsigned i = begin + lane; i < end; i += kWarp) atomicAdd(&counts[from[i].key >> shift & 255], 1);
-  offsetsFromCounts();
-  Entry next = from[min(begin + lane, entries - 1)];
-  for (unsigned i = begin + lane; i - lane < end; i += kWarp) {
-    const Entry entry = next;
-    next = from[min(i + kWarp, entries - 1)];
-    const unsigned digit = entry.key >> shift & 255;
-    unsigned peers = __ballot_sync(kAllLanes, i < end);
-    UNROLL for (int bit = 1; bit < kLevels; bit *= 2) {
-      const unsigned set = __ballot_sync(kAllLanes, digit & bit);
-      peers &= digit & bit ? set : ~set;
+  constexpr int kHeld = 6;
+  const unsigned lane = threadIdx.x % kWarp;
+  unsigned *counts = &countOctets[threadIdx.x - lane][0], next = startOfDigit(from, entries, shift);
+  for (unsigned chunk = 0; chunk < entries; chunk += kHeld * blockDim.x) {
+    const unsigned first = chunk + (threadIdx.x - lane) * kHeld + lane;
+    Entry held[kHeld];
+    UNROLL for (int i = 0; i < kHeld; i++) held[i] = from[min(first + i * kWarp, entries - 1)];
+    countOctets[threadIdx.x] = {};
+    __syncwarp();
+    UNROLL for (int i = 0; i < kHeld; i++) {
+      if (first + i * kWarp < entries) atomicAdd(&counts[digitOf(held[i], shift)], 1);
     }
-    const unsigned at = counts[digit] + __popc(peers & ((1u << lane) - 1));
-    __syncwarp();
-    if (i < end) to[at] = entry;
-    if (peers >> lane == 1) counts[digit] = at + 1;
-    __syncwarp();
+    __syncthreads();
+    // Each warp's count of a digit becomes the place of its first such entry.
+    if (threadIdx.x < kLevels) {
+      _Pragma("unroll 8") for (int warp = 0; warp < blockDim.x / kWarp; warp++) {
+        unsigned& count = (&countOctets[warp * kWarp][0])[threadIdx.x];
+        const unsigned own = count;
+        count = next, next += own;
+      }
+    }
+    __syncthreads();
+    UNROLL for (int i = 0; i < kHeld; i++) {
+      const bool exists = first + i * kWarp < entries;
+      const unsigned place = takePlace(counts, digitOf(held[i], shift), exists);
+      if (exists) to[place] = held[i];
+    }
   }
 }
 
@@ -138,15 +151,22 @@ __device__ void sort(const Plane& src, const Tiling& tiling, const Ranking& op) 
   const Job job(src, tiling, op, blockIdx.x);
   const unsigned entries = op.entries();
   Entry* list = op.staged ? reinterpret_cast<Entry*>(countOctets + blockDim.x + kWarp) : job.sorted;
-  _Pragma("unroll 2") for (unsigned i = threadIdx.x; i < entries; i += blockDim.x) {
-    const unsigned row = i / op.columns, column = i % op.columns;
-    list[i] = {job.key<T>(src, op, column, row), row << 16 | column};
+  constexpr int kBatch = 4;
+  for (unsigned first = threadIdx.x; first < entries; first += kBatch * blockDim.x) {
+    Entry batch[kBatch];
+    UNROLL for (int i = 0; i < kBatch; i++) {
+      const unsigned at = min(first + i * blockDim.x, entries - 1), row = at / op.columns, column = at % op.columns;
+      batch[i] = {job.key<T>(src, op, column, row), row << 16 | column};
+    }
+    UNROLL for (int i = 0; i < kBatch; i++) {
+      if (first + i * blockDim.x < entries) list[first + i * blockDim.x] = batch[i];
+    }
   }
   _Pragma("unroll 1") for (int byte = 0; byte < int(sizeof(T)); byte++) {
     sortByByte(list + (byte + 1) % 2 * entries, list + byte % 2 * entries, entries, 8 * byte);
   }
   __syncthreads();
-  for (unsigned i = threadIdx.x; i < entries; i += blockDim.x) {
+  _Pragma("unroll 4") for (unsigned i = threadIdx.x; i < entries; i += blockDim.x) {
     const Entry entry = list[i];
     if (op.staged) job.sorted[i] = entry;
     job.levels[(entry.place >> 16) * op.levelPitch + (entry.place & 0xffff)] = i / op.levelEntries();
@@ -156,22 +176,24 @@ __device__ void sort(const Plane& src, const Tiling& tiling, const Ranking& op) 
 // Histogram counts the levels in one thread's window. A lane keeps to its own bank, and
 // the warps of a block each own some bits of every word. No count ever leaves its bits.
 struct Histogram {
-  unsigned* words;
+  char* words;
   unsigned one, shift, mask;
   // below is the number of samples under level.
   int level = 0, below = 0;
 
   __device__ explicit Histogram(int bits)
-      : words(&countOctets[0][0] + threadIdx.x % kWarp), shift(threadIdx.x / kWarp * bits), mask(~0u >> (32 - bits)) {
+      : words(reinterpret_cast<char*>(countOctets) + threadIdx.x % kWarp * 4), shift(threadIdx.x / kWarp * bits), mask(~0u >> (32 - bits)) {
     one = 1u << shift;
   }
 
-  __device__ int count() const { return *static_cast<volatile unsigned*>(words + level * kWarp) >> shift & mask; }
+  __device__ unsigned* wordOf(int at) const { return reinterpret_cast<unsigned*>(words + at * kWarp * 4); }
+  // count reads atomically because other warps may be changing the rest of the word.
+  __device__ int count(int at) const { return atomicAdd(wordOf(at & 255), 0) >> shift & mask; }
 
   template <int Sign>
   __device__ void add(unsigned quad, int byte) {
     const int value = __byte_perm(quad, 0, 0x4440 + byte);
-    atomicAdd(words + value * kWarp, Sign < 0 ? -one : one);
+    atomicAdd(wordOf(value), Sign < 0 ? -one : one);
     below -= Sign * ((value - level) >> 31);
   }
 
@@ -192,10 +214,25 @@ struct Histogram {
     step(width / 4, width % 4);
   }
 
-  // seek moves to the level that holds the sample at index.
-  __device__ void seek(int index) {
-    while (below > index) level--, below -= count();
-    for (int here; below + (here = count()) <= index; level++) below += here;
+  // seek moves to the level that holds the sample at index. The lanes stay in step: once
+  // a loop of atomics has parted them, they run all that follows in groups.
+  __device__ void seek(int index, unsigned lanes) {
+    constexpr int kBatch = 4;
+    const bool up = below <= index;
+    const int step = up ? 1 : -1;
+    // spare is the number of samples still to be passed.
+    int spare = up ? index - below : below - index - 1, here;
+    level -= !up;
+    do {
+      int counts[kBatch];
+      UNROLL for (int i = 0; i < kBatch; i++) counts[i] = count(level + i * step);
+      here = 0;
+      UNROLL for (int i = 0; i < kBatch; i++) {
+        if (here <= spare) here = counts[i];
+        if (here <= spare) spare -= here, level += step, here = 0;
+      }
+    } while (__any_sync(lanes, here <= spare));
+    below = up ? index - spare : index + 1 + spare - here;
   }
 };
 
@@ -208,14 +245,16 @@ KERNEL(rank_slide, Ranking, 4 * kWarp) {
   const Job job(src, tiling, params, number);
   const int column = warp % across * kWarp + threadIdx.x % kWarp, first = warp / across % down * params.run;
   const int end = min(min(first + params.run, tiling.height), dst.hi - job.top);
-  if (number >= params.jobs || column >= min(tiling.width, dst.width - job.left) || first >= end) return;
+  const bool works = number < params.jobs && column < min(tiling.width, dst.width - job.left) && first < end;
+  const unsigned lanes = __ballot_sync(kAllLanes, works);
+  if (!works) return;
 
   const int width = 2 * params.radiusX + 1, height = 2 * params.radiusY + 1, skip = column % 4 * 8, pitch = params.levelPitch / 4;
   const unsigned *leaving = reinterpret_cast<const unsigned*>(job.levels) + first * pitch + column / 4, *entering = leaving;
   Histogram histogram(params.counterBits);
   for (int i = 0; i < height; i++, entering += pitch) histogram.slide<false>(leaving, entering, skip, width);
   for (int row = first;; leaving += pitch, entering += pitch) {
-    histogram.seek(params.index);
+    histogram.seek(params.index, lanes);
     if (src.sample == Sample::Uint8) job.put<uint8>(dst, src, column, row, histogram.level);
     else job.picks[row * tiling.width + column] = (params.index - histogram.below) << 8 | histogram.level;
     if (++row == end) return;
