@@ -30,16 +30,20 @@ type Network struct {
 }
 
 // Select returns the network that finds the sample at index, counted from the least, in
-// tile.X by tile.Y windows that lie one sample apart. The tile is no larger than the
+// tile.X by tile.Y windows that lie one sample apart. The tile is no wider than the
 // window, and does best if its sides are powers of two.
 func Select(window, tile image.Point, index int) *Network {
 	n := &Network{Inputs: window.Add(tile).Sub(image.Pt(1, 1)), Outputs: make([]Wire, tile.X*tile.Y)}
 	n.Wires = n.Inputs.X * n.Inputs.Y
 	b := builder{n, window, tile, index, map[image.Rectangle]run{}}
-	all := image.Rectangle{Max: tile}
-	b.divide(all, b.sort(b.core(all)))
+	b.start(image.Rectangle{Max: tile})
 	n.prune()
 	return n
+}
+
+// Column is [Select] for vectors that lie along rows. Its tile is one wide, and 4 or 8 tall.
+func Column(window image.Point, index int) *Network {
+	return Select(window, image.Pt(1, min(max(window.Y/4*4, 4), 8)), index)
 }
 
 // Operations returns the number of minima and maxima.
@@ -89,6 +93,18 @@ type builder struct {
 // core returns the inputs that all the windows of some outputs hold.
 func (b *builder) core(outputs image.Rectangle) image.Rectangle {
 	return image.Rectangle{outputs.Max.Sub(image.Pt(1, 1)), outputs.Min.Add(b.window)}
+}
+
+// start finds some outputs. If they are too far apart to have a core, their halves share only sorted parts.
+func (b *builder) start(outputs image.Rectangle) {
+	if core := b.core(outputs); !core.Empty() {
+		b.divide(outputs, b.sort(core))
+		return
+	}
+	upper, lower := outputs, outputs
+	upper.Max.Y, lower.Min.Y = outputs.Min.Y+outputs.Dy()/2, outputs.Min.Y+outputs.Dy()/2
+	b.start(upper)
+	b.start(lower)
 }
 
 // divide finds some outputs from their sorted core. Each half of them has a core that is larger by a strip.

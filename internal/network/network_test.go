@@ -34,7 +34,7 @@ func TestSelectEqualsSorting(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 1500 {
 		window := image.Pt(1+rng.IntN(11), 1+rng.IntN(11))
-		tile, index := image.Pt(1+rng.IntN(window.X), 1+rng.IntN(window.Y)), rng.IntN(window.X*window.Y)
+		tile, index := image.Pt(1+rng.IntN(window.X), 1+rng.IntN(window.Y+3)), rng.IntN(window.X*window.Y)
 		n := Select(window, tile, index)
 		wires := make([]uint64, n.Wires)
 		for i := range wires {
@@ -112,7 +112,7 @@ func cone(t *testing.T, n *Network, inputs []int) (gates []Gate) {
 
 func TestOnAllZerosAndOnes(t *testing.T) {
 	for index := range 9 {
-		prove(t, image.Pt(3, 3), image.Pt(1, 2), index)
+		prove(t, image.Pt(3, 3), image.Pt(1, 4), index)
 		prove(t, image.Pt(3, 3), image.Pt(2, 2), index)
 	}
 	prove(t, image.Pt(5, 5), image.Pt(1, 4), 12)

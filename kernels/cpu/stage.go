@@ -121,7 +121,9 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 	case kernels.Flood:
 		return floodStages(routines, in), nil
 	case kernels.Flat:
-		return flatStages(routines, op, in), nil
+		return flatStages(routines, op, in, keptBy(in, false)), nil
+	case flatKeepingNaN:
+		return flatStages(routines, op.Flat, in, keptBy(in, true)), nil
 	case kernels.Bilateral:
 		p = newBilateral(routines, op, in)
 	case kernels.Summary:

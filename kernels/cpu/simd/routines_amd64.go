@@ -986,43 +986,43 @@ func pollAVX2(sum *[16]int32, columns [][17][16]uint16, level int)
 func canvassAVX2(dst [][16]int32, sum *[16]int32, enter [][17][16]uint16, leave [][17][16]uint16, level int)
 
 //go:noescape
-func descendAVX2(bins []byte, ranks []int32, levels [][32][16]int32) int
+func descendAVX2(bins []byte, goals []int32, levels [][32][16]int32) int
 
 //go:noescape
-func identifyAVX2(ranks []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
+func identifyAVX2(goals []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
 
 //go:noescape
-func rowsLeastUint8AVX2(dst []byte, rows [][]byte, ahead []byte)
+func rowsLeastUint8AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combLeastUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsGreatestUint8AVX2(dst []byte, rows [][]byte, ahead []byte)
+func rowsGreatestUint8AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combGreatestUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsLeastUint16AVX2(dst []byte, rows [][]byte, ahead []byte)
+func rowsLeastUint16AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combLeastUint16AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsGreatestUint16AVX2(dst []byte, rows [][]byte, ahead []byte)
+func rowsGreatestUint16AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combGreatestUint16AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsLeastFloat32AVX2(dst []byte, rows [][]byte, ahead []byte)
+func rowsLeastFloat32AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combLeastFloat32AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsGreatestFloat32AVX2(dst []byte, rows [][]byte, ahead []byte)
+func rowsGreatestFloat32AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combGreatestFloat32AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
@@ -2069,43 +2069,43 @@ func pollAVX512(sum *[16]int32, columns [][17][16]uint16, level int)
 func canvassAVX512(dst [][16]int32, sum *[16]int32, enter [][17][16]uint16, leave [][17][16]uint16, level int)
 
 //go:noescape
-func descendAVX512(bins []byte, ranks []int32, levels [][32][16]int32) int
+func descendAVX512(bins []byte, goals []int32, levels [][32][16]int32) int
 
 //go:noescape
-func identifyAVX512(ranks []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
+func identifyAVX512(goals []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
 
 //go:noescape
-func rowsLeastUint8AVX512(dst []byte, rows [][]byte, ahead []byte)
+func rowsLeastUint8AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combLeastUint8AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsGreatestUint8AVX512(dst []byte, rows [][]byte, ahead []byte)
+func rowsGreatestUint8AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combGreatestUint8AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsLeastUint16AVX512(dst []byte, rows [][]byte, ahead []byte)
+func rowsLeastUint16AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combLeastUint16AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsGreatestUint16AVX512(dst []byte, rows [][]byte, ahead []byte)
+func rowsGreatestUint16AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combGreatestUint16AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsLeastFloat32AVX512(dst []byte, rows [][]byte, ahead []byte)
+func rowsLeastFloat32AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combLeastFloat32AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
-func rowsGreatestFloat32AVX512(dst []byte, rows [][]byte, ahead []byte)
+func rowsGreatestFloat32AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
 func combGreatestFloat32AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)

@@ -41915,7 +41915,7 @@ gate:
 
 // func median3Uint8AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·median3Uint8AVX2(SB), $800-88
+TEXT ·median3Uint8AVX2(SB), $1184-88
 	MOVQ src_base+24(FP), AX
 	LEAQ 31(SP), CX
 	ANDQ $-32, CX
@@ -41959,53 +41959,103 @@ block1:
 	VPMAXUB    Y1, Y4, Y1
 	VPMAXUB    Y3, Y6, Y3
 	VPMINUB    Y0, Y1, Y0
-	VPMINUB    Y0, Y3, Y1
+	VPMINUB    Y0, Y3, Y4
 	VPMAXUB    Y0, Y3, Y0
 	VPMINUB    Y2, Y5, Y3
 	VPMAXUB    Y2, Y5, Y2
-	VPMINUB    Y3, Y1, Y4
-	VPMAXUB    Y3, Y1, Y1
-	VPMINUB    Y2, Y0, Y3
+	VPMINUB    Y3, Y4, Y7
+	VPMAXUB    Y3, Y4, Y3
+	VPMINUB    Y2, Y0, Y4
 	VPMAXUB    Y2, Y0, Y0
 	MOVQ       (AX), CX
 	VMOVUPS    (CX)(R9*1), Y2
-	VMOVUPS    (CX)(R10*1), Y5
-	VPMINUB    Y2, Y5, Y6
-	VPMAXUB    Y2, Y5, Y2
-	VMOVUPS    (CX)(DI*1), Y5
-	VPMINUB    Y5, Y6, Y7
-	VPMAXUB    Y5, Y6, Y5
-	VPMINUB    Y2, Y5, Y6
-	VPMAXUB    Y2, Y5, Y2
-	VPMAXUB    Y4, Y7, Y5
-	VPMINUB    Y3, Y2, Y2
-	VPMAXUB    Y2, Y5, Y2
-	VPMAXUB    Y1, Y6, Y5
-	VPMINUB    Y0, Y5, Y5
-	VPMINUB    Y5, Y2, Y2
+	VMOVUPS    (CX)(R10*1), Y8
+	VPMINUB    Y2, Y8, Y9
+	VPMAXUB    Y2, Y8, Y2
+	VMOVUPS    (CX)(DI*1), Y8
+	VPMINUB    Y8, Y9, Y10
+	VPMAXUB    Y8, Y9, Y8
+	VPMINUB    Y2, Y8, Y9
+	VPMAXUB    Y2, Y8, Y2
+	VPMAXUB    Y7, Y10, Y8
+	VPMINUB    Y4, Y2, Y2
+	VPMAXUB    Y2, Y8, Y2
+	VPMAXUB    Y3, Y9, Y8
+	VPMINUB    Y0, Y8, Y8
+	VPMINUB    Y8, Y2, Y2
 	MOVQ       (DX), CX
 	VMOVUPS    Y2, (CX)(DI*1)
 	MOVQ       (BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	MOVQ       72(AX), CX
 	VMOVUPS    (CX)(R9*1), Y2
-	VMOVUPS    (CX)(R10*1), Y5
-	VPMINUB    Y2, Y5, Y6
-	VPMAXUB    Y2, Y5, Y2
-	VMOVUPS    (CX)(DI*1), Y5
-	VPMINUB    Y5, Y6, Y7
-	VPMAXUB    Y5, Y6, Y5
-	VPMINUB    Y2, Y5, Y6
-	VPMAXUB    Y2, Y5, Y2
+	VMOVUPS    (CX)(R10*1), Y8
+	VPMINUB    Y2, Y8, Y9
+	VPMAXUB    Y2, Y8, Y2
+	VMOVUPS    (CX)(DI*1), Y8
+	VPMINUB    Y8, Y9, Y10
+	VPMAXUB    Y8, Y9, Y8
+	VPMINUB    Y2, Y8, Y9
+	VPMAXUB    Y2, Y8, Y2
+	VPMAXUB    Y7, Y10, Y7
+	VPMINUB    Y4, Y2, Y4
 	VPMAXUB    Y4, Y7, Y4
-	VPMINUB    Y3, Y2, Y2
-	VPMAXUB    Y2, Y4, Y2
-	VPMAXUB    Y1, Y6, Y1
-	VPMINUB    Y0, Y1, Y0
-	VPMINUB    Y0, Y2, Y0
+	VPMAXUB    Y3, Y9, Y3
+	VPMINUB    Y0, Y3, Y0
+	VPMINUB    Y0, Y4, Y0
 	MOVQ       24(DX), CX
 	VMOVUPS    Y0, (CX)(DI*1)
 	MOVQ       24(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R9*1), Y0
+	VMOVUPS    (CX)(R10*1), Y3
+	VPMINUB    Y0, Y3, Y4
+	VPMAXUB    Y0, Y3, Y0
+	VMOVUPS    (CX)(DI*1), Y3
+	VPMINUB    Y3, Y4, Y7
+	VPMAXUB    Y3, Y4, Y3
+	VPMINUB    Y0, Y3, Y4
+	VPMAXUB    Y0, Y3, Y0
+	VPMAXUB    Y10, Y7, Y3
+	VPMINUB    Y2, Y0, Y0
+	VPMINUB    Y0, Y3, Y2
+	VPMAXUB    Y0, Y3, Y0
+	VPMINUB    Y9, Y4, Y3
+	VPMAXUB    Y9, Y4, Y4
+	VPMINUB    Y3, Y2, Y7
+	VPMAXUB    Y3, Y2, Y2
+	VPMINUB    Y4, Y0, Y3
+	VPMAXUB    Y4, Y0, Y0
+	VPMAXUB    Y7, Y6, Y4
+	VPMINUB    Y3, Y1, Y1
+	VPMAXUB    Y1, Y4, Y1
+	VPMAXUB    Y2, Y5, Y4
+	VPMINUB    Y0, Y4, Y4
+	VPMINUB    Y4, Y1, Y1
+	MOVQ       48(DX), CX
+	VMOVUPS    Y1, (CX)(DI*1)
+	MOVQ       48(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R9*1), Y1
+	VMOVUPS    (CX)(R10*1), Y4
+	VPMINUB    Y1, Y4, Y5
+	VPMAXUB    Y1, Y4, Y1
+	VMOVUPS    (CX)(DI*1), Y4
+	VPMINUB    Y4, Y5, Y6
+	VPMAXUB    Y4, Y5, Y4
+	VPMINUB    Y1, Y4, Y5
+	VPMAXUB    Y1, Y4, Y1
+	VPMAXUB    Y7, Y6, Y4
+	VPMINUB    Y3, Y1, Y1
+	VPMAXUB    Y1, Y4, Y1
+	VPMAXUB    Y2, Y5, Y2
+	VPMINUB    Y0, Y2, Y0
+	VPMINUB    Y0, Y1, Y0
+	MOVQ       72(DX), CX
+	VMOVUPS    Y0, (CX)(DI*1)
+	MOVQ       72(BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	ADDQ       $0x00000020, DI
 	LEAQ       (DI), CX
@@ -43609,7 +43659,7 @@ gate:
 
 // func median3Uint16AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·median3Uint16AVX2(SB), $800-88
+TEXT ·median3Uint16AVX2(SB), $1184-88
 	MOVQ src_base+24(FP), AX
 	LEAQ 31(SP), CX
 	ANDQ $-32, CX
@@ -43653,53 +43703,103 @@ block1:
 	VPMAXUW    Y1, Y4, Y1
 	VPMAXUW    Y3, Y6, Y3
 	VPMINUW    Y0, Y1, Y0
-	VPMINUW    Y0, Y3, Y1
+	VPMINUW    Y0, Y3, Y4
 	VPMAXUW    Y0, Y3, Y0
 	VPMINUW    Y2, Y5, Y3
 	VPMAXUW    Y2, Y5, Y2
-	VPMINUW    Y3, Y1, Y4
-	VPMAXUW    Y3, Y1, Y1
-	VPMINUW    Y2, Y0, Y3
+	VPMINUW    Y3, Y4, Y7
+	VPMAXUW    Y3, Y4, Y3
+	VPMINUW    Y2, Y0, Y4
 	VPMAXUW    Y2, Y0, Y0
 	MOVQ       (AX), CX
 	VMOVUPS    (CX)(R9*1), Y2
-	VMOVUPS    (CX)(R10*1), Y5
-	VPMINUW    Y2, Y5, Y6
-	VPMAXUW    Y2, Y5, Y2
-	VMOVUPS    (CX)(DI*1), Y5
-	VPMINUW    Y5, Y6, Y7
-	VPMAXUW    Y5, Y6, Y5
-	VPMINUW    Y2, Y5, Y6
-	VPMAXUW    Y2, Y5, Y2
-	VPMAXUW    Y4, Y7, Y5
-	VPMINUW    Y3, Y2, Y2
-	VPMAXUW    Y2, Y5, Y2
-	VPMAXUW    Y1, Y6, Y5
-	VPMINUW    Y0, Y5, Y5
-	VPMINUW    Y5, Y2, Y2
+	VMOVUPS    (CX)(R10*1), Y8
+	VPMINUW    Y2, Y8, Y9
+	VPMAXUW    Y2, Y8, Y2
+	VMOVUPS    (CX)(DI*1), Y8
+	VPMINUW    Y8, Y9, Y10
+	VPMAXUW    Y8, Y9, Y8
+	VPMINUW    Y2, Y8, Y9
+	VPMAXUW    Y2, Y8, Y2
+	VPMAXUW    Y7, Y10, Y8
+	VPMINUW    Y4, Y2, Y2
+	VPMAXUW    Y2, Y8, Y2
+	VPMAXUW    Y3, Y9, Y8
+	VPMINUW    Y0, Y8, Y8
+	VPMINUW    Y8, Y2, Y2
 	MOVQ       (DX), CX
 	VMOVUPS    Y2, (CX)(DI*1)
 	MOVQ       (BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	MOVQ       72(AX), CX
 	VMOVUPS    (CX)(R9*1), Y2
-	VMOVUPS    (CX)(R10*1), Y5
-	VPMINUW    Y2, Y5, Y6
-	VPMAXUW    Y2, Y5, Y2
-	VMOVUPS    (CX)(DI*1), Y5
-	VPMINUW    Y5, Y6, Y7
-	VPMAXUW    Y5, Y6, Y5
-	VPMINUW    Y2, Y5, Y6
-	VPMAXUW    Y2, Y5, Y2
+	VMOVUPS    (CX)(R10*1), Y8
+	VPMINUW    Y2, Y8, Y9
+	VPMAXUW    Y2, Y8, Y2
+	VMOVUPS    (CX)(DI*1), Y8
+	VPMINUW    Y8, Y9, Y10
+	VPMAXUW    Y8, Y9, Y8
+	VPMINUW    Y2, Y8, Y9
+	VPMAXUW    Y2, Y8, Y2
+	VPMAXUW    Y7, Y10, Y7
+	VPMINUW    Y4, Y2, Y4
 	VPMAXUW    Y4, Y7, Y4
-	VPMINUW    Y3, Y2, Y2
-	VPMAXUW    Y2, Y4, Y2
-	VPMAXUW    Y1, Y6, Y1
-	VPMINUW    Y0, Y1, Y0
-	VPMINUW    Y0, Y2, Y0
+	VPMAXUW    Y3, Y9, Y3
+	VPMINUW    Y0, Y3, Y0
+	VPMINUW    Y0, Y4, Y0
 	MOVQ       24(DX), CX
 	VMOVUPS    Y0, (CX)(DI*1)
 	MOVQ       24(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R9*1), Y0
+	VMOVUPS    (CX)(R10*1), Y3
+	VPMINUW    Y0, Y3, Y4
+	VPMAXUW    Y0, Y3, Y0
+	VMOVUPS    (CX)(DI*1), Y3
+	VPMINUW    Y3, Y4, Y7
+	VPMAXUW    Y3, Y4, Y3
+	VPMINUW    Y0, Y3, Y4
+	VPMAXUW    Y0, Y3, Y0
+	VPMAXUW    Y10, Y7, Y3
+	VPMINUW    Y2, Y0, Y0
+	VPMINUW    Y0, Y3, Y2
+	VPMAXUW    Y0, Y3, Y0
+	VPMINUW    Y9, Y4, Y3
+	VPMAXUW    Y9, Y4, Y4
+	VPMINUW    Y3, Y2, Y7
+	VPMAXUW    Y3, Y2, Y2
+	VPMINUW    Y4, Y0, Y3
+	VPMAXUW    Y4, Y0, Y0
+	VPMAXUW    Y7, Y6, Y4
+	VPMINUW    Y3, Y1, Y1
+	VPMAXUW    Y1, Y4, Y1
+	VPMAXUW    Y2, Y5, Y4
+	VPMINUW    Y0, Y4, Y4
+	VPMINUW    Y4, Y1, Y1
+	MOVQ       48(DX), CX
+	VMOVUPS    Y1, (CX)(DI*1)
+	MOVQ       48(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R9*1), Y1
+	VMOVUPS    (CX)(R10*1), Y4
+	VPMINUW    Y1, Y4, Y5
+	VPMAXUW    Y1, Y4, Y1
+	VMOVUPS    (CX)(DI*1), Y4
+	VPMINUW    Y4, Y5, Y6
+	VPMAXUW    Y4, Y5, Y4
+	VPMINUW    Y1, Y4, Y5
+	VPMAXUW    Y1, Y4, Y1
+	VPMAXUW    Y7, Y6, Y4
+	VPMINUW    Y3, Y1, Y1
+	VPMAXUW    Y1, Y4, Y1
+	VPMAXUW    Y2, Y5, Y2
+	VPMINUW    Y0, Y2, Y0
+	VPMINUW    Y0, Y1, Y0
+	MOVQ       72(DX), CX
+	VMOVUPS    Y0, (CX)(DI*1)
+	MOVQ       72(BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	ADDQ       $0x00000020, DI
 	LEAQ       (DI), CX
@@ -45303,7 +45403,7 @@ gate:
 
 // func median3Float32AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·median3Float32AVX2(SB), $800-88
+TEXT ·median3Float32AVX2(SB), $1184-88
 	MOVQ src_base+24(FP), AX
 	LEAQ 31(SP), CX
 	ANDQ $-32, CX
@@ -45347,59 +45447,115 @@ block1:
 	VPMAXSD    Y1, Y4, Y1
 	VPMAXSD    Y3, Y6, Y3
 	VPMINSD    Y0, Y1, Y0
-	VPMINSD    Y0, Y3, Y1
+	VPMINSD    Y0, Y3, Y4
 	VPMAXSD    Y0, Y3, Y0
 	VPMINSD    Y2, Y5, Y3
 	VPMAXSD    Y2, Y5, Y2
-	VPMINSD    Y3, Y1, Y4
-	VPMAXSD    Y3, Y1, Y1
-	VPMINSD    Y2, Y0, Y3
+	VPMINSD    Y3, Y4, Y7
+	VPMAXSD    Y3, Y4, Y3
+	VPMINSD    Y2, Y0, Y4
 	VPMAXSD    Y2, Y0, Y0
 	MOVQ       (AX), CX
 	VMOVUPS    (CX)(R9*1), Y2
-	VMOVUPS    (CX)(R10*1), Y5
-	VPMINSD    Y2, Y5, Y6
-	VPMAXSD    Y2, Y5, Y2
-	VMOVUPS    (CX)(DI*1), Y5
-	VPMINSD    Y5, Y6, Y7
-	VPMAXSD    Y5, Y6, Y5
-	VPMINSD    Y2, Y5, Y6
-	VPMAXSD    Y2, Y5, Y2
-	VPMAXSD    Y4, Y7, Y5
-	VPMINSD    Y3, Y2, Y2
-	VPMAXSD    Y2, Y5, Y2
-	VPMAXSD    Y1, Y6, Y5
-	VPMINSD    Y0, Y5, Y5
-	VPMINSD    Y5, Y2, Y2
-	VPSRAD     $0x1f, Y2, Y5
-	VPSRLD     $0x01, Y5, Y5
-	VXORPS     Y2, Y5, Y5
+	VMOVUPS    (CX)(R10*1), Y8
+	VPMINSD    Y2, Y8, Y9
+	VPMAXSD    Y2, Y8, Y2
+	VMOVUPS    (CX)(DI*1), Y8
+	VPMINSD    Y8, Y9, Y10
+	VPMAXSD    Y8, Y9, Y8
+	VPMINSD    Y2, Y8, Y9
+	VPMAXSD    Y2, Y8, Y2
+	VPMAXSD    Y7, Y10, Y8
+	VPMINSD    Y4, Y2, Y2
+	VPMAXSD    Y2, Y8, Y2
+	VPMAXSD    Y3, Y9, Y8
+	VPMINSD    Y0, Y8, Y8
+	VPMINSD    Y8, Y2, Y2
+	VPSRAD     $0x1f, Y2, Y8
+	VPSRLD     $0x01, Y8, Y8
+	VXORPS     Y2, Y8, Y8
 	MOVQ       (DX), CX
-	VMOVUPS    Y5, (CX)(DI*1)
+	VMOVUPS    Y8, (CX)(DI*1)
 	MOVQ       (BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	MOVQ       72(AX), CX
 	VMOVUPS    (CX)(R9*1), Y2
-	VMOVUPS    (CX)(R10*1), Y5
-	VPMINSD    Y2, Y5, Y6
-	VPMAXSD    Y2, Y5, Y2
-	VMOVUPS    (CX)(DI*1), Y5
-	VPMINSD    Y5, Y6, Y7
-	VPMAXSD    Y5, Y6, Y5
-	VPMINSD    Y2, Y5, Y6
-	VPMAXSD    Y2, Y5, Y2
+	VMOVUPS    (CX)(R10*1), Y8
+	VPMINSD    Y2, Y8, Y9
+	VPMAXSD    Y2, Y8, Y2
+	VMOVUPS    (CX)(DI*1), Y8
+	VPMINSD    Y8, Y9, Y10
+	VPMAXSD    Y8, Y9, Y8
+	VPMINSD    Y2, Y8, Y9
+	VPMAXSD    Y2, Y8, Y2
+	VPMAXSD    Y7, Y10, Y7
+	VPMINSD    Y4, Y2, Y4
 	VPMAXSD    Y4, Y7, Y4
-	VPMINSD    Y3, Y2, Y2
-	VPMAXSD    Y2, Y4, Y2
-	VPMAXSD    Y1, Y6, Y1
-	VPMINSD    Y0, Y1, Y0
+	VPMAXSD    Y3, Y9, Y3
+	VPMINSD    Y0, Y3, Y0
+	VPMINSD    Y0, Y4, Y0
+	VPSRAD     $0x1f, Y0, Y3
+	VPSRLD     $0x01, Y3, Y3
+	VXORPS     Y0, Y3, Y3
+	MOVQ       24(DX), CX
+	VMOVUPS    Y3, (CX)(DI*1)
+	MOVQ       24(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R9*1), Y0
+	VMOVUPS    (CX)(R10*1), Y3
+	VPMINSD    Y0, Y3, Y4
+	VPMAXSD    Y0, Y3, Y0
+	VMOVUPS    (CX)(DI*1), Y3
+	VPMINSD    Y3, Y4, Y7
+	VPMAXSD    Y3, Y4, Y3
+	VPMINSD    Y0, Y3, Y4
+	VPMAXSD    Y0, Y3, Y0
+	VPMAXSD    Y10, Y7, Y3
+	VPMINSD    Y2, Y0, Y0
+	VPMINSD    Y0, Y3, Y2
+	VPMAXSD    Y0, Y3, Y0
+	VPMINSD    Y9, Y4, Y3
+	VPMAXSD    Y9, Y4, Y4
+	VPMINSD    Y3, Y2, Y7
+	VPMAXSD    Y3, Y2, Y2
+	VPMINSD    Y4, Y0, Y3
+	VPMAXSD    Y4, Y0, Y0
+	VPMAXSD    Y7, Y6, Y4
+	VPMINSD    Y3, Y1, Y1
+	VPMAXSD    Y1, Y4, Y1
+	VPMAXSD    Y2, Y5, Y4
+	VPMINSD    Y0, Y4, Y4
+	VPMINSD    Y4, Y1, Y1
+	VPSRAD     $0x1f, Y1, Y4
+	VPSRLD     $0x01, Y4, Y4
+	VXORPS     Y1, Y4, Y4
+	MOVQ       48(DX), CX
+	VMOVUPS    Y4, (CX)(DI*1)
+	MOVQ       48(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R9*1), Y1
+	VMOVUPS    (CX)(R10*1), Y4
+	VPMINSD    Y1, Y4, Y5
+	VPMAXSD    Y1, Y4, Y1
+	VMOVUPS    (CX)(DI*1), Y4
+	VPMINSD    Y4, Y5, Y6
+	VPMAXSD    Y4, Y5, Y4
+	VPMINSD    Y1, Y4, Y5
+	VPMAXSD    Y1, Y4, Y1
+	VPMAXSD    Y7, Y6, Y4
+	VPMINSD    Y3, Y1, Y1
+	VPMAXSD    Y1, Y4, Y1
+	VPMAXSD    Y2, Y5, Y2
 	VPMINSD    Y0, Y2, Y0
+	VPMINSD    Y0, Y1, Y0
 	VPSRAD     $0x1f, Y0, Y1
 	VPSRLD     $0x01, Y1, Y1
 	VXORPS     Y0, Y1, Y1
-	MOVQ       24(DX), CX
+	MOVQ       72(DX), CX
 	VMOVUPS    Y1, (CX)(DI*1)
-	MOVQ       24(BX), CX
+	MOVQ       72(BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	ADDQ       $0x00000020, DI
 	LEAQ       (DI), CX
@@ -46983,39 +47139,43 @@ done:
 	RET
 
 // func recountAVX2(columns [][17][16]uint16, enter []byte, leave []byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·recountAVX2(SB), $0-72
 	LEAQ binsAbove<>+0(SB), AX
 	MOVQ columns_base+0(FP), CX
 	MOVQ enter_base+24(FP), DX
 	MOVQ leave_base+48(FP), BX
-	MOVQ columns_len+8(FP), SI
+	MOVQ $0x000001e0, SI
+	MOVQ columns_len+8(FP), DI
 
 column:
-	VMOVUPS 512(CX), Y0
-	MOVBQZX (DX), DI
-	MOVQ    DI, R8
-	ANDQ    $0x000000f0, DI
-	XORQ    DI, R8
-	SHLQ    $0x05, R8
-	VPADDW  (AX)(DI*2), Y0, Y0
-	VMOVUPS (CX)(DI*2), Y1
-	VPADDW  (AX)(R8*1), Y1, Y1
-	VMOVUPS Y1, (CX)(DI*2)
+	MOVBQZX (DX), R8
+	MOVQ    R8, R9
+	ANDQ    $0x000000f0, R8
+	XORQ    R8, R9
+	SHLQ    $0x05, R9
 	ADDQ    $+1, DX
-	MOVBQZX (BX), DI
-	MOVQ    DI, R8
-	ANDQ    $0x000000f0, DI
-	XORQ    DI, R8
-	SHLQ    $0x05, R8
-	VPSUBW  (AX)(DI*2), Y0, Y0
-	VMOVUPS (CX)(DI*2), Y1
-	VPSUBW  (AX)(R8*1), Y1, Y1
-	VMOVUPS Y1, (CX)(DI*2)
+	MOVBQZX (BX), R10
+	MOVQ    R10, R11
+	ANDQ    $0x000000f0, R10
+	XORQ    R10, R11
+	SHLQ    $0x05, R11
 	ADDQ    $+1, BX
+	VMOVUPS 512(CX), Y0
+	VPADDW  (AX)(R8*2), Y0, Y0
+	VPSUBW  (AX)(R10*2), Y0, Y0
 	VMOVUPS Y0, 512(CX)
+	VMOVUPS (CX)(R8*2), Y0
+	VPADDW  (AX)(R9*1), Y0, Y0
+	VMOVUPS (CX)(R10*2), Y1
+	VPSUBW  (AX)(R11*1), Y1, Y1
+	CMPQ    R8, R10
+	CMOVQNE SI, R9
+	VMOVUPS Y0, (CX)(R8*2)
+	VPADDW  (AX)(R9*1), Y1, Y0
+	VMOVUPS Y0, (CX)(R10*2)
 	ADDQ    $+544, CX
-	DECQ    SI
+	DECQ    DI
 	JNZ     column
 	VZEROUPPER
 	RET
@@ -47153,110 +47313,213 @@ GLOBL binsAbove<>(SB), RODATA|NOPTR, $512
 // func pollAVX2(sum *[16]int32, columns [][17][16]uint16, level int)
 // Requires: AVX, AVX2
 TEXT ·pollAVX2(SB), $0-40
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	MOVQ   level+32(FP), AX
-	SHLQ   $0x05, AX
-	MOVQ   columns_base+8(FP), CX
-	ADDQ   CX, AX
-	MOVQ   columns_len+16(FP), CX
+	VMOVUPS      emptyCensus<>+0(SB), Y0
+	VMOVUPS      emptyCensus<>+32(SB), Y1
+	MOVQ         level+32(FP), AX
+	SHLQ         $0x05, AX
+	MOVQ         columns_base+8(FP), CX
+	ADDQ         CX, AX
+	VBROADCASTSS evenCounts<>+0(SB), Y2
+	VBROADCASTSS oddCounts<>+0(SB), Y3
+	MOVQ         columns_len+16(FP), CX
 
 column:
-	VPMOVZXWD (AX), Y2
-	VPADDD    Y2, Y0, Y0
-	VPMOVZXWD 16(AX), Y2
-	VPADDD    Y2, Y1, Y1
-	ADDQ      $+544, AX
-	DECQ      CX
-	JNZ       column
-	MOVQ      sum+0(FP), AX
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
+	VMOVUPS  (AX), Y4
+	VPMADDWD Y4, Y2, Y5
+	VPADDD   Y5, Y0, Y0
+	VPMADDWD Y4, Y3, Y4
+	VPADDD   Y4, Y1, Y1
+	ADDQ     $+544, AX
+	DECQ     CX
+	JNZ      column
+	MOVQ     sum+0(FP), AX
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, 32(AX)
 	VZEROUPPER
 	RET
+
+DATA emptyCensus<>+0(SB)/4, $0x00000000
+DATA emptyCensus<>+4(SB)/4, $0x00000002
+DATA emptyCensus<>+8(SB)/4, $0x00000004
+DATA emptyCensus<>+12(SB)/4, $0x00000006
+DATA emptyCensus<>+16(SB)/4, $0x00000008
+DATA emptyCensus<>+20(SB)/4, $0x0000000a
+DATA emptyCensus<>+24(SB)/4, $0x0000000c
+DATA emptyCensus<>+28(SB)/4, $0x0000000e
+DATA emptyCensus<>+32(SB)/4, $0x00000001
+DATA emptyCensus<>+36(SB)/4, $0x00000003
+DATA emptyCensus<>+40(SB)/4, $0x00000005
+DATA emptyCensus<>+44(SB)/4, $0x00000007
+DATA emptyCensus<>+48(SB)/4, $0x00000009
+DATA emptyCensus<>+52(SB)/4, $0x0000000b
+DATA emptyCensus<>+56(SB)/4, $0x0000000d
+DATA emptyCensus<>+60(SB)/4, $0x0000000f
+GLOBL emptyCensus<>(SB), RODATA|NOPTR, $64
+
+DATA evenCounts<>+0(SB)/4, $0x00000010
+GLOBL evenCounts<>(SB), RODATA|NOPTR, $4
+
+DATA oddCounts<>+0(SB)/4, $0x00100000
+GLOBL oddCounts<>(SB), RODATA|NOPTR, $4
 
 // func canvassAVX2(dst [][16]int32, sum *[16]int32, enter [][17][16]uint16, leave [][17][16]uint16, level int)
 // Requires: AVX, AVX2
 TEXT ·canvassAVX2(SB), $0-88
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    sum+24(FP), CX
-	MOVQ    level+80(FP), DX
-	SHLQ    $0x05, DX
-	MOVQ    enter_base+32(FP), BX
-	ADDQ    BX, DX
-	MOVQ    level+80(FP), BX
-	SHLQ    $0x05, BX
-	MOVQ    leave_base+56(FP), SI
-	ADDQ    SI, BX
-	VMOVUPS (CX), Y0
-	VMOVUPS 32(CX), Y1
-	MOVQ    dst_len+8(FP), SI
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         sum+24(FP), CX
+	MOVQ         level+80(FP), DX
+	SHLQ         $0x05, DX
+	MOVQ         enter_base+32(FP), BX
+	ADDQ         BX, DX
+	MOVQ         level+80(FP), BX
+	SHLQ         $0x05, BX
+	MOVQ         leave_base+56(FP), SI
+	ADDQ         SI, BX
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y1
+	VBROADCASTSS evenCounts<>+0(SB), Y2
+	VBROADCASTSS oddCounts<>+0(SB), Y3
+	MOVQ         dst_len+8(FP), SI
 
 column:
-	VPMOVZXWD (BX), Y2
-	VPMOVZXWD (DX), Y3
-	VPSUBD    Y2, Y3, Y2
-	VPADDD    Y2, Y0, Y0
-	VPMOVZXWD 16(BX), Y2
-	VPMOVZXWD 16(DX), Y3
-	VPSUBD    Y2, Y3, Y2
-	VPADDD    Y2, Y1, Y1
-	VMOVUPS   Y0, (AX)
-	VMOVUPS   Y1, 32(AX)
-	ADDQ      $+64, AX
-	ADDQ      $+544, DX
-	ADDQ      $+544, BX
-	DECQ      SI
-	JNZ       column
-	VMOVUPS   Y0, (CX)
-	VMOVUPS   Y1, 32(CX)
+	VMOVUPS  (DX), Y4
+	VPSUBW   (BX), Y4, Y4
+	VPMADDWD Y4, Y2, Y5
+	VPADDD   Y5, Y0, Y0
+	VPMADDWD Y4, Y3, Y4
+	VPADDD   Y4, Y1, Y1
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, 32(AX)
+	ADDQ     $+64, AX
+	ADDQ     $+544, DX
+	ADDQ     $+544, BX
+	DECQ     SI
+	JNZ      column
+	VMOVUPS  Y0, (CX)
+	VMOVUPS  Y1, 32(CX)
 	VZEROUPPER
 	RET
 
-// func descendAVX2(bins []byte, ranks []int32, levels [][32][16]int32) int
-// Requires: AVX, AVX2, POPCNT
+// func descendAVX2(bins []byte, goals []int32, levels [][32][16]int32) int
+// Requires: AVX, AVX2
 TEXT ·descendAVX2(SB), $0-80
-	MOVQ bins_base+0(FP), AX
-	MOVQ ranks_base+24(FP), CX
-	MOVQ levels_base+48(FP), DX
-	XORQ BX, BX
-	MOVQ bins_len+8(FP), SI
+	MOVQ         bins_base+0(FP), AX
+	MOVQ         goals_base+24(FP), CX
+	MOVQ         levels_base+48(FP), DX
+	MOVQ         bins_len+8(FP), BX
+	VBROADCASTSS lowFourBits<>+0(SB), Y0
+	VBROADCASTSS integerOne<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	SHRQ         $0x03, BX
 
-pixel:
-	MOVBQZX      (AX), DI
-	MOVQ         DI, R8
-	SHLQ         $0x0b, R8
-	ADDQ         DX, R8
-	VBROADCASTSS (CX), Y0
-	VMOVUPS      (R8), Y1
-	VPCMPGTD     Y0, Y1, Y1
-	VMOVUPS      32(R8), Y2
-	VPCMPGTD     Y0, Y2, Y0
-	VPACKSSDW    Y0, Y1, Y0
-	VPMOVMSKB    Y0, R9
-	NOTL         R9
-	POPCNTQ      R9, R9
-	SHRQ         $0x01, R9
-	MOVL         -4(R8)(R9*4), R8
-	SUBL         R8, (CX)
-	BTSQ         R9, BX
-	SHLQ         $0x04, DI
-	LEAQ         -1(DI)(R9*1), DI
-	MOVB         DI, (AX)
-	ADDQ         $+1, AX
-	ADDQ         $+4, CX
-	ADDQ         $+64, DX
-	DECQ         SI
-	JNZ          pixel
-	SHRQ         $0x01, BX
-	MOVQ         BX, ret+72(FP)
+group:
+	MOVBQZX      (AX), SI
+	VBROADCASTSS (CX), Y3
+	SHLQ         $0x0b, SI
+	VPSUBD       (DX)(SI*1), Y3, Y4
+	VPSUBD       32(DX)(SI*1), Y3, Y3
+	VPMINUD      Y4, Y3, Y3
+	MOVBQZX      1(AX), SI
+	VBROADCASTSS 4(CX), Y4
+	SHLQ         $0x0b, SI
+	VPSUBD       64(DX)(SI*1), Y4, Y5
+	VPSUBD       96(DX)(SI*1), Y4, Y4
+	VPMINUD      Y5, Y4, Y4
+	VPUNPCKLDQ   Y4, Y3, Y5
+	VPUNPCKHDQ   Y4, Y3, Y3
+	VPMINUD      Y5, Y3, Y3
+	MOVBQZX      2(AX), SI
+	VBROADCASTSS 8(CX), Y4
+	SHLQ         $0x0b, SI
+	VPSUBD       128(DX)(SI*1), Y4, Y5
+	VPSUBD       160(DX)(SI*1), Y4, Y4
+	VPMINUD      Y5, Y4, Y4
+	MOVBQZX      3(AX), SI
+	VBROADCASTSS 12(CX), Y5
+	SHLQ         $0x0b, SI
+	VPSUBD       192(DX)(SI*1), Y5, Y6
+	VPSUBD       224(DX)(SI*1), Y5, Y5
+	VPMINUD      Y6, Y5, Y5
+	VPUNPCKLDQ   Y5, Y4, Y6
+	VPUNPCKHDQ   Y5, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VPUNPCKLQDQ  Y4, Y3, Y5
+	VPUNPCKHQDQ  Y4, Y3, Y3
+	VPMINUD      Y5, Y3, Y3
+	MOVBQZX      4(AX), SI
+	VBROADCASTSS 16(CX), Y4
+	SHLQ         $0x0b, SI
+	VPSUBD       256(DX)(SI*1), Y4, Y5
+	VPSUBD       288(DX)(SI*1), Y4, Y4
+	VPMINUD      Y5, Y4, Y4
+	MOVBQZX      5(AX), SI
+	VBROADCASTSS 20(CX), Y5
+	SHLQ         $0x0b, SI
+	VPSUBD       320(DX)(SI*1), Y5, Y6
+	VPSUBD       352(DX)(SI*1), Y5, Y5
+	VPMINUD      Y6, Y5, Y5
+	VPUNPCKLDQ   Y5, Y4, Y6
+	VPUNPCKHDQ   Y5, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	MOVBQZX      6(AX), SI
+	VBROADCASTSS 24(CX), Y5
+	SHLQ         $0x0b, SI
+	VPSUBD       384(DX)(SI*1), Y5, Y6
+	VPSUBD       416(DX)(SI*1), Y5, Y5
+	VPMINUD      Y6, Y5, Y5
+	MOVBQZX      7(AX), SI
+	VBROADCASTSS 28(CX), Y6
+	SHLQ         $0x0b, SI
+	VPSUBD       448(DX)(SI*1), Y6, Y7
+	VPSUBD       480(DX)(SI*1), Y6, Y6
+	VPMINUD      Y7, Y6, Y6
+	VPUNPCKLDQ   Y6, Y5, Y7
+	VPUNPCKHDQ   Y6, Y5, Y5
+	VPMINUD      Y7, Y5, Y5
+	VPUNPCKLQDQ  Y5, Y4, Y6
+	VPUNPCKHQDQ  Y5, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VINSERTF128  $0x01, X4, Y3, Y5
+	VPERM2F128   $0x31, Y4, Y3, Y3
+	VPMINUD      Y5, Y3, Y3
+	VORPS        Y0, Y3, Y4
+	VMOVUPS      Y4, (CX)
+	VANDNPS      Y0, Y3, Y3
+	VPSLLVD      Y3, Y1, Y4
+	VORPS        Y4, Y2, Y2
+	VPMOVZXBD    (AX), Y4
+	VPSLLD       $0x04, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VPACKUSDW    Y3, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPACKUSWB    Y3, Y3, Y3
+	VMOVQ        X3, (AX)
+	ADDQ         $+8, AX
+	ADDQ         $+32, CX
+	ADDQ         $+512, DX
+	DECQ         BX
+	JNZ          group
+	VPERM2F128   $0x01, Y2, Y2, Y0
+	VORPS        Y0, Y2, Y2
+	VPSHUFD      $0x4e, Y2, Y0
+	VORPS        Y0, Y2, Y2
+	VPSHUFD      $0xb1, Y2, Y0
+	VORPS        Y0, Y2, Y2
+	VMOVD        X2, AX
+	MOVQ         AX, ret+72(FP)
 	VZEROUPPER
 	RET
 
-// func identifyAVX2(ranks []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
+DATA lowFourBits<>+0(SB)/4, $0x0000000f
+GLOBL lowFourBits<>(SB), RODATA|NOPTR, $4
+
+DATA integerOne<>+0(SB)/4, $0x00000001
+GLOBL integerOne<>(SB), RODATA|NOPTR, $4
+
+// func identifyAVX2(goals []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
 // Requires: AVX, AVX2, BMI, BMI2, POPCNT
 TEXT ·identifyAVX2(SB), $0-88
-	MOVQ         ranks_base+0(FP), AX
+	MOVQ         goals_base+0(FP), AX
 	MOVQ         bins_base+24(FP), CX
 	MOVQ         places_base+48(FP), DX
 	MOVQ         size+72(FP), BX
@@ -47264,11 +47527,12 @@ TEXT ·identifyAVX2(SB), $0-88
 	VBROADCASTSS extent+84(FP), Y1
 	VBROADCASTSS integerOne<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
-	MOVQ         ranks_len+8(FP), SI
+	MOVQ         goals_len+8(FP), SI
 
 pixel:
 	MOVLQSX (AX), DI
 	MOVBQZX (CX), R8
+	SHRQ    $0x04, DI
 	IMULQ   BX, R8
 	LEAQ    (R8)(BX*1), R10
 
@@ -47337,9 +47601,6 @@ found:
 	VZEROUPPER
 	RET
 
-DATA integerOne<>+0(SB)/4, $0x00000001
-GLOBL integerOne<>(SB), RODATA|NOPTR, $4
-
 DATA afterTwoPacksAVX2<>+0(SB)/4, $0x00000000
 DATA afterTwoPacksAVX2<>+4(SB)/4, $0x00000004
 DATA afterTwoPacksAVX2<>+8(SB)/4, $0x00000001
@@ -47350,9 +47611,9 @@ DATA afterTwoPacksAVX2<>+24(SB)/4, $0x00000003
 DATA afterTwoPacksAVX2<>+28(SB)/4, $0x00000007
 GLOBL afterTwoPacksAVX2<>(SB), RODATA|NOPTR, $32
 
-// func rowsLeastUint8AVX2(dst []byte, rows [][]byte, ahead []byte)
+// func rowsLeastUint8AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·rowsLeastUint8AVX2(SB), $0-72
+TEXT ·rowsLeastUint8AVX2(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -47387,19 +47648,61 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUB (R11), Y1, Y1
-	VPMINUB 32(R11), Y2, Y2
-	VPMINUB 64(R11), Y3, Y3
-	VPMINUB 96(R11), Y4, Y4
-	VPMINUB 128(R11), Y5, Y5
-	VPMINUB 160(R11), Y6, Y6
-	VPMINUB 192(R11), Y7, Y7
-	VPMINUB 224(R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMINUB        (R11), Y1, Y1
+	VPMINUB        32(R11), Y2, Y2
+	VPMINUB        64(R11), Y3, Y3
+	VPMINUB        96(R11), Y4, Y4
+	VPMINUB        128(R11), Y5, Y5
+	VPMINUB        160(R11), Y6, Y6
+	VPMINUB        192(R11), Y7, Y7
+	VPMINUB        224(R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row8
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept8
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y8
+	VINSERTF128    $0x01, (R9), Y8, Y8
+	VBROADCASTF128 16(R9), Y9
+	VINSERTF128    $0x01, 16(R9), Y9, Y9
+	VMOVUPS        (R10)(DI*1), Y9
+	VXORPS         Y9, Y1, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y1, Y1
+	VMOVUPS        32(R10)(DI*1), Y9
+	VXORPS         Y9, Y2, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y2, Y2
+	VMOVUPS        64(R10)(DI*1), Y9
+	VXORPS         Y9, Y3, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y3, Y3
+	VMOVUPS        96(R10)(DI*1), Y9
+	VXORPS         Y9, Y4, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y4, Y4
+	VMOVUPS        128(R10)(DI*1), Y9
+	VXORPS         Y9, Y5, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y5, Y5
+	VMOVUPS        160(R10)(DI*1), Y9
+	VXORPS         Y9, Y6, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y6, Y6
+	VMOVUPS        192(R10)(DI*1), Y9
+	VXORPS         Y9, Y7, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y7, Y7
+	VMOVUPS        224(R10)(DI*1), Y9
+	VXORPS         Y9, Y0, Y9
+	VANDPS         Y8, Y9, Y8
+	VXORPS         Y8, Y0, Y0
+
+kept8:
 	VMOVUPS Y1, (AX)(DI*1)
 	VMOVUPS Y2, 32(AX)(DI*1)
 	VMOVUPS Y3, 64(AX)(DI*1)
@@ -47434,13 +47737,31 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUB (R11), Y1, Y1
-	VPMINUB 32(R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMINUB        (R11), Y1, Y1
+	VPMINUB        32(R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row2
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept2
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y2
+	VINSERTF128    $0x01, (R9), Y2, Y2
+	VBROADCASTF128 16(R9), Y3
+	VINSERTF128    $0x01, 16(R9), Y3, Y3
+	VMOVUPS        (R10)(DI*1), Y3
+	VXORPS         Y3, Y1, Y3
+	VANDPS         Y2, Y3, Y3
+	VXORPS         Y3, Y1, Y1
+	VMOVUPS        32(R10)(DI*1), Y3
+	VXORPS         Y3, Y0, Y3
+	VANDPS         Y2, Y3, Y2
+	VXORPS         Y2, Y0, Y0
+
+kept2:
 	VMOVUPS Y1, (AX)(DI*1)
 	VMOVUPS Y0, 32(AX)(DI*1)
 	ADDQ    $0x00000040, DI
@@ -47468,12 +47789,26 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUB (R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMINUB        (R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept1
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y1
+	VINSERTF128    $0x01, (R9), Y1, Y1
+	VBROADCASTF128 16(R9), Y2
+	VINSERTF128    $0x01, 16(R9), Y2, Y2
+	VMOVUPS        (R10)(DI*1), Y2
+	VXORPS         Y2, Y0, Y2
+	VANDPS         Y1, Y2, Y1
+	VXORPS         Y1, Y0, Y0
+
+kept1:
 	VMOVUPS Y0, (AX)(DI*1)
 	ADDQ    $0x00000020, DI
 	LEAQ    (DI), R9
@@ -47551,9 +47886,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsGreatestUint8AVX2(dst []byte, rows [][]byte, ahead []byte)
+// func rowsGreatestUint8AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·rowsGreatestUint8AVX2(SB), $0-72
+TEXT ·rowsGreatestUint8AVX2(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -47588,19 +47923,61 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUB (R11), Y1, Y1
-	VPMAXUB 32(R11), Y2, Y2
-	VPMAXUB 64(R11), Y3, Y3
-	VPMAXUB 96(R11), Y4, Y4
-	VPMAXUB 128(R11), Y5, Y5
-	VPMAXUB 160(R11), Y6, Y6
-	VPMAXUB 192(R11), Y7, Y7
-	VPMAXUB 224(R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMAXUB        (R11), Y1, Y1
+	VPMAXUB        32(R11), Y2, Y2
+	VPMAXUB        64(R11), Y3, Y3
+	VPMAXUB        96(R11), Y4, Y4
+	VPMAXUB        128(R11), Y5, Y5
+	VPMAXUB        160(R11), Y6, Y6
+	VPMAXUB        192(R11), Y7, Y7
+	VPMAXUB        224(R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row8
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept8
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y8
+	VINSERTF128    $0x01, (R9), Y8, Y8
+	VBROADCASTF128 16(R9), Y9
+	VINSERTF128    $0x01, 16(R9), Y9, Y9
+	VMOVUPS        (R10)(DI*1), Y9
+	VXORPS         Y9, Y1, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y1, Y1
+	VMOVUPS        32(R10)(DI*1), Y9
+	VXORPS         Y9, Y2, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y2, Y2
+	VMOVUPS        64(R10)(DI*1), Y9
+	VXORPS         Y9, Y3, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y3, Y3
+	VMOVUPS        96(R10)(DI*1), Y9
+	VXORPS         Y9, Y4, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y4, Y4
+	VMOVUPS        128(R10)(DI*1), Y9
+	VXORPS         Y9, Y5, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y5, Y5
+	VMOVUPS        160(R10)(DI*1), Y9
+	VXORPS         Y9, Y6, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y6, Y6
+	VMOVUPS        192(R10)(DI*1), Y9
+	VXORPS         Y9, Y7, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y7, Y7
+	VMOVUPS        224(R10)(DI*1), Y9
+	VXORPS         Y9, Y0, Y9
+	VANDPS         Y8, Y9, Y8
+	VXORPS         Y8, Y0, Y0
+
+kept8:
 	VMOVUPS Y1, (AX)(DI*1)
 	VMOVUPS Y2, 32(AX)(DI*1)
 	VMOVUPS Y3, 64(AX)(DI*1)
@@ -47635,13 +48012,31 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUB (R11), Y1, Y1
-	VPMAXUB 32(R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMAXUB        (R11), Y1, Y1
+	VPMAXUB        32(R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row2
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept2
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y2
+	VINSERTF128    $0x01, (R9), Y2, Y2
+	VBROADCASTF128 16(R9), Y3
+	VINSERTF128    $0x01, 16(R9), Y3, Y3
+	VMOVUPS        (R10)(DI*1), Y3
+	VXORPS         Y3, Y1, Y3
+	VANDPS         Y2, Y3, Y3
+	VXORPS         Y3, Y1, Y1
+	VMOVUPS        32(R10)(DI*1), Y3
+	VXORPS         Y3, Y0, Y3
+	VANDPS         Y2, Y3, Y2
+	VXORPS         Y2, Y0, Y0
+
+kept2:
 	VMOVUPS Y1, (AX)(DI*1)
 	VMOVUPS Y0, 32(AX)(DI*1)
 	ADDQ    $0x00000040, DI
@@ -47669,12 +48064,26 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUB (R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMAXUB        (R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept1
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y1
+	VINSERTF128    $0x01, (R9), Y1, Y1
+	VBROADCASTF128 16(R9), Y2
+	VINSERTF128    $0x01, 16(R9), Y2, Y2
+	VMOVUPS        (R10)(DI*1), Y2
+	VXORPS         Y2, Y0, Y2
+	VANDPS         Y1, Y2, Y1
+	VXORPS         Y1, Y0, Y0
+
+kept1:
 	VMOVUPS Y0, (AX)(DI*1)
 	ADDQ    $0x00000020, DI
 	LEAQ    (DI), R9
@@ -47752,9 +48161,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsLeastUint16AVX2(dst []byte, rows [][]byte, ahead []byte)
+// func rowsLeastUint16AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·rowsLeastUint16AVX2(SB), $0-72
+TEXT ·rowsLeastUint16AVX2(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -47789,19 +48198,61 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUW (R11), Y1, Y1
-	VPMINUW 32(R11), Y2, Y2
-	VPMINUW 64(R11), Y3, Y3
-	VPMINUW 96(R11), Y4, Y4
-	VPMINUW 128(R11), Y5, Y5
-	VPMINUW 160(R11), Y6, Y6
-	VPMINUW 192(R11), Y7, Y7
-	VPMINUW 224(R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMINUW        (R11), Y1, Y1
+	VPMINUW        32(R11), Y2, Y2
+	VPMINUW        64(R11), Y3, Y3
+	VPMINUW        96(R11), Y4, Y4
+	VPMINUW        128(R11), Y5, Y5
+	VPMINUW        160(R11), Y6, Y6
+	VPMINUW        192(R11), Y7, Y7
+	VPMINUW        224(R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row8
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept8
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y8
+	VINSERTF128    $0x01, (R9), Y8, Y8
+	VBROADCASTF128 16(R9), Y9
+	VINSERTF128    $0x01, 16(R9), Y9, Y9
+	VMOVUPS        (R10)(DI*1), Y9
+	VXORPS         Y9, Y1, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y1, Y1
+	VMOVUPS        32(R10)(DI*1), Y9
+	VXORPS         Y9, Y2, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y2, Y2
+	VMOVUPS        64(R10)(DI*1), Y9
+	VXORPS         Y9, Y3, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y3, Y3
+	VMOVUPS        96(R10)(DI*1), Y9
+	VXORPS         Y9, Y4, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y4, Y4
+	VMOVUPS        128(R10)(DI*1), Y9
+	VXORPS         Y9, Y5, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y5, Y5
+	VMOVUPS        160(R10)(DI*1), Y9
+	VXORPS         Y9, Y6, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y6, Y6
+	VMOVUPS        192(R10)(DI*1), Y9
+	VXORPS         Y9, Y7, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y7, Y7
+	VMOVUPS        224(R10)(DI*1), Y9
+	VXORPS         Y9, Y0, Y9
+	VANDPS         Y8, Y9, Y8
+	VXORPS         Y8, Y0, Y0
+
+kept8:
 	VMOVUPS Y1, (AX)(DI*1)
 	VMOVUPS Y2, 32(AX)(DI*1)
 	VMOVUPS Y3, 64(AX)(DI*1)
@@ -47836,13 +48287,31 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUW (R11), Y1, Y1
-	VPMINUW 32(R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMINUW        (R11), Y1, Y1
+	VPMINUW        32(R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row2
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept2
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y2
+	VINSERTF128    $0x01, (R9), Y2, Y2
+	VBROADCASTF128 16(R9), Y3
+	VINSERTF128    $0x01, 16(R9), Y3, Y3
+	VMOVUPS        (R10)(DI*1), Y3
+	VXORPS         Y3, Y1, Y3
+	VANDPS         Y2, Y3, Y3
+	VXORPS         Y3, Y1, Y1
+	VMOVUPS        32(R10)(DI*1), Y3
+	VXORPS         Y3, Y0, Y3
+	VANDPS         Y2, Y3, Y2
+	VXORPS         Y2, Y0, Y0
+
+kept2:
 	VMOVUPS Y1, (AX)(DI*1)
 	VMOVUPS Y0, 32(AX)(DI*1)
 	ADDQ    $0x00000040, DI
@@ -47870,12 +48339,26 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUW (R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMINUW        (R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept1
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y1
+	VINSERTF128    $0x01, (R9), Y1, Y1
+	VBROADCASTF128 16(R9), Y2
+	VINSERTF128    $0x01, 16(R9), Y2, Y2
+	VMOVUPS        (R10)(DI*1), Y2
+	VXORPS         Y2, Y0, Y2
+	VANDPS         Y1, Y2, Y1
+	VXORPS         Y1, Y0, Y0
+
+kept1:
 	VMOVUPS Y0, (AX)(DI*1)
 	ADDQ    $0x00000020, DI
 	LEAQ    (DI), R9
@@ -47953,9 +48436,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsGreatestUint16AVX2(dst []byte, rows [][]byte, ahead []byte)
+// func rowsGreatestUint16AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·rowsGreatestUint16AVX2(SB), $0-72
+TEXT ·rowsGreatestUint16AVX2(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -47990,19 +48473,61 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUW (R11), Y1, Y1
-	VPMAXUW 32(R11), Y2, Y2
-	VPMAXUW 64(R11), Y3, Y3
-	VPMAXUW 96(R11), Y4, Y4
-	VPMAXUW 128(R11), Y5, Y5
-	VPMAXUW 160(R11), Y6, Y6
-	VPMAXUW 192(R11), Y7, Y7
-	VPMAXUW 224(R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMAXUW        (R11), Y1, Y1
+	VPMAXUW        32(R11), Y2, Y2
+	VPMAXUW        64(R11), Y3, Y3
+	VPMAXUW        96(R11), Y4, Y4
+	VPMAXUW        128(R11), Y5, Y5
+	VPMAXUW        160(R11), Y6, Y6
+	VPMAXUW        192(R11), Y7, Y7
+	VPMAXUW        224(R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row8
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept8
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y8
+	VINSERTF128    $0x01, (R9), Y8, Y8
+	VBROADCASTF128 16(R9), Y9
+	VINSERTF128    $0x01, 16(R9), Y9, Y9
+	VMOVUPS        (R10)(DI*1), Y9
+	VXORPS         Y9, Y1, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y1, Y1
+	VMOVUPS        32(R10)(DI*1), Y9
+	VXORPS         Y9, Y2, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y2, Y2
+	VMOVUPS        64(R10)(DI*1), Y9
+	VXORPS         Y9, Y3, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y3, Y3
+	VMOVUPS        96(R10)(DI*1), Y9
+	VXORPS         Y9, Y4, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y4, Y4
+	VMOVUPS        128(R10)(DI*1), Y9
+	VXORPS         Y9, Y5, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y5, Y5
+	VMOVUPS        160(R10)(DI*1), Y9
+	VXORPS         Y9, Y6, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y6, Y6
+	VMOVUPS        192(R10)(DI*1), Y9
+	VXORPS         Y9, Y7, Y9
+	VANDPS         Y8, Y9, Y9
+	VXORPS         Y9, Y7, Y7
+	VMOVUPS        224(R10)(DI*1), Y9
+	VXORPS         Y9, Y0, Y9
+	VANDPS         Y8, Y9, Y8
+	VXORPS         Y8, Y0, Y0
+
+kept8:
 	VMOVUPS Y1, (AX)(DI*1)
 	VMOVUPS Y2, 32(AX)(DI*1)
 	VMOVUPS Y3, 64(AX)(DI*1)
@@ -48037,13 +48562,31 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUW (R11), Y1, Y1
-	VPMAXUW 32(R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMAXUW        (R11), Y1, Y1
+	VPMAXUW        32(R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row2
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept2
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y2
+	VINSERTF128    $0x01, (R9), Y2, Y2
+	VBROADCASTF128 16(R9), Y3
+	VINSERTF128    $0x01, 16(R9), Y3, Y3
+	VMOVUPS        (R10)(DI*1), Y3
+	VXORPS         Y3, Y1, Y3
+	VANDPS         Y2, Y3, Y3
+	VXORPS         Y3, Y1, Y1
+	VMOVUPS        32(R10)(DI*1), Y3
+	VXORPS         Y3, Y0, Y3
+	VANDPS         Y2, Y3, Y2
+	VXORPS         Y2, Y0, Y0
+
+kept2:
 	VMOVUPS Y1, (AX)(DI*1)
 	VMOVUPS Y0, 32(AX)(DI*1)
 	ADDQ    $0x00000040, DI
@@ -48071,12 +48614,26 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUW (R11), Y0, Y0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VPMAXUW        (R11), Y0, Y0
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept1
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y1
+	VINSERTF128    $0x01, (R9), Y1, Y1
+	VBROADCASTF128 16(R9), Y2
+	VINSERTF128    $0x01, 16(R9), Y2, Y2
+	VMOVUPS        (R10)(DI*1), Y2
+	VXORPS         Y2, Y0, Y2
+	VANDPS         Y1, Y2, Y1
+	VXORPS         Y1, Y0, Y0
+
+kept1:
 	VMOVUPS Y0, (AX)(DI*1)
 	ADDQ    $0x00000020, DI
 	LEAQ    (DI), R9
@@ -48154,9 +48711,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsLeastFloat32AVX2(dst []byte, rows [][]byte, ahead []byte)
+// func rowsLeastFloat32AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, CMOV, MMX+
-TEXT ·rowsLeastFloat32AVX2(SB), $0-72
+TEXT ·rowsLeastFloat32AVX2(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -48191,35 +48748,101 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Y9
-	VMINPS  Y2, Y9, Y2
-	VMOVUPS 32(R11), Y9
-	VMINPS  Y3, Y9, Y3
-	VMOVUPS 64(R11), Y9
-	VMINPS  Y4, Y9, Y4
-	VMOVUPS 96(R11), Y9
-	VMINPS  Y5, Y9, Y5
-	VMOVUPS 128(R11), Y9
-	VMINPS  Y6, Y9, Y6
-	VMOVUPS 160(R11), Y9
-	VMINPS  Y7, Y9, Y7
-	VMOVUPS 192(R11), Y9
-	VMINPS  Y8, Y9, Y8
-	VMOVUPS 224(R11), Y9
-	VMINPS  Y1, Y9, Y1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
-	VADDPS  Y0, Y2, Y2
-	VADDPS  Y0, Y3, Y3
-	VADDPS  Y0, Y4, Y4
-	VADDPS  Y0, Y5, Y5
-	VADDPS  Y0, Y6, Y6
-	VADDPS  Y0, Y7, Y7
-	VADDPS  Y0, Y8, Y8
-	VADDPS  Y0, Y1, Y1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VMOVUPS        (R11), Y9
+	VMINPS         Y2, Y9, Y2
+	VMOVUPS        32(R11), Y9
+	VMINPS         Y3, Y9, Y3
+	VMOVUPS        64(R11), Y9
+	VMINPS         Y4, Y9, Y4
+	VMOVUPS        96(R11), Y9
+	VMINPS         Y5, Y9, Y5
+	VMOVUPS        128(R11), Y9
+	VMINPS         Y6, Y9, Y6
+	VMOVUPS        160(R11), Y9
+	VMINPS         Y7, Y9, Y7
+	VMOVUPS        192(R11), Y9
+	VMINPS         Y8, Y9, Y8
+	VMOVUPS        224(R11), Y9
+	VMINPS         Y1, Y9, Y1
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row8
+	VADDPS         Y0, Y2, Y2
+	VADDPS         Y0, Y3, Y3
+	VADDPS         Y0, Y4, Y4
+	VADDPS         Y0, Y5, Y5
+	VADDPS         Y0, Y6, Y6
+	VADDPS         Y0, Y7, Y7
+	VADDPS         Y0, Y8, Y8
+	VADDPS         Y0, Y1, Y1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept8
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y9
+	VINSERTF128    $0x01, (R9), Y9, Y9
+	VBROADCASTF128 16(R9), Y10
+	VINSERTF128    $0x01, 16(R9), Y10, Y10
+	VMOVUPS        (R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y2, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y2, Y2
+	VMOVUPS        32(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y3, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y3, Y3
+	VMOVUPS        64(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y4, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y4, Y4
+	VMOVUPS        96(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y5, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y5, Y5
+	VMOVUPS        128(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y6, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y6, Y6
+	VMOVUPS        160(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y7, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y7, Y7
+	VMOVUPS        192(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y8, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y8, Y8
+	VMOVUPS        224(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y10
+	VORPS          Y9, Y10, Y9
+	VXORPS         Y11, Y1, Y10
+	VANDPS         Y9, Y10, Y9
+	VXORPS         Y9, Y1, Y1
+
+kept8:
 	VMOVUPS Y2, (AX)(DI*1)
 	VMOVUPS Y3, 32(AX)(DI*1)
 	VMOVUPS Y4, 64(AX)(DI*1)
@@ -48254,17 +48877,41 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Y3
-	VMINPS  Y2, Y3, Y2
-	VMOVUPS 32(R11), Y3
-	VMINPS  Y1, Y3, Y1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
-	VADDPS  Y0, Y2, Y2
-	VADDPS  Y0, Y1, Y1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VMOVUPS        (R11), Y3
+	VMINPS         Y2, Y3, Y2
+	VMOVUPS        32(R11), Y3
+	VMINPS         Y1, Y3, Y1
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row2
+	VADDPS         Y0, Y2, Y2
+	VADDPS         Y0, Y1, Y1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept2
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y3
+	VINSERTF128    $0x01, (R9), Y3, Y3
+	VBROADCASTF128 16(R9), Y4
+	VINSERTF128    $0x01, 16(R9), Y4, Y4
+	VMOVUPS        (R10)(DI*1), Y5
+	VCMPPS         $0x03, Y5, Y5, Y6
+	VANDPS         Y6, Y4, Y6
+	VORPS          Y3, Y6, Y6
+	VXORPS         Y5, Y2, Y5
+	VANDPS         Y6, Y5, Y5
+	VXORPS         Y5, Y2, Y2
+	VMOVUPS        32(R10)(DI*1), Y5
+	VCMPPS         $0x03, Y5, Y5, Y6
+	VANDPS         Y6, Y4, Y4
+	VORPS          Y3, Y4, Y3
+	VXORPS         Y5, Y1, Y4
+	VANDPS         Y3, Y4, Y3
+	VXORPS         Y3, Y1, Y1
+
+kept2:
 	VMOVUPS Y2, (AX)(DI*1)
 	VMOVUPS Y1, 32(AX)(DI*1)
 	ADDQ    $0x00000040, DI
@@ -48292,14 +48939,31 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Y2
-	VMINPS  Y1, Y2, Y1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
-	VADDPS  Y0, Y1, Y1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VMOVUPS        (R11), Y2
+	VMINPS         Y1, Y2, Y1
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row1
+	VADDPS         Y0, Y1, Y1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept1
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y2
+	VINSERTF128    $0x01, (R9), Y2, Y2
+	VBROADCASTF128 16(R9), Y3
+	VINSERTF128    $0x01, 16(R9), Y3, Y3
+	VMOVUPS        (R10)(DI*1), Y4
+	VCMPPS         $0x03, Y4, Y4, Y5
+	VANDPS         Y5, Y3, Y3
+	VORPS          Y2, Y3, Y2
+	VXORPS         Y4, Y1, Y3
+	VANDPS         Y2, Y3, Y2
+	VXORPS         Y2, Y1, Y1
+
+kept1:
 	VMOVUPS Y1, (AX)(DI*1)
 	ADDQ    $0x00000020, DI
 	LEAQ    (DI), R9
@@ -48377,9 +49041,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsGreatestFloat32AVX2(dst []byte, rows [][]byte, ahead []byte)
+// func rowsGreatestFloat32AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, CMOV, MMX+
-TEXT ·rowsGreatestFloat32AVX2(SB), $0-72
+TEXT ·rowsGreatestFloat32AVX2(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -48414,35 +49078,101 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Y9
-	VMAXPS  Y2, Y9, Y2
-	VMOVUPS 32(R11), Y9
-	VMAXPS  Y3, Y9, Y3
-	VMOVUPS 64(R11), Y9
-	VMAXPS  Y4, Y9, Y4
-	VMOVUPS 96(R11), Y9
-	VMAXPS  Y5, Y9, Y5
-	VMOVUPS 128(R11), Y9
-	VMAXPS  Y6, Y9, Y6
-	VMOVUPS 160(R11), Y9
-	VMAXPS  Y7, Y9, Y7
-	VMOVUPS 192(R11), Y9
-	VMAXPS  Y8, Y9, Y8
-	VMOVUPS 224(R11), Y9
-	VMAXPS  Y1, Y9, Y1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
-	VADDPS  Y0, Y2, Y2
-	VADDPS  Y0, Y3, Y3
-	VADDPS  Y0, Y4, Y4
-	VADDPS  Y0, Y5, Y5
-	VADDPS  Y0, Y6, Y6
-	VADDPS  Y0, Y7, Y7
-	VADDPS  Y0, Y8, Y8
-	VADDPS  Y0, Y1, Y1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VMOVUPS        (R11), Y9
+	VMAXPS         Y2, Y9, Y2
+	VMOVUPS        32(R11), Y9
+	VMAXPS         Y3, Y9, Y3
+	VMOVUPS        64(R11), Y9
+	VMAXPS         Y4, Y9, Y4
+	VMOVUPS        96(R11), Y9
+	VMAXPS         Y5, Y9, Y5
+	VMOVUPS        128(R11), Y9
+	VMAXPS         Y6, Y9, Y6
+	VMOVUPS        160(R11), Y9
+	VMAXPS         Y7, Y9, Y7
+	VMOVUPS        192(R11), Y9
+	VMAXPS         Y8, Y9, Y8
+	VMOVUPS        224(R11), Y9
+	VMAXPS         Y1, Y9, Y1
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row8
+	VADDPS         Y0, Y2, Y2
+	VADDPS         Y0, Y3, Y3
+	VADDPS         Y0, Y4, Y4
+	VADDPS         Y0, Y5, Y5
+	VADDPS         Y0, Y6, Y6
+	VADDPS         Y0, Y7, Y7
+	VADDPS         Y0, Y8, Y8
+	VADDPS         Y0, Y1, Y1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept8
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y9
+	VINSERTF128    $0x01, (R9), Y9, Y9
+	VBROADCASTF128 16(R9), Y10
+	VINSERTF128    $0x01, 16(R9), Y10, Y10
+	VMOVUPS        (R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y2, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y2, Y2
+	VMOVUPS        32(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y3, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y3, Y3
+	VMOVUPS        64(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y4, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y4, Y4
+	VMOVUPS        96(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y5, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y5, Y5
+	VMOVUPS        128(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y6, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y6, Y6
+	VMOVUPS        160(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y7, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y7, Y7
+	VMOVUPS        192(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y12
+	VORPS          Y9, Y12, Y12
+	VXORPS         Y11, Y8, Y11
+	VANDPS         Y12, Y11, Y11
+	VXORPS         Y11, Y8, Y8
+	VMOVUPS        224(R10)(DI*1), Y11
+	VCMPPS         $0x03, Y11, Y11, Y12
+	VANDPS         Y12, Y10, Y10
+	VORPS          Y9, Y10, Y9
+	VXORPS         Y11, Y1, Y10
+	VANDPS         Y9, Y10, Y9
+	VXORPS         Y9, Y1, Y1
+
+kept8:
 	VMOVUPS Y2, (AX)(DI*1)
 	VMOVUPS Y3, 32(AX)(DI*1)
 	VMOVUPS Y4, 64(AX)(DI*1)
@@ -48477,17 +49207,41 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Y3
-	VMAXPS  Y2, Y3, Y2
-	VMOVUPS 32(R11), Y3
-	VMAXPS  Y1, Y3, Y1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
-	VADDPS  Y0, Y2, Y2
-	VADDPS  Y0, Y1, Y1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VMOVUPS        (R11), Y3
+	VMAXPS         Y2, Y3, Y2
+	VMOVUPS        32(R11), Y3
+	VMAXPS         Y1, Y3, Y1
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row2
+	VADDPS         Y0, Y2, Y2
+	VADDPS         Y0, Y1, Y1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept2
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y3
+	VINSERTF128    $0x01, (R9), Y3, Y3
+	VBROADCASTF128 16(R9), Y4
+	VINSERTF128    $0x01, 16(R9), Y4, Y4
+	VMOVUPS        (R10)(DI*1), Y5
+	VCMPPS         $0x03, Y5, Y5, Y6
+	VANDPS         Y6, Y4, Y6
+	VORPS          Y3, Y6, Y6
+	VXORPS         Y5, Y2, Y5
+	VANDPS         Y6, Y5, Y5
+	VXORPS         Y5, Y2, Y2
+	VMOVUPS        32(R10)(DI*1), Y5
+	VCMPPS         $0x03, Y5, Y5, Y6
+	VANDPS         Y6, Y4, Y4
+	VORPS          Y3, Y4, Y3
+	VXORPS         Y5, Y1, Y4
+	VANDPS         Y3, Y4, Y3
+	VXORPS         Y3, Y1, Y1
+
+kept2:
 	VMOVUPS Y2, (AX)(DI*1)
 	VMOVUPS Y1, 32(AX)(DI*1)
 	ADDQ    $0x00000040, DI
@@ -48515,14 +49269,31 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Y2
-	VMAXPS  Y1, Y2, Y1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
-	VADDPS  Y0, Y1, Y1
+	MOVQ           (R9), R11
+	ADDQ           DI, R11
+	VMOVUPS        (R11), Y2
+	VMAXPS         Y1, Y2, Y1
+	ADDQ           $+24, R9
+	DECQ           R10
+	JNZ            row1
+	VADDPS         Y0, Y1, Y1
+	MOVQ           kept+96(FP), R9
+	TESTQ          R9, R9
+	JZ             kept1
+	MOVQ           own_base+72(FP), R10
+	VBROADCASTF128 (R9), Y2
+	VINSERTF128    $0x01, (R9), Y2, Y2
+	VBROADCASTF128 16(R9), Y3
+	VINSERTF128    $0x01, 16(R9), Y3, Y3
+	VMOVUPS        (R10)(DI*1), Y4
+	VCMPPS         $0x03, Y4, Y4, Y5
+	VANDPS         Y5, Y3, Y3
+	VORPS          Y2, Y3, Y2
+	VXORPS         Y4, Y1, Y3
+	VANDPS         Y2, Y3, Y2
+	VXORPS         Y2, Y1, Y1
+
+kept1:
 	VMOVUPS Y1, (AX)(DI*1)
 	ADDQ    $0x00000020, DI
 	LEAQ    (DI), R9
@@ -48602,7 +49373,7 @@ prefix:
 
 // func bilateralFine1AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralFine1AVX2(SB), $832-88
+TEXT ·bilateralFine1AVX2(SB), $16832-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -48622,220 +49393,215 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R8
+	VMOVUPS (R8)(R9*4), Y0
+	VMOVUPS 32(R8)(R9*4), Y1
+	VMOVUPS 64(R8)(R9*4), Y2
+	VMOVUPS 96(R8)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 256(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 288(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 320(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 352(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 416(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 448(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 480(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    384(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VMOVUPS      32(R9), Y2
-	VMOVUPS      64(R9), Y3
-	VMOVUPS      96(R9), Y4
-	VSUBPS       (AX), Y1, Y1
-	VSUBPS       32(AX), Y2, Y2
-	VSUBPS       64(AX), Y3, Y3
-	VSUBPS       96(AX), Y4, Y4
-	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R12)(R13*4), Y2
+	VSUBPS       (AX), Y2, Y2
 	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      32(R12)(R13*4), Y3
+	VSUBPS       32(AX), Y3, Y3
 	VMULPS       Y0, Y3, Y3
-	VMULPS       Y0, Y4, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y4
-	VBROADCASTSS power0Of5<>+0(SB), Y9
-	VBROADCASTSS power0Of5<>+0(SB), Y10
-	VBROADCASTSS power0Of5<>+0(SB), Y11
-	VBROADCASTSS power1Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power3Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power4Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  256(AX), Y1, Y4
-	VMOVUPS      Y4, 256(AX)
-	VFMADD213PS  288(AX), Y2, Y5
-	VMOVUPS      Y5, 288(AX)
-	VFMADD213PS  320(AX), Y3, Y6
-	VMOVUPS      Y6, 320(AX)
-	VFMADD213PS  352(AX), Y0, Y7
-	VMOVUPS      Y7, 352(AX)
-	VADDPS       384(AX), Y1, Y1
-	VMOVUPS      Y1, 384(AX)
-	VADDPS       416(AX), Y2, Y1
-	VMOVUPS      Y1, 416(AX)
-	VADDPS       448(AX), Y3, Y1
-	VMOVUPS      Y1, 448(AX)
-	VADDPS       480(AX), Y0, Y0
-	VMOVUPS      Y0, 480(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      256(AX), Y0
-	VADDPS       512(AX), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	VMOVUPS      288(AX), Y0
-	VADDPS       544(AX), Y0, Y0
-	VMOVUPS      Y0, 544(AX)
-	VMOVUPS      320(AX), Y0
-	VADDPS       576(AX), Y0, Y0
-	VMOVUPS      Y0, 576(AX)
-	VMOVUPS      352(AX), Y0
-	VADDPS       608(AX), Y0, Y0
-	VMOVUPS      Y0, 608(AX)
-	VMOVUPS      384(AX), Y0
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	VMOVUPS      416(AX), Y0
-	VADDPS       672(AX), Y0, Y0
-	VMOVUPS      Y0, 672(AX)
-	VMOVUPS      448(AX), Y0
-	VADDPS       704(AX), Y0, Y0
-	VMOVUPS      Y0, 704(AX)
-	VMOVUPS      480(AX), Y0
-	VADDPS       736(AX), Y0, Y0
-	VMOVUPS      Y0, 736(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      512(AX), Y0
-	VDIVPS       640(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      544(AX), Y1
-	VDIVPS       672(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      576(AX), Y2
-	VDIVPS       704(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      608(AX), Y3
-	VDIVPS       736(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	ADDQ         $0x00000020, DX
-	LEAQ         8(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VFNMADD213PS Y1, Y3, Y3
+	VMOVUPS      64(R12)(R13*4), Y4
+	VSUBPS       64(AX), Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMOVUPS      96(R12)(R13*4), Y5
+	VSUBPS       96(AX), Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+
+weigh0Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R11
+	VMOVUPS     (R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS      $0x01, Y10, Y8, Y8
+	VPSLLD      $0x17, Y10, Y10
+	VPADDD      Y10, Y9, Y9
+	VANDPS      Y8, Y9, Y8
+	VMOVUPS     (R11)(R12*4), Y9
+	VSUBPS      (AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y0
+	VADDPS      Y8, Y1, Y1
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS      $0x01, Y10, Y8, Y8
+	VPSLLD      $0x17, Y10, Y10
+	VPADDD      Y10, Y9, Y9
+	VANDPS      Y8, Y9, Y8
+	VMOVUPS     32(R11)(R12*4), Y9
+	VSUBPS      32(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y2
+	VADDPS      Y8, Y3, Y3
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS      $0x01, Y10, Y8, Y8
+	VPSLLD      $0x17, Y10, Y10
+	VPADDD      Y10, Y9, Y9
+	VANDPS      Y8, Y9, Y8
+	VMOVUPS     64(R11)(R12*4), Y9
+	VSUBPS      64(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y4
+	VADDPS      Y8, Y5, Y5
+	VMOVUPS     96(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS      $0x01, Y10, Y8, Y8
+	VPSLLD      $0x17, Y10, Y10
+	VPADDD      Y10, Y9, Y9
+	VANDPS      Y8, Y9, Y8
+	VMOVUPS     96(R11)(R12*4), Y9
+	VSUBPS      96(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y6
+	VADDPS      Y8, Y7, Y7
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R8
+	JNZ         weigh0Of4
+	VADDPS      128(AX), Y0, Y0
+	VMOVUPS     Y0, 128(AX)
+	VADDPS      256(AX), Y1, Y0
+	VMOVUPS     Y0, 256(AX)
+	VADDPS      160(AX), Y2, Y0
+	VMOVUPS     Y0, 160(AX)
+	VADDPS      288(AX), Y3, Y0
+	VMOVUPS     Y0, 288(AX)
+	VADDPS      192(AX), Y4, Y0
+	VMOVUPS     Y0, 192(AX)
+	VADDPS      320(AX), Y5, Y0
+	VMOVUPS     Y0, 320(AX)
+	VADDPS      224(AX), Y6, Y0
+	VMOVUPS     Y0, 224(AX)
+	VADDPS      352(AX), Y7, Y0
+	VMOVUPS     Y0, 352(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     128(AX), Y0
+	VDIVPS      256(AX), Y0, Y0
+	VADDPS      (AX), Y0, Y0
+	VMOVUPS     160(AX), Y1
+	VDIVPS      288(AX), Y1, Y1
+	VADDPS      32(AX), Y1, Y1
+	VMOVUPS     192(AX), Y2
+	VDIVPS      320(AX), Y2, Y2
+	VADDPS      64(AX), Y2, Y2
+	VMOVUPS     224(AX), Y3
+	VDIVPS      352(AX), Y3, Y3
+	VADDPS      96(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	ADDQ        $0x00000020, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -48853,124 +49619,186 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R8
+	VMOVUPS (R8)(R9*4), Y0
 	VMOVUPS Y0, (AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 256(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    384(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VMULPS       Y0, Y1, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y1
-	VBROADCASTSS power1Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power3Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power4Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  256(AX), Y0, Y1
-	VMOVUPS      Y1, 256(AX)
-	VADDPS       384(AX), Y0, Y0
-	VMOVUPS      Y0, 384(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      256(AX), Y0
-	VADDPS       512(AX), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	VMOVUPS      384(AX), Y0
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      512(AX), Y0
-	VDIVPS       640(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	ADDQ         $0x00000008, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R12)(R13*4), Y2
+	VSUBPS       (AX), Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R11
+	VMOVUPS     (R10), Y2
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y3
+	VADDPS      Y3, Y2, Y4
+	VSUBPS      Y3, Y4, Y3
+	VSUBPS      Y3, Y2, Y2
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y3
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y2, Y3
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y2, Y3
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y2, Y3
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y2, Y3
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y2
+	VCMPPS      $0x01, Y4, Y2, Y2
+	VPSLLD      $0x17, Y4, Y4
+	VPADDD      Y4, Y3, Y3
+	VANDPS      Y2, Y3, Y2
+	VMOVUPS     (R11)(R12*4), Y3
+	VSUBPS      (AX), Y3, Y3
+	VFMADD231PS Y3, Y2, Y0
+	VADDPS      Y2, Y1, Y1
+	ADDQ        $+12, R9
+	ADDQ        $+32, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      128(AX), Y0, Y0
+	VMOVUPS     Y0, 128(AX)
+	VADDPS      256(AX), Y1, Y0
+	VMOVUPS     Y0, 256(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     128(AX), Y0
+	VDIVPS      256(AX), Y0, Y0
+	VADDPS      (AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
 	VZEROUPPER
 	RET
 
-DATA rounder<>+0(SB)/4, $0x4b400000
-GLOBL rounder<>(SB), RODATA|NOPTR, $4
+DATA every4b400000AVX2<>+0(SB)/4, $0x4b400000
+DATA every4b400000AVX2<>+4(SB)/4, $0x4b400000
+DATA every4b400000AVX2<>+8(SB)/4, $0x4b400000
+DATA every4b400000AVX2<>+12(SB)/4, $0x4b400000
+DATA every4b400000AVX2<>+16(SB)/4, $0x4b400000
+DATA every4b400000AVX2<>+20(SB)/4, $0x4b400000
+DATA every4b400000AVX2<>+24(SB)/4, $0x4b400000
+DATA every4b400000AVX2<>+28(SB)/4, $0x4b400000
+GLOBL every4b400000AVX2<>(SB), RODATA|NOPTR, $32
 
-DATA power0Of5<>+0(SB)/4, $0x3c1ccbed
-GLOBL power0Of5<>(SB), RODATA|NOPTR, $4
+DATA every3c1ccbedAVX2<>+0(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX2<>+4(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX2<>+8(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX2<>+12(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX2<>+16(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX2<>+20(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX2<>+24(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX2<>+28(SB)/4, $0x3c1ccbed
+GLOBL every3c1ccbedAVX2<>(SB), RODATA|NOPTR, $32
 
-DATA power1Of5<>+0(SB)/4, $0x3d650a2c
-GLOBL power1Of5<>(SB), RODATA|NOPTR, $4
+DATA every3d650a2cAVX2<>+0(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX2<>+4(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX2<>+8(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX2<>+12(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX2<>+16(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX2<>+20(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX2<>+24(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX2<>+28(SB)/4, $0x3d650a2c
+GLOBL every3d650a2cAVX2<>(SB), RODATA|NOPTR, $32
 
-DATA power2Of5<>+0(SB)/4, $0x3e76036d
-GLOBL power2Of5<>(SB), RODATA|NOPTR, $4
+DATA every3e76036dAVX2<>+0(SB)/4, $0x3e76036d
+DATA every3e76036dAVX2<>+4(SB)/4, $0x3e76036d
+DATA every3e76036dAVX2<>+8(SB)/4, $0x3e76036d
+DATA every3e76036dAVX2<>+12(SB)/4, $0x3e76036d
+DATA every3e76036dAVX2<>+16(SB)/4, $0x3e76036d
+DATA every3e76036dAVX2<>+20(SB)/4, $0x3e76036d
+DATA every3e76036dAVX2<>+24(SB)/4, $0x3e76036d
+DATA every3e76036dAVX2<>+28(SB)/4, $0x3e76036d
+GLOBL every3e76036dAVX2<>(SB), RODATA|NOPTR, $32
 
-DATA power3Of5<>+0(SB)/4, $0x3f31706e
-GLOBL power3Of5<>(SB), RODATA|NOPTR, $4
+DATA every3f31706eAVX2<>+0(SB)/4, $0x3f31706e
+DATA every3f31706eAVX2<>+4(SB)/4, $0x3f31706e
+DATA every3f31706eAVX2<>+8(SB)/4, $0x3f31706e
+DATA every3f31706eAVX2<>+12(SB)/4, $0x3f31706e
+DATA every3f31706eAVX2<>+16(SB)/4, $0x3f31706e
+DATA every3f31706eAVX2<>+20(SB)/4, $0x3f31706e
+DATA every3f31706eAVX2<>+24(SB)/4, $0x3f31706e
+DATA every3f31706eAVX2<>+28(SB)/4, $0x3f31706e
+GLOBL every3f31706eAVX2<>(SB), RODATA|NOPTR, $32
 
-DATA power4Of5<>+0(SB)/4, $0x3f7ffff4
-GLOBL power4Of5<>(SB), RODATA|NOPTR, $4
+DATA every3f7ffff4AVX2<>+0(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX2<>+4(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX2<>+8(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX2<>+12(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX2<>+16(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX2<>+20(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX2<>+24(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX2<>+28(SB)/4, $0x3f7ffff4
+GLOBL every3f7ffff4AVX2<>(SB), RODATA|NOPTR, $32
 
-DATA roundedFaintest<>+0(SB)/4, $0x4b3fffb0
-GLOBL roundedFaintest<>(SB), RODATA|NOPTR, $4
+DATA every4b3fffb0AVX2<>+0(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX2<>+4(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX2<>+8(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX2<>+12(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX2<>+16(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX2<>+20(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX2<>+24(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX2<>+28(SB)/4, $0x4b3fffb0
+GLOBL every4b3fffb0AVX2<>(SB), RODATA|NOPTR, $32
 
 // func bilateralFine1AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralFine1AlphaAVX2(SB), $832-88
+TEXT ·bilateralFine1AlphaAVX2(SB), $16832-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -48990,227 +49818,217 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 256(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 288(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 320(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 352(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 416(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 448(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 480(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    384(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VMOVUPS      32(R9), Y2
-	VMOVUPS      64(R9), Y3
-	VMOVUPS      96(R9), Y4
-	VSUBPS       (AX), Y1, Y1
-	VSUBPS       32(AX), Y2, Y2
-	VSUBPS       64(AX), Y3, Y3
-	VSUBPS       96(AX), Y4, Y4
-	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
+	VSUBPS       (AX), Y2, Y2
 	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
+	VSUBPS       32(AX), Y3, Y3
 	VMULPS       Y0, Y3, Y3
-	VMULPS       Y0, Y4, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y4
-	VBROADCASTSS power0Of5<>+0(SB), Y9
-	VBROADCASTSS power0Of5<>+0(SB), Y10
-	VBROADCASTSS power0Of5<>+0(SB), Y11
-	VBROADCASTSS power1Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power3Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power4Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	VBROADCASTSS floor+84(FP), Y4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y5
-	VMOVUPS      32(R9), Y6
-	VMOVUPS      64(R9), Y7
-	VMOVUPS      96(R9), Y8
-	VMAXPS       Y4, Y5, Y5
-	VMAXPS       Y4, Y6, Y6
-	VMAXPS       Y4, Y7, Y7
-	VMAXPS       Y4, Y8, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y4, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  256(AX), Y1, Y4
-	VMOVUPS      Y4, 256(AX)
-	VFMADD213PS  288(AX), Y2, Y5
-	VMOVUPS      Y5, 288(AX)
-	VFMADD213PS  320(AX), Y3, Y6
-	VMOVUPS      Y6, 320(AX)
-	VFMADD213PS  352(AX), Y0, Y7
-	VMOVUPS      Y7, 352(AX)
-	VADDPS       384(AX), Y1, Y1
-	VMOVUPS      Y1, 384(AX)
-	VADDPS       416(AX), Y2, Y1
-	VMOVUPS      Y1, 416(AX)
-	VADDPS       448(AX), Y3, Y1
-	VMOVUPS      Y1, 448(AX)
-	VADDPS       480(AX), Y0, Y0
-	VMOVUPS      Y0, 480(AX)
-	ADDQ         $+12, SI
+	VFNMADD213PS Y1, Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
+	VSUBPS       64(AX), Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
+	VSUBPS       96(AX), Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+
+weigh0Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R11
+	VMOVUPS      (R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS       $0x01, Y10, Y8, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       (R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      (R13)(R12*4), Y9
+	VSUBPS       (AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      32(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS       $0x01, Y10, Y8, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       32(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      32(R13)(R12*4), Y9
+	VSUBPS       32(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      64(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS       $0x01, Y10, Y8, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       64(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      64(R13)(R12*4), Y9
+	VSUBPS       64(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      96(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS       $0x01, Y10, Y8, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       96(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      96(R13)(R12*4), Y9
+	VSUBPS       96(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      256(AX), Y0
-	VADDPS       512(AX), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	VMOVUPS      288(AX), Y0
-	VADDPS       544(AX), Y0, Y0
-	VMOVUPS      Y0, 544(AX)
-	VMOVUPS      320(AX), Y0
-	VADDPS       576(AX), Y0, Y0
-	VMOVUPS      Y0, 576(AX)
-	VMOVUPS      352(AX), Y0
-	VADDPS       608(AX), Y0, Y0
-	VMOVUPS      Y0, 608(AX)
-	VMOVUPS      384(AX), Y0
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	VMOVUPS      416(AX), Y0
-	VADDPS       672(AX), Y0, Y0
-	VMOVUPS      Y0, 672(AX)
-	VMOVUPS      448(AX), Y0
-	VADDPS       704(AX), Y0, Y0
-	VMOVUPS      Y0, 704(AX)
-	VMOVUPS      480(AX), Y0
-	VADDPS       736(AX), Y0, Y0
-	VMOVUPS      Y0, 736(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of4
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      Y0, 128(AX)
+	VADDPS       256(AX), Y1, Y0
+	VMOVUPS      Y0, 256(AX)
+	VADDPS       160(AX), Y2, Y0
+	VMOVUPS      Y0, 160(AX)
+	VADDPS       288(AX), Y3, Y0
+	VMOVUPS      Y0, 288(AX)
+	VADDPS       192(AX), Y4, Y0
+	VMOVUPS      Y0, 192(AX)
+	VADDPS       320(AX), Y5, Y0
+	VMOVUPS      Y0, 320(AX)
+	VADDPS       224(AX), Y6, Y0
+	VMOVUPS      Y0, 224(AX)
+	VADDPS       352(AX), Y7, Y0
+	VMOVUPS      Y0, 352(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      512(AX), Y0
-	VDIVPS       640(AX), Y0, Y0
+	VMOVUPS      128(AX), Y0
+	VDIVPS       256(AX), Y0, Y0
 	VADDPS       (AX), Y0, Y0
-	VMOVUPS      544(AX), Y1
-	VDIVPS       672(AX), Y1, Y1
+	VMOVUPS      160(AX), Y1
+	VDIVPS       288(AX), Y1, Y1
 	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      576(AX), Y2
-	VDIVPS       704(AX), Y2, Y2
+	VMOVUPS      192(AX), Y2
+	VDIVPS       320(AX), Y2, Y2
 	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      608(AX), Y3
-	VDIVPS       736(AX), Y3, Y3
+	VMOVUPS      224(AX), Y3
+	VDIVPS       352(AX), Y3, Y3
 	VADDPS       96(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
@@ -49241,95 +50059,103 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 256(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    384(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VMULPS       Y0, Y1, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y1
-	VBROADCASTSS power1Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power3Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power4Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	VBROADCASTSS floor+84(FP), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMULPS       Y1, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  256(AX), Y0, Y1
-	VMOVUPS      Y1, 256(AX)
-	VADDPS       384(AX), Y0, Y0
-	VMOVUPS      Y0, 384(AX)
-	ADDQ         $+12, SI
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
+	VSUBPS       (AX), Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R11
+	VMOVUPS      (R10), Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y3
+	VADDPS       Y3, Y2, Y4
+	VSUBPS       Y3, Y4, Y3
+	VSUBPS       Y3, Y2, Y2
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y3
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y2, Y3
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y2, Y3
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y2, Y3
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y2, Y3
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y2
+	VCMPPS       $0x01, Y4, Y2, Y2
+	VPSLLD       $0x17, Y4, Y4
+	VPADDD       Y4, Y3, Y3
+	VANDPS       Y2, Y3, Y2
+	VBROADCASTSS floor+84(FP), Y3
+	VMAXPS       (R11)(R12*4), Y3, Y3
+	VMULPS       Y3, Y2, Y2
+	VMOVUPS      (R13)(R12*4), Y3
+	VSUBPS       (AX), Y3, Y3
+	VFMADD231PS  Y3, Y2, Y0
+	VADDPS       Y2, Y1, Y1
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      256(AX), Y0
-	VADDPS       512(AX), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	VMOVUPS      384(AX), Y0
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      Y0, 128(AX)
+	VADDPS       256(AX), Y1, Y0
+	VMOVUPS      Y0, 256(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      512(AX), Y0
-	VDIVPS       640(AX), Y0, Y0
+	VMOVUPS      128(AX), Y0
+	VDIVPS       256(AX), Y0, Y0
 	VADDPS       (AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
@@ -49348,7 +50174,7 @@ done:
 
 // func bilateralFine2AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralFine2AVX2(SB), $1216-88
+TEXT ·bilateralFine2AVX2(SB), $17088-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -49368,332 +50194,310 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R8)(R9*4), Y0
+	VMOVUPS 32(R8)(R9*4), Y1
+	VMOVUPS 64(R8)(R9*4), Y2
+	VMOVUPS 96(R8)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 416(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 448(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 480(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    640(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R12)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R12)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R12)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y4
-	VBROADCASTSS power0Of5<>+0(SB), Y9
-	VBROADCASTSS power0Of5<>+0(SB), Y10
-	VBROADCASTSS power0Of5<>+0(SB), Y11
-	VBROADCASTSS power1Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power3Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power4Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  384(AX), Y1, Y4
-	VMOVUPS      Y4, 384(AX)
-	VFMADD213PS  416(AX), Y2, Y5
-	VMOVUPS      Y5, 416(AX)
-	VFMADD213PS  448(AX), Y3, Y6
-	VMOVUPS      Y6, 448(AX)
-	VFMADD213PS  480(AX), Y0, Y7
-	VMOVUPS      Y7, 480(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  512(AX), Y1, Y4
-	VMOVUPS      Y4, 512(AX)
-	VFMADD213PS  544(AX), Y2, Y5
-	VMOVUPS      Y5, 544(AX)
-	VFMADD213PS  576(AX), Y3, Y6
-	VMOVUPS      Y6, 576(AX)
-	VFMADD213PS  608(AX), Y0, Y7
-	VMOVUPS      Y7, 608(AX)
-	VADDPS       640(AX), Y1, Y1
-	VMOVUPS      Y1, 640(AX)
-	VADDPS       672(AX), Y2, Y1
-	VMOVUPS      Y1, 672(AX)
-	VADDPS       704(AX), Y3, Y1
-	VMOVUPS      Y1, 704(AX)
-	VADDPS       736(AX), Y0, Y0
-	VMOVUPS      Y0, 736(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      384(AX), Y0
-	VADDPS       768(AX), Y0, Y0
-	VMOVUPS      Y0, 768(AX)
-	VMOVUPS      416(AX), Y0
-	VADDPS       800(AX), Y0, Y0
-	VMOVUPS      Y0, 800(AX)
-	VMOVUPS      448(AX), Y0
-	VADDPS       832(AX), Y0, Y0
-	VMOVUPS      Y0, 832(AX)
-	VMOVUPS      480(AX), Y0
-	VADDPS       864(AX), Y0, Y0
-	VMOVUPS      Y0, 864(AX)
-	VMOVUPS      512(AX), Y0
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	VMOVUPS      544(AX), Y0
-	VADDPS       928(AX), Y0, Y0
-	VMOVUPS      Y0, 928(AX)
-	VMOVUPS      576(AX), Y0
-	VADDPS       960(AX), Y0, Y0
-	VMOVUPS      Y0, 960(AX)
-	VMOVUPS      608(AX), Y0
-	VADDPS       992(AX), Y0, Y0
-	VMOVUPS      Y0, 992(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1056(AX), Y0, Y0
-	VMOVUPS      Y0, 1056(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1088(AX), Y0, Y0
-	VMOVUPS      Y0, 1088(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1120(AX), Y0, Y0
-	VMOVUPS      Y0, 1120(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      768(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      800(AX), Y1
-	VDIVPS       1056(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      832(AX), Y2
-	VDIVPS       1088(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      864(AX), Y3
-	VDIVPS       1120(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      896(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      928(AX), Y1
-	VDIVPS       1056(AX), Y1, Y1
-	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      960(AX), Y2
-	VDIVPS       1088(AX), Y2, Y2
-	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      992(AX), Y3
-	VDIVPS       1120(AX), Y3, Y3
-	VADDPS       224(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	ADDQ         $0x00000020, DX
-	LEAQ         8(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R12)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R12
+	VMOVUPS     (R10), Y6
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
+	VADDPS      Y7, Y6, Y8
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y6, Y6
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y7
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS      $0x01, Y8, Y6, Y6
+	VPSLLD      $0x17, Y8, Y8
+	VPADDD      Y8, Y7, Y7
+	VANDPS      Y6, Y7, Y6
+	VMOVUPS     (R14)(R13*4), Y7
+	VSUBPS      (AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y0
+	VMOVUPS     (R12)(R13*4), Y7
+	VSUBPS      128(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y1
+	VADDPS      Y6, Y2, Y2
+	VMOVUPS     32(R10), Y6
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
+	VADDPS      Y7, Y6, Y8
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y6, Y6
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y7
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS      $0x01, Y8, Y6, Y6
+	VPSLLD      $0x17, Y8, Y8
+	VPADDD      Y8, Y7, Y7
+	VANDPS      Y6, Y7, Y6
+	VMOVUPS     32(R14)(R13*4), Y7
+	VSUBPS      32(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y3
+	VMOVUPS     32(R12)(R13*4), Y7
+	VSUBPS      160(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y4
+	VADDPS      Y6, Y5, Y5
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      256(AX), Y0, Y0
+	VMOVUPS     Y0, 256(AX)
+	VADDPS      384(AX), Y1, Y0
+	VMOVUPS     Y0, 384(AX)
+	VADDPS      512(AX), Y2, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      288(AX), Y3, Y0
+	VMOVUPS     Y0, 288(AX)
+	VADDPS      416(AX), Y4, Y0
+	VMOVUPS     Y0, 416(AX)
+	VADDPS      544(AX), Y5, Y0
+	VMOVUPS     Y0, 544(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	MOVQ        SI, R9
+	LEAQ        640(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R11
+	VMOVUPS     64(R10), Y6
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
+	VADDPS      Y7, Y6, Y8
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y6, Y6
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y7
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS      $0x01, Y8, Y6, Y6
+	VPSLLD      $0x17, Y8, Y8
+	VPADDD      Y8, Y7, Y7
+	VANDPS      Y6, Y7, Y6
+	VMOVUPS     64(R13)(R12*4), Y7
+	VSUBPS      64(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y0
+	VMOVUPS     64(R11)(R12*4), Y7
+	VSUBPS      192(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y1
+	VADDPS      Y6, Y2, Y2
+	VMOVUPS     96(R10), Y6
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
+	VADDPS      Y7, Y6, Y8
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y6, Y6
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y7
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS      $0x01, Y8, Y6, Y6
+	VPSLLD      $0x17, Y8, Y8
+	VPADDD      Y8, Y7, Y7
+	VANDPS      Y6, Y7, Y6
+	VMOVUPS     96(R13)(R12*4), Y7
+	VSUBPS      96(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y3
+	VMOVUPS     96(R11)(R12*4), Y7
+	VSUBPS      224(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y4
+	VADDPS      Y6, Y5, Y5
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      320(AX), Y0, Y0
+	VMOVUPS     Y0, 320(AX)
+	VADDPS      448(AX), Y1, Y0
+	VMOVUPS     Y0, 448(AX)
+	VADDPS      576(AX), Y2, Y0
+	VMOVUPS     Y0, 576(AX)
+	VADDPS      352(AX), Y3, Y0
+	VMOVUPS     Y0, 352(AX)
+	VADDPS      480(AX), Y4, Y0
+	VMOVUPS     Y0, 480(AX)
+	VADDPS      608(AX), Y5, Y0
+	VMOVUPS     Y0, 608(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     256(AX), Y0
+	VDIVPS      512(AX), Y0, Y0
+	VADDPS      (AX), Y0, Y0
+	VMOVUPS     288(AX), Y1
+	VDIVPS      544(AX), Y1, Y1
+	VADDPS      32(AX), Y1, Y1
+	VMOVUPS     320(AX), Y2
+	VDIVPS      576(AX), Y2, Y2
+	VADDPS      64(AX), Y2, Y2
+	VMOVUPS     352(AX), Y3
+	VDIVPS      608(AX), Y3, Y3
+	VADDPS      96(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     384(AX), Y0
+	VDIVPS      512(AX), Y0, Y0
+	VADDPS      128(AX), Y0, Y0
+	VMOVUPS     416(AX), Y1
+	VDIVPS      544(AX), Y1, Y1
+	VADDPS      160(AX), Y1, Y1
+	VMOVUPS     448(AX), Y2
+	VDIVPS      576(AX), Y2, Y2
+	VADDPS      192(AX), Y2, Y2
+	VMOVUPS     480(AX), Y3
+	VDIVPS      608(AX), Y3, Y3
+	VADDPS      224(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	ADDQ        $0x00000020, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -49711,149 +50515,152 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R8)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    640(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R12)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y1
-	VBROADCASTSS power1Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power3Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power4Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  384(AX), Y0, Y1
-	VMOVUPS      Y1, 384(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  512(AX), Y0, Y1
-	VMOVUPS      Y1, 512(AX)
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      384(AX), Y0
-	VADDPS       768(AX), Y0, Y0
-	VMOVUPS      Y0, 768(AX)
-	VMOVUPS      512(AX), Y0
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      768(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      896(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	ADDQ         $0x00000008, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R11
+	VMOVUPS     (R10), Y3
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y4
+	VADDPS      Y4, Y3, Y5
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y4, Y3, Y3
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y4
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y3, Y4
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y3, Y4
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y3, Y4
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y3, Y4
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y3
+	VCMPPS      $0x01, Y5, Y3, Y3
+	VPSLLD      $0x17, Y5, Y5
+	VPADDD      Y5, Y4, Y4
+	VANDPS      Y3, Y4, Y3
+	VMOVUPS     (R13)(R12*4), Y4
+	VSUBPS      (AX), Y4, Y4
+	VFMADD231PS Y4, Y3, Y0
+	VMOVUPS     (R11)(R12*4), Y4
+	VSUBPS      128(AX), Y4, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VADDPS      Y3, Y2, Y2
+	ADDQ        $+12, R9
+	ADDQ        $+32, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      256(AX), Y0, Y0
+	VMOVUPS     Y0, 256(AX)
+	VADDPS      384(AX), Y1, Y0
+	VMOVUPS     Y0, 384(AX)
+	VADDPS      512(AX), Y2, Y0
+	VMOVUPS     Y0, 512(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     256(AX), Y0
+	VDIVPS      512(AX), Y0, Y0
+	VADDPS      (AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     384(AX), Y0
+	VDIVPS      512(AX), Y0, Y0
+	VADDPS      128(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
 	VZEROUPPER
 	RET
 
+DATA magnitudesAVX2<>+0(SB)/4, $0x7fffffff
+DATA magnitudesAVX2<>+4(SB)/4, $0x7fffffff
+DATA magnitudesAVX2<>+8(SB)/4, $0x7fffffff
+DATA magnitudesAVX2<>+12(SB)/4, $0x7fffffff
+DATA magnitudesAVX2<>+16(SB)/4, $0x7fffffff
+DATA magnitudesAVX2<>+20(SB)/4, $0x7fffffff
+DATA magnitudesAVX2<>+24(SB)/4, $0x7fffffff
+DATA magnitudesAVX2<>+28(SB)/4, $0x7fffffff
+GLOBL magnitudesAVX2<>(SB), RODATA|NOPTR, $32
+
 // func bilateralFine2AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralFine2AlphaAVX2(SB), $1216-88
+TEXT ·bilateralFine2AlphaAVX2(SB), $17088-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -49873,321 +50680,295 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R11)(R9*4), Y0
+	VMOVUPS 32(R11)(R9*4), Y1
+	VMOVUPS 64(R11)(R9*4), Y2
+	VMOVUPS 96(R11)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 416(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 448(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 480(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    640(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R15)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R15)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R15)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
+	VMOVUPS      (R10), Y6
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y6, Y7
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS       $0x01, Y8, Y6, Y6
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       (R12)(R13*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      (R14)(R13*4), Y7
+	VSUBPS       (AX), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VMOVUPS      (R15)(R13*4), Y7
+	VSUBPS       128(AX), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y1
 	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y4
-	VBROADCASTSS power0Of5<>+0(SB), Y9
-	VBROADCASTSS power0Of5<>+0(SB), Y10
-	VBROADCASTSS power0Of5<>+0(SB), Y11
-	VBROADCASTSS power1Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power3Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power4Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	VBROADCASTSS floor+84(FP), Y4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y5
-	VMOVUPS      32(R9), Y6
-	VMOVUPS      64(R9), Y7
-	VMOVUPS      96(R9), Y8
-	VMAXPS       Y4, Y5, Y5
-	VMAXPS       Y4, Y6, Y6
-	VMAXPS       Y4, Y7, Y7
-	VMAXPS       Y4, Y8, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y4, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
+	VMOVUPS      32(R10), Y6
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y6, Y7
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS       $0x01, Y8, Y6, Y6
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       32(R12)(R13*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      32(R14)(R13*4), Y7
+	VSUBPS       32(AX), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      32(R15)(R13*4), Y7
+	VSUBPS       160(AX), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y4
+	VADDPS       Y6, Y5, Y5
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          weigh0Of4
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      Y0, 256(AX)
+	VADDPS       384(AX), Y1, Y0
+	VMOVUPS      Y0, 384(AX)
+	VADDPS       512(AX), Y2, Y0
+	VMOVUPS      Y0, 512(AX)
+	VADDPS       288(AX), Y3, Y0
+	VMOVUPS      Y0, 288(AX)
+	VADDPS       416(AX), Y4, Y0
+	VMOVUPS      Y0, 416(AX)
+	VADDPS       544(AX), Y5, Y0
+	VMOVUPS      Y0, 544(AX)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+
+weigh2Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R11
+	VMOVUPS      64(R10), Y6
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y6, Y7
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS       $0x01, Y8, Y6, Y6
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       64(R11)(R12*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      64(R13)(R12*4), Y7
+	VSUBPS       64(AX), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y0
+	VMOVUPS      64(R14)(R12*4), Y7
+	VSUBPS       192(AX), Y7, Y7
+	VFMADD231PS  Y7, Y6, Y1
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      96(R10), Y6
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y6, Y6
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y6, Y7
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS       $0x01, Y8, Y6, Y6
+	VPSLLD       $0x17, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VANDPS       Y6, Y7, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       96(R11)(R12*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VMOVUPS      96(R13)(R12*4), Y7
 	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  384(AX), Y1, Y4
-	VMOVUPS      Y4, 384(AX)
-	VFMADD213PS  416(AX), Y2, Y5
-	VMOVUPS      Y5, 416(AX)
-	VFMADD213PS  448(AX), Y3, Y6
-	VMOVUPS      Y6, 448(AX)
-	VFMADD213PS  480(AX), Y0, Y7
-	VMOVUPS      Y7, 480(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
+	VFMADD231PS  Y7, Y6, Y3
+	VMOVUPS      96(R14)(R12*4), Y7
 	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  512(AX), Y1, Y4
-	VMOVUPS      Y4, 512(AX)
-	VFMADD213PS  544(AX), Y2, Y5
-	VMOVUPS      Y5, 544(AX)
-	VFMADD213PS  576(AX), Y3, Y6
-	VMOVUPS      Y6, 576(AX)
-	VFMADD213PS  608(AX), Y0, Y7
-	VMOVUPS      Y7, 608(AX)
-	VADDPS       640(AX), Y1, Y1
-	VMOVUPS      Y1, 640(AX)
-	VADDPS       672(AX), Y2, Y1
-	VMOVUPS      Y1, 672(AX)
-	VADDPS       704(AX), Y3, Y1
-	VMOVUPS      Y1, 704(AX)
-	VADDPS       736(AX), Y0, Y0
-	VMOVUPS      Y0, 736(AX)
-	ADDQ         $+12, SI
+	VFMADD231PS  Y7, Y6, Y4
+	VADDPS       Y6, Y5, Y5
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      384(AX), Y0
-	VADDPS       768(AX), Y0, Y0
-	VMOVUPS      Y0, 768(AX)
-	VMOVUPS      416(AX), Y0
-	VADDPS       800(AX), Y0, Y0
-	VMOVUPS      Y0, 800(AX)
-	VMOVUPS      448(AX), Y0
-	VADDPS       832(AX), Y0, Y0
-	VMOVUPS      Y0, 832(AX)
-	VMOVUPS      480(AX), Y0
-	VADDPS       864(AX), Y0, Y0
-	VMOVUPS      Y0, 864(AX)
-	VMOVUPS      512(AX), Y0
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	VMOVUPS      544(AX), Y0
-	VADDPS       928(AX), Y0, Y0
-	VMOVUPS      Y0, 928(AX)
-	VMOVUPS      576(AX), Y0
-	VADDPS       960(AX), Y0, Y0
-	VMOVUPS      Y0, 960(AX)
-	VMOVUPS      608(AX), Y0
-	VADDPS       992(AX), Y0, Y0
-	VMOVUPS      Y0, 992(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1056(AX), Y0, Y0
-	VMOVUPS      Y0, 1056(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1088(AX), Y0, Y0
-	VMOVUPS      Y0, 1088(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1120(AX), Y0, Y0
-	VMOVUPS      Y0, 1120(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh2Of4
+	VADDPS       320(AX), Y0, Y0
+	VMOVUPS      Y0, 320(AX)
+	VADDPS       448(AX), Y1, Y0
+	VMOVUPS      Y0, 448(AX)
+	VADDPS       576(AX), Y2, Y0
+	VMOVUPS      Y0, 576(AX)
+	VADDPS       352(AX), Y3, Y0
+	VMOVUPS      Y0, 352(AX)
+	VADDPS       480(AX), Y4, Y0
+	VMOVUPS      Y0, 480(AX)
+	VADDPS       608(AX), Y5, Y0
+	VMOVUPS      Y0, 608(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      768(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
+	VMOVUPS      256(AX), Y0
+	VDIVPS       512(AX), Y0, Y0
 	VADDPS       (AX), Y0, Y0
-	VMOVUPS      800(AX), Y1
-	VDIVPS       1056(AX), Y1, Y1
+	VMOVUPS      288(AX), Y1
+	VDIVPS       544(AX), Y1, Y1
 	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      832(AX), Y2
-	VDIVPS       1088(AX), Y2, Y2
+	VMOVUPS      320(AX), Y2
+	VDIVPS       576(AX), Y2, Y2
 	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      864(AX), Y3
-	VDIVPS       1120(AX), Y3, Y3
+	VMOVUPS      352(AX), Y3
+	VDIVPS       608(AX), Y3, Y3
 	VADDPS       96(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
@@ -50195,17 +50976,17 @@ neighbour4:
 	VMOVUPS      Y1, 32(SI)(DX*4)
 	VMOVUPS      Y2, 64(SI)(DX*4)
 	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      896(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
+	VMOVUPS      384(AX), Y0
+	VDIVPS       512(AX), Y0, Y0
 	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      928(AX), Y1
-	VDIVPS       1056(AX), Y1, Y1
+	VMOVUPS      416(AX), Y1
+	VDIVPS       544(AX), Y1, Y1
 	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      960(AX), Y2
-	VDIVPS       1088(AX), Y2, Y2
+	VMOVUPS      448(AX), Y2
+	VDIVPS       576(AX), Y2, Y2
 	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      992(AX), Y3
-	VDIVPS       1120(AX), Y3, Y3
+	VMOVUPS      480(AX), Y3
+	VDIVPS       608(AX), Y3, Y3
 	VADDPS       224(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
@@ -50236,141 +51017,129 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R11)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    640(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y1
-	VBROADCASTSS power1Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power3Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power4Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	VBROADCASTSS floor+84(FP), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMULPS       Y1, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  384(AX), Y0, Y1
-	VMOVUPS      Y1, 384(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  512(AX), Y0, Y1
-	VMOVUPS      Y1, 512(AX)
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R11
+	VMOVUPS      (R10), Y3
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y4, Y5, Y4
+	VSUBPS       Y4, Y3, Y3
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y4
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y3, Y4
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y3, Y4
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y3, Y4
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y3, Y4
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y3
+	VCMPPS       $0x01, Y5, Y3, Y3
+	VPSLLD       $0x17, Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS floor+84(FP), Y4
+	VMAXPS       (R11)(R12*4), Y4, Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R13)(R12*4), Y4
+	VSUBPS       (AX), Y4, Y4
+	VFMADD231PS  Y4, Y3, Y0
+	VMOVUPS      (R14)(R12*4), Y4
+	VSUBPS       128(AX), Y4, Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VADDPS       Y3, Y2, Y2
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      384(AX), Y0
-	VADDPS       768(AX), Y0, Y0
-	VMOVUPS      Y0, 768(AX)
-	VMOVUPS      512(AX), Y0
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      Y0, 256(AX)
+	VADDPS       384(AX), Y1, Y0
+	VMOVUPS      Y0, 384(AX)
+	VADDPS       512(AX), Y2, Y0
+	VMOVUPS      Y0, 512(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      768(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
+	VMOVUPS      256(AX), Y0
+	VDIVPS       512(AX), Y0, Y0
 	VADDPS       (AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      896(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
+	VMOVUPS      384(AX), Y0
+	VDIVPS       512(AX), Y0, Y0
 	VADDPS       128(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
@@ -50389,7 +51158,7 @@ done:
 
 // func bilateralFine3AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralFine3AVX2(SB), $1600-88
+TEXT ·bilateralFine3AVX2(SB), $17344-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -50409,439 +51178,384 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R11)(R9*4), Y0
+	VMOVUPS 32(R11)(R9*4), Y1
+	VMOVUPS 64(R11)(R9*4), Y2
+	VMOVUPS 96(R11)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R8)(R9*4), Y0
+	VMOVUPS 32(R8)(R9*4), Y1
+	VMOVUPS 64(R8)(R9*4), Y2
+	VMOVUPS 96(R8)(R9*4), Y3
 	VMOVUPS Y0, 256(AX)
 	VMOVUPS Y1, 288(AX)
 	VMOVUPS Y2, 320(AX)
 	VMOVUPS Y3, 352(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1184(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1216(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1248(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1312(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1344(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1376(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1440(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1472(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1504(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    896(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R12)(R13*4), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R15)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      32(R12)(R13*4), Y4
+	VSUBPS       288(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R15)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      64(R12)(R13*4), Y5
+	VSUBPS       320(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y9
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       256(AX), Y6, Y6
-	VSUBPS       288(AX), Y7, Y7
-	VSUBPS       320(AX), Y8, Y8
-	VSUBPS       352(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y4
-	VBROADCASTSS power0Of5<>+0(SB), Y9
-	VBROADCASTSS power0Of5<>+0(SB), Y10
-	VBROADCASTSS power0Of5<>+0(SB), Y11
-	VBROADCASTSS power1Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power3Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power4Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  512(AX), Y1, Y4
-	VMOVUPS      Y4, 512(AX)
-	VFMADD213PS  544(AX), Y2, Y5
-	VMOVUPS      Y5, 544(AX)
-	VFMADD213PS  576(AX), Y3, Y6
-	VMOVUPS      Y6, 576(AX)
-	VFMADD213PS  608(AX), Y0, Y7
-	VMOVUPS      Y7, 608(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  640(AX), Y1, Y4
-	VMOVUPS      Y4, 640(AX)
-	VFMADD213PS  672(AX), Y2, Y5
-	VMOVUPS      Y5, 672(AX)
-	VFMADD213PS  704(AX), Y3, Y6
-	VMOVUPS      Y6, 704(AX)
-	VFMADD213PS  736(AX), Y0, Y7
-	VMOVUPS      Y7, 736(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       256(AX), Y4, Y4
-	VSUBPS       288(AX), Y5, Y5
-	VSUBPS       320(AX), Y6, Y6
-	VSUBPS       352(AX), Y7, Y7
-	VFMADD213PS  768(AX), Y1, Y4
-	VMOVUPS      Y4, 768(AX)
-	VFMADD213PS  800(AX), Y2, Y5
-	VMOVUPS      Y5, 800(AX)
-	VFMADD213PS  832(AX), Y3, Y6
-	VMOVUPS      Y6, 832(AX)
-	VFMADD213PS  864(AX), Y0, Y7
-	VMOVUPS      Y7, 864(AX)
-	VADDPS       896(AX), Y1, Y1
-	VMOVUPS      Y1, 896(AX)
-	VADDPS       928(AX), Y2, Y1
-	VMOVUPS      Y1, 928(AX)
-	VADDPS       960(AX), Y3, Y1
-	VMOVUPS      Y1, 960(AX)
-	VADDPS       992(AX), Y0, Y0
-	VMOVUPS      Y0, 992(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      512(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      544(AX), Y0
-	VADDPS       1056(AX), Y0, Y0
-	VMOVUPS      Y0, 1056(AX)
-	VMOVUPS      576(AX), Y0
-	VADDPS       1088(AX), Y0, Y0
-	VMOVUPS      Y0, 1088(AX)
-	VMOVUPS      608(AX), Y0
-	VADDPS       1120(AX), Y0, Y0
-	VMOVUPS      Y0, 1120(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1184(AX), Y0, Y0
-	VMOVUPS      Y0, 1184(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1216(AX), Y0, Y0
-	VMOVUPS      Y0, 1216(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1248(AX), Y0, Y0
-	VMOVUPS      Y0, 1248(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      800(AX), Y0
-	VADDPS       1312(AX), Y0, Y0
-	VMOVUPS      Y0, 1312(AX)
-	VMOVUPS      832(AX), Y0
-	VADDPS       1344(AX), Y0, Y0
-	VMOVUPS      Y0, 1344(AX)
-	VMOVUPS      864(AX), Y0
-	VADDPS       1376(AX), Y0, Y0
-	VMOVUPS      Y0, 1376(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	VMOVUPS      928(AX), Y0
-	VADDPS       1440(AX), Y0, Y0
-	VMOVUPS      Y0, 1440(AX)
-	VMOVUPS      960(AX), Y0
-	VADDPS       1472(AX), Y0, Y0
-	VMOVUPS      Y0, 1472(AX)
-	VMOVUPS      992(AX), Y0
-	VADDPS       1504(AX), Y0, Y0
-	VMOVUPS      Y0, 1504(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      1024(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      1056(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      1088(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      1120(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1152(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      1184(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      1216(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      1248(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       224(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	VMOVUPS      1312(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       288(AX), Y1, Y1
-	VMOVUPS      1344(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       320(AX), Y2, Y2
-	VMOVUPS      1376(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       352(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	ADDQ         $0x00000020, DX
-	LEAQ         8(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R15)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      96(R12)(R13*4), Y6
+	VSUBPS       352(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R15
+	MOVQ        48(R12), R12
+	VMOVUPS     (R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS      $0x01, Y10, Y8, Y8
+	VPSLLD      $0x17, Y10, Y10
+	VPADDD      Y10, Y9, Y9
+	VANDPS      Y8, Y9, Y8
+	VMOVUPS     (R14)(R13*4), Y9
+	VSUBPS      (AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y0
+	VMOVUPS     (R15)(R13*4), Y9
+	VSUBPS      128(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y1
+	VMOVUPS     (R12)(R13*4), Y9
+	VSUBPS      256(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y2
+	VADDPS      Y8, Y3, Y3
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS      $0x01, Y10, Y8, Y8
+	VPSLLD      $0x17, Y10, Y10
+	VPADDD      Y10, Y9, Y9
+	VANDPS      Y8, Y9, Y8
+	VMOVUPS     32(R14)(R13*4), Y9
+	VSUBPS      32(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     32(R15)(R13*4), Y9
+	VSUBPS      160(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y5
+	VMOVUPS     32(R12)(R13*4), Y9
+	VSUBPS      288(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y6
+	VADDPS      Y8, Y7, Y7
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      384(AX), Y0, Y0
+	VMOVUPS     Y0, 384(AX)
+	VADDPS      512(AX), Y1, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      640(AX), Y2, Y0
+	VMOVUPS     Y0, 640(AX)
+	VADDPS      768(AX), Y3, Y0
+	VMOVUPS     Y0, 768(AX)
+	VADDPS      416(AX), Y4, Y0
+	VMOVUPS     Y0, 416(AX)
+	VADDPS      544(AX), Y5, Y0
+	VMOVUPS     Y0, 544(AX)
+	VADDPS      672(AX), Y6, Y0
+	VMOVUPS     Y0, 672(AX)
+	VADDPS      800(AX), Y7, Y0
+	VMOVUPS     Y0, 800(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	MOVQ        SI, R9
+	LEAQ        896(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R11
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS      $0x01, Y10, Y8, Y8
+	VPSLLD      $0x17, Y10, Y10
+	VPADDD      Y10, Y9, Y9
+	VANDPS      Y8, Y9, Y8
+	VMOVUPS     64(R13)(R12*4), Y9
+	VSUBPS      64(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y0
+	VMOVUPS     64(R14)(R12*4), Y9
+	VSUBPS      192(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y1
+	VMOVUPS     64(R11)(R12*4), Y9
+	VSUBPS      320(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y2
+	VADDPS      Y8, Y3, Y3
+	VMOVUPS     96(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS      $0x01, Y10, Y8, Y8
+	VPSLLD      $0x17, Y10, Y10
+	VPADDD      Y10, Y9, Y9
+	VANDPS      Y8, Y9, Y8
+	VMOVUPS     96(R13)(R12*4), Y9
+	VSUBPS      96(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y4
+	VMOVUPS     96(R14)(R12*4), Y9
+	VSUBPS      224(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y5
+	VMOVUPS     96(R11)(R12*4), Y9
+	VSUBPS      352(AX), Y9, Y9
+	VFMADD231PS Y9, Y8, Y6
+	VADDPS      Y8, Y7, Y7
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      448(AX), Y0, Y0
+	VMOVUPS     Y0, 448(AX)
+	VADDPS      576(AX), Y1, Y0
+	VMOVUPS     Y0, 576(AX)
+	VADDPS      704(AX), Y2, Y0
+	VMOVUPS     Y0, 704(AX)
+	VADDPS      832(AX), Y3, Y0
+	VMOVUPS     Y0, 832(AX)
+	VADDPS      480(AX), Y4, Y0
+	VMOVUPS     Y0, 480(AX)
+	VADDPS      608(AX), Y5, Y0
+	VMOVUPS     Y0, 608(AX)
+	VADDPS      736(AX), Y6, Y0
+	VMOVUPS     Y0, 736(AX)
+	VADDPS      864(AX), Y7, Y0
+	VMOVUPS     Y0, 864(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     384(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VADDPS      (AX), Y0, Y0
+	VMOVUPS     416(AX), Y1
+	VDIVPS      800(AX), Y1, Y1
+	VADDPS      32(AX), Y1, Y1
+	VMOVUPS     448(AX), Y2
+	VDIVPS      832(AX), Y2, Y2
+	VADDPS      64(AX), Y2, Y2
+	VMOVUPS     480(AX), Y3
+	VDIVPS      864(AX), Y3, Y3
+	VADDPS      96(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     512(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VADDPS      128(AX), Y0, Y0
+	VMOVUPS     544(AX), Y1
+	VDIVPS      800(AX), Y1, Y1
+	VADDPS      160(AX), Y1, Y1
+	VMOVUPS     576(AX), Y2
+	VDIVPS      832(AX), Y2, Y2
+	VADDPS      192(AX), Y2, Y2
+	VMOVUPS     608(AX), Y3
+	VDIVPS      864(AX), Y3, Y3
+	VADDPS      224(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     640(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VADDPS      256(AX), Y0, Y0
+	VMOVUPS     672(AX), Y1
+	VDIVPS      800(AX), Y1, Y1
+	VADDPS      288(AX), Y1, Y1
+	VMOVUPS     704(AX), Y2
+	VDIVPS      832(AX), Y2, Y2
+	VADDPS      320(AX), Y2, Y2
+	VMOVUPS     736(AX), Y3
+	VDIVPS      864(AX), Y3, Y3
+	VADDPS      352(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	ADDQ        $0x00000020, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -50859,184 +51573,158 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R11)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R8)(R9*4), Y0
 	VMOVUPS Y0, 256(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    896(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (R12)(R13*4), Y3
 	VSUBPS       256(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y1
-	VBROADCASTSS power1Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power3Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power4Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  512(AX), Y0, Y1
-	VMOVUPS      Y1, 512(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  640(AX), Y0, Y1
-	VMOVUPS      Y1, 640(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       256(AX), Y1, Y1
-	VFMADD213PS  768(AX), Y0, Y1
-	VMOVUPS      Y1, 768(AX)
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      512(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      1024(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1152(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	ADDQ         $0x00000008, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R11
+	VMOVUPS     (R10), Y4
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y5
+	VADDPS      Y5, Y4, Y6
+	VSUBPS      Y5, Y6, Y5
+	VSUBPS      Y5, Y4, Y4
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y5
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y4, Y5
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y4, Y5
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y4, Y5
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y4, Y5
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y4
+	VCMPPS      $0x01, Y6, Y4, Y4
+	VPSLLD      $0x17, Y6, Y6
+	VPADDD      Y6, Y5, Y5
+	VANDPS      Y4, Y5, Y4
+	VMOVUPS     (R13)(R12*4), Y5
+	VSUBPS      (AX), Y5, Y5
+	VFMADD231PS Y5, Y4, Y0
+	VMOVUPS     (R14)(R12*4), Y5
+	VSUBPS      128(AX), Y5, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (R11)(R12*4), Y5
+	VSUBPS      256(AX), Y5, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VADDPS      Y4, Y3, Y3
+	ADDQ        $+12, R9
+	ADDQ        $+32, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      384(AX), Y0, Y0
+	VMOVUPS     Y0, 384(AX)
+	VADDPS      512(AX), Y1, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      640(AX), Y2, Y0
+	VMOVUPS     Y0, 640(AX)
+	VADDPS      768(AX), Y3, Y0
+	VMOVUPS     Y0, 768(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     384(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VADDPS      (AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     512(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VADDPS      128(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     640(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VADDPS      256(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -51045,7 +51733,7 @@ done:
 
 // func bilateralFine3AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralFine3AlphaAVX2(SB), $1600-88
+TEXT ·bilateralFine3AlphaAVX2(SB), $17344-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -51065,410 +51753,351 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R11)(R9*4), Y0
+	VMOVUPS 32(R11)(R9*4), Y1
+	VMOVUPS 64(R11)(R9*4), Y2
+	VMOVUPS 96(R11)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R12)(R9*4), Y0
+	VMOVUPS 32(R12)(R9*4), Y1
+	VMOVUPS 64(R12)(R9*4), Y2
+	VMOVUPS 96(R12)(R9*4), Y3
 	VMOVUPS Y0, 256(AX)
 	VMOVUPS Y1, 288(AX)
 	VMOVUPS Y2, 320(AX)
 	VMOVUPS Y3, 352(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1184(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1216(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1248(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1312(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1344(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1376(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1440(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1472(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1504(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    896(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (BP)(R13*4), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R15)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      32(BP)(R13*4), Y4
+	VSUBPS       288(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R15)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      64(BP)(R13*4), Y5
+	VSUBPS       320(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R15)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      96(BP)(R13*4), Y6
+	VSUBPS       352(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
+	VMOVUPS      (R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS       $0x01, Y10, Y8, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       (R12)(R13*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      (R14)(R13*4), Y9
+	VSUBPS       (AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      (R15)(R13*4), Y9
+	VSUBPS       128(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      (BP)(R13*4), Y9
+	VSUBPS       256(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      32(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS       $0x01, Y10, Y8, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       32(R12)(R13*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      32(R14)(R13*4), Y9
+	VSUBPS       32(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      32(R15)(R13*4), Y9
+	VSUBPS       160(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      32(BP)(R13*4), Y9
+	VSUBPS       288(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          weigh0Of4
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      Y0, 384(AX)
+	VADDPS       512(AX), Y1, Y0
+	VMOVUPS      Y0, 512(AX)
+	VADDPS       640(AX), Y2, Y0
+	VMOVUPS      Y0, 640(AX)
+	VADDPS       768(AX), Y3, Y0
+	VMOVUPS      Y0, 768(AX)
+	VADDPS       416(AX), Y4, Y0
+	VMOVUPS      Y0, 416(AX)
+	VADDPS       544(AX), Y5, Y0
+	VMOVUPS      Y0, 544(AX)
+	VADDPS       672(AX), Y6, Y0
+	VMOVUPS      Y0, 672(AX)
+	VADDPS       800(AX), Y7, Y0
+	VMOVUPS      Y0, 800(AX)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+
+weigh2Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R15
+	MOVQ         72(R11), R11
+	VMOVUPS      64(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS       $0x01, Y10, Y8, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       64(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      64(R13)(R12*4), Y9
+	VSUBPS       64(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y0
+	VMOVUPS      64(R14)(R12*4), Y9
+	VSUBPS       192(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y1
+	VMOVUPS      64(R15)(R12*4), Y9
+	VSUBPS       320(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y2
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      96(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
+	VCMPPS       $0x01, Y10, Y8, Y8
+	VPSLLD       $0x17, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VANDPS       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       96(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      96(R13)(R12*4), Y9
+	VSUBPS       96(AX), Y9, Y9
+	VFMADD231PS  Y9, Y8, Y4
+	VMOVUPS      96(R14)(R12*4), Y9
 	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y9
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       256(AX), Y6, Y6
-	VSUBPS       288(AX), Y7, Y7
-	VSUBPS       320(AX), Y8, Y8
+	VFMADD231PS  Y9, Y8, Y5
+	VMOVUPS      96(R15)(R12*4), Y9
 	VSUBPS       352(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y4
-	VBROADCASTSS power0Of5<>+0(SB), Y9
-	VBROADCASTSS power0Of5<>+0(SB), Y10
-	VBROADCASTSS power0Of5<>+0(SB), Y11
-	VBROADCASTSS power1Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power3Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power4Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	VBROADCASTSS floor+84(FP), Y4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y5
-	VMOVUPS      32(R9), Y6
-	VMOVUPS      64(R9), Y7
-	VMOVUPS      96(R9), Y8
-	VMAXPS       Y4, Y5, Y5
-	VMAXPS       Y4, Y6, Y6
-	VMAXPS       Y4, Y7, Y7
-	VMAXPS       Y4, Y8, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y4, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  512(AX), Y1, Y4
-	VMOVUPS      Y4, 512(AX)
-	VFMADD213PS  544(AX), Y2, Y5
-	VMOVUPS      Y5, 544(AX)
-	VFMADD213PS  576(AX), Y3, Y6
-	VMOVUPS      Y6, 576(AX)
-	VFMADD213PS  608(AX), Y0, Y7
-	VMOVUPS      Y7, 608(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  640(AX), Y1, Y4
-	VMOVUPS      Y4, 640(AX)
-	VFMADD213PS  672(AX), Y2, Y5
-	VMOVUPS      Y5, 672(AX)
-	VFMADD213PS  704(AX), Y3, Y6
-	VMOVUPS      Y6, 704(AX)
-	VFMADD213PS  736(AX), Y0, Y7
-	VMOVUPS      Y7, 736(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       256(AX), Y4, Y4
-	VSUBPS       288(AX), Y5, Y5
-	VSUBPS       320(AX), Y6, Y6
-	VSUBPS       352(AX), Y7, Y7
-	VFMADD213PS  768(AX), Y1, Y4
-	VMOVUPS      Y4, 768(AX)
-	VFMADD213PS  800(AX), Y2, Y5
-	VMOVUPS      Y5, 800(AX)
-	VFMADD213PS  832(AX), Y3, Y6
-	VMOVUPS      Y6, 832(AX)
-	VFMADD213PS  864(AX), Y0, Y7
-	VMOVUPS      Y7, 864(AX)
-	VADDPS       896(AX), Y1, Y1
-	VMOVUPS      Y1, 896(AX)
-	VADDPS       928(AX), Y2, Y1
-	VMOVUPS      Y1, 928(AX)
-	VADDPS       960(AX), Y3, Y1
-	VMOVUPS      Y1, 960(AX)
-	VADDPS       992(AX), Y0, Y0
-	VMOVUPS      Y0, 992(AX)
-	ADDQ         $+12, SI
+	VFMADD231PS  Y9, Y8, Y6
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      512(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      544(AX), Y0
-	VADDPS       1056(AX), Y0, Y0
-	VMOVUPS      Y0, 1056(AX)
-	VMOVUPS      576(AX), Y0
-	VADDPS       1088(AX), Y0, Y0
-	VMOVUPS      Y0, 1088(AX)
-	VMOVUPS      608(AX), Y0
-	VADDPS       1120(AX), Y0, Y0
-	VMOVUPS      Y0, 1120(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1184(AX), Y0, Y0
-	VMOVUPS      Y0, 1184(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1216(AX), Y0, Y0
-	VMOVUPS      Y0, 1216(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1248(AX), Y0, Y0
-	VMOVUPS      Y0, 1248(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      800(AX), Y0
-	VADDPS       1312(AX), Y0, Y0
-	VMOVUPS      Y0, 1312(AX)
-	VMOVUPS      832(AX), Y0
-	VADDPS       1344(AX), Y0, Y0
-	VMOVUPS      Y0, 1344(AX)
-	VMOVUPS      864(AX), Y0
-	VADDPS       1376(AX), Y0, Y0
-	VMOVUPS      Y0, 1376(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	VMOVUPS      928(AX), Y0
-	VADDPS       1440(AX), Y0, Y0
-	VMOVUPS      Y0, 1440(AX)
-	VMOVUPS      960(AX), Y0
-	VADDPS       1472(AX), Y0, Y0
-	VMOVUPS      Y0, 1472(AX)
-	VMOVUPS      992(AX), Y0
-	VADDPS       1504(AX), Y0, Y0
-	VMOVUPS      Y0, 1504(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh2Of4
+	VADDPS       448(AX), Y0, Y0
+	VMOVUPS      Y0, 448(AX)
+	VADDPS       576(AX), Y1, Y0
+	VMOVUPS      Y0, 576(AX)
+	VADDPS       704(AX), Y2, Y0
+	VMOVUPS      Y0, 704(AX)
+	VADDPS       832(AX), Y3, Y0
+	VMOVUPS      Y0, 832(AX)
+	VADDPS       480(AX), Y4, Y0
+	VMOVUPS      Y0, 480(AX)
+	VADDPS       608(AX), Y5, Y0
+	VMOVUPS      Y0, 608(AX)
+	VADDPS       736(AX), Y6, Y0
+	VMOVUPS      Y0, 736(AX)
+	VADDPS       864(AX), Y7, Y0
+	VMOVUPS      Y0, 864(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      1024(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
+	VMOVUPS      384(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	VADDPS       (AX), Y0, Y0
-	VMOVUPS      1056(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
+	VMOVUPS      416(AX), Y1
+	VDIVPS       800(AX), Y1, Y1
 	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      1088(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
+	VMOVUPS      448(AX), Y2
+	VDIVPS       832(AX), Y2, Y2
 	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      1120(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
+	VMOVUPS      480(AX), Y3
+	VDIVPS       864(AX), Y3, Y3
 	VADDPS       96(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
@@ -51476,17 +52105,17 @@ neighbour4:
 	VMOVUPS      Y1, 32(SI)(DX*4)
 	VMOVUPS      Y2, 64(SI)(DX*4)
 	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1152(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
+	VMOVUPS      512(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      1184(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
+	VMOVUPS      544(AX), Y1
+	VDIVPS       800(AX), Y1, Y1
 	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      1216(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
+	VMOVUPS      576(AX), Y2
+	VDIVPS       832(AX), Y2, Y2
 	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      1248(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
+	VMOVUPS      608(AX), Y3
+	VDIVPS       864(AX), Y3, Y3
 	VADDPS       224(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
@@ -51494,17 +52123,17 @@ neighbour4:
 	VMOVUPS      Y1, 32(SI)(DX*4)
 	VMOVUPS      Y2, 64(SI)(DX*4)
 	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
+	VMOVUPS      640(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	VADDPS       256(AX), Y0, Y0
-	VMOVUPS      1312(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
+	VMOVUPS      672(AX), Y1
+	VDIVPS       800(AX), Y1, Y1
 	VADDPS       288(AX), Y1, Y1
-	VMOVUPS      1344(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
+	VMOVUPS      704(AX), Y2
+	VDIVPS       832(AX), Y2, Y2
 	VADDPS       320(AX), Y2, Y2
-	VMOVUPS      1376(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
+	VMOVUPS      736(AX), Y3
+	VDIVPS       864(AX), Y3, Y3
 	VADDPS       352(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         48(SI), SI
@@ -51535,185 +52164,154 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R11)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R12)(R9*4), Y0
 	VMOVUPS Y0, 256(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    896(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (BP)(R13*4), Y3
 	VSUBPS       256(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y1
-	VBROADCASTSS power1Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power3Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power4Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	VBROADCASTSS floor+84(FP), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMULPS       Y1, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  512(AX), Y0, Y1
-	VMOVUPS      Y1, 512(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  640(AX), Y0, Y1
-	VMOVUPS      Y1, 640(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       256(AX), Y1, Y1
-	VFMADD213PS  768(AX), Y0, Y1
-	VMOVUPS      Y1, 768(AX)
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R15
+	MOVQ         72(R11), R11
+	VMOVUPS      (R10), Y4
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y5
+	VADDPS       Y5, Y4, Y6
+	VSUBPS       Y5, Y6, Y5
+	VSUBPS       Y5, Y4, Y4
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y5
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y4, Y5
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y4, Y5
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y4, Y5
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y4, Y5
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y4
+	VCMPPS       $0x01, Y6, Y4, Y4
+	VPSLLD       $0x17, Y6, Y6
+	VPADDD       Y6, Y5, Y5
+	VANDPS       Y4, Y5, Y4
+	VBROADCASTSS floor+84(FP), Y5
+	VMAXPS       (R11)(R12*4), Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R13)(R12*4), Y5
+	VSUBPS       (AX), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y0
+	VMOVUPS      (R14)(R12*4), Y5
+	VSUBPS       128(AX), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      (R15)(R12*4), Y5
+	VSUBPS       256(AX), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VADDPS       Y4, Y3, Y3
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      512(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      Y0, 384(AX)
+	VADDPS       512(AX), Y1, Y0
+	VMOVUPS      Y0, 512(AX)
+	VADDPS       640(AX), Y2, Y0
+	VMOVUPS      Y0, 640(AX)
+	VADDPS       768(AX), Y3, Y0
+	VMOVUPS      Y0, 768(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      1024(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
+	VMOVUPS      384(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	VADDPS       (AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1152(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
+	VMOVUPS      512(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	VADDPS       128(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
+	VMOVUPS      640(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	VADDPS       256(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         48(SI), SI
@@ -51732,7 +52330,7 @@ done:
 
 // func bilateralFine4AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralFine4AVX2(SB), $1984-88
+TEXT ·bilateralFine4AVX2(SB), $17600-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -51752,546 +52350,458 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R11)(R9*4), Y0
+	VMOVUPS 32(R11)(R9*4), Y1
+	VMOVUPS 64(R11)(R9*4), Y2
+	VMOVUPS 96(R11)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R12)(R9*4), Y0
+	VMOVUPS 32(R12)(R9*4), Y1
+	VMOVUPS 64(R12)(R9*4), Y2
+	VMOVUPS 96(R12)(R9*4), Y3
 	VMOVUPS Y0, 256(AX)
 	VMOVUPS Y1, 288(AX)
 	VMOVUPS Y2, 320(AX)
 	VMOVUPS Y3, 352(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    72(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R8)(R9*4), Y0
+	VMOVUPS 32(R8)(R9*4), Y1
+	VMOVUPS 64(R8)(R9*4), Y2
+	VMOVUPS 96(R8)(R9*4), Y3
 	VMOVUPS Y0, 384(AX)
 	VMOVUPS Y1, 416(AX)
 	VMOVUPS Y2, 448(AX)
 	VMOVUPS Y3, 480(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1312(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1344(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1376(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1440(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1472(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1504(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1536(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1568(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1600(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1632(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1664(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1696(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1728(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1760(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1792(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1824(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1856(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1888(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
+	VMOVUPS Y0, 896(AX)
+	VMOVUPS Y0, 928(AX)
+	VMOVUPS Y0, 960(AX)
+	VMOVUPS Y0, 992(AX)
+	VMOVUPS Y0, 1024(AX)
+	VMOVUPS Y0, 1056(AX)
+	VMOVUPS Y0, 1088(AX)
+	VMOVUPS Y0, 1120(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1184(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1216(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1248(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1152(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (BP)(R13*4), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R12)(R13*4), Y3
+	VSUBPS       384(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R15)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      32(BP)(R13*4), Y4
+	VSUBPS       288(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      32(R12)(R13*4), Y4
+	VSUBPS       416(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R15)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      64(BP)(R13*4), Y5
+	VSUBPS       320(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      64(R12)(R13*4), Y5
+	VSUBPS       448(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y9
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       256(AX), Y6, Y6
-	VSUBPS       288(AX), Y7, Y7
-	VSUBPS       320(AX), Y8, Y8
-	VSUBPS       352(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y9
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       384(AX), Y6, Y6
-	VSUBPS       416(AX), Y7, Y7
-	VSUBPS       448(AX), Y8, Y8
-	VSUBPS       480(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y4
-	VBROADCASTSS power0Of5<>+0(SB), Y9
-	VBROADCASTSS power0Of5<>+0(SB), Y10
-	VBROADCASTSS power0Of5<>+0(SB), Y11
-	VBROADCASTSS power1Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power3Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power4Of5<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  640(AX), Y1, Y4
-	VMOVUPS      Y4, 640(AX)
-	VFMADD213PS  672(AX), Y2, Y5
-	VMOVUPS      Y5, 672(AX)
-	VFMADD213PS  704(AX), Y3, Y6
-	VMOVUPS      Y6, 704(AX)
-	VFMADD213PS  736(AX), Y0, Y7
-	VMOVUPS      Y7, 736(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  768(AX), Y1, Y4
-	VMOVUPS      Y4, 768(AX)
-	VFMADD213PS  800(AX), Y2, Y5
-	VMOVUPS      Y5, 800(AX)
-	VFMADD213PS  832(AX), Y3, Y6
-	VMOVUPS      Y6, 832(AX)
-	VFMADD213PS  864(AX), Y0, Y7
-	VMOVUPS      Y7, 864(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       256(AX), Y4, Y4
-	VSUBPS       288(AX), Y5, Y5
-	VSUBPS       320(AX), Y6, Y6
-	VSUBPS       352(AX), Y7, Y7
-	VFMADD213PS  896(AX), Y1, Y4
-	VMOVUPS      Y4, 896(AX)
-	VFMADD213PS  928(AX), Y2, Y5
-	VMOVUPS      Y5, 928(AX)
-	VFMADD213PS  960(AX), Y3, Y6
-	VMOVUPS      Y6, 960(AX)
-	VFMADD213PS  992(AX), Y0, Y7
-	VMOVUPS      Y7, 992(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       384(AX), Y4, Y4
-	VSUBPS       416(AX), Y5, Y5
-	VSUBPS       448(AX), Y6, Y6
-	VSUBPS       480(AX), Y7, Y7
-	VFMADD213PS  1024(AX), Y1, Y4
-	VMOVUPS      Y4, 1024(AX)
-	VFMADD213PS  1056(AX), Y2, Y5
-	VMOVUPS      Y5, 1056(AX)
-	VFMADD213PS  1088(AX), Y3, Y6
-	VMOVUPS      Y6, 1088(AX)
-	VFMADD213PS  1120(AX), Y0, Y7
-	VMOVUPS      Y7, 1120(AX)
-	VADDPS       1152(AX), Y1, Y1
-	VMOVUPS      Y1, 1152(AX)
-	VADDPS       1184(AX), Y2, Y1
-	VMOVUPS      Y1, 1184(AX)
-	VADDPS       1216(AX), Y3, Y1
-	VMOVUPS      Y1, 1216(AX)
-	VADDPS       1248(AX), Y0, Y0
-	VMOVUPS      Y0, 1248(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      640(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1312(AX), Y0, Y0
-	VMOVUPS      Y0, 1312(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1344(AX), Y0, Y0
-	VMOVUPS      Y0, 1344(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1376(AX), Y0, Y0
-	VMOVUPS      Y0, 1376(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	VMOVUPS      800(AX), Y0
-	VADDPS       1440(AX), Y0, Y0
-	VMOVUPS      Y0, 1440(AX)
-	VMOVUPS      832(AX), Y0
-	VADDPS       1472(AX), Y0, Y0
-	VMOVUPS      Y0, 1472(AX)
-	VMOVUPS      864(AX), Y0
-	VADDPS       1504(AX), Y0, Y0
-	VMOVUPS      Y0, 1504(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1536(AX), Y0, Y0
-	VMOVUPS      Y0, 1536(AX)
-	VMOVUPS      928(AX), Y0
-	VADDPS       1568(AX), Y0, Y0
-	VMOVUPS      Y0, 1568(AX)
-	VMOVUPS      960(AX), Y0
-	VADDPS       1600(AX), Y0, Y0
-	VMOVUPS      Y0, 1600(AX)
-	VMOVUPS      992(AX), Y0
-	VADDPS       1632(AX), Y0, Y0
-	VMOVUPS      Y0, 1632(AX)
-	VMOVUPS      1024(AX), Y0
-	VADDPS       1664(AX), Y0, Y0
-	VMOVUPS      Y0, 1664(AX)
-	VMOVUPS      1056(AX), Y0
-	VADDPS       1696(AX), Y0, Y0
-	VMOVUPS      Y0, 1696(AX)
-	VMOVUPS      1088(AX), Y0
-	VADDPS       1728(AX), Y0, Y0
-	VMOVUPS      Y0, 1728(AX)
-	VMOVUPS      1120(AX), Y0
-	VADDPS       1760(AX), Y0, Y0
-	VMOVUPS      Y0, 1760(AX)
-	VMOVUPS      1152(AX), Y0
-	VADDPS       1792(AX), Y0, Y0
-	VMOVUPS      Y0, 1792(AX)
-	VMOVUPS      1184(AX), Y0
-	VADDPS       1824(AX), Y0, Y0
-	VMOVUPS      Y0, 1824(AX)
-	VMOVUPS      1216(AX), Y0
-	VADDPS       1856(AX), Y0, Y0
-	VMOVUPS      Y0, 1856(AX)
-	VMOVUPS      1248(AX), Y0
-	VADDPS       1888(AX), Y0, Y0
-	VMOVUPS      Y0, 1888(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      1312(AX), Y1
-	VDIVPS       1824(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      1344(AX), Y2
-	VDIVPS       1856(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      1376(AX), Y3
-	VDIVPS       1888(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1408(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      1440(AX), Y1
-	VDIVPS       1824(AX), Y1, Y1
-	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      1472(AX), Y2
-	VDIVPS       1856(AX), Y2, Y2
-	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      1504(AX), Y3
-	VDIVPS       1888(AX), Y3, Y3
-	VADDPS       224(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1536(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	VMOVUPS      1568(AX), Y1
-	VDIVPS       1824(AX), Y1, Y1
-	VADDPS       288(AX), Y1, Y1
-	VMOVUPS      1600(AX), Y2
-	VDIVPS       1856(AX), Y2, Y2
-	VADDPS       320(AX), Y2, Y2
-	VMOVUPS      1632(AX), Y3
-	VDIVPS       1888(AX), Y3, Y3
-	VADDPS       352(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1664(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       384(AX), Y0, Y0
-	VMOVUPS      1696(AX), Y1
-	VDIVPS       1824(AX), Y1, Y1
-	VADDPS       416(AX), Y1, Y1
-	VMOVUPS      1728(AX), Y2
-	VDIVPS       1856(AX), Y2, Y2
-	VADDPS       448(AX), Y2, Y2
-	VMOVUPS      1760(AX), Y3
-	VDIVPS       1888(AX), Y3, Y3
-	VADDPS       480(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         72(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	ADDQ         $0x00000020, DX
-	LEAQ         8(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R15)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      96(BP)(R13*4), Y6
+	VSUBPS       352(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      96(R12)(R13*4), Y6
+	VSUBPS       480(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	MOVQ         SI, R9
+	LEAQ         1152(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R15
+	MOVQ        48(R12), BP
+	MOVQ        72(R12), R12
+	VMOVUPS     (R10), Y10
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
+	VADDPS      Y11, Y10, Y12
+	VSUBPS      Y11, Y12, Y11
+	VSUBPS      Y11, Y10, Y10
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y10, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y10
+	VCMPPS      $0x01, Y12, Y10, Y10
+	VPSLLD      $0x17, Y12, Y12
+	VPADDD      Y12, Y11, Y11
+	VANDPS      Y10, Y11, Y10
+	VMOVUPS     (R14)(R13*4), Y11
+	VSUBPS      (AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y0
+	VMOVUPS     (R15)(R13*4), Y11
+	VSUBPS      128(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y1
+	VMOVUPS     (BP)(R13*4), Y11
+	VSUBPS      256(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y2
+	VMOVUPS     (R12)(R13*4), Y11
+	VSUBPS      384(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y3
+	VADDPS      Y10, Y4, Y4
+	VMOVUPS     32(R10), Y10
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
+	VADDPS      Y11, Y10, Y12
+	VSUBPS      Y11, Y12, Y11
+	VSUBPS      Y11, Y10, Y10
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y10, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y10
+	VCMPPS      $0x01, Y12, Y10, Y10
+	VPSLLD      $0x17, Y12, Y12
+	VPADDD      Y12, Y11, Y11
+	VANDPS      Y10, Y11, Y10
+	VMOVUPS     32(R14)(R13*4), Y11
+	VSUBPS      32(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y5
+	VMOVUPS     32(R15)(R13*4), Y11
+	VSUBPS      160(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y6
+	VMOVUPS     32(BP)(R13*4), Y11
+	VSUBPS      288(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y7
+	VMOVUPS     32(R12)(R13*4), Y11
+	VSUBPS      416(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y8
+	VADDPS      Y10, Y9, Y9
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      512(AX), Y0, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      640(AX), Y1, Y0
+	VMOVUPS     Y0, 640(AX)
+	VADDPS      768(AX), Y2, Y0
+	VMOVUPS     Y0, 768(AX)
+	VADDPS      896(AX), Y3, Y0
+	VMOVUPS     Y0, 896(AX)
+	VADDPS      1024(AX), Y4, Y0
+	VMOVUPS     Y0, 1024(AX)
+	VADDPS      544(AX), Y5, Y0
+	VMOVUPS     Y0, 544(AX)
+	VADDPS      672(AX), Y6, Y0
+	VMOVUPS     Y0, 672(AX)
+	VADDPS      800(AX), Y7, Y0
+	VMOVUPS     Y0, 800(AX)
+	VADDPS      928(AX), Y8, Y0
+	VMOVUPS     Y0, 928(AX)
+	VADDPS      1056(AX), Y9, Y0
+	VMOVUPS     Y0, 1056(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	VXORPS      Y8, Y8, Y8
+	VXORPS      Y9, Y9, Y9
+	MOVQ        SI, R9
+	LEAQ        1152(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R15
+	MOVQ        72(R11), R11
+	VMOVUPS     64(R10), Y10
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
+	VADDPS      Y11, Y10, Y12
+	VSUBPS      Y11, Y12, Y11
+	VSUBPS      Y11, Y10, Y10
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y10, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y10
+	VCMPPS      $0x01, Y12, Y10, Y10
+	VPSLLD      $0x17, Y12, Y12
+	VPADDD      Y12, Y11, Y11
+	VANDPS      Y10, Y11, Y10
+	VMOVUPS     64(R13)(R12*4), Y11
+	VSUBPS      64(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y0
+	VMOVUPS     64(R14)(R12*4), Y11
+	VSUBPS      192(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y1
+	VMOVUPS     64(R15)(R12*4), Y11
+	VSUBPS      320(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y2
+	VMOVUPS     64(R11)(R12*4), Y11
+	VSUBPS      448(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y3
+	VADDPS      Y10, Y4, Y4
+	VMOVUPS     96(R10), Y10
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
+	VADDPS      Y11, Y10, Y12
+	VSUBPS      Y11, Y12, Y11
+	VSUBPS      Y11, Y10, Y10
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y10, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y10
+	VCMPPS      $0x01, Y12, Y10, Y10
+	VPSLLD      $0x17, Y12, Y12
+	VPADDD      Y12, Y11, Y11
+	VANDPS      Y10, Y11, Y10
+	VMOVUPS     96(R13)(R12*4), Y11
+	VSUBPS      96(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y5
+	VMOVUPS     96(R14)(R12*4), Y11
+	VSUBPS      224(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y6
+	VMOVUPS     96(R15)(R12*4), Y11
+	VSUBPS      352(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y7
+	VMOVUPS     96(R11)(R12*4), Y11
+	VSUBPS      480(AX), Y11, Y11
+	VFMADD231PS Y11, Y10, Y8
+	VADDPS      Y10, Y9, Y9
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      576(AX), Y0, Y0
+	VMOVUPS     Y0, 576(AX)
+	VADDPS      704(AX), Y1, Y0
+	VMOVUPS     Y0, 704(AX)
+	VADDPS      832(AX), Y2, Y0
+	VMOVUPS     Y0, 832(AX)
+	VADDPS      960(AX), Y3, Y0
+	VMOVUPS     Y0, 960(AX)
+	VADDPS      1088(AX), Y4, Y0
+	VMOVUPS     Y0, 1088(AX)
+	VADDPS      608(AX), Y5, Y0
+	VMOVUPS     Y0, 608(AX)
+	VADDPS      736(AX), Y6, Y0
+	VMOVUPS     Y0, 736(AX)
+	VADDPS      864(AX), Y7, Y0
+	VMOVUPS     Y0, 864(AX)
+	VADDPS      992(AX), Y8, Y0
+	VMOVUPS     Y0, 992(AX)
+	VADDPS      1120(AX), Y9, Y0
+	VMOVUPS     Y0, 1120(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     512(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VADDPS      (AX), Y0, Y0
+	VMOVUPS     544(AX), Y1
+	VDIVPS      1056(AX), Y1, Y1
+	VADDPS      32(AX), Y1, Y1
+	VMOVUPS     576(AX), Y2
+	VDIVPS      1088(AX), Y2, Y2
+	VADDPS      64(AX), Y2, Y2
+	VMOVUPS     608(AX), Y3
+	VDIVPS      1120(AX), Y3, Y3
+	VADDPS      96(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     640(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VADDPS      128(AX), Y0, Y0
+	VMOVUPS     672(AX), Y1
+	VDIVPS      1056(AX), Y1, Y1
+	VADDPS      160(AX), Y1, Y1
+	VMOVUPS     704(AX), Y2
+	VDIVPS      1088(AX), Y2, Y2
+	VADDPS      192(AX), Y2, Y2
+	VMOVUPS     736(AX), Y3
+	VDIVPS      1120(AX), Y3, Y3
+	VADDPS      224(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     768(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VADDPS      256(AX), Y0, Y0
+	VMOVUPS     800(AX), Y1
+	VDIVPS      1056(AX), Y1, Y1
+	VADDPS      288(AX), Y1, Y1
+	VMOVUPS     832(AX), Y2
+	VDIVPS      1088(AX), Y2, Y2
+	VADDPS      320(AX), Y2, Y2
+	VMOVUPS     864(AX), Y3
+	VDIVPS      1120(AX), Y3, Y3
+	VADDPS      352(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     896(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VADDPS      384(AX), Y0, Y0
+	VMOVUPS     928(AX), Y1
+	VDIVPS      1056(AX), Y1, Y1
+	VADDPS      416(AX), Y1, Y1
+	VMOVUPS     960(AX), Y2
+	VDIVPS      1088(AX), Y2, Y2
+	VADDPS      448(AX), Y2, Y2
+	VMOVUPS     992(AX), Y3
+	VDIVPS      1120(AX), Y3, Y3
+	VADDPS      480(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        72(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	ADDQ        $0x00000020, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -52309,228 +52819,183 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R11)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R12)(R9*4), Y0
 	VMOVUPS Y0, 256(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    72(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R8)(R9*4), Y0
 	VMOVUPS Y0, 384(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1536(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1664(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1792(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
+	VMOVUPS Y0, 896(AX)
+	VMOVUPS Y0, 928(AX)
+	VMOVUPS Y0, 960(AX)
+	VMOVUPS Y0, 992(AX)
+	VMOVUPS Y0, 1024(AX)
+	VMOVUPS Y0, 1056(AX)
+	VMOVUPS Y0, 1088(AX)
+	VMOVUPS Y0, 1120(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1152(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (BP)(R13*4), Y3
 	VSUBPS       256(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (R12)(R13*4), Y3
 	VSUBPS       384(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of5<>+0(SB), Y1
-	VBROADCASTSS power1Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power3Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power4Of5<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  640(AX), Y0, Y1
-	VMOVUPS      Y1, 640(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  768(AX), Y0, Y1
-	VMOVUPS      Y1, 768(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       256(AX), Y1, Y1
-	VFMADD213PS  896(AX), Y0, Y1
-	VMOVUPS      Y1, 896(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       384(AX), Y1, Y1
-	VFMADD213PS  1024(AX), Y0, Y1
-	VMOVUPS      Y1, 1024(AX)
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      640(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1536(AX), Y0, Y0
-	VMOVUPS      Y0, 1536(AX)
-	VMOVUPS      1024(AX), Y0
-	VADDPS       1664(AX), Y0, Y0
-	VMOVUPS      Y0, 1664(AX)
-	VMOVUPS      1152(AX), Y0
-	VADDPS       1792(AX), Y0, Y0
-	VMOVUPS      Y0, 1792(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1408(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1536(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1664(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       384(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         72(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	ADDQ         $0x00000008, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	MOVQ         SI, R9
+	LEAQ         1152(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R15
+	MOVQ        72(R11), R11
+	VMOVUPS     (R10), Y5
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y7
+	VSUBPS      Y6, Y7, Y6
+	VSUBPS      Y6, Y5, Y5
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y6
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y5, Y6
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y5, Y6
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y5, Y6
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y5, Y6
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y5
+	VCMPPS      $0x01, Y7, Y5, Y5
+	VPSLLD      $0x17, Y7, Y7
+	VPADDD      Y7, Y6, Y6
+	VANDPS      Y5, Y6, Y5
+	VMOVUPS     (R13)(R12*4), Y6
+	VSUBPS      (AX), Y6, Y6
+	VFMADD231PS Y6, Y5, Y0
+	VMOVUPS     (R14)(R12*4), Y6
+	VSUBPS      128(AX), Y6, Y6
+	VFMADD231PS Y6, Y5, Y1
+	VMOVUPS     (R15)(R12*4), Y6
+	VSUBPS      256(AX), Y6, Y6
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     (R11)(R12*4), Y6
+	VSUBPS      384(AX), Y6, Y6
+	VFMADD231PS Y6, Y5, Y3
+	VADDPS      Y5, Y4, Y4
+	ADDQ        $+12, R9
+	ADDQ        $+32, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      512(AX), Y0, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      640(AX), Y1, Y0
+	VMOVUPS     Y0, 640(AX)
+	VADDPS      768(AX), Y2, Y0
+	VMOVUPS     Y0, 768(AX)
+	VADDPS      896(AX), Y3, Y0
+	VMOVUPS     Y0, 896(AX)
+	VADDPS      1024(AX), Y4, Y0
+	VMOVUPS     Y0, 1024(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     512(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VADDPS      (AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     640(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VADDPS      128(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     768(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VADDPS      256(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     896(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VADDPS      384(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        72(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -52539,7 +53004,7 @@ done:
 
 // func bilateralCoarse1AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralCoarse1AVX2(SB), $832-88
+TEXT ·bilateralCoarse1AVX2(SB), $16832-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -52559,210 +53024,183 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R8
+	VMOVUPS (R8)(R9*4), Y0
+	VMOVUPS 32(R8)(R9*4), Y1
+	VMOVUPS 64(R8)(R9*4), Y2
+	VMOVUPS 96(R8)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 256(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 288(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 320(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 352(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 416(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 448(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 480(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    384(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VMOVUPS      32(R9), Y2
-	VMOVUPS      64(R9), Y3
-	VMOVUPS      96(R9), Y4
-	VSUBPS       (AX), Y1, Y1
-	VSUBPS       32(AX), Y2, Y2
-	VSUBPS       64(AX), Y3, Y3
-	VSUBPS       96(AX), Y4, Y4
-	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R12)(R13*4), Y2
+	VSUBPS       (AX), Y2, Y2
 	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      32(R12)(R13*4), Y3
+	VSUBPS       32(AX), Y3, Y3
 	VMULPS       Y0, Y3, Y3
-	VMULPS       Y0, Y4, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y4
-	VBROADCASTSS power0Of3<>+0(SB), Y9
-	VBROADCASTSS power0Of3<>+0(SB), Y10
-	VBROADCASTSS power0Of3<>+0(SB), Y11
-	VBROADCASTSS power1Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  256(AX), Y1, Y4
-	VMOVUPS      Y4, 256(AX)
-	VFMADD213PS  288(AX), Y2, Y5
-	VMOVUPS      Y5, 288(AX)
-	VFMADD213PS  320(AX), Y3, Y6
-	VMOVUPS      Y6, 320(AX)
-	VFMADD213PS  352(AX), Y0, Y7
-	VMOVUPS      Y7, 352(AX)
-	VADDPS       384(AX), Y1, Y1
-	VMOVUPS      Y1, 384(AX)
-	VADDPS       416(AX), Y2, Y1
-	VMOVUPS      Y1, 416(AX)
-	VADDPS       448(AX), Y3, Y1
-	VMOVUPS      Y1, 448(AX)
-	VADDPS       480(AX), Y0, Y0
-	VMOVUPS      Y0, 480(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      256(AX), Y0
-	VADDPS       512(AX), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	VMOVUPS      288(AX), Y0
-	VADDPS       544(AX), Y0, Y0
-	VMOVUPS      Y0, 544(AX)
-	VMOVUPS      320(AX), Y0
-	VADDPS       576(AX), Y0, Y0
-	VMOVUPS      Y0, 576(AX)
-	VMOVUPS      352(AX), Y0
-	VADDPS       608(AX), Y0, Y0
-	VMOVUPS      Y0, 608(AX)
-	VMOVUPS      384(AX), Y0
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	VMOVUPS      416(AX), Y0
-	VADDPS       672(AX), Y0, Y0
-	VMOVUPS      Y0, 672(AX)
-	VMOVUPS      448(AX), Y0
-	VADDPS       704(AX), Y0, Y0
-	VMOVUPS      Y0, 704(AX)
-	VMOVUPS      480(AX), Y0
-	VADDPS       736(AX), Y0, Y0
-	VMOVUPS      Y0, 736(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      512(AX), Y0
-	VDIVPS       640(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      544(AX), Y1
-	VDIVPS       672(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      576(AX), Y2
-	VDIVPS       704(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      608(AX), Y3
-	VDIVPS       736(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	ADDQ         $0x00000020, DX
-	LEAQ         8(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VFNMADD213PS Y1, Y3, Y3
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
+	VMOVUPS      64(R12)(R13*4), Y4
+	VSUBPS       64(AX), Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
+	VMOVUPS      96(R12)(R13*4), Y5
+	VSUBPS       96(AX), Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+
+weigh0Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R11
+	VMOVUPS     (R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y10, Y8
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS (R11)(R12*4), Y8, Y0
+	VADDPS      Y8, Y1, Y1
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y10, Y8
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS 32(R11)(R12*4), Y8, Y2
+	VADDPS      Y8, Y3, Y3
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y10, Y8
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS 64(R11)(R12*4), Y8, Y4
+	VADDPS      Y8, Y5, Y5
+	VMOVUPS     96(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y10, Y8
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS 96(R11)(R12*4), Y8, Y6
+	VADDPS      Y8, Y7, Y7
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R8
+	JNZ         weigh0Of4
+	VADDPS      128(AX), Y0, Y0
+	VMOVUPS     Y0, 128(AX)
+	VADDPS      256(AX), Y1, Y0
+	VMOVUPS     Y0, 256(AX)
+	VADDPS      160(AX), Y2, Y0
+	VMOVUPS     Y0, 160(AX)
+	VADDPS      288(AX), Y3, Y0
+	VMOVUPS     Y0, 288(AX)
+	VADDPS      192(AX), Y4, Y0
+	VMOVUPS     Y0, 192(AX)
+	VADDPS      320(AX), Y5, Y0
+	VMOVUPS     Y0, 320(AX)
+	VADDPS      224(AX), Y6, Y0
+	VMOVUPS     Y0, 224(AX)
+	VADDPS      352(AX), Y7, Y0
+	VMOVUPS     Y0, 352(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     128(AX), Y0
+	VDIVPS      256(AX), Y0, Y0
+	VMOVUPS     160(AX), Y1
+	VDIVPS      288(AX), Y1, Y1
+	VMOVUPS     192(AX), Y2
+	VDIVPS      320(AX), Y2, Y2
+	VMOVUPS     224(AX), Y3
+	VDIVPS      352(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	ADDQ        $0x00000020, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -52780,108 +53218,138 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R8
+	VMOVUPS (R8)(R9*4), Y0
 	VMOVUPS Y0, (AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 256(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    384(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VMULPS       Y0, Y1, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y1
-	VBROADCASTSS power1Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  256(AX), Y0, Y1
-	VMOVUPS      Y1, 256(AX)
-	VADDPS       384(AX), Y0, Y0
-	VMOVUPS      Y0, 384(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      256(AX), Y0
-	VADDPS       512(AX), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	VMOVUPS      384(AX), Y0
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      512(AX), Y0
-	VDIVPS       640(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	ADDQ         $0x00000008, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R12)(R13*4), Y2
+	VSUBPS       (AX), Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R11
+	VMOVUPS     (R10), Y2
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y3
+	VADDPS      Y3, Y2, Y4
+	VSUBPS      Y3, Y4, Y3
+	VSUBPS      Y3, Y2, Y2
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y2, Y3
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y2, Y3
+	VPSLLD      $0x17, Y4, Y2
+	VPADDD      Y2, Y3, Y2
+	VFMADD231PS (R11)(R12*4), Y2, Y0
+	VADDPS      Y2, Y1, Y1
+	ADDQ        $+12, R9
+	ADDQ        $+32, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      128(AX), Y0, Y0
+	VMOVUPS     Y0, 128(AX)
+	VADDPS      256(AX), Y1, Y0
+	VMOVUPS     Y0, 256(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     128(AX), Y0
+	VDIVPS      256(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
 	VZEROUPPER
 	RET
 
-DATA power0Of3<>+0(SB)/4, $0x3e742630
-GLOBL power0Of3<>(SB), RODATA|NOPTR, $4
+DATA everyc2a00000AVX2<>+0(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+4(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+8(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+12(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+16(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+20(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+24(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+28(SB)/4, $0xc2a00000
+GLOBL everyc2a00000AVX2<>(SB), RODATA|NOPTR, $32
 
-DATA power1Of3<>+0(SB)/4, $0x3f34152a
-GLOBL power1Of3<>(SB), RODATA|NOPTR, $4
+DATA every403cd2e2AVX2<>+0(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX2<>+4(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX2<>+8(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX2<>+12(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX2<>+16(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX2<>+20(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX2<>+24(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX2<>+28(SB)/4, $0x403cd2e2
+GLOBL every403cd2e2AVX2<>(SB), RODATA|NOPTR, $32
 
-DATA power2Of3<>+0(SB)/4, $0x3f800e87
-GLOBL power2Of3<>(SB), RODATA|NOPTR, $4
+DATA every408645c4AVX2<>+0(SB)/4, $0x408645c4
+DATA every408645c4AVX2<>+4(SB)/4, $0x408645c4
+DATA every408645c4AVX2<>+8(SB)/4, $0x408645c4
+DATA every408645c4AVX2<>+12(SB)/4, $0x408645c4
+DATA every408645c4AVX2<>+16(SB)/4, $0x408645c4
+DATA every408645c4AVX2<>+20(SB)/4, $0x408645c4
+DATA every408645c4AVX2<>+24(SB)/4, $0x408645c4
+DATA every408645c4AVX2<>+28(SB)/4, $0x408645c4
+GLOBL every408645c4AVX2<>(SB), RODATA|NOPTR, $32
 
 // func bilateralCoarse1AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralCoarse1AlphaAVX2(SB), $832-88
+TEXT ·bilateralCoarse1AlphaAVX2(SB), $16832-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -52901,218 +53369,186 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 256(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 288(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 320(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 352(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 416(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 448(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 480(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    384(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VMOVUPS      32(R9), Y2
-	VMOVUPS      64(R9), Y3
-	VMOVUPS      96(R9), Y4
-	VSUBPS       (AX), Y1, Y1
-	VSUBPS       32(AX), Y2, Y2
-	VSUBPS       64(AX), Y3, Y3
-	VSUBPS       96(AX), Y4, Y4
-	VMULPS       Y0, Y1, Y1
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
+	VSUBPS       (AX), Y2, Y2
 	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
+	VSUBPS       32(AX), Y3, Y3
 	VMULPS       Y0, Y3, Y3
-	VMULPS       Y0, Y4, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y4
-	VBROADCASTSS power0Of3<>+0(SB), Y9
-	VBROADCASTSS power0Of3<>+0(SB), Y10
-	VBROADCASTSS power0Of3<>+0(SB), Y11
-	VBROADCASTSS power1Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	VBROADCASTSS floor+84(FP), Y4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y5
-	VMOVUPS      32(R9), Y6
-	VMOVUPS      64(R9), Y7
-	VMOVUPS      96(R9), Y8
-	VMAXPS       Y4, Y5, Y5
-	VMAXPS       Y4, Y6, Y6
-	VMAXPS       Y4, Y7, Y7
-	VMAXPS       Y4, Y8, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y4, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  256(AX), Y1, Y4
-	VMOVUPS      Y4, 256(AX)
-	VFMADD213PS  288(AX), Y2, Y5
-	VMOVUPS      Y5, 288(AX)
-	VFMADD213PS  320(AX), Y3, Y6
-	VMOVUPS      Y6, 320(AX)
-	VFMADD213PS  352(AX), Y0, Y7
-	VMOVUPS      Y7, 352(AX)
-	VADDPS       384(AX), Y1, Y1
-	VMOVUPS      Y1, 384(AX)
-	VADDPS       416(AX), Y2, Y1
-	VMOVUPS      Y1, 416(AX)
-	VADDPS       448(AX), Y3, Y1
-	VMOVUPS      Y1, 448(AX)
-	VADDPS       480(AX), Y0, Y0
-	VMOVUPS      Y0, 480(AX)
-	ADDQ         $+12, SI
+	VFNMADD213PS Y1, Y3, Y3
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
+	VSUBPS       64(AX), Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
+	VSUBPS       96(AX), Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+
+weigh0Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R11
+	VMOVUPS      (R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD       $0x17, Y10, Y8
+	VPADDD       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       (R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VFMADD231PS  (R13)(R12*4), Y8, Y0
+	VADDPS       Y8, Y1, Y1
+	VMOVUPS      32(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD       $0x17, Y10, Y8
+	VPADDD       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       32(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VFMADD231PS  32(R13)(R12*4), Y8, Y2
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      64(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD       $0x17, Y10, Y8
+	VPADDD       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       64(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VFMADD231PS  64(R13)(R12*4), Y8, Y4
+	VADDPS       Y8, Y5, Y5
+	VMOVUPS      96(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD       $0x17, Y10, Y8
+	VPADDD       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       96(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VFMADD231PS  96(R13)(R12*4), Y8, Y6
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      256(AX), Y0
-	VADDPS       512(AX), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	VMOVUPS      288(AX), Y0
-	VADDPS       544(AX), Y0, Y0
-	VMOVUPS      Y0, 544(AX)
-	VMOVUPS      320(AX), Y0
-	VADDPS       576(AX), Y0, Y0
-	VMOVUPS      Y0, 576(AX)
-	VMOVUPS      352(AX), Y0
-	VADDPS       608(AX), Y0, Y0
-	VMOVUPS      Y0, 608(AX)
-	VMOVUPS      384(AX), Y0
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	VMOVUPS      416(AX), Y0
-	VADDPS       672(AX), Y0, Y0
-	VMOVUPS      Y0, 672(AX)
-	VMOVUPS      448(AX), Y0
-	VADDPS       704(AX), Y0, Y0
-	VMOVUPS      Y0, 704(AX)
-	VMOVUPS      480(AX), Y0
-	VADDPS       736(AX), Y0, Y0
-	VMOVUPS      Y0, 736(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of4
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      Y0, 128(AX)
+	VADDPS       256(AX), Y1, Y0
+	VMOVUPS      Y0, 256(AX)
+	VADDPS       160(AX), Y2, Y0
+	VMOVUPS      Y0, 160(AX)
+	VADDPS       288(AX), Y3, Y0
+	VMOVUPS      Y0, 288(AX)
+	VADDPS       192(AX), Y4, Y0
+	VMOVUPS      Y0, 192(AX)
+	VADDPS       320(AX), Y5, Y0
+	VMOVUPS      Y0, 320(AX)
+	VADDPS       224(AX), Y6, Y0
+	VMOVUPS      Y0, 224(AX)
+	VADDPS       352(AX), Y7, Y0
+	VMOVUPS      Y0, 352(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      512(AX), Y0
-	VDIVPS       640(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      544(AX), Y1
-	VDIVPS       672(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      576(AX), Y2
-	VDIVPS       704(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      608(AX), Y3
-	VDIVPS       736(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
+	VMOVUPS      128(AX), Y0
+	VDIVPS       256(AX), Y0, Y0
+	VMOVUPS      160(AX), Y1
+	VDIVPS       288(AX), Y1, Y1
+	VMOVUPS      192(AX), Y2
+	VDIVPS       320(AX), Y2, Y2
+	VMOVUPS      224(AX), Y3
+	VDIVPS       352(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
@@ -53142,92 +53578,96 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 128(AX)
+	VMOVUPS Y0, 160(AX)
+	VMOVUPS Y0, 192(AX)
+	VMOVUPS Y0, 224(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 256(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    384(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VMULPS       Y0, Y1, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y1
-	VBROADCASTSS power1Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	VBROADCASTSS floor+84(FP), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMULPS       Y1, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  256(AX), Y0, Y1
-	VMOVUPS      Y1, 256(AX)
-	VADDPS       384(AX), Y0, Y0
-	VMOVUPS      Y0, 384(AX)
-	ADDQ         $+12, SI
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
+	VSUBPS       (AX), Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R11
+	VMOVUPS      (R10), Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y3
+	VADDPS       Y3, Y2, Y4
+	VSUBPS       Y3, Y4, Y3
+	VSUBPS       Y3, Y2, Y2
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y2, Y3
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y2, Y3
+	VPSLLD       $0x17, Y4, Y2
+	VPADDD       Y2, Y3, Y2
+	VBROADCASTSS floor+84(FP), Y3
+	VMAXPS       (R11)(R12*4), Y3, Y3
+	VMULPS       Y3, Y2, Y2
+	VFMADD231PS  (R13)(R12*4), Y2, Y0
+	VADDPS       Y2, Y1, Y1
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      256(AX), Y0
-	VADDPS       512(AX), Y0, Y0
-	VMOVUPS      Y0, 512(AX)
-	VMOVUPS      384(AX), Y0
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      Y0, 128(AX)
+	VADDPS       256(AX), Y1, Y0
+	VMOVUPS      Y0, 256(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      512(AX), Y0
-	VDIVPS       640(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
+	VMOVUPS      128(AX), Y0
+	VDIVPS       256(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
@@ -53245,7 +53685,7 @@ done:
 
 // func bilateralCoarse2AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralCoarse2AVX2(SB), $1216-88
+TEXT ·bilateralCoarse2AVX2(SB), $17088-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -53265,322 +53705,266 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R8)(R9*4), Y0
+	VMOVUPS 32(R8)(R9*4), Y1
+	VMOVUPS 64(R8)(R9*4), Y2
+	VMOVUPS 96(R8)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 416(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 448(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 480(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    640(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R12)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R12)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R12)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y4
-	VBROADCASTSS power0Of3<>+0(SB), Y9
-	VBROADCASTSS power0Of3<>+0(SB), Y10
-	VBROADCASTSS power0Of3<>+0(SB), Y11
-	VBROADCASTSS power1Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  384(AX), Y1, Y4
-	VMOVUPS      Y4, 384(AX)
-	VFMADD213PS  416(AX), Y2, Y5
-	VMOVUPS      Y5, 416(AX)
-	VFMADD213PS  448(AX), Y3, Y6
-	VMOVUPS      Y6, 448(AX)
-	VFMADD213PS  480(AX), Y0, Y7
-	VMOVUPS      Y7, 480(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  512(AX), Y1, Y4
-	VMOVUPS      Y4, 512(AX)
-	VFMADD213PS  544(AX), Y2, Y5
-	VMOVUPS      Y5, 544(AX)
-	VFMADD213PS  576(AX), Y3, Y6
-	VMOVUPS      Y6, 576(AX)
-	VFMADD213PS  608(AX), Y0, Y7
-	VMOVUPS      Y7, 608(AX)
-	VADDPS       640(AX), Y1, Y1
-	VMOVUPS      Y1, 640(AX)
-	VADDPS       672(AX), Y2, Y1
-	VMOVUPS      Y1, 672(AX)
-	VADDPS       704(AX), Y3, Y1
-	VMOVUPS      Y1, 704(AX)
-	VADDPS       736(AX), Y0, Y0
-	VMOVUPS      Y0, 736(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      384(AX), Y0
-	VADDPS       768(AX), Y0, Y0
-	VMOVUPS      Y0, 768(AX)
-	VMOVUPS      416(AX), Y0
-	VADDPS       800(AX), Y0, Y0
-	VMOVUPS      Y0, 800(AX)
-	VMOVUPS      448(AX), Y0
-	VADDPS       832(AX), Y0, Y0
-	VMOVUPS      Y0, 832(AX)
-	VMOVUPS      480(AX), Y0
-	VADDPS       864(AX), Y0, Y0
-	VMOVUPS      Y0, 864(AX)
-	VMOVUPS      512(AX), Y0
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	VMOVUPS      544(AX), Y0
-	VADDPS       928(AX), Y0, Y0
-	VMOVUPS      Y0, 928(AX)
-	VMOVUPS      576(AX), Y0
-	VADDPS       960(AX), Y0, Y0
-	VMOVUPS      Y0, 960(AX)
-	VMOVUPS      608(AX), Y0
-	VADDPS       992(AX), Y0, Y0
-	VMOVUPS      Y0, 992(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1056(AX), Y0, Y0
-	VMOVUPS      Y0, 1056(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1088(AX), Y0, Y0
-	VMOVUPS      Y0, 1088(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1120(AX), Y0, Y0
-	VMOVUPS      Y0, 1120(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      768(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      800(AX), Y1
-	VDIVPS       1056(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      832(AX), Y2
-	VDIVPS       1088(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      864(AX), Y3
-	VDIVPS       1120(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      896(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      928(AX), Y1
-	VDIVPS       1056(AX), Y1, Y1
-	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      960(AX), Y2
-	VDIVPS       1088(AX), Y2, Y2
-	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      992(AX), Y3
-	VDIVPS       1120(AX), Y3, Y3
-	VADDPS       224(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	ADDQ         $0x00000020, DX
-	LEAQ         8(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R12)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R12
+	VMOVUPS     (R10), Y6
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
+	VADDPS      Y7, Y6, Y8
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y8, Y6
+	VPADDD      Y6, Y7, Y6
+	VFMADD231PS (R14)(R13*4), Y6, Y0
+	VFMADD231PS (R12)(R13*4), Y6, Y1
+	VADDPS      Y6, Y2, Y2
+	VMOVUPS     32(R10), Y6
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
+	VADDPS      Y7, Y6, Y8
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y8, Y6
+	VPADDD      Y6, Y7, Y6
+	VFMADD231PS 32(R14)(R13*4), Y6, Y3
+	VFMADD231PS 32(R12)(R13*4), Y6, Y4
+	VADDPS      Y6, Y5, Y5
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      256(AX), Y0, Y0
+	VMOVUPS     Y0, 256(AX)
+	VADDPS      384(AX), Y1, Y0
+	VMOVUPS     Y0, 384(AX)
+	VADDPS      512(AX), Y2, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      288(AX), Y3, Y0
+	VMOVUPS     Y0, 288(AX)
+	VADDPS      416(AX), Y4, Y0
+	VMOVUPS     Y0, 416(AX)
+	VADDPS      544(AX), Y5, Y0
+	VMOVUPS     Y0, 544(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	MOVQ        SI, R9
+	LEAQ        640(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R11
+	VMOVUPS     64(R10), Y6
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
+	VADDPS      Y7, Y6, Y8
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y8, Y6
+	VPADDD      Y6, Y7, Y6
+	VFMADD231PS 64(R13)(R12*4), Y6, Y0
+	VFMADD231PS 64(R11)(R12*4), Y6, Y1
+	VADDPS      Y6, Y2, Y2
+	VMOVUPS     96(R10), Y6
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
+	VADDPS      Y7, Y6, Y8
+	VSUBPS      Y7, Y8, Y7
+	VSUBPS      Y7, Y6, Y6
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y6, Y7
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y6, Y7
+	VPSLLD      $0x17, Y8, Y6
+	VPADDD      Y6, Y7, Y6
+	VFMADD231PS 96(R13)(R12*4), Y6, Y3
+	VFMADD231PS 96(R11)(R12*4), Y6, Y4
+	VADDPS      Y6, Y5, Y5
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      320(AX), Y0, Y0
+	VMOVUPS     Y0, 320(AX)
+	VADDPS      448(AX), Y1, Y0
+	VMOVUPS     Y0, 448(AX)
+	VADDPS      576(AX), Y2, Y0
+	VMOVUPS     Y0, 576(AX)
+	VADDPS      352(AX), Y3, Y0
+	VMOVUPS     Y0, 352(AX)
+	VADDPS      480(AX), Y4, Y0
+	VMOVUPS     Y0, 480(AX)
+	VADDPS      608(AX), Y5, Y0
+	VMOVUPS     Y0, 608(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     256(AX), Y0
+	VDIVPS      512(AX), Y0, Y0
+	VMOVUPS     288(AX), Y1
+	VDIVPS      544(AX), Y1, Y1
+	VMOVUPS     320(AX), Y2
+	VDIVPS      576(AX), Y2, Y2
+	VMOVUPS     352(AX), Y3
+	VDIVPS      608(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     384(AX), Y0
+	VDIVPS      512(AX), Y0, Y0
+	VMOVUPS     416(AX), Y1
+	VDIVPS      544(AX), Y1, Y1
+	VMOVUPS     448(AX), Y2
+	VDIVPS      576(AX), Y2, Y2
+	VMOVUPS     480(AX), Y3
+	VDIVPS      608(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	ADDQ        $0x00000020, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -53598,136 +53982,122 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R8)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    640(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R12)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y1
-	VBROADCASTSS power1Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  384(AX), Y0, Y1
-	VMOVUPS      Y1, 384(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  512(AX), Y0, Y1
-	VMOVUPS      Y1, 512(AX)
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      384(AX), Y0
-	VADDPS       768(AX), Y0, Y0
-	VMOVUPS      Y0, 768(AX)
-	VMOVUPS      512(AX), Y0
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      768(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      896(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	ADDQ         $0x00000008, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R11
+	VMOVUPS     (R10), Y3
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y4
+	VADDPS      Y4, Y3, Y5
+	VSUBPS      Y4, Y5, Y4
+	VSUBPS      Y4, Y3, Y3
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y3, Y4
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y3, Y4
+	VPSLLD      $0x17, Y5, Y3
+	VPADDD      Y3, Y4, Y3
+	VFMADD231PS (R13)(R12*4), Y3, Y0
+	VFMADD231PS (R11)(R12*4), Y3, Y1
+	VADDPS      Y3, Y2, Y2
+	ADDQ        $+12, R9
+	ADDQ        $+32, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      256(AX), Y0, Y0
+	VMOVUPS     Y0, 256(AX)
+	VADDPS      384(AX), Y1, Y0
+	VMOVUPS     Y0, 384(AX)
+	VADDPS      512(AX), Y2, Y0
+	VMOVUPS     Y0, 512(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     256(AX), Y0
+	VDIVPS      512(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     384(AX), Y0
+	VDIVPS      512(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -53736,7 +54106,7 @@ done:
 
 // func bilateralCoarse2AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralCoarse2AlphaAVX2(SB), $1216-88
+TEXT ·bilateralCoarse2AlphaAVX2(SB), $17088-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -53756,330 +54126,270 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R11)(R9*4), Y0
+	VMOVUPS 32(R11)(R9*4), Y1
+	VMOVUPS 64(R11)(R9*4), Y2
+	VMOVUPS 96(R11)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 416(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 448(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 480(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    640(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R15)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R15)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R15)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
+	VMOVUPS      (R10), Y6
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y6, Y7
+	VPSLLD       $0x17, Y8, Y6
+	VPADDD       Y6, Y7, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       (R12)(R13*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VFMADD231PS  (R14)(R13*4), Y6, Y0
+	VFMADD231PS  (R15)(R13*4), Y6, Y1
 	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y4
-	VBROADCASTSS power0Of3<>+0(SB), Y9
-	VBROADCASTSS power0Of3<>+0(SB), Y10
-	VBROADCASTSS power0Of3<>+0(SB), Y11
-	VBROADCASTSS power1Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	VBROADCASTSS floor+84(FP), Y4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y5
-	VMOVUPS      32(R9), Y6
-	VMOVUPS      64(R9), Y7
-	VMOVUPS      96(R9), Y8
-	VMAXPS       Y4, Y5, Y5
-	VMAXPS       Y4, Y6, Y6
-	VMAXPS       Y4, Y7, Y7
-	VMAXPS       Y4, Y8, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y4, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  384(AX), Y1, Y4
-	VMOVUPS      Y4, 384(AX)
-	VFMADD213PS  416(AX), Y2, Y5
-	VMOVUPS      Y5, 416(AX)
-	VFMADD213PS  448(AX), Y3, Y6
-	VMOVUPS      Y6, 448(AX)
-	VFMADD213PS  480(AX), Y0, Y7
-	VMOVUPS      Y7, 480(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  512(AX), Y1, Y4
-	VMOVUPS      Y4, 512(AX)
-	VFMADD213PS  544(AX), Y2, Y5
-	VMOVUPS      Y5, 544(AX)
-	VFMADD213PS  576(AX), Y3, Y6
-	VMOVUPS      Y6, 576(AX)
-	VFMADD213PS  608(AX), Y0, Y7
-	VMOVUPS      Y7, 608(AX)
-	VADDPS       640(AX), Y1, Y1
-	VMOVUPS      Y1, 640(AX)
-	VADDPS       672(AX), Y2, Y1
-	VMOVUPS      Y1, 672(AX)
-	VADDPS       704(AX), Y3, Y1
-	VMOVUPS      Y1, 704(AX)
-	VADDPS       736(AX), Y0, Y0
-	VMOVUPS      Y0, 736(AX)
-	ADDQ         $+12, SI
+	VMOVUPS      32(R10), Y6
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y6, Y7
+	VPSLLD       $0x17, Y8, Y6
+	VPADDD       Y6, Y7, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       32(R12)(R13*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VFMADD231PS  32(R14)(R13*4), Y6, Y3
+	VFMADD231PS  32(R15)(R13*4), Y6, Y4
+	VADDPS       Y6, Y5, Y5
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          weigh0Of4
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      Y0, 256(AX)
+	VADDPS       384(AX), Y1, Y0
+	VMOVUPS      Y0, 384(AX)
+	VADDPS       512(AX), Y2, Y0
+	VMOVUPS      Y0, 512(AX)
+	VADDPS       288(AX), Y3, Y0
+	VMOVUPS      Y0, 288(AX)
+	VADDPS       416(AX), Y4, Y0
+	VMOVUPS      Y0, 416(AX)
+	VADDPS       544(AX), Y5, Y0
+	VMOVUPS      Y0, 544(AX)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+
+weigh2Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R11
+	VMOVUPS      64(R10), Y6
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y6, Y7
+	VPSLLD       $0x17, Y8, Y6
+	VPADDD       Y6, Y7, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       64(R11)(R12*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VFMADD231PS  64(R13)(R12*4), Y6, Y0
+	VFMADD231PS  64(R14)(R12*4), Y6, Y1
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      96(R10), Y6
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
+	VADDPS       Y7, Y6, Y8
+	VSUBPS       Y7, Y8, Y7
+	VSUBPS       Y7, Y6, Y6
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y6, Y7
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y6, Y7
+	VPSLLD       $0x17, Y8, Y6
+	VPADDD       Y6, Y7, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       96(R11)(R12*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VFMADD231PS  96(R13)(R12*4), Y6, Y3
+	VFMADD231PS  96(R14)(R12*4), Y6, Y4
+	VADDPS       Y6, Y5, Y5
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      384(AX), Y0
-	VADDPS       768(AX), Y0, Y0
-	VMOVUPS      Y0, 768(AX)
-	VMOVUPS      416(AX), Y0
-	VADDPS       800(AX), Y0, Y0
-	VMOVUPS      Y0, 800(AX)
-	VMOVUPS      448(AX), Y0
-	VADDPS       832(AX), Y0, Y0
-	VMOVUPS      Y0, 832(AX)
-	VMOVUPS      480(AX), Y0
-	VADDPS       864(AX), Y0, Y0
-	VMOVUPS      Y0, 864(AX)
-	VMOVUPS      512(AX), Y0
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	VMOVUPS      544(AX), Y0
-	VADDPS       928(AX), Y0, Y0
-	VMOVUPS      Y0, 928(AX)
-	VMOVUPS      576(AX), Y0
-	VADDPS       960(AX), Y0, Y0
-	VMOVUPS      Y0, 960(AX)
-	VMOVUPS      608(AX), Y0
-	VADDPS       992(AX), Y0, Y0
-	VMOVUPS      Y0, 992(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1056(AX), Y0, Y0
-	VMOVUPS      Y0, 1056(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1088(AX), Y0, Y0
-	VMOVUPS      Y0, 1088(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1120(AX), Y0, Y0
-	VMOVUPS      Y0, 1120(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh2Of4
+	VADDPS       320(AX), Y0, Y0
+	VMOVUPS      Y0, 320(AX)
+	VADDPS       448(AX), Y1, Y0
+	VMOVUPS      Y0, 448(AX)
+	VADDPS       576(AX), Y2, Y0
+	VMOVUPS      Y0, 576(AX)
+	VADDPS       352(AX), Y3, Y0
+	VMOVUPS      Y0, 352(AX)
+	VADDPS       480(AX), Y4, Y0
+	VMOVUPS      Y0, 480(AX)
+	VADDPS       608(AX), Y5, Y0
+	VMOVUPS      Y0, 608(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      768(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      800(AX), Y1
-	VDIVPS       1056(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      832(AX), Y2
-	VDIVPS       1088(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      864(AX), Y3
-	VDIVPS       1120(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
+	VMOVUPS      256(AX), Y0
+	VDIVPS       512(AX), Y0, Y0
+	VMOVUPS      288(AX), Y1
+	VDIVPS       544(AX), Y1, Y1
+	VMOVUPS      320(AX), Y2
+	VDIVPS       576(AX), Y2, Y2
+	VMOVUPS      352(AX), Y3
+	VDIVPS       608(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
 	VMOVUPS      Y1, 32(SI)(DX*4)
 	VMOVUPS      Y2, 64(SI)(DX*4)
 	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      896(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      928(AX), Y1
-	VDIVPS       1056(AX), Y1, Y1
-	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      960(AX), Y2
-	VDIVPS       1088(AX), Y2, Y2
-	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      992(AX), Y3
-	VDIVPS       1120(AX), Y3, Y3
-	VADDPS       224(AX), Y3, Y3
+	VMOVUPS      384(AX), Y0
+	VDIVPS       512(AX), Y0, Y0
+	VMOVUPS      416(AX), Y1
+	VDIVPS       544(AX), Y1, Y1
+	VMOVUPS      448(AX), Y2
+	VDIVPS       576(AX), Y2, Y2
+	VMOVUPS      480(AX), Y3
+	VDIVPS       608(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
@@ -54109,138 +54419,119 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R11)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
+	VMOVUPS Y0, 256(AX)
+	VMOVUPS Y0, 288(AX)
+	VMOVUPS Y0, 320(AX)
+	VMOVUPS Y0, 352(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 384(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    640(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y1
-	VBROADCASTSS power1Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	VBROADCASTSS floor+84(FP), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMULPS       Y1, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  384(AX), Y0, Y1
-	VMOVUPS      Y1, 384(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  512(AX), Y0, Y1
-	VMOVUPS      Y1, 512(AX)
-	VADDPS       640(AX), Y0, Y0
-	VMOVUPS      Y0, 640(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R11
+	VMOVUPS      (R10), Y3
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y4
+	VADDPS       Y4, Y3, Y5
+	VSUBPS       Y4, Y5, Y4
+	VSUBPS       Y4, Y3, Y3
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y3, Y4
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y3, Y4
+	VPSLLD       $0x17, Y5, Y3
+	VPADDD       Y3, Y4, Y3
+	VBROADCASTSS floor+84(FP), Y4
+	VMAXPS       (R11)(R12*4), Y4, Y4
+	VMULPS       Y4, Y3, Y3
+	VFMADD231PS  (R13)(R12*4), Y3, Y0
+	VFMADD231PS  (R14)(R12*4), Y3, Y1
+	VADDPS       Y3, Y2, Y2
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      384(AX), Y0
-	VADDPS       768(AX), Y0, Y0
-	VMOVUPS      Y0, 768(AX)
-	VMOVUPS      512(AX), Y0
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      Y0, 256(AX)
+	VADDPS       384(AX), Y1, Y0
+	VMOVUPS      Y0, 384(AX)
+	VADDPS       512(AX), Y2, Y0
+	VMOVUPS      Y0, 512(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      768(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
+	VMOVUPS      256(AX), Y0
+	VDIVPS       512(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      896(AX), Y0
-	VDIVPS       1024(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      384(AX), Y0
+	VDIVPS       512(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
@@ -54258,7 +54549,7 @@ done:
 
 // func bilateralCoarse3AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralCoarse3AVX2(SB), $1600-88
+TEXT ·bilateralCoarse3AVX2(SB), $17344-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -54278,429 +54569,328 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R11)(R9*4), Y0
+	VMOVUPS 32(R11)(R9*4), Y1
+	VMOVUPS 64(R11)(R9*4), Y2
+	VMOVUPS 96(R11)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R8)(R9*4), Y0
+	VMOVUPS 32(R8)(R9*4), Y1
+	VMOVUPS 64(R8)(R9*4), Y2
+	VMOVUPS 96(R8)(R9*4), Y3
 	VMOVUPS Y0, 256(AX)
 	VMOVUPS Y1, 288(AX)
 	VMOVUPS Y2, 320(AX)
 	VMOVUPS Y3, 352(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1184(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1216(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1248(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1312(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1344(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1376(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1440(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1472(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1504(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    896(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R12)(R13*4), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R15)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      32(R12)(R13*4), Y4
+	VSUBPS       288(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R15)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      64(R12)(R13*4), Y5
+	VSUBPS       320(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y9
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       256(AX), Y6, Y6
-	VSUBPS       288(AX), Y7, Y7
-	VSUBPS       320(AX), Y8, Y8
-	VSUBPS       352(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y4
-	VBROADCASTSS power0Of3<>+0(SB), Y9
-	VBROADCASTSS power0Of3<>+0(SB), Y10
-	VBROADCASTSS power0Of3<>+0(SB), Y11
-	VBROADCASTSS power1Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  512(AX), Y1, Y4
-	VMOVUPS      Y4, 512(AX)
-	VFMADD213PS  544(AX), Y2, Y5
-	VMOVUPS      Y5, 544(AX)
-	VFMADD213PS  576(AX), Y3, Y6
-	VMOVUPS      Y6, 576(AX)
-	VFMADD213PS  608(AX), Y0, Y7
-	VMOVUPS      Y7, 608(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  640(AX), Y1, Y4
-	VMOVUPS      Y4, 640(AX)
-	VFMADD213PS  672(AX), Y2, Y5
-	VMOVUPS      Y5, 672(AX)
-	VFMADD213PS  704(AX), Y3, Y6
-	VMOVUPS      Y6, 704(AX)
-	VFMADD213PS  736(AX), Y0, Y7
-	VMOVUPS      Y7, 736(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       256(AX), Y4, Y4
-	VSUBPS       288(AX), Y5, Y5
-	VSUBPS       320(AX), Y6, Y6
-	VSUBPS       352(AX), Y7, Y7
-	VFMADD213PS  768(AX), Y1, Y4
-	VMOVUPS      Y4, 768(AX)
-	VFMADD213PS  800(AX), Y2, Y5
-	VMOVUPS      Y5, 800(AX)
-	VFMADD213PS  832(AX), Y3, Y6
-	VMOVUPS      Y6, 832(AX)
-	VFMADD213PS  864(AX), Y0, Y7
-	VMOVUPS      Y7, 864(AX)
-	VADDPS       896(AX), Y1, Y1
-	VMOVUPS      Y1, 896(AX)
-	VADDPS       928(AX), Y2, Y1
-	VMOVUPS      Y1, 928(AX)
-	VADDPS       960(AX), Y3, Y1
-	VMOVUPS      Y1, 960(AX)
-	VADDPS       992(AX), Y0, Y0
-	VMOVUPS      Y0, 992(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      512(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      544(AX), Y0
-	VADDPS       1056(AX), Y0, Y0
-	VMOVUPS      Y0, 1056(AX)
-	VMOVUPS      576(AX), Y0
-	VADDPS       1088(AX), Y0, Y0
-	VMOVUPS      Y0, 1088(AX)
-	VMOVUPS      608(AX), Y0
-	VADDPS       1120(AX), Y0, Y0
-	VMOVUPS      Y0, 1120(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1184(AX), Y0, Y0
-	VMOVUPS      Y0, 1184(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1216(AX), Y0, Y0
-	VMOVUPS      Y0, 1216(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1248(AX), Y0, Y0
-	VMOVUPS      Y0, 1248(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      800(AX), Y0
-	VADDPS       1312(AX), Y0, Y0
-	VMOVUPS      Y0, 1312(AX)
-	VMOVUPS      832(AX), Y0
-	VADDPS       1344(AX), Y0, Y0
-	VMOVUPS      Y0, 1344(AX)
-	VMOVUPS      864(AX), Y0
-	VADDPS       1376(AX), Y0, Y0
-	VMOVUPS      Y0, 1376(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	VMOVUPS      928(AX), Y0
-	VADDPS       1440(AX), Y0, Y0
-	VMOVUPS      Y0, 1440(AX)
-	VMOVUPS      960(AX), Y0
-	VADDPS       1472(AX), Y0, Y0
-	VMOVUPS      Y0, 1472(AX)
-	VMOVUPS      992(AX), Y0
-	VADDPS       1504(AX), Y0, Y0
-	VMOVUPS      Y0, 1504(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      1024(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      1056(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      1088(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      1120(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1152(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      1184(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      1216(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      1248(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       224(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	VMOVUPS      1312(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       288(AX), Y1, Y1
-	VMOVUPS      1344(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       320(AX), Y2, Y2
-	VMOVUPS      1376(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       352(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	ADDQ         $0x00000020, DX
-	LEAQ         8(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R15)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      96(R12)(R13*4), Y6
+	VSUBPS       352(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R15
+	MOVQ        48(R12), R12
+	VMOVUPS     (R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y10, Y8
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS (R14)(R13*4), Y8, Y0
+	VFMADD231PS (R15)(R13*4), Y8, Y1
+	VFMADD231PS (R12)(R13*4), Y8, Y2
+	VADDPS      Y8, Y3, Y3
+	VMOVUPS     32(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y10, Y8
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS 32(R14)(R13*4), Y8, Y4
+	VFMADD231PS 32(R15)(R13*4), Y8, Y5
+	VFMADD231PS 32(R12)(R13*4), Y8, Y6
+	VADDPS      Y8, Y7, Y7
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      384(AX), Y0, Y0
+	VMOVUPS     Y0, 384(AX)
+	VADDPS      512(AX), Y1, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      640(AX), Y2, Y0
+	VMOVUPS     Y0, 640(AX)
+	VADDPS      768(AX), Y3, Y0
+	VMOVUPS     Y0, 768(AX)
+	VADDPS      416(AX), Y4, Y0
+	VMOVUPS     Y0, 416(AX)
+	VADDPS      544(AX), Y5, Y0
+	VMOVUPS     Y0, 544(AX)
+	VADDPS      672(AX), Y6, Y0
+	VMOVUPS     Y0, 672(AX)
+	VADDPS      800(AX), Y7, Y0
+	VMOVUPS     Y0, 800(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	MOVQ        SI, R9
+	LEAQ        896(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R11
+	VMOVUPS     64(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y10, Y8
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS 64(R13)(R12*4), Y8, Y0
+	VFMADD231PS 64(R14)(R12*4), Y8, Y1
+	VFMADD231PS 64(R11)(R12*4), Y8, Y2
+	VADDPS      Y8, Y3, Y3
+	VMOVUPS     96(R10), Y8
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
+	VADDPS      Y9, Y8, Y10
+	VSUBPS      Y9, Y10, Y9
+	VSUBPS      Y9, Y8, Y8
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD      $0x17, Y10, Y8
+	VPADDD      Y8, Y9, Y8
+	VFMADD231PS 96(R13)(R12*4), Y8, Y4
+	VFMADD231PS 96(R14)(R12*4), Y8, Y5
+	VFMADD231PS 96(R11)(R12*4), Y8, Y6
+	VADDPS      Y8, Y7, Y7
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      448(AX), Y0, Y0
+	VMOVUPS     Y0, 448(AX)
+	VADDPS      576(AX), Y1, Y0
+	VMOVUPS     Y0, 576(AX)
+	VADDPS      704(AX), Y2, Y0
+	VMOVUPS     Y0, 704(AX)
+	VADDPS      832(AX), Y3, Y0
+	VMOVUPS     Y0, 832(AX)
+	VADDPS      480(AX), Y4, Y0
+	VMOVUPS     Y0, 480(AX)
+	VADDPS      608(AX), Y5, Y0
+	VMOVUPS     Y0, 608(AX)
+	VADDPS      736(AX), Y6, Y0
+	VMOVUPS     Y0, 736(AX)
+	VADDPS      864(AX), Y7, Y0
+	VMOVUPS     Y0, 864(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     384(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VMOVUPS     416(AX), Y1
+	VDIVPS      800(AX), Y1, Y1
+	VMOVUPS     448(AX), Y2
+	VDIVPS      832(AX), Y2, Y2
+	VMOVUPS     480(AX), Y3
+	VDIVPS      864(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     512(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VMOVUPS     544(AX), Y1
+	VDIVPS      800(AX), Y1, Y1
+	VMOVUPS     576(AX), Y2
+	VDIVPS      832(AX), Y2, Y2
+	VMOVUPS     608(AX), Y3
+	VDIVPS      864(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     640(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	VMOVUPS     672(AX), Y1
+	VDIVPS      800(AX), Y1, Y1
+	VMOVUPS     704(AX), Y2
+	VDIVPS      832(AX), Y2, Y2
+	VMOVUPS     736(AX), Y3
+	VDIVPS      864(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	ADDQ        $0x00000020, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -54718,180 +54908,144 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R11)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R8)(R9*4), Y0
 	VMOVUPS Y0, 256(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    896(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (R12)(R13*4), Y3
 	VSUBPS       256(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y1
-	VBROADCASTSS power1Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  512(AX), Y0, Y1
-	VMOVUPS      Y1, 512(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  640(AX), Y0, Y1
-	VMOVUPS      Y1, 640(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       256(AX), Y1, Y1
-	VFMADD213PS  768(AX), Y0, Y1
-	VMOVUPS      Y1, 768(AX)
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      512(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      1024(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1152(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	ADDQ         $0x00000008, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R11
+	VMOVUPS     (R10), Y4
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y5
+	VADDPS      Y5, Y4, Y6
+	VSUBPS      Y5, Y6, Y5
+	VSUBPS      Y5, Y4, Y4
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y4, Y5
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y4, Y5
+	VPSLLD      $0x17, Y6, Y4
+	VPADDD      Y4, Y5, Y4
+	VFMADD231PS (R13)(R12*4), Y4, Y0
+	VFMADD231PS (R14)(R12*4), Y4, Y1
+	VFMADD231PS (R11)(R12*4), Y4, Y2
+	VADDPS      Y4, Y3, Y3
+	ADDQ        $+12, R9
+	ADDQ        $+32, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      384(AX), Y0, Y0
+	VMOVUPS     Y0, 384(AX)
+	VADDPS      512(AX), Y1, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      640(AX), Y2, Y0
+	VMOVUPS     Y0, 640(AX)
+	VADDPS      768(AX), Y3, Y0
+	VMOVUPS     Y0, 768(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     384(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     512(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     640(AX), Y0
+	VDIVPS      768(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -54900,7 +55054,7 @@ done:
 
 // func bilateralCoarse3AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralCoarse3AlphaAVX2(SB), $1600-88
+TEXT ·bilateralCoarse3AlphaAVX2(SB), $17344-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -54920,437 +55074,332 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R11)(R9*4), Y0
+	VMOVUPS 32(R11)(R9*4), Y1
+	VMOVUPS 64(R11)(R9*4), Y2
+	VMOVUPS 96(R11)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R12)(R9*4), Y0
+	VMOVUPS 32(R12)(R9*4), Y1
+	VMOVUPS 64(R12)(R9*4), Y2
+	VMOVUPS 96(R12)(R9*4), Y3
 	VMOVUPS Y0, 256(AX)
 	VMOVUPS Y1, 288(AX)
 	VMOVUPS Y2, 320(AX)
 	VMOVUPS Y3, 352(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1184(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1216(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1248(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1312(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1344(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1376(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1440(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1472(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1504(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 544(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 576(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 608(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    896(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (BP)(R13*4), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R15)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      32(BP)(R13*4), Y4
+	VSUBPS       288(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R15)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      64(BP)(R13*4), Y5
+	VSUBPS       320(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y9
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       256(AX), Y6, Y6
-	VSUBPS       288(AX), Y7, Y7
-	VSUBPS       320(AX), Y8, Y8
-	VSUBPS       352(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y4
-	VBROADCASTSS power0Of3<>+0(SB), Y9
-	VBROADCASTSS power0Of3<>+0(SB), Y10
-	VBROADCASTSS power0Of3<>+0(SB), Y11
-	VBROADCASTSS power1Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	VBROADCASTSS floor+84(FP), Y4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y5
-	VMOVUPS      32(R9), Y6
-	VMOVUPS      64(R9), Y7
-	VMOVUPS      96(R9), Y8
-	VMAXPS       Y4, Y5, Y5
-	VMAXPS       Y4, Y6, Y6
-	VMAXPS       Y4, Y7, Y7
-	VMAXPS       Y4, Y8, Y4
-	VMULPS       Y5, Y1, Y1
-	VMULPS       Y6, Y2, Y2
-	VMULPS       Y7, Y3, Y3
-	VMULPS       Y4, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  512(AX), Y1, Y4
-	VMOVUPS      Y4, 512(AX)
-	VFMADD213PS  544(AX), Y2, Y5
-	VMOVUPS      Y5, 544(AX)
-	VFMADD213PS  576(AX), Y3, Y6
-	VMOVUPS      Y6, 576(AX)
-	VFMADD213PS  608(AX), Y0, Y7
-	VMOVUPS      Y7, 608(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  640(AX), Y1, Y4
-	VMOVUPS      Y4, 640(AX)
-	VFMADD213PS  672(AX), Y2, Y5
-	VMOVUPS      Y5, 672(AX)
-	VFMADD213PS  704(AX), Y3, Y6
-	VMOVUPS      Y6, 704(AX)
-	VFMADD213PS  736(AX), Y0, Y7
-	VMOVUPS      Y7, 736(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       256(AX), Y4, Y4
-	VSUBPS       288(AX), Y5, Y5
-	VSUBPS       320(AX), Y6, Y6
-	VSUBPS       352(AX), Y7, Y7
-	VFMADD213PS  768(AX), Y1, Y4
-	VMOVUPS      Y4, 768(AX)
-	VFMADD213PS  800(AX), Y2, Y5
-	VMOVUPS      Y5, 800(AX)
-	VFMADD213PS  832(AX), Y3, Y6
-	VMOVUPS      Y6, 832(AX)
-	VFMADD213PS  864(AX), Y0, Y7
-	VMOVUPS      Y7, 864(AX)
-	VADDPS       896(AX), Y1, Y1
-	VMOVUPS      Y1, 896(AX)
-	VADDPS       928(AX), Y2, Y1
-	VMOVUPS      Y1, 928(AX)
-	VADDPS       960(AX), Y3, Y1
-	VMOVUPS      Y1, 960(AX)
-	VADDPS       992(AX), Y0, Y0
-	VMOVUPS      Y0, 992(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R15)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      96(BP)(R13*4), Y6
+	VSUBPS       352(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
+	VMOVUPS      (R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD       $0x17, Y10, Y8
+	VPADDD       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       (R12)(R13*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VFMADD231PS  (R14)(R13*4), Y8, Y0
+	VFMADD231PS  (R15)(R13*4), Y8, Y1
+	VFMADD231PS  (BP)(R13*4), Y8, Y2
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      32(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD       $0x17, Y10, Y8
+	VPADDD       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       32(R12)(R13*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VFMADD231PS  32(R14)(R13*4), Y8, Y4
+	VFMADD231PS  32(R15)(R13*4), Y8, Y5
+	VFMADD231PS  32(BP)(R13*4), Y8, Y6
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          weigh0Of4
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      Y0, 384(AX)
+	VADDPS       512(AX), Y1, Y0
+	VMOVUPS      Y0, 512(AX)
+	VADDPS       640(AX), Y2, Y0
+	VMOVUPS      Y0, 640(AX)
+	VADDPS       768(AX), Y3, Y0
+	VMOVUPS      Y0, 768(AX)
+	VADDPS       416(AX), Y4, Y0
+	VMOVUPS      Y0, 416(AX)
+	VADDPS       544(AX), Y5, Y0
+	VMOVUPS      Y0, 544(AX)
+	VADDPS       672(AX), Y6, Y0
+	VMOVUPS      Y0, 672(AX)
+	VADDPS       800(AX), Y7, Y0
+	VMOVUPS      Y0, 800(AX)
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+
+weigh2Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R15
+	MOVQ         72(R11), R11
+	VMOVUPS      64(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD       $0x17, Y10, Y8
+	VPADDD       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       64(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VFMADD231PS  64(R13)(R12*4), Y8, Y0
+	VFMADD231PS  64(R14)(R12*4), Y8, Y1
+	VFMADD231PS  64(R15)(R12*4), Y8, Y2
+	VADDPS       Y8, Y3, Y3
+	VMOVUPS      96(R10), Y8
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
+	VADDPS       Y9, Y8, Y10
+	VSUBPS       Y9, Y10, Y9
+	VSUBPS       Y9, Y8, Y8
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
+	VPSLLD       $0x17, Y10, Y8
+	VPADDD       Y8, Y9, Y8
+	VBROADCASTSS floor+84(FP), Y9
+	VMAXPS       96(R11)(R12*4), Y9, Y9
+	VMULPS       Y9, Y8, Y8
+	VFMADD231PS  96(R13)(R12*4), Y8, Y4
+	VFMADD231PS  96(R14)(R12*4), Y8, Y5
+	VFMADD231PS  96(R15)(R12*4), Y8, Y6
+	VADDPS       Y8, Y7, Y7
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      512(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      544(AX), Y0
-	VADDPS       1056(AX), Y0, Y0
-	VMOVUPS      Y0, 1056(AX)
-	VMOVUPS      576(AX), Y0
-	VADDPS       1088(AX), Y0, Y0
-	VMOVUPS      Y0, 1088(AX)
-	VMOVUPS      608(AX), Y0
-	VADDPS       1120(AX), Y0, Y0
-	VMOVUPS      Y0, 1120(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1184(AX), Y0, Y0
-	VMOVUPS      Y0, 1184(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1216(AX), Y0, Y0
-	VMOVUPS      Y0, 1216(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1248(AX), Y0, Y0
-	VMOVUPS      Y0, 1248(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      800(AX), Y0
-	VADDPS       1312(AX), Y0, Y0
-	VMOVUPS      Y0, 1312(AX)
-	VMOVUPS      832(AX), Y0
-	VADDPS       1344(AX), Y0, Y0
-	VMOVUPS      Y0, 1344(AX)
-	VMOVUPS      864(AX), Y0
-	VADDPS       1376(AX), Y0, Y0
-	VMOVUPS      Y0, 1376(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	VMOVUPS      928(AX), Y0
-	VADDPS       1440(AX), Y0, Y0
-	VMOVUPS      Y0, 1440(AX)
-	VMOVUPS      960(AX), Y0
-	VADDPS       1472(AX), Y0, Y0
-	VMOVUPS      Y0, 1472(AX)
-	VMOVUPS      992(AX), Y0
-	VADDPS       1504(AX), Y0, Y0
-	VMOVUPS      Y0, 1504(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh2Of4
+	VADDPS       448(AX), Y0, Y0
+	VMOVUPS      Y0, 448(AX)
+	VADDPS       576(AX), Y1, Y0
+	VMOVUPS      Y0, 576(AX)
+	VADDPS       704(AX), Y2, Y0
+	VMOVUPS      Y0, 704(AX)
+	VADDPS       832(AX), Y3, Y0
+	VMOVUPS      Y0, 832(AX)
+	VADDPS       480(AX), Y4, Y0
+	VMOVUPS      Y0, 480(AX)
+	VADDPS       608(AX), Y5, Y0
+	VMOVUPS      Y0, 608(AX)
+	VADDPS       736(AX), Y6, Y0
+	VMOVUPS      Y0, 736(AX)
+	VADDPS       864(AX), Y7, Y0
+	VMOVUPS      Y0, 864(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      1024(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      1056(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      1088(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      1120(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
+	VMOVUPS      384(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
+	VMOVUPS      416(AX), Y1
+	VDIVPS       800(AX), Y1, Y1
+	VMOVUPS      448(AX), Y2
+	VDIVPS       832(AX), Y2, Y2
+	VMOVUPS      480(AX), Y3
+	VDIVPS       864(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
 	VMOVUPS      Y1, 32(SI)(DX*4)
 	VMOVUPS      Y2, 64(SI)(DX*4)
 	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1152(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      1184(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      1216(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      1248(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       224(AX), Y3, Y3
+	VMOVUPS      512(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
+	VMOVUPS      544(AX), Y1
+	VDIVPS       800(AX), Y1, Y1
+	VMOVUPS      576(AX), Y2
+	VDIVPS       832(AX), Y2, Y2
+	VMOVUPS      608(AX), Y3
+	VDIVPS       864(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
 	VMOVUPS      Y1, 32(SI)(DX*4)
 	VMOVUPS      Y2, 64(SI)(DX*4)
 	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	VMOVUPS      1312(AX), Y1
-	VDIVPS       1440(AX), Y1, Y1
-	VADDPS       288(AX), Y1, Y1
-	VMOVUPS      1344(AX), Y2
-	VDIVPS       1472(AX), Y2, Y2
-	VADDPS       320(AX), Y2, Y2
-	VMOVUPS      1376(AX), Y3
-	VDIVPS       1504(AX), Y3, Y3
-	VADDPS       352(AX), Y3, Y3
+	VMOVUPS      640(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
+	VMOVUPS      672(AX), Y1
+	VDIVPS       800(AX), Y1, Y1
+	VMOVUPS      704(AX), Y2
+	VDIVPS       832(AX), Y2, Y2
+	VMOVUPS      736(AX), Y3
+	VDIVPS       864(AX), Y3, Y3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         48(SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
@@ -55380,182 +55429,141 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R11)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R12)(R9*4), Y0
 	VMOVUPS Y0, 256(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
+	VMOVUPS Y0, 384(AX)
+	VMOVUPS Y0, 416(AX)
+	VMOVUPS Y0, 448(AX)
+	VMOVUPS Y0, 480(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 512(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    896(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (BP)(R13*4), Y3
 	VSUBPS       256(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y1
-	VBROADCASTSS power1Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	VBROADCASTSS floor+84(FP), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMAXPS       Y1, Y2, Y1
-	VMULPS       Y1, Y0, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  512(AX), Y0, Y1
-	VMOVUPS      Y1, 512(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  640(AX), Y0, Y1
-	VMOVUPS      Y1, 640(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       256(AX), Y1, Y1
-	VFMADD213PS  768(AX), Y0, Y1
-	VMOVUPS      Y1, 768(AX)
-	VADDPS       896(AX), Y0, Y0
-	VMOVUPS      Y0, 896(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R15
+	MOVQ         72(R11), R11
+	VMOVUPS      (R10), Y4
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y5
+	VADDPS       Y5, Y4, Y6
+	VSUBPS       Y5, Y6, Y5
+	VSUBPS       Y5, Y4, Y4
+	VADDPS       every403cd2e2AVX2<>+0(SB), Y4, Y5
+	VFMADD213PS  every408645c4AVX2<>+0(SB), Y4, Y5
+	VPSLLD       $0x17, Y6, Y4
+	VPADDD       Y4, Y5, Y4
+	VBROADCASTSS floor+84(FP), Y5
+	VMAXPS       (R11)(R12*4), Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VFMADD231PS  (R13)(R12*4), Y4, Y0
+	VFMADD231PS  (R14)(R12*4), Y4, Y1
+	VFMADD231PS  (R15)(R12*4), Y4, Y2
+	VADDPS       Y4, Y3, Y3
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      512(AX), Y0
-	VADDPS       1024(AX), Y0, Y0
-	VMOVUPS      Y0, 1024(AX)
-	VMOVUPS      640(AX), Y0
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       384(AX), Y0, Y0
+	VMOVUPS      Y0, 384(AX)
+	VADDPS       512(AX), Y1, Y0
+	VMOVUPS      Y0, 512(AX)
+	VADDPS       640(AX), Y2, Y0
+	VMOVUPS      Y0, 640(AX)
+	VADDPS       768(AX), Y3, Y0
+	VMOVUPS      Y0, 768(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      1024(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
+	VMOVUPS      384(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1152(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
+	VMOVUPS      512(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1408(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
+	VMOVUPS      640(AX), Y0
+	VDIVPS       768(AX), Y0, Y0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         48(SI), SI
 	VMOVUPS      Y0, (SI)(DX*4)
@@ -55573,7 +55581,7 @@ done:
 
 // func bilateralCoarse4AVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
-TEXT ·bilateralCoarse4AVX2(SB), $1984-88
+TEXT ·bilateralCoarse4AVX2(SB), $17600-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -55593,536 +55601,390 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
+	VMOVUPS 32(R10)(R9*4), Y1
+	VMOVUPS 64(R10)(R9*4), Y2
+	VMOVUPS 96(R10)(R9*4), Y3
 	VMOVUPS Y0, (AX)
 	VMOVUPS Y1, 32(AX)
 	VMOVUPS Y2, 64(AX)
 	VMOVUPS Y3, 96(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R11)(R9*4), Y0
+	VMOVUPS 32(R11)(R9*4), Y1
+	VMOVUPS 64(R11)(R9*4), Y2
+	VMOVUPS 96(R11)(R9*4), Y3
 	VMOVUPS Y0, 128(AX)
 	VMOVUPS Y1, 160(AX)
 	VMOVUPS Y2, 192(AX)
 	VMOVUPS Y3, 224(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R12)(R9*4), Y0
+	VMOVUPS 32(R12)(R9*4), Y1
+	VMOVUPS 64(R12)(R9*4), Y2
+	VMOVUPS 96(R12)(R9*4), Y3
 	VMOVUPS Y0, 256(AX)
 	VMOVUPS Y1, 288(AX)
 	VMOVUPS Y2, 320(AX)
 	VMOVUPS Y3, 352(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    72(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
-	VMOVUPS 32(R8), Y1
-	VMOVUPS 64(R8), Y2
-	VMOVUPS 96(R8), Y3
+	VMOVUPS (R8)(R9*4), Y0
+	VMOVUPS 32(R8)(R9*4), Y1
+	VMOVUPS 64(R8)(R9*4), Y2
+	VMOVUPS 96(R8)(R9*4), Y3
 	VMOVUPS Y0, 384(AX)
 	VMOVUPS Y1, 416(AX)
 	VMOVUPS Y2, 448(AX)
 	VMOVUPS Y3, 480(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1312(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1344(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1376(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1440(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1472(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1504(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1536(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1568(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1600(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1632(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1664(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1696(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1728(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1760(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1792(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1824(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1856(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1888(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
+	VMOVUPS Y0, 896(AX)
+	VMOVUPS Y0, 928(AX)
+	VMOVUPS Y0, 960(AX)
+	VMOVUPS Y0, 992(AX)
+	VMOVUPS Y0, 1024(AX)
+	VMOVUPS Y0, 1056(AX)
+	VMOVUPS Y0, 1088(AX)
+	VMOVUPS Y0, 1120(AX)
 
 neighbours4:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 672(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 704(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 736(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 800(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 832(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 864(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 928(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 960(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 992(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1184(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1216(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1248(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1152(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
-	VMOVUPS      32(R9), Y3
-	VMOVUPS      64(R9), Y4
-	VMOVUPS      96(R9), Y5
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
+	VSUBPS       128(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (BP)(R13*4), Y3
+	VSUBPS       256(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R12)(R13*4), Y3
+	VSUBPS       384(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      32(R14)(R13*4), Y3
 	VSUBPS       32(AX), Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VMOVUPS      32(R15)(R13*4), Y4
+	VSUBPS       160(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      32(BP)(R13*4), Y4
+	VSUBPS       288(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      32(R12)(R13*4), Y4
+	VSUBPS       416(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y1, Y3, Y3
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
+	VMOVUPS      64(R14)(R13*4), Y4
 	VSUBPS       64(AX), Y4, Y4
+	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
+	VMOVUPS      64(R15)(R13*4), Y5
+	VSUBPS       192(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      64(BP)(R13*4), Y5
+	VSUBPS       320(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      64(R12)(R13*4), Y5
+	VSUBPS       448(AX), Y5, Y5
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VADDPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y1, Y4, Y4
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
+	VMOVUPS      96(R14)(R13*4), Y5
 	VSUBPS       96(AX), Y5, Y5
-	VANDPS       Y1, Y2, Y2
-	VANDPS       Y1, Y3, Y3
-	VANDPS       Y1, Y4, Y4
-	VANDPS       Y1, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       128(AX), Y6, Y6
-	VSUBPS       160(AX), Y7, Y7
-	VSUBPS       192(AX), Y8, Y8
-	VSUBPS       224(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y9
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       256(AX), Y6, Y6
-	VSUBPS       288(AX), Y7, Y7
-	VSUBPS       320(AX), Y8, Y8
-	VSUBPS       352(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y9
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y9, Y5, Y5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y6
-	VMOVUPS      32(R9), Y7
-	VMOVUPS      64(R9), Y8
-	VMOVUPS      96(R9), Y9
-	VSUBPS       384(AX), Y6, Y6
-	VSUBPS       416(AX), Y7, Y7
-	VSUBPS       448(AX), Y8, Y8
-	VSUBPS       480(AX), Y9, Y9
-	VANDPS       Y1, Y6, Y6
-	VANDPS       Y1, Y7, Y7
-	VANDPS       Y1, Y8, Y8
-	VANDPS       Y1, Y9, Y1
-	VADDPS       Y6, Y2, Y2
-	VADDPS       Y7, Y3, Y3
-	VADDPS       Y8, Y4, Y4
-	VADDPS       Y1, Y5, Y5
-	VMULPS       Y0, Y2, Y1
-	VMULPS       Y0, Y3, Y2
-	VMULPS       Y0, Y4, Y3
-	VMULPS       Y0, Y5, Y0
-	VBROADCASTSS 8(SI), Y4
-	VFNMADD213PS Y4, Y1, Y1
-	VFNMADD213PS Y4, Y2, Y2
-	VFNMADD213PS Y4, Y3, Y3
-	VFNMADD213PS Y4, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y4
-	VADDPS       Y4, Y1, Y5
-	VADDPS       Y4, Y2, Y6
-	VADDPS       Y4, Y3, Y7
-	VADDPS       Y4, Y0, Y8
-	VSUBPS       Y4, Y5, Y9
-	VSUBPS       Y9, Y1, Y1
-	VSUBPS       Y4, Y6, Y9
-	VSUBPS       Y9, Y2, Y2
-	VSUBPS       Y4, Y7, Y9
-	VSUBPS       Y9, Y3, Y3
-	VSUBPS       Y4, Y8, Y4
-	VSUBPS       Y4, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y4
-	VBROADCASTSS power0Of3<>+0(SB), Y9
-	VBROADCASTSS power0Of3<>+0(SB), Y10
-	VBROADCASTSS power0Of3<>+0(SB), Y11
-	VBROADCASTSS power1Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS power2Of3<>+0(SB), Y12
-	VFMADD213PS  Y12, Y1, Y4
-	VFMADD213PS  Y12, Y2, Y9
-	VFMADD213PS  Y12, Y3, Y10
-	VFMADD213PS  Y12, Y0, Y11
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y5, Y0, Y1
-	VPSLLD       $0x17, Y5, Y2
-	VPADDD       Y2, Y4, Y2
-	VANDPS       Y1, Y2, Y1
-	VCMPPS       $0x01, Y6, Y0, Y2
-	VPSLLD       $0x17, Y6, Y3
-	VPADDD       Y3, Y9, Y3
-	VANDPS       Y2, Y3, Y2
-	VCMPPS       $0x01, Y7, Y0, Y3
-	VPSLLD       $0x17, Y7, Y4
-	VPADDD       Y4, Y10, Y4
-	VANDPS       Y3, Y4, Y3
-	VCMPPS       $0x01, Y8, Y0, Y0
-	VPSLLD       $0x17, Y8, Y4
-	VPADDD       Y4, Y11, Y4
-	VANDPS       Y0, Y4, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       (AX), Y4, Y4
-	VSUBPS       32(AX), Y5, Y5
-	VSUBPS       64(AX), Y6, Y6
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD213PS  640(AX), Y1, Y4
-	VMOVUPS      Y4, 640(AX)
-	VFMADD213PS  672(AX), Y2, Y5
-	VMOVUPS      Y5, 672(AX)
-	VFMADD213PS  704(AX), Y3, Y6
-	VMOVUPS      Y6, 704(AX)
-	VFMADD213PS  736(AX), Y0, Y7
-	VMOVUPS      Y7, 736(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       128(AX), Y4, Y4
-	VSUBPS       160(AX), Y5, Y5
-	VSUBPS       192(AX), Y6, Y6
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD213PS  768(AX), Y1, Y4
-	VMOVUPS      Y4, 768(AX)
-	VFMADD213PS  800(AX), Y2, Y5
-	VMOVUPS      Y5, 800(AX)
-	VFMADD213PS  832(AX), Y3, Y6
-	VMOVUPS      Y6, 832(AX)
-	VFMADD213PS  864(AX), Y0, Y7
-	VMOVUPS      Y7, 864(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       256(AX), Y4, Y4
-	VSUBPS       288(AX), Y5, Y5
-	VSUBPS       320(AX), Y6, Y6
-	VSUBPS       352(AX), Y7, Y7
-	VFMADD213PS  896(AX), Y1, Y4
-	VMOVUPS      Y4, 896(AX)
-	VFMADD213PS  928(AX), Y2, Y5
-	VMOVUPS      Y5, 928(AX)
-	VFMADD213PS  960(AX), Y3, Y6
-	VMOVUPS      Y6, 960(AX)
-	VFMADD213PS  992(AX), Y0, Y7
-	VMOVUPS      Y7, 992(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y4
-	VMOVUPS      32(R9), Y5
-	VMOVUPS      64(R9), Y6
-	VMOVUPS      96(R9), Y7
-	VSUBPS       384(AX), Y4, Y4
-	VSUBPS       416(AX), Y5, Y5
-	VSUBPS       448(AX), Y6, Y6
-	VSUBPS       480(AX), Y7, Y7
-	VFMADD213PS  1024(AX), Y1, Y4
-	VMOVUPS      Y4, 1024(AX)
-	VFMADD213PS  1056(AX), Y2, Y5
-	VMOVUPS      Y5, 1056(AX)
-	VFMADD213PS  1088(AX), Y3, Y6
-	VMOVUPS      Y6, 1088(AX)
-	VFMADD213PS  1120(AX), Y0, Y7
-	VMOVUPS      Y7, 1120(AX)
-	VADDPS       1152(AX), Y1, Y1
-	VMOVUPS      Y1, 1152(AX)
-	VADDPS       1184(AX), Y2, Y1
-	VMOVUPS      Y1, 1184(AX)
-	VADDPS       1216(AX), Y3, Y1
-	VMOVUPS      Y1, 1216(AX)
-	VADDPS       1248(AX), Y0, Y0
-	VMOVUPS      Y0, 1248(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      640(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      672(AX), Y0
-	VADDPS       1312(AX), Y0, Y0
-	VMOVUPS      Y0, 1312(AX)
-	VMOVUPS      704(AX), Y0
-	VADDPS       1344(AX), Y0, Y0
-	VMOVUPS      Y0, 1344(AX)
-	VMOVUPS      736(AX), Y0
-	VADDPS       1376(AX), Y0, Y0
-	VMOVUPS      Y0, 1376(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	VMOVUPS      800(AX), Y0
-	VADDPS       1440(AX), Y0, Y0
-	VMOVUPS      Y0, 1440(AX)
-	VMOVUPS      832(AX), Y0
-	VADDPS       1472(AX), Y0, Y0
-	VMOVUPS      Y0, 1472(AX)
-	VMOVUPS      864(AX), Y0
-	VADDPS       1504(AX), Y0, Y0
-	VMOVUPS      Y0, 1504(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1536(AX), Y0, Y0
-	VMOVUPS      Y0, 1536(AX)
-	VMOVUPS      928(AX), Y0
-	VADDPS       1568(AX), Y0, Y0
-	VMOVUPS      Y0, 1568(AX)
-	VMOVUPS      960(AX), Y0
-	VADDPS       1600(AX), Y0, Y0
-	VMOVUPS      Y0, 1600(AX)
-	VMOVUPS      992(AX), Y0
-	VADDPS       1632(AX), Y0, Y0
-	VMOVUPS      Y0, 1632(AX)
-	VMOVUPS      1024(AX), Y0
-	VADDPS       1664(AX), Y0, Y0
-	VMOVUPS      Y0, 1664(AX)
-	VMOVUPS      1056(AX), Y0
-	VADDPS       1696(AX), Y0, Y0
-	VMOVUPS      Y0, 1696(AX)
-	VMOVUPS      1088(AX), Y0
-	VADDPS       1728(AX), Y0, Y0
-	VMOVUPS      Y0, 1728(AX)
-	VMOVUPS      1120(AX), Y0
-	VADDPS       1760(AX), Y0, Y0
-	VMOVUPS      Y0, 1760(AX)
-	VMOVUPS      1152(AX), Y0
-	VADDPS       1792(AX), Y0, Y0
-	VMOVUPS      Y0, 1792(AX)
-	VMOVUPS      1184(AX), Y0
-	VADDPS       1824(AX), Y0, Y0
-	VMOVUPS      Y0, 1824(AX)
-	VMOVUPS      1216(AX), Y0
-	VADDPS       1856(AX), Y0, Y0
-	VMOVUPS      Y0, 1856(AX)
-	VMOVUPS      1248(AX), Y0
-	VADDPS       1888(AX), Y0, Y0
-	VMOVUPS      Y0, 1888(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	VMOVUPS      1312(AX), Y1
-	VDIVPS       1824(AX), Y1, Y1
-	VADDPS       32(AX), Y1, Y1
-	VMOVUPS      1344(AX), Y2
-	VDIVPS       1856(AX), Y2, Y2
-	VADDPS       64(AX), Y2, Y2
-	VMOVUPS      1376(AX), Y3
-	VDIVPS       1888(AX), Y3, Y3
-	VADDPS       96(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1408(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	VMOVUPS      1440(AX), Y1
-	VDIVPS       1824(AX), Y1, Y1
-	VADDPS       160(AX), Y1, Y1
-	VMOVUPS      1472(AX), Y2
-	VDIVPS       1856(AX), Y2, Y2
-	VADDPS       192(AX), Y2, Y2
-	VMOVUPS      1504(AX), Y3
-	VDIVPS       1888(AX), Y3, Y3
-	VADDPS       224(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1536(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	VMOVUPS      1568(AX), Y1
-	VDIVPS       1824(AX), Y1, Y1
-	VADDPS       288(AX), Y1, Y1
-	VMOVUPS      1600(AX), Y2
-	VDIVPS       1856(AX), Y2, Y2
-	VADDPS       320(AX), Y2, Y2
-	VMOVUPS      1632(AX), Y3
-	VDIVPS       1888(AX), Y3, Y3
-	VADDPS       352(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	VMOVUPS      1664(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       384(AX), Y0, Y0
-	VMOVUPS      1696(AX), Y1
-	VDIVPS       1824(AX), Y1, Y1
-	VADDPS       416(AX), Y1, Y1
-	VMOVUPS      1728(AX), Y2
-	VDIVPS       1856(AX), Y2, Y2
-	VADDPS       448(AX), Y2, Y2
-	VMOVUPS      1760(AX), Y3
-	VDIVPS       1888(AX), Y3, Y3
-	VADDPS       480(AX), Y3, Y3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         72(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      Y1, 32(SI)(DX*4)
-	VMOVUPS      Y2, 64(SI)(DX*4)
-	VMOVUPS      Y3, 96(SI)(DX*4)
-	ADDQ         $0x00000020, DX
-	LEAQ         8(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
+	VMOVUPS      96(R15)(R13*4), Y6
+	VSUBPS       224(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      96(BP)(R13*4), Y6
+	VSUBPS       352(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      96(R12)(R13*4), Y6
+	VSUBPS       480(AX), Y6, Y6
+	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y1, Y5, Y5
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
+	VMOVUPS      Y2, (R10)
+	VMOVUPS      Y3, 32(R10)
+	VMOVUPS      Y4, 64(R10)
+	VMOVUPS      Y5, 96(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+128, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	MOVQ         SI, R9
+	LEAQ         1152(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R15
+	MOVQ        48(R12), BP
+	MOVQ        72(R12), R12
+	VMOVUPS     (R10), Y10
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
+	VADDPS      Y11, Y10, Y12
+	VSUBPS      Y11, Y12, Y11
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y10, Y11
+	VPSLLD      $0x17, Y12, Y10
+	VPADDD      Y10, Y11, Y10
+	VFMADD231PS (R14)(R13*4), Y10, Y0
+	VFMADD231PS (R15)(R13*4), Y10, Y1
+	VFMADD231PS (BP)(R13*4), Y10, Y2
+	VFMADD231PS (R12)(R13*4), Y10, Y3
+	VADDPS      Y10, Y4, Y4
+	VMOVUPS     32(R10), Y10
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
+	VADDPS      Y11, Y10, Y12
+	VSUBPS      Y11, Y12, Y11
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y10, Y11
+	VPSLLD      $0x17, Y12, Y10
+	VPADDD      Y10, Y11, Y10
+	VFMADD231PS 32(R14)(R13*4), Y10, Y5
+	VFMADD231PS 32(R15)(R13*4), Y10, Y6
+	VFMADD231PS 32(BP)(R13*4), Y10, Y7
+	VFMADD231PS 32(R12)(R13*4), Y10, Y8
+	VADDPS      Y10, Y9, Y9
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      512(AX), Y0, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      640(AX), Y1, Y0
+	VMOVUPS     Y0, 640(AX)
+	VADDPS      768(AX), Y2, Y0
+	VMOVUPS     Y0, 768(AX)
+	VADDPS      896(AX), Y3, Y0
+	VMOVUPS     Y0, 896(AX)
+	VADDPS      1024(AX), Y4, Y0
+	VMOVUPS     Y0, 1024(AX)
+	VADDPS      544(AX), Y5, Y0
+	VMOVUPS     Y0, 544(AX)
+	VADDPS      672(AX), Y6, Y0
+	VMOVUPS     Y0, 672(AX)
+	VADDPS      800(AX), Y7, Y0
+	VMOVUPS     Y0, 800(AX)
+	VADDPS      928(AX), Y8, Y0
+	VMOVUPS     Y0, 928(AX)
+	VADDPS      1056(AX), Y9, Y0
+	VMOVUPS     Y0, 1056(AX)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	VXORPS      Y4, Y4, Y4
+	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	VXORPS      Y8, Y8, Y8
+	VXORPS      Y9, Y9, Y9
+	MOVQ        SI, R9
+	LEAQ        1152(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R15
+	MOVQ        72(R11), R11
+	VMOVUPS     64(R10), Y10
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
+	VADDPS      Y11, Y10, Y12
+	VSUBPS      Y11, Y12, Y11
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y10, Y11
+	VPSLLD      $0x17, Y12, Y10
+	VPADDD      Y10, Y11, Y10
+	VFMADD231PS 64(R13)(R12*4), Y10, Y0
+	VFMADD231PS 64(R14)(R12*4), Y10, Y1
+	VFMADD231PS 64(R15)(R12*4), Y10, Y2
+	VFMADD231PS 64(R11)(R12*4), Y10, Y3
+	VADDPS      Y10, Y4, Y4
+	VMOVUPS     96(R10), Y10
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
+	VADDPS      Y11, Y10, Y12
+	VSUBPS      Y11, Y12, Y11
+	VSUBPS      Y11, Y10, Y10
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y10, Y11
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y10, Y11
+	VPSLLD      $0x17, Y12, Y10
+	VPADDD      Y10, Y11, Y10
+	VFMADD231PS 96(R13)(R12*4), Y10, Y5
+	VFMADD231PS 96(R14)(R12*4), Y10, Y6
+	VFMADD231PS 96(R15)(R12*4), Y10, Y7
+	VFMADD231PS 96(R11)(R12*4), Y10, Y8
+	VADDPS      Y10, Y9, Y9
+	ADDQ        $+12, R9
+	ADDQ        $+128, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      576(AX), Y0, Y0
+	VMOVUPS     Y0, 576(AX)
+	VADDPS      704(AX), Y1, Y0
+	VMOVUPS     Y0, 704(AX)
+	VADDPS      832(AX), Y2, Y0
+	VMOVUPS     Y0, 832(AX)
+	VADDPS      960(AX), Y3, Y0
+	VMOVUPS     Y0, 960(AX)
+	VADDPS      1088(AX), Y4, Y0
+	VMOVUPS     Y0, 1088(AX)
+	VADDPS      608(AX), Y5, Y0
+	VMOVUPS     Y0, 608(AX)
+	VADDPS      736(AX), Y6, Y0
+	VMOVUPS     Y0, 736(AX)
+	VADDPS      864(AX), Y7, Y0
+	VMOVUPS     Y0, 864(AX)
+	VADDPS      992(AX), Y8, Y0
+	VMOVUPS     Y0, 992(AX)
+	VADDPS      1120(AX), Y9, Y0
+	VMOVUPS     Y0, 1120(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     512(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VMOVUPS     544(AX), Y1
+	VDIVPS      1056(AX), Y1, Y1
+	VMOVUPS     576(AX), Y2
+	VDIVPS      1088(AX), Y2, Y2
+	VMOVUPS     608(AX), Y3
+	VDIVPS      1120(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     640(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VMOVUPS     672(AX), Y1
+	VDIVPS      1056(AX), Y1, Y1
+	VMOVUPS     704(AX), Y2
+	VDIVPS      1088(AX), Y2, Y2
+	VMOVUPS     736(AX), Y3
+	VDIVPS      1120(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     768(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VMOVUPS     800(AX), Y1
+	VDIVPS      1056(AX), Y1, Y1
+	VMOVUPS     832(AX), Y2
+	VDIVPS      1088(AX), Y2, Y2
+	VMOVUPS     864(AX), Y3
+	VDIVPS      1120(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	VMOVUPS     896(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	VMOVUPS     928(AX), Y1
+	VDIVPS      1056(AX), Y1, Y1
+	VMOVUPS     960(AX), Y2
+	VDIVPS      1088(AX), Y2, Y2
+	VMOVUPS     992(AX), Y3
+	VDIVPS      1120(AX), Y3, Y3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        72(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     Y1, 32(SI)(DX*4)
+	VMOVUPS     Y2, 64(SI)(DX*4)
+	VMOVUPS     Y3, 96(SI)(DX*4)
+	ADDQ        $0x00000020, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -56140,224 +56002,166 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Y0
 	VMOVUPS Y0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R11)(R9*4), Y0
 	VMOVUPS Y0, 128(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R12)(R9*4), Y0
 	VMOVUPS Y0, 256(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    72(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Y0
+	VMOVUPS (R8)(R9*4), Y0
 	VMOVUPS Y0, 384(AX)
 	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1536(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1664(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1792(AX)
+	VMOVUPS Y0, 512(AX)
+	VMOVUPS Y0, 544(AX)
+	VMOVUPS Y0, 576(AX)
+	VMOVUPS Y0, 608(AX)
+	VMOVUPS Y0, 640(AX)
+	VMOVUPS Y0, 672(AX)
+	VMOVUPS Y0, 704(AX)
+	VMOVUPS Y0, 736(AX)
+	VMOVUPS Y0, 768(AX)
+	VMOVUPS Y0, 800(AX)
+	VMOVUPS Y0, 832(AX)
+	VMOVUPS Y0, 864(AX)
+	VMOVUPS Y0, 896(AX)
+	VMOVUPS Y0, 928(AX)
+	VMOVUPS Y0, 960(AX)
+	VMOVUPS Y0, 992(AX)
+	VMOVUPS Y0, 1024(AX)
+	VMOVUPS Y0, 1056(AX)
+	VMOVUPS Y0, 1088(AX)
+	VMOVUPS Y0, 1120(AX)
 
 neighbours1:
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 640(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 768(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 896(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VXORPS  Y0, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1152(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS allButSign<>+0(SB), Y1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y2
+	VBROADCASTSS 8(R9), Y1
+	VMOVUPS      (R14)(R13*4), Y2
 	VSUBPS       (AX), Y2, Y2
-	VANDPS       Y1, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
+	VMOVUPS      (R15)(R13*4), Y3
 	VSUBPS       128(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (BP)(R13*4), Y3
 	VSUBPS       256(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y3
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
 	VADDPS       Y3, Y2, Y2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y3
+	VMOVUPS      (R12)(R13*4), Y3
 	VSUBPS       384(AX), Y3, Y3
-	VANDPS       Y1, Y3, Y1
-	VADDPS       Y1, Y2, Y2
-	VMULPS       Y0, Y2, Y0
-	VBROADCASTSS 8(SI), Y1
-	VFNMADD213PS Y1, Y0, Y0
-	VBROADCASTSS rounder<>+0(SB), Y1
-	VADDPS       Y1, Y0, Y2
-	VSUBPS       Y1, Y2, Y1
-	VSUBPS       Y1, Y0, Y0
-	VBROADCASTSS power0Of3<>+0(SB), Y1
-	VBROADCASTSS power1Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS power2Of3<>+0(SB), Y3
-	VFMADD213PS  Y3, Y0, Y1
-	VBROADCASTSS roundedFaintest<>+0(SB), Y0
-	VCMPPS       $0x01, Y2, Y0, Y0
-	VPSLLD       $0x17, Y2, Y2
-	VPADDD       Y2, Y1, Y1
-	VANDPS       Y0, Y1, Y0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       (AX), Y1, Y1
-	VFMADD213PS  640(AX), Y0, Y1
-	VMOVUPS      Y1, 640(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       128(AX), Y1, Y1
-	VFMADD213PS  768(AX), Y0, Y1
-	VMOVUPS      Y1, 768(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       256(AX), Y1, Y1
-	VFMADD213PS  896(AX), Y0, Y1
-	VMOVUPS      Y1, 896(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Y1
-	VSUBPS       384(AX), Y1, Y1
-	VFMADD213PS  1024(AX), Y0, Y1
-	VMOVUPS      Y1, 1024(AX)
-	VADDPS       1152(AX), Y0, Y0
-	VMOVUPS      Y0, 1152(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      640(AX), Y0
-	VADDPS       1280(AX), Y0, Y0
-	VMOVUPS      Y0, 1280(AX)
-	VMOVUPS      768(AX), Y0
-	VADDPS       1408(AX), Y0, Y0
-	VMOVUPS      Y0, 1408(AX)
-	VMOVUPS      896(AX), Y0
-	VADDPS       1536(AX), Y0, Y0
-	VMOVUPS      Y0, 1536(AX)
-	VMOVUPS      1024(AX), Y0
-	VADDPS       1664(AX), Y0, Y0
-	VMOVUPS      Y0, 1664(AX)
-	VMOVUPS      1152(AX), Y0
-	VADDPS       1792(AX), Y0, Y0
-	VMOVUPS      Y0, 1792(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      1280(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       (AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1408(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       128(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1536(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       256(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	VMOVUPS      1664(AX), Y0
-	VDIVPS       1792(AX), Y0, Y0
-	VADDPS       384(AX), Y0, Y0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         72(SI), SI
-	VMOVUPS      Y0, (SI)(DX*4)
-	ADDQ         $0x00000008, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VFNMADD213PS Y1, Y2, Y2
+	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
+	VMOVUPS      Y2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+32, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	MOVQ         SI, R9
+	LEAQ         1152(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R15
+	MOVQ        72(R11), R11
+	VMOVUPS     (R10), Y5
+	VMOVUPS     every4b400000AVX2<>+0(SB), Y6
+	VADDPS      Y6, Y5, Y7
+	VSUBPS      Y6, Y7, Y6
+	VSUBPS      Y6, Y5, Y5
+	VADDPS      every403cd2e2AVX2<>+0(SB), Y5, Y6
+	VFMADD213PS every408645c4AVX2<>+0(SB), Y5, Y6
+	VPSLLD      $0x17, Y7, Y5
+	VPADDD      Y5, Y6, Y5
+	VFMADD231PS (R13)(R12*4), Y5, Y0
+	VFMADD231PS (R14)(R12*4), Y5, Y1
+	VFMADD231PS (R15)(R12*4), Y5, Y2
+	VFMADD231PS (R11)(R12*4), Y5, Y3
+	VADDPS      Y5, Y4, Y4
+	ADDQ        $+12, R9
+	ADDQ        $+32, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      512(AX), Y0, Y0
+	VMOVUPS     Y0, 512(AX)
+	VADDPS      640(AX), Y1, Y0
+	VMOVUPS     Y0, 640(AX)
+	VADDPS      768(AX), Y2, Y0
+	VMOVUPS     Y0, 768(AX)
+	VADDPS      896(AX), Y3, Y0
+	VMOVUPS     Y0, 896(AX)
+	VADDPS      1024(AX), Y4, Y0
+	VMOVUPS     Y0, 1024(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     512(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     640(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     768(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	VMOVUPS     896(AX), Y0
+	VDIVPS      1024(AX), Y0, Y0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        72(SI), SI
+	VMOVUPS     Y0, (SI)(DX*4)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -102632,7 +102436,7 @@ gate:
 
 // func median3Uint8AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·median3Uint8AVX512(SB), $1600-88
+TEXT ·median3Uint8AVX512(SB), $2368-88
 	MOVQ src_base+24(FP), AX
 	LEAQ 63(SP), CX
 	ANDQ $-64, CX
@@ -102676,53 +102480,103 @@ block1:
 	VPMAXUB    Z1, Z4, Z1
 	VPMAXUB    Z3, Z6, Z3
 	VPMINUB    Z0, Z1, Z0
-	VPMINUB    Z0, Z3, Z1
+	VPMINUB    Z0, Z3, Z4
 	VPMAXUB    Z0, Z3, Z0
 	VPMINUB    Z2, Z5, Z3
 	VPMAXUB    Z2, Z5, Z2
-	VPMINUB    Z3, Z1, Z4
-	VPMAXUB    Z3, Z1, Z1
-	VPMINUB    Z2, Z0, Z3
+	VPMINUB    Z3, Z4, Z7
+	VPMAXUB    Z3, Z4, Z3
+	VPMINUB    Z2, Z0, Z4
 	VPMAXUB    Z2, Z0, Z0
 	MOVQ       (AX), CX
 	VMOVUPS    (CX)(R9*1), Z2
-	VMOVUPS    (CX)(R10*1), Z5
-	VPMINUB    Z2, Z5, Z6
-	VPMAXUB    Z2, Z5, Z2
-	VMOVUPS    (CX)(DI*1), Z5
-	VPMINUB    Z5, Z6, Z7
-	VPMAXUB    Z5, Z6, Z5
-	VPMINUB    Z2, Z5, Z6
-	VPMAXUB    Z2, Z5, Z2
-	VPMAXUB    Z4, Z7, Z5
-	VPMINUB    Z3, Z2, Z2
-	VPMAXUB    Z2, Z5, Z2
-	VPMAXUB    Z1, Z6, Z5
-	VPMINUB    Z0, Z5, Z5
-	VPMINUB    Z5, Z2, Z2
+	VMOVUPS    (CX)(R10*1), Z8
+	VPMINUB    Z2, Z8, Z9
+	VPMAXUB    Z2, Z8, Z2
+	VMOVUPS    (CX)(DI*1), Z8
+	VPMINUB    Z8, Z9, Z10
+	VPMAXUB    Z8, Z9, Z8
+	VPMINUB    Z2, Z8, Z9
+	VPMAXUB    Z2, Z8, Z2
+	VPMAXUB    Z7, Z10, Z8
+	VPMINUB    Z4, Z2, Z2
+	VPMAXUB    Z2, Z8, Z2
+	VPMAXUB    Z3, Z9, Z8
+	VPMINUB    Z0, Z8, Z8
+	VPMINUB    Z8, Z2, Z2
 	MOVQ       (DX), CX
 	VMOVUPS    Z2, (CX)(DI*1)
 	MOVQ       (BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	MOVQ       72(AX), CX
 	VMOVUPS    (CX)(R9*1), Z2
-	VMOVUPS    (CX)(R10*1), Z5
-	VPMINUB    Z2, Z5, Z6
-	VPMAXUB    Z2, Z5, Z2
-	VMOVUPS    (CX)(DI*1), Z5
-	VPMINUB    Z5, Z6, Z7
-	VPMAXUB    Z5, Z6, Z5
-	VPMINUB    Z2, Z5, Z6
-	VPMAXUB    Z2, Z5, Z2
+	VMOVUPS    (CX)(R10*1), Z8
+	VPMINUB    Z2, Z8, Z9
+	VPMAXUB    Z2, Z8, Z2
+	VMOVUPS    (CX)(DI*1), Z8
+	VPMINUB    Z8, Z9, Z10
+	VPMAXUB    Z8, Z9, Z8
+	VPMINUB    Z2, Z8, Z9
+	VPMAXUB    Z2, Z8, Z2
+	VPMAXUB    Z7, Z10, Z7
+	VPMINUB    Z4, Z2, Z4
 	VPMAXUB    Z4, Z7, Z4
-	VPMINUB    Z3, Z2, Z2
-	VPMAXUB    Z2, Z4, Z2
-	VPMAXUB    Z1, Z6, Z1
-	VPMINUB    Z0, Z1, Z0
-	VPMINUB    Z0, Z2, Z0
+	VPMAXUB    Z3, Z9, Z3
+	VPMINUB    Z0, Z3, Z0
+	VPMINUB    Z0, Z4, Z0
 	MOVQ       24(DX), CX
 	VMOVUPS    Z0, (CX)(DI*1)
 	MOVQ       24(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R9*1), Z0
+	VMOVUPS    (CX)(R10*1), Z3
+	VPMINUB    Z0, Z3, Z4
+	VPMAXUB    Z0, Z3, Z0
+	VMOVUPS    (CX)(DI*1), Z3
+	VPMINUB    Z3, Z4, Z7
+	VPMAXUB    Z3, Z4, Z3
+	VPMINUB    Z0, Z3, Z4
+	VPMAXUB    Z0, Z3, Z0
+	VPMAXUB    Z10, Z7, Z3
+	VPMINUB    Z2, Z0, Z0
+	VPMINUB    Z0, Z3, Z2
+	VPMAXUB    Z0, Z3, Z0
+	VPMINUB    Z9, Z4, Z3
+	VPMAXUB    Z9, Z4, Z4
+	VPMINUB    Z3, Z2, Z7
+	VPMAXUB    Z3, Z2, Z2
+	VPMINUB    Z4, Z0, Z3
+	VPMAXUB    Z4, Z0, Z0
+	VPMAXUB    Z7, Z6, Z4
+	VPMINUB    Z3, Z1, Z1
+	VPMAXUB    Z1, Z4, Z1
+	VPMAXUB    Z2, Z5, Z4
+	VPMINUB    Z0, Z4, Z4
+	VPMINUB    Z4, Z1, Z1
+	MOVQ       48(DX), CX
+	VMOVUPS    Z1, (CX)(DI*1)
+	MOVQ       48(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R9*1), Z1
+	VMOVUPS    (CX)(R10*1), Z4
+	VPMINUB    Z1, Z4, Z5
+	VPMAXUB    Z1, Z4, Z1
+	VMOVUPS    (CX)(DI*1), Z4
+	VPMINUB    Z4, Z5, Z6
+	VPMAXUB    Z4, Z5, Z4
+	VPMINUB    Z1, Z4, Z5
+	VPMAXUB    Z1, Z4, Z1
+	VPMAXUB    Z7, Z6, Z4
+	VPMINUB    Z3, Z1, Z1
+	VPMAXUB    Z1, Z4, Z1
+	VPMAXUB    Z2, Z5, Z2
+	VPMINUB    Z0, Z2, Z0
+	VPMINUB    Z0, Z1, Z0
+	MOVQ       72(DX), CX
+	VMOVUPS    Z0, (CX)(DI*1)
+	MOVQ       72(BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	ADDQ       $0x00000040, DI
 	LEAQ       (DI), CX
@@ -104169,7 +104023,7 @@ gate:
 
 // func median3Uint16AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·median3Uint16AVX512(SB), $1600-88
+TEXT ·median3Uint16AVX512(SB), $2368-88
 	MOVQ src_base+24(FP), AX
 	LEAQ 63(SP), CX
 	ANDQ $-64, CX
@@ -104213,53 +104067,103 @@ block1:
 	VPMAXUW    Z1, Z4, Z1
 	VPMAXUW    Z3, Z6, Z3
 	VPMINUW    Z0, Z1, Z0
-	VPMINUW    Z0, Z3, Z1
+	VPMINUW    Z0, Z3, Z4
 	VPMAXUW    Z0, Z3, Z0
 	VPMINUW    Z2, Z5, Z3
 	VPMAXUW    Z2, Z5, Z2
-	VPMINUW    Z3, Z1, Z4
-	VPMAXUW    Z3, Z1, Z1
-	VPMINUW    Z2, Z0, Z3
+	VPMINUW    Z3, Z4, Z7
+	VPMAXUW    Z3, Z4, Z3
+	VPMINUW    Z2, Z0, Z4
 	VPMAXUW    Z2, Z0, Z0
 	MOVQ       (AX), CX
 	VMOVUPS    (CX)(R9*1), Z2
-	VMOVUPS    (CX)(R10*1), Z5
-	VPMINUW    Z2, Z5, Z6
-	VPMAXUW    Z2, Z5, Z2
-	VMOVUPS    (CX)(DI*1), Z5
-	VPMINUW    Z5, Z6, Z7
-	VPMAXUW    Z5, Z6, Z5
-	VPMINUW    Z2, Z5, Z6
-	VPMAXUW    Z2, Z5, Z2
-	VPMAXUW    Z4, Z7, Z5
-	VPMINUW    Z3, Z2, Z2
-	VPMAXUW    Z2, Z5, Z2
-	VPMAXUW    Z1, Z6, Z5
-	VPMINUW    Z0, Z5, Z5
-	VPMINUW    Z5, Z2, Z2
+	VMOVUPS    (CX)(R10*1), Z8
+	VPMINUW    Z2, Z8, Z9
+	VPMAXUW    Z2, Z8, Z2
+	VMOVUPS    (CX)(DI*1), Z8
+	VPMINUW    Z8, Z9, Z10
+	VPMAXUW    Z8, Z9, Z8
+	VPMINUW    Z2, Z8, Z9
+	VPMAXUW    Z2, Z8, Z2
+	VPMAXUW    Z7, Z10, Z8
+	VPMINUW    Z4, Z2, Z2
+	VPMAXUW    Z2, Z8, Z2
+	VPMAXUW    Z3, Z9, Z8
+	VPMINUW    Z0, Z8, Z8
+	VPMINUW    Z8, Z2, Z2
 	MOVQ       (DX), CX
 	VMOVUPS    Z2, (CX)(DI*1)
 	MOVQ       (BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	MOVQ       72(AX), CX
 	VMOVUPS    (CX)(R9*1), Z2
-	VMOVUPS    (CX)(R10*1), Z5
-	VPMINUW    Z2, Z5, Z6
-	VPMAXUW    Z2, Z5, Z2
-	VMOVUPS    (CX)(DI*1), Z5
-	VPMINUW    Z5, Z6, Z7
-	VPMAXUW    Z5, Z6, Z5
-	VPMINUW    Z2, Z5, Z6
-	VPMAXUW    Z2, Z5, Z2
+	VMOVUPS    (CX)(R10*1), Z8
+	VPMINUW    Z2, Z8, Z9
+	VPMAXUW    Z2, Z8, Z2
+	VMOVUPS    (CX)(DI*1), Z8
+	VPMINUW    Z8, Z9, Z10
+	VPMAXUW    Z8, Z9, Z8
+	VPMINUW    Z2, Z8, Z9
+	VPMAXUW    Z2, Z8, Z2
+	VPMAXUW    Z7, Z10, Z7
+	VPMINUW    Z4, Z2, Z4
 	VPMAXUW    Z4, Z7, Z4
-	VPMINUW    Z3, Z2, Z2
-	VPMAXUW    Z2, Z4, Z2
-	VPMAXUW    Z1, Z6, Z1
-	VPMINUW    Z0, Z1, Z0
-	VPMINUW    Z0, Z2, Z0
+	VPMAXUW    Z3, Z9, Z3
+	VPMINUW    Z0, Z3, Z0
+	VPMINUW    Z0, Z4, Z0
 	MOVQ       24(DX), CX
 	VMOVUPS    Z0, (CX)(DI*1)
 	MOVQ       24(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R9*1), Z0
+	VMOVUPS    (CX)(R10*1), Z3
+	VPMINUW    Z0, Z3, Z4
+	VPMAXUW    Z0, Z3, Z0
+	VMOVUPS    (CX)(DI*1), Z3
+	VPMINUW    Z3, Z4, Z7
+	VPMAXUW    Z3, Z4, Z3
+	VPMINUW    Z0, Z3, Z4
+	VPMAXUW    Z0, Z3, Z0
+	VPMAXUW    Z10, Z7, Z3
+	VPMINUW    Z2, Z0, Z0
+	VPMINUW    Z0, Z3, Z2
+	VPMAXUW    Z0, Z3, Z0
+	VPMINUW    Z9, Z4, Z3
+	VPMAXUW    Z9, Z4, Z4
+	VPMINUW    Z3, Z2, Z7
+	VPMAXUW    Z3, Z2, Z2
+	VPMINUW    Z4, Z0, Z3
+	VPMAXUW    Z4, Z0, Z0
+	VPMAXUW    Z7, Z6, Z4
+	VPMINUW    Z3, Z1, Z1
+	VPMAXUW    Z1, Z4, Z1
+	VPMAXUW    Z2, Z5, Z4
+	VPMINUW    Z0, Z4, Z4
+	VPMINUW    Z4, Z1, Z1
+	MOVQ       48(DX), CX
+	VMOVUPS    Z1, (CX)(DI*1)
+	MOVQ       48(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R9*1), Z1
+	VMOVUPS    (CX)(R10*1), Z4
+	VPMINUW    Z1, Z4, Z5
+	VPMAXUW    Z1, Z4, Z1
+	VMOVUPS    (CX)(DI*1), Z4
+	VPMINUW    Z4, Z5, Z6
+	VPMAXUW    Z4, Z5, Z4
+	VPMINUW    Z1, Z4, Z5
+	VPMAXUW    Z1, Z4, Z1
+	VPMAXUW    Z7, Z6, Z4
+	VPMINUW    Z3, Z1, Z1
+	VPMAXUW    Z1, Z4, Z1
+	VPMAXUW    Z2, Z5, Z2
+	VPMINUW    Z0, Z2, Z0
+	VPMINUW    Z0, Z1, Z0
+	MOVQ       72(DX), CX
+	VMOVUPS    Z0, (CX)(DI*1)
+	MOVQ       72(BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	ADDQ       $0x00000040, DI
 	LEAQ       (DI), CX
@@ -105706,7 +105610,7 @@ gate:
 
 // func median3Float32AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·median3Float32AVX512(SB), $1600-88
+TEXT ·median3Float32AVX512(SB), $2368-88
 	MOVQ src_base+24(FP), AX
 	LEAQ 63(SP), CX
 	ANDQ $-64, CX
@@ -105750,59 +105654,115 @@ block1:
 	VPMAXSD    Z1, Z4, Z1
 	VPMAXSD    Z3, Z6, Z3
 	VPMINSD    Z0, Z1, Z0
-	VPMINSD    Z0, Z3, Z1
+	VPMINSD    Z0, Z3, Z4
 	VPMAXSD    Z0, Z3, Z0
 	VPMINSD    Z2, Z5, Z3
 	VPMAXSD    Z2, Z5, Z2
-	VPMINSD    Z3, Z1, Z4
-	VPMAXSD    Z3, Z1, Z1
-	VPMINSD    Z2, Z0, Z3
+	VPMINSD    Z3, Z4, Z7
+	VPMAXSD    Z3, Z4, Z3
+	VPMINSD    Z2, Z0, Z4
 	VPMAXSD    Z2, Z0, Z0
 	MOVQ       (AX), CX
 	VMOVUPS    (CX)(R9*1), Z2
-	VMOVUPS    (CX)(R10*1), Z5
-	VPMINSD    Z2, Z5, Z6
-	VPMAXSD    Z2, Z5, Z2
-	VMOVUPS    (CX)(DI*1), Z5
-	VPMINSD    Z5, Z6, Z7
-	VPMAXSD    Z5, Z6, Z5
-	VPMINSD    Z2, Z5, Z6
-	VPMAXSD    Z2, Z5, Z2
-	VPMAXSD    Z4, Z7, Z5
-	VPMINSD    Z3, Z2, Z2
-	VPMAXSD    Z2, Z5, Z2
-	VPMAXSD    Z1, Z6, Z5
-	VPMINSD    Z0, Z5, Z5
-	VPMINSD    Z5, Z2, Z2
-	VPSRAD     $0x1f, Z2, Z5
-	VPSRLD     $0x01, Z5, Z5
-	VXORPS     Z2, Z5, Z5
+	VMOVUPS    (CX)(R10*1), Z8
+	VPMINSD    Z2, Z8, Z9
+	VPMAXSD    Z2, Z8, Z2
+	VMOVUPS    (CX)(DI*1), Z8
+	VPMINSD    Z8, Z9, Z10
+	VPMAXSD    Z8, Z9, Z8
+	VPMINSD    Z2, Z8, Z9
+	VPMAXSD    Z2, Z8, Z2
+	VPMAXSD    Z7, Z10, Z8
+	VPMINSD    Z4, Z2, Z2
+	VPMAXSD    Z2, Z8, Z2
+	VPMAXSD    Z3, Z9, Z8
+	VPMINSD    Z0, Z8, Z8
+	VPMINSD    Z8, Z2, Z2
+	VPSRAD     $0x1f, Z2, Z8
+	VPSRLD     $0x01, Z8, Z8
+	VXORPS     Z2, Z8, Z8
 	MOVQ       (DX), CX
-	VMOVUPS    Z5, (CX)(DI*1)
+	VMOVUPS    Z8, (CX)(DI*1)
 	MOVQ       (BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	MOVQ       72(AX), CX
 	VMOVUPS    (CX)(R9*1), Z2
-	VMOVUPS    (CX)(R10*1), Z5
-	VPMINSD    Z2, Z5, Z6
-	VPMAXSD    Z2, Z5, Z2
-	VMOVUPS    (CX)(DI*1), Z5
-	VPMINSD    Z5, Z6, Z7
-	VPMAXSD    Z5, Z6, Z5
-	VPMINSD    Z2, Z5, Z6
-	VPMAXSD    Z2, Z5, Z2
+	VMOVUPS    (CX)(R10*1), Z8
+	VPMINSD    Z2, Z8, Z9
+	VPMAXSD    Z2, Z8, Z2
+	VMOVUPS    (CX)(DI*1), Z8
+	VPMINSD    Z8, Z9, Z10
+	VPMAXSD    Z8, Z9, Z8
+	VPMINSD    Z2, Z8, Z9
+	VPMAXSD    Z2, Z8, Z2
+	VPMAXSD    Z7, Z10, Z7
+	VPMINSD    Z4, Z2, Z4
 	VPMAXSD    Z4, Z7, Z4
-	VPMINSD    Z3, Z2, Z2
-	VPMAXSD    Z2, Z4, Z2
-	VPMAXSD    Z1, Z6, Z1
-	VPMINSD    Z0, Z1, Z0
+	VPMAXSD    Z3, Z9, Z3
+	VPMINSD    Z0, Z3, Z0
+	VPMINSD    Z0, Z4, Z0
+	VPSRAD     $0x1f, Z0, Z3
+	VPSRLD     $0x01, Z3, Z3
+	VXORPS     Z0, Z3, Z3
+	MOVQ       24(DX), CX
+	VMOVUPS    Z3, (CX)(DI*1)
+	MOVQ       24(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R9*1), Z0
+	VMOVUPS    (CX)(R10*1), Z3
+	VPMINSD    Z0, Z3, Z4
+	VPMAXSD    Z0, Z3, Z0
+	VMOVUPS    (CX)(DI*1), Z3
+	VPMINSD    Z3, Z4, Z7
+	VPMAXSD    Z3, Z4, Z3
+	VPMINSD    Z0, Z3, Z4
+	VPMAXSD    Z0, Z3, Z0
+	VPMAXSD    Z10, Z7, Z3
+	VPMINSD    Z2, Z0, Z0
+	VPMINSD    Z0, Z3, Z2
+	VPMAXSD    Z0, Z3, Z0
+	VPMINSD    Z9, Z4, Z3
+	VPMAXSD    Z9, Z4, Z4
+	VPMINSD    Z3, Z2, Z7
+	VPMAXSD    Z3, Z2, Z2
+	VPMINSD    Z4, Z0, Z3
+	VPMAXSD    Z4, Z0, Z0
+	VPMAXSD    Z7, Z6, Z4
+	VPMINSD    Z3, Z1, Z1
+	VPMAXSD    Z1, Z4, Z1
+	VPMAXSD    Z2, Z5, Z4
+	VPMINSD    Z0, Z4, Z4
+	VPMINSD    Z4, Z1, Z1
+	VPSRAD     $0x1f, Z1, Z4
+	VPSRLD     $0x01, Z4, Z4
+	VXORPS     Z1, Z4, Z4
+	MOVQ       48(DX), CX
+	VMOVUPS    Z4, (CX)(DI*1)
+	MOVQ       48(BX), CX
+	PREFETCHT1 (CX)(DI*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R9*1), Z1
+	VMOVUPS    (CX)(R10*1), Z4
+	VPMINSD    Z1, Z4, Z5
+	VPMAXSD    Z1, Z4, Z1
+	VMOVUPS    (CX)(DI*1), Z4
+	VPMINSD    Z4, Z5, Z6
+	VPMAXSD    Z4, Z5, Z4
+	VPMINSD    Z1, Z4, Z5
+	VPMAXSD    Z1, Z4, Z1
+	VPMAXSD    Z7, Z6, Z4
+	VPMINSD    Z3, Z1, Z1
+	VPMAXSD    Z1, Z4, Z1
+	VPMAXSD    Z2, Z5, Z2
 	VPMINSD    Z0, Z2, Z0
+	VPMINSD    Z0, Z1, Z0
 	VPSRAD     $0x1f, Z0, Z1
 	VPSRLD     $0x01, Z1, Z1
 	VXORPS     Z0, Z1, Z1
-	MOVQ       24(DX), CX
+	MOVQ       72(DX), CX
 	VMOVUPS    Z1, (CX)(DI*1)
-	MOVQ       24(BX), CX
+	MOVQ       72(BX), CX
 	PREFETCHT1 (CX)(DI*1)
 	ADDQ       $0x00000040, DI
 	LEAQ       (DI), CX
@@ -107241,133 +107201,227 @@ done:
 	RET
 
 // func recountAVX512(columns [][17][16]uint16, enter []byte, leave []byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·recountAVX512(SB), $0-72
 	LEAQ binsAbove<>+0(SB), AX
 	MOVQ columns_base+0(FP), CX
 	MOVQ enter_base+24(FP), DX
 	MOVQ leave_base+48(FP), BX
-	MOVQ columns_len+8(FP), SI
+	MOVQ $0x000001e0, SI
+	MOVQ columns_len+8(FP), DI
 
 column:
-	VMOVUPS 512(CX), Y0
-	MOVBQZX (DX), DI
-	MOVQ    DI, R8
-	ANDQ    $0x000000f0, DI
-	XORQ    DI, R8
-	SHLQ    $0x05, R8
-	VPADDW  (AX)(DI*2), Y0, Y0
-	VMOVUPS (CX)(DI*2), Y1
-	VPADDW  (AX)(R8*1), Y1, Y1
-	VMOVUPS Y1, (CX)(DI*2)
+	MOVBQZX (DX), R8
+	MOVQ    R8, R9
+	ANDQ    $0x000000f0, R8
+	XORQ    R8, R9
+	SHLQ    $0x05, R9
 	ADDQ    $+1, DX
-	MOVBQZX (BX), DI
-	MOVQ    DI, R8
-	ANDQ    $0x000000f0, DI
-	XORQ    DI, R8
-	SHLQ    $0x05, R8
-	VPSUBW  (AX)(DI*2), Y0, Y0
-	VMOVUPS (CX)(DI*2), Y1
-	VPSUBW  (AX)(R8*1), Y1, Y1
-	VMOVUPS Y1, (CX)(DI*2)
+	MOVBQZX (BX), R10
+	MOVQ    R10, R11
+	ANDQ    $0x000000f0, R10
+	XORQ    R10, R11
+	SHLQ    $0x05, R11
 	ADDQ    $+1, BX
+	VMOVUPS 512(CX), Y0
+	VPADDW  (AX)(R8*2), Y0, Y0
+	VPSUBW  (AX)(R10*2), Y0, Y0
 	VMOVUPS Y0, 512(CX)
+	VMOVUPS (CX)(R8*2), Y0
+	VPADDW  (AX)(R9*1), Y0, Y0
+	VMOVUPS (CX)(R10*2), Y1
+	VPSUBW  (AX)(R11*1), Y1, Y1
+	CMPQ    R8, R10
+	CMOVQNE SI, R9
+	VMOVUPS Y0, (CX)(R8*2)
+	VPADDW  (AX)(R9*1), Y1, Y0
+	VMOVUPS Y0, (CX)(R10*2)
 	ADDQ    $+544, CX
-	DECQ    SI
+	DECQ    DI
 	JNZ     column
 	VZEROUPPER
 	RET
 
 // func pollAVX512(sum *[16]int32, columns [][17][16]uint16, level int)
-// Requires: AVX, AVX512DQ, AVX512F
+// Requires: AVX, AVX2
 TEXT ·pollAVX512(SB), $0-40
-	VXORPS Z0, Z0, Z0
-	MOVQ   level+32(FP), AX
-	SHLQ   $0x05, AX
-	MOVQ   columns_base+8(FP), CX
-	ADDQ   CX, AX
-	MOVQ   columns_len+16(FP), CX
+	VMOVUPS      emptyCensus<>+0(SB), Y0
+	VMOVUPS      emptyCensus<>+32(SB), Y1
+	MOVQ         level+32(FP), AX
+	SHLQ         $0x05, AX
+	MOVQ         columns_base+8(FP), CX
+	ADDQ         CX, AX
+	VBROADCASTSS evenCounts<>+0(SB), Y2
+	VBROADCASTSS oddCounts<>+0(SB), Y3
+	MOVQ         columns_len+16(FP), CX
 
 column:
-	VPMOVZXWD (AX), Z1
-	VPADDD    Z1, Z0, Z0
-	ADDQ      $+544, AX
-	DECQ      CX
-	JNZ       column
-	MOVQ      sum+0(FP), AX
-	VMOVUPS   Z0, (AX)
+	VMOVUPS  (AX), Y4
+	VPMADDWD Y4, Y2, Y5
+	VPADDD   Y5, Y0, Y0
+	VPMADDWD Y4, Y3, Y4
+	VPADDD   Y4, Y1, Y1
+	ADDQ     $+544, AX
+	DECQ     CX
+	JNZ      column
+	MOVQ     sum+0(FP), AX
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, 32(AX)
 	VZEROUPPER
 	RET
 
 // func canvassAVX512(dst [][16]int32, sum *[16]int32, enter [][17][16]uint16, leave [][17][16]uint16, level int)
-// Requires: AVX, AVX512F
+// Requires: AVX, AVX2
 TEXT ·canvassAVX512(SB), $0-88
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    sum+24(FP), CX
-	MOVQ    level+80(FP), DX
-	SHLQ    $0x05, DX
-	MOVQ    enter_base+32(FP), BX
-	ADDQ    BX, DX
-	MOVQ    level+80(FP), BX
-	SHLQ    $0x05, BX
-	MOVQ    leave_base+56(FP), SI
-	ADDQ    SI, BX
-	VMOVUPS (CX), Z0
-	MOVQ    dst_len+8(FP), SI
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         sum+24(FP), CX
+	MOVQ         level+80(FP), DX
+	SHLQ         $0x05, DX
+	MOVQ         enter_base+32(FP), BX
+	ADDQ         BX, DX
+	MOVQ         level+80(FP), BX
+	SHLQ         $0x05, BX
+	MOVQ         leave_base+56(FP), SI
+	ADDQ         SI, BX
+	VMOVUPS      (CX), Y0
+	VMOVUPS      32(CX), Y1
+	VBROADCASTSS evenCounts<>+0(SB), Y2
+	VBROADCASTSS oddCounts<>+0(SB), Y3
+	MOVQ         dst_len+8(FP), SI
 
 column:
-	VPMOVZXWD (BX), Z1
-	VPMOVZXWD (DX), Z2
-	VPSUBD    Z1, Z2, Z1
-	VPADDD    Z1, Z0, Z0
-	VMOVUPS   Z0, (AX)
-	ADDQ      $+64, AX
-	ADDQ      $+544, DX
-	ADDQ      $+544, BX
-	DECQ      SI
-	JNZ       column
-	VMOVUPS   Z0, (CX)
+	VMOVUPS  (DX), Y4
+	VPSUBW   (BX), Y4, Y4
+	VPMADDWD Y4, Y2, Y5
+	VPADDD   Y5, Y0, Y0
+	VPMADDWD Y4, Y3, Y4
+	VPADDD   Y4, Y1, Y1
+	VMOVUPS  Y0, (AX)
+	VMOVUPS  Y1, 32(AX)
+	ADDQ     $+64, AX
+	ADDQ     $+544, DX
+	ADDQ     $+544, BX
+	DECQ     SI
+	JNZ      column
+	VMOVUPS  Y0, (CX)
+	VMOVUPS  Y1, 32(CX)
 	VZEROUPPER
 	RET
 
-// func descendAVX512(bins []byte, ranks []int32, levels [][32][16]int32) int
-// Requires: AVX, AVX512F, POPCNT
+// func descendAVX512(bins []byte, goals []int32, levels [][32][16]int32) int
+// Requires: AVX, AVX2
 TEXT ·descendAVX512(SB), $0-80
-	MOVQ bins_base+0(FP), AX
-	MOVQ ranks_base+24(FP), CX
-	MOVQ levels_base+48(FP), DX
-	XORQ BX, BX
-	MOVQ bins_len+8(FP), SI
+	MOVQ         bins_base+0(FP), AX
+	MOVQ         goals_base+24(FP), CX
+	MOVQ         levels_base+48(FP), DX
+	MOVQ         bins_len+8(FP), BX
+	VBROADCASTSS lowFourBits<>+0(SB), Y0
+	VBROADCASTSS integerOne<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	SHRQ         $0x03, BX
 
-pixel:
-	MOVBQZX      (AX), DI
-	MOVQ         DI, R8
-	SHLQ         $0x0b, R8
-	ADDQ         DX, R8
-	VBROADCASTSS (CX), Z0
-	VPCMPD       $0x05, (R8), Z0, K1
-	KMOVW        K1, R9
-	POPCNTQ      R9, R9
-	MOVL         -4(R8)(R9*4), R8
-	SUBL         R8, (CX)
-	BTSQ         R9, BX
-	SHLQ         $0x04, DI
-	LEAQ         -1(DI)(R9*1), DI
-	MOVB         DI, (AX)
-	ADDQ         $+1, AX
-	ADDQ         $+4, CX
-	ADDQ         $+64, DX
-	DECQ         SI
-	JNZ          pixel
-	SHRQ         $0x01, BX
-	MOVQ         BX, ret+72(FP)
+group:
+	MOVBQZX      (AX), SI
+	VBROADCASTSS (CX), Y3
+	SHLQ         $0x0b, SI
+	VPSUBD       (DX)(SI*1), Y3, Y4
+	VPSUBD       32(DX)(SI*1), Y3, Y3
+	VPMINUD      Y4, Y3, Y3
+	MOVBQZX      1(AX), SI
+	VBROADCASTSS 4(CX), Y4
+	SHLQ         $0x0b, SI
+	VPSUBD       64(DX)(SI*1), Y4, Y5
+	VPSUBD       96(DX)(SI*1), Y4, Y4
+	VPMINUD      Y5, Y4, Y4
+	VPUNPCKLDQ   Y4, Y3, Y5
+	VPUNPCKHDQ   Y4, Y3, Y3
+	VPMINUD      Y5, Y3, Y3
+	MOVBQZX      2(AX), SI
+	VBROADCASTSS 8(CX), Y4
+	SHLQ         $0x0b, SI
+	VPSUBD       128(DX)(SI*1), Y4, Y5
+	VPSUBD       160(DX)(SI*1), Y4, Y4
+	VPMINUD      Y5, Y4, Y4
+	MOVBQZX      3(AX), SI
+	VBROADCASTSS 12(CX), Y5
+	SHLQ         $0x0b, SI
+	VPSUBD       192(DX)(SI*1), Y5, Y6
+	VPSUBD       224(DX)(SI*1), Y5, Y5
+	VPMINUD      Y6, Y5, Y5
+	VPUNPCKLDQ   Y5, Y4, Y6
+	VPUNPCKHDQ   Y5, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VPUNPCKLQDQ  Y4, Y3, Y5
+	VPUNPCKHQDQ  Y4, Y3, Y3
+	VPMINUD      Y5, Y3, Y3
+	MOVBQZX      4(AX), SI
+	VBROADCASTSS 16(CX), Y4
+	SHLQ         $0x0b, SI
+	VPSUBD       256(DX)(SI*1), Y4, Y5
+	VPSUBD       288(DX)(SI*1), Y4, Y4
+	VPMINUD      Y5, Y4, Y4
+	MOVBQZX      5(AX), SI
+	VBROADCASTSS 20(CX), Y5
+	SHLQ         $0x0b, SI
+	VPSUBD       320(DX)(SI*1), Y5, Y6
+	VPSUBD       352(DX)(SI*1), Y5, Y5
+	VPMINUD      Y6, Y5, Y5
+	VPUNPCKLDQ   Y5, Y4, Y6
+	VPUNPCKHDQ   Y5, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	MOVBQZX      6(AX), SI
+	VBROADCASTSS 24(CX), Y5
+	SHLQ         $0x0b, SI
+	VPSUBD       384(DX)(SI*1), Y5, Y6
+	VPSUBD       416(DX)(SI*1), Y5, Y5
+	VPMINUD      Y6, Y5, Y5
+	MOVBQZX      7(AX), SI
+	VBROADCASTSS 28(CX), Y6
+	SHLQ         $0x0b, SI
+	VPSUBD       448(DX)(SI*1), Y6, Y7
+	VPSUBD       480(DX)(SI*1), Y6, Y6
+	VPMINUD      Y7, Y6, Y6
+	VPUNPCKLDQ   Y6, Y5, Y7
+	VPUNPCKHDQ   Y6, Y5, Y5
+	VPMINUD      Y7, Y5, Y5
+	VPUNPCKLQDQ  Y5, Y4, Y6
+	VPUNPCKHQDQ  Y5, Y4, Y4
+	VPMINUD      Y6, Y4, Y4
+	VINSERTF128  $0x01, X4, Y3, Y5
+	VPERM2F128   $0x31, Y4, Y3, Y3
+	VPMINUD      Y5, Y3, Y3
+	VORPS        Y0, Y3, Y4
+	VMOVUPS      Y4, (CX)
+	VANDNPS      Y0, Y3, Y3
+	VPSLLVD      Y3, Y1, Y4
+	VORPS        Y4, Y2, Y2
+	VPMOVZXBD    (AX), Y4
+	VPSLLD       $0x04, Y4, Y4
+	VORPS        Y3, Y4, Y3
+	VPACKUSDW    Y3, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPACKUSWB    Y3, Y3, Y3
+	VMOVQ        X3, (AX)
+	ADDQ         $+8, AX
+	ADDQ         $+32, CX
+	ADDQ         $+512, DX
+	DECQ         BX
+	JNZ          group
+	VPERM2F128   $0x01, Y2, Y2, Y0
+	VORPS        Y0, Y2, Y2
+	VPSHUFD      $0x4e, Y2, Y0
+	VORPS        Y0, Y2, Y2
+	VPSHUFD      $0xb1, Y2, Y0
+	VORPS        Y0, Y2, Y2
+	VMOVD        X2, AX
+	MOVQ         AX, ret+72(FP)
 	VZEROUPPER
 	RET
 
-// func identifyAVX512(ranks []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
+// func identifyAVX512(goals []int32, bins []byte, places []uint32, size int, corner uint32, extent uint32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, BMI, BMI2, POPCNT
 TEXT ·identifyAVX512(SB), $0-88
-	MOVQ         ranks_base+0(FP), AX
+	MOVQ         goals_base+0(FP), AX
 	MOVQ         bins_base+24(FP), CX
 	MOVQ         places_base+48(FP), DX
 	MOVQ         size+72(FP), BX
@@ -107375,11 +107429,12 @@ TEXT ·identifyAVX512(SB), $0-88
 	VBROADCASTSS extent+84(FP), Z1
 	VBROADCASTSS integerOne<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
-	MOVQ         ranks_len+8(FP), SI
+	MOVQ         goals_len+8(FP), SI
 
 pixel:
 	MOVLQSX (AX), DI
 	MOVBQZX (CX), R8
+	SHRQ    $0x04, DI
 	IMULQ   BX, R8
 	LEAQ    (R8)(BX*1), R10
 
@@ -107445,9 +107500,9 @@ DATA afterTwoPacksAVX512<>+56(SB)/4, $0x0000000b
 DATA afterTwoPacksAVX512<>+60(SB)/4, $0x0000000f
 GLOBL afterTwoPacksAVX512<>(SB), RODATA|NOPTR, $64
 
-// func rowsLeastUint8AVX512(dst []byte, rows [][]byte, ahead []byte)
+// func rowsLeastUint8AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·rowsLeastUint8AVX512(SB), $0-72
+TEXT ·rowsLeastUint8AVX512(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -107486,19 +107541,65 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUB (R11), Z1, Z1
-	VPMINUB 64(R11), Z2, Z2
-	VPMINUB 128(R11), Z3, Z3
-	VPMINUB 192(R11), Z4, Z4
-	VPMINUB 256(R11), Z5, Z5
-	VPMINUB 320(R11), Z6, Z6
-	VPMINUB 384(R11), Z7, Z7
-	VPMINUB 448(R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMINUB         (R11), Z1, Z1
+	VPMINUB         64(R11), Z2, Z2
+	VPMINUB         128(R11), Z3, Z3
+	VPMINUB         192(R11), Z4, Z4
+	VPMINUB         256(R11), Z5, Z5
+	VPMINUB         320(R11), Z6, Z6
+	VPMINUB         384(R11), Z7, Z7
+	VPMINUB         448(R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row8
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept8
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z8
+	VINSERTF32X4    $0x01, (R9), Z8, Z8
+	VINSERTF32X4    $0x02, (R9), Z8, Z8
+	VINSERTF32X4    $0x03, (R9), Z8, Z8
+	VBROADCASTF32X4 16(R9), Z9
+	VINSERTF32X4    $0x01, 16(R9), Z9, Z9
+	VINSERTF32X4    $0x02, 16(R9), Z9, Z9
+	VINSERTF32X4    $0x03, 16(R9), Z9, Z9
+	VMOVUPS         (R10)(DI*1), Z9
+	VXORPS          Z9, Z1, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z1, Z1
+	VMOVUPS         64(R10)(DI*1), Z9
+	VXORPS          Z9, Z2, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z2, Z2
+	VMOVUPS         128(R10)(DI*1), Z9
+	VXORPS          Z9, Z3, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z3, Z3
+	VMOVUPS         192(R10)(DI*1), Z9
+	VXORPS          Z9, Z4, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z4, Z4
+	VMOVUPS         256(R10)(DI*1), Z9
+	VXORPS          Z9, Z5, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z5, Z5
+	VMOVUPS         320(R10)(DI*1), Z9
+	VXORPS          Z9, Z6, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z6, Z6
+	VMOVUPS         384(R10)(DI*1), Z9
+	VXORPS          Z9, Z7, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z7, Z7
+	VMOVUPS         448(R10)(DI*1), Z9
+	VXORPS          Z9, Z0, Z9
+	VANDPS          Z8, Z9, Z8
+	VXORPS          Z8, Z0, Z0
+
+kept8:
 	VMOVUPS Z1, (AX)(DI*1)
 	VMOVUPS Z2, 64(AX)(DI*1)
 	VMOVUPS Z3, 128(AX)(DI*1)
@@ -107534,13 +107635,35 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUB (R11), Z1, Z1
-	VPMINUB 64(R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMINUB         (R11), Z1, Z1
+	VPMINUB         64(R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row2
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept2
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z2
+	VINSERTF32X4    $0x01, (R9), Z2, Z2
+	VINSERTF32X4    $0x02, (R9), Z2, Z2
+	VINSERTF32X4    $0x03, (R9), Z2, Z2
+	VBROADCASTF32X4 16(R9), Z3
+	VINSERTF32X4    $0x01, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x02, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x03, 16(R9), Z3, Z3
+	VMOVUPS         (R10)(DI*1), Z3
+	VXORPS          Z3, Z1, Z3
+	VANDPS          Z2, Z3, Z3
+	VXORPS          Z3, Z1, Z1
+	VMOVUPS         64(R10)(DI*1), Z3
+	VXORPS          Z3, Z0, Z3
+	VANDPS          Z2, Z3, Z2
+	VXORPS          Z2, Z0, Z0
+
+kept2:
 	VMOVUPS Z1, (AX)(DI*1)
 	VMOVUPS Z0, 64(AX)(DI*1)
 	ADDQ    $0x00000080, DI
@@ -107568,12 +107691,30 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUB (R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMINUB         (R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept1
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z1
+	VINSERTF32X4    $0x01, (R9), Z1, Z1
+	VINSERTF32X4    $0x02, (R9), Z1, Z1
+	VINSERTF32X4    $0x03, (R9), Z1, Z1
+	VBROADCASTF32X4 16(R9), Z2
+	VINSERTF32X4    $0x01, 16(R9), Z2, Z2
+	VINSERTF32X4    $0x02, 16(R9), Z2, Z2
+	VINSERTF32X4    $0x03, 16(R9), Z2, Z2
+	VMOVUPS         (R10)(DI*1), Z2
+	VXORPS          Z2, Z0, Z2
+	VANDPS          Z1, Z2, Z1
+	VXORPS          Z1, Z0, Z0
+
+kept1:
 	VMOVUPS Z0, (AX)(DI*1)
 	ADDQ    $0x00000040, DI
 	LEAQ    (DI), R9
@@ -107641,9 +107782,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsGreatestUint8AVX512(dst []byte, rows [][]byte, ahead []byte)
+// func rowsGreatestUint8AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·rowsGreatestUint8AVX512(SB), $0-72
+TEXT ·rowsGreatestUint8AVX512(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -107682,19 +107823,65 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUB (R11), Z1, Z1
-	VPMAXUB 64(R11), Z2, Z2
-	VPMAXUB 128(R11), Z3, Z3
-	VPMAXUB 192(R11), Z4, Z4
-	VPMAXUB 256(R11), Z5, Z5
-	VPMAXUB 320(R11), Z6, Z6
-	VPMAXUB 384(R11), Z7, Z7
-	VPMAXUB 448(R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMAXUB         (R11), Z1, Z1
+	VPMAXUB         64(R11), Z2, Z2
+	VPMAXUB         128(R11), Z3, Z3
+	VPMAXUB         192(R11), Z4, Z4
+	VPMAXUB         256(R11), Z5, Z5
+	VPMAXUB         320(R11), Z6, Z6
+	VPMAXUB         384(R11), Z7, Z7
+	VPMAXUB         448(R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row8
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept8
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z8
+	VINSERTF32X4    $0x01, (R9), Z8, Z8
+	VINSERTF32X4    $0x02, (R9), Z8, Z8
+	VINSERTF32X4    $0x03, (R9), Z8, Z8
+	VBROADCASTF32X4 16(R9), Z9
+	VINSERTF32X4    $0x01, 16(R9), Z9, Z9
+	VINSERTF32X4    $0x02, 16(R9), Z9, Z9
+	VINSERTF32X4    $0x03, 16(R9), Z9, Z9
+	VMOVUPS         (R10)(DI*1), Z9
+	VXORPS          Z9, Z1, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z1, Z1
+	VMOVUPS         64(R10)(DI*1), Z9
+	VXORPS          Z9, Z2, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z2, Z2
+	VMOVUPS         128(R10)(DI*1), Z9
+	VXORPS          Z9, Z3, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z3, Z3
+	VMOVUPS         192(R10)(DI*1), Z9
+	VXORPS          Z9, Z4, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z4, Z4
+	VMOVUPS         256(R10)(DI*1), Z9
+	VXORPS          Z9, Z5, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z5, Z5
+	VMOVUPS         320(R10)(DI*1), Z9
+	VXORPS          Z9, Z6, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z6, Z6
+	VMOVUPS         384(R10)(DI*1), Z9
+	VXORPS          Z9, Z7, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z7, Z7
+	VMOVUPS         448(R10)(DI*1), Z9
+	VXORPS          Z9, Z0, Z9
+	VANDPS          Z8, Z9, Z8
+	VXORPS          Z8, Z0, Z0
+
+kept8:
 	VMOVUPS Z1, (AX)(DI*1)
 	VMOVUPS Z2, 64(AX)(DI*1)
 	VMOVUPS Z3, 128(AX)(DI*1)
@@ -107730,13 +107917,35 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUB (R11), Z1, Z1
-	VPMAXUB 64(R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMAXUB         (R11), Z1, Z1
+	VPMAXUB         64(R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row2
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept2
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z2
+	VINSERTF32X4    $0x01, (R9), Z2, Z2
+	VINSERTF32X4    $0x02, (R9), Z2, Z2
+	VINSERTF32X4    $0x03, (R9), Z2, Z2
+	VBROADCASTF32X4 16(R9), Z3
+	VINSERTF32X4    $0x01, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x02, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x03, 16(R9), Z3, Z3
+	VMOVUPS         (R10)(DI*1), Z3
+	VXORPS          Z3, Z1, Z3
+	VANDPS          Z2, Z3, Z3
+	VXORPS          Z3, Z1, Z1
+	VMOVUPS         64(R10)(DI*1), Z3
+	VXORPS          Z3, Z0, Z3
+	VANDPS          Z2, Z3, Z2
+	VXORPS          Z2, Z0, Z0
+
+kept2:
 	VMOVUPS Z1, (AX)(DI*1)
 	VMOVUPS Z0, 64(AX)(DI*1)
 	ADDQ    $0x00000080, DI
@@ -107764,12 +107973,30 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUB (R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMAXUB         (R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept1
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z1
+	VINSERTF32X4    $0x01, (R9), Z1, Z1
+	VINSERTF32X4    $0x02, (R9), Z1, Z1
+	VINSERTF32X4    $0x03, (R9), Z1, Z1
+	VBROADCASTF32X4 16(R9), Z2
+	VINSERTF32X4    $0x01, 16(R9), Z2, Z2
+	VINSERTF32X4    $0x02, 16(R9), Z2, Z2
+	VINSERTF32X4    $0x03, 16(R9), Z2, Z2
+	VMOVUPS         (R10)(DI*1), Z2
+	VXORPS          Z2, Z0, Z2
+	VANDPS          Z1, Z2, Z1
+	VXORPS          Z1, Z0, Z0
+
+kept1:
 	VMOVUPS Z0, (AX)(DI*1)
 	ADDQ    $0x00000040, DI
 	LEAQ    (DI), R9
@@ -107837,9 +108064,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsLeastUint16AVX512(dst []byte, rows [][]byte, ahead []byte)
+// func rowsLeastUint16AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·rowsLeastUint16AVX512(SB), $0-72
+TEXT ·rowsLeastUint16AVX512(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -107878,19 +108105,65 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUW (R11), Z1, Z1
-	VPMINUW 64(R11), Z2, Z2
-	VPMINUW 128(R11), Z3, Z3
-	VPMINUW 192(R11), Z4, Z4
-	VPMINUW 256(R11), Z5, Z5
-	VPMINUW 320(R11), Z6, Z6
-	VPMINUW 384(R11), Z7, Z7
-	VPMINUW 448(R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMINUW         (R11), Z1, Z1
+	VPMINUW         64(R11), Z2, Z2
+	VPMINUW         128(R11), Z3, Z3
+	VPMINUW         192(R11), Z4, Z4
+	VPMINUW         256(R11), Z5, Z5
+	VPMINUW         320(R11), Z6, Z6
+	VPMINUW         384(R11), Z7, Z7
+	VPMINUW         448(R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row8
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept8
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z8
+	VINSERTF32X4    $0x01, (R9), Z8, Z8
+	VINSERTF32X4    $0x02, (R9), Z8, Z8
+	VINSERTF32X4    $0x03, (R9), Z8, Z8
+	VBROADCASTF32X4 16(R9), Z9
+	VINSERTF32X4    $0x01, 16(R9), Z9, Z9
+	VINSERTF32X4    $0x02, 16(R9), Z9, Z9
+	VINSERTF32X4    $0x03, 16(R9), Z9, Z9
+	VMOVUPS         (R10)(DI*1), Z9
+	VXORPS          Z9, Z1, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z1, Z1
+	VMOVUPS         64(R10)(DI*1), Z9
+	VXORPS          Z9, Z2, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z2, Z2
+	VMOVUPS         128(R10)(DI*1), Z9
+	VXORPS          Z9, Z3, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z3, Z3
+	VMOVUPS         192(R10)(DI*1), Z9
+	VXORPS          Z9, Z4, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z4, Z4
+	VMOVUPS         256(R10)(DI*1), Z9
+	VXORPS          Z9, Z5, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z5, Z5
+	VMOVUPS         320(R10)(DI*1), Z9
+	VXORPS          Z9, Z6, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z6, Z6
+	VMOVUPS         384(R10)(DI*1), Z9
+	VXORPS          Z9, Z7, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z7, Z7
+	VMOVUPS         448(R10)(DI*1), Z9
+	VXORPS          Z9, Z0, Z9
+	VANDPS          Z8, Z9, Z8
+	VXORPS          Z8, Z0, Z0
+
+kept8:
 	VMOVUPS Z1, (AX)(DI*1)
 	VMOVUPS Z2, 64(AX)(DI*1)
 	VMOVUPS Z3, 128(AX)(DI*1)
@@ -107926,13 +108199,35 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUW (R11), Z1, Z1
-	VPMINUW 64(R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMINUW         (R11), Z1, Z1
+	VPMINUW         64(R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row2
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept2
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z2
+	VINSERTF32X4    $0x01, (R9), Z2, Z2
+	VINSERTF32X4    $0x02, (R9), Z2, Z2
+	VINSERTF32X4    $0x03, (R9), Z2, Z2
+	VBROADCASTF32X4 16(R9), Z3
+	VINSERTF32X4    $0x01, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x02, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x03, 16(R9), Z3, Z3
+	VMOVUPS         (R10)(DI*1), Z3
+	VXORPS          Z3, Z1, Z3
+	VANDPS          Z2, Z3, Z3
+	VXORPS          Z3, Z1, Z1
+	VMOVUPS         64(R10)(DI*1), Z3
+	VXORPS          Z3, Z0, Z3
+	VANDPS          Z2, Z3, Z2
+	VXORPS          Z2, Z0, Z0
+
+kept2:
 	VMOVUPS Z1, (AX)(DI*1)
 	VMOVUPS Z0, 64(AX)(DI*1)
 	ADDQ    $0x00000080, DI
@@ -107960,12 +108255,30 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMINUW (R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMINUW         (R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept1
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z1
+	VINSERTF32X4    $0x01, (R9), Z1, Z1
+	VINSERTF32X4    $0x02, (R9), Z1, Z1
+	VINSERTF32X4    $0x03, (R9), Z1, Z1
+	VBROADCASTF32X4 16(R9), Z2
+	VINSERTF32X4    $0x01, 16(R9), Z2, Z2
+	VINSERTF32X4    $0x02, 16(R9), Z2, Z2
+	VINSERTF32X4    $0x03, 16(R9), Z2, Z2
+	VMOVUPS         (R10)(DI*1), Z2
+	VXORPS          Z2, Z0, Z2
+	VANDPS          Z1, Z2, Z1
+	VXORPS          Z1, Z0, Z0
+
+kept1:
 	VMOVUPS Z0, (AX)(DI*1)
 	ADDQ    $0x00000040, DI
 	LEAQ    (DI), R9
@@ -108033,9 +108346,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsGreatestUint16AVX512(dst []byte, rows [][]byte, ahead []byte)
+// func rowsGreatestUint16AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·rowsGreatestUint16AVX512(SB), $0-72
+TEXT ·rowsGreatestUint16AVX512(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -108074,19 +108387,65 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUW (R11), Z1, Z1
-	VPMAXUW 64(R11), Z2, Z2
-	VPMAXUW 128(R11), Z3, Z3
-	VPMAXUW 192(R11), Z4, Z4
-	VPMAXUW 256(R11), Z5, Z5
-	VPMAXUW 320(R11), Z6, Z6
-	VPMAXUW 384(R11), Z7, Z7
-	VPMAXUW 448(R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMAXUW         (R11), Z1, Z1
+	VPMAXUW         64(R11), Z2, Z2
+	VPMAXUW         128(R11), Z3, Z3
+	VPMAXUW         192(R11), Z4, Z4
+	VPMAXUW         256(R11), Z5, Z5
+	VPMAXUW         320(R11), Z6, Z6
+	VPMAXUW         384(R11), Z7, Z7
+	VPMAXUW         448(R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row8
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept8
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z8
+	VINSERTF32X4    $0x01, (R9), Z8, Z8
+	VINSERTF32X4    $0x02, (R9), Z8, Z8
+	VINSERTF32X4    $0x03, (R9), Z8, Z8
+	VBROADCASTF32X4 16(R9), Z9
+	VINSERTF32X4    $0x01, 16(R9), Z9, Z9
+	VINSERTF32X4    $0x02, 16(R9), Z9, Z9
+	VINSERTF32X4    $0x03, 16(R9), Z9, Z9
+	VMOVUPS         (R10)(DI*1), Z9
+	VXORPS          Z9, Z1, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z1, Z1
+	VMOVUPS         64(R10)(DI*1), Z9
+	VXORPS          Z9, Z2, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z2, Z2
+	VMOVUPS         128(R10)(DI*1), Z9
+	VXORPS          Z9, Z3, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z3, Z3
+	VMOVUPS         192(R10)(DI*1), Z9
+	VXORPS          Z9, Z4, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z4, Z4
+	VMOVUPS         256(R10)(DI*1), Z9
+	VXORPS          Z9, Z5, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z5, Z5
+	VMOVUPS         320(R10)(DI*1), Z9
+	VXORPS          Z9, Z6, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z6, Z6
+	VMOVUPS         384(R10)(DI*1), Z9
+	VXORPS          Z9, Z7, Z9
+	VANDPS          Z8, Z9, Z9
+	VXORPS          Z9, Z7, Z7
+	VMOVUPS         448(R10)(DI*1), Z9
+	VXORPS          Z9, Z0, Z9
+	VANDPS          Z8, Z9, Z8
+	VXORPS          Z8, Z0, Z0
+
+kept8:
 	VMOVUPS Z1, (AX)(DI*1)
 	VMOVUPS Z2, 64(AX)(DI*1)
 	VMOVUPS Z3, 128(AX)(DI*1)
@@ -108122,13 +108481,35 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUW (R11), Z1, Z1
-	VPMAXUW 64(R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMAXUW         (R11), Z1, Z1
+	VPMAXUW         64(R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row2
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept2
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z2
+	VINSERTF32X4    $0x01, (R9), Z2, Z2
+	VINSERTF32X4    $0x02, (R9), Z2, Z2
+	VINSERTF32X4    $0x03, (R9), Z2, Z2
+	VBROADCASTF32X4 16(R9), Z3
+	VINSERTF32X4    $0x01, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x02, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x03, 16(R9), Z3, Z3
+	VMOVUPS         (R10)(DI*1), Z3
+	VXORPS          Z3, Z1, Z3
+	VANDPS          Z2, Z3, Z3
+	VXORPS          Z3, Z1, Z1
+	VMOVUPS         64(R10)(DI*1), Z3
+	VXORPS          Z3, Z0, Z3
+	VANDPS          Z2, Z3, Z2
+	VXORPS          Z2, Z0, Z0
+
+kept2:
 	VMOVUPS Z1, (AX)(DI*1)
 	VMOVUPS Z0, 64(AX)(DI*1)
 	ADDQ    $0x00000080, DI
@@ -108156,12 +108537,30 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VPMAXUW (R11), Z0, Z0
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VPMAXUW         (R11), Z0, Z0
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept1
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z1
+	VINSERTF32X4    $0x01, (R9), Z1, Z1
+	VINSERTF32X4    $0x02, (R9), Z1, Z1
+	VINSERTF32X4    $0x03, (R9), Z1, Z1
+	VBROADCASTF32X4 16(R9), Z2
+	VINSERTF32X4    $0x01, 16(R9), Z2, Z2
+	VINSERTF32X4    $0x02, 16(R9), Z2, Z2
+	VINSERTF32X4    $0x03, 16(R9), Z2, Z2
+	VMOVUPS         (R10)(DI*1), Z2
+	VXORPS          Z2, Z0, Z2
+	VANDPS          Z1, Z2, Z1
+	VXORPS          Z1, Z0, Z0
+
+kept1:
 	VMOVUPS Z0, (AX)(DI*1)
 	ADDQ    $0x00000040, DI
 	LEAQ    (DI), R9
@@ -108229,9 +108628,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsLeastFloat32AVX512(dst []byte, rows [][]byte, ahead []byte)
+// func rowsLeastFloat32AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·rowsLeastFloat32AVX512(SB), $0-72
+TEXT ·rowsLeastFloat32AVX512(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -108270,35 +108669,105 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Z9
-	VMINPS  Z2, Z9, Z2
-	VMOVUPS 64(R11), Z9
-	VMINPS  Z3, Z9, Z3
-	VMOVUPS 128(R11), Z9
-	VMINPS  Z4, Z9, Z4
-	VMOVUPS 192(R11), Z9
-	VMINPS  Z5, Z9, Z5
-	VMOVUPS 256(R11), Z9
-	VMINPS  Z6, Z9, Z6
-	VMOVUPS 320(R11), Z9
-	VMINPS  Z7, Z9, Z7
-	VMOVUPS 384(R11), Z9
-	VMINPS  Z8, Z9, Z8
-	VMOVUPS 448(R11), Z9
-	VMINPS  Z1, Z9, Z1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
-	VADDPS  Z0, Z2, Z2
-	VADDPS  Z0, Z3, Z3
-	VADDPS  Z0, Z4, Z4
-	VADDPS  Z0, Z5, Z5
-	VADDPS  Z0, Z6, Z6
-	VADDPS  Z0, Z7, Z7
-	VADDPS  Z0, Z8, Z8
-	VADDPS  Z0, Z1, Z1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VMOVUPS         (R11), Z9
+	VMINPS          Z2, Z9, Z2
+	VMOVUPS         64(R11), Z9
+	VMINPS          Z3, Z9, Z3
+	VMOVUPS         128(R11), Z9
+	VMINPS          Z4, Z9, Z4
+	VMOVUPS         192(R11), Z9
+	VMINPS          Z5, Z9, Z5
+	VMOVUPS         256(R11), Z9
+	VMINPS          Z6, Z9, Z6
+	VMOVUPS         320(R11), Z9
+	VMINPS          Z7, Z9, Z7
+	VMOVUPS         384(R11), Z9
+	VMINPS          Z8, Z9, Z8
+	VMOVUPS         448(R11), Z9
+	VMINPS          Z1, Z9, Z1
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row8
+	VADDPS          Z0, Z2, Z2
+	VADDPS          Z0, Z3, Z3
+	VADDPS          Z0, Z4, Z4
+	VADDPS          Z0, Z5, Z5
+	VADDPS          Z0, Z6, Z6
+	VADDPS          Z0, Z7, Z7
+	VADDPS          Z0, Z8, Z8
+	VADDPS          Z0, Z1, Z1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept8
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z9
+	VINSERTF32X4    $0x01, (R9), Z9, Z9
+	VINSERTF32X4    $0x02, (R9), Z9, Z9
+	VINSERTF32X4    $0x03, (R9), Z9, Z9
+	VBROADCASTF32X4 16(R9), Z10
+	VINSERTF32X4    $0x01, 16(R9), Z10, Z10
+	VINSERTF32X4    $0x02, 16(R9), Z10, Z10
+	VINSERTF32X4    $0x03, 16(R9), Z10, Z10
+	VMOVUPS         (R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z2, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z2, Z2
+	VMOVUPS         64(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z3, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z3, Z3
+	VMOVUPS         128(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z4, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z4, Z4
+	VMOVUPS         192(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z5, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z5, Z5
+	VMOVUPS         256(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z6, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z6, Z6
+	VMOVUPS         320(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z7, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z7, Z7
+	VMOVUPS         384(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z8, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z8, Z8
+	VMOVUPS         448(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z10
+	VORPS           Z9, Z10, Z9
+	VXORPS          Z11, Z1, Z10
+	VANDPS          Z9, Z10, Z9
+	VXORPS          Z9, Z1, Z1
+
+kept8:
 	VMOVUPS Z2, (AX)(DI*1)
 	VMOVUPS Z3, 64(AX)(DI*1)
 	VMOVUPS Z4, 128(AX)(DI*1)
@@ -108334,17 +108803,45 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Z3
-	VMINPS  Z2, Z3, Z2
-	VMOVUPS 64(R11), Z3
-	VMINPS  Z1, Z3, Z1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
-	VADDPS  Z0, Z2, Z2
-	VADDPS  Z0, Z1, Z1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VMOVUPS         (R11), Z3
+	VMINPS          Z2, Z3, Z2
+	VMOVUPS         64(R11), Z3
+	VMINPS          Z1, Z3, Z1
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row2
+	VADDPS          Z0, Z2, Z2
+	VADDPS          Z0, Z1, Z1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept2
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z3
+	VINSERTF32X4    $0x01, (R9), Z3, Z3
+	VINSERTF32X4    $0x02, (R9), Z3, Z3
+	VINSERTF32X4    $0x03, (R9), Z3, Z3
+	VBROADCASTF32X4 16(R9), Z4
+	VINSERTF32X4    $0x01, 16(R9), Z4, Z4
+	VINSERTF32X4    $0x02, 16(R9), Z4, Z4
+	VINSERTF32X4    $0x03, 16(R9), Z4, Z4
+	VMOVUPS         (R10)(DI*1), Z5
+	VCMPPS          $0x03, Z5, Z5, K1
+	VMOVUPS.Z       Z4, K1, Z6
+	VORPS           Z3, Z6, Z6
+	VXORPS          Z5, Z2, Z5
+	VANDPS          Z6, Z5, Z5
+	VXORPS          Z5, Z2, Z2
+	VMOVUPS         64(R10)(DI*1), Z5
+	VCMPPS          $0x03, Z5, Z5, K1
+	VMOVUPS.Z       Z4, K1, Z4
+	VORPS           Z3, Z4, Z3
+	VXORPS          Z5, Z1, Z4
+	VANDPS          Z3, Z4, Z3
+	VXORPS          Z3, Z1, Z1
+
+kept2:
 	VMOVUPS Z2, (AX)(DI*1)
 	VMOVUPS Z1, 64(AX)(DI*1)
 	ADDQ    $0x00000080, DI
@@ -108372,14 +108869,35 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Z2
-	VMINPS  Z1, Z2, Z1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
-	VADDPS  Z0, Z1, Z1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VMOVUPS         (R11), Z2
+	VMINPS          Z1, Z2, Z1
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row1
+	VADDPS          Z0, Z1, Z1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept1
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z2
+	VINSERTF32X4    $0x01, (R9), Z2, Z2
+	VINSERTF32X4    $0x02, (R9), Z2, Z2
+	VINSERTF32X4    $0x03, (R9), Z2, Z2
+	VBROADCASTF32X4 16(R9), Z3
+	VINSERTF32X4    $0x01, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x02, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x03, 16(R9), Z3, Z3
+	VMOVUPS         (R10)(DI*1), Z4
+	VCMPPS          $0x03, Z4, Z4, K1
+	VMOVUPS.Z       Z3, K1, Z3
+	VORPS           Z2, Z3, Z2
+	VXORPS          Z4, Z1, Z3
+	VANDPS          Z2, Z3, Z2
+	VXORPS          Z2, Z1, Z1
+
+kept1:
 	VMOVUPS Z1, (AX)(DI*1)
 	ADDQ    $0x00000040, DI
 	LEAQ    (DI), R9
@@ -108447,9 +108965,9 @@ prefix:
 	VZEROUPPER
 	RET
 
-// func rowsGreatestFloat32AVX512(dst []byte, rows [][]byte, ahead []byte)
+// func rowsGreatestFloat32AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
-TEXT ·rowsGreatestFloat32AVX512(SB), $0-72
+TEXT ·rowsGreatestFloat32AVX512(SB), $0-104
 	MOVQ   dst_base+0(FP), AX
 	MOVQ   rows_base+24(FP), CX
 	MOVQ   rows_len+32(FP), DX
@@ -108488,35 +109006,105 @@ block8:
 	MOVQ         DX, R10
 
 row8:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Z9
-	VMAXPS  Z2, Z9, Z2
-	VMOVUPS 64(R11), Z9
-	VMAXPS  Z3, Z9, Z3
-	VMOVUPS 128(R11), Z9
-	VMAXPS  Z4, Z9, Z4
-	VMOVUPS 192(R11), Z9
-	VMAXPS  Z5, Z9, Z5
-	VMOVUPS 256(R11), Z9
-	VMAXPS  Z6, Z9, Z6
-	VMOVUPS 320(R11), Z9
-	VMAXPS  Z7, Z9, Z7
-	VMOVUPS 384(R11), Z9
-	VMAXPS  Z8, Z9, Z8
-	VMOVUPS 448(R11), Z9
-	VMAXPS  Z1, Z9, Z1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row8
-	VADDPS  Z0, Z2, Z2
-	VADDPS  Z0, Z3, Z3
-	VADDPS  Z0, Z4, Z4
-	VADDPS  Z0, Z5, Z5
-	VADDPS  Z0, Z6, Z6
-	VADDPS  Z0, Z7, Z7
-	VADDPS  Z0, Z8, Z8
-	VADDPS  Z0, Z1, Z1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VMOVUPS         (R11), Z9
+	VMAXPS          Z2, Z9, Z2
+	VMOVUPS         64(R11), Z9
+	VMAXPS          Z3, Z9, Z3
+	VMOVUPS         128(R11), Z9
+	VMAXPS          Z4, Z9, Z4
+	VMOVUPS         192(R11), Z9
+	VMAXPS          Z5, Z9, Z5
+	VMOVUPS         256(R11), Z9
+	VMAXPS          Z6, Z9, Z6
+	VMOVUPS         320(R11), Z9
+	VMAXPS          Z7, Z9, Z7
+	VMOVUPS         384(R11), Z9
+	VMAXPS          Z8, Z9, Z8
+	VMOVUPS         448(R11), Z9
+	VMAXPS          Z1, Z9, Z1
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row8
+	VADDPS          Z0, Z2, Z2
+	VADDPS          Z0, Z3, Z3
+	VADDPS          Z0, Z4, Z4
+	VADDPS          Z0, Z5, Z5
+	VADDPS          Z0, Z6, Z6
+	VADDPS          Z0, Z7, Z7
+	VADDPS          Z0, Z8, Z8
+	VADDPS          Z0, Z1, Z1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept8
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z9
+	VINSERTF32X4    $0x01, (R9), Z9, Z9
+	VINSERTF32X4    $0x02, (R9), Z9, Z9
+	VINSERTF32X4    $0x03, (R9), Z9, Z9
+	VBROADCASTF32X4 16(R9), Z10
+	VINSERTF32X4    $0x01, 16(R9), Z10, Z10
+	VINSERTF32X4    $0x02, 16(R9), Z10, Z10
+	VINSERTF32X4    $0x03, 16(R9), Z10, Z10
+	VMOVUPS         (R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z2, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z2, Z2
+	VMOVUPS         64(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z3, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z3, Z3
+	VMOVUPS         128(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z4, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z4, Z4
+	VMOVUPS         192(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z5, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z5, Z5
+	VMOVUPS         256(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z6, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z6, Z6
+	VMOVUPS         320(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z7, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z7, Z7
+	VMOVUPS         384(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z12
+	VORPS           Z9, Z12, Z12
+	VXORPS          Z11, Z8, Z11
+	VANDPS          Z12, Z11, Z11
+	VXORPS          Z11, Z8, Z8
+	VMOVUPS         448(R10)(DI*1), Z11
+	VCMPPS          $0x03, Z11, Z11, K1
+	VMOVUPS.Z       Z10, K1, Z10
+	VORPS           Z9, Z10, Z9
+	VXORPS          Z11, Z1, Z10
+	VANDPS          Z9, Z10, Z9
+	VXORPS          Z9, Z1, Z1
+
+kept8:
 	VMOVUPS Z2, (AX)(DI*1)
 	VMOVUPS Z3, 64(AX)(DI*1)
 	VMOVUPS Z4, 128(AX)(DI*1)
@@ -108552,17 +109140,45 @@ block2:
 	MOVQ         DX, R10
 
 row2:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Z3
-	VMAXPS  Z2, Z3, Z2
-	VMOVUPS 64(R11), Z3
-	VMAXPS  Z1, Z3, Z1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row2
-	VADDPS  Z0, Z2, Z2
-	VADDPS  Z0, Z1, Z1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VMOVUPS         (R11), Z3
+	VMAXPS          Z2, Z3, Z2
+	VMOVUPS         64(R11), Z3
+	VMAXPS          Z1, Z3, Z1
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row2
+	VADDPS          Z0, Z2, Z2
+	VADDPS          Z0, Z1, Z1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept2
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z3
+	VINSERTF32X4    $0x01, (R9), Z3, Z3
+	VINSERTF32X4    $0x02, (R9), Z3, Z3
+	VINSERTF32X4    $0x03, (R9), Z3, Z3
+	VBROADCASTF32X4 16(R9), Z4
+	VINSERTF32X4    $0x01, 16(R9), Z4, Z4
+	VINSERTF32X4    $0x02, 16(R9), Z4, Z4
+	VINSERTF32X4    $0x03, 16(R9), Z4, Z4
+	VMOVUPS         (R10)(DI*1), Z5
+	VCMPPS          $0x03, Z5, Z5, K1
+	VMOVUPS.Z       Z4, K1, Z6
+	VORPS           Z3, Z6, Z6
+	VXORPS          Z5, Z2, Z5
+	VANDPS          Z6, Z5, Z5
+	VXORPS          Z5, Z2, Z2
+	VMOVUPS         64(R10)(DI*1), Z5
+	VCMPPS          $0x03, Z5, Z5, K1
+	VMOVUPS.Z       Z4, K1, Z4
+	VORPS           Z3, Z4, Z3
+	VXORPS          Z5, Z1, Z4
+	VANDPS          Z3, Z4, Z3
+	VXORPS          Z3, Z1, Z1
+
+kept2:
 	VMOVUPS Z2, (AX)(DI*1)
 	VMOVUPS Z1, 64(AX)(DI*1)
 	ADDQ    $0x00000080, DI
@@ -108590,14 +109206,35 @@ block1:
 	MOVQ         DX, R10
 
 row1:
-	MOVQ    (R9), R11
-	ADDQ    DI, R11
-	VMOVUPS (R11), Z2
-	VMAXPS  Z1, Z2, Z1
-	ADDQ    $+24, R9
-	DECQ    R10
-	JNZ     row1
-	VADDPS  Z0, Z1, Z1
+	MOVQ            (R9), R11
+	ADDQ            DI, R11
+	VMOVUPS         (R11), Z2
+	VMAXPS          Z1, Z2, Z1
+	ADDQ            $+24, R9
+	DECQ            R10
+	JNZ             row1
+	VADDPS          Z0, Z1, Z1
+	MOVQ            kept+96(FP), R9
+	TESTQ           R9, R9
+	JZ              kept1
+	MOVQ            own_base+72(FP), R10
+	VBROADCASTF32X4 (R9), Z2
+	VINSERTF32X4    $0x01, (R9), Z2, Z2
+	VINSERTF32X4    $0x02, (R9), Z2, Z2
+	VINSERTF32X4    $0x03, (R9), Z2, Z2
+	VBROADCASTF32X4 16(R9), Z3
+	VINSERTF32X4    $0x01, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x02, 16(R9), Z3, Z3
+	VINSERTF32X4    $0x03, 16(R9), Z3, Z3
+	VMOVUPS         (R10)(DI*1), Z4
+	VCMPPS          $0x03, Z4, Z4, K1
+	VMOVUPS.Z       Z3, K1, Z3
+	VORPS           Z2, Z3, Z2
+	VXORPS          Z4, Z1, Z3
+	VANDPS          Z2, Z3, Z2
+	VXORPS          Z2, Z1, Z1
+
+kept1:
 	VMOVUPS Z1, (AX)(DI*1)
 	ADDQ    $0x00000040, DI
 	LEAQ    (DI), R9
@@ -108667,7 +109304,7 @@ prefix:
 
 // func bilateralFine1AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralFine1AVX512(SB), $1600-88
+TEXT ·bilateralFine1AVX512(SB), $33600-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -108687,220 +109324,215 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R8
+	VMOVUPS (R8)(R9*4), Z0
+	VMOVUPS 64(R8)(R9*4), Z1
+	VMOVUPS 128(R8)(R9*4), Z2
+	VMOVUPS 192(R8)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 512(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 576(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 640(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 704(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 832(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 896(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 960(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    768(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VMOVUPS      64(R9), Z2
-	VMOVUPS      128(R9), Z3
-	VMOVUPS      192(R9), Z4
-	VSUBPS       (AX), Z1, Z1
-	VSUBPS       64(AX), Z2, Z2
-	VSUBPS       128(AX), Z3, Z3
-	VSUBPS       192(AX), Z4, Z4
-	VMULPS       Z0, Z1, Z1
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R12)(R13*4), Z2
+	VSUBPS       (AX), Z2, Z2
 	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      64(R12)(R13*4), Z3
+	VSUBPS       64(AX), Z3, Z3
 	VMULPS       Z0, Z3, Z3
-	VMULPS       Z0, Z4, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z4
-	VBROADCASTSS power0Of5<>+0(SB), Z9
-	VBROADCASTSS power0Of5<>+0(SB), Z10
-	VBROADCASTSS power0Of5<>+0(SB), Z11
-	VBROADCASTSS power1Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power3Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power4Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  512(AX), Z1, Z4
-	VMOVUPS      Z4, 512(AX)
-	VFMADD213PS  576(AX), Z2, Z5
-	VMOVUPS      Z5, 576(AX)
-	VFMADD213PS  640(AX), Z3, Z6
-	VMOVUPS      Z6, 640(AX)
-	VFMADD213PS  704(AX), Z0, Z7
-	VMOVUPS      Z7, 704(AX)
-	VADDPS       768(AX), Z1, Z1
-	VMOVUPS      Z1, 768(AX)
-	VADDPS       832(AX), Z2, Z1
-	VMOVUPS      Z1, 832(AX)
-	VADDPS       896(AX), Z3, Z1
-	VMOVUPS      Z1, 896(AX)
-	VADDPS       960(AX), Z0, Z0
-	VMOVUPS      Z0, 960(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      512(AX), Z0
-	VADDPS       1024(AX), Z0, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VMOVUPS      576(AX), Z0
-	VADDPS       1088(AX), Z0, Z0
-	VMOVUPS      Z0, 1088(AX)
-	VMOVUPS      640(AX), Z0
-	VADDPS       1152(AX), Z0, Z0
-	VMOVUPS      Z0, 1152(AX)
-	VMOVUPS      704(AX), Z0
-	VADDPS       1216(AX), Z0, Z0
-	VMOVUPS      Z0, 1216(AX)
-	VMOVUPS      768(AX), Z0
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	VMOVUPS      832(AX), Z0
-	VADDPS       1344(AX), Z0, Z0
-	VMOVUPS      Z0, 1344(AX)
-	VMOVUPS      896(AX), Z0
-	VADDPS       1408(AX), Z0, Z0
-	VMOVUPS      Z0, 1408(AX)
-	VMOVUPS      960(AX), Z0
-	VADDPS       1472(AX), Z0, Z0
-	VMOVUPS      Z0, 1472(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      1024(AX), Z0
-	VDIVPS       1280(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      1088(AX), Z1
-	VDIVPS       1344(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      1152(AX), Z2
-	VDIVPS       1408(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      1216(AX), Z3
-	VDIVPS       1472(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	ADDQ         $0x00000040, DX
-	LEAQ         16(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VFNMADD213PS Z1, Z3, Z3
+	VMOVUPS      128(R12)(R13*4), Z4
+	VSUBPS       128(AX), Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMOVUPS      192(R12)(R13*4), Z5
+	VSUBPS       192(AX), Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+
+weigh0Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R11
+	VMOVUPS     (R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS      $0x01, Z10, Z8, K1
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VMOVUPS.Z   Z8, K1, Z8
+	VMOVUPS     (R11)(R12*4), Z9
+	VSUBPS      (AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VADDPS      Z8, Z1, Z1
+	VMOVUPS     64(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS      $0x01, Z10, Z8, K1
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VMOVUPS.Z   Z8, K1, Z8
+	VMOVUPS     64(R11)(R12*4), Z9
+	VSUBPS      64(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VADDPS      Z8, Z3, Z3
+	VMOVUPS     128(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS      $0x01, Z10, Z8, K1
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VMOVUPS.Z   Z8, K1, Z8
+	VMOVUPS     128(R11)(R12*4), Z9
+	VSUBPS      128(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VADDPS      Z8, Z5, Z5
+	VMOVUPS     192(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS      $0x01, Z10, Z8, K1
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VMOVUPS.Z   Z8, K1, Z8
+	VMOVUPS     192(R11)(R12*4), Z9
+	VSUBPS      192(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VADDPS      Z8, Z7, Z7
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R8
+	JNZ         weigh0Of4
+	VADDPS      256(AX), Z0, Z0
+	VMOVUPS     Z0, 256(AX)
+	VADDPS      512(AX), Z1, Z0
+	VMOVUPS     Z0, 512(AX)
+	VADDPS      320(AX), Z2, Z0
+	VMOVUPS     Z0, 320(AX)
+	VADDPS      576(AX), Z3, Z0
+	VMOVUPS     Z0, 576(AX)
+	VADDPS      384(AX), Z4, Z0
+	VMOVUPS     Z0, 384(AX)
+	VADDPS      640(AX), Z5, Z0
+	VMOVUPS     Z0, 640(AX)
+	VADDPS      448(AX), Z6, Z0
+	VMOVUPS     Z0, 448(AX)
+	VADDPS      704(AX), Z7, Z0
+	VMOVUPS     Z0, 704(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     256(AX), Z0
+	VDIVPS      512(AX), Z0, Z0
+	VADDPS      (AX), Z0, Z0
+	VMOVUPS     320(AX), Z1
+	VDIVPS      576(AX), Z1, Z1
+	VADDPS      64(AX), Z1, Z1
+	VMOVUPS     384(AX), Z2
+	VDIVPS      640(AX), Z2, Z2
+	VADDPS      128(AX), Z2, Z2
+	VMOVUPS     448(AX), Z3
+	VDIVPS      704(AX), Z3, Z3
+	VADDPS      192(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	ADDQ        $0x00000040, DX
+	LEAQ        16(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -108918,103 +109550,242 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R8
+	VMOVUPS (R8)(R9*4), Z0
 	VMOVUPS Z0, (AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 512(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    768(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z1
-	VBROADCASTSS power1Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power3Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power4Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  512(AX), Z0, Z1
-	VMOVUPS      Z1, 512(AX)
-	VADDPS       768(AX), Z0, Z0
-	VMOVUPS      Z0, 768(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      512(AX), Z0
-	VADDPS       1024(AX), Z0, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VMOVUPS      768(AX), Z0
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      1024(AX), Z0
-	VDIVPS       1280(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	ADDQ         $0x00000010, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R12)(R13*4), Z2
+	VSUBPS       (AX), Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R11
+	VMOVUPS     (R10), Z2
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z3
+	VADDPS      Z3, Z2, Z4
+	VSUBPS      Z3, Z4, Z3
+	VSUBPS      Z3, Z2, Z2
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z3
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z2, Z3
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z2, Z3
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z2, Z3
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z2, Z3
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z2
+	VCMPPS      $0x01, Z4, Z2, K1
+	VPSLLD      $0x17, Z4, Z2
+	VPADDD      Z2, Z3, Z2
+	VMOVUPS.Z   Z2, K1, Z2
+	VMOVUPS     (R11)(R12*4), Z3
+	VSUBPS      (AX), Z3, Z3
+	VFMADD231PS Z3, Z2, Z0
+	VADDPS      Z2, Z1, Z1
+	ADDQ        $+12, R9
+	ADDQ        $+64, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      256(AX), Z0, Z0
+	VMOVUPS     Z0, 256(AX)
+	VADDPS      512(AX), Z1, Z0
+	VMOVUPS     Z0, 512(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     256(AX), Z0
+	VDIVPS      512(AX), Z0, Z0
+	VADDPS      (AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	ADDQ        $0x00000010, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
 	VZEROUPPER
 	RET
 
+DATA every4b400000AVX512<>+0(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+4(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+8(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+12(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+16(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+20(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+24(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+28(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+32(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+36(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+40(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+44(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+48(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+52(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+56(SB)/4, $0x4b400000
+DATA every4b400000AVX512<>+60(SB)/4, $0x4b400000
+GLOBL every4b400000AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA every3c1ccbedAVX512<>+0(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+4(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+8(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+12(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+16(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+20(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+24(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+28(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+32(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+36(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+40(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+44(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+48(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+52(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+56(SB)/4, $0x3c1ccbed
+DATA every3c1ccbedAVX512<>+60(SB)/4, $0x3c1ccbed
+GLOBL every3c1ccbedAVX512<>(SB), RODATA|NOPTR, $64
+
+DATA every3d650a2cAVX512<>+0(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+4(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+8(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+12(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+16(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+20(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+24(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+28(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+32(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+36(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+40(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+44(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+48(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+52(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+56(SB)/4, $0x3d650a2c
+DATA every3d650a2cAVX512<>+60(SB)/4, $0x3d650a2c
+GLOBL every3d650a2cAVX512<>(SB), RODATA|NOPTR, $64
+
+DATA every3e76036dAVX512<>+0(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+4(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+8(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+12(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+16(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+20(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+24(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+28(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+32(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+36(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+40(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+44(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+48(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+52(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+56(SB)/4, $0x3e76036d
+DATA every3e76036dAVX512<>+60(SB)/4, $0x3e76036d
+GLOBL every3e76036dAVX512<>(SB), RODATA|NOPTR, $64
+
+DATA every3f31706eAVX512<>+0(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+4(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+8(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+12(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+16(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+20(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+24(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+28(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+32(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+36(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+40(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+44(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+48(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+52(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+56(SB)/4, $0x3f31706e
+DATA every3f31706eAVX512<>+60(SB)/4, $0x3f31706e
+GLOBL every3f31706eAVX512<>(SB), RODATA|NOPTR, $64
+
+DATA every3f7ffff4AVX512<>+0(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+4(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+8(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+12(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+16(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+20(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+24(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+28(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+32(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+36(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+40(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+44(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+48(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+52(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+56(SB)/4, $0x3f7ffff4
+DATA every3f7ffff4AVX512<>+60(SB)/4, $0x3f7ffff4
+GLOBL every3f7ffff4AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA every4b3fffb0AVX512<>+0(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+4(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+8(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+12(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+16(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+20(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+24(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+28(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+32(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+36(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+40(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+44(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+48(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+52(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+56(SB)/4, $0x4b3fffb0
+DATA every4b3fffb0AVX512<>+60(SB)/4, $0x4b3fffb0
+GLOBL every4b3fffb0AVX512<>(SB), RODATA|NOPTR, $64
+
 // func bilateralFine1AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralFine1AlphaAVX512(SB), $1600-88
+TEXT ·bilateralFine1AlphaAVX512(SB), $33600-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -109034,227 +109805,217 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 512(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 576(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 640(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 704(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 832(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 896(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 960(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    768(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VMOVUPS      64(R9), Z2
-	VMOVUPS      128(R9), Z3
-	VMOVUPS      192(R9), Z4
-	VSUBPS       (AX), Z1, Z1
-	VSUBPS       64(AX), Z2, Z2
-	VSUBPS       128(AX), Z3, Z3
-	VSUBPS       192(AX), Z4, Z4
-	VMULPS       Z0, Z1, Z1
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
+	VSUBPS       (AX), Z2, Z2
 	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
+	VSUBPS       64(AX), Z3, Z3
 	VMULPS       Z0, Z3, Z3
-	VMULPS       Z0, Z4, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z4
-	VBROADCASTSS power0Of5<>+0(SB), Z9
-	VBROADCASTSS power0Of5<>+0(SB), Z10
-	VBROADCASTSS power0Of5<>+0(SB), Z11
-	VBROADCASTSS power1Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power3Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power4Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z5
-	VMOVUPS      64(R9), Z6
-	VMOVUPS      128(R9), Z7
-	VMOVUPS      192(R9), Z8
-	VMAXPS       Z4, Z5, Z5
-	VMAXPS       Z4, Z6, Z6
-	VMAXPS       Z4, Z7, Z7
-	VMAXPS       Z4, Z8, Z4
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z6, Z2, Z2
-	VMULPS       Z7, Z3, Z3
-	VMULPS       Z4, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  512(AX), Z1, Z4
-	VMOVUPS      Z4, 512(AX)
-	VFMADD213PS  576(AX), Z2, Z5
-	VMOVUPS      Z5, 576(AX)
-	VFMADD213PS  640(AX), Z3, Z6
-	VMOVUPS      Z6, 640(AX)
-	VFMADD213PS  704(AX), Z0, Z7
-	VMOVUPS      Z7, 704(AX)
-	VADDPS       768(AX), Z1, Z1
-	VMOVUPS      Z1, 768(AX)
-	VADDPS       832(AX), Z2, Z1
-	VMOVUPS      Z1, 832(AX)
-	VADDPS       896(AX), Z3, Z1
-	VMOVUPS      Z1, 896(AX)
-	VADDPS       960(AX), Z0, Z0
-	VMOVUPS      Z0, 960(AX)
-	ADDQ         $+12, SI
+	VFNMADD213PS Z1, Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
+	VSUBPS       128(AX), Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
+	VSUBPS       192(AX), Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+
+weigh0Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R11
+	VMOVUPS      (R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS       $0x01, Z10, Z8, K1
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       (R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (R13)(R12*4), Z9
+	VSUBPS       (AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VADDPS       Z8, Z1, Z1
+	VMOVUPS      64(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS       $0x01, Z10, Z8, K1
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       64(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      64(R13)(R12*4), Z9
+	VSUBPS       64(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      128(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS       $0x01, Z10, Z8, K1
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       128(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      128(R13)(R12*4), Z9
+	VSUBPS       128(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      192(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS       $0x01, Z10, Z8, K1
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       192(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      192(R13)(R12*4), Z9
+	VSUBPS       192(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VADDPS       Z8, Z7, Z7
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      512(AX), Z0
-	VADDPS       1024(AX), Z0, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VMOVUPS      576(AX), Z0
-	VADDPS       1088(AX), Z0, Z0
-	VMOVUPS      Z0, 1088(AX)
-	VMOVUPS      640(AX), Z0
-	VADDPS       1152(AX), Z0, Z0
-	VMOVUPS      Z0, 1152(AX)
-	VMOVUPS      704(AX), Z0
-	VADDPS       1216(AX), Z0, Z0
-	VMOVUPS      Z0, 1216(AX)
-	VMOVUPS      768(AX), Z0
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	VMOVUPS      832(AX), Z0
-	VADDPS       1344(AX), Z0, Z0
-	VMOVUPS      Z0, 1344(AX)
-	VMOVUPS      896(AX), Z0
-	VADDPS       1408(AX), Z0, Z0
-	VMOVUPS      Z0, 1408(AX)
-	VMOVUPS      960(AX), Z0
-	VADDPS       1472(AX), Z0, Z0
-	VMOVUPS      Z0, 1472(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of4
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      Z0, 256(AX)
+	VADDPS       512(AX), Z1, Z0
+	VMOVUPS      Z0, 512(AX)
+	VADDPS       320(AX), Z2, Z0
+	VMOVUPS      Z0, 320(AX)
+	VADDPS       576(AX), Z3, Z0
+	VMOVUPS      Z0, 576(AX)
+	VADDPS       384(AX), Z4, Z0
+	VMOVUPS      Z0, 384(AX)
+	VADDPS       640(AX), Z5, Z0
+	VMOVUPS      Z0, 640(AX)
+	VADDPS       448(AX), Z6, Z0
+	VMOVUPS      Z0, 448(AX)
+	VADDPS       704(AX), Z7, Z0
+	VMOVUPS      Z0, 704(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      1024(AX), Z0
-	VDIVPS       1280(AX), Z0, Z0
+	VMOVUPS      256(AX), Z0
+	VDIVPS       512(AX), Z0, Z0
 	VADDPS       (AX), Z0, Z0
-	VMOVUPS      1088(AX), Z1
-	VDIVPS       1344(AX), Z1, Z1
+	VMOVUPS      320(AX), Z1
+	VDIVPS       576(AX), Z1, Z1
 	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      1152(AX), Z2
-	VDIVPS       1408(AX), Z2, Z2
+	VMOVUPS      384(AX), Z2
+	VDIVPS       640(AX), Z2, Z2
 	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      1216(AX), Z3
-	VDIVPS       1472(AX), Z3, Z3
+	VMOVUPS      448(AX), Z3
+	VDIVPS       704(AX), Z3, Z3
 	VADDPS       192(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
@@ -109285,95 +110046,103 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 512(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    768(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z1
-	VBROADCASTSS power1Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power3Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power4Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       Z1, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  512(AX), Z0, Z1
-	VMOVUPS      Z1, 512(AX)
-	VADDPS       768(AX), Z0, Z0
-	VMOVUPS      Z0, 768(AX)
-	ADDQ         $+12, SI
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
+	VSUBPS       (AX), Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R11
+	VMOVUPS      (R10), Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z4
+	VSUBPS       Z3, Z4, Z3
+	VSUBPS       Z3, Z2, Z2
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z3
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z2, Z3
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z2, Z3
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z2, Z3
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z2, Z3
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z2
+	VCMPPS       $0x01, Z4, Z2, K1
+	VPSLLD       $0x17, Z4, Z2
+	VPADDD       Z2, Z3, Z2
+	VMOVUPS.Z    Z2, K1, Z2
+	VBROADCASTSS floor+84(FP), Z3
+	VMAXPS       (R11)(R12*4), Z3, Z3
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      (R13)(R12*4), Z3
+	VSUBPS       (AX), Z3, Z3
+	VFMADD231PS  Z3, Z2, Z0
+	VADDPS       Z2, Z1, Z1
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      512(AX), Z0
-	VADDPS       1024(AX), Z0, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VMOVUPS      768(AX), Z0
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      Z0, 256(AX)
+	VADDPS       512(AX), Z1, Z0
+	VMOVUPS      Z0, 512(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      1024(AX), Z0
-	VDIVPS       1280(AX), Z0, Z0
+	VMOVUPS      256(AX), Z0
+	VDIVPS       512(AX), Z0, Z0
 	VADDPS       (AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
@@ -109392,7 +110161,7 @@ done:
 
 // func bilateralFine2AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralFine2AVX512(SB), $2368-88
+TEXT ·bilateralFine2AVX512(SB), $34112-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -109412,332 +110181,310 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8)(R9*4), Z0
+	VMOVUPS 64(R8)(R9*4), Z1
+	VMOVUPS 128(R8)(R9*4), Z2
+	VMOVUPS 192(R8)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 832(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 896(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 960(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1280(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R12)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R12)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R12)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z4
-	VBROADCASTSS power0Of5<>+0(SB), Z9
-	VBROADCASTSS power0Of5<>+0(SB), Z10
-	VBROADCASTSS power0Of5<>+0(SB), Z11
-	VBROADCASTSS power1Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power3Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power4Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  768(AX), Z1, Z4
-	VMOVUPS      Z4, 768(AX)
-	VFMADD213PS  832(AX), Z2, Z5
-	VMOVUPS      Z5, 832(AX)
-	VFMADD213PS  896(AX), Z3, Z6
-	VMOVUPS      Z6, 896(AX)
-	VFMADD213PS  960(AX), Z0, Z7
-	VMOVUPS      Z7, 960(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1024(AX), Z1, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VFMADD213PS  1088(AX), Z2, Z5
-	VMOVUPS      Z5, 1088(AX)
-	VFMADD213PS  1152(AX), Z3, Z6
-	VMOVUPS      Z6, 1152(AX)
-	VFMADD213PS  1216(AX), Z0, Z7
-	VMOVUPS      Z7, 1216(AX)
-	VADDPS       1280(AX), Z1, Z1
-	VMOVUPS      Z1, 1280(AX)
-	VADDPS       1344(AX), Z2, Z1
-	VMOVUPS      Z1, 1344(AX)
-	VADDPS       1408(AX), Z3, Z1
-	VMOVUPS      Z1, 1408(AX)
-	VADDPS       1472(AX), Z0, Z0
-	VMOVUPS      Z0, 1472(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      768(AX), Z0
-	VADDPS       1536(AX), Z0, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VMOVUPS      832(AX), Z0
-	VADDPS       1600(AX), Z0, Z0
-	VMOVUPS      Z0, 1600(AX)
-	VMOVUPS      896(AX), Z0
-	VADDPS       1664(AX), Z0, Z0
-	VMOVUPS      Z0, 1664(AX)
-	VMOVUPS      960(AX), Z0
-	VADDPS       1728(AX), Z0, Z0
-	VMOVUPS      Z0, 1728(AX)
-	VMOVUPS      1024(AX), Z0
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	VMOVUPS      1088(AX), Z0
-	VADDPS       1856(AX), Z0, Z0
-	VMOVUPS      Z0, 1856(AX)
-	VMOVUPS      1152(AX), Z0
-	VADDPS       1920(AX), Z0, Z0
-	VMOVUPS      Z0, 1920(AX)
-	VMOVUPS      1216(AX), Z0
-	VADDPS       1984(AX), Z0, Z0
-	VMOVUPS      Z0, 1984(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2112(AX), Z0, Z0
-	VMOVUPS      Z0, 2112(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2176(AX), Z0, Z0
-	VMOVUPS      Z0, 2176(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2240(AX), Z0, Z0
-	VMOVUPS      Z0, 2240(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      1536(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      1600(AX), Z1
-	VDIVPS       2112(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      1664(AX), Z2
-	VDIVPS       2176(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      1728(AX), Z3
-	VDIVPS       2240(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      1792(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      1856(AX), Z1
-	VDIVPS       2112(AX), Z1, Z1
-	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      1920(AX), Z2
-	VDIVPS       2176(AX), Z2, Z2
-	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      1984(AX), Z3
-	VDIVPS       2240(AX), Z3, Z3
-	VADDPS       448(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	ADDQ         $0x00000040, DX
-	LEAQ         16(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R12)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R12
+	VMOVUPS     (R10), Z6
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
+	VADDPS      Z7, Z6, Z8
+	VSUBPS      Z7, Z8, Z7
+	VSUBPS      Z7, Z6, Z6
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z7
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS      $0x01, Z8, Z6, K1
+	VPSLLD      $0x17, Z8, Z6
+	VPADDD      Z6, Z7, Z6
+	VMOVUPS.Z   Z6, K1, Z6
+	VMOVUPS     (R14)(R13*4), Z7
+	VSUBPS      (AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z0
+	VMOVUPS     (R12)(R13*4), Z7
+	VSUBPS      256(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z1
+	VADDPS      Z6, Z2, Z2
+	VMOVUPS     64(R10), Z6
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
+	VADDPS      Z7, Z6, Z8
+	VSUBPS      Z7, Z8, Z7
+	VSUBPS      Z7, Z6, Z6
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z7
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS      $0x01, Z8, Z6, K1
+	VPSLLD      $0x17, Z8, Z6
+	VPADDD      Z6, Z7, Z6
+	VMOVUPS.Z   Z6, K1, Z6
+	VMOVUPS     64(R14)(R13*4), Z7
+	VSUBPS      64(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z3
+	VMOVUPS     64(R12)(R13*4), Z7
+	VSUBPS      320(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z4
+	VADDPS      Z6, Z5, Z5
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      512(AX), Z0, Z0
+	VMOVUPS     Z0, 512(AX)
+	VADDPS      768(AX), Z1, Z0
+	VMOVUPS     Z0, 768(AX)
+	VADDPS      1024(AX), Z2, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      576(AX), Z3, Z0
+	VMOVUPS     Z0, 576(AX)
+	VADDPS      832(AX), Z4, Z0
+	VMOVUPS     Z0, 832(AX)
+	VADDPS      1088(AX), Z5, Z0
+	VMOVUPS     Z0, 1088(AX)
+	VXORPS      Z0, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VXORPS      Z2, Z2, Z2
+	VXORPS      Z3, Z3, Z3
+	VXORPS      Z4, Z4, Z4
+	VXORPS      Z5, Z5, Z5
+	MOVQ        SI, R9
+	LEAQ        1280(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R11
+	VMOVUPS     128(R10), Z6
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
+	VADDPS      Z7, Z6, Z8
+	VSUBPS      Z7, Z8, Z7
+	VSUBPS      Z7, Z6, Z6
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z7
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS      $0x01, Z8, Z6, K1
+	VPSLLD      $0x17, Z8, Z6
+	VPADDD      Z6, Z7, Z6
+	VMOVUPS.Z   Z6, K1, Z6
+	VMOVUPS     128(R13)(R12*4), Z7
+	VSUBPS      128(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z0
+	VMOVUPS     128(R11)(R12*4), Z7
+	VSUBPS      384(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z1
+	VADDPS      Z6, Z2, Z2
+	VMOVUPS     192(R10), Z6
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
+	VADDPS      Z7, Z6, Z8
+	VSUBPS      Z7, Z8, Z7
+	VSUBPS      Z7, Z6, Z6
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z7
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS      $0x01, Z8, Z6, K1
+	VPSLLD      $0x17, Z8, Z6
+	VPADDD      Z6, Z7, Z6
+	VMOVUPS.Z   Z6, K1, Z6
+	VMOVUPS     192(R13)(R12*4), Z7
+	VSUBPS      192(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z3
+	VMOVUPS     192(R11)(R12*4), Z7
+	VSUBPS      448(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z4
+	VADDPS      Z6, Z5, Z5
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      640(AX), Z0, Z0
+	VMOVUPS     Z0, 640(AX)
+	VADDPS      896(AX), Z1, Z0
+	VMOVUPS     Z0, 896(AX)
+	VADDPS      1152(AX), Z2, Z0
+	VMOVUPS     Z0, 1152(AX)
+	VADDPS      704(AX), Z3, Z0
+	VMOVUPS     Z0, 704(AX)
+	VADDPS      960(AX), Z4, Z0
+	VMOVUPS     Z0, 960(AX)
+	VADDPS      1216(AX), Z5, Z0
+	VMOVUPS     Z0, 1216(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     512(AX), Z0
+	VDIVPS      1024(AX), Z0, Z0
+	VADDPS      (AX), Z0, Z0
+	VMOVUPS     576(AX), Z1
+	VDIVPS      1088(AX), Z1, Z1
+	VADDPS      64(AX), Z1, Z1
+	VMOVUPS     640(AX), Z2
+	VDIVPS      1152(AX), Z2, Z2
+	VADDPS      128(AX), Z2, Z2
+	VMOVUPS     704(AX), Z3
+	VDIVPS      1216(AX), Z3, Z3
+	VADDPS      192(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     768(AX), Z0
+	VDIVPS      1024(AX), Z0, Z0
+	VADDPS      256(AX), Z0, Z0
+	VMOVUPS     832(AX), Z1
+	VDIVPS      1088(AX), Z1, Z1
+	VADDPS      320(AX), Z1, Z1
+	VMOVUPS     896(AX), Z2
+	VDIVPS      1152(AX), Z2, Z2
+	VADDPS      384(AX), Z2, Z2
+	VMOVUPS     960(AX), Z3
+	VDIVPS      1216(AX), Z3, Z3
+	VADDPS      448(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	ADDQ        $0x00000040, DX
+	LEAQ        16(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -109755,149 +110502,160 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R8)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1280(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R12)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z1
-	VBROADCASTSS power1Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power3Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power4Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  768(AX), Z0, Z1
-	VMOVUPS      Z1, 768(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1024(AX), Z0, Z1
-	VMOVUPS      Z1, 1024(AX)
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      768(AX), Z0
-	VADDPS       1536(AX), Z0, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VMOVUPS      1024(AX), Z0
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      1536(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      1792(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	ADDQ         $0x00000010, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R11
+	VMOVUPS     (R10), Z3
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z4
+	VADDPS      Z4, Z3, Z5
+	VSUBPS      Z4, Z5, Z4
+	VSUBPS      Z4, Z3, Z3
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z4
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z3, Z4
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z3, Z4
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z3, Z4
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z3, Z4
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z3
+	VCMPPS      $0x01, Z5, Z3, K1
+	VPSLLD      $0x17, Z5, Z3
+	VPADDD      Z3, Z4, Z3
+	VMOVUPS.Z   Z3, K1, Z3
+	VMOVUPS     (R13)(R12*4), Z4
+	VSUBPS      (AX), Z4, Z4
+	VFMADD231PS Z4, Z3, Z0
+	VMOVUPS     (R11)(R12*4), Z4
+	VSUBPS      256(AX), Z4, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VADDPS      Z3, Z2, Z2
+	ADDQ        $+12, R9
+	ADDQ        $+64, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      512(AX), Z0, Z0
+	VMOVUPS     Z0, 512(AX)
+	VADDPS      768(AX), Z1, Z0
+	VMOVUPS     Z0, 768(AX)
+	VADDPS      1024(AX), Z2, Z0
+	VMOVUPS     Z0, 1024(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     512(AX), Z0
+	VDIVPS      1024(AX), Z0, Z0
+	VADDPS      (AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     768(AX), Z0
+	VDIVPS      1024(AX), Z0, Z0
+	VADDPS      256(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	ADDQ        $0x00000010, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
 	VZEROUPPER
 	RET
 
+DATA magnitudesAVX512<>+0(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+4(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+8(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+12(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+16(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+20(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+24(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+28(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+32(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+36(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+40(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+44(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+48(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+52(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+56(SB)/4, $0x7fffffff
+DATA magnitudesAVX512<>+60(SB)/4, $0x7fffffff
+GLOBL magnitudesAVX512<>(SB), RODATA|NOPTR, $64
+
 // func bilateralFine2AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralFine2AlphaAVX512(SB), $2368-88
+TEXT ·bilateralFine2AlphaAVX512(SB), $34112-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -109917,321 +110675,295 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R11)(R9*4), Z0
+	VMOVUPS 64(R11)(R9*4), Z1
+	VMOVUPS 128(R11)(R9*4), Z2
+	VMOVUPS 192(R11)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 832(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 896(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 960(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1280(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R15)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R15)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R15)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
+	VMOVUPS      (R10), Z6
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z6, Z7
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS       $0x01, Z8, Z6, K1
+	VPSLLD       $0x17, Z8, Z6
+	VPADDD       Z6, Z7, Z6
+	VMOVUPS.Z    Z6, K1, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       (R12)(R13*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      (R14)(R13*4), Z7
+	VSUBPS       (AX), Z7, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS      (R15)(R13*4), Z7
+	VSUBPS       256(AX), Z7, Z7
+	VFMADD231PS  Z7, Z6, Z1
 	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z4
-	VBROADCASTSS power0Of5<>+0(SB), Z9
-	VBROADCASTSS power0Of5<>+0(SB), Z10
-	VBROADCASTSS power0Of5<>+0(SB), Z11
-	VBROADCASTSS power1Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power3Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power4Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z5
-	VMOVUPS      64(R9), Z6
-	VMOVUPS      128(R9), Z7
-	VMOVUPS      192(R9), Z8
-	VMAXPS       Z4, Z5, Z5
-	VMAXPS       Z4, Z6, Z6
-	VMAXPS       Z4, Z7, Z7
-	VMAXPS       Z4, Z8, Z4
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z6, Z2, Z2
-	VMULPS       Z7, Z3, Z3
-	VMULPS       Z4, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
+	VMOVUPS      64(R10), Z6
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z6, Z7
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS       $0x01, Z8, Z6, K1
+	VPSLLD       $0x17, Z8, Z6
+	VPADDD       Z6, Z7, Z6
+	VMOVUPS.Z    Z6, K1, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       64(R12)(R13*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      64(R14)(R13*4), Z7
+	VSUBPS       64(AX), Z7, Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VMOVUPS      64(R15)(R13*4), Z7
+	VSUBPS       320(AX), Z7, Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VADDPS       Z6, Z5, Z5
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          weigh0Of4
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      Z0, 512(AX)
+	VADDPS       768(AX), Z1, Z0
+	VMOVUPS      Z0, 768(AX)
+	VADDPS       1024(AX), Z2, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VADDPS       576(AX), Z3, Z0
+	VMOVUPS      Z0, 576(AX)
+	VADDPS       832(AX), Z4, Z0
+	VMOVUPS      Z0, 832(AX)
+	VADDPS       1088(AX), Z5, Z0
+	VMOVUPS      Z0, 1088(AX)
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+
+weigh2Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R11
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z6, Z7
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS       $0x01, Z8, Z6, K1
+	VPSLLD       $0x17, Z8, Z6
+	VPADDD       Z6, Z7, Z6
+	VMOVUPS.Z    Z6, K1, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       128(R11)(R12*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      128(R13)(R12*4), Z7
+	VSUBPS       128(AX), Z7, Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VMOVUPS      128(R14)(R12*4), Z7
+	VSUBPS       384(AX), Z7, Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      192(R10), Z6
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z6, Z6
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z6, Z7
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS       $0x01, Z8, Z6, K1
+	VPSLLD       $0x17, Z8, Z6
+	VPADDD       Z6, Z7, Z6
+	VMOVUPS.Z    Z6, K1, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       192(R11)(R12*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      192(R13)(R12*4), Z7
 	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  768(AX), Z1, Z4
-	VMOVUPS      Z4, 768(AX)
-	VFMADD213PS  832(AX), Z2, Z5
-	VMOVUPS      Z5, 832(AX)
-	VFMADD213PS  896(AX), Z3, Z6
-	VMOVUPS      Z6, 896(AX)
-	VFMADD213PS  960(AX), Z0, Z7
-	VMOVUPS      Z7, 960(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
+	VFMADD231PS  Z7, Z6, Z3
+	VMOVUPS      192(R14)(R12*4), Z7
 	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1024(AX), Z1, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VFMADD213PS  1088(AX), Z2, Z5
-	VMOVUPS      Z5, 1088(AX)
-	VFMADD213PS  1152(AX), Z3, Z6
-	VMOVUPS      Z6, 1152(AX)
-	VFMADD213PS  1216(AX), Z0, Z7
-	VMOVUPS      Z7, 1216(AX)
-	VADDPS       1280(AX), Z1, Z1
-	VMOVUPS      Z1, 1280(AX)
-	VADDPS       1344(AX), Z2, Z1
-	VMOVUPS      Z1, 1344(AX)
-	VADDPS       1408(AX), Z3, Z1
-	VMOVUPS      Z1, 1408(AX)
-	VADDPS       1472(AX), Z0, Z0
-	VMOVUPS      Z0, 1472(AX)
-	ADDQ         $+12, SI
+	VFMADD231PS  Z7, Z6, Z4
+	VADDPS       Z6, Z5, Z5
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      768(AX), Z0
-	VADDPS       1536(AX), Z0, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VMOVUPS      832(AX), Z0
-	VADDPS       1600(AX), Z0, Z0
-	VMOVUPS      Z0, 1600(AX)
-	VMOVUPS      896(AX), Z0
-	VADDPS       1664(AX), Z0, Z0
-	VMOVUPS      Z0, 1664(AX)
-	VMOVUPS      960(AX), Z0
-	VADDPS       1728(AX), Z0, Z0
-	VMOVUPS      Z0, 1728(AX)
-	VMOVUPS      1024(AX), Z0
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	VMOVUPS      1088(AX), Z0
-	VADDPS       1856(AX), Z0, Z0
-	VMOVUPS      Z0, 1856(AX)
-	VMOVUPS      1152(AX), Z0
-	VADDPS       1920(AX), Z0, Z0
-	VMOVUPS      Z0, 1920(AX)
-	VMOVUPS      1216(AX), Z0
-	VADDPS       1984(AX), Z0, Z0
-	VMOVUPS      Z0, 1984(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2112(AX), Z0, Z0
-	VMOVUPS      Z0, 2112(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2176(AX), Z0, Z0
-	VMOVUPS      Z0, 2176(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2240(AX), Z0, Z0
-	VMOVUPS      Z0, 2240(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh2Of4
+	VADDPS       640(AX), Z0, Z0
+	VMOVUPS      Z0, 640(AX)
+	VADDPS       896(AX), Z1, Z0
+	VMOVUPS      Z0, 896(AX)
+	VADDPS       1152(AX), Z2, Z0
+	VMOVUPS      Z0, 1152(AX)
+	VADDPS       704(AX), Z3, Z0
+	VMOVUPS      Z0, 704(AX)
+	VADDPS       960(AX), Z4, Z0
+	VMOVUPS      Z0, 960(AX)
+	VADDPS       1216(AX), Z5, Z0
+	VMOVUPS      Z0, 1216(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      1536(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
+	VMOVUPS      512(AX), Z0
+	VDIVPS       1024(AX), Z0, Z0
 	VADDPS       (AX), Z0, Z0
-	VMOVUPS      1600(AX), Z1
-	VDIVPS       2112(AX), Z1, Z1
+	VMOVUPS      576(AX), Z1
+	VDIVPS       1088(AX), Z1, Z1
 	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      1664(AX), Z2
-	VDIVPS       2176(AX), Z2, Z2
+	VMOVUPS      640(AX), Z2
+	VDIVPS       1152(AX), Z2, Z2
 	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      1728(AX), Z3
-	VDIVPS       2240(AX), Z3, Z3
+	VMOVUPS      704(AX), Z3
+	VDIVPS       1216(AX), Z3, Z3
 	VADDPS       192(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
@@ -110239,17 +110971,17 @@ neighbour4:
 	VMOVUPS      Z1, 64(SI)(DX*4)
 	VMOVUPS      Z2, 128(SI)(DX*4)
 	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      1792(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
+	VMOVUPS      768(AX), Z0
+	VDIVPS       1024(AX), Z0, Z0
 	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      1856(AX), Z1
-	VDIVPS       2112(AX), Z1, Z1
+	VMOVUPS      832(AX), Z1
+	VDIVPS       1088(AX), Z1, Z1
 	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      1920(AX), Z2
-	VDIVPS       2176(AX), Z2, Z2
+	VMOVUPS      896(AX), Z2
+	VDIVPS       1152(AX), Z2, Z2
 	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      1984(AX), Z3
-	VDIVPS       2240(AX), Z3, Z3
+	VMOVUPS      960(AX), Z3
+	VDIVPS       1216(AX), Z3, Z3
 	VADDPS       448(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
@@ -110280,141 +111012,129 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R11)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1280(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z1
-	VBROADCASTSS power1Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power3Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power4Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       Z1, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  768(AX), Z0, Z1
-	VMOVUPS      Z1, 768(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1024(AX), Z0, Z1
-	VMOVUPS      Z1, 1024(AX)
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R11
+	VMOVUPS      (R10), Z3
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z4
+	VADDPS       Z4, Z3, Z5
+	VSUBPS       Z4, Z5, Z4
+	VSUBPS       Z4, Z3, Z3
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z4
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z3, Z4
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z3, Z4
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z3, Z4
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z3, Z4
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z3
+	VCMPPS       $0x01, Z5, Z3, K1
+	VPSLLD       $0x17, Z5, Z3
+	VPADDD       Z3, Z4, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VBROADCASTSS floor+84(FP), Z4
+	VMAXPS       (R11)(R12*4), Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      (R13)(R12*4), Z4
+	VSUBPS       (AX), Z4, Z4
+	VFMADD231PS  Z4, Z3, Z0
+	VMOVUPS      (R14)(R12*4), Z4
+	VSUBPS       256(AX), Z4, Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VADDPS       Z3, Z2, Z2
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      768(AX), Z0
-	VADDPS       1536(AX), Z0, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VMOVUPS      1024(AX), Z0
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      Z0, 512(AX)
+	VADDPS       768(AX), Z1, Z0
+	VMOVUPS      Z0, 768(AX)
+	VADDPS       1024(AX), Z2, Z0
+	VMOVUPS      Z0, 1024(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      1536(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
+	VMOVUPS      512(AX), Z0
+	VDIVPS       1024(AX), Z0, Z0
 	VADDPS       (AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      1792(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
+	VMOVUPS      768(AX), Z0
+	VDIVPS       1024(AX), Z0, Z0
 	VADDPS       256(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
@@ -110433,7 +111153,7 @@ done:
 
 // func bilateralFine3AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralFine3AVX512(SB), $3136-88
+TEXT ·bilateralFine3AVX512(SB), $34624-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -110453,439 +111173,384 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R11)(R9*4), Z0
+	VMOVUPS 64(R11)(R9*4), Z1
+	VMOVUPS 128(R11)(R9*4), Z2
+	VMOVUPS 192(R11)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8)(R9*4), Z0
+	VMOVUPS 64(R8)(R9*4), Z1
+	VMOVUPS 128(R8)(R9*4), Z2
+	VMOVUPS 192(R8)(R9*4), Z3
 	VMOVUPS Z0, 512(AX)
 	VMOVUPS Z1, 576(AX)
 	VMOVUPS Z2, 640(AX)
 	VMOVUPS Z3, 704(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2368(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2432(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2496(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2624(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2688(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2752(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2880(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2944(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3008(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1792(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (R12)(R13*4), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R15)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      64(R12)(R13*4), Z4
+	VSUBPS       576(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R15)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      128(R12)(R13*4), Z5
+	VSUBPS       640(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       512(AX), Z6, Z6
-	VSUBPS       576(AX), Z7, Z7
-	VSUBPS       640(AX), Z8, Z8
-	VSUBPS       704(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z4
-	VBROADCASTSS power0Of5<>+0(SB), Z9
-	VBROADCASTSS power0Of5<>+0(SB), Z10
-	VBROADCASTSS power0Of5<>+0(SB), Z11
-	VBROADCASTSS power1Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power3Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power4Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  1024(AX), Z1, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VFMADD213PS  1088(AX), Z2, Z5
-	VMOVUPS      Z5, 1088(AX)
-	VFMADD213PS  1152(AX), Z3, Z6
-	VMOVUPS      Z6, 1152(AX)
-	VFMADD213PS  1216(AX), Z0, Z7
-	VMOVUPS      Z7, 1216(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1280(AX), Z1, Z4
-	VMOVUPS      Z4, 1280(AX)
-	VFMADD213PS  1344(AX), Z2, Z5
-	VMOVUPS      Z5, 1344(AX)
-	VFMADD213PS  1408(AX), Z3, Z6
-	VMOVUPS      Z6, 1408(AX)
-	VFMADD213PS  1472(AX), Z0, Z7
-	VMOVUPS      Z7, 1472(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       512(AX), Z4, Z4
-	VSUBPS       576(AX), Z5, Z5
-	VSUBPS       640(AX), Z6, Z6
-	VSUBPS       704(AX), Z7, Z7
-	VFMADD213PS  1536(AX), Z1, Z4
-	VMOVUPS      Z4, 1536(AX)
-	VFMADD213PS  1600(AX), Z2, Z5
-	VMOVUPS      Z5, 1600(AX)
-	VFMADD213PS  1664(AX), Z3, Z6
-	VMOVUPS      Z6, 1664(AX)
-	VFMADD213PS  1728(AX), Z0, Z7
-	VMOVUPS      Z7, 1728(AX)
-	VADDPS       1792(AX), Z1, Z1
-	VMOVUPS      Z1, 1792(AX)
-	VADDPS       1856(AX), Z2, Z1
-	VMOVUPS      Z1, 1856(AX)
-	VADDPS       1920(AX), Z3, Z1
-	VMOVUPS      Z1, 1920(AX)
-	VADDPS       1984(AX), Z0, Z0
-	VMOVUPS      Z0, 1984(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      1024(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1088(AX), Z0
-	VADDPS       2112(AX), Z0, Z0
-	VMOVUPS      Z0, 2112(AX)
-	VMOVUPS      1152(AX), Z0
-	VADDPS       2176(AX), Z0, Z0
-	VMOVUPS      Z0, 2176(AX)
-	VMOVUPS      1216(AX), Z0
-	VADDPS       2240(AX), Z0, Z0
-	VMOVUPS      Z0, 2240(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2368(AX), Z0, Z0
-	VMOVUPS      Z0, 2368(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2432(AX), Z0, Z0
-	VMOVUPS      Z0, 2432(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2496(AX), Z0, Z0
-	VMOVUPS      Z0, 2496(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1600(AX), Z0
-	VADDPS       2624(AX), Z0, Z0
-	VMOVUPS      Z0, 2624(AX)
-	VMOVUPS      1664(AX), Z0
-	VADDPS       2688(AX), Z0, Z0
-	VMOVUPS      Z0, 2688(AX)
-	VMOVUPS      1728(AX), Z0
-	VADDPS       2752(AX), Z0, Z0
-	VMOVUPS      Z0, 2752(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	VMOVUPS      1856(AX), Z0
-	VADDPS       2880(AX), Z0, Z0
-	VMOVUPS      Z0, 2880(AX)
-	VMOVUPS      1920(AX), Z0
-	VADDPS       2944(AX), Z0, Z0
-	VMOVUPS      Z0, 2944(AX)
-	VMOVUPS      1984(AX), Z0
-	VADDPS       3008(AX), Z0, Z0
-	VMOVUPS      Z0, 3008(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      2048(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      2112(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      2176(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      2240(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2304(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      2368(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      2432(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      2496(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       448(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	VMOVUPS      2624(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       576(AX), Z1, Z1
-	VMOVUPS      2688(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       640(AX), Z2, Z2
-	VMOVUPS      2752(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       704(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	ADDQ         $0x00000040, DX
-	LEAQ         16(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R15)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      192(R12)(R13*4), Z6
+	VSUBPS       704(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R15
+	MOVQ        48(R12), R12
+	VMOVUPS     (R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS      $0x01, Z10, Z8, K1
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VMOVUPS.Z   Z8, K1, Z8
+	VMOVUPS     (R14)(R13*4), Z9
+	VSUBPS      (AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     (R15)(R13*4), Z9
+	VSUBPS      256(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     (R12)(R13*4), Z9
+	VSUBPS      512(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VADDPS      Z8, Z3, Z3
+	VMOVUPS     64(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS      $0x01, Z10, Z8, K1
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VMOVUPS.Z   Z8, K1, Z8
+	VMOVUPS     64(R14)(R13*4), Z9
+	VSUBPS      64(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     64(R15)(R13*4), Z9
+	VSUBPS      320(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     64(R12)(R13*4), Z9
+	VSUBPS      576(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VADDPS      Z8, Z7, Z7
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      768(AX), Z0, Z0
+	VMOVUPS     Z0, 768(AX)
+	VADDPS      1024(AX), Z1, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      1280(AX), Z2, Z0
+	VMOVUPS     Z0, 1280(AX)
+	VADDPS      1536(AX), Z3, Z0
+	VMOVUPS     Z0, 1536(AX)
+	VADDPS      832(AX), Z4, Z0
+	VMOVUPS     Z0, 832(AX)
+	VADDPS      1088(AX), Z5, Z0
+	VMOVUPS     Z0, 1088(AX)
+	VADDPS      1344(AX), Z6, Z0
+	VMOVUPS     Z0, 1344(AX)
+	VADDPS      1600(AX), Z7, Z0
+	VMOVUPS     Z0, 1600(AX)
+	VXORPS      Z0, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VXORPS      Z2, Z2, Z2
+	VXORPS      Z3, Z3, Z3
+	VXORPS      Z4, Z4, Z4
+	VXORPS      Z5, Z5, Z5
+	VXORPS      Z6, Z6, Z6
+	VXORPS      Z7, Z7, Z7
+	MOVQ        SI, R9
+	LEAQ        1792(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R11
+	VMOVUPS     128(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS      $0x01, Z10, Z8, K1
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VMOVUPS.Z   Z8, K1, Z8
+	VMOVUPS     128(R13)(R12*4), Z9
+	VSUBPS      128(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z0
+	VMOVUPS     128(R14)(R12*4), Z9
+	VSUBPS      384(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z1
+	VMOVUPS     128(R11)(R12*4), Z9
+	VSUBPS      640(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z2
+	VADDPS      Z8, Z3, Z3
+	VMOVUPS     192(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS      $0x01, Z10, Z8, K1
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VMOVUPS.Z   Z8, K1, Z8
+	VMOVUPS     192(R13)(R12*4), Z9
+	VSUBPS      192(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z4
+	VMOVUPS     192(R14)(R12*4), Z9
+	VSUBPS      448(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z5
+	VMOVUPS     192(R11)(R12*4), Z9
+	VSUBPS      704(AX), Z9, Z9
+	VFMADD231PS Z9, Z8, Z6
+	VADDPS      Z8, Z7, Z7
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      896(AX), Z0, Z0
+	VMOVUPS     Z0, 896(AX)
+	VADDPS      1152(AX), Z1, Z0
+	VMOVUPS     Z0, 1152(AX)
+	VADDPS      1408(AX), Z2, Z0
+	VMOVUPS     Z0, 1408(AX)
+	VADDPS      1664(AX), Z3, Z0
+	VMOVUPS     Z0, 1664(AX)
+	VADDPS      960(AX), Z4, Z0
+	VMOVUPS     Z0, 960(AX)
+	VADDPS      1216(AX), Z5, Z0
+	VMOVUPS     Z0, 1216(AX)
+	VADDPS      1472(AX), Z6, Z0
+	VMOVUPS     Z0, 1472(AX)
+	VADDPS      1728(AX), Z7, Z0
+	VMOVUPS     Z0, 1728(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     768(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VADDPS      (AX), Z0, Z0
+	VMOVUPS     832(AX), Z1
+	VDIVPS      1600(AX), Z1, Z1
+	VADDPS      64(AX), Z1, Z1
+	VMOVUPS     896(AX), Z2
+	VDIVPS      1664(AX), Z2, Z2
+	VADDPS      128(AX), Z2, Z2
+	VMOVUPS     960(AX), Z3
+	VDIVPS      1728(AX), Z3, Z3
+	VADDPS      192(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1024(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VADDPS      256(AX), Z0, Z0
+	VMOVUPS     1088(AX), Z1
+	VDIVPS      1600(AX), Z1, Z1
+	VADDPS      320(AX), Z1, Z1
+	VMOVUPS     1152(AX), Z2
+	VDIVPS      1664(AX), Z2, Z2
+	VADDPS      384(AX), Z2, Z2
+	VMOVUPS     1216(AX), Z3
+	VDIVPS      1728(AX), Z3, Z3
+	VADDPS      448(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1280(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VADDPS      512(AX), Z0, Z0
+	VMOVUPS     1344(AX), Z1
+	VDIVPS      1600(AX), Z1, Z1
+	VADDPS      576(AX), Z1, Z1
+	VMOVUPS     1408(AX), Z2
+	VDIVPS      1664(AX), Z2, Z2
+	VADDPS      640(AX), Z2, Z2
+	VMOVUPS     1472(AX), Z3
+	VDIVPS      1728(AX), Z3, Z3
+	VADDPS      704(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	ADDQ        $0x00000040, DX
+	LEAQ        16(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -110903,184 +111568,158 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R11)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R8)(R9*4), Z0
 	VMOVUPS Z0, 512(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1792(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
 	VADDPS       Z3, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (R12)(R13*4), Z3
 	VSUBPS       512(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z1
-	VBROADCASTSS power1Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power3Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power4Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  1024(AX), Z0, Z1
-	VMOVUPS      Z1, 1024(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1280(AX), Z0, Z1
-	VMOVUPS      Z1, 1280(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       512(AX), Z1, Z1
-	VFMADD213PS  1536(AX), Z0, Z1
-	VMOVUPS      Z1, 1536(AX)
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      1024(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      2048(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2304(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	ADDQ         $0x00000010, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R11
+	VMOVUPS     (R10), Z4
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z5
+	VADDPS      Z5, Z4, Z6
+	VSUBPS      Z5, Z6, Z5
+	VSUBPS      Z5, Z4, Z4
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z5
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z4, Z5
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z4, Z5
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z4, Z5
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z4, Z5
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z4
+	VCMPPS      $0x01, Z6, Z4, K1
+	VPSLLD      $0x17, Z6, Z4
+	VPADDD      Z4, Z5, Z4
+	VMOVUPS.Z   Z4, K1, Z4
+	VMOVUPS     (R13)(R12*4), Z5
+	VSUBPS      (AX), Z5, Z5
+	VFMADD231PS Z5, Z4, Z0
+	VMOVUPS     (R14)(R12*4), Z5
+	VSUBPS      256(AX), Z5, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (R11)(R12*4), Z5
+	VSUBPS      512(AX), Z5, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VADDPS      Z4, Z3, Z3
+	ADDQ        $+12, R9
+	ADDQ        $+64, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      768(AX), Z0, Z0
+	VMOVUPS     Z0, 768(AX)
+	VADDPS      1024(AX), Z1, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      1280(AX), Z2, Z0
+	VMOVUPS     Z0, 1280(AX)
+	VADDPS      1536(AX), Z3, Z0
+	VMOVUPS     Z0, 1536(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     768(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VADDPS      (AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1024(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VADDPS      256(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1280(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VADDPS      512(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	ADDQ        $0x00000010, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -111089,7 +111728,7 @@ done:
 
 // func bilateralFine3AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralFine3AlphaAVX512(SB), $3136-88
+TEXT ·bilateralFine3AlphaAVX512(SB), $34624-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -111109,410 +111748,351 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R11)(R9*4), Z0
+	VMOVUPS 64(R11)(R9*4), Z1
+	VMOVUPS 128(R11)(R9*4), Z2
+	VMOVUPS 192(R11)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R12)(R9*4), Z0
+	VMOVUPS 64(R12)(R9*4), Z1
+	VMOVUPS 128(R12)(R9*4), Z2
+	VMOVUPS 192(R12)(R9*4), Z3
 	VMOVUPS Z0, 512(AX)
 	VMOVUPS Z1, 576(AX)
 	VMOVUPS Z2, 640(AX)
 	VMOVUPS Z3, 704(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2368(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2432(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2496(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2624(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2688(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2752(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2880(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2944(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3008(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1792(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (BP)(R13*4), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R15)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      64(BP)(R13*4), Z4
+	VSUBPS       576(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R15)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      128(BP)(R13*4), Z5
+	VSUBPS       640(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R15)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      192(BP)(R13*4), Z6
+	VSUBPS       704(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
+	VMOVUPS      (R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS       $0x01, Z10, Z8, K1
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       (R12)(R13*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      (R14)(R13*4), Z9
+	VSUBPS       (AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS      (R15)(R13*4), Z9
+	VSUBPS       256(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VMOVUPS      (BP)(R13*4), Z9
+	VSUBPS       512(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      64(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS       $0x01, Z10, Z8, K1
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       64(R12)(R13*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      64(R14)(R13*4), Z9
+	VSUBPS       64(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VMOVUPS      64(R15)(R13*4), Z9
+	VSUBPS       320(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z5
+	VMOVUPS      64(BP)(R13*4), Z9
+	VSUBPS       576(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z6
+	VADDPS       Z8, Z7, Z7
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          weigh0Of4
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      Z0, 768(AX)
+	VADDPS       1024(AX), Z1, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VADDPS       1280(AX), Z2, Z0
+	VMOVUPS      Z0, 1280(AX)
+	VADDPS       1536(AX), Z3, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VADDPS       832(AX), Z4, Z0
+	VMOVUPS      Z0, 832(AX)
+	VADDPS       1088(AX), Z5, Z0
+	VMOVUPS      Z0, 1088(AX)
+	VADDPS       1344(AX), Z6, Z0
+	VMOVUPS      Z0, 1344(AX)
+	VADDPS       1600(AX), Z7, Z0
+	VMOVUPS      Z0, 1600(AX)
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+
+weigh2Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R15
+	MOVQ         72(R11), R11
+	VMOVUPS      128(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS       $0x01, Z10, Z8, K1
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       128(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      128(R13)(R12*4), Z9
+	VSUBPS       128(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z0
+	VMOVUPS      128(R14)(R12*4), Z9
+	VSUBPS       384(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z1
+	VMOVUPS      128(R15)(R12*4), Z9
+	VSUBPS       640(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z2
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      192(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
+	VCMPPS       $0x01, Z10, Z8, K1
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VMOVUPS.Z    Z8, K1, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       192(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      192(R13)(R12*4), Z9
+	VSUBPS       192(AX), Z9, Z9
+	VFMADD231PS  Z9, Z8, Z4
+	VMOVUPS      192(R14)(R12*4), Z9
 	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       512(AX), Z6, Z6
-	VSUBPS       576(AX), Z7, Z7
-	VSUBPS       640(AX), Z8, Z8
+	VFMADD231PS  Z9, Z8, Z5
+	VMOVUPS      192(R15)(R12*4), Z9
 	VSUBPS       704(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z4
-	VBROADCASTSS power0Of5<>+0(SB), Z9
-	VBROADCASTSS power0Of5<>+0(SB), Z10
-	VBROADCASTSS power0Of5<>+0(SB), Z11
-	VBROADCASTSS power1Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power3Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power4Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z5
-	VMOVUPS      64(R9), Z6
-	VMOVUPS      128(R9), Z7
-	VMOVUPS      192(R9), Z8
-	VMAXPS       Z4, Z5, Z5
-	VMAXPS       Z4, Z6, Z6
-	VMAXPS       Z4, Z7, Z7
-	VMAXPS       Z4, Z8, Z4
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z6, Z2, Z2
-	VMULPS       Z7, Z3, Z3
-	VMULPS       Z4, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  1024(AX), Z1, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VFMADD213PS  1088(AX), Z2, Z5
-	VMOVUPS      Z5, 1088(AX)
-	VFMADD213PS  1152(AX), Z3, Z6
-	VMOVUPS      Z6, 1152(AX)
-	VFMADD213PS  1216(AX), Z0, Z7
-	VMOVUPS      Z7, 1216(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1280(AX), Z1, Z4
-	VMOVUPS      Z4, 1280(AX)
-	VFMADD213PS  1344(AX), Z2, Z5
-	VMOVUPS      Z5, 1344(AX)
-	VFMADD213PS  1408(AX), Z3, Z6
-	VMOVUPS      Z6, 1408(AX)
-	VFMADD213PS  1472(AX), Z0, Z7
-	VMOVUPS      Z7, 1472(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       512(AX), Z4, Z4
-	VSUBPS       576(AX), Z5, Z5
-	VSUBPS       640(AX), Z6, Z6
-	VSUBPS       704(AX), Z7, Z7
-	VFMADD213PS  1536(AX), Z1, Z4
-	VMOVUPS      Z4, 1536(AX)
-	VFMADD213PS  1600(AX), Z2, Z5
-	VMOVUPS      Z5, 1600(AX)
-	VFMADD213PS  1664(AX), Z3, Z6
-	VMOVUPS      Z6, 1664(AX)
-	VFMADD213PS  1728(AX), Z0, Z7
-	VMOVUPS      Z7, 1728(AX)
-	VADDPS       1792(AX), Z1, Z1
-	VMOVUPS      Z1, 1792(AX)
-	VADDPS       1856(AX), Z2, Z1
-	VMOVUPS      Z1, 1856(AX)
-	VADDPS       1920(AX), Z3, Z1
-	VMOVUPS      Z1, 1920(AX)
-	VADDPS       1984(AX), Z0, Z0
-	VMOVUPS      Z0, 1984(AX)
-	ADDQ         $+12, SI
+	VFMADD231PS  Z9, Z8, Z6
+	VADDPS       Z8, Z7, Z7
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      1024(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1088(AX), Z0
-	VADDPS       2112(AX), Z0, Z0
-	VMOVUPS      Z0, 2112(AX)
-	VMOVUPS      1152(AX), Z0
-	VADDPS       2176(AX), Z0, Z0
-	VMOVUPS      Z0, 2176(AX)
-	VMOVUPS      1216(AX), Z0
-	VADDPS       2240(AX), Z0, Z0
-	VMOVUPS      Z0, 2240(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2368(AX), Z0, Z0
-	VMOVUPS      Z0, 2368(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2432(AX), Z0, Z0
-	VMOVUPS      Z0, 2432(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2496(AX), Z0, Z0
-	VMOVUPS      Z0, 2496(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1600(AX), Z0
-	VADDPS       2624(AX), Z0, Z0
-	VMOVUPS      Z0, 2624(AX)
-	VMOVUPS      1664(AX), Z0
-	VADDPS       2688(AX), Z0, Z0
-	VMOVUPS      Z0, 2688(AX)
-	VMOVUPS      1728(AX), Z0
-	VADDPS       2752(AX), Z0, Z0
-	VMOVUPS      Z0, 2752(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	VMOVUPS      1856(AX), Z0
-	VADDPS       2880(AX), Z0, Z0
-	VMOVUPS      Z0, 2880(AX)
-	VMOVUPS      1920(AX), Z0
-	VADDPS       2944(AX), Z0, Z0
-	VMOVUPS      Z0, 2944(AX)
-	VMOVUPS      1984(AX), Z0
-	VADDPS       3008(AX), Z0, Z0
-	VMOVUPS      Z0, 3008(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh2Of4
+	VADDPS       896(AX), Z0, Z0
+	VMOVUPS      Z0, 896(AX)
+	VADDPS       1152(AX), Z1, Z0
+	VMOVUPS      Z0, 1152(AX)
+	VADDPS       1408(AX), Z2, Z0
+	VMOVUPS      Z0, 1408(AX)
+	VADDPS       1664(AX), Z3, Z0
+	VMOVUPS      Z0, 1664(AX)
+	VADDPS       960(AX), Z4, Z0
+	VMOVUPS      Z0, 960(AX)
+	VADDPS       1216(AX), Z5, Z0
+	VMOVUPS      Z0, 1216(AX)
+	VADDPS       1472(AX), Z6, Z0
+	VMOVUPS      Z0, 1472(AX)
+	VADDPS       1728(AX), Z7, Z0
+	VMOVUPS      Z0, 1728(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      2048(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
+	VMOVUPS      768(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	VADDPS       (AX), Z0, Z0
-	VMOVUPS      2112(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
+	VMOVUPS      832(AX), Z1
+	VDIVPS       1600(AX), Z1, Z1
 	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      2176(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
+	VMOVUPS      896(AX), Z2
+	VDIVPS       1664(AX), Z2, Z2
 	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      2240(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
+	VMOVUPS      960(AX), Z3
+	VDIVPS       1728(AX), Z3, Z3
 	VADDPS       192(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
@@ -111520,17 +112100,17 @@ neighbour4:
 	VMOVUPS      Z1, 64(SI)(DX*4)
 	VMOVUPS      Z2, 128(SI)(DX*4)
 	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2304(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      2368(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
+	VMOVUPS      1088(AX), Z1
+	VDIVPS       1600(AX), Z1, Z1
 	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      2432(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
+	VMOVUPS      1152(AX), Z2
+	VDIVPS       1664(AX), Z2, Z2
 	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      2496(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
+	VMOVUPS      1216(AX), Z3
+	VDIVPS       1728(AX), Z3, Z3
 	VADDPS       448(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
@@ -111538,17 +112118,17 @@ neighbour4:
 	VMOVUPS      Z1, 64(SI)(DX*4)
 	VMOVUPS      Z2, 128(SI)(DX*4)
 	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
+	VMOVUPS      1280(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	VADDPS       512(AX), Z0, Z0
-	VMOVUPS      2624(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
+	VMOVUPS      1344(AX), Z1
+	VDIVPS       1600(AX), Z1, Z1
 	VADDPS       576(AX), Z1, Z1
-	VMOVUPS      2688(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
+	VMOVUPS      1408(AX), Z2
+	VDIVPS       1664(AX), Z2, Z2
 	VADDPS       640(AX), Z2, Z2
-	VMOVUPS      2752(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
+	VMOVUPS      1472(AX), Z3
+	VDIVPS       1728(AX), Z3, Z3
 	VADDPS       704(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         48(SI), SI
@@ -111579,185 +112159,154 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R11)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R12)(R9*4), Z0
 	VMOVUPS Z0, 512(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1792(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
 	VADDPS       Z3, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (BP)(R13*4), Z3
 	VSUBPS       512(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z1
-	VBROADCASTSS power1Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power3Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power4Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       Z1, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  1024(AX), Z0, Z1
-	VMOVUPS      Z1, 1024(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1280(AX), Z0, Z1
-	VMOVUPS      Z1, 1280(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       512(AX), Z1, Z1
-	VFMADD213PS  1536(AX), Z0, Z1
-	VMOVUPS      Z1, 1536(AX)
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R15
+	MOVQ         72(R11), R11
+	VMOVUPS      (R10), Z4
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z5
+	VADDPS       Z5, Z4, Z6
+	VSUBPS       Z5, Z6, Z5
+	VSUBPS       Z5, Z4, Z4
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z5
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z4, Z5
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z4, Z5
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z4, Z5
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z4, Z5
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z4
+	VCMPPS       $0x01, Z6, Z4, K1
+	VPSLLD       $0x17, Z6, Z4
+	VPADDD       Z4, Z5, Z4
+	VMOVUPS.Z    Z4, K1, Z4
+	VBROADCASTSS floor+84(FP), Z5
+	VMAXPS       (R11)(R12*4), Z5, Z5
+	VMULPS       Z5, Z4, Z4
+	VMOVUPS      (R13)(R12*4), Z5
+	VSUBPS       (AX), Z5, Z5
+	VFMADD231PS  Z5, Z4, Z0
+	VMOVUPS      (R14)(R12*4), Z5
+	VSUBPS       256(AX), Z5, Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      (R15)(R12*4), Z5
+	VSUBPS       512(AX), Z5, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VADDPS       Z4, Z3, Z3
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      1024(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      Z0, 768(AX)
+	VADDPS       1024(AX), Z1, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VADDPS       1280(AX), Z2, Z0
+	VMOVUPS      Z0, 1280(AX)
+	VADDPS       1536(AX), Z3, Z0
+	VMOVUPS      Z0, 1536(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      2048(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
+	VMOVUPS      768(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	VADDPS       (AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2304(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	VADDPS       256(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
+	VMOVUPS      1280(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	VADDPS       512(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         48(SI), SI
@@ -111776,7 +112325,7 @@ done:
 
 // func bilateralFine4AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralFine4AVX512(SB), $3904-88
+TEXT ·bilateralFine4AVX512(SB), $35136-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -111796,546 +112345,458 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R11)(R9*4), Z0
+	VMOVUPS 64(R11)(R9*4), Z1
+	VMOVUPS 128(R11)(R9*4), Z2
+	VMOVUPS 192(R11)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R12)(R9*4), Z0
+	VMOVUPS 64(R12)(R9*4), Z1
+	VMOVUPS 128(R12)(R9*4), Z2
+	VMOVUPS 192(R12)(R9*4), Z3
 	VMOVUPS Z0, 512(AX)
 	VMOVUPS Z1, 576(AX)
 	VMOVUPS Z2, 640(AX)
 	VMOVUPS Z3, 704(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    72(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8)(R9*4), Z0
+	VMOVUPS 64(R8)(R9*4), Z1
+	VMOVUPS 128(R8)(R9*4), Z2
+	VMOVUPS 192(R8)(R9*4), Z3
 	VMOVUPS Z0, 768(AX)
 	VMOVUPS Z1, 832(AX)
 	VMOVUPS Z2, 896(AX)
 	VMOVUPS Z3, 960(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2624(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2688(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2752(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2880(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2944(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3008(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3072(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3136(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3200(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3264(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3328(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3392(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3456(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3520(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3584(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3648(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3712(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3776(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
+	VMOVUPS Z0, 1792(AX)
+	VMOVUPS Z0, 1856(AX)
+	VMOVUPS Z0, 1920(AX)
+	VMOVUPS Z0, 1984(AX)
+	VMOVUPS Z0, 2048(AX)
+	VMOVUPS Z0, 2112(AX)
+	VMOVUPS Z0, 2176(AX)
+	VMOVUPS Z0, 2240(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2368(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2432(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2496(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    2304(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (BP)(R13*4), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (R12)(R13*4), Z3
+	VSUBPS       768(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R15)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      64(BP)(R13*4), Z4
+	VSUBPS       576(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      64(R12)(R13*4), Z4
+	VSUBPS       832(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R15)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      128(BP)(R13*4), Z5
+	VSUBPS       640(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      128(R12)(R13*4), Z5
+	VSUBPS       896(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       512(AX), Z6, Z6
-	VSUBPS       576(AX), Z7, Z7
-	VSUBPS       640(AX), Z8, Z8
-	VSUBPS       704(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       768(AX), Z6, Z6
-	VSUBPS       832(AX), Z7, Z7
-	VSUBPS       896(AX), Z8, Z8
-	VSUBPS       960(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z4
-	VBROADCASTSS power0Of5<>+0(SB), Z9
-	VBROADCASTSS power0Of5<>+0(SB), Z10
-	VBROADCASTSS power0Of5<>+0(SB), Z11
-	VBROADCASTSS power1Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power3Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power4Of5<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  1280(AX), Z1, Z4
-	VMOVUPS      Z4, 1280(AX)
-	VFMADD213PS  1344(AX), Z2, Z5
-	VMOVUPS      Z5, 1344(AX)
-	VFMADD213PS  1408(AX), Z3, Z6
-	VMOVUPS      Z6, 1408(AX)
-	VFMADD213PS  1472(AX), Z0, Z7
-	VMOVUPS      Z7, 1472(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1536(AX), Z1, Z4
-	VMOVUPS      Z4, 1536(AX)
-	VFMADD213PS  1600(AX), Z2, Z5
-	VMOVUPS      Z5, 1600(AX)
-	VFMADD213PS  1664(AX), Z3, Z6
-	VMOVUPS      Z6, 1664(AX)
-	VFMADD213PS  1728(AX), Z0, Z7
-	VMOVUPS      Z7, 1728(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       512(AX), Z4, Z4
-	VSUBPS       576(AX), Z5, Z5
-	VSUBPS       640(AX), Z6, Z6
-	VSUBPS       704(AX), Z7, Z7
-	VFMADD213PS  1792(AX), Z1, Z4
-	VMOVUPS      Z4, 1792(AX)
-	VFMADD213PS  1856(AX), Z2, Z5
-	VMOVUPS      Z5, 1856(AX)
-	VFMADD213PS  1920(AX), Z3, Z6
-	VMOVUPS      Z6, 1920(AX)
-	VFMADD213PS  1984(AX), Z0, Z7
-	VMOVUPS      Z7, 1984(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       768(AX), Z4, Z4
-	VSUBPS       832(AX), Z5, Z5
-	VSUBPS       896(AX), Z6, Z6
-	VSUBPS       960(AX), Z7, Z7
-	VFMADD213PS  2048(AX), Z1, Z4
-	VMOVUPS      Z4, 2048(AX)
-	VFMADD213PS  2112(AX), Z2, Z5
-	VMOVUPS      Z5, 2112(AX)
-	VFMADD213PS  2176(AX), Z3, Z6
-	VMOVUPS      Z6, 2176(AX)
-	VFMADD213PS  2240(AX), Z0, Z7
-	VMOVUPS      Z7, 2240(AX)
-	VADDPS       2304(AX), Z1, Z1
-	VMOVUPS      Z1, 2304(AX)
-	VADDPS       2368(AX), Z2, Z1
-	VMOVUPS      Z1, 2368(AX)
-	VADDPS       2432(AX), Z3, Z1
-	VMOVUPS      Z1, 2432(AX)
-	VADDPS       2496(AX), Z0, Z0
-	VMOVUPS      Z0, 2496(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2624(AX), Z0, Z0
-	VMOVUPS      Z0, 2624(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2688(AX), Z0, Z0
-	VMOVUPS      Z0, 2688(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2752(AX), Z0, Z0
-	VMOVUPS      Z0, 2752(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	VMOVUPS      1600(AX), Z0
-	VADDPS       2880(AX), Z0, Z0
-	VMOVUPS      Z0, 2880(AX)
-	VMOVUPS      1664(AX), Z0
-	VADDPS       2944(AX), Z0, Z0
-	VMOVUPS      Z0, 2944(AX)
-	VMOVUPS      1728(AX), Z0
-	VADDPS       3008(AX), Z0, Z0
-	VMOVUPS      Z0, 3008(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       3072(AX), Z0, Z0
-	VMOVUPS      Z0, 3072(AX)
-	VMOVUPS      1856(AX), Z0
-	VADDPS       3136(AX), Z0, Z0
-	VMOVUPS      Z0, 3136(AX)
-	VMOVUPS      1920(AX), Z0
-	VADDPS       3200(AX), Z0, Z0
-	VMOVUPS      Z0, 3200(AX)
-	VMOVUPS      1984(AX), Z0
-	VADDPS       3264(AX), Z0, Z0
-	VMOVUPS      Z0, 3264(AX)
-	VMOVUPS      2048(AX), Z0
-	VADDPS       3328(AX), Z0, Z0
-	VMOVUPS      Z0, 3328(AX)
-	VMOVUPS      2112(AX), Z0
-	VADDPS       3392(AX), Z0, Z0
-	VMOVUPS      Z0, 3392(AX)
-	VMOVUPS      2176(AX), Z0
-	VADDPS       3456(AX), Z0, Z0
-	VMOVUPS      Z0, 3456(AX)
-	VMOVUPS      2240(AX), Z0
-	VADDPS       3520(AX), Z0, Z0
-	VMOVUPS      Z0, 3520(AX)
-	VMOVUPS      2304(AX), Z0
-	VADDPS       3584(AX), Z0, Z0
-	VMOVUPS      Z0, 3584(AX)
-	VMOVUPS      2368(AX), Z0
-	VADDPS       3648(AX), Z0, Z0
-	VMOVUPS      Z0, 3648(AX)
-	VMOVUPS      2432(AX), Z0
-	VADDPS       3712(AX), Z0, Z0
-	VMOVUPS      Z0, 3712(AX)
-	VMOVUPS      2496(AX), Z0
-	VADDPS       3776(AX), Z0, Z0
-	VMOVUPS      Z0, 3776(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      2624(AX), Z1
-	VDIVPS       3648(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      2688(AX), Z2
-	VDIVPS       3712(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      2752(AX), Z3
-	VDIVPS       3776(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2816(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      2880(AX), Z1
-	VDIVPS       3648(AX), Z1, Z1
-	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      2944(AX), Z2
-	VDIVPS       3712(AX), Z2, Z2
-	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      3008(AX), Z3
-	VDIVPS       3776(AX), Z3, Z3
-	VADDPS       448(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      3072(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	VMOVUPS      3136(AX), Z1
-	VDIVPS       3648(AX), Z1, Z1
-	VADDPS       576(AX), Z1, Z1
-	VMOVUPS      3200(AX), Z2
-	VDIVPS       3712(AX), Z2, Z2
-	VADDPS       640(AX), Z2, Z2
-	VMOVUPS      3264(AX), Z3
-	VDIVPS       3776(AX), Z3, Z3
-	VADDPS       704(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      3328(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       768(AX), Z0, Z0
-	VMOVUPS      3392(AX), Z1
-	VDIVPS       3648(AX), Z1, Z1
-	VADDPS       832(AX), Z1, Z1
-	VMOVUPS      3456(AX), Z2
-	VDIVPS       3712(AX), Z2, Z2
-	VADDPS       896(AX), Z2, Z2
-	VMOVUPS      3520(AX), Z3
-	VDIVPS       3776(AX), Z3, Z3
-	VADDPS       960(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         72(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	ADDQ         $0x00000040, DX
-	LEAQ         16(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R15)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      192(BP)(R13*4), Z6
+	VSUBPS       704(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      192(R12)(R13*4), Z6
+	VSUBPS       960(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	MOVQ         SI, R9
+	LEAQ         2304(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R15
+	MOVQ        48(R12), BP
+	MOVQ        72(R12), R12
+	VMOVUPS     (R10), Z10
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
+	VADDPS      Z11, Z10, Z12
+	VSUBPS      Z11, Z12, Z11
+	VSUBPS      Z11, Z10, Z10
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z10, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z10
+	VCMPPS      $0x01, Z12, Z10, K1
+	VPSLLD      $0x17, Z12, Z10
+	VPADDD      Z10, Z11, Z10
+	VMOVUPS.Z   Z10, K1, Z10
+	VMOVUPS     (R14)(R13*4), Z11
+	VSUBPS      (AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z0
+	VMOVUPS     (R15)(R13*4), Z11
+	VSUBPS      256(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z1
+	VMOVUPS     (BP)(R13*4), Z11
+	VSUBPS      512(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z2
+	VMOVUPS     (R12)(R13*4), Z11
+	VSUBPS      768(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z3
+	VADDPS      Z10, Z4, Z4
+	VMOVUPS     64(R10), Z10
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
+	VADDPS      Z11, Z10, Z12
+	VSUBPS      Z11, Z12, Z11
+	VSUBPS      Z11, Z10, Z10
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z10, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z10
+	VCMPPS      $0x01, Z12, Z10, K1
+	VPSLLD      $0x17, Z12, Z10
+	VPADDD      Z10, Z11, Z10
+	VMOVUPS.Z   Z10, K1, Z10
+	VMOVUPS     64(R14)(R13*4), Z11
+	VSUBPS      64(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z5
+	VMOVUPS     64(R15)(R13*4), Z11
+	VSUBPS      320(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z6
+	VMOVUPS     64(BP)(R13*4), Z11
+	VSUBPS      576(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z7
+	VMOVUPS     64(R12)(R13*4), Z11
+	VSUBPS      832(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z8
+	VADDPS      Z10, Z9, Z9
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      1024(AX), Z0, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      1280(AX), Z1, Z0
+	VMOVUPS     Z0, 1280(AX)
+	VADDPS      1536(AX), Z2, Z0
+	VMOVUPS     Z0, 1536(AX)
+	VADDPS      1792(AX), Z3, Z0
+	VMOVUPS     Z0, 1792(AX)
+	VADDPS      2048(AX), Z4, Z0
+	VMOVUPS     Z0, 2048(AX)
+	VADDPS      1088(AX), Z5, Z0
+	VMOVUPS     Z0, 1088(AX)
+	VADDPS      1344(AX), Z6, Z0
+	VMOVUPS     Z0, 1344(AX)
+	VADDPS      1600(AX), Z7, Z0
+	VMOVUPS     Z0, 1600(AX)
+	VADDPS      1856(AX), Z8, Z0
+	VMOVUPS     Z0, 1856(AX)
+	VADDPS      2112(AX), Z9, Z0
+	VMOVUPS     Z0, 2112(AX)
+	VXORPS      Z0, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VXORPS      Z2, Z2, Z2
+	VXORPS      Z3, Z3, Z3
+	VXORPS      Z4, Z4, Z4
+	VXORPS      Z5, Z5, Z5
+	VXORPS      Z6, Z6, Z6
+	VXORPS      Z7, Z7, Z7
+	VXORPS      Z8, Z8, Z8
+	VXORPS      Z9, Z9, Z9
+	MOVQ        SI, R9
+	LEAQ        2304(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R15
+	MOVQ        72(R11), R11
+	VMOVUPS     128(R10), Z10
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
+	VADDPS      Z11, Z10, Z12
+	VSUBPS      Z11, Z12, Z11
+	VSUBPS      Z11, Z10, Z10
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z10, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z10
+	VCMPPS      $0x01, Z12, Z10, K1
+	VPSLLD      $0x17, Z12, Z10
+	VPADDD      Z10, Z11, Z10
+	VMOVUPS.Z   Z10, K1, Z10
+	VMOVUPS     128(R13)(R12*4), Z11
+	VSUBPS      128(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z0
+	VMOVUPS     128(R14)(R12*4), Z11
+	VSUBPS      384(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z1
+	VMOVUPS     128(R15)(R12*4), Z11
+	VSUBPS      640(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z2
+	VMOVUPS     128(R11)(R12*4), Z11
+	VSUBPS      896(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z3
+	VADDPS      Z10, Z4, Z4
+	VMOVUPS     192(R10), Z10
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
+	VADDPS      Z11, Z10, Z12
+	VSUBPS      Z11, Z12, Z11
+	VSUBPS      Z11, Z10, Z10
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z10, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z10
+	VCMPPS      $0x01, Z12, Z10, K1
+	VPSLLD      $0x17, Z12, Z10
+	VPADDD      Z10, Z11, Z10
+	VMOVUPS.Z   Z10, K1, Z10
+	VMOVUPS     192(R13)(R12*4), Z11
+	VSUBPS      192(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z5
+	VMOVUPS     192(R14)(R12*4), Z11
+	VSUBPS      448(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z6
+	VMOVUPS     192(R15)(R12*4), Z11
+	VSUBPS      704(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z7
+	VMOVUPS     192(R11)(R12*4), Z11
+	VSUBPS      960(AX), Z11, Z11
+	VFMADD231PS Z11, Z10, Z8
+	VADDPS      Z10, Z9, Z9
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      1152(AX), Z0, Z0
+	VMOVUPS     Z0, 1152(AX)
+	VADDPS      1408(AX), Z1, Z0
+	VMOVUPS     Z0, 1408(AX)
+	VADDPS      1664(AX), Z2, Z0
+	VMOVUPS     Z0, 1664(AX)
+	VADDPS      1920(AX), Z3, Z0
+	VMOVUPS     Z0, 1920(AX)
+	VADDPS      2176(AX), Z4, Z0
+	VMOVUPS     Z0, 2176(AX)
+	VADDPS      1216(AX), Z5, Z0
+	VMOVUPS     Z0, 1216(AX)
+	VADDPS      1472(AX), Z6, Z0
+	VMOVUPS     Z0, 1472(AX)
+	VADDPS      1728(AX), Z7, Z0
+	VMOVUPS     Z0, 1728(AX)
+	VADDPS      1984(AX), Z8, Z0
+	VMOVUPS     Z0, 1984(AX)
+	VADDPS      2240(AX), Z9, Z0
+	VMOVUPS     Z0, 2240(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     1024(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VADDPS      (AX), Z0, Z0
+	VMOVUPS     1088(AX), Z1
+	VDIVPS      2112(AX), Z1, Z1
+	VADDPS      64(AX), Z1, Z1
+	VMOVUPS     1152(AX), Z2
+	VDIVPS      2176(AX), Z2, Z2
+	VADDPS      128(AX), Z2, Z2
+	VMOVUPS     1216(AX), Z3
+	VDIVPS      2240(AX), Z3, Z3
+	VADDPS      192(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1280(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VADDPS      256(AX), Z0, Z0
+	VMOVUPS     1344(AX), Z1
+	VDIVPS      2112(AX), Z1, Z1
+	VADDPS      320(AX), Z1, Z1
+	VMOVUPS     1408(AX), Z2
+	VDIVPS      2176(AX), Z2, Z2
+	VADDPS      384(AX), Z2, Z2
+	VMOVUPS     1472(AX), Z3
+	VDIVPS      2240(AX), Z3, Z3
+	VADDPS      448(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1536(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VADDPS      512(AX), Z0, Z0
+	VMOVUPS     1600(AX), Z1
+	VDIVPS      2112(AX), Z1, Z1
+	VADDPS      576(AX), Z1, Z1
+	VMOVUPS     1664(AX), Z2
+	VDIVPS      2176(AX), Z2, Z2
+	VADDPS      640(AX), Z2, Z2
+	VMOVUPS     1728(AX), Z3
+	VDIVPS      2240(AX), Z3, Z3
+	VADDPS      704(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1792(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VADDPS      768(AX), Z0, Z0
+	VMOVUPS     1856(AX), Z1
+	VDIVPS      2112(AX), Z1, Z1
+	VADDPS      832(AX), Z1, Z1
+	VMOVUPS     1920(AX), Z2
+	VDIVPS      2176(AX), Z2, Z2
+	VADDPS      896(AX), Z2, Z2
+	VMOVUPS     1984(AX), Z3
+	VDIVPS      2240(AX), Z3, Z3
+	VADDPS      960(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        72(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	ADDQ        $0x00000040, DX
+	LEAQ        16(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -112353,228 +112814,183 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R11)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R12)(R9*4), Z0
 	VMOVUPS Z0, 512(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    72(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R8)(R9*4), Z0
 	VMOVUPS Z0, 768(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3072(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3328(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3584(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
+	VMOVUPS Z0, 1792(AX)
+	VMOVUPS Z0, 1856(AX)
+	VMOVUPS Z0, 1920(AX)
+	VMOVUPS Z0, 1984(AX)
+	VMOVUPS Z0, 2048(AX)
+	VMOVUPS Z0, 2112(AX)
+	VMOVUPS Z0, 2176(AX)
+	VMOVUPS Z0, 2240(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    2304(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
 	VADDPS       Z3, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (BP)(R13*4), Z3
 	VSUBPS       512(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
 	VADDPS       Z3, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (R12)(R13*4), Z3
 	VSUBPS       768(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of5<>+0(SB), Z1
-	VBROADCASTSS power1Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power3Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power4Of5<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  1280(AX), Z0, Z1
-	VMOVUPS      Z1, 1280(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1536(AX), Z0, Z1
-	VMOVUPS      Z1, 1536(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       512(AX), Z1, Z1
-	VFMADD213PS  1792(AX), Z0, Z1
-	VMOVUPS      Z1, 1792(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       768(AX), Z1, Z1
-	VFMADD213PS  2048(AX), Z0, Z1
-	VMOVUPS      Z1, 2048(AX)
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       3072(AX), Z0, Z0
-	VMOVUPS      Z0, 3072(AX)
-	VMOVUPS      2048(AX), Z0
-	VADDPS       3328(AX), Z0, Z0
-	VMOVUPS      Z0, 3328(AX)
-	VMOVUPS      2304(AX), Z0
-	VADDPS       3584(AX), Z0, Z0
-	VMOVUPS      Z0, 3584(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2816(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      3072(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      3328(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       768(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         72(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	ADDQ         $0x00000010, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	MOVQ         SI, R9
+	LEAQ         2304(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R15
+	MOVQ        72(R11), R11
+	VMOVUPS     (R10), Z5
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z6
+	VADDPS      Z6, Z5, Z7
+	VSUBPS      Z6, Z7, Z6
+	VSUBPS      Z6, Z5, Z5
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z6
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z5, Z6
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z5, Z6
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z5, Z6
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z5, Z6
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z5
+	VCMPPS      $0x01, Z7, Z5, K1
+	VPSLLD      $0x17, Z7, Z5
+	VPADDD      Z5, Z6, Z5
+	VMOVUPS.Z   Z5, K1, Z5
+	VMOVUPS     (R13)(R12*4), Z6
+	VSUBPS      (AX), Z6, Z6
+	VFMADD231PS Z6, Z5, Z0
+	VMOVUPS     (R14)(R12*4), Z6
+	VSUBPS      256(AX), Z6, Z6
+	VFMADD231PS Z6, Z5, Z1
+	VMOVUPS     (R15)(R12*4), Z6
+	VSUBPS      512(AX), Z6, Z6
+	VFMADD231PS Z6, Z5, Z2
+	VMOVUPS     (R11)(R12*4), Z6
+	VSUBPS      768(AX), Z6, Z6
+	VFMADD231PS Z6, Z5, Z3
+	VADDPS      Z5, Z4, Z4
+	ADDQ        $+12, R9
+	ADDQ        $+64, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      1024(AX), Z0, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      1280(AX), Z1, Z0
+	VMOVUPS     Z0, 1280(AX)
+	VADDPS      1536(AX), Z2, Z0
+	VMOVUPS     Z0, 1536(AX)
+	VADDPS      1792(AX), Z3, Z0
+	VMOVUPS     Z0, 1792(AX)
+	VADDPS      2048(AX), Z4, Z0
+	VMOVUPS     Z0, 2048(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     1024(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VADDPS      (AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1280(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VADDPS      256(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1536(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VADDPS      512(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1792(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VADDPS      768(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        72(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	ADDQ        $0x00000010, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -112583,7 +112999,7 @@ done:
 
 // func bilateralCoarse1AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralCoarse1AVX512(SB), $1600-88
+TEXT ·bilateralCoarse1AVX512(SB), $33600-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -112603,210 +113019,183 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R8
+	VMOVUPS (R8)(R9*4), Z0
+	VMOVUPS 64(R8)(R9*4), Z1
+	VMOVUPS 128(R8)(R9*4), Z2
+	VMOVUPS 192(R8)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 512(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 576(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 640(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 704(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 832(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 896(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 960(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    768(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VMOVUPS      64(R9), Z2
-	VMOVUPS      128(R9), Z3
-	VMOVUPS      192(R9), Z4
-	VSUBPS       (AX), Z1, Z1
-	VSUBPS       64(AX), Z2, Z2
-	VSUBPS       128(AX), Z3, Z3
-	VSUBPS       192(AX), Z4, Z4
-	VMULPS       Z0, Z1, Z1
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R12)(R13*4), Z2
+	VSUBPS       (AX), Z2, Z2
 	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      64(R12)(R13*4), Z3
+	VSUBPS       64(AX), Z3, Z3
 	VMULPS       Z0, Z3, Z3
-	VMULPS       Z0, Z4, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z4
-	VBROADCASTSS power0Of3<>+0(SB), Z9
-	VBROADCASTSS power0Of3<>+0(SB), Z10
-	VBROADCASTSS power0Of3<>+0(SB), Z11
-	VBROADCASTSS power1Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  512(AX), Z1, Z4
-	VMOVUPS      Z4, 512(AX)
-	VFMADD213PS  576(AX), Z2, Z5
-	VMOVUPS      Z5, 576(AX)
-	VFMADD213PS  640(AX), Z3, Z6
-	VMOVUPS      Z6, 640(AX)
-	VFMADD213PS  704(AX), Z0, Z7
-	VMOVUPS      Z7, 704(AX)
-	VADDPS       768(AX), Z1, Z1
-	VMOVUPS      Z1, 768(AX)
-	VADDPS       832(AX), Z2, Z1
-	VMOVUPS      Z1, 832(AX)
-	VADDPS       896(AX), Z3, Z1
-	VMOVUPS      Z1, 896(AX)
-	VADDPS       960(AX), Z0, Z0
-	VMOVUPS      Z0, 960(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      512(AX), Z0
-	VADDPS       1024(AX), Z0, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VMOVUPS      576(AX), Z0
-	VADDPS       1088(AX), Z0, Z0
-	VMOVUPS      Z0, 1088(AX)
-	VMOVUPS      640(AX), Z0
-	VADDPS       1152(AX), Z0, Z0
-	VMOVUPS      Z0, 1152(AX)
-	VMOVUPS      704(AX), Z0
-	VADDPS       1216(AX), Z0, Z0
-	VMOVUPS      Z0, 1216(AX)
-	VMOVUPS      768(AX), Z0
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	VMOVUPS      832(AX), Z0
-	VADDPS       1344(AX), Z0, Z0
-	VMOVUPS      Z0, 1344(AX)
-	VMOVUPS      896(AX), Z0
-	VADDPS       1408(AX), Z0, Z0
-	VMOVUPS      Z0, 1408(AX)
-	VMOVUPS      960(AX), Z0
-	VADDPS       1472(AX), Z0, Z0
-	VMOVUPS      Z0, 1472(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      1024(AX), Z0
-	VDIVPS       1280(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      1088(AX), Z1
-	VDIVPS       1344(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      1152(AX), Z2
-	VDIVPS       1408(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      1216(AX), Z3
-	VDIVPS       1472(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	ADDQ         $0x00000040, DX
-	LEAQ         16(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VFNMADD213PS Z1, Z3, Z3
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
+	VMOVUPS      128(R12)(R13*4), Z4
+	VSUBPS       128(AX), Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
+	VMOVUPS      192(R12)(R13*4), Z5
+	VSUBPS       192(AX), Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+
+weigh0Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R11
+	VMOVUPS     (R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VFMADD231PS (R11)(R12*4), Z8, Z0
+	VADDPS      Z8, Z1, Z1
+	VMOVUPS     64(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VFMADD231PS 64(R11)(R12*4), Z8, Z2
+	VADDPS      Z8, Z3, Z3
+	VMOVUPS     128(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VFMADD231PS 128(R11)(R12*4), Z8, Z4
+	VADDPS      Z8, Z5, Z5
+	VMOVUPS     192(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VFMADD231PS 192(R11)(R12*4), Z8, Z6
+	VADDPS      Z8, Z7, Z7
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R8
+	JNZ         weigh0Of4
+	VADDPS      256(AX), Z0, Z0
+	VMOVUPS     Z0, 256(AX)
+	VADDPS      512(AX), Z1, Z0
+	VMOVUPS     Z0, 512(AX)
+	VADDPS      320(AX), Z2, Z0
+	VMOVUPS     Z0, 320(AX)
+	VADDPS      576(AX), Z3, Z0
+	VMOVUPS     Z0, 576(AX)
+	VADDPS      384(AX), Z4, Z0
+	VMOVUPS     Z0, 384(AX)
+	VADDPS      640(AX), Z5, Z0
+	VMOVUPS     Z0, 640(AX)
+	VADDPS      448(AX), Z6, Z0
+	VMOVUPS     Z0, 448(AX)
+	VADDPS      704(AX), Z7, Z0
+	VMOVUPS     Z0, 704(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     256(AX), Z0
+	VDIVPS      512(AX), Z0, Z0
+	VMOVUPS     320(AX), Z1
+	VDIVPS      576(AX), Z1, Z1
+	VMOVUPS     384(AX), Z2
+	VDIVPS      640(AX), Z2, Z2
+	VMOVUPS     448(AX), Z3
+	VDIVPS      704(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	ADDQ        $0x00000040, DX
+	LEAQ        16(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -112824,99 +113213,162 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R8
+	VMOVUPS (R8)(R9*4), Z0
 	VMOVUPS Z0, (AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 512(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    768(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z1
-	VBROADCASTSS power1Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  512(AX), Z0, Z1
-	VMOVUPS      Z1, 512(AX)
-	VADDPS       768(AX), Z0, Z0
-	VMOVUPS      Z0, 768(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      512(AX), Z0
-	VADDPS       1024(AX), Z0, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VMOVUPS      768(AX), Z0
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      1024(AX), Z0
-	VDIVPS       1280(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	ADDQ         $0x00000010, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R12)(R13*4), Z2
+	VSUBPS       (AX), Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R11
+	VMOVUPS     (R10), Z2
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z3
+	VADDPS      Z3, Z2, Z4
+	VSUBPS      Z3, Z4, Z3
+	VSUBPS      Z3, Z2, Z2
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z2, Z3
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z2, Z3
+	VPSLLD      $0x17, Z4, Z2
+	VPADDD      Z2, Z3, Z2
+	VFMADD231PS (R11)(R12*4), Z2, Z0
+	VADDPS      Z2, Z1, Z1
+	ADDQ        $+12, R9
+	ADDQ        $+64, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      256(AX), Z0, Z0
+	VMOVUPS     Z0, 256(AX)
+	VADDPS      512(AX), Z1, Z0
+	VMOVUPS     Z0, 512(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     256(AX), Z0
+	VDIVPS      512(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	ADDQ        $0x00000010, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
 	VZEROUPPER
 	RET
 
+DATA everyc2a00000AVX512<>+0(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+4(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+8(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+12(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+16(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+20(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+24(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+28(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+32(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+36(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+40(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+44(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+48(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+52(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+56(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+60(SB)/4, $0xc2a00000
+GLOBL everyc2a00000AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA every403cd2e2AVX512<>+0(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+4(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+8(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+12(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+16(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+20(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+24(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+28(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+32(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+36(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+40(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+44(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+48(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+52(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+56(SB)/4, $0x403cd2e2
+DATA every403cd2e2AVX512<>+60(SB)/4, $0x403cd2e2
+GLOBL every403cd2e2AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA every408645c4AVX512<>+0(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+4(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+8(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+12(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+16(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+20(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+24(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+28(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+32(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+36(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+40(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+44(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+48(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+52(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+56(SB)/4, $0x408645c4
+DATA every408645c4AVX512<>+60(SB)/4, $0x408645c4
+GLOBL every408645c4AVX512<>(SB), RODATA|NOPTR, $64
+
 // func bilateralCoarse1AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralCoarse1AlphaAVX512(SB), $1600-88
+TEXT ·bilateralCoarse1AlphaAVX512(SB), $33600-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -112936,218 +113388,186 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 512(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 576(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 640(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 704(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 832(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 896(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 960(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    768(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VMOVUPS      64(R9), Z2
-	VMOVUPS      128(R9), Z3
-	VMOVUPS      192(R9), Z4
-	VSUBPS       (AX), Z1, Z1
-	VSUBPS       64(AX), Z2, Z2
-	VSUBPS       128(AX), Z3, Z3
-	VSUBPS       192(AX), Z4, Z4
-	VMULPS       Z0, Z1, Z1
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
+	VSUBPS       (AX), Z2, Z2
 	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
+	VSUBPS       64(AX), Z3, Z3
 	VMULPS       Z0, Z3, Z3
-	VMULPS       Z0, Z4, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z4
-	VBROADCASTSS power0Of3<>+0(SB), Z9
-	VBROADCASTSS power0Of3<>+0(SB), Z10
-	VBROADCASTSS power0Of3<>+0(SB), Z11
-	VBROADCASTSS power1Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z5
-	VMOVUPS      64(R9), Z6
-	VMOVUPS      128(R9), Z7
-	VMOVUPS      192(R9), Z8
-	VMAXPS       Z4, Z5, Z5
-	VMAXPS       Z4, Z6, Z6
-	VMAXPS       Z4, Z7, Z7
-	VMAXPS       Z4, Z8, Z4
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z6, Z2, Z2
-	VMULPS       Z7, Z3, Z3
-	VMULPS       Z4, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  512(AX), Z1, Z4
-	VMOVUPS      Z4, 512(AX)
-	VFMADD213PS  576(AX), Z2, Z5
-	VMOVUPS      Z5, 576(AX)
-	VFMADD213PS  640(AX), Z3, Z6
-	VMOVUPS      Z6, 640(AX)
-	VFMADD213PS  704(AX), Z0, Z7
-	VMOVUPS      Z7, 704(AX)
-	VADDPS       768(AX), Z1, Z1
-	VMOVUPS      Z1, 768(AX)
-	VADDPS       832(AX), Z2, Z1
-	VMOVUPS      Z1, 832(AX)
-	VADDPS       896(AX), Z3, Z1
-	VMOVUPS      Z1, 896(AX)
-	VADDPS       960(AX), Z0, Z0
-	VMOVUPS      Z0, 960(AX)
-	ADDQ         $+12, SI
+	VFNMADD213PS Z1, Z3, Z3
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
+	VSUBPS       128(AX), Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
+	VSUBPS       192(AX), Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+
+weigh0Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R11
+	VMOVUPS      (R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       (R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VFMADD231PS  (R13)(R12*4), Z8, Z0
+	VADDPS       Z8, Z1, Z1
+	VMOVUPS      64(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       64(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VFMADD231PS  64(R13)(R12*4), Z8, Z2
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      128(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       128(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VFMADD231PS  128(R13)(R12*4), Z8, Z4
+	VADDPS       Z8, Z5, Z5
+	VMOVUPS      192(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       192(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VFMADD231PS  192(R13)(R12*4), Z8, Z6
+	VADDPS       Z8, Z7, Z7
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      512(AX), Z0
-	VADDPS       1024(AX), Z0, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VMOVUPS      576(AX), Z0
-	VADDPS       1088(AX), Z0, Z0
-	VMOVUPS      Z0, 1088(AX)
-	VMOVUPS      640(AX), Z0
-	VADDPS       1152(AX), Z0, Z0
-	VMOVUPS      Z0, 1152(AX)
-	VMOVUPS      704(AX), Z0
-	VADDPS       1216(AX), Z0, Z0
-	VMOVUPS      Z0, 1216(AX)
-	VMOVUPS      768(AX), Z0
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	VMOVUPS      832(AX), Z0
-	VADDPS       1344(AX), Z0, Z0
-	VMOVUPS      Z0, 1344(AX)
-	VMOVUPS      896(AX), Z0
-	VADDPS       1408(AX), Z0, Z0
-	VMOVUPS      Z0, 1408(AX)
-	VMOVUPS      960(AX), Z0
-	VADDPS       1472(AX), Z0, Z0
-	VMOVUPS      Z0, 1472(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of4
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      Z0, 256(AX)
+	VADDPS       512(AX), Z1, Z0
+	VMOVUPS      Z0, 512(AX)
+	VADDPS       320(AX), Z2, Z0
+	VMOVUPS      Z0, 320(AX)
+	VADDPS       576(AX), Z3, Z0
+	VMOVUPS      Z0, 576(AX)
+	VADDPS       384(AX), Z4, Z0
+	VMOVUPS      Z0, 384(AX)
+	VADDPS       640(AX), Z5, Z0
+	VMOVUPS      Z0, 640(AX)
+	VADDPS       448(AX), Z6, Z0
+	VMOVUPS      Z0, 448(AX)
+	VADDPS       704(AX), Z7, Z0
+	VMOVUPS      Z0, 704(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      1024(AX), Z0
-	VDIVPS       1280(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      1088(AX), Z1
-	VDIVPS       1344(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      1152(AX), Z2
-	VDIVPS       1408(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      1216(AX), Z3
-	VDIVPS       1472(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      256(AX), Z0
+	VDIVPS       512(AX), Z0, Z0
+	VMOVUPS      320(AX), Z1
+	VDIVPS       576(AX), Z1, Z1
+	VMOVUPS      384(AX), Z2
+	VDIVPS       640(AX), Z2, Z2
+	VMOVUPS      448(AX), Z3
+	VDIVPS       704(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
@@ -113177,92 +113597,96 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 256(AX)
+	VMOVUPS Z0, 320(AX)
+	VMOVUPS Z0, 384(AX)
+	VMOVUPS Z0, 448(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 512(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    768(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VMULPS       Z0, Z1, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z1
-	VBROADCASTSS power1Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       Z1, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  512(AX), Z0, Z1
-	VMOVUPS      Z1, 512(AX)
-	VADDPS       768(AX), Z0, Z0
-	VMOVUPS      Z0, 768(AX)
-	ADDQ         $+12, SI
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
+	VSUBPS       (AX), Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R11
+	VMOVUPS      (R10), Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z3
+	VADDPS       Z3, Z2, Z4
+	VSUBPS       Z3, Z4, Z3
+	VSUBPS       Z3, Z2, Z2
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z2, Z3
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z2, Z3
+	VPSLLD       $0x17, Z4, Z2
+	VPADDD       Z2, Z3, Z2
+	VBROADCASTSS floor+84(FP), Z3
+	VMAXPS       (R11)(R12*4), Z3, Z3
+	VMULPS       Z3, Z2, Z2
+	VFMADD231PS  (R13)(R12*4), Z2, Z0
+	VADDPS       Z2, Z1, Z1
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      512(AX), Z0
-	VADDPS       1024(AX), Z0, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VMOVUPS      768(AX), Z0
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      Z0, 256(AX)
+	VADDPS       512(AX), Z1, Z0
+	VMOVUPS      Z0, 512(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      1024(AX), Z0
-	VDIVPS       1280(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
+	VMOVUPS      256(AX), Z0
+	VDIVPS       512(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
@@ -113280,7 +113704,7 @@ done:
 
 // func bilateralCoarse2AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralCoarse2AVX512(SB), $2368-88
+TEXT ·bilateralCoarse2AVX512(SB), $34112-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -113300,322 +113724,266 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8)(R9*4), Z0
+	VMOVUPS 64(R8)(R9*4), Z1
+	VMOVUPS 128(R8)(R9*4), Z2
+	VMOVUPS 192(R8)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 832(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 896(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 960(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1280(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R12)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R12)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R12)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z4
-	VBROADCASTSS power0Of3<>+0(SB), Z9
-	VBROADCASTSS power0Of3<>+0(SB), Z10
-	VBROADCASTSS power0Of3<>+0(SB), Z11
-	VBROADCASTSS power1Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  768(AX), Z1, Z4
-	VMOVUPS      Z4, 768(AX)
-	VFMADD213PS  832(AX), Z2, Z5
-	VMOVUPS      Z5, 832(AX)
-	VFMADD213PS  896(AX), Z3, Z6
-	VMOVUPS      Z6, 896(AX)
-	VFMADD213PS  960(AX), Z0, Z7
-	VMOVUPS      Z7, 960(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1024(AX), Z1, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VFMADD213PS  1088(AX), Z2, Z5
-	VMOVUPS      Z5, 1088(AX)
-	VFMADD213PS  1152(AX), Z3, Z6
-	VMOVUPS      Z6, 1152(AX)
-	VFMADD213PS  1216(AX), Z0, Z7
-	VMOVUPS      Z7, 1216(AX)
-	VADDPS       1280(AX), Z1, Z1
-	VMOVUPS      Z1, 1280(AX)
-	VADDPS       1344(AX), Z2, Z1
-	VMOVUPS      Z1, 1344(AX)
-	VADDPS       1408(AX), Z3, Z1
-	VMOVUPS      Z1, 1408(AX)
-	VADDPS       1472(AX), Z0, Z0
-	VMOVUPS      Z0, 1472(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      768(AX), Z0
-	VADDPS       1536(AX), Z0, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VMOVUPS      832(AX), Z0
-	VADDPS       1600(AX), Z0, Z0
-	VMOVUPS      Z0, 1600(AX)
-	VMOVUPS      896(AX), Z0
-	VADDPS       1664(AX), Z0, Z0
-	VMOVUPS      Z0, 1664(AX)
-	VMOVUPS      960(AX), Z0
-	VADDPS       1728(AX), Z0, Z0
-	VMOVUPS      Z0, 1728(AX)
-	VMOVUPS      1024(AX), Z0
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	VMOVUPS      1088(AX), Z0
-	VADDPS       1856(AX), Z0, Z0
-	VMOVUPS      Z0, 1856(AX)
-	VMOVUPS      1152(AX), Z0
-	VADDPS       1920(AX), Z0, Z0
-	VMOVUPS      Z0, 1920(AX)
-	VMOVUPS      1216(AX), Z0
-	VADDPS       1984(AX), Z0, Z0
-	VMOVUPS      Z0, 1984(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2112(AX), Z0, Z0
-	VMOVUPS      Z0, 2112(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2176(AX), Z0, Z0
-	VMOVUPS      Z0, 2176(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2240(AX), Z0, Z0
-	VMOVUPS      Z0, 2240(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      1536(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      1600(AX), Z1
-	VDIVPS       2112(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      1664(AX), Z2
-	VDIVPS       2176(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      1728(AX), Z3
-	VDIVPS       2240(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      1792(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      1856(AX), Z1
-	VDIVPS       2112(AX), Z1, Z1
-	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      1920(AX), Z2
-	VDIVPS       2176(AX), Z2, Z2
-	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      1984(AX), Z3
-	VDIVPS       2240(AX), Z3, Z3
-	VADDPS       448(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	ADDQ         $0x00000040, DX
-	LEAQ         16(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R12)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R12
+	VMOVUPS     (R10), Z6
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
+	VADDPS      Z7, Z6, Z8
+	VSUBPS      Z7, Z8, Z7
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z6, Z7
+	VPSLLD      $0x17, Z8, Z6
+	VPADDD      Z6, Z7, Z6
+	VFMADD231PS (R14)(R13*4), Z6, Z0
+	VFMADD231PS (R12)(R13*4), Z6, Z1
+	VADDPS      Z6, Z2, Z2
+	VMOVUPS     64(R10), Z6
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
+	VADDPS      Z7, Z6, Z8
+	VSUBPS      Z7, Z8, Z7
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z6, Z7
+	VPSLLD      $0x17, Z8, Z6
+	VPADDD      Z6, Z7, Z6
+	VFMADD231PS 64(R14)(R13*4), Z6, Z3
+	VFMADD231PS 64(R12)(R13*4), Z6, Z4
+	VADDPS      Z6, Z5, Z5
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      512(AX), Z0, Z0
+	VMOVUPS     Z0, 512(AX)
+	VADDPS      768(AX), Z1, Z0
+	VMOVUPS     Z0, 768(AX)
+	VADDPS      1024(AX), Z2, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      576(AX), Z3, Z0
+	VMOVUPS     Z0, 576(AX)
+	VADDPS      832(AX), Z4, Z0
+	VMOVUPS     Z0, 832(AX)
+	VADDPS      1088(AX), Z5, Z0
+	VMOVUPS     Z0, 1088(AX)
+	VXORPS      Z0, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VXORPS      Z2, Z2, Z2
+	VXORPS      Z3, Z3, Z3
+	VXORPS      Z4, Z4, Z4
+	VXORPS      Z5, Z5, Z5
+	MOVQ        SI, R9
+	LEAQ        1280(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R11
+	VMOVUPS     128(R10), Z6
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
+	VADDPS      Z7, Z6, Z8
+	VSUBPS      Z7, Z8, Z7
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z6, Z7
+	VPSLLD      $0x17, Z8, Z6
+	VPADDD      Z6, Z7, Z6
+	VFMADD231PS 128(R13)(R12*4), Z6, Z0
+	VFMADD231PS 128(R11)(R12*4), Z6, Z1
+	VADDPS      Z6, Z2, Z2
+	VMOVUPS     192(R10), Z6
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
+	VADDPS      Z7, Z6, Z8
+	VSUBPS      Z7, Z8, Z7
+	VSUBPS      Z7, Z6, Z6
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z6, Z7
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z6, Z7
+	VPSLLD      $0x17, Z8, Z6
+	VPADDD      Z6, Z7, Z6
+	VFMADD231PS 192(R13)(R12*4), Z6, Z3
+	VFMADD231PS 192(R11)(R12*4), Z6, Z4
+	VADDPS      Z6, Z5, Z5
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      640(AX), Z0, Z0
+	VMOVUPS     Z0, 640(AX)
+	VADDPS      896(AX), Z1, Z0
+	VMOVUPS     Z0, 896(AX)
+	VADDPS      1152(AX), Z2, Z0
+	VMOVUPS     Z0, 1152(AX)
+	VADDPS      704(AX), Z3, Z0
+	VMOVUPS     Z0, 704(AX)
+	VADDPS      960(AX), Z4, Z0
+	VMOVUPS     Z0, 960(AX)
+	VADDPS      1216(AX), Z5, Z0
+	VMOVUPS     Z0, 1216(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     512(AX), Z0
+	VDIVPS      1024(AX), Z0, Z0
+	VMOVUPS     576(AX), Z1
+	VDIVPS      1088(AX), Z1, Z1
+	VMOVUPS     640(AX), Z2
+	VDIVPS      1152(AX), Z2, Z2
+	VMOVUPS     704(AX), Z3
+	VDIVPS      1216(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     768(AX), Z0
+	VDIVPS      1024(AX), Z0, Z0
+	VMOVUPS     832(AX), Z1
+	VDIVPS      1088(AX), Z1, Z1
+	VMOVUPS     896(AX), Z2
+	VDIVPS      1152(AX), Z2, Z2
+	VMOVUPS     960(AX), Z3
+	VDIVPS      1216(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	ADDQ        $0x00000040, DX
+	LEAQ        16(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -113633,136 +114001,122 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R8)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1280(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R12)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z1
-	VBROADCASTSS power1Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  768(AX), Z0, Z1
-	VMOVUPS      Z1, 768(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1024(AX), Z0, Z1
-	VMOVUPS      Z1, 1024(AX)
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      768(AX), Z0
-	VADDPS       1536(AX), Z0, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VMOVUPS      1024(AX), Z0
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      1536(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      1792(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	ADDQ         $0x00000010, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R11
+	VMOVUPS     (R10), Z3
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z4
+	VADDPS      Z4, Z3, Z5
+	VSUBPS      Z4, Z5, Z4
+	VSUBPS      Z4, Z3, Z3
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z3, Z4
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z3, Z4
+	VPSLLD      $0x17, Z5, Z3
+	VPADDD      Z3, Z4, Z3
+	VFMADD231PS (R13)(R12*4), Z3, Z0
+	VFMADD231PS (R11)(R12*4), Z3, Z1
+	VADDPS      Z3, Z2, Z2
+	ADDQ        $+12, R9
+	ADDQ        $+64, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      512(AX), Z0, Z0
+	VMOVUPS     Z0, 512(AX)
+	VADDPS      768(AX), Z1, Z0
+	VMOVUPS     Z0, 768(AX)
+	VADDPS      1024(AX), Z2, Z0
+	VMOVUPS     Z0, 1024(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     512(AX), Z0
+	VDIVPS      1024(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     768(AX), Z0
+	VDIVPS      1024(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	ADDQ        $0x00000010, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -113771,7 +114125,7 @@ done:
 
 // func bilateralCoarse2AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralCoarse2AlphaAVX512(SB), $2368-88
+TEXT ·bilateralCoarse2AlphaAVX512(SB), $34112-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -113791,330 +114145,270 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R11)(R9*4), Z0
+	VMOVUPS 64(R11)(R9*4), Z1
+	VMOVUPS 128(R11)(R9*4), Z2
+	VMOVUPS 192(R11)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 832(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 896(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 960(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1280(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R15)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R15)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R15)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
+	VMOVUPS      (R10), Z6
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z6, Z7
+	VPSLLD       $0x17, Z8, Z6
+	VPADDD       Z6, Z7, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       (R12)(R13*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VFMADD231PS  (R14)(R13*4), Z6, Z0
+	VFMADD231PS  (R15)(R13*4), Z6, Z1
 	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z4
-	VBROADCASTSS power0Of3<>+0(SB), Z9
-	VBROADCASTSS power0Of3<>+0(SB), Z10
-	VBROADCASTSS power0Of3<>+0(SB), Z11
-	VBROADCASTSS power1Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z5
-	VMOVUPS      64(R9), Z6
-	VMOVUPS      128(R9), Z7
-	VMOVUPS      192(R9), Z8
-	VMAXPS       Z4, Z5, Z5
-	VMAXPS       Z4, Z6, Z6
-	VMAXPS       Z4, Z7, Z7
-	VMAXPS       Z4, Z8, Z4
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z6, Z2, Z2
-	VMULPS       Z7, Z3, Z3
-	VMULPS       Z4, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  768(AX), Z1, Z4
-	VMOVUPS      Z4, 768(AX)
-	VFMADD213PS  832(AX), Z2, Z5
-	VMOVUPS      Z5, 832(AX)
-	VFMADD213PS  896(AX), Z3, Z6
-	VMOVUPS      Z6, 896(AX)
-	VFMADD213PS  960(AX), Z0, Z7
-	VMOVUPS      Z7, 960(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1024(AX), Z1, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VFMADD213PS  1088(AX), Z2, Z5
-	VMOVUPS      Z5, 1088(AX)
-	VFMADD213PS  1152(AX), Z3, Z6
-	VMOVUPS      Z6, 1152(AX)
-	VFMADD213PS  1216(AX), Z0, Z7
-	VMOVUPS      Z7, 1216(AX)
-	VADDPS       1280(AX), Z1, Z1
-	VMOVUPS      Z1, 1280(AX)
-	VADDPS       1344(AX), Z2, Z1
-	VMOVUPS      Z1, 1344(AX)
-	VADDPS       1408(AX), Z3, Z1
-	VMOVUPS      Z1, 1408(AX)
-	VADDPS       1472(AX), Z0, Z0
-	VMOVUPS      Z0, 1472(AX)
-	ADDQ         $+12, SI
+	VMOVUPS      64(R10), Z6
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z6, Z7
+	VPSLLD       $0x17, Z8, Z6
+	VPADDD       Z6, Z7, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       64(R12)(R13*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VFMADD231PS  64(R14)(R13*4), Z6, Z3
+	VFMADD231PS  64(R15)(R13*4), Z6, Z4
+	VADDPS       Z6, Z5, Z5
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          weigh0Of4
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      Z0, 512(AX)
+	VADDPS       768(AX), Z1, Z0
+	VMOVUPS      Z0, 768(AX)
+	VADDPS       1024(AX), Z2, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VADDPS       576(AX), Z3, Z0
+	VMOVUPS      Z0, 576(AX)
+	VADDPS       832(AX), Z4, Z0
+	VMOVUPS      Z0, 832(AX)
+	VADDPS       1088(AX), Z5, Z0
+	VMOVUPS      Z0, 1088(AX)
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+
+weigh2Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R11
+	VMOVUPS      128(R10), Z6
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z6, Z7
+	VPSLLD       $0x17, Z8, Z6
+	VPADDD       Z6, Z7, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       128(R11)(R12*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VFMADD231PS  128(R13)(R12*4), Z6, Z0
+	VFMADD231PS  128(R14)(R12*4), Z6, Z1
+	VADDPS       Z6, Z2, Z2
+	VMOVUPS      192(R10), Z6
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
+	VADDPS       Z7, Z6, Z8
+	VSUBPS       Z7, Z8, Z7
+	VSUBPS       Z7, Z6, Z6
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z6, Z7
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z6, Z7
+	VPSLLD       $0x17, Z8, Z6
+	VPADDD       Z6, Z7, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       192(R11)(R12*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VFMADD231PS  192(R13)(R12*4), Z6, Z3
+	VFMADD231PS  192(R14)(R12*4), Z6, Z4
+	VADDPS       Z6, Z5, Z5
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      768(AX), Z0
-	VADDPS       1536(AX), Z0, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VMOVUPS      832(AX), Z0
-	VADDPS       1600(AX), Z0, Z0
-	VMOVUPS      Z0, 1600(AX)
-	VMOVUPS      896(AX), Z0
-	VADDPS       1664(AX), Z0, Z0
-	VMOVUPS      Z0, 1664(AX)
-	VMOVUPS      960(AX), Z0
-	VADDPS       1728(AX), Z0, Z0
-	VMOVUPS      Z0, 1728(AX)
-	VMOVUPS      1024(AX), Z0
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	VMOVUPS      1088(AX), Z0
-	VADDPS       1856(AX), Z0, Z0
-	VMOVUPS      Z0, 1856(AX)
-	VMOVUPS      1152(AX), Z0
-	VADDPS       1920(AX), Z0, Z0
-	VMOVUPS      Z0, 1920(AX)
-	VMOVUPS      1216(AX), Z0
-	VADDPS       1984(AX), Z0, Z0
-	VMOVUPS      Z0, 1984(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2112(AX), Z0, Z0
-	VMOVUPS      Z0, 2112(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2176(AX), Z0, Z0
-	VMOVUPS      Z0, 2176(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2240(AX), Z0, Z0
-	VMOVUPS      Z0, 2240(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh2Of4
+	VADDPS       640(AX), Z0, Z0
+	VMOVUPS      Z0, 640(AX)
+	VADDPS       896(AX), Z1, Z0
+	VMOVUPS      Z0, 896(AX)
+	VADDPS       1152(AX), Z2, Z0
+	VMOVUPS      Z0, 1152(AX)
+	VADDPS       704(AX), Z3, Z0
+	VMOVUPS      Z0, 704(AX)
+	VADDPS       960(AX), Z4, Z0
+	VMOVUPS      Z0, 960(AX)
+	VADDPS       1216(AX), Z5, Z0
+	VMOVUPS      Z0, 1216(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      1536(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      1600(AX), Z1
-	VDIVPS       2112(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      1664(AX), Z2
-	VDIVPS       2176(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      1728(AX), Z3
-	VDIVPS       2240(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      512(AX), Z0
+	VDIVPS       1024(AX), Z0, Z0
+	VMOVUPS      576(AX), Z1
+	VDIVPS       1088(AX), Z1, Z1
+	VMOVUPS      640(AX), Z2
+	VDIVPS       1152(AX), Z2, Z2
+	VMOVUPS      704(AX), Z3
+	VDIVPS       1216(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
 	VMOVUPS      Z1, 64(SI)(DX*4)
 	VMOVUPS      Z2, 128(SI)(DX*4)
 	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      1792(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      1856(AX), Z1
-	VDIVPS       2112(AX), Z1, Z1
-	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      1920(AX), Z2
-	VDIVPS       2176(AX), Z2, Z2
-	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      1984(AX), Z3
-	VDIVPS       2240(AX), Z3, Z3
-	VADDPS       448(AX), Z3, Z3
+	VMOVUPS      768(AX), Z0
+	VDIVPS       1024(AX), Z0, Z0
+	VMOVUPS      832(AX), Z1
+	VDIVPS       1088(AX), Z1, Z1
+	VMOVUPS      896(AX), Z2
+	VDIVPS       1152(AX), Z2, Z2
+	VMOVUPS      960(AX), Z3
+	VDIVPS       1216(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
@@ -114144,138 +114438,119 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R11)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
+	VMOVUPS Z0, 512(AX)
+	VMOVUPS Z0, 576(AX)
+	VMOVUPS Z0, 640(AX)
+	VMOVUPS Z0, 704(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 768(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1280(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z1
-	VBROADCASTSS power1Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       Z1, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  768(AX), Z0, Z1
-	VMOVUPS      Z1, 768(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1024(AX), Z0, Z1
-	VMOVUPS      Z1, 1024(AX)
-	VADDPS       1280(AX), Z0, Z0
-	VMOVUPS      Z0, 1280(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R11
+	VMOVUPS      (R10), Z3
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z4
+	VADDPS       Z4, Z3, Z5
+	VSUBPS       Z4, Z5, Z4
+	VSUBPS       Z4, Z3, Z3
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z3, Z4
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z3, Z4
+	VPSLLD       $0x17, Z5, Z3
+	VPADDD       Z3, Z4, Z3
+	VBROADCASTSS floor+84(FP), Z4
+	VMAXPS       (R11)(R12*4), Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VFMADD231PS  (R13)(R12*4), Z3, Z0
+	VFMADD231PS  (R14)(R12*4), Z3, Z1
+	VADDPS       Z3, Z2, Z2
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      768(AX), Z0
-	VADDPS       1536(AX), Z0, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VMOVUPS      1024(AX), Z0
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      Z0, 512(AX)
+	VADDPS       768(AX), Z1, Z0
+	VMOVUPS      Z0, 768(AX)
+	VADDPS       1024(AX), Z2, Z0
+	VMOVUPS      Z0, 1024(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      1536(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
+	VMOVUPS      512(AX), Z0
+	VDIVPS       1024(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      1792(AX), Z0
-	VDIVPS       2048(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      768(AX), Z0
+	VDIVPS       1024(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
@@ -114293,7 +114568,7 @@ done:
 
 // func bilateralCoarse3AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralCoarse3AVX512(SB), $3136-88
+TEXT ·bilateralCoarse3AVX512(SB), $34624-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -114313,429 +114588,328 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R11)(R9*4), Z0
+	VMOVUPS 64(R11)(R9*4), Z1
+	VMOVUPS 128(R11)(R9*4), Z2
+	VMOVUPS 192(R11)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8)(R9*4), Z0
+	VMOVUPS 64(R8)(R9*4), Z1
+	VMOVUPS 128(R8)(R9*4), Z2
+	VMOVUPS 192(R8)(R9*4), Z3
 	VMOVUPS Z0, 512(AX)
 	VMOVUPS Z1, 576(AX)
 	VMOVUPS Z2, 640(AX)
 	VMOVUPS Z3, 704(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2368(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2432(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2496(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2624(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2688(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2752(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2880(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2944(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3008(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1792(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (R12)(R13*4), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R15)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      64(R12)(R13*4), Z4
+	VSUBPS       576(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R15)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      128(R12)(R13*4), Z5
+	VSUBPS       640(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       512(AX), Z6, Z6
-	VSUBPS       576(AX), Z7, Z7
-	VSUBPS       640(AX), Z8, Z8
-	VSUBPS       704(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z4
-	VBROADCASTSS power0Of3<>+0(SB), Z9
-	VBROADCASTSS power0Of3<>+0(SB), Z10
-	VBROADCASTSS power0Of3<>+0(SB), Z11
-	VBROADCASTSS power1Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  1024(AX), Z1, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VFMADD213PS  1088(AX), Z2, Z5
-	VMOVUPS      Z5, 1088(AX)
-	VFMADD213PS  1152(AX), Z3, Z6
-	VMOVUPS      Z6, 1152(AX)
-	VFMADD213PS  1216(AX), Z0, Z7
-	VMOVUPS      Z7, 1216(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1280(AX), Z1, Z4
-	VMOVUPS      Z4, 1280(AX)
-	VFMADD213PS  1344(AX), Z2, Z5
-	VMOVUPS      Z5, 1344(AX)
-	VFMADD213PS  1408(AX), Z3, Z6
-	VMOVUPS      Z6, 1408(AX)
-	VFMADD213PS  1472(AX), Z0, Z7
-	VMOVUPS      Z7, 1472(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       512(AX), Z4, Z4
-	VSUBPS       576(AX), Z5, Z5
-	VSUBPS       640(AX), Z6, Z6
-	VSUBPS       704(AX), Z7, Z7
-	VFMADD213PS  1536(AX), Z1, Z4
-	VMOVUPS      Z4, 1536(AX)
-	VFMADD213PS  1600(AX), Z2, Z5
-	VMOVUPS      Z5, 1600(AX)
-	VFMADD213PS  1664(AX), Z3, Z6
-	VMOVUPS      Z6, 1664(AX)
-	VFMADD213PS  1728(AX), Z0, Z7
-	VMOVUPS      Z7, 1728(AX)
-	VADDPS       1792(AX), Z1, Z1
-	VMOVUPS      Z1, 1792(AX)
-	VADDPS       1856(AX), Z2, Z1
-	VMOVUPS      Z1, 1856(AX)
-	VADDPS       1920(AX), Z3, Z1
-	VMOVUPS      Z1, 1920(AX)
-	VADDPS       1984(AX), Z0, Z0
-	VMOVUPS      Z0, 1984(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      1024(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1088(AX), Z0
-	VADDPS       2112(AX), Z0, Z0
-	VMOVUPS      Z0, 2112(AX)
-	VMOVUPS      1152(AX), Z0
-	VADDPS       2176(AX), Z0, Z0
-	VMOVUPS      Z0, 2176(AX)
-	VMOVUPS      1216(AX), Z0
-	VADDPS       2240(AX), Z0, Z0
-	VMOVUPS      Z0, 2240(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2368(AX), Z0, Z0
-	VMOVUPS      Z0, 2368(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2432(AX), Z0, Z0
-	VMOVUPS      Z0, 2432(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2496(AX), Z0, Z0
-	VMOVUPS      Z0, 2496(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1600(AX), Z0
-	VADDPS       2624(AX), Z0, Z0
-	VMOVUPS      Z0, 2624(AX)
-	VMOVUPS      1664(AX), Z0
-	VADDPS       2688(AX), Z0, Z0
-	VMOVUPS      Z0, 2688(AX)
-	VMOVUPS      1728(AX), Z0
-	VADDPS       2752(AX), Z0, Z0
-	VMOVUPS      Z0, 2752(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	VMOVUPS      1856(AX), Z0
-	VADDPS       2880(AX), Z0, Z0
-	VMOVUPS      Z0, 2880(AX)
-	VMOVUPS      1920(AX), Z0
-	VADDPS       2944(AX), Z0, Z0
-	VMOVUPS      Z0, 2944(AX)
-	VMOVUPS      1984(AX), Z0
-	VADDPS       3008(AX), Z0, Z0
-	VMOVUPS      Z0, 3008(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      2048(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      2112(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      2176(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      2240(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2304(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      2368(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      2432(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      2496(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       448(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	VMOVUPS      2624(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       576(AX), Z1, Z1
-	VMOVUPS      2688(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       640(AX), Z2, Z2
-	VMOVUPS      2752(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       704(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	ADDQ         $0x00000040, DX
-	LEAQ         16(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R15)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      192(R12)(R13*4), Z6
+	VSUBPS       704(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R15
+	MOVQ        48(R12), R12
+	VMOVUPS     (R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VFMADD231PS (R14)(R13*4), Z8, Z0
+	VFMADD231PS (R15)(R13*4), Z8, Z1
+	VFMADD231PS (R12)(R13*4), Z8, Z2
+	VADDPS      Z8, Z3, Z3
+	VMOVUPS     64(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VFMADD231PS 64(R14)(R13*4), Z8, Z4
+	VFMADD231PS 64(R15)(R13*4), Z8, Z5
+	VFMADD231PS 64(R12)(R13*4), Z8, Z6
+	VADDPS      Z8, Z7, Z7
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      768(AX), Z0, Z0
+	VMOVUPS     Z0, 768(AX)
+	VADDPS      1024(AX), Z1, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      1280(AX), Z2, Z0
+	VMOVUPS     Z0, 1280(AX)
+	VADDPS      1536(AX), Z3, Z0
+	VMOVUPS     Z0, 1536(AX)
+	VADDPS      832(AX), Z4, Z0
+	VMOVUPS     Z0, 832(AX)
+	VADDPS      1088(AX), Z5, Z0
+	VMOVUPS     Z0, 1088(AX)
+	VADDPS      1344(AX), Z6, Z0
+	VMOVUPS     Z0, 1344(AX)
+	VADDPS      1600(AX), Z7, Z0
+	VMOVUPS     Z0, 1600(AX)
+	VXORPS      Z0, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VXORPS      Z2, Z2, Z2
+	VXORPS      Z3, Z3, Z3
+	VXORPS      Z4, Z4, Z4
+	VXORPS      Z5, Z5, Z5
+	VXORPS      Z6, Z6, Z6
+	VXORPS      Z7, Z7, Z7
+	MOVQ        SI, R9
+	LEAQ        1792(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R11
+	VMOVUPS     128(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VFMADD231PS 128(R13)(R12*4), Z8, Z0
+	VFMADD231PS 128(R14)(R12*4), Z8, Z1
+	VFMADD231PS 128(R11)(R12*4), Z8, Z2
+	VADDPS      Z8, Z3, Z3
+	VMOVUPS     192(R10), Z8
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
+	VADDPS      Z9, Z8, Z10
+	VSUBPS      Z9, Z10, Z9
+	VSUBPS      Z9, Z8, Z8
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD      $0x17, Z10, Z8
+	VPADDD      Z8, Z9, Z8
+	VFMADD231PS 192(R13)(R12*4), Z8, Z4
+	VFMADD231PS 192(R14)(R12*4), Z8, Z5
+	VFMADD231PS 192(R11)(R12*4), Z8, Z6
+	VADDPS      Z8, Z7, Z7
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      896(AX), Z0, Z0
+	VMOVUPS     Z0, 896(AX)
+	VADDPS      1152(AX), Z1, Z0
+	VMOVUPS     Z0, 1152(AX)
+	VADDPS      1408(AX), Z2, Z0
+	VMOVUPS     Z0, 1408(AX)
+	VADDPS      1664(AX), Z3, Z0
+	VMOVUPS     Z0, 1664(AX)
+	VADDPS      960(AX), Z4, Z0
+	VMOVUPS     Z0, 960(AX)
+	VADDPS      1216(AX), Z5, Z0
+	VMOVUPS     Z0, 1216(AX)
+	VADDPS      1472(AX), Z6, Z0
+	VMOVUPS     Z0, 1472(AX)
+	VADDPS      1728(AX), Z7, Z0
+	VMOVUPS     Z0, 1728(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     768(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VMOVUPS     832(AX), Z1
+	VDIVPS      1600(AX), Z1, Z1
+	VMOVUPS     896(AX), Z2
+	VDIVPS      1664(AX), Z2, Z2
+	VMOVUPS     960(AX), Z3
+	VDIVPS      1728(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1024(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VMOVUPS     1088(AX), Z1
+	VDIVPS      1600(AX), Z1, Z1
+	VMOVUPS     1152(AX), Z2
+	VDIVPS      1664(AX), Z2, Z2
+	VMOVUPS     1216(AX), Z3
+	VDIVPS      1728(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1280(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	VMOVUPS     1344(AX), Z1
+	VDIVPS      1600(AX), Z1, Z1
+	VMOVUPS     1408(AX), Z2
+	VDIVPS      1664(AX), Z2, Z2
+	VMOVUPS     1472(AX), Z3
+	VDIVPS      1728(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	ADDQ        $0x00000040, DX
+	LEAQ        16(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -114753,180 +114927,144 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R11)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R8)(R9*4), Z0
 	VMOVUPS Z0, 512(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1792(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
 	VADDPS       Z3, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (R12)(R13*4), Z3
 	VSUBPS       512(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z1
-	VBROADCASTSS power1Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  1024(AX), Z0, Z1
-	VMOVUPS      Z1, 1024(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1280(AX), Z0, Z1
-	VMOVUPS      Z1, 1280(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       512(AX), Z1, Z1
-	VFMADD213PS  1536(AX), Z0, Z1
-	VMOVUPS      Z1, 1536(AX)
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      1024(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      2048(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2304(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	ADDQ         $0x00000010, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R11
+	VMOVUPS     (R10), Z4
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z5
+	VADDPS      Z5, Z4, Z6
+	VSUBPS      Z5, Z6, Z5
+	VSUBPS      Z5, Z4, Z4
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z4, Z5
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z4, Z5
+	VPSLLD      $0x17, Z6, Z4
+	VPADDD      Z4, Z5, Z4
+	VFMADD231PS (R13)(R12*4), Z4, Z0
+	VFMADD231PS (R14)(R12*4), Z4, Z1
+	VFMADD231PS (R11)(R12*4), Z4, Z2
+	VADDPS      Z4, Z3, Z3
+	ADDQ        $+12, R9
+	ADDQ        $+64, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      768(AX), Z0, Z0
+	VMOVUPS     Z0, 768(AX)
+	VADDPS      1024(AX), Z1, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      1280(AX), Z2, Z0
+	VMOVUPS     Z0, 1280(AX)
+	VADDPS      1536(AX), Z3, Z0
+	VMOVUPS     Z0, 1536(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     768(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1024(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1280(AX), Z0
+	VDIVPS      1536(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	ADDQ        $0x00000010, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:
@@ -114935,7 +115073,7 @@ done:
 
 // func bilateralCoarse3AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralCoarse3AlphaAVX512(SB), $3136-88
+TEXT ·bilateralCoarse3AlphaAVX512(SB), $34624-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -114955,437 +115093,332 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R11)(R9*4), Z0
+	VMOVUPS 64(R11)(R9*4), Z1
+	VMOVUPS 128(R11)(R9*4), Z2
+	VMOVUPS 192(R11)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R12)(R9*4), Z0
+	VMOVUPS 64(R12)(R9*4), Z1
+	VMOVUPS 128(R12)(R9*4), Z2
+	VMOVUPS 192(R12)(R9*4), Z3
 	VMOVUPS Z0, 512(AX)
 	VMOVUPS Z1, 576(AX)
 	VMOVUPS Z2, 640(AX)
 	VMOVUPS Z3, 704(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2368(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2432(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2496(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2624(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2688(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2752(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2880(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2944(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3008(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1088(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1152(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1216(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1792(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (BP)(R13*4), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R15)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      64(BP)(R13*4), Z4
+	VSUBPS       576(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R15)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      128(BP)(R13*4), Z5
+	VSUBPS       640(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       512(AX), Z6, Z6
-	VSUBPS       576(AX), Z7, Z7
-	VSUBPS       640(AX), Z8, Z8
-	VSUBPS       704(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z4
-	VBROADCASTSS power0Of3<>+0(SB), Z9
-	VBROADCASTSS power0Of3<>+0(SB), Z10
-	VBROADCASTSS power0Of3<>+0(SB), Z11
-	VBROADCASTSS power1Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z4
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z5
-	VMOVUPS      64(R9), Z6
-	VMOVUPS      128(R9), Z7
-	VMOVUPS      192(R9), Z8
-	VMAXPS       Z4, Z5, Z5
-	VMAXPS       Z4, Z6, Z6
-	VMAXPS       Z4, Z7, Z7
-	VMAXPS       Z4, Z8, Z4
-	VMULPS       Z5, Z1, Z1
-	VMULPS       Z6, Z2, Z2
-	VMULPS       Z7, Z3, Z3
-	VMULPS       Z4, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  1024(AX), Z1, Z4
-	VMOVUPS      Z4, 1024(AX)
-	VFMADD213PS  1088(AX), Z2, Z5
-	VMOVUPS      Z5, 1088(AX)
-	VFMADD213PS  1152(AX), Z3, Z6
-	VMOVUPS      Z6, 1152(AX)
-	VFMADD213PS  1216(AX), Z0, Z7
-	VMOVUPS      Z7, 1216(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1280(AX), Z1, Z4
-	VMOVUPS      Z4, 1280(AX)
-	VFMADD213PS  1344(AX), Z2, Z5
-	VMOVUPS      Z5, 1344(AX)
-	VFMADD213PS  1408(AX), Z3, Z6
-	VMOVUPS      Z6, 1408(AX)
-	VFMADD213PS  1472(AX), Z0, Z7
-	VMOVUPS      Z7, 1472(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       512(AX), Z4, Z4
-	VSUBPS       576(AX), Z5, Z5
-	VSUBPS       640(AX), Z6, Z6
-	VSUBPS       704(AX), Z7, Z7
-	VFMADD213PS  1536(AX), Z1, Z4
-	VMOVUPS      Z4, 1536(AX)
-	VFMADD213PS  1600(AX), Z2, Z5
-	VMOVUPS      Z5, 1600(AX)
-	VFMADD213PS  1664(AX), Z3, Z6
-	VMOVUPS      Z6, 1664(AX)
-	VFMADD213PS  1728(AX), Z0, Z7
-	VMOVUPS      Z7, 1728(AX)
-	VADDPS       1792(AX), Z1, Z1
-	VMOVUPS      Z1, 1792(AX)
-	VADDPS       1856(AX), Z2, Z1
-	VMOVUPS      Z1, 1856(AX)
-	VADDPS       1920(AX), Z3, Z1
-	VMOVUPS      Z1, 1920(AX)
-	VADDPS       1984(AX), Z0, Z0
-	VMOVUPS      Z0, 1984(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R15)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      192(BP)(R13*4), Z6
+	VSUBPS       704(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
+	VMOVUPS      (R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       (R12)(R13*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VFMADD231PS  (R14)(R13*4), Z8, Z0
+	VFMADD231PS  (R15)(R13*4), Z8, Z1
+	VFMADD231PS  (BP)(R13*4), Z8, Z2
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      64(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       64(R12)(R13*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VFMADD231PS  64(R14)(R13*4), Z8, Z4
+	VFMADD231PS  64(R15)(R13*4), Z8, Z5
+	VFMADD231PS  64(BP)(R13*4), Z8, Z6
+	VADDPS       Z8, Z7, Z7
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          weigh0Of4
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      Z0, 768(AX)
+	VADDPS       1024(AX), Z1, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VADDPS       1280(AX), Z2, Z0
+	VMOVUPS      Z0, 1280(AX)
+	VADDPS       1536(AX), Z3, Z0
+	VMOVUPS      Z0, 1536(AX)
+	VADDPS       832(AX), Z4, Z0
+	VMOVUPS      Z0, 832(AX)
+	VADDPS       1088(AX), Z5, Z0
+	VMOVUPS      Z0, 1088(AX)
+	VADDPS       1344(AX), Z6, Z0
+	VMOVUPS      Z0, 1344(AX)
+	VADDPS       1600(AX), Z7, Z0
+	VMOVUPS      Z0, 1600(AX)
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+
+weigh2Of4:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R15
+	MOVQ         72(R11), R11
+	VMOVUPS      128(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       128(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VFMADD231PS  128(R13)(R12*4), Z8, Z0
+	VFMADD231PS  128(R14)(R12*4), Z8, Z1
+	VFMADD231PS  128(R15)(R12*4), Z8, Z2
+	VADDPS       Z8, Z3, Z3
+	VMOVUPS      192(R10), Z8
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
+	VADDPS       Z9, Z8, Z10
+	VSUBPS       Z9, Z10, Z9
+	VSUBPS       Z9, Z8, Z8
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
+	VPSLLD       $0x17, Z10, Z8
+	VPADDD       Z8, Z9, Z8
+	VBROADCASTSS floor+84(FP), Z9
+	VMAXPS       192(R11)(R12*4), Z9, Z9
+	VMULPS       Z9, Z8, Z8
+	VFMADD231PS  192(R13)(R12*4), Z8, Z4
+	VFMADD231PS  192(R14)(R12*4), Z8, Z5
+	VFMADD231PS  192(R15)(R12*4), Z8, Z6
+	VADDPS       Z8, Z7, Z7
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
 	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      1024(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1088(AX), Z0
-	VADDPS       2112(AX), Z0, Z0
-	VMOVUPS      Z0, 2112(AX)
-	VMOVUPS      1152(AX), Z0
-	VADDPS       2176(AX), Z0, Z0
-	VMOVUPS      Z0, 2176(AX)
-	VMOVUPS      1216(AX), Z0
-	VADDPS       2240(AX), Z0, Z0
-	VMOVUPS      Z0, 2240(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2368(AX), Z0, Z0
-	VMOVUPS      Z0, 2368(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2432(AX), Z0, Z0
-	VMOVUPS      Z0, 2432(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2496(AX), Z0, Z0
-	VMOVUPS      Z0, 2496(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1600(AX), Z0
-	VADDPS       2624(AX), Z0, Z0
-	VMOVUPS      Z0, 2624(AX)
-	VMOVUPS      1664(AX), Z0
-	VADDPS       2688(AX), Z0, Z0
-	VMOVUPS      Z0, 2688(AX)
-	VMOVUPS      1728(AX), Z0
-	VADDPS       2752(AX), Z0, Z0
-	VMOVUPS      Z0, 2752(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	VMOVUPS      1856(AX), Z0
-	VADDPS       2880(AX), Z0, Z0
-	VMOVUPS      Z0, 2880(AX)
-	VMOVUPS      1920(AX), Z0
-	VADDPS       2944(AX), Z0, Z0
-	VMOVUPS      Z0, 2944(AX)
-	VMOVUPS      1984(AX), Z0
-	VADDPS       3008(AX), Z0, Z0
-	VMOVUPS      Z0, 3008(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh2Of4
+	VADDPS       896(AX), Z0, Z0
+	VMOVUPS      Z0, 896(AX)
+	VADDPS       1152(AX), Z1, Z0
+	VMOVUPS      Z0, 1152(AX)
+	VADDPS       1408(AX), Z2, Z0
+	VMOVUPS      Z0, 1408(AX)
+	VADDPS       1664(AX), Z3, Z0
+	VMOVUPS      Z0, 1664(AX)
+	VADDPS       960(AX), Z4, Z0
+	VMOVUPS      Z0, 960(AX)
+	VADDPS       1216(AX), Z5, Z0
+	VMOVUPS      Z0, 1216(AX)
+	VADDPS       1472(AX), Z6, Z0
+	VMOVUPS      Z0, 1472(AX)
+	VADDPS       1728(AX), Z7, Z0
+	VMOVUPS      Z0, 1728(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours4
-	VMOVUPS      2048(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      2112(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      2176(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      2240(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
+	VMOVUPS      768(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
+	VMOVUPS      832(AX), Z1
+	VDIVPS       1600(AX), Z1, Z1
+	VMOVUPS      896(AX), Z2
+	VDIVPS       1664(AX), Z2, Z2
+	VMOVUPS      960(AX), Z3
+	VDIVPS       1728(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
 	VMOVUPS      Z1, 64(SI)(DX*4)
 	VMOVUPS      Z2, 128(SI)(DX*4)
 	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2304(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      2368(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      2432(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      2496(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       448(AX), Z3, Z3
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
+	VMOVUPS      1088(AX), Z1
+	VDIVPS       1600(AX), Z1, Z1
+	VMOVUPS      1152(AX), Z2
+	VDIVPS       1664(AX), Z2, Z2
+	VMOVUPS      1216(AX), Z3
+	VDIVPS       1728(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
 	VMOVUPS      Z1, 64(SI)(DX*4)
 	VMOVUPS      Z2, 128(SI)(DX*4)
 	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	VMOVUPS      2624(AX), Z1
-	VDIVPS       2880(AX), Z1, Z1
-	VADDPS       576(AX), Z1, Z1
-	VMOVUPS      2688(AX), Z2
-	VDIVPS       2944(AX), Z2, Z2
-	VADDPS       640(AX), Z2, Z2
-	VMOVUPS      2752(AX), Z3
-	VDIVPS       3008(AX), Z3, Z3
-	VADDPS       704(AX), Z3, Z3
+	VMOVUPS      1280(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
+	VMOVUPS      1344(AX), Z1
+	VDIVPS       1600(AX), Z1, Z1
+	VMOVUPS      1408(AX), Z2
+	VDIVPS       1664(AX), Z2, Z2
+	VMOVUPS      1472(AX), Z3
+	VDIVPS       1728(AX), Z3, Z3
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         48(SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
@@ -115415,182 +115448,141 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R11)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R12)(R9*4), Z0
 	VMOVUPS Z0, 512(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
+	VMOVUPS Z0, 768(AX)
+	VMOVUPS Z0, 832(AX)
+	VMOVUPS Z0, 896(AX)
+	VMOVUPS Z0, 960(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1024(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    1792(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
 	VADDPS       Z3, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (BP)(R13*4), Z3
 	VSUBPS       512(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z1
-	VBROADCASTSS power1Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	VBROADCASTSS floor+84(FP), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMAXPS       Z1, Z2, Z1
-	VMULPS       Z1, Z0, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  1024(AX), Z0, Z1
-	VMOVUPS      Z1, 1024(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1280(AX), Z0, Z1
-	VMOVUPS      Z1, 1280(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       512(AX), Z1, Z1
-	VFMADD213PS  1536(AX), Z0, Z1
-	VMOVUPS      Z1, 1536(AX)
-	VADDPS       1792(AX), Z0, Z0
-	VMOVUPS      Z0, 1792(AX)
-	ADDQ         $+12, SI
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+
+weigh0Of1:
+	MOVLQSX      (R9), R11
+	MOVLQSX      4(R9), R12
+	LEAQ         (R11)(R11*2), R11
+	ADDQ         DX, R12
+	SHLQ         $0x03, R11
+	MOVQ         lines_base+24(FP), R13
+	ADDQ         R13, R11
+	MOVQ         (R11), R13
+	MOVQ         24(R11), R14
+	MOVQ         48(R11), R15
+	MOVQ         72(R11), R11
+	VMOVUPS      (R10), Z4
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z5
+	VADDPS       Z5, Z4, Z6
+	VSUBPS       Z5, Z6, Z5
+	VSUBPS       Z5, Z4, Z4
+	VADDPS       every403cd2e2AVX512<>+0(SB), Z4, Z5
+	VFMADD213PS  every408645c4AVX512<>+0(SB), Z4, Z5
+	VPSLLD       $0x17, Z6, Z4
+	VPADDD       Z4, Z5, Z4
+	VBROADCASTSS floor+84(FP), Z5
+	VMAXPS       (R11)(R12*4), Z5, Z5
+	VMULPS       Z5, Z4, Z4
+	VFMADD231PS  (R13)(R12*4), Z4, Z0
+	VFMADD231PS  (R14)(R12*4), Z4, Z1
+	VFMADD231PS  (R15)(R12*4), Z4, Z2
+	VADDPS       Z4, Z3, Z3
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
 	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      1024(AX), Z0
-	VADDPS       2048(AX), Z0, Z0
-	VMOVUPS      Z0, 2048(AX)
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	SUBQ         $0x00000100, DI
+	JNZ          weigh0Of1
+	VADDPS       768(AX), Z0, Z0
+	VMOVUPS      Z0, 768(AX)
+	VADDPS       1024(AX), Z1, Z0
+	VMOVUPS      Z0, 1024(AX)
+	VADDPS       1280(AX), Z2, Z0
+	VMOVUPS      Z0, 1280(AX)
+	VADDPS       1536(AX), Z3, Z0
+	VMOVUPS      Z0, 1536(AX)
+	ADDQ         $+1536, SI
+	SUBQ         $0x00000080, DI
 	JG           neighbours1
-	VMOVUPS      2048(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
+	VMOVUPS      768(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         (SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2304(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
+	VMOVUPS      1024(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         24(SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       2816(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
+	VMOVUPS      1280(AX), Z0
+	VDIVPS       1536(AX), Z0, Z0
 	MOVQ         dst_base+0(FP), SI
 	MOVQ         48(SI), SI
 	VMOVUPS      Z0, (SI)(DX*4)
@@ -115608,7 +115600,7 @@ done:
 
 // func bilateralCoarse4AVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
-TEXT ·bilateralCoarse4AVX512(SB), $3904-88
+TEXT ·bilateralCoarse4AVX512(SB), $35136-88
 	LEAQ 63(SP), AX
 	ANDQ $-64, AX
 	MOVQ n+72(FP), CX
@@ -115628,536 +115620,390 @@ block4:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
+	VMOVUPS 64(R10)(R9*4), Z1
+	VMOVUPS 128(R10)(R9*4), Z2
+	VMOVUPS 192(R10)(R9*4), Z3
 	VMOVUPS Z0, (AX)
 	VMOVUPS Z1, 64(AX)
 	VMOVUPS Z2, 128(AX)
 	VMOVUPS Z3, 192(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R11)(R9*4), Z0
+	VMOVUPS 64(R11)(R9*4), Z1
+	VMOVUPS 128(R11)(R9*4), Z2
+	VMOVUPS 192(R11)(R9*4), Z3
 	VMOVUPS Z0, 256(AX)
 	VMOVUPS Z1, 320(AX)
 	VMOVUPS Z2, 384(AX)
 	VMOVUPS Z3, 448(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R12)(R9*4), Z0
+	VMOVUPS 64(R12)(R9*4), Z1
+	VMOVUPS 128(R12)(R9*4), Z2
+	VMOVUPS 192(R12)(R9*4), Z3
 	VMOVUPS Z0, 512(AX)
 	VMOVUPS Z1, 576(AX)
 	VMOVUPS Z2, 640(AX)
 	VMOVUPS Z3, 704(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    72(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
-	VMOVUPS 64(R8), Z1
-	VMOVUPS 128(R8), Z2
-	VMOVUPS 192(R8), Z3
+	VMOVUPS (R8)(R9*4), Z0
+	VMOVUPS 64(R8)(R9*4), Z1
+	VMOVUPS 128(R8)(R9*4), Z2
+	VMOVUPS 192(R8)(R9*4), Z3
 	VMOVUPS Z0, 768(AX)
 	VMOVUPS Z1, 832(AX)
 	VMOVUPS Z2, 896(AX)
 	VMOVUPS Z3, 960(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2624(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2688(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2752(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2880(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2944(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3008(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3072(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3136(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3200(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3264(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3328(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3392(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3456(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3520(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3584(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3648(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3712(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3776(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
+	VMOVUPS Z0, 1792(AX)
+	VMOVUPS Z0, 1856(AX)
+	VMOVUPS Z0, 1920(AX)
+	VMOVUPS Z0, 1984(AX)
+	VMOVUPS Z0, 2048(AX)
+	VMOVUPS Z0, 2112(AX)
+	VMOVUPS Z0, 2176(AX)
+	VMOVUPS Z0, 2240(AX)
 
 neighbours4:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1344(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1408(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1472(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1600(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1664(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1728(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1856(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1920(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1984(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2112(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2176(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2240(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2368(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2432(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2496(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    2304(AX), R10
+	MOVQ    R8, R11
 
-neighbour4:
+compare4:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
-	VMOVUPS      64(R9), Z3
-	VMOVUPS      128(R9), Z4
-	VMOVUPS      192(R9), Z5
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
+	VSUBPS       256(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (BP)(R13*4), Z3
+	VSUBPS       512(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (R12)(R13*4), Z3
+	VSUBPS       768(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      64(R14)(R13*4), Z3
 	VSUBPS       64(AX), Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VMOVUPS      64(R15)(R13*4), Z4
+	VSUBPS       320(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      64(BP)(R13*4), Z4
+	VSUBPS       576(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMOVUPS      64(R12)(R13*4), Z4
+	VSUBPS       832(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VADDPS       Z4, Z3, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z1, Z3, Z3
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
+	VMOVUPS      128(R14)(R13*4), Z4
 	VSUBPS       128(AX), Z4, Z4
+	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
+	VMOVUPS      128(R15)(R13*4), Z5
+	VSUBPS       384(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      128(BP)(R13*4), Z5
+	VSUBPS       640(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMOVUPS      128(R12)(R13*4), Z5
+	VSUBPS       896(AX), Z5, Z5
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VADDPS       Z5, Z4, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z1, Z4, Z4
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
+	VMOVUPS      192(R14)(R13*4), Z5
 	VSUBPS       192(AX), Z5, Z5
-	VANDPS       Z1, Z2, Z2
-	VANDPS       Z1, Z3, Z3
-	VANDPS       Z1, Z4, Z4
-	VANDPS       Z1, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       256(AX), Z6, Z6
-	VSUBPS       320(AX), Z7, Z7
-	VSUBPS       384(AX), Z8, Z8
-	VSUBPS       448(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       512(AX), Z6, Z6
-	VSUBPS       576(AX), Z7, Z7
-	VSUBPS       640(AX), Z8, Z8
-	VSUBPS       704(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z9
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z9, Z5, Z5
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z6
-	VMOVUPS      64(R9), Z7
-	VMOVUPS      128(R9), Z8
-	VMOVUPS      192(R9), Z9
-	VSUBPS       768(AX), Z6, Z6
-	VSUBPS       832(AX), Z7, Z7
-	VSUBPS       896(AX), Z8, Z8
-	VSUBPS       960(AX), Z9, Z9
-	VANDPS       Z1, Z6, Z6
-	VANDPS       Z1, Z7, Z7
-	VANDPS       Z1, Z8, Z8
-	VANDPS       Z1, Z9, Z1
-	VADDPS       Z6, Z2, Z2
-	VADDPS       Z7, Z3, Z3
-	VADDPS       Z8, Z4, Z4
-	VADDPS       Z1, Z5, Z5
-	VMULPS       Z0, Z2, Z1
-	VMULPS       Z0, Z3, Z2
-	VMULPS       Z0, Z4, Z3
-	VMULPS       Z0, Z5, Z0
-	VBROADCASTSS 8(SI), Z4
-	VFNMADD213PS Z4, Z1, Z1
-	VFNMADD213PS Z4, Z2, Z2
-	VFNMADD213PS Z4, Z3, Z3
-	VFNMADD213PS Z4, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z4
-	VADDPS       Z4, Z1, Z5
-	VADDPS       Z4, Z2, Z6
-	VADDPS       Z4, Z3, Z7
-	VADDPS       Z4, Z0, Z8
-	VSUBPS       Z4, Z5, Z9
-	VSUBPS       Z9, Z1, Z1
-	VSUBPS       Z4, Z6, Z9
-	VSUBPS       Z9, Z2, Z2
-	VSUBPS       Z4, Z7, Z9
-	VSUBPS       Z9, Z3, Z3
-	VSUBPS       Z4, Z8, Z4
-	VSUBPS       Z4, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z4
-	VBROADCASTSS power0Of3<>+0(SB), Z9
-	VBROADCASTSS power0Of3<>+0(SB), Z10
-	VBROADCASTSS power0Of3<>+0(SB), Z11
-	VBROADCASTSS power1Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS power2Of3<>+0(SB), Z12
-	VFMADD213PS  Z12, Z1, Z4
-	VFMADD213PS  Z12, Z2, Z9
-	VFMADD213PS  Z12, Z3, Z10
-	VFMADD213PS  Z12, Z0, Z11
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z5, Z0, K1
-	VPSLLD       $0x17, Z5, Z1
-	VPADDD       Z1, Z4, Z1
-	VMOVUPS.Z    Z1, K1, Z1
-	VCMPPS       $0x01, Z6, Z0, K1
-	VPSLLD       $0x17, Z6, Z2
-	VPADDD       Z2, Z9, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VCMPPS       $0x01, Z7, Z0, K1
-	VPSLLD       $0x17, Z7, Z3
-	VPADDD       Z3, Z10, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VCMPPS       $0x01, Z8, Z0, K1
-	VPSLLD       $0x17, Z8, Z0
-	VPADDD       Z0, Z11, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       (AX), Z4, Z4
-	VSUBPS       64(AX), Z5, Z5
-	VSUBPS       128(AX), Z6, Z6
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD213PS  1280(AX), Z1, Z4
-	VMOVUPS      Z4, 1280(AX)
-	VFMADD213PS  1344(AX), Z2, Z5
-	VMOVUPS      Z5, 1344(AX)
-	VFMADD213PS  1408(AX), Z3, Z6
-	VMOVUPS      Z6, 1408(AX)
-	VFMADD213PS  1472(AX), Z0, Z7
-	VMOVUPS      Z7, 1472(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       256(AX), Z4, Z4
-	VSUBPS       320(AX), Z5, Z5
-	VSUBPS       384(AX), Z6, Z6
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD213PS  1536(AX), Z1, Z4
-	VMOVUPS      Z4, 1536(AX)
-	VFMADD213PS  1600(AX), Z2, Z5
-	VMOVUPS      Z5, 1600(AX)
-	VFMADD213PS  1664(AX), Z3, Z6
-	VMOVUPS      Z6, 1664(AX)
-	VFMADD213PS  1728(AX), Z0, Z7
-	VMOVUPS      Z7, 1728(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       512(AX), Z4, Z4
-	VSUBPS       576(AX), Z5, Z5
-	VSUBPS       640(AX), Z6, Z6
-	VSUBPS       704(AX), Z7, Z7
-	VFMADD213PS  1792(AX), Z1, Z4
-	VMOVUPS      Z4, 1792(AX)
-	VFMADD213PS  1856(AX), Z2, Z5
-	VMOVUPS      Z5, 1856(AX)
-	VFMADD213PS  1920(AX), Z3, Z6
-	VMOVUPS      Z6, 1920(AX)
-	VFMADD213PS  1984(AX), Z0, Z7
-	VMOVUPS      Z7, 1984(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z4
-	VMOVUPS      64(R9), Z5
-	VMOVUPS      128(R9), Z6
-	VMOVUPS      192(R9), Z7
-	VSUBPS       768(AX), Z4, Z4
-	VSUBPS       832(AX), Z5, Z5
-	VSUBPS       896(AX), Z6, Z6
-	VSUBPS       960(AX), Z7, Z7
-	VFMADD213PS  2048(AX), Z1, Z4
-	VMOVUPS      Z4, 2048(AX)
-	VFMADD213PS  2112(AX), Z2, Z5
-	VMOVUPS      Z5, 2112(AX)
-	VFMADD213PS  2176(AX), Z3, Z6
-	VMOVUPS      Z6, 2176(AX)
-	VFMADD213PS  2240(AX), Z0, Z7
-	VMOVUPS      Z7, 2240(AX)
-	VADDPS       2304(AX), Z1, Z1
-	VMOVUPS      Z1, 2304(AX)
-	VADDPS       2368(AX), Z2, Z1
-	VMOVUPS      Z1, 2368(AX)
-	VADDPS       2432(AX), Z3, Z1
-	VMOVUPS      Z1, 2432(AX)
-	VADDPS       2496(AX), Z0, Z0
-	VMOVUPS      Z0, 2496(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour4
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1344(AX), Z0
-	VADDPS       2624(AX), Z0, Z0
-	VMOVUPS      Z0, 2624(AX)
-	VMOVUPS      1408(AX), Z0
-	VADDPS       2688(AX), Z0, Z0
-	VMOVUPS      Z0, 2688(AX)
-	VMOVUPS      1472(AX), Z0
-	VADDPS       2752(AX), Z0, Z0
-	VMOVUPS      Z0, 2752(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	VMOVUPS      1600(AX), Z0
-	VADDPS       2880(AX), Z0, Z0
-	VMOVUPS      Z0, 2880(AX)
-	VMOVUPS      1664(AX), Z0
-	VADDPS       2944(AX), Z0, Z0
-	VMOVUPS      Z0, 2944(AX)
-	VMOVUPS      1728(AX), Z0
-	VADDPS       3008(AX), Z0, Z0
-	VMOVUPS      Z0, 3008(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       3072(AX), Z0, Z0
-	VMOVUPS      Z0, 3072(AX)
-	VMOVUPS      1856(AX), Z0
-	VADDPS       3136(AX), Z0, Z0
-	VMOVUPS      Z0, 3136(AX)
-	VMOVUPS      1920(AX), Z0
-	VADDPS       3200(AX), Z0, Z0
-	VMOVUPS      Z0, 3200(AX)
-	VMOVUPS      1984(AX), Z0
-	VADDPS       3264(AX), Z0, Z0
-	VMOVUPS      Z0, 3264(AX)
-	VMOVUPS      2048(AX), Z0
-	VADDPS       3328(AX), Z0, Z0
-	VMOVUPS      Z0, 3328(AX)
-	VMOVUPS      2112(AX), Z0
-	VADDPS       3392(AX), Z0, Z0
-	VMOVUPS      Z0, 3392(AX)
-	VMOVUPS      2176(AX), Z0
-	VADDPS       3456(AX), Z0, Z0
-	VMOVUPS      Z0, 3456(AX)
-	VMOVUPS      2240(AX), Z0
-	VADDPS       3520(AX), Z0, Z0
-	VMOVUPS      Z0, 3520(AX)
-	VMOVUPS      2304(AX), Z0
-	VADDPS       3584(AX), Z0, Z0
-	VMOVUPS      Z0, 3584(AX)
-	VMOVUPS      2368(AX), Z0
-	VADDPS       3648(AX), Z0, Z0
-	VMOVUPS      Z0, 3648(AX)
-	VMOVUPS      2432(AX), Z0
-	VADDPS       3712(AX), Z0, Z0
-	VMOVUPS      Z0, 3712(AX)
-	VMOVUPS      2496(AX), Z0
-	VADDPS       3776(AX), Z0, Z0
-	VMOVUPS      Z0, 3776(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours4
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	VMOVUPS      2624(AX), Z1
-	VDIVPS       3648(AX), Z1, Z1
-	VADDPS       64(AX), Z1, Z1
-	VMOVUPS      2688(AX), Z2
-	VDIVPS       3712(AX), Z2, Z2
-	VADDPS       128(AX), Z2, Z2
-	VMOVUPS      2752(AX), Z3
-	VDIVPS       3776(AX), Z3, Z3
-	VADDPS       192(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      2816(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	VMOVUPS      2880(AX), Z1
-	VDIVPS       3648(AX), Z1, Z1
-	VADDPS       320(AX), Z1, Z1
-	VMOVUPS      2944(AX), Z2
-	VDIVPS       3712(AX), Z2, Z2
-	VADDPS       384(AX), Z2, Z2
-	VMOVUPS      3008(AX), Z3
-	VDIVPS       3776(AX), Z3, Z3
-	VADDPS       448(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      3072(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	VMOVUPS      3136(AX), Z1
-	VDIVPS       3648(AX), Z1, Z1
-	VADDPS       576(AX), Z1, Z1
-	VMOVUPS      3200(AX), Z2
-	VDIVPS       3712(AX), Z2, Z2
-	VADDPS       640(AX), Z2, Z2
-	VMOVUPS      3264(AX), Z3
-	VDIVPS       3776(AX), Z3, Z3
-	VADDPS       704(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	VMOVUPS      3328(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       768(AX), Z0, Z0
-	VMOVUPS      3392(AX), Z1
-	VDIVPS       3648(AX), Z1, Z1
-	VADDPS       832(AX), Z1, Z1
-	VMOVUPS      3456(AX), Z2
-	VDIVPS       3712(AX), Z2, Z2
-	VADDPS       896(AX), Z2, Z2
-	VMOVUPS      3520(AX), Z3
-	VDIVPS       3776(AX), Z3, Z3
-	VADDPS       960(AX), Z3, Z3
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         72(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      Z1, 64(SI)(DX*4)
-	VMOVUPS      Z2, 128(SI)(DX*4)
-	VMOVUPS      Z3, 192(SI)(DX*4)
-	ADDQ         $0x00000040, DX
-	LEAQ         16(DX), SI
-	CMPQ         SI, CX
-	JL           block4
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
+	VMOVUPS      192(R15)(R13*4), Z6
+	VSUBPS       448(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      192(BP)(R13*4), Z6
+	VSUBPS       704(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMOVUPS      192(R12)(R13*4), Z6
+	VSUBPS       960(AX), Z6, Z6
+	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z1, Z5, Z5
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
+	VMOVUPS      Z2, (R10)
+	VMOVUPS      Z3, 64(R10)
+	VMOVUPS      Z4, 128(R10)
+	VMOVUPS      Z5, 192(R10)
+	ADDQ         $+12, R9
+	ADDQ         $+256, R10
+	DECQ         R11
+	JNZ          compare4
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	MOVQ         SI, R9
+	LEAQ         2304(AX), R10
+	MOVQ         R8, R11
+
+weigh0Of4:
+	MOVLQSX     (R9), R12
+	MOVLQSX     4(R9), R13
+	LEAQ        (R12)(R12*2), R12
+	ADDQ        DX, R13
+	SHLQ        $0x03, R12
+	MOVQ        lines_base+24(FP), R14
+	ADDQ        R14, R12
+	MOVQ        (R12), R14
+	MOVQ        24(R12), R15
+	MOVQ        48(R12), BP
+	MOVQ        72(R12), R12
+	VMOVUPS     (R10), Z10
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
+	VADDPS      Z11, Z10, Z12
+	VSUBPS      Z11, Z12, Z11
+	VSUBPS      Z11, Z10, Z10
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z10, Z11
+	VPSLLD      $0x17, Z12, Z10
+	VPADDD      Z10, Z11, Z10
+	VFMADD231PS (R14)(R13*4), Z10, Z0
+	VFMADD231PS (R15)(R13*4), Z10, Z1
+	VFMADD231PS (BP)(R13*4), Z10, Z2
+	VFMADD231PS (R12)(R13*4), Z10, Z3
+	VADDPS      Z10, Z4, Z4
+	VMOVUPS     64(R10), Z10
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
+	VADDPS      Z11, Z10, Z12
+	VSUBPS      Z11, Z12, Z11
+	VSUBPS      Z11, Z10, Z10
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z10, Z11
+	VPSLLD      $0x17, Z12, Z10
+	VPADDD      Z10, Z11, Z10
+	VFMADD231PS 64(R14)(R13*4), Z10, Z5
+	VFMADD231PS 64(R15)(R13*4), Z10, Z6
+	VFMADD231PS 64(BP)(R13*4), Z10, Z7
+	VFMADD231PS 64(R12)(R13*4), Z10, Z8
+	VADDPS      Z10, Z9, Z9
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R11
+	JNZ         weigh0Of4
+	VADDPS      1024(AX), Z0, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      1280(AX), Z1, Z0
+	VMOVUPS     Z0, 1280(AX)
+	VADDPS      1536(AX), Z2, Z0
+	VMOVUPS     Z0, 1536(AX)
+	VADDPS      1792(AX), Z3, Z0
+	VMOVUPS     Z0, 1792(AX)
+	VADDPS      2048(AX), Z4, Z0
+	VMOVUPS     Z0, 2048(AX)
+	VADDPS      1088(AX), Z5, Z0
+	VMOVUPS     Z0, 1088(AX)
+	VADDPS      1344(AX), Z6, Z0
+	VMOVUPS     Z0, 1344(AX)
+	VADDPS      1600(AX), Z7, Z0
+	VMOVUPS     Z0, 1600(AX)
+	VADDPS      1856(AX), Z8, Z0
+	VMOVUPS     Z0, 1856(AX)
+	VADDPS      2112(AX), Z9, Z0
+	VMOVUPS     Z0, 2112(AX)
+	VXORPS      Z0, Z0, Z0
+	VXORPS      Z1, Z1, Z1
+	VXORPS      Z2, Z2, Z2
+	VXORPS      Z3, Z3, Z3
+	VXORPS      Z4, Z4, Z4
+	VXORPS      Z5, Z5, Z5
+	VXORPS      Z6, Z6, Z6
+	VXORPS      Z7, Z7, Z7
+	VXORPS      Z8, Z8, Z8
+	VXORPS      Z9, Z9, Z9
+	MOVQ        SI, R9
+	LEAQ        2304(AX), R10
+
+weigh2Of4:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R15
+	MOVQ        72(R11), R11
+	VMOVUPS     128(R10), Z10
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
+	VADDPS      Z11, Z10, Z12
+	VSUBPS      Z11, Z12, Z11
+	VSUBPS      Z11, Z10, Z10
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z10, Z11
+	VPSLLD      $0x17, Z12, Z10
+	VPADDD      Z10, Z11, Z10
+	VFMADD231PS 128(R13)(R12*4), Z10, Z0
+	VFMADD231PS 128(R14)(R12*4), Z10, Z1
+	VFMADD231PS 128(R15)(R12*4), Z10, Z2
+	VFMADD231PS 128(R11)(R12*4), Z10, Z3
+	VADDPS      Z10, Z4, Z4
+	VMOVUPS     192(R10), Z10
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
+	VADDPS      Z11, Z10, Z12
+	VSUBPS      Z11, Z12, Z11
+	VSUBPS      Z11, Z10, Z10
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z10, Z11
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z10, Z11
+	VPSLLD      $0x17, Z12, Z10
+	VPADDD      Z10, Z11, Z10
+	VFMADD231PS 192(R13)(R12*4), Z10, Z5
+	VFMADD231PS 192(R14)(R12*4), Z10, Z6
+	VFMADD231PS 192(R15)(R12*4), Z10, Z7
+	VFMADD231PS 192(R11)(R12*4), Z10, Z8
+	VADDPS      Z10, Z9, Z9
+	ADDQ        $+12, R9
+	ADDQ        $+256, R10
+	DECQ        R8
+	JNZ         weigh2Of4
+	VADDPS      1152(AX), Z0, Z0
+	VMOVUPS     Z0, 1152(AX)
+	VADDPS      1408(AX), Z1, Z0
+	VMOVUPS     Z0, 1408(AX)
+	VADDPS      1664(AX), Z2, Z0
+	VMOVUPS     Z0, 1664(AX)
+	VADDPS      1920(AX), Z3, Z0
+	VMOVUPS     Z0, 1920(AX)
+	VADDPS      2176(AX), Z4, Z0
+	VMOVUPS     Z0, 2176(AX)
+	VADDPS      1216(AX), Z5, Z0
+	VMOVUPS     Z0, 1216(AX)
+	VADDPS      1472(AX), Z6, Z0
+	VMOVUPS     Z0, 1472(AX)
+	VADDPS      1728(AX), Z7, Z0
+	VMOVUPS     Z0, 1728(AX)
+	VADDPS      1984(AX), Z8, Z0
+	VMOVUPS     Z0, 1984(AX)
+	VADDPS      2240(AX), Z9, Z0
+	VMOVUPS     Z0, 2240(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours4
+	VMOVUPS     1024(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VMOVUPS     1088(AX), Z1
+	VDIVPS      2112(AX), Z1, Z1
+	VMOVUPS     1152(AX), Z2
+	VDIVPS      2176(AX), Z2, Z2
+	VMOVUPS     1216(AX), Z3
+	VDIVPS      2240(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1280(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VMOVUPS     1344(AX), Z1
+	VDIVPS      2112(AX), Z1, Z1
+	VMOVUPS     1408(AX), Z2
+	VDIVPS      2176(AX), Z2, Z2
+	VMOVUPS     1472(AX), Z3
+	VDIVPS      2240(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1536(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VMOVUPS     1600(AX), Z1
+	VDIVPS      2112(AX), Z1, Z1
+	VMOVUPS     1664(AX), Z2
+	VDIVPS      2176(AX), Z2, Z2
+	VMOVUPS     1728(AX), Z3
+	VDIVPS      2240(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	VMOVUPS     1792(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	VMOVUPS     1856(AX), Z1
+	VDIVPS      2112(AX), Z1, Z1
+	VMOVUPS     1920(AX), Z2
+	VDIVPS      2176(AX), Z2, Z2
+	VMOVUPS     1984(AX), Z3
+	VDIVPS      2240(AX), Z3, Z3
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        72(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     Z1, 64(SI)(DX*4)
+	VMOVUPS     Z2, 128(SI)(DX*4)
+	VMOVUPS     Z3, 192(SI)(DX*4)
+	ADDQ        $0x00000040, DX
+	LEAQ        16(DX), SI
+	CMPQ        SI, CX
+	JL          block4
+	CMPQ        DX, CX
+	JGE         done
 
 shorter4:
 	MOVQ CX, BX
@@ -116175,224 +116021,166 @@ block1:
 	MOVLQSX (SI), R8
 	MOVLQSX 4(SI), R9
 	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    (R10)(R8*8), R8
 	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	SHLQ    $0x03, R8
+	MOVQ    lines_base+24(FP), R10
+	ADDQ    R10, R8
+	MOVQ    (R8), R10
+	MOVQ    24(R8), R11
+	MOVQ    48(R8), R12
+	MOVQ    72(R8), R8
+	VMOVUPS (R10)(R9*4), Z0
 	VMOVUPS Z0, (AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    24(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R11)(R9*4), Z0
 	VMOVUPS Z0, 256(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    48(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R12)(R9*4), Z0
 	VMOVUPS Z0, 512(AX)
-	MOVLQSX (SI), R8
-	MOVLQSX 4(SI), R9
-	LEAQ    (R8)(R8*2), R8
-	MOVQ    lines_base+24(FP), R10
-	MOVQ    72(R10)(R8*8), R8
-	ADDQ    DX, R9
-	LEAQ    (R8)(R9*4), R8
-	VMOVUPS (R8), Z0
+	VMOVUPS (R8)(R9*4), Z0
 	VMOVUPS Z0, 768(AX)
 	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2560(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2816(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3072(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3328(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 3584(AX)
+	VMOVUPS Z0, 1024(AX)
+	VMOVUPS Z0, 1088(AX)
+	VMOVUPS Z0, 1152(AX)
+	VMOVUPS Z0, 1216(AX)
+	VMOVUPS Z0, 1280(AX)
+	VMOVUPS Z0, 1344(AX)
+	VMOVUPS Z0, 1408(AX)
+	VMOVUPS Z0, 1472(AX)
+	VMOVUPS Z0, 1536(AX)
+	VMOVUPS Z0, 1600(AX)
+	VMOVUPS Z0, 1664(AX)
+	VMOVUPS Z0, 1728(AX)
+	VMOVUPS Z0, 1792(AX)
+	VMOVUPS Z0, 1856(AX)
+	VMOVUPS Z0, 1920(AX)
+	VMOVUPS Z0, 1984(AX)
+	VMOVUPS Z0, 2048(AX)
+	VMOVUPS Z0, 2112(AX)
+	VMOVUPS Z0, 2176(AX)
+	VMOVUPS Z0, 2240(AX)
 
 neighbours1:
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1280(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1536(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 1792(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2048(AX)
-	VXORPS  Z0, Z0, Z0
-	VMOVUPS Z0, 2304(AX)
-	MOVQ    $0x00000100, R8
+	MOVQ    $0x00000080, R8
 	CMPQ    DI, R8
 	CMOVQLT DI, R8
+	MOVQ    SI, R9
+	LEAQ    2304(AX), R10
+	MOVQ    R8, R11
 
-neighbour1:
+compare1:
+	MOVLQSX      (R9), R12
+	MOVLQSX      4(R9), R13
+	LEAQ         (R12)(R12*2), R12
+	ADDQ         DX, R13
+	SHLQ         $0x03, R12
+	MOVQ         lines_base+24(FP), R14
+	ADDQ         R14, R12
+	MOVQ         (R12), R14
+	MOVQ         24(R12), R15
+	MOVQ         48(R12), BP
+	MOVQ         72(R12), R12
 	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS allButSign<>+0(SB), Z1
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z2
+	VBROADCASTSS 8(R9), Z1
+	VMOVUPS      (R14)(R13*4), Z2
 	VSUBPS       (AX), Z2, Z2
-	VANDPS       Z1, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
+	VMOVUPS      (R15)(R13*4), Z3
 	VSUBPS       256(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
 	VADDPS       Z3, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (BP)(R13*4), Z3
 	VSUBPS       512(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z3
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
 	VADDPS       Z3, Z2, Z2
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z3
+	VMOVUPS      (R12)(R13*4), Z3
 	VSUBPS       768(AX), Z3, Z3
-	VANDPS       Z1, Z3, Z1
-	VADDPS       Z1, Z2, Z2
-	VMULPS       Z0, Z2, Z0
-	VBROADCASTSS 8(SI), Z1
-	VFNMADD213PS Z1, Z0, Z0
-	VBROADCASTSS rounder<>+0(SB), Z1
-	VADDPS       Z1, Z0, Z2
-	VSUBPS       Z1, Z2, Z1
-	VSUBPS       Z1, Z0, Z0
-	VBROADCASTSS power0Of3<>+0(SB), Z1
-	VBROADCASTSS power1Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS power2Of3<>+0(SB), Z3
-	VFMADD213PS  Z3, Z0, Z1
-	VBROADCASTSS roundedFaintest<>+0(SB), Z0
-	VCMPPS       $0x01, Z2, Z0, K1
-	VPSLLD       $0x17, Z2, Z0
-	VPADDD       Z0, Z1, Z0
-	VMOVUPS.Z    Z0, K1, Z0
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         (R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       (AX), Z1, Z1
-	VFMADD213PS  1280(AX), Z0, Z1
-	VMOVUPS      Z1, 1280(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         24(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       256(AX), Z1, Z1
-	VFMADD213PS  1536(AX), Z0, Z1
-	VMOVUPS      Z1, 1536(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         48(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       512(AX), Z1, Z1
-	VFMADD213PS  1792(AX), Z0, Z1
-	VMOVUPS      Z1, 1792(AX)
-	MOVLQSX      (SI), R9
-	MOVLQSX      4(SI), R10
-	LEAQ         (R9)(R9*2), R9
-	MOVQ         lines_base+24(FP), R11
-	MOVQ         72(R11)(R9*8), R9
-	ADDQ         DX, R10
-	LEAQ         (R9)(R10*4), R9
-	VMOVUPS      (R9), Z1
-	VSUBPS       768(AX), Z1, Z1
-	VFMADD213PS  2048(AX), Z0, Z1
-	VMOVUPS      Z1, 2048(AX)
-	VADDPS       2304(AX), Z0, Z0
-	VMOVUPS      Z0, 2304(AX)
-	ADDQ         $+12, SI
-	DECQ         R8
-	JNZ          neighbour1
-	VMOVUPS      1280(AX), Z0
-	VADDPS       2560(AX), Z0, Z0
-	VMOVUPS      Z0, 2560(AX)
-	VMOVUPS      1536(AX), Z0
-	VADDPS       2816(AX), Z0, Z0
-	VMOVUPS      Z0, 2816(AX)
-	VMOVUPS      1792(AX), Z0
-	VADDPS       3072(AX), Z0, Z0
-	VMOVUPS      Z0, 3072(AX)
-	VMOVUPS      2048(AX), Z0
-	VADDPS       3328(AX), Z0, Z0
-	VMOVUPS      Z0, 3328(AX)
-	VMOVUPS      2304(AX), Z0
-	VADDPS       3584(AX), Z0, Z0
-	VMOVUPS      Z0, 3584(AX)
-	SUBQ         $0x00000100, DI
-	JG           neighbours1
-	VMOVUPS      2560(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       (AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         (SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      2816(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       256(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         24(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      3072(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       512(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         48(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	VMOVUPS      3328(AX), Z0
-	VDIVPS       3584(AX), Z0, Z0
-	VADDPS       768(AX), Z0, Z0
-	MOVQ         dst_base+0(FP), SI
-	MOVQ         72(SI), SI
-	VMOVUPS      Z0, (SI)(DX*4)
-	ADDQ         $0x00000010, DX
-	LEAQ         (DX), SI
-	CMPQ         SI, CX
-	JL           block1
-	CMPQ         DX, CX
-	JGE          done
+	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
+	VADDPS       Z3, Z2, Z2
+	VMULPS       Z0, Z2, Z2
+	VFNMADD213PS Z1, Z2, Z2
+	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
+	VMOVUPS      Z2, (R10)
+	ADDQ         $+12, R9
+	ADDQ         $+64, R10
+	DECQ         R11
+	JNZ          compare1
+	VXORPS       Z0, Z0, Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	MOVQ         SI, R9
+	LEAQ         2304(AX), R10
+
+weigh0Of1:
+	MOVLQSX     (R9), R11
+	MOVLQSX     4(R9), R12
+	LEAQ        (R11)(R11*2), R11
+	ADDQ        DX, R12
+	SHLQ        $0x03, R11
+	MOVQ        lines_base+24(FP), R13
+	ADDQ        R13, R11
+	MOVQ        (R11), R13
+	MOVQ        24(R11), R14
+	MOVQ        48(R11), R15
+	MOVQ        72(R11), R11
+	VMOVUPS     (R10), Z5
+	VMOVUPS     every4b400000AVX512<>+0(SB), Z6
+	VADDPS      Z6, Z5, Z7
+	VSUBPS      Z6, Z7, Z6
+	VSUBPS      Z6, Z5, Z5
+	VADDPS      every403cd2e2AVX512<>+0(SB), Z5, Z6
+	VFMADD213PS every408645c4AVX512<>+0(SB), Z5, Z6
+	VPSLLD      $0x17, Z7, Z5
+	VPADDD      Z5, Z6, Z5
+	VFMADD231PS (R13)(R12*4), Z5, Z0
+	VFMADD231PS (R14)(R12*4), Z5, Z1
+	VFMADD231PS (R15)(R12*4), Z5, Z2
+	VFMADD231PS (R11)(R12*4), Z5, Z3
+	VADDPS      Z5, Z4, Z4
+	ADDQ        $+12, R9
+	ADDQ        $+64, R10
+	DECQ        R8
+	JNZ         weigh0Of1
+	VADDPS      1024(AX), Z0, Z0
+	VMOVUPS     Z0, 1024(AX)
+	VADDPS      1280(AX), Z1, Z0
+	VMOVUPS     Z0, 1280(AX)
+	VADDPS      1536(AX), Z2, Z0
+	VMOVUPS     Z0, 1536(AX)
+	VADDPS      1792(AX), Z3, Z0
+	VMOVUPS     Z0, 1792(AX)
+	VADDPS      2048(AX), Z4, Z0
+	VMOVUPS     Z0, 2048(AX)
+	ADDQ        $+1536, SI
+	SUBQ        $0x00000080, DI
+	JG          neighbours1
+	VMOVUPS     1024(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        (SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1280(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        24(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1536(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        48(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	VMOVUPS     1792(AX), Z0
+	VDIVPS      2048(AX), Z0, Z0
+	MOVQ        dst_base+0(FP), SI
+	MOVQ        72(SI), SI
+	VMOVUPS     Z0, (SI)(DX*4)
+	ADDQ        $0x00000010, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
 
 shorter1:
 done:

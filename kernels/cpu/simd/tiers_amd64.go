@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 // accelerate stacks on s the tiers that this machine has.
 func accelerate(s *Set) *Set {
 	x86 := &cpu.X86
-	if !x86.HasAVX2 || !x86.HasFMA {
+	if !x86.HasAVX2 || !x86.HasFMA || !x86.HasBMI1 || !x86.HasBMI2 {
 		return s
 	}
 	s = withAVX2(s)
