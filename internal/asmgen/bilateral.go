@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"math"
+	"slices"
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -12,31 +14,29 @@ const (
 	// faintestWeight is that of package simd.
 	faintestWeight = -80
 	// neighbourBlock is how many terms are summed apart before they join the total, which bounds rounding errors.
-	neighbourBlock = 256
+	neighbourBlock = 128
 	neighbourBytes = 12
 	// rounder, added to a small number, leaves the nearest whole one in the low bits.
 	rounder = 3 << 22
-	// likenessVectors go through each step together, since one alone would wait on a long chain.
+	// likenessVectors share the work of finding a neighbour.
 	likenessVectors = 4
 )
 
 // likeness describes a bilateral mean.
 type likeness struct {
-	colours int
-	alpha   bool
-	// powers is 2^x from -1/2 to 1/2, highest power first.
-	powers []float32
+	// A channel after the colours is alpha.
+	colours, channels int
+	// coarse sums the colours themselves rather than their differences from the pixel's, under rough weights.
+	coarse bool
 }
 
 func bilateralRoutines() []routine {
 	const signature = "func(dst, lines [][]byte, neighbours [][3]int32, n int, gain, floor float32)"
-	// Their relative errors are 2.6e-6 and 1.8e-3.
-	powers := [][]float32{{0.009570104, 0.055917904, 0.24024745, 0.6931218, 0.99999926}, {0.23842693, 0.70344794, 1.0004433}}
 	var all []routine
 	for i, precision := range []string{"Fine", "Coarse"} {
 		for colours := 1; colours <= 4; colours++ {
 			for j, kind := range []string{"", "Alpha"}[:min(5-colours, 2)] {
-				l := likeness{colours, j == 1, powers[i]}
+				l := likeness{colours, colours + j, i == 1}
 				all = append(all, routine{fmt.Sprint("bilateral", precision, colours, kind), fmt.Sprintf("bilateral[%d][%d][%d]", i, colours-1, j), signature, l.emit})
 			}
 		}
@@ -44,142 +44,157 @@ func bilateralRoutines() []routine {
 	return all
 }
 
-// likenessBlock is a block of a bilateral mean in the making. Its weights need
-// all the registers, so the rest is on the stack, in planes of likenessVectors.
+// likenessBlock is a block of a bilateral mean in the making. Its stack holds planes of likenessVectors.
 type likenessBlock struct {
 	likeness
 	isa
 	block
-	// own is the pixels' colours. The others have a plane of weighted differences for each colour, and one of weights.
-	own, recent, sums operand.Mem
+	// own has a plane for each colour of the pixels. So has sums, and then one of
+	// weights. There is a plane of exponents for each of neighbourBlock.
+	own, sums, exponents operand.Mem
 }
 
 func (l likeness) emit(v isa) {
-	size := (l.colours + 1) * likenessVectors * v.bytes
-	stack := address(asm.AllocLocal(3*size + cacheLine).Offset(cacheLine - 1))
+	plane := likenessVectors * v.bytes
+	stack := address(asm.AllocLocal((2*l.colours+1+neighbourBlock)*plane + cacheLine).Offset(cacheLine - 1))
 	asm.ANDQ(operand.I8(-cacheLine), stack)
 	overRow(integer("n"), v.floats(), []int{likenessVectors, 1}, func(b block) {
-		w := likenessBlock{l, v, b, at(stack, 0), at(stack, size), at(stack, 2*size)}
-		neighbour, left := base("neighbours"), length("neighbours")
-		for c := range l.colours {
-			v.store(w.samples(neighbour, c), w.plane(w.own, c, 0))
+		w := likenessBlock{l, v, b, at(stack, 0), at(stack, l.colours*plane), at(stack, (2*l.colours+1)*plane)}
+		neighbours, left := base("neighbours"), length("neighbours")
+		for c, row := range w.rows(neighbours)[:l.colours] {
+			v.store(each(b.vectors, func(k int) vector { return v.load(row.Offset(k * v.bytes)) }), w.plane(w.own, c, 0))
 		}
-		w.eachSum(func(c, k int) { asm.VMOVUPS(v.zero(), w.plane(w.sums, c, k)) })
+		v.store(slices.Repeat([]vector{v.zero()}, (l.colours+1)*likenessVectors), w.sums)
 		asm.Label(b.label("neighbours"))
-		w.eachSum(func(c, k int) { asm.VMOVUPS(v.zero(), w.plane(w.recent, c, k)) })
 		count := clone(operand.U32(neighbourBlock))
 		asm.CMPQ(left, count)
 		asm.CMOVQLT(left, count)
-		repeat(b.label("neighbour"), count, func() {
-			w.add(neighbour, w.weights(neighbour))
-			advance(neighbour, neighbourBytes)
-		})
-		w.eachSum(func(c, k int) { w.addTo(w.plane(w.sums, c, k), v.load(w.plane(w.recent, c, k))) })
+		w.sum(neighbours, count)
+		advance(neighbours, neighbourBlock*neighbourBytes)
 		asm.SUBQ(operand.U32(neighbourBlock), left)
 		asm.JG(operand.LabelRef(b.label("neighbours")))
 		w.finish()
 	})
 }
 
+// sum adds count neighbours to the sums. Two loops have shorter chains than one, so more turns overlap.
+func (w likenessBlock) sum(neighbours, count reg.Register) {
+	pass := func(label string, body func(neighbour reg.Register, exponents operand.Mem)) {
+		neighbour, exponents := clone(neighbours), address(w.exponents)
+		repeat(w.label(label), count, func() {
+			body(neighbour, at(exponents, 0))
+			advance(neighbour, neighbourBytes)
+			advance(exponents, w.vectors*w.bytes)
+		})
+	}
+	pass("compare", func(neighbour reg.Register, exponents operand.Mem) { w.store(w.exponentsOf(neighbour), exponents) })
+	// So many vectors' recent sums fit in registers.
+	abreast := min(w.vectors, [...]int{1: 4, 2: 2, 3: 2, 4: 2}[w.colours])
+	for first := 0; first < w.vectors; first += abreast {
+		recent := each((w.colours+1)*abreast, func(int) vector { return w.zero() })
+		pass(fmt.Sprint("weigh", first, "Of"), func(neighbour reg.Register, exponents operand.Mem) {
+			rows := w.rows(neighbour)
+			for k := range abreast {
+				w.add(recent[k*(w.colours+1):], rows, exponents, first+k)
+			}
+		})
+		for i, x := range recent {
+			sum := w.plane(w.sums, i%(w.colours+1), first+i/(w.colours+1))
+			asm.VMOVUPS(w.apply(asm.VADDPS, sum, x), sum)
+		}
+	}
+}
+
 func (w likenessBlock) plane(of operand.Mem, c, k int) operand.Mem {
 	return of.Offset((c*likenessVectors + k) * w.bytes)
 }
 
-func (w likenessBlock) eachSum(f func(c, k int)) {
-	for i := range (w.colours + 1) * w.vectors {
-		f(i/w.vectors, i%w.vectors)
-	}
-}
-
-func (w likenessBlock) addTo(sum operand.Mem, x vector) {
-	asm.VMOVUPS(w.apply(asm.VADDPS, sum, x), sum)
-}
-
-// samples loads a channel of a neighbour.
-func (w likenessBlock) samples(neighbour reg.Register, c int) []vector {
+// rows returns where the block starts in each channel of a neighbour.
+func (w likenessBlock) rows(neighbour reg.Register) (rows []operand.Mem) {
 	line, offset := field(neighbour, 0), field(neighbour, 1)
 	asm.LEAQ(operand.Mem{Base: line, Index: line, Scale: 2}, line)
-	from := clone(operand.Mem{Base: base("lines"), Index: line, Scale: sliceBytes / 3, Disp: c * sliceBytes})
 	asm.ADDQ(w.index, offset)
-	asm.LEAQ(operand.Mem{Base: from, Index: offset, Scale: 4}, from)
-	return each(w.vectors, func(k int) vector { return w.load(at(from, k*w.bytes)) })
-}
-
-func (w likenessBlock) differences(neighbour reg.Register, c int) []vector {
-	x := w.samples(neighbour, c)
-	return each(w.vectors, func(k int) vector { return w.apply(asm.VSUBPS, w.plane(w.own, c, k), x[k]) })
-}
-
-// with applies an instruction to a constant and each of x.
-func (w likenessBlock) with(instruction func(...operand.Op), constant vector, x []vector) []vector {
-	return each(len(x), func(k int) vector { return w.apply(instruction, constant, x[k]) })
-}
-
-// distances returns the summed magnitudes of the differences, but for the sign of a lone one.
-func (w likenessBlock) distances(neighbour reg.Register) []vector {
-	if w.colours == 1 {
-		return w.differences(neighbour, 0)
+	asm.SHLQ(operand.U8(3), line)
+	asm.ADDQ(base("lines"), line)
+	for c := range w.channels {
+		rows = append(rows, operand.Mem{Base: clone(at(line, c*sliceBytes)), Index: offset, Scale: 4})
 	}
-	magnitude := w.splat("allButSign", 1<<31-1)
-	sums := w.with(asm.VANDPS, magnitude, w.differences(neighbour, 0))
-	for c := 1; c < w.colours; c++ {
-		for k, x := range w.with(asm.VANDPS, magnitude, w.differences(neighbour, c)) {
-			asm.VADDPS(x, sums[k], sums[k])
+	return rows
+}
+
+func (w likenessBlock) difference(rows []operand.Mem, c, k int) vector {
+	return w.apply(asm.VSUBPS, w.plane(w.own, c, k), w.load(rows[c].Offset(k*w.bytes)))
+}
+
+// exponentsOf returns the powers of two that a neighbour weighs.
+func (w likenessBlock) exponentsOf(neighbour reg.Register) []vector {
+	rows, gain, nearness := w.rows(neighbour), w.broadcast(scalar("gain")), w.broadcast(at(neighbour, 8))
+	return each(w.vectors, func(k int) vector {
+		y := w.difference(rows, 0, k)
+		if w.colours > 1 {
+			magnitude := w.tabulate("magnitudes", w.floats(), func(int) int { return 1<<31 - 1 })
+			asm.VANDPS(magnitude, y, y)
+			for c := 1; c < w.colours; c++ {
+				asm.VADDPS(w.apply(asm.VANDPS, magnitude, w.difference(rows, c, k)), y, y)
+			}
 		}
-	}
-	return sums
-}
-
-func (w likenessBlock) weights(neighbour reg.Register) []vector {
-	y, nearness := w.with(asm.VMULPS, w.broadcast(scalar("gain")), w.distances(neighbour)), w.broadcast(at(neighbour, 8))
-	for _, y := range y {
+		asm.VMULPS(gain, y, y)
 		asm.VFNMADD213PS(nearness, y, y)
-	}
-	weights := w.faded(y)
-	if w.alpha {
-		for k, opacity := range w.with(asm.VMAXPS, w.broadcast(scalar("floor")), w.samples(neighbour, w.colours)) {
-			asm.VMULPS(opacity, weights[k], weights[k])
+		if w.coarse {
+			asm.VMAXPS(w.constant(faintestWeight), y, y)
 		}
-	}
-	return weights
-}
-
-// faded returns 2^y, or 0 where that is too faint.
-func (w likenessBlock) faded(y []vector) []vector {
-	offset := w.splatFloat("rounder", rounder)
-	wholes := w.with(asm.VADDPS, offset, y)
-	rests := each(len(y), func(k int) vector { return w.apply(asm.VSUBPS, w.apply(asm.VSUBPS, offset, wholes[k]), y[k]) })
-	term := func(i int) vector { return w.splatFloat(fmt.Sprintf("power%dOf%d", i, len(w.powers)), w.powers[i]) }
-	powers := each(len(y), func(int) vector { return term(0) })
-	for i := 1; i < len(w.powers); i++ {
-		next := term(i)
-		for k, power := range powers {
-			mulAdd(power, rests[k], next)
-		}
-	}
-	faintest := w.splatFloat("roundedFaintest", rounder+faintestWeight)
-	return each(len(y), func(k int) vector {
-		return w.keep(w.compare(faintest, less, wholes[k]), w.apply(asm.VPADDD, w.apply(asm.VPSLLD, fractionBits, wholes[k]), powers[k]))
+		return y
 	})
 }
 
-func (w likenessBlock) add(neighbour reg.Register, weights []vector) {
+func (w likenessBlock) constant(f float32) operand.Mem {
+	bits := math.Float32bits(f)
+	return w.tabulate(fmt.Sprintf("every%x", bits), w.floats(), func(int) int { return int(bits) })
+}
+
+// weight returns 2^y to within 2.6e-6 of itself, or 0 where that is too faint. A coarse one is within
+// 1.8e-3 of a multiple of that, which cancels in a mean and makes the polynomial's first coefficient 1.
+func (w likenessBlock) weight(y vector) vector {
+	offset := w.load(w.constant(rounder))
+	whole := w.apply(asm.VADDPS, offset, y)
+	rest := w.apply(asm.VSUBPS, w.apply(asm.VSUBPS, offset, whole), y)
+	scaled := func(x vector) vector { return w.apply(asm.VPADDD, w.apply(asm.VPSLLD, fractionBits, whole), x) }
+	if w.coarse {
+		power := w.apply(asm.VADDPS, w.constant(0.70344794/0.23842693), rest)
+		asm.VFMADD213PS(w.constant(1.0004433/0.23842693), rest, power)
+		return scaled(power)
+	}
+	power := w.load(w.constant(0.009570104))
+	for _, term := range []float32{0.055917904, 0.24024745, 0.6931218, 0.99999926} {
+		asm.VFMADD213PS(w.constant(term), rest, power)
+	}
+	return w.keep(w.compare(w.load(w.constant(rounder+faintestWeight)), less, whole), scaled(power))
+}
+
+// add adds vector k of a neighbour to its sums.
+func (w likenessBlock) add(sums []vector, rows []operand.Mem, exponents operand.Mem, k int) {
+	weight := w.weight(w.load(exponents.Offset(k * w.bytes)))
+	if w.channels > w.colours {
+		asm.VMULPS(w.apply(asm.VMAXPS, rows[w.colours].Offset(k*w.bytes), w.broadcast(scalar("floor"))), weight, weight)
+	}
 	for c := range w.colours {
-		for k, x := range w.differences(neighbour, c) {
-			asm.VFMADD213PS(w.plane(w.recent, c, k), weights[k], x)
-			asm.VMOVUPS(x, w.plane(w.recent, c, k))
+		var term operand.Op = rows[c].Offset(k * w.bytes)
+		if !w.coarse {
+			term = w.difference(rows, c, k)
 		}
+		asm.VFMADD231PS(term, weight, sums[c])
 	}
-	for k, weight := range weights {
-		w.addTo(w.plane(w.recent, w.colours, k), weight)
-	}
+	asm.VADDPS(weight, sums[w.colours], sums[w.colours])
 }
 
 func (w likenessBlock) finish() {
 	for c := range w.colours {
 		w.store(each(w.vectors, func(k int) vector {
-			change := w.apply(asm.VDIVPS, w.plane(w.sums, w.colours, k), w.load(w.plane(w.sums, c, k)))
-			return w.apply(asm.VADDPS, w.plane(w.own, c, k), change)
+			mean := w.apply(asm.VDIVPS, w.plane(w.sums, w.colours, k), w.load(w.plane(w.sums, c, k)))
+			if !w.coarse {
+				asm.VADDPS(w.plane(w.own, c, k), mean, mean)
+			}
+			return mean
 		}), w.at(clone(at(base("dst"), c*sliceBytes)), 4, 0))
 	}
 }

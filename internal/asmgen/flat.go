@@ -8,6 +8,9 @@ import (
 	"github.com/mmcloughlin/avo/operand"
 )
 
+// unordered is the predicate of VCMPPS that is true for NaN alone.
+const unordered = 3
+
 // order is the least or the greatest of samples of one type.
 type order struct {
 	sample
@@ -26,7 +29,7 @@ func flatRoutines() []routine {
 	} {
 		name, field := o.name+o.String(), fmt.Sprintf("orders[%d][%d]", i/2, i%2)
 		all = append(all,
-			routine{"rows" + name, field + ".rows", "func(dst []byte, rows [][]byte, ahead []byte)", o.rows},
+			routine{"rows" + name, field + ".rows", "func(dst []byte, rows [][]byte, ahead, own []byte, kept *[2][16]byte)", o.rows},
 			routine{"comb" + name, field + ".comb", "func(dst, src []byte, stride, teeth, blocks int)", o.comb})
 	}
 	return all
@@ -59,8 +62,26 @@ func (o order) rows(v isa) {
 				asm.VADDPS(zero, extreme, extreme)
 			}
 		}
+		o.keepOwn(v, b, extremes)
 		v.store(extremes, b.at(dst, 1, 0))
 	})
+}
+
+// keepOwn puts back the bits of the parameter own that are to be kept, if there are any.
+func (o order) keepOwn(v isa, b block, extremes []vector) {
+	kept := integer("kept")
+	asm.TESTQ(kept, kept)
+	asm.JZ(operand.LabelRef(b.label("kept")))
+	mask := func(i int) vector { return v.loadLanes(func(int) operand.Mem { return at(kept, 16*i) }) }
+	own, always, ifNaN := base("own"), mask(0), mask(1)
+	for k, extreme := range extremes {
+		x, bits := v.load(b.at(own, 1, k)), always
+		if o.sample == f32 {
+			bits = v.apply(asm.VORPS, always, v.keep(v.compare(x, unordered, x), ifNaN))
+		}
+		asm.VXORPS(v.apply(asm.VANDPS, bits, v.apply(asm.VXORPS, x, extreme)), extreme, extreme)
+	}
+	asm.Label(b.label("kept"))
 }
 
 func (o order) comb(v isa) { combWith(v, o.start, o.instruction) }

@@ -3,6 +3,7 @@ package cpu
 import (
 	"image"
 	"math"
+	"slices"
 
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
@@ -10,25 +11,63 @@ import (
 )
 
 // fewestSweptRows is the height from which a [flatColumns] beats layers.
-const fewestSweptRows = 64
+const fewestSweptRows = 16
+
+// flatKeepingNaN is a [kernels.Flat] that leaves NaN where its input has it.
+type flatKeepingNaN struct{ kernels.Flat }
+
+// foldNaNCopies returns g with a [flatKeepingNaN] for each formula that puts an
+// image's NaN back on its extremes. That saves half the time under a small shape.
+func foldNaNCopies(g *kernels.Graph) *kernels.Graph {
+	copiesNaN := kernels.Sample(1).With(kernels.Min, kernels.Number(math.Inf(-1))).With(kernels.Max, kernels.Sample(0))
+	nodes := slices.Clone(g.Nodes)
+	for i, node := range g.Nodes {
+		f, ok := node.Op.(kernels.Formula)
+		if !ok || f.Out != raster.Float32 || !slices.Equal(f.Colour, copiesNaN) || g.Format(kernels.Value(i)) != g.Format(node.Inputs[1]) ||
+			f.Alpha != nil && !slices.Equal(f.Alpha, kernels.Channel(0, f.Channels-1)) {
+			continue
+		}
+		from := g.Nodes[node.Inputs[0]]
+		if op, ok := from.Op.(kernels.Flat); ok && from.Inputs[0] == node.Inputs[1] {
+			nodes[i].Op, nodes[i].Inputs = flatKeepingNaN{op}, from.Inputs
+		}
+	}
+	return &kernels.Graph{Nodes: nodes}
+}
+
+// keptBy returns which samples of its input a [kernels.Flat] keeps, or nil for none.
+func keptBy(in raster.Format, keepNaN bool) *simd.Kept {
+	var kept simd.Kept
+	for i := range kept[0] {
+		if i/in.Sample.Size()%in.Channels == in.Colours() {
+			kept[0][i] = 0xff
+		}
+		if keepNaN {
+			kept[1][i] = 0xff
+		}
+	}
+	if kept == (simd.Kept{}) {
+		return nil
+	}
+	return &kept
+}
 
 // flatStages returns the stages of a [kernels.Flat].
-func flatStages(routines *simd.Set, op kernels.Flat, in raster.Format) []stage {
+func flatStages(routines *simd.Set, op kernels.Flat, in raster.Format, kept *simd.Kept) []stage {
 	op.Runs = reachable(op.Runs, in)
 	slant, repeats := op.Slant()
-	first := op.Runs[0]
-	thin := first.Hi-first.Lo == 1
-	if !repeats || len(op.Runs) < fewestSweptRows || slant != 0 && (!thin || slant*slant > 1) {
-		return []stage{{primitive: newFlatLayers(routines, op, in), out: in}}
+	thin, tall := op.Bounds().Dx() == 1+slant*slant*(len(op.Runs)-1), len(op.Runs) >= fewestSweptRows
+	switch {
+	case repeats && tall && thin && slant*slant <= 1:
+		return []stage{{primitive: newFlatColumns(routines, op, in, kept), out: in}}
+	case repeats && tall && slant == 0:
+		row := kernels.Flat{Runs: []kernels.Run{{Lo: op.Runs[0].Lo, Hi: op.Runs[0].Hi}}, Max: op.Max}
+		for i := range op.Runs {
+			op.Runs[i].Lo, op.Runs[i].Hi = 0, 1
+		}
+		return append(flatStages(routines, op, in, nil), stage{primitive: newFlatLayers(routines, row, in, kept), out: in, rereads: kept != nil})
 	}
-	if thin {
-		return []stage{{primitive: newFlatColumns(routines, op, in), out: in}}
-	}
-	for i := range op.Runs {
-		op.Runs[i].Lo, op.Runs[i].Hi = 0, 1
-	}
-	row := kernels.Flat{Runs: []kernels.Run{{Lo: first.Lo, Hi: first.Hi}}, Max: op.Max}
-	return []stage{{primitive: newFlatColumns(routines, op, in), out: in}, {primitive: newFlatLayers(routines, row, in), out: in}}
+	return []stage{{primitive: newFlatLayers(routines, op, in, kept), out: in}}
 }
 
 // reachable returns the offsets that lead from some pixel of an image to another, or failing any, the first run.
@@ -53,22 +92,18 @@ type flatBase struct {
 	bounds image.Rectangle
 	// nothing is a sample that any other replaces.
 	nothing []byte
-	isAlpha simd.Mask
+	// kept is the samples to take from the first input, if any. Extremes are those of the last.
+	kept *simd.Kept
 }
 
-func newFlatBase(routines *simd.Set, op kernels.Flat, in raster.Format) flatBase {
-	p := flatBase{source: newSource(routines, kernels.Ends{Out: in.Sample}, in, kernels.Constant), order: routines.Order(in.Sample, op.Max), bounds: op.Bounds()}
+func newFlatBase(routines *simd.Set, op kernels.Flat, in raster.Format, kept *simd.Kept) flatBase {
+	p := flatBase{source: newSource(routines, kernels.Ends{Out: in.Sample}, in, kernels.Constant), order: routines.Order(in.Sample, op.Max), bounds: op.Bounds(), kept: kept}
 	infinity := []float32{float32(math.Inf(1))}
 	if op.Max {
 		infinity[0] = -infinity[0]
 	}
 	p.nothing = make([]byte, in.Sample.Size())
 	p.store(p.nothing, [][]byte{raster.Cast[byte](infinity)}, identity)
-	for i := range p.isAlpha {
-		if i/in.Sample.Size()%in.Channels == in.Colours() {
-			p.isAlpha[i] = 0xff
-		}
-	}
 	return p
 }
 
@@ -81,18 +116,10 @@ func (p *flatBase) reads(out rect) rect { return p.around(out, p.reach().X, p.re
 // empty fills a line with nothing.
 func (p *flatBase) empty(line []byte) { tileWith(line, p.nothing) }
 
-// finish sets row y of dst to the extreme of rows, with the source's alpha. It may overwrite spare.
-func (p *flatBase) finish(dst, src *view, y int, rows [][]byte, spare, ahead []byte) {
-	out := dst.row(y, dst.x)
-	if p.format.Alpha == raster.NoAlpha {
-		p.order.Rows(out, rows, ahead)
-		return
-	}
-	p.order.Rows(spare[:len(out)], rows, ahead)
-	p.Splice(out, spare, src.row(y, dst.x), &p.isAlpha, &noBits)
+// finish sets row y of dst to the extreme of rows, but for what it keeps of the original.
+func (p *flatBase) finish(dst, original *view, y int, rows [][]byte, ahead []byte) {
+	p.order.RowsBut(dst.row(y, dst.x), rows, ahead, original.row(y, dst.x), p.kept)
 }
-
-var noBits simd.Mask
 
 // rowIfHeld returns the given columns of row y, or nil if v lacks that row.
 func (v *view) rowIfHeld(y int, x span) []byte {

@@ -18,9 +18,9 @@ type flatColumns struct {
 	left, slant int
 }
 
-func newFlatColumns(routines *simd.Set, op kernels.Flat, in raster.Format) *flatColumns {
+func newFlatColumns(routines *simd.Set, op kernels.Flat, in raster.Format, kept *simd.Kept) *flatColumns {
 	slant, _ := op.Slant()
-	return &flatColumns{newFlatBase(routines, op, in), int(op.Runs[0].Lo), slant}
+	return &flatColumns{newFlatBase(routines, op, in, kept), int(op.Runs[0].Lo), slant}
 }
 
 func (p *flatColumns) shape() shape {
@@ -31,7 +31,7 @@ func (p *flatColumns) shape() shape {
 }
 
 func (p *flatColumns) scratchBytes(out rect) int64 {
-	return int64(2*out.x.Len()+p.bounds.Dx())*int64(p.format.PixelBytes()) + 2*(cacheLine+sliceBytes)
+	return int64(out.x.Len()+p.bounds.Dx())*int64(p.format.PixelBytes()) + 2*(cacheLine+sliceBytes)
 }
 
 // columnSweep is a running extreme along each of the lines that cross a block.
@@ -46,7 +46,7 @@ type columnSweep struct {
 
 func (p *flatColumns) run(s *scratch, dst view, src []view) error {
 	length, top := p.bounds.Dy(), p.bounds.Min.Y
-	room, spare := take[byte](s, (dst.x.Len()+p.bounds.Dx())*dst.pixel), take[byte](s, dst.x.Len()*dst.pixel)
+	room := take[byte](s, (dst.x.Len()+p.bounds.Dx())*dst.pixel)
 	t := columnSweep{flatColumns: p, dst: &dst, src: &src[0], pair: s.table(2)}
 	for i := range ceilDiv(dst.y.Len(), length) {
 		block := part(dst.y, i, length)
@@ -66,7 +66,7 @@ func (p *flatColumns) run(s *scratch, dst view, src []view) error {
 		for y := block.Lo; y < block.Hi; y++ {
 			t.take(shared+y-block.Lo, 1)
 			t.pair[0], t.pair[1] = dst.row(y, dst.x), t.over(t.linesOf(y))
-			p.finish(&dst, t.src, y, t.pair, spare, dst.rowIfHeld(y+1, dst.x))
+			p.finish(&dst, t.src, y, t.pair, dst.rowIfHeld(y+1, dst.x))
 			if err := s.ctx.Err(); err != nil {
 				return err
 			}

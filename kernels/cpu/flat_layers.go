@@ -6,14 +6,20 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// narrowestLayers is the least width of a tile of [flatLayers], in bytes.
-const narrowestLayers = 4 << 10
+const (
+	// narrowestLayers is the width in bytes below which a tile's rows are mostly overhead.
+	narrowestLayers = 4 << 10
+	// rowLoads is the most bytes that a tile loads between two looks at the context.
+	rowLoads = 1 << 30
+)
 
 // flatLayers runs any [kernels.Flat] as layers that slide down a tile together,
 // each keeping only the lines that later ones still need.
 type flatLayers struct {
 	flatBase
 	layers []placedLayer
+	// depth is the rows of the source, going down, whose extreme is a line of the first layer.
+	depth int
 	// lines counts those that all layers keep, loads their cells, and widest the cells of one.
 	lines, loads, widest int
 }
@@ -35,12 +41,16 @@ func (l *placedLayer) newest() int { return l.needed.y.Hi - 1 }
 
 func (l *placedLayer) pixels(out span) int { return out.Len() + l.needed.x.Len() - 1 }
 
-func newFlatLayers(routines *simd.Set, op kernels.Flat, in raster.Format) *flatLayers {
-	p := &flatLayers{flatBase: newFlatBase(routines, op, in)}
+func newFlatLayers(routines *simd.Set, op kernels.Flat, in raster.Format, kept *simd.Kept) *flatLayers {
+	p := &flatLayers{flatBase: newFlatBase(routines, op, in, kept), depth: 1}
+	if slant, repeats := op.Slant(); repeats && slant == 0 {
+		p.depth, op.Runs = len(op.Runs), op.Runs[:1]
+	}
+	p.loads, p.widest = p.depth, p.depth
 	for _, l := range layersOf(op.Runs, in.PixelBytes()) {
 		placed := placedLayer{layer: l}
 		if l.cells == nil {
-			placed.live = upTo(in.Height)
+			placed.live = span{Lo: 1 - p.depth, Hi: in.Height}
 		}
 		for _, c := range l.cells {
 			placed.live = placed.live.Union(shifted(p.layers[c.layer].live, -c.at.Y))
@@ -74,7 +84,7 @@ func (p *flatLayers) place() {
 
 func (p *flatLayers) shape() shape {
 	size, reach, pixel := p.bounds.Size(), p.reach(), p.format.PixelBytes()
-	bytes := max(min(2*cachedBytes/p.lines, widestTile), narrowestLayers, 4*size.X*pixel)
+	bytes := min(max(min(2*cachedBytes/p.lines, widestTile), narrowestLayers, 4*size.X*pixel), max(rowLoads/p.loads, cacheLine))
 	return shape{
 		samples: bytes / p.in.Size(), rows: max(64, 8*size.Y), fewestRows: size.Y, halo: p.halo(max(reach.X, reach.Y)),
 		cost: 2 + p.loads*p.in.Size()/4,
@@ -84,7 +94,7 @@ func (p *flatLayers) shape() shape {
 }
 
 func (p *flatLayers) scratchBytes(out rect) int64 {
-	total := int64(p.lines+p.widest+1) * sliceBytes
+	total := int64(p.lines+p.widest) * sliceBytes
 	for i := range p.layers {
 		total += int64(p.layers[i].size) * int64(p.lineBytes(&p.layers[i], out.x))
 	}
@@ -98,17 +108,17 @@ func (p *flatLayers) lineBytes(l *placedLayer, out span) int {
 // layersTile is a tile of a [flatLayers] in the making.
 type layersTile struct {
 	*flatLayers
-	dst, src    *view
-	kept, table [][]byte
+	dst, original, src *view
+	held, table        [][]byte
 }
 
 func (p *flatLayers) run(s *scratch, dst view, src []view) error {
-	t := layersTile{p, &dst, &src[0], s.table(p.lines), s.table(p.widest + 1)}
+	t := layersTile{p, &dst, &src[0], &src[len(src)-1], s.table(p.lines), s.table(p.widest)}
 	start := dst.y.Lo
 	for i := range p.layers {
 		l := &p.layers[i]
 		for k := range l.size {
-			t.kept[l.first+k] = take[byte](s, p.lineBytes(l, dst.x))
+			t.held[l.first+k] = take[byte](s, p.lineBytes(l, dst.x))
 		}
 		start = min(start, dst.y.Lo+l.needed.y.Lo-l.newest())
 	}
@@ -130,7 +140,7 @@ func (t *layersTile) columns() (all, inside span) {
 
 func (t *layersTile) emptyMargins() {
 	all, inside := t.columns()
-	for _, line := range t.kept[t.layers[0].first:] {
+	for _, line := range t.held[t.layers[0].first:] {
 		line = line[:all.Len()*t.dst.pixel]
 		t.empty(line[:min((inside.Lo-all.Lo)*t.dst.pixel, len(line))])
 		t.empty(line[max(inside.Hi-all.Lo, 0)*t.dst.pixel:])
@@ -138,13 +148,13 @@ func (t *layersTile) emptyMargins() {
 }
 
 func (t *layersTile) line(l *placedLayer, y int) []byte {
-	return t.kept[l.first+int(uint32(y-l.live.Lo)%uint32(l.size))]
+	return t.held[l.first+int(uint32(y-l.live.Lo)%uint32(l.size))]
 }
 
 // step computes the newest line of each layer for row y of the result, which may lie above the tile.
 func (t *layersTile) step(y int) {
 	all, inside := t.columns()
-	last, ahead := len(t.layers)-1, t.src.rowIfHeld(y+t.layers[0].newest()+1, inside)
+	last, ahead := len(t.layers)-1, t.src.rowIfHeld(y+t.layers[0].newest()+t.depth, inside)
 	for i := range t.layers[:last] {
 		l := &t.layers[i]
 		row := y + l.newest()
@@ -154,19 +164,27 @@ func (t *layersTile) step(y int) {
 		line, n := t.line(l, row), l.pixels(t.dst.x)*t.dst.pixel
 		switch {
 		case i == 0 && inside.Len() > 0:
-			t.table[0] = t.src.row(row, inside)
-			t.order.Rows(line[(inside.Lo-all.Lo)*t.dst.pixel:][:len(t.table[0])], t.table[:1], nil)
+			t.order.Rows(line[(inside.Lo-all.Lo)*t.dst.pixel:][:inside.Len()*t.dst.pixel], t.sourceOf(row, inside), t.dst.rowIfHeld(y, t.dst.x))
 		case l.teeth > 0:
 			stride := l.pitch * t.dst.pixel
 			t.order.Comb(line[:roundUp(n, stride*l.teeth)], t.cellsOf(l, row)[0], stride, l.teeth)
 		case i > 0:
 			t.order.Rows(line[:n], t.cellsOf(l, row), ahead)
-			ahead = t.dst.rowIfHeld(y, t.dst.x)
+			ahead = nil
 		}
 	}
 	if l := &t.layers[last]; y >= t.dst.y.Lo {
-		t.finish(t.dst, t.src, y, t.cellsOf(l, y), t.kept[l.first], ahead)
+		t.finish(t.dst, t.original, y, t.cellsOf(l, y), ahead)
 	}
+}
+
+// sourceOf returns the rows whose extreme is some columns of a row of the first layer.
+func (t *layersTile) sourceOf(y int, x span) [][]byte {
+	rows := t.table[:0]
+	for k := max(y, 0); k < min(y+t.depth, t.format.Height); k++ {
+		rows = append(rows, t.src.row(k, x))
+	}
+	return rows
 }
 
 // cellsOf returns the lines whose extreme is a row of a layer.

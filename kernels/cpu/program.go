@@ -25,7 +25,7 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 	if g == nil || len(g.Nodes) < 2 {
 		return nil, fmt.Errorf("%w: the graph has no primitive", fault.ErrParameter)
 	}
-	stages, err := stagesOf(d.routines, foldTables(foldAlphaCopies(g)))
+	stages, err := stagesOf(d.routines, foldTables(foldAlphaCopies(foldNaNCopies(g))))
 	if err != nil {
 		return nil, err
 	}

@@ -2,6 +2,7 @@ package simd
 
 import (
 	"math"
+	"unsafe"
 
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -10,7 +11,7 @@ import (
 const CombBytes = 4 * Lanes
 
 type orderRoutines struct {
-	rows func(dst []byte, rows [][]byte, ahead []byte)
+	rows func(dst []byte, rows [][]byte, ahead, own []byte, kept *Kept)
 	// comb takes its stride in words of 4 bytes.
 	comb func(dst, src []byte, stride, teeth, blocks int)
 }
@@ -34,13 +35,19 @@ func (s *Set) Order(of raster.Sample, greatest bool) Order {
 // Rows sets each sample of dst to the extreme of those in its place in one or more
 // rows, of which dst may be one. It leaves out NaN, giving an infinity if nothing is
 // left, and makes -0 into 0. It asks the cache for as many bytes of ahead, unless that is nil.
-func (o Order) Rows(dst []byte, rows [][]byte, ahead []byte) {
-	need(len(rows) > 0)
+func (o Order) Rows(dst []byte, rows [][]byte, ahead []byte) { o.RowsBut(dst, rows, ahead, nil, nil) }
+
+// Kept is the whole samples of a row to keep: those of the first mask, and of NaN those of the second too.
+type Kept = [2]Mask
+
+// RowsBut is as [Order.Rows] for whole pixels, but takes from own the samples to be kept, unless kept is nil.
+func (o Order) RowsBut(dst []byte, rows [][]byte, ahead, own []byte, kept *Kept) {
+	need(len(rows) > 0 && (kept == nil || len(own) >= len(dst)))
 	needAll(rows, 0, len(dst))
 	if ahead == nil {
 		ahead = dst
 	}
-	o.set.fit(len(dst)).orders[o.sample][o.side].rows(dst, rows, ahead)
+	o.set.fit(len(dst)).orders[o.sample][o.side].rows(dst, rows, ahead, own, kept)
 }
 
 // Comb is as [Set.Comb] for the extreme of samples that are not NaN, with a stride in bytes.
@@ -80,7 +87,7 @@ func (o orderGo[T]) join(extremes, row []T) {
 	}
 }
 
-func (o orderGo[T]) rows(dst []byte, rows [][]byte, _ []byte) {
+func (o orderGo[T]) rows(dst []byte, rows [][]byte, _, own []byte, kept *Kept) {
 	var piece [256]T
 	for out, at := raster.Cast[T](dst), 0; at < len(out); at += len(piece) {
 		extremes := piece[:min(len(piece), len(out)-at)]
@@ -92,6 +99,15 @@ func (o orderGo[T]) rows(dst []byte, rows [][]byte, _ []byte) {
 		}
 		for i, v := range extremes {
 			out[at+i] = either(v == 0, 0, v)
+		}
+	}
+	if kept == nil {
+		return
+	}
+	size := int(unsafe.Sizeof(o.nothing))
+	for i, v := range raster.Cast[T](own[:len(dst)]) {
+		if k := i * size % len(kept[0]); kept[0][k] != 0 || !(v >= o.lowest) && kept[1][k] != 0 {
+			raster.Cast[T](dst)[i] = v
 		}
 	}
 }

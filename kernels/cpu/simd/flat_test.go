@@ -30,6 +30,21 @@ func TestOrderRows(t *testing.T) {
 	})
 }
 
+func TestOrderRowsBut(t *testing.T) {
+	eachOrder(func(of raster.Sample, greatest bool) {
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			var kept Kept
+			pixel, ifNaN := of.Size()<<(1+a.IntN(2)), byte(-a.IntN(2))
+			for i := range kept[0] {
+				kept[0][i], kept[1][i] = either[byte](i%pixel >= pixel-of.Size(), 0xff, 0), ifNaN
+			}
+			rows := a.runs(4, a.n*pixel/of.Size(), of)
+			s.Order(of, greatest).RowsBut(rows[0], rows[2:], nil, rows[1], &kept)
+			return rows[0]
+		})
+	})
+}
+
 func TestOrderComb(t *testing.T) {
 	eachOrder(func(of raster.Sample, greatest bool) {
 		twins(t, 0, func(s *Set, a *trial) []byte {
