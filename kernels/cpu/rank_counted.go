@@ -22,7 +22,7 @@ func newCountedRank(p rank) *countedRank {
 			return min(max(256, 8*radius), 2048)
 		}
 		// A larger block sorts fewer samples twice, but has larger bins to search.
-		return max(128-2*radius, min(4*radius, 160+radius/2))
+		return max(128-2*radius, min(4*radius, 160+radius, 1024))
 	}
 	return &countedRank{p, image.Pt(side(p.op.RadiusX), side(p.op.RadiusY))}
 }
@@ -136,7 +136,7 @@ func (p *countedRank) read(s *scratch, plane []byte, size image.Point, dst, src 
 
 // restride copies n bytes that are so far apart in dst and in src.
 func restride(dst, src []byte, dstStep, srcStep, n int) {
-	if dstStep == srcStep && dstStep == 1 {
+	if dstStep == 1 && srcStep == 1 {
 		copy(dst[:n], src)
 		return
 	}
