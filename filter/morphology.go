@@ -60,22 +60,22 @@ func (e Dilate) Plan(in Stage) (Stage, error) {
 
 // Plan implements [Filter].
 func (e Open) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, eroding) })
+	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, eroding, s.exact) })
 }
 
 // Plan implements [Filter].
 func (e Close) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, dilating) })
+	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, dilating, s.exact) })
 }
 
 // Plan implements [Filter].
 func (e TopHat) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.less(s.thereAndBack(p, eroding)) })
+	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.less(s.thereAndBack(p, eroding, s.holding(p))) })
 }
 
 // Plan implements [Filter].
 func (e BottomHat) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, dilating).less(s) })
+	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, dilating, s.holding(p)).less(s) })
 }
 
 // Plan implements [Filter].
@@ -109,9 +109,9 @@ func (s Stage) extreme(p probe, dilate bool, out raster.Sample) Stage {
 }
 
 // thereAndBack opens or closes, with nothing rounded or clamped in between.
-func (s Stage) thereAndBack(p probe, dilateFirst bool) Stage {
+func (s Stage) thereAndBack(p probe, dilateFirst bool, out raster.Sample) Stage {
 	between := s.apply(func(raster.Sample) kernels.Op { return p.op(dilateFirst, raster.Float64) })
-	result := between.fixed(p.op(!dilateFirst, s.exact), s.exact)
+	result := between.fixed(p.op(!dilateFirst, out), out)
 	if !s.mayMiss() {
 		return result
 	}
@@ -123,7 +123,15 @@ func (s Stage) thereAndBack(p probe, dilateFirst bool) Stage {
 	return s.Map(kernels.Sample(0).With(bound, kernels.Sample(1)), result)
 }
 
-// less returns the difference of two images, which is not negative.
+// holding returns a type that does not clamp an opening or a closing of the image.
+func (s Stage) holding(p probe) raster.Sample {
+	if r, ok := p.(relief); ok && !r.peaksAtOrigin() {
+		return raster.Float32
+	}
+	return s.exact
+}
+
+// less returns the difference of two images, which shows from 0 up.
 func (s Stage) less(other Stage) Stage {
 	out := s.Map(kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), other).Rounded()
 	out.scale.Range = kernels.Range{High: s.scale.High - s.scale.Low}

@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"cmp"
 	"image"
 	"math"
 	"slices"
@@ -76,6 +77,11 @@ func (f flat) raised(height func(dx, dy int) float64) (steps relief) {
 		}
 	}
 	return steps
+}
+
+func (r relief) peaksAtOrigin() bool {
+	top := slices.MinFunc(r, func(a, b kernels.Step) int { return cmp.Compare(a.Add, b.Add) })
+	return slices.Contains(r, kernels.Step{Add: top.Add})
 }
 
 func (r relief) op(dilate bool, out raster.Sample) kernels.Op {
