@@ -102,7 +102,7 @@ func TestTargets(t *testing.T) {
 	}{
 		{faster(2, "a"), "2x a: met (2.50x)"},
 		{faster(2, "b"), "2x b: **missed** (1.50x)"},
-		{fasterOrNearCopy(2, "b"), "2x b or 1.5x a copy: met (1.50x, 1.33x)"},
+		{twiceOrNearCopy("b"), "2x b or 1.5x a copy: met (1.50x, 1.33x)"},
 		{faster(2, "c"), "2x c: **missed** (no peer)"},
 		{fasterThanAll(2), "2x every peer: **missed** (1.50x)"},
 		{nearBest(1.15), "1.15x the best: met (0.67x b)"},

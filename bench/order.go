@@ -27,7 +27,7 @@ func bilateralPeer(name string, limit tolerance, function string, in picture) en
 func cpuOrderSuite() suite {
 	const side = 4096
 	var rows []row
-	goal := fasterOrNearCopy(2, "OpenCV")
+	goal := twiceOrNearCopy("OpenCV")
 	gray, floats := gray8().sized(side, side), float().sized(side, side)
 	for _, in := range []picture{gray, rgba8().sized(side, side), floats} {
 		rows = append(rows, cpuErode(in, "square", 15, goal), cpuErode(in, "disk", 15, goal), cpuMedian(in, 1, goal), cpuMedian(in, 2, goal))

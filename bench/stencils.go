@@ -14,7 +14,7 @@ func grayPhotograph() picture { return gray8().showing(photograph, "gray photogr
 func cpuStencilRows() []row {
 	const side = 4096
 	var rows []row
-	goal := fasterOrNearCopy(2, "OpenCV")
+	goal := twiceOrNearCopy("OpenCV")
 	for _, in := range []picture{gray8().sized(side, side), rgba8().sized(side, side), float().sized(side, side)} {
 		rows = append(rows, cpuDense(in, 3, goal), cpuDense(in, 5, goal), cpuDense(in, 15, goal), cpuSobelX(in, goal), cpuSobel(in, goal))
 	}

@@ -37,7 +37,7 @@ func box(radius int) string { return fmt.Sprint("box radius=", radius) }
 func cpuSumRows() []row {
 	const side = 4096
 	var rows []row
-	goal := fasterOrNearCopy(2, "OpenCV")
+	goal := twiceOrNearCopy("OpenCV")
 	for _, in := range []picture{gray8().sized(side, side), rgba8().sized(side, side)} {
 		rows = append(rows, cpuTable(in, 32, goal), cpuTable(in, 64, goal), cpuBox(in, 2, goal), cpuBox(in, 50, goal), cpuBox(in, 1000))
 	}

@@ -49,11 +49,11 @@ func fasterThanAll(times float64) target {
 	}
 }
 
-// fasterOrNearCopy is also met within 1.5 times the floor, where memory leaves no more to gain.
-func fasterOrNearCopy(times float64, library string) target {
+// twiceOrNearCopy asks for twice a library's speed, and is also met within 1.5 times the floor, where memory leaves no more to gain.
+func twiceOrNearCopy(library string) target {
 	return func(r result, _ []result) string {
 		got, copies := r.speedup(library), r.copies()
-		return verdict(got >= times || copies <= 1.5, fmt.Sprintf("%gx %s or 1.5x a copy", times, library), ratio(got)+", "+ratio(copies))
+		return verdict(got >= 2 || copies <= 1.5, "2x "+library+" or 1.5x a copy", ratio(got)+", "+ratio(copies))
 	}
 }
 
