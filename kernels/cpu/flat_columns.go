@@ -37,7 +37,8 @@ func (p *flatColumns) scratchBytes(out rect) int64 {
 // columnSweep is a running extreme along each of the lines that cross a block.
 type columnSweep struct {
 	*flatColumns
-	dst, src *view
+	dst view
+	src *view
 	// running is indexed by x - slant*y, from lines.Lo on.
 	running []byte
 	lines   span
@@ -47,7 +48,7 @@ type columnSweep struct {
 func (p *flatColumns) run(s *scratch, dst view, src []view) error {
 	length, top := p.bounds.Dy(), p.bounds.Min.Y
 	room := take[byte](s, (dst.x.Len()+p.bounds.Dx())*dst.pixel)
-	t := columnSweep{flatColumns: p, dst: &dst, src: &src[0], pair: s.table(2)}
+	t := columnSweep{flatColumns: p, dst: dst, src: &src[0], pair: s.table(2)}
 	for i := range ceilDiv(dst.y.Len(), length) {
 		block := part(dst.y, i, length)
 		t.lines = t.linesOf(block.Lo).Union(t.linesOf(block.Hi - 1))

@@ -108,12 +108,13 @@ func (p *flatLayers) lineBytes(l *placedLayer, out span) int {
 // layersTile is a tile of a [flatLayers] in the making.
 type layersTile struct {
 	*flatLayers
-	dst, original, src *view
-	held, table        [][]byte
+	dst           view
+	original, src *view
+	held, table   [][]byte
 }
 
 func (p *flatLayers) run(s *scratch, dst view, src []view) error {
-	t := layersTile{p, &dst, &src[0], &src[len(src)-1], s.table(p.lines), s.table(p.widest)}
+	t := layersTile{p, dst, &src[0], &src[len(src)-1], s.table(p.lines), s.table(p.widest)}
 	start := dst.y.Lo
 	for i := range p.layers {
 		l := &p.layers[i]
@@ -174,7 +175,7 @@ func (t *layersTile) step(y int) {
 		}
 	}
 	if l := &t.layers[last]; y >= t.dst.y.Lo {
-		t.finish(t.dst, t.original, y, t.cellsOf(l, y), ahead)
+		t.finish(&t.dst, t.original, y, t.cellsOf(l, y), ahead)
 	}
 }
 

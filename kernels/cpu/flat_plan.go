@@ -15,6 +15,8 @@ const (
 	layerCost = 4
 	// widestFan is the most copies of a layer that one step along the row joins.
 	widestFan = 6
+	// columnFan is the copies of one shared column that make the next.
+	columnFan = 5
 	// fewestTeeth is where a comb beats such steps.
 	fewestTeeth = 5
 	// pairingRounds and pairingWork bound the search for repeats: its rounds, and the cells that they visit.
@@ -47,11 +49,11 @@ func layersOf(runs []kernels.Run, pixelBytes int) []layer {
 		starts[int(r.Hi-r.Lo)] = append(starts[int(r.Hi-r.Lo)], cell{at: image.Pt(int(r.Lo), int(r.DY))})
 	}
 	lengths := slices.Sorted(maps.Keys(starts))
+	b := layering{layers: []layer{{}}, columns: map[int]int{1: 0}, pitch: simd.CombBytes / (pixelBytes & -pixelBytes)}
 	groups := make([][]cell, len(lengths))
 	for i, n := range lengths {
-		groups[i] = starts[n]
+		groups[i] = b.stacked(starts[n])
 	}
-	b := layering{layers: []layer{{}}, pitch: simd.CombBytes / min(pixelBytes&-pixelBytes, simd.CombBytes)}
 	b.pairUp(groups, min(pairingRounds, pairingWork/len(runs)))
 	var cells []cell
 	for i, n := range slices.Backward(lengths) {
@@ -67,6 +69,8 @@ func layersOf(runs []kernels.Run, pixelBytes int) []layer {
 
 type layering struct {
 	layers []layer
+	// columns holds the layers that are a column, by its height.
+	columns map[int]int
 	// pitch is the fewest pixels that a comb's teeth can be apart.
 	pitch int
 }
@@ -74,6 +78,32 @@ type layering struct {
 func (b *layering) add(l layer) int {
 	b.layers = append(b.layers, l)
 	return len(b.layers) - 1
+}
+
+// stacked covers each column of consecutive cells with a few shorter columns, which all share.
+func (b *layering) stacked(cells []cell) (stacks []cell) {
+	for len(cells) > 0 {
+		height, unit := 1, 1
+		for height < len(cells) && cells[height].at == cells[0].at.Add(image.Pt(0, height)) {
+			height++
+		}
+		for unit*columnFan <= height {
+			unit *= columnFan
+		}
+		stacks, cells = append(stacks, b.covering(cells[0].at, height, unit)...), cells[height:]
+	}
+	return stacks
+}
+
+// covering returns columns of height unit, a power of columnFan, that together make a taller one.
+func (b *layering) covering(top image.Point, height, unit int) (cells []cell) {
+	if _, ok := b.columns[unit]; !ok {
+		b.columns[unit] = b.add(layer{cells: b.covering(image.Point{}, unit, unit/columnFan)})
+	}
+	for k := range ceilDiv(height, unit) {
+		cells = append(cells, cell{b.columns[unit], top.Add(image.Pt(0, min(k*unit, height-unit)))})
+	}
+	return cells
 }
 
 // stretched returns cells whose runs of length to cover what runs of length from do, from the given ones.
@@ -101,8 +131,8 @@ type pair struct {
 
 func pairOf(a, b cell) pair { return pair{a.layer, cell{b.layer, b.at.Sub(a.at)}} }
 
-// pairUp makes a layer of the commonest two neighbouring cells, again and again. That
-// halves a column each time, and leaves of a line at any angle about the logarithm of its length.
+// pairUp makes a layer of the commonest two neighbouring cells, again and again. Of
+// a line at any angle, that leaves about the logarithm of its length.
 func (b *layering) pairUp(groups [][]cell, rounds int) {
 	for range rounds {
 		best, count := commonestPair(groups)

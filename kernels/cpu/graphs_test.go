@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"image"
+	"math"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/internal/slow"
@@ -46,6 +47,14 @@ func weighed(out raster.Sample) kernels.Ends {
 	return kernels.Ends{Weigh: true, Unweigh: true, Out: out}
 }
 
+// stripe returns the least under a run that moves slant to the right in each row.
+func stripe(width, height, slant int32) (op kernels.Flat) {
+	for dy := -height / 2; dy < height-height/2; dy++ {
+		op.Runs = append(op.Runs, kernels.Run{DY: dy, Lo: slant * dy, Hi: slant*dy + width})
+	}
+	return op
+}
+
 // branching returns graphs on RGBA that branch, join or have primitives of several stages.
 func branching(border kernels.Border) map[string]func(add adder) {
 	const source = kernels.Source
@@ -68,6 +77,15 @@ func branching(border kernels.Border) map[string]func(add adder) {
 		"alpha on a gradient": func(add adder) {
 			op := kernels.Formula{Colour: kernels.Sample(1), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}
 			add(op, source, add(kernels.Gradient{Side: 3, Middle: 10, Border: border}, source))
+		},
+		"diagonal and bilateral": func(add adder) {
+			add(kernels.Bilateral{Radius: 2, SigmaSpace: 2, SigmaColour: 40, Border: border, Out: raster.Uint8}, add(stripe(1, 21, -1), source))
+		},
+		"thick line": func(add adder) { add(stripe(3, 25, 2), source) },
+		"NaN on a tall rectangle": func(add adder) {
+			x, nothing := kernels.Sample(0), kernels.Sample(1).With(kernels.Min, kernels.Number(math.Inf(-1)))
+			holed := add(kernels.Formula{Colour: x.With(kernels.Times, x).With(kernels.Over, x), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}, source)
+			add(kernels.Formula{Colour: nothing.With(kernels.Max, x), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}, add(stripe(2, 17, 0), holed), holed)
 		},
 		"ladder": func(add adder) {
 			v := source

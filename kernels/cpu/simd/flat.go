@@ -106,7 +106,7 @@ func (o orderGo[T]) rows(dst []byte, rows [][]byte, _, own []byte, kept *Kept) {
 	}
 	size := int(unsafe.Sizeof(o.nothing))
 	for i, v := range raster.Cast[T](own[:len(dst)]) {
-		if k := i * size % len(kept[0]); kept[0][k] != 0 || !(v >= o.lowest) && kept[1][k] != 0 {
+		if k := i * size % len(kept[0]); kept[0][k] != 0 || kept[1][k] != 0 && math.IsNaN(float64(v)) {
 			raster.Cast[T](dst)[i] = v
 		}
 	}
