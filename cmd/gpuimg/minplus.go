@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/gpuimg/gpuimg/internal/trace"
@@ -31,6 +33,7 @@ type curveJob struct {
 	fTail, gTail          minplus.Tail
 	cumulate, full, force bool
 	format, plotPath      string
+	gColumn               string
 	// inPaths are F and, if it is a file, G.
 	inPaths []string
 	outPath string
@@ -75,11 +78,12 @@ func newCurveCommand(operation curveOperation, usage, short, example string) *co
 func (j *curveJob) addFlags(flags *pflag.FlagSet) {
 	flags.SortFlags = false
 	flags.BoolVar(&j.cumulate, "cumulate", false, "F holds counts per slot: use their running total, which is 0 at t = 0")
-	flags.StringVar(&j.reading.Column, "column", "", "the column of values, by name or from 1, where a file has several")
+	flags.StringVar(&j.reading.Column, "column", "", "F's column of values, by name or from 1, where a file has several")
 	flags.BoolVar(&j.reading.IgnoreTime, "ignore-time", false, "make each row a slot, whatever its time column says")
 	flags.BoolVar(&j.reading.DecimalComma, "decimal-comma", false, "read 2,5 as one number even where it stands alone on its line")
 	flags.Var(flagOf(&j.fTail, "name", "held", parseTail), "f-tail", "what follows F: open, held or window")
 	if j.operation != envelopeOperation {
+		flags.StringVar(&j.gColumn, "g-column", "", "G's column of values, by name or from 1")
 		flags.Var(flagOf(&j.gTail, "name", "open", parseTail), "g-tail", "what follows G: open, held or window")
 		j.formula.addFlags(flags)
 	}
@@ -112,6 +116,8 @@ func (j *curveJob) takeOperands(cmd *cobra.Command, args []string) error {
 		return errors.New("--latency and --burst need --rate")
 	case j.rate != nil && cmd.Flags().Changed("g-tail"):
 		return errors.New("--rate gives a curve that is known for every t, so leave out --g-tail")
+	case j.rate != nil && j.gColumn != "":
+		return errors.New("--rate takes the place of G, so leave out --g-column")
 	case j.rate == nil && j.operation != envelopeOperation && len(args) == 1:
 		return fmt.Errorf("%s needs G, or --rate", j.operation)
 	case j.rate == nil && j.operation != envelopeOperation:
@@ -134,6 +140,10 @@ func (j *curveJob) run(cmd *cobra.Command) error {
 	if err := j.protectTraces(); err != nil {
 		return err
 	}
+	if err := cmp.Or(checkWritable(j.outPath), checkWritable(j.plotPath)); err != nil {
+		return err
+	}
+	defer limitCores(j.threads)()
 	traces, err := j.readTraces(cmd)
 	if err != nil {
 		return err
@@ -148,4 +158,14 @@ func (j *curveJob) run(cmd *cobra.Command) error {
 		return fmt.Errorf("%w; change --f-tail or --g-tail, or give --full for the result of plain finite vectors", err)
 	}
 	return err
+}
+
+// limitCores applies --threads to the passes that package minplus makes outside the device.
+func limitCores(threads int) (restore func()) {
+	before := runtime.GOMAXPROCS(0)
+	if threads <= 0 || threads >= before {
+		return func() {}
+	}
+	runtime.GOMAXPROCS(threads)
+	return func() { runtime.GOMAXPROCS(before) }
 }

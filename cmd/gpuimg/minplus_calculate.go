@@ -26,6 +26,8 @@ type calculation[T minplus.Number] struct {
 	line minplus.Affine[T]
 	// integers says that every number was written as one.
 	integers bool
+	// cutShort, if not empty, says why the departures end before the last arrival has left.
+	cutShort string
 }
 
 // calculate works exactly if it can. Only fractions fall back to float64: integers overflow instead.
@@ -86,7 +88,13 @@ func (c *calculation[T]) sampleLine() (err error) {
 	n := len(c.f.Values)
 	if c.operation != deconvOperation && !c.full {
 		// Arrivals that have no bounds, such as infinite ones, still have a convolution.
-		if w, err := c.line.Bounds(c.f); err == nil && w.Delay.Status == minplus.Known && w.Delay.Value <= int64(minplus.MaxLength-n) {
+		switch w, err := c.line.Bounds(c.f); {
+		case c.fTail != minplus.Held || err != nil && !errors.Is(err, minplus.ErrOverflow):
+		case err == nil && w.Delay.Status == minplus.Unbounded:
+			c.cutShort = "at this rate the last arrival never leaves"
+		case err != nil || w.Delay.Value > int64(minplus.MaxLength-n):
+			c.cutShort = fmt.Sprintf("at this rate the last arrival does not leave within the %d slots that a curve may have", minplus.MaxLength)
+		default:
 			n += int(w.Delay.Value)
 		}
 	}
@@ -117,6 +125,9 @@ func (c *calculation[T]) curve() error {
 		return err
 	}
 	c.note(c.cmd, rangeNote(r))
+	if c.cutShort != "" {
+		c.note(c.cmd, "the result stops where F does, because "+c.cutShort)
+	}
 	return c.draw(r)
 }
 

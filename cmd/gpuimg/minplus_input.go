@@ -1,10 +1,12 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"math/big"
+	"regexp"
 	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -27,7 +29,11 @@ func (j *curveJob) readTraces(cmd *cobra.Command) ([]namedTrace, error) {
 		if err != nil {
 			return nil, err
 		}
-		t, err := trace.Read(file, j.reading)
+		reading := j.reading
+		if i > 0 {
+			reading.Column, reading.ColumnFlag = j.gColumn, "--g-column"
+		}
+		t, err := trace.Read(file, reading)
 		_ = file.Close()
 		if err == nil {
 			traces[i] = namedTrace{t, name}
@@ -48,8 +54,8 @@ func (j *curveJob) checkTrace(cmd *cobra.Command, t namedTrace, isF bool) error 
 	if t.Start != 0 && !j.cumulate {
 		j.note(cmd, fmt.Sprintf("%s: its first row, at time %.15g, is taken as t = 0", t.name, t.Start))
 	}
-	if t.Caution != "" {
-		j.note(cmd, t.name+": "+t.Caution)
+	for _, caution := range t.Cautions {
+		j.note(cmd, t.name+": "+caution)
 	}
 	if j.full {
 		return nil
@@ -73,10 +79,22 @@ func (f *formula) addFlags(flags *pflag.FlagSet) {
 	flags.Var(flagOf(&f.burst, "number", "", parseAmount), "burst", "the step with which it starts to rise, as a token bucket does")
 }
 
+// amountSyntax leaves out the other bases that big.Rat reads, such as the octal of 010/2.
+var amountSyntax = regexp.MustCompile(`^\+?([\d.]+(?:[eE][-+]?\d{1,4})?)(?:/(\d+))?$`)
+
 func parseAmount(text string) (*big.Rat, error) {
-	amount, ok := new(big.Rat).SetString(text)
-	if !ok || amount.Sign() < 0 || amount.Cmp(big.NewRat(minplus.MaxWhole, 1)) > 0 {
-		return nil, errors.New("give a number from 0 to 1e18, such as 1500, 0.1 or 1/3")
+	invalid := errors.New("give a number from 0 to 1e18, such as 1500, 0.1 or 1/3")
+	m := amountSyntax.FindStringSubmatch(text)
+	if m == nil {
+		return nil, invalid
+	}
+	amount, ok := new(big.Rat).SetString(m[1])
+	divisor, _ := new(big.Rat).SetString(cmp.Or(m[2], "1"))
+	if !ok || divisor == nil || divisor.Sign() == 0 || amount.Quo(amount, divisor).Cmp(big.NewRat(minplus.MaxWhole, 1)) > 0 {
+		return nil, invalid
+	}
+	if nearest, _ := amount.Float64(); amount.Sign() > 0 && nearest < 1e-300 {
+		return nil, errors.New("the number is too small to compute with; give 0, or at least 1e-300")
 	}
 	return amount, nil
 }
@@ -150,7 +168,7 @@ func exactArithmetic(scale int64) arithmetic[int64] {
 func floatArithmetic() arithmetic[float64] {
 	return arithmetic[float64]{
 		name: "float64", scale: 1,
-		values: func(t *trace.Trace) ([]float64, error) { return t.Real, nil },
+		values: (*trace.Trace).Summable,
 		amount: func(r *big.Rat) float64 {
 			nearest, _ := r.Float64()
 			return nearest

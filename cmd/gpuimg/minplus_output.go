@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/outfile"
 	"github.com/gpuimg/gpuimg/internal/plot"
 	"github.com/gpuimg/gpuimg/internal/trace"
 	"github.com/gpuimg/gpuimg/minplus"
@@ -57,26 +59,42 @@ func (j *curveJob) protectTraces() error {
 			return err == nil && os.SameFile(info, input)
 		})
 		if isInput || path == j.outPath && j.looksLikeInput(path) {
-			return fmt.Errorf("%s is a trace and would be replaced by the result; give another name, or --force", path)
+			return fmt.Errorf("%s may be a trace and would be replaced by the result; give another name, or --force", path)
 		}
 	}
 	return nil
 }
 
-// looksLikeInput reports whether OUT holds a trace that is not an earlier result. Nothing marks an array
-// as one, so an array counts only where it follows a lone array F, as G or the match of a wildcard would.
+// looksLikeInput reports whether OUT may hold a trace that is not an earlier result. A result is a trace too,
+// so nothing tells them apart where OUT follows a lone F of its kind, as G or the match of a wildcard would.
 func (j *curveJob) looksLikeInput(path string) bool {
-	if extensionOf(path) == "npy" {
-		return len(j.inPaths) == 1 && extensionOf(j.inPaths[0]) == "npy"
+	if len(j.inPaths) == 1 && j.inPaths[0] != standardStream && extensionOf(j.inPaths[0]) == extensionOf(path) {
+		return true
 	}
 	file, err := os.Open(path)
 	if err != nil {
 		return true
 	}
 	defer file.Close()
-	head := make([]byte, len(trace.Header))
-	_, _ = io.ReadFull(file, head) // a shorter file differs from the header
-	return j.format == "csv" && string(head) != trace.Header
+	in := bufio.NewReader(file)
+	if codec.StartsNPY(in) {
+		return j.format != "npy" // this command did not write it
+	}
+	head, _ := in.Peek(len(trace.Header)) // a shorter file differs from the header
+	return string(head) != trace.Header
+}
+
+// checkWritable finds out before the work whether a file can be made. It leaves pipes and devices unopened.
+func checkWritable(path string) error {
+	if info, err := os.Stat(path); path == "" || path == standardStream || err == nil && !info.Mode().IsRegular() && !info.IsDir() {
+		return nil
+	}
+	file, err := outfile.Create(path)
+	if err != nil {
+		return fault.About(path, err)
+	}
+	file.Discard()
+	return nil
 }
 
 func (c *calculation[T]) write(r minplus.Result[T]) error {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -17,6 +18,8 @@ func withTraces(t *testing.T) {
 	for name, content := range map[string]string{
 		"trace.csv": "0\n5\n5\n6\n12\n", "counts.txt": "5 0 1 6", "service.csv": "t,bytes\n0,0\n1,0\n2,3\n3,6\n4,9\n5,12\n", "short.txt": "0 0 3",
 		"tenths.txt": strings.Repeat("0.1\n", 30), "big.txt": "0\n9007199254740993\n", "huge.txt": "1000000000000000000\n1\n",
+		"wide.csv": "bytes,pkts,drops\n0,0,0\n5,1,0\n9,2,0", "pairs.csv": "0,0\n1,100\n2,200", "vast.txt": "1e308 1.7e308", "sums.txt": "9e306\n9e306", "gaps.txt": "5\n,,\n7",
+		"unset.csv": "bytes\n\"\"\n5\n7",
 		"about.txt": "about 0\n1\n", "late.csv": "t,v\n1,0\n2,3\n", "gate.txt": "0 0 inf", "thirds.txt": "0 0.3333333333333333 0.6666666666666666",
 	} {
 		write(t, name, content)
@@ -35,6 +38,20 @@ func TestMinplusResults(t *testing.T) {
 		"deconv trace.csv short.txt":                       {"t,value 2,9 3,12 4,12", "every t from 2 on"},
 		"deconv --full counts.txt short.txt":               {"t,value -2,2 -1,5 0,5 1,3 2,6 3,6", "exact for no t"},
 		"envelope trace.csv":                               {"t,value 0,0 1,6 2,7 3,7 4,12", "every t from 0 on"},
+		"conv --column 1 wide.csv pairs.csv":               {"t,value 0,0 1,5 2,9", "exact"},
+		"conv --g-column pkts pairs.csv wide.csv":          {"t,value 0,0 1,1 2,2", "exact"},
+		"bounds --rate 010/2 trace.csv":                    {"backlog: 1 delay: 1 slot", ""},
+		"envelope gaps.txt":                                {"t,value 0,0 1,2", "line 2 has only separators"},
+		"conv --rate 1e-7 short.txt":                       {"t,value 0,0 1,0 2,1e-07", "does not leave within"},
+		"conv --rate 0 short.txt":                          {"t,value 0,0 1,0 2,0", "never leaves"},
+		"conv vast.txt vast.txt":                           {"", "line 1: too large"},
+		"envelope --cumulate sums.txt":                     {"", "line 2: too large"},
+		"conv trace.csv wide.csv":                          {"", "--g-column 1 to 3"},
+		"envelope --plot nodir/x.png trace.csv":            {"", "nodir"},
+		"bounds --rate 1e-400 trace.csv":                   {"", "too small"},
+		"bounds --rate 0x10 trace.csv":                     {"", "from 0"},
+		"bounds --rate 1/0 trace.csv":                      {"", "from 0"},
+		"envelope unset.csv":                               {"t,value 0,0 1,2", "line 2 has only quotes"},
 		"envelope big.txt":                                 {"t,value 0,0 1,9007199254740993", "exact"},
 		"envelope about.txt":                               {"t,value 0,0", `line 1, "about 0", is taken as a heading`},
 		"envelope late.csv":                                {"t,value 0,0 1,3", "at time 1, is taken as t = 0"},
@@ -60,7 +77,7 @@ func TestMinplusResults(t *testing.T) {
 func TestMinplusFiles(t *testing.T) {
 	withTraces(t)
 	for _, cmd := range newMinplusCommand().Commands() {
-		succeed(t, strings.TrimPrefix(cmd.Example, "  gpuimg"))
+		succeed(t, strings.TrimPrefix(cmd.Example, "  gpuimg")+" --force")
 	}
 	array, err := codec.ReadVector(bytes.NewReader(read(t, "out.npy")), 5)
 	testkit.OK(t, err)
@@ -111,5 +128,29 @@ func TestMinplusRefusals(t *testing.T) {
 		for line, want := range cases {
 			refuse(t, status, want, strings.Fields("minplus "+line)...)
 		}
+	}
+}
+
+func TestMinplusKeepsSiblingTraces(t *testing.T) {
+	withTraces(t)
+	write(t, "a1.csv", "t,value\n0,0\n1,4\n")
+	write(t, "a2.csv", "t,value\n0,0\n1,9\n")
+	write(t, "text.npy", "0 1 2")
+	for _, line := range []string{"a1.csv a2.csv", "--format npy a1.csv counts.txt", "a1.csv text.npy"} {
+		refuse(t, exitFailed, "--force", strings.Fields("minplus envelope "+line)...)
+	}
+	for _, out := range []string{"r.csv", "r.npy", "--format npy r.dat"} {
+		for range 2 {
+			succeed(t, "minplus conv a1.csv a2.csv "+out)
+		}
+	}
+}
+
+func TestLimitCores(t *testing.T) {
+	before := runtime.GOMAXPROCS(0)
+	restore := limitCores(1)
+	during := runtime.GOMAXPROCS(0)
+	if restore(); during != 1 || runtime.GOMAXPROCS(0) != before {
+		t.Errorf("%d cores became %d and then %d", before, during, runtime.GOMAXPROCS(0))
 	}
 }

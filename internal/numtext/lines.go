@@ -66,10 +66,13 @@ func (l *Lines) Next() bool {
 // Raw returns the current line, which is valid until Next.
 func (l *Lines) Raw() []byte { return l.scanner.Bytes() }
 
+// Uncommented returns the current line without its comment.
+func (l *Lines) Uncommented() []byte { return uncomment(l.Raw()) }
+
 // Text returns the current line without its comment and outer spaces. It is
 // empty for a spreadsheet's empty row too.
 func (l *Lines) Text() []byte {
-	text := bytes.TrimSpace(uncomment(l.Raw()))
+	text := bytes.TrimSpace(l.Uncommented())
 	for _, c := range text {
 		if classes[c]&(space|separator|quote) == 0 {
 			return text

@@ -31,6 +31,9 @@ type textReader struct {
 	// heading is the last line of words above the numbers.
 	heading     string
 	headingLine int
+	// gap is the empty rows just before the last line read.
+	gap    gap
+	points points
 }
 
 var (
@@ -50,22 +53,25 @@ func readText(in io.Reader, o Options) (*Trace, error) {
 	if err != nil {
 		return nil, at(firstLine, err)
 	}
+	if len(cells) == 1 && r.gap.quoted > 0 {
+		r.Cautions = append(r.Cautions, fmt.Sprintf("line %d has only quotes, and is not taken as the first slot; if it is, write a number there", r.gap.quoted))
+	}
 	names, next := columnNames(r.heading, len(cells)), r.next()
 	switch {
 	case len(cells) == 2 && o.Column == "" && columnNames(r.heading, 1) != nil && decimalOrPair.Match(first):
 		err = at(firstLine, fmt.Errorf("under the one name %.40q, %q may be one number or two; give --decimal-comma, or name both columns", r.heading, first))
 	case len(cells) == 1 && slices.ContainsFunc(columnNames(r.heading, 2), timeName.MatchString):
 		err = at(firstLine, fmt.Errorf("the row has one cell under the two names %.40q; give each row a time and a value", r.heading))
-	case next == nil && names == nil:
-		err = r.readRow(cells, firstLine)
+	case next == nil && len(cells) > 1 && !r.headsTable(names):
+		err = cmp.Or(at(firstLine, r.checkLoneRow(first, names)), r.readRow(cells, firstLine))
 	default:
 		err = r.readTable(cells, firstLine, next, names)
 	}
-	if err := cmp.Or(r.lines.Err(), err, at(r.numbers.Doubt())); err != nil {
+	if err := cmp.Or(r.lines.Err(), err, at(r.numbers.Doubt()), at(r.points.doubt())); err != nil {
 		return nil, err
 	}
 	if len(cells) == 1 && endsInNumber.MatchString(r.heading) {
-		r.Caution = fmt.Sprintf("line %d, %.40q, is taken as a heading and not as a sample", r.headingLine, r.heading)
+		r.Cautions = append(r.Cautions, fmt.Sprintf("line %d, %.40q, is taken as a heading and not as a sample", r.headingLine, r.heading))
 	}
 	return &r.Trace, nil
 }
@@ -83,10 +89,12 @@ func at(line int, err error) error {
 
 // next returns the next line that is not empty, or nil.
 func (r *textReader) next() []byte {
+	r.gap = gap{}
 	for r.lines.Next() {
 		if text := r.lines.Text(); len(text) > 0 {
 			return text
 		}
+		r.gap.add(r.lines)
 	}
 	return nil
 }
@@ -124,6 +132,9 @@ func (r *textReader) split(text []byte) (_ [][]byte, err error) {
 		text = bytes.ReplaceAll(text, []byte(","), []byte("."))
 	}
 	r.cells, err = numtext.Cells(r.cells[:0], stampAsSeconds(text), minplus.MaxLength)
+	if !r.DecimalComma {
+		r.points.see(text, r.cells)
+	}
 	return r.cells, err
 }
 
@@ -140,14 +151,27 @@ func (r *textReader) readRow(cells [][]byte, line int) error {
 // readTable reads rows: the first, which has been split, the second, and the rest.
 func (r *textReader) readTable(cells [][]byte, line int, text []byte, names []string) error {
 	t, err := newTable(len(cells), names, r.Options)
+	var skipped gap
 	var row []byte // outlives the reading of the next line
 	for err == nil {
 		if err = cmp.Or(t.check(cells, &r.numbers, line), r.add(cells[min(t.value, len(cells)-1)], line)); err != nil || text == nil {
 			break
 		}
+		if t.time < 0 {
+			if r.gap.quoted > 0 {
+				return at(r.gap.quoted, errors.New("the row has only quotes, and may be a missing value or no slot; write a number there, or remove the row"))
+			}
+			skipped.separated, skipped.tabbed = cmp.Or(skipped.separated, r.gap.separated), cmp.Or(skipped.tabbed, r.gap.tabbed)
+		}
 		line, row = r.lines.Number, append(row[:0], text...)
 		cells, err = r.split(row)
 		text = r.next()
+	}
+	if t.columns > 1 {
+		skipped.separated = cmp.Or(skipped.separated, skipped.tabbed)
+	}
+	if skipped.separated > 0 {
+		r.Cautions = append(r.Cautions, fmt.Sprintf("line %d has only separators, and such rows are not taken as slots; if it is one, write a number there", skipped.separated))
 	}
 	r.Start = t.start
 	return at(line, err)
@@ -173,6 +197,7 @@ func (r *textReader) add(cell []byte, line int) error {
 		n = wholeInfinity(v)
 	default:
 		v, err = r.numbers.Parse(cell, line)
+		r.points.read(cell, line)
 		r.Whole = nil
 	}
 	if r.Whole != nil {

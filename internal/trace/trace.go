@@ -15,8 +15,10 @@ import (
 
 // Options say how to read a table.
 type Options struct {
-	// Column is the name, or the number from 1, of the column of values. A file with one column of values ignores it.
+	// Column is the name, or the number from 1, of the column of values. It is an error if there is no such column.
 	Column string
+	// ColumnFlag is what errors call Column. The default is --column.
+	ColumnFlag string
 	// IgnoreTime takes each row as one slot, whatever its time.
 	IgnoreTime bool
 	// DecimalComma says that no comma separates cells. Without it, that takes another separator to show.
@@ -33,9 +35,9 @@ type Trace struct {
 	Binary bool
 	// Start is the first row's time, or 0.
 	Start float64
-	// Caution, if not empty, tells of a line that was skipped but might be a damaged sample.
-	Caution string
-	lines   []int
+	// Cautions tell of lines that were skipped but might mean something.
+	Cautions []string
+	lines    []int
 }
 
 // Read tells .npy from text by the content. Its errors name the line or index.
@@ -43,6 +45,11 @@ func Read(r io.Reader, o Options) (*Trace, error) {
 	in := bufio.NewReader(r)
 	if !codec.StartsNPY(in) {
 		return readText(in, o)
+	}
+	if o.Column != "" {
+		if _, err := o.findColumn(1, nil); err != nil {
+			return nil, err
+		}
 	}
 	row, err := codec.ReadVector(in, minplus.MaxLength)
 	if err != nil {
@@ -123,6 +130,19 @@ func (t *Trace) Scaled(scale int64) ([]int64, error) {
 	return values, nil
 }
 
+// maxReal is the largest magnitude of a finite float: no sum of a few such overflows.
+const maxReal = 1e307
+
+// Summable returns the numbers as floats, unless their sums could overflow to a false infinity.
+func (t *Trace) Summable() ([]float64, error) {
+	for i, v := range t.Real {
+		if math.Abs(v) > maxReal && !math.IsInf(v, 0) {
+			return nil, t.fault(i, minplus.ErrOverflow, "the number passes 10^307, so sums could overflow; use a larger unit, or inf for infinity")
+		}
+	}
+	return t.Real, nil
+}
+
 func wholeInfinity(v float64) int64 {
 	if v < 0 {
 		return minplus.NegInf
@@ -138,7 +158,7 @@ func Cumulate[T minplus.Number](t *Trace, counts []T) ([]T, error) {
 		switch whole, isWhole := wholeOf(totals[i+1]); {
 		case math.IsInf(t.Real[i], 0):
 			return nil, t.fault(i, fault.ErrCorrupt, "a count must be finite")
-		case isWhole && !fits(whole) || math.IsInf(float64(totals[i+1]), 0):
+		case isWhole && !fits(whole) || math.Abs(float64(totals[i+1])) > maxReal:
 			return nil, t.fault(i, minplus.ErrOverflow, "the running total overflows; use a larger unit")
 		}
 	}
