@@ -135,7 +135,11 @@ func gpuDisk(in picture, targets ...target) row {
 }
 
 func gpuMedian(in picture, radius int, targets ...target) row {
-	peer := python("NPP", exact(), "npp.median", float64(radius))
+	function := "npp.median"
+	if radius > 2 {
+		function += "_padded" // NPP's median with a border makes an illegal memory access at 15x15 on 8192x8192.
+	}
+	peer := python("NPP", exact(), function, float64(radius))
 	return residentRow(median(radius)+" border=nearest", in, []entrant{peer}, targets...).called(median(radius))
 }
 

@@ -193,11 +193,24 @@ def erode_disk(picture: Pixels, radius: float) -> Call:
     return resident(picture, lambda dst, src: border_filter("ErodeBorder", dst, src, c_void_p(disk.data.ptr), *mask, library=MORPHOLOGY))
 
 
+def median_scratch(name: str, picture: Pixels, mask: Pair, *border: int) -> cupy.ndarray:
+    needed = c_uint()
+    call(symbol_for(f"{name}GetBufferSize", picture), size(picture), mask, c_void_p(ctypes.addressof(needed)), *border, CONTEXT)
+    return cupy.empty(needed.value, np.uint8)
+
+
 def median(picture: Pixels, radius: float) -> Call:
-    needed, mask = c_uint(), window(radius, radius)
-    call(symbol_for("FilterMedianBorderGetBufferSize", picture), size(picture), mask[0], c_void_p(ctypes.addressof(needed)), BORDER_REPLICATE, CONTEXT)
-    scratch = cupy.empty(needed.value, np.uint8)
+    mask = window(radius, radius)
+    scratch = median_scratch("FilterMedianBorder", picture, mask[0], BORDER_REPLICATE)
     return resident(picture, lambda dst, src: border_filter("FilterMedianBorder", dst, src, *mask, c_void_p(scratch.data.ptr)))
+
+
+def median_padded(picture: Pixels, radius: float) -> Call:
+    """The edge is repeated beforehand, which is not timed."""
+    reach, mask, symbol = int(radius), window(radius, radius), symbol_for("FilterMedian", picture)
+    inside = cupy.asarray(np.pad(picture, ((reach, reach), (reach, reach), (0, 0)), "edge"))[reach:, reach:]
+    scratch = median_scratch("FilterMedian", picture, mask[0])
+    return resident(picture, lambda dst, _src: call(symbol, *rows(inside), *rows(dst), size(dst), *mask, c_void_p(scratch.data.ptr), CONTEXT))
 
 
 def bilateral(picture: Pixels, radius: float, sigma_space: float, sigma_colour: float) -> Call:
