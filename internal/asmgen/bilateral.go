@@ -18,6 +18,8 @@ const (
 	neighbourBytes = 12
 	// rounder, added to a small number, leaves the nearest whole one in the low bits.
 	rounder = 3 << 22
+	// These are the lower coefficients of a coarse weight's polynomial.
+	coarseLinear, coarseConstant = 0.70344794 / 0.23842693, 1.0004433 / 0.23842693
 	// likenessVectors share the work of finding a neighbour.
 	likenessVectors = 4
 )
@@ -52,6 +54,8 @@ type likenessBlock struct {
 	// own has a plane for each colour of the pixels. So has sums, and then one of
 	// weights. There is a plane of exponents for each of neighbourBlock.
 	own, sums, exponents operand.Mem
+	// held has the constants that the loop being written finds in registers.
+	held map[float32]vector
 }
 
 func (l likeness) emit(v isa) {
@@ -59,7 +63,7 @@ func (l likeness) emit(v isa) {
 	stack := address(asm.AllocLocal((2*l.colours+1+neighbourBlock)*plane + cacheLine).Offset(cacheLine - 1))
 	asm.ANDQ(operand.I8(-cacheLine), stack)
 	overRow(integer("n"), v.floats(), []int{likenessVectors, 1}, func(b block) {
-		w := likenessBlock{l, v, b, at(stack, 0), at(stack, l.colours*plane), at(stack, (2*l.colours+1)*plane)}
+		w := likenessBlock{l, v, b, at(stack, 0), at(stack, l.colours*plane), at(stack, (2*l.colours+1)*plane), nil}
 		neighbours, left := base("neighbours"), length("neighbours")
 		for c, row := range w.rows(neighbours)[:l.colours] {
 			v.store(each(b.vectors, func(k int) vector { return v.load(row.Offset(k * v.bytes)) }), w.plane(w.own, c, 0))
@@ -87,7 +91,13 @@ func (w likenessBlock) sum(neighbours, count reg.Register) {
 			advance(exponents, w.vectors*w.bytes)
 		})
 	}
-	pass("compare", func(neighbour reg.Register, exponents operand.Mem) { w.store(w.exponentsOf(neighbour), exponents) })
+	// Loads, many of which cross a cache line, limit both loops, so what they can keep in registers they do.
+	pass("compare", w.comparison())
+	if w.coarse {
+		w.held = w.hold(rounder, coarseLinear, coarseConstant)
+	} else {
+		w.held = w.hold(rounder)
+	}
 	// So many vectors' recent sums fit in registers.
 	abreast := min(w.vectors, [...]int{1: 4, 2: 2, 3: 2, 4: 2}[w.colours])
 	for first := 0; first < w.vectors; first += abreast {
@@ -126,28 +136,52 @@ func (w likenessBlock) difference(rows []operand.Mem, c, k int) vector {
 	return w.apply(asm.VSUBPS, w.plane(w.own, c, k), w.load(rows[c].Offset(k*w.bytes)))
 }
 
-// exponentsOf returns the powers of two that a neighbour weighs.
-func (w likenessBlock) exponentsOf(neighbour reg.Register) []vector {
-	rows, gain, nearness := w.rows(neighbour), w.broadcast(scalar("gain")), w.broadcast(at(neighbour, 8))
-	return each(w.vectors, func(k int) vector {
-		y := w.difference(rows, 0, k)
+// comparison returns the body of a loop that stores the powers of two that a neighbour weighs.
+func (w likenessBlock) comparison() func(neighbour reg.Register, exponents operand.Mem) {
+	const roomForOwn = 9
+	gain, magnitude, faintest := w.broadcast(scalar("gain")), w.splat("allButSign", 1<<31-1), w.load(w.constant(faintestWeight))
+	own := each(min(w.vectors*w.colours, roomForOwn), func(i int) vector { return w.load(w.plane(w.own, i%w.colours, i/w.colours)) })
+	distance := func(rows []operand.Mem, c, k int) (d vector) {
+		if i := k*w.colours + c; i < len(own) {
+			d = w.apply(asm.VSUBPS, rows[c].Offset(k*w.bytes), own[i])
+		} else {
+			d = w.difference(rows, c, k)
+		}
 		if w.colours > 1 {
-			magnitude := w.tabulate("magnitudes", w.floats(), func(int) int { return 1<<31 - 1 })
-			asm.VANDPS(magnitude, y, y)
+			asm.VANDPS(magnitude, d, d)
+		}
+		return d
+	}
+	return func(neighbour reg.Register, exponents operand.Mem) {
+		rows, nearness := w.rows(neighbour), w.broadcast(at(neighbour, 8))
+		for k := range w.vectors {
+			y := distance(rows, 0, k)
 			for c := 1; c < w.colours; c++ {
-				asm.VADDPS(w.apply(asm.VANDPS, magnitude, w.difference(rows, c, k)), y, y)
+				asm.VADDPS(distance(rows, c, k), y, y)
 			}
+			asm.VMULPS(gain, y, y)
+			asm.VFNMADD213PS(nearness, y, y)
+			if w.coarse {
+				asm.VMAXPS(faintest, y, y)
+			}
+			asm.VMOVUPS(y, exponents.Offset(k*w.bytes))
 		}
-		asm.VMULPS(gain, y, y)
-		asm.VFNMADD213PS(nearness, y, y)
-		if w.coarse {
-			asm.VMAXPS(w.constant(faintestWeight), y, y)
-		}
-		return y
-	})
+	}
 }
 
-func (w likenessBlock) constant(f float32) operand.Mem {
+// hold loads constants into registers.
+func (w likenessBlock) hold(constants ...float32) map[float32]vector {
+	held := map[float32]vector{}
+	for _, f := range constants {
+		held[f] = w.load(w.constant(f))
+	}
+	return held
+}
+
+func (w likenessBlock) constant(f float32) operand.Op {
+	if x, ok := w.held[f]; ok {
+		return x
+	}
 	bits := math.Float32bits(f)
 	return w.tabulate(fmt.Sprintf("every%x", bits), w.floats(), func(int) int { return int(bits) })
 }
@@ -155,13 +189,13 @@ func (w likenessBlock) constant(f float32) operand.Mem {
 // weight returns 2^y to within 2.6e-6 of itself, or 0 where that is too faint. A coarse one is within
 // 1.8e-3 of a multiple of that, which cancels in a mean and makes the polynomial's first coefficient 1.
 func (w likenessBlock) weight(y vector) vector {
-	offset := w.load(w.constant(rounder))
+	offset := w.held[rounder]
 	whole := w.apply(asm.VADDPS, offset, y)
 	rest := w.apply(asm.VSUBPS, w.apply(asm.VSUBPS, offset, whole), y)
 	scaled := func(x vector) vector { return w.apply(asm.VPADDD, w.apply(asm.VPSLLD, fractionBits, whole), x) }
 	if w.coarse {
-		power := w.apply(asm.VADDPS, w.constant(0.70344794/0.23842693), rest)
-		asm.VFMADD213PS(w.constant(1.0004433/0.23842693), rest, power)
+		power := w.apply(asm.VADDPS, w.constant(coarseLinear), rest)
+		asm.VFMADD213PS(w.constant(coarseConstant), rest, power)
 		return scaled(power)
 	}
 	power := w.load(w.constant(0.009570104))

@@ -49417,12 +49417,19 @@ block4:
 	VMOVUPS Y0, 352(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    384(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y1
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -49433,33 +49440,28 @@ compare4:
 	MOVQ         lines_base+24(FP), R14
 	ADDQ         R14, R12
 	MOVQ         (R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R12)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      32(R12)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMOVUPS      64(R12)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMOVUPS      96(R12)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y5
+	VSUBPS       (R12)(R13*4), Y1, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, (R10)
+	VSUBPS       32(R12)(R13*4), Y2, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, 32(R10)
+	VSUBPS       64(R12)(R13*4), Y3, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, 64(R10)
+	VSUBPS       96(R12)(R13*4), Y4, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -49467,6 +49469,7 @@ compare4:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R9
 	LEAQ         384(AX), R10
 
@@ -49479,101 +49482,97 @@ weigh0Of4:
 	MOVQ        lines_base+24(FP), R13
 	ADDQ        R13, R11
 	MOVQ        (R11), R11
-	VMOVUPS     (R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS      $0x01, Y10, Y8, Y8
+	VMOVUPS     (R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS      $0x01, Y10, Y9, Y9
 	VPSLLD      $0x17, Y10, Y10
-	VPADDD      Y10, Y9, Y9
-	VANDPS      Y8, Y9, Y8
-	VMOVUPS     (R11)(R12*4), Y9
-	VSUBPS      (AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y0
-	VADDPS      Y8, Y1, Y1
-	VMOVUPS     32(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS      $0x01, Y10, Y8, Y8
+	VPADDD      Y10, Y11, Y10
+	VANDPS      Y9, Y10, Y9
+	VMOVUPS     (R11)(R12*4), Y10
+	VSUBPS      (AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y1
+	VADDPS      Y9, Y2, Y2
+	VMOVUPS     32(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS      $0x01, Y10, Y9, Y9
 	VPSLLD      $0x17, Y10, Y10
-	VPADDD      Y10, Y9, Y9
-	VANDPS      Y8, Y9, Y8
-	VMOVUPS     32(R11)(R12*4), Y9
-	VSUBPS      32(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y2
-	VADDPS      Y8, Y3, Y3
-	VMOVUPS     64(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS      $0x01, Y10, Y8, Y8
+	VPADDD      Y10, Y11, Y10
+	VANDPS      Y9, Y10, Y9
+	VMOVUPS     32(R11)(R12*4), Y10
+	VSUBPS      32(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y3
+	VADDPS      Y9, Y4, Y4
+	VMOVUPS     64(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS      $0x01, Y10, Y9, Y9
 	VPSLLD      $0x17, Y10, Y10
-	VPADDD      Y10, Y9, Y9
-	VANDPS      Y8, Y9, Y8
-	VMOVUPS     64(R11)(R12*4), Y9
-	VSUBPS      64(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y4
-	VADDPS      Y8, Y5, Y5
-	VMOVUPS     96(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS      $0x01, Y10, Y8, Y8
+	VPADDD      Y10, Y11, Y10
+	VANDPS      Y9, Y10, Y9
+	VMOVUPS     64(R11)(R12*4), Y10
+	VSUBPS      64(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y5
+	VADDPS      Y9, Y6, Y6
+	VMOVUPS     96(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS      $0x01, Y10, Y9, Y9
 	VPSLLD      $0x17, Y10, Y10
-	VPADDD      Y10, Y9, Y9
-	VANDPS      Y8, Y9, Y8
-	VMOVUPS     96(R11)(R12*4), Y9
-	VSUBPS      96(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y6
-	VADDPS      Y8, Y7, Y7
+	VPADDD      Y10, Y11, Y10
+	VANDPS      Y9, Y10, Y9
+	VMOVUPS     96(R11)(R12*4), Y10
+	VSUBPS      96(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y7
+	VADDPS      Y9, Y8, Y8
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R8
 	JNZ         weigh0Of4
-	VADDPS      128(AX), Y0, Y0
+	VADDPS      128(AX), Y1, Y0
 	VMOVUPS     Y0, 128(AX)
-	VADDPS      256(AX), Y1, Y0
+	VADDPS      256(AX), Y2, Y0
 	VMOVUPS     Y0, 256(AX)
-	VADDPS      160(AX), Y2, Y0
+	VADDPS      160(AX), Y3, Y0
 	VMOVUPS     Y0, 160(AX)
-	VADDPS      288(AX), Y3, Y0
+	VADDPS      288(AX), Y4, Y0
 	VMOVUPS     Y0, 288(AX)
-	VADDPS      192(AX), Y4, Y0
+	VADDPS      192(AX), Y5, Y0
 	VMOVUPS     Y0, 192(AX)
-	VADDPS      320(AX), Y5, Y0
+	VADDPS      320(AX), Y6, Y0
 	VMOVUPS     Y0, 320(AX)
-	VADDPS      224(AX), Y6, Y0
+	VADDPS      224(AX), Y7, Y0
 	VMOVUPS     Y0, 224(AX)
-	VADDPS      352(AX), Y7, Y0
+	VADDPS      352(AX), Y8, Y0
 	VMOVUPS     Y0, 352(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -49637,12 +49636,16 @@ block1:
 	VMOVUPS Y0, 352(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    384(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y1
+	VMOVUPS      (AX), Y1
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -49653,19 +49656,18 @@ compare1:
 	MOVQ         lines_base+24(FP), R14
 	ADDQ         R14, R12
 	MOVQ         (R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R12)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y2
+	VSUBPS       (R12)(R13*4), Y1, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y2, Y3, Y3
+	VMOVUPS      Y3, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
 	MOVQ         SI, R9
 	LEAQ         384(AX), R10
 
@@ -49678,32 +49680,31 @@ weigh0Of1:
 	MOVQ        lines_base+24(FP), R13
 	ADDQ        R13, R11
 	MOVQ        (R11), R11
-	VMOVUPS     (R10), Y2
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y3
-	VADDPS      Y3, Y2, Y4
-	VSUBPS      Y3, Y4, Y3
-	VSUBPS      Y3, Y2, Y2
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y3
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y2, Y3
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y2, Y3
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y2, Y3
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y2, Y3
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y2
-	VCMPPS      $0x01, Y4, Y2, Y2
+	VMOVUPS     (R10), Y3
+	VADDPS      Y0, Y3, Y4
+	VSUBPS      Y0, Y4, Y5
+	VSUBPS      Y5, Y3, Y3
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y5
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y3, Y5
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y3, Y5
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y3, Y5
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y3, Y5
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y3
+	VCMPPS      $0x01, Y4, Y3, Y3
 	VPSLLD      $0x17, Y4, Y4
-	VPADDD      Y4, Y3, Y3
-	VANDPS      Y2, Y3, Y2
-	VMOVUPS     (R11)(R12*4), Y3
-	VSUBPS      (AX), Y3, Y3
-	VFMADD231PS Y3, Y2, Y0
-	VADDPS      Y2, Y1, Y1
+	VPADDD      Y4, Y5, Y4
+	VANDPS      Y3, Y4, Y3
+	VMOVUPS     (R11)(R12*4), Y4
+	VSUBPS      (AX), Y4, Y4
+	VFMADD231PS Y4, Y3, Y1
+	VADDPS      Y3, Y2, Y2
 	ADDQ        $+12, R9
 	ADDQ        $+32, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      128(AX), Y0, Y0
+	VADDPS      128(AX), Y1, Y0
 	VMOVUPS     Y0, 128(AX)
-	VADDPS      256(AX), Y1, Y0
+	VADDPS      256(AX), Y2, Y0
 	VMOVUPS     Y0, 256(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -49725,6 +49726,16 @@ shorter1:
 done:
 	VZEROUPPER
 	RET
+
+DATA everyc2a00000AVX2<>+0(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+4(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+8(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+12(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+16(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+20(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+24(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX2<>+28(SB)/4, $0xc2a00000
+GLOBL everyc2a00000AVX2<>(SB), RODATA|NOPTR, $32
 
 DATA every4b400000AVX2<>+0(SB)/4, $0x4b400000
 DATA every4b400000AVX2<>+4(SB)/4, $0x4b400000
@@ -49843,12 +49854,19 @@ block4:
 	VMOVUPS Y0, 352(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    384(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y1
+	VMOVUPS      (AX), Y1
+	VMOVUPS      32(AX), Y2
+	VMOVUPS      64(AX), Y3
+	VMOVUPS      96(AX), Y4
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -49860,33 +49878,28 @@ compare4:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y5
+	VSUBPS       (R14)(R13*4), Y1, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, (R10)
+	VSUBPS       32(R14)(R13*4), Y2, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y3, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, 64(R10)
+	VSUBPS       96(R14)(R13*4), Y4, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -49894,6 +49907,7 @@ compare4:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R9
 	LEAQ         384(AX), R10
 
@@ -49907,113 +49921,109 @@ weigh0Of4:
 	ADDQ         R13, R11
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R11
-	VMOVUPS      (R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS       $0x01, Y10, Y8, Y8
+	VMOVUPS      (R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS       $0x01, Y10, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VANDPS       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       (R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      (R13)(R12*4), Y9
-	VSUBPS       (AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VADDPS       Y8, Y1, Y1
-	VMOVUPS      32(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS       $0x01, Y10, Y8, Y8
+	VPADDD       Y10, Y11, Y10
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       (R11)(R12*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      (R13)(R12*4), Y10
+	VSUBPS       (AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VADDPS       Y9, Y2, Y2
+	VMOVUPS      32(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS       $0x01, Y10, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VANDPS       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       32(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      32(R13)(R12*4), Y9
-	VSUBPS       32(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS       $0x01, Y10, Y8, Y8
+	VPADDD       Y10, Y11, Y10
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       32(R11)(R12*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      32(R13)(R12*4), Y10
+	VSUBPS       32(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y3
+	VADDPS       Y9, Y4, Y4
+	VMOVUPS      64(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS       $0x01, Y10, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VANDPS       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       64(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      64(R13)(R12*4), Y9
-	VSUBPS       64(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      96(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS       $0x01, Y10, Y8, Y8
+	VPADDD       Y10, Y11, Y10
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       64(R11)(R12*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      64(R13)(R12*4), Y10
+	VSUBPS       64(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y5
+	VADDPS       Y9, Y6, Y6
+	VMOVUPS      96(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS       $0x01, Y10, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VANDPS       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       96(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      96(R13)(R12*4), Y9
-	VSUBPS       96(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VADDPS       Y8, Y7, Y7
+	VPADDD       Y10, Y11, Y10
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       96(R11)(R12*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      96(R13)(R12*4), Y10
+	VSUBPS       96(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VADDPS       Y9, Y8, Y8
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R8
 	JNZ          weigh0Of4
-	VADDPS       128(AX), Y0, Y0
+	VADDPS       128(AX), Y1, Y0
 	VMOVUPS      Y0, 128(AX)
-	VADDPS       256(AX), Y1, Y0
+	VADDPS       256(AX), Y2, Y0
 	VMOVUPS      Y0, 256(AX)
-	VADDPS       160(AX), Y2, Y0
+	VADDPS       160(AX), Y3, Y0
 	VMOVUPS      Y0, 160(AX)
-	VADDPS       288(AX), Y3, Y0
+	VADDPS       288(AX), Y4, Y0
 	VMOVUPS      Y0, 288(AX)
-	VADDPS       192(AX), Y4, Y0
+	VADDPS       192(AX), Y5, Y0
 	VMOVUPS      Y0, 192(AX)
-	VADDPS       320(AX), Y5, Y0
+	VADDPS       320(AX), Y6, Y0
 	VMOVUPS      Y0, 320(AX)
-	VADDPS       224(AX), Y6, Y0
+	VADDPS       224(AX), Y7, Y0
 	VMOVUPS      Y0, 224(AX)
-	VADDPS       352(AX), Y7, Y0
+	VADDPS       352(AX), Y8, Y0
 	VMOVUPS      Y0, 352(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -50078,12 +50088,16 @@ block1:
 	VMOVUPS Y0, 352(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    384(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y1
+	VMOVUPS      (AX), Y1
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -50095,19 +50109,18 @@ compare1:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y2
+	VSUBPS       (R14)(R13*4), Y1, Y3
+	VMULPS       Y0, Y3, Y3
+	VFNMADD213PS Y2, Y3, Y3
+	VMOVUPS      Y3, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
 	MOVQ         SI, R9
 	LEAQ         384(AX), R10
 
@@ -50121,35 +50134,34 @@ weigh0Of1:
 	ADDQ         R13, R11
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R11
-	VMOVUPS      (R10), Y2
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y3
-	VADDPS       Y3, Y2, Y4
-	VSUBPS       Y3, Y4, Y3
-	VSUBPS       Y3, Y2, Y2
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y3
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y2, Y3
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y2, Y3
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y2, Y3
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y2, Y3
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y2
-	VCMPPS       $0x01, Y4, Y2, Y2
+	VMOVUPS      (R10), Y3
+	VADDPS       Y0, Y3, Y4
+	VSUBPS       Y0, Y4, Y5
+	VSUBPS       Y5, Y3, Y3
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y5
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y3, Y5
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y3, Y5
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y3, Y5
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y3, Y5
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y3
+	VCMPPS       $0x01, Y4, Y3, Y3
 	VPSLLD       $0x17, Y4, Y4
-	VPADDD       Y4, Y3, Y3
-	VANDPS       Y2, Y3, Y2
-	VBROADCASTSS floor+84(FP), Y3
-	VMAXPS       (R11)(R12*4), Y3, Y3
-	VMULPS       Y3, Y2, Y2
-	VMOVUPS      (R13)(R12*4), Y3
-	VSUBPS       (AX), Y3, Y3
-	VFMADD231PS  Y3, Y2, Y0
-	VADDPS       Y2, Y1, Y1
+	VPADDD       Y4, Y5, Y4
+	VANDPS       Y3, Y4, Y3
+	VBROADCASTSS floor+84(FP), Y4
+	VMAXPS       (R11)(R12*4), Y4, Y4
+	VMULPS       Y4, Y3, Y3
+	VMOVUPS      (R13)(R12*4), Y4
+	VSUBPS       (AX), Y4, Y4
+	VFMADD231PS  Y4, Y3, Y1
+	VADDPS       Y3, Y2, Y2
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       128(AX), Y0, Y0
+	VADDPS       128(AX), Y1, Y0
 	VMOVUPS      Y0, 128(AX)
-	VADDPS       256(AX), Y1, Y0
+	VADDPS       256(AX), Y2, Y0
 	VMOVUPS      Y0, 256(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -50231,12 +50243,23 @@ block4:
 	VMOVUPS Y0, 608(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    640(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      32(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VMOVUPS      64(AX), Y6
+	VMOVUPS      192(AX), Y7
+	VMOVUPS      96(AX), Y8
+	VMOVUPS      224(AX), Y9
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -50248,58 +50271,50 @@ compare4:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R12)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R12)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R12)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y10
+	VSUBPS       (R14)(R13*4), Y2, Y11
+	VANDPS       Y1, Y11, Y11
+	VSUBPS       (R12)(R13*4), Y3, Y12
+	VANDPS       Y1, Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VFNMADD213PS Y10, Y11, Y11
+	VMOVUPS      Y11, (R10)
+	VSUBPS       32(R14)(R13*4), Y4, Y11
+	VANDPS       Y1, Y11, Y11
+	VSUBPS       32(R12)(R13*4), Y5, Y12
+	VANDPS       Y1, Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VFNMADD213PS Y10, Y11, Y11
+	VMOVUPS      Y11, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y6, Y11
+	VANDPS       Y1, Y11, Y11
+	VSUBPS       64(R12)(R13*4), Y7, Y12
+	VANDPS       Y1, Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VFNMADD213PS Y10, Y11, Y11
+	VMOVUPS      Y11, 64(R10)
+	VSUBPS       96(R14)(R13*4), Y8, Y11
+	VANDPS       Y1, Y11, Y11
+	VSUBPS       96(R12)(R13*4), Y9, Y12
+	VANDPS       Y1, Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VFNMADD213PS Y10, Y11, Y11
+	VMOVUPS      Y11, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 	MOVQ         R8, R11
@@ -50314,72 +50329,70 @@ weigh0Of4:
 	ADDQ        R14, R12
 	MOVQ        (R12), R14
 	MOVQ        24(R12), R12
-	VMOVUPS     (R10), Y6
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
-	VADDPS      Y7, Y6, Y8
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y6, Y6
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y7
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
-	VCMPPS      $0x01, Y8, Y6, Y6
+	VMOVUPS     (R10), Y7
+	VADDPS      Y0, Y7, Y8
+	VSUBPS      Y0, Y8, Y9
+	VSUBPS      Y9, Y7, Y7
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y7, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y7
+	VCMPPS      $0x01, Y8, Y7, Y7
 	VPSLLD      $0x17, Y8, Y8
-	VPADDD      Y8, Y7, Y7
-	VANDPS      Y6, Y7, Y6
-	VMOVUPS     (R14)(R13*4), Y7
-	VSUBPS      (AX), Y7, Y7
-	VFMADD231PS Y7, Y6, Y0
-	VMOVUPS     (R12)(R13*4), Y7
-	VSUBPS      128(AX), Y7, Y7
-	VFMADD231PS Y7, Y6, Y1
-	VADDPS      Y6, Y2, Y2
-	VMOVUPS     32(R10), Y6
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
-	VADDPS      Y7, Y6, Y8
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y6, Y6
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y7
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
-	VCMPPS      $0x01, Y8, Y6, Y6
+	VPADDD      Y8, Y9, Y8
+	VANDPS      Y7, Y8, Y7
+	VMOVUPS     (R14)(R13*4), Y8
+	VSUBPS      (AX), Y8, Y8
+	VFMADD231PS Y8, Y7, Y1
+	VMOVUPS     (R12)(R13*4), Y8
+	VSUBPS      128(AX), Y8, Y8
+	VFMADD231PS Y8, Y7, Y2
+	VADDPS      Y7, Y3, Y3
+	VMOVUPS     32(R10), Y7
+	VADDPS      Y0, Y7, Y8
+	VSUBPS      Y0, Y8, Y9
+	VSUBPS      Y9, Y7, Y7
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y7, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y7
+	VCMPPS      $0x01, Y8, Y7, Y7
 	VPSLLD      $0x17, Y8, Y8
-	VPADDD      Y8, Y7, Y7
-	VANDPS      Y6, Y7, Y6
-	VMOVUPS     32(R14)(R13*4), Y7
-	VSUBPS      32(AX), Y7, Y7
-	VFMADD231PS Y7, Y6, Y3
-	VMOVUPS     32(R12)(R13*4), Y7
-	VSUBPS      160(AX), Y7, Y7
-	VFMADD231PS Y7, Y6, Y4
-	VADDPS      Y6, Y5, Y5
+	VPADDD      Y8, Y9, Y8
+	VANDPS      Y7, Y8, Y7
+	VMOVUPS     32(R14)(R13*4), Y8
+	VSUBPS      32(AX), Y8, Y8
+	VFMADD231PS Y8, Y7, Y4
+	VMOVUPS     32(R12)(R13*4), Y8
+	VSUBPS      160(AX), Y8, Y8
+	VFMADD231PS Y8, Y7, Y5
+	VADDPS      Y7, Y6, Y6
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      256(AX), Y0, Y0
-	VMOVUPS     Y0, 256(AX)
-	VADDPS      384(AX), Y1, Y0
-	VMOVUPS     Y0, 384(AX)
-	VADDPS      512(AX), Y2, Y0
-	VMOVUPS     Y0, 512(AX)
-	VADDPS      288(AX), Y3, Y0
-	VMOVUPS     Y0, 288(AX)
-	VADDPS      416(AX), Y4, Y0
-	VMOVUPS     Y0, 416(AX)
-	VADDPS      544(AX), Y5, Y0
-	VMOVUPS     Y0, 544(AX)
-	VXORPS      Y0, Y0, Y0
+	VADDPS      256(AX), Y1, Y1
+	VMOVUPS     Y1, 256(AX)
+	VADDPS      384(AX), Y2, Y1
+	VMOVUPS     Y1, 384(AX)
+	VADDPS      512(AX), Y3, Y1
+	VMOVUPS     Y1, 512(AX)
+	VADDPS      288(AX), Y4, Y1
+	VMOVUPS     Y1, 288(AX)
+	VADDPS      416(AX), Y5, Y1
+	VMOVUPS     Y1, 416(AX)
+	VADDPS      544(AX), Y6, Y1
+	VMOVUPS     Y1, 544(AX)
 	VXORPS      Y1, Y1, Y1
 	VXORPS      Y2, Y2, Y2
 	VXORPS      Y3, Y3, Y3
 	VXORPS      Y4, Y4, Y4
 	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
 	MOVQ        SI, R9
 	LEAQ        640(AX), R10
 
@@ -50393,65 +50406,63 @@ weigh2Of4:
 	ADDQ        R13, R11
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R11
-	VMOVUPS     64(R10), Y6
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
-	VADDPS      Y7, Y6, Y8
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y6, Y6
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y7
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
-	VCMPPS      $0x01, Y8, Y6, Y6
+	VMOVUPS     64(R10), Y7
+	VADDPS      Y0, Y7, Y8
+	VSUBPS      Y0, Y8, Y9
+	VSUBPS      Y9, Y7, Y7
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y7, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y7
+	VCMPPS      $0x01, Y8, Y7, Y7
 	VPSLLD      $0x17, Y8, Y8
-	VPADDD      Y8, Y7, Y7
-	VANDPS      Y6, Y7, Y6
-	VMOVUPS     64(R13)(R12*4), Y7
-	VSUBPS      64(AX), Y7, Y7
-	VFMADD231PS Y7, Y6, Y0
-	VMOVUPS     64(R11)(R12*4), Y7
-	VSUBPS      192(AX), Y7, Y7
-	VFMADD231PS Y7, Y6, Y1
-	VADDPS      Y6, Y2, Y2
-	VMOVUPS     96(R10), Y6
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
-	VADDPS      Y7, Y6, Y8
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y6, Y6
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y7
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
-	VCMPPS      $0x01, Y8, Y6, Y6
+	VPADDD      Y8, Y9, Y8
+	VANDPS      Y7, Y8, Y7
+	VMOVUPS     64(R13)(R12*4), Y8
+	VSUBPS      64(AX), Y8, Y8
+	VFMADD231PS Y8, Y7, Y1
+	VMOVUPS     64(R11)(R12*4), Y8
+	VSUBPS      192(AX), Y8, Y8
+	VFMADD231PS Y8, Y7, Y2
+	VADDPS      Y7, Y3, Y3
+	VMOVUPS     96(R10), Y7
+	VADDPS      Y0, Y7, Y8
+	VSUBPS      Y0, Y8, Y9
+	VSUBPS      Y9, Y7, Y7
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y7, Y9
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y7
+	VCMPPS      $0x01, Y8, Y7, Y7
 	VPSLLD      $0x17, Y8, Y8
-	VPADDD      Y8, Y7, Y7
-	VANDPS      Y6, Y7, Y6
-	VMOVUPS     96(R13)(R12*4), Y7
-	VSUBPS      96(AX), Y7, Y7
-	VFMADD231PS Y7, Y6, Y3
-	VMOVUPS     96(R11)(R12*4), Y7
-	VSUBPS      224(AX), Y7, Y7
-	VFMADD231PS Y7, Y6, Y4
-	VADDPS      Y6, Y5, Y5
+	VPADDD      Y8, Y9, Y8
+	VANDPS      Y7, Y8, Y7
+	VMOVUPS     96(R13)(R12*4), Y8
+	VSUBPS      96(AX), Y8, Y8
+	VFMADD231PS Y8, Y7, Y4
+	VMOVUPS     96(R11)(R12*4), Y8
+	VSUBPS      224(AX), Y8, Y8
+	VFMADD231PS Y8, Y7, Y5
+	VADDPS      Y7, Y6, Y6
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      320(AX), Y0, Y0
+	VADDPS      320(AX), Y1, Y0
 	VMOVUPS     Y0, 320(AX)
-	VADDPS      448(AX), Y1, Y0
+	VADDPS      448(AX), Y2, Y0
 	VMOVUPS     Y0, 448(AX)
-	VADDPS      576(AX), Y2, Y0
+	VADDPS      576(AX), Y3, Y0
 	VMOVUPS     Y0, 576(AX)
-	VADDPS      352(AX), Y3, Y0
+	VADDPS      352(AX), Y4, Y0
 	VMOVUPS     Y0, 352(AX)
-	VADDPS      480(AX), Y4, Y0
+	VADDPS      480(AX), Y5, Y0
 	VMOVUPS     Y0, 480(AX)
-	VADDPS      608(AX), Y5, Y0
+	VADDPS      608(AX), Y6, Y0
 	VMOVUPS     Y0, 608(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -50540,12 +50551,17 @@ block1:
 	VMOVUPS Y0, 608(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    640(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -50557,25 +50573,23 @@ compare1:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y4
+	VSUBPS       (R14)(R13*4), Y2, Y5
+	VANDPS       Y1, Y5, Y5
+	VSUBPS       (R12)(R13*4), Y3, Y6
+	VANDPS       Y1, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y4, Y5, Y5
+	VMOVUPS      Y5, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 
@@ -50589,37 +50603,36 @@ weigh0Of1:
 	ADDQ        R13, R11
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R11
-	VMOVUPS     (R10), Y3
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y5, Y4
-	VSUBPS      Y4, Y3, Y3
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y4
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y3, Y4
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y3, Y4
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y3, Y4
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y3, Y4
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y3
-	VCMPPS      $0x01, Y5, Y3, Y3
+	VMOVUPS     (R10), Y4
+	VADDPS      Y0, Y4, Y5
+	VSUBPS      Y0, Y5, Y6
+	VSUBPS      Y6, Y4, Y4
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y6
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y4, Y6
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y4, Y6
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y4, Y6
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y4, Y6
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y4
+	VCMPPS      $0x01, Y5, Y4, Y4
 	VPSLLD      $0x17, Y5, Y5
-	VPADDD      Y5, Y4, Y4
-	VANDPS      Y3, Y4, Y3
-	VMOVUPS     (R13)(R12*4), Y4
-	VSUBPS      (AX), Y4, Y4
-	VFMADD231PS Y4, Y3, Y0
-	VMOVUPS     (R11)(R12*4), Y4
-	VSUBPS      128(AX), Y4, Y4
-	VFMADD231PS Y4, Y3, Y1
-	VADDPS      Y3, Y2, Y2
+	VPADDD      Y5, Y6, Y5
+	VANDPS      Y4, Y5, Y4
+	VMOVUPS     (R13)(R12*4), Y5
+	VSUBPS      (AX), Y5, Y5
+	VFMADD231PS Y5, Y4, Y1
+	VMOVUPS     (R11)(R12*4), Y5
+	VSUBPS      128(AX), Y5, Y5
+	VFMADD231PS Y5, Y4, Y2
+	VADDPS      Y4, Y3, Y3
 	ADDQ        $+12, R9
 	ADDQ        $+32, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      256(AX), Y0, Y0
+	VADDPS      256(AX), Y1, Y0
 	VMOVUPS     Y0, 256(AX)
-	VADDPS      384(AX), Y1, Y0
+	VADDPS      384(AX), Y2, Y0
 	VMOVUPS     Y0, 384(AX)
-	VADDPS      512(AX), Y2, Y0
+	VADDPS      512(AX), Y3, Y0
 	VMOVUPS     Y0, 512(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -50647,16 +50660,6 @@ shorter1:
 done:
 	VZEROUPPER
 	RET
-
-DATA magnitudesAVX2<>+0(SB)/4, $0x7fffffff
-DATA magnitudesAVX2<>+4(SB)/4, $0x7fffffff
-DATA magnitudesAVX2<>+8(SB)/4, $0x7fffffff
-DATA magnitudesAVX2<>+12(SB)/4, $0x7fffffff
-DATA magnitudesAVX2<>+16(SB)/4, $0x7fffffff
-DATA magnitudesAVX2<>+20(SB)/4, $0x7fffffff
-DATA magnitudesAVX2<>+24(SB)/4, $0x7fffffff
-DATA magnitudesAVX2<>+28(SB)/4, $0x7fffffff
-GLOBL magnitudesAVX2<>(SB), RODATA|NOPTR, $32
 
 // func bilateralFine2AlphaAVX2(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX2, CMOV, FMA3
@@ -50718,12 +50721,23 @@ block4:
 	VMOVUPS Y0, 608(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    640(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      32(AX), Y4
+	VMOVUPS      160(AX), Y5
+	VMOVUPS      64(AX), Y6
+	VMOVUPS      192(AX), Y7
+	VMOVUPS      96(AX), Y8
+	VMOVUPS      224(AX), Y9
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -50736,58 +50750,50 @@ compare4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R15)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R15)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R15)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y10
+	VSUBPS       (R14)(R13*4), Y2, Y11
+	VANDPS       Y1, Y11, Y11
+	VSUBPS       (R15)(R13*4), Y3, Y12
+	VANDPS       Y1, Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VFNMADD213PS Y10, Y11, Y11
+	VMOVUPS      Y11, (R10)
+	VSUBPS       32(R14)(R13*4), Y4, Y11
+	VANDPS       Y1, Y11, Y11
+	VSUBPS       32(R15)(R13*4), Y5, Y12
+	VANDPS       Y1, Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VFNMADD213PS Y10, Y11, Y11
+	VMOVUPS      Y11, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y6, Y11
+	VANDPS       Y1, Y11, Y11
+	VSUBPS       64(R15)(R13*4), Y7, Y12
+	VANDPS       Y1, Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VFNMADD213PS Y10, Y11, Y11
+	VMOVUPS      Y11, 64(R10)
+	VSUBPS       96(R14)(R13*4), Y8, Y11
+	VANDPS       Y1, Y11, Y11
+	VSUBPS       96(R15)(R13*4), Y9, Y12
+	VANDPS       Y1, Y12, Y12
+	VADDPS       Y12, Y11, Y11
+	VMULPS       Y0, Y11, Y11
+	VFNMADD213PS Y10, Y11, Y11
+	VMOVUPS      Y11, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 	MOVQ         R8, R11
@@ -50803,78 +50809,76 @@ weigh0Of4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VMOVUPS      (R10), Y6
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VSUBPS       Y7, Y6, Y6
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y6, Y7
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y6
-	VCMPPS       $0x01, Y8, Y6, Y6
+	VMOVUPS      (R10), Y7
+	VADDPS       Y0, Y7, Y8
+	VSUBPS       Y0, Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y7, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y7
+	VCMPPS       $0x01, Y8, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS floor+84(FP), Y7
-	VMAXPS       (R12)(R13*4), Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      (R14)(R13*4), Y7
-	VSUBPS       (AX), Y7, Y7
-	VFMADD231PS  Y7, Y6, Y0
-	VMOVUPS      (R15)(R13*4), Y7
-	VSUBPS       128(AX), Y7, Y7
-	VFMADD231PS  Y7, Y6, Y1
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      32(R10), Y6
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VSUBPS       Y7, Y6, Y6
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y6, Y7
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y6
-	VCMPPS       $0x01, Y8, Y6, Y6
+	VPADDD       Y8, Y9, Y8
+	VANDPS       Y7, Y8, Y7
+	VBROADCASTSS floor+84(FP), Y8
+	VMAXPS       (R12)(R13*4), Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      (R14)(R13*4), Y8
+	VSUBPS       (AX), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y1
+	VMOVUPS      (R15)(R13*4), Y8
+	VSUBPS       128(AX), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y2
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      32(R10), Y7
+	VADDPS       Y0, Y7, Y8
+	VSUBPS       Y0, Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y7, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y7
+	VCMPPS       $0x01, Y8, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS floor+84(FP), Y7
-	VMAXPS       32(R12)(R13*4), Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      32(R14)(R13*4), Y7
-	VSUBPS       32(AX), Y7, Y7
-	VFMADD231PS  Y7, Y6, Y3
-	VMOVUPS      32(R15)(R13*4), Y7
-	VSUBPS       160(AX), Y7, Y7
-	VFMADD231PS  Y7, Y6, Y4
-	VADDPS       Y6, Y5, Y5
+	VPADDD       Y8, Y9, Y8
+	VANDPS       Y7, Y8, Y7
+	VBROADCASTSS floor+84(FP), Y8
+	VMAXPS       32(R12)(R13*4), Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      32(R14)(R13*4), Y8
+	VSUBPS       32(AX), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y4
+	VMOVUPS      32(R15)(R13*4), Y8
+	VSUBPS       160(AX), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VADDPS       Y7, Y6, Y6
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          weigh0Of4
-	VADDPS       256(AX), Y0, Y0
-	VMOVUPS      Y0, 256(AX)
-	VADDPS       384(AX), Y1, Y0
-	VMOVUPS      Y0, 384(AX)
-	VADDPS       512(AX), Y2, Y0
-	VMOVUPS      Y0, 512(AX)
-	VADDPS       288(AX), Y3, Y0
-	VMOVUPS      Y0, 288(AX)
-	VADDPS       416(AX), Y4, Y0
-	VMOVUPS      Y0, 416(AX)
-	VADDPS       544(AX), Y5, Y0
-	VMOVUPS      Y0, 544(AX)
-	VXORPS       Y0, Y0, Y0
+	VADDPS       256(AX), Y1, Y1
+	VMOVUPS      Y1, 256(AX)
+	VADDPS       384(AX), Y2, Y1
+	VMOVUPS      Y1, 384(AX)
+	VADDPS       512(AX), Y3, Y1
+	VMOVUPS      Y1, 512(AX)
+	VADDPS       288(AX), Y4, Y1
+	VMOVUPS      Y1, 288(AX)
+	VADDPS       416(AX), Y5, Y1
+	VMOVUPS      Y1, 416(AX)
+	VADDPS       544(AX), Y6, Y1
+	VMOVUPS      Y1, 544(AX)
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 
@@ -50889,71 +50893,69 @@ weigh2Of4:
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R11
-	VMOVUPS      64(R10), Y6
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VSUBPS       Y7, Y6, Y6
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y6, Y7
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y6
-	VCMPPS       $0x01, Y8, Y6, Y6
+	VMOVUPS      64(R10), Y7
+	VADDPS       Y0, Y7, Y8
+	VSUBPS       Y0, Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y7, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y7
+	VCMPPS       $0x01, Y8, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS floor+84(FP), Y7
-	VMAXPS       64(R11)(R12*4), Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      64(R13)(R12*4), Y7
-	VSUBPS       64(AX), Y7, Y7
-	VFMADD231PS  Y7, Y6, Y0
-	VMOVUPS      64(R14)(R12*4), Y7
-	VSUBPS       192(AX), Y7, Y7
-	VFMADD231PS  Y7, Y6, Y1
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      96(R10), Y6
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VSUBPS       Y7, Y6, Y6
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y6, Y7
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y6
-	VCMPPS       $0x01, Y8, Y6, Y6
+	VPADDD       Y8, Y9, Y8
+	VANDPS       Y7, Y8, Y7
+	VBROADCASTSS floor+84(FP), Y8
+	VMAXPS       64(R11)(R12*4), Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      64(R13)(R12*4), Y8
+	VSUBPS       64(AX), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y1
+	VMOVUPS      64(R14)(R12*4), Y8
+	VSUBPS       192(AX), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y2
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      96(R10), Y7
+	VADDPS       Y0, Y7, Y8
+	VSUBPS       Y0, Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y7, Y9
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y7, Y9
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y7
+	VCMPPS       $0x01, Y8, Y7, Y7
 	VPSLLD       $0x17, Y8, Y8
-	VPADDD       Y8, Y7, Y7
-	VANDPS       Y6, Y7, Y6
-	VBROADCASTSS floor+84(FP), Y7
-	VMAXPS       96(R11)(R12*4), Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VMOVUPS      96(R13)(R12*4), Y7
-	VSUBPS       96(AX), Y7, Y7
-	VFMADD231PS  Y7, Y6, Y3
-	VMOVUPS      96(R14)(R12*4), Y7
-	VSUBPS       224(AX), Y7, Y7
-	VFMADD231PS  Y7, Y6, Y4
-	VADDPS       Y6, Y5, Y5
+	VPADDD       Y8, Y9, Y8
+	VANDPS       Y7, Y8, Y7
+	VBROADCASTSS floor+84(FP), Y8
+	VMAXPS       96(R11)(R12*4), Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VMOVUPS      96(R13)(R12*4), Y8
+	VSUBPS       96(AX), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y4
+	VMOVUPS      96(R14)(R12*4), Y8
+	VSUBPS       224(AX), Y8, Y8
+	VFMADD231PS  Y8, Y7, Y5
+	VADDPS       Y7, Y6, Y6
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R8
 	JNZ          weigh2Of4
-	VADDPS       320(AX), Y0, Y0
+	VADDPS       320(AX), Y1, Y0
 	VMOVUPS      Y0, 320(AX)
-	VADDPS       448(AX), Y1, Y0
+	VADDPS       448(AX), Y2, Y0
 	VMOVUPS      Y0, 448(AX)
-	VADDPS       576(AX), Y2, Y0
+	VADDPS       576(AX), Y3, Y0
 	VMOVUPS      Y0, 576(AX)
-	VADDPS       352(AX), Y3, Y0
+	VADDPS       352(AX), Y4, Y0
 	VMOVUPS      Y0, 352(AX)
-	VADDPS       480(AX), Y4, Y0
+	VADDPS       480(AX), Y5, Y0
 	VMOVUPS      Y0, 480(AX)
-	VADDPS       608(AX), Y5, Y0
+	VADDPS       608(AX), Y6, Y0
 	VMOVUPS      Y0, 608(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -51043,12 +51045,17 @@ block1:
 	VMOVUPS Y0, 608(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    640(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -51061,25 +51068,23 @@ compare1:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y4
+	VSUBPS       (R14)(R13*4), Y2, Y5
+	VANDPS       Y1, Y5, Y5
+	VSUBPS       (R15)(R13*4), Y3, Y6
+	VANDPS       Y1, Y6, Y6
+	VADDPS       Y6, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VFNMADD213PS Y4, Y5, Y5
+	VMOVUPS      Y5, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 
@@ -51094,40 +51099,39 @@ weigh0Of1:
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R11
-	VMOVUPS      (R10), Y3
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y4
-	VADDPS       Y4, Y3, Y5
-	VSUBPS       Y4, Y5, Y4
-	VSUBPS       Y4, Y3, Y3
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y4
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y3, Y4
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y3, Y4
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y3, Y4
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y3, Y4
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y3
-	VCMPPS       $0x01, Y5, Y3, Y3
+	VMOVUPS      (R10), Y4
+	VADDPS       Y0, Y4, Y5
+	VSUBPS       Y0, Y5, Y6
+	VSUBPS       Y6, Y4, Y4
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y6
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y4, Y6
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y4, Y6
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y4, Y6
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y4, Y6
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y4
+	VCMPPS       $0x01, Y5, Y4, Y4
 	VPSLLD       $0x17, Y5, Y5
-	VPADDD       Y5, Y4, Y4
-	VANDPS       Y3, Y4, Y3
-	VBROADCASTSS floor+84(FP), Y4
-	VMAXPS       (R11)(R12*4), Y4, Y4
-	VMULPS       Y4, Y3, Y3
-	VMOVUPS      (R13)(R12*4), Y4
-	VSUBPS       (AX), Y4, Y4
-	VFMADD231PS  Y4, Y3, Y0
-	VMOVUPS      (R14)(R12*4), Y4
-	VSUBPS       128(AX), Y4, Y4
-	VFMADD231PS  Y4, Y3, Y1
-	VADDPS       Y3, Y2, Y2
+	VPADDD       Y5, Y6, Y5
+	VANDPS       Y4, Y5, Y4
+	VBROADCASTSS floor+84(FP), Y5
+	VMAXPS       (R11)(R12*4), Y5, Y5
+	VMULPS       Y5, Y4, Y4
+	VMOVUPS      (R13)(R12*4), Y5
+	VSUBPS       (AX), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y1
+	VMOVUPS      (R14)(R12*4), Y5
+	VSUBPS       128(AX), Y5, Y5
+	VFMADD231PS  Y5, Y4, Y2
+	VADDPS       Y4, Y3, Y3
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       256(AX), Y0, Y0
+	VADDPS       256(AX), Y1, Y0
 	VMOVUPS      Y0, 256(AX)
-	VADDPS       384(AX), Y1, Y0
+	VADDPS       384(AX), Y2, Y0
 	VMOVUPS      Y0, 384(AX)
-	VADDPS       512(AX), Y2, Y0
+	VADDPS       512(AX), Y3, Y0
 	VMOVUPS      Y0, 512(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -51228,12 +51232,24 @@ block4:
 	VMOVUPS Y0, 864(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    896(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      256(AX), Y4
+	VMOVUPS      32(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      288(AX), Y7
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      192(AX), Y9
+	VMOVUPS      320(AX), Y10
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -51246,69 +51262,59 @@ compare4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R15)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      32(R12)(R13*4), Y4
-	VSUBPS       288(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R15)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      64(R12)(R13*4), Y5
-	VSUBPS       320(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R15)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMOVUPS      96(R12)(R13*4), Y6
-	VSUBPS       352(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y11
+	VSUBPS       (R14)(R13*4), Y2, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       (R15)(R13*4), Y3, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       (R12)(R13*4), Y4, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, (R10)
+	VSUBPS       32(R14)(R13*4), Y5, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       32(R15)(R13*4), Y6, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       32(R12)(R13*4), Y7, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y8, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       64(R15)(R13*4), Y9, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       64(R12)(R13*4), Y10, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 64(R10)
+	VMOVUPS      96(R14)(R13*4), Y12
+	VSUBPS       96(AX), Y12, Y12
+	VANDPS       Y1, Y12, Y12
+	VMOVUPS      96(R15)(R13*4), Y13
+	VSUBPS       224(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMOVUPS      96(R12)(R13*4), Y13
+	VSUBPS       352(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -51316,6 +51322,7 @@ compare4:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 	MOVQ         R8, R11
@@ -51331,77 +51338,74 @@ weigh0Of4:
 	MOVQ        (R12), R14
 	MOVQ        24(R12), R15
 	MOVQ        48(R12), R12
-	VMOVUPS     (R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS      $0x01, Y10, Y8, Y8
+	VMOVUPS     (R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS      $0x01, Y10, Y9, Y9
 	VPSLLD      $0x17, Y10, Y10
-	VPADDD      Y10, Y9, Y9
-	VANDPS      Y8, Y9, Y8
-	VMOVUPS     (R14)(R13*4), Y9
-	VSUBPS      (AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     (R15)(R13*4), Y9
-	VSUBPS      128(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     (R12)(R13*4), Y9
-	VSUBPS      256(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y2
-	VADDPS      Y8, Y3, Y3
-	VMOVUPS     32(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS      $0x01, Y10, Y8, Y8
+	VPADDD      Y10, Y11, Y10
+	VANDPS      Y9, Y10, Y9
+	VMOVUPS     (R14)(R13*4), Y10
+	VSUBPS      (AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y1
+	VMOVUPS     (R15)(R13*4), Y10
+	VSUBPS      128(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y2
+	VMOVUPS     (R12)(R13*4), Y10
+	VSUBPS      256(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y3
+	VADDPS      Y9, Y4, Y4
+	VMOVUPS     32(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS      $0x01, Y10, Y9, Y9
 	VPSLLD      $0x17, Y10, Y10
-	VPADDD      Y10, Y9, Y9
-	VANDPS      Y8, Y9, Y8
-	VMOVUPS     32(R14)(R13*4), Y9
-	VSUBPS      32(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y4
-	VMOVUPS     32(R15)(R13*4), Y9
-	VSUBPS      160(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMOVUPS     32(R12)(R13*4), Y9
-	VSUBPS      288(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y6
-	VADDPS      Y8, Y7, Y7
+	VPADDD      Y10, Y11, Y10
+	VANDPS      Y9, Y10, Y9
+	VMOVUPS     32(R14)(R13*4), Y10
+	VSUBPS      32(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     32(R15)(R13*4), Y10
+	VSUBPS      160(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     32(R12)(R13*4), Y10
+	VSUBPS      288(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y7
+	VADDPS      Y9, Y8, Y8
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      384(AX), Y0, Y0
-	VMOVUPS     Y0, 384(AX)
-	VADDPS      512(AX), Y1, Y0
-	VMOVUPS     Y0, 512(AX)
-	VADDPS      640(AX), Y2, Y0
-	VMOVUPS     Y0, 640(AX)
-	VADDPS      768(AX), Y3, Y0
-	VMOVUPS     Y0, 768(AX)
-	VADDPS      416(AX), Y4, Y0
-	VMOVUPS     Y0, 416(AX)
-	VADDPS      544(AX), Y5, Y0
-	VMOVUPS     Y0, 544(AX)
-	VADDPS      672(AX), Y6, Y0
-	VMOVUPS     Y0, 672(AX)
-	VADDPS      800(AX), Y7, Y0
-	VMOVUPS     Y0, 800(AX)
-	VXORPS      Y0, Y0, Y0
+	VADDPS      384(AX), Y1, Y1
+	VMOVUPS     Y1, 384(AX)
+	VADDPS      512(AX), Y2, Y1
+	VMOVUPS     Y1, 512(AX)
+	VADDPS      640(AX), Y3, Y1
+	VMOVUPS     Y1, 640(AX)
+	VADDPS      768(AX), Y4, Y1
+	VMOVUPS     Y1, 768(AX)
+	VADDPS      416(AX), Y5, Y1
+	VMOVUPS     Y1, 416(AX)
+	VADDPS      544(AX), Y6, Y1
+	VMOVUPS     Y1, 544(AX)
+	VADDPS      672(AX), Y7, Y1
+	VMOVUPS     Y1, 672(AX)
+	VADDPS      800(AX), Y8, Y1
+	VMOVUPS     Y1, 800(AX)
 	VXORPS      Y1, Y1, Y1
 	VXORPS      Y2, Y2, Y2
 	VXORPS      Y3, Y3, Y3
@@ -51409,6 +51413,7 @@ weigh0Of4:
 	VXORPS      Y5, Y5, Y5
 	VXORPS      Y6, Y6, Y6
 	VXORPS      Y7, Y7, Y7
+	VXORPS      Y8, Y8, Y8
 	MOVQ        SI, R9
 	LEAQ        896(AX), R10
 
@@ -51423,75 +51428,73 @@ weigh2Of4:
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R11
-	VMOVUPS     64(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS      $0x01, Y10, Y8, Y8
+	VMOVUPS     64(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS      $0x01, Y10, Y9, Y9
 	VPSLLD      $0x17, Y10, Y10
-	VPADDD      Y10, Y9, Y9
-	VANDPS      Y8, Y9, Y8
-	VMOVUPS     64(R13)(R12*4), Y9
-	VSUBPS      64(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y0
-	VMOVUPS     64(R14)(R12*4), Y9
-	VSUBPS      192(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y1
-	VMOVUPS     64(R11)(R12*4), Y9
-	VSUBPS      320(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y2
-	VADDPS      Y8, Y3, Y3
-	VMOVUPS     96(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS      $0x01, Y10, Y8, Y8
+	VPADDD      Y10, Y11, Y10
+	VANDPS      Y9, Y10, Y9
+	VMOVUPS     64(R13)(R12*4), Y10
+	VSUBPS      64(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y1
+	VMOVUPS     64(R14)(R12*4), Y10
+	VSUBPS      192(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y2
+	VMOVUPS     64(R11)(R12*4), Y10
+	VSUBPS      320(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y3
+	VADDPS      Y9, Y4, Y4
+	VMOVUPS     96(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS      $0x01, Y10, Y9, Y9
 	VPSLLD      $0x17, Y10, Y10
-	VPADDD      Y10, Y9, Y9
-	VANDPS      Y8, Y9, Y8
-	VMOVUPS     96(R13)(R12*4), Y9
-	VSUBPS      96(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y4
-	VMOVUPS     96(R14)(R12*4), Y9
-	VSUBPS      224(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y5
-	VMOVUPS     96(R11)(R12*4), Y9
-	VSUBPS      352(AX), Y9, Y9
-	VFMADD231PS Y9, Y8, Y6
-	VADDPS      Y8, Y7, Y7
+	VPADDD      Y10, Y11, Y10
+	VANDPS      Y9, Y10, Y9
+	VMOVUPS     96(R13)(R12*4), Y10
+	VSUBPS      96(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y5
+	VMOVUPS     96(R14)(R12*4), Y10
+	VSUBPS      224(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y6
+	VMOVUPS     96(R11)(R12*4), Y10
+	VSUBPS      352(AX), Y10, Y10
+	VFMADD231PS Y10, Y9, Y7
+	VADDPS      Y9, Y8, Y8
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      448(AX), Y0, Y0
+	VADDPS      448(AX), Y1, Y0
 	VMOVUPS     Y0, 448(AX)
-	VADDPS      576(AX), Y1, Y0
+	VADDPS      576(AX), Y2, Y0
 	VMOVUPS     Y0, 576(AX)
-	VADDPS      704(AX), Y2, Y0
+	VADDPS      704(AX), Y3, Y0
 	VMOVUPS     Y0, 704(AX)
-	VADDPS      832(AX), Y3, Y0
+	VADDPS      832(AX), Y4, Y0
 	VMOVUPS     Y0, 832(AX)
-	VADDPS      480(AX), Y4, Y0
+	VADDPS      480(AX), Y5, Y0
 	VMOVUPS     Y0, 480(AX)
-	VADDPS      608(AX), Y5, Y0
+	VADDPS      608(AX), Y6, Y0
 	VMOVUPS     Y0, 608(AX)
-	VADDPS      736(AX), Y6, Y0
+	VADDPS      736(AX), Y7, Y0
 	VMOVUPS     Y0, 736(AX)
-	VADDPS      864(AX), Y7, Y0
+	VADDPS      864(AX), Y8, Y0
 	VMOVUPS     Y0, 864(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -51605,12 +51608,18 @@ block1:
 	VMOVUPS Y0, 864(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    896(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      256(AX), Y4
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -51623,30 +51632,27 @@ compare1:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y5
+	VSUBPS       (R14)(R13*4), Y2, Y6
+	VANDPS       Y1, Y6, Y6
+	VSUBPS       (R15)(R13*4), Y3, Y7
+	VANDPS       Y1, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VSUBPS       (R12)(R13*4), Y4, Y7
+	VANDPS       Y1, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 
@@ -51661,42 +51667,41 @@ weigh0Of1:
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R11
-	VMOVUPS     (R10), Y4
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y6, Y5
-	VSUBPS      Y5, Y4, Y4
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y5
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y4, Y5
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y4, Y5
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y4, Y5
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y4, Y5
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y4
-	VCMPPS      $0x01, Y6, Y4, Y4
+	VMOVUPS     (R10), Y5
+	VADDPS      Y0, Y5, Y6
+	VSUBPS      Y0, Y6, Y7
+	VSUBPS      Y7, Y5, Y5
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y5, Y7
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y5, Y7
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y5, Y7
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y5, Y7
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y5
+	VCMPPS      $0x01, Y6, Y5, Y5
 	VPSLLD      $0x17, Y6, Y6
-	VPADDD      Y6, Y5, Y5
-	VANDPS      Y4, Y5, Y4
-	VMOVUPS     (R13)(R12*4), Y5
-	VSUBPS      (AX), Y5, Y5
-	VFMADD231PS Y5, Y4, Y0
-	VMOVUPS     (R14)(R12*4), Y5
-	VSUBPS      128(AX), Y5, Y5
-	VFMADD231PS Y5, Y4, Y1
-	VMOVUPS     (R11)(R12*4), Y5
-	VSUBPS      256(AX), Y5, Y5
-	VFMADD231PS Y5, Y4, Y2
-	VADDPS      Y4, Y3, Y3
+	VPADDD      Y6, Y7, Y6
+	VANDPS      Y5, Y6, Y5
+	VMOVUPS     (R13)(R12*4), Y6
+	VSUBPS      (AX), Y6, Y6
+	VFMADD231PS Y6, Y5, Y1
+	VMOVUPS     (R14)(R12*4), Y6
+	VSUBPS      128(AX), Y6, Y6
+	VFMADD231PS Y6, Y5, Y2
+	VMOVUPS     (R11)(R12*4), Y6
+	VSUBPS      256(AX), Y6, Y6
+	VFMADD231PS Y6, Y5, Y3
+	VADDPS      Y5, Y4, Y4
 	ADDQ        $+12, R9
 	ADDQ        $+32, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      384(AX), Y0, Y0
+	VADDPS      384(AX), Y1, Y0
 	VMOVUPS     Y0, 384(AX)
-	VADDPS      512(AX), Y1, Y0
+	VADDPS      512(AX), Y2, Y0
 	VMOVUPS     Y0, 512(AX)
-	VADDPS      640(AX), Y2, Y0
+	VADDPS      640(AX), Y3, Y0
 	VMOVUPS     Y0, 640(AX)
-	VADDPS      768(AX), Y3, Y0
+	VADDPS      768(AX), Y4, Y0
 	VMOVUPS     Y0, 768(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -51804,12 +51809,24 @@ block4:
 	VMOVUPS Y0, 864(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    896(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      256(AX), Y4
+	VMOVUPS      32(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      288(AX), Y7
+	VMOVUPS      64(AX), Y8
+	VMOVUPS      192(AX), Y9
+	VMOVUPS      320(AX), Y10
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -51823,69 +51840,59 @@ compare4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (BP)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R15)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      32(BP)(R13*4), Y4
-	VSUBPS       288(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R15)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      64(BP)(R13*4), Y5
-	VSUBPS       320(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R15)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMOVUPS      96(BP)(R13*4), Y6
-	VSUBPS       352(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y11
+	VSUBPS       (R14)(R13*4), Y2, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       (R15)(R13*4), Y3, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       (BP)(R13*4), Y4, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, (R10)
+	VSUBPS       32(R14)(R13*4), Y5, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       32(R15)(R13*4), Y6, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       32(BP)(R13*4), Y7, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y8, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       64(R15)(R13*4), Y9, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       64(BP)(R13*4), Y10, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 64(R10)
+	VMOVUPS      96(R14)(R13*4), Y12
+	VSUBPS       96(AX), Y12, Y12
+	VANDPS       Y1, Y12, Y12
+	VMOVUPS      96(R15)(R13*4), Y13
+	VSUBPS       224(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMOVUPS      96(BP)(R13*4), Y13
+	VSUBPS       352(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -51893,6 +51900,7 @@ compare4:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 	MOVQ         R8, R11
@@ -51909,83 +51917,80 @@ weigh0Of4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VMOVUPS      (R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS       $0x01, Y10, Y8, Y8
+	VMOVUPS      (R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS       $0x01, Y10, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VANDPS       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       (R12)(R13*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      (R14)(R13*4), Y9
-	VSUBPS       (AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VMOVUPS      (R15)(R13*4), Y9
-	VSUBPS       128(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VMOVUPS      (BP)(R13*4), Y9
-	VSUBPS       256(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      32(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS       $0x01, Y10, Y8, Y8
+	VPADDD       Y10, Y11, Y10
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       (R12)(R13*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      (R14)(R13*4), Y10
+	VSUBPS       (AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VMOVUPS      (R15)(R13*4), Y10
+	VSUBPS       128(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y2
+	VMOVUPS      (BP)(R13*4), Y10
+	VSUBPS       256(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y3
+	VADDPS       Y9, Y4, Y4
+	VMOVUPS      32(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS       $0x01, Y10, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VANDPS       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       32(R12)(R13*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      32(R14)(R13*4), Y9
-	VSUBPS       32(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VMOVUPS      32(R15)(R13*4), Y9
-	VSUBPS       160(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VMOVUPS      32(BP)(R13*4), Y9
-	VSUBPS       288(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VADDPS       Y8, Y7, Y7
+	VPADDD       Y10, Y11, Y10
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       32(R12)(R13*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      32(R14)(R13*4), Y10
+	VSUBPS       32(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      32(R15)(R13*4), Y10
+	VSUBPS       160(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      32(BP)(R13*4), Y10
+	VSUBPS       288(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VADDPS       Y9, Y8, Y8
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          weigh0Of4
-	VADDPS       384(AX), Y0, Y0
-	VMOVUPS      Y0, 384(AX)
-	VADDPS       512(AX), Y1, Y0
-	VMOVUPS      Y0, 512(AX)
-	VADDPS       640(AX), Y2, Y0
-	VMOVUPS      Y0, 640(AX)
-	VADDPS       768(AX), Y3, Y0
-	VMOVUPS      Y0, 768(AX)
-	VADDPS       416(AX), Y4, Y0
-	VMOVUPS      Y0, 416(AX)
-	VADDPS       544(AX), Y5, Y0
-	VMOVUPS      Y0, 544(AX)
-	VADDPS       672(AX), Y6, Y0
-	VMOVUPS      Y0, 672(AX)
-	VADDPS       800(AX), Y7, Y0
-	VMOVUPS      Y0, 800(AX)
-	VXORPS       Y0, Y0, Y0
+	VADDPS       384(AX), Y1, Y1
+	VMOVUPS      Y1, 384(AX)
+	VADDPS       512(AX), Y2, Y1
+	VMOVUPS      Y1, 512(AX)
+	VADDPS       640(AX), Y3, Y1
+	VMOVUPS      Y1, 640(AX)
+	VADDPS       768(AX), Y4, Y1
+	VMOVUPS      Y1, 768(AX)
+	VADDPS       416(AX), Y5, Y1
+	VMOVUPS      Y1, 416(AX)
+	VADDPS       544(AX), Y6, Y1
+	VMOVUPS      Y1, 544(AX)
+	VADDPS       672(AX), Y7, Y1
+	VMOVUPS      Y1, 672(AX)
+	VADDPS       800(AX), Y8, Y1
+	VMOVUPS      Y1, 800(AX)
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -51993,6 +51998,7 @@ weigh0Of4:
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 
@@ -52008,81 +52014,79 @@ weigh2Of4:
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R15
 	MOVQ         72(R11), R11
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS       $0x01, Y10, Y8, Y8
+	VMOVUPS      64(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS       $0x01, Y10, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VANDPS       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       64(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      64(R13)(R12*4), Y9
-	VSUBPS       64(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y0
-	VMOVUPS      64(R14)(R12*4), Y9
-	VSUBPS       192(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y1
-	VMOVUPS      64(R15)(R12*4), Y9
-	VSUBPS       320(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y2
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      96(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y9
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y8, Y9
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y8
-	VCMPPS       $0x01, Y10, Y8, Y8
+	VPADDD       Y10, Y11, Y10
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       64(R11)(R12*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      64(R13)(R12*4), Y10
+	VSUBPS       64(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y1
+	VMOVUPS      64(R14)(R12*4), Y10
+	VSUBPS       192(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y2
+	VMOVUPS      64(R15)(R12*4), Y10
+	VSUBPS       320(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y3
+	VADDPS       Y9, Y4, Y4
+	VMOVUPS      96(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y11
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y9, Y11
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y9, Y11
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y9
+	VCMPPS       $0x01, Y10, Y9, Y9
 	VPSLLD       $0x17, Y10, Y10
-	VPADDD       Y10, Y9, Y9
-	VANDPS       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       96(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      96(R13)(R12*4), Y9
-	VSUBPS       96(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y4
-	VMOVUPS      96(R14)(R12*4), Y9
-	VSUBPS       224(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y5
-	VMOVUPS      96(R15)(R12*4), Y9
-	VSUBPS       352(AX), Y9, Y9
-	VFMADD231PS  Y9, Y8, Y6
-	VADDPS       Y8, Y7, Y7
+	VPADDD       Y10, Y11, Y10
+	VANDPS       Y9, Y10, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       96(R11)(R12*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VMOVUPS      96(R13)(R12*4), Y10
+	VSUBPS       96(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      96(R14)(R12*4), Y10
+	VSUBPS       224(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      96(R15)(R12*4), Y10
+	VSUBPS       352(AX), Y10, Y10
+	VFMADD231PS  Y10, Y9, Y7
+	VADDPS       Y9, Y8, Y8
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R8
 	JNZ          weigh2Of4
-	VADDPS       448(AX), Y0, Y0
+	VADDPS       448(AX), Y1, Y0
 	VMOVUPS      Y0, 448(AX)
-	VADDPS       576(AX), Y1, Y0
+	VADDPS       576(AX), Y2, Y0
 	VMOVUPS      Y0, 576(AX)
-	VADDPS       704(AX), Y2, Y0
+	VADDPS       704(AX), Y3, Y0
 	VMOVUPS      Y0, 704(AX)
-	VADDPS       832(AX), Y3, Y0
+	VADDPS       832(AX), Y4, Y0
 	VMOVUPS      Y0, 832(AX)
-	VADDPS       480(AX), Y4, Y0
+	VADDPS       480(AX), Y5, Y0
 	VMOVUPS      Y0, 480(AX)
-	VADDPS       608(AX), Y5, Y0
+	VADDPS       608(AX), Y6, Y0
 	VMOVUPS      Y0, 608(AX)
-	VADDPS       736(AX), Y6, Y0
+	VADDPS       736(AX), Y7, Y0
 	VMOVUPS      Y0, 736(AX)
-	VADDPS       864(AX), Y7, Y0
+	VADDPS       864(AX), Y8, Y0
 	VMOVUPS      Y0, 864(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -52197,12 +52201,18 @@ block1:
 	VMOVUPS Y0, 864(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    896(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      256(AX), Y4
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -52216,30 +52226,27 @@ compare1:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (BP)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y5
+	VSUBPS       (R14)(R13*4), Y2, Y6
+	VANDPS       Y1, Y6, Y6
+	VSUBPS       (R15)(R13*4), Y3, Y7
+	VANDPS       Y1, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VSUBPS       (BP)(R13*4), Y4, Y7
+	VANDPS       Y1, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMOVUPS      Y6, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 
@@ -52255,45 +52262,44 @@ weigh0Of1:
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R15
 	MOVQ         72(R11), R11
-	VMOVUPS      (R10), Y4
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y5
-	VADDPS       Y5, Y4, Y6
-	VSUBPS       Y5, Y6, Y5
-	VSUBPS       Y5, Y4, Y4
-	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y5
-	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y4, Y5
-	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y4, Y5
-	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y4, Y5
-	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y4, Y5
-	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y4
-	VCMPPS       $0x01, Y6, Y4, Y4
+	VMOVUPS      (R10), Y5
+	VADDPS       Y0, Y5, Y6
+	VSUBPS       Y0, Y6, Y7
+	VSUBPS       Y7, Y5, Y5
+	VMOVUPS      every3c1ccbedAVX2<>+0(SB), Y7
+	VFMADD213PS  every3d650a2cAVX2<>+0(SB), Y5, Y7
+	VFMADD213PS  every3e76036dAVX2<>+0(SB), Y5, Y7
+	VFMADD213PS  every3f31706eAVX2<>+0(SB), Y5, Y7
+	VFMADD213PS  every3f7ffff4AVX2<>+0(SB), Y5, Y7
+	VMOVUPS      every4b3fffb0AVX2<>+0(SB), Y5
+	VCMPPS       $0x01, Y6, Y5, Y5
 	VPSLLD       $0x17, Y6, Y6
-	VPADDD       Y6, Y5, Y5
-	VANDPS       Y4, Y5, Y4
-	VBROADCASTSS floor+84(FP), Y5
-	VMAXPS       (R11)(R12*4), Y5, Y5
-	VMULPS       Y5, Y4, Y4
-	VMOVUPS      (R13)(R12*4), Y5
-	VSUBPS       (AX), Y5, Y5
-	VFMADD231PS  Y5, Y4, Y0
-	VMOVUPS      (R14)(R12*4), Y5
-	VSUBPS       128(AX), Y5, Y5
-	VFMADD231PS  Y5, Y4, Y1
-	VMOVUPS      (R15)(R12*4), Y5
-	VSUBPS       256(AX), Y5, Y5
-	VFMADD231PS  Y5, Y4, Y2
-	VADDPS       Y4, Y3, Y3
+	VPADDD       Y6, Y7, Y6
+	VANDPS       Y5, Y6, Y5
+	VBROADCASTSS floor+84(FP), Y6
+	VMAXPS       (R11)(R12*4), Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      (R13)(R12*4), Y6
+	VSUBPS       (AX), Y6, Y6
+	VFMADD231PS  Y6, Y5, Y1
+	VMOVUPS      (R14)(R12*4), Y6
+	VSUBPS       128(AX), Y6, Y6
+	VFMADD231PS  Y6, Y5, Y2
+	VMOVUPS      (R15)(R12*4), Y6
+	VSUBPS       256(AX), Y6, Y6
+	VFMADD231PS  Y6, Y5, Y3
+	VADDPS       Y5, Y4, Y4
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       384(AX), Y0, Y0
+	VADDPS       384(AX), Y1, Y0
 	VMOVUPS      Y0, 384(AX)
-	VADDPS       512(AX), Y1, Y0
+	VADDPS       512(AX), Y2, Y0
 	VMOVUPS      Y0, 512(AX)
-	VADDPS       640(AX), Y2, Y0
+	VADDPS       640(AX), Y3, Y0
 	VMOVUPS      Y0, 640(AX)
-	VADDPS       768(AX), Y3, Y0
+	VADDPS       768(AX), Y4, Y0
 	VMOVUPS      Y0, 768(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -52413,12 +52419,24 @@ block4:
 	VMOVUPS Y0, 1120(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1152(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      256(AX), Y4
+	VMOVUPS      384(AX), Y5
+	VMOVUPS      32(AX), Y6
+	VMOVUPS      160(AX), Y7
+	VMOVUPS      288(AX), Y8
+	VMOVUPS      416(AX), Y9
+	VMOVUPS      64(AX), Y10
+	MOVQ         SI, R9
+	LEAQ         1152(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -52432,85 +52450,75 @@ compare4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (BP)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       384(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R15)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      32(BP)(R13*4), Y4
-	VSUBPS       288(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      32(R12)(R13*4), Y4
-	VSUBPS       416(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R15)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      64(BP)(R13*4), Y5
-	VSUBPS       320(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      64(R12)(R13*4), Y5
-	VSUBPS       448(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R15)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMOVUPS      96(BP)(R13*4), Y6
-	VSUBPS       352(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMOVUPS      96(R12)(R13*4), Y6
-	VSUBPS       480(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y11
+	VSUBPS       (R14)(R13*4), Y2, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       (R15)(R13*4), Y3, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       (BP)(R13*4), Y4, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       (R12)(R13*4), Y5, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, (R10)
+	VSUBPS       32(R14)(R13*4), Y6, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       32(R15)(R13*4), Y7, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       32(BP)(R13*4), Y8, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VSUBPS       32(R12)(R13*4), Y9, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y10, Y12
+	VANDPS       Y1, Y12, Y12
+	VMOVUPS      64(R15)(R13*4), Y13
+	VSUBPS       192(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMOVUPS      64(BP)(R13*4), Y13
+	VSUBPS       320(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMOVUPS      64(R12)(R13*4), Y13
+	VSUBPS       448(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 64(R10)
+	VMOVUPS      96(R14)(R13*4), Y12
+	VSUBPS       96(AX), Y12, Y12
+	VANDPS       Y1, Y12, Y12
+	VMOVUPS      96(R15)(R13*4), Y13
+	VSUBPS       224(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMOVUPS      96(BP)(R13*4), Y13
+	VSUBPS       352(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMOVUPS      96(R12)(R13*4), Y13
+	VSUBPS       480(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMOVUPS      Y12, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
@@ -52520,6 +52528,7 @@ compare4:
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
 	MOVQ         SI, R9
 	LEAQ         1152(AX), R10
 	MOVQ         R8, R11
@@ -52536,87 +52545,84 @@ weigh0Of4:
 	MOVQ        24(R12), R15
 	MOVQ        48(R12), BP
 	MOVQ        72(R12), R12
-	VMOVUPS     (R10), Y10
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
-	VADDPS      Y11, Y10, Y12
-	VSUBPS      Y11, Y12, Y11
-	VSUBPS      Y11, Y10, Y10
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y10, Y11
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y10
-	VCMPPS      $0x01, Y12, Y10, Y10
+	VMOVUPS     (R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y13
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y11, Y13
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y11
+	VCMPPS      $0x01, Y12, Y11, Y11
 	VPSLLD      $0x17, Y12, Y12
-	VPADDD      Y12, Y11, Y11
-	VANDPS      Y10, Y11, Y10
-	VMOVUPS     (R14)(R13*4), Y11
-	VSUBPS      (AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y0
-	VMOVUPS     (R15)(R13*4), Y11
-	VSUBPS      128(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y1
-	VMOVUPS     (BP)(R13*4), Y11
-	VSUBPS      256(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y2
-	VMOVUPS     (R12)(R13*4), Y11
-	VSUBPS      384(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y3
-	VADDPS      Y10, Y4, Y4
-	VMOVUPS     32(R10), Y10
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
-	VADDPS      Y11, Y10, Y12
-	VSUBPS      Y11, Y12, Y11
-	VSUBPS      Y11, Y10, Y10
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y10, Y11
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y10
-	VCMPPS      $0x01, Y12, Y10, Y10
+	VPADDD      Y12, Y13, Y12
+	VANDPS      Y11, Y12, Y11
+	VMOVUPS     (R14)(R13*4), Y12
+	VSUBPS      (AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y1
+	VMOVUPS     (R15)(R13*4), Y12
+	VSUBPS      128(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y2
+	VMOVUPS     (BP)(R13*4), Y12
+	VSUBPS      256(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y3
+	VMOVUPS     (R12)(R13*4), Y12
+	VSUBPS      384(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y4
+	VADDPS      Y11, Y5, Y5
+	VMOVUPS     32(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y13
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y11, Y13
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y11
+	VCMPPS      $0x01, Y12, Y11, Y11
 	VPSLLD      $0x17, Y12, Y12
-	VPADDD      Y12, Y11, Y11
-	VANDPS      Y10, Y11, Y10
-	VMOVUPS     32(R14)(R13*4), Y11
-	VSUBPS      32(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y5
-	VMOVUPS     32(R15)(R13*4), Y11
-	VSUBPS      160(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y6
-	VMOVUPS     32(BP)(R13*4), Y11
-	VSUBPS      288(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y7
-	VMOVUPS     32(R12)(R13*4), Y11
-	VSUBPS      416(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y8
-	VADDPS      Y10, Y9, Y9
+	VPADDD      Y12, Y13, Y12
+	VANDPS      Y11, Y12, Y11
+	VMOVUPS     32(R14)(R13*4), Y12
+	VSUBPS      32(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y6
+	VMOVUPS     32(R15)(R13*4), Y12
+	VSUBPS      160(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y7
+	VMOVUPS     32(BP)(R13*4), Y12
+	VSUBPS      288(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y8
+	VMOVUPS     32(R12)(R13*4), Y12
+	VSUBPS      416(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y9
+	VADDPS      Y11, Y10, Y10
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      512(AX), Y0, Y0
-	VMOVUPS     Y0, 512(AX)
-	VADDPS      640(AX), Y1, Y0
-	VMOVUPS     Y0, 640(AX)
-	VADDPS      768(AX), Y2, Y0
-	VMOVUPS     Y0, 768(AX)
-	VADDPS      896(AX), Y3, Y0
-	VMOVUPS     Y0, 896(AX)
-	VADDPS      1024(AX), Y4, Y0
-	VMOVUPS     Y0, 1024(AX)
-	VADDPS      544(AX), Y5, Y0
-	VMOVUPS     Y0, 544(AX)
-	VADDPS      672(AX), Y6, Y0
-	VMOVUPS     Y0, 672(AX)
-	VADDPS      800(AX), Y7, Y0
-	VMOVUPS     Y0, 800(AX)
-	VADDPS      928(AX), Y8, Y0
-	VMOVUPS     Y0, 928(AX)
-	VADDPS      1056(AX), Y9, Y0
-	VMOVUPS     Y0, 1056(AX)
-	VXORPS      Y0, Y0, Y0
+	VADDPS      512(AX), Y1, Y1
+	VMOVUPS     Y1, 512(AX)
+	VADDPS      640(AX), Y2, Y1
+	VMOVUPS     Y1, 640(AX)
+	VADDPS      768(AX), Y3, Y1
+	VMOVUPS     Y1, 768(AX)
+	VADDPS      896(AX), Y4, Y1
+	VMOVUPS     Y1, 896(AX)
+	VADDPS      1024(AX), Y5, Y1
+	VMOVUPS     Y1, 1024(AX)
+	VADDPS      544(AX), Y6, Y1
+	VMOVUPS     Y1, 544(AX)
+	VADDPS      672(AX), Y7, Y1
+	VMOVUPS     Y1, 672(AX)
+	VADDPS      800(AX), Y8, Y1
+	VMOVUPS     Y1, 800(AX)
+	VADDPS      928(AX), Y9, Y1
+	VMOVUPS     Y1, 928(AX)
+	VADDPS      1056(AX), Y10, Y1
+	VMOVUPS     Y1, 1056(AX)
 	VXORPS      Y1, Y1, Y1
 	VXORPS      Y2, Y2, Y2
 	VXORPS      Y3, Y3, Y3
@@ -52626,6 +52632,7 @@ weigh0Of4:
 	VXORPS      Y7, Y7, Y7
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
+	VXORPS      Y10, Y10, Y10
 	MOVQ        SI, R9
 	LEAQ        1152(AX), R10
 
@@ -52641,85 +52648,83 @@ weigh2Of4:
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R15
 	MOVQ        72(R11), R11
-	VMOVUPS     64(R10), Y10
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
-	VADDPS      Y11, Y10, Y12
-	VSUBPS      Y11, Y12, Y11
-	VSUBPS      Y11, Y10, Y10
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y10, Y11
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y10
-	VCMPPS      $0x01, Y12, Y10, Y10
+	VMOVUPS     64(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y13
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y11, Y13
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y11
+	VCMPPS      $0x01, Y12, Y11, Y11
 	VPSLLD      $0x17, Y12, Y12
-	VPADDD      Y12, Y11, Y11
-	VANDPS      Y10, Y11, Y10
-	VMOVUPS     64(R13)(R12*4), Y11
-	VSUBPS      64(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y0
-	VMOVUPS     64(R14)(R12*4), Y11
-	VSUBPS      192(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y1
-	VMOVUPS     64(R15)(R12*4), Y11
-	VSUBPS      320(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y2
-	VMOVUPS     64(R11)(R12*4), Y11
-	VSUBPS      448(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y3
-	VADDPS      Y10, Y4, Y4
-	VMOVUPS     96(R10), Y10
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
-	VADDPS      Y11, Y10, Y12
-	VSUBPS      Y11, Y12, Y11
-	VSUBPS      Y11, Y10, Y10
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y11
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y10, Y11
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y10
-	VCMPPS      $0x01, Y12, Y10, Y10
+	VPADDD      Y12, Y13, Y12
+	VANDPS      Y11, Y12, Y11
+	VMOVUPS     64(R13)(R12*4), Y12
+	VSUBPS      64(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y1
+	VMOVUPS     64(R14)(R12*4), Y12
+	VSUBPS      192(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y2
+	VMOVUPS     64(R15)(R12*4), Y12
+	VSUBPS      320(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y3
+	VMOVUPS     64(R11)(R12*4), Y12
+	VSUBPS      448(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y4
+	VADDPS      Y11, Y5, Y5
+	VMOVUPS     96(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y13
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y11, Y13
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y11, Y13
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y11
+	VCMPPS      $0x01, Y12, Y11, Y11
 	VPSLLD      $0x17, Y12, Y12
-	VPADDD      Y12, Y11, Y11
-	VANDPS      Y10, Y11, Y10
-	VMOVUPS     96(R13)(R12*4), Y11
-	VSUBPS      96(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y5
-	VMOVUPS     96(R14)(R12*4), Y11
-	VSUBPS      224(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y6
-	VMOVUPS     96(R15)(R12*4), Y11
-	VSUBPS      352(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y7
-	VMOVUPS     96(R11)(R12*4), Y11
-	VSUBPS      480(AX), Y11, Y11
-	VFMADD231PS Y11, Y10, Y8
-	VADDPS      Y10, Y9, Y9
+	VPADDD      Y12, Y13, Y12
+	VANDPS      Y11, Y12, Y11
+	VMOVUPS     96(R13)(R12*4), Y12
+	VSUBPS      96(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y6
+	VMOVUPS     96(R14)(R12*4), Y12
+	VSUBPS      224(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y7
+	VMOVUPS     96(R15)(R12*4), Y12
+	VSUBPS      352(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y8
+	VMOVUPS     96(R11)(R12*4), Y12
+	VSUBPS      480(AX), Y12, Y12
+	VFMADD231PS Y12, Y11, Y9
+	VADDPS      Y11, Y10, Y10
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      576(AX), Y0, Y0
+	VADDPS      576(AX), Y1, Y0
 	VMOVUPS     Y0, 576(AX)
-	VADDPS      704(AX), Y1, Y0
+	VADDPS      704(AX), Y2, Y0
 	VMOVUPS     Y0, 704(AX)
-	VADDPS      832(AX), Y2, Y0
+	VADDPS      832(AX), Y3, Y0
 	VMOVUPS     Y0, 832(AX)
-	VADDPS      960(AX), Y3, Y0
+	VADDPS      960(AX), Y4, Y0
 	VMOVUPS     Y0, 960(AX)
-	VADDPS      1088(AX), Y4, Y0
+	VADDPS      1088(AX), Y5, Y0
 	VMOVUPS     Y0, 1088(AX)
-	VADDPS      608(AX), Y5, Y0
+	VADDPS      608(AX), Y6, Y0
 	VMOVUPS     Y0, 608(AX)
-	VADDPS      736(AX), Y6, Y0
+	VADDPS      736(AX), Y7, Y0
 	VMOVUPS     Y0, 736(AX)
-	VADDPS      864(AX), Y7, Y0
+	VADDPS      864(AX), Y8, Y0
 	VMOVUPS     Y0, 864(AX)
-	VADDPS      992(AX), Y8, Y0
+	VADDPS      992(AX), Y9, Y0
 	VMOVUPS     Y0, 992(AX)
-	VADDPS      1120(AX), Y9, Y0
+	VADDPS      1120(AX), Y10, Y0
 	VMOVUPS     Y0, 1120(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -52858,12 +52863,19 @@ block1:
 	VMOVUPS Y0, 1120(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1152(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y2
+	VMOVUPS      128(AX), Y3
+	VMOVUPS      256(AX), Y4
+	VMOVUPS      384(AX), Y5
+	MOVQ         SI, R9
+	LEAQ         1152(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -52877,35 +52889,31 @@ compare1:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (BP)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       384(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y6
+	VSUBPS       (R14)(R13*4), Y2, Y7
+	VANDPS       Y1, Y7, Y7
+	VSUBPS       (R15)(R13*4), Y3, Y8
+	VANDPS       Y1, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VSUBPS       (BP)(R13*4), Y4, Y8
+	VANDPS       Y1, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VSUBPS       (R12)(R13*4), Y5, Y8
+	VANDPS       Y1, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMOVUPS      Y7, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	MOVQ         SI, R9
 	LEAQ         1152(AX), R10
 
@@ -52921,47 +52929,46 @@ weigh0Of1:
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R15
 	MOVQ        72(R11), R11
-	VMOVUPS     (R10), Y5
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y6
-	VADDPS      Y6, Y5, Y7
-	VSUBPS      Y6, Y7, Y6
-	VSUBPS      Y6, Y5, Y5
-	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y6
-	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y5, Y6
-	VFMADD213PS every3e76036dAVX2<>+0(SB), Y5, Y6
-	VFMADD213PS every3f31706eAVX2<>+0(SB), Y5, Y6
-	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y5, Y6
-	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y5
-	VCMPPS      $0x01, Y7, Y5, Y5
+	VMOVUPS     (R10), Y6
+	VADDPS      Y0, Y6, Y7
+	VSUBPS      Y0, Y7, Y8
+	VSUBPS      Y8, Y6, Y6
+	VMOVUPS     every3c1ccbedAVX2<>+0(SB), Y8
+	VFMADD213PS every3d650a2cAVX2<>+0(SB), Y6, Y8
+	VFMADD213PS every3e76036dAVX2<>+0(SB), Y6, Y8
+	VFMADD213PS every3f31706eAVX2<>+0(SB), Y6, Y8
+	VFMADD213PS every3f7ffff4AVX2<>+0(SB), Y6, Y8
+	VMOVUPS     every4b3fffb0AVX2<>+0(SB), Y6
+	VCMPPS      $0x01, Y7, Y6, Y6
 	VPSLLD      $0x17, Y7, Y7
-	VPADDD      Y7, Y6, Y6
-	VANDPS      Y5, Y6, Y5
-	VMOVUPS     (R13)(R12*4), Y6
-	VSUBPS      (AX), Y6, Y6
-	VFMADD231PS Y6, Y5, Y0
-	VMOVUPS     (R14)(R12*4), Y6
-	VSUBPS      128(AX), Y6, Y6
-	VFMADD231PS Y6, Y5, Y1
-	VMOVUPS     (R15)(R12*4), Y6
-	VSUBPS      256(AX), Y6, Y6
-	VFMADD231PS Y6, Y5, Y2
-	VMOVUPS     (R11)(R12*4), Y6
-	VSUBPS      384(AX), Y6, Y6
-	VFMADD231PS Y6, Y5, Y3
-	VADDPS      Y5, Y4, Y4
+	VPADDD      Y7, Y8, Y7
+	VANDPS      Y6, Y7, Y6
+	VMOVUPS     (R13)(R12*4), Y7
+	VSUBPS      (AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y1
+	VMOVUPS     (R14)(R12*4), Y7
+	VSUBPS      128(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y2
+	VMOVUPS     (R15)(R12*4), Y7
+	VSUBPS      256(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y3
+	VMOVUPS     (R11)(R12*4), Y7
+	VSUBPS      384(AX), Y7, Y7
+	VFMADD231PS Y7, Y6, Y4
+	VADDPS      Y6, Y5, Y5
 	ADDQ        $+12, R9
 	ADDQ        $+32, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      512(AX), Y0, Y0
+	VADDPS      512(AX), Y1, Y0
 	VMOVUPS     Y0, 512(AX)
-	VADDPS      640(AX), Y1, Y0
+	VADDPS      640(AX), Y2, Y0
 	VMOVUPS     Y0, 640(AX)
-	VADDPS      768(AX), Y2, Y0
+	VADDPS      768(AX), Y3, Y0
 	VMOVUPS     Y0, 768(AX)
-	VADDPS      896(AX), Y3, Y0
+	VADDPS      896(AX), Y4, Y0
 	VMOVUPS     Y0, 896(AX)
-	VADDPS      1024(AX), Y4, Y0
+	VADDPS      1024(AX), Y5, Y0
 	VMOVUPS     Y0, 1024(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -53048,12 +53055,19 @@ block4:
 	VMOVUPS Y0, 352(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    384(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y1
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -53064,44 +53078,42 @@ compare4:
 	MOVQ         lines_base+24(FP), R14
 	ADDQ         R14, R12
 	MOVQ         (R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R12)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      32(R12)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
-	VMOVUPS      64(R12)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
-	VMOVUPS      96(R12)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y6
+	VSUBPS       (R12)(R13*4), Y2, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMOVUPS      Y7, (R10)
+	VSUBPS       32(R12)(R13*4), Y3, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMOVUPS      Y7, 32(R10)
+	VSUBPS       64(R12)(R13*4), Y4, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMOVUPS      Y7, 64(R10)
+	VSUBPS       96(R12)(R13*4), Y5, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMOVUPS      Y7, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
 	MOVQ         SI, R9
 	LEAQ         384(AX), R10
 
@@ -53114,69 +53126,65 @@ weigh0Of4:
 	MOVQ        lines_base+24(FP), R13
 	ADDQ        R13, R11
 	MOVQ        (R11), R11
-	VMOVUPS     (R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD      $0x17, Y10, Y8
-	VPADDD      Y8, Y9, Y8
-	VFMADD231PS (R11)(R12*4), Y8, Y0
-	VADDPS      Y8, Y1, Y1
-	VMOVUPS     32(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD      $0x17, Y10, Y8
-	VPADDD      Y8, Y9, Y8
-	VFMADD231PS 32(R11)(R12*4), Y8, Y2
-	VADDPS      Y8, Y3, Y3
-	VMOVUPS     64(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD      $0x17, Y10, Y8
-	VPADDD      Y8, Y9, Y8
-	VFMADD231PS 64(R11)(R12*4), Y8, Y4
-	VADDPS      Y8, Y5, Y5
-	VMOVUPS     96(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD      $0x17, Y10, Y8
-	VPADDD      Y8, Y9, Y8
-	VFMADD231PS 96(R11)(R12*4), Y8, Y6
-	VADDPS      Y8, Y7, Y7
+	VMOVUPS     (R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VADDPS      Y1, Y11, Y13
+	VFMADD213PS Y2, Y11, Y13
+	VPSLLD      $0x17, Y12, Y11
+	VPADDD      Y11, Y13, Y11
+	VFMADD231PS (R11)(R12*4), Y11, Y3
+	VADDPS      Y11, Y4, Y4
+	VMOVUPS     32(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VADDPS      Y1, Y11, Y13
+	VFMADD213PS Y2, Y11, Y13
+	VPSLLD      $0x17, Y12, Y11
+	VPADDD      Y11, Y13, Y11
+	VFMADD231PS 32(R11)(R12*4), Y11, Y5
+	VADDPS      Y11, Y6, Y6
+	VMOVUPS     64(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VADDPS      Y1, Y11, Y13
+	VFMADD213PS Y2, Y11, Y13
+	VPSLLD      $0x17, Y12, Y11
+	VPADDD      Y11, Y13, Y11
+	VFMADD231PS 64(R11)(R12*4), Y11, Y7
+	VADDPS      Y11, Y8, Y8
+	VMOVUPS     96(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VADDPS      Y1, Y11, Y13
+	VFMADD213PS Y2, Y11, Y13
+	VPSLLD      $0x17, Y12, Y11
+	VPADDD      Y11, Y13, Y11
+	VFMADD231PS 96(R11)(R12*4), Y11, Y9
+	VADDPS      Y11, Y10, Y10
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R8
 	JNZ         weigh0Of4
-	VADDPS      128(AX), Y0, Y0
+	VADDPS      128(AX), Y3, Y0
 	VMOVUPS     Y0, 128(AX)
-	VADDPS      256(AX), Y1, Y0
+	VADDPS      256(AX), Y4, Y0
 	VMOVUPS     Y0, 256(AX)
-	VADDPS      160(AX), Y2, Y0
+	VADDPS      160(AX), Y5, Y0
 	VMOVUPS     Y0, 160(AX)
-	VADDPS      288(AX), Y3, Y0
+	VADDPS      288(AX), Y6, Y0
 	VMOVUPS     Y0, 288(AX)
-	VADDPS      192(AX), Y4, Y0
+	VADDPS      192(AX), Y7, Y0
 	VMOVUPS     Y0, 192(AX)
-	VADDPS      320(AX), Y5, Y0
+	VADDPS      320(AX), Y8, Y0
 	VMOVUPS     Y0, 320(AX)
-	VADDPS      224(AX), Y6, Y0
+	VADDPS      224(AX), Y9, Y0
 	VMOVUPS     Y0, 224(AX)
-	VADDPS      352(AX), Y7, Y0
+	VADDPS      352(AX), Y10, Y0
 	VMOVUPS     Y0, 352(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -53236,12 +53244,16 @@ block1:
 	VMOVUPS Y0, 352(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    384(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y1
+	VMOVUPS      (AX), Y2
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -53252,20 +53264,21 @@ compare1:
 	MOVQ         lines_base+24(FP), R14
 	ADDQ         R14, R12
 	MOVQ         (R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R12)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y3
+	VSUBPS       (R12)(R13*4), Y2, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y3, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMOVUPS      Y4, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
 	MOVQ         SI, R9
 	LEAQ         384(AX), R10
 
@@ -53278,24 +53291,23 @@ weigh0Of1:
 	MOVQ        lines_base+24(FP), R13
 	ADDQ        R13, R11
 	MOVQ        (R11), R11
-	VMOVUPS     (R10), Y2
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y3
-	VADDPS      Y3, Y2, Y4
-	VSUBPS      Y3, Y4, Y3
-	VSUBPS      Y3, Y2, Y2
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y2, Y3
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y2, Y3
-	VPSLLD      $0x17, Y4, Y2
-	VPADDD      Y2, Y3, Y2
-	VFMADD231PS (R11)(R12*4), Y2, Y0
-	VADDPS      Y2, Y1, Y1
+	VMOVUPS     (R10), Y5
+	VADDPS      Y0, Y5, Y6
+	VSUBPS      Y0, Y6, Y7
+	VSUBPS      Y7, Y5, Y5
+	VADDPS      Y1, Y5, Y7
+	VFMADD213PS Y2, Y5, Y7
+	VPSLLD      $0x17, Y6, Y5
+	VPADDD      Y5, Y7, Y5
+	VFMADD231PS (R11)(R12*4), Y5, Y3
+	VADDPS      Y5, Y4, Y4
 	ADDQ        $+12, R9
 	ADDQ        $+32, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      128(AX), Y0, Y0
+	VADDPS      128(AX), Y3, Y0
 	VMOVUPS     Y0, 128(AX)
-	VADDPS      256(AX), Y1, Y0
+	VADDPS      256(AX), Y4, Y0
 	VMOVUPS     Y0, 256(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -53316,16 +53328,6 @@ shorter1:
 done:
 	VZEROUPPER
 	RET
-
-DATA everyc2a00000AVX2<>+0(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX2<>+4(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX2<>+8(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX2<>+12(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX2<>+16(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX2<>+20(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX2<>+24(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX2<>+28(SB)/4, $0xc2a00000
-GLOBL everyc2a00000AVX2<>(SB), RODATA|NOPTR, $32
 
 DATA every403cd2e2AVX2<>+0(SB)/4, $0x403cd2e2
 DATA every403cd2e2AVX2<>+4(SB)/4, $0x403cd2e2
@@ -53394,12 +53396,19 @@ block4:
 	VMOVUPS Y0, 352(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    384(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y1
+	VMOVUPS      (AX), Y2
+	VMOVUPS      32(AX), Y3
+	VMOVUPS      64(AX), Y4
+	VMOVUPS      96(AX), Y5
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -53411,44 +53420,42 @@ compare4:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y6
+	VSUBPS       (R14)(R13*4), Y2, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMOVUPS      Y7, (R10)
+	VSUBPS       32(R14)(R13*4), Y3, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMOVUPS      Y7, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y4, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMOVUPS      Y7, 64(R10)
+	VSUBPS       96(R14)(R13*4), Y5, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y1, Y7, Y7
+	VMOVUPS      Y7, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
 	MOVQ         SI, R9
 	LEAQ         384(AX), R10
 
@@ -53462,81 +53469,77 @@ weigh0Of4:
 	ADDQ         R13, R11
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R11
-	VMOVUPS      (R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD       $0x17, Y10, Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       (R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VFMADD231PS  (R13)(R12*4), Y8, Y0
-	VADDPS       Y8, Y1, Y1
-	VMOVUPS      32(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD       $0x17, Y10, Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       32(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VFMADD231PS  32(R13)(R12*4), Y8, Y2
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD       $0x17, Y10, Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       64(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VFMADD231PS  64(R13)(R12*4), Y8, Y4
-	VADDPS       Y8, Y5, Y5
-	VMOVUPS      96(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD       $0x17, Y10, Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       96(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VFMADD231PS  96(R13)(R12*4), Y8, Y6
-	VADDPS       Y8, Y7, Y7
+	VMOVUPS      (R10), Y11
+	VADDPS       Y0, Y11, Y12
+	VSUBPS       Y0, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VADDPS       Y1, Y11, Y13
+	VFMADD213PS  Y2, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VBROADCASTSS floor+84(FP), Y12
+	VMAXPS       (R11)(R12*4), Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VFMADD231PS  (R13)(R12*4), Y11, Y3
+	VADDPS       Y11, Y4, Y4
+	VMOVUPS      32(R10), Y11
+	VADDPS       Y0, Y11, Y12
+	VSUBPS       Y0, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VADDPS       Y1, Y11, Y13
+	VFMADD213PS  Y2, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VBROADCASTSS floor+84(FP), Y12
+	VMAXPS       32(R11)(R12*4), Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VFMADD231PS  32(R13)(R12*4), Y11, Y5
+	VADDPS       Y11, Y6, Y6
+	VMOVUPS      64(R10), Y11
+	VADDPS       Y0, Y11, Y12
+	VSUBPS       Y0, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VADDPS       Y1, Y11, Y13
+	VFMADD213PS  Y2, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VBROADCASTSS floor+84(FP), Y12
+	VMAXPS       64(R11)(R12*4), Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VFMADD231PS  64(R13)(R12*4), Y11, Y7
+	VADDPS       Y11, Y8, Y8
+	VMOVUPS      96(R10), Y11
+	VADDPS       Y0, Y11, Y12
+	VSUBPS       Y0, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VADDPS       Y1, Y11, Y13
+	VFMADD213PS  Y2, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VBROADCASTSS floor+84(FP), Y12
+	VMAXPS       96(R11)(R12*4), Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VFMADD231PS  96(R13)(R12*4), Y11, Y9
+	VADDPS       Y11, Y10, Y10
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R8
 	JNZ          weigh0Of4
-	VADDPS       128(AX), Y0, Y0
+	VADDPS       128(AX), Y3, Y0
 	VMOVUPS      Y0, 128(AX)
-	VADDPS       256(AX), Y1, Y0
+	VADDPS       256(AX), Y4, Y0
 	VMOVUPS      Y0, 256(AX)
-	VADDPS       160(AX), Y2, Y0
+	VADDPS       160(AX), Y5, Y0
 	VMOVUPS      Y0, 160(AX)
-	VADDPS       288(AX), Y3, Y0
+	VADDPS       288(AX), Y6, Y0
 	VMOVUPS      Y0, 288(AX)
-	VADDPS       192(AX), Y4, Y0
+	VADDPS       192(AX), Y7, Y0
 	VMOVUPS      Y0, 192(AX)
-	VADDPS       320(AX), Y5, Y0
+	VADDPS       320(AX), Y8, Y0
 	VMOVUPS      Y0, 320(AX)
-	VADDPS       224(AX), Y6, Y0
+	VADDPS       224(AX), Y9, Y0
 	VMOVUPS      Y0, 224(AX)
-	VADDPS       352(AX), Y7, Y0
+	VADDPS       352(AX), Y10, Y0
 	VMOVUPS      Y0, 352(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -53597,12 +53600,16 @@ block1:
 	VMOVUPS Y0, 352(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    384(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y1
+	VMOVUPS      (AX), Y2
+	MOVQ         SI, R9
+	LEAQ         384(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -53614,20 +53621,21 @@ compare1:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y3
+	VSUBPS       (R14)(R13*4), Y2, Y4
+	VMULPS       Y0, Y4, Y4
+	VFNMADD213PS Y3, Y4, Y4
+	VMAXPS       Y1, Y4, Y4
+	VMOVUPS      Y4, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
 	MOVQ         SI, R9
 	LEAQ         384(AX), R10
 
@@ -53641,27 +53649,26 @@ weigh0Of1:
 	ADDQ         R13, R11
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R11
-	VMOVUPS      (R10), Y2
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y3
-	VADDPS       Y3, Y2, Y4
-	VSUBPS       Y3, Y4, Y3
-	VSUBPS       Y3, Y2, Y2
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y2, Y3
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y2, Y3
-	VPSLLD       $0x17, Y4, Y2
-	VPADDD       Y2, Y3, Y2
-	VBROADCASTSS floor+84(FP), Y3
-	VMAXPS       (R11)(R12*4), Y3, Y3
-	VMULPS       Y3, Y2, Y2
-	VFMADD231PS  (R13)(R12*4), Y2, Y0
-	VADDPS       Y2, Y1, Y1
+	VMOVUPS      (R10), Y5
+	VADDPS       Y0, Y5, Y6
+	VSUBPS       Y0, Y6, Y7
+	VSUBPS       Y7, Y5, Y5
+	VADDPS       Y1, Y5, Y7
+	VFMADD213PS  Y2, Y5, Y7
+	VPSLLD       $0x17, Y6, Y5
+	VPADDD       Y5, Y7, Y5
+	VBROADCASTSS floor+84(FP), Y6
+	VMAXPS       (R11)(R12*4), Y6, Y6
+	VMULPS       Y6, Y5, Y5
+	VFMADD231PS  (R13)(R12*4), Y5, Y3
+	VADDPS       Y5, Y4, Y4
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       128(AX), Y0, Y0
+	VADDPS       128(AX), Y3, Y0
 	VMOVUPS      Y0, 128(AX)
-	VADDPS       256(AX), Y1, Y0
+	VADDPS       256(AX), Y4, Y0
 	VMOVUPS      Y0, 256(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -53742,12 +53749,23 @@ block4:
 	VMOVUPS Y0, 608(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    640(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      32(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      96(AX), Y9
+	VMOVUPS      224(AX), Y10
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -53759,62 +53777,56 @@ compare4:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R12)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R12)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R12)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y11
+	VSUBPS       (R14)(R13*4), Y3, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       (R12)(R13*4), Y4, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMAXPS       Y2, Y12, Y12
+	VMOVUPS      Y12, (R10)
+	VSUBPS       32(R14)(R13*4), Y5, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       32(R12)(R13*4), Y6, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMAXPS       Y2, Y12, Y12
+	VMOVUPS      Y12, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y7, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       64(R12)(R13*4), Y8, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMAXPS       Y2, Y12, Y12
+	VMOVUPS      Y12, 64(R10)
+	VSUBPS       96(R14)(R13*4), Y9, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       96(R12)(R13*4), Y10, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMAXPS       Y2, Y12, Y12
+	VMOVUPS      Y12, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 	MOVQ         R8, R11
@@ -53829,52 +53841,50 @@ weigh0Of4:
 	ADDQ        R14, R12
 	MOVQ        (R12), R14
 	MOVQ        24(R12), R12
-	VMOVUPS     (R10), Y6
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
-	VADDPS      Y7, Y6, Y8
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y6, Y7
-	VPSLLD      $0x17, Y8, Y6
-	VPADDD      Y6, Y7, Y6
-	VFMADD231PS (R14)(R13*4), Y6, Y0
-	VFMADD231PS (R12)(R13*4), Y6, Y1
-	VADDPS      Y6, Y2, Y2
-	VMOVUPS     32(R10), Y6
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
-	VADDPS      Y7, Y6, Y8
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y6, Y7
-	VPSLLD      $0x17, Y8, Y6
-	VPADDD      Y6, Y7, Y6
-	VFMADD231PS 32(R14)(R13*4), Y6, Y3
-	VFMADD231PS 32(R12)(R13*4), Y6, Y4
-	VADDPS      Y6, Y5, Y5
+	VMOVUPS     (R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y1, Y9, Y11
+	VFMADD213PS Y2, Y9, Y11
+	VPSLLD      $0x17, Y10, Y9
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS (R14)(R13*4), Y9, Y3
+	VFMADD231PS (R12)(R13*4), Y9, Y4
+	VADDPS      Y9, Y5, Y5
+	VMOVUPS     32(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y1, Y9, Y11
+	VFMADD213PS Y2, Y9, Y11
+	VPSLLD      $0x17, Y10, Y9
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 32(R14)(R13*4), Y9, Y6
+	VFMADD231PS 32(R12)(R13*4), Y9, Y7
+	VADDPS      Y9, Y8, Y8
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      256(AX), Y0, Y0
-	VMOVUPS     Y0, 256(AX)
-	VADDPS      384(AX), Y1, Y0
-	VMOVUPS     Y0, 384(AX)
-	VADDPS      512(AX), Y2, Y0
-	VMOVUPS     Y0, 512(AX)
-	VADDPS      288(AX), Y3, Y0
-	VMOVUPS     Y0, 288(AX)
-	VADDPS      416(AX), Y4, Y0
-	VMOVUPS     Y0, 416(AX)
-	VADDPS      544(AX), Y5, Y0
-	VMOVUPS     Y0, 544(AX)
-	VXORPS      Y0, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VXORPS      Y2, Y2, Y2
+	VADDPS      256(AX), Y3, Y3
+	VMOVUPS     Y3, 256(AX)
+	VADDPS      384(AX), Y4, Y3
+	VMOVUPS     Y3, 384(AX)
+	VADDPS      512(AX), Y5, Y3
+	VMOVUPS     Y3, 512(AX)
+	VADDPS      288(AX), Y6, Y3
+	VMOVUPS     Y3, 288(AX)
+	VADDPS      416(AX), Y7, Y3
+	VMOVUPS     Y3, 416(AX)
+	VADDPS      544(AX), Y8, Y3
+	VMOVUPS     Y3, 544(AX)
 	VXORPS      Y3, Y3, Y3
 	VXORPS      Y4, Y4, Y4
 	VXORPS      Y5, Y5, Y5
+	VXORPS      Y6, Y6, Y6
+	VXORPS      Y7, Y7, Y7
+	VXORPS      Y8, Y8, Y8
 	MOVQ        SI, R9
 	LEAQ        640(AX), R10
 
@@ -53888,45 +53898,43 @@ weigh2Of4:
 	ADDQ        R13, R11
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R11
-	VMOVUPS     64(R10), Y6
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
-	VADDPS      Y7, Y6, Y8
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y6, Y7
-	VPSLLD      $0x17, Y8, Y6
-	VPADDD      Y6, Y7, Y6
-	VFMADD231PS 64(R13)(R12*4), Y6, Y0
-	VFMADD231PS 64(R11)(R12*4), Y6, Y1
-	VADDPS      Y6, Y2, Y2
-	VMOVUPS     96(R10), Y6
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y7
-	VADDPS      Y7, Y6, Y8
-	VSUBPS      Y7, Y8, Y7
-	VSUBPS      Y7, Y6, Y6
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y6, Y7
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y6, Y7
-	VPSLLD      $0x17, Y8, Y6
-	VPADDD      Y6, Y7, Y6
-	VFMADD231PS 96(R13)(R12*4), Y6, Y3
-	VFMADD231PS 96(R11)(R12*4), Y6, Y4
-	VADDPS      Y6, Y5, Y5
+	VMOVUPS     64(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y1, Y9, Y11
+	VFMADD213PS Y2, Y9, Y11
+	VPSLLD      $0x17, Y10, Y9
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 64(R13)(R12*4), Y9, Y3
+	VFMADD231PS 64(R11)(R12*4), Y9, Y4
+	VADDPS      Y9, Y5, Y5
+	VMOVUPS     96(R10), Y9
+	VADDPS      Y0, Y9, Y10
+	VSUBPS      Y0, Y10, Y11
+	VSUBPS      Y11, Y9, Y9
+	VADDPS      Y1, Y9, Y11
+	VFMADD213PS Y2, Y9, Y11
+	VPSLLD      $0x17, Y10, Y9
+	VPADDD      Y9, Y11, Y9
+	VFMADD231PS 96(R13)(R12*4), Y9, Y6
+	VFMADD231PS 96(R11)(R12*4), Y9, Y7
+	VADDPS      Y9, Y8, Y8
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      320(AX), Y0, Y0
+	VADDPS      320(AX), Y3, Y0
 	VMOVUPS     Y0, 320(AX)
-	VADDPS      448(AX), Y1, Y0
+	VADDPS      448(AX), Y4, Y0
 	VMOVUPS     Y0, 448(AX)
-	VADDPS      576(AX), Y2, Y0
+	VADDPS      576(AX), Y5, Y0
 	VMOVUPS     Y0, 576(AX)
-	VADDPS      352(AX), Y3, Y0
+	VADDPS      352(AX), Y6, Y0
 	VMOVUPS     Y0, 352(AX)
-	VADDPS      480(AX), Y4, Y0
+	VADDPS      480(AX), Y7, Y0
 	VMOVUPS     Y0, 480(AX)
-	VADDPS      608(AX), Y5, Y0
+	VADDPS      608(AX), Y8, Y0
 	VMOVUPS     Y0, 608(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -54007,12 +54015,17 @@ block1:
 	VMOVUPS Y0, 608(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    640(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -54024,26 +54037,26 @@ compare1:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y5
+	VSUBPS       (R14)(R13*4), Y3, Y6
+	VANDPS       Y1, Y6, Y6
+	VSUBPS       (R12)(R13*4), Y4, Y7
+	VANDPS       Y1, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMAXPS       Y2, Y6, Y6
+	VMOVUPS      Y6, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 
@@ -54057,27 +54070,26 @@ weigh0Of1:
 	ADDQ        R13, R11
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R11
-	VMOVUPS     (R10), Y3
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y4
-	VADDPS      Y4, Y3, Y5
-	VSUBPS      Y4, Y5, Y4
-	VSUBPS      Y4, Y3, Y3
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y3, Y4
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y3, Y4
-	VPSLLD      $0x17, Y5, Y3
-	VPADDD      Y3, Y4, Y3
-	VFMADD231PS (R13)(R12*4), Y3, Y0
-	VFMADD231PS (R11)(R12*4), Y3, Y1
-	VADDPS      Y3, Y2, Y2
+	VMOVUPS     (R10), Y6
+	VADDPS      Y0, Y6, Y7
+	VSUBPS      Y0, Y7, Y8
+	VSUBPS      Y8, Y6, Y6
+	VADDPS      Y1, Y6, Y8
+	VFMADD213PS Y2, Y6, Y8
+	VPSLLD      $0x17, Y7, Y6
+	VPADDD      Y6, Y8, Y6
+	VFMADD231PS (R13)(R12*4), Y6, Y3
+	VFMADD231PS (R11)(R12*4), Y6, Y4
+	VADDPS      Y6, Y5, Y5
 	ADDQ        $+12, R9
 	ADDQ        $+32, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      256(AX), Y0, Y0
+	VADDPS      256(AX), Y3, Y0
 	VMOVUPS     Y0, 256(AX)
-	VADDPS      384(AX), Y1, Y0
+	VADDPS      384(AX), Y4, Y0
 	VMOVUPS     Y0, 384(AX)
-	VADDPS      512(AX), Y2, Y0
+	VADDPS      512(AX), Y5, Y0
 	VMOVUPS     Y0, 512(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -54164,12 +54176,23 @@ block4:
 	VMOVUPS Y0, 608(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    640(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      32(AX), Y5
+	VMOVUPS      160(AX), Y6
+	VMOVUPS      64(AX), Y7
+	VMOVUPS      192(AX), Y8
+	VMOVUPS      96(AX), Y9
+	VMOVUPS      224(AX), Y10
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -54182,62 +54205,56 @@ compare4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R15)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R15)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R15)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y11
+	VSUBPS       (R14)(R13*4), Y3, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       (R15)(R13*4), Y4, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMAXPS       Y2, Y12, Y12
+	VMOVUPS      Y12, (R10)
+	VSUBPS       32(R14)(R13*4), Y5, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       32(R15)(R13*4), Y6, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMAXPS       Y2, Y12, Y12
+	VMOVUPS      Y12, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y7, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       64(R15)(R13*4), Y8, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMAXPS       Y2, Y12, Y12
+	VMOVUPS      Y12, 64(R10)
+	VSUBPS       96(R14)(R13*4), Y9, Y12
+	VANDPS       Y1, Y12, Y12
+	VSUBPS       96(R15)(R13*4), Y10, Y13
+	VANDPS       Y1, Y13, Y13
+	VADDPS       Y13, Y12, Y12
+	VMULPS       Y0, Y12, Y12
+	VFNMADD213PS Y11, Y12, Y12
+	VMAXPS       Y2, Y12, Y12
+	VMOVUPS      Y12, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 	MOVQ         R8, R11
@@ -54253,58 +54270,56 @@ weigh0Of4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VMOVUPS      (R10), Y6
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VSUBPS       Y7, Y6, Y6
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y6, Y7
-	VPSLLD       $0x17, Y8, Y6
-	VPADDD       Y6, Y7, Y6
-	VBROADCASTSS floor+84(FP), Y7
-	VMAXPS       (R12)(R13*4), Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VFMADD231PS  (R14)(R13*4), Y6, Y0
-	VFMADD231PS  (R15)(R13*4), Y6, Y1
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      32(R10), Y6
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VSUBPS       Y7, Y6, Y6
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y6, Y7
-	VPSLLD       $0x17, Y8, Y6
-	VPADDD       Y6, Y7, Y6
-	VBROADCASTSS floor+84(FP), Y7
-	VMAXPS       32(R12)(R13*4), Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VFMADD231PS  32(R14)(R13*4), Y6, Y3
-	VFMADD231PS  32(R15)(R13*4), Y6, Y4
-	VADDPS       Y6, Y5, Y5
+	VMOVUPS      (R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y1, Y9, Y11
+	VFMADD213PS  Y2, Y9, Y11
+	VPSLLD       $0x17, Y10, Y9
+	VPADDD       Y9, Y11, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       (R12)(R13*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VFMADD231PS  (R14)(R13*4), Y9, Y3
+	VFMADD231PS  (R15)(R13*4), Y9, Y4
+	VADDPS       Y9, Y5, Y5
+	VMOVUPS      32(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y1, Y9, Y11
+	VFMADD213PS  Y2, Y9, Y11
+	VPSLLD       $0x17, Y10, Y9
+	VPADDD       Y9, Y11, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       32(R12)(R13*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VFMADD231PS  32(R14)(R13*4), Y9, Y6
+	VFMADD231PS  32(R15)(R13*4), Y9, Y7
+	VADDPS       Y9, Y8, Y8
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          weigh0Of4
-	VADDPS       256(AX), Y0, Y0
-	VMOVUPS      Y0, 256(AX)
-	VADDPS       384(AX), Y1, Y0
-	VMOVUPS      Y0, 384(AX)
-	VADDPS       512(AX), Y2, Y0
-	VMOVUPS      Y0, 512(AX)
-	VADDPS       288(AX), Y3, Y0
-	VMOVUPS      Y0, 288(AX)
-	VADDPS       416(AX), Y4, Y0
-	VMOVUPS      Y0, 416(AX)
-	VADDPS       544(AX), Y5, Y0
-	VMOVUPS      Y0, 544(AX)
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VADDPS       256(AX), Y3, Y3
+	VMOVUPS      Y3, 256(AX)
+	VADDPS       384(AX), Y4, Y3
+	VMOVUPS      Y3, 384(AX)
+	VADDPS       512(AX), Y5, Y3
+	VMOVUPS      Y3, 512(AX)
+	VADDPS       288(AX), Y6, Y3
+	VMOVUPS      Y3, 288(AX)
+	VADDPS       416(AX), Y7, Y3
+	VMOVUPS      Y3, 416(AX)
+	VADDPS       544(AX), Y8, Y3
+	VMOVUPS      Y3, 544(AX)
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 
@@ -54319,51 +54334,49 @@ weigh2Of4:
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R11
-	VMOVUPS      64(R10), Y6
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VSUBPS       Y7, Y6, Y6
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y6, Y7
-	VPSLLD       $0x17, Y8, Y6
-	VPADDD       Y6, Y7, Y6
-	VBROADCASTSS floor+84(FP), Y7
-	VMAXPS       64(R11)(R12*4), Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VFMADD231PS  64(R13)(R12*4), Y6, Y0
-	VFMADD231PS  64(R14)(R12*4), Y6, Y1
-	VADDPS       Y6, Y2, Y2
-	VMOVUPS      96(R10), Y6
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y7
-	VADDPS       Y7, Y6, Y8
-	VSUBPS       Y7, Y8, Y7
-	VSUBPS       Y7, Y6, Y6
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y6, Y7
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y6, Y7
-	VPSLLD       $0x17, Y8, Y6
-	VPADDD       Y6, Y7, Y6
-	VBROADCASTSS floor+84(FP), Y7
-	VMAXPS       96(R11)(R12*4), Y7, Y7
-	VMULPS       Y7, Y6, Y6
-	VFMADD231PS  96(R13)(R12*4), Y6, Y3
-	VFMADD231PS  96(R14)(R12*4), Y6, Y4
-	VADDPS       Y6, Y5, Y5
+	VMOVUPS      64(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y1, Y9, Y11
+	VFMADD213PS  Y2, Y9, Y11
+	VPSLLD       $0x17, Y10, Y9
+	VPADDD       Y9, Y11, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       64(R11)(R12*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VFMADD231PS  64(R13)(R12*4), Y9, Y3
+	VFMADD231PS  64(R14)(R12*4), Y9, Y4
+	VADDPS       Y9, Y5, Y5
+	VMOVUPS      96(R10), Y9
+	VADDPS       Y0, Y9, Y10
+	VSUBPS       Y0, Y10, Y11
+	VSUBPS       Y11, Y9, Y9
+	VADDPS       Y1, Y9, Y11
+	VFMADD213PS  Y2, Y9, Y11
+	VPSLLD       $0x17, Y10, Y9
+	VPADDD       Y9, Y11, Y9
+	VBROADCASTSS floor+84(FP), Y10
+	VMAXPS       96(R11)(R12*4), Y10, Y10
+	VMULPS       Y10, Y9, Y9
+	VFMADD231PS  96(R13)(R12*4), Y9, Y6
+	VFMADD231PS  96(R14)(R12*4), Y9, Y7
+	VADDPS       Y9, Y8, Y8
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R8
 	JNZ          weigh2Of4
-	VADDPS       320(AX), Y0, Y0
+	VADDPS       320(AX), Y3, Y0
 	VMOVUPS      Y0, 320(AX)
-	VADDPS       448(AX), Y1, Y0
+	VADDPS       448(AX), Y4, Y0
 	VMOVUPS      Y0, 448(AX)
-	VADDPS       576(AX), Y2, Y0
+	VADDPS       576(AX), Y5, Y0
 	VMOVUPS      Y0, 576(AX)
-	VADDPS       352(AX), Y3, Y0
+	VADDPS       352(AX), Y6, Y0
 	VMOVUPS      Y0, 352(AX)
-	VADDPS       480(AX), Y4, Y0
+	VADDPS       480(AX), Y7, Y0
 	VMOVUPS      Y0, 480(AX)
-	VADDPS       608(AX), Y5, Y0
+	VADDPS       608(AX), Y8, Y0
 	VMOVUPS      Y0, 608(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -54445,12 +54458,17 @@ block1:
 	VMOVUPS Y0, 608(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    640(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	MOVQ         SI, R9
+	LEAQ         640(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -54463,26 +54481,26 @@ compare1:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y5
+	VSUBPS       (R14)(R13*4), Y3, Y6
+	VANDPS       Y1, Y6, Y6
+	VSUBPS       (R15)(R13*4), Y4, Y7
+	VANDPS       Y1, Y7, Y7
+	VADDPS       Y7, Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VFNMADD213PS Y5, Y6, Y6
+	VMAXPS       Y2, Y6, Y6
+	VMOVUPS      Y6, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
 	MOVQ         SI, R9
 	LEAQ         640(AX), R10
 
@@ -54497,30 +54515,29 @@ weigh0Of1:
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R11
-	VMOVUPS      (R10), Y3
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y4
-	VADDPS       Y4, Y3, Y5
-	VSUBPS       Y4, Y5, Y4
-	VSUBPS       Y4, Y3, Y3
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y3, Y4
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y3, Y4
-	VPSLLD       $0x17, Y5, Y3
-	VPADDD       Y3, Y4, Y3
-	VBROADCASTSS floor+84(FP), Y4
-	VMAXPS       (R11)(R12*4), Y4, Y4
-	VMULPS       Y4, Y3, Y3
-	VFMADD231PS  (R13)(R12*4), Y3, Y0
-	VFMADD231PS  (R14)(R12*4), Y3, Y1
-	VADDPS       Y3, Y2, Y2
+	VMOVUPS      (R10), Y6
+	VADDPS       Y0, Y6, Y7
+	VSUBPS       Y0, Y7, Y8
+	VSUBPS       Y8, Y6, Y6
+	VADDPS       Y1, Y6, Y8
+	VFMADD213PS  Y2, Y6, Y8
+	VPSLLD       $0x17, Y7, Y6
+	VPADDD       Y6, Y8, Y6
+	VBROADCASTSS floor+84(FP), Y7
+	VMAXPS       (R11)(R12*4), Y7, Y7
+	VMULPS       Y7, Y6, Y6
+	VFMADD231PS  (R13)(R12*4), Y6, Y3
+	VFMADD231PS  (R14)(R12*4), Y6, Y4
+	VADDPS       Y6, Y5, Y5
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       256(AX), Y0, Y0
+	VADDPS       256(AX), Y3, Y0
 	VMOVUPS      Y0, 256(AX)
-	VADDPS       384(AX), Y1, Y0
+	VADDPS       384(AX), Y4, Y0
 	VMOVUPS      Y0, 384(AX)
-	VADDPS       512(AX), Y2, Y0
+	VADDPS       512(AX), Y5, Y0
 	VMOVUPS      Y0, 512(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -54619,12 +54636,24 @@ block4:
 	VMOVUPS Y0, 864(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    896(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      256(AX), Y5
+	VMOVUPS      32(AX), Y6
+	VMOVUPS      160(AX), Y7
+	VMOVUPS      288(AX), Y8
+	VMOVUPS      64(AX), Y9
+	VMOVUPS      192(AX), Y10
+	VMOVUPS      320(AX), Y11
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -54637,80 +54666,73 @@ compare4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R15)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      32(R12)(R13*4), Y4
-	VSUBPS       288(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R15)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      64(R12)(R13*4), Y5
-	VSUBPS       320(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R15)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMOVUPS      96(R12)(R13*4), Y6
-	VSUBPS       352(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y12
+	VSUBPS       (R14)(R13*4), Y3, Y13
+	VANDPS       Y1, Y13, Y13
+	VSUBPS       (R15)(R13*4), Y4, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       (R12)(R13*4), Y5, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, (R10)
+	VSUBPS       32(R14)(R13*4), Y6, Y13
+	VANDPS       Y1, Y13, Y13
+	VSUBPS       32(R15)(R13*4), Y7, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       32(R12)(R13*4), Y8, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y9, Y13
+	VANDPS       Y1, Y13, Y13
+	VSUBPS       64(R15)(R13*4), Y10, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       64(R12)(R13*4), Y11, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 64(R10)
+	VMOVUPS      96(R14)(R13*4), Y13
+	VSUBPS       96(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VMOVUPS      96(R15)(R13*4), Y14
+	VSUBPS       224(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMOVUPS      96(R12)(R13*4), Y14
+	VSUBPS       352(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 	MOVQ         R8, R11
@@ -54726,60 +54748,58 @@ weigh0Of4:
 	MOVQ        (R12), R14
 	MOVQ        24(R12), R15
 	MOVQ        48(R12), R12
-	VMOVUPS     (R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD      $0x17, Y10, Y8
-	VPADDD      Y8, Y9, Y8
-	VFMADD231PS (R14)(R13*4), Y8, Y0
-	VFMADD231PS (R15)(R13*4), Y8, Y1
-	VFMADD231PS (R12)(R13*4), Y8, Y2
-	VADDPS      Y8, Y3, Y3
-	VMOVUPS     32(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD      $0x17, Y10, Y8
-	VPADDD      Y8, Y9, Y8
-	VFMADD231PS 32(R14)(R13*4), Y8, Y4
-	VFMADD231PS 32(R15)(R13*4), Y8, Y5
-	VFMADD231PS 32(R12)(R13*4), Y8, Y6
-	VADDPS      Y8, Y7, Y7
+	VMOVUPS     (R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VADDPS      Y1, Y11, Y13
+	VFMADD213PS Y2, Y11, Y13
+	VPSLLD      $0x17, Y12, Y11
+	VPADDD      Y11, Y13, Y11
+	VFMADD231PS (R14)(R13*4), Y11, Y3
+	VFMADD231PS (R15)(R13*4), Y11, Y4
+	VFMADD231PS (R12)(R13*4), Y11, Y5
+	VADDPS      Y11, Y6, Y6
+	VMOVUPS     32(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VADDPS      Y1, Y11, Y13
+	VFMADD213PS Y2, Y11, Y13
+	VPSLLD      $0x17, Y12, Y11
+	VPADDD      Y11, Y13, Y11
+	VFMADD231PS 32(R14)(R13*4), Y11, Y7
+	VFMADD231PS 32(R15)(R13*4), Y11, Y8
+	VFMADD231PS 32(R12)(R13*4), Y11, Y9
+	VADDPS      Y11, Y10, Y10
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      384(AX), Y0, Y0
-	VMOVUPS     Y0, 384(AX)
-	VADDPS      512(AX), Y1, Y0
-	VMOVUPS     Y0, 512(AX)
-	VADDPS      640(AX), Y2, Y0
-	VMOVUPS     Y0, 640(AX)
-	VADDPS      768(AX), Y3, Y0
-	VMOVUPS     Y0, 768(AX)
-	VADDPS      416(AX), Y4, Y0
-	VMOVUPS     Y0, 416(AX)
-	VADDPS      544(AX), Y5, Y0
-	VMOVUPS     Y0, 544(AX)
-	VADDPS      672(AX), Y6, Y0
-	VMOVUPS     Y0, 672(AX)
-	VADDPS      800(AX), Y7, Y0
-	VMOVUPS     Y0, 800(AX)
-	VXORPS      Y0, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VXORPS      Y2, Y2, Y2
+	VADDPS      384(AX), Y3, Y3
+	VMOVUPS     Y3, 384(AX)
+	VADDPS      512(AX), Y4, Y3
+	VMOVUPS     Y3, 512(AX)
+	VADDPS      640(AX), Y5, Y3
+	VMOVUPS     Y3, 640(AX)
+	VADDPS      768(AX), Y6, Y3
+	VMOVUPS     Y3, 768(AX)
+	VADDPS      416(AX), Y7, Y3
+	VMOVUPS     Y3, 416(AX)
+	VADDPS      544(AX), Y8, Y3
+	VMOVUPS     Y3, 544(AX)
+	VADDPS      672(AX), Y9, Y3
+	VMOVUPS     Y3, 672(AX)
+	VADDPS      800(AX), Y10, Y3
+	VMOVUPS     Y3, 800(AX)
 	VXORPS      Y3, Y3, Y3
 	VXORPS      Y4, Y4, Y4
 	VXORPS      Y5, Y5, Y5
 	VXORPS      Y6, Y6, Y6
 	VXORPS      Y7, Y7, Y7
+	VXORPS      Y8, Y8, Y8
+	VXORPS      Y9, Y9, Y9
+	VXORPS      Y10, Y10, Y10
 	MOVQ        SI, R9
 	LEAQ        896(AX), R10
 
@@ -54794,51 +54814,49 @@ weigh2Of4:
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R11
-	VMOVUPS     64(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD      $0x17, Y10, Y8
-	VPADDD      Y8, Y9, Y8
-	VFMADD231PS 64(R13)(R12*4), Y8, Y0
-	VFMADD231PS 64(R14)(R12*4), Y8, Y1
-	VFMADD231PS 64(R11)(R12*4), Y8, Y2
-	VADDPS      Y8, Y3, Y3
-	VMOVUPS     96(R10), Y8
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y9
-	VADDPS      Y9, Y8, Y10
-	VSUBPS      Y9, Y10, Y9
-	VSUBPS      Y9, Y8, Y8
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD      $0x17, Y10, Y8
-	VPADDD      Y8, Y9, Y8
-	VFMADD231PS 96(R13)(R12*4), Y8, Y4
-	VFMADD231PS 96(R14)(R12*4), Y8, Y5
-	VFMADD231PS 96(R11)(R12*4), Y8, Y6
-	VADDPS      Y8, Y7, Y7
+	VMOVUPS     64(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VADDPS      Y1, Y11, Y13
+	VFMADD213PS Y2, Y11, Y13
+	VPSLLD      $0x17, Y12, Y11
+	VPADDD      Y11, Y13, Y11
+	VFMADD231PS 64(R13)(R12*4), Y11, Y3
+	VFMADD231PS 64(R14)(R12*4), Y11, Y4
+	VFMADD231PS 64(R11)(R12*4), Y11, Y5
+	VADDPS      Y11, Y6, Y6
+	VMOVUPS     96(R10), Y11
+	VADDPS      Y0, Y11, Y12
+	VSUBPS      Y0, Y12, Y13
+	VSUBPS      Y13, Y11, Y11
+	VADDPS      Y1, Y11, Y13
+	VFMADD213PS Y2, Y11, Y13
+	VPSLLD      $0x17, Y12, Y11
+	VPADDD      Y11, Y13, Y11
+	VFMADD231PS 96(R13)(R12*4), Y11, Y7
+	VFMADD231PS 96(R14)(R12*4), Y11, Y8
+	VFMADD231PS 96(R11)(R12*4), Y11, Y9
+	VADDPS      Y11, Y10, Y10
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      448(AX), Y0, Y0
+	VADDPS      448(AX), Y3, Y0
 	VMOVUPS     Y0, 448(AX)
-	VADDPS      576(AX), Y1, Y0
+	VADDPS      576(AX), Y4, Y0
 	VMOVUPS     Y0, 576(AX)
-	VADDPS      704(AX), Y2, Y0
+	VADDPS      704(AX), Y5, Y0
 	VMOVUPS     Y0, 704(AX)
-	VADDPS      832(AX), Y3, Y0
+	VADDPS      832(AX), Y6, Y0
 	VMOVUPS     Y0, 832(AX)
-	VADDPS      480(AX), Y4, Y0
+	VADDPS      480(AX), Y7, Y0
 	VMOVUPS     Y0, 480(AX)
-	VADDPS      608(AX), Y5, Y0
+	VADDPS      608(AX), Y8, Y0
 	VMOVUPS     Y0, 608(AX)
-	VADDPS      736(AX), Y6, Y0
+	VADDPS      736(AX), Y9, Y0
 	VMOVUPS     Y0, 736(AX)
-	VADDPS      864(AX), Y7, Y0
+	VADDPS      864(AX), Y10, Y0
 	VMOVUPS     Y0, 864(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -54940,12 +54958,18 @@ block1:
 	VMOVUPS Y0, 864(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    896(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      256(AX), Y5
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -54958,31 +54982,30 @@ compare1:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y6
+	VSUBPS       (R14)(R13*4), Y3, Y7
+	VANDPS       Y1, Y7, Y7
+	VSUBPS       (R15)(R13*4), Y4, Y8
+	VANDPS       Y1, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VSUBPS       (R12)(R13*4), Y5, Y8
+	VANDPS       Y1, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y2, Y7, Y7
+	VMOVUPS      Y7, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 
@@ -54997,30 +55020,29 @@ weigh0Of1:
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R11
-	VMOVUPS     (R10), Y4
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y5
-	VADDPS      Y5, Y4, Y6
-	VSUBPS      Y5, Y6, Y5
-	VSUBPS      Y5, Y4, Y4
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y4, Y5
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y4, Y5
-	VPSLLD      $0x17, Y6, Y4
-	VPADDD      Y4, Y5, Y4
-	VFMADD231PS (R13)(R12*4), Y4, Y0
-	VFMADD231PS (R14)(R12*4), Y4, Y1
-	VFMADD231PS (R11)(R12*4), Y4, Y2
-	VADDPS      Y4, Y3, Y3
+	VMOVUPS     (R10), Y7
+	VADDPS      Y0, Y7, Y8
+	VSUBPS      Y0, Y8, Y9
+	VSUBPS      Y9, Y7, Y7
+	VADDPS      Y1, Y7, Y9
+	VFMADD213PS Y2, Y7, Y9
+	VPSLLD      $0x17, Y8, Y7
+	VPADDD      Y7, Y9, Y7
+	VFMADD231PS (R13)(R12*4), Y7, Y3
+	VFMADD231PS (R14)(R12*4), Y7, Y4
+	VFMADD231PS (R11)(R12*4), Y7, Y5
+	VADDPS      Y7, Y6, Y6
 	ADDQ        $+12, R9
 	ADDQ        $+32, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      384(AX), Y0, Y0
+	VADDPS      384(AX), Y3, Y0
 	VMOVUPS     Y0, 384(AX)
-	VADDPS      512(AX), Y1, Y0
+	VADDPS      512(AX), Y4, Y0
 	VMOVUPS     Y0, 512(AX)
-	VADDPS      640(AX), Y2, Y0
+	VADDPS      640(AX), Y5, Y0
 	VMOVUPS     Y0, 640(AX)
-	VADDPS      768(AX), Y3, Y0
+	VADDPS      768(AX), Y6, Y0
 	VMOVUPS     Y0, 768(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -55125,12 +55147,24 @@ block4:
 	VMOVUPS Y0, 864(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    896(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      256(AX), Y5
+	VMOVUPS      32(AX), Y6
+	VMOVUPS      160(AX), Y7
+	VMOVUPS      288(AX), Y8
+	VMOVUPS      64(AX), Y9
+	VMOVUPS      192(AX), Y10
+	VMOVUPS      320(AX), Y11
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -55144,80 +55178,73 @@ compare4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (BP)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R15)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      32(BP)(R13*4), Y4
-	VSUBPS       288(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R15)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      64(BP)(R13*4), Y5
-	VSUBPS       320(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R15)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMOVUPS      96(BP)(R13*4), Y6
-	VSUBPS       352(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y12
+	VSUBPS       (R14)(R13*4), Y3, Y13
+	VANDPS       Y1, Y13, Y13
+	VSUBPS       (R15)(R13*4), Y4, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       (BP)(R13*4), Y5, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, (R10)
+	VSUBPS       32(R14)(R13*4), Y6, Y13
+	VANDPS       Y1, Y13, Y13
+	VSUBPS       32(R15)(R13*4), Y7, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       32(BP)(R13*4), Y8, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y9, Y13
+	VANDPS       Y1, Y13, Y13
+	VSUBPS       64(R15)(R13*4), Y10, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       64(BP)(R13*4), Y11, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 64(R10)
+	VMOVUPS      96(R14)(R13*4), Y13
+	VSUBPS       96(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VMOVUPS      96(R15)(R13*4), Y14
+	VSUBPS       224(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMOVUPS      96(BP)(R13*4), Y14
+	VSUBPS       352(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 	MOVQ         R8, R11
@@ -55234,66 +55261,64 @@ weigh0Of4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VMOVUPS      (R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD       $0x17, Y10, Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       (R12)(R13*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VFMADD231PS  (R14)(R13*4), Y8, Y0
-	VFMADD231PS  (R15)(R13*4), Y8, Y1
-	VFMADD231PS  (BP)(R13*4), Y8, Y2
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      32(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD       $0x17, Y10, Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       32(R12)(R13*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VFMADD231PS  32(R14)(R13*4), Y8, Y4
-	VFMADD231PS  32(R15)(R13*4), Y8, Y5
-	VFMADD231PS  32(BP)(R13*4), Y8, Y6
-	VADDPS       Y8, Y7, Y7
+	VMOVUPS      (R10), Y11
+	VADDPS       Y0, Y11, Y12
+	VSUBPS       Y0, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VADDPS       Y1, Y11, Y13
+	VFMADD213PS  Y2, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VBROADCASTSS floor+84(FP), Y12
+	VMAXPS       (R12)(R13*4), Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VFMADD231PS  (R14)(R13*4), Y11, Y3
+	VFMADD231PS  (R15)(R13*4), Y11, Y4
+	VFMADD231PS  (BP)(R13*4), Y11, Y5
+	VADDPS       Y11, Y6, Y6
+	VMOVUPS      32(R10), Y11
+	VADDPS       Y0, Y11, Y12
+	VSUBPS       Y0, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VADDPS       Y1, Y11, Y13
+	VFMADD213PS  Y2, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VBROADCASTSS floor+84(FP), Y12
+	VMAXPS       32(R12)(R13*4), Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VFMADD231PS  32(R14)(R13*4), Y11, Y7
+	VFMADD231PS  32(R15)(R13*4), Y11, Y8
+	VFMADD231PS  32(BP)(R13*4), Y11, Y9
+	VADDPS       Y11, Y10, Y10
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          weigh0Of4
-	VADDPS       384(AX), Y0, Y0
-	VMOVUPS      Y0, 384(AX)
-	VADDPS       512(AX), Y1, Y0
-	VMOVUPS      Y0, 512(AX)
-	VADDPS       640(AX), Y2, Y0
-	VMOVUPS      Y0, 640(AX)
-	VADDPS       768(AX), Y3, Y0
-	VMOVUPS      Y0, 768(AX)
-	VADDPS       416(AX), Y4, Y0
-	VMOVUPS      Y0, 416(AX)
-	VADDPS       544(AX), Y5, Y0
-	VMOVUPS      Y0, 544(AX)
-	VADDPS       672(AX), Y6, Y0
-	VMOVUPS      Y0, 672(AX)
-	VADDPS       800(AX), Y7, Y0
-	VMOVUPS      Y0, 800(AX)
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VADDPS       384(AX), Y3, Y3
+	VMOVUPS      Y3, 384(AX)
+	VADDPS       512(AX), Y4, Y3
+	VMOVUPS      Y3, 512(AX)
+	VADDPS       640(AX), Y5, Y3
+	VMOVUPS      Y3, 640(AX)
+	VADDPS       768(AX), Y6, Y3
+	VMOVUPS      Y3, 768(AX)
+	VADDPS       416(AX), Y7, Y3
+	VMOVUPS      Y3, 416(AX)
+	VADDPS       544(AX), Y8, Y3
+	VMOVUPS      Y3, 544(AX)
+	VADDPS       672(AX), Y9, Y3
+	VMOVUPS      Y3, 672(AX)
+	VADDPS       800(AX), Y10, Y3
+	VMOVUPS      Y3, 800(AX)
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
 	VXORPS       Y6, Y6, Y6
 	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 
@@ -55309,57 +55334,55 @@ weigh2Of4:
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R15
 	MOVQ         72(R11), R11
-	VMOVUPS      64(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD       $0x17, Y10, Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       64(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VFMADD231PS  64(R13)(R12*4), Y8, Y0
-	VFMADD231PS  64(R14)(R12*4), Y8, Y1
-	VFMADD231PS  64(R15)(R12*4), Y8, Y2
-	VADDPS       Y8, Y3, Y3
-	VMOVUPS      96(R10), Y8
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y9
-	VADDPS       Y9, Y8, Y10
-	VSUBPS       Y9, Y10, Y9
-	VSUBPS       Y9, Y8, Y8
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y8, Y9
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y8, Y9
-	VPSLLD       $0x17, Y10, Y8
-	VPADDD       Y8, Y9, Y8
-	VBROADCASTSS floor+84(FP), Y9
-	VMAXPS       96(R11)(R12*4), Y9, Y9
-	VMULPS       Y9, Y8, Y8
-	VFMADD231PS  96(R13)(R12*4), Y8, Y4
-	VFMADD231PS  96(R14)(R12*4), Y8, Y5
-	VFMADD231PS  96(R15)(R12*4), Y8, Y6
-	VADDPS       Y8, Y7, Y7
+	VMOVUPS      64(R10), Y11
+	VADDPS       Y0, Y11, Y12
+	VSUBPS       Y0, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VADDPS       Y1, Y11, Y13
+	VFMADD213PS  Y2, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VBROADCASTSS floor+84(FP), Y12
+	VMAXPS       64(R11)(R12*4), Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VFMADD231PS  64(R13)(R12*4), Y11, Y3
+	VFMADD231PS  64(R14)(R12*4), Y11, Y4
+	VFMADD231PS  64(R15)(R12*4), Y11, Y5
+	VADDPS       Y11, Y6, Y6
+	VMOVUPS      96(R10), Y11
+	VADDPS       Y0, Y11, Y12
+	VSUBPS       Y0, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VADDPS       Y1, Y11, Y13
+	VFMADD213PS  Y2, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VBROADCASTSS floor+84(FP), Y12
+	VMAXPS       96(R11)(R12*4), Y12, Y12
+	VMULPS       Y12, Y11, Y11
+	VFMADD231PS  96(R13)(R12*4), Y11, Y7
+	VFMADD231PS  96(R14)(R12*4), Y11, Y8
+	VFMADD231PS  96(R15)(R12*4), Y11, Y9
+	VADDPS       Y11, Y10, Y10
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R8
 	JNZ          weigh2Of4
-	VADDPS       448(AX), Y0, Y0
+	VADDPS       448(AX), Y3, Y0
 	VMOVUPS      Y0, 448(AX)
-	VADDPS       576(AX), Y1, Y0
+	VADDPS       576(AX), Y4, Y0
 	VMOVUPS      Y0, 576(AX)
-	VADDPS       704(AX), Y2, Y0
+	VADDPS       704(AX), Y5, Y0
 	VMOVUPS      Y0, 704(AX)
-	VADDPS       832(AX), Y3, Y0
+	VADDPS       832(AX), Y6, Y0
 	VMOVUPS      Y0, 832(AX)
-	VADDPS       480(AX), Y4, Y0
+	VADDPS       480(AX), Y7, Y0
 	VMOVUPS      Y0, 480(AX)
-	VADDPS       608(AX), Y5, Y0
+	VADDPS       608(AX), Y8, Y0
 	VMOVUPS      Y0, 608(AX)
-	VADDPS       736(AX), Y6, Y0
+	VADDPS       736(AX), Y9, Y0
 	VMOVUPS      Y0, 736(AX)
-	VADDPS       864(AX), Y7, Y0
+	VADDPS       864(AX), Y10, Y0
 	VMOVUPS      Y0, 864(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -55462,12 +55485,18 @@ block1:
 	VMOVUPS Y0, 864(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    896(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      256(AX), Y5
+	MOVQ         SI, R9
+	LEAQ         896(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -55481,31 +55510,30 @@ compare1:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (BP)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y6
+	VSUBPS       (R14)(R13*4), Y3, Y7
+	VANDPS       Y1, Y7, Y7
+	VSUBPS       (R15)(R13*4), Y4, Y8
+	VANDPS       Y1, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VSUBPS       (BP)(R13*4), Y5, Y8
+	VANDPS       Y1, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VFNMADD213PS Y6, Y7, Y7
+	VMAXPS       Y2, Y7, Y7
+	VMOVUPS      Y7, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
 	MOVQ         SI, R9
 	LEAQ         896(AX), R10
 
@@ -55521,33 +55549,32 @@ weigh0Of1:
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R15
 	MOVQ         72(R11), R11
-	VMOVUPS      (R10), Y4
-	VMOVUPS      every4b400000AVX2<>+0(SB), Y5
-	VADDPS       Y5, Y4, Y6
-	VSUBPS       Y5, Y6, Y5
-	VSUBPS       Y5, Y4, Y4
-	VADDPS       every403cd2e2AVX2<>+0(SB), Y4, Y5
-	VFMADD213PS  every408645c4AVX2<>+0(SB), Y4, Y5
-	VPSLLD       $0x17, Y6, Y4
-	VPADDD       Y4, Y5, Y4
-	VBROADCASTSS floor+84(FP), Y5
-	VMAXPS       (R11)(R12*4), Y5, Y5
-	VMULPS       Y5, Y4, Y4
-	VFMADD231PS  (R13)(R12*4), Y4, Y0
-	VFMADD231PS  (R14)(R12*4), Y4, Y1
-	VFMADD231PS  (R15)(R12*4), Y4, Y2
-	VADDPS       Y4, Y3, Y3
+	VMOVUPS      (R10), Y7
+	VADDPS       Y0, Y7, Y8
+	VSUBPS       Y0, Y8, Y9
+	VSUBPS       Y9, Y7, Y7
+	VADDPS       Y1, Y7, Y9
+	VFMADD213PS  Y2, Y7, Y9
+	VPSLLD       $0x17, Y8, Y7
+	VPADDD       Y7, Y9, Y7
+	VBROADCASTSS floor+84(FP), Y8
+	VMAXPS       (R11)(R12*4), Y8, Y8
+	VMULPS       Y8, Y7, Y7
+	VFMADD231PS  (R13)(R12*4), Y7, Y3
+	VFMADD231PS  (R14)(R12*4), Y7, Y4
+	VFMADD231PS  (R15)(R12*4), Y7, Y5
+	VADDPS       Y7, Y6, Y6
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       384(AX), Y0, Y0
+	VADDPS       384(AX), Y3, Y0
 	VMOVUPS      Y0, 384(AX)
-	VADDPS       512(AX), Y1, Y0
+	VADDPS       512(AX), Y4, Y0
 	VMOVUPS      Y0, 512(AX)
-	VADDPS       640(AX), Y2, Y0
+	VADDPS       640(AX), Y5, Y0
 	VMOVUPS      Y0, 640(AX)
-	VADDPS       768(AX), Y3, Y0
+	VADDPS       768(AX), Y6, Y0
 	VMOVUPS      Y0, 768(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -55664,12 +55691,24 @@ block4:
 	VMOVUPS Y0, 1120(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1152(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      256(AX), Y5
+	VMOVUPS      384(AX), Y6
+	VMOVUPS      32(AX), Y7
+	VMOVUPS      160(AX), Y8
+	VMOVUPS      288(AX), Y9
+	VMOVUPS      416(AX), Y10
+	VMOVUPS      64(AX), Y11
+	MOVQ         SI, R9
+	LEAQ         1152(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -55683,91 +55722,81 @@ compare4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (BP)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       384(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      32(R14)(R13*4), Y3
-	VSUBPS       32(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VMOVUPS      32(R15)(R13*4), Y4
-	VSUBPS       160(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      32(BP)(R13*4), Y4
-	VSUBPS       288(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMOVUPS      32(R12)(R13*4), Y4
-	VSUBPS       416(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VADDPS       Y4, Y3, Y3
-	VMULPS       Y0, Y3, Y3
-	VFNMADD213PS Y1, Y3, Y3
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y3, Y3
-	VMOVUPS      64(R14)(R13*4), Y4
-	VSUBPS       64(AX), Y4, Y4
-	VANDPS       magnitudesAVX2<>+0(SB), Y4, Y4
-	VMOVUPS      64(R15)(R13*4), Y5
-	VSUBPS       192(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      64(BP)(R13*4), Y5
-	VSUBPS       320(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMOVUPS      64(R12)(R13*4), Y5
-	VSUBPS       448(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VADDPS       Y5, Y4, Y4
-	VMULPS       Y0, Y4, Y4
-	VFNMADD213PS Y1, Y4, Y4
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y4, Y4
-	VMOVUPS      96(R14)(R13*4), Y5
-	VSUBPS       96(AX), Y5, Y5
-	VANDPS       magnitudesAVX2<>+0(SB), Y5, Y5
-	VMOVUPS      96(R15)(R13*4), Y6
-	VSUBPS       224(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMOVUPS      96(BP)(R13*4), Y6
-	VSUBPS       352(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMOVUPS      96(R12)(R13*4), Y6
-	VSUBPS       480(AX), Y6, Y6
-	VANDPS       magnitudesAVX2<>+0(SB), Y6, Y6
-	VADDPS       Y6, Y5, Y5
-	VMULPS       Y0, Y5, Y5
-	VFNMADD213PS Y1, Y5, Y5
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y5, Y5
-	VMOVUPS      Y2, (R10)
-	VMOVUPS      Y3, 32(R10)
-	VMOVUPS      Y4, 64(R10)
-	VMOVUPS      Y5, 96(R10)
+	VBROADCASTSS 8(R9), Y12
+	VSUBPS       (R14)(R13*4), Y3, Y13
+	VANDPS       Y1, Y13, Y13
+	VSUBPS       (R15)(R13*4), Y4, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       (BP)(R13*4), Y5, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       (R12)(R13*4), Y6, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, (R10)
+	VSUBPS       32(R14)(R13*4), Y7, Y13
+	VANDPS       Y1, Y13, Y13
+	VSUBPS       32(R15)(R13*4), Y8, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       32(BP)(R13*4), Y9, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VSUBPS       32(R12)(R13*4), Y10, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 32(R10)
+	VSUBPS       64(R14)(R13*4), Y11, Y13
+	VANDPS       Y1, Y13, Y13
+	VMOVUPS      64(R15)(R13*4), Y14
+	VSUBPS       192(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMOVUPS      64(BP)(R13*4), Y14
+	VSUBPS       320(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMOVUPS      64(R12)(R13*4), Y14
+	VSUBPS       448(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 64(R10)
+	VMOVUPS      96(R14)(R13*4), Y13
+	VSUBPS       96(AX), Y13, Y13
+	VANDPS       Y1, Y13, Y13
+	VMOVUPS      96(R15)(R13*4), Y14
+	VSUBPS       224(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMOVUPS      96(BP)(R13*4), Y14
+	VSUBPS       352(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMOVUPS      96(R12)(R13*4), Y14
+	VSUBPS       480(AX), Y14, Y14
+	VANDPS       Y1, Y14, Y14
+	VADDPS       Y14, Y13, Y13
+	VMULPS       Y0, Y13, Y13
+	VFNMADD213PS Y12, Y13, Y13
+	VMAXPS       Y2, Y13, Y13
+	VMOVUPS      Y13, 96(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+128, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
 	VXORPS       Y5, Y5, Y5
@@ -55775,6 +55804,9 @@ compare4:
 	VXORPS       Y7, Y7, Y7
 	VXORPS       Y8, Y8, Y8
 	VXORPS       Y9, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VXORPS       Y12, Y12, Y12
 	MOVQ         SI, R9
 	LEAQ         1152(AX), R10
 	MOVQ         R8, R11
@@ -55791,61 +55823,56 @@ weigh0Of4:
 	MOVQ        24(R12), R15
 	MOVQ        48(R12), BP
 	MOVQ        72(R12), R12
-	VMOVUPS     (R10), Y10
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
-	VADDPS      Y11, Y10, Y12
-	VSUBPS      Y11, Y12, Y11
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y10, Y11
-	VPSLLD      $0x17, Y12, Y10
-	VPADDD      Y10, Y11, Y10
-	VFMADD231PS (R14)(R13*4), Y10, Y0
-	VFMADD231PS (R15)(R13*4), Y10, Y1
-	VFMADD231PS (BP)(R13*4), Y10, Y2
-	VFMADD231PS (R12)(R13*4), Y10, Y3
-	VADDPS      Y10, Y4, Y4
-	VMOVUPS     32(R10), Y10
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
-	VADDPS      Y11, Y10, Y12
-	VSUBPS      Y11, Y12, Y11
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y10, Y11
-	VPSLLD      $0x17, Y12, Y10
-	VPADDD      Y10, Y11, Y10
-	VFMADD231PS 32(R14)(R13*4), Y10, Y5
-	VFMADD231PS 32(R15)(R13*4), Y10, Y6
-	VFMADD231PS 32(BP)(R13*4), Y10, Y7
-	VFMADD231PS 32(R12)(R13*4), Y10, Y8
-	VADDPS      Y10, Y9, Y9
+	VMOVUPS     (R10), Y13
+	VADDPS      Y0, Y13, Y14
+	VSUBPS      Y0, Y14, Y15
+	VSUBPS      Y15, Y13, Y13
+	VADDPS      Y1, Y13, Y15
+	VFMADD213PS Y2, Y13, Y15
+	VPSLLD      $0x17, Y14, Y13
+	VPADDD      Y13, Y15, Y13
+	VFMADD231PS (R14)(R13*4), Y13, Y3
+	VFMADD231PS (R15)(R13*4), Y13, Y4
+	VFMADD231PS (BP)(R13*4), Y13, Y5
+	VFMADD231PS (R12)(R13*4), Y13, Y6
+	VADDPS      Y13, Y7, Y7
+	VMOVUPS     32(R10), Y13
+	VADDPS      Y0, Y13, Y14
+	VSUBPS      Y0, Y14, Y15
+	VSUBPS      Y15, Y13, Y13
+	VADDPS      Y1, Y13, Y15
+	VFMADD213PS Y2, Y13, Y15
+	VPSLLD      $0x17, Y14, Y13
+	VPADDD      Y13, Y15, Y13
+	VFMADD231PS 32(R14)(R13*4), Y13, Y8
+	VFMADD231PS 32(R15)(R13*4), Y13, Y9
+	VFMADD231PS 32(BP)(R13*4), Y13, Y10
+	VFMADD231PS 32(R12)(R13*4), Y13, Y11
+	VADDPS      Y13, Y12, Y12
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      512(AX), Y0, Y0
-	VMOVUPS     Y0, 512(AX)
-	VADDPS      640(AX), Y1, Y0
-	VMOVUPS     Y0, 640(AX)
-	VADDPS      768(AX), Y2, Y0
-	VMOVUPS     Y0, 768(AX)
-	VADDPS      896(AX), Y3, Y0
-	VMOVUPS     Y0, 896(AX)
-	VADDPS      1024(AX), Y4, Y0
-	VMOVUPS     Y0, 1024(AX)
-	VADDPS      544(AX), Y5, Y0
-	VMOVUPS     Y0, 544(AX)
-	VADDPS      672(AX), Y6, Y0
-	VMOVUPS     Y0, 672(AX)
-	VADDPS      800(AX), Y7, Y0
-	VMOVUPS     Y0, 800(AX)
-	VADDPS      928(AX), Y8, Y0
-	VMOVUPS     Y0, 928(AX)
-	VADDPS      1056(AX), Y9, Y0
-	VMOVUPS     Y0, 1056(AX)
-	VXORPS      Y0, Y0, Y0
-	VXORPS      Y1, Y1, Y1
-	VXORPS      Y2, Y2, Y2
+	VADDPS      512(AX), Y3, Y3
+	VMOVUPS     Y3, 512(AX)
+	VADDPS      640(AX), Y4, Y3
+	VMOVUPS     Y3, 640(AX)
+	VADDPS      768(AX), Y5, Y3
+	VMOVUPS     Y3, 768(AX)
+	VADDPS      896(AX), Y6, Y3
+	VMOVUPS     Y3, 896(AX)
+	VADDPS      1024(AX), Y7, Y3
+	VMOVUPS     Y3, 1024(AX)
+	VADDPS      544(AX), Y8, Y3
+	VMOVUPS     Y3, 544(AX)
+	VADDPS      672(AX), Y9, Y3
+	VMOVUPS     Y3, 672(AX)
+	VADDPS      800(AX), Y10, Y3
+	VMOVUPS     Y3, 800(AX)
+	VADDPS      928(AX), Y11, Y3
+	VMOVUPS     Y3, 928(AX)
+	VADDPS      1056(AX), Y12, Y3
+	VMOVUPS     Y3, 1056(AX)
 	VXORPS      Y3, Y3, Y3
 	VXORPS      Y4, Y4, Y4
 	VXORPS      Y5, Y5, Y5
@@ -55853,6 +55880,9 @@ weigh0Of4:
 	VXORPS      Y7, Y7, Y7
 	VXORPS      Y8, Y8, Y8
 	VXORPS      Y9, Y9, Y9
+	VXORPS      Y10, Y10, Y10
+	VXORPS      Y11, Y11, Y11
+	VXORPS      Y12, Y12, Y12
 	MOVQ        SI, R9
 	LEAQ        1152(AX), R10
 
@@ -55868,57 +55898,55 @@ weigh2Of4:
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R15
 	MOVQ        72(R11), R11
-	VMOVUPS     64(R10), Y10
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
-	VADDPS      Y11, Y10, Y12
-	VSUBPS      Y11, Y12, Y11
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y10, Y11
-	VPSLLD      $0x17, Y12, Y10
-	VPADDD      Y10, Y11, Y10
-	VFMADD231PS 64(R13)(R12*4), Y10, Y0
-	VFMADD231PS 64(R14)(R12*4), Y10, Y1
-	VFMADD231PS 64(R15)(R12*4), Y10, Y2
-	VFMADD231PS 64(R11)(R12*4), Y10, Y3
-	VADDPS      Y10, Y4, Y4
-	VMOVUPS     96(R10), Y10
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y11
-	VADDPS      Y11, Y10, Y12
-	VSUBPS      Y11, Y12, Y11
-	VSUBPS      Y11, Y10, Y10
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y10, Y11
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y10, Y11
-	VPSLLD      $0x17, Y12, Y10
-	VPADDD      Y10, Y11, Y10
-	VFMADD231PS 96(R13)(R12*4), Y10, Y5
-	VFMADD231PS 96(R14)(R12*4), Y10, Y6
-	VFMADD231PS 96(R15)(R12*4), Y10, Y7
-	VFMADD231PS 96(R11)(R12*4), Y10, Y8
-	VADDPS      Y10, Y9, Y9
+	VMOVUPS     64(R10), Y13
+	VADDPS      Y0, Y13, Y14
+	VSUBPS      Y0, Y14, Y15
+	VSUBPS      Y15, Y13, Y13
+	VADDPS      Y1, Y13, Y15
+	VFMADD213PS Y2, Y13, Y15
+	VPSLLD      $0x17, Y14, Y13
+	VPADDD      Y13, Y15, Y13
+	VFMADD231PS 64(R13)(R12*4), Y13, Y3
+	VFMADD231PS 64(R14)(R12*4), Y13, Y4
+	VFMADD231PS 64(R15)(R12*4), Y13, Y5
+	VFMADD231PS 64(R11)(R12*4), Y13, Y6
+	VADDPS      Y13, Y7, Y7
+	VMOVUPS     96(R10), Y13
+	VADDPS      Y0, Y13, Y14
+	VSUBPS      Y0, Y14, Y15
+	VSUBPS      Y15, Y13, Y13
+	VADDPS      Y1, Y13, Y15
+	VFMADD213PS Y2, Y13, Y15
+	VPSLLD      $0x17, Y14, Y13
+	VPADDD      Y13, Y15, Y13
+	VFMADD231PS 96(R13)(R12*4), Y13, Y8
+	VFMADD231PS 96(R14)(R12*4), Y13, Y9
+	VFMADD231PS 96(R15)(R12*4), Y13, Y10
+	VFMADD231PS 96(R11)(R12*4), Y13, Y11
+	VADDPS      Y13, Y12, Y12
 	ADDQ        $+12, R9
 	ADDQ        $+128, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      576(AX), Y0, Y0
+	VADDPS      576(AX), Y3, Y0
 	VMOVUPS     Y0, 576(AX)
-	VADDPS      704(AX), Y1, Y0
+	VADDPS      704(AX), Y4, Y0
 	VMOVUPS     Y0, 704(AX)
-	VADDPS      832(AX), Y2, Y0
+	VADDPS      832(AX), Y5, Y0
 	VMOVUPS     Y0, 832(AX)
-	VADDPS      960(AX), Y3, Y0
+	VADDPS      960(AX), Y6, Y0
 	VMOVUPS     Y0, 960(AX)
-	VADDPS      1088(AX), Y4, Y0
+	VADDPS      1088(AX), Y7, Y0
 	VMOVUPS     Y0, 1088(AX)
-	VADDPS      608(AX), Y5, Y0
+	VADDPS      608(AX), Y8, Y0
 	VMOVUPS     Y0, 608(AX)
-	VADDPS      736(AX), Y6, Y0
+	VADDPS      736(AX), Y9, Y0
 	VMOVUPS     Y0, 736(AX)
-	VADDPS      864(AX), Y7, Y0
+	VADDPS      864(AX), Y10, Y0
 	VMOVUPS     Y0, 864(AX)
-	VADDPS      992(AX), Y8, Y0
+	VADDPS      992(AX), Y11, Y0
 	VMOVUPS     Y0, 992(AX)
-	VADDPS      1120(AX), Y9, Y0
+	VADDPS      1120(AX), Y12, Y0
 	VMOVUPS     Y0, 1120(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -56041,12 +56069,19 @@ block1:
 	VMOVUPS Y0, 1120(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1152(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Y0
+	VBROADCASTSS allButSign<>+0(SB), Y1
+	VMOVUPS      everyc2a00000AVX2<>+0(SB), Y2
+	VMOVUPS      (AX), Y3
+	VMOVUPS      128(AX), Y4
+	VMOVUPS      256(AX), Y5
+	VMOVUPS      384(AX), Y6
+	MOVQ         SI, R9
+	LEAQ         1152(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -56060,36 +56095,34 @@ compare1:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Y0
-	VBROADCASTSS 8(R9), Y1
-	VMOVUPS      (R14)(R13*4), Y2
-	VSUBPS       (AX), Y2, Y2
-	VANDPS       magnitudesAVX2<>+0(SB), Y2, Y2
-	VMOVUPS      (R15)(R13*4), Y3
-	VSUBPS       128(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (BP)(R13*4), Y3
-	VSUBPS       256(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMOVUPS      (R12)(R13*4), Y3
-	VSUBPS       384(AX), Y3, Y3
-	VANDPS       magnitudesAVX2<>+0(SB), Y3, Y3
-	VADDPS       Y3, Y2, Y2
-	VMULPS       Y0, Y2, Y2
-	VFNMADD213PS Y1, Y2, Y2
-	VMAXPS       everyc2a00000AVX2<>+0(SB), Y2, Y2
-	VMOVUPS      Y2, (R10)
+	VBROADCASTSS 8(R9), Y7
+	VSUBPS       (R14)(R13*4), Y3, Y8
+	VANDPS       Y1, Y8, Y8
+	VSUBPS       (R15)(R13*4), Y4, Y9
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	VSUBPS       (BP)(R13*4), Y5, Y9
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	VSUBPS       (R12)(R13*4), Y6, Y9
+	VANDPS       Y1, Y9, Y9
+	VADDPS       Y9, Y8, Y8
+	VMULPS       Y0, Y8, Y8
+	VFNMADD213PS Y7, Y8, Y8
+	VMAXPS       Y2, Y8, Y8
+	VMOVUPS      Y8, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+32, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Y0, Y0, Y0
-	VXORPS       Y1, Y1, Y1
-	VXORPS       Y2, Y2, Y2
+	VMOVUPS      every4b400000AVX2<>+0(SB), Y0
+	VMOVUPS      every403cd2e2AVX2<>+0(SB), Y1
+	VMOVUPS      every408645c4AVX2<>+0(SB), Y2
 	VXORPS       Y3, Y3, Y3
 	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
 	MOVQ         SI, R9
 	LEAQ         1152(AX), R10
 
@@ -56105,33 +56138,32 @@ weigh0Of1:
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R15
 	MOVQ        72(R11), R11
-	VMOVUPS     (R10), Y5
-	VMOVUPS     every4b400000AVX2<>+0(SB), Y6
-	VADDPS      Y6, Y5, Y7
-	VSUBPS      Y6, Y7, Y6
-	VSUBPS      Y6, Y5, Y5
-	VADDPS      every403cd2e2AVX2<>+0(SB), Y5, Y6
-	VFMADD213PS every408645c4AVX2<>+0(SB), Y5, Y6
-	VPSLLD      $0x17, Y7, Y5
-	VPADDD      Y5, Y6, Y5
-	VFMADD231PS (R13)(R12*4), Y5, Y0
-	VFMADD231PS (R14)(R12*4), Y5, Y1
-	VFMADD231PS (R15)(R12*4), Y5, Y2
-	VFMADD231PS (R11)(R12*4), Y5, Y3
-	VADDPS      Y5, Y4, Y4
+	VMOVUPS     (R10), Y8
+	VADDPS      Y0, Y8, Y9
+	VSUBPS      Y0, Y9, Y10
+	VSUBPS      Y10, Y8, Y8
+	VADDPS      Y1, Y8, Y10
+	VFMADD213PS Y2, Y8, Y10
+	VPSLLD      $0x17, Y9, Y8
+	VPADDD      Y8, Y10, Y8
+	VFMADD231PS (R13)(R12*4), Y8, Y3
+	VFMADD231PS (R14)(R12*4), Y8, Y4
+	VFMADD231PS (R15)(R12*4), Y8, Y5
+	VFMADD231PS (R11)(R12*4), Y8, Y6
+	VADDPS      Y8, Y7, Y7
 	ADDQ        $+12, R9
 	ADDQ        $+32, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      512(AX), Y0, Y0
+	VADDPS      512(AX), Y3, Y0
 	VMOVUPS     Y0, 512(AX)
-	VADDPS      640(AX), Y1, Y0
+	VADDPS      640(AX), Y4, Y0
 	VMOVUPS     Y0, 640(AX)
-	VADDPS      768(AX), Y2, Y0
+	VADDPS      768(AX), Y5, Y0
 	VMOVUPS     Y0, 768(AX)
-	VADDPS      896(AX), Y3, Y0
+	VADDPS      896(AX), Y6, Y0
 	VMOVUPS     Y0, 896(AX)
-	VADDPS      1024(AX), Y4, Y0
+	VADDPS      1024(AX), Y7, Y0
 	VMOVUPS     Y0, 1024(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -109348,12 +109380,19 @@ block4:
 	VMOVUPS Z0, 704(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    768(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z1
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -109364,33 +109403,28 @@ compare4:
 	MOVQ         lines_base+24(FP), R14
 	ADDQ         R14, R12
 	MOVQ         (R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R12)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      64(R12)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMOVUPS      128(R12)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMOVUPS      192(R12)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z5
+	VSUBPS       (R12)(R13*4), Z1, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, (R10)
+	VSUBPS       64(R12)(R13*4), Z2, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, 64(R10)
+	VSUBPS       128(R12)(R13*4), Z3, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, 128(R10)
+	VSUBPS       192(R12)(R13*4), Z4, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
@@ -109398,6 +109432,7 @@ compare4:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         SI, R9
 	LEAQ         768(AX), R10
 
@@ -109410,101 +109445,97 @@ weigh0Of4:
 	MOVQ        lines_base+24(FP), R13
 	ADDQ        R13, R11
 	MOVQ        (R11), R11
-	VMOVUPS     (R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS      $0x01, Z10, Z8, K1
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VMOVUPS.Z   Z8, K1, Z8
-	VMOVUPS     (R11)(R12*4), Z9
-	VSUBPS      (AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VADDPS      Z8, Z1, Z1
-	VMOVUPS     64(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS      $0x01, Z10, Z8, K1
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VMOVUPS.Z   Z8, K1, Z8
-	VMOVUPS     64(R11)(R12*4), Z9
-	VSUBPS      64(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VADDPS      Z8, Z3, Z3
-	VMOVUPS     128(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS      $0x01, Z10, Z8, K1
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VMOVUPS.Z   Z8, K1, Z8
-	VMOVUPS     128(R11)(R12*4), Z9
-	VSUBPS      128(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VADDPS      Z8, Z5, Z5
-	VMOVUPS     192(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS      $0x01, Z10, Z8, K1
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VMOVUPS.Z   Z8, K1, Z8
-	VMOVUPS     192(R11)(R12*4), Z9
-	VSUBPS      192(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VADDPS      Z8, Z7, Z7
+	VMOVUPS     (R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS      $0x01, Z10, Z9, K1
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VMOVUPS.Z   Z9, K1, Z9
+	VMOVUPS     (R11)(R12*4), Z10
+	VSUBPS      (AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z1
+	VADDPS      Z9, Z2, Z2
+	VMOVUPS     64(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS      $0x01, Z10, Z9, K1
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VMOVUPS.Z   Z9, K1, Z9
+	VMOVUPS     64(R11)(R12*4), Z10
+	VSUBPS      64(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z3
+	VADDPS      Z9, Z4, Z4
+	VMOVUPS     128(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS      $0x01, Z10, Z9, K1
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VMOVUPS.Z   Z9, K1, Z9
+	VMOVUPS     128(R11)(R12*4), Z10
+	VSUBPS      128(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z5
+	VADDPS      Z9, Z6, Z6
+	VMOVUPS     192(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS      $0x01, Z10, Z9, K1
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VMOVUPS.Z   Z9, K1, Z9
+	VMOVUPS     192(R11)(R12*4), Z10
+	VSUBPS      192(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z7
+	VADDPS      Z9, Z8, Z8
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R8
 	JNZ         weigh0Of4
-	VADDPS      256(AX), Z0, Z0
+	VADDPS      256(AX), Z1, Z0
 	VMOVUPS     Z0, 256(AX)
-	VADDPS      512(AX), Z1, Z0
+	VADDPS      512(AX), Z2, Z0
 	VMOVUPS     Z0, 512(AX)
-	VADDPS      320(AX), Z2, Z0
+	VADDPS      320(AX), Z3, Z0
 	VMOVUPS     Z0, 320(AX)
-	VADDPS      576(AX), Z3, Z0
+	VADDPS      576(AX), Z4, Z0
 	VMOVUPS     Z0, 576(AX)
-	VADDPS      384(AX), Z4, Z0
+	VADDPS      384(AX), Z5, Z0
 	VMOVUPS     Z0, 384(AX)
-	VADDPS      640(AX), Z5, Z0
+	VADDPS      640(AX), Z6, Z0
 	VMOVUPS     Z0, 640(AX)
-	VADDPS      448(AX), Z6, Z0
+	VADDPS      448(AX), Z7, Z0
 	VMOVUPS     Z0, 448(AX)
-	VADDPS      704(AX), Z7, Z0
+	VADDPS      704(AX), Z8, Z0
 	VMOVUPS     Z0, 704(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -109568,12 +109599,16 @@ block1:
 	VMOVUPS Z0, 704(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    768(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z1
+	VMOVUPS      (AX), Z1
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -109584,19 +109619,18 @@ compare1:
 	MOVQ         lines_base+24(FP), R14
 	ADDQ         R14, R12
 	MOVQ         (R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R12)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z2
+	VSUBPS       (R12)(R13*4), Z1, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z2, Z3, Z3
+	VMOVUPS      Z3, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
 	MOVQ         SI, R9
 	LEAQ         768(AX), R10
 
@@ -109609,32 +109643,31 @@ weigh0Of1:
 	MOVQ        lines_base+24(FP), R13
 	ADDQ        R13, R11
 	MOVQ        (R11), R11
-	VMOVUPS     (R10), Z2
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z3
-	VADDPS      Z3, Z2, Z4
-	VSUBPS      Z3, Z4, Z3
-	VSUBPS      Z3, Z2, Z2
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z3
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z2, Z3
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z2, Z3
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z2, Z3
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z2, Z3
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z2
-	VCMPPS      $0x01, Z4, Z2, K1
-	VPSLLD      $0x17, Z4, Z2
-	VPADDD      Z2, Z3, Z2
-	VMOVUPS.Z   Z2, K1, Z2
-	VMOVUPS     (R11)(R12*4), Z3
-	VSUBPS      (AX), Z3, Z3
-	VFMADD231PS Z3, Z2, Z0
-	VADDPS      Z2, Z1, Z1
+	VMOVUPS     (R10), Z3
+	VADDPS      Z0, Z3, Z4
+	VSUBPS      Z0, Z4, Z5
+	VSUBPS      Z5, Z3, Z3
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z5
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z3, Z5
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z3, Z5
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z3, Z5
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z3, Z5
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z3
+	VCMPPS      $0x01, Z4, Z3, K1
+	VPSLLD      $0x17, Z4, Z3
+	VPADDD      Z3, Z5, Z3
+	VMOVUPS.Z   Z3, K1, Z3
+	VMOVUPS     (R11)(R12*4), Z4
+	VSUBPS      (AX), Z4, Z4
+	VFMADD231PS Z4, Z3, Z1
+	VADDPS      Z3, Z2, Z2
 	ADDQ        $+12, R9
 	ADDQ        $+64, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      256(AX), Z0, Z0
+	VADDPS      256(AX), Z1, Z0
 	VMOVUPS     Z0, 256(AX)
-	VADDPS      512(AX), Z1, Z0
+	VADDPS      512(AX), Z2, Z0
 	VMOVUPS     Z0, 512(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -109656,6 +109689,24 @@ shorter1:
 done:
 	VZEROUPPER
 	RET
+
+DATA everyc2a00000AVX512<>+0(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+4(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+8(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+12(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+16(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+20(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+24(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+28(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+32(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+36(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+40(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+44(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+48(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+52(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+56(SB)/4, $0xc2a00000
+DATA everyc2a00000AVX512<>+60(SB)/4, $0xc2a00000
+GLOBL everyc2a00000AVX512<>(SB), RODATA|NOPTR, $64
 
 DATA every4b400000AVX512<>+0(SB)/4, $0x4b400000
 DATA every4b400000AVX512<>+4(SB)/4, $0x4b400000
@@ -109830,12 +109881,19 @@ block4:
 	VMOVUPS Z0, 704(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    768(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z1
+	VMOVUPS      (AX), Z1
+	VMOVUPS      64(AX), Z2
+	VMOVUPS      128(AX), Z3
+	VMOVUPS      192(AX), Z4
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -109847,33 +109905,28 @@ compare4:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z5
+	VSUBPS       (R14)(R13*4), Z1, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, (R10)
+	VSUBPS       64(R14)(R13*4), Z2, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z3, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, 128(R10)
+	VSUBPS       192(R14)(R13*4), Z4, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
@@ -109881,6 +109934,7 @@ compare4:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         SI, R9
 	LEAQ         768(AX), R10
 
@@ -109894,113 +109948,109 @@ weigh0Of4:
 	ADDQ         R13, R11
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R11
-	VMOVUPS      (R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS       $0x01, Z10, Z8, K1
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VMOVUPS.Z    Z8, K1, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       (R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      (R13)(R12*4), Z9
-	VSUBPS       (AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VADDPS       Z8, Z1, Z1
-	VMOVUPS      64(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS       $0x01, Z10, Z8, K1
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VMOVUPS.Z    Z8, K1, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       64(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      64(R13)(R12*4), Z9
-	VSUBPS       64(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      128(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS       $0x01, Z10, Z8, K1
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VMOVUPS.Z    Z8, K1, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       128(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      128(R13)(R12*4), Z9
-	VSUBPS       128(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      192(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS       $0x01, Z10, Z8, K1
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VMOVUPS.Z    Z8, K1, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       192(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      192(R13)(R12*4), Z9
-	VSUBPS       192(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VADDPS       Z8, Z7, Z7
+	VMOVUPS      (R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS       $0x01, Z10, Z9, K1
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VMOVUPS.Z    Z9, K1, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       (R11)(R12*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      (R13)(R12*4), Z10
+	VSUBPS       (AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z1
+	VADDPS       Z9, Z2, Z2
+	VMOVUPS      64(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS       $0x01, Z10, Z9, K1
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VMOVUPS.Z    Z9, K1, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       64(R11)(R12*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      64(R13)(R12*4), Z10
+	VSUBPS       64(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z3
+	VADDPS       Z9, Z4, Z4
+	VMOVUPS      128(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS       $0x01, Z10, Z9, K1
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VMOVUPS.Z    Z9, K1, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       128(R11)(R12*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      128(R13)(R12*4), Z10
+	VSUBPS       128(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z5
+	VADDPS       Z9, Z6, Z6
+	VMOVUPS      192(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS       $0x01, Z10, Z9, K1
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VMOVUPS.Z    Z9, K1, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       192(R11)(R12*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      192(R13)(R12*4), Z10
+	VSUBPS       192(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z7
+	VADDPS       Z9, Z8, Z8
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R8
 	JNZ          weigh0Of4
-	VADDPS       256(AX), Z0, Z0
+	VADDPS       256(AX), Z1, Z0
 	VMOVUPS      Z0, 256(AX)
-	VADDPS       512(AX), Z1, Z0
+	VADDPS       512(AX), Z2, Z0
 	VMOVUPS      Z0, 512(AX)
-	VADDPS       320(AX), Z2, Z0
+	VADDPS       320(AX), Z3, Z0
 	VMOVUPS      Z0, 320(AX)
-	VADDPS       576(AX), Z3, Z0
+	VADDPS       576(AX), Z4, Z0
 	VMOVUPS      Z0, 576(AX)
-	VADDPS       384(AX), Z4, Z0
+	VADDPS       384(AX), Z5, Z0
 	VMOVUPS      Z0, 384(AX)
-	VADDPS       640(AX), Z5, Z0
+	VADDPS       640(AX), Z6, Z0
 	VMOVUPS      Z0, 640(AX)
-	VADDPS       448(AX), Z6, Z0
+	VADDPS       448(AX), Z7, Z0
 	VMOVUPS      Z0, 448(AX)
-	VADDPS       704(AX), Z7, Z0
+	VADDPS       704(AX), Z8, Z0
 	VMOVUPS      Z0, 704(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -110065,12 +110115,16 @@ block1:
 	VMOVUPS Z0, 704(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    768(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z1
+	VMOVUPS      (AX), Z1
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -110082,19 +110136,18 @@ compare1:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z2
+	VSUBPS       (R14)(R13*4), Z1, Z3
+	VMULPS       Z0, Z3, Z3
+	VFNMADD213PS Z2, Z3, Z3
+	VMOVUPS      Z3, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
 	MOVQ         SI, R9
 	LEAQ         768(AX), R10
 
@@ -110108,35 +110161,34 @@ weigh0Of1:
 	ADDQ         R13, R11
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R11
-	VMOVUPS      (R10), Z2
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z4
-	VSUBPS       Z3, Z4, Z3
-	VSUBPS       Z3, Z2, Z2
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z3
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z2, Z3
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z2, Z3
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z2, Z3
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z2, Z3
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z2
-	VCMPPS       $0x01, Z4, Z2, K1
-	VPSLLD       $0x17, Z4, Z2
-	VPADDD       Z2, Z3, Z2
-	VMOVUPS.Z    Z2, K1, Z2
-	VBROADCASTSS floor+84(FP), Z3
-	VMAXPS       (R11)(R12*4), Z3, Z3
-	VMULPS       Z3, Z2, Z2
-	VMOVUPS      (R13)(R12*4), Z3
-	VSUBPS       (AX), Z3, Z3
-	VFMADD231PS  Z3, Z2, Z0
-	VADDPS       Z2, Z1, Z1
+	VMOVUPS      (R10), Z3
+	VADDPS       Z0, Z3, Z4
+	VSUBPS       Z0, Z4, Z5
+	VSUBPS       Z5, Z3, Z3
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z5
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z3, Z5
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z3, Z5
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z3, Z5
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z3, Z5
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z3
+	VCMPPS       $0x01, Z4, Z3, K1
+	VPSLLD       $0x17, Z4, Z3
+	VPADDD       Z3, Z5, Z3
+	VMOVUPS.Z    Z3, K1, Z3
+	VBROADCASTSS floor+84(FP), Z4
+	VMAXPS       (R11)(R12*4), Z4, Z4
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      (R13)(R12*4), Z4
+	VSUBPS       (AX), Z4, Z4
+	VFMADD231PS  Z4, Z3, Z1
+	VADDPS       Z3, Z2, Z2
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       256(AX), Z0, Z0
+	VADDPS       256(AX), Z1, Z0
 	VMOVUPS      Z0, 256(AX)
-	VADDPS       512(AX), Z1, Z0
+	VADDPS       512(AX), Z2, Z0
 	VMOVUPS      Z0, 512(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -110218,12 +110270,23 @@ block4:
 	VMOVUPS Z0, 1216(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1280(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	VMOVUPS      64(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VMOVUPS      128(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      192(AX), Z8
+	VMOVUPS      448(AX), Z9
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -110235,58 +110298,50 @@ compare4:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R12)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R12)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R12)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z10
+	VSUBPS       (R14)(R13*4), Z2, Z11
+	VANDPS       Z1, Z11, Z11
+	VSUBPS       (R12)(R13*4), Z3, Z12
+	VANDPS       Z1, Z12, Z12
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VFNMADD213PS Z10, Z11, Z11
+	VMOVUPS      Z11, (R10)
+	VSUBPS       64(R14)(R13*4), Z4, Z11
+	VANDPS       Z1, Z11, Z11
+	VSUBPS       64(R12)(R13*4), Z5, Z12
+	VANDPS       Z1, Z12, Z12
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VFNMADD213PS Z10, Z11, Z11
+	VMOVUPS      Z11, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z6, Z11
+	VANDPS       Z1, Z11, Z11
+	VSUBPS       128(R12)(R13*4), Z7, Z12
+	VANDPS       Z1, Z12, Z12
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VFNMADD213PS Z10, Z11, Z11
+	VMOVUPS      Z11, 128(R10)
+	VSUBPS       192(R14)(R13*4), Z8, Z11
+	VANDPS       Z1, Z11, Z11
+	VSUBPS       192(R12)(R13*4), Z9, Z12
+	VANDPS       Z1, Z12, Z12
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VFNMADD213PS Z10, Z11, Z11
+	VMOVUPS      Z11, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 	MOVQ         R8, R11
@@ -110301,72 +110356,70 @@ weigh0Of4:
 	ADDQ        R14, R12
 	MOVQ        (R12), R14
 	MOVQ        24(R12), R12
-	VMOVUPS     (R10), Z6
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
-	VADDPS      Z7, Z6, Z8
-	VSUBPS      Z7, Z8, Z7
-	VSUBPS      Z7, Z6, Z6
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z7
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
-	VCMPPS      $0x01, Z8, Z6, K1
-	VPSLLD      $0x17, Z8, Z6
-	VPADDD      Z6, Z7, Z6
-	VMOVUPS.Z   Z6, K1, Z6
-	VMOVUPS     (R14)(R13*4), Z7
-	VSUBPS      (AX), Z7, Z7
-	VFMADD231PS Z7, Z6, Z0
-	VMOVUPS     (R12)(R13*4), Z7
-	VSUBPS      256(AX), Z7, Z7
-	VFMADD231PS Z7, Z6, Z1
-	VADDPS      Z6, Z2, Z2
-	VMOVUPS     64(R10), Z6
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
-	VADDPS      Z7, Z6, Z8
-	VSUBPS      Z7, Z8, Z7
-	VSUBPS      Z7, Z6, Z6
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z7
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
-	VCMPPS      $0x01, Z8, Z6, K1
-	VPSLLD      $0x17, Z8, Z6
-	VPADDD      Z6, Z7, Z6
-	VMOVUPS.Z   Z6, K1, Z6
-	VMOVUPS     64(R14)(R13*4), Z7
-	VSUBPS      64(AX), Z7, Z7
-	VFMADD231PS Z7, Z6, Z3
-	VMOVUPS     64(R12)(R13*4), Z7
-	VSUBPS      320(AX), Z7, Z7
-	VFMADD231PS Z7, Z6, Z4
-	VADDPS      Z6, Z5, Z5
+	VMOVUPS     (R10), Z7
+	VADDPS      Z0, Z7, Z8
+	VSUBPS      Z0, Z8, Z9
+	VSUBPS      Z9, Z7, Z7
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z7, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z7
+	VCMPPS      $0x01, Z8, Z7, K1
+	VPSLLD      $0x17, Z8, Z7
+	VPADDD      Z7, Z9, Z7
+	VMOVUPS.Z   Z7, K1, Z7
+	VMOVUPS     (R14)(R13*4), Z8
+	VSUBPS      (AX), Z8, Z8
+	VFMADD231PS Z8, Z7, Z1
+	VMOVUPS     (R12)(R13*4), Z8
+	VSUBPS      256(AX), Z8, Z8
+	VFMADD231PS Z8, Z7, Z2
+	VADDPS      Z7, Z3, Z3
+	VMOVUPS     64(R10), Z7
+	VADDPS      Z0, Z7, Z8
+	VSUBPS      Z0, Z8, Z9
+	VSUBPS      Z9, Z7, Z7
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z7, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z7
+	VCMPPS      $0x01, Z8, Z7, K1
+	VPSLLD      $0x17, Z8, Z7
+	VPADDD      Z7, Z9, Z7
+	VMOVUPS.Z   Z7, K1, Z7
+	VMOVUPS     64(R14)(R13*4), Z8
+	VSUBPS      64(AX), Z8, Z8
+	VFMADD231PS Z8, Z7, Z4
+	VMOVUPS     64(R12)(R13*4), Z8
+	VSUBPS      320(AX), Z8, Z8
+	VFMADD231PS Z8, Z7, Z5
+	VADDPS      Z7, Z6, Z6
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      512(AX), Z0, Z0
-	VMOVUPS     Z0, 512(AX)
-	VADDPS      768(AX), Z1, Z0
-	VMOVUPS     Z0, 768(AX)
-	VADDPS      1024(AX), Z2, Z0
-	VMOVUPS     Z0, 1024(AX)
-	VADDPS      576(AX), Z3, Z0
-	VMOVUPS     Z0, 576(AX)
-	VADDPS      832(AX), Z4, Z0
-	VMOVUPS     Z0, 832(AX)
-	VADDPS      1088(AX), Z5, Z0
-	VMOVUPS     Z0, 1088(AX)
-	VXORPS      Z0, Z0, Z0
+	VADDPS      512(AX), Z1, Z1
+	VMOVUPS     Z1, 512(AX)
+	VADDPS      768(AX), Z2, Z1
+	VMOVUPS     Z1, 768(AX)
+	VADDPS      1024(AX), Z3, Z1
+	VMOVUPS     Z1, 1024(AX)
+	VADDPS      576(AX), Z4, Z1
+	VMOVUPS     Z1, 576(AX)
+	VADDPS      832(AX), Z5, Z1
+	VMOVUPS     Z1, 832(AX)
+	VADDPS      1088(AX), Z6, Z1
+	VMOVUPS     Z1, 1088(AX)
 	VXORPS      Z1, Z1, Z1
 	VXORPS      Z2, Z2, Z2
 	VXORPS      Z3, Z3, Z3
 	VXORPS      Z4, Z4, Z4
 	VXORPS      Z5, Z5, Z5
+	VXORPS      Z6, Z6, Z6
 	MOVQ        SI, R9
 	LEAQ        1280(AX), R10
 
@@ -110380,65 +110433,63 @@ weigh2Of4:
 	ADDQ        R13, R11
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R11
-	VMOVUPS     128(R10), Z6
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
-	VADDPS      Z7, Z6, Z8
-	VSUBPS      Z7, Z8, Z7
-	VSUBPS      Z7, Z6, Z6
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z7
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
-	VCMPPS      $0x01, Z8, Z6, K1
-	VPSLLD      $0x17, Z8, Z6
-	VPADDD      Z6, Z7, Z6
-	VMOVUPS.Z   Z6, K1, Z6
-	VMOVUPS     128(R13)(R12*4), Z7
-	VSUBPS      128(AX), Z7, Z7
-	VFMADD231PS Z7, Z6, Z0
-	VMOVUPS     128(R11)(R12*4), Z7
-	VSUBPS      384(AX), Z7, Z7
-	VFMADD231PS Z7, Z6, Z1
-	VADDPS      Z6, Z2, Z2
-	VMOVUPS     192(R10), Z6
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
-	VADDPS      Z7, Z6, Z8
-	VSUBPS      Z7, Z8, Z7
-	VSUBPS      Z7, Z6, Z6
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z7
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
-	VCMPPS      $0x01, Z8, Z6, K1
-	VPSLLD      $0x17, Z8, Z6
-	VPADDD      Z6, Z7, Z6
-	VMOVUPS.Z   Z6, K1, Z6
-	VMOVUPS     192(R13)(R12*4), Z7
-	VSUBPS      192(AX), Z7, Z7
-	VFMADD231PS Z7, Z6, Z3
-	VMOVUPS     192(R11)(R12*4), Z7
-	VSUBPS      448(AX), Z7, Z7
-	VFMADD231PS Z7, Z6, Z4
-	VADDPS      Z6, Z5, Z5
+	VMOVUPS     128(R10), Z7
+	VADDPS      Z0, Z7, Z8
+	VSUBPS      Z0, Z8, Z9
+	VSUBPS      Z9, Z7, Z7
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z7, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z7
+	VCMPPS      $0x01, Z8, Z7, K1
+	VPSLLD      $0x17, Z8, Z7
+	VPADDD      Z7, Z9, Z7
+	VMOVUPS.Z   Z7, K1, Z7
+	VMOVUPS     128(R13)(R12*4), Z8
+	VSUBPS      128(AX), Z8, Z8
+	VFMADD231PS Z8, Z7, Z1
+	VMOVUPS     128(R11)(R12*4), Z8
+	VSUBPS      384(AX), Z8, Z8
+	VFMADD231PS Z8, Z7, Z2
+	VADDPS      Z7, Z3, Z3
+	VMOVUPS     192(R10), Z7
+	VADDPS      Z0, Z7, Z8
+	VSUBPS      Z0, Z8, Z9
+	VSUBPS      Z9, Z7, Z7
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z7, Z9
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z7
+	VCMPPS      $0x01, Z8, Z7, K1
+	VPSLLD      $0x17, Z8, Z7
+	VPADDD      Z7, Z9, Z7
+	VMOVUPS.Z   Z7, K1, Z7
+	VMOVUPS     192(R13)(R12*4), Z8
+	VSUBPS      192(AX), Z8, Z8
+	VFMADD231PS Z8, Z7, Z4
+	VMOVUPS     192(R11)(R12*4), Z8
+	VSUBPS      448(AX), Z8, Z8
+	VFMADD231PS Z8, Z7, Z5
+	VADDPS      Z7, Z6, Z6
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      640(AX), Z0, Z0
+	VADDPS      640(AX), Z1, Z0
 	VMOVUPS     Z0, 640(AX)
-	VADDPS      896(AX), Z1, Z0
+	VADDPS      896(AX), Z2, Z0
 	VMOVUPS     Z0, 896(AX)
-	VADDPS      1152(AX), Z2, Z0
+	VADDPS      1152(AX), Z3, Z0
 	VMOVUPS     Z0, 1152(AX)
-	VADDPS      704(AX), Z3, Z0
+	VADDPS      704(AX), Z4, Z0
 	VMOVUPS     Z0, 704(AX)
-	VADDPS      960(AX), Z4, Z0
+	VADDPS      960(AX), Z5, Z0
 	VMOVUPS     Z0, 960(AX)
-	VADDPS      1216(AX), Z5, Z0
+	VADDPS      1216(AX), Z6, Z0
 	VMOVUPS     Z0, 1216(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -110527,12 +110578,17 @@ block1:
 	VMOVUPS Z0, 1216(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1280(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -110544,25 +110600,23 @@ compare1:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z4
+	VSUBPS       (R14)(R13*4), Z2, Z5
+	VANDPS       Z1, Z5, Z5
+	VSUBPS       (R12)(R13*4), Z3, Z6
+	VANDPS       Z1, Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMOVUPS      Z5, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 
@@ -110576,37 +110630,36 @@ weigh0Of1:
 	ADDQ        R13, R11
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R11
-	VMOVUPS     (R10), Z3
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z5, Z4
-	VSUBPS      Z4, Z3, Z3
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z4
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z3, Z4
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z3, Z4
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z3, Z4
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z3, Z4
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z3
-	VCMPPS      $0x01, Z5, Z3, K1
-	VPSLLD      $0x17, Z5, Z3
-	VPADDD      Z3, Z4, Z3
-	VMOVUPS.Z   Z3, K1, Z3
-	VMOVUPS     (R13)(R12*4), Z4
-	VSUBPS      (AX), Z4, Z4
-	VFMADD231PS Z4, Z3, Z0
-	VMOVUPS     (R11)(R12*4), Z4
-	VSUBPS      256(AX), Z4, Z4
-	VFMADD231PS Z4, Z3, Z1
-	VADDPS      Z3, Z2, Z2
+	VMOVUPS     (R10), Z4
+	VADDPS      Z0, Z4, Z5
+	VSUBPS      Z0, Z5, Z6
+	VSUBPS      Z6, Z4, Z4
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z6
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z4, Z6
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z4, Z6
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z4, Z6
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z4, Z6
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z4
+	VCMPPS      $0x01, Z5, Z4, K1
+	VPSLLD      $0x17, Z5, Z4
+	VPADDD      Z4, Z6, Z4
+	VMOVUPS.Z   Z4, K1, Z4
+	VMOVUPS     (R13)(R12*4), Z5
+	VSUBPS      (AX), Z5, Z5
+	VFMADD231PS Z5, Z4, Z1
+	VMOVUPS     (R11)(R12*4), Z5
+	VSUBPS      256(AX), Z5, Z5
+	VFMADD231PS Z5, Z4, Z2
+	VADDPS      Z4, Z3, Z3
 	ADDQ        $+12, R9
 	ADDQ        $+64, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      512(AX), Z0, Z0
+	VADDPS      512(AX), Z1, Z0
 	VMOVUPS     Z0, 512(AX)
-	VADDPS      768(AX), Z1, Z0
+	VADDPS      768(AX), Z2, Z0
 	VMOVUPS     Z0, 768(AX)
-	VADDPS      1024(AX), Z2, Z0
+	VADDPS      1024(AX), Z3, Z0
 	VMOVUPS     Z0, 1024(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -110634,24 +110687,6 @@ shorter1:
 done:
 	VZEROUPPER
 	RET
-
-DATA magnitudesAVX512<>+0(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+4(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+8(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+12(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+16(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+20(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+24(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+28(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+32(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+36(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+40(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+44(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+48(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+52(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+56(SB)/4, $0x7fffffff
-DATA magnitudesAVX512<>+60(SB)/4, $0x7fffffff
-GLOBL magnitudesAVX512<>(SB), RODATA|NOPTR, $64
 
 // func bilateralFine2AlphaAVX512(dst [][]byte, lines [][]byte, neighbours [][3]int32, n int, gain float32, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV
@@ -110713,12 +110748,23 @@ block4:
 	VMOVUPS Z0, 1216(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1280(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	VMOVUPS      64(AX), Z4
+	VMOVUPS      320(AX), Z5
+	VMOVUPS      128(AX), Z6
+	VMOVUPS      384(AX), Z7
+	VMOVUPS      192(AX), Z8
+	VMOVUPS      448(AX), Z9
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -110731,58 +110777,50 @@ compare4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R15)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R15)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R15)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z10
+	VSUBPS       (R14)(R13*4), Z2, Z11
+	VANDPS       Z1, Z11, Z11
+	VSUBPS       (R15)(R13*4), Z3, Z12
+	VANDPS       Z1, Z12, Z12
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VFNMADD213PS Z10, Z11, Z11
+	VMOVUPS      Z11, (R10)
+	VSUBPS       64(R14)(R13*4), Z4, Z11
+	VANDPS       Z1, Z11, Z11
+	VSUBPS       64(R15)(R13*4), Z5, Z12
+	VANDPS       Z1, Z12, Z12
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VFNMADD213PS Z10, Z11, Z11
+	VMOVUPS      Z11, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z6, Z11
+	VANDPS       Z1, Z11, Z11
+	VSUBPS       128(R15)(R13*4), Z7, Z12
+	VANDPS       Z1, Z12, Z12
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VFNMADD213PS Z10, Z11, Z11
+	VMOVUPS      Z11, 128(R10)
+	VSUBPS       192(R14)(R13*4), Z8, Z11
+	VANDPS       Z1, Z11, Z11
+	VSUBPS       192(R15)(R13*4), Z9, Z12
+	VANDPS       Z1, Z12, Z12
+	VADDPS       Z12, Z11, Z11
+	VMULPS       Z0, Z11, Z11
+	VFNMADD213PS Z10, Z11, Z11
+	VMOVUPS      Z11, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 	MOVQ         R8, R11
@@ -110798,78 +110836,76 @@ weigh0Of4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VMOVUPS      (R10), Z6
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z8
-	VSUBPS       Z7, Z8, Z7
-	VSUBPS       Z7, Z6, Z6
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z6, Z7
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z6
-	VCMPPS       $0x01, Z8, Z6, K1
-	VPSLLD       $0x17, Z8, Z6
-	VPADDD       Z6, Z7, Z6
-	VMOVUPS.Z    Z6, K1, Z6
-	VBROADCASTSS floor+84(FP), Z7
-	VMAXPS       (R12)(R13*4), Z7, Z7
-	VMULPS       Z7, Z6, Z6
-	VMOVUPS      (R14)(R13*4), Z7
-	VSUBPS       (AX), Z7, Z7
-	VFMADD231PS  Z7, Z6, Z0
-	VMOVUPS      (R15)(R13*4), Z7
-	VSUBPS       256(AX), Z7, Z7
-	VFMADD231PS  Z7, Z6, Z1
-	VADDPS       Z6, Z2, Z2
-	VMOVUPS      64(R10), Z6
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z8
-	VSUBPS       Z7, Z8, Z7
-	VSUBPS       Z7, Z6, Z6
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z6, Z7
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z6
-	VCMPPS       $0x01, Z8, Z6, K1
-	VPSLLD       $0x17, Z8, Z6
-	VPADDD       Z6, Z7, Z6
-	VMOVUPS.Z    Z6, K1, Z6
-	VBROADCASTSS floor+84(FP), Z7
-	VMAXPS       64(R12)(R13*4), Z7, Z7
-	VMULPS       Z7, Z6, Z6
-	VMOVUPS      64(R14)(R13*4), Z7
-	VSUBPS       64(AX), Z7, Z7
-	VFMADD231PS  Z7, Z6, Z3
-	VMOVUPS      64(R15)(R13*4), Z7
-	VSUBPS       320(AX), Z7, Z7
-	VFMADD231PS  Z7, Z6, Z4
-	VADDPS       Z6, Z5, Z5
+	VMOVUPS      (R10), Z7
+	VADDPS       Z0, Z7, Z8
+	VSUBPS       Z0, Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z7, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z7
+	VCMPPS       $0x01, Z8, Z7, K1
+	VPSLLD       $0x17, Z8, Z7
+	VPADDD       Z7, Z9, Z7
+	VMOVUPS.Z    Z7, K1, Z7
+	VBROADCASTSS floor+84(FP), Z8
+	VMAXPS       (R12)(R13*4), Z8, Z8
+	VMULPS       Z8, Z7, Z7
+	VMOVUPS      (R14)(R13*4), Z8
+	VSUBPS       (AX), Z8, Z8
+	VFMADD231PS  Z8, Z7, Z1
+	VMOVUPS      (R15)(R13*4), Z8
+	VSUBPS       256(AX), Z8, Z8
+	VFMADD231PS  Z8, Z7, Z2
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      64(R10), Z7
+	VADDPS       Z0, Z7, Z8
+	VSUBPS       Z0, Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z7, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z7
+	VCMPPS       $0x01, Z8, Z7, K1
+	VPSLLD       $0x17, Z8, Z7
+	VPADDD       Z7, Z9, Z7
+	VMOVUPS.Z    Z7, K1, Z7
+	VBROADCASTSS floor+84(FP), Z8
+	VMAXPS       64(R12)(R13*4), Z8, Z8
+	VMULPS       Z8, Z7, Z7
+	VMOVUPS      64(R14)(R13*4), Z8
+	VSUBPS       64(AX), Z8, Z8
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      64(R15)(R13*4), Z8
+	VSUBPS       320(AX), Z8, Z8
+	VFMADD231PS  Z8, Z7, Z5
+	VADDPS       Z7, Z6, Z6
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          weigh0Of4
-	VADDPS       512(AX), Z0, Z0
-	VMOVUPS      Z0, 512(AX)
-	VADDPS       768(AX), Z1, Z0
-	VMOVUPS      Z0, 768(AX)
-	VADDPS       1024(AX), Z2, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VADDPS       576(AX), Z3, Z0
-	VMOVUPS      Z0, 576(AX)
-	VADDPS       832(AX), Z4, Z0
-	VMOVUPS      Z0, 832(AX)
-	VADDPS       1088(AX), Z5, Z0
-	VMOVUPS      Z0, 1088(AX)
-	VXORPS       Z0, Z0, Z0
+	VADDPS       512(AX), Z1, Z1
+	VMOVUPS      Z1, 512(AX)
+	VADDPS       768(AX), Z2, Z1
+	VMOVUPS      Z1, 768(AX)
+	VADDPS       1024(AX), Z3, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VADDPS       576(AX), Z4, Z1
+	VMOVUPS      Z1, 576(AX)
+	VADDPS       832(AX), Z5, Z1
+	VMOVUPS      Z1, 832(AX)
+	VADDPS       1088(AX), Z6, Z1
+	VMOVUPS      Z1, 1088(AX)
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 
@@ -110884,71 +110920,69 @@ weigh2Of4:
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R11
-	VMOVUPS      128(R10), Z6
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z8
-	VSUBPS       Z7, Z8, Z7
-	VSUBPS       Z7, Z6, Z6
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z6, Z7
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z6
-	VCMPPS       $0x01, Z8, Z6, K1
-	VPSLLD       $0x17, Z8, Z6
-	VPADDD       Z6, Z7, Z6
-	VMOVUPS.Z    Z6, K1, Z6
-	VBROADCASTSS floor+84(FP), Z7
-	VMAXPS       128(R11)(R12*4), Z7, Z7
-	VMULPS       Z7, Z6, Z6
-	VMOVUPS      128(R13)(R12*4), Z7
-	VSUBPS       128(AX), Z7, Z7
-	VFMADD231PS  Z7, Z6, Z0
-	VMOVUPS      128(R14)(R12*4), Z7
-	VSUBPS       384(AX), Z7, Z7
-	VFMADD231PS  Z7, Z6, Z1
-	VADDPS       Z6, Z2, Z2
-	VMOVUPS      192(R10), Z6
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z8
-	VSUBPS       Z7, Z8, Z7
-	VSUBPS       Z7, Z6, Z6
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z6, Z7
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z6
-	VCMPPS       $0x01, Z8, Z6, K1
-	VPSLLD       $0x17, Z8, Z6
-	VPADDD       Z6, Z7, Z6
-	VMOVUPS.Z    Z6, K1, Z6
-	VBROADCASTSS floor+84(FP), Z7
-	VMAXPS       192(R11)(R12*4), Z7, Z7
-	VMULPS       Z7, Z6, Z6
-	VMOVUPS      192(R13)(R12*4), Z7
-	VSUBPS       192(AX), Z7, Z7
-	VFMADD231PS  Z7, Z6, Z3
-	VMOVUPS      192(R14)(R12*4), Z7
-	VSUBPS       448(AX), Z7, Z7
-	VFMADD231PS  Z7, Z6, Z4
-	VADDPS       Z6, Z5, Z5
+	VMOVUPS      128(R10), Z7
+	VADDPS       Z0, Z7, Z8
+	VSUBPS       Z0, Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z7, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z7
+	VCMPPS       $0x01, Z8, Z7, K1
+	VPSLLD       $0x17, Z8, Z7
+	VPADDD       Z7, Z9, Z7
+	VMOVUPS.Z    Z7, K1, Z7
+	VBROADCASTSS floor+84(FP), Z8
+	VMAXPS       128(R11)(R12*4), Z8, Z8
+	VMULPS       Z8, Z7, Z7
+	VMOVUPS      128(R13)(R12*4), Z8
+	VSUBPS       128(AX), Z8, Z8
+	VFMADD231PS  Z8, Z7, Z1
+	VMOVUPS      128(R14)(R12*4), Z8
+	VSUBPS       384(AX), Z8, Z8
+	VFMADD231PS  Z8, Z7, Z2
+	VADDPS       Z7, Z3, Z3
+	VMOVUPS      192(R10), Z7
+	VADDPS       Z0, Z7, Z8
+	VSUBPS       Z0, Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z7, Z9
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z7, Z9
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z7
+	VCMPPS       $0x01, Z8, Z7, K1
+	VPSLLD       $0x17, Z8, Z7
+	VPADDD       Z7, Z9, Z7
+	VMOVUPS.Z    Z7, K1, Z7
+	VBROADCASTSS floor+84(FP), Z8
+	VMAXPS       192(R11)(R12*4), Z8, Z8
+	VMULPS       Z8, Z7, Z7
+	VMOVUPS      192(R13)(R12*4), Z8
+	VSUBPS       192(AX), Z8, Z8
+	VFMADD231PS  Z8, Z7, Z4
+	VMOVUPS      192(R14)(R12*4), Z8
+	VSUBPS       448(AX), Z8, Z8
+	VFMADD231PS  Z8, Z7, Z5
+	VADDPS       Z7, Z6, Z6
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R8
 	JNZ          weigh2Of4
-	VADDPS       640(AX), Z0, Z0
+	VADDPS       640(AX), Z1, Z0
 	VMOVUPS      Z0, 640(AX)
-	VADDPS       896(AX), Z1, Z0
+	VADDPS       896(AX), Z2, Z0
 	VMOVUPS      Z0, 896(AX)
-	VADDPS       1152(AX), Z2, Z0
+	VADDPS       1152(AX), Z3, Z0
 	VMOVUPS      Z0, 1152(AX)
-	VADDPS       704(AX), Z3, Z0
+	VADDPS       704(AX), Z4, Z0
 	VMOVUPS      Z0, 704(AX)
-	VADDPS       960(AX), Z4, Z0
+	VADDPS       960(AX), Z5, Z0
 	VMOVUPS      Z0, 960(AX)
-	VADDPS       1216(AX), Z5, Z0
+	VADDPS       1216(AX), Z6, Z0
 	VMOVUPS      Z0, 1216(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -111038,12 +111072,17 @@ block1:
 	VMOVUPS Z0, 1216(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1280(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -111056,25 +111095,23 @@ compare1:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z4
+	VSUBPS       (R14)(R13*4), Z2, Z5
+	VANDPS       Z1, Z5, Z5
+	VSUBPS       (R15)(R13*4), Z3, Z6
+	VANDPS       Z1, Z6, Z6
+	VADDPS       Z6, Z5, Z5
+	VMULPS       Z0, Z5, Z5
+	VFNMADD213PS Z4, Z5, Z5
+	VMOVUPS      Z5, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 
@@ -111089,40 +111126,39 @@ weigh0Of1:
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R11
-	VMOVUPS      (R10), Z3
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z4
-	VADDPS       Z4, Z3, Z5
-	VSUBPS       Z4, Z5, Z4
-	VSUBPS       Z4, Z3, Z3
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z4
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z3, Z4
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z3, Z4
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z3, Z4
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z3, Z4
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z3
-	VCMPPS       $0x01, Z5, Z3, K1
-	VPSLLD       $0x17, Z5, Z3
-	VPADDD       Z3, Z4, Z3
-	VMOVUPS.Z    Z3, K1, Z3
-	VBROADCASTSS floor+84(FP), Z4
-	VMAXPS       (R11)(R12*4), Z4, Z4
-	VMULPS       Z4, Z3, Z3
-	VMOVUPS      (R13)(R12*4), Z4
-	VSUBPS       (AX), Z4, Z4
-	VFMADD231PS  Z4, Z3, Z0
-	VMOVUPS      (R14)(R12*4), Z4
-	VSUBPS       256(AX), Z4, Z4
-	VFMADD231PS  Z4, Z3, Z1
-	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (R10), Z4
+	VADDPS       Z0, Z4, Z5
+	VSUBPS       Z0, Z5, Z6
+	VSUBPS       Z6, Z4, Z4
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z6
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z4, Z6
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z4, Z6
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z4, Z6
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z4, Z6
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z4
+	VCMPPS       $0x01, Z5, Z4, K1
+	VPSLLD       $0x17, Z5, Z4
+	VPADDD       Z4, Z6, Z4
+	VMOVUPS.Z    Z4, K1, Z4
+	VBROADCASTSS floor+84(FP), Z5
+	VMAXPS       (R11)(R12*4), Z5, Z5
+	VMULPS       Z5, Z4, Z4
+	VMOVUPS      (R13)(R12*4), Z5
+	VSUBPS       (AX), Z5, Z5
+	VFMADD231PS  Z5, Z4, Z1
+	VMOVUPS      (R14)(R12*4), Z5
+	VSUBPS       256(AX), Z5, Z5
+	VFMADD231PS  Z5, Z4, Z2
+	VADDPS       Z4, Z3, Z3
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       512(AX), Z0, Z0
+	VADDPS       512(AX), Z1, Z0
 	VMOVUPS      Z0, 512(AX)
-	VADDPS       768(AX), Z1, Z0
+	VADDPS       768(AX), Z2, Z0
 	VMOVUPS      Z0, 768(AX)
-	VADDPS       1024(AX), Z2, Z0
+	VADDPS       1024(AX), Z3, Z0
 	VMOVUPS      Z0, 1024(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -111223,12 +111259,24 @@ block4:
 	VMOVUPS Z0, 1728(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1792(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	VMOVUPS      512(AX), Z4
+	VMOVUPS      64(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      576(AX), Z7
+	VMOVUPS      128(AX), Z8
+	VMOVUPS      384(AX), Z9
+	VMOVUPS      640(AX), Z10
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -111241,69 +111289,59 @@ compare4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R15)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      64(R12)(R13*4), Z4
-	VSUBPS       576(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R15)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMOVUPS      128(R12)(R13*4), Z5
-	VSUBPS       640(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R15)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      192(R12)(R13*4), Z6
-	VSUBPS       704(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z11
+	VSUBPS       (R14)(R13*4), Z2, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       (R15)(R13*4), Z3, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       (R12)(R13*4), Z4, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, (R10)
+	VSUBPS       64(R14)(R13*4), Z5, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       64(R15)(R13*4), Z6, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       64(R12)(R13*4), Z7, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z8, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       128(R15)(R13*4), Z9, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       128(R12)(R13*4), Z10, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 128(R10)
+	VMOVUPS      192(R14)(R13*4), Z12
+	VSUBPS       192(AX), Z12, Z12
+	VANDPS       Z1, Z12, Z12
+	VMOVUPS      192(R15)(R13*4), Z13
+	VSUBPS       448(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMOVUPS      192(R12)(R13*4), Z13
+	VSUBPS       704(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
@@ -111311,6 +111349,7 @@ compare4:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 	MOVQ         R8, R11
@@ -111326,77 +111365,74 @@ weigh0Of4:
 	MOVQ        (R12), R14
 	MOVQ        24(R12), R15
 	MOVQ        48(R12), R12
-	VMOVUPS     (R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS      $0x01, Z10, Z8, K1
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VMOVUPS.Z   Z8, K1, Z8
-	VMOVUPS     (R14)(R13*4), Z9
-	VSUBPS      (AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS     (R15)(R13*4), Z9
-	VSUBPS      256(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVUPS     (R12)(R13*4), Z9
-	VSUBPS      512(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VADDPS      Z8, Z3, Z3
-	VMOVUPS     64(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS      $0x01, Z10, Z8, K1
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VMOVUPS.Z   Z8, K1, Z8
-	VMOVUPS     64(R14)(R13*4), Z9
-	VSUBPS      64(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVUPS     64(R15)(R13*4), Z9
-	VSUBPS      320(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVUPS     64(R12)(R13*4), Z9
-	VSUBPS      576(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VADDPS      Z8, Z7, Z7
+	VMOVUPS     (R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS      $0x01, Z10, Z9, K1
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VMOVUPS.Z   Z9, K1, Z9
+	VMOVUPS     (R14)(R13*4), Z10
+	VSUBPS      (AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z1
+	VMOVUPS     (R15)(R13*4), Z10
+	VSUBPS      256(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z2
+	VMOVUPS     (R12)(R13*4), Z10
+	VSUBPS      512(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z3
+	VADDPS      Z9, Z4, Z4
+	VMOVUPS     64(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS      $0x01, Z10, Z9, K1
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VMOVUPS.Z   Z9, K1, Z9
+	VMOVUPS     64(R14)(R13*4), Z10
+	VSUBPS      64(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS     64(R15)(R13*4), Z10
+	VSUBPS      320(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z6
+	VMOVUPS     64(R12)(R13*4), Z10
+	VSUBPS      576(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z7
+	VADDPS      Z9, Z8, Z8
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      768(AX), Z0, Z0
-	VMOVUPS     Z0, 768(AX)
-	VADDPS      1024(AX), Z1, Z0
-	VMOVUPS     Z0, 1024(AX)
-	VADDPS      1280(AX), Z2, Z0
-	VMOVUPS     Z0, 1280(AX)
-	VADDPS      1536(AX), Z3, Z0
-	VMOVUPS     Z0, 1536(AX)
-	VADDPS      832(AX), Z4, Z0
-	VMOVUPS     Z0, 832(AX)
-	VADDPS      1088(AX), Z5, Z0
-	VMOVUPS     Z0, 1088(AX)
-	VADDPS      1344(AX), Z6, Z0
-	VMOVUPS     Z0, 1344(AX)
-	VADDPS      1600(AX), Z7, Z0
-	VMOVUPS     Z0, 1600(AX)
-	VXORPS      Z0, Z0, Z0
+	VADDPS      768(AX), Z1, Z1
+	VMOVUPS     Z1, 768(AX)
+	VADDPS      1024(AX), Z2, Z1
+	VMOVUPS     Z1, 1024(AX)
+	VADDPS      1280(AX), Z3, Z1
+	VMOVUPS     Z1, 1280(AX)
+	VADDPS      1536(AX), Z4, Z1
+	VMOVUPS     Z1, 1536(AX)
+	VADDPS      832(AX), Z5, Z1
+	VMOVUPS     Z1, 832(AX)
+	VADDPS      1088(AX), Z6, Z1
+	VMOVUPS     Z1, 1088(AX)
+	VADDPS      1344(AX), Z7, Z1
+	VMOVUPS     Z1, 1344(AX)
+	VADDPS      1600(AX), Z8, Z1
+	VMOVUPS     Z1, 1600(AX)
 	VXORPS      Z1, Z1, Z1
 	VXORPS      Z2, Z2, Z2
 	VXORPS      Z3, Z3, Z3
@@ -111404,6 +111440,7 @@ weigh0Of4:
 	VXORPS      Z5, Z5, Z5
 	VXORPS      Z6, Z6, Z6
 	VXORPS      Z7, Z7, Z7
+	VXORPS      Z8, Z8, Z8
 	MOVQ        SI, R9
 	LEAQ        1792(AX), R10
 
@@ -111418,75 +111455,73 @@ weigh2Of4:
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R11
-	VMOVUPS     128(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS      $0x01, Z10, Z8, K1
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VMOVUPS.Z   Z8, K1, Z8
-	VMOVUPS     128(R13)(R12*4), Z9
-	VSUBPS      128(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z0
-	VMOVUPS     128(R14)(R12*4), Z9
-	VSUBPS      384(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z1
-	VMOVUPS     128(R11)(R12*4), Z9
-	VSUBPS      640(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z2
-	VADDPS      Z8, Z3, Z3
-	VMOVUPS     192(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS      $0x01, Z10, Z8, K1
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VMOVUPS.Z   Z8, K1, Z8
-	VMOVUPS     192(R13)(R12*4), Z9
-	VSUBPS      192(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z4
-	VMOVUPS     192(R14)(R12*4), Z9
-	VSUBPS      448(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z5
-	VMOVUPS     192(R11)(R12*4), Z9
-	VSUBPS      704(AX), Z9, Z9
-	VFMADD231PS Z9, Z8, Z6
-	VADDPS      Z8, Z7, Z7
+	VMOVUPS     128(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS      $0x01, Z10, Z9, K1
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VMOVUPS.Z   Z9, K1, Z9
+	VMOVUPS     128(R13)(R12*4), Z10
+	VSUBPS      128(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z1
+	VMOVUPS     128(R14)(R12*4), Z10
+	VSUBPS      384(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z2
+	VMOVUPS     128(R11)(R12*4), Z10
+	VSUBPS      640(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z3
+	VADDPS      Z9, Z4, Z4
+	VMOVUPS     192(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS      $0x01, Z10, Z9, K1
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VMOVUPS.Z   Z9, K1, Z9
+	VMOVUPS     192(R13)(R12*4), Z10
+	VSUBPS      192(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z5
+	VMOVUPS     192(R14)(R12*4), Z10
+	VSUBPS      448(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z6
+	VMOVUPS     192(R11)(R12*4), Z10
+	VSUBPS      704(AX), Z10, Z10
+	VFMADD231PS Z10, Z9, Z7
+	VADDPS      Z9, Z8, Z8
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      896(AX), Z0, Z0
+	VADDPS      896(AX), Z1, Z0
 	VMOVUPS     Z0, 896(AX)
-	VADDPS      1152(AX), Z1, Z0
+	VADDPS      1152(AX), Z2, Z0
 	VMOVUPS     Z0, 1152(AX)
-	VADDPS      1408(AX), Z2, Z0
+	VADDPS      1408(AX), Z3, Z0
 	VMOVUPS     Z0, 1408(AX)
-	VADDPS      1664(AX), Z3, Z0
+	VADDPS      1664(AX), Z4, Z0
 	VMOVUPS     Z0, 1664(AX)
-	VADDPS      960(AX), Z4, Z0
+	VADDPS      960(AX), Z5, Z0
 	VMOVUPS     Z0, 960(AX)
-	VADDPS      1216(AX), Z5, Z0
+	VADDPS      1216(AX), Z6, Z0
 	VMOVUPS     Z0, 1216(AX)
-	VADDPS      1472(AX), Z6, Z0
+	VADDPS      1472(AX), Z7, Z0
 	VMOVUPS     Z0, 1472(AX)
-	VADDPS      1728(AX), Z7, Z0
+	VADDPS      1728(AX), Z8, Z0
 	VMOVUPS     Z0, 1728(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -111600,12 +111635,18 @@ block1:
 	VMOVUPS Z0, 1728(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1792(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	VMOVUPS      512(AX), Z4
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -111618,30 +111659,27 @@ compare1:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z5
+	VSUBPS       (R14)(R13*4), Z2, Z6
+	VANDPS       Z1, Z6, Z6
+	VSUBPS       (R15)(R13*4), Z3, Z7
+	VANDPS       Z1, Z7, Z7
+	VADDPS       Z7, Z6, Z6
+	VSUBPS       (R12)(R13*4), Z4, Z7
+	VANDPS       Z1, Z7, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 
@@ -111656,42 +111694,41 @@ weigh0Of1:
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R11
-	VMOVUPS     (R10), Z4
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z6, Z5
-	VSUBPS      Z5, Z4, Z4
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z5
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z4, Z5
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z4, Z5
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z4, Z5
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z4, Z5
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z4
-	VCMPPS      $0x01, Z6, Z4, K1
-	VPSLLD      $0x17, Z6, Z4
-	VPADDD      Z4, Z5, Z4
-	VMOVUPS.Z   Z4, K1, Z4
-	VMOVUPS     (R13)(R12*4), Z5
-	VSUBPS      (AX), Z5, Z5
-	VFMADD231PS Z5, Z4, Z0
-	VMOVUPS     (R14)(R12*4), Z5
-	VSUBPS      256(AX), Z5, Z5
-	VFMADD231PS Z5, Z4, Z1
-	VMOVUPS     (R11)(R12*4), Z5
-	VSUBPS      512(AX), Z5, Z5
-	VFMADD231PS Z5, Z4, Z2
-	VADDPS      Z4, Z3, Z3
+	VMOVUPS     (R10), Z5
+	VADDPS      Z0, Z5, Z6
+	VSUBPS      Z0, Z6, Z7
+	VSUBPS      Z7, Z5, Z5
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z5, Z7
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z5, Z7
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z5, Z7
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z5, Z7
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z5
+	VCMPPS      $0x01, Z6, Z5, K1
+	VPSLLD      $0x17, Z6, Z5
+	VPADDD      Z5, Z7, Z5
+	VMOVUPS.Z   Z5, K1, Z5
+	VMOVUPS     (R13)(R12*4), Z6
+	VSUBPS      (AX), Z6, Z6
+	VFMADD231PS Z6, Z5, Z1
+	VMOVUPS     (R14)(R12*4), Z6
+	VSUBPS      256(AX), Z6, Z6
+	VFMADD231PS Z6, Z5, Z2
+	VMOVUPS     (R11)(R12*4), Z6
+	VSUBPS      512(AX), Z6, Z6
+	VFMADD231PS Z6, Z5, Z3
+	VADDPS      Z5, Z4, Z4
 	ADDQ        $+12, R9
 	ADDQ        $+64, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      768(AX), Z0, Z0
+	VADDPS      768(AX), Z1, Z0
 	VMOVUPS     Z0, 768(AX)
-	VADDPS      1024(AX), Z1, Z0
+	VADDPS      1024(AX), Z2, Z0
 	VMOVUPS     Z0, 1024(AX)
-	VADDPS      1280(AX), Z2, Z0
+	VADDPS      1280(AX), Z3, Z0
 	VMOVUPS     Z0, 1280(AX)
-	VADDPS      1536(AX), Z3, Z0
+	VADDPS      1536(AX), Z4, Z0
 	VMOVUPS     Z0, 1536(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -111799,12 +111836,24 @@ block4:
 	VMOVUPS Z0, 1728(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1792(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	VMOVUPS      512(AX), Z4
+	VMOVUPS      64(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      576(AX), Z7
+	VMOVUPS      128(AX), Z8
+	VMOVUPS      384(AX), Z9
+	VMOVUPS      640(AX), Z10
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -111818,69 +111867,59 @@ compare4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (BP)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R15)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      64(BP)(R13*4), Z4
-	VSUBPS       576(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R15)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMOVUPS      128(BP)(R13*4), Z5
-	VSUBPS       640(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R15)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      192(BP)(R13*4), Z6
-	VSUBPS       704(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z11
+	VSUBPS       (R14)(R13*4), Z2, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       (R15)(R13*4), Z3, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       (BP)(R13*4), Z4, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, (R10)
+	VSUBPS       64(R14)(R13*4), Z5, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       64(R15)(R13*4), Z6, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       64(BP)(R13*4), Z7, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z8, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       128(R15)(R13*4), Z9, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       128(BP)(R13*4), Z10, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 128(R10)
+	VMOVUPS      192(R14)(R13*4), Z12
+	VSUBPS       192(AX), Z12, Z12
+	VANDPS       Z1, Z12, Z12
+	VMOVUPS      192(R15)(R13*4), Z13
+	VSUBPS       448(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMOVUPS      192(BP)(R13*4), Z13
+	VSUBPS       704(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
@@ -111888,6 +111927,7 @@ compare4:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 	MOVQ         R8, R11
@@ -111904,83 +111944,80 @@ weigh0Of4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VMOVUPS      (R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS       $0x01, Z10, Z8, K1
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VMOVUPS.Z    Z8, K1, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       (R12)(R13*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      (R14)(R13*4), Z9
-	VSUBPS       (AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VMOVUPS      (R15)(R13*4), Z9
-	VSUBPS       256(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VMOVUPS      (BP)(R13*4), Z9
-	VSUBPS       512(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      64(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS       $0x01, Z10, Z8, K1
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VMOVUPS.Z    Z8, K1, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       64(R12)(R13*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      64(R14)(R13*4), Z9
-	VSUBPS       64(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VMOVUPS      64(R15)(R13*4), Z9
-	VSUBPS       320(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z5
-	VMOVUPS      64(BP)(R13*4), Z9
-	VSUBPS       576(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VADDPS       Z8, Z7, Z7
+	VMOVUPS      (R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS       $0x01, Z10, Z9, K1
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VMOVUPS.Z    Z9, K1, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       (R12)(R13*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      (R14)(R13*4), Z10
+	VSUBPS       (AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z1
+	VMOVUPS      (R15)(R13*4), Z10
+	VSUBPS       256(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z2
+	VMOVUPS      (BP)(R13*4), Z10
+	VSUBPS       512(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z3
+	VADDPS       Z9, Z4, Z4
+	VMOVUPS      64(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS       $0x01, Z10, Z9, K1
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VMOVUPS.Z    Z9, K1, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       64(R12)(R13*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      64(R14)(R13*4), Z10
+	VSUBPS       64(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      64(R15)(R13*4), Z10
+	VSUBPS       320(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      64(BP)(R13*4), Z10
+	VSUBPS       576(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z7
+	VADDPS       Z9, Z8, Z8
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          weigh0Of4
-	VADDPS       768(AX), Z0, Z0
-	VMOVUPS      Z0, 768(AX)
-	VADDPS       1024(AX), Z1, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VADDPS       1280(AX), Z2, Z0
-	VMOVUPS      Z0, 1280(AX)
-	VADDPS       1536(AX), Z3, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VADDPS       832(AX), Z4, Z0
-	VMOVUPS      Z0, 832(AX)
-	VADDPS       1088(AX), Z5, Z0
-	VMOVUPS      Z0, 1088(AX)
-	VADDPS       1344(AX), Z6, Z0
-	VMOVUPS      Z0, 1344(AX)
-	VADDPS       1600(AX), Z7, Z0
-	VMOVUPS      Z0, 1600(AX)
-	VXORPS       Z0, Z0, Z0
+	VADDPS       768(AX), Z1, Z1
+	VMOVUPS      Z1, 768(AX)
+	VADDPS       1024(AX), Z2, Z1
+	VMOVUPS      Z1, 1024(AX)
+	VADDPS       1280(AX), Z3, Z1
+	VMOVUPS      Z1, 1280(AX)
+	VADDPS       1536(AX), Z4, Z1
+	VMOVUPS      Z1, 1536(AX)
+	VADDPS       832(AX), Z5, Z1
+	VMOVUPS      Z1, 832(AX)
+	VADDPS       1088(AX), Z6, Z1
+	VMOVUPS      Z1, 1088(AX)
+	VADDPS       1344(AX), Z7, Z1
+	VMOVUPS      Z1, 1344(AX)
+	VADDPS       1600(AX), Z8, Z1
+	VMOVUPS      Z1, 1600(AX)
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
@@ -111988,6 +112025,7 @@ weigh0Of4:
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 
@@ -112003,81 +112041,79 @@ weigh2Of4:
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R15
 	MOVQ         72(R11), R11
-	VMOVUPS      128(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS       $0x01, Z10, Z8, K1
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VMOVUPS.Z    Z8, K1, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       128(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      128(R13)(R12*4), Z9
-	VSUBPS       128(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VMOVUPS      128(R14)(R12*4), Z9
-	VSUBPS       384(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VMOVUPS      128(R15)(R12*4), Z9
-	VSUBPS       640(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      192(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z9
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z8, Z9
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z8
-	VCMPPS       $0x01, Z10, Z8, K1
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VMOVUPS.Z    Z8, K1, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       192(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      192(R13)(R12*4), Z9
-	VSUBPS       192(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VMOVUPS      192(R14)(R12*4), Z9
-	VSUBPS       448(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z5
-	VMOVUPS      192(R15)(R12*4), Z9
-	VSUBPS       704(AX), Z9, Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VADDPS       Z8, Z7, Z7
+	VMOVUPS      128(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS       $0x01, Z10, Z9, K1
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VMOVUPS.Z    Z9, K1, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       128(R11)(R12*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      128(R13)(R12*4), Z10
+	VSUBPS       128(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z1
+	VMOVUPS      128(R14)(R12*4), Z10
+	VSUBPS       384(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z2
+	VMOVUPS      128(R15)(R12*4), Z10
+	VSUBPS       640(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z3
+	VADDPS       Z9, Z4, Z4
+	VMOVUPS      192(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z11
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z9, Z11
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z9, Z11
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z9
+	VCMPPS       $0x01, Z10, Z9, K1
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VMOVUPS.Z    Z9, K1, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       192(R11)(R12*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VMOVUPS      192(R13)(R12*4), Z10
+	VSUBPS       192(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      192(R14)(R12*4), Z10
+	VSUBPS       448(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      192(R15)(R12*4), Z10
+	VSUBPS       704(AX), Z10, Z10
+	VFMADD231PS  Z10, Z9, Z7
+	VADDPS       Z9, Z8, Z8
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R8
 	JNZ          weigh2Of4
-	VADDPS       896(AX), Z0, Z0
+	VADDPS       896(AX), Z1, Z0
 	VMOVUPS      Z0, 896(AX)
-	VADDPS       1152(AX), Z1, Z0
+	VADDPS       1152(AX), Z2, Z0
 	VMOVUPS      Z0, 1152(AX)
-	VADDPS       1408(AX), Z2, Z0
+	VADDPS       1408(AX), Z3, Z0
 	VMOVUPS      Z0, 1408(AX)
-	VADDPS       1664(AX), Z3, Z0
+	VADDPS       1664(AX), Z4, Z0
 	VMOVUPS      Z0, 1664(AX)
-	VADDPS       960(AX), Z4, Z0
+	VADDPS       960(AX), Z5, Z0
 	VMOVUPS      Z0, 960(AX)
-	VADDPS       1216(AX), Z5, Z0
+	VADDPS       1216(AX), Z6, Z0
 	VMOVUPS      Z0, 1216(AX)
-	VADDPS       1472(AX), Z6, Z0
+	VADDPS       1472(AX), Z7, Z0
 	VMOVUPS      Z0, 1472(AX)
-	VADDPS       1728(AX), Z7, Z0
+	VADDPS       1728(AX), Z8, Z0
 	VMOVUPS      Z0, 1728(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -112192,12 +112228,18 @@ block1:
 	VMOVUPS Z0, 1728(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1792(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	VMOVUPS      512(AX), Z4
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -112211,30 +112253,27 @@ compare1:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (BP)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z5
+	VSUBPS       (R14)(R13*4), Z2, Z6
+	VANDPS       Z1, Z6, Z6
+	VSUBPS       (R15)(R13*4), Z3, Z7
+	VANDPS       Z1, Z7, Z7
+	VADDPS       Z7, Z6, Z6
+	VSUBPS       (BP)(R13*4), Z4, Z7
+	VANDPS       Z1, Z7, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMOVUPS      Z6, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 
@@ -112250,45 +112289,44 @@ weigh0Of1:
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R15
 	MOVQ         72(R11), R11
-	VMOVUPS      (R10), Z4
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z5
-	VADDPS       Z5, Z4, Z6
-	VSUBPS       Z5, Z6, Z5
-	VSUBPS       Z5, Z4, Z4
-	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z5
-	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z4, Z5
-	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z4, Z5
-	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z4, Z5
-	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z4, Z5
-	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z4
-	VCMPPS       $0x01, Z6, Z4, K1
-	VPSLLD       $0x17, Z6, Z4
-	VPADDD       Z4, Z5, Z4
-	VMOVUPS.Z    Z4, K1, Z4
-	VBROADCASTSS floor+84(FP), Z5
-	VMAXPS       (R11)(R12*4), Z5, Z5
-	VMULPS       Z5, Z4, Z4
-	VMOVUPS      (R13)(R12*4), Z5
-	VSUBPS       (AX), Z5, Z5
-	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS      (R14)(R12*4), Z5
-	VSUBPS       256(AX), Z5, Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS      (R15)(R12*4), Z5
-	VSUBPS       512(AX), Z5, Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VADDPS       Z4, Z3, Z3
+	VMOVUPS      (R10), Z5
+	VADDPS       Z0, Z5, Z6
+	VSUBPS       Z0, Z6, Z7
+	VSUBPS       Z7, Z5, Z5
+	VMOVUPS      every3c1ccbedAVX512<>+0(SB), Z7
+	VFMADD213PS  every3d650a2cAVX512<>+0(SB), Z5, Z7
+	VFMADD213PS  every3e76036dAVX512<>+0(SB), Z5, Z7
+	VFMADD213PS  every3f31706eAVX512<>+0(SB), Z5, Z7
+	VFMADD213PS  every3f7ffff4AVX512<>+0(SB), Z5, Z7
+	VMOVUPS      every4b3fffb0AVX512<>+0(SB), Z5
+	VCMPPS       $0x01, Z6, Z5, K1
+	VPSLLD       $0x17, Z6, Z5
+	VPADDD       Z5, Z7, Z5
+	VMOVUPS.Z    Z5, K1, Z5
+	VBROADCASTSS floor+84(FP), Z6
+	VMAXPS       (R11)(R12*4), Z6, Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVUPS      (R13)(R12*4), Z6
+	VSUBPS       (AX), Z6, Z6
+	VFMADD231PS  Z6, Z5, Z1
+	VMOVUPS      (R14)(R12*4), Z6
+	VSUBPS       256(AX), Z6, Z6
+	VFMADD231PS  Z6, Z5, Z2
+	VMOVUPS      (R15)(R12*4), Z6
+	VSUBPS       512(AX), Z6, Z6
+	VFMADD231PS  Z6, Z5, Z3
+	VADDPS       Z5, Z4, Z4
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       768(AX), Z0, Z0
+	VADDPS       768(AX), Z1, Z0
 	VMOVUPS      Z0, 768(AX)
-	VADDPS       1024(AX), Z1, Z0
+	VADDPS       1024(AX), Z2, Z0
 	VMOVUPS      Z0, 1024(AX)
-	VADDPS       1280(AX), Z2, Z0
+	VADDPS       1280(AX), Z3, Z0
 	VMOVUPS      Z0, 1280(AX)
-	VADDPS       1536(AX), Z3, Z0
+	VADDPS       1536(AX), Z4, Z0
 	VMOVUPS      Z0, 1536(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -112408,12 +112446,24 @@ block4:
 	VMOVUPS Z0, 2240(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    2304(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	VMOVUPS      512(AX), Z4
+	VMOVUPS      768(AX), Z5
+	VMOVUPS      64(AX), Z6
+	VMOVUPS      320(AX), Z7
+	VMOVUPS      576(AX), Z8
+	VMOVUPS      832(AX), Z9
+	VMOVUPS      128(AX), Z10
+	MOVQ         SI, R9
+	LEAQ         2304(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -112427,85 +112477,75 @@ compare4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (BP)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       768(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R15)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      64(BP)(R13*4), Z4
-	VSUBPS       576(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      64(R12)(R13*4), Z4
-	VSUBPS       832(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R15)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMOVUPS      128(BP)(R13*4), Z5
-	VSUBPS       640(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMOVUPS      128(R12)(R13*4), Z5
-	VSUBPS       896(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R15)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      192(BP)(R13*4), Z6
-	VSUBPS       704(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      192(R12)(R13*4), Z6
-	VSUBPS       960(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z11
+	VSUBPS       (R14)(R13*4), Z2, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       (R15)(R13*4), Z3, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       (BP)(R13*4), Z4, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       (R12)(R13*4), Z5, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, (R10)
+	VSUBPS       64(R14)(R13*4), Z6, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       64(R15)(R13*4), Z7, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       64(BP)(R13*4), Z8, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VSUBPS       64(R12)(R13*4), Z9, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z10, Z12
+	VANDPS       Z1, Z12, Z12
+	VMOVUPS      128(R15)(R13*4), Z13
+	VSUBPS       384(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMOVUPS      128(BP)(R13*4), Z13
+	VSUBPS       640(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMOVUPS      128(R12)(R13*4), Z13
+	VSUBPS       896(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 128(R10)
+	VMOVUPS      192(R14)(R13*4), Z12
+	VSUBPS       192(AX), Z12, Z12
+	VANDPS       Z1, Z12, Z12
+	VMOVUPS      192(R15)(R13*4), Z13
+	VSUBPS       448(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMOVUPS      192(BP)(R13*4), Z13
+	VSUBPS       704(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMOVUPS      192(R12)(R13*4), Z13
+	VSUBPS       960(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMOVUPS      Z12, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
@@ -112515,6 +112555,7 @@ compare4:
 	VXORPS       Z7, Z7, Z7
 	VXORPS       Z8, Z8, Z8
 	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
 	MOVQ         SI, R9
 	LEAQ         2304(AX), R10
 	MOVQ         R8, R11
@@ -112531,87 +112572,84 @@ weigh0Of4:
 	MOVQ        24(R12), R15
 	MOVQ        48(R12), BP
 	MOVQ        72(R12), R12
-	VMOVUPS     (R10), Z10
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
-	VADDPS      Z11, Z10, Z12
-	VSUBPS      Z11, Z12, Z11
-	VSUBPS      Z11, Z10, Z10
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z10, Z11
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z10
-	VCMPPS      $0x01, Z12, Z10, K1
-	VPSLLD      $0x17, Z12, Z10
-	VPADDD      Z10, Z11, Z10
-	VMOVUPS.Z   Z10, K1, Z10
-	VMOVUPS     (R14)(R13*4), Z11
-	VSUBPS      (AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z0
-	VMOVUPS     (R15)(R13*4), Z11
-	VSUBPS      256(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z1
-	VMOVUPS     (BP)(R13*4), Z11
-	VSUBPS      512(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z2
-	VMOVUPS     (R12)(R13*4), Z11
-	VSUBPS      768(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z3
-	VADDPS      Z10, Z4, Z4
-	VMOVUPS     64(R10), Z10
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
-	VADDPS      Z11, Z10, Z12
-	VSUBPS      Z11, Z12, Z11
-	VSUBPS      Z11, Z10, Z10
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z10, Z11
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z10
-	VCMPPS      $0x01, Z12, Z10, K1
-	VPSLLD      $0x17, Z12, Z10
-	VPADDD      Z10, Z11, Z10
-	VMOVUPS.Z   Z10, K1, Z10
-	VMOVUPS     64(R14)(R13*4), Z11
-	VSUBPS      64(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z5
-	VMOVUPS     64(R15)(R13*4), Z11
-	VSUBPS      320(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z6
-	VMOVUPS     64(BP)(R13*4), Z11
-	VSUBPS      576(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z7
-	VMOVUPS     64(R12)(R13*4), Z11
-	VSUBPS      832(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z8
-	VADDPS      Z10, Z9, Z9
+	VMOVUPS     (R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z13
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z11, Z13
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z11
+	VCMPPS      $0x01, Z12, Z11, K1
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VMOVUPS.Z   Z11, K1, Z11
+	VMOVUPS     (R14)(R13*4), Z12
+	VSUBPS      (AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z1
+	VMOVUPS     (R15)(R13*4), Z12
+	VSUBPS      256(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z2
+	VMOVUPS     (BP)(R13*4), Z12
+	VSUBPS      512(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z3
+	VMOVUPS     (R12)(R13*4), Z12
+	VSUBPS      768(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z4
+	VADDPS      Z11, Z5, Z5
+	VMOVUPS     64(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z13
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z11, Z13
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z11
+	VCMPPS      $0x01, Z12, Z11, K1
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VMOVUPS.Z   Z11, K1, Z11
+	VMOVUPS     64(R14)(R13*4), Z12
+	VSUBPS      64(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z6
+	VMOVUPS     64(R15)(R13*4), Z12
+	VSUBPS      320(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z7
+	VMOVUPS     64(BP)(R13*4), Z12
+	VSUBPS      576(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z8
+	VMOVUPS     64(R12)(R13*4), Z12
+	VSUBPS      832(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z9
+	VADDPS      Z11, Z10, Z10
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      1024(AX), Z0, Z0
-	VMOVUPS     Z0, 1024(AX)
-	VADDPS      1280(AX), Z1, Z0
-	VMOVUPS     Z0, 1280(AX)
-	VADDPS      1536(AX), Z2, Z0
-	VMOVUPS     Z0, 1536(AX)
-	VADDPS      1792(AX), Z3, Z0
-	VMOVUPS     Z0, 1792(AX)
-	VADDPS      2048(AX), Z4, Z0
-	VMOVUPS     Z0, 2048(AX)
-	VADDPS      1088(AX), Z5, Z0
-	VMOVUPS     Z0, 1088(AX)
-	VADDPS      1344(AX), Z6, Z0
-	VMOVUPS     Z0, 1344(AX)
-	VADDPS      1600(AX), Z7, Z0
-	VMOVUPS     Z0, 1600(AX)
-	VADDPS      1856(AX), Z8, Z0
-	VMOVUPS     Z0, 1856(AX)
-	VADDPS      2112(AX), Z9, Z0
-	VMOVUPS     Z0, 2112(AX)
-	VXORPS      Z0, Z0, Z0
+	VADDPS      1024(AX), Z1, Z1
+	VMOVUPS     Z1, 1024(AX)
+	VADDPS      1280(AX), Z2, Z1
+	VMOVUPS     Z1, 1280(AX)
+	VADDPS      1536(AX), Z3, Z1
+	VMOVUPS     Z1, 1536(AX)
+	VADDPS      1792(AX), Z4, Z1
+	VMOVUPS     Z1, 1792(AX)
+	VADDPS      2048(AX), Z5, Z1
+	VMOVUPS     Z1, 2048(AX)
+	VADDPS      1088(AX), Z6, Z1
+	VMOVUPS     Z1, 1088(AX)
+	VADDPS      1344(AX), Z7, Z1
+	VMOVUPS     Z1, 1344(AX)
+	VADDPS      1600(AX), Z8, Z1
+	VMOVUPS     Z1, 1600(AX)
+	VADDPS      1856(AX), Z9, Z1
+	VMOVUPS     Z1, 1856(AX)
+	VADDPS      2112(AX), Z10, Z1
+	VMOVUPS     Z1, 2112(AX)
 	VXORPS      Z1, Z1, Z1
 	VXORPS      Z2, Z2, Z2
 	VXORPS      Z3, Z3, Z3
@@ -112621,6 +112659,7 @@ weigh0Of4:
 	VXORPS      Z7, Z7, Z7
 	VXORPS      Z8, Z8, Z8
 	VXORPS      Z9, Z9, Z9
+	VXORPS      Z10, Z10, Z10
 	MOVQ        SI, R9
 	LEAQ        2304(AX), R10
 
@@ -112636,85 +112675,83 @@ weigh2Of4:
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R15
 	MOVQ        72(R11), R11
-	VMOVUPS     128(R10), Z10
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
-	VADDPS      Z11, Z10, Z12
-	VSUBPS      Z11, Z12, Z11
-	VSUBPS      Z11, Z10, Z10
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z10, Z11
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z10
-	VCMPPS      $0x01, Z12, Z10, K1
-	VPSLLD      $0x17, Z12, Z10
-	VPADDD      Z10, Z11, Z10
-	VMOVUPS.Z   Z10, K1, Z10
-	VMOVUPS     128(R13)(R12*4), Z11
-	VSUBPS      128(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z0
-	VMOVUPS     128(R14)(R12*4), Z11
-	VSUBPS      384(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z1
-	VMOVUPS     128(R15)(R12*4), Z11
-	VSUBPS      640(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z2
-	VMOVUPS     128(R11)(R12*4), Z11
-	VSUBPS      896(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z3
-	VADDPS      Z10, Z4, Z4
-	VMOVUPS     192(R10), Z10
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
-	VADDPS      Z11, Z10, Z12
-	VSUBPS      Z11, Z12, Z11
-	VSUBPS      Z11, Z10, Z10
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z11
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z10, Z11
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z10
-	VCMPPS      $0x01, Z12, Z10, K1
-	VPSLLD      $0x17, Z12, Z10
-	VPADDD      Z10, Z11, Z10
-	VMOVUPS.Z   Z10, K1, Z10
-	VMOVUPS     192(R13)(R12*4), Z11
-	VSUBPS      192(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z5
-	VMOVUPS     192(R14)(R12*4), Z11
-	VSUBPS      448(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z6
-	VMOVUPS     192(R15)(R12*4), Z11
-	VSUBPS      704(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z7
-	VMOVUPS     192(R11)(R12*4), Z11
-	VSUBPS      960(AX), Z11, Z11
-	VFMADD231PS Z11, Z10, Z8
-	VADDPS      Z10, Z9, Z9
+	VMOVUPS     128(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z13
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z11, Z13
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z11
+	VCMPPS      $0x01, Z12, Z11, K1
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VMOVUPS.Z   Z11, K1, Z11
+	VMOVUPS     128(R13)(R12*4), Z12
+	VSUBPS      128(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z1
+	VMOVUPS     128(R14)(R12*4), Z12
+	VSUBPS      384(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z2
+	VMOVUPS     128(R15)(R12*4), Z12
+	VSUBPS      640(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z3
+	VMOVUPS     128(R11)(R12*4), Z12
+	VSUBPS      896(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z4
+	VADDPS      Z11, Z5, Z5
+	VMOVUPS     192(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z13
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z11, Z13
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z11, Z13
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z11
+	VCMPPS      $0x01, Z12, Z11, K1
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VMOVUPS.Z   Z11, K1, Z11
+	VMOVUPS     192(R13)(R12*4), Z12
+	VSUBPS      192(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z6
+	VMOVUPS     192(R14)(R12*4), Z12
+	VSUBPS      448(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z7
+	VMOVUPS     192(R15)(R12*4), Z12
+	VSUBPS      704(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z8
+	VMOVUPS     192(R11)(R12*4), Z12
+	VSUBPS      960(AX), Z12, Z12
+	VFMADD231PS Z12, Z11, Z9
+	VADDPS      Z11, Z10, Z10
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      1152(AX), Z0, Z0
+	VADDPS      1152(AX), Z1, Z0
 	VMOVUPS     Z0, 1152(AX)
-	VADDPS      1408(AX), Z1, Z0
+	VADDPS      1408(AX), Z2, Z0
 	VMOVUPS     Z0, 1408(AX)
-	VADDPS      1664(AX), Z2, Z0
+	VADDPS      1664(AX), Z3, Z0
 	VMOVUPS     Z0, 1664(AX)
-	VADDPS      1920(AX), Z3, Z0
+	VADDPS      1920(AX), Z4, Z0
 	VMOVUPS     Z0, 1920(AX)
-	VADDPS      2176(AX), Z4, Z0
+	VADDPS      2176(AX), Z5, Z0
 	VMOVUPS     Z0, 2176(AX)
-	VADDPS      1216(AX), Z5, Z0
+	VADDPS      1216(AX), Z6, Z0
 	VMOVUPS     Z0, 1216(AX)
-	VADDPS      1472(AX), Z6, Z0
+	VADDPS      1472(AX), Z7, Z0
 	VMOVUPS     Z0, 1472(AX)
-	VADDPS      1728(AX), Z7, Z0
+	VADDPS      1728(AX), Z8, Z0
 	VMOVUPS     Z0, 1728(AX)
-	VADDPS      1984(AX), Z8, Z0
+	VADDPS      1984(AX), Z9, Z0
 	VMOVUPS     Z0, 1984(AX)
-	VADDPS      2240(AX), Z9, Z0
+	VADDPS      2240(AX), Z10, Z0
 	VMOVUPS     Z0, 2240(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -112853,12 +112890,19 @@ block1:
 	VMOVUPS Z0, 2240(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    2304(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z2
+	VMOVUPS      256(AX), Z3
+	VMOVUPS      512(AX), Z4
+	VMOVUPS      768(AX), Z5
+	MOVQ         SI, R9
+	LEAQ         2304(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -112872,35 +112916,31 @@ compare1:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (BP)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       768(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z6
+	VSUBPS       (R14)(R13*4), Z2, Z7
+	VANDPS       Z1, Z7, Z7
+	VSUBPS       (R15)(R13*4), Z3, Z8
+	VANDPS       Z1, Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	VSUBPS       (BP)(R13*4), Z4, Z8
+	VANDPS       Z1, Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	VSUBPS       (R12)(R13*4), Z5, Z8
+	VANDPS       Z1, Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMOVUPS      Z7, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
 	VXORPS       Z1, Z1, Z1
 	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
 	MOVQ         SI, R9
 	LEAQ         2304(AX), R10
 
@@ -112916,47 +112956,46 @@ weigh0Of1:
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R15
 	MOVQ        72(R11), R11
-	VMOVUPS     (R10), Z5
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z6
-	VADDPS      Z6, Z5, Z7
-	VSUBPS      Z6, Z7, Z6
-	VSUBPS      Z6, Z5, Z5
-	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z6
-	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z5, Z6
-	VFMADD213PS every3e76036dAVX512<>+0(SB), Z5, Z6
-	VFMADD213PS every3f31706eAVX512<>+0(SB), Z5, Z6
-	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z5, Z6
-	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z5
-	VCMPPS      $0x01, Z7, Z5, K1
-	VPSLLD      $0x17, Z7, Z5
-	VPADDD      Z5, Z6, Z5
-	VMOVUPS.Z   Z5, K1, Z5
-	VMOVUPS     (R13)(R12*4), Z6
-	VSUBPS      (AX), Z6, Z6
-	VFMADD231PS Z6, Z5, Z0
-	VMOVUPS     (R14)(R12*4), Z6
-	VSUBPS      256(AX), Z6, Z6
-	VFMADD231PS Z6, Z5, Z1
-	VMOVUPS     (R15)(R12*4), Z6
-	VSUBPS      512(AX), Z6, Z6
-	VFMADD231PS Z6, Z5, Z2
-	VMOVUPS     (R11)(R12*4), Z6
-	VSUBPS      768(AX), Z6, Z6
-	VFMADD231PS Z6, Z5, Z3
-	VADDPS      Z5, Z4, Z4
+	VMOVUPS     (R10), Z6
+	VADDPS      Z0, Z6, Z7
+	VSUBPS      Z0, Z7, Z8
+	VSUBPS      Z8, Z6, Z6
+	VMOVUPS     every3c1ccbedAVX512<>+0(SB), Z8
+	VFMADD213PS every3d650a2cAVX512<>+0(SB), Z6, Z8
+	VFMADD213PS every3e76036dAVX512<>+0(SB), Z6, Z8
+	VFMADD213PS every3f31706eAVX512<>+0(SB), Z6, Z8
+	VFMADD213PS every3f7ffff4AVX512<>+0(SB), Z6, Z8
+	VMOVUPS     every4b3fffb0AVX512<>+0(SB), Z6
+	VCMPPS      $0x01, Z7, Z6, K1
+	VPSLLD      $0x17, Z7, Z6
+	VPADDD      Z6, Z8, Z6
+	VMOVUPS.Z   Z6, K1, Z6
+	VMOVUPS     (R13)(R12*4), Z7
+	VSUBPS      (AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z1
+	VMOVUPS     (R14)(R12*4), Z7
+	VSUBPS      256(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z2
+	VMOVUPS     (R15)(R12*4), Z7
+	VSUBPS      512(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z3
+	VMOVUPS     (R11)(R12*4), Z7
+	VSUBPS      768(AX), Z7, Z7
+	VFMADD231PS Z7, Z6, Z4
+	VADDPS      Z6, Z5, Z5
 	ADDQ        $+12, R9
 	ADDQ        $+64, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      1024(AX), Z0, Z0
+	VADDPS      1024(AX), Z1, Z0
 	VMOVUPS     Z0, 1024(AX)
-	VADDPS      1280(AX), Z1, Z0
+	VADDPS      1280(AX), Z2, Z0
 	VMOVUPS     Z0, 1280(AX)
-	VADDPS      1536(AX), Z2, Z0
+	VADDPS      1536(AX), Z3, Z0
 	VMOVUPS     Z0, 1536(AX)
-	VADDPS      1792(AX), Z3, Z0
+	VADDPS      1792(AX), Z4, Z0
 	VMOVUPS     Z0, 1792(AX)
-	VADDPS      2048(AX), Z4, Z0
+	VADDPS      2048(AX), Z5, Z0
 	VMOVUPS     Z0, 2048(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -113043,12 +113082,19 @@ block4:
 	VMOVUPS Z0, 704(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    768(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z1
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -113059,44 +113105,42 @@ compare4:
 	MOVQ         lines_base+24(FP), R14
 	ADDQ         R14, R12
 	MOVQ         (R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R12)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      64(R12)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
-	VMOVUPS      128(R12)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
-	VMOVUPS      192(R12)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z6
+	VSUBPS       (R12)(R13*4), Z2, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMOVUPS      Z7, (R10)
+	VSUBPS       64(R12)(R13*4), Z3, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMOVUPS      Z7, 64(R10)
+	VSUBPS       128(R12)(R13*4), Z4, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMOVUPS      Z7, 128(R10)
+	VSUBPS       192(R12)(R13*4), Z5, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMOVUPS      Z7, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
 	MOVQ         SI, R9
 	LEAQ         768(AX), R10
 
@@ -113109,69 +113153,65 @@ weigh0Of4:
 	MOVQ        lines_base+24(FP), R13
 	ADDQ        R13, R11
 	MOVQ        (R11), R11
-	VMOVUPS     (R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VFMADD231PS (R11)(R12*4), Z8, Z0
-	VADDPS      Z8, Z1, Z1
-	VMOVUPS     64(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VFMADD231PS 64(R11)(R12*4), Z8, Z2
-	VADDPS      Z8, Z3, Z3
-	VMOVUPS     128(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VFMADD231PS 128(R11)(R12*4), Z8, Z4
-	VADDPS      Z8, Z5, Z5
-	VMOVUPS     192(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VFMADD231PS 192(R11)(R12*4), Z8, Z6
-	VADDPS      Z8, Z7, Z7
+	VMOVUPS     (R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VADDPS      Z1, Z11, Z13
+	VFMADD213PS Z2, Z11, Z13
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VFMADD231PS (R11)(R12*4), Z11, Z3
+	VADDPS      Z11, Z4, Z4
+	VMOVUPS     64(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VADDPS      Z1, Z11, Z13
+	VFMADD213PS Z2, Z11, Z13
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VFMADD231PS 64(R11)(R12*4), Z11, Z5
+	VADDPS      Z11, Z6, Z6
+	VMOVUPS     128(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VADDPS      Z1, Z11, Z13
+	VFMADD213PS Z2, Z11, Z13
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VFMADD231PS 128(R11)(R12*4), Z11, Z7
+	VADDPS      Z11, Z8, Z8
+	VMOVUPS     192(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VADDPS      Z1, Z11, Z13
+	VFMADD213PS Z2, Z11, Z13
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VFMADD231PS 192(R11)(R12*4), Z11, Z9
+	VADDPS      Z11, Z10, Z10
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R8
 	JNZ         weigh0Of4
-	VADDPS      256(AX), Z0, Z0
+	VADDPS      256(AX), Z3, Z0
 	VMOVUPS     Z0, 256(AX)
-	VADDPS      512(AX), Z1, Z0
+	VADDPS      512(AX), Z4, Z0
 	VMOVUPS     Z0, 512(AX)
-	VADDPS      320(AX), Z2, Z0
+	VADDPS      320(AX), Z5, Z0
 	VMOVUPS     Z0, 320(AX)
-	VADDPS      576(AX), Z3, Z0
+	VADDPS      576(AX), Z6, Z0
 	VMOVUPS     Z0, 576(AX)
-	VADDPS      384(AX), Z4, Z0
+	VADDPS      384(AX), Z7, Z0
 	VMOVUPS     Z0, 384(AX)
-	VADDPS      640(AX), Z5, Z0
+	VADDPS      640(AX), Z8, Z0
 	VMOVUPS     Z0, 640(AX)
-	VADDPS      448(AX), Z6, Z0
+	VADDPS      448(AX), Z9, Z0
 	VMOVUPS     Z0, 448(AX)
-	VADDPS      704(AX), Z7, Z0
+	VADDPS      704(AX), Z10, Z0
 	VMOVUPS     Z0, 704(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -113231,12 +113271,16 @@ block1:
 	VMOVUPS Z0, 704(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    768(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z1
+	VMOVUPS      (AX), Z2
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -113247,20 +113291,21 @@ compare1:
 	MOVQ         lines_base+24(FP), R14
 	ADDQ         R14, R12
 	MOVQ         (R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R12)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z3
+	VSUBPS       (R12)(R13*4), Z2, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z3, Z4, Z4
+	VMAXPS       Z1, Z4, Z4
+	VMOVUPS      Z4, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
 	MOVQ         SI, R9
 	LEAQ         768(AX), R10
 
@@ -113273,24 +113318,23 @@ weigh0Of1:
 	MOVQ        lines_base+24(FP), R13
 	ADDQ        R13, R11
 	MOVQ        (R11), R11
-	VMOVUPS     (R10), Z2
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z3
-	VADDPS      Z3, Z2, Z4
-	VSUBPS      Z3, Z4, Z3
-	VSUBPS      Z3, Z2, Z2
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z2, Z3
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z2, Z3
-	VPSLLD      $0x17, Z4, Z2
-	VPADDD      Z2, Z3, Z2
-	VFMADD231PS (R11)(R12*4), Z2, Z0
-	VADDPS      Z2, Z1, Z1
+	VMOVUPS     (R10), Z5
+	VADDPS      Z0, Z5, Z6
+	VSUBPS      Z0, Z6, Z7
+	VSUBPS      Z7, Z5, Z5
+	VADDPS      Z1, Z5, Z7
+	VFMADD213PS Z2, Z5, Z7
+	VPSLLD      $0x17, Z6, Z5
+	VPADDD      Z5, Z7, Z5
+	VFMADD231PS (R11)(R12*4), Z5, Z3
+	VADDPS      Z5, Z4, Z4
 	ADDQ        $+12, R9
 	ADDQ        $+64, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      256(AX), Z0, Z0
+	VADDPS      256(AX), Z3, Z0
 	VMOVUPS     Z0, 256(AX)
-	VADDPS      512(AX), Z1, Z0
+	VADDPS      512(AX), Z4, Z0
 	VMOVUPS     Z0, 512(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -113311,24 +113355,6 @@ shorter1:
 done:
 	VZEROUPPER
 	RET
-
-DATA everyc2a00000AVX512<>+0(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+4(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+8(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+12(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+16(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+20(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+24(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+28(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+32(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+36(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+40(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+44(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+48(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+52(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+56(SB)/4, $0xc2a00000
-DATA everyc2a00000AVX512<>+60(SB)/4, $0xc2a00000
-GLOBL everyc2a00000AVX512<>(SB), RODATA|NOPTR, $64
 
 DATA every403cd2e2AVX512<>+0(SB)/4, $0x403cd2e2
 DATA every403cd2e2AVX512<>+4(SB)/4, $0x403cd2e2
@@ -113413,12 +113439,19 @@ block4:
 	VMOVUPS Z0, 704(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    768(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z1
+	VMOVUPS      (AX), Z2
+	VMOVUPS      64(AX), Z3
+	VMOVUPS      128(AX), Z4
+	VMOVUPS      192(AX), Z5
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -113430,44 +113463,42 @@ compare4:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z6
+	VSUBPS       (R14)(R13*4), Z2, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMOVUPS      Z7, (R10)
+	VSUBPS       64(R14)(R13*4), Z3, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMOVUPS      Z7, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z4, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMOVUPS      Z7, 128(R10)
+	VSUBPS       192(R14)(R13*4), Z5, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z1, Z7, Z7
+	VMOVUPS      Z7, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
 	MOVQ         SI, R9
 	LEAQ         768(AX), R10
 
@@ -113481,81 +113512,77 @@ weigh0Of4:
 	ADDQ         R13, R11
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R11
-	VMOVUPS      (R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       (R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VFMADD231PS  (R13)(R12*4), Z8, Z0
-	VADDPS       Z8, Z1, Z1
-	VMOVUPS      64(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       64(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VFMADD231PS  64(R13)(R12*4), Z8, Z2
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      128(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       128(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VFMADD231PS  128(R13)(R12*4), Z8, Z4
-	VADDPS       Z8, Z5, Z5
-	VMOVUPS      192(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       192(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VFMADD231PS  192(R13)(R12*4), Z8, Z6
-	VADDPS       Z8, Z7, Z7
+	VMOVUPS      (R10), Z11
+	VADDPS       Z0, Z11, Z12
+	VSUBPS       Z0, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z1, Z11, Z13
+	VFMADD213PS  Z2, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VBROADCASTSS floor+84(FP), Z12
+	VMAXPS       (R11)(R12*4), Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VFMADD231PS  (R13)(R12*4), Z11, Z3
+	VADDPS       Z11, Z4, Z4
+	VMOVUPS      64(R10), Z11
+	VADDPS       Z0, Z11, Z12
+	VSUBPS       Z0, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z1, Z11, Z13
+	VFMADD213PS  Z2, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VBROADCASTSS floor+84(FP), Z12
+	VMAXPS       64(R11)(R12*4), Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VFMADD231PS  64(R13)(R12*4), Z11, Z5
+	VADDPS       Z11, Z6, Z6
+	VMOVUPS      128(R10), Z11
+	VADDPS       Z0, Z11, Z12
+	VSUBPS       Z0, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z1, Z11, Z13
+	VFMADD213PS  Z2, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VBROADCASTSS floor+84(FP), Z12
+	VMAXPS       128(R11)(R12*4), Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VFMADD231PS  128(R13)(R12*4), Z11, Z7
+	VADDPS       Z11, Z8, Z8
+	VMOVUPS      192(R10), Z11
+	VADDPS       Z0, Z11, Z12
+	VSUBPS       Z0, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z1, Z11, Z13
+	VFMADD213PS  Z2, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VBROADCASTSS floor+84(FP), Z12
+	VMAXPS       192(R11)(R12*4), Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VFMADD231PS  192(R13)(R12*4), Z11, Z9
+	VADDPS       Z11, Z10, Z10
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R8
 	JNZ          weigh0Of4
-	VADDPS       256(AX), Z0, Z0
+	VADDPS       256(AX), Z3, Z0
 	VMOVUPS      Z0, 256(AX)
-	VADDPS       512(AX), Z1, Z0
+	VADDPS       512(AX), Z4, Z0
 	VMOVUPS      Z0, 512(AX)
-	VADDPS       320(AX), Z2, Z0
+	VADDPS       320(AX), Z5, Z0
 	VMOVUPS      Z0, 320(AX)
-	VADDPS       576(AX), Z3, Z0
+	VADDPS       576(AX), Z6, Z0
 	VMOVUPS      Z0, 576(AX)
-	VADDPS       384(AX), Z4, Z0
+	VADDPS       384(AX), Z7, Z0
 	VMOVUPS      Z0, 384(AX)
-	VADDPS       640(AX), Z5, Z0
+	VADDPS       640(AX), Z8, Z0
 	VMOVUPS      Z0, 640(AX)
-	VADDPS       448(AX), Z6, Z0
+	VADDPS       448(AX), Z9, Z0
 	VMOVUPS      Z0, 448(AX)
-	VADDPS       704(AX), Z7, Z0
+	VADDPS       704(AX), Z10, Z0
 	VMOVUPS      Z0, 704(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -113616,12 +113643,16 @@ block1:
 	VMOVUPS Z0, 704(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    768(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z1
+	VMOVUPS      (AX), Z2
+	MOVQ         SI, R9
+	LEAQ         768(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -113633,20 +113664,21 @@ compare1:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z3
+	VSUBPS       (R14)(R13*4), Z2, Z4
+	VMULPS       Z0, Z4, Z4
+	VFNMADD213PS Z3, Z4, Z4
+	VMAXPS       Z1, Z4, Z4
+	VMOVUPS      Z4, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
 	MOVQ         SI, R9
 	LEAQ         768(AX), R10
 
@@ -113660,27 +113692,26 @@ weigh0Of1:
 	ADDQ         R13, R11
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R11
-	VMOVUPS      (R10), Z2
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z4
-	VSUBPS       Z3, Z4, Z3
-	VSUBPS       Z3, Z2, Z2
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z2, Z3
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z2, Z3
-	VPSLLD       $0x17, Z4, Z2
-	VPADDD       Z2, Z3, Z2
-	VBROADCASTSS floor+84(FP), Z3
-	VMAXPS       (R11)(R12*4), Z3, Z3
-	VMULPS       Z3, Z2, Z2
-	VFMADD231PS  (R13)(R12*4), Z2, Z0
-	VADDPS       Z2, Z1, Z1
+	VMOVUPS      (R10), Z5
+	VADDPS       Z0, Z5, Z6
+	VSUBPS       Z0, Z6, Z7
+	VSUBPS       Z7, Z5, Z5
+	VADDPS       Z1, Z5, Z7
+	VFMADD213PS  Z2, Z5, Z7
+	VPSLLD       $0x17, Z6, Z5
+	VPADDD       Z5, Z7, Z5
+	VBROADCASTSS floor+84(FP), Z6
+	VMAXPS       (R11)(R12*4), Z6, Z6
+	VMULPS       Z6, Z5, Z5
+	VFMADD231PS  (R13)(R12*4), Z5, Z3
+	VADDPS       Z5, Z4, Z4
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       256(AX), Z0, Z0
+	VADDPS       256(AX), Z3, Z0
 	VMOVUPS      Z0, 256(AX)
-	VADDPS       512(AX), Z1, Z0
+	VADDPS       512(AX), Z4, Z0
 	VMOVUPS      Z0, 512(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -113761,12 +113792,23 @@ block4:
 	VMOVUPS Z0, 1216(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1280(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      64(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      128(AX), Z7
+	VMOVUPS      384(AX), Z8
+	VMOVUPS      192(AX), Z9
+	VMOVUPS      448(AX), Z10
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -113778,62 +113820,56 @@ compare4:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R12)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R12)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R12)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z11
+	VSUBPS       (R14)(R13*4), Z3, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       (R12)(R13*4), Z4, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMAXPS       Z2, Z12, Z12
+	VMOVUPS      Z12, (R10)
+	VSUBPS       64(R14)(R13*4), Z5, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       64(R12)(R13*4), Z6, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMAXPS       Z2, Z12, Z12
+	VMOVUPS      Z12, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z7, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       128(R12)(R13*4), Z8, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMAXPS       Z2, Z12, Z12
+	VMOVUPS      Z12, 128(R10)
+	VSUBPS       192(R14)(R13*4), Z9, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       192(R12)(R13*4), Z10, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMAXPS       Z2, Z12, Z12
+	VMOVUPS      Z12, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 	MOVQ         R8, R11
@@ -113848,52 +113884,50 @@ weigh0Of4:
 	ADDQ        R14, R12
 	MOVQ        (R12), R14
 	MOVQ        24(R12), R12
-	VMOVUPS     (R10), Z6
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
-	VADDPS      Z7, Z6, Z8
-	VSUBPS      Z7, Z8, Z7
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z6, Z7
-	VPSLLD      $0x17, Z8, Z6
-	VPADDD      Z6, Z7, Z6
-	VFMADD231PS (R14)(R13*4), Z6, Z0
-	VFMADD231PS (R12)(R13*4), Z6, Z1
-	VADDPS      Z6, Z2, Z2
-	VMOVUPS     64(R10), Z6
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
-	VADDPS      Z7, Z6, Z8
-	VSUBPS      Z7, Z8, Z7
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z6, Z7
-	VPSLLD      $0x17, Z8, Z6
-	VPADDD      Z6, Z7, Z6
-	VFMADD231PS 64(R14)(R13*4), Z6, Z3
-	VFMADD231PS 64(R12)(R13*4), Z6, Z4
-	VADDPS      Z6, Z5, Z5
+	VMOVUPS     (R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z1, Z9, Z11
+	VFMADD213PS Z2, Z9, Z11
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VFMADD231PS (R14)(R13*4), Z9, Z3
+	VFMADD231PS (R12)(R13*4), Z9, Z4
+	VADDPS      Z9, Z5, Z5
+	VMOVUPS     64(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z1, Z9, Z11
+	VFMADD213PS Z2, Z9, Z11
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VFMADD231PS 64(R14)(R13*4), Z9, Z6
+	VFMADD231PS 64(R12)(R13*4), Z9, Z7
+	VADDPS      Z9, Z8, Z8
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      512(AX), Z0, Z0
-	VMOVUPS     Z0, 512(AX)
-	VADDPS      768(AX), Z1, Z0
-	VMOVUPS     Z0, 768(AX)
-	VADDPS      1024(AX), Z2, Z0
-	VMOVUPS     Z0, 1024(AX)
-	VADDPS      576(AX), Z3, Z0
-	VMOVUPS     Z0, 576(AX)
-	VADDPS      832(AX), Z4, Z0
-	VMOVUPS     Z0, 832(AX)
-	VADDPS      1088(AX), Z5, Z0
-	VMOVUPS     Z0, 1088(AX)
-	VXORPS      Z0, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VXORPS      Z2, Z2, Z2
+	VADDPS      512(AX), Z3, Z3
+	VMOVUPS     Z3, 512(AX)
+	VADDPS      768(AX), Z4, Z3
+	VMOVUPS     Z3, 768(AX)
+	VADDPS      1024(AX), Z5, Z3
+	VMOVUPS     Z3, 1024(AX)
+	VADDPS      576(AX), Z6, Z3
+	VMOVUPS     Z3, 576(AX)
+	VADDPS      832(AX), Z7, Z3
+	VMOVUPS     Z3, 832(AX)
+	VADDPS      1088(AX), Z8, Z3
+	VMOVUPS     Z3, 1088(AX)
 	VXORPS      Z3, Z3, Z3
 	VXORPS      Z4, Z4, Z4
 	VXORPS      Z5, Z5, Z5
+	VXORPS      Z6, Z6, Z6
+	VXORPS      Z7, Z7, Z7
+	VXORPS      Z8, Z8, Z8
 	MOVQ        SI, R9
 	LEAQ        1280(AX), R10
 
@@ -113907,45 +113941,43 @@ weigh2Of4:
 	ADDQ        R13, R11
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R11
-	VMOVUPS     128(R10), Z6
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
-	VADDPS      Z7, Z6, Z8
-	VSUBPS      Z7, Z8, Z7
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z6, Z7
-	VPSLLD      $0x17, Z8, Z6
-	VPADDD      Z6, Z7, Z6
-	VFMADD231PS 128(R13)(R12*4), Z6, Z0
-	VFMADD231PS 128(R11)(R12*4), Z6, Z1
-	VADDPS      Z6, Z2, Z2
-	VMOVUPS     192(R10), Z6
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z7
-	VADDPS      Z7, Z6, Z8
-	VSUBPS      Z7, Z8, Z7
-	VSUBPS      Z7, Z6, Z6
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z6, Z7
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z6, Z7
-	VPSLLD      $0x17, Z8, Z6
-	VPADDD      Z6, Z7, Z6
-	VFMADD231PS 192(R13)(R12*4), Z6, Z3
-	VFMADD231PS 192(R11)(R12*4), Z6, Z4
-	VADDPS      Z6, Z5, Z5
+	VMOVUPS     128(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z1, Z9, Z11
+	VFMADD213PS Z2, Z9, Z11
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VFMADD231PS 128(R13)(R12*4), Z9, Z3
+	VFMADD231PS 128(R11)(R12*4), Z9, Z4
+	VADDPS      Z9, Z5, Z5
+	VMOVUPS     192(R10), Z9
+	VADDPS      Z0, Z9, Z10
+	VSUBPS      Z0, Z10, Z11
+	VSUBPS      Z11, Z9, Z9
+	VADDPS      Z1, Z9, Z11
+	VFMADD213PS Z2, Z9, Z11
+	VPSLLD      $0x17, Z10, Z9
+	VPADDD      Z9, Z11, Z9
+	VFMADD231PS 192(R13)(R12*4), Z9, Z6
+	VFMADD231PS 192(R11)(R12*4), Z9, Z7
+	VADDPS      Z9, Z8, Z8
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      640(AX), Z0, Z0
+	VADDPS      640(AX), Z3, Z0
 	VMOVUPS     Z0, 640(AX)
-	VADDPS      896(AX), Z1, Z0
+	VADDPS      896(AX), Z4, Z0
 	VMOVUPS     Z0, 896(AX)
-	VADDPS      1152(AX), Z2, Z0
+	VADDPS      1152(AX), Z5, Z0
 	VMOVUPS     Z0, 1152(AX)
-	VADDPS      704(AX), Z3, Z0
+	VADDPS      704(AX), Z6, Z0
 	VMOVUPS     Z0, 704(AX)
-	VADDPS      960(AX), Z4, Z0
+	VADDPS      960(AX), Z7, Z0
 	VMOVUPS     Z0, 960(AX)
-	VADDPS      1216(AX), Z5, Z0
+	VADDPS      1216(AX), Z8, Z0
 	VMOVUPS     Z0, 1216(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -114026,12 +114058,17 @@ block1:
 	VMOVUPS Z0, 1216(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1280(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -114043,26 +114080,26 @@ compare1:
 	ADDQ         R14, R12
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z5
+	VSUBPS       (R14)(R13*4), Z3, Z6
+	VANDPS       Z1, Z6, Z6
+	VSUBPS       (R12)(R13*4), Z4, Z7
+	VANDPS       Z1, Z7, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMAXPS       Z2, Z6, Z6
+	VMOVUPS      Z6, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 
@@ -114076,27 +114113,26 @@ weigh0Of1:
 	ADDQ        R13, R11
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R11
-	VMOVUPS     (R10), Z3
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z4
-	VADDPS      Z4, Z3, Z5
-	VSUBPS      Z4, Z5, Z4
-	VSUBPS      Z4, Z3, Z3
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z3, Z4
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z3, Z4
-	VPSLLD      $0x17, Z5, Z3
-	VPADDD      Z3, Z4, Z3
-	VFMADD231PS (R13)(R12*4), Z3, Z0
-	VFMADD231PS (R11)(R12*4), Z3, Z1
-	VADDPS      Z3, Z2, Z2
+	VMOVUPS     (R10), Z6
+	VADDPS      Z0, Z6, Z7
+	VSUBPS      Z0, Z7, Z8
+	VSUBPS      Z8, Z6, Z6
+	VADDPS      Z1, Z6, Z8
+	VFMADD213PS Z2, Z6, Z8
+	VPSLLD      $0x17, Z7, Z6
+	VPADDD      Z6, Z8, Z6
+	VFMADD231PS (R13)(R12*4), Z6, Z3
+	VFMADD231PS (R11)(R12*4), Z6, Z4
+	VADDPS      Z6, Z5, Z5
 	ADDQ        $+12, R9
 	ADDQ        $+64, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      512(AX), Z0, Z0
+	VADDPS      512(AX), Z3, Z0
 	VMOVUPS     Z0, 512(AX)
-	VADDPS      768(AX), Z1, Z0
+	VADDPS      768(AX), Z4, Z0
 	VMOVUPS     Z0, 768(AX)
-	VADDPS      1024(AX), Z2, Z0
+	VADDPS      1024(AX), Z5, Z0
 	VMOVUPS     Z0, 1024(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -114183,12 +114219,23 @@ block4:
 	VMOVUPS Z0, 1216(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1280(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      64(AX), Z5
+	VMOVUPS      320(AX), Z6
+	VMOVUPS      128(AX), Z7
+	VMOVUPS      384(AX), Z8
+	VMOVUPS      192(AX), Z9
+	VMOVUPS      448(AX), Z10
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -114201,62 +114248,56 @@ compare4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R15)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R15)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R15)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z11
+	VSUBPS       (R14)(R13*4), Z3, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       (R15)(R13*4), Z4, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMAXPS       Z2, Z12, Z12
+	VMOVUPS      Z12, (R10)
+	VSUBPS       64(R14)(R13*4), Z5, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       64(R15)(R13*4), Z6, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMAXPS       Z2, Z12, Z12
+	VMOVUPS      Z12, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z7, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       128(R15)(R13*4), Z8, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMAXPS       Z2, Z12, Z12
+	VMOVUPS      Z12, 128(R10)
+	VSUBPS       192(R14)(R13*4), Z9, Z12
+	VANDPS       Z1, Z12, Z12
+	VSUBPS       192(R15)(R13*4), Z10, Z13
+	VANDPS       Z1, Z13, Z13
+	VADDPS       Z13, Z12, Z12
+	VMULPS       Z0, Z12, Z12
+	VFNMADD213PS Z11, Z12, Z12
+	VMAXPS       Z2, Z12, Z12
+	VMOVUPS      Z12, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 	MOVQ         R8, R11
@@ -114272,58 +114313,56 @@ weigh0Of4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VMOVUPS      (R10), Z6
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z8
-	VSUBPS       Z7, Z8, Z7
-	VSUBPS       Z7, Z6, Z6
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z6, Z7
-	VPSLLD       $0x17, Z8, Z6
-	VPADDD       Z6, Z7, Z6
-	VBROADCASTSS floor+84(FP), Z7
-	VMAXPS       (R12)(R13*4), Z7, Z7
-	VMULPS       Z7, Z6, Z6
-	VFMADD231PS  (R14)(R13*4), Z6, Z0
-	VFMADD231PS  (R15)(R13*4), Z6, Z1
-	VADDPS       Z6, Z2, Z2
-	VMOVUPS      64(R10), Z6
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z8
-	VSUBPS       Z7, Z8, Z7
-	VSUBPS       Z7, Z6, Z6
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z6, Z7
-	VPSLLD       $0x17, Z8, Z6
-	VPADDD       Z6, Z7, Z6
-	VBROADCASTSS floor+84(FP), Z7
-	VMAXPS       64(R12)(R13*4), Z7, Z7
-	VMULPS       Z7, Z6, Z6
-	VFMADD231PS  64(R14)(R13*4), Z6, Z3
-	VFMADD231PS  64(R15)(R13*4), Z6, Z4
-	VADDPS       Z6, Z5, Z5
+	VMOVUPS      (R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z1, Z9, Z11
+	VFMADD213PS  Z2, Z9, Z11
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       (R12)(R13*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VFMADD231PS  (R14)(R13*4), Z9, Z3
+	VFMADD231PS  (R15)(R13*4), Z9, Z4
+	VADDPS       Z9, Z5, Z5
+	VMOVUPS      64(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z1, Z9, Z11
+	VFMADD213PS  Z2, Z9, Z11
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       64(R12)(R13*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VFMADD231PS  64(R14)(R13*4), Z9, Z6
+	VFMADD231PS  64(R15)(R13*4), Z9, Z7
+	VADDPS       Z9, Z8, Z8
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          weigh0Of4
-	VADDPS       512(AX), Z0, Z0
-	VMOVUPS      Z0, 512(AX)
-	VADDPS       768(AX), Z1, Z0
-	VMOVUPS      Z0, 768(AX)
-	VADDPS       1024(AX), Z2, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VADDPS       576(AX), Z3, Z0
-	VMOVUPS      Z0, 576(AX)
-	VADDPS       832(AX), Z4, Z0
-	VMOVUPS      Z0, 832(AX)
-	VADDPS       1088(AX), Z5, Z0
-	VMOVUPS      Z0, 1088(AX)
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VADDPS       512(AX), Z3, Z3
+	VMOVUPS      Z3, 512(AX)
+	VADDPS       768(AX), Z4, Z3
+	VMOVUPS      Z3, 768(AX)
+	VADDPS       1024(AX), Z5, Z3
+	VMOVUPS      Z3, 1024(AX)
+	VADDPS       576(AX), Z6, Z3
+	VMOVUPS      Z3, 576(AX)
+	VADDPS       832(AX), Z7, Z3
+	VMOVUPS      Z3, 832(AX)
+	VADDPS       1088(AX), Z8, Z3
+	VMOVUPS      Z3, 1088(AX)
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 
@@ -114338,51 +114377,49 @@ weigh2Of4:
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R11
-	VMOVUPS      128(R10), Z6
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z8
-	VSUBPS       Z7, Z8, Z7
-	VSUBPS       Z7, Z6, Z6
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z6, Z7
-	VPSLLD       $0x17, Z8, Z6
-	VPADDD       Z6, Z7, Z6
-	VBROADCASTSS floor+84(FP), Z7
-	VMAXPS       128(R11)(R12*4), Z7, Z7
-	VMULPS       Z7, Z6, Z6
-	VFMADD231PS  128(R13)(R12*4), Z6, Z0
-	VFMADD231PS  128(R14)(R12*4), Z6, Z1
-	VADDPS       Z6, Z2, Z2
-	VMOVUPS      192(R10), Z6
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z7
-	VADDPS       Z7, Z6, Z8
-	VSUBPS       Z7, Z8, Z7
-	VSUBPS       Z7, Z6, Z6
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z6, Z7
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z6, Z7
-	VPSLLD       $0x17, Z8, Z6
-	VPADDD       Z6, Z7, Z6
-	VBROADCASTSS floor+84(FP), Z7
-	VMAXPS       192(R11)(R12*4), Z7, Z7
-	VMULPS       Z7, Z6, Z6
-	VFMADD231PS  192(R13)(R12*4), Z6, Z3
-	VFMADD231PS  192(R14)(R12*4), Z6, Z4
-	VADDPS       Z6, Z5, Z5
+	VMOVUPS      128(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z1, Z9, Z11
+	VFMADD213PS  Z2, Z9, Z11
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       128(R11)(R12*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VFMADD231PS  128(R13)(R12*4), Z9, Z3
+	VFMADD231PS  128(R14)(R12*4), Z9, Z4
+	VADDPS       Z9, Z5, Z5
+	VMOVUPS      192(R10), Z9
+	VADDPS       Z0, Z9, Z10
+	VSUBPS       Z0, Z10, Z11
+	VSUBPS       Z11, Z9, Z9
+	VADDPS       Z1, Z9, Z11
+	VFMADD213PS  Z2, Z9, Z11
+	VPSLLD       $0x17, Z10, Z9
+	VPADDD       Z9, Z11, Z9
+	VBROADCASTSS floor+84(FP), Z10
+	VMAXPS       192(R11)(R12*4), Z10, Z10
+	VMULPS       Z10, Z9, Z9
+	VFMADD231PS  192(R13)(R12*4), Z9, Z6
+	VFMADD231PS  192(R14)(R12*4), Z9, Z7
+	VADDPS       Z9, Z8, Z8
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R8
 	JNZ          weigh2Of4
-	VADDPS       640(AX), Z0, Z0
+	VADDPS       640(AX), Z3, Z0
 	VMOVUPS      Z0, 640(AX)
-	VADDPS       896(AX), Z1, Z0
+	VADDPS       896(AX), Z4, Z0
 	VMOVUPS      Z0, 896(AX)
-	VADDPS       1152(AX), Z2, Z0
+	VADDPS       1152(AX), Z5, Z0
 	VMOVUPS      Z0, 1152(AX)
-	VADDPS       704(AX), Z3, Z0
+	VADDPS       704(AX), Z6, Z0
 	VMOVUPS      Z0, 704(AX)
-	VADDPS       960(AX), Z4, Z0
+	VADDPS       960(AX), Z7, Z0
 	VMOVUPS      Z0, 960(AX)
-	VADDPS       1216(AX), Z5, Z0
+	VADDPS       1216(AX), Z8, Z0
 	VMOVUPS      Z0, 1216(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -114464,12 +114501,17 @@ block1:
 	VMOVUPS Z0, 1216(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1280(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	MOVQ         SI, R9
+	LEAQ         1280(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -114482,26 +114524,26 @@ compare1:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z5
+	VSUBPS       (R14)(R13*4), Z3, Z6
+	VANDPS       Z1, Z6, Z6
+	VSUBPS       (R15)(R13*4), Z4, Z7
+	VANDPS       Z1, Z7, Z7
+	VADDPS       Z7, Z6, Z6
+	VMULPS       Z0, Z6, Z6
+	VFNMADD213PS Z5, Z6, Z6
+	VMAXPS       Z2, Z6, Z6
+	VMOVUPS      Z6, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
 	MOVQ         SI, R9
 	LEAQ         1280(AX), R10
 
@@ -114516,30 +114558,29 @@ weigh0Of1:
 	MOVQ         (R11), R13
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R11
-	VMOVUPS      (R10), Z3
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z4
-	VADDPS       Z4, Z3, Z5
-	VSUBPS       Z4, Z5, Z4
-	VSUBPS       Z4, Z3, Z3
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z3, Z4
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z3, Z4
-	VPSLLD       $0x17, Z5, Z3
-	VPADDD       Z3, Z4, Z3
-	VBROADCASTSS floor+84(FP), Z4
-	VMAXPS       (R11)(R12*4), Z4, Z4
-	VMULPS       Z4, Z3, Z3
-	VFMADD231PS  (R13)(R12*4), Z3, Z0
-	VFMADD231PS  (R14)(R12*4), Z3, Z1
-	VADDPS       Z3, Z2, Z2
+	VMOVUPS      (R10), Z6
+	VADDPS       Z0, Z6, Z7
+	VSUBPS       Z0, Z7, Z8
+	VSUBPS       Z8, Z6, Z6
+	VADDPS       Z1, Z6, Z8
+	VFMADD213PS  Z2, Z6, Z8
+	VPSLLD       $0x17, Z7, Z6
+	VPADDD       Z6, Z8, Z6
+	VBROADCASTSS floor+84(FP), Z7
+	VMAXPS       (R11)(R12*4), Z7, Z7
+	VMULPS       Z7, Z6, Z6
+	VFMADD231PS  (R13)(R12*4), Z6, Z3
+	VFMADD231PS  (R14)(R12*4), Z6, Z4
+	VADDPS       Z6, Z5, Z5
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       512(AX), Z0, Z0
+	VADDPS       512(AX), Z3, Z0
 	VMOVUPS      Z0, 512(AX)
-	VADDPS       768(AX), Z1, Z0
+	VADDPS       768(AX), Z4, Z0
 	VMOVUPS      Z0, 768(AX)
-	VADDPS       1024(AX), Z2, Z0
+	VADDPS       1024(AX), Z5, Z0
 	VMOVUPS      Z0, 1024(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -114638,12 +114679,24 @@ block4:
 	VMOVUPS Z0, 1728(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1792(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      512(AX), Z5
+	VMOVUPS      64(AX), Z6
+	VMOVUPS      320(AX), Z7
+	VMOVUPS      576(AX), Z8
+	VMOVUPS      128(AX), Z9
+	VMOVUPS      384(AX), Z10
+	VMOVUPS      640(AX), Z11
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -114656,80 +114709,73 @@ compare4:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R15)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      64(R12)(R13*4), Z4
-	VSUBPS       576(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R15)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMOVUPS      128(R12)(R13*4), Z5
-	VSUBPS       640(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R15)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      192(R12)(R13*4), Z6
-	VSUBPS       704(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z12
+	VSUBPS       (R14)(R13*4), Z3, Z13
+	VANDPS       Z1, Z13, Z13
+	VSUBPS       (R15)(R13*4), Z4, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       (R12)(R13*4), Z5, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VSUBPS       64(R14)(R13*4), Z6, Z13
+	VANDPS       Z1, Z13, Z13
+	VSUBPS       64(R15)(R13*4), Z7, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       64(R12)(R13*4), Z8, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z9, Z13
+	VANDPS       Z1, Z13, Z13
+	VSUBPS       128(R15)(R13*4), Z10, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       128(R12)(R13*4), Z11, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 128(R10)
+	VMOVUPS      192(R14)(R13*4), Z13
+	VSUBPS       192(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VMOVUPS      192(R15)(R13*4), Z14
+	VSUBPS       448(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      192(R12)(R13*4), Z14
+	VSUBPS       704(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 	MOVQ         R8, R11
@@ -114745,60 +114791,58 @@ weigh0Of4:
 	MOVQ        (R12), R14
 	MOVQ        24(R12), R15
 	MOVQ        48(R12), R12
-	VMOVUPS     (R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VFMADD231PS (R14)(R13*4), Z8, Z0
-	VFMADD231PS (R15)(R13*4), Z8, Z1
-	VFMADD231PS (R12)(R13*4), Z8, Z2
-	VADDPS      Z8, Z3, Z3
-	VMOVUPS     64(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VFMADD231PS 64(R14)(R13*4), Z8, Z4
-	VFMADD231PS 64(R15)(R13*4), Z8, Z5
-	VFMADD231PS 64(R12)(R13*4), Z8, Z6
-	VADDPS      Z8, Z7, Z7
+	VMOVUPS     (R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VADDPS      Z1, Z11, Z13
+	VFMADD213PS Z2, Z11, Z13
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VFMADD231PS (R14)(R13*4), Z11, Z3
+	VFMADD231PS (R15)(R13*4), Z11, Z4
+	VFMADD231PS (R12)(R13*4), Z11, Z5
+	VADDPS      Z11, Z6, Z6
+	VMOVUPS     64(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VADDPS      Z1, Z11, Z13
+	VFMADD213PS Z2, Z11, Z13
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VFMADD231PS 64(R14)(R13*4), Z11, Z7
+	VFMADD231PS 64(R15)(R13*4), Z11, Z8
+	VFMADD231PS 64(R12)(R13*4), Z11, Z9
+	VADDPS      Z11, Z10, Z10
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      768(AX), Z0, Z0
-	VMOVUPS     Z0, 768(AX)
-	VADDPS      1024(AX), Z1, Z0
-	VMOVUPS     Z0, 1024(AX)
-	VADDPS      1280(AX), Z2, Z0
-	VMOVUPS     Z0, 1280(AX)
-	VADDPS      1536(AX), Z3, Z0
-	VMOVUPS     Z0, 1536(AX)
-	VADDPS      832(AX), Z4, Z0
-	VMOVUPS     Z0, 832(AX)
-	VADDPS      1088(AX), Z5, Z0
-	VMOVUPS     Z0, 1088(AX)
-	VADDPS      1344(AX), Z6, Z0
-	VMOVUPS     Z0, 1344(AX)
-	VADDPS      1600(AX), Z7, Z0
-	VMOVUPS     Z0, 1600(AX)
-	VXORPS      Z0, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VXORPS      Z2, Z2, Z2
+	VADDPS      768(AX), Z3, Z3
+	VMOVUPS     Z3, 768(AX)
+	VADDPS      1024(AX), Z4, Z3
+	VMOVUPS     Z3, 1024(AX)
+	VADDPS      1280(AX), Z5, Z3
+	VMOVUPS     Z3, 1280(AX)
+	VADDPS      1536(AX), Z6, Z3
+	VMOVUPS     Z3, 1536(AX)
+	VADDPS      832(AX), Z7, Z3
+	VMOVUPS     Z3, 832(AX)
+	VADDPS      1088(AX), Z8, Z3
+	VMOVUPS     Z3, 1088(AX)
+	VADDPS      1344(AX), Z9, Z3
+	VMOVUPS     Z3, 1344(AX)
+	VADDPS      1600(AX), Z10, Z3
+	VMOVUPS     Z3, 1600(AX)
 	VXORPS      Z3, Z3, Z3
 	VXORPS      Z4, Z4, Z4
 	VXORPS      Z5, Z5, Z5
 	VXORPS      Z6, Z6, Z6
 	VXORPS      Z7, Z7, Z7
+	VXORPS      Z8, Z8, Z8
+	VXORPS      Z9, Z9, Z9
+	VXORPS      Z10, Z10, Z10
 	MOVQ        SI, R9
 	LEAQ        1792(AX), R10
 
@@ -114813,51 +114857,49 @@ weigh2Of4:
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R11
-	VMOVUPS     128(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VFMADD231PS 128(R13)(R12*4), Z8, Z0
-	VFMADD231PS 128(R14)(R12*4), Z8, Z1
-	VFMADD231PS 128(R11)(R12*4), Z8, Z2
-	VADDPS      Z8, Z3, Z3
-	VMOVUPS     192(R10), Z8
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z9
-	VADDPS      Z9, Z8, Z10
-	VSUBPS      Z9, Z10, Z9
-	VSUBPS      Z9, Z8, Z8
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD      $0x17, Z10, Z8
-	VPADDD      Z8, Z9, Z8
-	VFMADD231PS 192(R13)(R12*4), Z8, Z4
-	VFMADD231PS 192(R14)(R12*4), Z8, Z5
-	VFMADD231PS 192(R11)(R12*4), Z8, Z6
-	VADDPS      Z8, Z7, Z7
+	VMOVUPS     128(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VADDPS      Z1, Z11, Z13
+	VFMADD213PS Z2, Z11, Z13
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VFMADD231PS 128(R13)(R12*4), Z11, Z3
+	VFMADD231PS 128(R14)(R12*4), Z11, Z4
+	VFMADD231PS 128(R11)(R12*4), Z11, Z5
+	VADDPS      Z11, Z6, Z6
+	VMOVUPS     192(R10), Z11
+	VADDPS      Z0, Z11, Z12
+	VSUBPS      Z0, Z12, Z13
+	VSUBPS      Z13, Z11, Z11
+	VADDPS      Z1, Z11, Z13
+	VFMADD213PS Z2, Z11, Z13
+	VPSLLD      $0x17, Z12, Z11
+	VPADDD      Z11, Z13, Z11
+	VFMADD231PS 192(R13)(R12*4), Z11, Z7
+	VFMADD231PS 192(R14)(R12*4), Z11, Z8
+	VFMADD231PS 192(R11)(R12*4), Z11, Z9
+	VADDPS      Z11, Z10, Z10
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      896(AX), Z0, Z0
+	VADDPS      896(AX), Z3, Z0
 	VMOVUPS     Z0, 896(AX)
-	VADDPS      1152(AX), Z1, Z0
+	VADDPS      1152(AX), Z4, Z0
 	VMOVUPS     Z0, 1152(AX)
-	VADDPS      1408(AX), Z2, Z0
+	VADDPS      1408(AX), Z5, Z0
 	VMOVUPS     Z0, 1408(AX)
-	VADDPS      1664(AX), Z3, Z0
+	VADDPS      1664(AX), Z6, Z0
 	VMOVUPS     Z0, 1664(AX)
-	VADDPS      960(AX), Z4, Z0
+	VADDPS      960(AX), Z7, Z0
 	VMOVUPS     Z0, 960(AX)
-	VADDPS      1216(AX), Z5, Z0
+	VADDPS      1216(AX), Z8, Z0
 	VMOVUPS     Z0, 1216(AX)
-	VADDPS      1472(AX), Z6, Z0
+	VADDPS      1472(AX), Z9, Z0
 	VMOVUPS     Z0, 1472(AX)
-	VADDPS      1728(AX), Z7, Z0
+	VADDPS      1728(AX), Z10, Z0
 	VMOVUPS     Z0, 1728(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -114959,12 +115001,18 @@ block1:
 	VMOVUPS Z0, 1728(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1792(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      512(AX), Z5
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -114977,31 +115025,30 @@ compare1:
 	MOVQ         (R12), R14
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z6
+	VSUBPS       (R14)(R13*4), Z3, Z7
+	VANDPS       Z1, Z7, Z7
+	VSUBPS       (R15)(R13*4), Z4, Z8
+	VANDPS       Z1, Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	VSUBPS       (R12)(R13*4), Z5, Z8
+	VANDPS       Z1, Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z2, Z7, Z7
+	VMOVUPS      Z7, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 
@@ -115016,30 +115063,29 @@ weigh0Of1:
 	MOVQ        (R11), R13
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R11
-	VMOVUPS     (R10), Z4
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z5
-	VADDPS      Z5, Z4, Z6
-	VSUBPS      Z5, Z6, Z5
-	VSUBPS      Z5, Z4, Z4
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z4, Z5
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z4, Z5
-	VPSLLD      $0x17, Z6, Z4
-	VPADDD      Z4, Z5, Z4
-	VFMADD231PS (R13)(R12*4), Z4, Z0
-	VFMADD231PS (R14)(R12*4), Z4, Z1
-	VFMADD231PS (R11)(R12*4), Z4, Z2
-	VADDPS      Z4, Z3, Z3
+	VMOVUPS     (R10), Z7
+	VADDPS      Z0, Z7, Z8
+	VSUBPS      Z0, Z8, Z9
+	VSUBPS      Z9, Z7, Z7
+	VADDPS      Z1, Z7, Z9
+	VFMADD213PS Z2, Z7, Z9
+	VPSLLD      $0x17, Z8, Z7
+	VPADDD      Z7, Z9, Z7
+	VFMADD231PS (R13)(R12*4), Z7, Z3
+	VFMADD231PS (R14)(R12*4), Z7, Z4
+	VFMADD231PS (R11)(R12*4), Z7, Z5
+	VADDPS      Z7, Z6, Z6
 	ADDQ        $+12, R9
 	ADDQ        $+64, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      768(AX), Z0, Z0
+	VADDPS      768(AX), Z3, Z0
 	VMOVUPS     Z0, 768(AX)
-	VADDPS      1024(AX), Z1, Z0
+	VADDPS      1024(AX), Z4, Z0
 	VMOVUPS     Z0, 1024(AX)
-	VADDPS      1280(AX), Z2, Z0
+	VADDPS      1280(AX), Z5, Z0
 	VMOVUPS     Z0, 1280(AX)
-	VADDPS      1536(AX), Z3, Z0
+	VADDPS      1536(AX), Z6, Z0
 	VMOVUPS     Z0, 1536(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -115144,12 +115190,24 @@ block4:
 	VMOVUPS Z0, 1728(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1792(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      512(AX), Z5
+	VMOVUPS      64(AX), Z6
+	VMOVUPS      320(AX), Z7
+	VMOVUPS      576(AX), Z8
+	VMOVUPS      128(AX), Z9
+	VMOVUPS      384(AX), Z10
+	VMOVUPS      640(AX), Z11
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -115163,80 +115221,73 @@ compare4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (BP)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R15)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      64(BP)(R13*4), Z4
-	VSUBPS       576(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R15)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMOVUPS      128(BP)(R13*4), Z5
-	VSUBPS       640(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R15)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      192(BP)(R13*4), Z6
-	VSUBPS       704(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z12
+	VSUBPS       (R14)(R13*4), Z3, Z13
+	VANDPS       Z1, Z13, Z13
+	VSUBPS       (R15)(R13*4), Z4, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       (BP)(R13*4), Z5, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VSUBPS       64(R14)(R13*4), Z6, Z13
+	VANDPS       Z1, Z13, Z13
+	VSUBPS       64(R15)(R13*4), Z7, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       64(BP)(R13*4), Z8, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z9, Z13
+	VANDPS       Z1, Z13, Z13
+	VSUBPS       128(R15)(R13*4), Z10, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       128(BP)(R13*4), Z11, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 128(R10)
+	VMOVUPS      192(R14)(R13*4), Z13
+	VSUBPS       192(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VMOVUPS      192(R15)(R13*4), Z14
+	VSUBPS       448(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      192(BP)(R13*4), Z14
+	VSUBPS       704(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 	MOVQ         R8, R11
@@ -115253,66 +115304,64 @@ weigh0Of4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VMOVUPS      (R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       (R12)(R13*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VFMADD231PS  (R14)(R13*4), Z8, Z0
-	VFMADD231PS  (R15)(R13*4), Z8, Z1
-	VFMADD231PS  (BP)(R13*4), Z8, Z2
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      64(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       64(R12)(R13*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VFMADD231PS  64(R14)(R13*4), Z8, Z4
-	VFMADD231PS  64(R15)(R13*4), Z8, Z5
-	VFMADD231PS  64(BP)(R13*4), Z8, Z6
-	VADDPS       Z8, Z7, Z7
+	VMOVUPS      (R10), Z11
+	VADDPS       Z0, Z11, Z12
+	VSUBPS       Z0, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z1, Z11, Z13
+	VFMADD213PS  Z2, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VBROADCASTSS floor+84(FP), Z12
+	VMAXPS       (R12)(R13*4), Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VFMADD231PS  (R14)(R13*4), Z11, Z3
+	VFMADD231PS  (R15)(R13*4), Z11, Z4
+	VFMADD231PS  (BP)(R13*4), Z11, Z5
+	VADDPS       Z11, Z6, Z6
+	VMOVUPS      64(R10), Z11
+	VADDPS       Z0, Z11, Z12
+	VSUBPS       Z0, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z1, Z11, Z13
+	VFMADD213PS  Z2, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VBROADCASTSS floor+84(FP), Z12
+	VMAXPS       64(R12)(R13*4), Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VFMADD231PS  64(R14)(R13*4), Z11, Z7
+	VFMADD231PS  64(R15)(R13*4), Z11, Z8
+	VFMADD231PS  64(BP)(R13*4), Z11, Z9
+	VADDPS       Z11, Z10, Z10
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          weigh0Of4
-	VADDPS       768(AX), Z0, Z0
-	VMOVUPS      Z0, 768(AX)
-	VADDPS       1024(AX), Z1, Z0
-	VMOVUPS      Z0, 1024(AX)
-	VADDPS       1280(AX), Z2, Z0
-	VMOVUPS      Z0, 1280(AX)
-	VADDPS       1536(AX), Z3, Z0
-	VMOVUPS      Z0, 1536(AX)
-	VADDPS       832(AX), Z4, Z0
-	VMOVUPS      Z0, 832(AX)
-	VADDPS       1088(AX), Z5, Z0
-	VMOVUPS      Z0, 1088(AX)
-	VADDPS       1344(AX), Z6, Z0
-	VMOVUPS      Z0, 1344(AX)
-	VADDPS       1600(AX), Z7, Z0
-	VMOVUPS      Z0, 1600(AX)
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VADDPS       768(AX), Z3, Z3
+	VMOVUPS      Z3, 768(AX)
+	VADDPS       1024(AX), Z4, Z3
+	VMOVUPS      Z3, 1024(AX)
+	VADDPS       1280(AX), Z5, Z3
+	VMOVUPS      Z3, 1280(AX)
+	VADDPS       1536(AX), Z6, Z3
+	VMOVUPS      Z3, 1536(AX)
+	VADDPS       832(AX), Z7, Z3
+	VMOVUPS      Z3, 832(AX)
+	VADDPS       1088(AX), Z8, Z3
+	VMOVUPS      Z3, 1088(AX)
+	VADDPS       1344(AX), Z9, Z3
+	VMOVUPS      Z3, 1344(AX)
+	VADDPS       1600(AX), Z10, Z3
+	VMOVUPS      Z3, 1600(AX)
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
 	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 
@@ -115328,57 +115377,55 @@ weigh2Of4:
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R15
 	MOVQ         72(R11), R11
-	VMOVUPS      128(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       128(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VFMADD231PS  128(R13)(R12*4), Z8, Z0
-	VFMADD231PS  128(R14)(R12*4), Z8, Z1
-	VFMADD231PS  128(R15)(R12*4), Z8, Z2
-	VADDPS       Z8, Z3, Z3
-	VMOVUPS      192(R10), Z8
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z9
-	VADDPS       Z9, Z8, Z10
-	VSUBPS       Z9, Z10, Z9
-	VSUBPS       Z9, Z8, Z8
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z8, Z9
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z8, Z9
-	VPSLLD       $0x17, Z10, Z8
-	VPADDD       Z8, Z9, Z8
-	VBROADCASTSS floor+84(FP), Z9
-	VMAXPS       192(R11)(R12*4), Z9, Z9
-	VMULPS       Z9, Z8, Z8
-	VFMADD231PS  192(R13)(R12*4), Z8, Z4
-	VFMADD231PS  192(R14)(R12*4), Z8, Z5
-	VFMADD231PS  192(R15)(R12*4), Z8, Z6
-	VADDPS       Z8, Z7, Z7
+	VMOVUPS      128(R10), Z11
+	VADDPS       Z0, Z11, Z12
+	VSUBPS       Z0, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z1, Z11, Z13
+	VFMADD213PS  Z2, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VBROADCASTSS floor+84(FP), Z12
+	VMAXPS       128(R11)(R12*4), Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VFMADD231PS  128(R13)(R12*4), Z11, Z3
+	VFMADD231PS  128(R14)(R12*4), Z11, Z4
+	VFMADD231PS  128(R15)(R12*4), Z11, Z5
+	VADDPS       Z11, Z6, Z6
+	VMOVUPS      192(R10), Z11
+	VADDPS       Z0, Z11, Z12
+	VSUBPS       Z0, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VADDPS       Z1, Z11, Z13
+	VFMADD213PS  Z2, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VBROADCASTSS floor+84(FP), Z12
+	VMAXPS       192(R11)(R12*4), Z12, Z12
+	VMULPS       Z12, Z11, Z11
+	VFMADD231PS  192(R13)(R12*4), Z11, Z7
+	VFMADD231PS  192(R14)(R12*4), Z11, Z8
+	VFMADD231PS  192(R15)(R12*4), Z11, Z9
+	VADDPS       Z11, Z10, Z10
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R8
 	JNZ          weigh2Of4
-	VADDPS       896(AX), Z0, Z0
+	VADDPS       896(AX), Z3, Z0
 	VMOVUPS      Z0, 896(AX)
-	VADDPS       1152(AX), Z1, Z0
+	VADDPS       1152(AX), Z4, Z0
 	VMOVUPS      Z0, 1152(AX)
-	VADDPS       1408(AX), Z2, Z0
+	VADDPS       1408(AX), Z5, Z0
 	VMOVUPS      Z0, 1408(AX)
-	VADDPS       1664(AX), Z3, Z0
+	VADDPS       1664(AX), Z6, Z0
 	VMOVUPS      Z0, 1664(AX)
-	VADDPS       960(AX), Z4, Z0
+	VADDPS       960(AX), Z7, Z0
 	VMOVUPS      Z0, 960(AX)
-	VADDPS       1216(AX), Z5, Z0
+	VADDPS       1216(AX), Z8, Z0
 	VMOVUPS      Z0, 1216(AX)
-	VADDPS       1472(AX), Z6, Z0
+	VADDPS       1472(AX), Z9, Z0
 	VMOVUPS      Z0, 1472(AX)
-	VADDPS       1728(AX), Z7, Z0
+	VADDPS       1728(AX), Z10, Z0
 	VMOVUPS      Z0, 1728(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -115481,12 +115528,18 @@ block1:
 	VMOVUPS Z0, 1728(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    1792(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      512(AX), Z5
+	MOVQ         SI, R9
+	LEAQ         1792(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -115500,31 +115553,30 @@ compare1:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (BP)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z6
+	VSUBPS       (R14)(R13*4), Z3, Z7
+	VANDPS       Z1, Z7, Z7
+	VSUBPS       (R15)(R13*4), Z4, Z8
+	VANDPS       Z1, Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	VSUBPS       (BP)(R13*4), Z5, Z8
+	VANDPS       Z1, Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	VMULPS       Z0, Z7, Z7
+	VFNMADD213PS Z6, Z7, Z7
+	VMAXPS       Z2, Z7, Z7
+	VMOVUPS      Z7, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
 	MOVQ         SI, R9
 	LEAQ         1792(AX), R10
 
@@ -115540,33 +115592,32 @@ weigh0Of1:
 	MOVQ         24(R11), R14
 	MOVQ         48(R11), R15
 	MOVQ         72(R11), R11
-	VMOVUPS      (R10), Z4
-	VMOVUPS      every4b400000AVX512<>+0(SB), Z5
-	VADDPS       Z5, Z4, Z6
-	VSUBPS       Z5, Z6, Z5
-	VSUBPS       Z5, Z4, Z4
-	VADDPS       every403cd2e2AVX512<>+0(SB), Z4, Z5
-	VFMADD213PS  every408645c4AVX512<>+0(SB), Z4, Z5
-	VPSLLD       $0x17, Z6, Z4
-	VPADDD       Z4, Z5, Z4
-	VBROADCASTSS floor+84(FP), Z5
-	VMAXPS       (R11)(R12*4), Z5, Z5
-	VMULPS       Z5, Z4, Z4
-	VFMADD231PS  (R13)(R12*4), Z4, Z0
-	VFMADD231PS  (R14)(R12*4), Z4, Z1
-	VFMADD231PS  (R15)(R12*4), Z4, Z2
-	VADDPS       Z4, Z3, Z3
+	VMOVUPS      (R10), Z7
+	VADDPS       Z0, Z7, Z8
+	VSUBPS       Z0, Z8, Z9
+	VSUBPS       Z9, Z7, Z7
+	VADDPS       Z1, Z7, Z9
+	VFMADD213PS  Z2, Z7, Z9
+	VPSLLD       $0x17, Z8, Z7
+	VPADDD       Z7, Z9, Z7
+	VBROADCASTSS floor+84(FP), Z8
+	VMAXPS       (R11)(R12*4), Z8, Z8
+	VMULPS       Z8, Z7, Z7
+	VFMADD231PS  (R13)(R12*4), Z7, Z3
+	VFMADD231PS  (R14)(R12*4), Z7, Z4
+	VFMADD231PS  (R15)(R12*4), Z7, Z5
+	VADDPS       Z7, Z6, Z6
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R8
 	JNZ          weigh0Of1
-	VADDPS       768(AX), Z0, Z0
+	VADDPS       768(AX), Z3, Z0
 	VMOVUPS      Z0, 768(AX)
-	VADDPS       1024(AX), Z1, Z0
+	VADDPS       1024(AX), Z4, Z0
 	VMOVUPS      Z0, 1024(AX)
-	VADDPS       1280(AX), Z2, Z0
+	VADDPS       1280(AX), Z5, Z0
 	VMOVUPS      Z0, 1280(AX)
-	VADDPS       1536(AX), Z3, Z0
+	VADDPS       1536(AX), Z6, Z0
 	VMOVUPS      Z0, 1536(AX)
 	ADDQ         $+1536, SI
 	SUBQ         $0x00000080, DI
@@ -115683,12 +115734,24 @@ block4:
 	VMOVUPS Z0, 2240(AX)
 
 neighbours4:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    2304(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      512(AX), Z5
+	VMOVUPS      768(AX), Z6
+	VMOVUPS      64(AX), Z7
+	VMOVUPS      320(AX), Z8
+	VMOVUPS      576(AX), Z9
+	VMOVUPS      832(AX), Z10
+	VMOVUPS      128(AX), Z11
+	MOVQ         SI, R9
+	LEAQ         2304(AX), R10
+	MOVQ         R8, R11
 
 compare4:
 	MOVLQSX      (R9), R12
@@ -115702,91 +115765,81 @@ compare4:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (BP)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       768(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      64(R14)(R13*4), Z3
-	VSUBPS       64(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VMOVUPS      64(R15)(R13*4), Z4
-	VSUBPS       320(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      64(BP)(R13*4), Z4
-	VSUBPS       576(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMOVUPS      64(R12)(R13*4), Z4
-	VSUBPS       832(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VADDPS       Z4, Z3, Z3
-	VMULPS       Z0, Z3, Z3
-	VFNMADD213PS Z1, Z3, Z3
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z3, Z3
-	VMOVUPS      128(R14)(R13*4), Z4
-	VSUBPS       128(AX), Z4, Z4
-	VANDPS       magnitudesAVX512<>+0(SB), Z4, Z4
-	VMOVUPS      128(R15)(R13*4), Z5
-	VSUBPS       384(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMOVUPS      128(BP)(R13*4), Z5
-	VSUBPS       640(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMOVUPS      128(R12)(R13*4), Z5
-	VSUBPS       896(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VADDPS       Z5, Z4, Z4
-	VMULPS       Z0, Z4, Z4
-	VFNMADD213PS Z1, Z4, Z4
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z4, Z4
-	VMOVUPS      192(R14)(R13*4), Z5
-	VSUBPS       192(AX), Z5, Z5
-	VANDPS       magnitudesAVX512<>+0(SB), Z5, Z5
-	VMOVUPS      192(R15)(R13*4), Z6
-	VSUBPS       448(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      192(BP)(R13*4), Z6
-	VSUBPS       704(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMOVUPS      192(R12)(R13*4), Z6
-	VSUBPS       960(AX), Z6, Z6
-	VANDPS       magnitudesAVX512<>+0(SB), Z6, Z6
-	VADDPS       Z6, Z5, Z5
-	VMULPS       Z0, Z5, Z5
-	VFNMADD213PS Z1, Z5, Z5
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z5, Z5
-	VMOVUPS      Z2, (R10)
-	VMOVUPS      Z3, 64(R10)
-	VMOVUPS      Z4, 128(R10)
-	VMOVUPS      Z5, 192(R10)
+	VBROADCASTSS 8(R9), Z12
+	VSUBPS       (R14)(R13*4), Z3, Z13
+	VANDPS       Z1, Z13, Z13
+	VSUBPS       (R15)(R13*4), Z4, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       (BP)(R13*4), Z5, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       (R12)(R13*4), Z6, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, (R10)
+	VSUBPS       64(R14)(R13*4), Z7, Z13
+	VANDPS       Z1, Z13, Z13
+	VSUBPS       64(R15)(R13*4), Z8, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       64(BP)(R13*4), Z9, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VSUBPS       64(R12)(R13*4), Z10, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 64(R10)
+	VSUBPS       128(R14)(R13*4), Z11, Z13
+	VANDPS       Z1, Z13, Z13
+	VMOVUPS      128(R15)(R13*4), Z14
+	VSUBPS       384(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      128(BP)(R13*4), Z14
+	VSUBPS       640(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      128(R12)(R13*4), Z14
+	VSUBPS       896(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 128(R10)
+	VMOVUPS      192(R14)(R13*4), Z13
+	VSUBPS       192(AX), Z13, Z13
+	VANDPS       Z1, Z13, Z13
+	VMOVUPS      192(R15)(R13*4), Z14
+	VSUBPS       448(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      192(BP)(R13*4), Z14
+	VSUBPS       704(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMOVUPS      192(R12)(R13*4), Z14
+	VSUBPS       960(AX), Z14, Z14
+	VANDPS       Z1, Z14, Z14
+	VADDPS       Z14, Z13, Z13
+	VMULPS       Z0, Z13, Z13
+	VFNMADD213PS Z12, Z13, Z13
+	VMAXPS       Z2, Z13, Z13
+	VMOVUPS      Z13, 192(R10)
 	ADDQ         $+12, R9
 	ADDQ         $+256, R10
 	DECQ         R11
 	JNZ          compare4
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
@@ -115794,6 +115847,9 @@ compare4:
 	VXORPS       Z7, Z7, Z7
 	VXORPS       Z8, Z8, Z8
 	VXORPS       Z9, Z9, Z9
+	VXORPS       Z10, Z10, Z10
+	VXORPS       Z11, Z11, Z11
+	VXORPS       Z12, Z12, Z12
 	MOVQ         SI, R9
 	LEAQ         2304(AX), R10
 	MOVQ         R8, R11
@@ -115810,61 +115866,56 @@ weigh0Of4:
 	MOVQ        24(R12), R15
 	MOVQ        48(R12), BP
 	MOVQ        72(R12), R12
-	VMOVUPS     (R10), Z10
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
-	VADDPS      Z11, Z10, Z12
-	VSUBPS      Z11, Z12, Z11
-	VSUBPS      Z11, Z10, Z10
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z10, Z11
-	VPSLLD      $0x17, Z12, Z10
-	VPADDD      Z10, Z11, Z10
-	VFMADD231PS (R14)(R13*4), Z10, Z0
-	VFMADD231PS (R15)(R13*4), Z10, Z1
-	VFMADD231PS (BP)(R13*4), Z10, Z2
-	VFMADD231PS (R12)(R13*4), Z10, Z3
-	VADDPS      Z10, Z4, Z4
-	VMOVUPS     64(R10), Z10
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
-	VADDPS      Z11, Z10, Z12
-	VSUBPS      Z11, Z12, Z11
-	VSUBPS      Z11, Z10, Z10
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z10, Z11
-	VPSLLD      $0x17, Z12, Z10
-	VPADDD      Z10, Z11, Z10
-	VFMADD231PS 64(R14)(R13*4), Z10, Z5
-	VFMADD231PS 64(R15)(R13*4), Z10, Z6
-	VFMADD231PS 64(BP)(R13*4), Z10, Z7
-	VFMADD231PS 64(R12)(R13*4), Z10, Z8
-	VADDPS      Z10, Z9, Z9
+	VMOVUPS     (R10), Z13
+	VADDPS      Z0, Z13, Z14
+	VSUBPS      Z0, Z14, Z15
+	VSUBPS      Z15, Z13, Z13
+	VADDPS      Z1, Z13, Z15
+	VFMADD213PS Z2, Z13, Z15
+	VPSLLD      $0x17, Z14, Z13
+	VPADDD      Z13, Z15, Z13
+	VFMADD231PS (R14)(R13*4), Z13, Z3
+	VFMADD231PS (R15)(R13*4), Z13, Z4
+	VFMADD231PS (BP)(R13*4), Z13, Z5
+	VFMADD231PS (R12)(R13*4), Z13, Z6
+	VADDPS      Z13, Z7, Z7
+	VMOVUPS     64(R10), Z13
+	VADDPS      Z0, Z13, Z14
+	VSUBPS      Z0, Z14, Z15
+	VSUBPS      Z15, Z13, Z13
+	VADDPS      Z1, Z13, Z15
+	VFMADD213PS Z2, Z13, Z15
+	VPSLLD      $0x17, Z14, Z13
+	VPADDD      Z13, Z15, Z13
+	VFMADD231PS 64(R14)(R13*4), Z13, Z8
+	VFMADD231PS 64(R15)(R13*4), Z13, Z9
+	VFMADD231PS 64(BP)(R13*4), Z13, Z10
+	VFMADD231PS 64(R12)(R13*4), Z13, Z11
+	VADDPS      Z13, Z12, Z12
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R11
 	JNZ         weigh0Of4
-	VADDPS      1024(AX), Z0, Z0
-	VMOVUPS     Z0, 1024(AX)
-	VADDPS      1280(AX), Z1, Z0
-	VMOVUPS     Z0, 1280(AX)
-	VADDPS      1536(AX), Z2, Z0
-	VMOVUPS     Z0, 1536(AX)
-	VADDPS      1792(AX), Z3, Z0
-	VMOVUPS     Z0, 1792(AX)
-	VADDPS      2048(AX), Z4, Z0
-	VMOVUPS     Z0, 2048(AX)
-	VADDPS      1088(AX), Z5, Z0
-	VMOVUPS     Z0, 1088(AX)
-	VADDPS      1344(AX), Z6, Z0
-	VMOVUPS     Z0, 1344(AX)
-	VADDPS      1600(AX), Z7, Z0
-	VMOVUPS     Z0, 1600(AX)
-	VADDPS      1856(AX), Z8, Z0
-	VMOVUPS     Z0, 1856(AX)
-	VADDPS      2112(AX), Z9, Z0
-	VMOVUPS     Z0, 2112(AX)
-	VXORPS      Z0, Z0, Z0
-	VXORPS      Z1, Z1, Z1
-	VXORPS      Z2, Z2, Z2
+	VADDPS      1024(AX), Z3, Z3
+	VMOVUPS     Z3, 1024(AX)
+	VADDPS      1280(AX), Z4, Z3
+	VMOVUPS     Z3, 1280(AX)
+	VADDPS      1536(AX), Z5, Z3
+	VMOVUPS     Z3, 1536(AX)
+	VADDPS      1792(AX), Z6, Z3
+	VMOVUPS     Z3, 1792(AX)
+	VADDPS      2048(AX), Z7, Z3
+	VMOVUPS     Z3, 2048(AX)
+	VADDPS      1088(AX), Z8, Z3
+	VMOVUPS     Z3, 1088(AX)
+	VADDPS      1344(AX), Z9, Z3
+	VMOVUPS     Z3, 1344(AX)
+	VADDPS      1600(AX), Z10, Z3
+	VMOVUPS     Z3, 1600(AX)
+	VADDPS      1856(AX), Z11, Z3
+	VMOVUPS     Z3, 1856(AX)
+	VADDPS      2112(AX), Z12, Z3
+	VMOVUPS     Z3, 2112(AX)
 	VXORPS      Z3, Z3, Z3
 	VXORPS      Z4, Z4, Z4
 	VXORPS      Z5, Z5, Z5
@@ -115872,6 +115923,9 @@ weigh0Of4:
 	VXORPS      Z7, Z7, Z7
 	VXORPS      Z8, Z8, Z8
 	VXORPS      Z9, Z9, Z9
+	VXORPS      Z10, Z10, Z10
+	VXORPS      Z11, Z11, Z11
+	VXORPS      Z12, Z12, Z12
 	MOVQ        SI, R9
 	LEAQ        2304(AX), R10
 
@@ -115887,57 +115941,55 @@ weigh2Of4:
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R15
 	MOVQ        72(R11), R11
-	VMOVUPS     128(R10), Z10
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
-	VADDPS      Z11, Z10, Z12
-	VSUBPS      Z11, Z12, Z11
-	VSUBPS      Z11, Z10, Z10
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z10, Z11
-	VPSLLD      $0x17, Z12, Z10
-	VPADDD      Z10, Z11, Z10
-	VFMADD231PS 128(R13)(R12*4), Z10, Z0
-	VFMADD231PS 128(R14)(R12*4), Z10, Z1
-	VFMADD231PS 128(R15)(R12*4), Z10, Z2
-	VFMADD231PS 128(R11)(R12*4), Z10, Z3
-	VADDPS      Z10, Z4, Z4
-	VMOVUPS     192(R10), Z10
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z11
-	VADDPS      Z11, Z10, Z12
-	VSUBPS      Z11, Z12, Z11
-	VSUBPS      Z11, Z10, Z10
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z10, Z11
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z10, Z11
-	VPSLLD      $0x17, Z12, Z10
-	VPADDD      Z10, Z11, Z10
-	VFMADD231PS 192(R13)(R12*4), Z10, Z5
-	VFMADD231PS 192(R14)(R12*4), Z10, Z6
-	VFMADD231PS 192(R15)(R12*4), Z10, Z7
-	VFMADD231PS 192(R11)(R12*4), Z10, Z8
-	VADDPS      Z10, Z9, Z9
+	VMOVUPS     128(R10), Z13
+	VADDPS      Z0, Z13, Z14
+	VSUBPS      Z0, Z14, Z15
+	VSUBPS      Z15, Z13, Z13
+	VADDPS      Z1, Z13, Z15
+	VFMADD213PS Z2, Z13, Z15
+	VPSLLD      $0x17, Z14, Z13
+	VPADDD      Z13, Z15, Z13
+	VFMADD231PS 128(R13)(R12*4), Z13, Z3
+	VFMADD231PS 128(R14)(R12*4), Z13, Z4
+	VFMADD231PS 128(R15)(R12*4), Z13, Z5
+	VFMADD231PS 128(R11)(R12*4), Z13, Z6
+	VADDPS      Z13, Z7, Z7
+	VMOVUPS     192(R10), Z13
+	VADDPS      Z0, Z13, Z14
+	VSUBPS      Z0, Z14, Z15
+	VSUBPS      Z15, Z13, Z13
+	VADDPS      Z1, Z13, Z15
+	VFMADD213PS Z2, Z13, Z15
+	VPSLLD      $0x17, Z14, Z13
+	VPADDD      Z13, Z15, Z13
+	VFMADD231PS 192(R13)(R12*4), Z13, Z8
+	VFMADD231PS 192(R14)(R12*4), Z13, Z9
+	VFMADD231PS 192(R15)(R12*4), Z13, Z10
+	VFMADD231PS 192(R11)(R12*4), Z13, Z11
+	VADDPS      Z13, Z12, Z12
 	ADDQ        $+12, R9
 	ADDQ        $+256, R10
 	DECQ        R8
 	JNZ         weigh2Of4
-	VADDPS      1152(AX), Z0, Z0
+	VADDPS      1152(AX), Z3, Z0
 	VMOVUPS     Z0, 1152(AX)
-	VADDPS      1408(AX), Z1, Z0
+	VADDPS      1408(AX), Z4, Z0
 	VMOVUPS     Z0, 1408(AX)
-	VADDPS      1664(AX), Z2, Z0
+	VADDPS      1664(AX), Z5, Z0
 	VMOVUPS     Z0, 1664(AX)
-	VADDPS      1920(AX), Z3, Z0
+	VADDPS      1920(AX), Z6, Z0
 	VMOVUPS     Z0, 1920(AX)
-	VADDPS      2176(AX), Z4, Z0
+	VADDPS      2176(AX), Z7, Z0
 	VMOVUPS     Z0, 2176(AX)
-	VADDPS      1216(AX), Z5, Z0
+	VADDPS      1216(AX), Z8, Z0
 	VMOVUPS     Z0, 1216(AX)
-	VADDPS      1472(AX), Z6, Z0
+	VADDPS      1472(AX), Z9, Z0
 	VMOVUPS     Z0, 1472(AX)
-	VADDPS      1728(AX), Z7, Z0
+	VADDPS      1728(AX), Z10, Z0
 	VMOVUPS     Z0, 1728(AX)
-	VADDPS      1984(AX), Z8, Z0
+	VADDPS      1984(AX), Z11, Z0
 	VMOVUPS     Z0, 1984(AX)
-	VADDPS      2240(AX), Z9, Z0
+	VADDPS      2240(AX), Z12, Z0
 	VMOVUPS     Z0, 2240(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
@@ -116060,12 +116112,19 @@ block1:
 	VMOVUPS Z0, 2240(AX)
 
 neighbours1:
-	MOVQ    $0x00000080, R8
-	CMPQ    DI, R8
-	CMOVQLT DI, R8
-	MOVQ    SI, R9
-	LEAQ    2304(AX), R10
-	MOVQ    R8, R11
+	MOVQ         $0x00000080, R8
+	CMPQ         DI, R8
+	CMOVQLT      DI, R8
+	VBROADCASTSS gain+80(FP), Z0
+	VBROADCASTSS allButSign<>+0(SB), Z1
+	VMOVUPS      everyc2a00000AVX512<>+0(SB), Z2
+	VMOVUPS      (AX), Z3
+	VMOVUPS      256(AX), Z4
+	VMOVUPS      512(AX), Z5
+	VMOVUPS      768(AX), Z6
+	MOVQ         SI, R9
+	LEAQ         2304(AX), R10
+	MOVQ         R8, R11
 
 compare1:
 	MOVLQSX      (R9), R12
@@ -116079,36 +116138,34 @@ compare1:
 	MOVQ         24(R12), R15
 	MOVQ         48(R12), BP
 	MOVQ         72(R12), R12
-	VBROADCASTSS gain+80(FP), Z0
-	VBROADCASTSS 8(R9), Z1
-	VMOVUPS      (R14)(R13*4), Z2
-	VSUBPS       (AX), Z2, Z2
-	VANDPS       magnitudesAVX512<>+0(SB), Z2, Z2
-	VMOVUPS      (R15)(R13*4), Z3
-	VSUBPS       256(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (BP)(R13*4), Z3
-	VSUBPS       512(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMOVUPS      (R12)(R13*4), Z3
-	VSUBPS       768(AX), Z3, Z3
-	VANDPS       magnitudesAVX512<>+0(SB), Z3, Z3
-	VADDPS       Z3, Z2, Z2
-	VMULPS       Z0, Z2, Z2
-	VFNMADD213PS Z1, Z2, Z2
-	VMAXPS       everyc2a00000AVX512<>+0(SB), Z2, Z2
-	VMOVUPS      Z2, (R10)
+	VBROADCASTSS 8(R9), Z7
+	VSUBPS       (R14)(R13*4), Z3, Z8
+	VANDPS       Z1, Z8, Z8
+	VSUBPS       (R15)(R13*4), Z4, Z9
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z9, Z8, Z8
+	VSUBPS       (BP)(R13*4), Z5, Z9
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z9, Z8, Z8
+	VSUBPS       (R12)(R13*4), Z6, Z9
+	VANDPS       Z1, Z9, Z9
+	VADDPS       Z9, Z8, Z8
+	VMULPS       Z0, Z8, Z8
+	VFNMADD213PS Z7, Z8, Z8
+	VMAXPS       Z2, Z8, Z8
+	VMOVUPS      Z8, (R10)
 	ADDQ         $+12, R9
 	ADDQ         $+64, R10
 	DECQ         R11
 	JNZ          compare1
-	VXORPS       Z0, Z0, Z0
-	VXORPS       Z1, Z1, Z1
-	VXORPS       Z2, Z2, Z2
+	VMOVUPS      every4b400000AVX512<>+0(SB), Z0
+	VMOVUPS      every403cd2e2AVX512<>+0(SB), Z1
+	VMOVUPS      every408645c4AVX512<>+0(SB), Z2
 	VXORPS       Z3, Z3, Z3
 	VXORPS       Z4, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
 	MOVQ         SI, R9
 	LEAQ         2304(AX), R10
 
@@ -116124,33 +116181,32 @@ weigh0Of1:
 	MOVQ        24(R11), R14
 	MOVQ        48(R11), R15
 	MOVQ        72(R11), R11
-	VMOVUPS     (R10), Z5
-	VMOVUPS     every4b400000AVX512<>+0(SB), Z6
-	VADDPS      Z6, Z5, Z7
-	VSUBPS      Z6, Z7, Z6
-	VSUBPS      Z6, Z5, Z5
-	VADDPS      every403cd2e2AVX512<>+0(SB), Z5, Z6
-	VFMADD213PS every408645c4AVX512<>+0(SB), Z5, Z6
-	VPSLLD      $0x17, Z7, Z5
-	VPADDD      Z5, Z6, Z5
-	VFMADD231PS (R13)(R12*4), Z5, Z0
-	VFMADD231PS (R14)(R12*4), Z5, Z1
-	VFMADD231PS (R15)(R12*4), Z5, Z2
-	VFMADD231PS (R11)(R12*4), Z5, Z3
-	VADDPS      Z5, Z4, Z4
+	VMOVUPS     (R10), Z8
+	VADDPS      Z0, Z8, Z9
+	VSUBPS      Z0, Z9, Z10
+	VSUBPS      Z10, Z8, Z8
+	VADDPS      Z1, Z8, Z10
+	VFMADD213PS Z2, Z8, Z10
+	VPSLLD      $0x17, Z9, Z8
+	VPADDD      Z8, Z10, Z8
+	VFMADD231PS (R13)(R12*4), Z8, Z3
+	VFMADD231PS (R14)(R12*4), Z8, Z4
+	VFMADD231PS (R15)(R12*4), Z8, Z5
+	VFMADD231PS (R11)(R12*4), Z8, Z6
+	VADDPS      Z8, Z7, Z7
 	ADDQ        $+12, R9
 	ADDQ        $+64, R10
 	DECQ        R8
 	JNZ         weigh0Of1
-	VADDPS      1024(AX), Z0, Z0
+	VADDPS      1024(AX), Z3, Z0
 	VMOVUPS     Z0, 1024(AX)
-	VADDPS      1280(AX), Z1, Z0
+	VADDPS      1280(AX), Z4, Z0
 	VMOVUPS     Z0, 1280(AX)
-	VADDPS      1536(AX), Z2, Z0
+	VADDPS      1536(AX), Z5, Z0
 	VMOVUPS     Z0, 1536(AX)
-	VADDPS      1792(AX), Z3, Z0
+	VADDPS      1792(AX), Z6, Z0
 	VMOVUPS     Z0, 1792(AX)
-	VADDPS      2048(AX), Z4, Z0
+	VADDPS      2048(AX), Z7, Z0
 	VMOVUPS     Z0, 2048(AX)
 	ADDQ        $+1536, SI
 	SUBQ        $0x00000080, DI
