@@ -40,6 +40,8 @@ func (d *Device) Cost(op kernels.Op, in raster.Format) float64 {
 	case kernels.Banded:
 		across, down := float64(op.X.NonZeros())/float64(in.Width), float64(op.Y.NonZeros())/float64(in.Height)
 		return startup{14, 1.4e6}.seconds(in, op.Out, 2+0.2*across+0.11*down)
+	case kernels.MinPlus:
+		return minPlusSeconds(op, in)
 	case kernels.Tiled:
 		return gridOf(op, in).seconds()
 	}

@@ -72,6 +72,7 @@ type launch struct {
 	sliding slidingParams
 	// And those of a tiled convolution's batches.
 	tiled tiledParams
+	order orderLaunch
 	// And those of a rank's batches.
 	ranking rankingParams
 }
@@ -133,7 +134,7 @@ func (l *lane) kernel(name string) uintptr { return l.device.modules.kernel(&l.c
 func noParams() unsafe.Pointer { return unsafe.Pointer(new(byte)) }
 
 // bytesOf returns the memory of a table of twins.
-func bytesOf[T kernels.BandRow | kernels.Tap | patch | stack | butterfly | complex64 | uint16](table []T) []byte {
+func bytesOf[T kernels.BandRow | kernels.Tap | patch | stack | butterfly | strand | flatRound | offset | int32 | complex64 | uint16](table []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(&table[0])), len(table)*int(unsafe.Sizeof(table[0])))
 }
 

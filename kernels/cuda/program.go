@@ -119,6 +119,14 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 		return []pass{rankPass(l, op, in)}
 	case kernels.Bilateral:
 		return []pass{bilateralPass(op, in, node.Format)}
+	case kernels.MinPlus:
+		return []pass{minPlusPass(l, op, in, node.Format)}
+	case kernels.Flat:
+		return []pass{flatPass(l, op, in, table)}
+	case kernels.Relief:
+		return []pass{reliefPass(op, node.Format, table)}
+	case kernels.Paraboloid:
+		return paraboloidPasses(op, node.Format)
 	case kernels.Formula:
 		return []pass{formulaPass(op, inputs, node.Format)}
 	}
