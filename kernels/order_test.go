@@ -109,7 +109,7 @@ func TestFlatWithLargeShapes(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(112)
 		for range testkit.Trials(24) {
-			f, r := testkit.Pick(rng, testkit.Formats(300+rng.IntN(400), 1+rng.IntN(12))), testkit.Pick(rng, []int{40, 130, 300})
+			f, r := testkit.Pick(rng, testkit.Formats(300+rng.IntN(300), 1+rng.IntN(6))), testkit.Pick(rng, []int{40, 130, 200})
 			if rng.IntN(2) == 0 {
 				f.Width, f.Height = f.Height, f.Width
 			}

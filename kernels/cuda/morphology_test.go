@@ -1,41 +1,88 @@
 package cuda_test
 
 import (
-	"fmt"
+	"context"
+	"errors"
 	"math"
 	"testing"
 
+	"github.com/gpuimg/gpuimg/internal/testkit"
 	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-func BenchmarkMorphology(b *testing.B) {
-	dev := open(b)
-	for _, kind := range []raster.Format{{Channels: 1, Sample: raster.Uint8}, {Channels: 4, Sample: raster.Uint8}, {Channels: 1, Sample: raster.Float32}} {
-		kind.Width, kind.Height = 8192, 8192
-		src, dst := upload(b, dev, noise(kind)), alloc(b, dev, kind)
-		for _, r := range []int32{1, 15, 200} {
-			var square, disk kernels.Flat
-			for dy := -r; dy <= r; dy++ {
-				half := int32(math.Sqrt(float64(r*r - dy*dy)))
-				square.Runs, disk.Runs = append(square.Runs, kernels.Run{DY: dy, Lo: -r, Hi: r + 1}), append(disk.Runs, kernels.Run{DY: dy, Lo: -half, Hi: half + 1})
-			}
-			timeResident(b, dev, fmt.Sprintf("%vx%d/square%d", kind.Sample, kind.Channels, r), square, dst, src)
-			timeResident(b, dev, fmt.Sprintf("%vx%d/disk%d", kind.Sample, kind.Channels, r), disk, dst, src)
+func shapeOf(radius int32, reach func(dy int32) (lo, hi int32)) (runs []kernels.Run) {
+	for dy := -radius; dy <= radius; dy++ {
+		lo, hi := reach(dy)
+		runs = append(runs, kernels.Run{DY: dy, Lo: lo, Hi: hi + 1})
+	}
+	return runs
+}
+
+func diskOf(radius int32) []kernels.Run {
+	return shapeOf(radius, func(dy int32) (int32, int32) {
+		half := int32(math.Sqrt(float64(radius*radius - dy*dy)))
+		return -half, half
+	})
+}
+
+func coneOf(radius int32) (steps []kernels.Step) {
+	for _, r := range diskOf(radius) {
+		for dx := r.Lo; dx < r.Hi; dx++ {
+			steps = append(steps, kernels.Step{DX: dx, DY: r.DY, Add: math.Hypot(float64(dx), float64(r.DY)) * 40})
+		}
+	}
+	return steps
+}
+
+// These take several launches or slabs, or lines too long for shared memory.
+func TestLargeMorphologyEqualsTheCPUs(t *testing.T) {
+	dev, small := open(t), open(t)
+	small.LimitShared(99 << 10)
+	gray := func(width, height int) raster.Format {
+		return raster.Format{Width: width, Height: height, Channels: 1, Sample: raster.Uint16}
+	}
+	for _, c := range []struct {
+		f  raster.Format
+		op kernels.Op
+	}{
+		{gray(6001, 3100), kernels.Flat{Runs: diskOf(15)}},
+		{gray(6001, 3100), kernels.Flat{Runs: diskOf(150), Max: true}},
+		{gray(6001, 3100), kernels.Flat{Runs: shapeOf(700, func(int32) (int32, int32) { return -9, 12 })}},
+		{gray(6001, 3100), kernels.Flat{Runs: shapeOf(3, func(int32) (int32, int32) { return -900, 1200 })}},
+		{gray(6001, 3100), kernels.Flat{Runs: shapeOf(400, func(dy int32) (int32, int32) { return -dy, -dy })}},
+		{gray(3001, 2100), kernels.Relief{Steps: coneOf(50), Out: raster.Uint16}},
+		{gray(3001, 2100), kernels.Paraboloid{Width: 4, Out: raster.Uint16}},
+		{gray(40000, 9), kernels.Paraboloid{Width: 100, Max: true, Out: raster.Uint16}},
+		{gray(9, 40000), kernels.Paraboloid{Width: 100, Out: raster.Uint16}},
+	} {
+		src := noise(c.f)
+		want := resultOf(t, cpu.New(cpu.Options{}), src, c.op)
+		if err := errors.Join(testkit.Same(resultOf(t, dev, src, c.op), want), testkit.Same(resultOf(t, small, src, c.op), want)); err != nil {
+			t.Errorf("%v of %v: %v", c.op, c.f, err)
 		}
 	}
 }
 
-func BenchmarkMinPlus(b *testing.B) {
-	const n = 500_000
-	dev := open(b)
-	for _, sample := range []raster.Sample{raster.Int32, raster.Int64, raster.Float64} {
-		src := noise(raster.Format{Width: 2 * n, Height: 1, Channels: 1, Sample: sample})
-		// Without their top bits, all values are finite and not negative.
-		for i := sample.Size() - 1; i < len(src.Pix); i += sample.Size() {
-			src.Pix[i] &= 0x1f
-		}
-		dst := alloc(b, dev, raster.Format{Width: n, Height: 1, Channels: 1, Sample: sample})
-		timeResident(b, dev, sample.String(), kernels.MinPlus{Split: n, Terms: kernels.Span{Hi: n}}, dst, upload(b, dev, src))
+// lateCancel is a context that ends once it has been asked so many times.
+type lateCancel struct {
+	context.Context
+	asks int
+}
+
+func (c *lateCancel) Err() error {
+	if c.asks--; c.asks < 0 {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestALongReliefStopsWhenCancelled(t *testing.T) {
+	dev, f := open(t), floats(4096, 4096)
+	prog := programOf(t, dev, f, kernels.Relief{Steps: coneOf(300), Out: raster.Float32})
+	err := prog.Run(&lateCancel{t.Context(), 6}, kernels.Band{Buffer: alloc(t, dev, f)}, kernels.Band{Buffer: upload(t, dev, noise(f))})
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v, want it cancelled part way", err)
 	}
 }

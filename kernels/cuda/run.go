@@ -148,6 +148,10 @@ func (p *program) trace(values []value, out kernels.Span) {
 		if values[i].wanted.Len() > 0 {
 			// Rows are made in order, so any that the step skips come with it.
 			rows.Lo = min(values[i].made, rows.Hi)
+			if strip := p.passes[i].strip; strip > 0 && rows.Len() > 0 {
+				rows.Hi = min(roundUp(rows.Hi, strip), values[i].wanted.Hi)
+				values[i].next.Hi = rows.Hi
+			}
 		}
 		if rows.Len() == 0 {
 			continue
@@ -164,8 +168,6 @@ func (p *program) advance(ctx context.Context, l *lane, lo, hi int, once bool) {
 		if v := &l.values[i]; v.made < v.next.Hi {
 			if p.passes[i].atOnce {
 				v.next.Hi = v.wanted.Hi
-			} else if strip := p.passes[i].strip; strip > 0 {
-				v.next.Hi = min(roundUp(v.next.Hi, strip), v.wanted.Hi)
 			}
 			if l.place(v); l.proceeds(ctx) {
 				l.queue(ctx, &p.passes[i], v, kernels.Span{Lo: v.made, Hi: v.next.Hi})
