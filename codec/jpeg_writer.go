@@ -22,7 +22,7 @@ type jpegWriter struct {
 	pix     []byte
 }
 
-func encodeJPEG(out io.Writer, f raster.Format, o Options) (encoder, error) {
+func encodeJPEG(out *sink, f raster.Format, o Options) (encoder, error) {
 	if max(f.Width, f.Height) > math.MaxUint16 {
 		return nil, fmt.Errorf("%w: %dx%d pixels; a JPEG's side is at most 65535, so write png", fault.ErrTooLarge, f.Width, f.Height)
 	}

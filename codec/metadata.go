@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 	"math"
+	"time"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/raster"
@@ -24,6 +25,9 @@ type Metadata struct {
 	// or 2 channels, or an RGB profile on 3 or 4.
 	ICC        []byte
 	Resolution Resolution
+	// Delay is how long a frame of an animation shows. Plays is how often the animation runs, or 0 for without end.
+	Delay time.Duration
+	Plays int
 
 	colourChunks map[string][]byte
 	channelAxis  bool

@@ -102,7 +102,7 @@ func widenHalf(row []byte) {
 // npyWriter writes rows as they are in memory: every supported machine is little-endian.
 type npyWriter struct{ out io.Writer }
 
-func encodeNPY(out io.Writer, f raster.Format, o Options) (encoder, error) {
+func encodeNPY(out *sink, f raster.Format, o Options) (encoder, error) {
 	_, err := out.Write(npyPreamble(f, o.Metadata.channelAxis))
 	return npyWriter{out}, err
 }

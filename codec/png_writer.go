@@ -43,7 +43,7 @@ func (s *strip) rows() int { return len(s.pix)/s.rowBytes - 1 }
 // row returns row y, from -1.
 func (s *strip) row(y int) []byte { return s.pix[(y+1)*s.rowBytes:][:s.rowBytes] }
 
-func encodePNG(out io.Writer, f raster.Format, o Options) (encoder, error) {
+func encodePNG(out *sink, f raster.Format, o Options) (encoder, error) {
 	w := &pngWriter{out: out, format: f, compressors: make(chan *compressor, min(o.Threads, maxCompressors)), adler: 1}
 	for range cap(w.compressors) {
 		w.compressors <- new(compressor)

@@ -1,5 +1,5 @@
-// Package codec reads and writes PNG, JPEG and NumPy .npy files as streams of
-// rows. Readers keep depth and channel count and turn the picture upright.
+// Package codec reads and writes PNG, JPEG, TIFF, GIF, BMP, WebP, PNM and NumPy .npy files
+// as streams of rows. Readers keep depth and channel count and turn the picture upright.
 //
 //	r, err := codec.NewReader(in, codec.Limits{})
 //	img, err := raster.ReadAll(r)
@@ -7,6 +7,8 @@
 //	w, err := codec.NewWriter(out, codec.PNG, img.Format, codec.Options{Metadata: r.Metadata()})
 //	err = w.WriteRows(img)
 //	err = w.Close()
+//
+// [Reader.Next] and [Writer.Next] go from one frame or page to the next.
 package codec
 
 import (
@@ -30,24 +32,45 @@ const (
 	PNG Type = iota + 1
 	JPEG
 	NPY
+	TIFF
+	GIF
+	BMP
+	WebP
+	PNM
 )
 
 // known lists the formats in errors.
-const known = "png, jpeg or npy"
+const known = "png, jpeg, tiff, gif, bmp, webp, pnm or npy"
 
 // fileType is all that the package knows of one format.
 type fileType struct {
 	names   []string // the first is the format's own; the rest are other extensions
-	magic   string
+	starts  func(head string) bool
 	samples []raster.Sample
-	decode  func(io.Reader, Limits) (picture, error)
-	encode  func(io.Writer, raster.Format, Options) (encoder, error)
+	// bilevel says that a pixel can take one bit, and frames that a file can hold several.
+	bilevel, frames bool
+	// A format has decode if it is read in order, and otherwise decodeAt.
+	decode   func(io.Reader, Limits) (picture, error)
+	decodeAt func(*io.SectionReader, Limits) (picture, error)
+	encode   func(*sink, raster.Format, Options) (encoder, error)
 }
 
-var types = [...]fileType{
-	PNG:  {[]string{"png"}, pngMagic, []raster.Sample{raster.Uint8, raster.Uint16}, decodePNG, encodePNG},
-	JPEG: {[]string{"jpeg", "jpg", "jpe", "jfif"}, jpegMagic, []raster.Sample{raster.Uint8}, decodeJPEG, encodeJPEG},
-	NPY:  {[]string{"npy"}, npyMagic, npySamples[:], decodeNPY, encodeNPY},
+var (
+	onlyBytes = []raster.Sample{raster.Uint8}
+	levels    = []raster.Sample{raster.Uint8, raster.Uint16}
+)
+
+var types = [PNM + 1]fileType{
+	PNG:  {names: []string{"png"}, starts: with(pngMagic), samples: levels, decode: decodePNG, encode: encodePNG},
+	JPEG: {names: []string{"jpeg", "jpg", "jpe", "jfif"}, starts: with(jpegMagic), samples: onlyBytes, decode: decodeJPEG, encode: encodeJPEG},
+	NPY:  {names: []string{"npy"}, starts: with(npyMagic), samples: npySamples[:], decode: decodeNPY, encode: encodeNPY},
+}
+
+// with returns a test for any of those first bytes.
+func with(magics ...string) func(head string) bool {
+	return func(head string) bool {
+		return slices.ContainsFunc(magics, func(magic string) bool { return strings.HasPrefix(head, magic) })
+	}
 }
 
 // foreign holds patterns for the first bytes, in hexadecimal, of formats that are refused by name.
@@ -74,7 +97,7 @@ func ParseType(nameOrExtension string) (Type, error) {
 	return 0, fmt.Errorf("%w: cannot write format %q; use %s", fault.ErrUnsupported, nameOrExtension, known)
 }
 
-// String returns "png", "jpeg" or "npy".
+// String returns the format's name in lower case, as in "png".
 func (t Type) String() string {
 	if !t.valid() {
 		return fmt.Sprintf("Type(%d)", uint8(t))
@@ -86,6 +109,12 @@ func (t Type) String() string {
 func (t Type) Holds(s raster.Sample) bool {
 	return t.valid() && slices.Contains(types[t].samples, s)
 }
+
+// HoldsBilevel reports whether files of this format can store a pixel in one bit.
+func (t Type) HoldsBilevel() bool { return t.valid() && types[t].bilevel }
+
+// HoldsFrames reports whether files of this format can store several frames or pages.
+func (t Type) HoldsFrames() bool { return t.valid() && types[t].frames }
 
 func (t Type) valid() bool { return t >= PNG && int(t) < len(types) }
 
@@ -103,7 +132,7 @@ const headBytes = 32
 // detect returns the format of a file that starts with head.
 func detect(head []byte) (Type, error) {
 	for t := PNG; t.valid(); t++ {
-		if strings.HasPrefix(string(head), types[t].magic) {
+		if types[t].starts != nil && types[t].starts(string(head)) {
 			return t, nil
 		}
 	}

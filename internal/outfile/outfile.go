@@ -110,6 +110,21 @@ func (f *File) Write(p []byte) (int, error) {
 	return n, f.named(err)
 }
 
+// WriteAt changes bytes that were written. It fails where the file is written directly.
+func (f *File) WriteAt(p []byte, offset int64) (int, error) {
+	if f.target == "" {
+		return 0, f.named(syscall.ESPIPE)
+	}
+	n, err := f.file.WriteAt(p, offset)
+	return n, f.named(err)
+}
+
+// Seek implements [io.Seeker].
+func (f *File) Seek(offset int64, whence int) (int64, error) {
+	at, err := f.file.Seek(offset, whence)
+	return at, f.named(err)
+}
+
 // Commit closes the file and gives it its name. If that fails, it discards it.
 func (f *File) Commit() error {
 	err := f.file.Close()
