@@ -110,6 +110,14 @@ func (t Type) Holds(s raster.Sample) bool {
 	return t.valid() && slices.Contains(types[t].samples, s)
 }
 
+// Extension returns the usual one, as in ".jpg".
+func (t Type) Extension() string {
+	if t == JPEG {
+		return ".jpg"
+	}
+	return "." + t.String()
+}
+
 // HoldsBilevel reports whether files of this format can store a pixel in one bit.
 func (t Type) HoldsBilevel() bool { return t.valid() && types[t].bilevel }
 
@@ -125,6 +133,14 @@ func Recognises(r *bufio.Reader) bool {
 	_, err := detect(head)
 	return !errors.Is(err, fault.ErrCorrupt)
 }
+
+// RecognisesImage is [Recognises], but false for an archive.
+func RecognisesImage(r *bufio.Reader) bool {
+	head, _ := r.Peek(len(zipMagic))
+	return string(head) != zipMagic && Recognises(r)
+}
+
+const zipMagic = "PK\x03\x04"
 
 // headBytes is as much of a file as detect looks at.
 const headBytes = 32

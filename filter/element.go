@@ -76,6 +76,18 @@ func (e Element) radii() image.Point { return image.Pt(e.Radius+e.RadiusX, e.Rad
 
 func (e Element) isCustom() bool { return e.Mask.Weights != nil || e.Heights.Weights != nil }
 
+func (e Element) isFlat() bool {
+	return e.Shape < Ball && e.Heights.Weights == nil && !e.maskHoldsHeights()
+}
+
+func (e Element) maskHoldsHeights() bool {
+	level := 0.0
+	return slices.ContainsFunc(e.Mask.Weights, func(w float64) bool {
+		level = cmp.Or(level, w)
+		return w < 0 || w != 0 && w != level
+	})
+}
+
 func (e Element) validate() error {
 	refuse := func(reason string) error { return fmt.Errorf("%w: %s", fault.ErrParameter, reason) }
 	switch r, err := e.radii(), validate(e.params()); {
@@ -151,10 +163,8 @@ func (e Element) custom(b budget) (probe, error) {
 			}
 		}
 	}
-	if heights.Weights == nil {
-		if top := slices.Max(mask.Weights); slices.ContainsFunc(mask.Weights, func(w float64) bool { return w != 0 && (w != top || w < 0) }) {
-			mask, heights = sparse.Kernel{}, mask
-		}
+	if heights.Weights == nil && e.maskHoldsHeights() {
+		mask, heights = sparse.Kernel{}, mask
 	}
 	if mask.Weights == nil {
 		mask = sparse.Kernel{Width: heights.Width, Height: heights.Height, Weights: slices.Repeat([]float64{1}, len(heights.Weights))}

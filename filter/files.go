@@ -38,10 +38,26 @@ func (f Files) read(name string, use func(r *bufio.Reader) error) error {
 	return fault.About(name, err)
 }
 
+// Image reads the named file, which must have one frame.
+func (f Files) Image(name string) (m image.Image, err error) {
+	err = f.read(name, func(r *bufio.Reader) error {
+		whole, _, err := f.decode(r, func(format raster.Format) error { return f.budget().check(format.Bytes()) })
+		if err == nil {
+			m = whole
+		}
+		return err
+	})
+	return m, err
+}
+
 // decode reads a whole image, once admit has accepted its format.
 func (f Files) decode(r io.Reader, admit func(raster.Format) error) (*raster.Image, codec.Type, error) {
 	file, err := codec.NewReader(r, f.Limits)
-	if err == nil {
+	switch {
+	case err != nil:
+	case file.Frames() > 1:
+		err = fmt.Errorf("%w: it has %d frames or pages; save one of them by itself", fault.ErrUnsupported, file.Frames())
+	default:
 		err = admit(file.Layout())
 	}
 	if err != nil {
@@ -80,10 +96,9 @@ const required, mayBeAbsent presence = true, false
 
 func imageParam(name string, m *image.Image, need presence, help string) Param {
 	return fileParam(name, "file", help, func() bool { return need == mayBeAbsent || *m != nil }, func(f Files, path string) error {
-		return f.read(path, func(r *bufio.Reader) (err error) {
-			*m, _, err = f.decode(r, func(format raster.Format) error { return f.budget().check(format.Bytes()) })
-			return err
-		})
+		var err error
+		*m, err = f.Image(path)
+		return err
 	})
 }
 

@@ -46,41 +46,49 @@ func (e *TopHat) params() []Param        { return (*Element)(e).params() }
 func (e *BottomHat) params() []Param     { return (*Element)(e).params() }
 func (e *MorphGradient) params() []Param { return (*Element)(e).params() }
 
+func (e Erode) element() Element         { return Element(e) }
+func (e Dilate) element() Element        { return Element(e) }
+func (e Open) element() Element          { return Element(e) }
+func (e Close) element() Element         { return Element(e) }
+func (e TopHat) element() Element        { return Element(e) }
+func (e BottomHat) element() Element     { return Element(e) }
+func (e MorphGradient) element() Element { return Element(e) }
+
 const eroding, dilating = false, true
 
 // Plan implements [Filter].
 func (e Erode) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.extreme(p, eroding, s.exact) })
+	return e.element().plan(in, func(s Stage, p probe) Stage { return s.extreme(p, eroding, s.exact) })
 }
 
 // Plan implements [Filter].
 func (e Dilate) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.extreme(p, dilating, s.exact) })
+	return e.element().plan(in, func(s Stage, p probe) Stage { return s.extreme(p, dilating, s.exact) })
 }
 
 // Plan implements [Filter].
 func (e Open) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, eroding, s.exact) })
+	return e.element().plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, eroding, s.exact) })
 }
 
 // Plan implements [Filter].
 func (e Close) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, dilating, s.exact) })
+	return e.element().plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, dilating, s.exact) })
 }
 
 // Plan implements [Filter].
 func (e TopHat) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.less(s.thereAndBack(p, eroding, s.holding(p))) })
+	return e.element().plan(in, func(s Stage, p probe) Stage { return s.less(s.thereAndBack(p, eroding, s.holding(p))) })
 }
 
 // Plan implements [Filter].
 func (e BottomHat) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, dilating, s.holding(p)).less(s) })
+	return e.element().plan(in, func(s Stage, p probe) Stage { return s.thereAndBack(p, dilating, s.holding(p)).less(s) })
 }
 
 // Plan implements [Filter].
 func (e MorphGradient) Plan(in Stage) (Stage, error) {
-	return Element(e).plan(in, func(s Stage, p probe) Stage {
+	return e.element().plan(in, func(s Stage, p probe) Stage {
 		between := raster.Float32
 		if _, isFlat := p.(flat); isFlat {
 			between = s.exact

@@ -75,7 +75,7 @@ func compileTable(dev kernels.Device, f raster.Format) (program, error) {
 }
 
 func bench(cmd *cobra.Command, m *machine, compile compiler, path string) (r benchResult, err error) {
-	in, err := openInput(cmd, path, m)
+	in, err := openStill(cmd, path, m)
 	if err != nil {
 		return r, err
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"image/color"
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
@@ -13,18 +14,46 @@ import (
 // fitDepth is the last step of a job: any change of depth that the flags or the file type call for.
 type fitDepth struct {
 	filter.Depth
-	fileType codec.Type
+	fileType   codec.Type
+	background color.Color
+	// bilevel asks for one bit a pixel, and mayBeBilevel takes it if it loses nothing.
+	bilevel, mayBeBilevel bool
 	// Plan sets these. assumed says that the input must lie from 0 to 1, and
 	// narrowed is the input's sample type if the file cannot keep it.
 	assumed  bool
 	narrowed raster.Sample
 }
 
-func (f *fitDepth) Plan(in filter.Stage) (filter.Stage, error) {
+// fit returns the step for a file of type t. twoLevels says that the input has one bit a pixel and the filter adds no gray.
+func (e *encoding) fit(t codec.Type, twoLevels bool) *fitDepth {
+	return &fitDepth{
+		Depth: filter.Depth{Sample: e.depth.sample, Range: e.valueRange}, fileType: t, background: e.background,
+		bilevel: e.depth.bilevel, mayBeBilevel: twoLevels && t.HoldsBilevel() && e.depth.sample == 0 && e.valueRange == kernels.Range{},
+	}
+}
+
+func (f *fitDepth) Plan(in filter.Stage) (out filter.Stage, err error) {
+	if f.bilevel && !f.fileType.HoldsBilevel() {
+		return in, badUsage{fmt.Errorf("--depth: %v cannot hold 1 bit a pixel; write png, tiff, bmp or pnm", f.fileType)}
+	}
+	if out, err = f.samples(in); err != nil {
+		return in, err
+	}
+	switch {
+	case f.bilevel:
+		return filter.Chain{filter.Flatten{Color: f.background}, filter.Gray{}}.Plan(out)
+	case f.background != nil:
+		return filter.Flatten{Color: f.background}.Plan(out)
+	}
+	f.bilevel = f.mayBeBilevel && out.Format().Channels == 1 && out.Format().Sample == raster.Uint8
+	return out, nil
+}
+
+func (f *fitDepth) samples(in filter.Stage) (filter.Stage, error) {
 	step, t, from, scale := f.Depth, f.fileType, in.Format().Sample, in.Scale()
 	switch {
 	case step.Sample != 0 && !t.Holds(step.Sample):
-		return in, badUsage{fmt.Errorf("--depth: %v cannot hold %v samples; choose another depth, or write .npy", t, step.Sample)}
+		return in, badUsage{fmt.Errorf("--depth: %v cannot hold %v samples; choose another depth, or write .tiff or .npy", t, step.Sample)}
 	case step.Sample != 0:
 	case t.Holds(from) && step.Range == kernels.Range{}:
 		return in, nil

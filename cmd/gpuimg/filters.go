@@ -10,24 +10,25 @@ import (
 	"github.com/spf13/pflag"
 )
 
-const filesHelp = "IN and OUT are PNG, JPEG or .npy files, and may be the same; - is standard input or output."
+const filesHelp = "IN and OUT are PNG, JPEG, TIFF, GIF, BMP, WebP, PNM or .npy files, and may be the same; - is standard input or output.\n" +
+	"With --out-dir there is no OUT, and IN is any number of files and folders."
 
 // newFilterCommand derives a filter's command from its declaration.
 func newFilterCommand(entry filter.Entry) *cobra.Command {
 	params, build := entry.New()
-	var j job
+	var j filterJob
 	cmd := &cobra.Command{
 		Use:     entry.Name + " [flags] IN OUT",
 		Short:   entry.Summary,
 		Long:    entry.Summary + ".\n\n" + filesHelp,
 		Example: strings.TrimRight("  gpuimg "+entry.Name+" "+entry.Example, " ") + " in.png out.png",
-		Args:    operands("IN", "OUT"),
+		Args:    j.operands(),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			f, err := build(j.files())
 			if err != nil {
 				return err
 			}
-			return j.run(cmd, f, args[0], args[1])
+			return j.run(cmd, f, args)
 		},
 	}
 	for _, p := range params {
@@ -42,13 +43,13 @@ func addParam(flags *pflag.FlagSet, p filter.Param) {
 }
 
 func newRunCommand() *cobra.Command {
-	var j job
+	var j filterJob
 	cmd := &cobra.Command{
 		Use:     "run [flags] 'CHAIN' IN OUT",
 		Short:   "Apply a chain of filters",
 		Long:    "Apply a chain of filters.\n\n" + filesHelp + "\n\n" + chainHelp(),
 		Example: "  gpuimg run 'gray | blur sigma=2 | edges method=canny' in.png out.png",
-		Args:    operands("CHAIN", "IN", "OUT"),
+		Args:    j.operands("CHAIN"),
 	}
 	parse := addChainFlags(cmd.Flags(), &j.machine)
 	j.addFlags(cmd.Flags())
@@ -57,7 +58,7 @@ func newRunCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return j.run(cmd, chain, args[1], args[2])
+		return j.run(cmd, chain, args[1:])
 	}
 	return cmd
 }

@@ -53,12 +53,18 @@ func parseSize(text string) (int64, error) {
 	return int64(n), nil
 }
 
-func parseDepth(text string) (raster.Sample, error) {
-	sample, ok := map[string]raster.Sample{"8": raster.Uint8, "16": raster.Uint16, "float": raster.Float32}[text]
+// depth is a sample type, or one bit.
+type depth struct {
+	sample  raster.Sample
+	bilevel bool
+}
+
+func parseDepth(text string) (depth, error) {
+	d, ok := map[string]depth{"1": {raster.Uint8, true}, "8": {sample: raster.Uint8}, "16": {sample: raster.Uint16}, "float": {sample: raster.Float32}}[text]
 	if !ok {
-		return 0, errors.New("give 8, 16 or float")
+		return d, errors.New("give 1, 8, 16 or float")
 	}
-	return sample, nil
+	return d, nil
 }
 
 func parseRange(text string) (kernels.Range, error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"os"
 	"time"
@@ -20,6 +21,8 @@ type input struct {
 	name string
 	file io.Closer
 	busy time.Duration
+	// frames counts those to work on, from the current one.
+	frames int
 }
 
 // openFile opens a file or standard input, and returns its name for errors.
@@ -43,7 +46,45 @@ func openInput(cmd *cobra.Command, path string, m *machine) (*input, error) {
 		_ = file.Close()
 		return nil, fault.About(in.name, err)
 	}
+	if err := in.turnTo(m.page); err != nil {
+		in.close()
+		return nil, err
+	}
 	return in, nil
+}
+
+// openStill is openInput for work that takes one frame.
+func openStill(cmd *cobra.Command, path string, m *machine) (*input, error) {
+	in, err := openInput(cmd, path, m)
+	if err == nil && in.frames > 1 {
+		in.close()
+		return nil, in.refuseFrames(cmd.Name() + " takes one;")
+	}
+	return in, err
+}
+
+func (in *input) turnTo(page int) error {
+	if in.frames = in.Frames(); page > in.frames {
+		return fault.About(in.name, badUsage{fmt.Errorf("--page is %d, but the file has %d", page, in.frames)})
+	}
+	if page > 0 {
+		in.frames = 1
+	}
+	for range page - 1 {
+		if err := in.Reader.Next(); err != nil {
+			return fault.About(in.name, err)
+		}
+	}
+	return nil
+}
+
+func (in *input) refuseFrames(reason string) error {
+	return fault.About(in.name, fmt.Errorf("it has %d frames or pages, and %s pick one with --page", in.frames, reason))
+}
+
+func (in *input) Next() error {
+	defer track(&in.busy)()
+	return fault.About(in.name, in.Reader.Next())
 }
 
 func (in *input) ReadRows(dst *raster.Image) error {

@@ -45,6 +45,10 @@ type machine struct {
 	threads              int
 	maxPixels, maxMemory int64
 	maxGPUMemory         int64
+	// page counts from 1. Zero stands for all.
+	page int
+	// opened lists the files that parameters have named.
+	opened []string
 }
 
 func (m *machine) addDeviceFlags(flags *pflag.FlagSet) {
@@ -56,7 +60,8 @@ func (m *machine) addDeviceFlags(flags *pflag.FlagSet) {
 
 func (m *machine) addFlags(flags *pflag.FlagSet) {
 	m.addDeviceFlags(flags)
-	flags.Var(flagOf(&m.maxPixels, "int", strconv.FormatInt(m.maxPixels, 10), whole[int64](1, math.MaxInt64)), "max-pixels", "refuse an image with more pixels")
+	flags.Var(flagOf(&m.page, "int", "", whole(1, math.MaxInt32)), "page", "take only this page or frame, counted from 1")
+	flags.Var(flagOf(&m.maxPixels, "int", strconv.FormatInt(m.maxPixels, 10), whole[int64](1, math.MaxInt64)), "max-pixels", "refuse a file with more pixels, over all its frames")
 	flags.Var(flagOf(&m.maxMemory, "size", "", parseSize), "max-memory", "memory for pixels and buffers, such as 500MB (default half the machine's)")
 	flags.Var(flagOf(&m.maxGPUMemory, "size", "", parseSize), "max-gpu-memory", "memory to use on the GPU; past it, work runs in bands (default all that is free)")
 }
@@ -82,7 +87,21 @@ func (m *machine) limits() codec.Limits {
 
 // files lets parameters name any file.
 func (m *machine) files() filter.Files {
-	return filter.Files{Open: func(name string) (io.ReadCloser, error) { return os.Open(name) }, Limits: m.limits()}
+	open := func(name string) (io.ReadCloser, error) {
+		m.opened = append(m.opened, name)
+		return os.Open(name)
+	}
+	return filter.Files{Open: open, Limits: m.limits()}
+}
+
+// withDevice opens the chosen device for work, and releases it afterwards.
+func (m *machine) withDevice(work func(kernels.Device) error) error {
+	dev, release, err := m.open()
+	if err != nil {
+		return err
+	}
+	defer func() { _ = release() }() // by then the result is written or the cause is known
+	return work(dev)
 }
 
 // open returns the chosen device and a function that releases it.

@@ -61,21 +61,27 @@ func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr
 		}
 	}
 
-	status := exitFailed
 	switch {
 	case err == nil:
 		return 0
 	case ctx.Err() != nil:
 		err = errors.New("interrupted")
-	case errors.Is(err, fault.ErrParameter):
-		status = exitBadUsage
+	}
+	if printError(stderr, err); errors.Is(err, fault.ErrParameter) {
+		return exitBadUsage
+	}
+	return exitFailed
+}
+
+// printError writes one line, with the flag that lifts a limit.
+func printError(stderr io.Writer, err error) {
+	switch {
 	case errors.Is(err, fault.ErrPixelLimit):
 		err = fmt.Errorf("%w; raise --max-pixels", err)
 	case errors.Is(err, fault.ErrMemoryLimit):
 		err = fmt.Errorf("%w; raise --max-memory", err)
 	}
 	_, _ = fmt.Fprintln(stderr, "gpuimg:", strings.ReplaceAll(err.Error(), "\n", "; "))
-	return status
 }
 
 // executeRoot marks every error that comes before a command starts as bad usage.

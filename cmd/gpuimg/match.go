@@ -75,6 +75,9 @@ func (j *matchJob) check(outPath string) error {
 }
 
 func (j *matchJob) find(t *task, f filter.Match) error {
+	if t.in.frames > 1 {
+		return t.in.refuseFrames("match takes one;")
+	}
 	scores, err := scoresOf(t, f)
 	if err != nil {
 		return fault.About(t.in.name, err)
@@ -119,11 +122,11 @@ func scoresOf(t *task, f filter.Match) (*raster.Image, error) {
 
 // writeScores keeps the numbers where the file can, and otherwise shows -1 as black and 1 as white.
 func (j *matchJob) writeScores(t *task, scores *raster.Image) error {
-	if j.depth == 0 && !t.fileType.Holds(raster.Float32) {
-		j.depth = raster.Uint8
+	if j.depth.sample == 0 && !t.fileType.Holds(raster.Float32) {
+		j.depth.sample = raster.Uint8
 	}
-	if j.depth.IsLevels() && j.valueRange == (kernels.Range{}) {
+	if j.depth.sample.IsLevels() && j.valueRange == (kernels.Range{}) {
 		j.valueRange = kernels.Range{Low: -1, High: 1}
 	}
-	return t.write(filter.Chain{}, raster.NewCursor(scores))
+	return t.write(filter.Chain{}, raster.NewCursor(scores), 1)
 }

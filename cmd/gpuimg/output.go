@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"image/color"
 	"io"
 	"path/filepath"
 	"time"
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/internal/outfile"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
@@ -19,27 +21,33 @@ import (
 
 // encoding is the flags that say how the result is stored. A zero field was not given.
 type encoding struct {
-	fileType   codec.Type
-	depth      raster.Sample
-	valueRange kernels.Range
-	quality    int
+	fileType     codec.Type
+	depth        depth
+	valueRange   kernels.Range
+	quality      int
+	background   color.Color
+	keepMetadata bool
+	// anyExtension lets one that names no format pass.
+	anyExtension bool
 }
 
 func (e *encoding) addFlags(flags *pflag.FlagSet) {
 	e.addTypeFlags(flags)
-	flags.Var(flagOf(&e.depth, "name", "", parseDepth), "depth", "output depth: 8, 16 or float (default the input's)")
+	flags.Var(flagOf(&e.depth, "name", "", parseDepth), "depth", "output depth: 1, 8, 16 or float (default the input's)")
 	flags.Var(flagOf(&e.valueRange, "low,high", "", parseRange), "range", "the values that become black and white in the output")
+	flags.Var(flagOf(&e.background, "colour", "", filter.ParseColor), "background", "put transparent pixels on this colour (default white, where the format has no alpha)")
+	flags.BoolVar(&e.keepMetadata, "keep-metadata", false, "keep the GPS position too")
 }
 
 func (e *encoding) addTypeFlags(flags *pflag.FlagSet) {
-	flags.Var(flagOf(&e.fileType, "name", "", codec.ParseType), "format", "output format: png, jpeg or npy (default by OUT's extension)")
+	flags.Var(flagOf(&e.fileType, "name", "", codec.ParseType), "format", "output format: png, jpeg, tiff, gif, bmp, webp, pnm or npy (default by OUT's extension)")
 	flags.Var(flagOf(&e.quality, "int", "90", whole(1, 100)), "quality", "JPEG quality, from 1 to 100")
 }
 
 // typeFor returns the format that the flag or the path's extension asks for, or 0 for neither.
 func (e *encoding) typeFor(path string) (codec.Type, error) {
 	extension := filepath.Ext(path)
-	if e.fileType != 0 || extension == "" {
+	if e.fileType != 0 || extension == "" || e.anyExtension {
 		return e.fileType, nil
 	}
 	t, err := codec.ParseType(extension)
@@ -61,9 +69,14 @@ func (o *output) WriteRows(src *raster.Image) error {
 	return fault.About(o.name, o.Writer.WriteRows(src))
 }
 
+func (o *output) next(f raster.Format, bilevel bool, m codec.Metadata) error {
+	defer track(&o.busy)()
+	return fault.About(o.name, o.Next(f, bilevel, m))
+}
+
 // writeImage gives the file at path the rows that fill writes, or leaves it as
 // it was. It returns the time spent on writing.
-func writeImage(cmd *cobra.Command, path string, newEncoder func(io.Writer) (*codec.Writer, error), fill func(raster.RowWriter) error) (time.Duration, error) {
+func writeImage(cmd *cobra.Command, path string, newEncoder func(io.Writer) (*codec.Writer, error), fill func(*output) error) (time.Duration, error) {
 	o := &output{}
 	var filled time.Time
 	err := writeFile(cmd, path, func(sink io.Writer, name string) (err error) {
@@ -91,7 +104,7 @@ func writeFile(cmd *cobra.Command, path string, fill func(sink io.Writer, name s
 		return fault.About(path, err)
 	}
 	defer file.Discard()
-	context.AfterFunc(cmd.Context(), file.Discard)
+	defer context.AfterFunc(cmd.Context(), file.Discard)()
 	if err := cmp.Or(fill(file, path), cmd.Context().Err()); err != nil {
 		return err
 	}

@@ -3,9 +3,11 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
+	"github.com/gpuimg/gpuimg/internal/progress"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -25,6 +27,8 @@ func (r *reporting) addFlags(flags *pflag.FlagSet) {
 // report is what a finished job can say about itself. Reading and writing
 // overlap each other and the filtering.
 type report struct {
+	// File is the input's name, in a batch.
+	File    string   `json:"file,omitzero"`
 	Device  string   `json:"device"`
 	Input   string   `json:"input"`
 	Output  string   `json:"output"`
@@ -32,6 +36,7 @@ type report struct {
 	ReadMS  float64  `json:"read_ms"`
 	WriteMS float64  `json:"write_ms"`
 	TotalMS float64  `json:"total_ms"`
+	Notes   []string `json:"-"`
 	// Matches is what the match command found.
 	Matches []match `json:"matches,omitzero"`
 }
@@ -44,8 +49,28 @@ func (r *reporting) note(cmd *cobra.Command, text string) {
 	}
 }
 
+// newBar returns a progress bar, which shows only on a terminal.
+func (r *reporting) newBar(cmd *cobra.Command) *progress.Bar {
+	if r.quiet {
+		return progress.New(io.Discard)
+	}
+	return progress.New(cmd.ErrOrStderr())
+}
+
+// prints reports whether a job's report shows at all.
+func (r *reporting) prints(job report) bool {
+	return r.explain || r.timings || r.json || !r.quiet && job.Notes != nil
+}
+
 // report prints text on standard error, and JSON on standard output unless the image went there.
 func (r *reporting) report(cmd *cobra.Command, stdoutTaken bool, job report) error {
+	about := ""
+	if job.File != "" {
+		about = job.File + ": "
+	}
+	for _, note := range job.Notes {
+		r.note(cmd, about+note)
+	}
 	switch {
 	case r.json && stdoutTaken:
 		return json.NewEncoder(cmd.ErrOrStderr()).Encode(job)
@@ -53,10 +78,10 @@ func (r *reporting) report(cmd *cobra.Command, stdoutTaken bool, job report) err
 		return json.NewEncoder(cmd.OutOrStdout()).Encode(job)
 	}
 	if r.explain {
-		cmd.PrintErrf("device: %s\ninput:  %s\nstep:   %s\n", job.Device, job.Input, strings.Join(job.Steps, "\nstep:   "))
+		cmd.PrintErrf("device: %s\ninput:  %s\nstep:   %s\n", job.Device, about+job.Input, strings.Join(job.Steps, "\nstep:   "))
 	}
 	if r.timings {
-		cmd.PrintErrf("total %.1f ms; reading took %.1f ms and writing %.1f ms, overlapped with filtering\n", job.TotalMS, job.ReadMS, job.WriteMS)
+		cmd.PrintErrf("%stotal %.1f ms; reading took %.1f ms and writing %.1f ms, overlapped with filtering\n", about, job.TotalMS, job.ReadMS, job.WriteMS)
 	}
 	return nil
 }

@@ -54,7 +54,7 @@ func (j *tableJob) run(cmd *cobra.Command, inPath, outPath string) error {
 	if err != nil {
 		return err
 	}
-	in, err := openInput(cmd, inPath, &j.machine)
+	in, err := openStill(cmd, inPath, &j.machine)
 	if err != nil {
 		return err
 	}
@@ -155,13 +155,13 @@ func (j *tableJob) writeTable(cmd *cobra.Command, dev kernels.Device, in *input,
 		return nil, err
 	}
 	options := codec.Options{Quality: j.quality, Threads: j.threads}
-	if t == codec.NPY {
+	if t.Holds(table.Sample) {
 		options.Metadata = in.Metadata()
 	} else {
 		table = pictureOf(table, whole.Colours())
 	}
 	_, err = writeImage(cmd, path, func(w io.Writer) (*codec.Writer, error) { return codec.NewWriter(w, t, table.Format, options) },
-		func(dst raster.RowWriter) error { return dst.WriteRows(table) })
+		func(out *output) error { return out.WriteRows(table) })
 	return whole, err
 }
 

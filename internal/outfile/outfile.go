@@ -72,28 +72,27 @@ func (f *File) openReplacement(old fs.FileInfo) error {
 }
 
 func (f *File) openTemporary(mode fs.FileMode) (err error) {
-	if f.target, err = follow(f.path); err != nil {
+	if f.target, err = Follow(f.path); err != nil {
 		return err
 	}
-	// The name leaves out the target's, which may already be as long as a name can be.
-	dir, _ := filepath.Split(f.target)
-	f.file, err = os.OpenFile(dir+".gpuimg-"+rand.Text()[:12], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	dir, name := filepath.Split(f.target)
+	f.file, err = os.OpenFile(dir+temporaryPrefix(name)+rand.Text()[:randomLetters], os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if errors.Is(err, fs.ErrPermission) {
 		return fmt.Errorf("its folder takes no new file: %w", fs.ErrPermission)
 	}
 	return err
 }
 
-// follow returns the end of a chain of links, which need not exist. It never
+// Follow returns the end of a chain of links, which need not exist. It never
 // cleans a path, because ".." after a linked folder is not that folder's parent.
-func follow(path string) (string, error) {
+func Follow(path string) (string, error) {
 	for range maxLinks {
 		if info, err := os.Lstat(path); err != nil || info.Mode()&fs.ModeSymlink == 0 {
 			return path, nil //nolint:nilerr // A missing file ends the chain; creating it reports other faults.
 		}
 		next, err := os.Readlink(path)
 		if err != nil {
-			return "", err
+			return path, err
 		}
 		if !filepath.IsAbs(next) {
 			dir, _ := filepath.Split(path)
@@ -101,7 +100,7 @@ func follow(path string) (string, error) {
 		}
 		path = next
 	}
-	return "", syscall.ELOOP
+	return path, syscall.ELOOP
 }
 
 // Write appends p.

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"sync"
+
+	"github.com/gpuimg/gpuimg/codec"
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/outfile"
+	"github.com/gpuimg/gpuimg/internal/parallel"
+	"github.com/gpuimg/gpuimg/internal/progress"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/spf13/cobra"
+)
+
+// batchRun is a batch under way, on one device.
+type batchRun struct {
+	*filterJob
+	cmd    *cobra.Command
+	filter filter.Filter
+	dev    kernels.Device
+	total  int
+
+	mu               sync.Mutex
+	bar              *progress.Bar
+	finished, failed int
+	// large is the files that need more than their share of the memory.
+	large []item
+}
+
+func (j *filterJob) runBatch(cmd *cobra.Command, f filter.Filter, paths []string) error {
+	all, err := j.batch.plan(cmd, paths, j.fileType, j.opened)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(j.batch.outDir, 0o777); err != nil {
+		return fault.About(j.batch.outDir, err)
+	}
+	items := j.batch.pending(all)
+	defer j.limitHeap()()
+	return j.withDevice(func(dev kernels.Device) error {
+		b := &batchRun{filterJob: j, cmd: cmd, filter: f, dev: dev, total: len(items), bar: j.newBar(cmd)}
+		return b.run(items)
+	})
+}
+
+// pending returns what this process has left to do, and clears away what a killed one left of its files.
+func (b *batching) pending(all []item) (items []item) {
+	var own []string
+	for i, it := range all {
+		if !b.shard.has(i) {
+			continue
+		}
+		own = append(own, it.out)
+		if info, err := os.Stat(it.out); !b.skipExisting || it.err != nil || err != nil || !info.Mode().IsRegular() {
+			items = append(items, it)
+		}
+	}
+	outfile.Sweep(own)
+	return items
+}
+
+func (b *batchRun) run(items []item) error {
+	jobs := max(min(cmp.Or(b.batch.jobs, b.threads, runtime.GOMAXPROCS(0)), len(items)), 1)
+	err := b.share(items, jobs)
+	if err == nil {
+		err = b.share(b.large, 1)
+	}
+	if b.bar.Clear(); err == nil && b.failed > 0 {
+		return fmt.Errorf("%d of %d files failed", b.failed, b.total)
+	}
+	return err
+}
+
+// share works on so many files at once, each with its part of the memory.
+func (b *batchRun) share(items []item, jobs int) error {
+	part := b.job
+	part.maxMemory = max(b.memory()/int64(jobs), 1)
+	return parallel.For(b.cmd.Context(), len(items), jobs, func(i int) error {
+		done, err := b.filterOne(part, items[i])
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		if jobs > 1 && errors.Is(err, fault.ErrMemoryLimit) {
+			b.large = append(b.large, items[i])
+			return nil
+		}
+		return b.record(items[i], done, err)
+	})
+}
+
+func (b *batchRun) filterOne(j job, it item) (done report, err error) {
+	if it.err != nil {
+		return done, it.err
+	}
+	// An extension that names no format says nothing here, since the input chose it.
+	if _, err := codec.ParseType(filepath.Ext(it.out)); err != nil {
+		j.anyExtension = true
+	}
+	err = j.withInput(b.cmd, it.in, it.out, func(t *task) error {
+		if err := os.MkdirAll(filepath.Dir(it.out), 0o777); err != nil {
+			return fault.About(it.out, err)
+		}
+		t.dev = b.dev
+		err := t.filterFile(b.filter)
+		done = t.summary()
+		return err
+	})
+	done.File = it.in
+	return done, fault.About(it.in, err)
+}
+
+func (b *batchRun) record(it item, done report, err error) error {
+	if b.cmd.Context().Err() != nil {
+		return b.cmd.Context().Err()
+	}
+	b.finished++
+	defer b.bar.Set(float64(b.finished) / float64(b.total))
+	if err != nil || b.prints(done) {
+		b.bar.Clear()
+	}
+	if err == nil {
+		return b.report(b.cmd, false, done)
+	}
+	b.failed++
+	printError(b.cmd.ErrOrStderr(), err)
+	return nil
+}
