@@ -2,93 +2,118 @@ package codec
 
 import (
 	"bytes"
-	"encoding/binary"
+	"math"
+
+	"github.com/gpuimg/gpuimg/codec/internal/exif"
+	"github.com/gpuimg/gpuimg/codec/internal/ifd"
 )
 
-// exifPrefix precedes EXIF data in JPEG, and by mistake in some PNG files.
+// exifPrefix precedes EXIF data in JPEG, and by mistake in some PNG and WebP files.
 const exifPrefix = "Exif\x00\x00"
 
-// Tags of the first directory.
+// The tags of a first directory that [Metadata] has fields for, and the units of resolution.
 const (
-	tagOrientation    = 0x112
-	tagXResolution    = 0x11a
-	tagYResolution    = 0x11b
-	tagResolutionUnit = 0x128
+	exifXResolution = 0x11a
+	exifYResolution = 0x11b
+	exifUnit        = 0x128
+	exifProfile     = 0x8773
+
+	exifNoUnit, exifInch, exifCentimetre = 1, 2, 3
 )
 
-// exif is a TIFF structure. Reads outside it give zero, so that damage costs
-// only the tags that it touches, as in viewers.
-type exif struct {
-	data  []byte
-	order binary.ByteOrder
-}
-
-// takeEXIF keeps the first orientation and resolution that a file states.
-func (p *picture) takeEXIF(data []byte) {
-	e := exif{bytes.TrimPrefix(data, []byte(exifPrefix)), binary.BigEndian}
-	if bytes.HasPrefix(e.data, []byte("II")) {
-		e.order = binary.LittleEndian
-	}
-	if e.short(2) != 42 {
+// takeEXIF reads an EXIF block, with or without its prefix. A damaged one is ignored.
+func (p *picture) takeEXIF(block []byte) {
+	block = bytes.TrimPrefix(block, []byte(exifPrefix))
+	file, err := ifd.Open(bytes.NewReader(block), int64(len(block)))
+	if err != nil {
 		return
 	}
-	if o := e.integer(tagOrientation); p.orientation == 0 && o <= 8 {
-		p.orientation = orientation(o)
-	}
-	if r := e.resolution(); r.X > 0 && r.Y > 0 && (p.metadata.Resolution.X == 0 || p.metadata.Resolution.Relative) {
-		p.metadata.Resolution = r
-	}
-}
-
-func (e exif) resolution() Resolution {
-	const none, centimetre = 1, 3
-	x, y := e.rational(tagXResolution), e.rational(tagYResolution)
-	unit := e.integer(tagResolutionUnit)
-	if unit == centimetre {
-		x, y = x*100*metresPerInch, y*100*metresPerInch
-	}
-	return Resolution{x, y, unit == none}
-}
-
-// find returns where the entry with that tag starts, or else the end of the data.
-func (e exif) find(tag int64) int64 {
-	const entryBytes = 12
-	directory := e.long(4)
-	for i := range e.short(directory) {
-		if at := directory + 2 + i*entryBytes; e.short(at) == tag {
-			return at
+	// Only the link to the thumbnail can be damaged in a directory that is returned.
+	if d, _ := file.Directory(file.First); d != nil {
+		if p.takeTags(d); d.Next != 0 {
+			p.metadata.tags.Drop("thumbnail")
 		}
 	}
-	return int64(len(e.data))
 }
 
-func (e exif) integer(tag int64) int64 {
-	const typeLong = 4
-	at := e.find(tag)
-	if e.short(at+2) == typeLong {
-		return e.long(at + 8)
+// takeDirectory reads the orientation, resolution, profile, tags, XMP and IPTC of a TIFF page.
+// It fails only if the profile is too large.
+func (p *picture) takeDirectory(d *ifd.Directory) error {
+	if d.Count(exifProfile) > int64(maxProfileBytes) {
+		return errProfileSize
 	}
-	return e.short(at + 8)
+	if f, err := d.Field(exifProfile, maxProfileBytes); err == nil && f.Type.Size() == 1 {
+		p.metadata.ICC = f.Data
+	}
+	p.takeTags(d)
+	return nil
 }
 
-func (e exif) rational(tag int64) float64 {
-	at := e.long(e.find(tag) + 8)
-	if at == 0 || e.long(at+4) == 0 {
-		return 0
-	}
-	return float64(e.long(at)) / float64(e.long(at+4))
+// takeXMP reads an XMP packet, which counts only for what EXIF does not state.
+func (p *picture) takeXMP(packet []byte) {
+	p.metadata.tags.TakeXMP(packet)
+	p.noteOrientation()
 }
 
-func (e exif) short(at int64) int64 {
-	if at+2 > int64(len(e.data)) {
-		return 0
-	}
-	return int64(e.order.Uint16(e.data[at:]))
+func (p *picture) noteOrientation() {
+	p.orientation = orientation(p.metadata.tags.Field(exif.Orientation).Int(0))
 }
 
-func (e exif) long(at int64) int64 {
-	if at+4 > int64(len(e.data)) {
-		return 0
+func (p *picture) takeTags(d *ifd.Directory) {
+	p.metadata.tags.TakeDirectory(d)
+	p.noteOrientation()
+	if old := p.metadata.Resolution; old.X == 0 || old.Relative {
+		if r := resolutionIn(d); r.known() {
+			p.metadata.Resolution = r
+		}
 	}
-	return int64(e.order.Uint32(e.data[at:]))
 }
+
+func resolutionIn(d *ifd.Directory) Resolution {
+	number := func(tag uint16) float64 {
+		f, _ := d.Field(tag, 1) // damage gives 0
+		return f.Float(0)
+	}
+	x, y, unit := number(exifXResolution), number(exifYResolution), number(exifUnit)
+	switch {
+	case unit == exifCentimetre:
+		x, y = x*100*metresPerInch, y*100*metresPerInch
+	case unit == exifNoUnit && x == 1 && y == 1:
+		return Resolution{} // what writers state when they know nothing
+	}
+	return Resolution{x, y, unit == exifNoUnit}
+}
+
+func (r Resolution) known() bool { return min(r.X, r.Y) > 0 && max(r.X, r.Y) <= math.MaxUint32 }
+
+// exifFields returns the tags that are kept, and the resolution if it is known.
+func (m Metadata) exifFields() []ifd.Field {
+	fields, r := m.tags.Fields(m.keepLocation), m.Resolution
+	if !r.known() {
+		return fields
+	}
+	unit := exifInch
+	if r.Relative {
+		unit = exifNoUnit
+	}
+	return append(fields, ifd.Ratio(exifXResolution, r.X), ifd.Ratio(exifYResolution, r.Y), ifd.Integers(exifUnit, ifd.Short, unit))
+}
+
+// directoryFields returns all that a TIFF page holds of m: the tags, the resolution if it is known, and the profile.
+func (m Metadata) directoryFields() []ifd.Field {
+	if m.ICC == nil {
+		return m.exifFields()
+	}
+	return append(m.exifFields(), ifd.Field{Tag: exifProfile, Type: ifd.Undefined, Data: m.ICC})
+}
+
+// exifBlock returns the tags and the resolution as EXIF without a prefix, or nil if there are none.
+func (m Metadata) exifBlock() []byte {
+	if fields := m.exifFields(); fields != nil {
+		return ifd.Layout{}.Block(fields)
+	}
+	return nil
+}
+
+// hasTags reports whether a format with a place of its own for the resolution needs an EXIF block.
+func (m Metadata) hasTags() bool { return m.tags.Fields(m.keepLocation) != nil }

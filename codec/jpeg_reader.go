@@ -37,7 +37,6 @@ const (
 	markerSOS   = 0xda
 	markerDHP   = 0xde
 	markerAPP0  = 0xe0
-	markerAPP1  = 0xe1
 	markerAPP2  = 0xe2
 	markerSOF55 = 0xf7
 )
@@ -112,11 +111,10 @@ func readSegment(r io.Reader) (marker byte, body []byte, err error) {
 }
 
 func (h *jpegHeader) take(marker byte, body []byte) error {
+	h.takeJPEGSegment(marker, body)
 	switch {
 	case marker == markerAPP0 && bytes.HasPrefix(body, []byte(jfifPrefix)) && len(body) >= 12:
 		h.takeDensity(body[7], float64(binary.BigEndian.Uint16(body[8:])), float64(binary.BigEndian.Uint16(body[10:])))
-	case marker == markerAPP1 && bytes.HasPrefix(body, []byte(exifPrefix)):
-		h.takeEXIF(body)
 	case marker == markerAPP2 && bytes.HasPrefix(body, []byte(profilePrefix)) && len(body) >= len(profilePrefix)+2:
 		body = body[len(profilePrefix):]
 		h.profileParts[body[0]], h.profileCount = body[2:], int(body[1])

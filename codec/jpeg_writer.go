@@ -97,6 +97,7 @@ func jpegPreamble(m Metadata) []byte {
 	}
 	jfif := []byte{1, 2, unit, byte(x >> 8), byte(x), byte(y >> 8), byte(y), 0, 0}
 	b := appendSegment([]byte(jpegMagic), markerAPP0, slices.Concat([]byte(jfifPrefix), jfif))
+	b = m.appendEXIFSegment(b)
 	parts := slices.Collect(slices.Chunk(m.ICC, profileSegmentBytes))
 	for i, part := range parts {
 		b = appendSegment(b, markerAPP2, slices.Concat([]byte(profilePrefix), []byte{byte(i + 1), byte(len(parts))}, part))

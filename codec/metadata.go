@@ -5,6 +5,7 @@ import (
 	"math"
 	"time"
 
+	"github.com/gpuimg/gpuimg/codec/internal/exif"
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -18,8 +19,8 @@ const (
 var errProfileSize = fmt.Errorf("%w: the ICC profile is over %d bytes; remove it", fault.ErrTooLarge, maxProfileBytes)
 
 // Metadata is what passes from an input file to an output file besides pixels.
-// A [Reader]'s also holds PNG's gAMA, cHRM, sRGB and cICP chunks, and whether
-// a one-channel array had a third axis.
+// A [Reader]'s also holds its [Tags] and their kin, PNG's gAMA, cHRM, sRGB and cICP chunks,
+// and whether a one-channel array had a third axis.
 type Metadata struct {
 	// ICC is the colour profile. It is dropped unless it is a gray profile on 1
 	// or 2 channels, or an RGB profile on 3 or 4.
@@ -29,6 +30,8 @@ type Metadata struct {
 	Delay time.Duration
 	Plays int
 
+	tags         exif.Set
+	keepLocation bool // set by a Writer, on its own copy
 	colourChunks map[string][]byte
 	channelAxis  bool
 }
@@ -45,11 +48,12 @@ type Resolution struct {
 func (m Metadata) suiting(f raster.Format) Metadata {
 	space := "RGB "
 	if f.Channels < 3 {
-		space = "GRAY"
+		space, m.tags = "GRAY", m.tags.WithoutColourSpace()
 	}
 	const headerBytes = 128
-	if len(m.ICC) < headerBytes || string(m.ICC[16:20]) != space {
+	if m.ICC != nil && (len(m.ICC) < headerBytes || string(m.ICC[16:20]) != space) {
 		m.ICC = nil
+		m.tags.Drop("profile of another colour space")
 	}
 	return m
 }

@@ -86,6 +86,8 @@ func (h *pngHeader) take(c *chunkReader) error {
 		return h.takeProfile(body)
 	case kind == "eXIf":
 		h.takeEXIF(body)
+	case kind == "tEXt" || kind == "zTXt" || kind == "iTXt":
+		h.takePNGText(kind, body)
 	case kind == "pHYs" && len(body) == 9:
 		h.takeDensity(body)
 	case kind == "acTL":
@@ -197,7 +199,7 @@ func pngPreamble(f raster.Format, m Metadata) []byte {
 		}
 		b = append(b, newChunk("pHYs", append(twoLongs(x, y), unit))...)
 	}
-	return b
+	return m.appendEXIFChunk(b)
 }
 
 func profileChunk(profile []byte) []byte {

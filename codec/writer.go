@@ -94,6 +94,7 @@ func (w *Writer) begin(f raster.Format, bilevel bool, m Metadata) (Options, erro
 	case bilevel && !(t.HoldsBilevel() && f.Channels == 1 && f.Sample == raster.Uint8):
 		return o, fmt.Errorf("%w: %v cannot hold %v in one bit a pixel", fault.ErrUnsupported, t, f)
 	}
+	m.keepLocation = o.KeepLocation
 	o.Metadata = m.suiting(f)
 	w.progress, w.left = progress{format: f}, w.left-1
 	return o, nil

@@ -83,6 +83,15 @@ func Integers[T ~int | ~int64 | ~uint16 | ~uint32 | ~uint64](tag uint16, t Type,
 	return f
 }
 
+// Ratio returns a Rational field that holds v to about nine digits. v is clamped to between 1e-9 and 2^32-1.
+func Ratio(tag uint16, v float64) Field {
+	v, scale := min(max(v, 1e-9), math.MaxUint32), 1.0
+	for v*scale != math.Round(v*scale) && max(v, 1)*scale*10 <= math.MaxUint32 {
+		scale *= 10
+	}
+	return Integers(tag, Rational, uint32(math.Round(v*scale)), uint32(scale))
+}
+
 // Text returns a field that holds s and its terminator.
 func Text(tag uint16, s string) Field {
 	return Field{Tag: tag, Type: ASCII, Data: append([]byte(s), 0)}

@@ -53,3 +53,12 @@ func (l Layout) appendNumber(b []byte, v int64, size int) []byte {
 	}
 	return b
 }
+
+// stored returns a copy of f's data in this byte order.
+func (l Layout) stored(f Field) []byte {
+	data := slices.Clone(f.Data)
+	if l.BigEndian {
+		f.Type.swap(data)
+	}
+	return data
+}

@@ -131,6 +131,9 @@ func (d *Directory) Field(tag uint16, limit int) (Field, error) {
 	return field, err
 }
 
+// Stored returns the bytes of a field that d gave, in the file's order.
+func (d *Directory) Stored(f Field) []byte { return d.file.stored(f) }
+
 // Int returns the first value of an integer tag, or otherwise if the tag is absent.
 func (d *Directory) Int(tag uint16, otherwise int64) (int64, error) {
 	f, err := d.Field(tag, 1)

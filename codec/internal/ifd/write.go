@@ -38,10 +38,7 @@ func (l Layout) Encode(fields []Field, at, next int64) []byte {
 			values = append(values, l.Encode(f.Sub, offset, 0)...)
 			f = Integers(f.Tag, l.OffsetType(), offset)
 		}
-		data := slices.Clone(f.Data)
-		if l.BigEndian {
-			f.Type.swap(data)
-		}
+		data := l.stored(f)
 		b = l.appendNumber(l.appendNumber(b, int64(f.Tag), 2), int64(f.Type), 2)
 		b = l.appendNumber(b, int64(f.Count()), l.word())
 		if len(data) <= l.word() {
