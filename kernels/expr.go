@@ -29,6 +29,8 @@ const (
 	Gate
 	// Above is 1 if a is above b, and otherwise 0.
 	Above
+	// Weight is a * b, but 0 where b is 0, even if a is NaN or infinite.
+	Weight
 	// Hypot is sqrt(a² + b²), within 1e-6 of its value where that is from 1e-18 to 1e18.
 	Hypot
 	// Log is ln(a + b), within 1e-6 of its value plus 1e-6. Sums from 0 to 1e-37 give any number below -85.

@@ -96,7 +96,7 @@ func TestEveryCodeOnAwkwardValues(t *testing.T) {
 				e = e.With(kernels.Min, kernels.Number(20)).With(kernels.Max, kernels.Number(-20))
 			case kernels.Log:
 				e = e.With(kernels.Max, kernels.Number(-50))
-			case kernels.Times, kernels.Hypot:
+			case kernels.Times, kernels.Weight, kernels.Hypot:
 				bound.Error = 1.5e-4
 			}
 			conform(t, dev, src, kernels.Formula{Colour: e, Channels: 1, Out: raster.Float32}, bound)

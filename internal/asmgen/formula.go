@@ -50,6 +50,9 @@ func codes() []code {
 		{"max", func(v isa, a, b vector) vector { return v.apply(asm.VMAXPS, a, b) }},
 		{"gate", func(v isa, a, b vector) vector { return v.choose(v.compare(v.abs(a), less, b), v.zero(), a) }},
 		{"above", func(v isa, a, b vector) vector { return v.keep(v.compare(b, less, a), v.splatFloat("one", 1)) }},
+		{"weight", func(v isa, a, b vector) vector {
+			return v.choose(v.compare(b, equal, v.zero()), v.zero(), v.apply(asm.VMULPS, b, a))
+		}},
 		{"hypot", func(v isa, a, b vector) vector { return v.apply(asm.VSQRTPS, v.squaredLength(a, b)) }},
 		{"log", func(v isa, a, b vector) vector { return v.log(v.apply(asm.VADDPS, b, a)) }},
 		{"atan2", isa.atan2},

@@ -47,7 +47,7 @@ func combine(code kernels.Code, a, b float64) float64 {
 		return a + b
 	case code == kernels.Minus:
 		return a - b
-	case code == kernels.Times:
+	case code == kernels.Times, code == kernels.Weight && b != 0:
 		return a * b
 	case code == kernels.Over:
 		return a / b
@@ -61,7 +61,7 @@ func combine(code kernels.Code, a, b float64) float64 {
 		return b
 	case code == kernels.Above && a > b:
 		return 1
-	case code == kernels.Above, code == kernels.Gate && math.Abs(a) < b:
+	case code == kernels.Above, code == kernels.Weight, code == kernels.Gate && math.Abs(a) < b:
 		return 0
 	}
 	return a

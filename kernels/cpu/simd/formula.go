@@ -53,6 +53,10 @@ func aboveGo(dst, a, b []float32) {
 	zip(dst, a, b, func(a, b float32) float32 { return either[float32](a > b, 1, 0) })
 }
 
+func weightGo(dst, a, b []float32) {
+	zip(dst, a, b, func(a, b float32) float32 { return either(b == 0, 0, a*b) })
+}
+
 func hypotGo(dst, a, b []float32) {
 	zip(dst, a, b, func(a, b float32) float32 { return float32(math.Sqrt(float64(a*a + b*b))) })
 }

@@ -185,6 +185,9 @@ func gateAVX2(dst []float32, a []float32, b []float32)
 func aboveAVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
+func weightAVX2(dst []float32, a []float32, b []float32)
+
+//go:noescape
 func hypotAVX2(dst []float32, a []float32, b []float32)
 
 //go:noescape
@@ -1266,6 +1269,9 @@ func gateAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
 func aboveAVX512(dst []float32, a []float32, b []float32)
+
+//go:noescape
+func weightAVX512(dst []float32, a []float32, b []float32)
 
 //go:noescape
 func hypotAVX512(dst []float32, a []float32, b []float32)

@@ -12718,6 +12718,94 @@ done:
 	VZEROUPPER
 	RET
 
+// func weightAVX2(dst []float32, a []float32, b []float32)
+// Requires: AVX, CMOV
+TEXT ·weightAVX2(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000020, DI
+	JL   shorter4
+	LEAQ 8(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VMOVUPS   (CX)(SI*4), Y0
+	VMOVUPS   (DX)(SI*4), Y1
+	VXORPS    Y2, Y2, Y2
+	VCMPPS    $0x00, Y2, Y1, Y2
+	VXORPS    Y3, Y3, Y3
+	VMULPS    Y1, Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	VMOVUPS   32(CX)(SI*4), Y0
+	VMOVUPS   32(DX)(SI*4), Y1
+	VXORPS    Y2, Y2, Y2
+	VCMPPS    $0x00, Y2, Y1, Y2
+	VXORPS    Y3, Y3, Y3
+	VMULPS    Y1, Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
+	VMOVUPS   Y0, 32(AX)(SI*4)
+	VMOVUPS   64(CX)(SI*4), Y0
+	VMOVUPS   64(DX)(SI*4), Y1
+	VXORPS    Y2, Y2, Y2
+	VCMPPS    $0x00, Y2, Y1, Y2
+	VXORPS    Y3, Y3, Y3
+	VMULPS    Y1, Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
+	VMOVUPS   Y0, 64(AX)(SI*4)
+	VMOVUPS   96(CX)(SI*4), Y0
+	VMOVUPS   96(DX)(SI*4), Y1
+	VXORPS    Y2, Y2, Y2
+	VCMPPS    $0x00, Y2, Y1, Y2
+	VXORPS    Y3, Y3, Y3
+	VMULPS    Y1, Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
+	VMOVUPS   Y0, 96(AX)(SI*4)
+	ADDQ      $0x00000020, SI
+	LEAQ      8(SI), R8
+	CMPQ      R8, BX
+	JL        block4
+	CMPQ      SI, BX
+	JGE       done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ      SI, DI
+	CMOVQGT   DI, SI
+	VMOVUPS   (CX)(SI*4), Y0
+	VMOVUPS   (DX)(SI*4), Y1
+	VXORPS    Y2, Y2, Y2
+	VCMPPS    $0x00, Y2, Y1, Y2
+	VXORPS    Y3, Y3, Y3
+	VMULPS    Y1, Y0, Y0
+	VBLENDVPS Y2, Y3, Y0, Y0
+	VMOVUPS   Y0, (AX)(SI*4)
+	ADDQ      $0x00000008, SI
+	LEAQ      (SI), R8
+	CMPQ      R8, BX
+	JL        block1
+	CMPQ      SI, BX
+	JGE       done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func hypotAVX2(dst []float32, a []float32, b []float32)
 // Requires: AVX, CMOV, FMA3
 TEXT ·hypotAVX2(SB), $0-72
@@ -71045,6 +71133,99 @@ block1:
 	JL           block1
 	CMPQ         SI, BX
 	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func weightAVX512(dst []float32, a []float32, b []float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·weightAVX512(SB), $0-72
+	MOVQ dst_base+0(FP), AX
+	MOVQ a_base+24(FP), CX
+	MOVQ b_base+48(FP), DX
+	MOVQ dst_len+8(FP), BX
+	XORQ SI, SI
+	MOVQ BX, DI
+	SUBQ $0x00000040, DI
+	JL   shorter4
+	LEAQ 16(SI), R8
+	CMPQ R8, BX
+	JGE  shorter4
+
+block4:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VXORPS  Z2, Z2, Z2
+	VCMPPS  $0x00, Z2, Z1, K1
+	VXORPS  Z2, Z2, Z2
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS Z2, K1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	VMOVUPS 64(CX)(SI*4), Z0
+	VMOVUPS 64(DX)(SI*4), Z1
+	VXORPS  Z2, Z2, Z2
+	VCMPPS  $0x00, Z2, Z1, K1
+	VXORPS  Z2, Z2, Z2
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS Z2, K1, Z0
+	VMOVUPS Z0, 64(AX)(SI*4)
+	VMOVUPS 128(CX)(SI*4), Z0
+	VMOVUPS 128(DX)(SI*4), Z1
+	VXORPS  Z2, Z2, Z2
+	VCMPPS  $0x00, Z2, Z1, K1
+	VXORPS  Z2, Z2, Z2
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS Z2, K1, Z0
+	VMOVUPS Z0, 128(AX)(SI*4)
+	VMOVUPS 192(CX)(SI*4), Z0
+	VMOVUPS 192(DX)(SI*4), Z1
+	VXORPS  Z2, Z2, Z2
+	VCMPPS  $0x00, Z2, Z1, K1
+	VXORPS  Z2, Z2, Z2
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS Z2, K1, Z0
+	VMOVUPS Z0, 192(AX)(SI*4)
+	ADDQ    $0x00000040, SI
+	LEAQ    16(SI), R8
+	CMPQ    R8, BX
+	JL      block4
+	CMPQ    SI, BX
+	JGE     done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ    SI, DI
+	CMOVQGT DI, SI
+	VMOVUPS (CX)(SI*4), Z0
+	VMOVUPS (DX)(SI*4), Z1
+	VXORPS  Z2, Z2, Z2
+	VCMPPS  $0x00, Z2, Z1, K1
+	VXORPS  Z2, Z2, Z2
+	VMULPS  Z1, Z0, Z0
+	VMOVUPS Z0, Z0
+	VMOVUPS Z2, K1, Z0
+	VMOVUPS Z0, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	LEAQ    (SI), R8
+	CMPQ    R8, BX
+	JL      block1
+	CMPQ    SI, BX
+	JGE     done
 
 shorter1:
 done:

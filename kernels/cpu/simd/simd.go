@@ -58,7 +58,7 @@ type Set struct {
 	pick    [3][3]pickFunc
 	// gradient is indexed by kernels.Component, and combine by kernels.Code - kernels.Plus.
 	gradient [3]gradientFunc
-	combine  [11]func(dst, a, b []float32)
+	combine  [12]func(dst, a, b []float32)
 	// repeat is indexed by channels - 2.
 	repeat          [3]func(dst, src []float32)
 	slopes, steeper slopesFunc
@@ -137,7 +137,7 @@ func portable() *Set {
 		stencil:       [...]stencilFunc{stencilGo[uint8], stencilGo[uint16], stencilGo[float32]},
 		pick:          [...][3]pickFunc{picksGo[uint8](), picksGo[uint16](), picksGo[float32]()},
 		gradient:      [...]gradientFunc{magnitudeGo, alongXGo, alongYGo},
-		combine:       [...]func(dst, a, b []float32){plusGo, minusGo, timesGo, overGo, minGo, maxGo, gateGo, aboveGo, hypotGo, logGo, atan2Go},
+		combine:       [...]func(dst, a, b []float32){plusGo, minusGo, timesGo, overGo, minGo, maxGo, gateGo, aboveGo, weightGo, hypotGo, logGo, atan2Go},
 		repeat:        [...]func(dst, src []float32){repeatGo, repeatGo, repeatGo},
 		slopes:        slopesGo,
 		steeper:       steeperGo,

@@ -67,9 +67,10 @@ func withAVX2(narrower *Set) *Set {
 	s.combine[5] = maxAVX2
 	s.combine[6] = gateAVX2
 	s.combine[7] = aboveAVX2
-	s.combine[8] = hypotAVX2
-	s.combine[9] = logAVX2
-	s.combine[10] = atan2AVX2
+	s.combine[8] = weightAVX2
+	s.combine[9] = hypotAVX2
+	s.combine[10] = logAVX2
+	s.combine[11] = atan2AVX2
 	s.repeat[0] = repeatTwoAVX2
 	s.pick[0][0] = pickTwoUint8AVX2
 	s.pick[1][0] = pickTwoUint16AVX2
@@ -434,9 +435,10 @@ func withAVX512(narrower *Set) *Set {
 	s.combine[5] = maxAVX512
 	s.combine[6] = gateAVX512
 	s.combine[7] = aboveAVX512
-	s.combine[8] = hypotAVX512
-	s.combine[9] = logAVX512
-	s.combine[10] = atan2AVX512
+	s.combine[8] = weightAVX512
+	s.combine[9] = hypotAVX512
+	s.combine[10] = logAVX512
+	s.combine[11] = atan2AVX512
 	s.repeat[0] = repeatTwoAVX512
 	s.pick[0][0] = pickTwoUint8AVX512
 	s.pick[1][0] = pickTwoUint16AVX512
