@@ -10,6 +10,8 @@ func Catalogue() []Entry {
 		guidedEntry,
 		lensEntry,
 		motionEntry,
+		pixelateEntry,
+		fillEntry,
 		sharpenEntry,
 		convolveEntry,
 		spmvEntry,

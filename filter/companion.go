@@ -41,6 +41,20 @@ func (s Stage) given(m *raster.Image, channels int) (Stage, error) {
 		}
 		own.Store(out, 0, y)
 	}
-	stage := Stage{format: f, scale: inputScale(m.Sample), shared: s.shared}
-	return stage.then(func(p *plan, _ raster.Sample) (kernels.Value, error) { return p.graph.AddImage(own) }).Rounded(), nil
+	stage := s.constantImage(own)
+	stage.scale = inputScale(m.Sample)
+	return stage, nil
+}
+
+// constantImage returns a stage, in the pipeline of s, that is m itself, which must not change.
+func (s Stage) constantImage(m *raster.Image) Stage {
+	stage := Stage{format: m.Format, scale: inputScale(m.Sample), shared: s.shared}
+	return stage.then(func(p *plan, _ raster.Sample) (kernels.Value, error) { return p.graph.AddImage(m) }).Rounded()
+}
+
+// constant returns one pixel of float32, which in a formula stands for every pixel.
+func (s Stage) constant(samples ...float64) Stage {
+	m := raster.New(raster.Format{Width: 1, Height: 1, Channels: len(samples), Sample: raster.Float32})
+	m.Store(samples, 0, 0)
+	return s.constantImage(m)
 }

@@ -42,6 +42,14 @@ func (s Scale) upTo(white float64) Scale {
 	return s
 }
 
+// levels returns the values to paint black and white with. Integers with no agreed white take their type's.
+func (s Stage) levels() kernels.Range {
+	if s.scale.Assumed && !s.format.Sample.IsFloat() {
+		return kernels.FullRange(s.format.Sample)
+	}
+	return s.scale.Range
+}
+
 // bounded returns the image within the range of its scale, if that is Relative.
 func (s Stage) bounded() Stage {
 	if !s.scale.Relative {

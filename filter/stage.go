@@ -27,6 +27,8 @@ type Stage struct {
 	// final, if set, is the sample type of a pipeline that ends here, which emit can make too.
 	final  raster.Sample
 	shared *pipeline
+	// selection, if set, is one channel from 0 to 1: how much each pixel counts in an average.
+	selection *Stage
 }
 
 // pipeline is what all the stages that come from one input have in common.
@@ -34,11 +36,13 @@ type pipeline struct {
 	settings
 	// summarised says that some step depends on a summary of the whole image.
 	summarised bool
+	// source makes the input, with no-data values as NaN if it is summarised.
+	source *emitter
 }
 
 func sourceStage(f raster.Format, options settings) Stage {
 	s := Stage{format: f, scale: inputScale(f.Sample), shared: &pipeline{settings: options}}
-	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
+	source := s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
 		if !s.shared.summarised || !f.Sample.IsFloat() {
 			return kernels.Source, nil
 		}
@@ -48,6 +52,16 @@ func sourceStage(f raster.Format, options settings) Stage {
 		masked := infinite.With(kernels.Minus, infinite).With(kernels.Plus, kernels.Sample(0))
 		return p.graph.Add(kernels.Formula{Colour: masked, Alpha: s.alpha(), Channels: f.Channels, Out: out}, kernels.Source)
 	}).Rounded()
+	s.shared.source = source.emit
+	return source
+}
+
+// verbatim returns the image, with its no-data values as they came if it is the input.
+func (s Stage) verbatim() Stage {
+	if s.emit != s.shared.source {
+		return s
+	}
+	return s.then(func(*plan, raster.Sample) (kernels.Value, error) { return kernels.Source, nil }).Rounded()
 }
 
 // Format returns the format that the image would have if the pipeline ended here.
@@ -71,9 +85,12 @@ func (s Stage) storedAs(sample raster.Sample) Stage {
 	return stored
 }
 
-// Multiply returns op times the image. An average weights colour by alpha; any
-// other operator works on straight colour and copies alpha.
+// Multiply returns op times the image. An average weights colour by alpha, and inside a [Within]
+// sees only selected pixels. Any other operator works on straight colour and copies alpha.
 func (s Stage) Multiply(op sparse.Operator, algo sparse.Algo) Stage {
+	if op != nil && op.Averages() && s.isSelective() {
+		return s.selectedMean(op, algo)
+	}
 	if op == nil || op.Averages() {
 		return s.product(op, algo, s.format.Alpha == raster.Straight)
 	}

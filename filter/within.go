@@ -3,35 +3,115 @@ package filter
 import (
 	"fmt"
 	"image"
-	"image/color"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
 // MaxFeather is the largest [Within.Feather].
 const MaxFeather = 1000
 
-// Within applies a filter inside the union of some rectangles and a mask.
+// Within applies a filter inside the union of some rectangles and a mask, and leaves
+// every other pixel as it is. Averages, such as [Gaussian] and [Pixelate], see only
+// selected pixels. The result has the input's format, so gray or numbers show as their picture.
+//
+//	filter.Within{Filter: filter.Fill{}, Regions: []image.Rectangle{image.Rect(40, 60, 240, 90)}}
 type Within struct {
-	Filter  Filter
+	// Filter must keep the image's size.
+	Filter Filter
+	// Regions count from the image's top left corner, whatever its bounds. They are
+	// clipped to the image, and one that lies wholly outside is an error.
 	Regions []image.Rectangle
-	Mask    image.Image
+	// Mask, if set, has the image's size and selects something. It selects by its alpha if
+	// any pixel is less than opaque, and otherwise by its [Gray]: fully where that is opaque
+	// or white, and in part below. If it holds only 0 and 1, then 1 selects fully.
+	Mask image.Image
+	// Feather fades the filter out over so many pixels beyond the selection, along each axis, up to [MaxFeather].
 	Feather int
 }
 
 // Plan implements [Filter].
-func (Within) Plan(in Stage) (Stage, error) {
-	return in, fmt.Errorf("%w: selections are not available", fault.ErrUnsupported)
-}
-
-// Flatten puts the picture on a colour and removes the alpha channel.
-type Flatten struct{ Color color.Color }
-
-// Plan implements [Filter].
-func (Flatten) Plan(in Stage) (Stage, error) {
-	if in.format.Alpha == raster.NoAlpha {
-		return in, nil
+func (w Within) Plan(in Stage) (Stage, error) {
+	if err := validate([]Param{number("feather", &w.Feather, interval{0, MaxFeather}, "")}); err != nil {
+		return in, err
 	}
-	return in, fmt.Errorf("%w: flattening is not available", fault.ErrUnsupported)
+	area, err := w.area(in)
+	if err != nil {
+		return in, err
+	}
+	kept := w.columnsFor(in, area)
+	weight, err := area.weight(in, kept, w.Feather)
+	if err != nil {
+		return in, err
+	}
+	filtered, err := w.filtered(kept.gather(in).selecting(weight))
+	if err != nil {
+		return in, err
+	}
+	return in.blend(kept.scatter(filtered), kept.scatter(weight), area.soft || w.Feather > 0), nil
 }
+
+// filtered returns the whole of in filtered, in the same format.
+func (w Within) filtered(in Stage) (Stage, error) {
+	out, err := Chain{w.Filter}.Plan(in)
+	if err != nil {
+		return in, err
+	}
+	if from, to := in.format, out.format; from.Width != to.Width || from.Height != to.Height {
+		return in, fmt.Errorf("%w: the filter turns %dx%d pixels into %dx%d, so it cannot be kept to a region or mask; apply it to the whole image",
+			fault.ErrParameter, from.Width, from.Height, to.Width, to.Height)
+	}
+	return out.shownAs(in)
+}
+
+// shownAs returns the picture of s in the channels and on the scale of another. If s has no alpha, it takes the other's.
+func (s Stage) shownAs(model Stage) (Stage, error) {
+	have, want := s.format, model.format
+	if have.Channels == want.Channels && have.Alpha == want.Alpha && s.scale == model.scale {
+		return s, nil
+	}
+	if have.Colours() != 1 && have.Colours() != want.Colours() {
+		return s, fmt.Errorf("%w: the filter turns %v into %v, so it cannot be kept to a region or mask", fault.ErrParameter, want, have)
+	}
+	s = s.bounded().straight()
+	colour, alpha := kernels.Channel(1, 0), model.alpha()
+	if have.Colours() > 1 {
+		if colour = kernels.Sample(1); have.Channels != want.Channels {
+			s = s.inChannels(want.Channels)
+		}
+	}
+	from, to := s.scale.Range, model.levels()
+	if s.scale.Assumed {
+		to = model.scale.Range
+	}
+	colour = colour.With(kernels.Minus, kernels.Number(from.Low)).With(kernels.Times, kernels.Number((to.High-to.Low)/(from.High-from.Low))).With(kernels.Plus, kernels.Number(to.Low))
+	if want.Sample.IsLevels() {
+		colour = colour.With(kernels.Max, kernels.Number(0)).With(kernels.Min, kernels.Number(want.Sample.White()))
+	}
+	if alpha != nil && have.Alpha != raster.NoAlpha {
+		alpha = kernels.Channel(1, have.Channels-1).With(kernels.Times, kernels.Number(model.scale.Opaque/s.scale.Opaque))
+	}
+	if want.Alpha == raster.Premultiplied {
+		colour = colour.With(kernels.Times, alpha.With(kernels.Over, kernels.Number(model.scale.Opaque)))
+	}
+	return model.formula(kernels.Formula{Colour: colour, Alpha: alpha, Channels: want.Channels}, s), nil
+}
+
+// blend returns s where a weight of one channel is 0, and other where it is 1. soft says that it may lie between.
+func (s Stage) blend(other, weight Stage, soft bool) Stage {
+	share := kernels.Channel(2, 0)
+	if soft && s.format.Alpha == raster.Straight {
+		// Each side's colour counts by its alpha, or a hidden colour would tint the fade.
+		theirs := s.flooredAlpha(1).With(kernels.Weight, share)
+		total := complement(share).With(kernels.Times, s.flooredAlpha(0)).With(kernels.Plus, theirs)
+		weight = s.formula(kernels.Formula{Colour: theirs.With(kernels.Over, total), Alpha: share, Channels: s.format.Channels}, other, weight)
+		share = kernels.Sample(2)
+	}
+	// Taking 0 away keeps the sign of a zero, which adding it would not.
+	mix := kernels.Sample(0).With(kernels.Weight, complement(share)).
+		With(kernels.Minus, kernels.Sample(1).With(kernels.Weight, kernels.Number(0).With(kernels.Minus, share)))
+	return s.verbatim().everyChannel(mix, other, weight)
+}
+
+func complement(e kernels.Expr) kernels.Expr { return kernels.Number(1).With(kernels.Minus, e) }
