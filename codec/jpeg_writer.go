@@ -3,23 +3,31 @@ package codec
 import (
 	"encoding/binary"
 	"fmt"
-	"image"
-	"image/jpeg"
 	"io"
 	"math"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/codec/internal/jpegenc"
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// jpegWriter gathers rows in one of the two image types that image/jpeg reads
-// directly: Gray, or RGBA.
+// maxJPEGStrips bounds memory on large machines; no source feeds more.
+const maxJPEGStrips = 16
+
+// jpegWriter cuts rows into strips, codes each on a goroutine of its own, and writes them in order.
 type jpegWriter struct {
 	out     io.Writer
-	format  raster.Format
-	options Options
-	pix     []byte
+	frame   *jpegenc.Frame
+	threads int
+	taken   int // rows
+	filling *jpegenc.Strip
+	sent    []sentStrip
+}
+
+type sentStrip struct {
+	*jpegenc.Strip
+	code chan []byte
 }
 
 func encodeJPEG(out *sink, f raster.Format, o Options) (encoder, error) {
@@ -29,64 +37,65 @@ func encodeJPEG(out *sink, f raster.Format, o Options) (encoder, error) {
 	if f.Channels%2 == 0 && f.Alpha == raster.NoAlpha {
 		return nil, fmt.Errorf("%w: jpeg cannot hold %d channels of data; write png or npy", fault.ErrUnsupported, f.Channels)
 	}
-	return &jpegWriter{out: out, format: f, options: o}, nil
-}
-
-func (w *jpegWriter) HeldBytes() int64 { return w.format.Pixels() * int64(w.pixelBytes()) }
-
-// pixelBytes returns the size of a gathered pixel.
-func (w *jpegWriter) pixelBytes() int {
-	if w.format.Channels < 3 {
-		return 1
+	w := &jpegWriter{out: out, frame: jpegenc.NewFrame(f, o.Quality), threads: min(o.Threads, maxJPEGStrips)}
+	head := jpegPreamble(o.Metadata)
+	for _, s := range w.frame.Segments() {
+		head = appendSegment(head, s.Marker, s.Body)
 	}
-	return 4
+	_, err := out.Write(head)
+	return w, err
 }
+
+func (w *jpegWriter) HeldBytes() int64 { return w.frame.HeldBytes(w.threads + 1) }
 
 func (w *jpegWriter) WriteRows(src *raster.Image) error {
-	if w.pix == nil {
-		w.pix = make([]byte, 0, w.HeldBytes())
-	}
 	for y := range src.Height {
-		w.pix = appendOpaque(w.pix, src.Row(y), src.Channels)
+		if w.filling == nil {
+			w.filling = w.frame.NewStrip(w.taken)
+		}
+		if w.taken++; w.filling.Add(src.Row(y)) {
+			if err := w.send(); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }
 
-// appendOpaque appends the row as Gray or RGBA pixels, as it looks on white.
-func appendOpaque(pix, row []byte, channels int) []byte {
-	if channels == 1 {
-		return append(pix, row...)
-	}
-	for ; len(row) > 0; row = row[channels:] {
-		switch channels {
-		case 2:
-			pix = append(pix, onWhite(row[0], row[1]))
-		case 3:
-			pix = append(pix, row[0], row[1], row[2], 255)
-		default:
-			pix = append(pix, onWhite(row[0], row[3]), onWhite(row[1], row[3]), onWhite(row[2], row[3]), 255)
-		}
-	}
-	return pix
-}
-
-func onWhite(v, alpha byte) byte { return 255 - byte((uint32(255-v)*uint32(alpha)+127)/255) }
-
-func (w *jpegWriter) finish() error {
-	if _, err := w.out.Write(jpegPreamble(w.options.Metadata)); err != nil {
+// send starts on the full strip once a thread is free.
+func (w *jpegWriter) send() error {
+	if err := w.drain(w.threads - 1); err != nil {
 		return err
 	}
-	bounds := image.Rect(0, 0, w.format.Width, w.format.Height)
-	var m image.Image = &image.Gray{Pix: w.pix, Stride: w.format.Width, Rect: bounds}
-	if w.pixelBytes() == 4 {
-		m = &image.RGBA{Pix: w.pix, Stride: 4 * w.format.Width, Rect: bounds}
+	s := sentStrip{w.filling, make(chan []byte, 1)}
+	w.filling, w.sent = nil, append(w.sent, s)
+	if w.threads == 1 {
+		// This core has the pixels in its cache.
+		s.code <- s.Encode()
+	} else {
+		go func() { s.code <- s.Encode() }()
 	}
-	return jpeg.Encode(&skipper{w.out, len(jpegMagic)}, m, &jpeg.Options{Quality: w.options.Quality})
+	return nil
 }
 
-func (*jpegWriter) stop() {}
+// drain writes the oldest strips until so many are left.
+func (w *jpegWriter) drain(left int) (err error) {
+	for ; len(w.sent) > left && err == nil; w.sent = w.sent[1:] {
+		_, err = w.out.Write(<-w.sent[0].code)
+		w.sent[0].Release()
+	}
+	return err
+}
 
-// jpegPreamble returns the start of a file: the segments that image/jpeg does not write.
+func (w *jpegWriter) finish() error { return w.drain(0) }
+
+func (w *jpegWriter) stop() {
+	for _, s := range w.sent {
+		<-s.code
+	}
+}
+
+// jpegPreamble returns the start of a file: its magic number and metadata.
 func jpegPreamble(m Metadata) []byte {
 	var unit byte
 	x, y, ok := m.Resolution.integers(1, math.MaxUint16)
@@ -107,17 +116,4 @@ func jpegPreamble(m Metadata) []byte {
 
 func appendSegment(b []byte, marker byte, body []byte) []byte {
 	return append(binary.BigEndian.AppendUint16(append(b, 0xff, marker), uint16(len(body)+2)), body...)
-}
-
-// skipper drops the first bytes written to it.
-type skipper struct {
-	out  io.Writer
-	skip int
-}
-
-func (s *skipper) Write(p []byte) (int, error) {
-	skipped := min(s.skip, len(p))
-	s.skip -= skipped
-	n, err := s.out.Write(p[skipped:])
-	return skipped + n, err
 }

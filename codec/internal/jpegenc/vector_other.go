@@ -1,0 +1,5 @@
+//go:build !amd64 || noasm
+
+package jpegenc
+
+func fastest() routines { return plain() }
