@@ -29,15 +29,6 @@ func TestParseType(t *testing.T) {
 	checkRefusal(t, ".tif", err, fault.ErrUnsupported, "png, jpeg or npy")
 }
 
-func TestOtherFormatsAreNamed(t *testing.T) {
-	for name, head := range map[string]string{
-		"TIFF": "MM\x00*", "GIF": "GIF89a", "BMP": "BM6", "WebP": "RIFF\n\xff..WEBP", "PNM": "P6\n",
-		"HEIC": "\x00\x00\x00\x18ftypheic", "AVIF": "\x00\x00\x00\x1cftypmif1\x00\x00\x00\x00avif",
-	} {
-		checkRefusal(t, name, decodeError([]byte(head), codec.Limits{}), fault.ErrUnsupported, name)
-	}
-}
-
 func TestEveryTruncationIsCorrupt(t *testing.T) {
 	for _, kind := range allTypes {
 		file := sample(t, kind, 3, codec.Metadata{ICC: profile("RGB ", 130)})

@@ -80,10 +80,6 @@ var foreign = [...]struct{ name, pattern string }{
 	{"BMP", "424d"},
 	{"WebP", "52494646.{8}57454250"},
 	{"PNM", "503[1-7](0[9ad]|20)"},
-	{"AVIF", ".{8}66747970(.{8})*617669(66|73)"},
-	{"HEIC", ".{8}66747970(6865|6d696631|6d736631)"},
-	{"JPEG XL", "ff0a|0000000c4a584c20"},
-	{"ZIP or .npz", "504b0304"},
 }
 
 // ParseType returns the format with that name or extension, such as "png" or ".JPG".
@@ -134,16 +130,18 @@ func Recognises(r *bufio.Reader) bool {
 	return !errors.Is(err, fault.ErrCorrupt)
 }
 
-// RecognisesImage is [Recognises], but false for an archive.
+// RecognisesImage is [Recognises], but false for a document, a drawing, a video or an archive.
 func RecognisesImage(r *bufio.Reader) bool {
-	head, _ := r.Peek(len(zipMagic))
-	return string(head) != zipMagic && Recognises(r)
+	head, _ := r.Peek(headBytes) // as in Recognises
+	if _, err := detect(head); err == nil {
+		return true
+	}
+	f, _ := findForeign(head)
+	return f.picture
 }
 
-const zipMagic = "PK\x03\x04"
-
 // headBytes is as much of a file as detect looks at.
-const headBytes = 32
+const headBytes = 512
 
 // detect returns the format of a file that starts with head.
 func detect(head []byte) (Type, error) {
@@ -154,6 +152,9 @@ func detect(head []byte) (Type, error) {
 	}
 	if len(head) == 0 {
 		return 0, corrupt("the file is empty")
+	}
+	if f, ok := findForeign(head); ok {
+		return 0, f.refusal()
 	}
 	for _, f := range foreign {
 		if regexp.MustCompile("^(" + f.pattern + ")").MatchString(fmt.Sprintf("%x", head)) {
