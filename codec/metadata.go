@@ -66,3 +66,11 @@ func (r Resolution) integers(inches, limit float64) (x, y uint32, ok bool) {
 	fx, fy := math.Round(r.X*inches), math.Round(r.Y*inches)
 	return uint32(fx), uint32(fy), min(fx, fy) >= 1 && max(fx, fy) <= limit
 }
+
+// perInch converts whole pixels per metre, to the whole number that they were rounded from if there is one.
+func perInch(perMetre float64) float64 {
+	if n := math.Round(perMetre * metresPerInch); math.Round(n/metresPerInch) == perMetre {
+		return n
+	}
+	return perMetre * metresPerInch
+}

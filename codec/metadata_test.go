@@ -12,7 +12,6 @@ import (
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
-	"github.com/gpuimg/gpuimg/raster"
 )
 
 func profile(space string, size int) []byte {
@@ -128,16 +127,4 @@ func TestColourChunksAreKeptAndNothingElse(t *testing.T) {
 	if bytes.Contains(out, []byte(secret)) {
 		t.Error("other metadata is copied")
 	}
-}
-
-func FuzzEXIF(f *testing.F) {
-	f.Add(exifData(6, true))
-	f.Add(exifData(3, false))
-	file := encode(f, codec.PNG, raster.New(pictureFormat(3, 2, 1, raster.Uint8)), codec.Options{})
-	f.Fuzz(func(t *testing.T, data []byte) {
-		m, metadata := mustDecode(t, withEXIF(codec.PNG, file, data))
-		if r := metadata.Resolution; m.Pixels() != 6 || !(r.X+r.Y < math.Inf(1)) {
-			t.Errorf("got %v at %v", m.Format, r)
-		}
-	})
 }

@@ -136,7 +136,7 @@ func (h *pngHeader) takeProfile(body []byte) error {
 func (h *pngHeader) takeDensity(b []byte) {
 	r := Resolution{float64(binary.BigEndian.Uint32(b)), float64(binary.BigEndian.Uint32(b[4:])), b[8] == 0}
 	if !r.Relative {
-		r.X, r.Y = r.X*metresPerInch, r.Y*metresPerInch
+		r.X, r.Y = perInch(r.X), perInch(r.Y)
 	}
 	h.metadata.Resolution = r
 }

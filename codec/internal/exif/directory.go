@@ -37,10 +37,10 @@ func (s *Set) TakeDirectory(d *ifd.Directory) {
 			s.Drop(n.name)
 		}
 	}
-	s.TakeXMP(read(xmpPacket, MaxTextBytes).Data)
-	s.TakeResources(read(resources, MaxTextBytes).Data)
+	s.TakeXMP(read(xmpPacket, maxTextBytes).Data)
+	s.TakeResources(read(resources, maxTextBytes).Data)
 	// Photoshop stores these bytes as if they were numbers.
-	s.takeIPTC(d.Stored(read(iptcRecords, MaxTextBytes/ifd.Long8.Size())))
+	s.takeIPTC(d.Stored(read(iptcRecords, maxTextBytes/ifd.Long8.Size())))
 }
 
 // takeField keeps f if it can be given the shape that its tag should have.

@@ -13,8 +13,8 @@ import (
 	"github.com/gpuimg/gpuimg/codec/internal/ifd"
 )
 
-// MaxTextBytes bounds the XMP, IPTC and text that one Set reads, once inflated. The rest is ignored.
-const MaxTextBytes = 4 << 20
+// maxTextBytes bounds the XMP, IPTC and text that one Set reads, once inflated. The rest is ignored.
+const maxTextBytes = 4 << 20
 
 // source says where a value stood. The greater prevails, wherever it lies in the file.
 type source uint8
@@ -97,14 +97,25 @@ func (s *Set) putText(t Tag, text string, from source) bool {
 	limit := allowed[slices.IndexFunc(allowed[:], func(a shape) bool { return slices.Contains(a.tags, t) })].limit
 	if len(text) > limit {
 		s.Drop("the end of a long text")
-		text = strings.ToValidUTF8(text[:limit], "")
+		text = strings.TrimSpace(cut(text, limit))
 	}
 	return s.put(t, ifd.Text(t.number(), text), from)
 }
 
+// cut shortens a longer text to at most n bytes, and splits no character of UTF-8.
+func cut(text string, n int) string {
+	for least := max(n-utf8.UTFMax+1, 1); n > least && !utf8.RuneStart(text[n]); {
+		n--
+	}
+	return text[:n]
+}
+
 // spend returns as much of data as may still be read.
 func (s *Set) spend(data []byte) []byte {
-	data = data[:min(len(data), MaxTextBytes-s.textBytes)]
+	if left := maxTextBytes - s.textBytes; len(data) > left {
+		s.Drop("text past the size limit")
+		data = data[:left]
+	}
 	s.textBytes += len(data)
 	return data
 }

@@ -52,7 +52,7 @@ func (s *Set) unpack(kind string, body []byte) []byte {
 	if err != nil {
 		return nil
 	}
-	text, err := io.ReadAll(io.LimitReader(z, int64(MaxTextBytes-s.textBytes)))
+	text, err := io.ReadAll(io.LimitReader(z, int64(maxTextBytes-s.textBytes)+1))
 	if text = s.spend(text); err != nil {
 		return nil
 	}
