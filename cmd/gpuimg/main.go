@@ -122,7 +122,7 @@ func newRoot(stdout io.Writer) *cobra.Command {
 		}
 	}
 	add(filters, newRunCommand(), newSatCommand())
-	add(tools, newMinplusCommand(), newBenchCommand(), newDevicesCommand(), newVersionCommand())
+	add(tools, newInfoCommand(), newMinplusCommand(), newBenchCommand(), newDevicesCommand(), newVersionCommand())
 
 	// Left as cobra makes them, completion and help answer an unknown name with status 0.
 	root.SetOut(stdout)
