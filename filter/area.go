@@ -81,30 +81,30 @@ func cellsBetween(edges []int, n int) []int {
 	return cells[:n]
 }
 
-// columns reports for each column of the image whether any of it is selected.
-func (a area) columns() []bool {
-	used, size := make([]byte, a.cells.RowBytes()), a.cells.Sample.Size()
-	for y := range a.cells.Height {
+// selectedLines reports for each column and row of the image whether any of it is selected.
+func (a area) selectedLines() (columns, rows []bool) {
+	inColumn, inRow := make([]byte, a.cells.RowBytes()), make([]byte, a.cells.Height)
+	for y := range inRow {
 		for i, b := range a.cells.Row(y) {
-			used[i] |= b
+			inColumn[i] |= b
 		}
+		inRow[y] = slices.Max(a.cells.Row(y))
 	}
-	selected := make([]bool, len(a.x))
-	for x, cell := range a.x {
-		selected[x] = slices.Max(used[cell*size:][:size]) > 0
+	spread := func(used []byte, size int, cells []int) []bool {
+		selected := make([]bool, len(cells))
+		for i, cell := range cells {
+			selected[i] = slices.Max(used[cell*size:][:size]) > 0
+		}
+		return selected
 	}
-	return selected
+	return spread(inColumn, a.cells.Sample.Size(), a.x), spread(inRow, 1, a.y)
 }
 
-// weight returns how far each pixel of the kept columns is selected, from 0 to 1.
-func (a area) weight(in Stage, kept columns, feather int) (Stage, error) {
+// weight returns how far each pixel of an excerpt is selected, from 0 to 1.
+func (a area) weight(in Stage, e excerpt, feather int) (Stage, error) {
 	level := in.constantImage(a.cells)
-	if a.cells.Width != len(kept.source) || a.cells.Height != len(a.y) || kept.dropsAny() {
-		x := make([]int, len(kept.source))
-		for i, column := range kept.source {
-			x[i] = a.x[column]
-		}
-		level = level.banded(picking(x, a.cells.Width), picking(a.y, a.cells.Height)).Rounded()
+	if a.cells.Width != len(a.x) || a.cells.Height != len(a.y) || !e.isWhole() {
+		level = level.picked(e.x.of(a.x), e.y.of(a.y))
 	}
 	level, err := feathered(level, feather)
 	if err != nil || a.full == 1 {

@@ -40,16 +40,30 @@ func (w Within) Plan(in Stage) (Stage, error) {
 	if err != nil {
 		return in, err
 	}
-	kept := w.columnsFor(in, area)
+	kept := w.excerptFor(in, area)
 	weight, err := area.weight(in, kept, w.Feather)
 	if err != nil {
 		return in, err
 	}
-	filtered, err := w.filtered(kept.gather(in).selecting(weight))
+	part := kept.gather(in)
+	filtered, err := w.filtered(part.selecting(weight))
 	if err != nil {
 		return in, err
 	}
-	return in.blend(kept.scatter(filtered), kept.scatter(weight), area.soft || w.Feather > 0), nil
+	soft := area.soft || w.Feather > 0
+	blended := in.blend(kept.scatter(filtered), kept.scatter(weight), soft)
+	if kept.isWhole() || !in.exact.IsLevels() {
+		return blended, nil
+	}
+	// Whole numbers add exactly, so the blend too can keep to the excerpt, and only its change is spread out.
+	change := part.blend(filtered, weight, soft).storedAs(in.exact).data(kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), part)
+	patched := in.everyChannel(kernels.Sample(0).With(kernels.Plus, kernels.Sample(1)), kept.scatter(change))
+	return blended.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
+		if out == in.exact {
+			return p.value(patched, out)
+		}
+		return p.value(blended, out)
+	}), nil
 }
 
 // filtered returns the whole of in filtered, in the same format.

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"image"
 	"image/color"
 	"math"
@@ -144,17 +143,17 @@ func TestNoRedLeaksIntoTheBlue(t *testing.T) {
 	})
 }
 
-// unknown hides a filter's type, so that Within runs it on every column.
+// unknown hides a filter's type, so that Within runs it on every pixel.
 type unknown struct{ filter.Filter }
 
-func TestDroppingColumnsChangesNothing(t *testing.T) {
-	src := testkit.Scene(testkit.Rand(3), format(900, 70, 3, raster.Uint8))
+func TestDroppingLinesChangesNothing(t *testing.T) {
+	src := testkit.Scene(testkit.Rand(3), format(900, 600, 3, raster.Uint8))
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		for i, step := range []filter.Filter{
 			filter.Gaussian{Sigma: 14}, filter.Gaussian{Sigma: 2, Border: kernels.Wrap}, filter.Median{Radius: 4, Border: kernels.Wrap}, filter.Sharpen{Sigma: 2, Amount: 1},
-			filter.Chain{filter.Median{Radius: 2}, filter.Pixelate{Size: 7}, filter.Box{Radius: 3}},
+			filter.Chain{filter.Median{Radius: 2}, filter.Pixelate{Size: 7}, filter.Box{Radius: 3}}, filter.Pixelate{Size: 7}, filter.Fill{}, filter.Box{RadiusY: 9},
 		} {
-			w := filter.Within{Filter: step, Regions: []image.Rectangle{image.Rect(1, 5, 30, 60), image.Rect(400, 30, 433, 70)}, Feather: 5 * (i % 2)}
+			w := filter.Within{Filter: step, Regions: []image.Rectangle{image.Rect(1, 5, 30, 60), image.Rect(400, 330, 433, 370)}, Feather: 5 * (i % 2)}
 			got := apply(t, dev, src, w)
 			w.Filter = unknown{step}
 			if err := testkit.Near(got, apply(t, dev, src, w), testkit.Bound{Error: 1}); err != nil {
@@ -223,6 +222,17 @@ func TestGrayAndNumbersShowInThePicturesFormat(t *testing.T) {
 	})
 }
 
+func TestWithinStreams(t *testing.T) {
+	f := format(500, 40_000, 3, raster.Uint8)
+	w := filter.Within{Filter: filter.Gaussian{Sigma: 3}, Regions: []image.Rectangle{image.Rect(100, 20_000, 150, 20_050)}, Feather: 8}
+	src := raster.New(f)
+	src.Row(20_020)[3*120] = 255
+	dev, got := cpu.New(cpu.Options{Threads: 2}), raster.New(f)
+	prog := compile(t, dev, f, w, filter.MaxMemory(f.Bytes()/8))
+	testkit.OK(t, prog.Stream(context.Background(), raster.NewCursor(got), raster.NewCursor(src)))
+	testkit.OK(t, testkit.Same(got, apply(t, dev, src, w)))
+}
+
 func TestRegionsCountFromTheTopLeftCorner(t *testing.T) {
 	got, err := filter.Apply(context.Background(), image.NewGray(image.Rect(-7, 5, -4, 6)), inside(filter.Invert{}, image.Rect(1, 0, 2, 1)))
 	testkit.OK(t, err)
@@ -287,8 +297,10 @@ func BenchmarkRedact(b *testing.B) {
 			testkit.OK(b, prog.Close())
 		})
 	}
-	for _, f := range []filter.Filter{filter.Gaussian{Sigma: 2}, filter.Gaussian{Sigma: 20}, filter.Pixelate{}, filter.Fill{}} {
-		run(fmt.Sprintf("%T/whole", f), f)
-		run(fmt.Sprintf("%T/region", f), inside(f, face))
+	for _, text := range []string{"blur sigma=2", "blur sigma=20", "pixelate", "fill"} {
+		f, err := filter.Parse(text)
+		testkit.OK(b, err)
+		run(text+"/whole", f)
+		run(text+"/region", inside(f, face))
 	}
 }
