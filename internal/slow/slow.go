@@ -27,6 +27,8 @@ func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Im
 		return Product(src, stencilMatrix(op.X, op.Border, src.Width), stencilMatrix(op.Y, op.Border, src.Height), op.Ends)
 	case kernels.Banded:
 		return Product(src, bandMatrix(op.X), bandMatrix(op.Y), op.Ends)
+	case kernels.Affine:
+		return affine(op, src)
 	case kernels.Stencil:
 		return PerPixel(src, func(int, int) []kernels.Tap { return op.Taps }, op.Border, op.Ends)
 	case kernels.Tiled:

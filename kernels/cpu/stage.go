@@ -84,6 +84,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		return histogramStages(op, in, out), nil
 	case kernels.Banded:
 		p = newBanded(routines, op, in)
+	case kernels.Affine:
+		p = newAffine(routines, op, in)
 	case kernels.Stencil:
 		p = newStencil(routines, op, in)
 	case kernels.Tiled:

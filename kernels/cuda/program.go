@@ -87,6 +87,8 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 		return []pass{p.spmvPass(l, op, in, node.Format)}
 	case kernels.Banded:
 		return bandedPasses(op, in, node.Format, table)
+	case kernels.Affine:
+		return []pass{affinePass(op, in, node.Format)}
 	case kernels.Stencil:
 		return []pass{stencilPass(op, in, node.Format, table)}
 	case kernels.Tiled:
