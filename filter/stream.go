@@ -54,7 +54,9 @@ func (p *Program) streamRows() int {
 	middle := p.out.Height / 2
 	halo := p.graph.Needs(kernels.Source, kernels.Span{Lo: middle, Hi: middle + 1}).Len() - 1
 	grain := p.graph.Grain()
-	return min((max(halo, leastBandBytes/p.out.RowBytes(), 1)+grain-1)/grain*grain, p.out.Height)
+	// Where the image shrinks, a row of the result stands for several of the source.
+	rowBytes := p.out.RowBytes() * max(p.in.Height/p.out.Height, 1)
+	return min((max(halo, leastBandBytes/rowBytes, 1)+grain-1)/grain*grain, p.out.Height)
 }
 
 // stream is one pass of a program over a reader.
@@ -63,39 +65,45 @@ type stream struct {
 	// Band i of the result, bands[i], is made from source rows windows[i].
 	bands, windows   []kernels.Span
 	sources, results *relay
+	// skipped is the format of a buffer for the rows that no window holds. It may have none.
+	skipped raster.Format
 }
 
 func (p *Program) newStream(rows int) *stream {
 	s := &stream{Program: p}
 	for top := 0; top < p.out.Height; top += rows {
 		band := kernels.Span{Lo: top, Hi: min(top+rows, p.out.Height)}
-		s.bands, s.windows = append(s.bands, band), append(s.windows, p.graph.Needs(kernels.Source, band))
+		window := p.graph.Needs(kernels.Source, band)
+		window.Hi = max(window.Hi, 1) // a buffer cannot be empty
+		s.bands, s.windows = append(s.bands, band), append(s.windows, window)
 	}
-	// Rows arrive once and in order. So a window keeps those that later ones
-	// need, and the last one reads to the end, where a file proves to be whole.
-	last, tallest := len(s.windows)-1, 0
-	s.windows[0].Lo, s.windows[last].Hi = 0, p.in.Height
-	for i := last; i > 0; i-- {
+	// Rows arrive once and in order. So a window keeps those that later ones need.
+	for i := len(s.windows) - 1; i > 0; i-- {
 		s.windows[i-1].Lo = min(s.windows[i-1].Lo, s.windows[i].Lo)
 	}
-	for i := range s.windows {
-		if i > 0 {
-			s.windows[i] = kernels.Span{Lo: min(s.windows[i].Lo, s.windows[i-1].Hi), Hi: max(s.windows[i].Hi, s.windows[i-1].Hi)}
-		}
+	tallest, read, widestGap := 0, 0, 0
+	for i, window := range s.windows {
+		widestGap, read = max(widestGap, window.Lo-read), max(read, window.Hi)
+		s.windows[i].Hi = read
 		tallest = max(tallest, s.windows[i].Len())
 	}
+	s.skipped = p.graph.Format(kernels.Source).WithHeight(min(max(widestGap, p.in.Height-read), kernels.BandAlign))
 	s.sources = newRelay(p.graph.Format(kernels.Source), tallest, sourceBuffers)
 	s.results = newRelay(p.graph.Format(p.graph.Output()), rows, resultBuffers)
 	return s
 }
 
 func (s *stream) bytes() int64 {
-	return s.sources.bytes() + s.results.bytes() + s.device.HostBytes(s.bands[0].Len())
+	return s.sources.bytes() + s.results.bytes() + s.skipped.Bytes() + s.device.HostBytes(s.bands[0].Len())
 }
 
 func (s *stream) read(ctx context.Context, src raster.RowReader) error {
 	var previous parcel
-	for _, window := range s.windows {
+	skip := s.skipper(ctx, src)
+	for i, window := range s.windows {
+		if err := skip(window.Lo - previous.span.Hi); err != nil {
+			return err
+		}
 		next, err := s.sources.take(ctx, window)
 		if err != nil {
 			return err
@@ -103,8 +111,14 @@ func (s *stream) read(ctx context.Context, src raster.RowReader) error {
 		if kept := (kernels.Span{Lo: window.Lo, Hi: previous.span.Hi}); kept.Len() > 0 && next.store != previous.store {
 			next.rows(kept).CopyFrom(previous.rows(kept))
 		}
-		if fresh := (kernels.Span{Lo: previous.span.Hi, Hi: window.Hi}); fresh.Len() > 0 {
+		if fresh := (kernels.Span{Lo: max(previous.span.Hi, window.Lo), Hi: window.Hi}); fresh.Len() > 0 {
 			if err := src.ReadRows(next.rows(fresh)); err != nil {
+				return err
+			}
+		}
+		// Only its end proves a file whole, and until then the result must not be.
+		if i == len(s.windows)-1 {
+			if err := skip(s.in.Height - window.Hi); err != nil {
 				return err
 			}
 		}
@@ -112,6 +126,23 @@ func (s *stream) read(ctx context.Context, src raster.RowReader) error {
 		previous = next
 	}
 	return nil
+}
+
+// skipper returns a function that reads and drops so many rows, if that is above zero.
+func (s *stream) skipper(ctx context.Context, src raster.RowReader) func(rows int) error {
+	var buffer *raster.Image
+	return func(rows int) error {
+		for ; rows > 0 && ctx.Err() == nil; rows -= buffer.Height {
+			if buffer == nil {
+				buffer = raster.New(s.skipped)
+			}
+			part := buffer.Rows(0, min(rows, buffer.Height))
+			if err := src.ReadRows(&part); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	}
 }
 
 func (s *stream) filter(ctx context.Context) error {
