@@ -29,8 +29,12 @@ func makesBilevel(f Filter, in bool) bool {
 		return in && f.Feather == 0 && makesBilevel(f.Filter, in) && (f.Mask == nil || isHardMask(f.Mask))
 	case Edges:
 		return f.Method == Canny
-	case Median, Gray, Invert, Normalize:
+	case Median, Gray, Invert, Normalize, Crop:
 		return in
+	case Resize:
+		return in && f.Filter == ResizeNearest
+	case Rotate:
+		return in && math.Mod(f.Angle, 90) == 0
 	case interface{ element() Element }:
 		return in && f.element().isFlat()
 	}

@@ -48,7 +48,8 @@ func (c Chain) Plan(in Stage) (Stage, error) {
 	return in, nil
 }
 
-// Apply returns img filtered on the CPU, in new memory and with img's bounds.
+// Apply returns img filtered on the CPU, in new memory and with img's bounds. If f
+// changes the size, the bounds keep img's top left corner.
 //
 // Gray, Alpha, NRGBA, RGBA and their 16-bit forms come back as the same type,
 // and so does a [*raster.Image]. Other types come back as RGBA, or as NRGBA if

@@ -1,18 +1,26 @@
 package filter
 
-import "context"
+import (
+	"cmp"
+	"context"
+)
 
 // Option adjusts [Compile] or [Apply].
 type Option func(*settings)
 
 type settings struct {
 	budget    budget
+	maxPixels int64
 	compiling context.Context
 }
 
 // MaxMemory limits the host memory that one run may allocate, in bytes. Past it,
 // work runs in bands or fails as too large. The default is [DefaultMaxMemory].
 func MaxMemory(bytes int64) Option { return func(s *settings) { s.budget.limit = bytes } }
+
+// MaxPixels limits the width times height to which [Resize] and [Rotate] may grow an
+// image. Past it, [Compile] fails as too large. Zero, the default, means 2^30.
+func MaxPixels(pixels int64) Option { return func(s *settings) { s.maxPixels = pixels } }
 
 // CancelWith lets ctx cancel [Compile], which can take seconds where it writes out a matrix.
 func CancelWith(ctx context.Context) Option { return func(s *settings) { s.compiling = ctx } }
@@ -22,5 +30,6 @@ func newSettings(options []Option) settings {
 	for _, option := range options {
 		option(&s)
 	}
+	s.maxPixels = cmp.Or(s.maxPixels, 1<<30)
 	return s
 }
