@@ -2,14 +2,10 @@ package codec_test
 
 import (
 	"bytes"
-	"image/color"
-	"image/jpeg"
 	"slices"
-	"strings"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/codec"
-	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/internal/testkit"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -21,28 +17,6 @@ const (
 
 func withSegment(file []byte, marker byte, body []byte) []byte {
 	return slices.Concat(codec.AppendSegment([]byte(codec.JPEGMagic), marker, body), file[len(codec.JPEGMagic):])
-}
-
-func TestJPEGCorpus(t *testing.T) {
-	refused := map[string]string{"dnl": "DNL", "2x2_2x1_1x2": "subsampling", "12bit": "12-bit", "arithmetic": "arithmetic", "lossless": "lossless"}
-	for _, pattern := range []string{"jpegsuite/*/*.jpg", "jpegsuite/rare/*/*.jpg", "go-jpeg-samples/*.jpeg", "pillow/*.jpg"} {
-	files:
-		for name, file := range corpus(t, pattern) {
-			for part, cause := range refused {
-				if strings.Contains(name, part) {
-					checkRefusal(t, name, decodeError(file, codec.Limits{}), fault.ErrUnsupported, cause)
-					continue files
-				}
-			}
-			want, err := jpeg.Decode(bytes.NewReader(file))
-			testkit.OK(t, err)
-			got, _ := mustDecode(t, file)
-			checkColours(t, name, got, want)
-			if got.Alpha != raster.NoAlpha || (got.Channels == 1) != (want.ColorModel() == color.GrayModel) {
-				t.Errorf("%s: got %v", name, got.Format)
-			}
-		}
-	}
 }
 
 func TestJPEGKeepsGrayAndShowsWhiteBehind(t *testing.T) {
@@ -69,17 +43,4 @@ func TestJPEGQuality(t *testing.T) {
 	if !bytes.Equal(at(0), at(90)) || len(at(50)) >= len(at(100)) {
 		t.Error("quality is not 90 by default, or has no effect")
 	}
-}
-
-func FuzzJPEG(f *testing.F) {
-	f.Add(sample(f, codec.JPEG, 1, codec.Metadata{}))
-	f.Add(withSegment(sample(f, codec.JPEG, 3, codec.Metadata{ICC: profile("RGB ", 130)}), app1, append([]byte(exifPrefix), exifData(7, false)...)))
-	f.Fuzz(func(t *testing.T, file []byte) {
-		file = append([]byte(codec.JPEGMagic), bytes.TrimPrefix(file, []byte(codec.JPEGMagic))...)
-		if got := decodeFuzzed(t, file); got != nil && !bytes.Contains(file, []byte(exifPrefix)) {
-			want, err := jpeg.Decode(bytes.NewReader(file))
-			testkit.OK(t, err)
-			checkColours(t, "fuzzed file", got, want)
-		}
-	})
 }

@@ -2,6 +2,10 @@ package codec
 
 import "github.com/gpuimg/gpuimg/raster"
 
+// turnedColumns is the width of the strips in which a picture is transposed. Each
+// column is a stored row, and a cache line of each must stay in the L1 cache.
+const turnedColumns = 128
+
 // orientation is EXIF's: 1 to 8, or 0 when unstated.
 type orientation uint8
 
@@ -42,7 +46,7 @@ func (p *picture) turnUpright() {
 	w, ok := stream.(*whole)
 	if !ok {
 		w = &whole{Format: stream.Layout(), load: func() (*raster.Image, error) { return raster.ReadAll(stream) }}
-		p.rows, p.held = w, w.Bytes()
+		p.rows, p.held = w, p.held+w.Bytes()
 	}
 	w.orientation = p.orientation
 	if r := &p.metadata.Resolution; p.orientation.transposes() {
@@ -59,8 +63,14 @@ func (w *whole) ReadRows(dst *raster.Image) (err error) {
 		w.load = nil
 	}
 	first, right, down := w.orientation.walk(w.stored)
-	for y := range dst.Height {
-		copyStrided(dst.Row(y), w.PixelBytes(), w.stored.Pix, first+(w.next+y)*down, right, w.PixelBytes())
+	size, width := w.PixelBytes(), w.Width
+	if w.orientation.transposes() {
+		width = turnedColumns
+	}
+	for x := 0; x < w.Width; x += width {
+		for y := range dst.Height {
+			copyStrided(dst.Row(y)[x*size:min(x+width, w.Width)*size], size, w.stored.Pix, first+(w.next+y)*down+x*right, right, size)
+		}
 	}
 	w.next += dst.Height
 	return nil
@@ -73,7 +83,22 @@ func copyStrided(dst []byte, dstStep int, src []byte, at, srcStep, size int) {
 		copy(dst, src[at:])
 		return
 	}
+	if dstStep == size && size <= wordBytes {
+		dst, at = gatherWords(dst, src, at, srcStep, size)
+	}
 	for i := 0; i < len(dst); i, at = i+dstStep, at+srcStep {
 		copy(dst[i:i+size], src[at:])
 	}
+}
+
+const wordBytes = 4
+
+// gatherWords moves a word for each item while there is room: the next item
+// overwrites the excess. It returns the rest of dst, and where its first item lies.
+func gatherWords(dst, src []byte, at, srcStep, size int) ([]byte, int) {
+	i := 0
+	for ; i+wordBytes <= len(dst) && at+wordBytes <= len(src); i, at = i+size, at+srcStep {
+		*(*[wordBytes]byte)(dst[i : i+wordBytes : i+wordBytes]) = [wordBytes]byte(src[at : at+wordBytes : at+wordBytes])
+	}
+	return dst[i:], at
 }
