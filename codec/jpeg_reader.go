@@ -24,6 +24,8 @@ const (
 
 // Markers, as ITU T.81 names them.
 const (
+	markerSOF0 = 0xc0
+	markerSOF2 = 0xc2
 	markerAPP0 = 0xe0
 	markerAPP2 = 0xe2
 )

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/gpuimg/gpuimg/codec/internal/jpegenc"
 	"github.com/gpuimg/gpuimg/fault"
 )
 
@@ -34,6 +35,10 @@ const (
 // ReadHeader reads up to the data of the first scan, and no further. It shows each segment to visit, which may keep it.
 func ReadHeader(r io.Reader, visit func(marker byte, body []byte)) (*Decoder, error) {
 	d := &Decoder{}
+	// Frames of Motion JPEG, as from webcams, use these without stating them.
+	if err := d.takeCodes(jpegenc.StandardCodes()); err != nil {
+		return nil, err
+	}
 	found, err := d.nextScan(r, visit)
 	if err != nil {
 		return nil, err

@@ -8,13 +8,9 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-const (
-	// fullColourQuality is where colour stops being halved on both axes, as in libvips.
-	fullColourQuality = 90
-	// stripBytes is about how many bytes of pixels lie between restart markers. It
-	// is fixed, so that the output does not depend on the machine.
-	stripBytes = 1 << 19
-)
+// stripBytes is about how many bytes of pixels lie between restart markers. It
+// is fixed, so that the output does not depend on the machine.
+const stripBytes = 1 << 19
 
 // Frame is how a picture is coded. It does not change, so goroutines may share it.
 type Frame struct {
@@ -41,13 +37,13 @@ func plain() routines {
 }
 
 // NewFrame is for uint8 pixels with sides up to 65535, and libjpeg's quality from 1 to 100.
-// The last of 2 or 4 channels is straight alpha.
-func NewFrame(format raster.Format, quality int) *Frame {
+// The last of 2 or 4 channels is straight alpha. halve stores colour at half size on both axes.
+func NewFrame(format raster.Format, quality int, halve bool) *Frame {
 	f := &Frame{format: format, quality: quality, side: 8, unit: []int{0, 1, 2}, routines: fastest()}
 	summed := 1.0
 	if format.Colours() == 1 {
 		f.unit = []int{0}
-	} else if quality < fullColourQuality {
+	} else if halve {
 		f.side, f.unit, summed = 16, []int{0, 0, 0, 0, 1, 2}, 4
 	}
 	f.components = [3]component{
@@ -79,6 +75,17 @@ type Segment struct {
 	Body   []byte
 }
 
+// codes returns the definitions of k's Huffman codes, as a DHT segment holds them.
+func (k kind) codes() (body []byte) {
+	for class, h := range []huffman{k.dc(), k.ac()} {
+		body = slices.Concat(body, []byte{byte(class<<4) | byte(k)}, h.counts[:], h.symbols)
+	}
+	return body
+}
+
+// StandardCodes returns the body of a DHT segment with the four codes of the standard's annex K.
+func StandardCodes() []byte { return append(luma.codes(), chroma.codes()...) }
+
 // Segments returns what comes between a file's metadata and its first strip.
 func (f *Frame) Segments() []Segment {
 	const dqt, sof0, dht, dri, sos = 0xdb, 0xc0, 0xc4, 0xdd, 0xda
@@ -91,9 +98,7 @@ func (f *Frame) Segments() []Segment {
 		for _, place := range shared().zigzag {
 			quantisers = append(quantisers, steps[transposed(int(place))])
 		}
-		for class, h := range []huffman{k.dc(), k.ac()} {
-			codes = slices.Concat(codes, []byte{byte(class<<4) | byte(k)}, h.counts[:], h.symbols)
-		}
+		codes = append(codes, k.codes()...)
 	}
 	sampling := []byte{1, 0x11 * byte(f.side/8), 0, 2, 0x11, 1, 3, 0x11, 1}[:3*colours]
 	selectors := []byte{1, 0x00, 2, 0x11, 3, 0x11}[:2*colours]
