@@ -38,20 +38,26 @@ func (c *compressor) compress(s *strip) {
 	filter, match := c.choose(s)
 	c.filtered = s.appendFiltered(c.filtered[:0], filter, 0, s.rows(), 0, s.rowBytes)
 	s.adler = scanline.Adler(1, c.filtered)
+	s.chunk = closeChunk(c.appendDeflated(openChunk(s.chunk, "IDAT"), c.filtered, match))
+}
+
+// appendDeflated appends p as blocks that are not final and end on a byte boundary.
+func (c *compressor) appendDeflated(dst, p []byte, match bool) []byte {
+	start := len(dst)
 	if !match {
 		if c.literals == nil {
 			c.literals = new(huffman.Encoder)
 		}
-		s.chunk = c.literals.Append(openChunk(s.chunk, "IDAT"), c.filtered)
+		dst = c.literals.Append(dst, p)
 	}
 	// The matcher stores noise as it is, where a Huffman code would enlarge it.
-	if match || len(s.chunk) > len(c.filtered) {
-		s.chunk = c.appendMatched(openChunk(s.chunk, "IDAT"), c.filtered, quickLevel)
+	if match || len(dst) > len(p) {
+		dst = c.appendMatched(dst[:start], p, quickLevel)
 	}
-	if float64(len(s.chunk)) < runShare*float64(len(c.filtered)) {
-		s.chunk = c.appendMatched(openChunk(s.chunk, "IDAT"), c.filtered, thoroughLevel)
+	if float64(len(dst)) < runShare*float64(len(p)) {
+		dst = c.appendMatched(dst[:start], p, thoroughLevel)
 	}
-	s.chunk = closeChunk(s.chunk)
+	return dst
 }
 
 // choose returns the filter for a strip, and whether to search it for repeats.

@@ -16,7 +16,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -61,9 +60,14 @@ var (
 )
 
 var types = [PNM + 1]fileType{
-	PNG:  {names: []string{"png"}, starts: with(pngMagic), samples: levels, decode: decodePNG, encode: encodePNG},
+	PNG:  {names: []string{"png"}, starts: with(pngMagic), samples: levels, bilevel: true, frames: true, decode: decodePNG, encode: encodePNG},
 	JPEG: {names: []string{"jpeg", "jpg", "jpe", "jfif"}, starts: with(jpegMagic), samples: onlyBytes, decode: decodeJPEG, encode: encodeJPEG},
 	NPY:  {names: []string{"npy"}, starts: with(npyMagic), samples: npySamples[:], decode: decodeNPY, encode: encodeNPY},
+	TIFF: {names: []string{"tiff", "tif"}, starts: with(tiffMagics...), samples: npySamples[:], bilevel: true, frames: true, decodeAt: decodeTIFF, encode: encodeTIFF},
+	GIF:  {names: []string{"gif"}, starts: with("GIF87a", "GIF89a"), samples: onlyBytes, frames: true, decodeAt: decodeGIF, encode: encodeGIF},
+	WebP: {names: []string{"webp"}, starts: startsWebP, samples: onlyBytes, decodeAt: decodeWebP, encode: encodeWebP},
+	BMP:  {names: []string{"bmp"}, starts: startsBMP, samples: onlyBytes, bilevel: true, decodeAt: decodeBMP, encode: encodeBMP},
+	PNM:  {names: []string{"pnm", "pbm", "pgm", "ppm", "pam"}, starts: startsPNM, samples: levels, bilevel: true, decode: decodePNM, encode: encodePNM},
 }
 
 // with returns a test for any of those first bytes.
@@ -71,15 +75,6 @@ func with(magics ...string) func(head string) bool {
 	return func(head string) bool {
 		return slices.ContainsFunc(magics, func(magic string) bool { return strings.HasPrefix(head, magic) })
 	}
-}
-
-// foreign holds patterns for the first bytes, in hexadecimal, of formats that are refused by name.
-var foreign = [...]struct{ name, pattern string }{
-	{"TIFF", "49492[ab]00|4d4d002[ab]"},
-	{"GIF", "474946383[79]61"},
-	{"BMP", "424d"},
-	{"WebP", "52494646.{8}57454250"},
-	{"PNM", "503[1-7](0[9ad]|20)"},
 }
 
 // ParseType returns the format with that name or extension, such as "png" or ".JPG".
@@ -155,11 +150,6 @@ func detect(head []byte) (Type, error) {
 	}
 	if f, ok := findForeign(head); ok {
 		return 0, f.refusal()
-	}
-	for _, f := range foreign {
-		if regexp.MustCompile("^(" + f.pattern + ")").MatchString(fmt.Sprintf("%x", head)) {
-			return 0, fmt.Errorf("%w: cannot read %s files; convert it to %s", fault.ErrUnsupported, f.name, known)
-		}
 	}
 	return 0, corrupt("not a " + known + " file, or its first bytes are damaged")
 }
