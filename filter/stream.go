@@ -53,6 +53,10 @@ func (p *Program) Stream(ctx context.Context, dst raster.RowWriter, src raster.R
 func (p *Program) streamRows() int {
 	middle := p.out.Height / 2
 	halo := p.graph.Needs(kernels.Source, kernels.Span{Lo: middle, Hi: middle + 1}).Len() - 1
+	if halo == p.in.Height-1 && len(p.graph.Nodes) > 2 {
+		// Each band would repeat all the work of the earlier primitives.
+		return p.out.Height
+	}
 	grain := p.graph.Grain()
 	// Where the image shrinks, a row of the result stands for several of the source.
 	rowBytes := p.out.RowBytes() * max(p.in.Height/p.out.Height, 1)
