@@ -77,17 +77,23 @@ func (c *chunkReader) body(limit int) ([]byte, error) {
 // critical reports whether the picture cannot be shown without the current chunk.
 func (c *chunkReader) critical() bool { return c.kind[0]&0x20 == 0 }
 
-// pixelData reads a run of IDAT chunks as one stream. It keeps its error, since
+// pixelData reads a run of chunks of one kind as one stream. It keeps its error, since
 // a reader that looks ahead may drop it.
 type pixelData struct {
 	chunks *chunkReader
+	kind   string
+	// opened, if not nil, is called at the start of each chunk after the first.
+	opened func() error
 	err    error
 }
 
 func (d *pixelData) Read(p []byte) (n int, err error) {
 	for d.err == nil && d.chunks.left == 0 {
-		if d.err = d.chunks.next(); d.err == nil && d.chunks.kind != "IDAT" {
+		if d.err = d.chunks.next(); d.err == nil && d.chunks.kind != d.kind {
 			d.err = io.EOF
+		}
+		if d.err == nil && d.opened != nil {
+			d.err = d.opened()
 		}
 	}
 	if d.err == nil {

@@ -49,6 +49,8 @@ type pngHeader struct {
 	palette       []byte
 	transparency  []byte
 	hasProfile    bool
+	// The bodies of an APNG's acTL chunk, and of an fcTL chunk before the pixels.
+	animation, firstControl []byte
 }
 
 // read stops at the start of the first IDAT chunk's data.
@@ -91,7 +93,9 @@ func (h *pngHeader) take(c *chunkReader) error {
 	case kind == "pHYs" && len(body) == 9:
 		h.takeDensity(body)
 	case kind == "acTL":
-		return fmt.Errorf("%w: cannot read an animated PNG (APNG); save its frames as separate files", fault.ErrUnsupported)
+		h.animation = body
+	case kind == "fcTL":
+		h.firstControl = body
 	case len(body) > 0 && len(body) == colourChunkBytes[kind]:
 		h.metadata.colourChunks[kind] = body
 	case critical:
@@ -156,6 +160,14 @@ func (h *pngHeader) checkColours() error {
 }
 
 func (h *pngHeader) storedChannels() int { return colourTypes[h.colourType].channels }
+
+func (h *pngHeader) storage() string {
+	model := [...]string{pngGray: "gray", pngRGB: "RGB", pngPaletted: "palette", pngGrayAlpha: "gray with alpha", pngRGBA: "RGBA"}[h.colourType]
+	if h.interlaced {
+		model += ", interlaced"
+	}
+	return fmt.Sprintf("%d-bit %s", h.depth, model)
+}
 
 // storedBytes returns the size of so many pixels of one row in the file.
 func (h *pngHeader) storedBytes(pixels int) int { return (pixels*h.storedChannels()*h.depth + 7) / 8 }

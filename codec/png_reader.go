@@ -24,6 +24,7 @@ type pngReader struct {
 	adler    uint32
 	expand   expander
 	next     int
+	more     bool // says that another frame follows
 
 	filtered, row, above []byte
 }
@@ -44,12 +45,22 @@ func decodePNG(in io.Reader, l Limits) (picture, error) {
 	if chunks.in, err = lookAhead(in, int64(h.storedBytes(h.width))*int64(h.height)/maxInflation); err != nil {
 		return picture{}, err
 	}
-	r := &pngReader{Format: h.format(), header: h, data: pixelData{chunks: chunks}, adler: 1, expand: h.expander()}
+	h.bilevel = h.depth == 1 && h.format().Channels == 1
+	h.details = h.storage()
+	if h.animation != nil {
+		return decodeAPNG(h, chunks, l)
+	}
+	r, err := newPNGReader(h, pixelData{chunks: chunks, kind: "IDAT"})
 	h.rows = r
 	if h.interlaced {
 		h.rows, h.held = &whole{Format: r.Format, load: r.readInterlaced}, r.Bytes()
 	}
-	return h.picture, r.startInflating()
+	return h.picture, err
+}
+
+func newPNGReader(h pngHeader, data pixelData) (*pngReader, error) {
+	r := &pngReader{Format: h.format(), header: h, data: data, adler: 1, expand: h.expander()}
+	return r, r.startInflating()
 }
 
 func (r *pngReader) startInflating() error {
@@ -137,16 +148,16 @@ func (r *pngReader) finish() error {
 	if binary.BigEndian.Uint32(sum[:]) != r.adler {
 		return corrupt("the PNG's pixels fail their checksum")
 	}
-	if _, err := io.Copy(io.Discard, &r.data); err != nil {
+	if _, err := io.Copy(io.Discard, &r.data); err != nil || r.more {
 		return err
 	}
-	return readPNGTrailer(r.data.chunks)
+	return readPNGTrailer(r.data.chunks, r.header.animation != nil)
 }
 
 // readPNGTrailer verifies the chunks from the current one to IEND.
-func readPNGTrailer(c *chunkReader) error {
+func readPNGTrailer(c *chunkReader, animated bool) error {
 	for c.kind != "IEND" {
-		if c.critical() && c.kind != "IDAT" || c.kind == "tRNS" {
+		if c.critical() && c.kind != "IDAT" || c.kind == "tRNS" || animated && c.kind == "fcTL" {
 			return corrupt(fmt.Sprintf("the PNG's %q chunk is out of place", c.kind))
 		}
 		if err := c.next(); err != nil {

@@ -159,11 +159,6 @@ func TestDamageUnderGoodChunkChecksums(t *testing.T) {
 	}
 }
 
-func TestAnimatedPNGIsRefused(t *testing.T) {
-	file := withChunk(sample(t, codec.PNG, 3, codec.Metadata{}), "acTL", codec.TwoLongs(2, 0))
-	checkRefusal(t, "APNG", decodeError(file, codec.Limits{}), fault.ErrUnsupported, "animated")
-}
-
 // mendChecksums lets a fuzzer's changes reach past the chunk reader.
 func mendChecksums(file []byte) []byte {
 	mended := []byte(codec.PNGMagic)

@@ -27,15 +27,37 @@ func (c code) then(next code) code {
 	return code{c.bits | next.bits<<(c.length&63), c.length + next.length}
 }
 
+// Code is a symbol's bits, the first lowest.
+type Code struct {
+	Bits   uint32
+	Length uint
+}
+
+// Codes returns a complete canonical code, of at most 13 bits, for the symbols whose count is not 0.
+// There are at least two such, and at most 286 counts.
+func Codes(counts []int) []Code {
+	var h histogram
+	copy(h[:], counts)
+	lengths := h.lengthsOf(func(count int) bool { return count > 0 })
+	all, codes := canonical(&lengths), make([]Code, len(counts))
+	for s := range codes {
+		codes[s] = Code{uint32(all[s].bits), all[s].length}
+	}
+	return codes
+}
+
 // lengths returns the bits for each symbol in a complete code. Every symbol
 // gets one, since the counts come from a sample.
-func (h *histogram) lengths() (lengths [symbols]uint8) {
-	var order [symbols]int
-	total := 0
+func (h *histogram) lengths() [symbols]uint8 { return h.lengthsOf(func(int) bool { return true }) }
+
+func (h *histogram) lengthsOf(wanted func(count int) bool) (lengths [symbols]uint8) {
+	order, total := make([]int, 0, symbols), 0
 	for s, count := range h {
-		order[s], total = s, total+count
+		if wanted(count) {
+			order, total = append(order, s), total+count
+		}
 	}
-	slices.SortStableFunc(order[:], func(a, b int) int { return cmp.Compare(h[a], h[b]) })
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(h[a], h[b]) })
 	// Counting rare symbols as more frequent flattens the tree until it fits.
 	const scale = 1 << maxBits
 	for floor := total + 1; ; floor += floor/2 + 1 {
@@ -43,7 +65,7 @@ func (h *histogram) lengths() (lengths [symbols]uint8) {
 		for i, s := range order {
 			weights[i] = max(h[s]*scale, floor)
 		}
-		if depths := leafDepths(&weights); slices.Max(depths) <= maxBits {
+		if depths := leafDepths(weights[:len(order)]); slices.Max(depths) <= maxBits {
 			for i, s := range order {
 				lengths[s] = depths[i]
 			}
@@ -54,15 +76,15 @@ func (h *histogram) lengths() (lengths [symbols]uint8) {
 
 // leafDepths builds Huffman's tree over ascending weights. Joined nodes arise
 // in ascending order too, so the lightest node heads one of two queues.
-func leafDepths(weights *histogram) []uint8 {
-	const nodes = 2*symbols - 1
-	var weight, parent [nodes]int
-	copy(weight[:], weights[:])
-	leaf, joined := 0, symbols
-	for node := symbols; node < nodes; node++ {
+func leafDepths(weights []int) []uint8 {
+	leaves, nodes := len(weights), 2*len(weights)-1
+	var weight, parent [2 * symbols]int
+	copy(weight[:], weights)
+	leaf, joined := 0, leaves
+	for node := leaves; node < nodes; node++ {
 		for range 2 {
 			lightest := &joined
-			if leaf < symbols && (joined == node || weight[leaf] <= weight[joined]) {
+			if leaf < leaves && (joined == node || weight[leaf] <= weight[joined]) {
 				lightest = &leaf
 			}
 			weight[node] += weight[*lightest]
@@ -70,11 +92,11 @@ func leafDepths(weights *histogram) []uint8 {
 			*lightest++
 		}
 	}
-	depths := make([]uint8, nodes)
+	depths := make([]uint8, len(weight))
 	for node := nodes - 2; node >= 0; node-- {
 		depths[node] = depths[parent[node]] + 1
 	}
-	return depths[:symbols]
+	return depths[:leaves]
 }
 
 // canonical returns the codes that RFC 1951 assigns to those lengths.
