@@ -28,7 +28,7 @@ var droppedSegments = [...]struct {
 	{segmentComment, "", "comment"},
 }
 
-// takeJPEGSegment reads a segment if it holds EXIF, XMP or IPTC, and notes other metadata as dropped. It does not keep body.
+// takeJPEGSegment reads a segment if it holds EXIF, XMP, IPTC or the sampling of colour, and notes other metadata as dropped. It does not keep body.
 func (p *picture) takeJPEGSegment(marker byte, body []byte) {
 	starts := func(prefix string) bool { return bytes.HasPrefix(body, []byte(prefix)) }
 	switch {
@@ -38,6 +38,8 @@ func (p *picture) takeJPEGSegment(marker byte, body []byte) {
 		p.takeXMP(body[len(xmpPrefix):])
 	case marker == segmentPhotoshop && starts(photoshopPrefix):
 		p.metadata.tags.TakeResources(body[len(photoshopPrefix):])
+	case marker >= markerSOF0 && marker <= markerSOF2:
+		p.metadata.halvedColour = statesHalvedColour(body)
 	}
 	for _, s := range droppedSegments {
 		if marker == s.marker && starts(s.prefix) {

@@ -37,13 +37,24 @@ func encodeJPEG(out *sink, f raster.Format, o Options) (encoder, error) {
 	if f.Channels%2 == 0 && f.Alpha == raster.NoAlpha {
 		return nil, fmt.Errorf("%w: jpeg cannot hold %d channels of data; write png or npy", fault.ErrUnsupported, f.Channels)
 	}
-	w := &jpegWriter{out: out, frame: jpegenc.NewFrame(f, o.Quality), threads: min(o.Threads, maxJPEGStrips)}
+	w := &jpegWriter{out: out, frame: jpegenc.NewFrame(f, o.Quality, o.halvesColour()), threads: min(o.Threads, maxJPEGStrips)}
 	head := jpegPreamble(o.Metadata)
 	for _, s := range w.frame.Segments() {
 		head = appendSegment(head, s.Marker, s.Body)
 	}
 	_, err := out.Write(head)
 	return w, err
+}
+
+// halvesColour reports whether colour is stored at 4:2:0. High qualities keep all of it, since halving
+// blurs coloured text and lines. A picture that came halved has little to lose, so it takes a higher one.
+func (o Options) halvesColour() bool {
+	return o.Quality < 90 || o.Quality < 95 && o.Metadata.halvedColour
+}
+
+// statesHalvedColour reports whether a frame header is of three components at 4:2:0.
+func statesHalvedColour(frame []byte) bool {
+	return len(frame) == 15 && frame[7] == 0x22 && frame[10] == 0x11 && frame[13] == 0x11
 }
 
 func (w *jpegWriter) HeldBytes() int64 { return w.frame.HeldBytes(w.threads + 1) }

@@ -20,7 +20,7 @@ var errProfileSize = fmt.Errorf("%w: the ICC profile is over %d bytes; remove it
 
 // Metadata is what passes from an input file to an output file besides pixels.
 // A [Reader]'s also holds its [Tags] and their kin, PNG's gAMA, cHRM, sRGB and cICP chunks,
-// and whether a one-channel array had a third axis.
+// whether a JPEG's colour was at 4:2:0, and whether a one-channel array had a third axis.
 type Metadata struct {
 	// ICC is the colour profile. It is dropped unless it is a gray profile on 1
 	// or 2 channels, or an RGB profile on 3 or 4.
@@ -34,6 +34,7 @@ type Metadata struct {
 	keepLocation bool // set by a Writer, on its own copy
 	colourChunks map[string][]byte
 	channelAxis  bool
+	halvedColour bool
 }
 
 // Resolution is the density of pixels. The zero value means unknown.

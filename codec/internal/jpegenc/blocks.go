@@ -54,13 +54,13 @@ func subsamplePlain(dst, top, bottom []block) {
 // levels is a quantised block, transposed. The assembly knows its layout.
 type levels struct {
 	values [64]int16
-	// nonzero has a bit for each value, in zigzag order.
+	// nonzero has a bit for each value, in zigzag order. That of DC means nothing.
 	nonzero uint64
 }
 
 // rounding is added to a coefficient's size before it is cut to a whole number. Falling short of a
 // half by d saves bits in proportion to d, and adds error only in proportion to its square.
-const rounding = 0.5 - 1.0/64
+const rounding = 0.5 - 1.0/128
 
 // transformPlain sets dst to the quantised cosine transforms of src, which it may overwrite.
 func transformPlain(dst []levels, src []block, of []*component) {
@@ -78,8 +78,13 @@ func transformPlain(dst []levels, src []block, of []*component) {
 			out.values[place&63] = level
 			out.nonzero |= uint64(uint16(level|-level)>>15) << k
 		}
+		if out.nonzero <= 1 {
+			out.values[0] = int16(nearest(nearest(b[0]*of[i].toGrid) * of[i].toSteps))
+		}
 	}
 }
+
+func nearest(v float32) float32 { return float32(math.RoundToEven(float64(v))) }
 
 // butterflies sets each row of dst to the scaled transform of a column of src, by Arai, Agui and Nakajima's method.
 func butterflies(dst, src *block) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/raster"
@@ -43,8 +44,8 @@ func TestTwins(t *testing.T) {
 		for _, width := range []int{1, 17, 128, 401} {
 			for _, noise := range []float64{0, 4, 30, 1e4} {
 				m := waves(format(width, 35, channels), noise)
-				for _, quality := range []int{1, 60, 89, 90, 100} {
-					f := NewFrame(m.Format, quality)
+				for _, quality := range []int{1, 2, 89, 90, 99, 100} {
+					f := NewFrame(m.Format, quality, quality%2 == 1)
 					got := appendScan(nil, f, m)
 					if f.routines = plain(); !bytes.Equal(got, appendScan(nil, f, m)) {
 						t.Errorf("%v, noise %g, quality %d: the routines disagree", m.Format, noise, quality)
@@ -74,14 +75,27 @@ func TestTransformMatchesDefinition(t *testing.T) {
 	}
 }
 
+func TestFlatBlocksDecodeToTheNearestSample(t *testing.T) {
+	for quality := 75; quality <= 100; quality++ {
+		c, step := newComponent(luma, quality, 1), float64(luma.steps(quality)[0])
+		for _, shade := range []float32{-127.6, -3.7, 0.3, 20.45, 90.55} {
+			got := make([]levels, 1)
+			fastest().transform(got, []block{block(slices.Repeat([]float32{shade}, 64))}, []*component{&c})
+			if decoded := math.Floor(float64(got[0].values[0])*step/8 + 0.5); decoded != math.Round(float64(shade)) {
+				t.Errorf("quality %d: %g decodes to %g", quality, shade, decoded)
+			}
+		}
+	}
+}
+
 func BenchmarkScan(b *testing.B) {
 	for _, noise := range []float64{0, 4} {
 		m := waves(format(4000, 3000, 3), noise)
-		for _, quality := range []int{89, 90} {
-			b.Run(fmt.Sprintf("noise=%g/quality=%d", noise, quality), func(b *testing.B) {
+		for _, halve := range []bool{true, false} {
+			b.Run(fmt.Sprintf("noise=%g/halve=%t", noise, halve), func(b *testing.B) {
 				var scan []byte
 				for b.Loop() {
-					scan = appendScan(scan[:0], NewFrame(m.Format, quality), m)
+					scan = appendScan(scan[:0], NewFrame(m.Format, 90, halve), m)
 				}
 				b.ReportMetric(float64(len(scan))/1e6, "MB")
 			})

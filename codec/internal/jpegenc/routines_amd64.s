@@ -695,7 +695,7 @@ DATA columnCosSum<>+28(SB)/4, $0x3fa73d75
 GLOBL columnCosSum<>(SB), RODATA|NOPTR, $32
 
 // func rowsAVX2(dst []byte, src []byte, of []*byte)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, CMOV
 TEXT ·rowsAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -746,6 +746,10 @@ loop:
 	VADDPS     Y1, Y4, Y1
 	VADDPS     Y1, Y0, Y4
 	VSUBPS     Y1, Y0, Y0
+	VMULSS     2440(SI), X6, X1
+	VROUNDPS   $0x08, X1, X1
+	VMULSS     2444(SI), X1, X1
+	VCVTSS2SI  X1, DI
 	VMULPS     (SI), Y6, Y1
 	VANDPS     sign<>+0(SB), Y1, Y5
 	VORPS      rounding<>+0(SB), Y5, Y5
@@ -820,11 +824,14 @@ loop:
 	VPSHUFB    zigzag7<>+0(SB), Y3, Y1
 	VORPS      Y1, Y0, Y0
 	VPCMPEQB   Y4, Y0, Y0
-	VPMOVMSKB  Y0, DI
-	SHLQ       $0x20, DI
-	ORQ        DI, SI
+	VPMOVMSKB  Y0, R8
+	SHLQ       $0x20, R8
+	ORQ        R8, SI
 	NOTQ       SI
 	MOVQ       SI, 128(AX)
+	CMPQ       SI, $0x01
+	CMOVLHI    (AX), DI
+	MOVW       DI, (AX)
 	ADDQ       $0x00000088, AX
 	ADDQ       $0x00000100, CX
 	ADDQ       $0x00000008, DX
@@ -883,14 +890,14 @@ DATA sign<>+24(SB)/4, $0x80000000
 DATA sign<>+28(SB)/4, $0x80000000
 GLOBL sign<>(SB), RODATA|NOPTR, $32
 
-DATA rounding<>+0(SB)/4, $0x3ef80000
-DATA rounding<>+4(SB)/4, $0x3ef80000
-DATA rounding<>+8(SB)/4, $0x3ef80000
-DATA rounding<>+12(SB)/4, $0x3ef80000
-DATA rounding<>+16(SB)/4, $0x3ef80000
-DATA rounding<>+20(SB)/4, $0x3ef80000
-DATA rounding<>+24(SB)/4, $0x3ef80000
-DATA rounding<>+28(SB)/4, $0x3ef80000
+DATA rounding<>+0(SB)/4, $0x3efc0000
+DATA rounding<>+4(SB)/4, $0x3efc0000
+DATA rounding<>+8(SB)/4, $0x3efc0000
+DATA rounding<>+12(SB)/4, $0x3efc0000
+DATA rounding<>+16(SB)/4, $0x3efc0000
+DATA rounding<>+20(SB)/4, $0x3efc0000
+DATA rounding<>+24(SB)/4, $0x3efc0000
+DATA rounding<>+28(SB)/4, $0x3efc0000
 GLOBL rounding<>(SB), RODATA|NOPTR, $32
 
 DATA zigzag0<>+0(SB)/4, $0x0201ff00

@@ -106,6 +106,8 @@ type component struct {
 	dc    [16]word
 	// last is the DC coefficient of the block before.
 	last int64
+	// A flat block's DC coefficient is rounded after each of these factors, in place of scale.
+	toGrid, toSteps float32
 }
 
 // newComponent is for samples that are gain times their true size.
@@ -114,6 +116,11 @@ func newComponent(k kind, quality int, gain float64) (c component) {
 	factor := [8]float64{1, 1.387039845, 1.306562965, 1.175875602, 1, 0.785694958, 0.541196100, 0.275899379}
 	for i, step := range k.steps(quality) {
 		c.scale[transposed(i)] = float32(1 / (8 * factor[i/8] * factor[i%8] * gain * float64(step)))
+	}
+	// A decoder rounds a flat block to one whole sample. Aiming at the nearest keeps it from rounding halves up.
+	c.toGrid, c.toSteps = c.scale[0], 1
+	if step := k.steps(quality)[0]; step < 8 {
+		c.toGrid, c.toSteps = float32(1/(64*gain)), 8/float32(step)
 	}
 	k.ac().assign(c.ac[:])
 	k.dc().assign(c.dc[:])

@@ -11,6 +11,7 @@ const (
 	acOffset     = blockBytes
 	dcOffset     = acOffset + 256*8
 	lastOffset   = dcOffset + 16*8
+	flatOffset   = lastOffset + 8
 	zeroOffset   = 2048 * 4
 	zigzagOffset = 2 * zeroOffset
 )

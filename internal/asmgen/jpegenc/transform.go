@@ -29,7 +29,7 @@ func transform() {
 	})
 	routine("rowsAVX2", "dst []levels, src []block, of []*component", "dst", 1, func() func() {
 		dst, src, of, c := start("dst"), start("src"), start("of"), newCosines("row")
-		sign, rounding := number("sign", float32(math.Copysign(0, -1))), number("rounding", 0.5-1.0/64)
+		sign, rounding := number("sign", float32(math.Copysign(0, -1))), number("rounding", 0.5-1.0/128)
 		return func() {
 			scale := operand.Mem{Base: build.GP64()}
 			build.MOVQ(of, scale.Base)
@@ -38,17 +38,31 @@ func transform() {
 				v := mul(r[y], scale.Offset(y*rowBytes))
 				return op(build.VCVTTPS2DQ, add(v, op(build.VORPS, op(build.VANDPS, v, sign), rounding)))
 			}
+			flat := flatDC(r[0], scale)
 			var words [4]reg.VecVirtual
 			for i := range words {
 				words[i] = inOrder(op(build.VPACKSSDW, level(2*i), level(2*i+1)))
 				build.VMOVUPS(words[i], dst.Offset(i*rowBytes))
 			}
-			markNonzero(dst.Offset(nonzeroOffset), words)
+			build.CMPQ(markNonzero(dst.Offset(nonzeroOffset), words), operand.U8(1))
+			build.CMOVLHI(dst, flat)
+			build.MOVW(flat.As16(), dst)
 			advance(dst, levelsBytes)
 			advance(src, blockBytes)
 			advance(of, 8)
 		}
 	})
+}
+
+// flatDC returns the DC level for a block that has no other.
+func flatDC(first reg.VecVirtual, component operand.Mem) reg.GPVirtual {
+	const toEven = operand.U8(8)
+	v, level := build.XMM(), build.GP32()
+	build.VMULSS(component.Offset(flatOffset), first.AsX(), v)
+	build.VROUNDPS(toEven, v, v)
+	build.VMULSS(component.Offset(flatOffset+4), v, v)
+	build.VCVTSS2SI(v, level)
+	return level
 }
 
 type cosines struct{ four, six, difference, sum operand.Mem }
@@ -96,8 +110,8 @@ func transpose(r rows) (out rows) {
 	return out
 }
 
-// markNonzero stores a bit for each of 64 words, in zigzag order.
-func markNonzero(dst operand.Mem, words [4]reg.VecVirtual) {
+// markNonzero stores and returns a bit for each of 64 words, in zigzag order.
+func markNonzero(dst operand.Mem, words [4]reg.VecVirtual) reg.Register {
 	// A shuffle stays within a half, so each vector of bytes is needed both ways round.
 	var sources [4]reg.VecVirtual
 	for i := 0; i < 4; i += 2 {
@@ -127,6 +141,7 @@ func markNonzero(dst operand.Mem, words [4]reg.VecVirtual) {
 	build.ORQ(mask[1], mask[0])
 	build.NOTQ(mask[0])
 	build.MOVQ(mask[0], dst)
+	return mask[0]
 }
 
 // zigzag returns the places of a transposed block in the file's order.
