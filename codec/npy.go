@@ -28,8 +28,9 @@ func decodeNPY(in io.Reader, l Limits) (picture, error) {
 		return picture{}, err
 	}
 	r := &npyReader{h, in}
-	p := picture{rows: r, metadata: Metadata{channelAxis: h.channelAxis}}
+	p := picture{rows: r, metadata: Metadata{channelAxis: h.channelAxis}, details: "C order"}
 	if h.fortran {
+		p.details = "Fortran order"
 		p.rows, p.held = &whole{Format: h.Format, load: r.readFortran}, h.Bytes()
 	}
 	return p, nil

@@ -73,6 +73,8 @@ type picture struct {
 	// may be called however many of the rows have been read. A decoder checks them with admitAll.
 	frames int
 	next   func() (picture, error)
+	// skim, where next has to decode this frame, gives the next one's header without doing so.
+	skim func() (picture, error)
 }
 
 // Reader decodes one file from top to bottom, a frame at a time. It is for one goroutine at a time.
@@ -82,8 +84,9 @@ type Reader struct {
 	fileType Type
 	limits   Limits
 	// frames counts all of them, and copied is the bytes of a pipe that had to be read whole.
-	frames int
-	copied int64
+	frames  int
+	copied  int64
+	skimmed bool
 }
 
 // NewReader recognises a file by its content and reads its header. r may be a pipe,
@@ -162,12 +165,22 @@ func (r *Reader) Next() error {
 	if r.err != nil || r.next == nil {
 		return cmp.Or(r.err, io.EOF)
 	}
+	if r.skimmed && r.skim != nil {
+		r.next = r.skim
+	}
 	p, err := r.next()
 	if err == nil {
 		err = r.begin(p)
 	}
 	r.err = endedEarly(err)
 	return r.err
+}
+
+// Skim is [Reader.Next] for a caller that wants only layouts and metadata.
+// It decodes no pixels, and no rows can be read after it.
+func (r *Reader) Skim() error {
+	r.skimmed = true
+	return r.Next()
 }
 
 // Bilevel reports whether the file has one bit for each pixel of this frame, which is read as 0 or 255.
@@ -191,12 +204,15 @@ func (r *Reader) Layout() raster.Format { return r.format }
 // ReadRows fills dst with the next rows. The call that reaches the last row
 // also verifies the file's checksums and its end. An error is final.
 func (r *Reader) ReadRows(dst *raster.Image) error {
+	if r.skimmed {
+		return fmt.Errorf("%w: no rows can be read after Skim; use Next", fault.ErrParameter)
+	}
 	return endedEarly(r.advance(dst, func() error { return r.rows.ReadRows(dst) }))
 }
 
 // Close frees the reader's memory. It does not close the source.
 func (r *Reader) Close() error {
-	r.rows, r.next, r.err = nil, nil, fs.ErrClosed
+	r.rows, r.next, r.skim, r.err = nil, nil, nil, fs.ErrClosed
 	return nil
 }
 

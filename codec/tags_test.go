@@ -24,7 +24,7 @@ const (
 	app13      = 0xed
 )
 
-var taggedTypes = slices.DeleteFunc([]codec.Type{codec.JPEG, codec.PNG, codec.TIFF, codec.WebP}, func(t codec.Type) bool { return !t.Holds(raster.Uint8) })
+var taggedTypes = []codec.Type{codec.JPEG, codec.PNG, codec.TIFF, codec.WebP}
 
 var cameraTags = codec.Tags{
 	Date: "2024-05-06T07:08:09+02:00", Camera: "Acme One", Lens: "Wide 4", Artist: "Zoë", Copyright: "Ann; Bob", Description: "A harbour",

@@ -113,7 +113,7 @@ func inspectFile(cmd *cobra.Command, path string) (fileInfo, error) {
 	}
 	for err == nil {
 		info.addFrame(r)
-		err = r.Next()
+		err = r.Skim()
 	}
 	if !errors.Is(err, io.EOF) {
 		return fileInfo{}, fault.About(name, err)

@@ -43,10 +43,16 @@ func TestInfoShowsTags(t *testing.T) {
 }
 
 func TestInfoSummarisesFrames(t *testing.T) {
+	for _, kind := range []codec.Type{codec.GIF, codec.PNG} {
+		wantPhrases(t, gpuimg(t.Context(), threeFrames(t, kind), "info", "-").stdout, "frames 1-2: 3x2", "50 ms", "frame 3: 3x2", "200 ms", "plays: 2")
+	}
+}
+
+func threeFrames(t *testing.T, kind codec.Type) *bytes.Buffer {
 	m := raster.New(raster.Format{Width: 3, Height: 2, Channels: 3, Sample: raster.Uint8})
 	lasting := func(ms time.Duration) codec.Metadata { return codec.Metadata{Delay: ms * time.Millisecond, Plays: 2} }
 	var file bytes.Buffer
-	w, err := codec.NewWriter(&file, codec.GIF, m.Format, codec.Options{Frames: 3, Metadata: lasting(50)})
+	w, err := codec.NewWriter(&file, kind, m.Format, codec.Options{Frames: 3, Metadata: lasting(50)})
 	testkit.OK(t, err)
 	for _, ms := range []time.Duration{50, 200} {
 		testkit.OK(t, w.WriteRows(m))
@@ -54,7 +60,7 @@ func TestInfoSummarisesFrames(t *testing.T) {
 	}
 	testkit.OK(t, w.WriteRows(m))
 	testkit.OK(t, w.Close())
-	wantPhrases(t, gpuimg(t.Context(), &file, "info", "-").stdout, "frames 1-2: 3x2", "50 ms", "frame 3: 3x2", "200 ms", "plays: 2")
+	return &file
 }
 
 func TestInfoGoesOnPastBadFilesAndThePixelLimit(t *testing.T) {
