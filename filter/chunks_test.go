@@ -21,6 +21,7 @@ func TestChunksGiveTheBytesOfAResidentImage(t *testing.T) {
 		"erode radius=3", "open radius=250", "close shape=disk radius=120", "dilate shape=line radius=300 angle=45 | erode shape=line radius=200 angle=70",
 		"tophat shape=ball radius=9", "open shape=paraboloid radius=9", "median radius=2 | median radius=20", "bilateral", "threshold method=sauvola",
 		"frequency", "deblur method=rl sigma=3 iterations=2",
+		"rotate angle=90", "blur | rotate angle=180", "blur | rotate angle=-7 | blur", "blur | crop rect=5,700,2900,900", "resize scale=0.4", "resize scale=1.3",
 	} {
 		chain, err := filter.Parse(text)
 		testkit.OK(t, err)
