@@ -45,6 +45,14 @@ func whole[T int | int64](low, high T) func(string) (T, error) {
 	}
 }
 
+// parsePath refuses the empty name that an unset variable gives.
+func parsePath(text string) (string, error) {
+	if text == "" {
+		return "", errors.New("give a file's name")
+	}
+	return text, nil
+}
+
 func parseSize(text string) (int64, error) {
 	n, err := humanize.ParseBytes(text)
 	if err != nil || n == 0 || n > math.MaxInt64 {

@@ -66,7 +66,7 @@ func newInfoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "info IN...",
 		Short:   "Show what files hold, and what a filter would drop",
-		Example: "  gpuimg info photo.jpg\n  gpuimg info --json scans/*.tif",
+		Example: "  gpuimg info in.png",
 		Args:    func(cmd *cobra.Command, args []string) error { return operands("IN")(cmd, args[:min(len(args), 1)]) },
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print a line of JSON for each file")

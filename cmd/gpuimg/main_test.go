@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -197,7 +196,7 @@ func TestFailuresLeaveFilesAlone(t *testing.T) {
 	refuse(t, exitFailed, "--max-memory", "blur", "--max-memory", "10kB", "in.png", "new.png")
 	testkit.WriteFile(t, "wide.png", raster.New(raster.Format{Width: 300, Height: 9000, Channels: 3, Sample: raster.Uint8}))
 	succeed(t, "blur --threads 1 --max-memory 10MB wide.png new.npy")
-	refuse(t, exitFailed, "wide.png: too large", "blur", "--threads", "1", "--max-memory", "10MB", "wide.png", "new.jpg")
+	refuse(t, exitFailed, "wide.png: too large", "blur", "--threads", "1", "--max-memory", "10MB", "wide.png", "new.gif")
 	refuse(t, exitFailed, "no usable GPU", "blur", "--device", "gpu:999", "in.png", "new.png")
 }
 
@@ -253,12 +252,8 @@ func TestEveryExampleRuns(t *testing.T) {
 	testkit.WriteFile(t, "icon.png", inFolder(t).Crop(image.Rect(0, 0, 9, 9)))
 	write(t, "A.mtx", "%%MatrixMarket matrix coordinate real general\n13500 13500 1\n1 2 0.5\n")
 	write(t, "trace.csv", "0\n4000\n4500\n")
-	words := regexp.MustCompile(`'[^']*'|\S+`)
 	for _, cmd := range newRoot(io.Discard).Commands() {
-		if args := words.FindAllString(cmd.Example, -1); len(args) > 0 && args[0] == "gpuimg" {
-			for i := range args {
-				args[i] = strings.Trim(args[i], "'")
-			}
+		if args := shellWords(cmd.Example); len(args) > 0 && args[0] == "gpuimg" {
 			succeed(t, "", args[1:]...)
 		} else if cmd.GroupID == "filters" {
 			t.Errorf("%s has no example", cmd.Name())

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -44,10 +43,7 @@ func (j *curveJob) calculate(cmd *cobra.Command, dev kernels.Device, traces []na
 }
 
 func calculateIn[T minplus.Number](a arithmetic[T], j *curveJob, cmd *cobra.Command, dev kernels.Device, traces []namedTrace) error {
-	c := calculation[T]{curveJob: j, arithmetic: a, cmd: cmd, dev: dev, bar: progress.New(cmd.ErrOrStderr())}
-	if j.quiet {
-		c.bar = progress.New(io.Discard)
-	}
+	c := calculation[T]{curveJob: j, arithmetic: a, cmd: cmd, dev: dev, bar: j.newBar(cmd)}
 	defer c.bar.Clear()
 	if err := c.load(traces); err != nil {
 		return err

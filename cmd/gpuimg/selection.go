@@ -16,7 +16,7 @@ type selection struct {
 
 func (s *selection) addFlags(flags *pflag.FlagSet) {
 	flags.Var(&s.regions, "region", "filter only this rectangle of the upright picture; may be repeated")
-	flags.StringVar(&s.mask, "mask", "", "filter only where this `file` is white or, if it has transparency, opaque")
+	flags.Var(flagOf(&s.mask, "file", "", parsePath), "mask", "filter only where this image is white or, if it has transparency, opaque")
 	flags.Var(flagOf(&s.feather, "int", "", whole(0, filter.MaxFeather)), "feather", "fade the filter out over so many pixels beyond the regions and the mask")
 }
 
