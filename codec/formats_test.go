@@ -104,6 +104,8 @@ func TestWebCorpusAgreesWithPillow(t *testing.T) {
 				rounded.add(t, "pillow", path, file)
 			case strings.Contains(path, "rgb32bf"): // Pillow refuses its masks.
 				testkit.OK(t, testkit.Same(testkit.ReadFile(t, path), testkit.ReadFile(t, strings.Replace(path, "32bf", "24", 1))))
+			case strings.Contains(path, "pal4rle"): // Pillow's pixels differ from those of the uncompressed twin.
+				testkit.OK(t, testkit.Same(testkit.ReadFile(t, path), testkit.ReadFile(t, strings.Replace(path, "4rle", "4", 1))))
 			default:
 				exact.add(t, "pillow", path, file)
 			}

@@ -15,8 +15,8 @@ import (
 
 // The bytes that start GIF's blocks, and the labels of its extensions.
 const (
-	gifExtension, gifImage, gifTrailer = 0x21, 0x2c, 0x3b
-	gifControl, gifApplication         = 0xf9, 0xff
+	gifExtension, gifImage, gifTrailer     = 0x21, 0x2c, 0x3b
+	gifControl, gifComment, gifApplication = 0xf9, 0xfe, 0xff
 )
 
 // Flags of a screen or an image, and of a control extension.
@@ -142,6 +142,9 @@ func (r *gifReader) takeExtension(frame *gifFrame) {
 		frame.disposal = map[byte]disposal{gifClear: clearArea, gifUndo: restoreArea}[b[0]&(7<<2)]
 		frame.blends, frame.clearIndex = b[0]&gifHasClear != 0, b[3]
 		frame.delay = time.Duration(binary.LittleEndian.Uint16(b[1:])) * gifTick
+	}
+	if label == gifComment {
+		r.metadata.tags.Drop("comment")
 	}
 	if label != gifApplication {
 		return

@@ -60,7 +60,7 @@ var (
 )
 
 var types = [PNM + 1]fileType{
-	PNG:  {names: []string{"png"}, starts: with(pngMagic), samples: levels, bilevel: true, frames: true, decode: decodePNG, encode: encodePNG},
+	PNG:  {names: []string{"png", "apng"}, starts: with(pngMagic), samples: levels, bilevel: true, frames: true, decode: decodePNG, encode: encodePNG},
 	JPEG: {names: []string{"jpeg", "jpg", "jpe", "jfif"}, starts: with(jpegMagic), samples: onlyBytes, decode: decodeJPEG, encode: encodeJPEG},
 	NPY:  {names: []string{"npy"}, starts: with(npyMagic), samples: npySamples[:], decode: decodeNPY, encode: encodeNPY},
 	TIFF: {names: []string{"tiff", "tif"}, starts: with(tiffMagics...), samples: npySamples[:], bilevel: true, frames: true, decodeAt: decodeTIFF, encode: encodeTIFF},
