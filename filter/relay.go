@@ -26,7 +26,7 @@ func (p parcel) band() kernels.Band { return kernels.Band{Buffer: p.rows(p.span)
 type relay struct {
 	format  raster.Format // of a store
 	inPlace bool
-	stores  []*raster.Image
+	stores  []raster.Image
 	taken   int
 	// inUse has a token for each parcel that is taken and not yet released.
 	inUse chan struct{}
@@ -34,7 +34,7 @@ type relay struct {
 }
 
 func newRelay(whole raster.Format, rows, depth int) *relay {
-	r := &relay{format: whole.WithHeight(rows), stores: make([]*raster.Image, depth), inUse: make(chan struct{}, depth), sent: make(chan parcel, depth)}
+	r := &relay{format: whole.WithHeight(rows), stores: make([]raster.Image, depth), inUse: make(chan struct{}, depth), sent: make(chan parcel, depth)}
 	if rows*depth >= whole.Height {
 		r.format, r.inPlace, r.stores = whole, true, r.stores[:1]
 	}
@@ -43,6 +43,15 @@ func newRelay(whole raster.Format, rows, depth int) *relay {
 
 func (r *relay) bytes() int64 { return int64(len(r.stores)) * r.format.Bytes() }
 
+// allocate makes the stores in one piece, which can lie in huge pages where each alone is too small.
+func (r *relay) allocate() {
+	rows := r.format.Height
+	all := raster.New(r.format.WithHeight(rows * len(r.stores)))
+	for i := range r.stores {
+		r.stores[i] = all.Rows(i*rows, (i+1)*rows)
+	}
+}
+
 // take waits for a free store, and returns it as a parcel to fill.
 func (r *relay) take(ctx context.Context, span kernels.Span) (parcel, error) {
 	select {
@@ -50,15 +59,15 @@ func (r *relay) take(ctx context.Context, span kernels.Span) (parcel, error) {
 	case <-ctx.Done():
 		return parcel{}, ctx.Err()
 	}
+	if r.taken == 0 {
+		r.allocate()
+	}
 	store := &r.stores[r.taken%len(r.stores)]
 	r.taken++
-	if *store == nil {
-		*store = raster.New(r.format)
-	}
 	if r.inPlace {
-		return parcel{store: *store, span: span}, nil
+		return parcel{store: store, span: span}, nil
 	}
-	return parcel{store: *store, top: span.Lo, span: span}, nil
+	return parcel{store: store, top: span.Lo, span: span}, nil
 }
 
 func (r *relay) send(p parcel) { r.sent <- p }
