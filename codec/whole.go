@@ -1,6 +1,10 @@
 package codec
 
-import "github.com/gpuimg/gpuimg/raster"
+import (
+	"unsafe"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
 
 // turnedColumns is the width of the strips in which a picture is transposed. Each
 // column is a stored row, and a cache line of each must stay in the L1 cache.
@@ -93,12 +97,22 @@ func copyStrided(dst []byte, dstStep int, src []byte, at, srcStep, size int) {
 
 const wordBytes = 4
 
-// gatherWords moves a word for each item while there is room: the next item
-// overwrites the excess. It returns the rest of dst, and where its first item lies.
+// gatherWords moves a word for each item: the next item overwrites the excess. It returns
+// the rest of dst, where there is no room for that, and the offset of its first item.
 func gatherWords(dst, src []byte, at, srcStep, size int) ([]byte, int) {
-	i := 0
-	for ; i+wordBytes <= len(dst) && at+wordBytes <= len(src); i, at = i+size, at+srcStep {
-		*(*[wordBytes]byte)(dst[i : i+wordBytes : i+wordBytes]) = [wordBytes]byte(src[at : at+wordBytes : at+wordBytes])
+	const unrolled = 4
+	n := max(len(dst)-wordBytes+size, 0) / size &^ (unrolled - 1)
+	// With both ends inside, no item needs a check of its own.
+	if last := at + (n-1)*srcStep; n == 0 || min(at, last) < 0 || max(at, last)+wordBytes > len(src) {
+		return dst, at
 	}
-	return dst[i:], at
+	to, from := unsafe.Pointer(&dst[0]), unsafe.Pointer(&src[0])
+	move := func(i, at int) { *(*[wordBytes]byte)(unsafe.Add(to, i)) = *(*[wordBytes]byte)(unsafe.Add(from, at)) }
+	for i := 0; i < n*size; i, at = i+unrolled*size, at+unrolled*srcStep {
+		move(i, at)
+		move(i+size, at+srcStep)
+		move(i+2*size, at+2*srcStep)
+		move(i+3*size, at+3*srcStep)
+	}
+	return dst[n*size:], at
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/pages"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -48,6 +49,8 @@ type component struct {
 	// blocks has rows of an even number, across, since they are transformed in pairs.
 	blocks []block
 	across int
+	// nonzero marks the coefficients of each block that progressive scans have set, in zigzag order.
+	nonzero []uint64
 	// samples holds the last two rows of MCUs, since interpolation reaches from one into the other.
 	samples, enlarged []byte
 }
@@ -73,7 +76,7 @@ func (d *Decoder) HeldBytes() (n int64) {
 		return 0
 	}
 	for _, c := range d.components {
-		n += int64(c.across*c.v*d.down) * 2 * blockSize
+		n += int64(c.across*c.v*d.down) * (2*blockSize + 8)
 	}
 	return n
 }
@@ -114,7 +117,7 @@ func (d *Decoder) advance() (err error) {
 	}
 	for _, c := range d.components {
 		for y := range c.v {
-			c.transform(d.blockRow(c, d.ready, y), (d.ready*c.v+y)*blockSide)
+			c.transform(c.blocks[d.rowStart(c, d.ready, y):][:c.across], (d.ready*c.v+y)*blockSide)
 		}
 	}
 	d.ready++
@@ -127,7 +130,8 @@ func (d *Decoder) allocate() {
 		rows = 1
 	}
 	for _, c := range d.components {
-		c.blocks = make([]block, rows*c.v*c.across)
+		c.blocks = pages.Make[block](rows * c.v * c.across)
+		c.nonzero = make([]uint64, len(c.blocks))
 		c.samples = make([]byte, 2*c.v*blockSide*c.stride())
 		c.enlarged = make([]byte, d.width+margin)
 	}
@@ -154,12 +158,12 @@ func (d *Decoder) decodeRows(top, bottom int) (err error) {
 	return nil
 }
 
-// blockRow returns row y of c's blocks within that row of MCUs.
-func (d *Decoder) blockRow(c *component, row, y int) []block {
+// rowStart returns the index of the first block in row y of c's share of that row of MCUs.
+func (d *Decoder) rowStart(c *component, row, y int) int {
 	if !d.streams {
 		y += row * c.v
 	}
-	return c.blocks[y*c.across:][:c.across]
+	return y * c.across
 }
 
 func (c *component) stride() int { return c.across*blockSide + 2*margin }

@@ -1,5 +1,7 @@
 package jpegdec
 
+import "math/bits"
+
 // Each function here decodes what one scan says of one block, and reports whether that was valid.
 
 // sequential stores the first coefficient as its difference from the last block's.
@@ -28,7 +30,7 @@ func (s *scan) firstDC(b *bitReader, dst *block, c *component) bool {
 	return run == 0
 }
 
-func (s *scan) firstAC(b *bitReader, dst *block, t *table) bool {
+func (s *scan) firstAC(b *bitReader, dst *block, nonzero *uint64, t *table) bool {
 	for k := s.first; k <= s.last && s.emptyBlocks == 0; k++ {
 		run, value := b.symbol(t)
 		if value == 0 && run != zeroRun {
@@ -38,13 +40,13 @@ func (s *scan) firstAC(b *bitReader, dst *block, t *table) bool {
 		if k += run; k > s.last {
 			return false
 		}
-		dst[zigzag[k]] = value << s.low
+		s.set(dst, nonzero, k, value)
 	}
 	s.emptyBlocks = max(s.emptyBlocks-1, 0)
 	return true
 }
 
-func (s *scan) refineAC(b *bitReader, dst *block, t *table) bool {
+func (s *scan) refineAC(b *bitReader, dst *block, nonzero *uint64, t *table) bool {
 	k := s.first
 	for ; k <= s.last && s.emptyBlocks == 0; k++ {
 		run, value := b.symbol(t)
@@ -52,27 +54,40 @@ func (s *scan) refineAC(b *bitReader, dst *block, t *table) bool {
 			s.emptyBlocks = 1<<run + b.bits(run)
 			break
 		}
-		if k = s.correct(b, dst, k, run); k > s.last || value < -1 || value > 1 {
+		// The run counts only the coefficients that are still zero.
+		zeros := ^*nonzero >> k << k
+		for range run {
+			zeros &= zeros - 1
+		}
+		end := bits.TrailingZeros64(zeros)
+		if end > s.last || value < -1 || value > 1 {
 			return false
 		}
-		dst[zigzag[k]] = value << s.low
+		s.correct(b, dst, *nonzero&span(k, end))
+		k = end
+		s.set(dst, nonzero, k, value)
 	}
 	if s.emptyBlocks > 0 {
-		s.correct(b, dst, k, blockSize)
+		s.correct(b, dst, *nonzero&span(k, s.last+1))
 		s.emptyBlocks--
 	}
 	return true
 }
 
-// correct gives one more bit to the coefficients from k on that are not zero. It passes that many zeros and stops at the next.
-func (s *scan) correct(b *bitReader, dst *block, k, zeros int) int {
-	bit := int16(1) << s.low
-	for ; k <= s.last; k++ {
-		if c := &dst[zigzag[k]%blockSize]; *c != 0 {
-			*c += (*c>>15 | 1) * bit * int16(b.bits(1))
-		} else if zeros--; zeros < 0 {
-			break
-		}
+// span returns a mask of the bits from first up to end.
+func span(first, end int) uint64 { return 1<<uint(end) - 1<<uint(first) }
+
+func (s *scan) set(dst *block, nonzero *uint64, k int, value int16) {
+	if value != 0 {
+		dst[zigzag[k]] = value << s.low
+		*nonzero |= 1 << (k % blockSize)
 	}
-	return k
+}
+
+// correct gives one more bit to each coefficient in a mask.
+func (s *scan) correct(b *bitReader, dst *block, mask uint64) {
+	for ; mask != 0; mask &= mask - 1 {
+		c := &dst[zigzag[bits.TrailingZeros64(mask)%blockSize]%blockSize]
+		*c += (*c>>15 | 1) * int16(b.bits(1)) << (s.low & 15)
+	}
 }

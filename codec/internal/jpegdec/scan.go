@@ -93,7 +93,7 @@ func (d *Decoder) decodeRow(row int) error {
 		}
 		for _, c := range components {
 			for y := range c.v {
-				if err := d.decodeBlocks(c, d.blockRow(c, row, y)[x*c.h:][:c.h]); err != nil {
+				if err := d.decodeBlocks(c, d.rowStart(c, row, y)+x*c.h, c.h); err != nil {
 					return err
 				}
 			}
@@ -105,12 +105,11 @@ func (d *Decoder) decodeRow(row int) error {
 // decodeAlone serves a scan of one component, whose MCU is a block and which has none outside the picture.
 func (d *Decoder) decodeAlone(c *component, row int) error {
 	for y := range min(c.v, ceilDiv(c.height, blockSide)-row*c.v) {
-		blocks := d.blockRow(c, row, y)
 		for x := range ceilDiv(c.width, blockSide) {
 			if err := d.beginUnit(); err != nil {
 				return err
 			}
-			if err := d.decodeBlocks(c, blocks[x:x+1]); err != nil {
+			if err := d.decodeBlocks(c, d.rowStart(c, row, y)+x, 1); err != nil {
 				return err
 			}
 		}
@@ -143,15 +142,15 @@ func (d *Decoder) beginUnit() error {
 	return nil
 }
 
-func (d *Decoder) decodeBlocks(c *component, blocks []block) error {
+func (d *Decoder) decodeBlocks(c *component, first, count int) error {
 	s, b := &d.scan, &d.bits
-	for i := range blocks {
+	for i := first; i < first+count; i++ {
 		if b.low() {
 			if err := b.fill(); err != nil {
 				return err
 			}
 		}
-		dst, valid := &blocks[i], true
+		dst, valid := &c.blocks[i], true
 		switch {
 		case !d.progressive:
 			valid = b.sequentialFast(dst, c.tables[classDC], c.tables[classAC])
@@ -162,9 +161,9 @@ func (d *Decoder) decodeBlocks(c *component, blocks []block) error {
 		case s.first == 0:
 			valid = s.firstDC(b, dst, c)
 		case s.refines:
-			valid = s.refineAC(b, dst, c.tables[classAC])
+			valid = s.refineAC(b, dst, &c.nonzero[i], c.tables[classAC])
 		default:
-			valid = s.firstAC(b, dst, c.tables[classAC])
+			valid = s.firstAC(b, dst, &c.nonzero[i], c.tables[classAC])
 		}
 		if !valid || b.overran() {
 			return errData
