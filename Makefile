@@ -61,7 +61,7 @@ kernels: $(call own,$(NVCC))
 peers: $(call own,$(PYTHON) $(VIPS))
 
 bench: build peers $(call own,$(PHOTO))
-	go run ./bench -suite cpu,command,sparse-cpu,sums-cpu,fft-cpu,auto-cpu,order-cpu,minplus-cpu -python $(PYTHON) -vips $(VIPS) -photo $(PHOTO) $(BENCHFLAGS)
+	go run ./bench -suite cpu,command,batch,sparse-cpu,sums-cpu,fft-cpu,auto-cpu,order-cpu,minplus-cpu -python $(PYTHON) -vips $(VIPS) -photo $(PHOTO) $(BENCHFLAGS)
 
 # Runs the python3 on PATH, which must have CuPy and OpenCV.
 bench-gpu: $(call own,$(PHOTO))

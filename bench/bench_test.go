@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"image"
+	"io/fs"
 	"math"
 	"os"
 	"regexp"
@@ -194,6 +196,23 @@ func TestMinPlusRowsAgreeAndTakeTheMethodsTheyAreFor(t *testing.T) {
 		if err != nil || !strings.Contains(table, "equal") || strings.Count(table, "all pairs in "+want.in) != want.allPairs {
 			t.Errorf("%s: got %v and\n%s", name, err, table)
 		}
+	}
+}
+
+func TestBatchChecksEveryOutputAndSkipsLibvips(t *testing.T) {
+	python := os.Getenv("GPUIMG_PYTHON")
+	if python == "" {
+		t.Skip("GPUIMG_PYTHON is not set")
+	}
+	r := batchSuite().rows[0]
+	r.input, r.ours, r.peers = r.input.sized(1600, 1000), r.peers[2], []entrant{r.peers[0], r.peers[3]}
+	r.input.files = 8
+	if table, err := runRows(t.Context(), python, r); err != nil || !strings.Contains(table, "vips xargs skipped") || !strings.Contains(table, "0.00 / 0.00") {
+		t.Errorf("got %v and\n%s", err, table)
+	}
+	r.peers = []entrant{onFolder("idle", tolerance{}, timed(func(options, string, string) []string { return []string{"true"} }))}
+	if _, err := runRows(t.Context(), python, r); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("a peer that wrote nothing gave %v", err)
 	}
 }
 

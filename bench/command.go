@@ -20,6 +20,13 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
+const (
+	// libvips saves PNG fastest with the first. The second is what gpuimg makes of a camera's JPEG.
+	vipsFastPNG, vipsJPEG = "[compression=1,filter=up]", "[Q=90,subsample-mode=on]"
+	// mirrored starts the name of a picture that is larger than the photograph.
+	mirrored = "mirrored "
+)
+
 // commandRow times whole processes that filter a photograph, from and to files with that extension.
 func commandRow(arguments, extension string, peers []entrant, targets ...target) row {
 	in := newPicture("photograph"+extension, 3, raster.Uint8, raster.NoAlpha).sized(4000, 3000)
@@ -82,6 +89,16 @@ func vipsBlur(name string, sigma float64, saveOptions string) entrant {
 	})
 }
 
+// needingVips skips e when there is no libvips to run.
+func needingVips(e entrant) entrant {
+	return entrant{e.name, e.tolerance, func(ctx context.Context, s *session, in picture) (*runner, error) {
+		if s.vips == "" {
+			return nil, errSkipped
+		}
+		return e.prepare(ctx, s, in)
+	}}
+}
+
 // commandLine gives the words of a command that reads one file and writes another.
 type commandLine func(o options, in, out string) []string
 
@@ -123,8 +140,13 @@ func (s *session) photograph(ctx context.Context, in picture) (string, error) {
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
 	}
+	width, height := strconv.Itoa(in.Width), strconv.Itoa(in.Height)
+	if strings.HasPrefix(in.name, mirrored) {
+		options := map[string]string{".png": vipsFastPNG, ".tif": "[compression=deflate,level=1]"}[filepath.Ext(path)]
+		return path, execute(ctx, s.vips, "embed", s.photo, path+options, "0", "0", width, height, "--extend", "mirror")
+	}
 	options := map[string]string{".png": "[keep=none,filter=all]", ".jpg": "[keep=none,Q=90,subsample-mode=on]"}[filepath.Ext(path)]
-	return path, execute(ctx, s.vips, "smartcrop", s.photo, path+options, strconv.Itoa(in.Width), strconv.Itoa(in.Height), "--interesting", "centre")
+	return path, execute(ctx, s.vips, "smartcrop", s.photo, path+options, width, height, "--interesting", "centre")
 }
 
 func decodeFile(path string) (*raster.Image, error) {

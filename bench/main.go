@@ -63,9 +63,9 @@ func parseFlags() options {
 		return nil
 	})
 	flag.StringVar(&o.python, "python", "python3", "Python 3.12 or later with OpenCV and, for the gpu suite, CuPy")
-	flag.StringVar(&o.vips, "vips", "vips", "libvips' command")
+	flag.StringVar(&o.vips, "vips", "vips", "libvips' command; empty leaves it out of the batch suite")
 	flag.StringVar(&o.gpuimg, "gpuimg", "./gpuimg", "gpuimg's command")
-	flag.StringVar(&o.photo, "photo", "", "photograph of at least 4000x3000, for Canny, masks, thresholds and the command suite")
+	flag.StringVar(&o.photo, "photo", "", "photograph of at least 4000x3000, for Canny, masks, thresholds and the command and batch suites")
 	flag.Parse()
 	return o
 }

@@ -42,7 +42,12 @@ type result struct {
 	peers       []score
 	// absent is the peers that could not run, each with its reason as the disagreement.
 	absent []score
+	// skipped names the peers that were left out on purpose.
+	skipped []string
 }
+
+// errSkipped is from a peer whose absence is no failure.
+var errSkipped = errors.New("skipped")
 
 // run prints the suite's table as it goes. A row or a peer that fails does not stop it.
 func (s suite) run(ctx context.Context, w io.Writer, o options) (failures error) {
@@ -91,6 +96,10 @@ func (s suite) measure(ctx context.Context, session *session, r row) (result, er
 	want := sync.OnceValues(func() (*raster.Image, error) { return ours.output(step) })
 	for _, e := range r.peers {
 		peer, sc, err := e.warm(ctx, session, r.input)
+		if errors.Is(err, errSkipped) {
+			res.skipped = append(res.skipped, e.name)
+			continue
+		}
 		if err != nil {
 			res.absent = append(res.absent, score{name: e.name, disagreement: err})
 			continue

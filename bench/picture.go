@@ -18,6 +18,8 @@ type picture struct {
 	raster.Format
 	varyingAlpha bool
 	content      content
+	// files, if set, makes it a folder of so many pictures, with up to the format's pixels each.
+	files int
 }
 
 // content is what a picture shows. Those after noise are gray8.
@@ -51,7 +53,12 @@ func (p picture) withVaryingAlpha() picture {
 	return p
 }
 
-func (p picture) String() string { return fmt.Sprintf("%s %dx%d", p.name, p.Width, p.Height) }
+func (p picture) String() string {
+	if p.files > 0 {
+		return fmt.Sprintf("%d %s of up to %.2g megapixels", p.files, p.name, float64(p.Pixels())/1e6)
+	}
+	return fmt.Sprintf("%s %dx%d", p.name, p.Width, p.Height)
+}
 
 // draw returns a picture that needs no photograph.
 func (p picture) draw() *raster.Image {

@@ -85,11 +85,17 @@ type interpreter struct {
 	answers  *json.Decoder
 }
 
-func startInterpreter(ctx context.Context, o options, dir string) (*interpreter, error) {
-	cmd := exec.CommandContext(ctx, o.python, "-P", "-m", "peers")
+// pythonModule returns the command that runs one of the sources in dir.
+func pythonModule(ctx context.Context, o options, dir, module string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, o.python, "-P", "-m", module)
 	path := dir + string(os.PathListSeparator) + os.Getenv("PYTHONPATH")
 	cmd.Env = append(cmd.Environ(), "PYTHONPATH="+path, "PEER_THREADS="+strconv.Itoa(o.threads))
 	cmd.Stderr = os.Stderr
+	return cmd
+}
+
+func startInterpreter(ctx context.Context, o options, dir string) (*interpreter, error) {
+	cmd := pythonModule(ctx, o, dir, "peers")
 	requests, err := cmd.StdinPipe()
 	if err != nil {
 		return nil, err

@@ -16,6 +16,7 @@ func suites() map[string]suite {
 		"command": {open: openCPU, turn: time.Second, patience: 10 * time.Second, rows: commandRows()},
 		"gpu":     {open: openGPU, turn: 20 * time.Millisecond, patience: 200 * time.Millisecond, rows: gpuRows()},
 
+		"batch":  batchSuite(),
 		"ladder": ladderSuite(),
 
 		"sparse-cpu": cpuSparseSuite(),
@@ -81,14 +82,26 @@ func commandRows() []row {
 	for _, sigma := range []float64{2, 20} {
 		rows = append(rows, commandRow(fmt.Sprint("blur --sigma ", sigma), ".png", []entrant{
 			vipsBlur("vips default", sigma, ""),
-			vipsBlur("vips fast", sigma, "[compression=1,filter=up]"),
+			vipsBlur("vips fast", sigma, vipsFastPNG),
 		}, faster(2, "vips"), noLargerFile(), memoryUnder(100)))
 	}
 	for _, sigma := range []float64{2, 20} {
-		rows = append(rows, commandRow(fmt.Sprint("blur --sigma ", sigma), ".jpg", []entrant{vipsBlur("vips", sigma, "[Q=90,subsample-mode=on]")}))
+		rows = append(rows, jpegRow(sigma, "", vipsJPEG))
+	}
+	// At this quality both keep all the colour.
+	rows = append(rows, jpegRow(2, " --quality 95", "[Q=95]"))
+	for _, extension := range []string{".png", ".tif"} {
+		r := commandRow("blur --sigma 20", extension, nil, memoryUnder(300))
+		r.input.name, r.input.Width, r.input.Height = mirrored+r.input.name, 14600, 11000
+		rows = append(rows, r)
 	}
 	// vips sobel is no peer: it adds |x| and |y| and clips, which makes another picture to compress.
 	return append(rows, commandRow("edges", ".png", nil))
+}
+
+func jpegRow(sigma float64, flags, saveOptions string) row {
+	peers := []entrant{vipsBlur("vips", sigma, saveOptions)}
+	return commandRow(fmt.Sprint("blur --sigma ", sigma, flags), ".jpg", peers, faster(2, "vips"), noLargerFile(), memoryUnder(100))
 }
 
 func gpuRows() []row {

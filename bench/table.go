@@ -26,11 +26,16 @@ func tableRow(r result, all []result) string {
 	for _, peer := range r.absent {
 		peers = append(peers, peer.name+" **failed**")
 	}
+	for _, name := range r.skipped {
+		peers = append(peers, name+" skipped")
+	}
 	if r.speedup("") > 0 {
 		speedup = []string{ratio(r.speedup(""))}
 	}
 	for _, judge := range r.row.targets {
-		targets = append(targets, judge(r, all))
+		if text := judge(r, all); text != "" {
+			targets = append(targets, text)
+		}
 	}
 	return tableLine([][]string{{r.row.name()}, {r.ours.figures()}, {milliseconds(r.floor.time)}, peers, differences, speedup, targets})
 }
@@ -49,8 +54,10 @@ func tableLine(cells [][]string) string {
 
 func (s score) figures() string {
 	switch {
-	case s.peakBytes == 0:
+	case s.footprint == footprint{}:
 		return milliseconds(s.time)
+	case s.peakBytes == 0:
+		return fmt.Sprintf("%s (files %.0f MB)", milliseconds(s.time), megabytes(s.fileBytes))
 	case s.fileBytes == 0:
 		return fmt.Sprintf("%s (peak %.0f MB)", milliseconds(s.time), megabytes(s.peakBytes))
 	}

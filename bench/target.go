@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
 )
@@ -39,6 +40,16 @@ func faster(times float64, library string) target {
 	return func(r result, _ []result) string {
 		got := r.speedup(library)
 		return verdict(got >= times, fmt.Sprintf("%gx %s", times, library), ratio(got))
+	}
+}
+
+// onThreads is a target only for runs on so many threads.
+func onThreads(n int, t target) target {
+	return func(r result, all []result) string {
+		if runtime.GOMAXPROCS(0) != n {
+			return ""
+		}
+		return t(r, all)
 	}
 }
 
