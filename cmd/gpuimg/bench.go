@@ -47,7 +47,7 @@ func newBenchCommand() *cobra.Command {
 				return err
 			}
 			compile = func(dev kernels.Device, f raster.Format) (program, error) {
-				return filter.Compile(dev, f, chain, filter.MaxMemory(m.memory()))
+				return filter.Compile(dev, f, chain, filter.MaxMemory(m.memory()), filter.MaxPixels(m.maxPixels))
 			}
 		}
 		r, err := bench(cmd, &m, compile, args[1])

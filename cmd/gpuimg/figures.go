@@ -3,15 +3,14 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"image"
 	"io"
 	"math"
 	"strconv"
-	"strings"
 	"text/tabwriter"
 
+	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 	"github.com/gpuimg/gpuimg/sat"
@@ -24,19 +23,9 @@ func (*rectangles) String() string { return "" }
 func (*rectangles) Type() string   { return "x,y,w,h" }
 
 func (r *rectangles) Set(text string) error {
-	var n []int
-	for field := range strings.SplitSeq(text, ",") {
-		v, err := strconv.ParseInt(strings.TrimSpace(field), 10, 32)
-		if n = append(n, int(v)); err != nil {
-			n = nil
-			break
-		}
-	}
-	if len(n) != 4 || min(n[2], n[3]) < 1 {
-		return errors.New("give four whole numbers as x,y,w,h, with w and h at least 1")
-	}
-	*r = append(*r, image.Rect(n[0], n[1], n[0]+n[2], n[1]+n[3]))
-	return nil
+	next, err := filter.ParseRectangle(text)
+	*r = append(*r, next)
+	return err
 }
 
 // figure is a number that prints in full, and in JSON is null unless it is finite.

@@ -60,7 +60,7 @@ func TestTheRecipesWorkAsWritten(t *testing.T) {
 		low, high float64
 	}{
 		{"redacted.jpg", 1, image.Pt(600, 430), 0, 2}, {"redacted.jpg", 1, image.Pt(100, 100), 250, 255},
-		{"bilevel/1999/letter.tiff", 2, image.Pt(100, 100), 255, 255}, {"bilevel/1999/letter.tiff", 2, image.Pt(125, 100), 0, 0},
+		{"bilevel/1999/letter.tif", 2, image.Pt(100, 100), 255, 255}, {"bilevel/1999/letter.tif", 2, image.Pt(125, 100), 0, 0},
 		{"field.png", 1, image.Pt(16, 16), 180, 220}, {"field.png", 1, image.Pt(60, 40), 0, 0},
 		{"flat.tif", 2, image.Pt(100, 100), 65000, 65535}, {"flat.tif", 2, image.Pt(600, 300), 0, 1},
 		{"distance.tif", 1, image.Pt(100, 100), 18, 21},

@@ -32,7 +32,7 @@ func newTask(j *job, cmd *cobra.Command, outPath string) *task {
 
 // compile prepares f, and adds it to the report.
 func (t *task) compile(f filter.Filter, in raster.Format) (*filter.Program, error) {
-	prog, err := filter.Compile(t.dev, in, f, filter.MaxMemory(t.memory()), filter.CancelWith(t.cmd.Context()))
+	prog, err := filter.Compile(t.dev, in, f, filter.MaxMemory(t.memory()), filter.MaxPixels(t.maxPixels), filter.CancelWith(t.cmd.Context()))
 	if err != nil {
 		return nil, aboutUnlessUsage(t.in.name, err)
 	}
