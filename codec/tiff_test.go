@@ -103,15 +103,20 @@ func TestTIFFPagesSurviveFilesAndPipes(t *testing.T) {
 }
 
 func TestBigTIFFIsChosenByWhatCouldBeWritten(t *testing.T) {
-	m := photograph(pictureFormat(1024, 1024, 1, raster.Uint8))
-	for frames, want := range map[int]string{4000: "II*", 4096: "II+"} {
+	first, rest := raster.New(pictureFormat(4096, 4096, 1, raster.Uint8)), tiffChecks()
+	for frames, want := range map[int]string{250: "II*", 256: "II+"} {
 		var file bytes.Buffer
-		w, err := codec.NewWriter(&file, codec.TIFF, m.Format, codec.Options{Frames: frames})
-		testkit.OK(t, errors.Join(err, w.WriteRows(m), w.Next(m.Format, false, codec.Metadata{})))
-		checkRefusal(t, "unfinished", w.Close(), fault.ErrParameter, "rows")
-		if got := file.String()[:3]; got != want {
-			t.Errorf("%d pages: got %q, want %q", frames, got, want)
+		w, err := codec.NewWriter(&file, codec.TIFF, first.Format, codec.Options{Frames: frames})
+		testkit.OK(t, errors.Join(err, w.WriteRows(first)))
+		for range frames - 1 {
+			testkit.OK(t, errors.Join(w.Next(rest.Format, false, codec.Metadata{}), w.WriteRows(rest)))
 		}
+		testkit.OK(t, w.Close())
+		pages, err := tiffPages(file.Bytes(), codec.Limits{})
+		if got := file.String()[:3]; got != want || len(pages) != frames {
+			t.Fatalf("got %q with %d pages (%v), want %q with %d", got, len(pages), err, want, frames)
+		}
+		testkit.OK(t, testkit.Same(pages[frames-1], rest))
 	}
 }
 
@@ -179,7 +184,7 @@ func TestTIFFRefusals(t *testing.T) {
 
 func TestDamagedTIFFs(t *testing.T) {
 	file := sample(t, codec.TIFF, 3, codec.Metadata{})
-	for n := range len(file) - 1 { // the last byte may be padding
+	for n := range file {
 		checkRefusal(t, "truncated", decodeError(file[:n], codec.Limits{}), fault.ErrCorrupt, "")
 	}
 	file[len(file)-2]++

@@ -108,16 +108,19 @@ func (w *tiffWriter) HeldBytes() int64 {
 
 func (w *tiffWriter) writeStrip(s *strip) error {
 	w.offsets, w.counts = append(w.offsets, w.end), append(w.counts, int64(len(s.chunk)))
-	// Directories must start at even offsets.
-	padded := append(s.chunk, make([]byte, len(s.chunk)%2)...)
-	if w.end += int64(len(padded)); !w.layout.Big && w.end > math.MaxUint32 {
+	return w.put(s.chunk)
+}
+
+// put adds bytes after the page's directory.
+func (w *tiffWriter) put(data []byte) error {
+	if w.end += int64(len(data)); !w.layout.Big && w.end > math.MaxUint32 {
 		return fmt.Errorf("%w: pages larger than the first take the TIFF past 4 GiB; write them to separate files", fault.ErrTooLarge)
 	}
 	if w.out.at == nil {
-		w.waiting = append(w.waiting, bytes.Clone(padded))
+		w.waiting = append(w.waiting, bytes.Clone(data))
 		return nil
 	}
-	_, err := w.out.Write(padded)
+	_, err := w.out.Write(data)
 	return err
 }
 
@@ -125,9 +128,13 @@ func (w *tiffWriter) endPage(last bool) error {
 	if err := w.drain(); err != nil {
 		return err
 	}
-	next := w.end
-	if last {
-		next = 0
+	var next int64
+	if !last {
+		// Directories must start at even offsets.
+		if err := w.put(make([]byte, w.end%2)); err != nil {
+			return err
+		}
+		next = w.end
 	}
 	if w.out.at != nil {
 		errFlush := w.out.Flush()
