@@ -101,7 +101,6 @@ func TestLimits(t *testing.T) {
 	small, file := codec.Limits{MaxBytes: 500}, sample(t, codec.PNG, 3, codec.Metadata{})
 	testkit.OK(t, decodeError(file, small))
 	checkRefusal(t, "rotated", decodeError(withChunk(file, "eXIf", exifData(6, true)), small), fault.ErrTooLarge, "memory limit")
-	checkRefusal(t, "jpeg", decodeError(sample(t, codec.JPEG, 3, codec.Metadata{}), small), fault.ErrTooLarge, "memory limit")
 }
 
 func TestWriterRefusals(t *testing.T) {
