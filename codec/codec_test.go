@@ -47,7 +47,7 @@ func TestSlowAndFailingSources(t *testing.T) {
 		return raster.ReadAll(r)
 	}
 	broken := errors.New("the disk is broken")
-	for _, kind := range allTypes {
+	for _, kind := range append(allTypes, codec.TIFF) {
 		file := sample(t, kind, 3, codec.Metadata{})
 		want, _ := mustDecode(t, file)
 		got, err := read(iotest.DataErrReader(iotest.OneByteReader(bytes.NewReader(file))))
@@ -127,7 +127,7 @@ func TestWriterRefusals(t *testing.T) {
 // A bubble fails the test if any of its goroutines is left blocked.
 func TestCloseAfterTooFewRows(t *testing.T) {
 	m := raster.New(pictureFormat(2000, 1000, 3, raster.Uint8))
-	for _, kind := range allTypes {
+	for _, kind := range append(allTypes, codec.TIFF) {
 		synctest.Test(t, func(t *testing.T) {
 			w, err := codec.NewWriter(io.Discard, kind, m.WithHeight(1001), codec.Options{Threads: 2})
 			testkit.OK(t, err)
@@ -139,7 +139,7 @@ func TestCloseAfterTooFewRows(t *testing.T) {
 }
 
 func TestFailingDestination(t *testing.T) {
-	for _, kind := range allTypes {
+	for _, kind := range append(allTypes, codec.TIFF) {
 		for _, side := range []int{1, 1000} {
 			m := photograph(pictureFormat(side, side, 3, raster.Uint8))
 			source, destination := io.Pipe()

@@ -45,7 +45,8 @@ func NewReader(in io.ByteReader, s Scheme, width int) *Reader {
 // Read decodes one row, for which row must have exactly the room.
 func (r *Reader) Read(row []byte) (int, error) {
 	end := int32(r.width)
-	r.changes, r.above = r.above[:0], append(r.changes, end, end, end)
+	r.changes, r.above = r.above[:0], r.changes
+	r.above = append(r.above, end, end, end)
 	if !r.decodeRow() || r.count < 0 {
 		return 0, errDamaged
 	}
@@ -70,12 +71,11 @@ func (r *Reader) decodeRow() bool {
 			return r.decodeModes()
 		}
 	}
-	for x, ok := 0, true; x < r.width; {
-		if x, ok = r.run(x); !ok {
-			return false
-		}
+	x, ok := 0, true
+	for ok && x < r.width {
+		x, ok = r.run(x)
 	}
-	return true
+	return ok
 }
 
 // skipEndOfLine passes eleven or more zeros and a one.

@@ -144,13 +144,14 @@ func (r *Rows) streamRow(band int) error {
 
 // unpack fills and returns dst. Samples of under 8 bits take a byte each, and others two.
 func unpack(dst, packed []byte, bits int) []byte {
-	if bits == 1 {
+	switch {
+	case bits == 1:
 		for i := range dst {
 			dst[i] = packed[i>>3] >> (7 - i&7) & 1
 		}
-	} else if bits < 8 {
+	case bits < 8:
 		unpackAs(dst, packed, bits)
-	} else {
+	default:
 		unpackAs(raster.Cast[uint16](dst), packed, bits)
 	}
 	return dst
