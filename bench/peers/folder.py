@@ -16,8 +16,7 @@ from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 
 import cv2
-
-from . import Pixels
+from cv2.typing import MatLike
 
 THREADS = int(os.environ["PEER_THREADS"])
 
@@ -26,19 +25,19 @@ cv2.setNumThreads(1)
 os.environ["VIPS_CONCURRENCY"] = "1"
 
 
-def read(path: Path) -> Pixels:
-    picture: Pixels | None = cv2.imread(str(path))
+def read(path: Path) -> MatLike:
+    picture = cv2.imread(str(path))
     if picture is None:
         raise OSError(f"cannot read {path}")
     return picture
 
 
-def write(path: Path, picture: Pixels) -> None:
+def write(path: Path, picture: MatLike) -> None:
     if not cv2.imwrite(str(path), picture, [cv2.IMWRITE_JPEG_QUALITY, 90] if path.suffix == ".jpg" else []):
         raise OSError(f"cannot write {path}")
 
 
-def cut(photo: Pixels, out: Path, most_pixels: int, number: int) -> None:
+def cut(photo: MatLike, out: Path, most_pixels: int, number: int) -> None:
     """Write a part of the photograph, scaled by 1 to 1/2. One in ten is a PNG."""
     chance = random.Random(number)
     pixels, aspect = most_pixels * 0.075 ** chance.random(), chance.choice([3 / 2, 4 / 3, 16 / 9, 1, 3 / 4, 2 / 3])

@@ -34,11 +34,13 @@ func separatePlain(dst []block, pix []byte, stride int) {
 	}
 }
 
-// subsamplePlain turns two rows of separated blocks into units of four blocks of Y, then one of each
+// subsamplePlain is separatePlain for 16 rows, in units of four blocks of Y, then one of each
 // colour difference that holds sums of 2x2 samples.
-func subsamplePlain(dst, top, bottom []block) {
+func subsamplePlain(dst []block, pix []byte, stride int) {
+	var src [3]block
 	for i := 0; i < len(dst); i += 6 {
-		for quarter, src := range [4][]block{top[i:], top[i+3:], bottom[i:], bottom[i+3:]} {
+		for quarter := range 4 {
+			separatePlain(src[:], pix[quarter/2*8*stride+8*i+quarter%2*24:], stride)
 			dst[i+quarter] = src[0]
 			for c := 1; c < 3; c++ {
 				in, out := &src[c], dst[i+3+c][quarter/2*32+quarter%2*4:]

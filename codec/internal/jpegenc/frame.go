@@ -26,10 +26,9 @@ type Frame struct {
 
 // routines are the stages of coding. Each set gives the same bits.
 type routines struct {
-	widen, separate func(dst []block, pix []byte, stride int)
-	subsample       func(dst, top, bottom []block)
-	transform       func(dst []levels, src []block, of []*component)
-	code            func(dst []byte, at *cursor, src []levels, of []*component, l *lookups)
+	widen, separate, subsample func(dst []block, pix []byte, stride int)
+	transform                  func(dst []levels, src []block, of []*component)
+	code                       func(dst []byte, at *cursor, src []levels, of []*component, l *lookups)
 }
 
 func plain() routines {

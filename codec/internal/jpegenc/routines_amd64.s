@@ -86,184 +86,183 @@ TEXT ·separateAVX2(SB), NOSPLIT, $0-56
 	MOVQ    dst_base+0(FP), AX
 	MOVQ    pix_base+24(FP), CX
 	MOVQ    stride+48(FP), DX
-	VMOVUPS middleLuma<>+0(SB), Y0
-	VMOVUPS red<>+0(SB), Y1
-	VMOVUPS green<>+0(SB), Y2
-	VMOVUPS blue<>+0(SB), Y3
-	VMOVUPS channel0<>+0(SB), Y4
-	VMOVUPS channel1<>+0(SB), Y5
-	VMOVUPS channel2<>+0(SB), Y6
+	VMOVUPS separateRed<>+0(SB), Y0
+	VMOVUPS separateGreen<>+0(SB), Y1
+	VMOVUPS separateBlue<>+0(SB), Y2
+	VMOVUPS separateChannel0<>+0(SB), Y3
+	VMOVUPS separateChannel1<>+0(SB), Y4
+	VMOVUPS separateChannel2<>+0(SB), Y5
 	MOVQ    dst_len+8(FP), BX
 
 loop:
 	MOVQ           CX, SI
 	PREFETCHT0     256(SI)
-	VBROADCASTI128 (SI), Y7
-	VINSERTI128    $0x01, 8(SI), Y7, Y7
-	VPSHUFB        Y4, Y7, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSHUFB        Y5, Y7, Y9
-	VCVTDQ2PS      Y9, Y9
-	VPSHUFB        Y6, Y7, Y7
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
 	VCVTDQ2PS      Y7, Y7
-	VMULPS         Y1, Y8, Y10
-	VMULPS         Y2, Y9, Y9
-	VADDPS         Y9, Y10, Y9
-	VMULPS         Y3, Y7, Y10
-	VADDPS         Y10, Y9, Y9
-	VSUBPS         Y0, Y9, Y10
-	VSUBPS         Y9, Y7, Y7
-	VSUBPS         Y9, Y8, Y8
-	VMOVUPS        Y10, (AX)
-	VMOVUPS        Y7, 256(AX)
-	VMOVUPS        Y8, 512(AX)
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         separateMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, (AX)
+	VMOVUPS        Y6, 256(AX)
+	VMOVUPS        Y7, 512(AX)
 	ADDQ           DX, SI
 	PREFETCHT0     256(SI)
-	VBROADCASTI128 (SI), Y7
-	VINSERTI128    $0x01, 8(SI), Y7, Y7
-	VPSHUFB        Y4, Y7, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSHUFB        Y5, Y7, Y9
-	VCVTDQ2PS      Y9, Y9
-	VPSHUFB        Y6, Y7, Y7
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
 	VCVTDQ2PS      Y7, Y7
-	VMULPS         Y1, Y8, Y10
-	VMULPS         Y2, Y9, Y9
-	VADDPS         Y9, Y10, Y9
-	VMULPS         Y3, Y7, Y10
-	VADDPS         Y10, Y9, Y9
-	VSUBPS         Y0, Y9, Y10
-	VSUBPS         Y9, Y7, Y7
-	VSUBPS         Y9, Y8, Y8
-	VMOVUPS        Y10, 32(AX)
-	VMOVUPS        Y7, 288(AX)
-	VMOVUPS        Y8, 544(AX)
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         separateMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 32(AX)
+	VMOVUPS        Y6, 288(AX)
+	VMOVUPS        Y7, 544(AX)
 	ADDQ           DX, SI
 	PREFETCHT0     256(SI)
-	VBROADCASTI128 (SI), Y7
-	VINSERTI128    $0x01, 8(SI), Y7, Y7
-	VPSHUFB        Y4, Y7, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSHUFB        Y5, Y7, Y9
-	VCVTDQ2PS      Y9, Y9
-	VPSHUFB        Y6, Y7, Y7
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
 	VCVTDQ2PS      Y7, Y7
-	VMULPS         Y1, Y8, Y10
-	VMULPS         Y2, Y9, Y9
-	VADDPS         Y9, Y10, Y9
-	VMULPS         Y3, Y7, Y10
-	VADDPS         Y10, Y9, Y9
-	VSUBPS         Y0, Y9, Y10
-	VSUBPS         Y9, Y7, Y7
-	VSUBPS         Y9, Y8, Y8
-	VMOVUPS        Y10, 64(AX)
-	VMOVUPS        Y7, 320(AX)
-	VMOVUPS        Y8, 576(AX)
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         separateMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 64(AX)
+	VMOVUPS        Y6, 320(AX)
+	VMOVUPS        Y7, 576(AX)
 	ADDQ           DX, SI
 	PREFETCHT0     256(SI)
-	VBROADCASTI128 (SI), Y7
-	VINSERTI128    $0x01, 8(SI), Y7, Y7
-	VPSHUFB        Y4, Y7, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSHUFB        Y5, Y7, Y9
-	VCVTDQ2PS      Y9, Y9
-	VPSHUFB        Y6, Y7, Y7
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
 	VCVTDQ2PS      Y7, Y7
-	VMULPS         Y1, Y8, Y10
-	VMULPS         Y2, Y9, Y9
-	VADDPS         Y9, Y10, Y9
-	VMULPS         Y3, Y7, Y10
-	VADDPS         Y10, Y9, Y9
-	VSUBPS         Y0, Y9, Y10
-	VSUBPS         Y9, Y7, Y7
-	VSUBPS         Y9, Y8, Y8
-	VMOVUPS        Y10, 96(AX)
-	VMOVUPS        Y7, 352(AX)
-	VMOVUPS        Y8, 608(AX)
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         separateMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 96(AX)
+	VMOVUPS        Y6, 352(AX)
+	VMOVUPS        Y7, 608(AX)
 	ADDQ           DX, SI
 	PREFETCHT0     256(SI)
-	VBROADCASTI128 (SI), Y7
-	VINSERTI128    $0x01, 8(SI), Y7, Y7
-	VPSHUFB        Y4, Y7, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSHUFB        Y5, Y7, Y9
-	VCVTDQ2PS      Y9, Y9
-	VPSHUFB        Y6, Y7, Y7
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
 	VCVTDQ2PS      Y7, Y7
-	VMULPS         Y1, Y8, Y10
-	VMULPS         Y2, Y9, Y9
-	VADDPS         Y9, Y10, Y9
-	VMULPS         Y3, Y7, Y10
-	VADDPS         Y10, Y9, Y9
-	VSUBPS         Y0, Y9, Y10
-	VSUBPS         Y9, Y7, Y7
-	VSUBPS         Y9, Y8, Y8
-	VMOVUPS        Y10, 128(AX)
-	VMOVUPS        Y7, 384(AX)
-	VMOVUPS        Y8, 640(AX)
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         separateMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 128(AX)
+	VMOVUPS        Y6, 384(AX)
+	VMOVUPS        Y7, 640(AX)
 	ADDQ           DX, SI
 	PREFETCHT0     256(SI)
-	VBROADCASTI128 (SI), Y7
-	VINSERTI128    $0x01, 8(SI), Y7, Y7
-	VPSHUFB        Y4, Y7, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSHUFB        Y5, Y7, Y9
-	VCVTDQ2PS      Y9, Y9
-	VPSHUFB        Y6, Y7, Y7
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
 	VCVTDQ2PS      Y7, Y7
-	VMULPS         Y1, Y8, Y10
-	VMULPS         Y2, Y9, Y9
-	VADDPS         Y9, Y10, Y9
-	VMULPS         Y3, Y7, Y10
-	VADDPS         Y10, Y9, Y9
-	VSUBPS         Y0, Y9, Y10
-	VSUBPS         Y9, Y7, Y7
-	VSUBPS         Y9, Y8, Y8
-	VMOVUPS        Y10, 160(AX)
-	VMOVUPS        Y7, 416(AX)
-	VMOVUPS        Y8, 672(AX)
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         separateMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 160(AX)
+	VMOVUPS        Y6, 416(AX)
+	VMOVUPS        Y7, 672(AX)
 	ADDQ           DX, SI
 	PREFETCHT0     256(SI)
-	VBROADCASTI128 (SI), Y7
-	VINSERTI128    $0x01, 8(SI), Y7, Y7
-	VPSHUFB        Y4, Y7, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSHUFB        Y5, Y7, Y9
-	VCVTDQ2PS      Y9, Y9
-	VPSHUFB        Y6, Y7, Y7
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
 	VCVTDQ2PS      Y7, Y7
-	VMULPS         Y1, Y8, Y10
-	VMULPS         Y2, Y9, Y9
-	VADDPS         Y9, Y10, Y9
-	VMULPS         Y3, Y7, Y10
-	VADDPS         Y10, Y9, Y9
-	VSUBPS         Y0, Y9, Y10
-	VSUBPS         Y9, Y7, Y7
-	VSUBPS         Y9, Y8, Y8
-	VMOVUPS        Y10, 192(AX)
-	VMOVUPS        Y7, 448(AX)
-	VMOVUPS        Y8, 704(AX)
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         separateMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 192(AX)
+	VMOVUPS        Y6, 448(AX)
+	VMOVUPS        Y7, 704(AX)
 	ADDQ           DX, SI
 	PREFETCHT0     256(SI)
-	VBROADCASTI128 (SI), Y7
-	VINSERTI128    $0x01, 8(SI), Y7, Y7
-	VPSHUFB        Y4, Y7, Y8
-	VCVTDQ2PS      Y8, Y8
-	VPSHUFB        Y5, Y7, Y9
-	VCVTDQ2PS      Y9, Y9
-	VPSHUFB        Y6, Y7, Y7
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
 	VCVTDQ2PS      Y7, Y7
-	VMULPS         Y1, Y8, Y10
-	VMULPS         Y2, Y9, Y9
-	VADDPS         Y9, Y10, Y9
-	VMULPS         Y3, Y7, Y10
-	VADDPS         Y10, Y9, Y9
-	VSUBPS         Y0, Y9, Y10
-	VSUBPS         Y9, Y7, Y7
-	VSUBPS         Y9, Y8, Y8
-	VMOVUPS        Y10, 224(AX)
-	VMOVUPS        Y7, 480(AX)
-	VMOVUPS        Y8, 736(AX)
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         separateMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 224(AX)
+	VMOVUPS        Y6, 480(AX)
+	VMOVUPS        Y7, 736(AX)
 	ADDQ           DX, SI
 	ADDQ           $0x00000018, CX
 	ADDQ           $0x00000300, AX
@@ -272,300 +271,848 @@ loop:
 	VZEROUPPER
 	RET
 
-DATA middleLuma<>+0(SB)/4, $0x43000000
-DATA middleLuma<>+4(SB)/4, $0x43000000
-DATA middleLuma<>+8(SB)/4, $0x43000000
-DATA middleLuma<>+12(SB)/4, $0x43000000
-DATA middleLuma<>+16(SB)/4, $0x43000000
-DATA middleLuma<>+20(SB)/4, $0x43000000
-DATA middleLuma<>+24(SB)/4, $0x43000000
-DATA middleLuma<>+28(SB)/4, $0x43000000
-GLOBL middleLuma<>(SB), RODATA|NOPTR, $32
+DATA separateMiddle<>+0(SB)/4, $0x43000000
+DATA separateMiddle<>+4(SB)/4, $0x43000000
+DATA separateMiddle<>+8(SB)/4, $0x43000000
+DATA separateMiddle<>+12(SB)/4, $0x43000000
+DATA separateMiddle<>+16(SB)/4, $0x43000000
+DATA separateMiddle<>+20(SB)/4, $0x43000000
+DATA separateMiddle<>+24(SB)/4, $0x43000000
+DATA separateMiddle<>+28(SB)/4, $0x43000000
+GLOBL separateMiddle<>(SB), RODATA|NOPTR, $32
 
-DATA red<>+0(SB)/4, $0x3e991687
-DATA red<>+4(SB)/4, $0x3e991687
-DATA red<>+8(SB)/4, $0x3e991687
-DATA red<>+12(SB)/4, $0x3e991687
-DATA red<>+16(SB)/4, $0x3e991687
-DATA red<>+20(SB)/4, $0x3e991687
-DATA red<>+24(SB)/4, $0x3e991687
-DATA red<>+28(SB)/4, $0x3e991687
-GLOBL red<>(SB), RODATA|NOPTR, $32
+DATA separateRed<>+0(SB)/4, $0x3e991687
+DATA separateRed<>+4(SB)/4, $0x3e991687
+DATA separateRed<>+8(SB)/4, $0x3e991687
+DATA separateRed<>+12(SB)/4, $0x3e991687
+DATA separateRed<>+16(SB)/4, $0x3e991687
+DATA separateRed<>+20(SB)/4, $0x3e991687
+DATA separateRed<>+24(SB)/4, $0x3e991687
+DATA separateRed<>+28(SB)/4, $0x3e991687
+GLOBL separateRed<>(SB), RODATA|NOPTR, $32
 
-DATA green<>+0(SB)/4, $0x3f1645a2
-DATA green<>+4(SB)/4, $0x3f1645a2
-DATA green<>+8(SB)/4, $0x3f1645a2
-DATA green<>+12(SB)/4, $0x3f1645a2
-DATA green<>+16(SB)/4, $0x3f1645a2
-DATA green<>+20(SB)/4, $0x3f1645a2
-DATA green<>+24(SB)/4, $0x3f1645a2
-DATA green<>+28(SB)/4, $0x3f1645a2
-GLOBL green<>(SB), RODATA|NOPTR, $32
+DATA separateGreen<>+0(SB)/4, $0x3f1645a2
+DATA separateGreen<>+4(SB)/4, $0x3f1645a2
+DATA separateGreen<>+8(SB)/4, $0x3f1645a2
+DATA separateGreen<>+12(SB)/4, $0x3f1645a2
+DATA separateGreen<>+16(SB)/4, $0x3f1645a2
+DATA separateGreen<>+20(SB)/4, $0x3f1645a2
+DATA separateGreen<>+24(SB)/4, $0x3f1645a2
+DATA separateGreen<>+28(SB)/4, $0x3f1645a2
+GLOBL separateGreen<>(SB), RODATA|NOPTR, $32
 
-DATA blue<>+0(SB)/4, $0x3de978d5
-DATA blue<>+4(SB)/4, $0x3de978d5
-DATA blue<>+8(SB)/4, $0x3de978d5
-DATA blue<>+12(SB)/4, $0x3de978d5
-DATA blue<>+16(SB)/4, $0x3de978d5
-DATA blue<>+20(SB)/4, $0x3de978d5
-DATA blue<>+24(SB)/4, $0x3de978d5
-DATA blue<>+28(SB)/4, $0x3de978d5
-GLOBL blue<>(SB), RODATA|NOPTR, $32
+DATA separateBlue<>+0(SB)/4, $0x3de978d5
+DATA separateBlue<>+4(SB)/4, $0x3de978d5
+DATA separateBlue<>+8(SB)/4, $0x3de978d5
+DATA separateBlue<>+12(SB)/4, $0x3de978d5
+DATA separateBlue<>+16(SB)/4, $0x3de978d5
+DATA separateBlue<>+20(SB)/4, $0x3de978d5
+DATA separateBlue<>+24(SB)/4, $0x3de978d5
+DATA separateBlue<>+28(SB)/4, $0x3de978d5
+GLOBL separateBlue<>(SB), RODATA|NOPTR, $32
 
-DATA channel0<>+0(SB)/4, $0xffffff00
-DATA channel0<>+4(SB)/4, $0xffffff03
-DATA channel0<>+8(SB)/4, $0xffffff06
-DATA channel0<>+12(SB)/4, $0xffffff09
-DATA channel0<>+16(SB)/4, $0xffffff04
-DATA channel0<>+20(SB)/4, $0xffffff07
-DATA channel0<>+24(SB)/4, $0xffffff0a
-DATA channel0<>+28(SB)/4, $0xffffff0d
-GLOBL channel0<>(SB), RODATA|NOPTR, $32
+DATA separateChannel0<>+0(SB)/4, $0xffffff00
+DATA separateChannel0<>+4(SB)/4, $0xffffff03
+DATA separateChannel0<>+8(SB)/4, $0xffffff06
+DATA separateChannel0<>+12(SB)/4, $0xffffff09
+DATA separateChannel0<>+16(SB)/4, $0xffffff04
+DATA separateChannel0<>+20(SB)/4, $0xffffff07
+DATA separateChannel0<>+24(SB)/4, $0xffffff0a
+DATA separateChannel0<>+28(SB)/4, $0xffffff0d
+GLOBL separateChannel0<>(SB), RODATA|NOPTR, $32
 
-DATA channel1<>+0(SB)/4, $0xffffff01
-DATA channel1<>+4(SB)/4, $0xffffff04
-DATA channel1<>+8(SB)/4, $0xffffff07
-DATA channel1<>+12(SB)/4, $0xffffff0a
-DATA channel1<>+16(SB)/4, $0xffffff05
-DATA channel1<>+20(SB)/4, $0xffffff08
-DATA channel1<>+24(SB)/4, $0xffffff0b
-DATA channel1<>+28(SB)/4, $0xffffff0e
-GLOBL channel1<>(SB), RODATA|NOPTR, $32
+DATA separateChannel1<>+0(SB)/4, $0xffffff01
+DATA separateChannel1<>+4(SB)/4, $0xffffff04
+DATA separateChannel1<>+8(SB)/4, $0xffffff07
+DATA separateChannel1<>+12(SB)/4, $0xffffff0a
+DATA separateChannel1<>+16(SB)/4, $0xffffff05
+DATA separateChannel1<>+20(SB)/4, $0xffffff08
+DATA separateChannel1<>+24(SB)/4, $0xffffff0b
+DATA separateChannel1<>+28(SB)/4, $0xffffff0e
+GLOBL separateChannel1<>(SB), RODATA|NOPTR, $32
 
-DATA channel2<>+0(SB)/4, $0xffffff02
-DATA channel2<>+4(SB)/4, $0xffffff05
-DATA channel2<>+8(SB)/4, $0xffffff08
-DATA channel2<>+12(SB)/4, $0xffffff0b
-DATA channel2<>+16(SB)/4, $0xffffff06
-DATA channel2<>+20(SB)/4, $0xffffff09
-DATA channel2<>+24(SB)/4, $0xffffff0c
-DATA channel2<>+28(SB)/4, $0xffffff0f
-GLOBL channel2<>(SB), RODATA|NOPTR, $32
+DATA separateChannel2<>+0(SB)/4, $0xffffff02
+DATA separateChannel2<>+4(SB)/4, $0xffffff05
+DATA separateChannel2<>+8(SB)/4, $0xffffff08
+DATA separateChannel2<>+12(SB)/4, $0xffffff0b
+DATA separateChannel2<>+16(SB)/4, $0xffffff06
+DATA separateChannel2<>+20(SB)/4, $0xffffff09
+DATA separateChannel2<>+24(SB)/4, $0xffffff0c
+DATA separateChannel2<>+28(SB)/4, $0xffffff0f
+GLOBL separateChannel2<>(SB), RODATA|NOPTR, $32
 
-// func subsampleAVX2(dst []byte, top []byte, bottom []byte)
-// Requires: AVX, AVX2
-TEXT ·subsampleAVX2(SB), NOSPLIT, $0-72
-	MOVQ dst_base+0(FP), AX
-	MOVQ top_base+24(FP), CX
-	MOVQ bottom_base+48(FP), DX
-	MOVQ dst_len+8(FP), BX
+// func subsampleAVX2(dst []byte, pix []byte, stride int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·subsampleAVX2(SB), NOSPLIT, $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    pix_base+24(FP), CX
+	MOVQ    stride+48(FP), DX
+	VMOVUPS subsampleRed<>+0(SB), Y0
+	VMOVUPS subsampleGreen<>+0(SB), Y1
+	VMOVUPS subsampleBlue<>+0(SB), Y2
+	VMOVUPS subsampleChannel0<>+0(SB), Y3
+	VMOVUPS subsampleChannel1<>+0(SB), Y4
+	VMOVUPS subsampleChannel2<>+0(SB), Y5
+	MOVQ    dst_len+8(FP), BX
 
 loop:
-	VMOVUPS (CX), Y0
-	VMOVUPS Y0, (AX)
-	VMOVUPS 32(CX), Y0
-	VMOVUPS Y0, 32(AX)
-	VMOVUPS 64(CX), Y0
-	VMOVUPS Y0, 64(AX)
-	VMOVUPS 96(CX), Y0
-	VMOVUPS Y0, 96(AX)
-	VMOVUPS 128(CX), Y0
-	VMOVUPS Y0, 128(AX)
-	VMOVUPS 160(CX), Y0
-	VMOVUPS Y0, 160(AX)
-	VMOVUPS 192(CX), Y0
-	VMOVUPS Y0, 192(AX)
-	VMOVUPS 224(CX), Y0
-	VMOVUPS Y0, 224(AX)
-	VMOVUPS 768(CX), Y0
-	VMOVUPS Y0, 256(AX)
-	VMOVUPS 800(CX), Y0
-	VMOVUPS Y0, 288(AX)
-	VMOVUPS 832(CX), Y0
-	VMOVUPS Y0, 320(AX)
-	VMOVUPS 864(CX), Y0
-	VMOVUPS Y0, 352(AX)
-	VMOVUPS 896(CX), Y0
-	VMOVUPS Y0, 384(AX)
-	VMOVUPS 928(CX), Y0
-	VMOVUPS Y0, 416(AX)
-	VMOVUPS 960(CX), Y0
-	VMOVUPS Y0, 448(AX)
-	VMOVUPS 992(CX), Y0
-	VMOVUPS Y0, 480(AX)
-	VMOVUPS 256(CX), Y0
-	VADDPS  288(CX), Y0, Y0
-	VMOVUPS 1024(CX), Y1
-	VADDPS  1056(CX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1024(AX)
-	VMOVUPS 320(CX), Y0
-	VADDPS  352(CX), Y0, Y0
-	VMOVUPS 1088(CX), Y1
-	VADDPS  1120(CX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1056(AX)
-	VMOVUPS 384(CX), Y0
-	VADDPS  416(CX), Y0, Y0
-	VMOVUPS 1152(CX), Y1
-	VADDPS  1184(CX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1088(AX)
-	VMOVUPS 448(CX), Y0
-	VADDPS  480(CX), Y0, Y0
-	VMOVUPS 1216(CX), Y1
-	VADDPS  1248(CX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1120(AX)
-	VMOVUPS 512(CX), Y0
-	VADDPS  544(CX), Y0, Y0
-	VMOVUPS 1280(CX), Y1
-	VADDPS  1312(CX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1280(AX)
-	VMOVUPS 576(CX), Y0
-	VADDPS  608(CX), Y0, Y0
-	VMOVUPS 1344(CX), Y1
-	VADDPS  1376(CX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1312(AX)
-	VMOVUPS 640(CX), Y0
-	VADDPS  672(CX), Y0, Y0
-	VMOVUPS 1408(CX), Y1
-	VADDPS  1440(CX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1344(AX)
-	VMOVUPS 704(CX), Y0
-	VADDPS  736(CX), Y0, Y0
-	VMOVUPS 1472(CX), Y1
-	VADDPS  1504(CX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1376(AX)
-	ADDQ    $0x00000600, CX
-	VMOVUPS (DX), Y0
-	VMOVUPS Y0, 512(AX)
-	VMOVUPS 32(DX), Y0
-	VMOVUPS Y0, 544(AX)
-	VMOVUPS 64(DX), Y0
-	VMOVUPS Y0, 576(AX)
-	VMOVUPS 96(DX), Y0
-	VMOVUPS Y0, 608(AX)
-	VMOVUPS 128(DX), Y0
-	VMOVUPS Y0, 640(AX)
-	VMOVUPS 160(DX), Y0
-	VMOVUPS Y0, 672(AX)
-	VMOVUPS 192(DX), Y0
-	VMOVUPS Y0, 704(AX)
-	VMOVUPS 224(DX), Y0
-	VMOVUPS Y0, 736(AX)
-	VMOVUPS 768(DX), Y0
-	VMOVUPS Y0, 768(AX)
-	VMOVUPS 800(DX), Y0
-	VMOVUPS Y0, 800(AX)
-	VMOVUPS 832(DX), Y0
-	VMOVUPS Y0, 832(AX)
-	VMOVUPS 864(DX), Y0
-	VMOVUPS Y0, 864(AX)
-	VMOVUPS 896(DX), Y0
-	VMOVUPS Y0, 896(AX)
-	VMOVUPS 928(DX), Y0
-	VMOVUPS Y0, 928(AX)
-	VMOVUPS 960(DX), Y0
-	VMOVUPS Y0, 960(AX)
-	VMOVUPS 992(DX), Y0
-	VMOVUPS Y0, 992(AX)
-	VMOVUPS 256(DX), Y0
-	VADDPS  288(DX), Y0, Y0
-	VMOVUPS 1024(DX), Y1
-	VADDPS  1056(DX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1152(AX)
-	VMOVUPS 320(DX), Y0
-	VADDPS  352(DX), Y0, Y0
-	VMOVUPS 1088(DX), Y1
-	VADDPS  1120(DX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1184(AX)
-	VMOVUPS 384(DX), Y0
-	VADDPS  416(DX), Y0, Y0
-	VMOVUPS 1152(DX), Y1
-	VADDPS  1184(DX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1216(AX)
-	VMOVUPS 448(DX), Y0
-	VADDPS  480(DX), Y0, Y0
-	VMOVUPS 1216(DX), Y1
-	VADDPS  1248(DX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1248(AX)
-	VMOVUPS 512(DX), Y0
-	VADDPS  544(DX), Y0, Y0
-	VMOVUPS 1280(DX), Y1
-	VADDPS  1312(DX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1408(AX)
-	VMOVUPS 576(DX), Y0
-	VADDPS  608(DX), Y0, Y0
-	VMOVUPS 1344(DX), Y1
-	VADDPS  1376(DX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1440(AX)
-	VMOVUPS 640(DX), Y0
-	VADDPS  672(DX), Y0, Y0
-	VMOVUPS 1408(DX), Y1
-	VADDPS  1440(DX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1472(AX)
-	VMOVUPS 704(DX), Y0
-	VADDPS  736(DX), Y0, Y0
-	VMOVUPS 1472(DX), Y1
-	VADDPS  1504(DX), Y1, Y1
-	VSHUFPS $0x88, Y1, Y0, Y2
-	VSHUFPS $0xdd, Y1, Y0, Y0
-	VADDPS  Y0, Y2, Y0
-	VPERMQ  $0xd8, Y0, Y0
-	VMOVUPS Y0, 1504(AX)
-	ADDQ    $0x00000600, DX
-	ADDQ    $0x00000600, AX
-	SUBQ    $0x06, BX
-	JG      loop
+	MOVQ           CX, SI
+	PREFETCHT0     256(SI)
+	PREFETCHT0     256(SI)(DX*1)
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         subsampleMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, (AX)
+	VBROADCASTI128 (SI)(DX*1), Y8
+	VINSERTI128    $0x01, 8(SI)(DX*1), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 32(AX)
+	VADDPS         Y8, Y6, Y6
+	VADDPS         Y9, Y7, Y7
+	VBROADCASTI128 24(SI), Y8
+	VINSERTI128    $0x01, 32(SI), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 256(AX)
+	VBROADCASTI128 24(SI)(DX*1), Y10
+	VINSERTI128    $0x01, 32(SI)(DX*1), Y10, Y10
+	VPSHUFB        Y3, Y10, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSHUFB        Y4, Y10, Y12
+	VCVTDQ2PS      Y12, Y12
+	VPSHUFB        Y5, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y11, Y13
+	VMULPS         Y1, Y12, Y12
+	VADDPS         Y12, Y13, Y12
+	VMULPS         Y2, Y10, Y13
+	VADDPS         Y13, Y12, Y12
+	VSUBPS         subsampleMiddle<>+0(SB), Y12, Y13
+	VSUBPS         Y12, Y10, Y10
+	VSUBPS         Y12, Y11, Y11
+	VMOVUPS        Y13, 288(AX)
+	VADDPS         Y10, Y8, Y8
+	VADDPS         Y11, Y9, Y9
+	VSHUFPS        $0x88, Y8, Y6, Y10
+	VSHUFPS        $0xdd, Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1024(AX)
+	VSHUFPS        $0x88, Y9, Y7, Y6
+	VSHUFPS        $0xdd, Y9, Y7, Y7
+	VADDPS         Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1280(AX)
+	LEAQ           (SI)(DX*2), SI
+	PREFETCHT0     256(SI)
+	PREFETCHT0     256(SI)(DX*1)
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         subsampleMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 64(AX)
+	VBROADCASTI128 (SI)(DX*1), Y8
+	VINSERTI128    $0x01, 8(SI)(DX*1), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 96(AX)
+	VADDPS         Y8, Y6, Y6
+	VADDPS         Y9, Y7, Y7
+	VBROADCASTI128 24(SI), Y8
+	VINSERTI128    $0x01, 32(SI), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 320(AX)
+	VBROADCASTI128 24(SI)(DX*1), Y10
+	VINSERTI128    $0x01, 32(SI)(DX*1), Y10, Y10
+	VPSHUFB        Y3, Y10, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSHUFB        Y4, Y10, Y12
+	VCVTDQ2PS      Y12, Y12
+	VPSHUFB        Y5, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y11, Y13
+	VMULPS         Y1, Y12, Y12
+	VADDPS         Y12, Y13, Y12
+	VMULPS         Y2, Y10, Y13
+	VADDPS         Y13, Y12, Y12
+	VSUBPS         subsampleMiddle<>+0(SB), Y12, Y13
+	VSUBPS         Y12, Y10, Y10
+	VSUBPS         Y12, Y11, Y11
+	VMOVUPS        Y13, 352(AX)
+	VADDPS         Y10, Y8, Y8
+	VADDPS         Y11, Y9, Y9
+	VSHUFPS        $0x88, Y8, Y6, Y10
+	VSHUFPS        $0xdd, Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1056(AX)
+	VSHUFPS        $0x88, Y9, Y7, Y6
+	VSHUFPS        $0xdd, Y9, Y7, Y7
+	VADDPS         Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1312(AX)
+	LEAQ           (SI)(DX*2), SI
+	PREFETCHT0     256(SI)
+	PREFETCHT0     256(SI)(DX*1)
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         subsampleMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 128(AX)
+	VBROADCASTI128 (SI)(DX*1), Y8
+	VINSERTI128    $0x01, 8(SI)(DX*1), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 160(AX)
+	VADDPS         Y8, Y6, Y6
+	VADDPS         Y9, Y7, Y7
+	VBROADCASTI128 24(SI), Y8
+	VINSERTI128    $0x01, 32(SI), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 384(AX)
+	VBROADCASTI128 24(SI)(DX*1), Y10
+	VINSERTI128    $0x01, 32(SI)(DX*1), Y10, Y10
+	VPSHUFB        Y3, Y10, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSHUFB        Y4, Y10, Y12
+	VCVTDQ2PS      Y12, Y12
+	VPSHUFB        Y5, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y11, Y13
+	VMULPS         Y1, Y12, Y12
+	VADDPS         Y12, Y13, Y12
+	VMULPS         Y2, Y10, Y13
+	VADDPS         Y13, Y12, Y12
+	VSUBPS         subsampleMiddle<>+0(SB), Y12, Y13
+	VSUBPS         Y12, Y10, Y10
+	VSUBPS         Y12, Y11, Y11
+	VMOVUPS        Y13, 416(AX)
+	VADDPS         Y10, Y8, Y8
+	VADDPS         Y11, Y9, Y9
+	VSHUFPS        $0x88, Y8, Y6, Y10
+	VSHUFPS        $0xdd, Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1088(AX)
+	VSHUFPS        $0x88, Y9, Y7, Y6
+	VSHUFPS        $0xdd, Y9, Y7, Y7
+	VADDPS         Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1344(AX)
+	LEAQ           (SI)(DX*2), SI
+	PREFETCHT0     256(SI)
+	PREFETCHT0     256(SI)(DX*1)
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         subsampleMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 192(AX)
+	VBROADCASTI128 (SI)(DX*1), Y8
+	VINSERTI128    $0x01, 8(SI)(DX*1), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 224(AX)
+	VADDPS         Y8, Y6, Y6
+	VADDPS         Y9, Y7, Y7
+	VBROADCASTI128 24(SI), Y8
+	VINSERTI128    $0x01, 32(SI), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 448(AX)
+	VBROADCASTI128 24(SI)(DX*1), Y10
+	VINSERTI128    $0x01, 32(SI)(DX*1), Y10, Y10
+	VPSHUFB        Y3, Y10, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSHUFB        Y4, Y10, Y12
+	VCVTDQ2PS      Y12, Y12
+	VPSHUFB        Y5, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y11, Y13
+	VMULPS         Y1, Y12, Y12
+	VADDPS         Y12, Y13, Y12
+	VMULPS         Y2, Y10, Y13
+	VADDPS         Y13, Y12, Y12
+	VSUBPS         subsampleMiddle<>+0(SB), Y12, Y13
+	VSUBPS         Y12, Y10, Y10
+	VSUBPS         Y12, Y11, Y11
+	VMOVUPS        Y13, 480(AX)
+	VADDPS         Y10, Y8, Y8
+	VADDPS         Y11, Y9, Y9
+	VSHUFPS        $0x88, Y8, Y6, Y10
+	VSHUFPS        $0xdd, Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1120(AX)
+	VSHUFPS        $0x88, Y9, Y7, Y6
+	VSHUFPS        $0xdd, Y9, Y7, Y7
+	VADDPS         Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1376(AX)
+	LEAQ           (SI)(DX*2), SI
+	PREFETCHT0     256(SI)
+	PREFETCHT0     256(SI)(DX*1)
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         subsampleMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 512(AX)
+	VBROADCASTI128 (SI)(DX*1), Y8
+	VINSERTI128    $0x01, 8(SI)(DX*1), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 544(AX)
+	VADDPS         Y8, Y6, Y6
+	VADDPS         Y9, Y7, Y7
+	VBROADCASTI128 24(SI), Y8
+	VINSERTI128    $0x01, 32(SI), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 768(AX)
+	VBROADCASTI128 24(SI)(DX*1), Y10
+	VINSERTI128    $0x01, 32(SI)(DX*1), Y10, Y10
+	VPSHUFB        Y3, Y10, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSHUFB        Y4, Y10, Y12
+	VCVTDQ2PS      Y12, Y12
+	VPSHUFB        Y5, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y11, Y13
+	VMULPS         Y1, Y12, Y12
+	VADDPS         Y12, Y13, Y12
+	VMULPS         Y2, Y10, Y13
+	VADDPS         Y13, Y12, Y12
+	VSUBPS         subsampleMiddle<>+0(SB), Y12, Y13
+	VSUBPS         Y12, Y10, Y10
+	VSUBPS         Y12, Y11, Y11
+	VMOVUPS        Y13, 800(AX)
+	VADDPS         Y10, Y8, Y8
+	VADDPS         Y11, Y9, Y9
+	VSHUFPS        $0x88, Y8, Y6, Y10
+	VSHUFPS        $0xdd, Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1152(AX)
+	VSHUFPS        $0x88, Y9, Y7, Y6
+	VSHUFPS        $0xdd, Y9, Y7, Y7
+	VADDPS         Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1408(AX)
+	LEAQ           (SI)(DX*2), SI
+	PREFETCHT0     256(SI)
+	PREFETCHT0     256(SI)(DX*1)
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         subsampleMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 576(AX)
+	VBROADCASTI128 (SI)(DX*1), Y8
+	VINSERTI128    $0x01, 8(SI)(DX*1), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 608(AX)
+	VADDPS         Y8, Y6, Y6
+	VADDPS         Y9, Y7, Y7
+	VBROADCASTI128 24(SI), Y8
+	VINSERTI128    $0x01, 32(SI), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 832(AX)
+	VBROADCASTI128 24(SI)(DX*1), Y10
+	VINSERTI128    $0x01, 32(SI)(DX*1), Y10, Y10
+	VPSHUFB        Y3, Y10, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSHUFB        Y4, Y10, Y12
+	VCVTDQ2PS      Y12, Y12
+	VPSHUFB        Y5, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y11, Y13
+	VMULPS         Y1, Y12, Y12
+	VADDPS         Y12, Y13, Y12
+	VMULPS         Y2, Y10, Y13
+	VADDPS         Y13, Y12, Y12
+	VSUBPS         subsampleMiddle<>+0(SB), Y12, Y13
+	VSUBPS         Y12, Y10, Y10
+	VSUBPS         Y12, Y11, Y11
+	VMOVUPS        Y13, 864(AX)
+	VADDPS         Y10, Y8, Y8
+	VADDPS         Y11, Y9, Y9
+	VSHUFPS        $0x88, Y8, Y6, Y10
+	VSHUFPS        $0xdd, Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1184(AX)
+	VSHUFPS        $0x88, Y9, Y7, Y6
+	VSHUFPS        $0xdd, Y9, Y7, Y7
+	VADDPS         Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1440(AX)
+	LEAQ           (SI)(DX*2), SI
+	PREFETCHT0     256(SI)
+	PREFETCHT0     256(SI)(DX*1)
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         subsampleMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 640(AX)
+	VBROADCASTI128 (SI)(DX*1), Y8
+	VINSERTI128    $0x01, 8(SI)(DX*1), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 672(AX)
+	VADDPS         Y8, Y6, Y6
+	VADDPS         Y9, Y7, Y7
+	VBROADCASTI128 24(SI), Y8
+	VINSERTI128    $0x01, 32(SI), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 896(AX)
+	VBROADCASTI128 24(SI)(DX*1), Y10
+	VINSERTI128    $0x01, 32(SI)(DX*1), Y10, Y10
+	VPSHUFB        Y3, Y10, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSHUFB        Y4, Y10, Y12
+	VCVTDQ2PS      Y12, Y12
+	VPSHUFB        Y5, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y11, Y13
+	VMULPS         Y1, Y12, Y12
+	VADDPS         Y12, Y13, Y12
+	VMULPS         Y2, Y10, Y13
+	VADDPS         Y13, Y12, Y12
+	VSUBPS         subsampleMiddle<>+0(SB), Y12, Y13
+	VSUBPS         Y12, Y10, Y10
+	VSUBPS         Y12, Y11, Y11
+	VMOVUPS        Y13, 928(AX)
+	VADDPS         Y10, Y8, Y8
+	VADDPS         Y11, Y9, Y9
+	VSHUFPS        $0x88, Y8, Y6, Y10
+	VSHUFPS        $0xdd, Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1216(AX)
+	VSHUFPS        $0x88, Y9, Y7, Y6
+	VSHUFPS        $0xdd, Y9, Y7, Y7
+	VADDPS         Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1472(AX)
+	LEAQ           (SI)(DX*2), SI
+	PREFETCHT0     256(SI)
+	PREFETCHT0     256(SI)(DX*1)
+	VBROADCASTI128 (SI), Y6
+	VINSERTI128    $0x01, 8(SI), Y6, Y6
+	VPSHUFB        Y3, Y6, Y7
+	VCVTDQ2PS      Y7, Y7
+	VPSHUFB        Y4, Y6, Y8
+	VCVTDQ2PS      Y8, Y8
+	VPSHUFB        Y5, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y7, Y9
+	VMULPS         Y1, Y8, Y8
+	VADDPS         Y8, Y9, Y8
+	VMULPS         Y2, Y6, Y9
+	VADDPS         Y9, Y8, Y8
+	VSUBPS         subsampleMiddle<>+0(SB), Y8, Y9
+	VSUBPS         Y8, Y6, Y6
+	VSUBPS         Y8, Y7, Y7
+	VMOVUPS        Y9, 704(AX)
+	VBROADCASTI128 (SI)(DX*1), Y8
+	VINSERTI128    $0x01, 8(SI)(DX*1), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 736(AX)
+	VADDPS         Y8, Y6, Y6
+	VADDPS         Y9, Y7, Y7
+	VBROADCASTI128 24(SI), Y8
+	VINSERTI128    $0x01, 32(SI), Y8, Y8
+	VPSHUFB        Y3, Y8, Y9
+	VCVTDQ2PS      Y9, Y9
+	VPSHUFB        Y4, Y8, Y10
+	VCVTDQ2PS      Y10, Y10
+	VPSHUFB        Y5, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y9, Y11
+	VMULPS         Y1, Y10, Y10
+	VADDPS         Y10, Y11, Y10
+	VMULPS         Y2, Y8, Y11
+	VADDPS         Y11, Y10, Y10
+	VSUBPS         subsampleMiddle<>+0(SB), Y10, Y11
+	VSUBPS         Y10, Y8, Y8
+	VSUBPS         Y10, Y9, Y9
+	VMOVUPS        Y11, 960(AX)
+	VBROADCASTI128 24(SI)(DX*1), Y10
+	VINSERTI128    $0x01, 32(SI)(DX*1), Y10, Y10
+	VPSHUFB        Y3, Y10, Y11
+	VCVTDQ2PS      Y11, Y11
+	VPSHUFB        Y4, Y10, Y12
+	VCVTDQ2PS      Y12, Y12
+	VPSHUFB        Y5, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y11, Y13
+	VMULPS         Y1, Y12, Y12
+	VADDPS         Y12, Y13, Y12
+	VMULPS         Y2, Y10, Y13
+	VADDPS         Y13, Y12, Y12
+	VSUBPS         subsampleMiddle<>+0(SB), Y12, Y13
+	VSUBPS         Y12, Y10, Y10
+	VSUBPS         Y12, Y11, Y11
+	VMOVUPS        Y13, 992(AX)
+	VADDPS         Y10, Y8, Y8
+	VADDPS         Y11, Y9, Y9
+	VSHUFPS        $0x88, Y8, Y6, Y10
+	VSHUFPS        $0xdd, Y8, Y6, Y6
+	VADDPS         Y6, Y10, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1248(AX)
+	VSHUFPS        $0x88, Y9, Y7, Y6
+	VSHUFPS        $0xdd, Y9, Y7, Y7
+	VADDPS         Y7, Y6, Y6
+	VPERMQ         $0xd8, Y6, Y6
+	VMOVUPS        Y6, 1504(AX)
+	LEAQ           (SI)(DX*2), SI
+	ADDQ           $0x00000030, CX
+	ADDQ           $0x00000600, AX
+	SUBQ           $0x06, BX
+	JG             loop
 	VZEROUPPER
 	RET
+
+DATA subsampleMiddle<>+0(SB)/4, $0x43000000
+DATA subsampleMiddle<>+4(SB)/4, $0x43000000
+DATA subsampleMiddle<>+8(SB)/4, $0x43000000
+DATA subsampleMiddle<>+12(SB)/4, $0x43000000
+DATA subsampleMiddle<>+16(SB)/4, $0x43000000
+DATA subsampleMiddle<>+20(SB)/4, $0x43000000
+DATA subsampleMiddle<>+24(SB)/4, $0x43000000
+DATA subsampleMiddle<>+28(SB)/4, $0x43000000
+GLOBL subsampleMiddle<>(SB), RODATA|NOPTR, $32
+
+DATA subsampleRed<>+0(SB)/4, $0x3e991687
+DATA subsampleRed<>+4(SB)/4, $0x3e991687
+DATA subsampleRed<>+8(SB)/4, $0x3e991687
+DATA subsampleRed<>+12(SB)/4, $0x3e991687
+DATA subsampleRed<>+16(SB)/4, $0x3e991687
+DATA subsampleRed<>+20(SB)/4, $0x3e991687
+DATA subsampleRed<>+24(SB)/4, $0x3e991687
+DATA subsampleRed<>+28(SB)/4, $0x3e991687
+GLOBL subsampleRed<>(SB), RODATA|NOPTR, $32
+
+DATA subsampleGreen<>+0(SB)/4, $0x3f1645a2
+DATA subsampleGreen<>+4(SB)/4, $0x3f1645a2
+DATA subsampleGreen<>+8(SB)/4, $0x3f1645a2
+DATA subsampleGreen<>+12(SB)/4, $0x3f1645a2
+DATA subsampleGreen<>+16(SB)/4, $0x3f1645a2
+DATA subsampleGreen<>+20(SB)/4, $0x3f1645a2
+DATA subsampleGreen<>+24(SB)/4, $0x3f1645a2
+DATA subsampleGreen<>+28(SB)/4, $0x3f1645a2
+GLOBL subsampleGreen<>(SB), RODATA|NOPTR, $32
+
+DATA subsampleBlue<>+0(SB)/4, $0x3de978d5
+DATA subsampleBlue<>+4(SB)/4, $0x3de978d5
+DATA subsampleBlue<>+8(SB)/4, $0x3de978d5
+DATA subsampleBlue<>+12(SB)/4, $0x3de978d5
+DATA subsampleBlue<>+16(SB)/4, $0x3de978d5
+DATA subsampleBlue<>+20(SB)/4, $0x3de978d5
+DATA subsampleBlue<>+24(SB)/4, $0x3de978d5
+DATA subsampleBlue<>+28(SB)/4, $0x3de978d5
+GLOBL subsampleBlue<>(SB), RODATA|NOPTR, $32
+
+DATA subsampleChannel0<>+0(SB)/4, $0xffffff00
+DATA subsampleChannel0<>+4(SB)/4, $0xffffff03
+DATA subsampleChannel0<>+8(SB)/4, $0xffffff06
+DATA subsampleChannel0<>+12(SB)/4, $0xffffff09
+DATA subsampleChannel0<>+16(SB)/4, $0xffffff04
+DATA subsampleChannel0<>+20(SB)/4, $0xffffff07
+DATA subsampleChannel0<>+24(SB)/4, $0xffffff0a
+DATA subsampleChannel0<>+28(SB)/4, $0xffffff0d
+GLOBL subsampleChannel0<>(SB), RODATA|NOPTR, $32
+
+DATA subsampleChannel1<>+0(SB)/4, $0xffffff01
+DATA subsampleChannel1<>+4(SB)/4, $0xffffff04
+DATA subsampleChannel1<>+8(SB)/4, $0xffffff07
+DATA subsampleChannel1<>+12(SB)/4, $0xffffff0a
+DATA subsampleChannel1<>+16(SB)/4, $0xffffff05
+DATA subsampleChannel1<>+20(SB)/4, $0xffffff08
+DATA subsampleChannel1<>+24(SB)/4, $0xffffff0b
+DATA subsampleChannel1<>+28(SB)/4, $0xffffff0e
+GLOBL subsampleChannel1<>(SB), RODATA|NOPTR, $32
+
+DATA subsampleChannel2<>+0(SB)/4, $0xffffff02
+DATA subsampleChannel2<>+4(SB)/4, $0xffffff05
+DATA subsampleChannel2<>+8(SB)/4, $0xffffff08
+DATA subsampleChannel2<>+12(SB)/4, $0xffffff0b
+DATA subsampleChannel2<>+16(SB)/4, $0xffffff06
+DATA subsampleChannel2<>+20(SB)/4, $0xffffff09
+DATA subsampleChannel2<>+24(SB)/4, $0xffffff0c
+DATA subsampleChannel2<>+28(SB)/4, $0xffffff0f
+GLOBL subsampleChannel2<>(SB), RODATA|NOPTR, $32
 
 // func columnsAVX2(src []byte)
 // Requires: AVX

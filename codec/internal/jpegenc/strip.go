@@ -13,7 +13,6 @@ const tileBlocks = 48
 type Strip struct {
 	// The samples come first, where they are aligned for vectors.
 	samples    [tileBlocks]block
-	halves     [2][tileBlocks]block
 	components [3]component
 	levels     [tileBlocks]levels
 	of         [tileBlocks]*component
@@ -100,10 +99,7 @@ func (s *Strip) encodeTile(pix []byte, stride, n int) {
 	case f.side == 8:
 		f.separate(samples, pix, stride)
 	default:
-		top, bottom := s.halves[0][:n], s.halves[1][:n]
-		f.separate(top, pix, stride)
-		f.separate(bottom, pix[8*stride:], stride)
-		f.subsample(samples, top, bottom)
+		f.subsample(samples, pix, stride)
 	}
 	f.transform(s.levels[:n], samples, s.of[:n])
 	f.code(s.room(n), &s.at, s.levels[:n], s.of[:n], shared())

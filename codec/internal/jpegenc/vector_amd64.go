@@ -23,7 +23,7 @@ func widenAVX2(dst []block, pix []byte, stride int)
 func separateAVX2(dst []block, pix []byte, stride int)
 
 //go:noescape
-func subsampleAVX2(dst, top, bottom []block)
+func subsampleAVX2(dst []block, pix []byte, stride int)
 
 //go:noescape
 func columnsAVX2(src []block)
