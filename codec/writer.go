@@ -91,7 +91,7 @@ func (w *Writer) begin(f raster.Format, bilevel bool, m Metadata) (Options, erro
 		return o, fmt.Errorf("%w: %v cannot hold %v samples; convert them, or write tiff or npy", fault.ErrUnsupported, t, f.Sample)
 	case f.Alpha == raster.Premultiplied:
 		return o, fmt.Errorf("%w: files hold straight alpha; convert premultiplied pixels first", fault.ErrUnsupported)
-	case bilevel && !(t.HoldsBilevel() && f.Channels == 1 && f.Sample == raster.Uint8):
+	case bilevel && (!t.HoldsBilevel() || f.Channels != 1 || f.Sample != raster.Uint8):
 		return o, fmt.Errorf("%w: %v cannot hold %v in one bit a pixel", fault.ErrUnsupported, t, f)
 	}
 	m.keepLocation = o.KeepLocation

@@ -90,7 +90,7 @@ func (b *batchRun) share(items []item, jobs int) error {
 			b.large = append(b.large, items[i])
 			return nil
 		}
-		return b.record(items[i], done, err)
+		return b.record(done, err)
 	})
 }
 
@@ -115,7 +115,7 @@ func (b *batchRun) filterOne(j job, it item) (done report, err error) {
 	return done, fault.About(it.in, err)
 }
 
-func (b *batchRun) record(it item, done report, err error) error {
+func (b *batchRun) record(done report, err error) error {
 	if b.cmd.Context().Err() != nil {
 		return b.cmd.Context().Err()
 	}
