@@ -172,13 +172,19 @@ func TestAPNGBlendsAndSkipsItsDefaultImage(t *testing.T) {
 	}
 }
 
+// padsPalette reports whether image/gif has added clear entries to reach a transparent index past the palette.
+func padsPalette(m *image.Paletted) bool {
+	first := slices.Index(m.Palette, color.Color(color.RGBA{}))
+	return first >= 0 && slices.Contains(m.Palette[first+1:], color.Color(color.RGBA{}))
+}
+
 func FuzzGIF(f *testing.F) {
 	seedWith(f, codec.GIF, "*/*.gif")
 	f.Add(patchyGIF(f, 1))
 	f.Fuzz(func(t *testing.T, file []byte) {
 		if frames := fuzzedFrames(t, file); frames != nil {
 			// image/gif lets one frame's disposal stand for later frames that state none.
-			if g, err := gif.DecodeAll(bytes.NewReader(file)); err == nil {
+			if g, err := gif.DecodeAll(bytes.NewReader(file)); err == nil && !slices.ContainsFunc(g.Image, padsPalette) {
 				g.Image = g.Image[:min(len(g.Image), 2)]
 				checkLikeStandardGIF(t, frames, g)
 			}

@@ -25,8 +25,8 @@ func TestParseType(t *testing.T) {
 			t.Errorf("%s: got %v, %v", name, got, err)
 		}
 	}
-	_, err := codec.ParseType(".tif")
-	checkRefusal(t, ".tif", err, fault.ErrUnsupported, "png, jpeg or npy")
+	_, err := codec.ParseType(".heic")
+	checkRefusal(t, ".heic", err, fault.ErrUnsupported, "pnm or npy")
 }
 
 func TestEveryTruncationIsCorrupt(t *testing.T) {

@@ -140,7 +140,9 @@ func (r *gifReader) takeExtension(frame *gifFrame) {
 	b := body.Bytes()
 	if label == gifControl && len(b) >= 4 {
 		frame.disposal = map[byte]disposal{gifClear: clearArea, gifUndo: restoreArea}[b[0]&(7<<2)]
-		frame.blends, frame.clearIndex = b[0]&gifHasClear != 0, b[3]
+		if b[0]&gifHasClear != 0 {
+			frame.blends, frame.clearIndex = true, b[3]
+		}
 		frame.delay = time.Duration(binary.LittleEndian.Uint16(b[1:])) * gifTick
 	}
 	if label == gifComment {
@@ -200,7 +202,7 @@ func (r *gifReader) channels() int {
 	return 3
 }
 
-// load gives an index past the palette opaque black, as browsers do.
+// load gives an index past the palette opaque black, as in PNG.
 func (r *gifReader) load(f *gifFrame, channels int) (*raster.Image, error) {
 	table := (&pngHeader{palette: f.palette}).paletteTable()
 	if f.blends {

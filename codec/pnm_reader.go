@@ -18,12 +18,12 @@ const pnmSpace = " \t\n\v\f\r"
 var errPNMSample = corrupt("a sample of the PNM is past the maximum in its header")
 
 func startsPNM(head string) bool {
-	if len(head) < 3 || head[0] != 'P' || head[1] < '1' || head[1] > '7' || !strings.Contains(pnmSpace+"#", head[2:3]) {
+	if len(head) < 3 || head[0] != 'P' || head[1] < '1' || head[1] > '7' || !strings.ContainsAny(head[2:3], pnmSpace+"#") {
 		return false
 	}
 	// Prose can start with "P1 " too, but goes on with neither a number nor a comment.
 	rest := strings.TrimLeft(head[2:], pnmSpace)
-	return rest == "" || strings.Contains("#0123456789", rest[:1]) || strings.HasPrefix(head, "P7\n")
+	return rest == "" || strings.ContainsAny(rest[:1], "#0123456789") || strings.HasPrefix(head, "P7\n")
 }
 
 // pnmReader streams the rows of a PBM, PGM, PPM or PAM file.
