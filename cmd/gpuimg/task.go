@@ -61,7 +61,7 @@ func (t *task) prepare(f filter.Filter, in frameLayout) (frameFilter, error) {
 // filterFile filters each frame of the input, or the page that was picked, into the output file.
 func (t *task) filterFile(f filter.Filter) error {
 	if t.in.frames > 1 && !t.fileType.HoldsFrames() {
-		return t.in.refuseFrames(fmt.Sprintf("%v holds one; write tiff, or", t.fileType))
+		return t.in.refuseFrames(fmt.Sprintf("%v holds one; write tiff, png or gif, or", t.fileType))
 	}
 	return t.write(f, t.in, t.in.frames)
 }
