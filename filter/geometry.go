@@ -3,6 +3,7 @@ package filter
 import (
 	"fmt"
 	"image"
+	"image/color"
 	"math"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -46,12 +47,14 @@ func (c Crop) Plan(in Stage) (Stage, error) {
 
 // Rotate turns the image about its centre, on a canvas grown to fit, as imaging.Rotate of
 // disintegration/imaging does. Multiples of 90 degrees are exact. Other angles interpolate linearly, with
-// colour weighted by alpha, and leave the corners transparent, or zero if there is no alpha.
+// colour weighted by alpha, and leave the corners transparent, or of Color if there is no alpha.
 //
 //	filter.Rotate{Angle: 90}
 type Rotate struct {
 	// Angle is in degrees anticlockwise, from -360 to 360.
 	Angle float64
+	// Color fills the corners of an image without alpha. Nil means zero.
+	Color color.Color
 }
 
 var rotateEntry = declare(Rotate{Angle: 90}, Entry{
@@ -60,7 +63,9 @@ var rotateEntry = declare(Rotate{Angle: 90}, Entry{
 	Example: "--angle 90",
 })
 
-func (r *Rotate) params() []Param { return []Param{angleParam(&r.Angle, "how far to turn")} }
+func (r *Rotate) params() []Param {
+	return []Param{angleParam(&r.Angle, "how far to turn"), colourParam("color", &r.Color, "black", "colour of the corners, where there is no alpha")}
+}
 
 // Plan implements [Filter].
 func (r Rotate) Plan(in Stage) (Stage, error) {
@@ -80,7 +85,15 @@ func (r Rotate) Plan(in Stage) (Stage, error) {
 		c.Start = (int64(side-1)*kernels.OnePixel - c.At(width-1, height-1)) / 2
 		return c
 	}
-	return in.moved(kernels.Affine{Width: width, Height: height, X: centred(f.Width, cos, -sin), Y: centred(f.Height, sin, cos)}), nil
+	if math.Abs(sin) > math.Abs(cos) {
+		in.regrid = in.regrid.turned()
+	}
+	op := kernels.Affine{Width: width, Height: height, X: centred(f.Width, cos, -sin), Y: centred(f.Height, sin, cos)}
+	if r.Color == nil || f.Alpha != raster.NoAlpha || op.Copies() {
+		return in.moved(op), nil
+	}
+	corner := in.constant(paintOf(r.Color, nil).pixelIn(in)...)
+	return in.Map(kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), corner).moved(op).Map(kernels.Sample(0).With(kernels.Plus, kernels.Sample(1)), corner), nil
 }
 
 // turnedSide returns the pixels that span a side and the other one after a turn. A tenth of a pixel may be cut off.

@@ -60,15 +60,16 @@ func grayOf(colour []float64) float64 {
 	return lumaOf(colour)
 }
 
+// hasTransparency overlooks the nearly opaque pixels that an editor can leave in a black and white mask.
 func hasTransparency(m *raster.Image) bool {
 	if m.Alpha == raster.NoAlpha {
 		return false
 	}
-	row, opaque := make([]float64, m.RowSamples()), m.Sample.White()
+	row, half := make([]float64, m.RowSamples()), m.Sample.White()/2
 	for y := range m.Height {
 		m.Load(row, 0, y)
 		for pixel := range slices.Chunk(row, m.Channels) {
-			if pixel[m.Channels-1] < opaque {
+			if pixel[m.Channels-1] < half {
 				return true
 			}
 		}

@@ -41,26 +41,26 @@ func (p *plan) value(s Stage, out raster.Sample) (kernels.Value, error) {
 	return v, err
 }
 
-// graphOf returns the primitives that apply f to an image, and the result's format.
-func graphOf(dev kernels.Device, in raster.Format, f Filter, s settings) (*kernels.Graph, raster.Format, error) {
+// graphOf returns the primitives that apply f to an image, and the result.
+func graphOf(dev kernels.Device, in raster.Format, f Filter, s settings) (*kernels.Graph, Stage, error) {
 	if err := in.Validate(); err != nil {
-		return nil, in, err
+		return nil, Stage{}, err
 	}
 	out, err := Chain{f}.Plan(sourceStage(in, s))
 	if err != nil {
-		return nil, in, err
+		return nil, Stage{}, err
 	}
 	if err := out.format.Validate(); err != nil {
-		return nil, in, err
+		return nil, Stage{}, err
 	}
 	g, err := kernels.NewGraph(in.WithSample(computedAs(in.Sample)))
 	if err != nil {
-		return nil, in, err
+		return nil, Stage{}, err
 	}
 	p, sample := plan{graph: g, device: dev, emitted: map[emission]kernels.Value{}}, cmp.Or(out.final, computedAs(out.format.Sample))
 	last, err := p.value(out, sample)
 	if err == nil && (last == kernels.Source || last != g.Output()) {
 		_, err = g.Add(kernels.Cast(sample), last)
 	}
-	return g, out.Format(), err
+	return g, out, err
 }

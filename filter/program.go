@@ -15,6 +15,7 @@ type Program struct {
 	graph   *kernels.Graph
 	device  kernels.Program
 	budget  budget
+	regrid  regrid
 	// bandRows is the most rows of output that one call to the device can make within the budget.
 	bandRows int
 }
@@ -29,12 +30,12 @@ func Compile(dev kernels.Device, format raster.Format, f Filter, options ...Opti
 		return nil, fmt.Errorf("%w: the device is nil", fault.ErrParameter)
 	}
 	s := newSettings(options)
-	p := &Program{in: format, budget: s.budget}
-	var err error
-	if p.graph, p.out, err = graphOf(dev, format, f, s); err != nil {
+	graph, result, err := graphOf(dev, format, f, s)
+	if err != nil {
 		return nil, err
 	}
-	p.budget.used = p.graph.Bytes()
+	p := &Program{in: format, out: result.Format(), graph: graph, regrid: result.regrid, budget: s.budget}
+	p.budget.used = graph.Bytes()
 	if p.device, err = dev.Compile(p.graph); err != nil {
 		return nil, err
 	}

@@ -2,7 +2,9 @@ package filter
 
 import (
 	"context"
+	"sync"
 
+	"github.com/gpuimg/gpuimg/internal/pages"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -27,6 +29,7 @@ type relay struct {
 	format  raster.Format // of a store
 	inPlace bool
 	stores  []raster.Image
+	memory  *[]byte
 	taken   int
 	// inUse has a token for each parcel that is taken and not yet released.
 	inUse chan struct{}
@@ -43,10 +46,23 @@ func newRelay(whole raster.Format, rows, depth int) *relay {
 
 func (r *relay) bytes() int64 { return int64(len(r.stores)) * r.format.Bytes() }
 
+// spare holds the memory of finished relays, so that a batch neither clears nor maps it anew for each file.
+var spare sync.Pool
+
+// free follows the last use of any parcel.
+func (r *relay) free() {
+	if r.memory != nil {
+		spare.Put(r.memory)
+	}
+}
+
 // allocate makes the stores in one piece, which can lie in huge pages where each alone is too small.
 func (r *relay) allocate() {
 	rows := r.format.Height
-	all := raster.New(r.format.WithHeight(rows * len(r.stores)))
+	if r.memory, _ = spare.Get().(*[]byte); r.memory == nil || int64(len(*r.memory)) < r.bytes() {
+		r.memory = new(pages.Make[byte](int(r.bytes())))
+	}
+	all := raster.Image{Format: r.format.WithHeight(rows * len(r.stores)), Pix: *r.memory, Stride: r.format.RowBytes()}
 	for i := range r.stores {
 		r.stores[i] = all.Rows(i*rows, (i+1)*rows)
 	}

@@ -114,6 +114,7 @@ func (r Resize) Plan(in Stage) (Stage, error) {
 	if err := in.shared.budget.check(matrixBytesPerPixel * int64(max(width, from.Width)+max(height, from.Height))); err != nil {
 		return in, err
 	}
+	in.regrid = in.regrid.stretched(float64(height) * float64(from.Width) / (float64(from.Height) * float64(width)))
 	if r.Filter == ResizeNearest {
 		return in.banded(nearest(width, from.Width), nearest(height, from.Height)), nil
 	}

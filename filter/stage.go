@@ -29,6 +29,7 @@ type Stage struct {
 	shared *pipeline
 	// selection, if set, is one channel from 0 to 1: how much each pixel counts in an average.
 	selection *Stage
+	regrid    regrid
 }
 
 // pipeline is what all the stages that come from one input have in common.

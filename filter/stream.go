@@ -41,6 +41,8 @@ func (p *Program) Stream(ctx context.Context, dst raster.RowWriter, src raster.R
 		return err
 	}
 	s := p.newStream(rows)
+	defer s.sources.free()
+	defer s.results.free()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.read(ctx, widen(src)) })
 	group.Go(func() error { return s.filter(ctx) })

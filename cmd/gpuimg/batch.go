@@ -27,9 +27,10 @@ type batchRun struct {
 	dev    kernels.Device
 	total  int
 
-	mu               sync.Mutex
-	bar              *progress.Bar
-	finished, failed int
+	mu  sync.Mutex
+	bar *progress.Bar
+	// misused counts the failures that are the flags' fault.
+	finished, failed, misused int
 	// large is the files that need more than their share of the memory.
 	large []item
 }
@@ -39,10 +40,13 @@ func (j *filterJob) runBatch(cmd *cobra.Command, f filter.Filter, paths []string
 	if err != nil {
 		return err
 	}
+	items, err := j.batch.pending(all)
+	if err != nil {
+		return err
+	}
 	if err := os.MkdirAll(j.batch.outDir, 0o777); err != nil {
 		return fault.About(j.batch.outDir, err)
 	}
-	items := j.batch.pending(all)
 	defer j.limitHeap()()
 	return j.withDevice(func(dev kernels.Device) error {
 		b := &batchRun{filterJob: j, cmd: cmd, filter: f, dev: dev, total: len(items), bar: j.newBar(cmd)}
@@ -51,19 +55,24 @@ func (j *filterJob) runBatch(cmd *cobra.Command, f filter.Filter, paths []string
 }
 
 // pending returns what this process has left to do, and clears away what a killed one left of its files.
-func (b *batching) pending(all []item) (items []item) {
+func (b *batching) pending(all []item) (items []item, err error) {
 	var own []string
 	for i, it := range all {
 		if !b.shard.has(i) {
 			continue
 		}
 		own = append(own, it.out)
-		if info, err := os.Stat(it.out); !b.skipExisting || it.err != nil || err != nil || !info.Mode().IsRegular() {
-			items = append(items, it)
+		switch info, err := os.Stat(it.out); {
+		case it.err != nil || err != nil || !info.Mode().IsRegular():
+		case b.skipExisting:
+			continue
+		case b.nested:
+			return nil, badUsage{fmt.Errorf("%s lies among the inputs and would be replaced; give --skip-existing, or an --out-dir outside them", it.out)}
 		}
+		items = append(items, it)
 	}
 	outfile.Sweep(own)
-	return items
+	return items, nil
 }
 
 func (b *batchRun) run(items []item) error {
@@ -72,10 +81,13 @@ func (b *batchRun) run(items []item) error {
 	if err == nil {
 		err = b.share(b.large, 1)
 	}
-	if b.bar.Clear(); err == nil && b.failed > 0 {
-		return fmt.Errorf("%d of %d files failed", b.failed, b.total)
+	if b.bar.Clear(); err != nil || b.failed == 0 {
+		return err
 	}
-	return err
+	if b.misused == b.total {
+		return badUsage{errors.New("the flags suit none of the files")}
+	}
+	return fmt.Errorf("%d of %d files failed", b.failed, b.total)
 }
 
 // share works on so many files at once, each with its part of the memory.
@@ -127,7 +139,9 @@ func (b *batchRun) record(done report, err error) error {
 	if err == nil {
 		return b.report(b.cmd, false, done)
 	}
-	b.failed++
+	if b.failed++; errors.Is(err, fault.ErrParameter) {
+		b.misused++
+	}
 	printError(b.cmd.ErrOrStderr(), err)
 	return nil
 }

@@ -17,6 +17,8 @@ type batching struct {
 	recursive, skipExisting bool
 	jobs                    int
 	shard                   shard
+	// nested says that the output folder was met among the inputs, and passed over.
+	nested bool
 }
 
 // shard is every count-th file of a batch, from the one at index on. The zero value is all of them.
@@ -37,7 +39,7 @@ func parseShard(text string) (shard, error) {
 
 func (b *batching) addFlags(flags *pflag.FlagSet) {
 	const mostJobs = 1024
-	flags.StringVar(&b.outDir, "out-dir", "", "treat every argument as an input file or folder, and write the results in this `folder`")
+	flags.Var(flagOf(&b.outDir, "folder", "", parsePath), "out-dir", "treat every argument as an input file or folder, and write the results here")
 	flags.BoolVarP(&b.recursive, "recursive", "r", false, "take the folders within folders too")
 	flags.StringVar(&b.filesFrom, "files-from", "", "take more inputs from this `file`, or - for standard input: one to a line, or ended by NUL")
 	flags.Var(flagOf(&b.jobs, "int", "", whole(1, mostJobs)), "jobs", "files to work on at once (default one for each thread)")

@@ -52,7 +52,8 @@ func (b *batching) plan(cmd *cobra.Command, paths []string, format codec.Type, o
 	}
 	slices.SortStableFunc(p.items, func(a, b item) int { return cmp.Compare(a.out, b.out) })
 	if len(p.items) == 0 && len(paths) > 0 {
-		return nil, fmt.Errorf("%s holds no images; --recursive takes the folders within it too", strings.Join(paths, ", "))
+		hint := map[bool]string{false: "; --recursive takes the folders within it too"}[b.recursive]
+		return nil, fmt.Errorf("%s holds no images%s", strings.Join(paths, ", "), hint)
 	}
 	return p.checked(others)
 }
@@ -84,7 +85,10 @@ func (b *batching) listed(cmd *cobra.Command) (names []string, err error) {
 
 func (p *planner) add(in, name string, err error) {
 	if named, _ := codec.ParseType(filepath.Ext(name)); p.format != 0 && named != p.format {
-		name = strings.TrimSuffix(name, filepath.Ext(name)) + p.format.Extension()
+		if named != 0 {
+			name = strings.TrimSuffix(name, filepath.Ext(name))
+		}
+		name += p.format.Extension()
 	}
 	p.items = append(p.items, item{in, filepath.Join(p.outDir, name), fault.About(in, err)})
 }
@@ -107,7 +111,9 @@ func (p *planner) addFolder(folder, relative string, within []fs.FileInfo) {
 		}
 		switch info, err := os.Stat(path); {
 		case err == nil && info.IsDir():
-			if isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }; p.recursive && !isSame(output) && !slices.ContainsFunc(within, isSame) {
+			isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
+			p.nested = p.nested || p.recursive && isSame(output)
+			if p.recursive && !isSame(output) && !slices.ContainsFunc(within, isSame) {
 				p.addFolder(path, name, append(within, info))
 			}
 		case err == nil && !info.Mode().IsRegular():
@@ -152,7 +158,7 @@ func (p *planner) checked(others []string) ([]item, error) {
 		case places.of(earlier) == places.of(it.in):
 			continue
 		default:
-			return nil, badUsage{fmt.Errorf("%s and %s would both be written to %s; rename one, or give their folders with --recursive", earlier, it.in, it.out)}
+			return nil, badUsage{fmt.Errorf("%s and %s would both be written to %s; rename one, run them apart, or give the folder above both with --recursive", earlier, it.in, it.out)}
 		}
 		unique = append(unique, it)
 	}

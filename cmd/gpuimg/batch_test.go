@@ -71,7 +71,7 @@ func TestBatchesTakeFilesFoldersAndLists(t *testing.T) {
 
 	// A second run does not take the first one's results for inputs.
 	for range 2 {
-		succeed(t, "blur -r --out-dir in/deep/out in/deep")
+		succeed(t, "blur -r --skip-existing --out-dir in/deep/out in/deep")
 		expectNames(t, "in/deep/out", "a.png", "er/e.png")
 	}
 }
@@ -110,6 +110,8 @@ func TestBatchesThatWouldLoseAFileAreRefused(t *testing.T) {
 		"--out-dir link in --shard 1/9":              "overwrite its input",
 		"--out-dir trap in":                          "overwrite its input",
 		"--out-dir in --mask in/a.png in/deep/a.png": "overwrite its input",
+		"--out-dir in/deep -r in":                    "among the inputs",
+		"--out-dir trap --depth 1 --format jpeg in":  "suit none",
 		"--out-dir out -":                            "--files-from",
 		"--out-dir out --shard 3/2 in":               "I/N",
 		"--recursive in out":                         "--out-dir",

@@ -45,10 +45,10 @@ func whole[T int | int64](low, high T) func(string) (T, error) {
 	}
 }
 
-// parsePath refuses the empty name that an unset variable gives.
+// parsePath refuses the empty name that an unset variable gives, and standard input.
 func parsePath(text string) (string, error) {
-	if text == "" {
-		return "", errors.New("give a file's name")
+	if text == "" || text == standardStream {
+		return "", errors.New("give a path")
 	}
 	return text, nil
 }

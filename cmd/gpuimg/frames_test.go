@@ -68,6 +68,7 @@ func TestEveryPageIsFilteredOrOneIsPicked(t *testing.T) {
 	expectFile(t, "out.png", got[1].Image)
 
 	refuse(t, exitFailed, "--page", "blur", "scan.tif", "new.jpg")
+	refuse(t, exitBadUsage, "lose its other pages", "blur", "--page", "2", "scan.tif", "./scan.tif")
 	refuse(t, exitFailed, "--page", "sat", "scan.tif")
 	refuse(t, exitFailed, "3 frames", "blur", "--mask", "scan.tif", "in.png", "new.png")
 	refuse(t, exitBadUsage, "the file has 3", "blur", "--page", "4", "scan.tif", "new.png")
@@ -123,5 +124,22 @@ func TestTransparencyGoesOnTheBackground(t *testing.T) {
 		if got := testkit.ReadFile(t, "out.jpg").Pix[:3]; !bytes.Equal(got, want) {
 			t.Errorf("%q gave %v", flags, got)
 		}
+	}
+}
+
+func TestTurningAndResizingKeepAFaxInProportion(t *testing.T) {
+	m := inFolder(t)
+	writeFrames(t, "fax.tif", codec.TIFF, frame{Image: m, Metadata: codec.Metadata{Resolution: codec.Resolution{X: 200, Y: 100}}})
+	for chain, want := range map[string]codec.Resolution{
+		"rotate | blur": {X: 100, Y: 200}, "rotate angle=180": {X: 200, Y: 100}, "resize scale=2": {X: 200, Y: 100}, "resize width=90 height=300": {X: 200, Y: 200},
+	} {
+		succeed(t, "run", chain, "fax.tif", "out.tif")
+		if got := readFrames(t, "out.tif")[0].Resolution; got != want {
+			t.Errorf("%s: got %v, want %v", chain, got, want)
+		}
+	}
+	succeed(t, "rotate --angle 20 --color #f80 in.png out.png")
+	if got := testkit.ReadFile(t, "out.png").Pix[:3]; !bytes.Equal(got, []byte{255, 136, 0}) {
+		t.Errorf("the corner is %v", got)
 	}
 }

@@ -103,3 +103,10 @@ func track(total *time.Duration) func() {
 	start := time.Now()
 	return func() { *total += time.Since(start) }
 }
+
+// sameFile reports whether two paths lead to one file that exists.
+func sameFile(a, b string) bool {
+	first, errFirst := os.Stat(a)
+	second, errSecond := os.Stat(b)
+	return errFirst == nil && errSecond == nil && os.SameFile(first, second)
+}

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"os"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/filter"
@@ -72,7 +74,7 @@ func (j *filterJob) operands(first ...string) cobra.PositionalArgs {
 		}
 		err := operands(append(first[:len(first):len(first)], "IN", "OUT")...)(cmd, args)
 		if len(args) > len(first)+2 {
-			return errors.Join(err, errors.New("for several inputs give --out-dir"))
+			return fmt.Errorf("%w; for several inputs give --out-dir", err)
 		}
 		return err
 	}
@@ -85,6 +87,9 @@ func (j *filterJob) run(cmd *cobra.Command, f filter.Filter, paths []string) err
 		return err
 	case j.batch.outDir != "":
 		return j.runBatch(cmd, f, paths)
+	}
+	if info, err := os.Stat(paths[0]); err == nil && info.IsDir() {
+		return fmt.Errorf("%s is a directory; to filter the images in it, give --out-dir", paths[0])
 	}
 	return j.with(cmd, paths[0], paths[1], func(t *task) error {
 		if err := t.filterFile(f); err != nil {

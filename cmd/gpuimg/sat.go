@@ -112,7 +112,7 @@ func holdsPicture(path, inPath string, t codec.Type) bool {
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return false
 	}
-	if input, err := os.Stat(inPath); t != codec.NPY || err == nil && os.SameFile(info, input) {
+	if t != codec.NPY || sameFile(path, inPath) {
 		return true
 	}
 	file, err := os.Open(path)

@@ -63,6 +63,9 @@ func (t *task) filterFile(f filter.Filter) error {
 	if t.in.frames > 1 && !t.fileType.HoldsFrames() {
 		return t.in.refuseFrames(fmt.Sprintf("%v holds one; write tiff, png or gif, or", t.fileType))
 	}
+	if t.in.frames < t.in.Frames() && sameFile(t.in.name, t.outPath) {
+		return badUsage{fmt.Errorf("%s would lose its other pages; with --page, write another file", t.outPath)}
+	}
 	return t.write(f, t.in, t.in.frames)
 }
 
@@ -76,7 +79,7 @@ func (t *task) write(f filter.Filter, src raster.RowReader, frames int) error {
 	defer func() { _ = current.Close() }()
 	newEncoder := func(w io.Writer) (*codec.Writer, error) {
 		return codec.NewWriter(w, t.fileType, current.Output(), codec.Options{
-			Quality: t.quality, Threads: t.threads, Frames: frames, Bilevel: current.bilevel, KeepLocation: t.keepMetadata, Metadata: t.in.Metadata(),
+			Quality: t.quality, Threads: t.threads, Frames: frames, Bilevel: current.bilevel, KeepLocation: t.keepMetadata, Metadata: t.metadataFor(current),
 		})
 	}
 	writing, err := writeImage(t.cmd, t.outPath, newEncoder, func(out *output) error {
@@ -95,13 +98,19 @@ func (t *task) write(f filter.Filter, src raster.RowReader, frames int) error {
 				_ = current.Close() // its frames are written
 				current = next
 			}
-			if err := out.next(current.Output(), current.bilevel, t.in.Metadata()); err != nil {
+			if err := out.next(current.Output(), current.bilevel, t.metadataFor(current)); err != nil {
 				return err
 			}
 		}
 	})
 	t.done.WriteMS = milliseconds(writing)
 	return fault.About(t.in.name, err)
+}
+
+func (t *task) metadataFor(f frameFilter) codec.Metadata {
+	m := t.in.Metadata()
+	m.Resolution.X, m.Resolution.Y = f.Density(m.Resolution.X, m.Resolution.Y)
+	return m
 }
 
 func (t *task) stream(f frameFilter, out *output, src raster.RowReader) error {
