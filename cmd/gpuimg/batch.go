@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 
 	"github.com/gpuimg/gpuimg/codec"
@@ -90,9 +91,14 @@ func (b *batchRun) run(items []item) error {
 	return fmt.Errorf("%d of %d files failed", b.failed, b.total)
 }
 
-// share works on so many files at once, each with its part of the memory.
+// share works on so many files at once, each with its part of the memory and of the codecs' threads.
 func (b *batchRun) share(items []item, jobs int) error {
+	if jobs > 1 {
+		// A long file that started last would leave the other jobs idle.
+		slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(b.bytes, a.bytes) })
+	}
 	part := b.job
+	part.threads = (cmp.Or(b.threads, runtime.GOMAXPROCS(0)) + jobs - 1) / jobs
 	part.maxMemory = max(b.memory()/int64(jobs), 1)
 	return parallel.For(b.cmd.Context(), len(items), jobs, func(i int) error {
 		done, err := b.filterOne(part, items[i])

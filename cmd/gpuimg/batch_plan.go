@@ -24,6 +24,7 @@ import (
 // item is one file of a batch. One that has err could not even be listed.
 type item struct {
 	in, out string
+	bytes   int64
 	err     error
 }
 
@@ -47,7 +48,7 @@ func (b *batching) plan(cmd *cobra.Command, paths []string, format codec.Type, o
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			p.addFolder(path, "", []fs.FileInfo{info})
 		} else {
-			p.add(path, filepath.Base(path), err)
+			p.add(path, filepath.Base(path), info, err)
 		}
 	}
 	slices.SortStableFunc(p.items, func(a, b item) int { return cmp.Compare(a.out, b.out) })
@@ -83,14 +84,18 @@ func (b *batching) listed(cmd *cobra.Command) (names []string, err error) {
 	return names, lines.Err()
 }
 
-func (p *planner) add(in, name string, err error) {
+func (p *planner) add(in, name string, info fs.FileInfo, err error) {
 	if named, _ := codec.ParseType(filepath.Ext(name)); p.format != 0 && named != p.format {
 		if named != 0 {
 			name = strings.TrimSuffix(name, filepath.Ext(name))
 		}
 		name += p.format.Extension()
 	}
-	p.items = append(p.items, item{in, filepath.Join(p.outDir, name), fault.About(in, err)})
+	it := item{in: in, out: filepath.Join(p.outDir, name), err: fault.About(in, err)}
+	if err == nil {
+		it.bytes = info.Size()
+	}
+	p.items = append(p.items, it)
 }
 
 // addFolder adds the images in a folder, but for hidden ones and those of the batch's own output.
@@ -98,7 +103,7 @@ func (p *planner) add(in, name string, err error) {
 func (p *planner) addFolder(folder, relative string, within []fs.FileInfo) {
 	entries, err := os.ReadDir(folder)
 	if err != nil {
-		p.add(folder, relative, err)
+		p.add(folder, relative, nil, err)
 	}
 	output, _ := os.Stat(p.outDir)
 	for _, e := range entries {
@@ -118,7 +123,7 @@ func (p *planner) addFolder(folder, relative string, within []fs.FileInfo) {
 			}
 		case err == nil && !info.Mode().IsRegular():
 		case isImage(path):
-			p.add(path, name, err)
+			p.add(path, name, info, err)
 		}
 	}
 }
