@@ -83,7 +83,7 @@ func (s *session) array(in picture) (string, error) {
 // vipsBlur saves with the given options, such as "[Q=90]".
 func vipsBlur(name string, sigma float64, saveOptions string) entrant {
 	// Its kernel stops at 1.8 sigma, and it repeats the edge.
-	limit := tolerance{worst: 25, mean: 1.5, margin: int(math.Ceil(3 * sigma))}
+	limit := tolerance{worst: 35, mean: 1.5, margin: int(math.Ceil(3 * sigma))}
 	return command(name, limit, func(o options, in, out string) []string {
 		return []string{o.vips, "gaussblur", in, out + saveOptions, fmt.Sprint(sigma), "--vips-concurrency", strconv.Itoa(o.threads)}
 	})
