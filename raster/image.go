@@ -9,7 +9,6 @@ import (
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/fault"
-	"github.com/gpuimg/gpuimg/internal/pages"
 )
 
 // Image is a rectangle of pixels in host memory.
@@ -25,7 +24,7 @@ type Image struct {
 
 // New returns a zeroed image with no padding between rows. The format must be valid.
 func New(f Format) *Image {
-	return &Image{Format: f, Pix: pages.Make[byte](int(f.Bytes())), Stride: f.RowBytes()}
+	return &Image{Format: f, Pix: make([]byte, f.Bytes()), Stride: f.RowBytes()}
 }
 
 // Row returns the bytes of row y, counted from the top.
