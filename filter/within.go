@@ -24,7 +24,7 @@ type Within struct {
 	// clipped to the image, and one that lies wholly outside is an error.
 	Regions []image.Rectangle
 	// Mask, if set, has the image's size and selects something. It selects by its alpha if
-	// any pixel is less than opaque, and otherwise by its [Gray]: fully where that is opaque
+	// any pixel is less than half opaque, and otherwise by its [Gray]: fully where that is opaque
 	// or white, and in part below. If it holds only 0 and 1, then 1 selects fully.
 	Mask image.Image
 	// Feather fades the filter out over so many pixels beyond the selection, along each axis, up to [MaxFeather].
