@@ -154,17 +154,16 @@ func patterns(t *raster.Image, colours int) []sparse.Kernel {
 }
 
 func standardise(values []float64) {
-	isMissing := func(v float64) bool { return !(math.Abs(v) < kernels.NoData) }
 	// Differences from one of the values make a flat template exactly zero.
-	first := values[max(slices.IndexFunc(values, func(v float64) bool { return !isMissing(v) }), 0)]
+	first := values[max(slices.IndexFunc(values, func(v float64) bool { return !kernels.IsMissing(v) }), 0)]
 	sum, count, squares := 0.0, 0.0, 0.0
 	for _, v := range values {
-		if !isMissing(v) {
+		if !kernels.IsMissing(v) {
 			sum, count = sum+(v-first), count+1
 		}
 	}
 	for i, v := range values {
-		if values[i] = 0; !isMissing(v) {
+		if values[i] = 0; !kernels.IsMissing(v) {
 			values[i] = v - first - sum/count
 		}
 		squares += square(values[i])

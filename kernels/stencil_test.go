@@ -54,21 +54,20 @@ func randomTaps(rng *rand.Rand, signed bool) []kernels.Tap {
 	return taps
 }
 
-func TestStencil(t *testing.T) {
-	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
-		rng := testkit.Rand(41)
-		for range testkit.Trials(12) {
-			for _, f := range testkit.Formats(1, 1) {
-				f.Width, f.Height = awkwardSize(rng)
-				signed, ends := rng.IntN(2) == 0, averaging(f, testkit.Pick(rng, []raster.Sample{f.Sample, testkit.Pick(rng, testkit.Samples())}))
-				if signed {
-					ends.Weigh, ends.Unweigh = false, false
-				}
-				src := testkit.Scene(rng, f)
-				conform(t, dev, src, kernels.NewStencil(randomTaps(rng, signed), testkit.Pick(rng, borders), ends), linearBound(src, ends, 0.5))
-			}
+// conformRandomStencils checks what run makes of random stencils, in every format, so many times over.
+func conformRandomStencils(t *testing.T, seed uint64, rounds int, run func(kernels.Device, raster.Format, kernels.Stencil) kernels.Op) {
+	eachFormat(t, seed, rounds, func(t *testing.T, dev kernels.Device, rng *rand.Rand, f raster.Format) {
+		signed, ends := rng.IntN(2) == 0, averaging(f, testkit.Pick(rng, []raster.Sample{f.Sample, testkit.Pick(rng, testkit.Samples())}))
+		if signed {
+			ends.Weigh, ends.Unweigh = false, false
 		}
+		src := testkit.Scene(rng, f)
+		conform(t, dev, src, run(dev, f, kernels.NewStencil(randomTaps(rng, signed), testkit.Pick(rng, borders), ends)), linearBound(src, ends, 0.5))
 	})
+}
+
+func TestStencil(t *testing.T) {
+	conformRandomStencils(t, 41, 12, func(_ kernels.Device, _ raster.Format, s kernels.Stencil) kernels.Op { return s })
 }
 
 func TestStencilKeepsNonFiniteValuesUnderItsTaps(t *testing.T) {

@@ -1,9 +1,16 @@
 package kernels
 
-import "github.com/gpuimg/gpuimg/raster"
+import (
+	"math"
+
+	"github.com/gpuimg/gpuimg/raster"
+)
 
 // NoData is the magnitude from which a sample stands for a missing value.
 const NoData = 1e20
+
+// IsMissing reports whether v is NaN, infinite or a [NoData] value.
+func IsMissing(v float64) bool { return !(math.Abs(v) < NoData) }
 
 // The channels of a [Summary].
 const (

@@ -37,19 +37,8 @@ func scatteredTaps(rng *rand.Rand, size image.Point) []kernels.Tap {
 }
 
 func TestTiled(t *testing.T) {
-	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
-		rng := testkit.Rand(91)
-		for range testkit.Trials(6) {
-			for _, f := range testkit.Formats(1, 1) {
-				f.Width, f.Height = awkwardSize(rng)
-				signed, ends := rng.IntN(2) == 0, averaging(f, testkit.Pick(rng, []raster.Sample{f.Sample, testkit.Pick(rng, testkit.Samples())}))
-				if signed {
-					ends.Weigh, ends.Unweigh = false, false
-				}
-				src := testkit.Scene(rng, f)
-				conform(t, dev, src, tiled(dev, f, randomTaps(rng, signed), testkit.Pick(rng, borders), ends), linearBound(src, ends, 0.5))
-			}
-		}
+	conformRandomStencils(t, 91, 6, func(dev kernels.Device, f raster.Format, s kernels.Stencil) kernels.Op {
+		return tiled(dev, f, s.Taps, s.Border, s.Ends)
 	})
 }
 

@@ -50,8 +50,6 @@ func asInt64(src *raster.Image, squared bool) (*raster.Image, error) {
 	return retype(src, raster.Int64, func([]float64) {})
 }
 
-func isMissing(v float64) bool { return !(math.Abs(v) < kernels.NoData) }
-
 // centred is an image as float64 differences from a typical value, whose squares
 // cancel far less than those of the values. What is missing is zero, and marked.
 type centred struct {
@@ -65,7 +63,7 @@ func typical(src *raster.Image, channel int) float64 {
 	found, v := make([]float64, 0, tries), make([]float64, 1)
 	for i := range tries {
 		x, y := i*12%tries*src.Width/tries, i*src.Height/tries
-		if src.Load(v, x*src.Channels+channel, y); !isMissing(v[0]) {
+		if src.Load(v, x*src.Channels+channel, y); !kernels.IsMissing(v[0]) {
 			found = append(found, v[0])
 		}
 	}
@@ -80,7 +78,7 @@ func centre(src *raster.Image) (c centred, err error) {
 	anyMissing := false
 	c.differences, err = retype(src, raster.Float64, func(row []float64) {
 		for i, v := range row {
-			if row[i] -= c.pivots[i%src.Channels]; isMissing(v) {
+			if row[i] -= c.pivots[i%src.Channels]; kernels.IsMissing(v) {
 				row[i], anyMissing = 0, true
 			}
 		}
@@ -90,7 +88,7 @@ func centre(src *raster.Image) (c centred, err error) {
 	}
 	c.missing, err = retype(src, raster.Uint8, func(row []float64) {
 		for i, v := range row {
-			if row[i] = 0; isMissing(v) {
+			if row[i] = 0; kernels.IsMissing(v) {
 				row[i] = 1
 			}
 		}

@@ -34,6 +34,8 @@ type planner struct {
 	cmd *cobra.Command
 	// format is the type that --format asks for, if any.
 	format codec.Type
+	// output is the output folder, or nil until it exists.
+	output fs.FileInfo
 	items  []item
 }
 
@@ -44,6 +46,7 @@ func (b *batching) plan(cmd *cobra.Command, paths []string, format codec.Type, o
 		return nil, fault.About(b.filesFrom, err)
 	}
 	p := planner{batching: b, cmd: cmd, format: format}
+	p.output, _ = os.Stat(b.outDir)
 	for _, path := range slices.Concat(paths, listed) {
 		if info, err := os.Stat(path); err == nil && info.IsDir() {
 			p.addFolder(path, "", []fs.FileInfo{info})
@@ -61,15 +64,15 @@ func (b *batching) plan(cmd *cobra.Command, paths []string, format codec.Type, o
 
 // listed returns the names in the file of inputs.
 func (b *batching) listed(cmd *cobra.Command) (names []string, err error) {
-	var text []byte
-	switch b.filesFrom {
-	case "":
+	if b.filesFrom == "" {
 		return nil, nil
-	case standardStream:
-		text, err = io.ReadAll(cmd.InOrStdin())
-	default:
-		text, err = os.ReadFile(b.filesFrom)
 	}
+	file, _, err := openFile(cmd, b.filesFrom)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(file)
 	// UTF-16 has NULs too, and is known by its first bytes.
 	if isUTF16 := bytes.HasPrefix(text, []byte("\xff\xfe")) || bytes.HasPrefix(text, []byte("\xfe\xff")); err != nil || !isUTF16 && bytes.ContainsRune(text, 0) {
 		return strings.FieldsFunc(string(text), func(r rune) bool { return r == 0 }), err
@@ -105,7 +108,6 @@ func (p *planner) addFolder(folder, relative string, within []fs.FileInfo) {
 	if err != nil {
 		p.add(folder, relative, nil, err)
 	}
-	output, _ := os.Stat(p.outDir)
 	for _, e := range entries {
 		path, name := folder+string(filepath.Separator)+e.Name(), filepath.Join(relative, e.Name())
 		if os.IsPathSeparator(folder[len(folder)-1]) {
@@ -117,8 +119,8 @@ func (p *planner) addFolder(folder, relative string, within []fs.FileInfo) {
 		switch info, err := os.Stat(path); {
 		case err == nil && info.IsDir():
 			isSame := func(other fs.FileInfo) bool { return os.SameFile(info, other) }
-			p.nested = p.nested || p.recursive && isSame(output)
-			if p.recursive && !isSame(output) && !slices.ContainsFunc(within, isSame) {
+			p.nested = p.nested || p.recursive && isSame(p.output)
+			if p.recursive && !isSame(p.output) && !slices.ContainsFunc(within, isSame) {
 				p.addFolder(path, name, append(within, info))
 			}
 		case err == nil && !info.Mode().IsRegular():

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
@@ -68,7 +67,7 @@ func (j *matchJob) check(outPath string) error {
 		return badUsage{errors.New("--min-score: give a number from -1 to 1")}
 	}
 	t, err := j.typeFor(outPath)
-	if info, statErr := os.Stat(outPath); err == nil && statErr == nil && info.Mode().IsRegular() && info.Size() > 0 && t != codec.NPY && !j.force {
+	if err == nil && t != codec.NPY && !j.force && holdsData(outPath) {
 		return fmt.Errorf("%s exists and would be replaced by scores; give --force, or search one image at a time", outPath)
 	}
 	return err
@@ -86,25 +85,32 @@ func (j *matchJob) find(t *task, f filter.Match) error {
 	if err != nil {
 		return err
 	}
-	t.done.Matches = []match{}
-	for _, h := range hits {
-		t.done.Matches = append(t.done.Matches, match{h.At.X, h.At.Y, h.Score})
-	}
-	out := t.cmd.OutOrStdout()
 	if t.outPath != "" {
 		if err := j.writeScores(t, scores); err != nil {
 			return err
 		}
 	}
+	t.done.Matches = []match{}
+	for _, h := range hits {
+		t.done.Matches = append(t.done.Matches, match{h.At.X, h.At.Y, h.Score})
+	}
+	if !j.json {
+		err = printMatches(t)
+	}
+	return errors.Join(err, j.report(t.cmd, t.outPath == standardStream, t.summary()))
+}
+
+func printMatches(t *task) error {
+	out := t.cmd.OutOrStdout()
 	if t.outPath == standardStream {
 		out = t.cmd.ErrOrStderr()
 	}
 	for _, m := range t.done.Matches {
-		if !j.json {
-			_, err = fmt.Fprintf(out, "%d %d %.4f\n", m.X, m.Y, m.Score)
+		if _, err := fmt.Fprintf(out, "%d %d %.4f\n", m.X, m.Y, m.Score); err != nil {
+			return err
 		}
 	}
-	return errors.Join(err, j.report(t.cmd, t.outPath == standardStream, t.summary()))
+	return nil
 }
 
 func scoresOf(t *task, f filter.Match) (*raster.Image, error) {

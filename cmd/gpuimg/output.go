@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"image/color"
 	"io"
+	"os"
 	"path/filepath"
 	"time"
 
@@ -109,4 +110,10 @@ func writeFile(cmd *cobra.Command, path string, fill func(sink io.Writer, name s
 		return err
 	}
 	return fault.About(path, file.Commit())
+}
+
+// holdsData reports whether writing to path would replace a file that is not empty.
+func holdsData(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Size() > 0
 }

@@ -108,8 +108,7 @@ func (j *tableJob) outputType(inPath, path string) (codec.Type, error) {
 
 // holdsPicture reports whether a file that a table of type t would replace holds a picture, and not an earlier table.
 func holdsPicture(path, inPath string, t codec.Type) bool {
-	info, err := os.Stat(path)
-	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+	if !holdsData(path) {
 		return false
 	}
 	if t != codec.NPY || sameFile(path, inPath) {
