@@ -183,7 +183,10 @@ func (c *caller) always(e entry, args ...uintptr) {
 func (c *caller) get(e entry, args ...uintptr) uintptr {
 	c.result = 0
 	all := [len(c.args)]uintptr{uintptr(unsafe.Pointer(&c.result))}
-	c.call(e, all[:1+copy(all[1:], args)]...)
+	// A call that fails may still have written a handle, which is then not valid.
+	if c.call(e, all[:1+copy(all[1:], args)]...); c.err != nil {
+		return 0
+	}
 	return c.result
 }
 

@@ -1,0 +1,27 @@
+package cuda
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/ebitengine/purego"
+	"github.com/gpuimg/gpuimg/fault"
+)
+
+func TestAHandleFromAFailedCallIsNotKept(t *testing.T) {
+	const outOfMemory, stale, sound = 2, 0xbad, 0x600d
+	written, status := uintptr(stale), uintptr(outOfMemory)
+	c := &caller{driver: &driver{describe: func(int32, **byte) int32 { return 1 }}}
+	c.functions[cuStreamCreate] = purego.NewCallback(func(result *uintptr, _ uintptr) uintptr {
+		*result = written
+		return status
+	})
+	var stream uintptr
+	if c.ensure(&stream, cuStreamCreate, streamNonBlocking); stream != 0 || !errors.Is(c.err, fault.ErrTooLarge) {
+		t.Fatalf("on a full card: stream %#x, error %v", stream, c.err)
+	}
+	written, status, c.err = sound, 0, nil
+	if c.ensure(&stream, cuStreamCreate, streamNonBlocking); stream != sound || c.err != nil {
+		t.Errorf("on the next try: stream %#x, error %v", stream, c.err)
+	}
+}
