@@ -2,7 +2,6 @@ package raster
 
 import (
 	"context"
-	"encoding/binary"
 	"fmt"
 	"image"
 	"image/color"
@@ -39,22 +38,9 @@ func From(img image.Image) (m *Image, err error) {
 		return share(s.Pix, s.Stride, s.Rect, 4, Straight)
 	case *image.RGBA:
 		return share(s.Pix, s.Stride, s.Rect, 4, Premultiplied)
-	case *image.Gray16:
-		return fromBigEndian(s.Pix, s.Stride, s.Rect, 1, NoAlpha)
-	case *image.Alpha16:
-		return From((*image.Gray16)(s))
-	case *image.NRGBA64:
-		return fromBigEndian(s.Pix, s.Stride, s.Rect, 4, Straight)
-	case *image.RGBA64:
-		return fromBigEndian(s.Pix, s.Stride, s.Rect, 4, Premultiplied)
-	case *image.YCbCr:
-		return build(s.Rect, 3, Uint8, NoAlpha, func(row []byte, y int) { yCbCrRow(row, 3, s, y) })
-	case *image.NYCbCrA:
-		return fromNYCbCrA(s)
-	case *image.CMYK:
-		return fromCMYK(s)
-	case *image.Paletted:
-		return fromPaletted(s)
+	}
+	if u := unpackerOf(img); u != nil {
+		return u.whole()
 	}
 	if r := img.Bounds(); int64(r.Dx())*int64(r.Dy()) > maxRedrawn {
 		return nil, fmt.Errorf("%w: a %T of %v pixels; the limit is %d", fault.ErrTooLarge, img, r.Size(), maxRedrawn)
@@ -86,82 +72,13 @@ func share(pix []byte, stride int, r image.Rectangle, channels int, alpha Alpha)
 	return m, m.Validate()
 }
 
-// build makes an image of which fill writes each row; y is in r's coordinates.
-func build(r image.Rectangle, channels int, sample Sample, alpha Alpha, fill func(row []byte, y int)) (*Image, error) {
-	m := New(formatOf(r, channels, sample, alpha))
-	m.Origin = r.Min
-	return m, eachRow(m.Format, func(y int) { fill(m.Row(y), r.Min.Y+y) })
-}
-
-// eachRow calls do for every row, on all cores if there is enough to share.
-func eachRow(f Format, do func(y int)) error {
-	const bytesPerTask = 1 << 18
-	step := bytesPerTask/f.RowBytes() + 1
-	return parallel.For(context.Background(), (f.Height+step-1)/step, runtime.GOMAXPROCS(0), func(task int) (err error) {
-		defer refuseMalformed(&err)
-		for y := task * step; y < min((task+1)*step, f.Height); y++ {
-			do(y)
-		}
-		return nil
-	})
-}
-
-func fromBigEndian(pix []byte, stride int, r image.Rectangle, channels int, alpha Alpha) (*Image, error) {
-	return build(r, channels, Uint16, alpha, func(row []byte, y int) {
-		swapBigEndian(row, pix[(y-r.Min.Y)*stride:])
-	})
-}
-
-// swapBigEndian turns big-endian 16-bit samples into the machine's, or back.
-func swapBigEndian(dst, src []byte) {
-	out := Cast[uint16](dst)
-	for i := range out {
-		out[i] = binary.BigEndian.Uint16(src[2*i:])
-	}
-}
-
-func yCbCrRow(row []byte, channels int, s *image.YCbCr, y int) {
-	for i, luma := range s.Y[s.YOffset(s.Rect.Min.X, y):][:s.Rect.Dx()] {
-		c, p := s.COffset(s.Rect.Min.X+i, y), row[i*channels:][:3]
-		p[0], p[1], p[2] = color.YCbCrToRGB(luma, s.Cb[c], s.Cr[c])
-	}
-}
-
-func fromNYCbCrA(s *image.NYCbCrA) (*Image, error) {
-	return build(s.Rect, 4, Uint8, Straight, func(row []byte, y int) {
-		yCbCrRow(row, 4, &s.YCbCr, y)
-		for i, a := range s.A[s.AOffset(s.Rect.Min.X, y):][:s.Rect.Dx()] {
-			row[4*i+3] = a
-		}
-	})
-}
-
-func fromCMYK(s *image.CMYK) (*Image, error) {
-	return build(s.Rect, 3, Uint8, NoAlpha, func(row []byte, y int) {
-		for i := range s.Rect.Dx() {
-			c, p := s.CMYKAt(s.Rect.Min.X+i, y), row[3*i:][:3]
-			p[0], p[1], p[2] = color.CMYKToRGB(c.C, c.M, c.Y, c.K)
-		}
-	})
-}
-
-func fromPaletted(s *image.Paletted) (*Image, error) {
-	var table [256][4]byte
-	channels, alpha := 3, NoAlpha
-	for i := range table {
-		c := color.NRGBA{A: 255}
-		if i < len(s.Palette) {
-			c = color.NRGBAModel.Convert(s.Palette[i]).(color.NRGBA)
-		}
-		if c.A < 255 {
-			channels, alpha = 4, Straight
-		}
-		table[i] = [4]byte{c.R, c.G, c.B, c.A}
-	}
-	return build(s.Rect, channels, Uint8, alpha, func(row []byte, y int) {
-		for i, index := range s.Pix[s.PixOffset(s.Rect.Min.X, y):][:s.Rect.Dx()] {
-			copy(row[i*channels:], table[index][:channels])
-		}
+// eachBand calls do for bands of m and their places in it, on all cores if there is enough to share.
+func eachBand(m *Image, do func(band *Image, at image.Point) error) error {
+	const bytesPerTask = 1 << 19
+	step := bytesPerTask/m.RowBytes() + 1
+	return parallel.For(context.Background(), (m.Height+step-1)/step, runtime.GOMAXPROCS(0), func(task int) error {
+		band := m.Rows(task*step, min((task+1)*step, m.Height))
+		return do(&band, image.Pt(0, task*step))
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/pages"
 )
 
 // Image is a rectangle of pixels in host memory.
@@ -25,6 +26,11 @@ type Image struct {
 // New returns a zeroed image with no padding between rows. The format must be valid.
 func New(f Format) *Image {
 	return &Image{Format: f, Pix: make([]byte, f.Bytes()), Stride: f.RowBytes()}
+}
+
+// dirty is [New] with undefined samples, for a caller that writes them all.
+func dirty(f Format, origin image.Point) *Image {
+	return &Image{Format: f, Pix: pages.Dirty(int(f.Bytes())), Stride: f.RowBytes(), Origin: origin}
 }
 
 // Row returns the bytes of row y, counted from the top.
@@ -72,8 +78,7 @@ func (m *Image) CopyFrom(src *Image) {
 
 // Clone returns a copy of m with no padding between rows.
 func (m *Image) Clone() *Image {
-	c := New(m.Format)
-	c.Origin = m.Origin
+	c := dirty(m.Format, m.Origin)
 	c.CopyFrom(m)
 	return c
 }

@@ -53,60 +53,38 @@ func (f Format) rgbaChannels() [4]int {
 
 // Std returns m as the standard library's type that holds it: Gray, NRGBA or
 // RGBA, or their 16-bit forms. Memory is shared where the layout is the same.
-// Where no standard type holds the samples, as with floats, Std returns m.
+// Where no standard type holds the samples, as with floats, or m is not valid, Std returns m.
 func (m *Image) Std() image.Image {
-	if !m.Sample.IsLevels() || m.Alpha == NoAlpha && m.Channels%2 == 0 {
+	if !m.hasStd() || m.Validate() != nil {
 		return m
 	}
-	s, r := m.stdLayout(), m.Bounds()
+	p := NewPacker(m.Format, m.Origin)
+	if p == nil {
+		return m.asStd()
+	}
+	_ = eachBand(m, p.Pack) // fails only on an image that is not valid
+	return p.Image()
+}
+
+func (f Format) hasStd() bool {
+	return f.Sample.IsLevels() && (f.Alpha != NoAlpha || f.Channels%2 != 0)
+}
+
+// asStd gives a standard type to pixels of 1 or 4 channels, whose 16-bit samples are big-endian.
+func (m *Image) asStd() image.Image {
+	r := m.Bounds()
 	switch wide := m.Sample == Uint16; {
 	case m.Channels == 1 && wide:
-		return &image.Gray16{Pix: s.Pix, Stride: s.Stride, Rect: r}
+		return &image.Gray16{Pix: m.Pix, Stride: m.Stride, Rect: r}
 	case m.Channels == 1:
-		return &image.Gray{Pix: s.Pix, Stride: s.Stride, Rect: r}
+		return &image.Gray{Pix: m.Pix, Stride: m.Stride, Rect: r}
 	case m.Alpha == Straight && wide:
-		return &image.NRGBA64{Pix: s.Pix, Stride: s.Stride, Rect: r}
+		return &image.NRGBA64{Pix: m.Pix, Stride: m.Stride, Rect: r}
 	case m.Alpha == Straight:
-		return &image.NRGBA{Pix: s.Pix, Stride: s.Stride, Rect: r}
+		return &image.NRGBA{Pix: m.Pix, Stride: m.Stride, Rect: r}
 	case wide:
-		return &image.RGBA64{Pix: s.Pix, Stride: s.Stride, Rect: r}
+		return &image.RGBA64{Pix: m.Pix, Stride: m.Stride, Rect: r}
 	default:
-		return &image.RGBA{Pix: s.Pix, Stride: s.Stride, Rect: r}
-	}
-}
-
-// stdLayout returns the pixels in 1 or 4 channels, with 16-bit samples big-endian.
-func (m *Image) stdLayout() *Image {
-	f := m.Format
-	if f.Channels > 1 {
-		f.Channels = 4
-	}
-	if f == m.Format && m.Sample == Uint8 {
-		return m
-	}
-	s := New(f)
-	_ = eachRow(f, func(y int) { // fails only on a malformed image, which keeps zero rows
-		switch {
-		case f == m.Format:
-			swapBigEndian(s.Row(y), m.Row(y))
-		case m.Sample == Uint8:
-			spread(s.Row(y), m.Row(y), m.Format)
-		default:
-			spread(Samples[uint16](s, y), Samples[uint16](m, y), m.Format)
-			swapBigEndian(s.Row(y), s.Row(y))
-		}
-	})
-	return s
-}
-
-// spread writes pixels of format f as red, green, blue and alpha.
-func spread[T uint8 | uint16](dst, src []T, f Format) {
-	from := f.rgbaChannels()
-	for x := range f.Width {
-		in, out := src[x*f.Channels:], dst[4*x:][:4]
-		out[0], out[1], out[2], out[3] = in[0], in[from[1]], in[from[2]], ^T(0)
-		if from[3] >= 0 {
-			out[3] = in[from[3]]
-		}
+		return &image.RGBA{Pix: m.Pix, Stride: m.Stride, Rect: r}
 	}
 }
