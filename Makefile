@@ -1,4 +1,4 @@
-# Building and `make test` need only Go. The other targets install their tools
+# Building, `make dist` and `make test` need only Go. The other targets install their tools
 # from conda-forge into TOOLS, with micromamba. To use a tool that you already
 # have, name it: make lint GOLANGCI_LINT=golangci-lint
 
@@ -10,6 +10,7 @@ PYTHON        ?= $(TOOLS)/peers/bin/python
 VIPS          ?= $(TOOLS)/peers/bin/vips
 PHOTO         ?= $(TOOLS)/photo.jpg
 BENCHFLAGS    ?=
+PLATFORMS     ?= $(foreach os,linux darwin windows,$(os)/amd64 $(os)/arm64)
 
 LINT_PACKAGES := golangci-lint=2.12.2
 # Exact versions, since another compiler would change the committed fatbins.
@@ -29,7 +30,7 @@ install = $(MICROMAMBA) create --yes --quiet --prefix $(TOOLS)/$1 --override-cha
 ASSEMBLY_PACKAGES := ./kernels/... ./codec/...
 PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
 
-.PHONY: build test test-gpu lint generate kernels peers bench bench-gpu
+.PHONY: build dist gallery test test-gpu lint generate kernels peers bench bench-gpu
 .DELETE_ON_ERROR:
 
 build:
@@ -39,6 +40,16 @@ test:
 	go test ./...
 	go test -tags noasm $(ASSEMBLY_PACKAGES)
 
+# An archive for each platform in build/dist. For fewer: make dist PLATFORMS=linux/amd64
+dist:
+	go run ./internal/dist build/dist $(PLATFORMS)
+
+# Runs the commands that the README shows under its pictures.
+gallery: build
+	for picture in dusk speckled page; do go run ./samples/draw $$picture docs/gallery/$$picture.png || exit; done
+	cp docs/gallery/dusk.png samples
+	grep -o '<code>gpuimg [^<]*' README.md | sed 's,<code>,../../,' | (cd docs/gallery && sh -ex)
+
 # Fails, rather than skips, where there is no GPU. Some tests fill the card, so packages take turns.
 test-gpu:
 	GPUIMG_TEST_GPU=1 go test -p 1 -count=1 ./...
@@ -47,12 +58,14 @@ test-gpu:
 lint: $(call own,$(GOLANGCI_LINT))
 	go vet ./...
 	go vet -tags noasm ./...
+	$(GOLANGCI_LINT) run --build-tags manual ./cmd/...
 	$(GOLANGCI_LINT) run ./...
 	cd internal/asmgen && go vet ./... && $(GOLANGCI_LINT) run ./...
 	$(if $(shell command -v $(PYTHON)),$(PYTHON) -m mypy --strict --ignore-missing-imports $(PYTHON_FILES),@echo 'Python not checked: run make peers')
 
 generate:
 	cd internal/asmgen && go generate ./...
+	go run -tags manual ./cmd/gpuimg reference docs/reference.md
 
 kernels: $(call own,$(NVCC))
 	NVCC=$(NVCC) kernels/cuda/build.sh

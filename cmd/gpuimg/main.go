@@ -87,13 +87,20 @@ func printError(stderr io.Writer, err error) {
 // executeRoot marks every error that comes before a command starts as bad usage.
 func executeRoot(ctx context.Context, root *cobra.Command) error {
 	started := false
-	root.PersistentPreRun = func(*cobra.Command, []string) { started = true }
+	root.PersistentPreRun = func(cmd *cobra.Command, _ []string) {
+		if started = true; cmd.Name() == cobra.ShellCompRequestCmd {
+			offerChoices(root)
+		}
+	}
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !started {
 		return badUsage{fmt.Errorf("%s (see '%s --help')", strings.Join(strings.Fields(err.Error()), " "), cmd.CommandPath())}
 	}
 	return err
 }
+
+// maintainerCommands is filled under the build tag manual.
+var maintainerCommands []*cobra.Command
 
 func newRoot(stdout io.Writer) *cobra.Command {
 	root := &cobra.Command{
@@ -123,6 +130,7 @@ func newRoot(stdout io.Writer) *cobra.Command {
 	}
 	add(filters, newRunCommand(), newSatCommand())
 	add(tools, newInfoCommand(), newMinplusCommand(), newBenchCommand(), newDevicesCommand(), newVersionCommand())
+	add(tools, maintainerCommands...)
 
 	// Left as cobra makes them, completion and help answer an unknown name with status 0.
 	root.SetOut(stdout)
