@@ -1,72 +1,53 @@
-// Draw writes the sample picture: a dusk sky over hills, with stars, a lit
-// skyline and a row of ever finer bars, so that a blur has something to act on
-// at every scale.
+// Draw writes one of the sample pictures: dusk, speckled or page.
 //
-//	go run ./samples/draw samples/dusk.png
+//	go run ./samples/draw dusk samples/dusk.png
 package main
 
 import (
 	"bytes"
 	"image"
-	"image/color"
 	"image/png"
 	"log"
-	"math"
 	"os"
+
+	"golang.org/x/image/font"
+	"golang.org/x/image/font/gofont/gobold"
+	"golang.org/x/image/font/opentype"
+	"golang.org/x/image/math/fixed"
 )
 
 const width, height = 640, 400
 
 func main() {
-	if len(os.Args) != 2 {
-		log.Fatal("usage: draw OUT.png")
-	}
-	picture := image.NewRGBA(image.Rect(0, 0, width, height))
-	for y := range height {
-		for x := range width {
-			picture.SetRGBA(x, y, scene(x, y))
-		}
+	pictures := map[string]func() image.Image{"dusk": dusk, "speckled": speckled, "page": page}
+	if len(os.Args) != 3 || pictures[os.Args[1]] == nil {
+		log.Fatal("usage: draw dusk|speckled|page OUT.png")
 	}
 	var file bytes.Buffer
-	if err := png.Encode(&file, picture); err != nil {
+	if err := png.Encode(&file, pictures[os.Args[1]]()); err != nil {
 		log.Fatal(err)
 	}
-	if err := os.WriteFile(os.Args[1], file.Bytes(), 0o666); err != nil {
+	if err := os.WriteFile(os.Args[2], file.Bytes(), 0o666); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// scene returns the colour of the nearest thing at a pixel.
-func scene(x, y int) color.RGBA {
-	fx, fy := float64(x), float64(y)
-	switch tower := x / 40; {
-	case y >= 360:
-		return bars(x)
-	case y > 330-int(hash(tower, 0)%110) && x%40 < 34:
-		return building(x, y)
-	case fy > 250+22*math.Sin(fx/70)+9*math.Sin(fx/23):
-		return color.RGBA{52, 40, 92, 255}
-	case math.Hypot(fx-430, fy-190) < 56:
-		return color.RGBA{255, 226, 140, 255}
-	case y < 130 && hash(x/2, y/2)%300 == 0:
-		return color.RGBA{255, 255, 255, 255}
+// lettering returns the coverage of lines of text, the first of which stands on the point at.
+func lettering(size int, at image.Point, lines ...string) *image.Alpha {
+	typeface, err := opentype.Parse(gobold.TTF)
+	if err != nil {
+		log.Fatal(err)
 	}
-	t := fy / 280
-	return color.RGBA{uint8(16 + 230*t*t), uint8(22 + 100*t*t), uint8(80 + 20*t), 255}
-}
-
-func bars(x int) color.RGBA {
-	if x*x/5000%2 == 0 {
-		return color.RGBA{240, 240, 240, 255}
+	face, err := opentype.NewFace(typeface, &opentype.FaceOptions{Size: float64(size), DPI: 72})
+	if err != nil {
+		log.Fatal(err)
 	}
-	return color.RGBA{200, 30, 60, 255}
-}
-
-func building(x, y int) color.RGBA {
-	if x%8 >= 4 && y%10 >= 5 && hash(x/8, y/10)%3 == 0 {
-		return color.RGBA{255, 210, 90, 255}
+	ink := image.NewAlpha(image.Rect(0, 0, width, height))
+	for i, line := range lines {
+		pen := font.Drawer{Dst: ink, Src: image.Opaque, Face: face, Dot: fixed.P(at.X, at.Y+i*size*3/2)}
+		pen.DrawString(line)
 	}
-	return color.RGBA{14, 14, 30, 255}
+	return ink
 }
 
 func hash(x, y int) uint32 {
