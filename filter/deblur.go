@@ -75,6 +75,8 @@ func (d Deblur) Plan(in Stage) (Stage, error) {
 	switch err := validate(d.params()); {
 	case err != nil:
 		return in, err
+	case d.Border == kernels.Renormalize:
+		return in, d.Border.Validate()
 	case d.Method == Wiener && d.Iterations != 0:
 		return in, fmt.Errorf("%w: iterations applies only to method rl", fault.ErrParameter)
 	case d.Method == RichardsonLucy && d.Balance != 0:

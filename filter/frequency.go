@@ -119,6 +119,8 @@ func (f Frequency) Plan(in Stage) (Stage, error) {
 	switch err := validate(f.params()); {
 	case err != nil:
 		return in, err
+	case f.Border == kernels.Renormalize:
+		return in, f.Border.Validate()
 	case f.At != nil && f.Pass != Notch:
 		return in, fmt.Errorf("%w: at applies only to pass notch", fault.ErrParameter)
 	case f.Order == 0:

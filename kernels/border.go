@@ -2,13 +2,12 @@ package kernels
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/gpuimg/gpuimg/fault"
 )
 
-// Border says what lies outside an image. The names and meanings are SciPy's.
+// Border says what lies outside an image. The first five have SciPy's names and meanings.
 type Border uint8
 
 // Each comment shows how the row a b c d continues.
@@ -18,22 +17,30 @@ const (
 	Nearest                //   a a a | a b c d | d d d
 	Wrap                   // a b c d | a b c d | a b c d
 	Constant               //   0 0 0 | a b c d | 0 0 0, which is transparent where there is alpha
+	// Renormalize drops the taps that fall outside, and scales the rest to the sum of
+	// all. Of the primitives only [Separable] takes it; package sparse builds the other cases.
+	Renormalize
 )
 
 // BorderNames returns the name of each border, in order.
-func BorderNames() []string { return []string{"reflect", "mirror", "nearest", "wrap", "constant"} }
+func BorderNames() []string {
+	return []string{"reflect", "mirror", "nearest", "wrap", "constant", "renormalize"}
+}
 
 // String returns the border's name.
 func (b Border) String() string {
-	if b > Constant {
+	if b > Renormalize {
 		return fmt.Sprintf("Border(%d)", uint8(b))
 	}
 	return BorderNames()[b]
 }
 
-// Validate returns an error unless b is one of the declared borders.
+// Validate returns an error unless b gives a value to what lies outside, as all but [Renormalize] do.
 func (b Border) Validate() error {
-	if !slices.Contains(BorderNames(), b.String()) {
+	if b == Renormalize {
+		return fmt.Errorf("%w: border is renormalize, which suits only blurs and kernels with a sum to keep; use nearest or reflect", fault.ErrParameter)
+	}
+	if b > Renormalize {
 		return fmt.Errorf("%w: border is %v; choose from %s", fault.ErrParameter, b, strings.Join(BorderNames(), ", "))
 	}
 	return nil
@@ -54,12 +61,12 @@ func (b Border) Period(n int) int {
 }
 
 // Index returns the sample of a line of n that stands at position i, however
-// far outside that is, or -1 where the border is [Constant] and i is outside.
+// far outside that is, or -1 where the border is [Constant] or [Renormalize] and i is outside.
 func (b Border) Index(i, n int) int {
 	switch {
 	case 0 <= i && i < n:
 		return i
-	case b == Constant:
+	case b == Constant || b == Renormalize:
 		return -1
 	case b == Nearest:
 		return min(max(i, 0), n-1)

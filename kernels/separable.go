@@ -3,6 +3,7 @@ package kernels
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/raster"
@@ -29,6 +30,31 @@ func (t Taps) Smooths() bool {
 	return math.Abs(sum-1) < 1e-9
 }
 
+// Peaks reports whether the weights smooth, and none is above the centre.
+func (t Taps) Peaks() bool { return t.Smooths() && slices.Max(t) == t[t.Reach()] }
+
+// Renormalized returns the matrix that slides taps that peak along a line of n, under [Renormalize].
+func (t Taps) Renormalized(n int) *BandMatrix {
+	m := &BandMatrix{Cols: n, Rows: make([]BandRow, n)}
+	var latest Span
+	for i := range m.Rows {
+		first := i - t.Reach()
+		inside := Span{max(-first, 0), min(n-first, len(t))}
+		if inside != latest {
+			sum := 0.0
+			for _, w := range t[inside.Lo:inside.Hi] {
+				sum += w
+			}
+			for _, w := range t[inside.Lo:inside.Hi] {
+				m.Weights = append(m.Weights, float32(w/sum))
+			}
+		}
+		latest = inside
+		m.Rows[i] = BandRow{First: int32(first + inside.Lo), Count: int32(inside.Len()), Offset: int32(len(m.Weights) - inside.Len())}
+	}
+	return m
+}
+
 // Separable correlates each channel with X along rows and Y along columns:
 //
 //	out(x, y) = sum over i, j of X[i] * Y[j] * in(x+i-X.Reach(), y+j-Y.Reach())
@@ -38,7 +64,7 @@ func (t Taps) Smooths() bool {
 // narrower arithmetic: it is then within 0.3 without bias, and flat stays flat.
 // With alpha weighting these bounds apply to the colour error times the result's
 // opacity, and one flat colour stays that colour. NaN and infinities reach only
-// the outputs whose window holds them.
+// the outputs whose window holds them. [Renormalize] needs taps that peak.
 type Separable struct {
 	X, Y   Taps
 	Border Border
@@ -58,6 +84,9 @@ func (s Separable) output(in raster.Format, _ ...raster.Format) (raster.Format, 
 		if len(taps)%2 == 0 || taps.Reach() > MaxReach {
 			return in, fmt.Errorf("%w: %d taps; a stencil has an odd number up to %d", fault.ErrParameter, len(taps), 2*MaxReach+1)
 		}
+	}
+	if s.Border == Renormalize && s.X.Peaks() && s.Y.Peaks() {
+		return s.Ends.output(in)
 	}
 	if err := s.Border.Validate(); err != nil {
 		return in, err

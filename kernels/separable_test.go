@@ -14,6 +14,8 @@ import (
 
 var borders = []kernels.Border{kernels.Reflect, kernels.Mirror, kernels.Nearest, kernels.Wrap, kernels.Constant}
 
+var smoothingBorders = append(slices.Clone(borders), kernels.Renormalize, kernels.Renormalize)
+
 func randomReach(rng *rand.Rand) int {
 	return testkit.Pick(rng, []int{0, 1, 2, 3, 3, 4, 5, 7, 8, 9, 11, 12, 16, 17, 24, 25, 35, 41, kernels.MaxReach})
 }
@@ -78,7 +80,7 @@ func TestSeparableSmoothing(t *testing.T) {
 		for range testkit.Trials(12) {
 			for _, f := range testkit.Formats(1, 1) {
 				f.Width, f.Height = awkwardSize(rng)
-				op := kernels.Separable{X: bell(randomReach(rng)), Border: testkit.Pick(rng, borders), Ends: averaging(f, f.Sample)}
+				op := kernels.Separable{X: bell(randomReach(rng)), Border: testkit.Pick(rng, smoothingBorders), Ends: averaging(f, f.Sample)}
 				if op.Y = op.X; rng.IntN(3) == 0 {
 					op.Y = bell(randomReach(rng))
 				}
@@ -99,7 +101,7 @@ func TestSeparableBytes(t *testing.T) {
 		rng, formats := testkit.Rand(2), testkit.Formats(1, 1)[:8]
 		try := func(f raster.Format, width, height, reach int) {
 			f.Width, f.Height = width, height
-			op := kernels.Separable{X: bell(reach), Y: bell(reach), Border: testkit.Pick(rng, borders), Ends: averaging(f, f.Sample)}
+			op := kernels.Separable{X: bell(reach), Y: bell(reach), Border: testkit.Pick(rng, smoothingBorders), Ends: averaging(f, f.Sample)}
 			src := testkit.Scene(rng, f)
 			conform(t, dev, src, op, smoothingBound(src, op.Ends))
 		}
@@ -145,7 +147,7 @@ func TestSeparableKeepsNonFiniteValuesInTheirWindow(t *testing.T) {
 		rng := testkit.Rand(5)
 		for range testkit.Trials(40) {
 			src := spoiled(rng)
-			op := kernels.Separable{X: bell(randomReach(rng)), Y: bell(randomReach(rng)), Border: testkit.Pick(rng, borders)}
+			op := kernels.Separable{X: bell(randomReach(rng)), Y: bell(randomReach(rng)), Border: testkit.Pick(rng, smoothingBorders)}
 			op.Out = raster.Float32
 			conform(t, dev, src, op, linearBound(src, op.Ends, 1))
 		}
@@ -187,7 +189,7 @@ func TestSeparableKeepsOneColourUnderAnyAlpha(t *testing.T) {
 		for range testkit.Trials(60) {
 			f := raster.Format{Width: 150, Height: 70, Channels: 2 + 2*rng.IntN(2), Sample: testkit.Pick(rng, testkit.Samples()[:2]), Alpha: raster.Straight}
 			taps := bell(randomReach(rng))
-			checkOneColour(t, dev, rng, f, kernels.Separable{X: taps, Y: taps, Border: testkit.Pick(rng, borders), Ends: averaging(f, f.Sample)})
+			checkOneColour(t, dev, rng, f, kernels.Separable{X: taps, Y: taps, Border: testkit.Pick(rng, smoothingBorders), Ends: averaging(f, f.Sample)})
 		}
 	})
 }

@@ -23,7 +23,7 @@ func fastest(in raster.Format, t Target, candidates []candidate) Algo {
 	best, least := candidates[0].algo, math.Inf(1)
 	for _, c := range candidates {
 		t.Algo = c.algo
-		if seconds := cost(in, t, c.lower); seconds < least {
+		if seconds := cost(in, t, c.lower); seconds < least && (c.algo != FFT || !t.noFFT) {
 			best, least = c.algo, seconds
 		}
 	}
@@ -72,12 +72,21 @@ func fftOf(size image.Point, border kernels.Border) []candidate {
 func lowerTiled(g *kernels.Graph, in kernels.Value, s kernels.Stencil, dev kernels.Device) (kernels.Value, error) {
 	f := g.Format(in)
 	out, err := g.Add(kernels.Tiled{Stencil: s, Rows: dev.TileRows(kernels.Bounds(s.Taps).Size(), f)}, in)
-	if err != nil || f.Alpha != raster.Premultiplied || s.Out.IsFloat() || slices.ContainsFunc(s.Taps, func(t kernels.Tap) bool { return t.Weight < 0 }) {
+	if err != nil || slices.ContainsFunc(s.Taps, func(t kernels.Tap) bool { return t.Weight < 0 }) {
 		return out, err
 	}
-	// Channels have their own rounding noise, which can leave white a level above its alpha.
+	return underAlpha(g, out)
+}
+
+// underAlpha mends an average that went through the FFT. Channels have their own
+// rounding noise, which can leave premultiplied white a level above its alpha.
+func underAlpha(g *kernels.Graph, out kernels.Value) (kernels.Value, error) {
+	f := g.Format(out)
+	if f.Alpha != raster.Premultiplied || f.Sample.IsFloat() {
+		return out, nil
+	}
 	alpha := kernels.Channel(0, f.Channels-1)
 	excess := kernels.Sample(0).With(kernels.Minus, alpha).With(kernels.Max, kernels.Number(0)).With(kernels.Gate, kernels.Number(1.5))
 	colour := excess.With(kernels.Plus, kernels.Sample(0).With(kernels.Min, alpha))
-	return g.Add(kernels.Formula{Colour: colour, Alpha: alpha, Channels: f.Channels, Out: s.Out}, out)
+	return g.Add(kernels.Formula{Colour: colour, Alpha: alpha, Channels: f.Channels, Out: f.Sample}, out)
 }

@@ -2,6 +2,7 @@ package sparse
 
 import (
 	"math"
+	"slices"
 
 	"github.com/gpuimg/gpuimg/kernels"
 )
@@ -12,21 +13,63 @@ import (
 // Shrinking and growing both use the cubic B-spline, which is itself nearly a
 // Gaussian, so the blur between them supplies only the rest of the variance.
 func (l line) factors() [3]*kernels.BandMatrix {
+	if l.step == 1 && l.border == kernels.Renormalize {
+		return [3]*kernels.BandMatrix{identity(l.n), l.taps().Renormalized(l.n), identity(l.n)}
+	}
 	if l.step == 1 {
 		return [3]*kernels.BandMatrix{identity(l.n), slide(l.taps(), l.n, l.n, 0, 1, l.border), identity(l.n)}
 	}
 	g := newGrid(l)
 	splineVariance := float64(l.step*l.step-1) / 3
-	rest, reach := math.Sqrt(l.sigma*l.sigma-2*splineVariance), int(l.cut*l.sigma)
+	rest := math.Sqrt(l.sigma*l.sigma - 2*splineVariance)
 	if l.border.Period(l.n) == 0 {
-		blur := slide(Bell(rest/float64(l.step), reach/l.step), g.cells, g.cells, 0, 1, l.border)
-		return [3]*kernels.BandMatrix{g.shrink(l.border), blur, g.grow()}
+		shrink, blur, grow := g.shrink(l.border), slide(g.bell(rest), g.cells, g.cells, 0, 1, l.border), g.grow()
+		if l.border == kernels.Renormalize {
+			grow = keepingFlat(grow, times(blur, rowSums(shrink)))
+		}
+		return [3]*kernels.BandMatrix{shrink, blur, grow}
 	}
 	shrink := g.shrink(kernels.Constant)
 	if l.border == kernels.Mirror {
 		halveEnds(shrink)
 	}
-	return [3]*kernels.BandMatrix{shrink, g.periodicBlur(Bell(rest, reach), shrink), g.grow()}
+	return [3]*kernels.BandMatrix{shrink, g.periodicBlur(Bell(rest, int(l.cut*l.sigma)), shrink), g.grow()}
+}
+
+// bell returns the blur of deviation rest that goes between the splines, with a tap for each cell.
+func (g grid) bell(rest float64) kernels.Taps {
+	// The splines carry weight outwards, so the taps end sooner than the kernel. The power is fitted to the least error.
+	end := (math.Ceil(g.cut*g.sigma) + 0.5) * math.Pow(rest/g.sigma, 0.7) / float64(g.step)
+	reach := int(g.cut*g.sigma) / g.step
+	if g.short {
+		reach = int(end + 0.5)
+	}
+	if g.border == kernels.Renormalize {
+		reach = min(reach, g.cells)
+	}
+	taps := Bell(rest/float64(g.step), reach)
+	if !g.short {
+		return taps
+	}
+	// Each outermost tap counts for as much of its cell as the kernel covers.
+	taps[0] *= min(end+0.5-float64(reach), 1)
+	taps[2*reach] = taps[0]
+	return scaled(taps, 1/sum(taps))
+}
+
+// keepingFlat returns m with each row scaled so that it makes one of the given samples.
+func keepingFlat(m *kernels.BandMatrix, samples []float64) *kernels.BandMatrix {
+	for i, flat := range times(m, samples) {
+		// Rows away from the ends are off by rounding alone, and go on sharing their weights.
+		if math.Abs(flat-1) > 2e-7 {
+			_, shared := m.Row(i)
+			m.Rows[i].Offset = int32(len(m.Weights))
+			for _, w := range shared {
+				m.Weights = append(m.Weights, float32(float64(w)/flat))
+			}
+		}
+	}
+	return m
 }
 
 // grid is the cells, step samples apart, whose splines touch a line.
@@ -165,12 +208,15 @@ func (g grid) coupling(taps kernels.Taps, position, source int) float64 {
 	return total
 }
 
-func rowSums(m *kernels.BandMatrix) []float64 {
+func rowSums(m *kernels.BandMatrix) []float64 { return times(m, slices.Repeat([]float64{1}, m.Cols)) }
+
+// times multiplies a line by a matrix whose rows do not wrap round.
+func times(m *kernels.BandMatrix, samples []float64) []float64 {
 	sums := make([]float64, len(m.Rows))
 	for i := range sums {
-		_, weights := m.Row(i)
-		for _, w := range weights {
-			sums[i] += float64(w)
+		first, weights := m.Row(i)
+		for k, w := range weights {
+			sums[i] += float64(w) * samples[first+k]
 		}
 	}
 	return sums

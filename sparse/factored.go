@@ -24,8 +24,11 @@ func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 	if len(f.X)%2 == 0 || len(f.Y)%2 == 0 || !(0 < norm(f.X)*norm(f.Y) && norm(f.X)*norm(f.Y) < kernels.NoData) {
 		return 0, fmt.Errorf("%w: each factor needs an odd number of finite taps, not all zero", fault.ErrParameter)
 	}
-	if err := f.Border.Validate(); err != nil {
+	if err := validateBorder(f.Border); err != nil {
 		return 0, err
+	}
+	if f.Border == kernels.Renormalize {
+		return f.lowerRenormalized(g, in, t)
 	}
 	reach, format := image.Pt(f.X.Reach(), f.Y.Reach()), g.Format(in)
 	area := int64(len(f.X)) * int64(len(f.Y))

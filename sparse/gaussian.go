@@ -25,6 +25,9 @@ type Gaussian struct {
 	Border         kernels.Border
 	// Precise cuts the 2e-4 to 3e-5, for results that a steep curve will magnify.
 	Precise bool
+	// Short ends the kernel at ceil(3 sigma), as package imaging does, and is then within
+	// half an 8-bit level of that kernel. It needs [kernels.Renormalize], and takes any sigma from 0 on.
+	Short bool
 }
 
 // grade is how closely the untruncated Gaussian is followed.
@@ -32,6 +35,7 @@ type grade struct {
 	tail  float64 // share of a stencil's weight that may be cut off
 	ratio float64 // least sigma over the spacing of a coarse grid
 	cut   float64 // radius of the blur on that grid, in sigmas
+	short bool    // the Gaussian to follow itself ends at ceil(cut * sigma)
 }
 
 // Cutting a tail moves twice its weight on each of two axes. The splines of a
@@ -40,10 +44,13 @@ var (
 	forBytes = grade{tail: 3.9e-4, ratio: 2, cut: 3.7}
 	standard = grade{tail: 4.5e-5, ratio: 5, cut: 4.2}
 	precise  = grade{tail: 6e-6, ratio: 12, cut: 4.66}
+	short    = grade{ratio: 3.3, cut: 3, short: true}
 )
 
 func (o Gaussian) grade(in, out raster.Sample) grade {
 	switch {
+	case o.Short:
+		return short
 	case o.Precise:
 		return precise
 	case in == raster.Uint8 && out == raster.Uint8:
@@ -81,11 +88,14 @@ func (o Gaussian) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 
 func (o Gaussian) validate() error {
 	for _, sigma := range []float64{o.SigmaX, o.SigmaY} {
-		if !(0 <= sigma && sigma <= MaxSigma) {
+		if !(0 <= sigma && (sigma <= MaxSigma || o.Short)) {
 			return fmt.Errorf("%w: sigma is %g; give a number from 0 to %d", fault.ErrParameter, sigma, MaxSigma)
 		}
 	}
-	return o.Border.Validate()
+	if o.Short && o.Border != kernels.Renormalize {
+		return fmt.Errorf("%w: border is %v; a short Gaussian needs renormalize", fault.ErrParameter, o.Border)
+	}
+	return validateBorder(o.Border)
 }
 
 // line is a Gaussian along one axis of n samples.
@@ -93,9 +103,9 @@ type line struct {
 	sigma  float64
 	n      int
 	border kernels.Border
-	reach  int     // radius as a stencil
-	step   int     // spacing of the coarsest grid that is accurate enough
-	cut    float64 // radius of the blur on that grid, in sigmas
+	reach  int // radius as a stencil
+	step   int // spacing of the coarsest grid that is accurate enough
+	grade
 }
 
 func newLine(sigma float64, n int, border kernels.Border, quality grade) line {
@@ -103,11 +113,22 @@ func newLine(sigma float64, n int, border kernels.Border, quality grade) line {
 	if period := border.Period(n); period > 0 {
 		sigma = min(sigma, float64(period))
 	}
+	// So it is here, to within 1e-6.
+	if border == kernels.Renormalize {
+		sigma = min(sigma, 1000*float64(n))
+	}
 	// Past this spacing the coarse image costs nothing, and a wider one would
 	// only lengthen float32 sums and leave too few rows to share among threads.
 	widest := max(32, n/256)
 	step := min(max(int(sigma/quality.ratio), 1), widest)
-	return line{sigma: sigma, n: n, border: border, reach: stencilReach(sigma, quality.tail), step: step, cut: quality.cut}
+	l := line{sigma: sigma, n: n, border: border, reach: int(math.Ceil(quality.cut * sigma)), step: step, grade: quality}
+	if !quality.short {
+		l.reach = stencilReach(sigma, quality.tail)
+	}
+	if border == kernels.Renormalize {
+		l.reach = min(l.reach, n-1)
+	}
+	return l
 }
 
 // stencilReach returns the least radius that leaves out no more than tail of a sampled Gaussian.

@@ -36,13 +36,16 @@ func TestGaussianErrorOverAllImages(t *testing.T) {
 		stencil, coarse float64
 	}{{forBytes, 2 * 0.2 / 255, 2 * 0.45 / 255}, {standard, 1.9e-4, 1.9e-4}, {precise, 3e-5, 3e-5}}
 	sigmas := []float64{0, 0.1, 0.2, 0.22, 0.25, 0.3, 0.5, 0.8, 1, 1.5, 2.1, 3, 4, 4.7, 5.99, 6, 8, 10, 12, 13.1, 15, 17.99, 20, 24, 25, 30, 36, 40, 50, 64, 150, 160, 400}
-	for border := kernels.Reflect; border <= kernels.Constant; border++ {
+	for border := kernels.Reflect; border <= kernels.Renormalize; border++ {
 		for _, n := range []int{1, 2, 3, 8, 37, 130, 411} {
 			for _, sigma := range sigmas {
 				want := slow.Gaussian(sigma, border, n)
 				for _, limit := range limits {
 					l := newLine(sigma, n, border, limit.quality)
 					stencil := []*kernels.BandMatrix{slide(l.taps(), n, n, 0, 1, border)}
+					if border == kernels.Renormalize {
+						stencil[0] = l.taps().Renormalized(n)
+					}
 					if d := 2 * distance(stencil, want); d > limit.stencil {
 						t.Errorf("stencil of %+v: error %.3g, limit %.3g", l, d, limit.stencil)
 					}
@@ -51,6 +54,20 @@ func TestGaussianErrorOverAllImages(t *testing.T) {
 						t.Errorf("factors of %+v: error %.3g, limit %.3g", l, d, limit.coarse)
 					}
 				}
+			}
+		}
+	}
+}
+
+// Half a level is all the room there is beside a library that rounds between its two passes.
+func TestShortGaussianErrorOverAllImages(t *testing.T) {
+	const border = kernels.Renormalize
+	for _, n := range []int{1, 2, 8, 22, 37, 70, 130, 411} {
+		for sigma := 0.1; sigma < 200; sigma *= 1.07 {
+			l := newLine(sigma, n, border, short)
+			factors := l.factors()
+			if d := 255 * distance(factors[:], slow.Sliding(Bell(sigma, int(math.Ceil(3*sigma))), border, n)); d > 0.49 {
+				t.Errorf("factors of %+v: error of %.3f levels", l, d)
 			}
 		}
 	}
@@ -94,7 +111,7 @@ func TestGaussianEndsAtFiveSigma(t *testing.T) {
 }
 
 func TestGaussianWorkStopsGrowing(t *testing.T) {
-	for border := kernels.Reflect; border <= kernels.Constant; border++ {
+	for border := kernels.Reflect; border <= kernels.Renormalize; border++ {
 		for _, sigma := range []float64{12, 50, 1000, MaxSigma} {
 			const n = 4096
 			factors := newLine(sigma, n, border, standard).factors()

@@ -34,6 +34,8 @@ type Target struct {
 	// Context, if not nil, can cancel the building of a matrix.
 	Context context.Context
 	kernels.Ends
+	// noFFT keeps [Auto] from choosing [FFT].
+	noFFT bool
 }
 
 // Algo is a way to multiply by an operator. All give the same result, within the accuracy contract.

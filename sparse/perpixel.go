@@ -20,7 +20,8 @@ type PerPixel struct {
 	// Pixels that return the same slice are cheapest to build.
 	Taps func(x, y int) []kernels.Tap
 	// Reach bounds the magnitudes of DX and DY.
-	Reach  image.Point
+	Reach image.Point
+	// Border may be [kernels.Renormalize] only with Averaging. A pixel with no tap inside is then zero.
 	Border kernels.Border
 	// Averaging promises that each pixel's weights are not negative and sum to one.
 	Averaging bool
@@ -33,6 +34,9 @@ func (p PerPixel) Averages() bool { return p.Averaging }
 
 // Lower implements [Operator].
 func (p PerPixel) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
+	if p.Border == kernels.Renormalize {
+		return p.lowerRenormalized(g, in, t)
+	}
 	s, err := p.source(g.Format(in).Width, g.Format(in).Height)
 	if err != nil {
 		return 0, err
@@ -42,6 +46,7 @@ func (p PerPixel) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 
 // Matrix writes p out for an image of that size. The border is folded in, the
 // weights that meet in a column are added, and each row's columns are sorted.
+// It refuses [kernels.Renormalize].
 func (p PerPixel) Matrix(width, height int) (*Matrix, error) {
 	s, err := p.source(width, height)
 	if err != nil {

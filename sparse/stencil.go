@@ -45,7 +45,7 @@ func (s Stencil) Validate() error {
 	if k := s.Kernel; !s.Anchor.In(image.Rect(0, 0, k.Width, k.Height)) {
 		return fmt.Errorf("%w: anchor is %d,%d; give a column and row of the %dx%d kernel, counted from 0", fault.ErrParameter, s.Anchor.X, s.Anchor.Y, k.Width, k.Height)
 	}
-	return s.Border.Validate()
+	return validateBorder(s.Border)
 }
 
 // Lower implements [Operator].
@@ -59,6 +59,10 @@ func (s Stencil) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Va
 // Prepared returns the same operator, for a valid stencil that one graph multiplies
 // by many times. Its products then share their weights, and a device their spectrum.
 func (s Stencil) Prepared() Operator {
+	if s.Border == kernels.Renormalize {
+		s.Border = kernels.Constant
+		return renormalized{s.Prepared(), s.gains}
+	}
 	p := prepared{taps: s.Kernel.Taps(s.Anchor), border: s.Border, averages: s.Averages()}
 	if row, column, ok := s.Kernel.factor(); ok {
 		p.factors = &Factored{centred(row, s.Anchor.X), centred(column, s.Anchor.Y), s.Border}

@@ -11,8 +11,12 @@ import (
 // Transposed returns the exact adjoint of a valid stencil on an image of that size,
 // borders included, without writing the matrix out as [Stencil.Adjoint] does.
 // It is prepared, as by [Stencil.Prepared], and never weights colour by alpha.
+// Its products refuse [kernels.Renormalize].
 func (s Stencil) Transposed(width, height int) Operator {
 	flipped := s.Flipped()
+	if err := s.Border.Validate(); err != nil {
+		return transposed{err: err}
+	}
 	if s.Border == kernels.Wrap || s.Border == kernels.Constant || s.Border == kernels.Reflect && s.isEven() {
 		return transposed{flipped: flipped.Prepared()}
 	}
@@ -45,11 +49,15 @@ type transposed struct {
 	flipped Operator
 	// pad and fold are nil where the flipped stencil is the adjoint by itself.
 	pad, fold *kernels.Banded
+	err       error
 }
 
 func (transposed) Averages() bool { return false }
 
 func (o transposed) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
+	if o.err != nil {
+		return 0, o.err
+	}
 	if o.pad == nil {
 		return o.flipped.Lower(g, in, t)
 	}

@@ -31,12 +31,17 @@ func Gaussian(sigma float64, border kernels.Border, n int) Matrix {
 	for k := range taps {
 		taps[k] /= sum
 	}
-	return stencilMatrix(taps, border, n)
+	return Sliding(taps, border, n)
 }
 
-func stencilMatrix(taps kernels.Taps, border kernels.Border, n int) Matrix {
+// Sliding returns the matrix that correlates a line of n samples with taps.
+func Sliding(taps kernels.Taps, border kernels.Border, n int) Matrix {
 	m := make(Matrix, n)
 	place := make([]int, n) // where each column stands in the current row, plus one
+	all := 0.0
+	for _, w := range taps {
+		all += w
+	}
 	for i := range m {
 		for k, w := range taps {
 			col := border.Index(i+k-taps.Reach(), n)
@@ -49,8 +54,12 @@ func stencilMatrix(taps kernels.Taps, border kernels.Border, n int) Matrix {
 			}
 			m[i][place[col]-1].Weight += w
 		}
+		inside := 0.0
 		for _, e := range m[i] {
-			place[e.Col] = 0
+			place[e.Col], inside = 0, inside+e.Weight
+		}
+		for k := 0; k < len(m[i]) && border == kernels.Renormalize; k++ {
+			m[i][k].Weight *= all / inside
 		}
 	}
 	return m
@@ -76,8 +85,16 @@ func Product(src *raster.Image, x, y Matrix, ends kernels.Ends) *raster.Image {
 func PerPixel(src *raster.Image, taps func(x, y int) []kernels.Tap, border kernels.Border, ends kernels.Ends) *raster.Image {
 	return between(ends, src, func(m *raster.Image) *raster.Image {
 		return generate(m.Format, func(x, y, c int) (sum float64) {
+			var all, inside float64
 			for _, t := range taps(x, y) {
-				sum += float64(t.Weight) * sampleAt(m, border, x+int(t.DX), y+int(t.DY), c)
+				w, i, j := float64(t.Weight), x+int(t.DX), y+int(t.DY)
+				sum, all = sum+w*sampleAt(m, border, i, j, c), all+w
+				if min(border.Index(i, m.Width), border.Index(j, m.Height)) >= 0 {
+					inside += w
+				}
+			}
+			if border == kernels.Renormalize {
+				return sum * all / inside
 			}
 			return sum
 		})

@@ -24,7 +24,7 @@ func Apply(op kernels.Op, src *raster.Image, others ...*raster.Image) *raster.Im
 	case kernels.Convert:
 		return convert(op, src)
 	case kernels.Separable:
-		return Product(src, stencilMatrix(op.X, op.Border, src.Width), stencilMatrix(op.Y, op.Border, src.Height), op.Ends)
+		return Product(src, Sliding(op.X, op.Border, src.Width), Sliding(op.Y, op.Border, src.Height), op.Ends)
 	case kernels.Banded:
 		return Product(src, bandMatrix(op.X), bandMatrix(op.Y), op.Ends)
 	case kernels.Affine:

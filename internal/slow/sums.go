@@ -53,7 +53,7 @@ func box(radius int, total float64, border kernels.Border, n int) Matrix {
 	for k := range taps {
 		taps[k] = total / float64(len(taps))
 	}
-	return stencilMatrix(taps, border, n)
+	return Sliding(taps, border, n)
 }
 
 func window(op kernels.Window, src *raster.Image) *raster.Image {

@@ -75,7 +75,7 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 	case kernels.Formula:
 		p = newFormula(routines, op, inputs)
 	case kernels.Separable:
-		p = newSeparable(routines, op, in)
+		p = newRimmed(routines, op, in)
 	case kernels.Window:
 		p = newBox(routines, op, in)
 	case kernels.Moments:

@@ -24,6 +24,7 @@ type separableParams struct {
 	reachX, reachY int32
 	border         int32
 	ends           ends
+	rim            rim
 }
 
 func separablePass(op kernels.Separable, in, out raster.Format) pass {
@@ -32,7 +33,7 @@ func separablePass(op kernels.Separable, in, out raster.Format) pass {
 	}
 	params := &separableParams{
 		reachX: int32(op.X.Reach()), reachY: int32(op.Y.Reach()),
-		border: int32(op.Border), ends: ends{op.Weigh, op.Unweigh},
+		ends: ends{op.Weigh, op.Unweigh},
 	}
 	for i, w := range op.X {
 		params.x[i] = float32(w)
@@ -40,6 +41,7 @@ func separablePass(op kernels.Separable, in, out raster.Format) pass {
 	for i, w := range op.Y {
 		params.y[i] = float32(w)
 	}
+	params.border, params.rim = rimOf(op, params.x[op.X.Reach():], params.y[op.Y.Reach():])
 	width, threads := separableTile(op.X.Reach(), in)
 	// The sizes of SeparableShared's parts: a row table, and 8 rows of 4 samples a thread, padded by an eighth.
 	const rowTable, rows, spare = 160 * 4, 8, 128

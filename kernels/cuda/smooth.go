@@ -17,12 +17,13 @@ type smoothParams struct {
 	// x and y hold weights from the centre outwards, all exact in float16.
 	x, y   [maxSmoothReach + 1]float32
 	border int32
+	rim    rim
 }
 
 // suitsTensorCores reports whether float16 is accurate enough for op.
 func suitsTensorCores(op kernels.Separable, in raster.Format) bool {
 	// A window that lies mostly outside a constant border would weigh less than float16 can resolve.
-	faint := op.Weigh && op.Border == kernels.Constant && (in.Width < len(op.X) || in.Height < len(op.Y))
+	faint := op.Weigh && op.Border.Index(-1, 1) < 0 && (in.Width < len(op.X) || in.Height < len(op.Y))
 	return in.Sample == raster.Uint8 && op.Out == raster.Uint8 && op.X.Smooths() && op.Y.Smooths() &&
 		max(op.X.Reach(), op.Y.Reach()) <= maxSmoothReach && !faint
 }
@@ -42,9 +43,11 @@ func smoothPass(op kernels.Separable, in, out raster.Format) pass {
 	}
 	// Two of Smoother's Tile: float16 planes of input, and bytes of output, with padded rows.
 	shared := 2 * rows * (in.Channels*(width+2*margin+8)*2 + width*in.Channels + 64)
+	params := &smoothParams{x: halfTaps(op.X), y: halfTaps(op.Y)}
+	params.border, params.rim = rimOf(op, params.x[:], params.y[:])
 	return pass{
 		format: out, reads: op.Reads,
-		kernel: name, params: unsafe.Pointer(&smoothParams{halfTaps(op.X), halfTaps(op.Y), int32(op.Border)}),
+		kernel: name, params: unsafe.Pointer(params),
 		threads: 32 * warps, shared: shared,
 		width: width, height: 2 * rows, maxHeight: 512,
 	}

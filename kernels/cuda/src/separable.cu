@@ -3,9 +3,9 @@
 // A block makes 8 rows of a strip. Each thread filters one quad down the image and leaves it in
 // shared memory, turned so that a quad there is four rows of one sample. The same loop then filters
 // across, and the result is turned back to be stored.
-#include "pixel.cuh"
+#include "rim.cuh"
 
-constexpr int kMaxReach = 64;
+constexpr int kMaxReach = Rim::kMaxReach;
 // A thread makes this many consecutive outputs along the axis that it filters.
 constexpr int kRun = 8;
 
@@ -14,6 +14,7 @@ struct Separable {
   int reachX, reachY;
   Border border;
   Ends ends;
+  Rim rim;
 };
 
 struct SeparableShared {
@@ -137,6 +138,14 @@ __device__ void separable(const Plane& dst, const Plane& src, const Tiling& tili
     UNROLL for (int y = 0; y < kRun; y += 4) {
       const Quad column = turned.atSample(y / 4, 4 * threadIdx.x + c);
       UNROLL for (int i = 0; i < 4; i++) v[y + i][c] = column[i];
+    }
+  }
+  if (op.rim.meets(sample / C, (sample + 3) / C + 1, src.width) || op.rim.meets(top, top + kRun, src.height)) {
+    Quad across;
+    UNROLL for (int c = 0; c < 4; c++) across[c] = op.rim.gain(0, (sample + c) / C, src.width);
+    UNROLL for (int y = 0; y < kRun; y++) {
+      const float down = op.rim.gain(1, top + y, src.height);
+      UNROLL for (int c = 0; c < 4; c++) v[y][c] *= across[c] * down;
     }
   }
   if (C % 2 == 0) op.ends.beforeStore(v, C);

@@ -4,7 +4,7 @@
 // memory. Each warp multiplies 16-column blocks of them by the Toeplitz matrix of the horizontal
 // taps. That product comes out laid out as an operand of the vertical one, so the window of rows
 // stays in registers.
-#include "pixel.cuh"
+#include "rim.cuh"
 #include "tensor.cuh"
 
 constexpr int kMaxMargin = 40, kWarps = 4, kRows = 16;
@@ -14,6 +14,7 @@ constexpr int kRowThreads = 32 * kWarps / kRows;
 struct Smooth {
   float taps[2][kMaxMargin + 1];
   Border border;
+  Rim rim;
 };
 
 // Alpha is scaled so that opaque is a power of two, which leaves opaque colour exact. Nothing is
@@ -157,7 +158,9 @@ struct Smoother {
     }
   }
 
-  __device__ void filterDown(Tile& tile, int block) const {
+  // filterDown makes a block of the 16 rows from top on. Renormalizing is a loop of its own, so the others pay nothing for it.
+  template <bool Renormalize>
+  __device__ void filterDown(Tile& tile, int block, const Rim& rim, int top) const {
     Bits<uint8, 4 * C> out[2];
     UNROLL for (int h = 0; h < 2; h++) {
       Product sums[C] = {};
@@ -165,9 +168,11 @@ struct Smoother {
         UNROLL for (int c = 0; c < C; c++) sums[c].add(down[step], window[step][c][block][h]);
       }
       UNROLL for (int i = 0; i < 4; i++) {
-        const float colourScale = Weigh ? reciprocal(sums[C - 1].at[i]) : 1;
+        const int x = left + warpLeft + 16 * block + 4 * member + 2 * h + i % 2, y = top + group + i / 2 * 8;
+        const float gain = Renormalize ? rim.gain(0, x, src.width) * rim.gain(1, y, src.height) : 1;
+        const float colourScale = Weigh ? reciprocal(sums[C - 1].at[i]) : gain;
         UNROLL for (int c = 0; c < C; c++) {
-          const float scale = Weigh && c == C - 1 ? 255 / kOpaque : colourScale;
+          const float scale = Weigh && c == C - 1 ? 255 / kOpaque * gain : colourScale;
           out[i / 2].set((2 * h + i % 2) * C + c, __float_as_uint(fmaf(sums[c].at[i], scale, kRounder)));
         }
       }
@@ -202,7 +207,11 @@ struct Smoother {
       if (y > top) storeRows(tiles[turn ^ 1], y - kRows);
       UNROLL for (int c = 0; c < C; c++) filterAcross(tiles[turn], c);
       if (y < top) continue;
-      UNROLL for (int block = 0; block < kBlocks; block++) filterDown(tiles[turn], block);
+      if (op.rim.meets(left + warpLeft, left + warpLeft + 16 * kBlocks, src.width) || op.rim.meets(y, y + kRows, src.height)) {
+        UNROLL for (int block = 0; block < kBlocks; block++) filterDown<true>(tiles[turn], block, op.rim, y);
+      } else {
+        UNROLL for (int block = 0; block < kBlocks; block++) filterDown<false>(tiles[turn], block, op.rim, y);
+      }
     }
     __syncthreads();
     storeRows(tiles[turn ^ 1], y - kRows);
