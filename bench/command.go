@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,7 @@ func copyLine(_ options, in, out string) []string { return []string{"cp", in, ou
 // arrayRow times whole processes that read a .npy file. Any array that they write
 // goes to the null device, which keeps the disk's speed out of the figure.
 func arrayRow(name string, writes bool, in picture) row {
+	in.holder = ".npy"
 	work := "gpuimg " + name + " IN.npy"
 	if writes {
 		work += " OUT.npy"
@@ -58,22 +60,26 @@ func arrayRow(name string, writes bool, in picture) row {
 
 func onArray(name string, line commandLine) entrant {
 	return entrant{name: name, prepare: func(ctx context.Context, s *session, in picture) (*runner, error) {
-		src, err := s.array(in)
+		src, err := s.file(in)
 		return s.process(ctx, line(s.options, src, os.DevNull), os.DevNull), err
 	}}
 }
 
-// array returns the path of a .npy file of in.
-func (s *session) array(in picture) (string, error) {
-	path := s.path(in.String() + ".npy")
+// file returns the path of the file that holds in.
+func (s *session) file(in picture) (string, error) {
+	path := s.path(fmt.Sprint(in, " ", in.content, in.holder))
 	if _, err := os.Stat(path); err == nil {
 		return path, nil
+	}
+	t, err := codec.ParseType(in.holder)
+	if err != nil {
+		return "", err
 	}
 	file, err := os.Create(path)
 	if err != nil {
 		return "", err
 	}
-	w, err := codec.NewWriter(file, codec.NPY, in.Format, codec.Options{})
+	w, err := codec.NewWriter(file, t, in.Format, codec.Options{})
 	if err == nil {
 		err = errors.Join(w.WriteRows(s.pixels(in)), w.Close())
 	}
@@ -85,8 +91,12 @@ func vipsBlur(name string, sigma float64, saveOptions string) entrant {
 	// Its kernel stops at 1.8 sigma, and it repeats the edge.
 	limit := tolerance{worst: 35, mean: 1.5, margin: int(math.Ceil(3 * sigma))}
 	return command(name, limit, func(o options, in, out string) []string {
-		return []string{o.vips, "gaussblur", in, out + saveOptions, fmt.Sprint(sigma), "--vips-concurrency", strconv.Itoa(o.threads)}
+		return vipsLine(o, "gaussblur", in, out+saveOptions, fmt.Sprint(sigma))
 	})
+}
+
+func vipsLine(o options, operation, in, out string, arguments ...string) []string {
+	return slices.Concat([]string{o.vips, operation, in, out}, arguments, []string{"--vips-concurrency", strconv.Itoa(o.threads)})
 }
 
 // needingVips skips e when there is no libvips to run.
@@ -109,8 +119,12 @@ func command(name string, limit tolerance, line commandLine) entrant {
 		if err != nil {
 			return nil, err
 		}
-		dst := s.path(name + filepath.Ext(src))
-		return s.process(ctx, line(s.options, src, dst), dst), nil
+		dst := s.path(name + cmp.Or(in.result, filepath.Ext(src)))
+		r := s.process(ctx, line(s.options, src, dst), dst)
+		if in.isFile() {
+			r.output = everyNthRow(func() (*raster.Image, error) { return readImage(dst) })
+		}
+		return r, nil
 	}}
 }
 
@@ -133,6 +147,9 @@ func (s *session) process(ctx context.Context, args []string, dst string) *runne
 
 // photograph returns the path of the middle of the photograph, saved as cameras and editors do.
 func (s *session) photograph(ctx context.Context, in picture) (string, error) {
+	if in.isFile() {
+		return s.file(in)
+	}
 	if s.photo == "" {
 		return "", errNoPhotograph
 	}

@@ -95,9 +95,12 @@ func copyFloor(j job, copyOf func(size int) entrant) entrant {
 }
 
 func hostCopy(size int) entrant {
-	return entrant{name: "copy", prepare: func(context.Context, *session, picture) (*runner, error) {
-		// Pages that were never written would all be one page, and stay in cache.
-		dst, src := make([]byte, size), bytes.Repeat([]byte{1}, size)
+	return entrant{name: "copy", prepare: func(_ context.Context, s *session, _ picture) (*runner, error) {
+		if len(s.floor[0]) < size {
+			// Pages that were never written would all be one page, and stay in cache.
+			s.floor = [2][]byte{make([]byte, size), bytes.Repeat([]byte{1}, size)}
+		}
+		dst, src := s.floor[0], s.floor[1]
 		return goRunner(func() error {
 			inBands(size, func(lo, hi int) { copy(dst[lo:hi], src[lo:]) })
 			return nil

@@ -23,6 +23,8 @@ type suite struct {
 	// An entrant runs for about turn in each round, until it has used up patience.
 	turn, patience time.Duration
 	rows           []row
+	// isSurvey compares fewer rows of each output, and ends the table with a summary.
+	isSurvey bool
 }
 
 // score is what one entrant did.
@@ -61,7 +63,7 @@ func (s suite) run(ctx context.Context, w io.Writer, o options) (failures error)
 	var results []result
 	for _, r := range s.rows {
 		res, err := s.measure(ctx, session, r)
-		if err = errors.Join(err, session.endRow()); err != nil {
+		if err = errors.Join(err, session.endRow(ctx)); err != nil {
 			if ctx.Err() != nil {
 				return failures
 			}
@@ -76,6 +78,9 @@ func (s suite) run(ctx context.Context, w io.Writer, o options) (failures error)
 				failures = errors.Join(failures, fmt.Errorf("%s: %s: %w", r.name(), peer.name, peer.disagreement))
 			}
 		}
+	}
+	if s.isSurvey {
+		fmt.Fprint(w, summary(results))
 	}
 	return failures
 }
@@ -93,6 +98,9 @@ func (s suite) measure(ctx context.Context, session *session, r row) (result, er
 		return result{}, fmt.Errorf("%s: %w", r.floor.name, err)
 	}
 	res, runners, step := result{row: r, ours: ourScore, floor: floorScore}, []*runner{ours, floor}, rowStep(r.input.Format)
+	if s.isSurvey {
+		step = r.input.Height/100 | 1
+	}
 	want := sync.OnceValues(func() (*raster.Image, error) { return ours.output(step) })
 	for _, e := range r.peers {
 		peer, sc, err := e.warm(ctx, session, r.input)

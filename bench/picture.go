@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"image/color"
 	"runtime"
+	"strings"
 	"sync"
 
 	"github.com/gpuimg/gpuimg/filter"
@@ -17,12 +19,17 @@ type picture struct {
 	name string
 	raster.Format
 	varyingAlpha bool
-	content      content
+	// sharedStraight gives peers the colour as it is, and not multiplied by alpha.
+	sharedStraight bool
+	content        content
+	// holder, if set, is the Go type or the file's extension that holds it; result is
+	// the extension of a command's output, if that is another.
+	holder, result string
 	// files, if set, makes it a folder of so many pictures, with up to the format's pixels each.
 	files int
 }
 
-// content is what a picture shows. Those after noise are gray8.
+// content is what a picture shows. Sites and masks are gray8.
 type content uint8
 
 const (
@@ -50,6 +57,26 @@ func (p picture) sized(width, height int) picture {
 
 func (p picture) withVaryingAlpha() picture {
 	p.name, p.varyingAlpha = p.name+" varying alpha", true
+	return p
+}
+
+func (p picture) heldIn(holder string) picture {
+	p.holder = holder
+	if p.isFile() {
+		p.name += holder
+	} else {
+		p.name = "image." + holder
+	}
+	return p
+}
+
+func (p picture) isThumbnail() bool { return p.Pixels() <= 64*64 }
+
+func (p picture) isFile() bool { return strings.HasPrefix(p.holder, ".") }
+
+// pixelsOnly returns p without what does not change its samples.
+func (p picture) pixelsOnly() picture {
+	p.sharedStraight, p.result = false, ""
 	return p
 }
 
@@ -91,12 +118,7 @@ func scatter[T raster.Number](f raster.Format, sample func(random uint64) T) *ra
 func (p picture) drawSquares() *raster.Image {
 	return fill(p.Format, func(row []float64, y int) {
 		for x := range p.Width {
-			// Each channel has 16 bits, which hold the sum of four 14-bit values.
-			const lanes = 0x3fff_3fff_3fff_3fff
-			var sums uint64
-			for shift := 0; shift <= 9; shift += 3 {
-				sums += hash(x>>shift, y>>shift, shift) & lanes
-			}
+			sums := squaresAt(x, y)
 			for c := range p.Channels {
 				row[x*p.Channels+c] = float64(uint16(sums>>(16*c))) * 0x1p-16
 			}
@@ -108,7 +130,7 @@ func (p picture) drawSquares() *raster.Image {
 }
 
 // develop returns a picture that is made from the photograph.
-func (p picture) develop(ctx context.Context, photo *image.Gray) (*raster.Image, error) {
+func (p picture) develop(ctx context.Context, photo *image.NRGBA) (*raster.Image, error) {
 	m := p.tile(photo)
 	if p.content == photograph {
 		return m, nil
@@ -130,18 +152,65 @@ func (p picture) develop(ctx context.Context, photo *image.Gray) (*raster.Image,
 	return dst, prog.Run(ctx, dst, m)
 }
 
-// tile returns the gray of a photograph's middle, mirrored where p is larger.
-func (p picture) tile(photo *image.Gray) *raster.Image {
+// tile returns a photograph's middle, mirrored where p is larger, or all of it as a thumbnail.
+// Deeper samples get noise
+// below its 8 bits, and varying alpha is that of [picture.drawSquares].
+func (p picture) tile(photo *image.NRGBA) *raster.Image {
+	step := 1
+	if p.isThumbnail() {
+		step = photo.Rect.Dy() / p.Height
+	}
 	mirror := func(i, size, photoSize int) int {
+		i, size = i*step, size*step
 		i = (i + max(photoSize-size, 0)/2) % (2 * photoSize)
 		return min(i, 2*photoSize-1-i)
 	}
 	return fill(p.Format, func(row []float64, y int) {
 		src := photo.Pix[mirror(y, p.Height, photo.Rect.Dy())*photo.Stride:]
-		for x := range row {
-			row[x] = float64(src[mirror(x, p.Width, photo.Rect.Dx())]) / 255
+		for x := range p.Width {
+			rgb, pixel := src[4*mirror(x, p.Width, photo.Rect.Dx()):][:3], row[x*p.Channels:][:p.Channels]
+			if p.Colours() == 1 {
+				rgb = []byte{color.GrayModel.Convert(color.RGBA{rgb[0], rgb[1], rgb[2], 255}).(color.Gray).Y}
+			}
+			for c, v := range rgb {
+				pixel[c] = float64(v) / 255
+				if p.Sample != raster.Uint8 {
+					pixel[c] = (float64(v) + float64(hash(x, y, c)&255)/256) / 256
+				}
+			}
+			if p.Alpha != raster.NoAlpha {
+				pixel[p.Channels-1] = p.alpha(x, y)
+			}
 		}
 	})
+}
+
+func (p picture) alpha(x, y int) float64 {
+	if !p.varyingAlpha {
+		return 1
+	}
+	return float64(uint16(squaresAt(x, y)>>(16*(p.Channels-1)))) * 0x1p-16
+}
+
+// squaresAt has 16 bits for each channel, which hold the sum of four 14-bit values.
+func squaresAt(x, y int) (sums uint64) {
+	const lanes = 0x3fff_3fff_3fff_3fff
+	for shift := 0; shift <= 9; shift += 3 {
+		sums += hash(x>>shift, y>>shift, shift) & lanes
+	}
+	return sums
+}
+
+// subsample returns RGB as JPEG holds it, in 4:2:0.
+func subsample(m *raster.Image) *image.YCbCr {
+	planes := image.NewYCbCr(m.Bounds(), image.YCbCrSubsampleRatio420)
+	for y := range m.Height {
+		for x, row := 0, m.Row(y); x < m.Width; x++ {
+			c := planes.COffset(x, y)
+			planes.Y[planes.YOffset(x, y)], planes.Cb[c], planes.Cr[c] = color.RGBToYCbCr(row[3*x], row[3*x+1], row[3*x+2])
+		}
+	}
+	return planes
 }
 
 func hash(x, y, seed int) uint64 {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"embed"
 	"encoding/json"
@@ -19,13 +20,17 @@ import (
 var pythonSources embed.FS
 
 // request asks for the median time of a peer. Input is a file of bare samples.
+// The zero request releases the peers of a row.
 type request struct {
-	Function   string        `json:"function"`
-	Parameters []float64     `json:"parameters"`
-	Input      string        `json:"input"`
-	Shape      [3]int        `json:"shape"`
-	Dtype      string        `json:"dtype"`
-	Budget     time.Duration `json:"budget"`
+	Function   string    `json:"function"`
+	Parameters []float64 `json:"parameters"`
+	Input      string    `json:"input"`
+	Shape      [3]int    `json:"shape"`
+	Dtype      string    `json:"dtype"`
+	// Holder is that of the picture. With a file, Input is that file and Result the one to write.
+	Holder string        `json:"holder"`
+	Result string        `json:"result"`
+	Budget time.Duration `json:"budget"`
 	// Output, unless empty, asks instead for every Step-th row of the last result, in that .npy file.
 	Output string `json:"output"`
 	Step   int    `json:"step"`
@@ -35,11 +40,16 @@ type request struct {
 // "module.function".
 func python(name string, limit tolerance, function string, parameters ...float64) entrant {
 	return entrant{name, limit, func(ctx context.Context, s *session, in picture) (*runner, error) {
-		path, err := s.share(in)
+		share := s.share
+		if in.isFile() {
+			share = s.file
+		}
+		path, err := share(in)
 		if err != nil {
 			return nil, err
 		}
 		call := request{Function: function, Parameters: parameters, Input: path, Shape: [3]int{in.Height, in.Width, in.Channels}, Dtype: in.Sample.String()}
+		call.Holder, call.Result = in.holder, s.path(name+cmp.Or(in.result, in.holder))
 		ask := func(budget time.Duration, output string, step int) (time.Duration, error) {
 			call.Budget, call.Output, call.Step = budget, output, step
 			return s.ask(ctx, call)
@@ -50,12 +60,18 @@ func python(name string, limit tolerance, function string, parameters ...float64
 				return footprint{}, err
 			},
 			output: func(step int) (*raster.Image, error) {
+				if in.isFile() {
+					return everyNthRow(func() (*raster.Image, error) { return readImage(call.Result) })(step)
+				}
 				if _, err := ask(0, s.path("output.npy"), step); err != nil {
 					return nil, err
 				}
-				m, err := readArray(s.path("output.npy"))
+				m, err := readImage(s.path("output.npy"))
 				if err == nil && m.Channels == in.Channels {
 					m.Alpha = premultiplied(in.Format).Alpha
+					if in.sharedStraight {
+						m.Alpha = in.Alpha
+					}
 				}
 				return m, err
 			},
@@ -64,7 +80,7 @@ func python(name string, limit tolerance, function string, parameters ...float64
 	}}
 }
 
-func readArray(path string) (*raster.Image, error) {
+func readImage(path string) (*raster.Image, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -118,6 +134,9 @@ func (p *interpreter) ask(r request) (time.Duration, error) {
 	}
 	if err != nil {
 		return 0, fmt.Errorf("no answer from %s (%w); name a Python that has this peer with -python", p.cmd.Path, err)
+	}
+	if median < 0 {
+		return 0, errSkipped
 	}
 	return median, nil
 }

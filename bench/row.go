@@ -67,15 +67,19 @@ type footprint struct{ fileBytes, peakBytes int64 }
 // goRunner times call, whose result is then in output.
 func goRunner(call func() error, output func() (*raster.Image, error)) *runner {
 	return &runner{
-		first: func() (footprint, error) { return footprint{}, call() },
-		output: func(step int) (*raster.Image, error) {
-			m, err := output()
-			if err != nil {
-				return nil, err
-			}
-			return &raster.Image{Format: m.WithHeight((m.Height-1)/step + 1), Pix: m.Pix, Stride: m.Stride * step}, nil
-		},
+		first:  func() (footprint, error) { return footprint{}, call() },
+		output: everyNthRow(output),
 		median: func(budget time.Duration) (time.Duration, error) { return medianOf(budget, call) },
+	}
+}
+
+func everyNthRow(output func() (*raster.Image, error)) func(step int) (*raster.Image, error) {
+	return func(step int) (*raster.Image, error) {
+		m, err := output()
+		if err != nil {
+			return nil, err
+		}
+		return &raster.Image{Format: m.WithHeight((m.Height-1)/step + 1), Pix: m.Pix, Stride: m.Stride * step}, nil
 	}
 }
 

@@ -3,8 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"image"
-	"image/draw"
 	"io"
 	"os"
 	"path/filepath"
@@ -25,10 +25,12 @@ type session struct {
 	dir    string
 	python *interpreter
 
-	gray   *image.Gray // the photograph, once a row has needed it
+	scene  *image.NRGBA // the photograph, once a row has needed it
 	drawn  picture
 	image  *raster.Image
-	shared string // the file that holds image for Python, if any
+	planes *image.YCbCr // the same, if the picture is held so
+	shared picture      // what Python was last given
+	floor  [2][]byte    // the buffers of the copy
 	// rowResources are released when the row ends.
 	rowResources []io.Closer
 }
@@ -51,13 +53,17 @@ var errNoPhotograph = errors.New("there is no photograph; name one with -photo")
 
 // loadPhotograph makes in the latest picture, if it comes from a file.
 func (s *session) loadPhotograph(ctx context.Context, in picture) error {
-	if in.content < photograph || s.drawn == in {
+	if in = in.pixelsOnly(); in.content < photograph || s.drawn == in {
 		return nil
 	}
 	if err := s.decodePhotograph(); err != nil {
 		return err
 	}
-	m, err := in.develop(ctx, s.gray)
+	m, err := in.develop(ctx, s.scene)
+	if err == nil && in.holder == "YCbCr" {
+		s.planes = subsample(m)
+		m, err = raster.From(s.planes)
+	}
 	if err == nil {
 		s.drawn, s.image = in, m
 	}
@@ -65,26 +71,21 @@ func (s *session) loadPhotograph(ctx context.Context, in picture) error {
 }
 
 func (s *session) decodePhotograph() error {
-	if s.gray != nil {
+	if s.scene != nil {
 		return nil
 	}
 	if s.photo == "" {
 		return errNoPhotograph
 	}
 	photo, err := imaging.Open(s.photo)
-	if err != nil {
-		return err
+	if err == nil {
+		s.scene = imaging.Clone(photo)
 	}
-	gray := image.NewGray(photo.Bounds())
-	inBands(gray.Rect.Dy(), func(top, bottom int) {
-		draw.Draw(gray, image.Rect(0, top, gray.Rect.Dx(), bottom), photo, image.Pt(0, top), draw.Src)
-	})
-	s.gray = gray
-	return nil
+	return err
 }
 
 func (s *session) pixels(in picture) *raster.Image {
-	if s.drawn != in {
+	if in = in.pixelsOnly(); s.drawn != in {
 		s.drawn, s.image = in, in.draw()
 	}
 	return s.image
@@ -93,18 +94,22 @@ func (s *session) pixels(in picture) *raster.Image {
 // share returns the path of a file of in's samples. Peers do not weight by
 // alpha, so they get colour already multiplied by it.
 func (s *session) share(in picture) (string, error) {
-	path := s.path(in.String())
-	if path == s.shared {
+	path := s.path(in.fileName())
+	if in == s.shared {
 		return path, nil
 	}
-	os.Remove(s.shared)
-	s.shared = path
+	os.Remove(s.path(s.shared.fileName()))
+	s.shared = in
 	m := s.pixels(in)
-	if in.varyingAlpha {
+	if in.varyingAlpha && !in.sharedStraight {
 		straight := m
 		m = fill(premultiplied(in.Format), func(row []float64, y int) { loadPremultiplied(row, straight, y) })
 	}
 	return path, os.WriteFile(path, m.Pix, 0o600)
+}
+
+func (p picture) fileName() string {
+	return fmt.Sprint(p, " ", p.content, " ", p.sharedStraight, ".raw")
 }
 
 func premultiplied(f raster.Format) raster.Format {
@@ -122,7 +127,7 @@ func (s *session) ask(ctx context.Context, r request) (median time.Duration, err
 			return 0, err
 		}
 	}
-	if median, err = s.python.ask(r); err != nil {
+	if median, err = s.python.ask(r); err != nil && !errors.Is(err, errSkipped) {
 		s.python.close()
 		s.python = nil
 	}
@@ -131,8 +136,10 @@ func (s *session) ask(ctx context.Context, r request) (median time.Duration, err
 
 func (s *session) closeAfterRow(c io.Closer) { s.rowResources = append(s.rowResources, c) }
 
-func (s *session) endRow() error {
-	var err error
+func (s *session) endRow(ctx context.Context) (err error) {
+	if s.python != nil {
+		_, err = s.ask(ctx, request{})
+	}
 	for _, c := range slices.Backward(s.rowResources) {
 		err = errors.Join(err, c.Close())
 	}

@@ -19,6 +19,11 @@ func suites() map[string]suite {
 		"batch":  batchSuite(),
 		"ladder": ladderSuite(),
 
+		"survey-cpu":     cpuSurvey(),
+		"survey-gpu":     gpuSurvey(),
+		"survey-go":      goSurvey(),
+		"survey-command": commandSurvey(),
+
 		"sparse-cpu": cpuSparseSuite(),
 		"sparse-gpu": gpuSparseSuite(),
 

@@ -1,4 +1,4 @@
-"""Answers each JSON request on standard input with a line: a median time in nanoseconds."""
+"""Answers each JSON request on standard input with a line: a median time in nanoseconds, or -1 if the library lacks that peer."""
 
 import functools
 import importlib
@@ -6,6 +6,7 @@ import json
 import statistics
 import sys
 import time
+from dataclasses import dataclass
 from typing import TypedDict
 
 import numpy as np
@@ -21,6 +22,8 @@ class Request(TypedDict):
     input: str
     shape: list[int]
     dtype: str
+    holder: str
+    result: str
     budget: int
     output: str
     step: int
@@ -31,13 +34,36 @@ def load(path: str, shape: tuple[int, ...], dtype: str) -> Pixels:
     return np.fromfile(path, dtype=dtype).reshape(shape)
 
 
+@dataclass(frozen=True)
+class Work:
+    """A request without what changes from turn to turn."""
+
+    function: str
+    parameters: tuple[float, ...]
+    input: str
+    shape: tuple[int, ...]
+    dtype: str
+    holder: str
+    result: str
+
+
 # The peers of one row take turns, so all of them must stay prepared.
-@functools.lru_cache(maxsize=8)
-def prepare(function: str, parameters: tuple[float, ...], path: str, shape: tuple[int, ...], dtype: str) -> Call:
-    module, name = function.split(".")
+@functools.cache
+def prepare(w: Work) -> Call:
+    module, name = w.function.split(".")
     peer = getattr(importlib.import_module(f".{module}", __package__), name)
-    call: Call = peer(load(path, shape, dtype), *parameters)
-    return call
+
+    def on(picture: Pixels) -> Call:
+        call: Call = peer(picture, *w.parameters)
+        return call
+
+    if not w.holder:
+        return on(load(w.input, w.shape, w.dtype))
+    from . import holders
+
+    if w.holder.startswith("."):
+        return holders.file_to_file(on, w.input, w.result)
+    return holders.once(on, load(w.input, w.shape, w.dtype), planar=w.holder == "YCbCr")
 
 
 def median(call: Call, budget: int) -> int:
@@ -51,9 +77,15 @@ def median(call: Call, budget: int) -> int:
 
 
 def answer(r: Request) -> int:
-    call = prepare(r["function"], tuple(r["parameters"] or ()), r["input"], tuple(r["shape"]), r["dtype"])
-    if not r["output"]:
-        return median(call, r["budget"])
+    if not r["function"]:
+        prepare.cache_clear()
+        return 0
+    try:
+        call = prepare(Work(r["function"], tuple(r["parameters"] or ()), r["input"], tuple(r["shape"]), r["dtype"], r["holder"], r["result"]))
+        if not r["output"]:
+            return median(call, r["budget"])
+    except NotImplementedError:
+        return -1
     np.save(r["output"], np.ascontiguousarray(call.output(slice(None, None, r["step"]))))
     return 0
 

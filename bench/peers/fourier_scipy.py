@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, signal
 
-from . import Call, Pixels, returning, square_kernel
+from . import Call, Pixels, butterworth_gain, returning, square_kernel, white, wiener_gain
 
 WORKERS = int(os.environ["PEER_THREADS"])
 
@@ -57,3 +57,29 @@ def transform(src: Pixels, axes: float) -> Call:
     """The forward transform of the last one or two axes. Two channels are one complex number."""
     forward, points = (fft.rfftn, src) if src.shape[2] == 1 else (fft.fftn, src.view(np.complex64))
     return returning(lambda: forward(points[..., 0], axes=range(-int(axes), 0), workers=WORKERS)[..., None].view(np.float32))
+
+
+def amplify(src: Pixels, gain: NDArray[np.float32]) -> Call:
+    """Scale each channel's spectrum by a gain found beforehand."""
+    dst, top = np.empty_like(src), white(src)
+
+    def run() -> None:
+        for c in range(src.shape[2]):
+            spectrum = fft.rfft2(src[..., c].astype(np.float32, copy=False), workers=WORKERS)
+            spectrum *= gain
+            plane = fft.irfft2(spectrum, src.shape[:2], overwrite_x=True, workers=WORKERS)
+            dst[..., c] = plane if src.dtype == np.float32 else np.rint(np.clip(plane, 0, top, out=plane), out=plane)
+
+    return Call(run, dst.__getitem__)
+
+
+def butterworth(src: Pixels, cutoff: float) -> Call:
+    return amplify(src, butterworth_gain(src, cutoff))
+
+
+def wiener(src: Pixels, sigma: float, balance: float) -> Call:
+    return amplify(src, wiener_gain(src, sigma, balance))
+
+
+def spectrum(src: Pixels) -> Call:
+    return returning(lambda: fft.fftshift(np.log1p(abs(fft.fft2(src[..., 0].astype(np.float32, copy=False), workers=WORKERS)))))

@@ -2,12 +2,14 @@
 
 import math
 import os
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from . import Call, Pixels, disk_mask, gaussian_weights, square_kernel, table_shape
+from . import Call, Factors, Pixels, disk_mask, dog_factors, gaussian_weights, lens_kernel, log_factors, motion_kernel
+from . import rotation, scaled_shape, square_kernel, table_shape, white
 
 REFLECT = cv2.BORDER_REFLECT
 FLOAT = cv2.CV_32F
@@ -40,23 +42,12 @@ def convolve(src: Pixels, *weights: float) -> Call:
     return correlate(src, np.flip(square_kernel(weights)))
 
 
-def offsets(reach: int) -> NDArray[np.float64]:
-    """Return x, to the right, and y, upwards, at each place of a kernel."""
-    steps = np.arange(-reach, reach + 1.0)
-    return np.array(np.meshgrid(steps, -steps))
-
-
 def lens(src: Pixels, radius: float) -> Call:
-    x, y = offsets(math.ceil(radius - 0.5))
-    disk = np.clip(radius + 0.5 - np.hypot(x, y), 0, 1)
-    return correlate(src, disk / disk.sum())
+    return correlate(src, lens_kernel(radius))
 
 
 def motion(src: Pixels, length: float, degrees: float) -> Call:
-    x, y = offsets(math.ceil(length / 2) + 1)
-    sin, cos = math.sin(math.radians(degrees)), math.cos(math.radians(degrees))
-    line = np.clip(length / 2 + 0.5 - abs(x * cos + y * sin), 0, 1) * np.clip(1 - abs(y * cos - x * sin), 0, 1)
-    return correlate(src, line[line.any(axis=1)][:, line.any(axis=0)] / line.sum())
+    return correlate(src, motion_kernel(length, degrees))
 
 
 def sharpen(src: Pixels, sigma: float, amount: float) -> Call:
@@ -125,11 +116,8 @@ def spatial_gradient_magnitude(src: Pixels) -> Call:
 
 
 def canny(src: Pixels, low: float, high: float) -> Call:
-    dst = np.empty_like(src)
+    dst = np.empty(src.shape[:2], np.uint8)
     return Call(lambda: cv2.Canny(src, low, high, edges=dst, L2gradient=True), dst.__getitem__)
-
-
-type Factors = tuple[NDArray[np.float32], NDArray[np.float32]]
 
 
 def sum_of_separable(src: Pixels, first: Factors, second: Factors) -> Call:
@@ -144,15 +132,16 @@ def sum_of_separable(src: Pixels, first: Factors, second: Factors) -> Call:
 
 
 def log(src: Pixels, sigma: float) -> Call:
-    bell = gaussian_weights(sigma, 4)
-    squares = (np.arange(len(bell)) - len(bell) // 2) ** 2
-    second = np.asarray(bell * (squares - bell @ squares) / sigma**4, dtype=np.float32)
-    return sum_of_separable(src, (second, bell), (bell, second))
+    return sum_of_separable(src, *log_factors(sigma))
 
 
 def dog(src: Pixels, sigma: float) -> Call:
-    narrow, wide = gaussian_weights(sigma, 4), gaussian_weights(1.6 * sigma, 4)
-    return sum_of_separable(src, (narrow, narrow), (-wide, wide))
+    return sum_of_separable(src, *dog_factors(sigma))
+
+
+def laplacian(src: Pixels) -> Call:
+    dst = floats(src)
+    return Call(lambda: cv2.Laplacian(src, FLOAT, dst=dst, borderType=REFLECT), dst.__getitem__)
 
 
 def table(src: Pixels, bits: float) -> Call:
@@ -174,18 +163,30 @@ def distance(src: Pixels) -> Call:
     return Call(lambda: cv2.distanceTransform(src, cv2.DIST_L2, cv2.DIST_MASK_PRECISE, dst=dst), dst.__getitem__)
 
 
+def threshold(src: Pixels) -> Call:
+    dst, top = np.empty_like(src), white(src)
+    return Call(lambda: cv2.threshold(src, top / 2, top, cv2.THRESH_BINARY, dst=dst), dst.__getitem__)
+
+
 def otsu(src: Pixels) -> Call:
-    dst = np.empty_like(src)
-    return Call(lambda: cv2.threshold(src, 0, 255, cv2.THRESH_BINARY | cv2.THRESH_OTSU, dst=dst), dst.__getitem__)
+    dst, top = np.empty_like(src), white(src)
+    return Call(lambda: cv2.threshold(src, 0, top, cv2.THRESH_BINARY | cv2.THRESH_OTSU, dst=dst), dst.__getitem__)
+
+
+def need_contrib() -> None:
+    if not hasattr(cv2, "ximgproc"):
+        raise NotImplementedError
 
 
 def sauvola(src: Pixels, radius: float, k: float) -> Call:
     """It repeats the edge, and rounds the threshold to a whole level."""
+    need_contrib()
     dst, side, method = np.empty_like(src), 2 * int(radius) + 1, cv2.ximgproc.BINARIZATION_SAUVOLA
     return Call(lambda: cv2.ximgproc.niBlackThreshold(src, 255, cv2.THRESH_BINARY, side, k, dst, method, 127.5), dst.__getitem__)
 
 
 def guided(src: Pixels, radius: float, eps: float) -> Call:
+    need_contrib()
     dst = np.empty_like(src)
     return Call(lambda: cv2.ximgproc.guidedFilter(src, src, int(radius), eps * 255**2, dst=dst), dst.__getitem__)
 
@@ -214,10 +215,6 @@ def erode(src: Pixels, mask: NDArray[np.uint8]) -> Call:
     return Call(lambda: cv2.erode(src, mask, dst=dst), dst.__getitem__)
 
 
-def erode_square(src: Pixels, radius: float) -> Call:
-    return erode(src, np.ones((2 * int(radius) + 1,) * 2, np.uint8))
-
-
 def erode_disk(src: Pixels, radius: float) -> Call:
     return erode(src, disk_mask(radius))
 
@@ -230,6 +227,20 @@ def erode_line(src: Pixels, radius: float, degrees: float) -> Call:
     return erode(src, row.T if degrees else row)
 
 
+def morphology(operation: int) -> Callable[[Pixels, float], Call]:
+    def peer(src: Pixels, radius: float) -> Call:
+        dst, square = np.empty_like(src), np.ones((2 * int(radius) + 1,) * 2, np.uint8)
+        return Call(lambda: cv2.morphologyEx(src, operation, square, dst=dst), dst.__getitem__)
+
+    return peer
+
+
+erode_square, dilate_square = morphology(cv2.MORPH_ERODE), morphology(cv2.MORPH_DILATE)
+open_square, close_square = morphology(cv2.MORPH_OPEN), morphology(cv2.MORPH_CLOSE)
+tophat_square, bottomhat_square = morphology(cv2.MORPH_TOPHAT), morphology(cv2.MORPH_BLACKHAT)
+morphgradient_square = morphology(cv2.MORPH_GRADIENT)
+
+
 def median(src: Pixels, radius: float) -> Call:
     dst = np.empty_like(src)
     return Call(lambda: cv2.medianBlur(src, 2 * int(radius) + 1, dst=dst), dst.__getitem__)
@@ -238,3 +249,55 @@ def median(src: Pixels, radius: float) -> Call:
 def bilateral(src: Pixels, radius: float, sigma_space: float, sigma_colour: float) -> Call:
     dst, side = np.empty_like(src), 2 * int(radius) + 1
     return Call(lambda: cv2.bilateralFilter(src, side, sigma_colour, sigma_space, dst=dst, borderType=REFLECT), dst.__getitem__)
+
+
+def bilateral_by_default(src: Pixels) -> Call:
+    return bilateral(src, 4, 2, white(src) / 10)
+
+
+def invert(src: Pixels) -> Call:
+    dst = np.empty_like(src)
+    if src.dtype == np.float32:
+        return Call(lambda: np.subtract(1, src, out=dst), dst.__getitem__)
+    return Call(lambda: cv2.bitwise_not(src, dst=dst), dst.__getitem__)
+
+
+def normalize(src: Pixels) -> Call:
+    dst, top = np.empty_like(src), white(src)
+    return Call(lambda: cv2.normalize(src, dst, 0, top, cv2.NORM_MINMAX), dst.__getitem__)
+
+
+def fill(src: Pixels) -> Call:
+    dst, top = np.empty_like(src), white(src)
+    return Call(lambda: dst.fill(top), dst.__getitem__)
+
+
+def crop(src: Pixels, corner: float, side: float) -> Call:
+    part = src[int(corner) :, int(corner) :][: int(side), : int(side)]
+    dst = np.empty(part.shape, part.dtype)
+    return Call(lambda: np.copyto(dst, part), dst.__getitem__)
+
+
+def quarter_turn(src: Pixels) -> Call:
+    dst = np.empty(np.rot90(src).shape, src.dtype)
+    return Call(lambda: cv2.rotate(src, cv2.ROTATE_90_COUNTERCLOCKWISE, dst=dst), dst.__getitem__)
+
+
+def rotate(src: Pixels, degrees: float) -> Call:
+    matrix, shape = rotation(src, degrees)
+    dst = np.empty(shape, src.dtype)
+    return Call(lambda: cv2.warpAffine(src, matrix, shape[1::-1], dst=dst), dst.__getitem__)
+
+
+def resize(src: Pixels, scale: float, method: int) -> Call:
+    dst = np.empty(scaled_shape(src, scale), src.dtype)
+    size = dst.shape[1::-1]
+    return Call(lambda: cv2.resize(src, size, dst=dst, interpolation=method), dst.__getitem__)
+
+
+def shrink(src: Pixels, scale: float) -> Call:
+    return resize(src, scale, cv2.INTER_AREA)
+
+
+def enlarge(src: Pixels, scale: float) -> Call:
+    return resize(src, scale, cv2.INTER_LINEAR)
