@@ -67,6 +67,9 @@ func python(name string, limit tolerance, function string, parameters ...float64
 					return nil, err
 				}
 				m, err := readImage(s.path("output.npy"))
+				if err == nil && m.Channels > in.Channels {
+					m.Alpha = raster.Premultiplied // RGB comes back as an image.RGBA.
+				}
 				if err == nil && m.Channels == in.Channels {
 					m.Alpha = premultiplied(in.Format).Alpha
 					if in.sharedStraight {

@@ -60,14 +60,19 @@ func (s *session) loadPhotograph(ctx context.Context, in picture) error {
 		return err
 	}
 	m, err := in.develop(ctx, s.scene)
-	if err == nil && in.holder == "YCbCr" {
-		s.planes = subsample(m)
-		m, err = raster.From(s.planes)
-	}
 	if err == nil {
-		s.drawn, s.image = in, m
+		s.keep(in, m)
 	}
 	return err
+}
+
+// keep makes m the latest picture, as its holder would give it back.
+func (s *session) keep(in picture, m *raster.Image) {
+	s.drawn, s.image = in, m
+	if in.holder == "YCbCr" {
+		s.planes = subsample(m)
+		s.image, _ = raster.From(s.planes) // These planes are sound.
+	}
 }
 
 func (s *session) decodePhotograph() error {
@@ -86,7 +91,7 @@ func (s *session) decodePhotograph() error {
 
 func (s *session) pixels(in picture) *raster.Image {
 	if in = in.pixelsOnly(); s.drawn != in {
-		s.drawn, s.image = in, in.draw()
+		s.keep(in, in.draw())
 	}
 	return s.image
 }

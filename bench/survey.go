@@ -77,9 +77,9 @@ func applied(plan planner) entrant {
 		if err != nil {
 			return nil, err
 		}
-		var src image.Image = s.planes
-		if in.holder != "YCbCr" {
-			src = s.pixels(in).Std()
+		src := s.pixels(in).Std()
+		if in.holder == "YCbCr" {
+			src = s.planes
 		}
 		var dst image.Image
 		return goRunner(func() (err error) {

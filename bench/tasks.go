@@ -277,7 +277,10 @@ func spectralTasks() []task {
 		{chain: "deblur border=wrap", called: "deblur", input: straightColour, methods: []method{everywhere(scaled, "fourier.wiener", 1, 0.01)}},
 		{chain: "spectrum", numbers: true, methods: []method{everywhere(always(tolerance{worst: 1e4, mean: 5, white: 1}), "fourier.spectrum").taking(isGray, isGray)}},
 		{called: work, other: match, input: drawn, methods: []method{
-			everywhere(always(sameScores()), "match", 15).taking(isOpaqueBytesOrFloats, nil),
+			everywhere(always(sameScores()), "match", 15).taking(func(in picture) bool {
+				// A subsampled picture no longer holds the template.
+				return isOpaqueBytesOrFloats(in) && in.holder == ""
+			}, nil),
 		}},
 	}
 }
