@@ -27,6 +27,13 @@ func TestAWarmRunAllocatesNothing(t *testing.T) {
 	}
 }
 
+func TestWarmRunsOnViewsAllocateNothing(t *testing.T) {
+	image, o := noise(rgba(301, 70)), newOwner(t)
+	dev := o.attach()
+	prog, src, dst := blurOn(t, dev, image), o.place(image, tight), o.place(image, pitched)
+	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst.View, src.View)) })
+}
+
 func TestWarmWindowsAllocateNothing(t *testing.T) {
 	dev, src := open(t), noise(raster.Format{Width: 3000, Height: 3000, Channels: 1, Sample: raster.Uint16})
 	b := newBuilder(t, src.Format)

@@ -10,11 +10,14 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// pitch returns the distance between rows on the device. Kernels rely on rows
-// being whole 16-byte words; long ones also start on a cache line.
+// rowWord is the bytes in a word of a row. Kernels rely on rows that start on a
+// word, and read and write all of the last.
+const rowWord = 16
+
+// pitch returns the distance between rows in the device's own memory. Long ones start on a cache line.
 func pitch(f raster.Format) int {
 	if f.RowBytes() < 1024 {
-		return roundUp(f.RowBytes(), 16)
+		return roundUp(f.RowBytes(), rowWord)
 	}
 	return roundUp(f.RowBytes(), 128)
 }

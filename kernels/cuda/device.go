@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"unsafe"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
@@ -28,6 +29,9 @@ type Device struct {
 	driver          *driver
 	card, context   uintptr
 	multiprocessors int
+	// attached says that the context is the caller's, as is stream, on which all lanes then work.
+	attached bool
+	stream   uintptr
 
 	// memory is the card's, and host the pinned memory that stands in when that is full.
 	memory, host *pool
@@ -52,6 +56,36 @@ var _ kernels.Allocator = (*Device)(nil)
 // Open starts the card with that ordinal, in its primary context. If there is no
 // driver or no such card, or either is too old, the error wraps [fault.ErrNoDevice].
 func Open(ordinal int, options ...Option) (*Device, error) {
+	return open(options, func(c *caller, d *Device) {
+		d.identify(c, ordinal)
+		d.context = c.get(cuDevicePrimaryCtxRetain, d.card)
+	})
+}
+
+// Attach returns a device that works in the caller's CUcontext, and queues its kernels on the
+// caller's CUstream of that context; 0 is the default stream. Each call follows what was queued on
+// the stream before it, and returns once the stream has done both.
+//
+// Both stay the caller's, and must outlive the device: Close frees only what the device made.
+// Calls may come from any thread, and leave its current context as it was.
+func Attach(context, stream uintptr, options ...Option) (*Device, error) {
+	if context == 0 {
+		return nil, fmt.Errorf("%w: the CUDA context is null; create or retain one first", fault.ErrParameter)
+	}
+	return open(options, func(c *caller, d *Device) {
+		d.context, d.stream, d.attached = context, stream, true
+		c.bind(context)
+		defer c.unbind()
+		if c.contextOf(stream) != context {
+			c.fail(fmt.Errorf("%w: the CUDA stream belongs to another context; create it in this one", fault.ErrParameter))
+		}
+		// A CUdevice is its card's ordinal.
+		d.identify(c, int(c.get(cuCtxGetDevice)))
+	})
+}
+
+// open returns a device once enter has found its card and context.
+func open(options []Option, enter func(*caller, *Device)) (*Device, error) {
 	limits, err := limitsOf(options)
 	if err != nil {
 		return nil, err
@@ -60,28 +94,28 @@ func Open(ordinal int, options ...Option) (*Device, error) {
 	if err != nil {
 		return nil, err
 	}
-	cards, err := c.cards()
-	if err != nil {
-		return nil, err
-	}
-	info, err := choose(cards, ordinal, int(c.get(cuDriverGetVersion)))
-	if err != nil {
-		return nil, err
-	}
-	d := &Device{info: info, driver: c.driver, turns: make(chan struct{}, maxLanes), solo: make(chan struct{}, 1), closing: make(chan struct{})}
-	d.card = c.get(cuDeviceGet, uintptr(ordinal))
-	d.multiprocessors = c.attribute(d.card, attributeMultiprocessors)
-	d.modules = modules{maxShared: c.attribute(d.card, attributeSharedOptIn), loaded: map[string]module{}}
-	d.context = c.get(cuDevicePrimaryCtxRetain, d.card)
-	if c.err != nil {
+	d := &Device{driver: c.driver, turns: make(chan struct{}, maxLanes), solo: make(chan struct{}, 1), closing: make(chan struct{})}
+	if enter(c, d); c.err != nil {
 		return nil, c.err
 	}
-	d.memory, d.host = limits.pools(info.Memory)
+	d.memory, d.host = limits.pools(d.info.Memory)
 	d.copiers = startCopiers()
 	d.close = sync.OnceValue(d.shutDown)
 	// The collector must leave pinned images alone while the driver has them, even if nobody closes the device.
 	go func() { <-d.closing }()
 	return d, nil
+}
+
+// identify reads the properties of the card with that ordinal, and fails if the kernels cannot run on it.
+func (d *Device) identify(c *caller, ordinal int) {
+	cards, err := c.cards()
+	if err == nil {
+		d.info, err = choose(cards, ordinal, int(c.get(cuDriverGetVersion)))
+	}
+	c.fail(err)
+	d.card = c.get(cuDeviceGet, uintptr(ordinal))
+	d.multiprocessors = c.attribute(d.card, attributeMultiprocessors)
+	d.modules = modules{maxShared: c.attribute(d.card, attributeSharedOptIn), loaded: map[string]module{}}
 }
 
 // Name identifies the device to people, as in "gpu:0 (NVIDIA H100 80GB HBM3)".
@@ -108,7 +142,9 @@ func (d *Device) shutDown() error {
 	d.memory.destroy(c)
 	d.host.destroy(c)
 	c.unbind()
-	c.always(cuDevicePrimaryCtxRelease, d.card)
+	if !d.attached {
+		c.always(cuDevicePrimaryCtxRelease, d.card)
+	}
 	return c.err
 }
 
@@ -205,7 +241,7 @@ func (d *Device) takeLane() *lane {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if len(d.idle) == 0 {
-		return &lane{caller: caller{driver: d.driver}, device: d}
+		return &lane{caller: caller{driver: d.driver}, device: d, work: d.stream}
 	}
 	l := d.idle[len(d.idle)-1]
 	d.idle = d.idle[:len(d.idle)-1]
@@ -224,10 +260,19 @@ func (d *Device) returnLane(l *lane) {
 func (c *caller) bind(context uintptr) {
 	runtime.LockOSThread()
 	c.call(cuCtxPushCurrent, context)
+	c.pushed = c.err == nil
 }
 
 // unbind gives the thread back the context that it had.
 func (c *caller) unbind() {
-	c.always(cuCtxPopCurrent, 0)
+	if c.pushed {
+		c.always(cuCtxPopCurrent, 0)
+	}
 	runtime.UnlockOSThread()
+}
+
+// contextOf returns the context of a stream. That of the default stream is the current one.
+func (c *caller) contextOf(stream uintptr) uintptr {
+	c.call(cuStreamGetCtx, stream, uintptr(unsafe.Pointer(&c.result)))
+	return c.result
 }

@@ -70,12 +70,27 @@ func (r *ring) copyPinned(l *lane, rows int, direction entry, stream uintptr) {
 		l.copyBytes(direction, host, device, count*r.image.RowBytes(), stream)
 		return
 	}
-	from, to := corner{kind: memoryHost, host: host, pitch: r.image.Stride}, corner{kind: memoryDevice, device: device, pitch: step}
+	from, to := corner{kind: memoryHost, host: host, pitch: r.image.Stride}, onDevice(device, step)
 	if direction == cuMemcpyDtoHAsync {
 		from, to = to, from
 	}
-	r.rectangle = rectangle{from, to, r.image.RowBytes(), count}
-	l.call(cuMemcpy2DAsync, uintptr(unsafe.Pointer(&r.rectangle)), stream)
+	l.copyRows(from, to, r.image.WithHeight(count), stream)
+}
+
+func onDevice(address uintptr, pitch int) corner {
+	return corner{kind: memoryDevice, device: address, pitch: pitch}
+}
+
+// down returns the corner that many rows lower on the device.
+func (c corner) down(rows int) corner {
+	c.device += uintptr(rows * c.pitch)
+	return c
+}
+
+// copyRows queues the copy of an image's pixels, and of none of its padding.
+func (l *lane) copyRows(from, to corner, f raster.Format, stream uintptr) {
+	l.rectangle = rectangle{from, to, f.RowBytes(), f.Height}
+	l.call(cuMemcpy2DAsync, uintptr(unsafe.Pointer(&l.rectangle)), stream)
 }
 
 func (c *caller) copyBytes(direction entry, host, device uintptr, size int, stream uintptr) {

@@ -24,6 +24,7 @@ const (
 	cuDevicePrimaryCtxRelease
 	cuCtxPushCurrent
 	cuCtxPopCurrent
+	cuCtxGetDevice
 	cuModuleLoadData
 	cuModuleUnload
 	cuModuleGetFunction
@@ -37,13 +38,14 @@ const (
 	cuMemHostRegister
 	cuMemHostUnregister
 	cuMemHostGetDevicePointer
+	cuPointerGetAttributes
 	cuMemcpy2DAsync
 	cuMemcpyHtoDAsync
 	cuMemcpyDtoHAsync
-	cuMemcpyDtoDAsync
 	cuMemsetD32Async
 	cuStreamCreate
 	cuStreamDestroy
+	cuStreamGetCtx
 	cuStreamSynchronize
 	cuStreamWaitEvent
 	cuEventCreate
@@ -65,6 +67,7 @@ var symbols = [entries]string{
 	cuDevicePrimaryCtxRelease: "cuDevicePrimaryCtxRelease_v2",
 	cuCtxPushCurrent:          "cuCtxPushCurrent_v2",
 	cuCtxPopCurrent:           "cuCtxPopCurrent_v2",
+	cuCtxGetDevice:            "cuCtxGetDevice",
 	cuModuleLoadData:          "cuModuleLoadData",
 	cuModuleUnload:            "cuModuleUnload",
 	cuModuleGetFunction:       "cuModuleGetFunction",
@@ -78,13 +81,14 @@ var symbols = [entries]string{
 	cuMemHostRegister:         "cuMemHostRegister_v2",
 	cuMemHostUnregister:       "cuMemHostUnregister",
 	cuMemHostGetDevicePointer: "cuMemHostGetDevicePointer_v2",
+	cuPointerGetAttributes:    "cuPointerGetAttributes",
 	cuMemcpy2DAsync:           "cuMemcpy2DAsync_v2",
 	cuMemcpyHtoDAsync:         "cuMemcpyHtoDAsync_v2",
 	cuMemcpyDtoHAsync:         "cuMemcpyDtoHAsync_v2",
-	cuMemcpyDtoDAsync:         "cuMemcpyDtoDAsync_v2",
 	cuMemsetD32Async:          "cuMemsetD32Async",
 	cuStreamCreate:            "cuStreamCreate",
 	cuStreamDestroy:           "cuStreamDestroy_v2",
+	cuStreamGetCtx:            "cuStreamGetCtx",
 	cuStreamSynchronize:       "cuStreamSynchronize",
 	cuStreamWaitEvent:         "cuStreamWaitEvent",
 	cuEventCreate:             "cuEventCreate",
@@ -101,6 +105,12 @@ const (
 	attributeMajor           = 75
 	attributeMinor           = 76
 	attributeSharedOptIn     = 97
+
+	pointerContext    = 1
+	pointerMemoryType = 2
+	pointerOrdinal    = 9
+	pointerRangeStart = 11
+	pointerRangeSize  = 12
 
 	functionMaxDynamicShared = 8
 	streamNonBlocking        = 1
@@ -157,6 +167,8 @@ func goString(text *byte) string {
 type caller struct {
 	*driver
 	err error
+	// pushed says that bind has put a context on the thread's stack.
+	pushed bool
 	// Arguments and results live here because purego would move them to the heap on each call.
 	args   [11]uintptr
 	result uintptr

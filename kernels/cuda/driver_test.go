@@ -25,3 +25,17 @@ func TestAHandleFromAFailedCallIsNotKept(t *testing.T) {
 		t.Errorf("on the next try: stream %#x, error %v", stream, c.err)
 	}
 }
+
+func TestAFailedBindLeavesTheThreadsContext(t *testing.T) {
+	const invalidContext = 201
+	status, pops := uintptr(0), 0
+	c := &caller{driver: &driver{describe: func(int32, **byte) int32 { return 1 }}}
+	c.functions[cuCtxPushCurrent] = purego.NewCallback(func(uintptr) uintptr { return status })
+	c.functions[cuCtxPopCurrent] = purego.NewCallback(func(uintptr) uintptr { pops++; return 0 })
+	for _, status = range []uintptr{0, invalidContext} {
+		c.bind(1)
+		if c.unbind(); pops != 1 {
+			t.Errorf("after a push with status %d: %d pops in all, want 1", status, pops)
+		}
+	}
+}

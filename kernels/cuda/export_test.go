@@ -64,3 +64,9 @@ func (d *Device) LimitShared(bytes int) { d.modules.maxShared = bytes }
 
 // Memory returns the card's total memory.
 func (d *Device) Memory() int { return int(d.info.Memory) }
+
+// OpenLibrary loads the driver, for tests that play the program that owns a context.
+var OpenLibrary = openLibrary
+
+// Overlaps is the check that a run makes of two views.
+var Overlaps = (*View).overlaps

@@ -12,8 +12,8 @@ func (p *program) givenPass(l *lane, op kernels.Given) pass {
 }
 
 func copyHeld(_ context.Context, l *lane, p *pass, rows kernels.Span) {
-	if to, step := l.launch.dst.origin, pitch(p.format); to != p.held {
-		skip := uintptr(rows.Lo * step)
-		l.call(cuMemcpyDtoDAsync, to+skip, p.held+skip, uintptr(rows.Len()*step), l.work)
+	if dst := &l.launch.dst; dst.origin != p.held {
+		from, to := onDevice(p.held, pitch(p.format)), onDevice(dst.origin, int(dst.pitch))
+		l.copyRows(from.down(rows.Lo), to.down(rows.Lo), p.format.WithHeight(rows.Len()), l.work)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 // histogramPass counts on the device, waits, chooses on the host, and writes that choice back.
 func histogramPass(d *Device, op kernels.Histogram, in, out raster.Format) pass {
-	const threads, wordBytes, laneCopies = 1024, 16, 32
+	const threads, laneCopies = 1024, 32
 	levels := int(in.Sample.White()) + 1
 	// Each range of bins reads the whole image, so there are as few as fit in shared memory.
 	bins, copies := levels, 1
@@ -24,7 +24,7 @@ func histogramPass(d *Device, op kernels.Histogram, in, out raster.Format) pass 
 	}
 	ranges := levels / bins
 	resident := d.multiprocessors * min(d.modules.maxShared/(4*bins*copies), 2)
-	blocks := ranges * min(max(resident/ranges, 1), ceilDiv(in.RowBytes()*in.Height, threads*wordBytes))
+	blocks := ranges * min(max(resident/ranges, 1), ceilDiv(in.RowBytes()*in.Height, threads*rowWord))
 	params := new(int32(bins))
 	enqueue := func(_ context.Context, l *lane, p *pass, _ kernels.Span) {
 		result, counts := l.launch.dst.origin, l.scratch(4*levels)

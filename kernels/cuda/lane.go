@@ -18,11 +18,18 @@ type lane struct {
 	lookBack lookBack
 	// counts is where a histogram comes to.
 	counts []uint32
+	// source and destination stand for the call's views, and query is how it asks about them.
+	source, destination region
+	query               pointerQuery
+	// rectangle is the arguments of a copy by rows.
+	rectangle rectangle
 }
 
 // prepare makes the work stream on first use.
 func (l *lane) prepare() {
-	l.ensure(&l.work, cuStreamCreate, streamNonBlocking)
+	if !l.device.attached {
+		l.ensure(&l.work, cuStreamCreate, streamNonBlocking)
+	}
 	l.ensure(&l.worked, cuEventCreate, eventDisableTiming)
 }
 
@@ -64,5 +71,7 @@ func (l *lane) destroy(c *caller) {
 	l.up.destroy(c)
 	l.down.destroy(c)
 	c.discard(l.worked, cuEventDestroy)
-	c.discard(l.work, cuStreamDestroy)
+	if !l.device.attached {
+		c.discard(l.work, cuStreamDestroy)
+	}
 }

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"unsafe"
@@ -78,10 +79,10 @@ type launch struct {
 }
 
 func (v *value) plane(rows kernels.Span) plane {
-	f := v.format
+	f, step := v.format, cmp.Or(v.stride, pitch(v.format))
 	return plane{
-		origin: v.address - uintptr(v.top*pitch(f)),
-		pitch:  int32(pitch(f)), width: int32(f.Width), height: int32(f.Height),
+		origin: v.address - uintptr(v.top*step),
+		pitch:  int32(step), width: int32(f.Width), height: int32(f.Height),
 		lo: int32(rows.Lo), hi: int32(rows.Hi),
 		channels: int32(f.Channels), sample: int32(f.Sample), alpha: int32(f.Alpha),
 	}

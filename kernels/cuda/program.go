@@ -205,24 +205,31 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 		return fmt.Errorf("%w: the source and the destination are one buffer", fault.ErrParameter)
 	}
 	return p.device.useOrWait(ctx, p.crowded.Load(), func(l *lane) {
-		if l.alone {
+		switch dst, src := l.admit(dst, src); {
+		case l.err != nil:
+		case l.alone:
 			p.runCrowded(ctx, l, dst, src)
-		} else {
+		default:
 			p.run(ctx, l, dst, src, dst.Span(), p.device.memory.limit/maxLanes)
 		}
 	})
 }
 
-// resident holds b open and returns it if it is on d. For a host image it returns nil.
+// resident holds b open and returns it if it is d's own. For a host image or a view it returns nil.
 func (d *Device) resident(b kernels.Buffer) (*buffer, error) {
-	if _, isHost := b.(*raster.Image); isHost {
+	if _, isView := b.(*View); isView || isHost(b) {
 		return nil, nil
 	}
 	own, ok := b.(*buffer)
 	if !ok || own.device != d {
-		return nil, fmt.Errorf("%w: a buffer must be a *raster.Image or come from this GPU", fault.ErrParameter)
+		return nil, fmt.Errorf("%w: a buffer must be a *raster.Image or a *cuda.View, or come from this GPU", fault.ErrParameter)
 	}
 	return own, own.hold("GPU buffer")
+}
+
+func isHost(b kernels.Buffer) bool {
+	_, ok := b.(*raster.Image)
+	return ok
 }
 
 func (b *buffer) dropIfAny() {

@@ -14,6 +14,8 @@ type value struct {
 	// address is that of row top.
 	address uintptr
 	top     int
+	// stride, if set, is the distance between rows, in place of the format's pitch.
+	stride int
 	// wanted is the rows that the run needs, and next those that its current step does.
 	wanted, next kernels.Span
 	// made is the first wanted row that is not yet queued.
@@ -22,7 +24,7 @@ type value struct {
 	lastUser int
 	// memory is the block at address, if a later value may take it over.
 	memory block
-	// placed says that the value lies in memory that is not the run's: a buffer, or a given image.
+	// placed says that the value lies in memory that is not the run's: a buffer, a view or a given image.
 	placed bool
 }
 
@@ -45,7 +47,8 @@ const maxOverlapped = 32
 func (p *program) run(ctx context.Context, l *lane, dst, src kernels.Band, rows kernels.Span, room int) {
 	_, total := p.measure(l, dst, src, rows)
 	first, last := &l.values[0], &l.values[len(l.values)-1]
-	uploads, downloads := !first.placed && first.wanted.Len() > 0, !last.placed
+	uploads, downloads := isHost(src.Buffer) && first.wanted.Len() > 0, isHost(dst.Buffer)
+	l.copyIn(first, src)
 	step := rows.Len()
 	if (uploads || downloads) && total <= room && len(p.passes) <= maxOverlapped {
 		step = roundUp(ceilDiv(slotBytes, max(pitch(first.format), pitch(last.format))), p.grain)
@@ -71,6 +74,7 @@ func (p *program) run(ctx context.Context, l *lane, dst, src kernels.Band, rows 
 			l.down.receive(ctx, l, last.made-last.top)
 		}
 	}
+	l.copyOut(dst, last)
 }
 
 // connect starts the transfer of v's wanted rows from or to a host image, and finds v its memory.
@@ -122,10 +126,15 @@ func (p *program) eachDying(l *lane, i int, visit func(*value)) {
 	}
 }
 
-// placeIn puts v in b if that is on the device.
+// placeIn puts v in b if kernels can use that where it lies.
 func (v *value) placeIn(b kernels.Band) {
-	if own, ok := b.Buffer.(*buffer); ok {
-		v.address, v.top, v.placed = own.memory.address, b.Top, true
+	switch in := b.Buffer.(type) {
+	case *buffer:
+		v.address, v.top, v.placed = in.memory.address, b.Top, true
+	case *region:
+		if in.direct {
+			v.address, v.top, v.stride, v.placed = in.Address, b.Top, in.Pitch, true
+		}
 	}
 }
 

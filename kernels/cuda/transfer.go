@@ -36,9 +36,8 @@ type ring struct {
 	// filled and emptied count the chunks whose first and second moves have begun.
 	filled, emptied int
 	// pin is set if the image is pinned. Then rows counts those whose copy has begun.
-	pin       *Pinned
-	rows      int
-	rectangle rectangle
+	pin  *Pinned
+	rows int
 }
 
 // start begins a transfer between image and the device memory at address.
@@ -49,6 +48,10 @@ func (r *ring) start(l *lane, image raster.Image, address uintptr) {
 
 // open prepares a transfer that has no address yet.
 func (r *ring) open(l *lane, image raster.Image) {
+	if l.device.attached {
+		// The caller's copies on the stream may still be using the image.
+		l.call(cuStreamSynchronize, l.work)
+	}
 	r.image, r.size, r.pin = image, pitch(image.Format)*image.Height, l.device.pins.hold(&image)
 	r.filled, r.emptied, r.rows = 0, 0, 0
 	l.ensure(&r.stream, cuStreamCreate, streamNonBlocking)
