@@ -28,6 +28,10 @@ install = $(MICROMAMBA) create --yes --quiet --prefix $(TOOLS)/$1 --override-cha
 
 # Those with assembly, and those whose tests reach it.
 ASSEMBLY_PACKAGES := ./kernels/... ./codec/...
+# Those behind the tag cuda use cgo. They build against the headers and the stub library beside NVCC.
+GORGONIA_PACKAGES := ./kernels/gorgonia ./samples/gorgonia
+CUDA_TARGET = $(firstword $(wildcard $(dir $(shell command -v $(NVCC)))../targets/*-linux))
+CUDA_CGO = CGO_ENABLED=1 CGO_CFLAGS=-I$(CUDA_TARGET)/include CGO_LDFLAGS=-L$(CUDA_TARGET)/lib/stubs
 PYTHON_FILES = $(shell git ls-files --cached --others --exclude-standard '*.py')
 
 .PHONY: build dist gallery test test-gpu lint generate kernels peers bench bench-gpu
@@ -54,12 +58,22 @@ gallery: build
 test-gpu:
 	GPUIMG_TEST_GPU=1 go test -p 1 -count=1 ./...
 
+.PHONY: gorgonia test-gorgonia
+# Links the package's tests and its sample into build/gorgonia. Only running them needs a GPU.
+gorgonia: $(call own,$(NVCC))
+	$(CUDA_CGO) go test -tags cuda -c -o build/gorgonia/ ./kernels/gorgonia
+	$(CUDA_CGO) go build -tags cuda -o build/gorgonia/ ./samples/gorgonia
+
+test-gorgonia: gorgonia
+	GPUIMG_TEST_GPU=1 build/gorgonia/gorgonia.test
+
 # Python is checked once `make peers` has run, or when PYTHON is given.
-lint: $(call own,$(GOLANGCI_LINT))
+lint: $(call own,$(GOLANGCI_LINT) $(NVCC))
 	go vet ./...
 	go vet -tags noasm ./...
 	$(GOLANGCI_LINT) run --build-tags manual ./cmd/...
 	$(GOLANGCI_LINT) run ./...
+	$(CUDA_CGO) $(GOLANGCI_LINT) run --build-tags cuda $(GORGONIA_PACKAGES)
 	cd internal/asmgen && go vet ./... && $(GOLANGCI_LINT) run ./...
 	$(if $(shell command -v $(PYTHON)),$(PYTHON) -m mypy --strict --ignore-missing-imports $(PYTHON_FILES),@echo 'Python not checked: run make peers')
 
