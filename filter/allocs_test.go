@@ -3,6 +3,7 @@
 package filter_test
 
 import (
+	"image"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/filter"
@@ -19,6 +20,16 @@ func TestWarmRunAllocatesNothing(t *testing.T) {
 		prog := compile(t, cpu.New(cpu.Options{Threads: 2}), src.Format, g)
 		if n := testing.AllocsPerRun(20, func() { testkit.OK(t, prog.Run(ctx, dst, src)) }); n != 0 {
 			t.Errorf("%+v: %g allocations a run", g, n)
+		}
+	}
+}
+
+func TestRepeatedApplyDoesNotPlan(t *testing.T) {
+	_, rgba, planes := decoded(64, 64)
+	var f filter.Filter = filter.Chain{filter.Median{Radius: 1, Percentile: new(20.0)}, filter.Sharpen{Sigma: 1, Amount: 1}}
+	for _, img := range []image.Image{rgba, planes} {
+		if n := testing.AllocsPerRun(20, func() { _, err := filter.Apply(t.Context(), img, f); testkit.OK(t, err) }); n > 20 {
+			t.Errorf("%T: %g allocations a call", img, n)
 		}
 	}
 }

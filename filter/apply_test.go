@@ -15,6 +15,7 @@ import (
 	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/internal/testkit"
 	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -157,5 +158,75 @@ func TestUnusableImagesAreErrors(t *testing.T) {
 		if _, err := filter.Apply(t.Context(), c.img, filter.Gaussian{Sigma: 1}); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
+	}
+}
+
+// applyPlainly is Apply on whole, converted images, and with no shortcut for opaque ones.
+func applyPlainly(t *testing.T, img image.Image, f filter.Filter) image.Image {
+	t.Helper()
+	type otherDevice struct{ kernels.Device }
+	out, err := filter.ApplyOn(t.Context(), otherDevice{cpu.New(cpu.Options{Threads: 1})}, img, f)
+	testkit.OK(t, err)
+	return out
+}
+
+func checkShortcuts(t *testing.T, images ...image.Image) {
+	t.Helper()
+	names, chains := everyFilter(t)
+	for i, chain := range chains {
+		for k, img := range images {
+			got, err := filter.ApplyOn(t.Context(), cpu.New(cpu.Options{Threads: 3}), img, chain)
+			testkit.OK(t, err)
+			if err := testkit.Same(rasterOf(t, got), rasterOf(t, applyPlainly(t, img, chain))); err != nil {
+				t.Errorf("%s on image %d, a %T: %v", names[i], k, img, err)
+			}
+		}
+	}
+}
+
+func TestConvertingByTileChangesNoByte(t *testing.T) {
+	_, _, planes := decoded(2300, 70)
+	deep := testkit.Scene(testkit.Rand(4), withAlpha(format(200, 70, 4, raster.Uint16))).Std()
+	checkShortcuts(t, planes.SubImage(image.Rect(3, 1, 2299, 70)), deep)
+}
+
+func TestHopingForOpaqueChangesNoByte(t *testing.T) {
+	_, opaque, _ := decoded(150, 140)
+	deep := testkit.Scene(testkit.Rand(5), format(120, 70, 3, raster.Uint16)).Std()
+	images := []image.Image{opaque, deep}
+	for _, p := range []image.Point{{20, 20}, {149, 139}} {
+		_, m, _ := decoded(150, 140)
+		m.SetRGBA(p.X, p.Y, color.RGBA{9, 60, 30, 70})
+		images = append(images, m)
+	}
+	checkShortcuts(t, images...)
+}
+
+// shifting is a filter whose plan depends on more than its value.
+type shifting struct{}
+
+var shiftingSigma float64
+
+func (shifting) Plan(in filter.Stage) (filter.Stage, error) {
+	return filter.Gaussian{Sigma: shiftingSigma}.Plan(in)
+}
+
+func TestApplyNeverReusesAStalePlan(t *testing.T) {
+	img, premultiplied, _ := decoded(40, 30)
+	percentile, chain := new(float64), filter.Chain{nil}
+	for _, v := range []float64{1, 60, 1, 60} {
+		*percentile, shiftingSigma, chain[0] = v, v, filter.Gaussian{Sigma: v}
+		for _, f := range []filter.Filter{filter.Median{Radius: 1, Percentile: percentile}, chain, filter.Chain{shifting{}}} {
+			for _, m := range []image.Image{img, premultiplied} {
+				got, err := filter.Apply(t.Context(), m, f)
+				testkit.OK(t, err)
+				if !reflect.DeepEqual(got, applyPlainly(t, m, f)) {
+					t.Errorf("%#v at %g on a %T", f, v, m)
+				}
+			}
+		}
+	}
+	if _, err := filter.Apply(t.Context(), img, chain, filter.MaxMemory(100)); !errors.Is(err, fault.ErrTooLarge) {
+		t.Errorf("with a lower limit than before: got %v", err)
 	}
 }

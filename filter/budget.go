@@ -25,10 +25,12 @@ func (b budget) checkKernel(weights int) error {
 
 // fit halves a band of rows until its cost in bytes is within the budget.
 func (b budget) fit(rows int, cost func(rows int) int64) (int, error) {
-	for rows > kernels.BandAlign && b.used+cost(rows) > b.limit {
+	bytes := cost(rows)
+	for rows > kernels.BandAlign && b.used+bytes > b.limit {
 		rows = alignRows(rows / 2)
+		bytes = cost(rows)
 	}
-	return rows, b.check(cost(rows))
+	return rows, b.check(bytes)
 }
 
 // alignRows rounds up to a height at which bands may follow each other.

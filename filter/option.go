@@ -25,8 +25,8 @@ func MaxPixels(pixels int64) Option { return func(s *settings) { s.maxPixels = p
 // CancelWith lets ctx cancel [Compile], which can take seconds where it writes out a matrix.
 func CancelWith(ctx context.Context) Option { return func(s *settings) { s.compiling = ctx } }
 
-func newSettings(options []Option) settings {
-	s := settings{budget: budget{limit: DefaultMaxMemory()}, compiling: context.Background()}
+func newSettings(compiling context.Context, options []Option) settings {
+	s := settings{budget: budget{limit: DefaultMaxMemory()}, compiling: compiling}
 	for _, option := range options {
 		option(&s)
 	}

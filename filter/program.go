@@ -26,17 +26,20 @@ type Program struct {
 // written back in their own type. They must be in host memory, and a run fails
 // on an integer that float32 cannot hold, or on float64 data that is all below 1e-30.
 func Compile(dev kernels.Device, format raster.Format, f Filter, options ...Option) (*Program, error) {
+	return compileWith(dev, format, f, newSettings(context.Background(), options))
+}
+
+func compileWith(dev kernels.Device, format raster.Format, f Filter, s settings) (*Program, error) {
 	if dev == nil {
 		return nil, fmt.Errorf("%w: the device is nil", fault.ErrParameter)
 	}
-	s := newSettings(options)
 	graph, result, err := graphOf(dev, format, f, s)
 	if err != nil {
 		return nil, err
 	}
 	p := &Program{in: format, out: result.Format(), graph: graph, regrid: result.regrid, budget: s.budget}
 	p.budget.used = graph.Bytes()
-	if p.device, err = dev.Compile(p.graph); err != nil {
+	if p.device, err = p.compileOn(dev, f, s); err != nil {
 		return nil, err
 	}
 	if p.bandRows, err = p.budget.fit(p.out.Height, p.device.HostBytes); err != nil {
@@ -80,12 +83,17 @@ func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
 			return err
 		}
 		return p.Run(ctx, dst, hostSrc.Clone())
-	case onHost && (p.in != p.graph.Format(kernels.Source) || p.out != p.graph.Format(p.graph.Output())):
+	case onHost && p.retypes():
 		return p.Stream(ctx, raster.NewCursor(hostDst), raster.NewCursor(hostSrc))
 	case dstOnHost:
 		return p.runBands(ctx, hostDst, src)
 	}
 	return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
+}
+
+// retypes reports whether the host converts the samples, at either end.
+func (p *Program) retypes() bool {
+	return p.in != p.graph.Format(kernels.Source) || p.out != p.graph.Format(p.graph.Output())
 }
 
 func (p *Program) runBands(ctx context.Context, dst *raster.Image, src kernels.Buffer) error {
@@ -100,13 +108,4 @@ func (p *Program) runBands(ctx context.Context, dst *raster.Image, src kernels.B
 		}
 	}
 	return nil
-}
-
-func (p *Program) runToNew(ctx context.Context, src *raster.Image) (*raster.Image, error) {
-	if err := p.budget.check(p.out.Bytes()); err != nil {
-		return nil, err
-	}
-	dst := raster.New(p.out)
-	dst.Origin = src.Origin
-	return dst, p.Run(ctx, dst, src)
 }

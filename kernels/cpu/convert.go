@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/pixels"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -17,6 +18,8 @@ type convert struct {
 	channels int
 	// steps starts by making float32, unless the input is that or is only copied.
 	steps []step
+	// ifOpaque, if set, takes opaque pieces, whose values then stay exactly as they are.
+	ifOpaque *convert
 }
 
 // step computes dst from src, a table of one row.
@@ -36,6 +39,9 @@ func newConvert(routines *simd.Set, op kernels.Convert, in raster.Format) *conve
 	if op.Curve == kernels.NoCurve && !op.Unpremultiply && !op.Premultiply {
 		c.addMap(op.From, op.To)
 		return c
+	}
+	if op.From == op.To && op.From == kernels.FullRange(in.Sample) && op.Curve == kernels.NoCurve && in.Sample.IsLevels() && in.Channels == 4 {
+		c.ifOpaque = newConvert(routines, kernels.Cast(op.Out), in)
 	}
 	unit := kernels.FullRange(raster.Float32)
 	anyAlpha := simd.Alpha{Channels: in.Channels, Floor: float32(math.Inf(-1))}
@@ -157,6 +163,13 @@ func (c *convert) run(s *scratch, dst view, inputs []view) error {
 
 // convert makes dst from the one row of a table.
 func (c *convert) convert(dst []byte, row [][]byte, a, b []float32) {
+	if c.ifOpaque != nil && pixels.Opaque(row[0], c.in.Size()) {
+		c = c.ifOpaque
+	}
+	if len(c.steps) == 0 && c.in == c.out {
+		copy(dst, row[0])
+		return
+	}
 	if c.out != raster.Float32 {
 		runSteps(c.steps, row, a, b)
 		c.store(dst, row, identity)

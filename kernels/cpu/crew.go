@@ -14,6 +14,8 @@ import (
 type job struct {
 	stages []*stage
 	grid
+	ports
+	result view
 }
 
 // values is, for each stage of a program, the part of its result that is wanted and the memory that holds it.
@@ -34,6 +36,8 @@ type crew struct {
 	helping sync.WaitGroup
 	workers []*worker
 	slots   []scratch
+	// unpacked holds a source that is converted all at once.
+	unpacked scratch
 }
 
 type worker struct {
@@ -127,22 +131,47 @@ func (c *crew) newWorker() *worker {
 }
 
 func (c *crew) work(w *worker) {
-	result := &c.views[c.stages[len(c.stages)-1].index]
 	for w.err = w.ctx.Err(); w.err == nil; {
 		i := int(c.next.Add(1)) - 1
 		if i >= c.tiles {
 			return
 		}
-		w.err = cmp.Or(w.compute(c.stages, result.crop(c.tile(i))), w.ctx.Err())
+		w.err = cmp.Or(w.do(&c.job, c.tile(i)), w.ctx.Err())
 	}
 	// A failure leaves no tiles for the others.
 	c.next.Store(int64(c.tiles))
 }
 
-// compute fills dst with the last stage's result.
-func (w *worker) compute(stages []*stage, dst view) error {
+// do computes one tile of a job.
+func (w *worker) do(j *job, tile rect) error {
+	if len(j.stages) == 0 {
+		part := j.result.crop(tile)
+		return cmp.Or(j.admit(part), j.deliver(part))
+	}
 	defer w.release(w.mark())
-	trace(w.parts, stages, dst.rect)
+	trace(w.parts, j.stages, tile)
+	if read := w.parts[0]; j.atSource() && read.x.Len() > 0 && read.y.Len() > 0 {
+		if j.unpacker != nil {
+			w.views[0] = w.view(read, w.views[0].pixel)
+		}
+		if err := j.admit(w.views[0].crop(read)); err != nil {
+			return err
+		}
+	}
+	var dst view
+	if j.packer != nil {
+		dst = w.view(tile, j.result.pixel)
+	} else {
+		dst = j.result.crop(tile)
+	}
+	if err := w.compute(j.stages, dst); err != nil {
+		return err
+	}
+	return j.deliver(dst)
+}
+
+// compute fills dst with the last stage's result, from the parts that it was traced to.
+func (w *worker) compute(stages []*stage, dst view) error {
 	for i, s := range stages {
 		if w.views[s.index] = dst; i < len(stages)-1 {
 			w.views[s.index] = w.view(w.parts[s.index], s.out.PixelBytes())

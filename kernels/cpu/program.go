@@ -7,7 +7,6 @@ import (
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/raster"
 )
 
 type program struct {
@@ -20,8 +19,17 @@ type program struct {
 	held int64
 }
 
-// Compile prepares a graph of at least one primitive. It allocates no pixels.
+// Compile prepares a graph of at least one primitive. It allocates no pixels. Besides images, the
+// program takes a [*raster.Unpacker] as its source and a [*raster.Packer] as its result.
 func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
+	p, err := d.compile(g)
+	if err != nil {
+		return nil, err
+	}
+	return p, nil
+}
+
+func (d *Device) compile(g *kernels.Graph) (*program, error) {
 	if g == nil || len(g.Nodes) < 2 {
 		return nil, fmt.Errorf("%w: the graph has no primitive", fault.ErrParameter)
 	}
@@ -36,34 +44,64 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 	if err := p.graph.Check(dst, src); err != nil {
 		return err
 	}
-	to, dstOK := dst.Buffer.(*raster.Image)
-	from, srcOK := src.Buffer.(*raster.Image)
-	if !dstOK || !srcOK {
-		return fmt.Errorf("%w: the CPU takes only images in host memory; download the buffer first", fault.ErrParameter)
+	return p.runChecked(ctx, ports{}, dst, src)
+}
+
+func (p *program) runChecked(ctx context.Context, o ports, dst, src kernels.Band) error {
+	to, err := o.open(dst, false)
+	if err != nil {
+		return err
+	}
+	from, err := o.open(src, true)
+	if err != nil {
+		return err
 	}
 	c := hire(len(p.stages) + 1)
 	defer c.dismiss()
-	return p.run(ctx, c, viewOf(to, dst.Top), viewOf(from, src.Top))
+	return p.run(ctx, c, o, to, from)
 }
 
-func (p *program) run(ctx context.Context, c *crew, dst, src view) error {
+func (p *program) run(ctx context.Context, c *crew, o ports, dst, src view) error {
+	byTile := o.atSource() && p.admitsByTile(c.parts, o.unpacker != nil)
 	trace(c.parts, p.stages, dst.rect)
 	c.views[0], c.views[len(p.stages)] = src, dst
+	if o.atSource() && !byTile {
+		if err := p.admitWhole(ctx, c, o); err != nil {
+			return err
+		}
+	}
 	for i := range p.passes {
-		pass := &p.passes[i]
-		v, out := pass.last().index, pass.out()
-		if m := p.inPlace(pass); m != nil {
-			c.views[v] = viewOf(m, 0)
-			continue
+		pass, own := &p.passes[i], ports{}
+		if byTile && pass.readsSource() {
+			own.unpacker, own.opaque = o.unpacker, o.opaque
 		}
-		if v < len(p.stages) {
-			c.views[v] = c.emptied(pass.slot).view(rect{upTo(out.Width), c.parts[v].y}, out.PixelBytes())
+		if i == len(p.passes)-1 {
+			own.packer = o.packer
 		}
-		if err := c.run(ctx, job{pass.stages, pass.grid(c.parts[v].y, p.threads)}); err != nil {
+		if err := p.runPass(ctx, c, pass, own); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+func (p *program) runPass(ctx context.Context, c *crew, pass *pass, o ports) error {
+	v, out := pass.last().index, pass.out()
+	if m := p.inPlace(pass); m != nil {
+		c.views[v] = viewOf(m, 0)
+		return nil
+	}
+	var after ports
+	if o.packer != nil && !pass.deliversByTile() {
+		after.packer, o.packer = o.packer, nil
+	}
+	if v < len(p.stages) || after.packer != nil {
+		c.views[v] = c.emptied(pass.slot).view(rect{upTo(out.Width), c.parts[v].y}, out.PixelBytes())
+	}
+	if err := c.run(ctx, job{pass.stages, pass.grid(c.parts[v].y, p.threads), o, c.views[v]}); err != nil || after.packer == nil {
+		return err
+	}
+	return p.runPorts(ctx, c, after, c.views[v])
 }
 
 func (p *program) HostBytes(rows int) int64 {

@@ -1,0 +1,95 @@
+package filter
+
+import (
+	"reflect"
+	"slices"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// compileOn compiles the program's graph. Premultiplied images are nearly always opaque, and their
+// colour is then straight already. So the CPU also gets f's graph for straight colour, if that is shorter.
+func (p *Program) compileOn(dev kernels.Device, f Filter, s settings) (kernels.Program, error) {
+	host, isHost := dev.(*cpu.Device)
+	if !isHost || !p.gainsIfOpaque() {
+		return dev.Compile(p.graph)
+	}
+	straight := p.in
+	straight.Alpha = raster.Straight
+	g, _, err := graphOf(dev, straight, f, s)
+	if err != nil || len(g.Nodes) >= len(p.graph.Nodes) || !sameIfOpaque(g, p.graph) {
+		return dev.Compile(p.graph)
+	}
+	p.budget.used += g.Bytes()
+	return host.CompileHopeful(p.graph, g)
+}
+
+func (p *Program) gainsIfOpaque() bool {
+	if p.in.Alpha != raster.Premultiplied || p.in.Channels != raster.MaxChannels || !p.in.Sample.IsLevels() {
+		return false
+	}
+	divides := false
+	for _, node := range p.graph.Nodes {
+		switch op := node.Op.(type) {
+		case kernels.SpMV:
+			// A second copy of the matrix would cost more than it saves.
+			return false
+		case kernels.Convert:
+			divides = divides || op.Unpremultiply
+		}
+	}
+	return divides
+}
+
+// sameIfOpaque reports whether g makes the same bytes as general from an opaque source.
+func sameIfOpaque(g, general *kernels.Graph) bool {
+	got, want := g.Format(g.Output()), general.Format(general.Output())
+	if got.Alpha == raster.Straight && want.Alpha == raster.Premultiplied && copiesAlpha(g, g.Output()) {
+		got.Alpha = want.Alpha
+	}
+	return got == want && slices.Equal(methods(g), methods(general))
+}
+
+// method is what decides how a primitive rounds.
+type method struct {
+	op reflect.Type
+	// integer says that it has arithmetic of its own for these integer samples.
+	integer bool
+}
+
+// methods lists those of the primitives that read more than one pixel.
+func methods(g *kernels.Graph) []method {
+	all := make([]method, 0, len(g.Nodes))
+	for _, node := range g.Nodes[1:] {
+		m := method{op: reflect.TypeOf(node.Op)}
+		switch node.Op.(type) {
+		case kernels.Convert, kernels.Formula:
+			continue
+		case kernels.Window, kernels.Moments:
+			m.integer = g.Format(node.Inputs[0]).Sample.IsLevels()
+		case kernels.Separable, kernels.Bilateral:
+			m.integer = g.Format(node.Inputs[0]).Sample == raster.Uint8 && node.Format.Sample == raster.Uint8
+		}
+		all = append(all, m)
+	}
+	return all
+}
+
+// copiesAlpha reports whether v's alpha is known to be the source's.
+func copiesAlpha(g *kernels.Graph, v kernels.Value) bool {
+	if v == kernels.Source {
+		return true
+	}
+	node, copies := g.Nodes[v], false
+	switch op := node.Op.(type) {
+	case kernels.Rank, kernels.Bilateral, kernels.Flat, kernels.Relief, kernels.Paraboloid:
+		copies = true
+	case kernels.Convert:
+		copies = op.Plain()
+	case kernels.Formula:
+		copies = slices.Equal(op.Alpha, kernels.Channel(0, g.Format(node.Inputs[0]).Channels-1))
+	}
+	return copies && copiesAlpha(g, node.Inputs[0])
+}
