@@ -23,6 +23,7 @@ func suites() map[string]suite {
 		"survey-gpu":     gpuSurvey(),
 		"survey-go":      goSurvey(),
 		"survey-command": commandSurvey(),
+		"effects":        effectsSuite(),
 
 		"sparse-cpu": cpuSparseSuite(),
 		"sparse-gpu": gpuSparseSuite(),
