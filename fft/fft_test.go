@@ -3,7 +3,6 @@ package fft_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"testing"
 
@@ -114,18 +113,4 @@ func TestFastLength(t *testing.T) {
 			t.Fatalf("FastLength(%d) is %d, want %d", n, got, want)
 		}
 	}
-}
-
-func ExampleNew() {
-	plan, err := fft.New[float32](cpu.New(cpu.Options{}), fft.Line(4))
-	if err != nil {
-		panic(err)
-	}
-	defer plan.Close()
-	spectrum := make([]complex64, plan.Spectrum().Pixels())
-	if err := plan.Forward(context.Background(), spectrum, []float32{4, 1, 0, 2}); err != nil {
-		panic(err)
-	}
-	fmt.Printf("%.0f %.0f\n", real(spectrum[0]), spectrum[1])
-	// Output: 7 (4+1i)
 }

@@ -41,3 +41,11 @@ func ExampleAffine_Bounds() {
 	fmt.Println(worst.Backlog, worst.Delay, err)
 	// Output: {6 known} {2 known} <nil>
 }
+
+func ExampleBounds() {
+	trace := minplus.Curve[int64]{Values: []int64{0, 5, 5, 6, 12}, Tail: minplus.Held}
+	service := minplus.Curve[int64]{Values: []int64{0, 0, 2, 6, 12, 20}, Tail: minplus.Open}
+	worst, err := minplus.Bounds(context.Background(), cpu.New(cpu.Options{}), trace, service, minplus.Options{})
+	fmt.Println(worst.Backlog, worst.Delay, err)
+	// Output: {6 known} {2 known} <nil>
+}

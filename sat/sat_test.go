@@ -1,11 +1,8 @@
 package sat_test
 
 import (
-	"context"
 	"errors"
-	"fmt"
 	"image"
-	"log"
 	"math"
 	"strings"
 	"testing"
@@ -173,17 +170,4 @@ func TestRunRefusesOtherBuffers(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	}
-}
-
-func ExampleNew() {
-	img := image.NewGray(image.Rect(0, 0, 3, 2))
-	copy(img.Pix, []uint8{1, 2, 3, 4, 5, 6})
-
-	table, err := sat.New(context.Background(), cpu.New(cpu.Options{}), img)
-	if err != nil {
-		log.Fatal(err)
-	}
-	r := image.Rect(1, 0, 3, 2)
-	fmt.Println(table.Sum(r), table.Mean(r), table.Variance(r))
-	// Output: [16] [4] [2.5]
 }
