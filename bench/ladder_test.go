@@ -17,7 +17,7 @@ func TestThePlainFFTAgreesWithTheCPU(t *testing.T) {
 		if len(r.peers) != 1 || r.peers[0].disagreement != nil {
 			t.Errorf("at %v: compared %+v; could not run %+v", size, r.peers, r.absent)
 		}
-		testkit.OK(t, s.endRow())
+		testkit.OK(t, s.endRow(t.Context()))
 		testkit.OK(t, s.close())
 	}
 }

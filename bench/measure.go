@@ -158,8 +158,7 @@ func (s suite) takeTurns(ctx context.Context, runners []*runner) ([]time.Duratio
 	}
 	medians := make([]time.Duration, len(runners))
 	for i, times := range turns {
-		slices.Sort(times)
-		medians[i] = times[(len(times)-1)/2]
+		medians[i] = lowMedian(times)
 	}
 	return medians, nil
 }

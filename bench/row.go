@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/gpuimg/gpuimg/internal/timing"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -87,14 +86,21 @@ func held(m *raster.Image) func() (*raster.Image, error) {
 	return func() (*raster.Image, error) { return m, nil }
 }
 
-// medianOf times a slow call just once, since [timing.Median] makes at least four.
+// medianOf times call as Python's peers are timed: until the budget is spent, and at least once.
 func medianOf(budget time.Duration, call func() error) (time.Duration, error) {
-	start := time.Now()
-	if err := call(); err != nil {
-		return 0, err
+	var times []time.Duration
+	for spent := time.Duration(0); spent < budget || times == nil; {
+		start := time.Now()
+		if err := call(); err != nil {
+			return 0, err
+		}
+		took := time.Since(start)
+		times, spent = append(times, took), spent+took
 	}
-	if once := time.Since(start); once >= budget/4 {
-		return once, nil
-	}
-	return timing.Median(budget, call)
+	return lowMedian(times), nil
+}
+
+func lowMedian(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[(len(times)-1)/2]
 }

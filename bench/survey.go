@@ -48,7 +48,8 @@ func cpuSurvey() suite {
 }
 
 func gpuSurvey() suite {
-	s := suite{open: openGPU, turn: time.Millisecond, patience: 5 * time.Millisecond}
+	// The first call of a turn also pays for the card's switch from the other process.
+	s := suite{open: openGPU, turn: 4 * time.Millisecond, patience: 12 * time.Millisecond}
 	return crossing(s, surveyPictures(), func(t task, in picture) row {
 		return residentJob(t.name(), t.job("nearest"), in, t.peers(in, residentPeers))
 	})
@@ -106,6 +107,9 @@ func commandSurvey() suite {
 		}
 		// Each side decodes, weights by alpha and encodes in its own way.
 		limit := tolerance{worst: 1e4, mean: 12, white: in.Sample.White()}
+		if t.numbers && in.varyingAlpha {
+			limit.mean *= 3 // An array has no alpha to leave out.
+		}
 		var peers []entrant
 		if !in.isThumbnail() {
 			peers = t.peers(in, onHostPeers)

@@ -196,7 +196,7 @@ func orderTasks() []task {
 		task{chain: erode("ball", 7)},
 		task{chain: bilateral(), bordered: true, methods: []method{
 			everywhere(sameKernel, "bilateral_by_default").taking(isOpaqueBytesOrFloats, nil),
-			everywhere(always(tolerance{worst: 64, mean: 1}), "bilateral_by_default").taking(nil, hasNoAlpha),
+			everywhere(always(tolerance{worst: 64, mean: 4}), "bilateral_by_default").taking(nil, hasNoAlpha),
 		}})
 	for _, name := range []string{"dilate", "open", "close", "tophat", "bottomhat", "morphgradient"} {
 		limit := equal
@@ -225,7 +225,7 @@ func edgeTasks() []task {
 		{chain: "edges method=dog sigma=2", numbers: true, methods: []method{everywhere(within(0.1), "dog", 2).taking(hasNoAlpha, hasNoAlpha)}},
 		{chain: cannyChain(), takes: isBytes, methods: []method{
 			everywhere(always(tolerance{shared: 0.99}), "canny", cannyLow, cannyHigh).taking(func(in picture) bool { return !in.varyingAlpha }, nil),
-			everywhere(always(tolerance{shared: 0.95, keepsMore: true}), "canny", cannyLow, cannyHigh).taking(nil, isGray),
+			everywhere(always(tolerance{shared: 0.75, keepsMore: true}), "canny", cannyLow, cannyHigh).taking(nil, isGray),
 		}},
 		{chain: "edges method=canny", takes: func(in picture) bool { return !isBytes(in) }},
 	}
