@@ -4,6 +4,8 @@ go 1.26.0
 
 require github.com/mmcloughlin/avo v0.6.0
 
+require golang.org/x/arch v0.34.0
+
 require (
 	github.com/gpuimg/gpuimg v0.0.0
 	golang.org/x/mod v0.44.0 // indirect

@@ -35,8 +35,7 @@ func GPU(tb testing.TB) *cuda.Device {
 	return gpu
 }
 
-// EachDevice runs test as the subtests "go", "avx2" and "avx512", where the
-// machine has them, and "gpu".
+// EachDevice runs test as a subtest for each of the machine's tiers, such as "go" and "avx2", and "gpu".
 func EachDevice(t *testing.T, test func(t *testing.T, dev kernels.Device)) {
 	t.Helper()
 	for _, tier := range cpu.Tiers() {

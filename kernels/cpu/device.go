@@ -17,9 +17,10 @@ import (
 // Tier is a family of vector instructions.
 type Tier = simd.Tier
 
-// The tiers, whose names are "go", "avx2" and "avx512".
+// The tiers, whose names are "go", "neon", "avx2" and "avx512".
 const (
 	Go     = simd.Go
+	NEON   = simd.NEON
 	AVX2   = simd.AVX2
 	AVX512 = simd.AVX512
 )

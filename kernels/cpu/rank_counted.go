@@ -30,7 +30,7 @@ func newCountedRank(p rank) *countedRank {
 // cycles returns the rough time for each sample of a small window, as [simd.Set.SelectCost] counts it.
 func (p *countedRank) cycles() int {
 	cycles := [...]int{raster.Uint8: 22, raster.Uint16: 62, raster.Float32: 75}[p.in.Sample]
-	if p.Tier() == simd.Go {
+	if p.Tier() < simd.AVX2 {
 		return 5 * cycles
 	}
 	return cycles

@@ -1,6 +1,6 @@
 // Package scanline holds the loops that PNG runs over every byte: row filters,
-// Adler-32 and byte swaps. Each hands what it can to an AVX2 routine and does
-// the rest in plain Go.
+// Adler-32 and byte swaps. Each hands what it can to an AVX2 or NEON routine and
+// does the rest in plain Go.
 package scanline
 
 // Filter is PNG's way to predict a byte from those of the pixels left of it,

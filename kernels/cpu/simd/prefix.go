@@ -65,7 +65,8 @@ func (s *Set) Prefix(l Line, total *Totals, dst, src Rows, rows int, store Store
 	n, in, out := l.Width*l.Channels, l.In.Size(), l.Out.Size()
 	need(rows > 0 && n > 0 && store != Nowhere && dst.holds(rows, n*out) && src.holds(rows, n*in))
 	need(total == nil || len(total.row()) == n*out && !l.Backwards)
-	if s.tier == Go || n < shortestLagged {
+	routine := s.scans.lagged[l.Combine][wrapping(l.Combine, l.In)][wrapping(l.Combine, l.Out)][l.Channels-1]
+	if routine == nil || n < shortestLagged {
 		var totals []byte
 		if total != nil {
 			totals = total.row()
@@ -73,8 +74,7 @@ func (s *Set) Prefix(l Line, total *Totals, dst, src Rows, rows int, store Store
 		s.scans.lines[l.Combine][l.In][l.Out](l, totals, dst, src, rows)
 		return
 	}
-	w := lagged{Line: l, in: in, out: out, lanes: s.vector / out, scratch: scratch[:PrefixScratch]}
-	w.routine = s.scans.lagged[l.Combine][wrapping(l.Combine, l.In)][wrapping(l.Combine, l.Out)][l.Channels-1]
+	w := lagged{Line: l, routine: routine, in: in, out: out, lanes: s.vector / out, scratch: scratch[:PrefixScratch]}
 	w.reach = int(either[int32](l.Channels == 3, 3, 1))*w.lanes - l.Channels
 	store = store.suiting(dst, n*out, out)
 	for y := range rows {

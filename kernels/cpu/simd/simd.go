@@ -1,6 +1,6 @@
 // Package simd holds the CPU device's row routines. Each is written in plain Go
 // here, and described once in internal/asmgen, which generates its AVX2 and
-// AVX-512 versions.
+// AVX-512 versions. The hot ones also have NEON versions, from internal/asmgen/neon.
 //
 // A routine touches no byte outside its arguments, and panics if one is too
 // short. Its destination must not overlap a source. What it computes for a
@@ -8,34 +8,38 @@
 //
 // To add one, give [Set] a field and a method that checks lengths, put its plain
 // Go twin in portable, describe it in internal/asmgen, and test it with twins.
+// A tier that lacks a routine inherits it from the one below.
 package simd
 
 import "fmt"
 
-// Tier is a family of vector instructions. Each needs all that those before it do.
+// Tier is a family of vector instructions. A machine has plain Go, and then
+// either NEON or some of those after it, in their order.
 type Tier uint8
 
 const (
 	// Go is plain Go, which runs everywhere.
 	Go Tier = iota + 1
+	// NEON is the vectors of ARMv8.0, which every arm64 machine has.
+	NEON
 	// AVX2 includes FMA, BMI1 and BMI2.
 	AVX2
 	// AVX512 is the F, BW, DQ and VL extensions.
 	AVX512
 )
 
-// String returns "go", "avx2" or "avx512".
+// String returns "go", "neon", "avx2" or "avx512".
 func (t Tier) String() string {
 	if t < Go || t > AVX512 {
 		return fmt.Sprintf("Tier(%d)", uint8(t))
 	}
-	return [...]string{Go: "go", AVX2: "avx2", AVX512: "avx512"}[t]
+	return [...]string{Go: "go", NEON: "neon", AVX2: "avx2", AVX512: "avx512"}[t]
 }
 
 // Set is the routines of one tier.
 type Set struct {
 	tier Tier
-	// vector is the bytes in a register. Shorter rows go to narrower.
+	// vector is the bytes in a register, or for NEON in a pair. Shorter rows go to narrower.
 	vector   int
 	narrower *Set
 

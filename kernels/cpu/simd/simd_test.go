@@ -226,7 +226,8 @@ func TestShortArgumentsPanicBeforeAssemblyRuns(t *testing.T) {
 
 func TestForNeverPassesTheLimitOrTheMachine(t *testing.T) {
 	highest := slices.Max(Tiers())
-	for limit, want := range map[Tier]Tier{0: highest, Go: Go, AVX2: min(AVX2, highest), AVX512: highest, 200: highest} {
+	upToNEON := either(highest == NEON, uint8(NEON), uint8(Go))
+	for limit, want := range map[Tier]Tier{0: highest, Go: Go, NEON: Tier(upToNEON), AVX2: min(AVX2, highest), AVX512: highest, 200: highest} {
 		if got := For(limit).Tier(); got != want {
 			t.Errorf("For(%v) is %v, want %v", limit, got, want)
 		}

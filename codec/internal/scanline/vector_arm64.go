@@ -1,0 +1,5 @@
+//go:build !noasm
+
+package scanline
+
+const hasVectors = true
