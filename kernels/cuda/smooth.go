@@ -30,7 +30,11 @@ func suitsTensorCores(op kernels.Separable, in raster.Format) bool {
 
 // smoothMargin returns the reach of the variant that runs op.
 func smoothMargin(op kernels.Separable) int {
-	return max(roundUp(max(op.X.Reach(), op.Y.Reach()), 8), 8)
+	margin := max(roundUp(max(op.X.Reach(), op.Y.Reach()), 8), 8)
+	if op.Border == kernels.Renormalize && (margin == 8 || margin == 32) {
+		return margin + 8
+	}
+	return margin
 }
 
 func smoothPass(op kernels.Separable, in, out raster.Format) pass {
@@ -40,6 +44,9 @@ func smoothPass(op kernels.Separable, in, out raster.Format) pass {
 	name := fmt.Sprintf("smooth_%d_%d", in.Channels, margin)
 	if op.Weigh {
 		name += "_weighed"
+	}
+	if op.Border == kernels.Renormalize {
+		name += "_rim"
 	}
 	// Two of Smoother's Tile: float16 planes of input, and bytes of output, with padded rows.
 	shared := 2 * rows * (in.Channels*(width+2*margin+8)*2 + width*in.Channels + 64)

@@ -84,7 +84,7 @@ __device__ void filterDown(Quad (&sums)[kRun], const Plane& src, const Separable
       }
     }
     if (C % 2 == 0) op.ends.afterLoad(v, C);
-    if (op.border != Border::Constant) return;
+    if (op.border != Border::Constant || (whole && (y[0] | y[kRun - 1]) >= 0)) return;
     UNROLL for (int i = 0; i < kRun; i++) {
       UNROLL for (int c = 0; c < 4; c++) v[i][c] = (y[i] | from[c]) < 0 ? 0 : v[i][c];
     }

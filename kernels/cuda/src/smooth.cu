@@ -27,7 +27,7 @@ constexpr uint32_t kBiasBits = 0x64646464;
 constexpr float kBias = 1024;
 
 // Smoother filters C channels with taps that reach at most Margin, a multiple of 8.
-template <int C, int Margin, bool Weigh>
+template <int C, int Margin, bool Weigh, bool Renormalize>
 struct Smoother {
   // A window is kSteps blocks of 16, and a warp makes kBlocks of them side by side in each channel.
   static constexpr int kSteps = 1 + Margin / 8, kBlocks = 4 / C;
@@ -158,18 +158,22 @@ struct Smoother {
     }
   }
 
-  // filterDown makes a block of the 16 rows from top on. Renormalizing is a loop of its own, so the others pay nothing for it.
-  template <bool Renormalize>
+  // filterDown makes a block of the 16 rows from top on.
+  template <bool OnRim>
   __device__ void filterDown(Tile& tile, int block, const Rim& rim, int top) const {
     Bits<uint8, 4 * C> out[2];
+    // Read afresh, so that no register holds the gains, or the way to them, all down the strip.
+    int thread = 0;
+    if (OnRim) asm volatile("mov.u32 %0, %%tid.x;" : "=r"(thread));
+    const int firstX = left + (thread / 32 * kBlocks + block) * 16 + thread % 4 * 4, firstY = top + thread % 32 / 4;
     UNROLL for (int h = 0; h < 2; h++) {
       Product sums[C] = {};
       UNROLL for (int step = 0; step < kSteps; step++) {
         UNROLL for (int c = 0; c < C; c++) sums[c].add(down[step], window[step][c][block][h]);
       }
       UNROLL for (int i = 0; i < 4; i++) {
-        const int x = left + warpLeft + 16 * block + 4 * member + 2 * h + i % 2, y = top + group + i / 2 * 8;
-        const float gain = Renormalize ? rim.gain(0, x, src.width) * rim.gain(1, y, src.height) : 1;
+        const int x = firstX + 2 * h + i % 2, y = firstY + i / 2 * 8;
+        const float gain = OnRim ? rim.gain(0, x, src.width) * rim.gain(1, y, src.height) : 1;
         const float colourScale = Weigh ? reciprocal(sums[C - 1].at[i]) : gain;
         UNROLL for (int c = 0; c < C; c++) {
           const float scale = Weigh && c == C - 1 ? 255 / kOpaque * gain : colourScale;
@@ -207,7 +211,7 @@ struct Smoother {
       if (y > top) storeRows(tiles[turn ^ 1], y - kRows);
       UNROLL for (int c = 0; c < C; c++) filterAcross(tiles[turn], c);
       if (y < top) continue;
-      if (op.rim.meets(left + warpLeft, left + warpLeft + 16 * kBlocks, src.width) || op.rim.meets(y, y + kRows, src.height)) {
+      if (Renormalize && (op.rim.meets(left, left + kWidth, src.width) || op.rim.meets(y, y + kRows, src.height))) {
         UNROLL for (int block = 0; block < kBlocks; block++) filterDown<true>(tiles[turn], block, op.rim, y);
       } else {
         UNROLL for (int block = 0; block < kBlocks; block++) filterDown<false>(tiles[turn], block, op.rim, y);
@@ -221,12 +225,16 @@ struct Smoother {
 // blocksFor returns how many blocks the registers of a multiprocessor can hold.
 constexpr int blocksFor(int margin) { return margin <= 16 ? 4 : margin <= 24 ? 3 : 2; }
 
-#define SMOOTH(C, Margin, Weigh, suffix)                                                     \
-  KERNEL(smooth_##C##_##Margin##suffix, Smooth, 32 * kWarps, blocksFor(Margin)) {                    \
-    Smoother<C, Margin, Weigh> smoother{dst, src, params.border, tiling.x()};                \
+#define SMOOTH(C, Margin, Weigh, Renormalize, suffix)                                        \
+  KERNEL(smooth_##C##_##Margin##suffix, Smooth, 32 * kWarps, blocksFor(Margin)) {            \
+    Smoother<C, Margin, Weigh, Renormalize> smoother{dst, src, params.border, tiling.x()};   \
     smoother.run(params, tiling.y(), min(tiling.y() + tiling.height, dst.hi));               \
   }
-#define SMOOTH_MARGIN(Margin)                                                                \
-  SMOOTH(1, Margin, false, ) SMOOTH(2, Margin, false, ) SMOOTH(3, Margin, false, )           \
-  SMOOTH(4, Margin, false, ) SMOOTH(2, Margin, true, _weighed) SMOOTH(4, Margin, true, _weighed)
+#define SMOOTH_PIXELS(Margin, Renormalize, suffix)                                                    \
+  SMOOTH(1, Margin, false, Renormalize, suffix) SMOOTH(2, Margin, false, Renormalize, suffix)         \
+  SMOOTH(3, Margin, false, Renormalize, suffix) SMOOTH(4, Margin, false, Renormalize, suffix)         \
+  SMOOTH(2, Margin, true, Renormalize, _weighed##suffix) SMOOTH(4, Margin, true, Renormalize, _weighed##suffix)
+#define SMOOTH_MARGIN(Margin) SMOOTH_PIXELS(Margin, false, )
 SMOOTH_MARGIN(8) SMOOTH_MARGIN(16) SMOOTH_MARGIN(24) SMOOTH_MARGIN(32) SMOOTH_MARGIN(40)
+// The rim's code costs registers that the other borders cannot spare. Fewer margins keep the fatbin small.
+SMOOTH_PIXELS(16, true, _rim) SMOOTH_PIXELS(24, true, _rim) SMOOTH_PIXELS(40, true, _rim)
