@@ -6,13 +6,16 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
+// Under narrowestCore pixels, the stencil saves less than cutting rows in three costs.
+const narrowestCore = 100
+
 // rimmed runs a [kernels.Separable] under [kernels.Renormalize]. Pixels whose window
 // is whole are the same under any border. Each of the rest has weights of its own,
 // which is what a banded product is for.
 type rimmed struct {
 	primitive
 	rim *banded
-	// core is the pixels whose window is whole. It may be empty.
+	// core is the pixels that the stencil makes. It may have no rows.
 	core rect
 }
 
@@ -21,12 +24,15 @@ func newRimmed(routines *simd.Set, op kernels.Separable, in raster.Format) primi
 	if op.Border != kernels.Renormalize {
 		return newSeparable(routines, op, in)
 	}
-	op.Border = kernels.Nearest
-	return &rimmed{
-		primitive: newSeparable(routines, op, in),
-		rim:       newBanded(routines, kernels.Banded{X: op.X.Renormalized(in.Width), Y: op.Y.Renormalized(in.Height), Ends: op.Ends}, in),
-		core:      rect{widen(upTo(in.Width), -op.X.Reach()), widen(upTo(in.Height), -op.Y.Reach())},
+	rim := newBanded(routines, kernels.Banded{X: op.X.Renormalized(in.Width), Y: op.Y.Renormalized(in.Height), Ends: op.Ends}, in)
+	// A strip of fewer samples than a vector would run in plain Go.
+	side := max(op.X.Reach(), ceilDiv(simd.Square, in.Channels))
+	core := rect{widen(upTo(in.Width), -side), widen(upTo(in.Height), -op.Y.Reach())}
+	if core.x.Len() < narrowestCore {
+		return rim
 	}
+	op.Border = kernels.Nearest
+	return &rimmed{newSeparable(routines, op, in), rim, core}
 }
 
 func (p *rimmed) scratchBytes(out rect) int64 {
