@@ -11,91 +11,57 @@ import (
 	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/internal/parallel"
 	"github.com/gpuimg/gpuimg/internal/pixels"
-	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
-	"github.com/gpuimg/gpuimg/sparse"
 )
-
-// effect adds to g the primitives that filter in, which is uint8 with straight
-// alpha or none. The ends of t weight colour by that alpha.
-type effect func(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error)
-
-// Averages implements [sparse.Operator]. It makes the pipeline leave alpha to the effect.
-func (effect) Averages() bool { return true }
-
-// Lower implements [sparse.Operator].
-func (e effect) Lower(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error) {
-	return e(g, in, t)
-}
-
-// Plan implements [filter.Filter].
-func (e effect) Plan(in filter.Stage) (filter.Stage, error) { return in.Multiply(e, sparse.Auto), nil }
-
-// then returns e followed by a formula, whose input 0 is e's result and input 1 its source.
-func (e effect) then(colour, alpha kernels.Expr) effect {
-	return func(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error) {
-		out, err := e(g, in, t)
-		if err != nil {
-			return 0, err
-		}
-		formula := kernels.Formula{Colour: colour, Channels: g.Format(in).Channels, Out: t.Out}
-		if g.Format(in).Alpha != raster.NoAlpha {
-			formula.Alpha = alpha
-		}
-		return g.Add(formula, out, in)
-	}
-}
-
-// ofPremultiplied returns e for colour that it must first divide by alpha. Like imaging, it rounds that down.
-func (e effect) ofPremultiplied() effect {
-	return func(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error) {
-		// A quotient's fraction is at most 254/255.
-		const underHalf = 0.499
-		alpha := kernels.Channel(0, 3)
-		// Where alpha is 0, any colour that it allows gives NaN, which is stored as 0.
-		colour := kernels.Sample(0).With(kernels.Times, kernels.Number(255)).With(kernels.Over, alpha).With(kernels.Minus, kernels.Number(underHalf))
-		straight, err := g.Add(kernels.Formula{Colour: colour, Alpha: alpha, Channels: 4, Out: raster.Uint8}, in)
-		if err != nil {
-			return 0, err
-		}
-		return e(g, straight, t)
-	}
-}
 
 // apply returns img with e applied, or nil if the pipeline does not take it: it is empty, or past a limit.
 func apply(img image.Image, e effect) *image.NRGBA {
+	j, size := job{effect: e}, img.Bounds().Size()
+	small := max(size.X, size.Y) <= smallSide
 	switch m := img.(type) {
-	case *image.NRGBA, *image.YCbCr, *image.Gray, *image.Paletted:
+	case *image.YCbCr, *image.Gray, *image.Paletted:
 		// The pipeline reads these to the same values as imaging does.
+	case *image.NRGBA:
+		j.opaque = e.gainsIfOpaque(small) && isOpaque(m)
 	case *image.RGBA:
-		if img = (*image.NRGBA)(m); !isOpaque(m) {
-			e = e.ofPremultiplied()
-		}
+		img = (*image.NRGBA)(m)
+		opaque := isOpaque(img)
+		j.opaque, j.premultiplied = opaque && e.gainsIfOpaque(small), !opaque
 	default:
-		img = imaging.Clone(img)
+		return apply(imaging.Clone(img), e)
 	}
-	out, err := filter.Apply(context.Background(), img, e)
+	run := j.once
+	if small {
+		run = j.cached
+	}
+	out, err := run(img)
 	if err != nil {
 		return nil
 	}
-	var result *image.NRGBA
-	switch out := out.(type) {
+	return atOrigin(out)
+}
+
+func (j job) once(img image.Image) (image.Image, error) {
+	return filter.Apply(context.Background(), img, j)
+}
+
+// atOrigin returns a result of the pipeline in imaging's form.
+func atOrigin(out image.Image) *image.NRGBA {
+	switch m := out.(type) {
 	case *image.NRGBA:
-		result = out
+		m.Rect = m.Rect.Sub(m.Rect.Min)
+		return m
 	case *image.RGBA:
-		// It comes from a source with no alpha.
-		result = (*image.NRGBA)(out)
-	default:
-		result = imaging.Clone(out)
+		// Its source had no alpha.
+		return atOrigin((*image.NRGBA)(m))
 	}
-	result.Rect = result.Rect.Sub(result.Rect.Min)
-	return result
+	return imaging.Clone(out)
 }
 
 var errTransparent = errors.New("a pixel is not opaque")
 
-// isOpaque is [image.RGBA.Opaque] with vectors, on all cores.
-func isOpaque(img *image.RGBA) bool {
+// isOpaque is [image.NRGBA.Opaque] with vectors, on all cores.
+func isOpaque(img image.Image) bool {
 	m, err := raster.From(img)
 	if err != nil {
 		return false

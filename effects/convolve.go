@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"image"
 	"math"
-	"slices"
 
 	"github.com/disintegration/imaging"
 
@@ -43,33 +42,47 @@ const (
 	nudge = 0x1p-20
 )
 
+// convolution is a kernel, normalized already, and the options that follow it.
+type convolution struct {
+	side    int
+	weights [25]float64
+	abs     bool
+	bias    int
+}
+
 // convolve returns nil for a kernel that needs float64, or an image that the pipeline does not take.
 func convolve(img image.Image, side int, kernel []float64, options *ConvolveOptions) *image.NRGBA {
 	o := *cmp.Or(options, new(ConvolveOptions))
-	weights, norm := slices.Clone(kernel), 0.0
-	divisor, direct := divisorOf(kernel, o), !o.Abs && o.Bias == 0
-	for i := range weights {
-		if weights[i] /= divisor; direct {
-			weights[i] *= 1 + nudge
-		}
-		norm += math.Abs(weights[i])
+	c, divisor, norm := convolution{side: side, abs: o.Abs, bias: o.Bias}, divisorOf(kernel, o), 0.0
+	for i, w := range kernel {
+		c.weights[i] = w / divisor
+		norm += math.Abs(c.weights[i])
 	}
 	if !(norm <= largestNorm) {
 		return nil
 	}
-	colour, between := kernels.Sample(0), raster.Uint8
-	if o.Abs {
+	return apply(img, c)
+}
+
+func (convolution) gainsIfOpaque(bool) bool { return false }
+
+func (c convolution) lower(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error) {
+	weights, colour := c.weights[:c.side*c.side], kernels.Sample(0)
+	if c.abs {
 		colour = colour.With(kernels.Max, kernels.Number(0).With(kernels.Minus, colour))
 	}
-	if !direct {
-		colour, between = colour.With(kernels.Plus, kernels.Number(float64(o.Bias)+256*nudge)), raster.Float32
+	if t.Algo, t.Ends = sparse.Direct, (kernels.Ends{Out: raster.Uint8}); c.abs || c.bias != 0 {
+		colour, t.Out = colour.With(kernels.Plus, kernels.Number(float64(c.bias)+256*nudge)), raster.Float32
+	} else {
+		for i := range weights {
+			weights[i] *= 1 + nudge
+		}
 	}
-	stencil := sparse.Centred(sparse.Kernel{Width: side, Height: side, Weights: weights}, kernels.Nearest)
-	product := effect(func(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error) {
-		t.Algo, t.Ends = sparse.Direct, kernels.Ends{Out: between}
-		return stencil.Lower(g, in, t)
-	})
-	return apply(img, product.then(colour, kernels.Sample(1)))
+	product, err := sparse.Centred(sparse.Kernel{Width: c.side, Height: c.side, Weights: weights}, kernels.Nearest).Lower(g, in, t)
+	if err != nil {
+		return 0, err
+	}
+	return finish(g, product, in, colour, kernels.Sample(1))
 }
 
 // divisorOf follows imaging in taking only an exact zero for a zero sum.

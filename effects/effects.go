@@ -15,6 +15,7 @@ import (
 	"github.com/disintegration/imaging"
 
 	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/sparse"
 )
 
@@ -28,7 +29,7 @@ func Blur(img image.Image, sigma float64) *image.NRGBA {
 	if !(sigma > 0) {
 		return imaging.Clone(img)
 	}
-	if out := apply(img, gaussian(sigma).Lower); out != nil {
+	if out := apply(img, blur(sigma)); out != nil {
 		return out
 	}
 	return imaging.Blur(img, sigma)
@@ -40,13 +41,29 @@ func Sharpen(img image.Image, sigma float64) *image.NRGBA {
 	if !(sigma > 0) {
 		return imaging.Clone(img)
 	}
-	sharp := kernels.Sample(1).With(kernels.Minus, kernels.Sample(0)).With(kernels.Plus, kernels.Sample(1))
-	if out := apply(img, effect(gaussian(sigma).Lower).then(sharp, sharp)); out != nil {
+	if out := apply(img, sharpen{blur(sigma)}); out != nil {
 		return out
 	}
 	return imaging.Sharpen(img, sigma)
 }
 
-func gaussian(sigma float64) sparse.Gaussian {
-	return sparse.Gaussian{SigmaX: sigma, SigmaY: sigma, Border: kernels.Renormalize, Short: true}
+// blur is a sigma.
+type blur float64
+
+func (b blur) lower(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error) {
+	return sparse.Gaussian{SigmaX: float64(b), SigmaY: float64(b), Border: kernels.Renormalize, Short: true}.Lower(g, in, t)
+}
+
+// A stencil finds opaque rows by itself. The banded products of a wide blur, and of the rim that is much of a small image, do not.
+func (b blur) gainsIfOpaque(small bool) bool { return small || 3*b > simd.MaxFixedReach }
+
+type sharpen struct{ blur }
+
+func (s sharpen) lower(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error) {
+	blurred, err := s.blur.lower(g, in, t)
+	if err != nil {
+		return 0, err
+	}
+	sharp := kernels.Sample(1).With(kernels.Minus, kernels.Sample(0)).With(kernels.Plus, kernels.Sample(1))
+	return finish(g, blurred, in, sharp, sharp)
 }

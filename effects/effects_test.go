@@ -218,7 +218,8 @@ func TestCallsFromManyGoroutines(t *testing.T) {
 	rng := testkit.Rand(5)
 	img := paint(64, 64, func(_, _, _ int) float64 { return float64(rng.IntN(256)) })
 	var wanted []*image.NRGBA
-	for i := range 40 {
+	// There are more sigmas than programs are kept.
+	for i := range 100 {
 		wanted = append(wanted, effects.Blur(img, float64(i)/3))
 	}
 	var group sync.WaitGroup
