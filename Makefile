@@ -46,6 +46,7 @@ test:
 
 # An archive for each platform in build/dist. For fewer: make dist PLATFORMS=linux/amd64
 dist:
+	rm -rf build/dist
 	go run ./internal/dist build/dist $(PLATFORMS)
 
 # Runs the commands that the README shows under its pictures.

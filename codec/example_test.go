@@ -41,7 +41,7 @@ func ExampleNewWriter() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(img.Bounds(), img.(*image.Gray).Pix)
+	fmt.Printf("%v %d\n", img.Bounds(), img.(*image.Gray).Pix)
 	// Output: (0,0)-(3,2) [10 20 30 10 20 30]
 }
 

@@ -15,9 +15,8 @@ func ExampleNew() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer plan.Close()
 	spectrum := make([]complex64, plan.Spectrum().Pixels())
-	if err := plan.Forward(context.Background(), spectrum, []float32{4, 1, 0, 2}); err != nil {
+	if err := errors.Join(plan.Forward(context.Background(), spectrum, []float32{4, 1, 0, 2}), plan.Close()); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Printf("%.0f %.0f\n", real(spectrum[0]), spectrum[1])

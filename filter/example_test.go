@@ -84,7 +84,7 @@ func ExampleApplyOn() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.(*image.Gray).Pix)
+	fmt.Printf("%d\n", out.(*image.Gray).Pix)
 	// Output: [245 245 245 245 245]
 }
 
@@ -110,7 +110,7 @@ func ExampleEdges() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(raster.Samples[float32](numbers.(*raster.Image), 0), picture.(*image.Gray).Pix)
+	fmt.Printf("%v %d\n", raster.Samples[float32](numbers.(*raster.Image), 0), picture.(*image.Gray).Pix)
 	// Output: [0 1020 1020 0] [0 255 255 0]
 }
 
@@ -122,7 +122,7 @@ func ExampleWithin() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.(*image.Gray).Pix)
+	fmt.Printf("%d\n", out.(*image.Gray).Pix)
 	// Output: [1 0 0 4 5]
 }
 
@@ -148,18 +148,16 @@ func ExampleProgram_Stream() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer r.Close()
 	prog, err := filter.Compile(cpu.New(cpu.Options{}), r.Layout(), filter.Invert{})
 	if err != nil {
 		log.Fatal(err)
 	}
-	defer prog.Close()
 	var file bytes.Buffer
 	w, err := codec.NewWriter(&file, codec.PNG, prog.Output(), codec.Options{Metadata: r.Metadata()})
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := errors.Join(prog.Stream(context.Background(), w, r), w.Close()); err != nil {
+	if err := errors.Join(prog.Stream(context.Background(), w, r), w.Close(), prog.Close(), r.Close()); err != nil {
 		log.Fatal(err)
 	}
 
@@ -167,6 +165,6 @@ func ExampleProgram_Stream() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.(*image.Gray).Pix)
+	fmt.Printf("%d\n", out.(*image.Gray).Pix)
 	// Output: [255 155 0]
 }

@@ -74,6 +74,6 @@ func ExamplePerPixel() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(out.(*image.Gray).Pix)
+	fmt.Printf("%d\n", out.(*image.Gray).Pix)
 	// Output: [1 2 3 2 3 1]
 }

@@ -16,6 +16,6 @@ func ExampleNew() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(dev.Name(), out.(*raster.Image).Row(0))
+	fmt.Printf("%v %d\n", dev.Name(), out.(*raster.Image).Row(0))
 	// Output: cpu (go, 1 thread) [0 30 30 30 0]
 }
