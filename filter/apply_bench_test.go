@@ -81,3 +81,19 @@ func benchmarkApply(b *testing.B, img image.Image, f filter.Filter) {
 		}
 	}
 }
+
+// BenchmarkCompile times what a first Apply adds to a thumbnail.
+func BenchmarkCompile(b *testing.B) {
+	names, chains := everyFilter(b)
+	dev, f := cpu.New(cpu.Options{}), withAlpha(format(64, 64, 4, raster.Uint8))
+	for i, name := range names {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := filter.Compile(dev, f, chains[i]); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
