@@ -10,7 +10,7 @@ import (
 )
 
 // compileOn compiles the program's graph. Premultiplied images are nearly always opaque, and their
-// colour is then straight already. So the CPU also gets f's graph for straight colour, if that is shorter.
+// colour is then straight already. So the CPU also gets f's graph for straight colour, if that is less work.
 func (p *Program) compileOn(dev kernels.Device, f Filter, s settings) (kernels.Program, error) {
 	host, isHost := dev.(*cpu.Device)
 	if !isHost || !p.gainsIfOpaque() {
@@ -19,7 +19,7 @@ func (p *Program) compileOn(dev kernels.Device, f Filter, s settings) (kernels.P
 	straight := p.in
 	straight.Alpha = raster.Straight
 	g, _, err := graphOf(dev, straight, f, s)
-	if err != nil || len(g.Nodes) >= len(p.graph.Nodes) || !sameIfOpaque(g, p.graph) {
+	if err != nil || g.Work() >= p.graph.Work() || !sameIfOpaque(g, p.graph) {
 		return dev.Compile(p.graph)
 	}
 	p.budget.used += g.Bytes()
@@ -30,17 +30,19 @@ func (p *Program) gainsIfOpaque() bool {
 	if p.in.Alpha != raster.Premultiplied || p.in.Channels != raster.MaxChannels || !p.in.Sample.IsLevels() {
 		return false
 	}
-	divides := false
+	usesAlpha, alpha := false, kernels.Channel(0, raster.MaxChannels-1)[0]
 	for _, node := range p.graph.Nodes {
 		switch op := node.Op.(type) {
 		case kernels.SpMV:
 			// A second copy of the matrix would cost more than it saves.
 			return false
 		case kernels.Convert:
-			divides = divides || op.Unpremultiply
+			usesAlpha = usesAlpha || op.Unpremultiply
+		case kernels.Formula:
+			usesAlpha = usesAlpha || node.Inputs[0] == kernels.Source && slices.Contains(op.Colour, alpha)
 		}
 	}
-	return divides
+	return usesAlpha
 }
 
 // sameIfOpaque reports whether g makes the same bytes as general from an opaque source.

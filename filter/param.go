@@ -106,9 +106,10 @@ func number[T numeric](name string, v *T, r interval, help string) Param {
 	if isWhole := T(1)/2 == 0; isWhole {
 		kind, noun = "int", "a whole number "
 	}
+	limits := r.String()
 	return Param{
-		Name: name, Help: help + ", " + r.String(),
-		kind: kind, accepts: noun + r.String(),
+		Name: name, Help: help + ", " + limits,
+		kind: kind, accepts: noun + limits,
 		show:  func() string { return showNumber(*v) },
 		parse: func(text string) bool { return parseNumber(text, v) },
 		valid: func() bool { return r.holds(float64(*v)) },

@@ -165,3 +165,21 @@ func TestOpaqueSeesEveryAlphaAndNoColour(t *testing.T) {
 		}
 	})
 }
+
+// BenchmarkRows times 4,096 pixels that are in cache.
+func BenchmarkRows(b *testing.B) {
+	const n = 4096
+	m, rgb, rgba := image.NewYCbCr(image.Rect(0, 0, n, 1), image.YCbCrSubsampleRatio420), make([]byte, 3*n), make([]byte, 4*n)
+	table, _ := NewPalette(palette.Plan9)
+	for name, convert := range map[string]func(){
+		"YCbCr3": func() { YCbCr(rgb, 3, m, 0, 0) }, "YCbCr4": func() { YCbCr(rgba, 4, m, 0, 0) },
+		"CMYK": func() { CMYK(rgb, rgba) }, "palette": func() { table.LookUp(rgb, 3, m.Y) },
+		"addAlpha": func() { RGBToRGBA.Apply(rgba, rgb) }, "opaque": func() { Opaque(rgba, 1) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				convert()
+			}
+		})
+	}
+}

@@ -39,27 +39,32 @@ type pass struct {
 // plan cuts stages, which follow a source, into passes. A stage joins the pass
 // of its users if they are all in one, so no tile computes a value twice.
 func plan(source *stage, stages []*stage) []pass {
-	// A stage's end is the last of its pass. Its halo is that of all its users there together.
-	end, halo := map[*stage]*stage{}, map[*stage]int{}
-	members := map[*stage][]*stage{}
+	places := make([]struct {
+		// end is the last of the stage's pass, and halo that of all its users there together.
+		end  *stage
+		halo int
+		// members is the stages of the pass that ends here.
+		members []*stage
+	}, len(stages)+1)
 	for _, s := range slices.Backward(stages) {
-		if end[s] == nil || end[s] == s || s.shape().alone {
-			end[s], halo[s] = s, 0
+		own, at := s.shape(), &places[s.index]
+		if at.end == nil || at.end == s || own.alone {
+			at.end, at.halo = s, 0
 		}
-		members[end[s]] = slices.Insert(members[end[s]], 0, s)
-		own := s.shape()
+		places[at.end.index].members = slices.Insert(places[at.end.index].members, 0, s)
 		for _, in := range s.inputs {
-			halo[in] = max(halo[in], halo[s]+own.halo)
-			coarse, shared := in.out.Pixels() < source.out.Pixels(), end[in] != nil && end[in] != end[s]
-			if end[in] = end[s]; shared || own.alone || in.out.Pixels() == 1 || own.halo > 0 && (coarse || halo[in] > maxHalo) {
-				end[in] = in
+			from := &places[in.index]
+			from.halo = max(from.halo, at.halo+own.halo)
+			coarse, shared := in.out.Pixels() < source.out.Pixels(), from.end != nil && from.end != at.end
+			if from.end = at.end; shared || own.alone || in.out.Pixels() == 1 || own.halo > 0 && (coarse || from.halo > maxHalo) {
+				from.end = in
 			}
 		}
 	}
 	var passes []pass
 	for _, s := range stages {
-		if end[s] == s {
-			passes = append(passes, newPass(members[s]))
+		if at := &places[s.index]; at.end == s {
+			passes = append(passes, newPass(at.members))
 		}
 	}
 	assignSlots(passes)
@@ -68,11 +73,11 @@ func plan(source *stage, stages []*stage) []pass {
 
 // assignSlots gives each pass the first slot whose value neither it nor a later one reads.
 func assignSlots(passes []pass) {
-	lastReader := map[*stage]int{}
+	lastReader := make([]int, passes[len(passes)-1].last().index+1)
 	for i, p := range passes {
 		for _, s := range p.stages {
 			for _, in := range s.inputs {
-				lastReader[in] = i
+				lastReader[in.index] = i
 			}
 		}
 	}
@@ -80,7 +85,7 @@ func assignSlots(passes []pass) {
 	for i := range passes {
 		p := &passes[i]
 		p.slot = slices.IndexFunc(busyUntil, func(reader int) bool { return reader < i })
-		busyUntil[p.slot] = lastReader[p.last()]
+		busyUntil[p.slot] = lastReader[p.last().index]
 	}
 }
 
@@ -168,9 +173,8 @@ func (g *grid) tile(i int) rect {
 // middle returns a tile that has neighbours on all sides, if any has.
 func (g *grid) middle() rect { return g.tile(g.tiles/g.across/2*g.across + g.across/2) }
 
-// threadBytes estimates the scratch of a thread that computes the given tile.
-func (p *pass) threadBytes(tile rect) int64 {
-	parts := make([]rect, p.last().index+1)
+// threadBytes estimates the scratch of a thread that computes the given tile. It overwrites parts.
+func (p *pass) threadBytes(parts []rect, tile rect) int64 {
 	trace(parts, p.stages, tile)
 	var values, most int64
 	for _, s := range p.stages {

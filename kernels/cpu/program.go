@@ -111,11 +111,16 @@ func (p *program) HostBytes(rows int) int64 {
 	middle := (height - rows) / 2
 	// A crew, and its pool's slot on each processor, take about this much.
 	bookkeeping := int64(1024 + 128*runtime.GOMAXPROCS(0))
-	return p.held + bookkeeping + max(p.bandBytes(upTo(rows)), p.bandBytes(span{Lo: middle, Hi: middle + rows}))
+	bytes := p.bandBytes(upTo(rows))
+	if middle > 0 {
+		bytes = max(bytes, p.bandBytes(span{Lo: middle, Hi: middle + rows}))
+	}
+	return p.held + bookkeeping + bytes
 }
 
 func (p *program) bandBytes(rows span) int64 {
-	parts, slots := make([]rect, len(p.stages)+1), make([]int64, len(p.passes))
+	values := len(p.stages) + 1
+	parts, slots := make([]rect, 2*values), make([]int64, len(p.passes))
 	trace(parts, p.stages, rect{upTo(1), rows})
 	var shared, threads int64
 	for _, pass := range p.passes {
@@ -124,7 +129,7 @@ func (p *program) bandBytes(rows span) int64 {
 		}
 		v := pass.last().index
 		g := pass.grid(parts[v].y, p.threads)
-		threads = max(threads, int64(g.threads)*max(pass.threadBytes(g.tile(0)), pass.threadBytes(g.middle())))
+		threads = max(threads, int64(g.threads)*max(pass.threadBytes(parts[values:], g.tile(0)), pass.threadBytes(parts[values:], g.middle())))
 		if v < len(p.stages) {
 			more := max(viewBytes(g.area, pass.out().PixelBytes())-slots[pass.slot], 0)
 			slots[pass.slot] += more

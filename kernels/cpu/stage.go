@@ -138,31 +138,32 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 
 // stagesOf returns the source, and then the stages of every node that the output depends on.
 func stagesOf(routines *simd.Set, g *kernels.Graph) ([]*stage, error) {
-	stages := []*stage{{out: g.Format(kernels.Source)}}
-	results := map[kernels.Value]*stage{kernels.Source: stages[0]}
+	results := make([]*stage, len(g.Nodes))
+	results[kernels.Source] = &stage{out: g.Format(kernels.Source)}
+	stages := append(make([]*stage, 0, len(g.Nodes)), results[kernels.Source])
 	needed := g.Trace(nil, upTo(1))
 	for v := kernels.Source + 1; v <= g.Output(); v++ {
 		if needed[v].Len() == 0 {
 			continue
 		}
-		var inputs []*stage
-		var formats []raster.Format
-		for _, in := range g.Nodes[v].Inputs {
-			inputs, formats = append(inputs, results[in]), append(formats, g.Format(in))
+		inputs, formats := make([]*stage, len(g.Nodes[v].Inputs)), make([]raster.Format, len(g.Nodes[v].Inputs))
+		for i, in := range g.Nodes[v].Inputs {
+			inputs[i], formats[i] = results[in], g.Format(in)
 		}
 		chain, err := lower(routines, g.Nodes[v].Op, formats, g.Format(v))
 		if err != nil {
 			return nil, err
 		}
 		own := inputs
-		for _, s := range chain {
+		for i := range chain {
+			s := &chain[i]
 			if s.rereads {
 				inputs = slices.Concat(own, inputs)
 			}
 			if s.in, s.inputs, s.index = s.out, inputs, len(stages); len(inputs) > 0 {
 				s.in = inputs[0].out
 			}
-			stages, inputs, results[v] = append(stages, &s), []*stage{&s}, &s
+			stages, inputs, results[v] = append(stages, s), []*stage{s}, s
 		}
 	}
 	shareKernels(stages)
