@@ -6,6 +6,7 @@ package raster
 import (
 	"fmt"
 	"image"
+	"math/bits"
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -97,12 +98,14 @@ func (m *Image) Validate() error {
 	if err := m.Format.Validate(); err != nil {
 		return err
 	}
-	switch size := m.Sample.Size(); {
-	case m.Stride < m.RowBytes() || m.Stride%size != 0:
+	// Every Run checks its images, so this avoids dividing. Sizes are powers of two.
+	misfit, row := m.Sample.Size()-1, m.RowBytes()
+	switch overflow, above := bits.Mul64(uint64(m.Stride), uint64(m.Height-1)); {
+	case m.Stride < row || m.Stride&misfit != 0:
 		return fmt.Errorf("%w: stride %d does not suit rows of %v", fault.ErrParameter, m.Stride, m.Format)
-	case len(m.Pix) < m.RowBytes() || (len(m.Pix)-m.RowBytes())/m.Stride < m.Height-1:
+	case len(m.Pix) < row || overflow != 0 || above > uint64(len(m.Pix)-row):
 		return fmt.Errorf("%w: %d bytes cannot hold %v at stride %d", fault.ErrParameter, len(m.Pix), m.Format, m.Stride)
-	case m.address()%uintptr(size) != 0:
+	case m.address()&uintptr(misfit) != 0:
 		return fmt.Errorf("%w: pixels are not aligned to %v", fault.ErrParameter, m.Sample)
 	}
 	return nil

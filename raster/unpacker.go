@@ -1,6 +1,7 @@
 package raster
 
 import (
+	"cmp"
 	"image"
 
 	"github.com/gpuimg/gpuimg/internal/pixels"
@@ -9,8 +10,7 @@ import (
 // Unpacker converts an image of the standard library whose memory is not laid out as an
 // [Image]'s, any part at a time. It is safe for concurrent use.
 type Unpacker struct {
-	// Format is the one that [From] gives the image.
-	Format
+	format Format
 	origin image.Point
 	// row fills dst with the pixels from (x, y) on, in the image's coordinates.
 	row func(dst []byte, x, y int)
@@ -19,7 +19,7 @@ type Unpacker struct {
 // NewUnpacker returns nil unless img is a sound YCbCr, NYCbCrA, CMYK or Paletted, or has big-endian samples.
 func NewUnpacker(img image.Image) *Unpacker {
 	defer refuseMalformed(new(error))
-	if u := unpackerOf(img); u != nil && u.Validate() == nil {
+	if u := unpackerOf(img); u != nil && u.format.Validate() == nil {
 		return u
 	}
 	return nil
@@ -39,7 +39,7 @@ func unpackerOf(img image.Image) *Unpacker {
 		return unpacker(4, Uint16, Premultiplied, func(dst []byte, x, y int) { pixels.Swap.Apply(dst, s.Pix[s.PixOffset(x, y):]) })
 	case *image.NRGBA64:
 		u := unpackerOf((*image.RGBA64)(s))
-		u.Alpha = Straight
+		u.format.Alpha = Straight
 		return u
 	case *image.YCbCr:
 		return unpacker(3, Uint8, NoAlpha, func(dst []byte, x, y int) { pixels.YCbCr(dst, 3, s, x, y) })
@@ -58,6 +58,9 @@ func unpackerOf(img image.Image) *Unpacker {
 	return nil
 }
 
+// Layout returns the format that [From] gives the image. A nil unpacker's is not valid.
+func (u *Unpacker) Layout() Format { return cmp.Or(u, &Unpacker{}).format }
+
 // Unpack fills part, whose top left pixel lies that far from the image's.
 // part has the unpacker's format but for its size, and ends within the image.
 func (u *Unpacker) Unpack(part *Image, at image.Point) (err error) {
@@ -70,7 +73,7 @@ func (u *Unpacker) Unpack(part *Image, at image.Point) (err error) {
 }
 
 func (u *Unpacker) whole() (*Image, error) {
-	m := dirty(u.Format, u.origin)
+	m := dirty(u.format, u.origin)
 	if err := eachBand(m, u.Unpack); err != nil {
 		return nil, err
 	}

@@ -115,14 +115,21 @@ func straight(c color.Color) color.NRGBA {
 // LookUp fills dst with the first 3 or 4 channels of the colours of indices.
 func (p *Palette) LookUp(dst []byte, channels int, indices []byte) {
 	indices = indices[:len(dst)/channels]
-	// With 3 channels, each store's last byte is overwritten by the next.
-	for ; len(indices) > 4; indices, dst = indices[4:], dst[4*channels:] {
-		binary.LittleEndian.PutUint32(dst, p[indices[0]])
-		binary.LittleEndian.PutUint32(dst[channels:], p[indices[1]])
-		binary.LittleEndian.PutUint32(dst[2*channels:], p[indices[2]])
-		binary.LittleEndian.PutUint32(dst[3*channels:], p[indices[3]])
+	const block = 4
+	for ; len(indices) >= block; indices, dst = indices[block:], dst[block*channels:] {
+		a, b, c, d := uint64(p[indices[0]]), uint64(p[indices[1]]), uint64(p[indices[2]]), uint64(p[indices[3]])
+		if channels == 4 {
+			binary.LittleEndian.PutUint64(dst[8:], c|d<<32)
+			binary.LittleEndian.PutUint64(dst, a|b<<32)
+			continue
+		}
+		const colour = 1<<24 - 1
+		binary.LittleEndian.PutUint32(dst[8:], uint32(c&colour>>16|d<<8))
+		binary.LittleEndian.PutUint64(dst, a&colour|b&colour<<24|c<<48)
 	}
-	for i := range dst {
-		dst[i] = byte(p[indices[i/channels]] >> (i % channels * 8))
+	for x, index := range indices {
+		for c := range channels {
+			dst[x*channels+c] = byte(p[index] >> (8 * c))
+		}
 	}
 }

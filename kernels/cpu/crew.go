@@ -43,8 +43,8 @@ type crew struct {
 type worker struct {
 	scratch
 	values
-	inputs [kernels.MaxInputs]view
-	err    error
+	inputs, joined [kernels.MaxInputs]view
+	err            error
 	// help is made once, because a go statement with arguments allocates.
 	help func()
 }
@@ -65,6 +65,7 @@ func (c *crew) dismiss() {
 	for _, w := range c.workers {
 		clear(w.views)
 		clear(w.inputs[:])
+		clear(w.joined[:])
 		w.ctx, w.err = nil, nil
 	}
 	crews.Put(c)
@@ -179,11 +180,17 @@ func (w *worker) compute(stages []*stage, dst view) error {
 		for k, in := range s.inputs {
 			w.inputs[k] = w.views[in.index]
 		}
-		before := w.mark()
-		if err := s.run(&w.scratch, w.views[s.index], w.inputs[:len(s.inputs)]); err != nil {
+		if err := w.runStage(s, w.views[s.index], w.inputs[:len(s.inputs)]); err != nil {
 			return err
 		}
-		w.release(before)
 	}
 	return nil
+}
+
+func (w *worker) runStage(s *stage, dst view, src []view) error {
+	defer w.release(w.mark())
+	if group := s.rowsToJoin(&dst, src); group > 1 {
+		return w.runPointwise(s, dst, src, group)
+	}
+	return s.run(&w.scratch, dst, src)
 }

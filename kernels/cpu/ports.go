@@ -33,19 +33,20 @@ type ports struct {
 
 // open returns the memory of a band, which is none if a port stands for it.
 func (o *ports) open(b kernels.Band, isSource bool) (view, error) {
-	switch buffer := b.Buffer.(type) {
-	case *raster.Image:
-		return viewOf(buffer, b.Top), nil
-	case *raster.Unpacker:
-		if o.unpacker = buffer; isSource && b.Top == 0 {
-			return view{rect: whole(buffer.Format), pixel: buffer.PixelBytes()}, nil
-		}
-	case *raster.Packer:
-		if o.packer = buffer; !isSource && b.Top == 0 {
-			return view{rect: whole(buffer.Format), pixel: buffer.PixelBytes()}, nil
-		}
+	if m, ok := b.Buffer.(*raster.Image); ok {
+		return viewOf(m, b.Top), nil
 	}
-	return view{}, fmt.Errorf("%w: the CPU takes only images in host memory; download the buffer first", fault.ErrParameter)
+	var ok bool
+	if isSource {
+		o.unpacker, ok = b.Buffer.(*raster.Unpacker)
+	} else {
+		o.packer, ok = b.Buffer.(*raster.Packer)
+	}
+	if !ok || b.Top != 0 {
+		return view{}, fmt.Errorf("%w: the CPU takes only images in host memory; download the buffer first", fault.ErrParameter)
+	}
+	f := b.Buffer.Layout()
+	return view{rect: whole(f), pixel: f.PixelBytes()}, nil
 }
 
 func (o *ports) atSource() bool { return o.unpacker != nil || o.opaque }
@@ -53,12 +54,18 @@ func (o *ports) atSource() bool { return o.unpacker != nil || o.opaque }
 // admit makes a part of the source ready to be read.
 func (o *ports) admit(v view) error {
 	if o.unpacker != nil {
-		part := v.image(o.unpacker.Format)
+		part := v.image(o.unpacker.Layout())
 		if err := o.unpacker.Unpack(&part, part.Origin); err != nil {
 			return err
 		}
 	}
-	for y := v.y.Lo; o.opaque && y < v.y.Hi; y++ {
+	if !o.opaque {
+		return nil
+	}
+	if v.isContiguous(v.x) {
+		v = v.joined(v.y, v.y.Len())
+	}
+	for y := v.y.Lo; y < v.y.Hi; y++ {
 		if !pixels.Opaque(v.row(y, v.x), v.pixel/raster.MaxChannels) {
 			return errTransparent
 		}
@@ -71,7 +78,7 @@ func (o *ports) deliver(v view) error {
 	if o.packer == nil {
 		return nil
 	}
-	part := v.image(o.packer.Format)
+	part := v.image(o.packer.Layout())
 	return o.packer.Pack(&part, part.Origin)
 }
 

@@ -105,9 +105,9 @@ func viewBytes(r rect, pixelBytes int) int64 {
 func floatBytes(lines, samples int) int64 { return int64(lines) * (4*int64(samples) + 2*cacheLine) }
 
 // strideFor pads long rows to an odd number of cache lines, so that a column
-// spreads over all the cache's sets.
+// spreads over all the cache's sets. Short ones lie end to end.
 func strideFor(rowBytes int) int {
-	if rowBytes < 4*cacheLine {
+	if rowBytes < 4*cacheLine || rowBytes <= 16*cacheLine && rowBytes%cacheLine == 0 {
 		return rowBytes
 	}
 	return (ceilDiv(rowBytes, cacheLine) | 1) * cacheLine

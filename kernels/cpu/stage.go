@@ -59,6 +59,7 @@ type stage struct {
 	// rereads makes the node's inputs come before the stage before this one, and
 	// readWhole makes all of the result wanted, whichever part a user reads.
 	rereads, readWhole bool
+	pointwise          bool
 }
 
 // lower returns the stages that compute a node. The first reads the node's
@@ -157,6 +158,7 @@ func stagesOf(routines *simd.Set, g *kernels.Graph) ([]*stage, error) {
 		own := inputs
 		for i := range chain {
 			s := &chain[i]
+			s.pointwise = isPointwise(g.Nodes[v].Op)
 			if s.rereads {
 				inputs = slices.Concat(own, inputs)
 			}

@@ -1,0 +1,54 @@
+package cpu
+
+import "github.com/gpuimg/gpuimg/kernels"
+
+// rowsToJoin returns how many short rows a pointwise stage can take as one, which spares the fixed
+// costs of each. They must lie end to end in memory. No byte changes, since a row that fills the
+// widest vector goes through the same routines as a joined one that fits in a formula's piece.
+func (s *stage) rowsToJoin(dst *view, src []view) int {
+	if !s.pointwise || dst.x.Len() < cacheLine || !dst.isContiguous(dst.x) {
+		return 1
+	}
+	for k := range src {
+		if s.inputs[k].out.Pixels() > 1 && !src[k].isContiguous(dst.x) {
+			return 1
+		}
+	}
+	return formulaSamples / (dst.x.Len() * s.out.Channels)
+}
+
+func (w *worker) runPointwise(s *stage, dst view, src []view, group int) error {
+	rest := dst.y.Lo + dst.y.Len()/group*group
+	if err := w.runJoined(s, dst, src, span{Lo: dst.y.Lo, Hi: rest}, group); err != nil {
+		return err
+	}
+	return w.runJoined(s, dst, src, span{Lo: rest, Hi: dst.y.Hi}, dst.y.Hi-rest)
+}
+
+// runJoined computes some rows, each group of them as one.
+func (w *worker) runJoined(s *stage, dst view, src []view, rows span, group int) error {
+	if rows.Len() == 0 {
+		return nil
+	}
+	defer w.release(w.mark())
+	for k := range src {
+		if w.joined[k] = src[k]; s.inputs[k].out.Pixels() > 1 {
+			w.joined[k] = src[k].joined(rows, group)
+		}
+	}
+	return s.run(&w.scratch, dst.joined(rows, group), w.joined[:len(src)])
+}
+
+// isContiguous reports whether those columns of each row end where the next row's start.
+func (v *view) isContiguous(x span) bool { return v.x == x && v.stride == x.Len()*v.pixel }
+
+func (v *view) joined(rows span, group int) view {
+	return view{rect{upTo(group * v.x.Len()), upTo(rows.Len() / group)}, v.pix[(rows.Lo-v.y.Lo)*v.stride:], group * v.stride, v.pixel}
+}
+
+// isPointwise reports whether a primitive treats a pixel alike wherever it lies.
+func isPointwise(op kernels.Op) bool {
+	convert, converts := op.(kernels.Convert)
+	_, isFormula := op.(kernels.Formula)
+	return isFormula || converts && convert.Plain()
+}
