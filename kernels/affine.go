@@ -86,11 +86,13 @@ func (a Affine) output(in raster.Format, _ ...raster.Format) (raster.Format, err
 }
 
 func (a Affine) work(in raster.Format) float64 {
-	// Gathered samples are not vectorised, so each of the four takes as long as several multiply-adds.
-	const copying, interpolating = 4, 48
+	// Gathered samples are not vectorised, and a pixel's position is found once for all its channels.
 	in.Width, in.Height = a.Width, a.Height
-	if a.Copies() {
-		return copying * samples(in)
+	switch pixels := float64(in.Pixels()); {
+	case !a.Copies():
+		return 45*pixels + 47*samples(in)
+	case a.Y.PerColumn != 0:
+		return 20*pixels + 10*float64(in.Bytes())
 	}
-	return interpolating * samples(in)
+	return 3 * float64(in.Bytes())
 }

@@ -46,5 +46,7 @@ func (b Bilateral) output(in raster.Format, _ ...raster.Format) (raster.Format, 
 }
 
 func (b Bilateral) work(in raster.Format) float64 {
-	return samples(in) * 20 * float64(1+b.Radius*b.Radius)
+	// The channels of a pixel share each exponential.
+	perTap := float64((5 + 2*in.Sample.Size()) * (1 + in.Colours()))
+	return float64(in.Pixels()) * perTap * float64(1+b.Radius*b.Radius)
 }

@@ -98,7 +98,7 @@ func (c Convert) output(in raster.Format, _ ...raster.Format) (raster.Format, er
 func (c Convert) work(in raster.Format) float64 {
 	perSample := 2.0
 	if c.Curve != NoCurve {
-		perSample = 30
+		perSample = 20
 	}
 	return samples(in) * perSample
 }

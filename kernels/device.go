@@ -25,8 +25,8 @@ type Device interface {
 	// TileRows returns the Rows of a [Tiled] whose taps have bounds of that size.
 	TileRows(kernel image.Point, in raster.Format) int
 	// Cost estimates the seconds that a primitive takes, warm, on an input that is
-	// on the device. It is fitted to measurements for [Stencil], [Separable], [Banded] and
-	// [Tiled], which it chooses among, and is rough for the others. Its constants
+	// on the device. It is fitted to measurements, most closely for [Stencil], [Separable],
+	// [Banded] and [Tiled], which it chooses among. Its constants
 	// are fixed and ignore the number of threads, so that results repeat.
 	Cost(op Op, in raster.Format) float64
 	// Compile prepares a graph of at least one primitive. The graph must not

@@ -101,4 +101,4 @@ func (d Distance) output(in raster.Format, _ ...raster.Format) (raster.Format, e
 	return in.WithSample(d.Sample()), nil
 }
 
-func (Distance) work(in raster.Format) float64 { return 150 * samples(in) }
+func (Distance) work(in raster.Format) float64 { return 100 * samples(in) }

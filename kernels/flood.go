@@ -29,4 +29,4 @@ func (Flood) output(in raster.Format, _ ...raster.Format) (raster.Format, error)
 	return in, nil
 }
 
-func (Flood) work(in raster.Format) float64 { return 10 * samples(in) }
+func (Flood) work(in raster.Format) float64 { return 14 * samples(in) }

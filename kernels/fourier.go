@@ -100,5 +100,5 @@ func (f Fourier) work(in raster.Format) float64 {
 	if f.Columns {
 		terms *= float64(in.Height)
 	}
-	return 3 * samples(in) * math.Log2(2*terms)
+	return 6 * samples(in) * math.Log2(2*terms)
 }

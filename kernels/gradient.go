@@ -54,4 +54,9 @@ func (g Gradient) output(in raster.Format, _ ...raster.Format) (raster.Format, e
 	return in.WithSample(raster.Float32), g.Border.Validate()
 }
 
-func (g Gradient) work(in raster.Format) float64 { return 12 * samples(in) }
+func (g Gradient) work(in raster.Format) float64 {
+	if g.Component == Angle {
+		return 28 * samples(in)
+	}
+	return 12 * samples(in)
+}

@@ -145,10 +145,11 @@ func (g *Graph) Grain() int {
 	return grain
 }
 
-// Work estimates the multiply-adds of a primitive, given its first input.
+// Work estimates the time of a primitive on a CPU, given its first input. The unit is one
+// float32 multiply-add in a vector loop.
 func Work(op Op, in raster.Format) float64 { return op.work(in) }
 
-// Work estimates the multiply-adds in one run over the whole image.
+// Work adds up the [Work] of one run over the whole image.
 func (g *Graph) Work() float64 {
 	total := 0.0
 	for _, node := range g.Nodes[1:] {
@@ -212,6 +213,8 @@ func CheckBuffer(b Buffer) error {
 }
 
 func samples(f raster.Format) float64 { return float64(f.Pixels()) * float64(f.Channels) }
+
+func colourSamples(f raster.Format) float64 { return float64(f.Pixels()) * float64(f.Colours()) }
 
 // isScalar reports whether f is one pixel of float32, as a [Summary] is.
 func isScalar(f raster.Format) bool { return f.Pixels() == 1 && f.Sample == raster.Float32 }

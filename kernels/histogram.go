@@ -32,4 +32,4 @@ func (h Histogram) output(in raster.Format, _ ...raster.Format) (raster.Format, 
 	return raster.Format{Width: 1, Height: 1, Channels: 1, Sample: raster.Float32}, checkLevels(h, in)
 }
 
-func (Histogram) work(in raster.Format) float64 { return 10 * samples(in) }
+func (Histogram) work(in raster.Format) float64 { return 19 * samples(in) }

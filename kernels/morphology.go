@@ -75,11 +75,11 @@ func (f Flat) output(in raster.Format, _ ...raster.Format) (raster.Format, error
 }
 
 func (f Flat) work(in raster.Format) float64 {
-	steps := len(f.Runs)
+	steps := 0.65 * float64(len(f.Runs))
 	if slant, ok := f.Slant(); ok && slant*slant <= 1 {
-		steps = min(steps, 8)
+		steps = min(steps/3, 10)
 	}
-	return samples(in) * float64((steps+4)*in.Sample.Size()) / 4
+	return float64(in.Bytes()) * (2 + steps)
 }
 
 // Step is a [Relief]'s offset from the output pixel, and what it adds to the sample there.
@@ -125,7 +125,10 @@ func (r Relief) output(in raster.Format, _ ...raster.Format) (raster.Format, err
 	return in.WithSample(r.Out), nil
 }
 
-func (r Relief) work(in raster.Format) float64 { return samples(in) * float64(len(r.Steps)) }
+// work is for a ball on a photograph, where most steps are seen to lower nothing and are skipped.
+func (r Relief) work(in raster.Format) float64 {
+	return colourSamples(in) * 36 * math.Sqrt(float64(len(r.Steps)))
+}
 
 // Paraboloid is a [Relief] with a step to every pixel of the image, at a cost that does not grow with Width:
 //
@@ -156,7 +159,7 @@ func (p Paraboloid) output(in raster.Format, _ ...raster.Format) (raster.Format,
 	return in.WithSample(p.Out), nil
 }
 
-func (Paraboloid) work(in raster.Format) float64 { return 400 * samples(in) }
+func (Paraboloid) work(in raster.Format) float64 { return 1300 * colourSamples(in) }
 
 func extremeName(greatest bool) string {
 	if greatest {

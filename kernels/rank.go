@@ -36,6 +36,16 @@ func (r Rank) output(in raster.Format, _ ...raster.Format) (raster.Format, error
 	return in, r.Border.Validate()
 }
 
+// work is that of a sorting network or of sliding histograms, whichever is less.
 func (r Rank) work(in raster.Format) float64 {
-	return samples(in) * float64(min(r.Count(), 200)*in.Sample.Size())
+	const largestMedianNetwork = 49
+	network := 1.4
+	if r.Index == r.Count()/2 && r.Count() <= largestMedianNetwork {
+		network = 0.57
+	}
+	counting := 350.0
+	if in.Sample != raster.Uint8 {
+		counting = float64(in.Sample.Size()+2) * (200 + 2.5*float64(r.RadiusX+r.RadiusY))
+	}
+	return min(network*float64(r.Count())*float64(in.Bytes()), counting*colourSamples(in))
 }

@@ -64,4 +64,4 @@ func (s Scan) output(in raster.Format, _ ...raster.Format) (raster.Format, error
 	return in, nil
 }
 
-func (Scan) work(in raster.Format) float64 { return 4 * samples(in) }
+func (Scan) work(in raster.Format) float64 { return 14 * samples(in) }

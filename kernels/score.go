@@ -56,4 +56,4 @@ func (s Score) output(in raster.Format, tables ...raster.Format) (raster.Format,
 	return in, nil
 }
 
-func (s Score) work(in raster.Format) float64 { return 30 * float64(s.Channels) * samples(in) }
+func (s Score) work(in raster.Format) float64 { return 60 * float64(s.Channels) * samples(in) }

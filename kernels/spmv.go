@@ -221,5 +221,10 @@ func (s SpMV) output(in raster.Format, _ ...raster.Format) (raster.Format, error
 }
 
 func (s SpMV) work(in raster.Format) float64 {
-	return float64(s.Entries(s.All())) * float64(in.Channels)
+	// Entries that are written out are gathered one by one.
+	perEntry := 35.0
+	if s.Storage == SharedRows {
+		perEntry = 3
+	}
+	return perEntry * float64(s.Entries(s.All())) * float64(in.Channels)
 }

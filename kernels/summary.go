@@ -35,4 +35,4 @@ func (Summary) output(raster.Format, ...raster.Format) (raster.Format, error) { 
 	return raster.Format{Width: 1, Height: 1, Channels: Mean + 1, Sample: raster.Float32}, nil
 }
 
-func (Summary) work(in raster.Format) float64 { return 4 * samples(in) }
+func (Summary) work(in raster.Format) float64 { return 15 * samples(in) }

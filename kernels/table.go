@@ -58,4 +58,4 @@ func (t Table) output(in raster.Format, _ ...raster.Format) (raster.Format, erro
 	return out, nil
 }
 
-func (Table) work(in raster.Format) float64 { return 12 * samples(in) }
+func (Table) work(in raster.Format) float64 { return 22 * samples(in) }

@@ -44,7 +44,14 @@ func (w Window) output(in raster.Format, _ ...raster.Format) (raster.Format, err
 	return w.Ends.output(in)
 }
 
-func (Window) work(in raster.Format) float64 { return 12 * samples(in) }
+func (w Window) work(in raster.Format) float64 {
+	perSample := 12.0
+	if in.Sample.IsFloat() {
+		perSample = 38
+	}
+	// A small box is a separable stencil.
+	return samples(in) * min(perSample, float64((1+w.RadiusX+w.RadiusY)*(1+in.Sample.Size()))*0.6)
+}
 
 // Moments takes one channel of uint8 or uint16, and gives two of float32: the
 // mean and the population standard deviation of a square [Window]. They come from

@@ -1,6 +1,9 @@
 package cpu
 
 import (
+	"runtime"
+	"slices"
+
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -15,8 +18,18 @@ const (
 	fixedBase, fixedTap = 0.035e-9, 0.008e-9
 	// Unlike a stencil, a banded product loads a sample for every weight.
 	bandedBase, bandedWeight = 0.15e-9, 0.04e-9
-	// roughWork is for each multiply-add of any other primitive.
-	roughWork = 0.025e-9
+	// unitWork is for each unit of [kernels.Work] in any other primitive.
+	unitWork = 0.025e-9
+)
+
+// How threads share a pass, fitted at 2 and 16 threads on a Xeon with AVX-512.
+const (
+	// A thread takes at least streamByte to read or write a byte, and each other thread slows it by crowding.
+	streamByte, crowding = 0.05e-9, 0.02
+	// However many threads there are, a byte adds sharedByte.
+	sharedByte = 0.005e-9
+	// A pass takes passStart, and one with several threads also wakeFirst, and wakeEach for each.
+	passStart, wakeFirst, wakeEach = 2e-6, 60e-6, 4e-6
 )
 
 // Cost estimates the seconds that a primitive takes on two cores with AVX2, whatever
@@ -35,7 +48,90 @@ func (d *Device) Cost(op kernels.Op, in raster.Format) float64 {
 	case kernels.Banded:
 		return bandedCost(op, in)
 	}
-	return roughWork * kernels.Work(op, in)
+	return unitWork * kernels.Work(op, in)
+}
+
+// Seconds estimates a warm run of one of d's programs over the whole image, in bands of so many rows: how long it
+// takes on idle cores, and for how long it keeps them busy in all. Unlike [Device.Cost], it counts d's tier and threads.
+func (d *Device) Seconds(compiled kernels.Program, rows int) (elapsed, busy float64) {
+	if h, ok := compiled.(hopeful); ok {
+		compiled = h.opaque
+	}
+	p := compiled.(*program)
+	height := p.graph.Format(p.graph.Output()).Height
+	rows = min(rows, height)
+	parts := make([]rect, len(p.stages)+1)
+	trace(parts, p.stages, rect{upTo(1), span{Lo: (height - rows) / 2, Hi: (height + rows) / 2}})
+	// The passes' own measure of work is good only for sharing out the total.
+	units := 0.0
+	for _, pass := range p.passes {
+		units += pass.rowCost * float64(pass.out().Height)
+	}
+	perUnit := d.threadSeconds(p.graph) / max(units, 1)
+	for _, pass := range p.passes {
+		if made := parts[pass.last().index].y; made.Len() > 0 && p.inPlace(&pass) == nil {
+			bytes := pass.traffic(parts)
+			work := max(perUnit*pass.rowCost*float64(made.Len()), streamByte*bytes)
+			elapsed, busy = elapsed+pass.grid(made, min(p.threads, runtime.GOMAXPROCS(0))).seconds(work, bytes), busy+work
+		}
+	}
+	bands := float64(height) / float64(rows)
+	return bands * elapsed, bands * busy
+}
+
+// traffic returns the bytes that the pass reads from memory and writes there, given the wanted part of each value.
+func (p *pass) traffic(parts []rect) float64 {
+	size := func(s *stage) float64 { return float64(viewBytes(parts[s.index], s.out.PixelBytes())) }
+	bytes := size(p.last())
+	for _, s := range p.stages {
+		for _, in := range s.inputs {
+			if !slices.Contains(p.stages, in) {
+				bytes += size(in)
+			}
+		}
+	}
+	return bytes
+}
+
+// threadSeconds estimates the time of g on one thread.
+func (d *Device) threadSeconds(g *kernels.Graph) (seconds float64) {
+	for _, node := range g.Nodes[1:] {
+		if len(node.Inputs) > 0 {
+			in := g.Format(node.Inputs[0])
+			seconds += costCores * inChains(node.Op, in) * d.Cost(node.Op, in)
+		}
+	}
+	switch d.routines.Tier() {
+	case AVX512:
+		return seconds
+	case AVX2:
+		return 1.12 * seconds
+	case Go:
+		return 15 * seconds
+	}
+	return 2.5 * seconds // for vectors of half AVX2's width
+}
+
+// inChains corrects the costs that are fitted to a lone convolution, for the uses that filters make of the primitive.
+func inChains(op kernels.Op, in raster.Format) float64 {
+	switch op.(type) {
+	case kernels.Banded:
+		return 0.7
+	case kernels.Formula:
+		return 0.5 + 0.25*float64(in.Sample.Size())
+	case kernels.Tiled:
+		return 1.2
+	}
+	return 1
+}
+
+// seconds returns the time in which the grid's threads move those bytes, and do what would take one of them that long.
+func (g grid) seconds(work, bytes float64) float64 {
+	if g.threads == 1 {
+		return passStart + work
+	}
+	longest := float64(ceilDiv(g.tiles, g.threads)) / float64(g.tiles)
+	return passStart + wakeFirst + wakeEach*float64(g.threads) + work*longest*(1+crowding*float64(g.threads-2)) + sharedByte*bytes
 }
 
 func stencilCost(op kernels.Stencil, in raster.Format) float64 {

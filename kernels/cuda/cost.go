@@ -1,6 +1,8 @@
 package cuda
 
 import (
+	"runtime"
+
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -11,7 +13,7 @@ const (
 	microsecond, picosecond = 1e-6, 1e-12
 	// byteCost is the least that it takes to read or write a byte of an image.
 	byteCost = 0.35
-	// workCost is that of a multiply-add in a primitive that has no model.
+	// workCost is that of a unit of [kernels.Work] in a primitive that has no model of its own.
 	workCost = 0.05
 )
 
@@ -45,7 +47,66 @@ func (d *Device) Cost(op kernels.Op, in raster.Format) float64 {
 	case kernels.Tiled:
 		return gridOf(op, in).seconds()
 	}
-	return startup{8, 0}.seconds(in, in.Sample, workCost*kernels.Work(op, in)/sampleCount(in))
+	return startup{8, 0}.seconds(in, in.Sample, sampleCost(op, in))
+}
+
+// sampleCost returns that of a sample of the input, for the primitives whose shape matters little.
+func sampleCost(op kernels.Op, in raster.Format) float64 {
+	work := kernels.Work(op, in) / sampleCount(in)
+	switch op := op.(type) {
+	case kernels.Relief:
+		return 10 + 0.22*float64(len(op.Steps))
+	case kernels.Rank:
+		return min(0.2*work, 22+1.3*float64((op.RadiusX+op.RadiusY)*min(in.Sample.Size(), 3)))
+	case kernels.Flat:
+		return 0.5 * work
+	case kernels.Window, kernels.Moments, kernels.Table, kernels.Convert, kernels.Gradient, kernels.Flood:
+		return 0.2 * work
+	case kernels.Bilateral, kernels.SpMV, kernels.Ridges, kernels.Score, kernels.Distance, kernels.Fourier, kernels.Scan, kernels.Histogram:
+		return 0.1 * work
+	}
+	return workCost * work
+}
+
+// Calls between host images, fitted at 2 and 16 threads over PCIe 5. Costs are for each byte moved either way.
+const (
+	// A call costs callSeconds, and the caller stages small images alone.
+	callSeconds, aloneByte = 22 * microsecond, 130 * picosecond
+	// For a large image the copiers share sharedByte once they have woken, until the bus is full.
+	wakeSeconds, sharedByte, busByte = 1000 * microsecond, 160 * picosecond, 21 * picosecond
+	// launchSeconds is the least that a primitive takes in each band.
+	launchSeconds = 10 * microsecond
+)
+
+// Estimate is the time of a warm run between host images, in seconds.
+type Estimate struct {
+	// Elapsed is for a run that has the machine to itself.
+	Elapsed float64
+	// Card is for how long it occupies the card or its bus, and Host for how long it keeps cores busy, in all.
+	Card, Host float64
+}
+
+// Seconds estimates a run of g over the whole image, in bands of so many rows, on an H100. It starts nothing.
+func Seconds(g *kernels.Graph, rows int) Estimate {
+	height := g.Format(g.Output()).Height
+	rows = min(rows, height)
+	parts := g.Trace(nil, kernels.Span{Lo: (height - rows) / 2, Hi: (height + rows) / 2})
+	var anyCard *Device
+	computing := 0.0
+	for v, node := range g.Nodes {
+		if len(node.Inputs) > 0 {
+			share := float64(parts[v].Len()) / float64(node.Format.Height)
+			computing += max(share*anyCard.Cost(node.Op, g.Format(node.Inputs[0])), launchSeconds)
+		}
+	}
+	moved := float64(g.Format(kernels.Source).WithHeight(parts[kernels.Source].Len()).Bytes() + g.Format(g.Output()).WithHeight(rows).Bytes())
+	copiers, bus := float64(max(runtime.GOMAXPROCS(0)-1, 1)), busByte
+	if g.Needs(kernels.Source, kernels.Span{Hi: 1}).Len() == g.Format(kernels.Source).Height {
+		bus *= 2 // the download cannot overlap the upload
+	}
+	moving := callSeconds + min(aloneByte*moved, wakeSeconds+moved*max(sharedByte/copiers, bus))
+	bands := float64(height) / float64(rows)
+	return Estimate{Elapsed: bands * (moving + computing), Card: bands * (callSeconds + bus*moved + computing), Host: bands * (callSeconds + aloneByte*moved)}
 }
 
 // stencilCost returns that of a sample: for each tap, each stack, and each quad of the windows.
