@@ -28,7 +28,10 @@ func Apply(ctx context.Context, img image.Image, f Filter, options ...Option) (i
 func ApplyOn(ctx context.Context, dev kernels.Device, img image.Image, f Filter, options ...Option) (image.Image, error) {
 	s := newSettings(ctx, options)
 	if host, ok := dev.(*cpu.Device); ok {
-		return applyOnCPU(ctx, host, img, f, s)
+		return applyOnCPU(ctx, host, nil, img, f, s)
+	}
+	if both, ok := dev.(pairing); ok {
+		return applyOnCPU(ctx, both.CPU(), both, img, f, s)
 	}
 	src, err := raster.From(img)
 	if err != nil {
@@ -45,8 +48,8 @@ func ApplyOn(ctx context.Context, dev kernels.Device, img image.Image, f Filter,
 	return out, nil
 }
 
-// applyOnCPU converts the standard library's layouts a tile at a time.
-func applyOnCPU(ctx context.Context, dev *cpu.Device, img image.Image, f Filter, s settings) (image.Image, error) {
+// applyOnCPU converts the standard library's layouts a tile at a time. If both is not nil, it may take the call elsewhere.
+func applyOnCPU(ctx context.Context, dev *cpu.Device, both pairing, img image.Image, f Filter, s settings) (image.Image, error) {
 	src, err := unconverted(img)
 	if err != nil {
 		return nil, err
@@ -54,6 +57,11 @@ func applyOnCPU(ctx context.Context, dev *cpu.Device, img image.Image, f Filter,
 	prog, err := recall(dev, src.Layout(), f, s)
 	if err != nil {
 		return nil, err
+	}
+	if both != nil {
+		paired := *prog
+		paired.device, prog = both.Pair(prog.graph, prog.device), &paired
+		defer paired.Close()
 	}
 	if prog.bandRows >= prog.out.Height && !prog.retypes() {
 		return prog.apply(ctx, img, src, true)

@@ -12,6 +12,13 @@ import (
 // compileOn compiles the program's graph. Premultiplied images are nearly always opaque, and their
 // colour is then straight already. So the CPU also gets f's graph for straight colour, if that is less work.
 func (p *Program) compileOn(dev kernels.Device, f Filter, s settings) (kernels.Program, error) {
+	if both, ok := dev.(pairing); ok {
+		onCPU, err := p.compileOn(both.CPU(), f, s)
+		if err != nil {
+			return nil, err
+		}
+		return both.Pair(p.graph, onCPU), nil
+	}
 	host, isHost := dev.(*cpu.Device)
 	if !isHost || !p.gainsIfOpaque() {
 		return dev.Compile(p.graph)

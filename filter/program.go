@@ -100,10 +100,10 @@ func (p *Program) runBands(ctx context.Context, dst *raster.Image, src kernels.B
 	if p.bandRows >= dst.Height {
 		return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
 	}
-	band := new(raster.Image)
+	band, device := new(raster.Image), p.forImage(p.bandRows)
 	for top := 0; top < dst.Height; top += p.bandRows {
 		*band = dst.Rows(top, min(top+p.bandRows, dst.Height))
-		if err := p.device.Run(ctx, kernels.Band{Buffer: band, Top: top}, kernels.Band{Buffer: src}); err != nil {
+		if err := device.Run(ctx, kernels.Band{Buffer: band, Top: top}, kernels.Band{Buffer: src}); err != nil {
 			return err
 		}
 	}

@@ -152,6 +152,7 @@ func (s *stream) skipper(ctx context.Context, src raster.RowReader) func(rows in
 }
 
 func (s *stream) filter(ctx context.Context) error {
+	device := s.forImage(s.bands[0].Len())
 	for _, band := range s.bands {
 		src, err := s.sources.receive(ctx)
 		if err != nil {
@@ -161,7 +162,7 @@ func (s *stream) filter(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if err := s.device.Run(ctx, dst.band(), src.band()); err != nil {
+		if err := device.Run(ctx, dst.band(), src.band()); err != nil {
 			return err
 		}
 		s.sources.release()

@@ -51,6 +51,9 @@ func (j *filterJob) runBatch(cmd *cobra.Command, f filter.Filter, paths []string
 	defer j.limitHeap()()
 	return j.withDevice(func(dev kernels.Device) error {
 		b := &batchRun{filterJob: j, cmd: cmd, filter: f, dev: dev, total: len(items), bar: j.newBar(cmd)}
+		if len(items) > 0 {
+			b.settle(all)
+		}
 		return b.run(items)
 	})
 }
@@ -76,9 +79,13 @@ func (b *batching) pending(all []item) (items []item, err error) {
 	return items, nil
 }
 
+// jobsFor returns how many of so many files to work on at once.
+func (b *batchRun) jobsFor(files int) int {
+	return max(min(cmp.Or(b.batch.jobs, b.threads, runtime.GOMAXPROCS(0)), files), 1)
+}
+
 func (b *batchRun) run(items []item) error {
-	jobs := max(min(cmp.Or(b.batch.jobs, b.threads, runtime.GOMAXPROCS(0)), len(items)), 1)
-	err := b.share(items, jobs)
+	err := b.share(items, b.jobsFor(len(items)))
 	if err == nil {
 		err = b.share(b.large, 1)
 	}
@@ -112,19 +119,26 @@ func (b *batchRun) share(items []item, jobs int) error {
 	})
 }
 
-func (b *batchRun) filterOne(j job, it item) (done report, err error) {
+// withItem opens the input of one file for work, and closes it afterwards.
+func (b *batchRun) withItem(j job, it item, work func(*task) error) error {
 	if it.err != nil {
-		return done, it.err
+		return it.err
 	}
 	// An extension that names no format says nothing here, since the input chose it.
 	if _, err := codec.ParseType(filepath.Ext(it.out)); err != nil {
 		j.anyExtension = true
 	}
-	err = j.withInput(b.cmd, it.in, it.out, func(t *task) error {
+	return j.withInput(b.cmd, it.in, it.out, func(t *task) error {
+		t.dev = b.dev
+		return work(t)
+	})
+}
+
+func (b *batchRun) filterOne(j job, it item) (done report, err error) {
+	err = b.withItem(j, it, func(t *task) error {
 		if err := os.MkdirAll(filepath.Dir(it.out), 0o777); err != nil {
 			return fault.About(it.out, err)
 		}
-		t.dev = b.dev
 		err := t.filterFile(b.filter)
 		done = t.summary()
 		return err

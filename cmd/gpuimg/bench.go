@@ -80,7 +80,7 @@ func bench(cmd *cobra.Command, m *machine, compile compiler, path string) (r ben
 		return r, err
 	}
 	defer in.close()
-	dev, release, err := m.open()
+	dev, release, err := m.openWarm(cmd.Context())
 	if err != nil {
 		return r, err
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -104,18 +105,33 @@ func (m *machine) withDevice(work func(kernels.Device) error) error {
 	return work(dev)
 }
 
-// open returns the chosen device and a function that releases it.
-func (m *machine) open() (kernels.Device, func() error, error) {
-	options := cpu.Options{Threads: m.threads}
+func (m *machine) deviceOptions() (cpu.Options, []cuda.Option) {
 	onGPU := []cuda.Option{cuda.MaxPinned(m.memory())}
 	if m.maxGPUMemory != 0 {
 		onGPU = append(onGPU, cuda.MaxMemory(m.maxGPUMemory))
 	}
+	return cpu.Options{Threads: m.threads}, onGPU
+}
+
+// openWarm is like open, but auto is then the device of a program that has long been running.
+func (m *machine) openWarm(ctx context.Context) (kernels.Device, func() error, error) {
+	if m.device != autoDevice {
+		return m.open()
+	}
+	options, onGPU := m.deviceOptions()
+	dev := auto.New(options, onGPU...)
+	_ = dev.Wait(ctx) // without a GPU it uses the CPU
+	return dev, dev.Close, nil
+}
+
+// open returns the chosen device and a function that releases it.
+func (m *machine) open() (kernels.Device, func() error, error) {
+	options, onGPU := m.deviceOptions()
 	switch m.device {
 	case cpuDevice:
 		return cpu.New(options), func() error { return nil }, nil
 	case autoDevice:
-		dev := auto.New(options, onGPU...)
+		dev := auto.NewJob(options, onGPU...)
 		return dev, dev.Close, nil
 	}
 	gpu, err := cuda.Open(int(m.device), onGPU...)

@@ -122,6 +122,7 @@ func scoresOf(t *task, f filter.Match) (*raster.Image, error) {
 	if err := memory.Check(prog.Output().Bytes(), t.memory()); err != nil {
 		return nil, err
 	}
+	t.settle(prog, 1)
 	scores := raster.New(prog.Output())
 	return scores, prog.Stream(t.cmd.Context(), raster.NewCursor(scores), t.in)
 }

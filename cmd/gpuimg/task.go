@@ -77,6 +77,7 @@ func (t *task) write(f filter.Filter, src raster.RowReader, frames int) error {
 		return err
 	}
 	defer func() { _ = current.Close() }()
+	t.settle(current.Program, frames)
 	newEncoder := func(w io.Writer) (*codec.Writer, error) {
 		return codec.NewWriter(w, t.fileType, current.Output(), codec.Options{
 			Quality: t.quality, Threads: t.threads, Frames: frames, Bilevel: current.bilevel, KeepLocation: t.keepMetadata, Metadata: t.metadataFor(current),

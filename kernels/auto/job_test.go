@@ -1,0 +1,97 @@
+package auto
+
+import (
+	"context"
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/testkit"
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+func workOf(prog *filter.Program, images, read float64) Work {
+	w := Work{Images: images, Read: read}
+	w.Program, w.Rows = prog.Streamed()
+	return w
+}
+
+func TestAJobCountsAllItsWork(t *testing.T) {
+	for name, c := range map[string]struct {
+		gpu    *fakeGPU
+		images float64
+		starts bool
+		want   string
+	}{
+		"one image":       {new(fakeGPU), 1, false, "cpu"},
+		"a batch":         {new(fakeGPU), 1000, true, "gpu"},
+		"no GPU":          {&fakeGPU{openErr: fault.ErrNoDevice}, 1000, true, "cpu"},
+		"a GPU that dies": {&fakeGPU{during: failsFrom(1, fault.ErrNoDevice)}, 1000, true, "cpu"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			job, src := newJob(oneThread, c.gpu.opener()), flat(400, 400)
+			prog := compile(t, job, src, costly)
+			job.Settle(1, workOf(prog, c.images, 0))
+			job.Settle(1, workOf(prog, 1e9, 0))
+			wantRun(t, prog, src, c.want)
+			if testkit.OK(t, job.Close()); (c.gpu.opened.Load() == 1) != c.starts {
+				t.Errorf("CUDA started %d times", c.gpu.opened.Load())
+			}
+		})
+	}
+}
+
+func TestFilteringThatReadingHidesRepaysNothing(t *testing.T) {
+	job := newJob(oneThread, new(fakeGPU).opener())
+	job.cores = 16
+	prog := compile(t, job, flat(4096, 65536), costly)
+	alone, onGPU := job.seconds(1, []Work{workOf(prog, 1, 0)})
+	if onGPU >= alone {
+		t.Errorf("with nothing to read: %g s on the CPU and %g on the GPU", alone, onGPU)
+	}
+	onCPU, onGPU := job.seconds(1, []Work{workOf(prog, 1, 2*alone)})
+	if onCPU > 2.02*alone || onGPU < 2*alone {
+		t.Errorf("with %g s of reading: %g s on the CPU and %g on the GPU", 2*alone, onCPU, onGPU)
+	}
+}
+
+func TestAJobWaitsForItsSideButNotToClose(t *testing.T) {
+	gpu, src := &fakeGPU{gate: make(chan struct{})}, flat(400, 400)
+	job := newJob(oneThread, gpu.opener())
+	prog := compile(t, job, src, costly)
+	job.Settle(1, workOf(prog, 1000, 0))
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if dst := raster.New(src.Format); !errors.Is(prog.Run(ctx, dst, src), context.DeadlineExceeded) || dst.Pix[0] != 0 {
+		t.Error("the run did not wait for the GPU")
+	}
+	testkit.OK(t, job.Close())
+	close(gpu.gate)
+	<-gpu.closed
+}
+
+func TestOnlyASlowPieceStartsCUDA(t *testing.T) {
+	gpu, src := new(fakeGPU), flat(400, 400)
+	job := newJob(oneThread, gpu.opener())
+	whole, _ := compile(t, job, flat(400, 40000), costly).Streamed()
+	prog := compile(t, job.Choose(whole.(*jobProgram).program.graph), src, costly)
+	device, _ := prog.Streamed()
+	p, dst := device.(piece), raster.New(src.Format)
+	if want := duration((startSeconds + stopSeconds) / 100); (p.patience - want).Abs() > time.Microsecond {
+		t.Errorf("a hundredth of the work may take %v, want %v", p.patience, want)
+	}
+	run := func(want string) {
+		if err := p.Run(t.Context(), kernels.Band{Buffer: dst}, kernels.Band{Buffer: src}); err != nil || sides(dst) != want || (gpu.opened.Load() == 1) != (want == "gpu") {
+			t.Errorf("got %s and %v after %d starts, want %s", sides(dst), err, gpu.opened.Load(), want)
+		}
+	}
+	p.patience = time.Hour
+	run("cpu")
+	p.patience, p.Program = time.Millisecond, stuck{p.Program, func() {}}
+	p.estimated.Do(func() {})
+	p.whole = estimate{cpu: demand{elapsed: 3600}}
+	run("gpu")
+}
