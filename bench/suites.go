@@ -25,6 +25,8 @@ func suites() map[string]suite {
 		"survey-command": commandSurvey(),
 		"effects":        effectsSuite(),
 
+		"devices": devicesSuite(),
+
 		"sparse-cpu": cpuSparseSuite(),
 		"sparse-gpu": gpuSparseSuite(),
 
