@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -40,16 +41,23 @@ func devicesSuite() suite {
 			rows = append(rows, deviceCallRow(chain, rgb8().sized(size[0], size[1])))
 		}
 	}
-	return suite{open: openSides, turn: 4 * time.Millisecond, patience: 700 * time.Millisecond, rows: rows}
+	return suite{open: openSides, turn: 4 * time.Millisecond, patience: 450 * time.Millisecond, rows: rows}
 }
 
 func deviceRow(work string, in picture, floor entrant, on func(device string) entrant) row {
-	return row{work, in, on("auto"), floor, []entrant{on("cpu"), on("gpu")}, []target{nearBest(1.1)}}
+	return row{work, in, on("auto"), floor, []entrant{on("cpu"), on("gpu")}, []target{nearBestDevice}}
+}
+
+// nearBestDevice also says where the work went.
+func nearBestDevice(r result, _ []result) string {
+	best := r.fastest("")
+	got := r.ours.time.Seconds() / best.time.Seconds()
+	return verdict(got <= 1.1, "1.1x the better", fmt.Sprintf("%s %s, on the %s", ratio(got), best.name, r.ours.plan))
 }
 
 func deviceCallRow(chain string, in picture) row {
 	return deviceRow(chain+", warm call", in, copyFloor(parsed(chain), hostCopy), func(device string) entrant {
-		return onHost(device, tolerance{worst: 1, mean: 0.5}, onSide{parsed(chain), device})
+		return onSide(device, parsed(chain))
 	})
 }
 
@@ -68,14 +76,14 @@ func openSides(o options) (kernels.Device, error) {
 
 func (s *sides) Name() string { return "auto, beside " + s.Device.Name() + " and gpu:0" }
 
-func (s *sides) named(name string) (dev kernels.Device, err error) {
+func (s *sides) named(ctx context.Context, name string) (dev kernels.Device, err error) {
 	if s.auto == nil {
 		if s.gpu, err = cuda.Open(0); err != nil {
 			return nil, err
 		}
 		s.auto = auto.New(s.options)
 	}
-	return map[string]kernels.Device{"cpu": s.Device, "gpu": s.gpu, "auto": s.auto}[name], s.auto.Wait(context.Background())
+	return map[string]kernels.Device{"cpu": s.Device, "gpu": s.gpu, "auto": s.auto}[name], s.auto.Wait(ctx)
 }
 
 func (s *sides) Close() error {
@@ -85,27 +93,33 @@ func (s *sides) Close() error {
 	return errors.Join(s.auto.Close(), s.gpu.Close())
 }
 
-// onSide is a job for one of the session's [sides].
-type onSide struct {
-	job
-	name string
-}
-
-func (j onSide) compile(dev kernels.Device, in picture) (program, error) {
-	dev, err := dev.(*sides).named(j.name)
-	if err != nil {
-		return nil, err
-	}
-	prog, err := j.job.compile(dev, in)
-	// All sides have the same plan, which must not pass for having the same speed.
-	return struct{ program }{prog}, err
+// onSide times j on one of the session's [sides].
+func onSide(name string, j job) entrant {
+	return entrant{name, tolerance{worst: 1.01, mean: 0.5}, func(ctx context.Context, s *session, in picture) (*runner, error) {
+		dev, err := s.device.(*sides).named(ctx, name)
+		if err != nil {
+			return nil, err
+		}
+		prog, err := j.compile(dev, in)
+		if err != nil {
+			return nil, err
+		}
+		s.closeAfterRow(prog)
+		dst, src := raster.New(prog.Output()), s.pixels(in)
+		run := func() error { return prog.Run(ctx, dst, src) }
+		r := goRunner(run, held(dst))
+		// The first call also weighs compiling for the GPU, so it may go elsewhere than the rest.
+		err = errors.Join(run(), run())
+		r.plan = dev.Name()[:len("cpu")]
+		return r, err
+	}}
 }
 
 func deviceCommandRow(chain string, in picture) row {
 	copying := onJPEGs("cp", func(_ options, in, out string) []string { return []string{"cp", "-R", in + "/.", out} })
 	return deviceRow("gpuimg run '"+chain+"'", in, copying, func(device string) entrant {
 		return onJPEGs(device, func(o options, src, dst string) []string {
-			line := []string{o.gpuimg, "run", chain, "--device", device, "--threads", strconv.Itoa(o.threads)}
+			line := []string{o.gpuimg, "run", chain, "--json", "--device", device, "--threads", strconv.Itoa(o.threads)}
 			if in.files > 0 {
 				return append(line, "--out-dir", dst, src)
 			}
@@ -123,32 +137,31 @@ func onJPEGs(name string, line commandLine) entrant {
 		src, err := s.jpegs(ctx, in)
 		dst := s.path(name + " of " + in.String())
 		args := line(s.options, src, dst)
-		run := func() error {
+		r := &runner{output: func(int) (*raster.Image, error) { return topOf(filepath.Join(dst, firstJPEG)) }}
+		r.timeProcess(func() error {
 			cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 			cmd.Env, cmd.Stderr = append(os.Environ(), "GOMAXPROCS="+strconv.Itoa(s.threads)), os.Stderr
-			return cmd.Run()
-		}
-		r := slowRunner(run)
-		r.output = func(int) (*raster.Image, error) { return topOf(filepath.Join(dst, firstJPEG)) }
+			report, err := cmd.Output()
+			r.plan = map[bool]string{false: "cpu", true: "gpu"}[bytes.Contains(report, []byte(`"device":"gpu`))]
+			return err
+		})
 		return r, errors.Join(err, os.RemoveAll(dst), os.Mkdir(dst, 0o700))
 	}}
 }
 
-// slowRunner times a process. Its first run counts too, since a process is never warm.
-func slowRunner(run func() error) *runner {
+// timeProcess makes r time run. The first run counts too, since a process is never warm.
+func (r *runner) timeProcess(run func() error) {
 	const quick = 25 * time.Millisecond
 	var unused time.Duration
-	return &runner{
-		first: func() (_ footprint, err error) {
-			unused, err = medianOf(0, run)
-			return footprint{}, err
-		},
-		median: func(time.Duration) (t time.Duration, err error) {
-			if t, unused = unused, 0; t > quick {
-				return t, nil
-			}
-			return medianOf(2*quick, run)
-		},
+	r.first = func() (_ footprint, err error) {
+		unused, err = medianOf(0, run)
+		return footprint{}, err
+	}
+	r.median = func(time.Duration) (t time.Duration, err error) {
+		if t, unused = unused, 0; t > quick {
+			return t, nil
+		}
+		return medianOf(2*quick, run)
 	}
 }
 
