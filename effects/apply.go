@@ -24,9 +24,9 @@ func apply(img image.Image, e effect) *image.NRGBA {
 	case *image.NRGBA:
 		j.opaque = e.gainsIfOpaque(small) && isOpaque(m)
 	case *image.RGBA:
-		img = (*image.NRGBA)(m)
-		opaque := isOpaque(img)
-		j.opaque, j.premultiplied = opaque && e.gainsIfOpaque(small), !opaque
+		if j.opaque = e.gainsIfOpaque(small) && isOpaque(m); j.opaque {
+			img = (*image.NRGBA)(m)
+		}
 	default:
 		return apply(imaging.Clone(img), e)
 	}

@@ -108,14 +108,14 @@ func TestGaussiansMatchImagingOnLongAndLargeImages(t *testing.T) {
 type unknown struct{ image.Image }
 
 // everyKind returns noise in each type of the standard library, whole and in part, and empty images.
-func everyKind(rng *rand.Rand) []image.Image {
-	r := image.Rect(-7, -3, 38, 30)
+func everyKind(rng *rand.Rand, width int) []image.Image {
+	r := image.Rect(-7, -3, width-7, 30)
 	noise := paint(r.Dx(), r.Dy(), func(_, _, _ int) float64 { return float64(rng.IntN(300) - 20) })
 	var all []image.Image
 	add := func(m image.Image) {
 		part := m.(interface {
 			SubImage(image.Rectangle) image.Image
-		}).SubImage(image.Rect(3, 5, 36, 24))
+		}).SubImage(image.Rect(3, 5, width-9, 24))
 		all = append(all, m, part)
 	}
 	for _, m := range []draw.Image{
@@ -143,7 +143,8 @@ func everyKind(rng *rand.Rand) []image.Image {
 
 func TestEveryKindOfImageMatchesImaging(t *testing.T) {
 	identity, sobel := [9]float64{4: 1}, [9]float64{-1, 0, 1, -2, 0, 2, -1, 0, 1}
-	for _, img := range everyKind(testkit.Rand(3)) {
+	// Small images take another way than large ones.
+	for _, img := range append(everyKind(testkit.Rand(3), 45), everyKind(testkit.Rand(3), 290)...) {
 		name, before := fmt.Sprintf("a %T of %v", img, img.Bounds()), imaging.Clone(img)
 		for _, sigma := range []float64{-1, 0, 1.5, 9} {
 			checkGaussians(t, name, img, sigma)
@@ -158,6 +159,17 @@ func TestEveryKindOfImageMatchesImaging(t *testing.T) {
 		clear(effects.Blur(img, 0).Pix)
 		if !bytes.Equal(imaging.Clone(img).Pix, before.Pix) {
 			t.Errorf("%s has changed, or shares memory with a result", name)
+		}
+	}
+}
+
+func TestOneTransparentPixelInALargeImageIsFound(t *testing.T) {
+	img := paint(700, 400, func(x, y, c int) float64 { return [...]float64{float64(x % 256), float64(y % 256), 255, 255}[c] })
+	for _, last := range []color.NRGBA{{9, 9, 9, 255}, {20, 10, 0, 20}} {
+		img.SetNRGBA(699, 399, last)
+		for _, sigma := range []float64{1, 7} {
+			checkGaussians(t, "NRGBA", img, sigma)
+			checkGaussians(t, "RGBA", (*image.RGBA)(img), sigma)
 		}
 	}
 }

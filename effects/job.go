@@ -16,41 +16,33 @@ type effect interface {
 	gainsIfOpaque(small bool) bool
 }
 
-// job is an effect and what is known of its source's alpha. It is an operator, since
-// that is how a filter adds primitives of its own choice.
+// job is an effect, and whether its source is known to be opaque. It is an operator,
+// since that is how a filter adds primitives of its own choice.
 type job struct {
 	effect
 	opaque bool
-	// premultiplied says that the source is, whatever its format claims.
-	premultiplied bool
 }
 
 // Plan implements [filter.Filter].
-func (j job) Plan(in filter.Stage) (filter.Stage, error) { return in.Multiply(j, sparse.Auto), nil }
+func (j job) Plan(in filter.Stage) (filter.Stage, error) {
+	if in.Format().Alpha == raster.Premultiplied {
+		// imaging rounds straight colour down, and a quotient's fraction is at most 254/255.
+		const underHalf = 0.498
+		lowered := kernels.Range{Low: -underHalf, High: 255 - underHalf}
+		in = in.Convert(kernels.Convert{From: kernels.FullRange(raster.Uint8), To: lowered, Unpremultiply: true, Out: raster.Uint8}).Rounded()
+	}
+	return in.Multiply(j, sparse.Auto), nil
+}
 
 // Averages implements [sparse.Operator]. It makes the pipeline leave alpha to the effect.
 func (job) Averages() bool { return true }
 
 // Lower implements [sparse.Operator].
-func (j job) Lower(g *kernels.Graph, in kernels.Value, t sparse.Target) (_ kernels.Value, err error) {
+func (j job) Lower(g *kernels.Graph, in kernels.Value, t sparse.Target) (kernels.Value, error) {
 	if j.opaque {
 		t.Weigh, t.Unweigh = false, false
 	}
-	if j.premultiplied {
-		if in, err = g.Add(straightened(), in); err != nil {
-			return 0, err
-		}
-	}
 	return j.lower(g, in, t)
-}
-
-// straightened divides colour by alpha and, like imaging, rounds down. 0/0 is stored as 0.
-func straightened() kernels.Formula {
-	// A quotient's fraction is at most 254/255.
-	const underHalf = 0.499
-	alpha := kernels.Channel(0, 3)
-	colour := kernels.Sample(0).With(kernels.Times, kernels.Number(255)).With(kernels.Over, alpha).With(kernels.Minus, kernels.Number(underHalf))
-	return kernels.Formula{Colour: colour, Alpha: alpha, Channels: 4, Out: raster.Uint8}
 }
 
 // finish adds the formula that makes the result from a product, its input 0, and the source, its input 1.

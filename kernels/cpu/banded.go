@@ -51,6 +51,14 @@ func reach(m *kernels.BandMatrix, rows span) span {
 
 func (p *banded) grows() bool { return len(p.y.Rows) > p.y.Cols }
 
+// keepsWeighed reports whether rows of so many samples are weighed once, rather than for
+// each weight that reads them. That pays if many do, and the rows are short enough to stay in cache.
+func (p *banded) keepsWeighed(samples int) bool {
+	return p.weigh.Channels != 0 && len(p.y.Rows) == p.y.Cols && p.y.Rows[p.y.Cols/2].Count > 3 && samples <= keptSamples
+}
+
+const keptSamples = 640
+
 func (p *banded) shape() shape { return p.likes }
 
 func (p *banded) reads(out rect) rect { return rect{p.x.Reads(out.x), p.y.Reads(out.y)} }
@@ -60,7 +68,12 @@ func (p *banded) scratchBytes(out rect) int64 {
 	if p.grows() {
 		lines += roundUp(rows, simd.Lanes)
 	}
-	return floatBytes(2*simd.Lanes, reach(p.x, out.x).Len()*p.channels) + floatBytes(lines, out.x.Len()*p.channels) + 2*int64(rows)*sliceBytes
+	var kept int64
+	if p.keepsWeighed(0) {
+		// The rim of a stencil cuts narrow parts from a wide tile.
+		kept = floatBytes(rows, min(reach(p.x, out.x).Len()*p.channels+simd.Square, keptSamples))
+	}
+	return kept + floatBytes(2*simd.Lanes, reach(p.x, out.x).Len()*p.channels) + floatBytes(lines, out.x.Len()*p.channels) + 2*int64(rows)*sliceBytes
 }
 
 func (p *banded) run(s *scratch, dst view, inputs []view) error {
@@ -109,12 +122,16 @@ type bandTile struct {
 }
 
 func (t *bandTile) downThenAcross(s *scratch, dst *view) {
-	row := s.table(1)
+	row, weighed := s.table(1), t.weighAll(s)
 	for b := range ceilDiv(dst.y.Len(), simd.Lanes) {
 		ys := part(dst.y, b, simd.Lanes)
 		for i := range ys.Len() {
 			first, weights := t.y.Row(ys.Lo + i)
-			t.loadLine(i, t.rows[first-t.from.y.Lo:], weights)
+			if line := t.in.line(t.in.rows, i); weighed != nil {
+				t.Load(line, weighed[first-t.from.y.Lo:], weights, 0, raster.Float32, simd.Alpha{})
+			} else {
+				t.loadLine(line, t.rows[first-t.from.y.Lo:], weights)
+			}
 		}
 		t.across(t.out.rows, ys.Len())
 		for i := range ys.Len() {
@@ -130,7 +147,7 @@ func (t *bandTile) acrossThenDown(s *scratch, dst *view) {
 	for b := range ceilDiv(len(lines), simd.Lanes) {
 		ys := part(upTo(len(lines)), b, simd.Lanes)
 		for i := range ys.Len() {
-			t.loadLine(i, t.rows[ys.Lo+i:], identity)
+			t.loadLine(t.in.line(t.in.rows, i), t.rows[ys.Lo+i:], identity)
 			lines[ys.Lo+i] = raster.Cast[byte](t.out.line(results, ys.Lo+i))
 		}
 		t.across(results[ys.Lo*t.out.stride:], ys.Len())
@@ -141,9 +158,22 @@ func (t *bandTile) acrossThenDown(s *scratch, dst *view) {
 	}
 }
 
-// loadLine makes line i of the input block a weighted sum of source rows.
-func (t *bandTile) loadLine(i int, rows [][]byte, weights []float32) {
-	line := t.in.line(t.in.rows, i)
+// weighAll returns the tile's source rows with colour times alpha, or nil if it does not keep them.
+func (t *bandTile) weighAll(s *scratch) [][]byte {
+	if !t.keepsWeighed(t.in.samples) {
+		return nil
+	}
+	lines, all := s.table(len(t.rows)), take[float32](s, len(t.rows)*t.in.padded)
+	for i := range lines {
+		line := all[i*t.in.padded:][:t.in.samples]
+		t.loadLine(line, t.rows[i:], identity)
+		lines[i] = raster.Cast[byte](line)
+	}
+	return lines
+}
+
+// loadLine makes a line of the input block a weighted sum of source rows.
+func (t *bandTile) loadLine(line []float32, rows [][]byte, weights []float32) {
 	for rest := t.from.x; rest.Len() > 0; {
 		x := unwrapped(rest, t.x.Cols)
 		t.load(line[:x.Len()*t.channels], rows, weights, (x.Lo-t.left)*t.channels)
