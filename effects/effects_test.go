@@ -100,7 +100,7 @@ func TestGaussiansMatchImagingOnLongAndLargeImages(t *testing.T) {
 		sigma         float64
 	}{{2300, 300, 3}, {2300, 140, 9}, {3000, 1, 300}, {1, 3000, 12_000}, {1, 1, 5}, {2, 700, 2}} {
 		scene := testkit.Scene(rng, raster.Format{Width: c.width, Height: c.height, Channels: 4, Sample: raster.Uint8, Alpha: raster.Straight})
-		checkGaussians(t, scene.Format.String(), scene.Std(), c.sigma)
+		checkGaussians(t, scene.String(), scene.Std(), c.sigma)
 	}
 }
 

@@ -12,9 +12,9 @@ func step() image.Image {
 	return &image.Gray{Pix: []uint8{50, 50, 50, 200, 200, 200}, Stride: 6, Rect: image.Rect(0, 0, 6, 1)}
 }
 
-func reds(m *image.NRGBA) (row []uint8) {
+func reds(m *image.NRGBA) (row []int) {
 	for x := range m.Rect.Dx() {
-		row = append(row, m.NRGBAAt(x, 0).R)
+		row = append(row, int(m.NRGBAAt(x, 0).R))
 	}
 	return row
 }
