@@ -6,6 +6,8 @@ TOOLS         ?= $(CURDIR)/build/tools
 MICROMAMBA    ?= micromamba
 GOLANGCI_LINT ?= $(TOOLS)/lint/bin/golangci-lint
 NVCC          ?= $(TOOLS)/cuda/bin/nvcc
+QEMU          ?= $(TOOLS)/arm64/bin/qemu-execve-aarch64
+SYSROOT       ?= $(TOOLS)/arm64/aarch64-conda-linux-gnu/sysroot
 PYTHON        ?= $(TOOLS)/peers/bin/python
 VIPS          ?= $(TOOLS)/peers/bin/vips
 PHOTO         ?= $(TOOLS)/photo.jpg
@@ -16,6 +18,7 @@ LINT_PACKAGES := golangci-lint=2.12.2
 # Exact versions, since another compiler would change the committed fatbins.
 CUDA_PACKAGES := cuda-version=12.4 cuda-nvcc-tools=12.4.131 cuda-nvcc-impl=12.4.131 \
 	cuda-cudart-dev=12.4.127 cuda-driver-dev=12.4.127 cuda-cccl=12.4.127
+ARM64_PACKAGES := qemu-execve-aarch64=10.2 sysroot_linux-aarch64=2.28
 PEER_PACKAGES := python=3.12 'py-opencv=4.13=headless*' numpy=2.5 scipy=1.18 pillow=12 \
 	scikit-image=0.26 libvips=8.18 mypy=1.20
 
@@ -55,6 +58,13 @@ gallery: build
 	cp docs/gallery/dusk.png samples
 	grep -o '<code>gpuimg [^<]*' README.md | sed 's,<code>,../../,' | (cd docs/gallery && sh -ex)
 
+.PHONY: test-arm64
+# Emulation is slow, so name fewer tests if you can: make test-arm64 ARM64_TESTS='-run Blur ./filter'
+# The tests that can open a GPU are linked dynamically, and need the C library in SYSROOT.
+ARM64_TESTS ?= -short ./...
+test-arm64: $(call own,$(QEMU) $(SYSROOT))
+	GOOS=linux GOARCH=arm64 go test -exec '$(QEMU) -L $(SYSROOT)' -timeout 2h $(ARM64_TESTS)
+
 # Fails, rather than skips, where there is no GPU. Some tests fill the card, so packages take turns.
 test-gpu:
 	GPUIMG_TEST_GPU=1 go test -p 1 -count=1 ./...
@@ -72,6 +82,7 @@ test-gorgonia: gorgonia
 lint: $(call own,$(GOLANGCI_LINT) $(NVCC))
 	go vet ./...
 	go vet -tags noasm ./...
+	GOARCH=arm64 go vet ./...
 	$(GOLANGCI_LINT) run --build-tags manual ./cmd/...
 	$(GOLANGCI_LINT) run ./...
 	$(CUDA_CGO) $(GOLANGCI_LINT) run --build-tags cuda $(GORGONIA_PACKAGES)
@@ -97,6 +108,11 @@ bench-gpu: $(call own,$(PHOTO))
 
 $(TOOLS)/lint/bin/golangci-lint:
 	$(call install,lint,$(LINT_PACKAGES))
+
+$(TOOLS)/arm64/bin/qemu-execve-aarch64:
+	$(call install,arm64,$(ARM64_PACKAGES))
+
+$(TOOLS)/arm64/aarch64-conda-linux-gnu/sysroot: | $(TOOLS)/arm64/bin/qemu-execve-aarch64
 
 $(TOOLS)/cuda/bin/nvcc:
 	$(call install,cuda,$(CUDA_PACKAGES))

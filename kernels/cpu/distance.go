@@ -15,7 +15,7 @@ const siteBand = 64
 func distanceStages(routines *simd.Set, op kernels.Distance, in, out raster.Format) []stage {
 	s := sites{routines, in, op.ToNonZero}
 	_, _, isDefault := op.Spacing()
-	p := &distance{s, newRuler(op), isDefault && op.Measure != kernels.Index && routines.Tier() >= AVX2 && in.Width >= simd.SiteBlock}
+	p := &distance{s, newRuler(op), isDefault && op.Measure != kernels.Index && routines.Tier() != Go && in.Width >= simd.SiteBlock}
 	if in.Height <= siteBand {
 		return []stage{{primitive: p, out: out}}
 	}

@@ -65,7 +65,7 @@ func newFFT(routines *simd.Set, n int) fft {
 	}
 	for n > 1 {
 		radix := min(n, 4)
-		if levels := bits.TrailingZeros(uint(n)); routines.Tier() >= AVX2 && (levels == 3 || levels > 4) {
+		if levels := bits.TrailingZeros(uint(n)); routines.Tier() != Go && (levels == 3 || levels > 4) {
 			radix = 8
 		}
 		n /= radix

@@ -20,28 +20,28 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4, R1, R7
+	ADD R4, R2, R8
+	ADD R4, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x4e288410 // add v16.16b, v0.16b, v8.16b
-	WORD $0x4e298420 // add v0.16b, v1.16b, v9.16b
-	WORD $0x4e2a8441 // add v1.16b, v2.16b, v10.16b
-	WORD $0x4e2b8462 // add v2.16b, v3.16b, v11.16b
-	WORD $0x4e2c8483 // add v3.16b, v4.16b, v12.16b
-	WORD $0x4e2d84a4 // add v4.16b, v5.16b, v13.16b
-	WORD $0x4e2e84c5 // add v5.16b, v6.16b, v14.16b
-	WORD $0x4e2f84e6 // add v6.16b, v7.16b, v15.16b
-	ADD R4, R0, R7
-	FSTPQ (F16, F0), (R7)
-	FSTPQ (F1, F2), 32(R7)
-	FSTPQ (F3, F4), 64(R7)
-	FSTPQ (F5, F6), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x4e228404 // add v4.16b, v0.16b, v2.16b
+	WORD $0x4e238420 // add v0.16b, v1.16b, v3.16b
+	FSTPQ (F4, F0), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x4e228404 // add v4.16b, v0.16b, v2.16b
+	WORD $0x4e238420 // add v0.16b, v1.16b, v3.16b
+	FSTPQ (F4, F0), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x4e228404 // add v4.16b, v0.16b, v2.16b
+	WORD $0x4e238420 // add v0.16b, v1.16b, v3.16b
+	FSTPQ (F4, F0), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x4e228404 // add v4.16b, v0.16b, v2.16b
+	WORD $0x4e238420 // add v0.16b, v1.16b, v3.16b
+	FSTPQ (F4, F0), 96(R9)
 	ADD $128, R4
 	CMP R6, R4
 	BLT loop3
@@ -59,13 +59,13 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4, R1, R6
+	ADD R4, R2, R7
+	ADD R4, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x4e228404 // add v4.16b, v0.16b, v2.16b
 	WORD $0x4e238420 // add v0.16b, v1.16b, v3.16b
-	ADD R4, R0, R6
-	FSTPQ (F4, F0), (R6)
+	FSTPQ (F4, F0), (R8)
 	ADD $32, R4
 	CMP R3, R4
 	BLT loop6

@@ -29,6 +29,8 @@ func formulas() []routine {
 		{"above", kernels.Above, func(a, b vector) vector { return and.of(splatFloat(1), fcmgt.of(a, b)) }},
 		{"weight", kernels.Weight, func(a, b vector) vector { return bic.of(fmul.of(a, b), fcmeq.of(b, zero())) }},
 		{"hypot", kernels.Hypot, func(a, b vector) vector { return fsqrt.of(squaredLength(a, b)) }},
+		{"log", kernels.Log, logarithm},
+		{"atan2", kernels.Atan2, atan2},
 	} {
 		all = append(all, routine{c.name, fmt.Sprintf("combine[%d]", c.code-kernels.Plus), "func(dst, a, b []float32)", func() { zip(4, "a", "b", c.of) }})
 	}
@@ -48,8 +50,11 @@ func apply(n scalar, f func(x vector) vector) {
 func zip(size int, first, second string, f func(a, b vector) vector) {
 	dst, left, right := base("dst"), base(first), base(second)
 	overRow(length("dst"), []int{4 * pairBytes / size, pairBytes / size}, func(b block) {
-		x, y := load(b.in(left, size), b.n*size), load(b.in(right, size), b.n*size)
-		store(each(len(x), func(k int) vector { return f(x[k], y[k]) }), b.in(dst, size))
+		from, with, to := b.in(left, size), b.in(right, size), b.in(dst, size)
+		for i := 0; i < b.n*size; i += pairBytes {
+			x, y := load(from.plus(i), pairBytes), load(with.plus(i), pairBytes)
+			store([]vector{f(x[0], y[0]), f(x[1], y[1])}, to.plus(i))
+		}
 	})
 }
 

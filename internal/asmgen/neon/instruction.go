@@ -55,6 +55,9 @@ var (
 	zip2     = instruction{"zip2", 0x4e007800}
 )
 
+// zips interleave the lower halves of their sources, and the upper.
+var zips = [...]instruction{zip1, zip2}
+
 // These read or write the lower half of their narrow operands, unless [instruction.half] says otherwise.
 var (
 	fcvtl = instruction{"fcvtl", 0x0e617800}
@@ -77,17 +80,20 @@ var (
 	fcmeq  = instruction{"fcmeq", 0x4e20e400}
 	fcmge  = instruction{"fcmge", 0x6e20e400}
 	fcmgt  = instruction{"fcmgt", 0x6ea0e400}
+	fcvtns = instruction{"fcvtns", 0x4e21a800}
 	fcvtnu = instruction{"fcvtnu", 0x6e21a800}
 	fdiv   = instruction{"fdiv", 0x6e20fc00}
 	fmax   = instruction{"fmax", 0x4e20f400}
 	fmaxnm = instruction{"fmaxnm", 0x4e20c400}
 	fmin   = instruction{"fmin", 0x4ea0f400}
 	fminnm = instruction{"fminnm", 0x4ea0c400}
+	fminv  = instruction{"fminv", 0x6eb0f800}
 	fmla   = instruction{"fmla", 0x4e20cc00}
 	fmls   = instruction{"fmls", 0x4ea0cc00}
 	fmul   = instruction{"fmul", 0x6e20dc00}
 	fsqrt  = instruction{"fsqrt", 0x6ea1f800}
 	fsub   = instruction{"fsub", 0x4ea0d400}
+	scvtf  = instruction{"scvtf", 0x4e21d800}
 	ucvtf  = instruction{"ucvtf", 0x6e21d800}
 )
 
@@ -116,6 +122,17 @@ func shl(size, n int) instruction  { return instruction{"shl", uint32(0x4f005400
 func sshr(size, n int) instruction { return instruction{"sshr", uint32(0x4f000400 | (16*size-n)<<16)} }
 func ushr(size, n int) instruction { return instruction{"ushr", uint32(0x6f000400 | (16*size-n)<<16)} }
 func usra(size, n int) instruction { return instruction{"usra", uint32(0x6f001400 | (16*size-n)<<16)} }
+
+// These move a vector from or to the sum of two scalars.
+var (
+	ldr = instruction{"ldr", 0x3ce06800}
+	str = instruction{"str", 0x3ca06800}
+)
+
+// at emits ldr or str.
+func (i instruction) at(x vector, start, offset scalar) vector {
+	return i.into(x, vector{group: start.group}, vector{group: offset.group})
+}
 
 // into emits the instruction, with operands in Arm's order: the result, then one or two sources.
 func (i instruction) into(dst vector, sources ...vector) vector {

@@ -27,7 +27,8 @@ func main() {
 	scanline := flag.String("scanline", "", "folder of package scanline")
 	flag.Parse()
 
-	all := slices.Concat(smooths(), sums(), stencils(), products(), gradients(), formulas(), pixels(), windows(), scans(), orders(), selections(), sweeps())
+	all := slices.Concat(smooths(), sums(), stencils(), products(), gradients(), formulas(), curves(), pixels(),
+		windows(), scans(), sites(), orders(), selections(), sweeps(), fouriers())
 	var table strings.Builder
 	fmt.Fprintf(&table, "\nfunc withNEON(narrower *Set) *Set {\n\ts := *narrower\n\ts.tier, s.vector, s.narrower = NEON, %d, narrower\n", pairBytes)
 	for i := range all {

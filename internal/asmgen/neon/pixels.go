@@ -66,7 +66,7 @@ func (p pixel) mix() {
 
 // interleaved returns the lanes of a and b in turn.
 func interleaved(a, b []vector) []vector {
-	return each(2*len(a), func(k int) vector { return [...]instruction{zip1, zip2}[k%2].on(4).of(a[k/2], b[k/2]) })
+	return each(2*len(a), func(k int) vector { return zips[k%2].on(4).of(a[k/2], b[k/2]) })
 }
 
 func interleave() {

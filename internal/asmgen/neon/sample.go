@@ -38,7 +38,7 @@ func (r run) long(i instruction, other run) run {
 // under makes each lane the lower half of one whose upper half is a lane of high.
 // Unlike the shifts that widen, this runs on every vector pipe.
 func (r run) under(high vector) run {
-	return r.doubled(func(k int, x vector) vector { return [...]instruction{zip1, zip2}[k%2].on(r.size).of(x, high) })
+	return r.doubled(func(k int, x vector) vector { return zips[k%2].on(r.size).of(x, high) })
 }
 
 // widened returns unsigned lanes at a size that is no smaller.

@@ -65,13 +65,13 @@ type wiring struct {
 	// uses has the gates that have yet to read each wire.
 	uses [][]int
 	held map[network.Wire]vector
-	// places has where in memory the inputs and the spilled wires lie.
-	places map[network.Wire]func() memory
-	next   memory
+	// loads fetch the inputs and the spilled wires. Next is the first free place on the stack.
+	loads map[network.Wire]func() vector
+	next  memory
 }
 
 func (s sample) unroll(n *network.Network) {
-	w := wiring{uses: make([][]int, n.Wires), held: map[network.Wire]vector{}, places: map[network.Wire]func() memory{}}
+	w := wiring{uses: make([][]int, n.Wires), held: map[network.Wire]vector{}, loads: map[network.Wire]func() vector{}}
 	for i, g := range n.Gates {
 		w.uses[g.A], w.uses[g.B] = append(w.uses[g.A], i), append(w.uses[g.B], i)
 	}
@@ -83,12 +83,12 @@ func (s sample) unroll(n *network.Network) {
 			columns = append(columns, columns[x-1].indexed(step, 1))
 		}
 		for i := range n.Inputs.X * n.Inputs.Y {
-			w.places[network.Wire(i)] = func() memory {
+			w.loads[network.Wire(i)] = func() vector {
 				y := i / n.Inputs.X
 				if rows[y].group == nil {
 					rows[y] = src.row(y)
 				}
-				return rows[y].indexed(columns[i%n.Inputs.X], 1).at(0)
+				return ldr.at(newVector(), rows[y], columns[i%n.Inputs.X])
 			}
 		}
 		for _, g := range n.Gates {
@@ -125,7 +125,7 @@ func (w *wiring) gate(g network.Gate, order [2]instruction, made func(network.Wi
 func (w *wiring) fetch(wire network.Wire) vector {
 	x, ok := w.held[wire]
 	if !ok {
-		x = fetch(w.places[wire](), vectorBytes)
+		x = w.loads[wire]()
 		w.hold(wire, x)
 	}
 	return x
@@ -142,10 +142,10 @@ func (w *wiring) hold(wire network.Wire, x vector) {
 		return
 	}
 	farthest := slices.MaxFunc(slices.Sorted(maps.Keys(w.held)), func(a, b network.Wire) int { return w.uses[a][0] - w.uses[b][0] })
-	if w.places[farthest] == nil {
+	if w.loads[farthest] == nil {
 		place := w.next
 		store([]vector{w.held[farthest]}, place)
-		w.places[farthest], w.next = func() memory { return place }, place.plus(vectorBytes)
+		w.loads[farthest], w.next = func() vector { return fetch(place, vectorBytes) }, place.plus(vectorBytes)
 	}
 	delete(w.held, farthest)
 }

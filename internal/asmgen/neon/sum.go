@@ -33,7 +33,7 @@ func (s sum) emit() {
 			from, w := run.row(0).indexed(offset, 1), fetch(weight.at(0), 4)
 			s.in.eachFloat(from.at(0), b.n, func(k int, x vector) {
 				if s.weigh {
-					a.weigh(x)
+					x = a.weigh(x)
 				}
 				fmlaLane(0).into(totals[k], x, w)
 			})
@@ -93,9 +93,9 @@ func newAlpha() (a alpha) {
 	return a
 }
 
-func (a alpha) weigh(x vector) {
+func (a alpha) weigh(x vector) vector {
 	opacity := fmax.of(tbl.of(x, a.spread), a.floor)
-	bit.into(fmul.into(x, x, opacity), opacity, a.mask)
+	return bit.into(fmul.of(x, opacity), opacity, a.mask)
 }
 
 func (a alpha) unweigh(x vector) vector {

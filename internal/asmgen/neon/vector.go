@@ -89,7 +89,12 @@ func splat(size int, bits uint64) vector {
 	return table(func(i int) int { return int(bits >> (i % size * 8)) })
 }
 
-func splatFloat(f float32) vector { return splat(4, uint64(math.Float32bits(f))) }
+// floats returns a constant whose lanes are the given values, and then the last again.
+func floats(values ...float32) vector {
+	return table(func(i int) int { return int(math.Float32bits(values[min(i/4, len(values)-1)]) >> (i % 4 * 8)) })
+}
+
+func splatFloat(f float32) vector { return floats(f) }
 
 func zero() vector { return splat(1, 0) }
 

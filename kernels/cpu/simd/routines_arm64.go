@@ -155,6 +155,15 @@ func weightNEON(dst, a, b []float32)
 func hypotNEON(dst, a, b []float32)
 
 //go:noescape
+func logNEON(dst, a, b []float32)
+
+//go:noescape
+func atan2NEON(dst, a, b []float32)
+
+//go:noescape
+func curveNEON(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
+
+//go:noescape
 func interleaveNEON(dst, a, b []float32)
 
 //go:noescape
@@ -533,6 +542,39 @@ func laggedSquaresFloat64ToFloat64By3NEON(total, dst, src, carry []byte, n, step
 func laggedSquaresFloat64ToFloat64By4NEON(total, dst, src, carry []byte, n, step, slip, store int)
 
 //go:noescape
+func latestNEON(dst, before []int32, src []byte, y, flip int32)
+
+//go:noescape
+func rootsNEON(row []float32)
+
+//go:noescape
+func heightsEuclideanNEON(dst []float32, above, below []int32, y int32)
+
+//go:noescape
+func nearestEuclideanNEON(heights []float32, x float32) (column int32, least float32)
+
+//go:noescape
+func distancesEuclideanNEON(dst, heights []float32, x float32)
+
+//go:noescape
+func heightsManhattanNEON(dst []float32, above, below []int32, y int32)
+
+//go:noescape
+func nearestManhattanNEON(heights []float32, x float32) (column int32, least float32)
+
+//go:noescape
+func distancesManhattanNEON(dst, heights []float32, x float32)
+
+//go:noescape
+func heightsChessboardNEON(dst []float32, above, below []int32, y int32)
+
+//go:noescape
+func nearestChessboardNEON(heights []float32, x float32) (column int32, least float32)
+
+//go:noescape
+func distancesChessboardNEON(dst, heights []float32, x float32)
+
+//go:noescape
 func rowsLeastUint8NEON(dst []byte, rows [][]byte, ahead, own []byte, kept *[2][16]byte)
 
 //go:noescape
@@ -628,6 +670,84 @@ func faceNEON(floors, line []float64, sign float64)
 //go:noescape
 func grazeNEON(totals, worst, src, floors, weights, lows []float64, lead int) float64
 
+//go:noescape
+func radix2BareNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix2ForwardNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix2InverseNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix3BareNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix3ForwardNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix3InverseNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix4BareNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix4ForwardNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix4InverseNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix5BareNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix5ForwardNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix5InverseNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix7BareNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix7ForwardNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix7InverseNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix8BareNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix8ForwardNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func radix8InverseNEON(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+
+//go:noescape
+func multiplyNEON(re, im, by []float32, n, stride, lanes, width int)
+
+//go:noescape
+func reorderNEON(dst, src []float32, terms [][3]int32, width int)
+
+//go:noescape
+func untangleNEON(dst, src []float32, terms [][3]int32, width int)
+
+//go:noescape
+func splitNEON(re, im, rows []float32, terms [][3]int32, n, stride, rowStride, lanes int)
+
+//go:noescape
+func joinNEON(re, im, rows []float32, terms [][3]int32, n, stride, rowStride, lanes int)
+
+//go:noescape
+func highestNEON(lanes *[16]int32, row []float32, mask *[4]int32)
+
+//go:noescape
+func centreNEON(row []float32, reference *[4]float32, channels int, floor, gain float32)
+
+//go:noescape
+func uncentreNEON(row []float32, reference *[4]float32, channels int, floor, gain float32)
+
 func withNEON(narrower *Set) *Set {
 	s := *narrower
 	s.tier, s.vector, s.narrower = NEON, 32, narrower
@@ -681,6 +801,9 @@ func withNEON(narrower *Set) *Set {
 	s.combine[7] = aboveNEON
 	s.combine[8] = weightNEON
 	s.combine[9] = hypotNEON
+	s.combine[10] = logNEON
+	s.combine[11] = atan2NEON
+	s.curve = curveNEON
 	s.interleave = interleaveNEON
 	s.windows.reverse[0] = reverse1NEON
 	s.windows.reverse[1] = reverse2NEON
@@ -807,6 +930,17 @@ func withNEON(narrower *Set) *Set {
 	s.scans.lagged[3][10][10][1] = laggedSquaresFloat64ToFloat64By2NEON
 	s.scans.lagged[3][10][10][2] = laggedSquaresFloat64ToFloat64By3NEON
 	s.scans.lagged[3][10][10][3] = laggedSquaresFloat64ToFloat64By4NEON
+	s.sites.latest = latestNEON
+	s.sites.roots = rootsNEON
+	s.sites.heights[0] = heightsEuclideanNEON
+	s.sites.nearest[0] = nearestEuclideanNEON
+	s.sites.distances[0] = distancesEuclideanNEON
+	s.sites.heights[1] = heightsManhattanNEON
+	s.sites.nearest[1] = nearestManhattanNEON
+	s.sites.distances[1] = distancesManhattanNEON
+	s.sites.heights[2] = heightsChessboardNEON
+	s.sites.nearest[2] = nearestChessboardNEON
+	s.sites.distances[2] = distancesChessboardNEON
 	s.orders[0][0].rows = rowsLeastUint8NEON
 	s.orders[0][0].comb = combLeastUint8NEON
 	s.orders[0][1].rows = rowsGreatestUint8NEON
@@ -839,5 +973,31 @@ func withNEON(narrower *Set) *Set {
 	s.sweeps.lesser = lesserNEON
 	s.sweeps.face = faceNEON
 	s.sweeps.graze = grazeNEON
+	s.fourier.butterflies[2][0] = radix2BareNEON
+	s.fourier.butterflies[2][1] = radix2ForwardNEON
+	s.fourier.butterflies[2][2] = radix2InverseNEON
+	s.fourier.butterflies[3][0] = radix3BareNEON
+	s.fourier.butterflies[3][1] = radix3ForwardNEON
+	s.fourier.butterflies[3][2] = radix3InverseNEON
+	s.fourier.butterflies[4][0] = radix4BareNEON
+	s.fourier.butterflies[4][1] = radix4ForwardNEON
+	s.fourier.butterflies[4][2] = radix4InverseNEON
+	s.fourier.butterflies[5][0] = radix5BareNEON
+	s.fourier.butterflies[5][1] = radix5ForwardNEON
+	s.fourier.butterflies[5][2] = radix5InverseNEON
+	s.fourier.butterflies[7][0] = radix7BareNEON
+	s.fourier.butterflies[7][1] = radix7ForwardNEON
+	s.fourier.butterflies[7][2] = radix7InverseNEON
+	s.fourier.butterflies[8][0] = radix8BareNEON
+	s.fourier.butterflies[8][1] = radix8ForwardNEON
+	s.fourier.butterflies[8][2] = radix8InverseNEON
+	s.fourier.multiply = multiplyNEON
+	s.fourier.reorder = reorderNEON
+	s.fourier.untangle = untangleNEON
+	s.fourier.split = splitNEON
+	s.fourier.join = joinNEON
+	s.fourier.highest = highestNEON
+	s.fourier.centre = centreNEON
+	s.fourier.uncentre = uncentreNEON
 	return &s
 }

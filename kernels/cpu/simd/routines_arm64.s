@@ -1539,24 +1539,24 @@ loop7:
 	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
 	WORD $0x4e060212 // tbl v18.16b, {v16.16b}, v6.16b
 	WORD $0x4e27f655 // fmax v21.4s, v18.4s, v7.4s
-	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
-	WORD $0x6ea51eb0 // bit v16.16b, v21.16b, v5.16b
-	WORD $0x4f8f1200 // fmla v0.4s, v16.4s, v15.s[0]
+	WORD $0x6e35de12 // fmul v18.4s, v16.4s, v21.4s
+	WORD $0x6ea51eb2 // bit v18.16b, v21.16b, v5.16b
+	WORD $0x4f8f1240 // fmla v0.4s, v18.4s, v15.s[0]
 	WORD $0x4e060270 // tbl v16.16b, {v19.16b}, v6.16b
 	WORD $0x4e27f612 // fmax v18.4s, v16.4s, v7.4s
-	WORD $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	WORD $0x6ea51e53 // bit v19.16b, v18.16b, v5.16b
-	WORD $0x4f8f1268 // fmla v8.4s, v19.4s, v15.s[0]
+	WORD $0x6e32de70 // fmul v16.4s, v19.4s, v18.4s
+	WORD $0x6ea51e50 // bit v16.16b, v18.16b, v5.16b
+	WORD $0x4f8f1208 // fmla v8.4s, v16.4s, v15.s[0]
 	WORD $0x4e060230 // tbl v16.16b, {v17.16b}, v6.16b
 	WORD $0x4e27f612 // fmax v18.4s, v16.4s, v7.4s
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	WORD $0x6ea51e51 // bit v17.16b, v18.16b, v5.16b
-	WORD $0x4f8f1229 // fmla v9.4s, v17.4s, v15.s[0]
+	WORD $0x6e32de30 // fmul v16.4s, v17.4s, v18.4s
+	WORD $0x6ea51e50 // bit v16.16b, v18.16b, v5.16b
+	WORD $0x4f8f1209 // fmla v9.4s, v16.4s, v15.s[0]
 	WORD $0x4e060290 // tbl v16.16b, {v20.16b}, v6.16b
 	WORD $0x4e27f611 // fmax v17.4s, v16.4s, v7.4s
-	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	WORD $0x6ea51e34 // bit v20.16b, v17.16b, v5.16b
-	WORD $0x4f8f128a // fmla v10.4s, v20.4s, v15.s[0]
+	WORD $0x6e31de90 // fmul v16.4s, v20.4s, v17.4s
+	WORD $0x6ea51e30 // bit v16.16b, v17.16b, v5.16b
+	WORD $0x4f8f120a // fmla v10.4s, v16.4s, v15.s[0]
 	FMOVQ 16(R16), F16
 	WORD $0x4e023a11 // zip1 v17.16b, v16.16b, v2.16b
 	WORD $0x4e027a12 // zip2 v18.16b, v16.16b, v2.16b
@@ -1570,24 +1570,24 @@ loop7:
 	WORD $0x4ea4d694 // fsub v20.4s, v20.4s, v4.4s
 	WORD $0x4e060212 // tbl v18.16b, {v16.16b}, v6.16b
 	WORD $0x4e27f655 // fmax v21.4s, v18.4s, v7.4s
-	WORD $0x6e35de10 // fmul v16.4s, v16.4s, v21.4s
-	WORD $0x6ea51eb0 // bit v16.16b, v21.16b, v5.16b
-	WORD $0x4f8f120b // fmla v11.4s, v16.4s, v15.s[0]
+	WORD $0x6e35de12 // fmul v18.4s, v16.4s, v21.4s
+	WORD $0x6ea51eb2 // bit v18.16b, v21.16b, v5.16b
+	WORD $0x4f8f124b // fmla v11.4s, v18.4s, v15.s[0]
 	WORD $0x4e060270 // tbl v16.16b, {v19.16b}, v6.16b
 	WORD $0x4e27f612 // fmax v18.4s, v16.4s, v7.4s
-	WORD $0x6e32de73 // fmul v19.4s, v19.4s, v18.4s
-	WORD $0x6ea51e53 // bit v19.16b, v18.16b, v5.16b
-	WORD $0x4f8f126c // fmla v12.4s, v19.4s, v15.s[0]
+	WORD $0x6e32de70 // fmul v16.4s, v19.4s, v18.4s
+	WORD $0x6ea51e50 // bit v16.16b, v18.16b, v5.16b
+	WORD $0x4f8f120c // fmla v12.4s, v16.4s, v15.s[0]
 	WORD $0x4e060230 // tbl v16.16b, {v17.16b}, v6.16b
 	WORD $0x4e27f612 // fmax v18.4s, v16.4s, v7.4s
-	WORD $0x6e32de31 // fmul v17.4s, v17.4s, v18.4s
-	WORD $0x6ea51e51 // bit v17.16b, v18.16b, v5.16b
-	WORD $0x4f8f122d // fmla v13.4s, v17.4s, v15.s[0]
+	WORD $0x6e32de30 // fmul v16.4s, v17.4s, v18.4s
+	WORD $0x6ea51e50 // bit v16.16b, v18.16b, v5.16b
+	WORD $0x4f8f120d // fmla v13.4s, v16.4s, v15.s[0]
 	WORD $0x4e060290 // tbl v16.16b, {v20.16b}, v6.16b
 	WORD $0x4e27f611 // fmax v17.4s, v16.4s, v7.4s
-	WORD $0x6e31de94 // fmul v20.4s, v20.4s, v17.4s
-	WORD $0x6ea51e34 // bit v20.16b, v17.16b, v5.16b
-	WORD $0x4f8f128e // fmla v14.4s, v20.4s, v15.s[0]
+	WORD $0x6e31de90 // fmul v16.4s, v20.4s, v17.4s
+	WORD $0x6ea51e30 // bit v16.16b, v17.16b, v5.16b
+	WORD $0x4f8f120e // fmla v14.4s, v16.4s, v15.s[0]
 	ADD $24, R10
 	ADD $4, R11
 	SUBS $1, R14
@@ -1726,24 +1726,24 @@ loop14:
 	WORD $0x4ea4d610 // fsub v16.4s, v16.4s, v4.4s
 	WORD $0x4e06018e // tbl v14.16b, {v12.16b}, v6.16b
 	WORD $0x4e27f5d1 // fmax v17.4s, v14.4s, v7.4s
-	WORD $0x6e31dd8c // fmul v12.4s, v12.4s, v17.4s
-	WORD $0x6ea51e2c // bit v12.16b, v17.16b, v5.16b
-	WORD $0x4f8b1180 // fmla v0.4s, v12.4s, v11.s[0]
+	WORD $0x6e31dd8e // fmul v14.4s, v12.4s, v17.4s
+	WORD $0x6ea51e2e // bit v14.16b, v17.16b, v5.16b
+	WORD $0x4f8b11c0 // fmla v0.4s, v14.4s, v11.s[0]
 	WORD $0x4e0601ec // tbl v12.16b, {v15.16b}, v6.16b
 	WORD $0x4e27f58e // fmax v14.4s, v12.4s, v7.4s
-	WORD $0x6e2eddef // fmul v15.4s, v15.4s, v14.4s
-	WORD $0x6ea51dcf // bit v15.16b, v14.16b, v5.16b
-	WORD $0x4f8b11e8 // fmla v8.4s, v15.4s, v11.s[0]
+	WORD $0x6e2eddec // fmul v12.4s, v15.4s, v14.4s
+	WORD $0x6ea51dcc // bit v12.16b, v14.16b, v5.16b
+	WORD $0x4f8b1188 // fmla v8.4s, v12.4s, v11.s[0]
 	WORD $0x4e0601ac // tbl v12.16b, {v13.16b}, v6.16b
 	WORD $0x4e27f58e // fmax v14.4s, v12.4s, v7.4s
-	WORD $0x6e2eddad // fmul v13.4s, v13.4s, v14.4s
-	WORD $0x6ea51dcd // bit v13.16b, v14.16b, v5.16b
-	WORD $0x4f8b11a9 // fmla v9.4s, v13.4s, v11.s[0]
+	WORD $0x6e2eddac // fmul v12.4s, v13.4s, v14.4s
+	WORD $0x6ea51dcc // bit v12.16b, v14.16b, v5.16b
+	WORD $0x4f8b1189 // fmla v9.4s, v12.4s, v11.s[0]
 	WORD $0x4e06020c // tbl v12.16b, {v16.16b}, v6.16b
 	WORD $0x4e27f58d // fmax v13.4s, v12.4s, v7.4s
-	WORD $0x6e2dde10 // fmul v16.4s, v16.4s, v13.4s
-	WORD $0x6ea51db0 // bit v16.16b, v13.16b, v5.16b
-	WORD $0x4f8b120a // fmla v10.4s, v16.4s, v11.s[0]
+	WORD $0x6e2dde0c // fmul v12.4s, v16.4s, v13.4s
+	WORD $0x6ea51dac // bit v12.16b, v13.16b, v5.16b
+	WORD $0x4f8b118a // fmla v10.4s, v12.4s, v11.s[0]
 	ADD $24, R10
 	ADD $4, R11
 	SUBS $1, R14
@@ -1837,14 +1837,14 @@ loop21:
 	WORD $0x4ea4d58c // fsub v12.4s, v12.4s, v4.4s
 	WORD $0x4e06014b // tbl v11.16b, {v10.16b}, v6.16b
 	WORD $0x4e27f56d // fmax v13.4s, v11.4s, v7.4s
-	WORD $0x6e2ddd4a // fmul v10.4s, v10.4s, v13.4s
-	WORD $0x6ea51daa // bit v10.16b, v13.16b, v5.16b
-	WORD $0x4f891140 // fmla v0.4s, v10.4s, v9.s[0]
+	WORD $0x6e2ddd4b // fmul v11.4s, v10.4s, v13.4s
+	WORD $0x6ea51dab // bit v11.16b, v13.16b, v5.16b
+	WORD $0x4f891160 // fmla v0.4s, v11.4s, v9.s[0]
 	WORD $0x4e06018a // tbl v10.16b, {v12.16b}, v6.16b
 	WORD $0x4e27f54b // fmax v11.4s, v10.4s, v7.4s
-	WORD $0x6e2bdd8c // fmul v12.4s, v12.4s, v11.4s
-	WORD $0x6ea51d6c // bit v12.16b, v11.16b, v5.16b
-	WORD $0x4f891188 // fmla v8.4s, v12.4s, v9.s[0]
+	WORD $0x6e2bdd8a // fmul v10.4s, v12.4s, v11.4s
+	WORD $0x6ea51d6a // bit v10.16b, v11.16b, v5.16b
+	WORD $0x4f891148 // fmla v8.4s, v10.4s, v9.s[0]
 	ADD $24, R9
 	ADD $4, R10
 	SUBS $1, R13
@@ -3341,14 +3341,14 @@ loop7:
 	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
 	WORD $0x4e05020f // tbl v15.16b, {v16.16b}, v5.16b
 	WORD $0x4e26f5f2 // fmax v18.4s, v15.4s, v6.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6ea41e50 // bit v16.16b, v18.16b, v4.16b
-	WORD $0x4f8e1200 // fmla v0.4s, v16.4s, v14.s[0]
+	WORD $0x6e32de0f // fmul v15.4s, v16.4s, v18.4s
+	WORD $0x6ea41e4f // bit v15.16b, v18.16b, v4.16b
+	WORD $0x4f8e11e0 // fmla v0.4s, v15.4s, v14.s[0]
 	WORD $0x4e05022f // tbl v15.16b, {v17.16b}, v5.16b
 	WORD $0x4e26f5f0 // fmax v16.4s, v15.4s, v6.4s
-	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
-	WORD $0x6ea41e11 // bit v17.16b, v16.16b, v4.16b
-	WORD $0x4f8e1227 // fmla v7.4s, v17.4s, v14.s[0]
+	WORD $0x6e30de2f // fmul v15.4s, v17.4s, v16.4s
+	WORD $0x6ea41e0f // bit v15.16b, v16.16b, v4.16b
+	WORD $0x4f8e11e7 // fmla v7.4s, v15.4s, v14.s[0]
 	FMOVQ 16(R16), F15
 	WORD $0x4e4239f0 // zip1 v16.8h, v15.8h, v2.8h
 	WORD $0x4e4279f1 // zip2 v17.8h, v15.8h, v2.8h
@@ -3356,14 +3356,14 @@ loop7:
 	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
 	WORD $0x4e05020f // tbl v15.16b, {v16.16b}, v5.16b
 	WORD $0x4e26f5f2 // fmax v18.4s, v15.4s, v6.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6ea41e50 // bit v16.16b, v18.16b, v4.16b
-	WORD $0x4f8e1208 // fmla v8.4s, v16.4s, v14.s[0]
+	WORD $0x6e32de0f // fmul v15.4s, v16.4s, v18.4s
+	WORD $0x6ea41e4f // bit v15.16b, v18.16b, v4.16b
+	WORD $0x4f8e11e8 // fmla v8.4s, v15.4s, v14.s[0]
 	WORD $0x4e05022f // tbl v15.16b, {v17.16b}, v5.16b
 	WORD $0x4e26f5f0 // fmax v16.4s, v15.4s, v6.4s
-	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
-	WORD $0x6ea41e11 // bit v17.16b, v16.16b, v4.16b
-	WORD $0x4f8e1229 // fmla v9.4s, v17.4s, v14.s[0]
+	WORD $0x6e30de2f // fmul v15.4s, v17.4s, v16.4s
+	WORD $0x6ea41e0f // bit v15.16b, v16.16b, v4.16b
+	WORD $0x4f8e11e9 // fmla v9.4s, v15.4s, v14.s[0]
 	FMOVQ 32(R16), F15
 	WORD $0x4e4239f0 // zip1 v16.8h, v15.8h, v2.8h
 	WORD $0x4e4279f1 // zip2 v17.8h, v15.8h, v2.8h
@@ -3371,14 +3371,14 @@ loop7:
 	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
 	WORD $0x4e05020f // tbl v15.16b, {v16.16b}, v5.16b
 	WORD $0x4e26f5f2 // fmax v18.4s, v15.4s, v6.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6ea41e50 // bit v16.16b, v18.16b, v4.16b
-	WORD $0x4f8e120a // fmla v10.4s, v16.4s, v14.s[0]
+	WORD $0x6e32de0f // fmul v15.4s, v16.4s, v18.4s
+	WORD $0x6ea41e4f // bit v15.16b, v18.16b, v4.16b
+	WORD $0x4f8e11ea // fmla v10.4s, v15.4s, v14.s[0]
 	WORD $0x4e05022f // tbl v15.16b, {v17.16b}, v5.16b
 	WORD $0x4e26f5f0 // fmax v16.4s, v15.4s, v6.4s
-	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
-	WORD $0x6ea41e11 // bit v17.16b, v16.16b, v4.16b
-	WORD $0x4f8e122b // fmla v11.4s, v17.4s, v14.s[0]
+	WORD $0x6e30de2f // fmul v15.4s, v17.4s, v16.4s
+	WORD $0x6ea41e0f // bit v15.16b, v16.16b, v4.16b
+	WORD $0x4f8e11eb // fmla v11.4s, v15.4s, v14.s[0]
 	FMOVQ 48(R16), F15
 	WORD $0x4e4239f0 // zip1 v16.8h, v15.8h, v2.8h
 	WORD $0x4e4279f1 // zip2 v17.8h, v15.8h, v2.8h
@@ -3386,14 +3386,14 @@ loop7:
 	WORD $0x4ea3d631 // fsub v17.4s, v17.4s, v3.4s
 	WORD $0x4e05020f // tbl v15.16b, {v16.16b}, v5.16b
 	WORD $0x4e26f5f2 // fmax v18.4s, v15.4s, v6.4s
-	WORD $0x6e32de10 // fmul v16.4s, v16.4s, v18.4s
-	WORD $0x6ea41e50 // bit v16.16b, v18.16b, v4.16b
-	WORD $0x4f8e120c // fmla v12.4s, v16.4s, v14.s[0]
+	WORD $0x6e32de0f // fmul v15.4s, v16.4s, v18.4s
+	WORD $0x6ea41e4f // bit v15.16b, v18.16b, v4.16b
+	WORD $0x4f8e11ec // fmla v12.4s, v15.4s, v14.s[0]
 	WORD $0x4e05022f // tbl v15.16b, {v17.16b}, v5.16b
 	WORD $0x4e26f5f0 // fmax v16.4s, v15.4s, v6.4s
-	WORD $0x6e30de31 // fmul v17.4s, v17.4s, v16.4s
-	WORD $0x6ea41e11 // bit v17.16b, v16.16b, v4.16b
-	WORD $0x4f8e122d // fmla v13.4s, v17.4s, v14.s[0]
+	WORD $0x6e30de2f // fmul v15.4s, v17.4s, v16.4s
+	WORD $0x6ea41e0f // bit v15.16b, v16.16b, v4.16b
+	WORD $0x4f8e11ed // fmla v13.4s, v15.4s, v14.s[0]
 	ADD $24, R10
 	ADD $4, R11
 	SUBS $1, R14
@@ -3526,14 +3526,14 @@ loop14:
 	WORD $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
 	WORD $0x4e05018b // tbl v11.16b, {v12.16b}, v5.16b
 	WORD $0x4e26f56e // fmax v14.4s, v11.4s, v6.4s
-	WORD $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
-	WORD $0x6ea41dcc // bit v12.16b, v14.16b, v4.16b
-	WORD $0x4f8a1180 // fmla v0.4s, v12.4s, v10.s[0]
+	WORD $0x6e2edd8b // fmul v11.4s, v12.4s, v14.4s
+	WORD $0x6ea41dcb // bit v11.16b, v14.16b, v4.16b
+	WORD $0x4f8a1160 // fmla v0.4s, v11.4s, v10.s[0]
 	WORD $0x4e0501ab // tbl v11.16b, {v13.16b}, v5.16b
 	WORD $0x4e26f56c // fmax v12.4s, v11.4s, v6.4s
-	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	WORD $0x6ea41d8d // bit v13.16b, v12.16b, v4.16b
-	WORD $0x4f8a11a7 // fmla v7.4s, v13.4s, v10.s[0]
+	WORD $0x6e2cddab // fmul v11.4s, v13.4s, v12.4s
+	WORD $0x6ea41d8b // bit v11.16b, v12.16b, v4.16b
+	WORD $0x4f8a1167 // fmla v7.4s, v11.4s, v10.s[0]
 	FMOVQ 16(R16), F11
 	WORD $0x4e42396c // zip1 v12.8h, v11.8h, v2.8h
 	WORD $0x4e42796d // zip2 v13.8h, v11.8h, v2.8h
@@ -3541,14 +3541,14 @@ loop14:
 	WORD $0x4ea3d5ad // fsub v13.4s, v13.4s, v3.4s
 	WORD $0x4e05018b // tbl v11.16b, {v12.16b}, v5.16b
 	WORD $0x4e26f56e // fmax v14.4s, v11.4s, v6.4s
-	WORD $0x6e2edd8c // fmul v12.4s, v12.4s, v14.4s
-	WORD $0x6ea41dcc // bit v12.16b, v14.16b, v4.16b
-	WORD $0x4f8a1188 // fmla v8.4s, v12.4s, v10.s[0]
+	WORD $0x6e2edd8b // fmul v11.4s, v12.4s, v14.4s
+	WORD $0x6ea41dcb // bit v11.16b, v14.16b, v4.16b
+	WORD $0x4f8a1168 // fmla v8.4s, v11.4s, v10.s[0]
 	WORD $0x4e0501ab // tbl v11.16b, {v13.16b}, v5.16b
 	WORD $0x4e26f56c // fmax v12.4s, v11.4s, v6.4s
-	WORD $0x6e2cddad // fmul v13.4s, v13.4s, v12.4s
-	WORD $0x6ea41d8d // bit v13.16b, v12.16b, v4.16b
-	WORD $0x4f8a11a9 // fmla v9.4s, v13.4s, v10.s[0]
+	WORD $0x6e2cddab // fmul v11.4s, v13.4s, v12.4s
+	WORD $0x6ea41d8b // bit v11.16b, v12.16b, v4.16b
+	WORD $0x4f8a1169 // fmla v9.4s, v11.4s, v10.s[0]
 	ADD $24, R10
 	ADD $4, R11
 	SUBS $1, R14
@@ -3641,14 +3641,14 @@ loop21:
 	WORD $0x4ea3d56b // fsub v11.4s, v11.4s, v3.4s
 	WORD $0x4e050149 // tbl v9.16b, {v10.16b}, v5.16b
 	WORD $0x4e26f52c // fmax v12.4s, v9.4s, v6.4s
-	WORD $0x6e2cdd4a // fmul v10.4s, v10.4s, v12.4s
-	WORD $0x6ea41d8a // bit v10.16b, v12.16b, v4.16b
-	WORD $0x4f881140 // fmla v0.4s, v10.4s, v8.s[0]
+	WORD $0x6e2cdd49 // fmul v9.4s, v10.4s, v12.4s
+	WORD $0x6ea41d89 // bit v9.16b, v12.16b, v4.16b
+	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
 	WORD $0x4e050169 // tbl v9.16b, {v11.16b}, v5.16b
 	WORD $0x4e26f52a // fmax v10.4s, v9.4s, v6.4s
-	WORD $0x6e2add6b // fmul v11.4s, v11.4s, v10.4s
-	WORD $0x6ea41d4b // bit v11.16b, v10.16b, v4.16b
-	WORD $0x4f881167 // fmla v7.4s, v11.4s, v8.s[0]
+	WORD $0x6e2add69 // fmul v9.4s, v11.4s, v10.4s
+	WORD $0x6ea41d49 // bit v9.16b, v10.16b, v4.16b
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
 	ADD $24, R9
 	ADD $4, R10
 	SUBS $1, R13
@@ -5078,47 +5078,47 @@ loop7:
 	FLDPQ (R16), (F13, F14)
 	WORD $0x4e0301af // tbl v15.16b, {v13.16b}, v3.16b
 	WORD $0x4e24f5f0 // fmax v16.4s, v15.4s, v4.4s
-	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
-	WORD $0x6ea21e0d // bit v13.16b, v16.16b, v2.16b
-	WORD $0x4f8c11a0 // fmla v0.4s, v13.4s, v12.s[0]
+	WORD $0x6e30ddaf // fmul v15.4s, v13.4s, v16.4s
+	WORD $0x6ea21e0f // bit v15.16b, v16.16b, v2.16b
+	WORD $0x4f8c11e0 // fmla v0.4s, v15.4s, v12.s[0]
 	WORD $0x4e0301cd // tbl v13.16b, {v14.16b}, v3.16b
 	WORD $0x4e24f5af // fmax v15.4s, v13.4s, v4.4s
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	WORD $0x6ea21dee // bit v14.16b, v15.16b, v2.16b
-	WORD $0x4f8c11c5 // fmla v5.4s, v14.4s, v12.s[0]
+	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
+	WORD $0x6ea21ded // bit v13.16b, v15.16b, v2.16b
+	WORD $0x4f8c11a5 // fmla v5.4s, v13.4s, v12.s[0]
 	FLDPQ 32(R16), (F13, F14)
 	WORD $0x4e0301af // tbl v15.16b, {v13.16b}, v3.16b
 	WORD $0x4e24f5f0 // fmax v16.4s, v15.4s, v4.4s
-	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
-	WORD $0x6ea21e0d // bit v13.16b, v16.16b, v2.16b
-	WORD $0x4f8c11a6 // fmla v6.4s, v13.4s, v12.s[0]
+	WORD $0x6e30ddaf // fmul v15.4s, v13.4s, v16.4s
+	WORD $0x6ea21e0f // bit v15.16b, v16.16b, v2.16b
+	WORD $0x4f8c11e6 // fmla v6.4s, v15.4s, v12.s[0]
 	WORD $0x4e0301cd // tbl v13.16b, {v14.16b}, v3.16b
 	WORD $0x4e24f5af // fmax v15.4s, v13.4s, v4.4s
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	WORD $0x6ea21dee // bit v14.16b, v15.16b, v2.16b
-	WORD $0x4f8c11c7 // fmla v7.4s, v14.4s, v12.s[0]
+	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
+	WORD $0x6ea21ded // bit v13.16b, v15.16b, v2.16b
+	WORD $0x4f8c11a7 // fmla v7.4s, v13.4s, v12.s[0]
 	FLDPQ 64(R16), (F13, F14)
 	WORD $0x4e0301af // tbl v15.16b, {v13.16b}, v3.16b
 	WORD $0x4e24f5f0 // fmax v16.4s, v15.4s, v4.4s
-	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
-	WORD $0x6ea21e0d // bit v13.16b, v16.16b, v2.16b
-	WORD $0x4f8c11a8 // fmla v8.4s, v13.4s, v12.s[0]
+	WORD $0x6e30ddaf // fmul v15.4s, v13.4s, v16.4s
+	WORD $0x6ea21e0f // bit v15.16b, v16.16b, v2.16b
+	WORD $0x4f8c11e8 // fmla v8.4s, v15.4s, v12.s[0]
 	WORD $0x4e0301cd // tbl v13.16b, {v14.16b}, v3.16b
 	WORD $0x4e24f5af // fmax v15.4s, v13.4s, v4.4s
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	WORD $0x6ea21dee // bit v14.16b, v15.16b, v2.16b
-	WORD $0x4f8c11c9 // fmla v9.4s, v14.4s, v12.s[0]
+	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
+	WORD $0x6ea21ded // bit v13.16b, v15.16b, v2.16b
+	WORD $0x4f8c11a9 // fmla v9.4s, v13.4s, v12.s[0]
 	FLDPQ 96(R16), (F13, F14)
 	WORD $0x4e0301af // tbl v15.16b, {v13.16b}, v3.16b
 	WORD $0x4e24f5f0 // fmax v16.4s, v15.4s, v4.4s
-	WORD $0x6e30ddad // fmul v13.4s, v13.4s, v16.4s
-	WORD $0x6ea21e0d // bit v13.16b, v16.16b, v2.16b
-	WORD $0x4f8c11aa // fmla v10.4s, v13.4s, v12.s[0]
+	WORD $0x6e30ddaf // fmul v15.4s, v13.4s, v16.4s
+	WORD $0x6ea21e0f // bit v15.16b, v16.16b, v2.16b
+	WORD $0x4f8c11ea // fmla v10.4s, v15.4s, v12.s[0]
 	WORD $0x4e0301cd // tbl v13.16b, {v14.16b}, v3.16b
 	WORD $0x4e24f5af // fmax v15.4s, v13.4s, v4.4s
-	WORD $0x6e2fddce // fmul v14.4s, v14.4s, v15.4s
-	WORD $0x6ea21dee // bit v14.16b, v15.16b, v2.16b
-	WORD $0x4f8c11cb // fmla v11.4s, v14.4s, v12.s[0]
+	WORD $0x6e2fddcd // fmul v13.4s, v14.4s, v15.4s
+	WORD $0x6ea21ded // bit v13.16b, v15.16b, v2.16b
+	WORD $0x4f8c11ab // fmla v11.4s, v13.4s, v12.s[0]
 	ADD $24, R10
 	ADD $4, R11
 	SUBS $1, R14
@@ -5247,25 +5247,25 @@ loop14:
 	FLDPQ (R16), (F9, F10)
 	WORD $0x4e03012b // tbl v11.16b, {v9.16b}, v3.16b
 	WORD $0x4e24f56c // fmax v12.4s, v11.4s, v4.4s
-	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
-	WORD $0x6ea21d89 // bit v9.16b, v12.16b, v2.16b
-	WORD $0x4f881120 // fmla v0.4s, v9.4s, v8.s[0]
+	WORD $0x6e2cdd2b // fmul v11.4s, v9.4s, v12.4s
+	WORD $0x6ea21d8b // bit v11.16b, v12.16b, v2.16b
+	WORD $0x4f881160 // fmla v0.4s, v11.4s, v8.s[0]
 	WORD $0x4e030149 // tbl v9.16b, {v10.16b}, v3.16b
 	WORD $0x4e24f52b // fmax v11.4s, v9.4s, v4.4s
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x6ea21d6a // bit v10.16b, v11.16b, v2.16b
-	WORD $0x4f881145 // fmla v5.4s, v10.4s, v8.s[0]
+	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
+	WORD $0x6ea21d69 // bit v9.16b, v11.16b, v2.16b
+	WORD $0x4f881125 // fmla v5.4s, v9.4s, v8.s[0]
 	FLDPQ 32(R16), (F9, F10)
 	WORD $0x4e03012b // tbl v11.16b, {v9.16b}, v3.16b
 	WORD $0x4e24f56c // fmax v12.4s, v11.4s, v4.4s
-	WORD $0x6e2cdd29 // fmul v9.4s, v9.4s, v12.4s
-	WORD $0x6ea21d89 // bit v9.16b, v12.16b, v2.16b
-	WORD $0x4f881126 // fmla v6.4s, v9.4s, v8.s[0]
+	WORD $0x6e2cdd2b // fmul v11.4s, v9.4s, v12.4s
+	WORD $0x6ea21d8b // bit v11.16b, v12.16b, v2.16b
+	WORD $0x4f881166 // fmla v6.4s, v11.4s, v8.s[0]
 	WORD $0x4e030149 // tbl v9.16b, {v10.16b}, v3.16b
 	WORD $0x4e24f52b // fmax v11.4s, v9.4s, v4.4s
-	WORD $0x6e2bdd4a // fmul v10.4s, v10.4s, v11.4s
-	WORD $0x6ea21d6a // bit v10.16b, v11.16b, v2.16b
-	WORD $0x4f881147 // fmla v7.4s, v10.4s, v8.s[0]
+	WORD $0x6e2bdd49 // fmul v9.4s, v10.4s, v11.4s
+	WORD $0x6ea21d69 // bit v9.16b, v11.16b, v2.16b
+	WORD $0x4f881127 // fmla v7.4s, v9.4s, v8.s[0]
 	ADD $24, R10
 	ADD $4, R11
 	SUBS $1, R14
@@ -5354,14 +5354,14 @@ loop21:
 	FLDPQ (R15), (F7, F8)
 	WORD $0x4e0300e9 // tbl v9.16b, {v7.16b}, v3.16b
 	WORD $0x4e24f52a // fmax v10.4s, v9.4s, v4.4s
-	WORD $0x6e2adce7 // fmul v7.4s, v7.4s, v10.4s
-	WORD $0x6ea21d47 // bit v7.16b, v10.16b, v2.16b
-	WORD $0x4f8610e0 // fmla v0.4s, v7.4s, v6.s[0]
+	WORD $0x6e2adce9 // fmul v9.4s, v7.4s, v10.4s
+	WORD $0x6ea21d49 // bit v9.16b, v10.16b, v2.16b
+	WORD $0x4f861120 // fmla v0.4s, v9.4s, v6.s[0]
 	WORD $0x4e030107 // tbl v7.16b, {v8.16b}, v3.16b
 	WORD $0x4e24f4e9 // fmax v9.4s, v7.4s, v4.4s
-	WORD $0x6e29dd08 // fmul v8.4s, v8.4s, v9.4s
-	WORD $0x6ea21d28 // bit v8.16b, v9.16b, v2.16b
-	WORD $0x4f861105 // fmla v5.4s, v8.4s, v6.s[0]
+	WORD $0x6e29dd07 // fmul v7.4s, v8.4s, v9.4s
+	WORD $0x6ea21d27 // bit v7.16b, v9.16b, v2.16b
+	WORD $0x4f8610e5 // fmla v5.4s, v7.4s, v6.s[0]
 	ADD $24, R9
 	ADD $4, R10
 	SUBS $1, R13
@@ -13009,28 +13009,28 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F2)
-	FLDPQ 32(R7), (F3, F4)
-	FLDPQ 64(R7), (F5, F6)
-	FLDPQ 96(R7), (F7, F8)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F9, F10)
-	FLDPQ 32(R7), (F11, F12)
-	FLDPQ 64(R7), (F13, F14)
-	FLDPQ 96(R7), (F15, F16)
-	WORD $0x6ea11d20 // bit v0.16b, v9.16b, v1.16b
-	WORD $0x6ea11d42 // bit v2.16b, v10.16b, v1.16b
-	WORD $0x6ea11d63 // bit v3.16b, v11.16b, v1.16b
-	WORD $0x6ea11d84 // bit v4.16b, v12.16b, v1.16b
-	WORD $0x6ea11da5 // bit v5.16b, v13.16b, v1.16b
-	WORD $0x6ea11dc6 // bit v6.16b, v14.16b, v1.16b
-	WORD $0x6ea11de7 // bit v7.16b, v15.16b, v1.16b
-	WORD $0x6ea11e08 // bit v8.16b, v16.16b, v1.16b
-	ADD R4<<2, R0, R7
-	FSTPQ (F0, F2), (R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
+	FLDPQ (R8), (F3, F4)
+	WORD $0x6ea11c60 // bit v0.16b, v3.16b, v1.16b
+	WORD $0x6ea11c82 // bit v2.16b, v4.16b, v1.16b
+	FSTPQ (F0, F2), (R9)
+	FLDPQ 32(R7), (F0, F2)
+	FLDPQ 32(R8), (F3, F4)
+	WORD $0x6ea11c60 // bit v0.16b, v3.16b, v1.16b
+	WORD $0x6ea11c82 // bit v2.16b, v4.16b, v1.16b
+	FSTPQ (F0, F2), 32(R9)
+	FLDPQ 64(R7), (F0, F2)
+	FLDPQ 64(R8), (F3, F4)
+	WORD $0x6ea11c60 // bit v0.16b, v3.16b, v1.16b
+	WORD $0x6ea11c82 // bit v2.16b, v4.16b, v1.16b
+	FSTPQ (F0, F2), 64(R9)
+	FLDPQ 96(R7), (F0, F2)
+	FLDPQ 96(R8), (F3, F4)
+	WORD $0x6ea11c60 // bit v0.16b, v3.16b, v1.16b
+	WORD $0x6ea11c82 // bit v2.16b, v4.16b, v1.16b
+	FSTPQ (F0, F2), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13048,13 +13048,13 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F2)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F3, F4)
+	FLDPQ (R7), (F3, F4)
 	WORD $0x6ea11c60 // bit v0.16b, v3.16b, v1.16b
 	WORD $0x6ea11c82 // bit v2.16b, v4.16b, v1.16b
-	ADD R4<<2, R0, R6
-	FSTPQ (F0, F2), (R6)
+	FSTPQ (F0, F2), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13086,36 +13086,36 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4, R1, R7
+	ADD R4, R2, R8
+	ADD R4, R0, R9
 	FLDPQ (R7), (F2, F3)
-	FLDPQ 32(R7), (F4, F5)
-	FLDPQ 64(R7), (F6, F7)
-	FLDPQ 96(R7), (F8, F9)
-	ADD R4, R2, R7
-	FLDPQ (R7), (F10, F11)
-	FLDPQ 32(R7), (F12, F13)
-	FLDPQ 64(R7), (F14, F15)
-	FLDPQ 96(R7), (F16, F17)
-	WORD $0x6ea01d42 // bit v2.16b, v10.16b, v0.16b
-	WORD $0x6e211c4a // eor v10.16b, v2.16b, v1.16b
-	WORD $0x6ea01d63 // bit v3.16b, v11.16b, v0.16b
+	FLDPQ (R8), (F4, F5)
+	WORD $0x6ea01c82 // bit v2.16b, v4.16b, v0.16b
+	WORD $0x6e211c44 // eor v4.16b, v2.16b, v1.16b
+	WORD $0x6ea01ca3 // bit v3.16b, v5.16b, v0.16b
 	WORD $0x6e211c62 // eor v2.16b, v3.16b, v1.16b
-	WORD $0x6ea01d84 // bit v4.16b, v12.16b, v0.16b
-	WORD $0x6e211c83 // eor v3.16b, v4.16b, v1.16b
-	WORD $0x6ea01da5 // bit v5.16b, v13.16b, v0.16b
-	WORD $0x6e211ca4 // eor v4.16b, v5.16b, v1.16b
-	WORD $0x6ea01dc6 // bit v6.16b, v14.16b, v0.16b
-	WORD $0x6e211cc5 // eor v5.16b, v6.16b, v1.16b
-	WORD $0x6ea01de7 // bit v7.16b, v15.16b, v0.16b
-	WORD $0x6e211ce6 // eor v6.16b, v7.16b, v1.16b
-	WORD $0x6ea01e08 // bit v8.16b, v16.16b, v0.16b
-	WORD $0x6e211d07 // eor v7.16b, v8.16b, v1.16b
-	WORD $0x6ea01e29 // bit v9.16b, v17.16b, v0.16b
-	WORD $0x6e211d28 // eor v8.16b, v9.16b, v1.16b
-	ADD R4, R0, R7
-	FSTPQ (F10, F2), (R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
+	FSTPQ (F4, F2), (R9)
+	FLDPQ 32(R7), (F2, F3)
+	FLDPQ 32(R8), (F4, F5)
+	WORD $0x6ea01c82 // bit v2.16b, v4.16b, v0.16b
+	WORD $0x6e211c44 // eor v4.16b, v2.16b, v1.16b
+	WORD $0x6ea01ca3 // bit v3.16b, v5.16b, v0.16b
+	WORD $0x6e211c62 // eor v2.16b, v3.16b, v1.16b
+	FSTPQ (F4, F2), 32(R9)
+	FLDPQ 64(R7), (F2, F3)
+	FLDPQ 64(R8), (F4, F5)
+	WORD $0x6ea01c82 // bit v2.16b, v4.16b, v0.16b
+	WORD $0x6e211c44 // eor v4.16b, v2.16b, v1.16b
+	WORD $0x6ea01ca3 // bit v3.16b, v5.16b, v0.16b
+	WORD $0x6e211c62 // eor v2.16b, v3.16b, v1.16b
+	FSTPQ (F4, F2), 64(R9)
+	FLDPQ 96(R7), (F2, F3)
+	FLDPQ 96(R8), (F4, F5)
+	WORD $0x6ea01c82 // bit v2.16b, v4.16b, v0.16b
+	WORD $0x6e211c44 // eor v4.16b, v2.16b, v1.16b
+	WORD $0x6ea01ca3 // bit v3.16b, v5.16b, v0.16b
+	WORD $0x6e211c62 // eor v2.16b, v3.16b, v1.16b
+	FSTPQ (F4, F2), 96(R9)
 	ADD $128, R4
 	CMP R6, R4
 	BLT loop3
@@ -13133,15 +13133,15 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4, R1, R6
+	ADD R4, R2, R7
+	ADD R4, R0, R8
 	FLDPQ (R6), (F2, F3)
-	ADD R4, R2, R6
-	FLDPQ (R6), (F4, F5)
+	FLDPQ (R7), (F4, F5)
 	WORD $0x6ea01c82 // bit v2.16b, v4.16b, v0.16b
 	WORD $0x6e211c44 // eor v4.16b, v2.16b, v1.16b
 	WORD $0x6ea01ca3 // bit v3.16b, v5.16b, v0.16b
 	WORD $0x6e211c62 // eor v2.16b, v3.16b, v1.16b
-	ADD R4, R0, R6
-	FSTPQ (F4, F2), (R6)
+	FSTPQ (F4, F2), (R8)
 	ADD $32, R4
 	CMP R3, R4
 	BLT loop6
@@ -13266,28 +13266,28 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x4e28d410 // fadd v16.4s, v0.4s, v8.4s
-	WORD $0x4e29d420 // fadd v0.4s, v1.4s, v9.4s
-	WORD $0x4e2ad441 // fadd v1.4s, v2.4s, v10.4s
-	WORD $0x4e2bd462 // fadd v2.4s, v3.4s, v11.4s
-	WORD $0x4e2cd483 // fadd v3.4s, v4.4s, v12.4s
-	WORD $0x4e2dd4a4 // fadd v4.4s, v5.4s, v13.4s
-	WORD $0x4e2ed4c5 // fadd v5.4s, v6.4s, v14.4s
-	WORD $0x4e2fd4e6 // fadd v6.4s, v7.4s, v15.4s
-	ADD R4<<2, R0, R7
-	FSTPQ (F16, F0), (R7)
-	FSTPQ (F1, F2), 32(R7)
-	FSTPQ (F3, F4), 64(R7)
-	FSTPQ (F5, F6), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13305,13 +13305,13 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
 	WORD $0x4e23d420 // fadd v0.4s, v1.4s, v3.4s
-	ADD R4<<2, R0, R6
-	FSTPQ (F4, F0), (R6)
+	FSTPQ (F4, F0), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13339,28 +13339,28 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x4ea8d410 // fsub v16.4s, v0.4s, v8.4s
-	WORD $0x4ea9d420 // fsub v0.4s, v1.4s, v9.4s
-	WORD $0x4eaad441 // fsub v1.4s, v2.4s, v10.4s
-	WORD $0x4eabd462 // fsub v2.4s, v3.4s, v11.4s
-	WORD $0x4eacd483 // fsub v3.4s, v4.4s, v12.4s
-	WORD $0x4eadd4a4 // fsub v4.4s, v5.4s, v13.4s
-	WORD $0x4eaed4c5 // fsub v5.4s, v6.4s, v14.4s
-	WORD $0x4eafd4e6 // fsub v6.4s, v7.4s, v15.4s
-	ADD R4<<2, R0, R7
-	FSTPQ (F16, F0), (R7)
-	FSTPQ (F1, F2), 32(R7)
-	FSTPQ (F3, F4), 64(R7)
-	FSTPQ (F5, F6), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x4ea2d404 // fsub v4.4s, v0.4s, v2.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x4ea2d404 // fsub v4.4s, v0.4s, v2.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x4ea2d404 // fsub v4.4s, v0.4s, v2.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x4ea2d404 // fsub v4.4s, v0.4s, v2.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13378,13 +13378,13 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x4ea2d404 // fsub v4.4s, v0.4s, v2.4s
 	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
-	ADD R4<<2, R0, R6
-	FSTPQ (F4, F0), (R6)
+	FSTPQ (F4, F0), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13412,28 +13412,28 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x6e28dc10 // fmul v16.4s, v0.4s, v8.4s
-	WORD $0x6e29dc20 // fmul v0.4s, v1.4s, v9.4s
-	WORD $0x6e2adc41 // fmul v1.4s, v2.4s, v10.4s
-	WORD $0x6e2bdc62 // fmul v2.4s, v3.4s, v11.4s
-	WORD $0x6e2cdc83 // fmul v3.4s, v4.4s, v12.4s
-	WORD $0x6e2ddca4 // fmul v4.4s, v5.4s, v13.4s
-	WORD $0x6e2edcc5 // fmul v5.4s, v6.4s, v14.4s
-	WORD $0x6e2fdce6 // fmul v6.4s, v7.4s, v15.4s
-	ADD R4<<2, R0, R7
-	FSTPQ (F16, F0), (R7)
-	FSTPQ (F1, F2), 32(R7)
-	FSTPQ (F3, F4), 64(R7)
-	FSTPQ (F5, F6), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
+	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
+	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
+	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
+	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13451,13 +13451,13 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x6e22dc04 // fmul v4.4s, v0.4s, v2.4s
 	WORD $0x6e23dc20 // fmul v0.4s, v1.4s, v3.4s
-	ADD R4<<2, R0, R6
-	FSTPQ (F4, F0), (R6)
+	FSTPQ (F4, F0), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13485,28 +13485,28 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x6e28fc10 // fdiv v16.4s, v0.4s, v8.4s
-	WORD $0x6e29fc20 // fdiv v0.4s, v1.4s, v9.4s
-	WORD $0x6e2afc41 // fdiv v1.4s, v2.4s, v10.4s
-	WORD $0x6e2bfc62 // fdiv v2.4s, v3.4s, v11.4s
-	WORD $0x6e2cfc83 // fdiv v3.4s, v4.4s, v12.4s
-	WORD $0x6e2dfca4 // fdiv v4.4s, v5.4s, v13.4s
-	WORD $0x6e2efcc5 // fdiv v5.4s, v6.4s, v14.4s
-	WORD $0x6e2ffce6 // fdiv v6.4s, v7.4s, v15.4s
-	ADD R4<<2, R0, R7
-	FSTPQ (F16, F0), (R7)
-	FSTPQ (F1, F2), 32(R7)
-	FSTPQ (F3, F4), 64(R7)
-	FSTPQ (F5, F6), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x6e22fc04 // fdiv v4.4s, v0.4s, v2.4s
+	WORD $0x6e23fc20 // fdiv v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x6e22fc04 // fdiv v4.4s, v0.4s, v2.4s
+	WORD $0x6e23fc20 // fdiv v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x6e22fc04 // fdiv v4.4s, v0.4s, v2.4s
+	WORD $0x6e23fc20 // fdiv v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x6e22fc04 // fdiv v4.4s, v0.4s, v2.4s
+	WORD $0x6e23fc20 // fdiv v0.4s, v1.4s, v3.4s
+	FSTPQ (F4, F0), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13524,13 +13524,13 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x6e22fc04 // fdiv v4.4s, v0.4s, v2.4s
 	WORD $0x6e23fc20 // fdiv v0.4s, v1.4s, v3.4s
-	ADD R4<<2, R0, R6
-	FSTPQ (F4, F0), (R6)
+	FSTPQ (F4, F0), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13558,36 +13558,36 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x6ea8e410 // fcmgt v16.4s, v0.4s, v8.4s
-	WORD $0x6eb01d00 // bit v0.16b, v8.16b, v16.16b
-	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
-	WORD $0x6ea81d21 // bit v1.16b, v9.16b, v8.16b
-	WORD $0x6eaae448 // fcmgt v8.4s, v2.4s, v10.4s
-	WORD $0x6ea81d42 // bit v2.16b, v10.16b, v8.16b
-	WORD $0x6eabe468 // fcmgt v8.4s, v3.4s, v11.4s
-	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
-	WORD $0x6eace488 // fcmgt v8.4s, v4.4s, v12.4s
-	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
-	WORD $0x6eade4a8 // fcmgt v8.4s, v5.4s, v13.4s
-	WORD $0x6ea81da5 // bit v5.16b, v13.16b, v8.16b
-	WORD $0x6eaee4c8 // fcmgt v8.4s, v6.4s, v14.4s
-	WORD $0x6ea81dc6 // bit v6.16b, v14.16b, v8.16b
-	WORD $0x6eafe4e8 // fcmgt v8.4s, v7.4s, v15.4s
-	WORD $0x6ea81de7 // bit v7.16b, v15.16b, v8.16b
-	ADD R4<<2, R0, R7
-	FSTPQ (F0, F1), (R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FSTPQ (F0, F1), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FSTPQ (F0, F1), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FSTPQ (F0, F1), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FSTPQ (F0, F1), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13605,15 +13605,15 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x6ea2e404 // fcmgt v4.4s, v0.4s, v2.4s
 	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
 	WORD $0x6ea3e422 // fcmgt v2.4s, v1.4s, v3.4s
 	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
-	ADD R4<<2, R0, R6
-	FSTPQ (F0, F1), (R6)
+	FSTPQ (F0, F1), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13641,36 +13641,36 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x6ea0e510 // fcmgt v16.4s, v8.4s, v0.4s
-	WORD $0x6eb01d00 // bit v0.16b, v8.16b, v16.16b
-	WORD $0x6ea1e528 // fcmgt v8.4s, v9.4s, v1.4s
-	WORD $0x6ea81d21 // bit v1.16b, v9.16b, v8.16b
-	WORD $0x6ea2e548 // fcmgt v8.4s, v10.4s, v2.4s
-	WORD $0x6ea81d42 // bit v2.16b, v10.16b, v8.16b
-	WORD $0x6ea3e568 // fcmgt v8.4s, v11.4s, v3.4s
-	WORD $0x6ea81d63 // bit v3.16b, v11.16b, v8.16b
-	WORD $0x6ea4e588 // fcmgt v8.4s, v12.4s, v4.4s
-	WORD $0x6ea81d84 // bit v4.16b, v12.16b, v8.16b
-	WORD $0x6ea5e5a8 // fcmgt v8.4s, v13.4s, v5.4s
-	WORD $0x6ea81da5 // bit v5.16b, v13.16b, v8.16b
-	WORD $0x6ea6e5c8 // fcmgt v8.4s, v14.4s, v6.4s
-	WORD $0x6ea81dc6 // bit v6.16b, v14.16b, v8.16b
-	WORD $0x6ea7e5e8 // fcmgt v8.4s, v15.4s, v7.4s
-	WORD $0x6ea81de7 // bit v7.16b, v15.16b, v8.16b
-	ADD R4<<2, R0, R7
-	FSTPQ (F0, F1), (R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea1e462 // fcmgt v2.4s, v3.4s, v1.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FSTPQ (F0, F1), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea1e462 // fcmgt v2.4s, v3.4s, v1.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FSTPQ (F0, F1), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea1e462 // fcmgt v2.4s, v3.4s, v1.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FSTPQ (F0, F1), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
+	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
+	WORD $0x6ea1e462 // fcmgt v2.4s, v3.4s, v1.4s
+	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
+	FSTPQ (F0, F1), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13688,15 +13688,15 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x6ea0e444 // fcmgt v4.4s, v2.4s, v0.4s
 	WORD $0x6ea41c40 // bit v0.16b, v2.16b, v4.16b
 	WORD $0x6ea1e462 // fcmgt v2.4s, v3.4s, v1.4s
 	WORD $0x6ea21c61 // bit v1.16b, v3.16b, v2.16b
-	ADD R4<<2, R0, R6
-	FSTPQ (F0, F1), (R6)
+	FSTPQ (F0, F1), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13724,44 +13724,44 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x4ea0f810 // fabs v16.4s, v0.4s
-	WORD $0x6eb0e511 // fcmgt v17.4s, v8.4s, v16.4s
-	WORD $0x4e711c08 // bic v8.16b, v0.16b, v17.16b
+	FLDPQ (R8), (F2, F3)
+	WORD $0x4ea0f804 // fabs v4.4s, v0.4s
+	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
 	WORD $0x4ea0f820 // fabs v0.4s, v1.4s
-	WORD $0x6ea0e530 // fcmgt v16.4s, v9.4s, v0.4s
-	WORD $0x4e701c20 // bic v0.16b, v1.16b, v16.16b
-	WORD $0x4ea0f841 // fabs v1.4s, v2.4s
-	WORD $0x6ea1e549 // fcmgt v9.4s, v10.4s, v1.4s
-	WORD $0x4e691c41 // bic v1.16b, v2.16b, v9.16b
-	WORD $0x4ea0f862 // fabs v2.4s, v3.4s
-	WORD $0x6ea2e569 // fcmgt v9.4s, v11.4s, v2.4s
-	WORD $0x4e691c62 // bic v2.16b, v3.16b, v9.16b
-	WORD $0x4ea0f883 // fabs v3.4s, v4.4s
-	WORD $0x6ea3e589 // fcmgt v9.4s, v12.4s, v3.4s
-	WORD $0x4e691c83 // bic v3.16b, v4.16b, v9.16b
-	WORD $0x4ea0f8a4 // fabs v4.4s, v5.4s
-	WORD $0x6ea4e5a9 // fcmgt v9.4s, v13.4s, v4.4s
-	WORD $0x4e691ca4 // bic v4.16b, v5.16b, v9.16b
-	WORD $0x4ea0f8c5 // fabs v5.4s, v6.4s
-	WORD $0x6ea5e5c9 // fcmgt v9.4s, v14.4s, v5.4s
-	WORD $0x4e691cc5 // bic v5.16b, v6.16b, v9.16b
-	WORD $0x4ea0f8e6 // fabs v6.4s, v7.4s
-	WORD $0x6ea6e5e9 // fcmgt v9.4s, v15.4s, v6.4s
-	WORD $0x4e691ce6 // bic v6.16b, v7.16b, v9.16b
-	ADD R4<<2, R0, R7
-	FSTPQ (F8, F0), (R7)
-	FSTPQ (F1, F2), 32(R7)
-	FSTPQ (F3, F4), 64(R7)
-	FSTPQ (F5, F6), 96(R7)
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	WORD $0x4e641c20 // bic v0.16b, v1.16b, v4.16b
+	FSTPQ (F2, F0), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x4ea0f804 // fabs v4.4s, v0.4s
+	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
+	WORD $0x4ea0f820 // fabs v0.4s, v1.4s
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	WORD $0x4e641c20 // bic v0.16b, v1.16b, v4.16b
+	FSTPQ (F2, F0), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x4ea0f804 // fabs v4.4s, v0.4s
+	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
+	WORD $0x4ea0f820 // fabs v0.4s, v1.4s
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	WORD $0x4e641c20 // bic v0.16b, v1.16b, v4.16b
+	FSTPQ (F2, F0), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x4ea0f804 // fabs v4.4s, v0.4s
+	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
+	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
+	WORD $0x4ea0f820 // fabs v0.4s, v1.4s
+	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
+	WORD $0x4e641c20 // bic v0.16b, v1.16b, v4.16b
+	FSTPQ (F2, F0), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13779,17 +13779,17 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x4ea0f804 // fabs v4.4s, v0.4s
 	WORD $0x6ea4e445 // fcmgt v5.4s, v2.4s, v4.4s
 	WORD $0x4e651c02 // bic v2.16b, v0.16b, v5.16b
 	WORD $0x4ea0f820 // fabs v0.4s, v1.4s
 	WORD $0x6ea0e464 // fcmgt v4.4s, v3.4s, v0.4s
 	WORD $0x4e641c20 // bic v0.16b, v1.16b, v4.16b
-	ADD R4<<2, R0, R6
-	FSTPQ (F2, F0), (R6)
+	FSTPQ (F2, F0), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13818,36 +13818,36 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F1, F2)
-	FLDPQ 32(R7), (F3, F4)
-	FLDPQ 64(R7), (F5, F6)
-	FLDPQ 96(R7), (F7, F8)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F9, F10)
-	FLDPQ 32(R7), (F11, F12)
-	FLDPQ 64(R7), (F13, F14)
-	FLDPQ 96(R7), (F15, F16)
-	WORD $0x6ea9e431 // fcmgt v17.4s, v1.4s, v9.4s
-	WORD $0x4e311c01 // and v1.16b, v0.16b, v17.16b
-	WORD $0x6eaae449 // fcmgt v9.4s, v2.4s, v10.4s
-	WORD $0x4e291c02 // and v2.16b, v0.16b, v9.16b
-	WORD $0x6eabe469 // fcmgt v9.4s, v3.4s, v11.4s
-	WORD $0x4e291c03 // and v3.16b, v0.16b, v9.16b
-	WORD $0x6eace489 // fcmgt v9.4s, v4.4s, v12.4s
-	WORD $0x4e291c04 // and v4.16b, v0.16b, v9.16b
-	WORD $0x6eade4a9 // fcmgt v9.4s, v5.4s, v13.4s
-	WORD $0x4e291c05 // and v5.16b, v0.16b, v9.16b
-	WORD $0x6eaee4c9 // fcmgt v9.4s, v6.4s, v14.4s
-	WORD $0x4e291c06 // and v6.16b, v0.16b, v9.16b
-	WORD $0x6eafe4e9 // fcmgt v9.4s, v7.4s, v15.4s
-	WORD $0x4e291c07 // and v7.16b, v0.16b, v9.16b
-	WORD $0x6eb0e509 // fcmgt v9.4s, v8.4s, v16.4s
-	WORD $0x4e291c08 // and v8.16b, v0.16b, v9.16b
-	ADD R4<<2, R0, R7
-	FSTPQ (F1, F2), (R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
+	FLDPQ (R8), (F3, F4)
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x6ea4e443 // fcmgt v3.4s, v2.4s, v4.4s
+	WORD $0x4e231c02 // and v2.16b, v0.16b, v3.16b
+	FSTPQ (F1, F2), (R9)
+	FLDPQ 32(R7), (F1, F2)
+	FLDPQ 32(R8), (F3, F4)
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x6ea4e443 // fcmgt v3.4s, v2.4s, v4.4s
+	WORD $0x4e231c02 // and v2.16b, v0.16b, v3.16b
+	FSTPQ (F1, F2), 32(R9)
+	FLDPQ 64(R7), (F1, F2)
+	FLDPQ 64(R8), (F3, F4)
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x6ea4e443 // fcmgt v3.4s, v2.4s, v4.4s
+	WORD $0x4e231c02 // and v2.16b, v0.16b, v3.16b
+	FSTPQ (F1, F2), 64(R9)
+	FLDPQ 96(R7), (F1, F2)
+	FLDPQ 96(R8), (F3, F4)
+	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
+	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
+	WORD $0x6ea4e443 // fcmgt v3.4s, v2.4s, v4.4s
+	WORD $0x4e231c02 // and v2.16b, v0.16b, v3.16b
+	FSTPQ (F1, F2), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13865,15 +13865,15 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F1, F2)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F3, F4)
+	FLDPQ (R7), (F3, F4)
 	WORD $0x6ea3e425 // fcmgt v5.4s, v1.4s, v3.4s
 	WORD $0x4e251c01 // and v1.16b, v0.16b, v5.16b
 	WORD $0x6ea4e443 // fcmgt v3.4s, v2.4s, v4.4s
 	WORD $0x4e231c02 // and v2.16b, v0.16b, v3.16b
-	ADD R4<<2, R0, R6
-	FSTPQ (F1, F2), (R6)
+	FSTPQ (F1, F2), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13902,44 +13902,44 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F1, F2)
-	FLDPQ 32(R7), (F3, F4)
-	FLDPQ 64(R7), (F5, F6)
-	FLDPQ 96(R7), (F7, F8)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F9, F10)
-	FLDPQ 32(R7), (F11, F12)
-	FLDPQ 64(R7), (F13, F14)
-	FLDPQ 96(R7), (F15, F16)
-	WORD $0x6e29dc31 // fmul v17.4s, v1.4s, v9.4s
-	WORD $0x4e20e521 // fcmeq v1.4s, v9.4s, v0.4s
-	WORD $0x4e611e29 // bic v9.16b, v17.16b, v1.16b
-	WORD $0x6e2adc41 // fmul v1.4s, v2.4s, v10.4s
-	WORD $0x4e20e542 // fcmeq v2.4s, v10.4s, v0.4s
-	WORD $0x4e621c2a // bic v10.16b, v1.16b, v2.16b
-	WORD $0x6e2bdc61 // fmul v1.4s, v3.4s, v11.4s
-	WORD $0x4e20e562 // fcmeq v2.4s, v11.4s, v0.4s
-	WORD $0x4e621c23 // bic v3.16b, v1.16b, v2.16b
-	WORD $0x6e2cdc81 // fmul v1.4s, v4.4s, v12.4s
-	WORD $0x4e20e582 // fcmeq v2.4s, v12.4s, v0.4s
+	FLDPQ (R8), (F3, F4)
+	WORD $0x6e23dc25 // fmul v5.4s, v1.4s, v3.4s
+	WORD $0x4e20e461 // fcmeq v1.4s, v3.4s, v0.4s
+	WORD $0x4e611ca3 // bic v3.16b, v5.16b, v1.16b
+	WORD $0x6e24dc41 // fmul v1.4s, v2.4s, v4.4s
+	WORD $0x4e20e482 // fcmeq v2.4s, v4.4s, v0.4s
 	WORD $0x4e621c24 // bic v4.16b, v1.16b, v2.16b
-	WORD $0x6e2ddca1 // fmul v1.4s, v5.4s, v13.4s
-	WORD $0x4e20e5a2 // fcmeq v2.4s, v13.4s, v0.4s
-	WORD $0x4e621c25 // bic v5.16b, v1.16b, v2.16b
-	WORD $0x6e2edcc1 // fmul v1.4s, v6.4s, v14.4s
-	WORD $0x4e20e5c2 // fcmeq v2.4s, v14.4s, v0.4s
-	WORD $0x4e621c26 // bic v6.16b, v1.16b, v2.16b
-	WORD $0x6e2fdce1 // fmul v1.4s, v7.4s, v15.4s
-	WORD $0x4e20e5e2 // fcmeq v2.4s, v15.4s, v0.4s
-	WORD $0x4e621c27 // bic v7.16b, v1.16b, v2.16b
-	WORD $0x6e30dd01 // fmul v1.4s, v8.4s, v16.4s
-	WORD $0x4e20e602 // fcmeq v2.4s, v16.4s, v0.4s
-	WORD $0x4e621c28 // bic v8.16b, v1.16b, v2.16b
-	ADD R4<<2, R0, R7
-	FSTPQ (F9, F10), (R7)
-	FSTPQ (F3, F4), 32(R7)
-	FSTPQ (F5, F6), 64(R7)
-	FSTPQ (F7, F8), 96(R7)
+	FSTPQ (F3, F4), (R9)
+	FLDPQ 32(R7), (F1, F2)
+	FLDPQ 32(R8), (F3, F4)
+	WORD $0x6e23dc25 // fmul v5.4s, v1.4s, v3.4s
+	WORD $0x4e20e461 // fcmeq v1.4s, v3.4s, v0.4s
+	WORD $0x4e611ca3 // bic v3.16b, v5.16b, v1.16b
+	WORD $0x6e24dc41 // fmul v1.4s, v2.4s, v4.4s
+	WORD $0x4e20e482 // fcmeq v2.4s, v4.4s, v0.4s
+	WORD $0x4e621c24 // bic v4.16b, v1.16b, v2.16b
+	FSTPQ (F3, F4), 32(R9)
+	FLDPQ 64(R7), (F1, F2)
+	FLDPQ 64(R8), (F3, F4)
+	WORD $0x6e23dc25 // fmul v5.4s, v1.4s, v3.4s
+	WORD $0x4e20e461 // fcmeq v1.4s, v3.4s, v0.4s
+	WORD $0x4e611ca3 // bic v3.16b, v5.16b, v1.16b
+	WORD $0x6e24dc41 // fmul v1.4s, v2.4s, v4.4s
+	WORD $0x4e20e482 // fcmeq v2.4s, v4.4s, v0.4s
+	WORD $0x4e621c24 // bic v4.16b, v1.16b, v2.16b
+	FSTPQ (F3, F4), 64(R9)
+	FLDPQ 96(R7), (F1, F2)
+	FLDPQ 96(R8), (F3, F4)
+	WORD $0x6e23dc25 // fmul v5.4s, v1.4s, v3.4s
+	WORD $0x4e20e461 // fcmeq v1.4s, v3.4s, v0.4s
+	WORD $0x4e611ca3 // bic v3.16b, v5.16b, v1.16b
+	WORD $0x6e24dc41 // fmul v1.4s, v2.4s, v4.4s
+	WORD $0x4e20e482 // fcmeq v2.4s, v4.4s, v0.4s
+	WORD $0x4e621c24 // bic v4.16b, v1.16b, v2.16b
+	FSTPQ (F3, F4), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -13957,17 +13957,17 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F1, F2)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F3, F4)
+	FLDPQ (R7), (F3, F4)
 	WORD $0x6e23dc25 // fmul v5.4s, v1.4s, v3.4s
 	WORD $0x4e20e461 // fcmeq v1.4s, v3.4s, v0.4s
 	WORD $0x4e611ca3 // bic v3.16b, v5.16b, v1.16b
 	WORD $0x6e24dc41 // fmul v1.4s, v2.4s, v4.4s
 	WORD $0x4e20e482 // fcmeq v2.4s, v4.4s, v0.4s
 	WORD $0x4e621c24 // bic v4.16b, v1.16b, v2.16b
-	ADD R4<<2, R0, R6
-	FSTPQ (F3, F4), (R6)
+	FSTPQ (F3, F4), (R8)
 	ADD $8, R4
 	CMP R3, R4
 	BLT loop6
@@ -13995,44 +13995,44 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<2, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x6e20dc10 // fmul v16.4s, v0.4s, v0.4s
-	WORD $0x4e28cd10 // fmla v16.4s, v8.4s, v8.4s
-	WORD $0x6ea1fa00 // fsqrt v0.4s, v16.4s
-	WORD $0x6e21dc28 // fmul v8.4s, v1.4s, v1.4s
-	WORD $0x4e29cd28 // fmla v8.4s, v9.4s, v9.4s
-	WORD $0x6ea1f901 // fsqrt v1.4s, v8.4s
-	WORD $0x6e22dc48 // fmul v8.4s, v2.4s, v2.4s
-	WORD $0x4e2acd48 // fmla v8.4s, v10.4s, v10.4s
-	WORD $0x6ea1f902 // fsqrt v2.4s, v8.4s
-	WORD $0x6e23dc68 // fmul v8.4s, v3.4s, v3.4s
-	WORD $0x4e2bcd68 // fmla v8.4s, v11.4s, v11.4s
-	WORD $0x6ea1f903 // fsqrt v3.4s, v8.4s
-	WORD $0x6e24dc88 // fmul v8.4s, v4.4s, v4.4s
-	WORD $0x4e2ccd88 // fmla v8.4s, v12.4s, v12.4s
-	WORD $0x6ea1f904 // fsqrt v4.4s, v8.4s
-	WORD $0x6e25dca8 // fmul v8.4s, v5.4s, v5.4s
-	WORD $0x4e2dcda8 // fmla v8.4s, v13.4s, v13.4s
-	WORD $0x6ea1f905 // fsqrt v5.4s, v8.4s
-	WORD $0x6e26dcc8 // fmul v8.4s, v6.4s, v6.4s
-	WORD $0x4e2ecdc8 // fmla v8.4s, v14.4s, v14.4s
-	WORD $0x6ea1f906 // fsqrt v6.4s, v8.4s
-	WORD $0x6e27dce8 // fmul v8.4s, v7.4s, v7.4s
-	WORD $0x4e2fcde8 // fmla v8.4s, v15.4s, v15.4s
-	WORD $0x6ea1f907 // fsqrt v7.4s, v8.4s
-	ADD R4<<2, R0, R7
-	FSTPQ (F0, F1), (R7)
-	FSTPQ (F2, F3), 32(R7)
-	FSTPQ (F4, F5), 64(R7)
-	FSTPQ (F6, F7), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x6ea1f880 // fsqrt v0.4s, v4.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	WORD $0x4e23cc62 // fmla v2.4s, v3.4s, v3.4s
+	WORD $0x6ea1f841 // fsqrt v1.4s, v2.4s
+	FSTPQ (F0, F1), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x6ea1f880 // fsqrt v0.4s, v4.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	WORD $0x4e23cc62 // fmla v2.4s, v3.4s, v3.4s
+	WORD $0x6ea1f841 // fsqrt v1.4s, v2.4s
+	FSTPQ (F0, F1), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x6ea1f880 // fsqrt v0.4s, v4.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	WORD $0x4e23cc62 // fmla v2.4s, v3.4s, v3.4s
+	WORD $0x6ea1f841 // fsqrt v1.4s, v2.4s
+	FSTPQ (F0, F1), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
+	WORD $0x6ea1f880 // fsqrt v0.4s, v4.4s
+	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
+	WORD $0x4e23cc62 // fmla v2.4s, v3.4s, v3.4s
+	WORD $0x6ea1f841 // fsqrt v1.4s, v2.4s
+	FSTPQ (F0, F1), 96(R9)
 	ADD $32, R4
 	CMP R6, R4
 	BLT loop3
@@ -14050,19 +14050,1322 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<2, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
 	WORD $0x4e22cc44 // fmla v4.4s, v2.4s, v2.4s
 	WORD $0x6ea1f880 // fsqrt v0.4s, v4.4s
 	WORD $0x6e21dc22 // fmul v2.4s, v1.4s, v1.4s
 	WORD $0x4e23cc62 // fmla v2.4s, v3.4s, v3.4s
 	WORD $0x6ea1f841 // fsqrt v1.4s, v2.4s
-	ADD R4<<2, R0, R6
-	FSTPQ (F0, F1), (R6)
+	FSTPQ (F0, F1), (R8)
 	ADD $8, R4
 	CMP R3, R4
+	BLT loop6
+
+past5:
+
+past4:
+	RET
+
+// func(dst, a, b []float32)
+TEXT ·logNEON(SB), $0-72
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V0
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V1
+	VMOVQ $0x4000000040000000, $0x4000000040000000, V2
+	VMOVQ $0x3ecccccd3e924925, $0x400000003f2aaaab, V3
+	VMOVQ $0x3f3172183f317218, $0x3f3172183f317218, V4
+	VMOVQ $0x7f8000007f800000, $0x7f8000007f800000, V5
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V6
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	ADD $-32, R3, R5
+	ADD $-8, R3, R6
+	CMP $32, R3
+	BLT past1
+	CMP R6, R4
+	BGE past2
+
+loop3:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
+	FLDPQ (R7), (F7, F8)
+	FLDPQ (R8), (F9, F10)
+	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
+	WORD $0x4ea0f967 // fabs v7.4s, v11.4s
+	WORD $0x6ea084e9 // sub v9.4s, v7.4s, v0.4s
+	WORD $0x4f29052c // sshr v12.4s, v9.4s, #23
+	WORD $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD $0x6ea984ed // sub v13.4s, v7.4s, v9.4s
+	WORD $0x4ea1d5a7 // fsub v7.4s, v13.4s, v1.4s
+	WORD $0x4e21d989 // scvtf v9.4s, v12.4s
+	WORD $0x4e22d4ec // fadd v12.4s, v7.4s, v2.4s
+	WORD $0x6e2cfced // fdiv v13.4s, v7.4s, v12.4s
+	WORD $0x6e2ddda7 // fmul v7.4s, v13.4s, v13.4s
+	WORD $0x4e04046c // dup v12.4s, v3.s[0]
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x4e14046c // dup v12.4s, v3.s[2]
+	WORD $0x4e27cdcc // fmla v12.4s, v14.4s, v7.4s
+	WORD $0x4e1c046e // dup v14.4s, v3.s[3]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x6e2edda7 // fmul v7.4s, v13.4s, v14.4s
+	WORD $0x4e24cd27 // fmla v7.4s, v9.4s, v4.4s
+	WORD $0x6eabe4a9 // fcmgt v9.4s, v5.4s, v11.4s
+	WORD $0x6ee91d67 // bif v7.16b, v11.16b, v9.16b
+	WORD $0x6eabe4c9 // fcmgt v9.4s, v6.4s, v11.4s
+	WORD $0x4ea91ceb // orr v11.16b, v7.16b, v9.16b
+	WORD $0x4e2ad507 // fadd v7.4s, v8.4s, v10.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x6ea08509 // sub v9.4s, v8.4s, v0.4s
+	WORD $0x4f29052a // sshr v10.4s, v9.4s, #23
+	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
+	WORD $0x6ea9850c // sub v12.4s, v8.4s, v9.4s
+	WORD $0x4ea1d588 // fsub v8.4s, v12.4s, v1.4s
+	WORD $0x4e21d949 // scvtf v9.4s, v10.4s
+	WORD $0x4e22d50a // fadd v10.4s, v8.4s, v2.4s
+	WORD $0x6e2afd0c // fdiv v12.4s, v8.4s, v10.4s
+	WORD $0x6e2cdd88 // fmul v8.4s, v12.4s, v12.4s
+	WORD $0x4e04046a // dup v10.4s, v3.s[0]
+	WORD $0x4e0c046d // dup v13.4s, v3.s[1]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x4e14046a // dup v10.4s, v3.s[2]
+	WORD $0x4e28cdaa // fmla v10.4s, v13.4s, v8.4s
+	WORD $0x4e1c046d // dup v13.4s, v3.s[3]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x6e2ddd88 // fmul v8.4s, v12.4s, v13.4s
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD $0x6ea7e4a9 // fcmgt v9.4s, v5.4s, v7.4s
+	WORD $0x6ee91ce8 // bif v8.16b, v7.16b, v9.16b
+	WORD $0x6ea7e4c9 // fcmgt v9.4s, v6.4s, v7.4s
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+	FSTPQ (F11, F7), (R9)
+	FLDPQ 32(R7), (F7, F8)
+	FLDPQ 32(R8), (F9, F10)
+	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
+	WORD $0x4ea0f967 // fabs v7.4s, v11.4s
+	WORD $0x6ea084e9 // sub v9.4s, v7.4s, v0.4s
+	WORD $0x4f29052c // sshr v12.4s, v9.4s, #23
+	WORD $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD $0x6ea984ed // sub v13.4s, v7.4s, v9.4s
+	WORD $0x4ea1d5a7 // fsub v7.4s, v13.4s, v1.4s
+	WORD $0x4e21d989 // scvtf v9.4s, v12.4s
+	WORD $0x4e22d4ec // fadd v12.4s, v7.4s, v2.4s
+	WORD $0x6e2cfced // fdiv v13.4s, v7.4s, v12.4s
+	WORD $0x6e2ddda7 // fmul v7.4s, v13.4s, v13.4s
+	WORD $0x4e04046c // dup v12.4s, v3.s[0]
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x4e14046c // dup v12.4s, v3.s[2]
+	WORD $0x4e27cdcc // fmla v12.4s, v14.4s, v7.4s
+	WORD $0x4e1c046e // dup v14.4s, v3.s[3]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x6e2edda7 // fmul v7.4s, v13.4s, v14.4s
+	WORD $0x4e24cd27 // fmla v7.4s, v9.4s, v4.4s
+	WORD $0x6eabe4a9 // fcmgt v9.4s, v5.4s, v11.4s
+	WORD $0x6ee91d67 // bif v7.16b, v11.16b, v9.16b
+	WORD $0x6eabe4c9 // fcmgt v9.4s, v6.4s, v11.4s
+	WORD $0x4ea91ceb // orr v11.16b, v7.16b, v9.16b
+	WORD $0x4e2ad507 // fadd v7.4s, v8.4s, v10.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x6ea08509 // sub v9.4s, v8.4s, v0.4s
+	WORD $0x4f29052a // sshr v10.4s, v9.4s, #23
+	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
+	WORD $0x6ea9850c // sub v12.4s, v8.4s, v9.4s
+	WORD $0x4ea1d588 // fsub v8.4s, v12.4s, v1.4s
+	WORD $0x4e21d949 // scvtf v9.4s, v10.4s
+	WORD $0x4e22d50a // fadd v10.4s, v8.4s, v2.4s
+	WORD $0x6e2afd0c // fdiv v12.4s, v8.4s, v10.4s
+	WORD $0x6e2cdd88 // fmul v8.4s, v12.4s, v12.4s
+	WORD $0x4e04046a // dup v10.4s, v3.s[0]
+	WORD $0x4e0c046d // dup v13.4s, v3.s[1]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x4e14046a // dup v10.4s, v3.s[2]
+	WORD $0x4e28cdaa // fmla v10.4s, v13.4s, v8.4s
+	WORD $0x4e1c046d // dup v13.4s, v3.s[3]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x6e2ddd88 // fmul v8.4s, v12.4s, v13.4s
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD $0x6ea7e4a9 // fcmgt v9.4s, v5.4s, v7.4s
+	WORD $0x6ee91ce8 // bif v8.16b, v7.16b, v9.16b
+	WORD $0x6ea7e4c9 // fcmgt v9.4s, v6.4s, v7.4s
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+	FSTPQ (F11, F7), 32(R9)
+	FLDPQ 64(R7), (F7, F8)
+	FLDPQ 64(R8), (F9, F10)
+	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
+	WORD $0x4ea0f967 // fabs v7.4s, v11.4s
+	WORD $0x6ea084e9 // sub v9.4s, v7.4s, v0.4s
+	WORD $0x4f29052c // sshr v12.4s, v9.4s, #23
+	WORD $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD $0x6ea984ed // sub v13.4s, v7.4s, v9.4s
+	WORD $0x4ea1d5a7 // fsub v7.4s, v13.4s, v1.4s
+	WORD $0x4e21d989 // scvtf v9.4s, v12.4s
+	WORD $0x4e22d4ec // fadd v12.4s, v7.4s, v2.4s
+	WORD $0x6e2cfced // fdiv v13.4s, v7.4s, v12.4s
+	WORD $0x6e2ddda7 // fmul v7.4s, v13.4s, v13.4s
+	WORD $0x4e04046c // dup v12.4s, v3.s[0]
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x4e14046c // dup v12.4s, v3.s[2]
+	WORD $0x4e27cdcc // fmla v12.4s, v14.4s, v7.4s
+	WORD $0x4e1c046e // dup v14.4s, v3.s[3]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x6e2edda7 // fmul v7.4s, v13.4s, v14.4s
+	WORD $0x4e24cd27 // fmla v7.4s, v9.4s, v4.4s
+	WORD $0x6eabe4a9 // fcmgt v9.4s, v5.4s, v11.4s
+	WORD $0x6ee91d67 // bif v7.16b, v11.16b, v9.16b
+	WORD $0x6eabe4c9 // fcmgt v9.4s, v6.4s, v11.4s
+	WORD $0x4ea91ceb // orr v11.16b, v7.16b, v9.16b
+	WORD $0x4e2ad507 // fadd v7.4s, v8.4s, v10.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x6ea08509 // sub v9.4s, v8.4s, v0.4s
+	WORD $0x4f29052a // sshr v10.4s, v9.4s, #23
+	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
+	WORD $0x6ea9850c // sub v12.4s, v8.4s, v9.4s
+	WORD $0x4ea1d588 // fsub v8.4s, v12.4s, v1.4s
+	WORD $0x4e21d949 // scvtf v9.4s, v10.4s
+	WORD $0x4e22d50a // fadd v10.4s, v8.4s, v2.4s
+	WORD $0x6e2afd0c // fdiv v12.4s, v8.4s, v10.4s
+	WORD $0x6e2cdd88 // fmul v8.4s, v12.4s, v12.4s
+	WORD $0x4e04046a // dup v10.4s, v3.s[0]
+	WORD $0x4e0c046d // dup v13.4s, v3.s[1]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x4e14046a // dup v10.4s, v3.s[2]
+	WORD $0x4e28cdaa // fmla v10.4s, v13.4s, v8.4s
+	WORD $0x4e1c046d // dup v13.4s, v3.s[3]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x6e2ddd88 // fmul v8.4s, v12.4s, v13.4s
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD $0x6ea7e4a9 // fcmgt v9.4s, v5.4s, v7.4s
+	WORD $0x6ee91ce8 // bif v8.16b, v7.16b, v9.16b
+	WORD $0x6ea7e4c9 // fcmgt v9.4s, v6.4s, v7.4s
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+	FSTPQ (F11, F7), 64(R9)
+	FLDPQ 96(R7), (F7, F8)
+	FLDPQ 96(R8), (F9, F10)
+	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
+	WORD $0x4ea0f967 // fabs v7.4s, v11.4s
+	WORD $0x6ea084e9 // sub v9.4s, v7.4s, v0.4s
+	WORD $0x4f29052c // sshr v12.4s, v9.4s, #23
+	WORD $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD $0x6ea984ed // sub v13.4s, v7.4s, v9.4s
+	WORD $0x4ea1d5a7 // fsub v7.4s, v13.4s, v1.4s
+	WORD $0x4e21d989 // scvtf v9.4s, v12.4s
+	WORD $0x4e22d4ec // fadd v12.4s, v7.4s, v2.4s
+	WORD $0x6e2cfced // fdiv v13.4s, v7.4s, v12.4s
+	WORD $0x6e2ddda7 // fmul v7.4s, v13.4s, v13.4s
+	WORD $0x4e04046c // dup v12.4s, v3.s[0]
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x4e14046c // dup v12.4s, v3.s[2]
+	WORD $0x4e27cdcc // fmla v12.4s, v14.4s, v7.4s
+	WORD $0x4e1c046e // dup v14.4s, v3.s[3]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x6e2edda7 // fmul v7.4s, v13.4s, v14.4s
+	WORD $0x4e24cd27 // fmla v7.4s, v9.4s, v4.4s
+	WORD $0x6eabe4a9 // fcmgt v9.4s, v5.4s, v11.4s
+	WORD $0x6ee91d67 // bif v7.16b, v11.16b, v9.16b
+	WORD $0x6eabe4c9 // fcmgt v9.4s, v6.4s, v11.4s
+	WORD $0x4ea91ceb // orr v11.16b, v7.16b, v9.16b
+	WORD $0x4e2ad507 // fadd v7.4s, v8.4s, v10.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x6ea08509 // sub v9.4s, v8.4s, v0.4s
+	WORD $0x4f29052a // sshr v10.4s, v9.4s, #23
+	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
+	WORD $0x6ea9850c // sub v12.4s, v8.4s, v9.4s
+	WORD $0x4ea1d588 // fsub v8.4s, v12.4s, v1.4s
+	WORD $0x4e21d949 // scvtf v9.4s, v10.4s
+	WORD $0x4e22d50a // fadd v10.4s, v8.4s, v2.4s
+	WORD $0x6e2afd0c // fdiv v12.4s, v8.4s, v10.4s
+	WORD $0x6e2cdd88 // fmul v8.4s, v12.4s, v12.4s
+	WORD $0x4e04046a // dup v10.4s, v3.s[0]
+	WORD $0x4e0c046d // dup v13.4s, v3.s[1]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x4e14046a // dup v10.4s, v3.s[2]
+	WORD $0x4e28cdaa // fmla v10.4s, v13.4s, v8.4s
+	WORD $0x4e1c046d // dup v13.4s, v3.s[3]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x6e2ddd88 // fmul v8.4s, v12.4s, v13.4s
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD $0x6ea7e4a9 // fcmgt v9.4s, v5.4s, v7.4s
+	WORD $0x6ee91ce8 // bif v8.16b, v7.16b, v9.16b
+	WORD $0x6ea7e4c9 // fcmgt v9.4s, v6.4s, v7.4s
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+	FSTPQ (F11, F7), 96(R9)
+	ADD $32, R4
+	CMP R6, R4
+	BLT loop3
+
+past2:
+
+past1:
+	ADD $-8, R3, R5
+	CMP $8, R3
+	BLT past4
+	CMP R3, R4
+	BGE past5
+
+loop6:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
+	FLDPQ (R6), (F7, F8)
+	FLDPQ (R7), (F9, F10)
+	WORD $0x4e29d4eb // fadd v11.4s, v7.4s, v9.4s
+	WORD $0x4ea0f967 // fabs v7.4s, v11.4s
+	WORD $0x6ea084e9 // sub v9.4s, v7.4s, v0.4s
+	WORD $0x4f29052c // sshr v12.4s, v9.4s, #23
+	WORD $0x4f375589 // shl v9.4s, v12.4s, #23
+	WORD $0x6ea984ed // sub v13.4s, v7.4s, v9.4s
+	WORD $0x4ea1d5a7 // fsub v7.4s, v13.4s, v1.4s
+	WORD $0x4e21d989 // scvtf v9.4s, v12.4s
+	WORD $0x4e22d4ec // fadd v12.4s, v7.4s, v2.4s
+	WORD $0x6e2cfced // fdiv v13.4s, v7.4s, v12.4s
+	WORD $0x6e2ddda7 // fmul v7.4s, v13.4s, v13.4s
+	WORD $0x4e04046c // dup v12.4s, v3.s[0]
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x4e14046c // dup v12.4s, v3.s[2]
+	WORD $0x4e27cdcc // fmla v12.4s, v14.4s, v7.4s
+	WORD $0x4e1c046e // dup v14.4s, v3.s[3]
+	WORD $0x4e27cd8e // fmla v14.4s, v12.4s, v7.4s
+	WORD $0x6e2edda7 // fmul v7.4s, v13.4s, v14.4s
+	WORD $0x4e24cd27 // fmla v7.4s, v9.4s, v4.4s
+	WORD $0x6eabe4a9 // fcmgt v9.4s, v5.4s, v11.4s
+	WORD $0x6ee91d67 // bif v7.16b, v11.16b, v9.16b
+	WORD $0x6eabe4c9 // fcmgt v9.4s, v6.4s, v11.4s
+	WORD $0x4ea91ceb // orr v11.16b, v7.16b, v9.16b
+	WORD $0x4e2ad507 // fadd v7.4s, v8.4s, v10.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x6ea08509 // sub v9.4s, v8.4s, v0.4s
+	WORD $0x4f29052a // sshr v10.4s, v9.4s, #23
+	WORD $0x4f375549 // shl v9.4s, v10.4s, #23
+	WORD $0x6ea9850c // sub v12.4s, v8.4s, v9.4s
+	WORD $0x4ea1d588 // fsub v8.4s, v12.4s, v1.4s
+	WORD $0x4e21d949 // scvtf v9.4s, v10.4s
+	WORD $0x4e22d50a // fadd v10.4s, v8.4s, v2.4s
+	WORD $0x6e2afd0c // fdiv v12.4s, v8.4s, v10.4s
+	WORD $0x6e2cdd88 // fmul v8.4s, v12.4s, v12.4s
+	WORD $0x4e04046a // dup v10.4s, v3.s[0]
+	WORD $0x4e0c046d // dup v13.4s, v3.s[1]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x4e14046a // dup v10.4s, v3.s[2]
+	WORD $0x4e28cdaa // fmla v10.4s, v13.4s, v8.4s
+	WORD $0x4e1c046d // dup v13.4s, v3.s[3]
+	WORD $0x4e28cd4d // fmla v13.4s, v10.4s, v8.4s
+	WORD $0x6e2ddd88 // fmul v8.4s, v12.4s, v13.4s
+	WORD $0x4e24cd28 // fmla v8.4s, v9.4s, v4.4s
+	WORD $0x6ea7e4a9 // fcmgt v9.4s, v5.4s, v7.4s
+	WORD $0x6ee91ce8 // bif v8.16b, v7.16b, v9.16b
+	WORD $0x6ea7e4c9 // fcmgt v9.4s, v6.4s, v7.4s
+	WORD $0x4ea91d07 // orr v7.16b, v8.16b, v9.16b
+	FSTPQ (F11, F7), (R8)
+	ADD $8, R4
+	CMP R3, R4
+	BLT loop6
+
+past5:
+
+past4:
+	RET
+
+// func(dst, a, b []float32)
+TEXT ·atan2NEON(SB), $0-72
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V0
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V1
+	VMOVQ $0x3d57a4b5bc40018d, $0x3e462f72bdee70fc, V2
+	VMOVQ $0x3f7ffe82beaa4d8a, $0x3f7ffe823f7ffe82, V3
+	VMOVQ $0x3fc90fdb3fc90fdb, $0x3fc90fdb3fc90fdb, V4
+	VMOVQ $0x40490fdb40490fdb, $0x40490fdb40490fdb, V5
+	MOVD dst_base+0(FP), R0
+	MOVD a_base+24(FP), R1
+	MOVD b_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	ADD $-32, R3, R5
+	ADD $-8, R3, R6
+	CMP $32, R3
+	BLT past1
+	CMP R6, R4
+	BGE past2
+
+loop3:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
+	FLDPQ (R7), (F6, F7)
+	FLDPQ (R8), (F8, F9)
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
+	WORD $0x4eabf54c // fmin v12.4s, v10.4s, v11.4s
+	WORD $0x4e2bf54d // fmax v13.4s, v10.4s, v11.4s
+	WORD $0x6e2dfd8e // fdiv v14.4s, v12.4s, v13.4s
+	WORD $0x6ea1e54c // fcmgt v12.4s, v10.4s, v1.4s
+	WORD $0x4e2c1c0d // and v13.16b, v0.16b, v12.16b
+	WORD $0x4e2be54c // fcmeq v12.4s, v10.4s, v11.4s
+	WORD $0x6eac1dae // bit v14.16b, v13.16b, v12.16b
+	WORD $0x6e2eddcc // fmul v12.4s, v14.4s, v14.4s
+	WORD $0x4e04044d // dup v13.4s, v2.s[0]
+	WORD $0x4e0c044f // dup v15.4s, v2.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e14044d // dup v13.4s, v2.s[2]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e1c044f // dup v15.4s, v2.s[3]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e04046d // dup v13.4s, v3.s[0]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e0c046f // dup v15.4s, v3.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x6e2fddcc // fmul v12.4s, v14.4s, v15.4s
+	WORD $0x4eacd48d // fsub v13.4s, v4.4s, v12.4s
+	WORD $0x6eaae56e // fcmgt v14.4s, v11.4s, v10.4s
+	WORD $0x6eae1dac // bit v12.16b, v13.16b, v14.16b
+	WORD $0x4eacd4aa // fsub v10.4s, v5.4s, v12.4s
+	WORD $0x6ea8e42b // fcmgt v11.4s, v1.4s, v8.4s
+	WORD $0x6eab1d4c // bit v12.16b, v10.16b, v11.16b
+	WORD $0x4eacd428 // fsub v8.4s, v1.4s, v12.4s
+	WORD $0x6ea6e42a // fcmgt v10.4s, v1.4s, v6.4s
+	WORD $0x6eaa1d0c // bit v12.16b, v8.16b, v10.16b
+	WORD $0x4ea0f926 // fabs v6.4s, v9.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x4ea8f4ca // fmin v10.4s, v6.4s, v8.4s
+	WORD $0x4e28f4cb // fmax v11.4s, v6.4s, v8.4s
+	WORD $0x6e2bfd4d // fdiv v13.4s, v10.4s, v11.4s
+	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
+	WORD $0x4e2a1c0b // and v11.16b, v0.16b, v10.16b
+	WORD $0x4e28e4ca // fcmeq v10.4s, v6.4s, v8.4s
+	WORD $0x6eaa1d6d // bit v13.16b, v11.16b, v10.16b
+	WORD $0x6e2dddaa // fmul v10.4s, v13.4s, v13.4s
+	WORD $0x4e04044b // dup v11.4s, v2.s[0]
+	WORD $0x4e0c044e // dup v14.4s, v2.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e14044b // dup v11.4s, v2.s[2]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e1c044e // dup v14.4s, v2.s[3]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e04046b // dup v11.4s, v3.s[0]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x6e2eddaa // fmul v10.4s, v13.4s, v14.4s
+	WORD $0x4eaad48b // fsub v11.4s, v4.4s, v10.4s
+	WORD $0x6ea6e50d // fcmgt v13.4s, v8.4s, v6.4s
+	WORD $0x6ead1d6a // bit v10.16b, v11.16b, v13.16b
+	WORD $0x4eaad4a6 // fsub v6.4s, v5.4s, v10.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	WORD $0x4eaad426 // fsub v6.4s, v1.4s, v10.4s
+	WORD $0x6ea7e428 // fcmgt v8.4s, v1.4s, v7.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	FSTPQ (F12, F10), (R9)
+	FLDPQ 32(R7), (F6, F7)
+	FLDPQ 32(R8), (F8, F9)
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
+	WORD $0x4eabf54c // fmin v12.4s, v10.4s, v11.4s
+	WORD $0x4e2bf54d // fmax v13.4s, v10.4s, v11.4s
+	WORD $0x6e2dfd8e // fdiv v14.4s, v12.4s, v13.4s
+	WORD $0x6ea1e54c // fcmgt v12.4s, v10.4s, v1.4s
+	WORD $0x4e2c1c0d // and v13.16b, v0.16b, v12.16b
+	WORD $0x4e2be54c // fcmeq v12.4s, v10.4s, v11.4s
+	WORD $0x6eac1dae // bit v14.16b, v13.16b, v12.16b
+	WORD $0x6e2eddcc // fmul v12.4s, v14.4s, v14.4s
+	WORD $0x4e04044d // dup v13.4s, v2.s[0]
+	WORD $0x4e0c044f // dup v15.4s, v2.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e14044d // dup v13.4s, v2.s[2]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e1c044f // dup v15.4s, v2.s[3]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e04046d // dup v13.4s, v3.s[0]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e0c046f // dup v15.4s, v3.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x6e2fddcc // fmul v12.4s, v14.4s, v15.4s
+	WORD $0x4eacd48d // fsub v13.4s, v4.4s, v12.4s
+	WORD $0x6eaae56e // fcmgt v14.4s, v11.4s, v10.4s
+	WORD $0x6eae1dac // bit v12.16b, v13.16b, v14.16b
+	WORD $0x4eacd4aa // fsub v10.4s, v5.4s, v12.4s
+	WORD $0x6ea8e42b // fcmgt v11.4s, v1.4s, v8.4s
+	WORD $0x6eab1d4c // bit v12.16b, v10.16b, v11.16b
+	WORD $0x4eacd428 // fsub v8.4s, v1.4s, v12.4s
+	WORD $0x6ea6e42a // fcmgt v10.4s, v1.4s, v6.4s
+	WORD $0x6eaa1d0c // bit v12.16b, v8.16b, v10.16b
+	WORD $0x4ea0f926 // fabs v6.4s, v9.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x4ea8f4ca // fmin v10.4s, v6.4s, v8.4s
+	WORD $0x4e28f4cb // fmax v11.4s, v6.4s, v8.4s
+	WORD $0x6e2bfd4d // fdiv v13.4s, v10.4s, v11.4s
+	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
+	WORD $0x4e2a1c0b // and v11.16b, v0.16b, v10.16b
+	WORD $0x4e28e4ca // fcmeq v10.4s, v6.4s, v8.4s
+	WORD $0x6eaa1d6d // bit v13.16b, v11.16b, v10.16b
+	WORD $0x6e2dddaa // fmul v10.4s, v13.4s, v13.4s
+	WORD $0x4e04044b // dup v11.4s, v2.s[0]
+	WORD $0x4e0c044e // dup v14.4s, v2.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e14044b // dup v11.4s, v2.s[2]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e1c044e // dup v14.4s, v2.s[3]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e04046b // dup v11.4s, v3.s[0]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x6e2eddaa // fmul v10.4s, v13.4s, v14.4s
+	WORD $0x4eaad48b // fsub v11.4s, v4.4s, v10.4s
+	WORD $0x6ea6e50d // fcmgt v13.4s, v8.4s, v6.4s
+	WORD $0x6ead1d6a // bit v10.16b, v11.16b, v13.16b
+	WORD $0x4eaad4a6 // fsub v6.4s, v5.4s, v10.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	WORD $0x4eaad426 // fsub v6.4s, v1.4s, v10.4s
+	WORD $0x6ea7e428 // fcmgt v8.4s, v1.4s, v7.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	FSTPQ (F12, F10), 32(R9)
+	FLDPQ 64(R7), (F6, F7)
+	FLDPQ 64(R8), (F8, F9)
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
+	WORD $0x4eabf54c // fmin v12.4s, v10.4s, v11.4s
+	WORD $0x4e2bf54d // fmax v13.4s, v10.4s, v11.4s
+	WORD $0x6e2dfd8e // fdiv v14.4s, v12.4s, v13.4s
+	WORD $0x6ea1e54c // fcmgt v12.4s, v10.4s, v1.4s
+	WORD $0x4e2c1c0d // and v13.16b, v0.16b, v12.16b
+	WORD $0x4e2be54c // fcmeq v12.4s, v10.4s, v11.4s
+	WORD $0x6eac1dae // bit v14.16b, v13.16b, v12.16b
+	WORD $0x6e2eddcc // fmul v12.4s, v14.4s, v14.4s
+	WORD $0x4e04044d // dup v13.4s, v2.s[0]
+	WORD $0x4e0c044f // dup v15.4s, v2.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e14044d // dup v13.4s, v2.s[2]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e1c044f // dup v15.4s, v2.s[3]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e04046d // dup v13.4s, v3.s[0]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e0c046f // dup v15.4s, v3.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x6e2fddcc // fmul v12.4s, v14.4s, v15.4s
+	WORD $0x4eacd48d // fsub v13.4s, v4.4s, v12.4s
+	WORD $0x6eaae56e // fcmgt v14.4s, v11.4s, v10.4s
+	WORD $0x6eae1dac // bit v12.16b, v13.16b, v14.16b
+	WORD $0x4eacd4aa // fsub v10.4s, v5.4s, v12.4s
+	WORD $0x6ea8e42b // fcmgt v11.4s, v1.4s, v8.4s
+	WORD $0x6eab1d4c // bit v12.16b, v10.16b, v11.16b
+	WORD $0x4eacd428 // fsub v8.4s, v1.4s, v12.4s
+	WORD $0x6ea6e42a // fcmgt v10.4s, v1.4s, v6.4s
+	WORD $0x6eaa1d0c // bit v12.16b, v8.16b, v10.16b
+	WORD $0x4ea0f926 // fabs v6.4s, v9.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x4ea8f4ca // fmin v10.4s, v6.4s, v8.4s
+	WORD $0x4e28f4cb // fmax v11.4s, v6.4s, v8.4s
+	WORD $0x6e2bfd4d // fdiv v13.4s, v10.4s, v11.4s
+	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
+	WORD $0x4e2a1c0b // and v11.16b, v0.16b, v10.16b
+	WORD $0x4e28e4ca // fcmeq v10.4s, v6.4s, v8.4s
+	WORD $0x6eaa1d6d // bit v13.16b, v11.16b, v10.16b
+	WORD $0x6e2dddaa // fmul v10.4s, v13.4s, v13.4s
+	WORD $0x4e04044b // dup v11.4s, v2.s[0]
+	WORD $0x4e0c044e // dup v14.4s, v2.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e14044b // dup v11.4s, v2.s[2]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e1c044e // dup v14.4s, v2.s[3]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e04046b // dup v11.4s, v3.s[0]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x6e2eddaa // fmul v10.4s, v13.4s, v14.4s
+	WORD $0x4eaad48b // fsub v11.4s, v4.4s, v10.4s
+	WORD $0x6ea6e50d // fcmgt v13.4s, v8.4s, v6.4s
+	WORD $0x6ead1d6a // bit v10.16b, v11.16b, v13.16b
+	WORD $0x4eaad4a6 // fsub v6.4s, v5.4s, v10.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	WORD $0x4eaad426 // fsub v6.4s, v1.4s, v10.4s
+	WORD $0x6ea7e428 // fcmgt v8.4s, v1.4s, v7.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	FSTPQ (F12, F10), 64(R9)
+	FLDPQ 96(R7), (F6, F7)
+	FLDPQ 96(R8), (F8, F9)
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
+	WORD $0x4eabf54c // fmin v12.4s, v10.4s, v11.4s
+	WORD $0x4e2bf54d // fmax v13.4s, v10.4s, v11.4s
+	WORD $0x6e2dfd8e // fdiv v14.4s, v12.4s, v13.4s
+	WORD $0x6ea1e54c // fcmgt v12.4s, v10.4s, v1.4s
+	WORD $0x4e2c1c0d // and v13.16b, v0.16b, v12.16b
+	WORD $0x4e2be54c // fcmeq v12.4s, v10.4s, v11.4s
+	WORD $0x6eac1dae // bit v14.16b, v13.16b, v12.16b
+	WORD $0x6e2eddcc // fmul v12.4s, v14.4s, v14.4s
+	WORD $0x4e04044d // dup v13.4s, v2.s[0]
+	WORD $0x4e0c044f // dup v15.4s, v2.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e14044d // dup v13.4s, v2.s[2]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e1c044f // dup v15.4s, v2.s[3]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e04046d // dup v13.4s, v3.s[0]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e0c046f // dup v15.4s, v3.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x6e2fddcc // fmul v12.4s, v14.4s, v15.4s
+	WORD $0x4eacd48d // fsub v13.4s, v4.4s, v12.4s
+	WORD $0x6eaae56e // fcmgt v14.4s, v11.4s, v10.4s
+	WORD $0x6eae1dac // bit v12.16b, v13.16b, v14.16b
+	WORD $0x4eacd4aa // fsub v10.4s, v5.4s, v12.4s
+	WORD $0x6ea8e42b // fcmgt v11.4s, v1.4s, v8.4s
+	WORD $0x6eab1d4c // bit v12.16b, v10.16b, v11.16b
+	WORD $0x4eacd428 // fsub v8.4s, v1.4s, v12.4s
+	WORD $0x6ea6e42a // fcmgt v10.4s, v1.4s, v6.4s
+	WORD $0x6eaa1d0c // bit v12.16b, v8.16b, v10.16b
+	WORD $0x4ea0f926 // fabs v6.4s, v9.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x4ea8f4ca // fmin v10.4s, v6.4s, v8.4s
+	WORD $0x4e28f4cb // fmax v11.4s, v6.4s, v8.4s
+	WORD $0x6e2bfd4d // fdiv v13.4s, v10.4s, v11.4s
+	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
+	WORD $0x4e2a1c0b // and v11.16b, v0.16b, v10.16b
+	WORD $0x4e28e4ca // fcmeq v10.4s, v6.4s, v8.4s
+	WORD $0x6eaa1d6d // bit v13.16b, v11.16b, v10.16b
+	WORD $0x6e2dddaa // fmul v10.4s, v13.4s, v13.4s
+	WORD $0x4e04044b // dup v11.4s, v2.s[0]
+	WORD $0x4e0c044e // dup v14.4s, v2.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e14044b // dup v11.4s, v2.s[2]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e1c044e // dup v14.4s, v2.s[3]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e04046b // dup v11.4s, v3.s[0]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x6e2eddaa // fmul v10.4s, v13.4s, v14.4s
+	WORD $0x4eaad48b // fsub v11.4s, v4.4s, v10.4s
+	WORD $0x6ea6e50d // fcmgt v13.4s, v8.4s, v6.4s
+	WORD $0x6ead1d6a // bit v10.16b, v11.16b, v13.16b
+	WORD $0x4eaad4a6 // fsub v6.4s, v5.4s, v10.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	WORD $0x4eaad426 // fsub v6.4s, v1.4s, v10.4s
+	WORD $0x6ea7e428 // fcmgt v8.4s, v1.4s, v7.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	FSTPQ (F12, F10), 96(R9)
+	ADD $32, R4
+	CMP R6, R4
+	BLT loop3
+
+past2:
+
+past1:
+	ADD $-8, R3, R5
+	CMP $8, R3
+	BLT past4
+	CMP R3, R4
+	BGE past5
+
+loop6:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
+	FLDPQ (R6), (F6, F7)
+	FLDPQ (R7), (F8, F9)
+	WORD $0x4ea0f90a // fabs v10.4s, v8.4s
+	WORD $0x4ea0f8cb // fabs v11.4s, v6.4s
+	WORD $0x4eabf54c // fmin v12.4s, v10.4s, v11.4s
+	WORD $0x4e2bf54d // fmax v13.4s, v10.4s, v11.4s
+	WORD $0x6e2dfd8e // fdiv v14.4s, v12.4s, v13.4s
+	WORD $0x6ea1e54c // fcmgt v12.4s, v10.4s, v1.4s
+	WORD $0x4e2c1c0d // and v13.16b, v0.16b, v12.16b
+	WORD $0x4e2be54c // fcmeq v12.4s, v10.4s, v11.4s
+	WORD $0x6eac1dae // bit v14.16b, v13.16b, v12.16b
+	WORD $0x6e2eddcc // fmul v12.4s, v14.4s, v14.4s
+	WORD $0x4e04044d // dup v13.4s, v2.s[0]
+	WORD $0x4e0c044f // dup v15.4s, v2.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e14044d // dup v13.4s, v2.s[2]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e1c044f // dup v15.4s, v2.s[3]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x4e04046d // dup v13.4s, v3.s[0]
+	WORD $0x4e2ccded // fmla v13.4s, v15.4s, v12.4s
+	WORD $0x4e0c046f // dup v15.4s, v3.s[1]
+	WORD $0x4e2ccdaf // fmla v15.4s, v13.4s, v12.4s
+	WORD $0x6e2fddcc // fmul v12.4s, v14.4s, v15.4s
+	WORD $0x4eacd48d // fsub v13.4s, v4.4s, v12.4s
+	WORD $0x6eaae56e // fcmgt v14.4s, v11.4s, v10.4s
+	WORD $0x6eae1dac // bit v12.16b, v13.16b, v14.16b
+	WORD $0x4eacd4aa // fsub v10.4s, v5.4s, v12.4s
+	WORD $0x6ea8e42b // fcmgt v11.4s, v1.4s, v8.4s
+	WORD $0x6eab1d4c // bit v12.16b, v10.16b, v11.16b
+	WORD $0x4eacd428 // fsub v8.4s, v1.4s, v12.4s
+	WORD $0x6ea6e42a // fcmgt v10.4s, v1.4s, v6.4s
+	WORD $0x6eaa1d0c // bit v12.16b, v8.16b, v10.16b
+	WORD $0x4ea0f926 // fabs v6.4s, v9.4s
+	WORD $0x4ea0f8e8 // fabs v8.4s, v7.4s
+	WORD $0x4ea8f4ca // fmin v10.4s, v6.4s, v8.4s
+	WORD $0x4e28f4cb // fmax v11.4s, v6.4s, v8.4s
+	WORD $0x6e2bfd4d // fdiv v13.4s, v10.4s, v11.4s
+	WORD $0x6ea1e4ca // fcmgt v10.4s, v6.4s, v1.4s
+	WORD $0x4e2a1c0b // and v11.16b, v0.16b, v10.16b
+	WORD $0x4e28e4ca // fcmeq v10.4s, v6.4s, v8.4s
+	WORD $0x6eaa1d6d // bit v13.16b, v11.16b, v10.16b
+	WORD $0x6e2dddaa // fmul v10.4s, v13.4s, v13.4s
+	WORD $0x4e04044b // dup v11.4s, v2.s[0]
+	WORD $0x4e0c044e // dup v14.4s, v2.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e14044b // dup v11.4s, v2.s[2]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e1c044e // dup v14.4s, v2.s[3]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x4e04046b // dup v11.4s, v3.s[0]
+	WORD $0x4e2acdcb // fmla v11.4s, v14.4s, v10.4s
+	WORD $0x4e0c046e // dup v14.4s, v3.s[1]
+	WORD $0x4e2acd6e // fmla v14.4s, v11.4s, v10.4s
+	WORD $0x6e2eddaa // fmul v10.4s, v13.4s, v14.4s
+	WORD $0x4eaad48b // fsub v11.4s, v4.4s, v10.4s
+	WORD $0x6ea6e50d // fcmgt v13.4s, v8.4s, v6.4s
+	WORD $0x6ead1d6a // bit v10.16b, v11.16b, v13.16b
+	WORD $0x4eaad4a6 // fsub v6.4s, v5.4s, v10.4s
+	WORD $0x6ea9e428 // fcmgt v8.4s, v1.4s, v9.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	WORD $0x4eaad426 // fsub v6.4s, v1.4s, v10.4s
+	WORD $0x6ea7e428 // fcmgt v8.4s, v1.4s, v7.4s
+	WORD $0x6ea81cca // bit v10.16b, v6.16b, v8.16b
+	FSTPQ (F12, F10), (R8)
+	ADD $8, R4
+	CMP R3, R4
+	BLT loop6
+
+past5:
+
+past4:
+	RET
+
+// func(dst, src []float32, channels int, shape *[7]float32, log *[8]float32, exp *[6]float32)
+TEXT ·curveNEON(SB), $0-80
+	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V0
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V1
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V2
+	VMOVQ $0x42fe000042fe0000, $0x42fe000042fe0000, V3
+	MOVD shape+56(FP), R0
+	FMOVQ (R0), F4
+	FMOVQ 12(R0), F5
+	MOVD log+64(FP), R0
+	FMOVQ (R0), F6
+	FMOVQ 16(R0), F7
+	MOVD exp+72(FP), R0
+	FMOVQ (R0), F8
+	FMOVQ 8(R0), F9
+	MOVD channels+48(FP), R0
+	ADD $-1, R0, R1
+	LSL $2, R1, R0
+	VDUP R0, V10.B16
+	WORD $0x4eaa1c0b // orr v11.16b, v0.16b, v10.16b
+	WORD $0x6e208d6a // cmeq v10.16b, v11.16b, v0.16b
+	MOVD dst_len+8(FP), R0
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD $0, R3
+	ADD $-32, R0, R4
+	ADD $-8, R0, R5
+	CMP $32, R0
+	BLT past1
+	CMP R5, R3
+	BGE past2
+
+loop3:
+	CMP R4, R3
+	CSEL GT, R4, R3, R3
+	ADD R3<<2, R2, R6
+	FLDPQ (R6), (F0, F11)
+	FLDPQ 32(R6), (F12, F13)
+	FLDPQ 64(R6), (F14, F15)
+	FLDPQ 96(R6), (F16, F17)
+	WORD $0x4e1c0492 // dup v18.4s, v4.s[3]
+	WORD $0x4e140493 // dup v19.4s, v4.s[2]
+	WORD $0x4e33cc12 // fmla v18.4s, v0.4s, v19.4s
+	WORD $0x6ea18653 // sub v19.4s, v18.4s, v1.4s
+	WORD $0x4f290674 // sshr v20.4s, v19.4s, #23
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x6eb38655 // sub v21.4s, v18.4s, v19.4s
+	WORD $0x4ea2d6b3 // fsub v19.4s, v21.4s, v2.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4e0404d4 // dup v20.4s, v6.s[0]
+	WORD $0x4e0c04d6 // dup v22.4s, v6.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404d4 // dup v20.4s, v6.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04d6 // dup v22.4s, v6.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e0404f4 // dup v20.4s, v7.s[0]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e0c04f6 // dup v22.4s, v7.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404f4 // dup v20.4s, v7.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04f6 // dup v22.4s, v7.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4e0c04b3 // dup v19.4s, v5.s[1]
+	WORD $0x6e33deb4 // fmul v20.4s, v21.4s, v19.4s
+	WORD $0x4ea3c693 // fminnm v19.4s, v20.4s, v3.4s
+	WORD $0x4e21aa74 // fcvtns v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	WORD $0x4e040513 // dup v19.4s, v8.s[0]
+	WORD $0x4e0c0515 // dup v21.4s, v8.s[1]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140513 // dup v19.4s, v8.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0515 // dup v21.4s, v8.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140533 // dup v19.4s, v9.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0535 // dup v21.4s, v9.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x4eb386b4 // add v20.4s, v21.4s, v19.4s
+	WORD $0x6e34de53 // fmul v19.4s, v18.4s, v20.4s
+	WORD $0x4e1c04b2 // dup v18.4s, v5.s[3]
+	WORD $0x4e1404b4 // dup v20.4s, v5.s[2]
+	WORD $0x4e34ce72 // fmla v18.4s, v19.4s, v20.4s
+	WORD $0x4e0c0493 // dup v19.4s, v4.s[1]
+	WORD $0x6e33dc14 // fmul v20.4s, v0.4s, v19.4s
+	WORD $0x4e040493 // dup v19.4s, v4.s[0]
+	WORD $0x6e20e675 // fcmge v21.4s, v19.4s, v0.4s
+	WORD $0x6eb51e92 // bit v18.16b, v20.16b, v21.16b
+	WORD $0x6eaa1c12 // bit v18.16b, v0.16b, v10.16b
+	WORD $0x4e1c0480 // dup v0.4s, v4.s[3]
+	WORD $0x4e140493 // dup v19.4s, v4.s[2]
+	WORD $0x4e33cd60 // fmla v0.4s, v11.4s, v19.4s
+	WORD $0x6ea18413 // sub v19.4s, v0.4s, v1.4s
+	WORD $0x4f290674 // sshr v20.4s, v19.4s, #23
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x6eb38415 // sub v21.4s, v0.4s, v19.4s
+	WORD $0x4ea2d6b3 // fsub v19.4s, v21.4s, v2.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4e0404d4 // dup v20.4s, v6.s[0]
+	WORD $0x4e0c04d6 // dup v22.4s, v6.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404d4 // dup v20.4s, v6.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04d6 // dup v22.4s, v6.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e0404f4 // dup v20.4s, v7.s[0]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e0c04f6 // dup v22.4s, v7.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404f4 // dup v20.4s, v7.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04f6 // dup v22.4s, v7.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4e0c04b3 // dup v19.4s, v5.s[1]
+	WORD $0x6e33deb4 // fmul v20.4s, v21.4s, v19.4s
+	WORD $0x4ea3c693 // fminnm v19.4s, v20.4s, v3.4s
+	WORD $0x4e21aa74 // fcvtns v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	WORD $0x4e040513 // dup v19.4s, v8.s[0]
+	WORD $0x4e0c0515 // dup v21.4s, v8.s[1]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140513 // dup v19.4s, v8.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0515 // dup v21.4s, v8.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140533 // dup v19.4s, v9.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0535 // dup v21.4s, v9.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x4eb386b4 // add v20.4s, v21.4s, v19.4s
+	WORD $0x6e34dc13 // fmul v19.4s, v0.4s, v20.4s
+	WORD $0x4e1c04a0 // dup v0.4s, v5.s[3]
+	WORD $0x4e1404b4 // dup v20.4s, v5.s[2]
+	WORD $0x4e34ce60 // fmla v0.4s, v19.4s, v20.4s
+	WORD $0x4e0c0493 // dup v19.4s, v4.s[1]
+	WORD $0x6e33dd74 // fmul v20.4s, v11.4s, v19.4s
+	WORD $0x4e040493 // dup v19.4s, v4.s[0]
+	WORD $0x6e2be675 // fcmge v21.4s, v19.4s, v11.4s
+	WORD $0x6eb51e80 // bit v0.16b, v20.16b, v21.16b
+	WORD $0x6eaa1d60 // bit v0.16b, v11.16b, v10.16b
+	WORD $0x4e1c048b // dup v11.4s, v4.s[3]
+	WORD $0x4e140493 // dup v19.4s, v4.s[2]
+	WORD $0x4e33cd8b // fmla v11.4s, v12.4s, v19.4s
+	WORD $0x6ea18573 // sub v19.4s, v11.4s, v1.4s
+	WORD $0x4f290674 // sshr v20.4s, v19.4s, #23
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x6eb38575 // sub v21.4s, v11.4s, v19.4s
+	WORD $0x4ea2d6b3 // fsub v19.4s, v21.4s, v2.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4e0404d4 // dup v20.4s, v6.s[0]
+	WORD $0x4e0c04d6 // dup v22.4s, v6.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404d4 // dup v20.4s, v6.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04d6 // dup v22.4s, v6.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e0404f4 // dup v20.4s, v7.s[0]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e0c04f6 // dup v22.4s, v7.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404f4 // dup v20.4s, v7.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04f6 // dup v22.4s, v7.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4e0c04b3 // dup v19.4s, v5.s[1]
+	WORD $0x6e33deb4 // fmul v20.4s, v21.4s, v19.4s
+	WORD $0x4ea3c693 // fminnm v19.4s, v20.4s, v3.4s
+	WORD $0x4e21aa74 // fcvtns v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	WORD $0x4e040513 // dup v19.4s, v8.s[0]
+	WORD $0x4e0c0515 // dup v21.4s, v8.s[1]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140513 // dup v19.4s, v8.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0515 // dup v21.4s, v8.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140533 // dup v19.4s, v9.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0535 // dup v21.4s, v9.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x4eb386b4 // add v20.4s, v21.4s, v19.4s
+	WORD $0x6e34dd73 // fmul v19.4s, v11.4s, v20.4s
+	WORD $0x4e1c04ab // dup v11.4s, v5.s[3]
+	WORD $0x4e1404b4 // dup v20.4s, v5.s[2]
+	WORD $0x4e34ce6b // fmla v11.4s, v19.4s, v20.4s
+	WORD $0x4e0c0493 // dup v19.4s, v4.s[1]
+	WORD $0x6e33dd94 // fmul v20.4s, v12.4s, v19.4s
+	WORD $0x4e040493 // dup v19.4s, v4.s[0]
+	WORD $0x6e2ce675 // fcmge v21.4s, v19.4s, v12.4s
+	WORD $0x6eb51e8b // bit v11.16b, v20.16b, v21.16b
+	WORD $0x6eaa1d8b // bit v11.16b, v12.16b, v10.16b
+	WORD $0x4e1c048c // dup v12.4s, v4.s[3]
+	WORD $0x4e140493 // dup v19.4s, v4.s[2]
+	WORD $0x4e33cdac // fmla v12.4s, v13.4s, v19.4s
+	WORD $0x6ea18593 // sub v19.4s, v12.4s, v1.4s
+	WORD $0x4f290674 // sshr v20.4s, v19.4s, #23
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x6eb38595 // sub v21.4s, v12.4s, v19.4s
+	WORD $0x4ea2d6b3 // fsub v19.4s, v21.4s, v2.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4e0404d4 // dup v20.4s, v6.s[0]
+	WORD $0x4e0c04d6 // dup v22.4s, v6.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404d4 // dup v20.4s, v6.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04d6 // dup v22.4s, v6.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e0404f4 // dup v20.4s, v7.s[0]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e0c04f6 // dup v22.4s, v7.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404f4 // dup v20.4s, v7.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04f6 // dup v22.4s, v7.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4e0c04b3 // dup v19.4s, v5.s[1]
+	WORD $0x6e33deb4 // fmul v20.4s, v21.4s, v19.4s
+	WORD $0x4ea3c693 // fminnm v19.4s, v20.4s, v3.4s
+	WORD $0x4e21aa74 // fcvtns v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	WORD $0x4e040513 // dup v19.4s, v8.s[0]
+	WORD $0x4e0c0515 // dup v21.4s, v8.s[1]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140513 // dup v19.4s, v8.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0515 // dup v21.4s, v8.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140533 // dup v19.4s, v9.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0535 // dup v21.4s, v9.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x4eb386b4 // add v20.4s, v21.4s, v19.4s
+	WORD $0x6e34dd93 // fmul v19.4s, v12.4s, v20.4s
+	WORD $0x4e1c04ac // dup v12.4s, v5.s[3]
+	WORD $0x4e1404b4 // dup v20.4s, v5.s[2]
+	WORD $0x4e34ce6c // fmla v12.4s, v19.4s, v20.4s
+	WORD $0x4e0c0493 // dup v19.4s, v4.s[1]
+	WORD $0x6e33ddb4 // fmul v20.4s, v13.4s, v19.4s
+	WORD $0x4e040493 // dup v19.4s, v4.s[0]
+	WORD $0x6e2de675 // fcmge v21.4s, v19.4s, v13.4s
+	WORD $0x6eb51e8c // bit v12.16b, v20.16b, v21.16b
+	WORD $0x6eaa1dac // bit v12.16b, v13.16b, v10.16b
+	WORD $0x4e1c048d // dup v13.4s, v4.s[3]
+	WORD $0x4e140493 // dup v19.4s, v4.s[2]
+	WORD $0x4e33cdcd // fmla v13.4s, v14.4s, v19.4s
+	WORD $0x6ea185b3 // sub v19.4s, v13.4s, v1.4s
+	WORD $0x4f290674 // sshr v20.4s, v19.4s, #23
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x6eb385b5 // sub v21.4s, v13.4s, v19.4s
+	WORD $0x4ea2d6b3 // fsub v19.4s, v21.4s, v2.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4e0404d4 // dup v20.4s, v6.s[0]
+	WORD $0x4e0c04d6 // dup v22.4s, v6.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404d4 // dup v20.4s, v6.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04d6 // dup v22.4s, v6.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e0404f4 // dup v20.4s, v7.s[0]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e0c04f6 // dup v22.4s, v7.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404f4 // dup v20.4s, v7.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04f6 // dup v22.4s, v7.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4e0c04b3 // dup v19.4s, v5.s[1]
+	WORD $0x6e33deb4 // fmul v20.4s, v21.4s, v19.4s
+	WORD $0x4ea3c693 // fminnm v19.4s, v20.4s, v3.4s
+	WORD $0x4e21aa74 // fcvtns v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	WORD $0x4e040513 // dup v19.4s, v8.s[0]
+	WORD $0x4e0c0515 // dup v21.4s, v8.s[1]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140513 // dup v19.4s, v8.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0515 // dup v21.4s, v8.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140533 // dup v19.4s, v9.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0535 // dup v21.4s, v9.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x4eb386b4 // add v20.4s, v21.4s, v19.4s
+	WORD $0x6e34ddb3 // fmul v19.4s, v13.4s, v20.4s
+	WORD $0x4e1c04ad // dup v13.4s, v5.s[3]
+	WORD $0x4e1404b4 // dup v20.4s, v5.s[2]
+	WORD $0x4e34ce6d // fmla v13.4s, v19.4s, v20.4s
+	WORD $0x4e0c0493 // dup v19.4s, v4.s[1]
+	WORD $0x6e33ddd4 // fmul v20.4s, v14.4s, v19.4s
+	WORD $0x4e040493 // dup v19.4s, v4.s[0]
+	WORD $0x6e2ee675 // fcmge v21.4s, v19.4s, v14.4s
+	WORD $0x6eb51e8d // bit v13.16b, v20.16b, v21.16b
+	WORD $0x6eaa1dcd // bit v13.16b, v14.16b, v10.16b
+	WORD $0x4e1c048e // dup v14.4s, v4.s[3]
+	WORD $0x4e140493 // dup v19.4s, v4.s[2]
+	WORD $0x4e33cdee // fmla v14.4s, v15.4s, v19.4s
+	WORD $0x6ea185d3 // sub v19.4s, v14.4s, v1.4s
+	WORD $0x4f290674 // sshr v20.4s, v19.4s, #23
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x6eb385d5 // sub v21.4s, v14.4s, v19.4s
+	WORD $0x4ea2d6b3 // fsub v19.4s, v21.4s, v2.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4e0404d4 // dup v20.4s, v6.s[0]
+	WORD $0x4e0c04d6 // dup v22.4s, v6.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404d4 // dup v20.4s, v6.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04d6 // dup v22.4s, v6.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e0404f4 // dup v20.4s, v7.s[0]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e0c04f6 // dup v22.4s, v7.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404f4 // dup v20.4s, v7.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04f6 // dup v22.4s, v7.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4e0c04b3 // dup v19.4s, v5.s[1]
+	WORD $0x6e33deb4 // fmul v20.4s, v21.4s, v19.4s
+	WORD $0x4ea3c693 // fminnm v19.4s, v20.4s, v3.4s
+	WORD $0x4e21aa74 // fcvtns v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	WORD $0x4e040513 // dup v19.4s, v8.s[0]
+	WORD $0x4e0c0515 // dup v21.4s, v8.s[1]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140513 // dup v19.4s, v8.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0515 // dup v21.4s, v8.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140533 // dup v19.4s, v9.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0535 // dup v21.4s, v9.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x4eb386b4 // add v20.4s, v21.4s, v19.4s
+	WORD $0x6e34ddd3 // fmul v19.4s, v14.4s, v20.4s
+	WORD $0x4e1c04ae // dup v14.4s, v5.s[3]
+	WORD $0x4e1404b4 // dup v20.4s, v5.s[2]
+	WORD $0x4e34ce6e // fmla v14.4s, v19.4s, v20.4s
+	WORD $0x4e0c0493 // dup v19.4s, v4.s[1]
+	WORD $0x6e33ddf4 // fmul v20.4s, v15.4s, v19.4s
+	WORD $0x4e040493 // dup v19.4s, v4.s[0]
+	WORD $0x6e2fe675 // fcmge v21.4s, v19.4s, v15.4s
+	WORD $0x6eb51e8e // bit v14.16b, v20.16b, v21.16b
+	WORD $0x6eaa1dee // bit v14.16b, v15.16b, v10.16b
+	WORD $0x4e1c048f // dup v15.4s, v4.s[3]
+	WORD $0x4e140493 // dup v19.4s, v4.s[2]
+	WORD $0x4e33ce0f // fmla v15.4s, v16.4s, v19.4s
+	WORD $0x6ea185f3 // sub v19.4s, v15.4s, v1.4s
+	WORD $0x4f290674 // sshr v20.4s, v19.4s, #23
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x6eb385f5 // sub v21.4s, v15.4s, v19.4s
+	WORD $0x4ea2d6b3 // fsub v19.4s, v21.4s, v2.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4e0404d4 // dup v20.4s, v6.s[0]
+	WORD $0x4e0c04d6 // dup v22.4s, v6.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404d4 // dup v20.4s, v6.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04d6 // dup v22.4s, v6.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e0404f4 // dup v20.4s, v7.s[0]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e0c04f6 // dup v22.4s, v7.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404f4 // dup v20.4s, v7.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04f6 // dup v22.4s, v7.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4e0c04b3 // dup v19.4s, v5.s[1]
+	WORD $0x6e33deb4 // fmul v20.4s, v21.4s, v19.4s
+	WORD $0x4ea3c693 // fminnm v19.4s, v20.4s, v3.4s
+	WORD $0x4e21aa74 // fcvtns v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	WORD $0x4e040513 // dup v19.4s, v8.s[0]
+	WORD $0x4e0c0515 // dup v21.4s, v8.s[1]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140513 // dup v19.4s, v8.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0515 // dup v21.4s, v8.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140533 // dup v19.4s, v9.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0535 // dup v21.4s, v9.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x4eb386b4 // add v20.4s, v21.4s, v19.4s
+	WORD $0x6e34ddf3 // fmul v19.4s, v15.4s, v20.4s
+	WORD $0x4e1c04af // dup v15.4s, v5.s[3]
+	WORD $0x4e1404b4 // dup v20.4s, v5.s[2]
+	WORD $0x4e34ce6f // fmla v15.4s, v19.4s, v20.4s
+	WORD $0x4e0c0493 // dup v19.4s, v4.s[1]
+	WORD $0x6e33de14 // fmul v20.4s, v16.4s, v19.4s
+	WORD $0x4e040493 // dup v19.4s, v4.s[0]
+	WORD $0x6e30e675 // fcmge v21.4s, v19.4s, v16.4s
+	WORD $0x6eb51e8f // bit v15.16b, v20.16b, v21.16b
+	WORD $0x6eaa1e0f // bit v15.16b, v16.16b, v10.16b
+	WORD $0x4e1c0490 // dup v16.4s, v4.s[3]
+	WORD $0x4e140493 // dup v19.4s, v4.s[2]
+	WORD $0x4e33ce30 // fmla v16.4s, v17.4s, v19.4s
+	WORD $0x6ea18613 // sub v19.4s, v16.4s, v1.4s
+	WORD $0x4f290674 // sshr v20.4s, v19.4s, #23
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x6eb38615 // sub v21.4s, v16.4s, v19.4s
+	WORD $0x4ea2d6b3 // fsub v19.4s, v21.4s, v2.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4e0404d4 // dup v20.4s, v6.s[0]
+	WORD $0x4e0c04d6 // dup v22.4s, v6.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404d4 // dup v20.4s, v6.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04d6 // dup v22.4s, v6.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e0404f4 // dup v20.4s, v7.s[0]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e0c04f6 // dup v22.4s, v7.s[1]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e1404f4 // dup v20.4s, v7.s[2]
+	WORD $0x4e33ced4 // fmla v20.4s, v22.4s, v19.4s
+	WORD $0x4e1c04f6 // dup v22.4s, v7.s[3]
+	WORD $0x4e33ce96 // fmla v22.4s, v20.4s, v19.4s
+	WORD $0x4e33ced5 // fmla v21.4s, v22.4s, v19.4s
+	WORD $0x4e0c04b3 // dup v19.4s, v5.s[1]
+	WORD $0x6e33deb4 // fmul v20.4s, v21.4s, v19.4s
+	WORD $0x4ea3c693 // fminnm v19.4s, v20.4s, v3.4s
+	WORD $0x4e21aa74 // fcvtns v20.4s, v19.4s
+	WORD $0x4e21da95 // scvtf v21.4s, v20.4s
+	WORD $0x4eb5d676 // fsub v22.4s, v19.4s, v21.4s
+	WORD $0x4e040513 // dup v19.4s, v8.s[0]
+	WORD $0x4e0c0515 // dup v21.4s, v8.s[1]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140513 // dup v19.4s, v8.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0515 // dup v21.4s, v8.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4e140533 // dup v19.4s, v9.s[2]
+	WORD $0x4e36ceb3 // fmla v19.4s, v21.4s, v22.4s
+	WORD $0x4e1c0535 // dup v21.4s, v9.s[3]
+	WORD $0x4e36ce75 // fmla v21.4s, v19.4s, v22.4s
+	WORD $0x4f375693 // shl v19.4s, v20.4s, #23
+	WORD $0x4eb386b4 // add v20.4s, v21.4s, v19.4s
+	WORD $0x6e34de13 // fmul v19.4s, v16.4s, v20.4s
+	WORD $0x4e1c04b0 // dup v16.4s, v5.s[3]
+	WORD $0x4e1404b4 // dup v20.4s, v5.s[2]
+	WORD $0x4e34ce70 // fmla v16.4s, v19.4s, v20.4s
+	WORD $0x4e0c0493 // dup v19.4s, v4.s[1]
+	WORD $0x6e33de34 // fmul v20.4s, v17.4s, v19.4s
+	WORD $0x4e040493 // dup v19.4s, v4.s[0]
+	WORD $0x6e31e675 // fcmge v21.4s, v19.4s, v17.4s
+	WORD $0x6eb51e90 // bit v16.16b, v20.16b, v21.16b
+	WORD $0x6eaa1e30 // bit v16.16b, v17.16b, v10.16b
+	ADD R3<<2, R1, R6
+	FSTPQ (F18, F0), (R6)
+	FSTPQ (F11, F12), 32(R6)
+	FSTPQ (F13, F14), 64(R6)
+	FSTPQ (F15, F16), 96(R6)
+	ADD $32, R3
+	CMP R5, R3
+	BLT loop3
+
+past2:
+
+past1:
+	ADD $-8, R0, R4
+	CMP $8, R0
+	BLT past4
+	CMP R0, R3
+	BGE past5
+
+loop6:
+	CMP R4, R3
+	CSEL GT, R4, R3, R3
+	ADD R3<<2, R2, R5
+	FLDPQ (R5), (F0, F11)
+	WORD $0x4e1c048c // dup v12.4s, v4.s[3]
+	WORD $0x4e14048d // dup v13.4s, v4.s[2]
+	WORD $0x4e2dcc0c // fmla v12.4s, v0.4s, v13.4s
+	WORD $0x6ea1858d // sub v13.4s, v12.4s, v1.4s
+	WORD $0x4f2905ae // sshr v14.4s, v13.4s, #23
+	WORD $0x4f3755cd // shl v13.4s, v14.4s, #23
+	WORD $0x6ead858f // sub v15.4s, v12.4s, v13.4s
+	WORD $0x4ea2d5ed // fsub v13.4s, v15.4s, v2.4s
+	WORD $0x4e21d9cf // scvtf v15.4s, v14.4s
+	WORD $0x4e0404ce // dup v14.4s, v6.s[0]
+	WORD $0x4e0c04d0 // dup v16.4s, v6.s[1]
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e1404ce // dup v14.4s, v6.s[2]
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	WORD $0x4e1c04d0 // dup v16.4s, v6.s[3]
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e0404ee // dup v14.4s, v7.s[0]
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	WORD $0x4e0c04f0 // dup v16.4s, v7.s[1]
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e1404ee // dup v14.4s, v7.s[2]
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	WORD $0x4e1c04f0 // dup v16.4s, v7.s[3]
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	WORD $0x4e0c04ad // dup v13.4s, v5.s[1]
+	WORD $0x6e2dddee // fmul v14.4s, v15.4s, v13.4s
+	WORD $0x4ea3c5cd // fminnm v13.4s, v14.4s, v3.4s
+	WORD $0x4e21a9ae // fcvtns v14.4s, v13.4s
+	WORD $0x4e21d9cf // scvtf v15.4s, v14.4s
+	WORD $0x4eafd5b0 // fsub v16.4s, v13.4s, v15.4s
+	WORD $0x4e04050d // dup v13.4s, v8.s[0]
+	WORD $0x4e0c050f // dup v15.4s, v8.s[1]
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4e14050d // dup v13.4s, v8.s[2]
+	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
+	WORD $0x4e1c050f // dup v15.4s, v8.s[3]
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4e14052d // dup v13.4s, v9.s[2]
+	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
+	WORD $0x4e1c052f // dup v15.4s, v9.s[3]
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4f3755cd // shl v13.4s, v14.4s, #23
+	WORD $0x4ead85ee // add v14.4s, v15.4s, v13.4s
+	WORD $0x6e2edd8d // fmul v13.4s, v12.4s, v14.4s
+	WORD $0x4e1c04ac // dup v12.4s, v5.s[3]
+	WORD $0x4e1404ae // dup v14.4s, v5.s[2]
+	WORD $0x4e2ecdac // fmla v12.4s, v13.4s, v14.4s
+	WORD $0x4e0c048d // dup v13.4s, v4.s[1]
+	WORD $0x6e2ddc0e // fmul v14.4s, v0.4s, v13.4s
+	WORD $0x4e04048d // dup v13.4s, v4.s[0]
+	WORD $0x6e20e5af // fcmge v15.4s, v13.4s, v0.4s
+	WORD $0x6eaf1dcc // bit v12.16b, v14.16b, v15.16b
+	WORD $0x6eaa1c0c // bit v12.16b, v0.16b, v10.16b
+	WORD $0x4e1c0480 // dup v0.4s, v4.s[3]
+	WORD $0x4e14048d // dup v13.4s, v4.s[2]
+	WORD $0x4e2dcd60 // fmla v0.4s, v11.4s, v13.4s
+	WORD $0x6ea1840d // sub v13.4s, v0.4s, v1.4s
+	WORD $0x4f2905ae // sshr v14.4s, v13.4s, #23
+	WORD $0x4f3755cd // shl v13.4s, v14.4s, #23
+	WORD $0x6ead840f // sub v15.4s, v0.4s, v13.4s
+	WORD $0x4ea2d5ed // fsub v13.4s, v15.4s, v2.4s
+	WORD $0x4e21d9cf // scvtf v15.4s, v14.4s
+	WORD $0x4e0404ce // dup v14.4s, v6.s[0]
+	WORD $0x4e0c04d0 // dup v16.4s, v6.s[1]
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e1404ce // dup v14.4s, v6.s[2]
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	WORD $0x4e1c04d0 // dup v16.4s, v6.s[3]
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e0404ee // dup v14.4s, v7.s[0]
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	WORD $0x4e0c04f0 // dup v16.4s, v7.s[1]
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e1404ee // dup v14.4s, v7.s[2]
+	WORD $0x4e2dce0e // fmla v14.4s, v16.4s, v13.4s
+	WORD $0x4e1c04f0 // dup v16.4s, v7.s[3]
+	WORD $0x4e2dcdd0 // fmla v16.4s, v14.4s, v13.4s
+	WORD $0x4e2dce0f // fmla v15.4s, v16.4s, v13.4s
+	WORD $0x4e0c04ad // dup v13.4s, v5.s[1]
+	WORD $0x6e2dddee // fmul v14.4s, v15.4s, v13.4s
+	WORD $0x4ea3c5cd // fminnm v13.4s, v14.4s, v3.4s
+	WORD $0x4e21a9ae // fcvtns v14.4s, v13.4s
+	WORD $0x4e21d9cf // scvtf v15.4s, v14.4s
+	WORD $0x4eafd5b0 // fsub v16.4s, v13.4s, v15.4s
+	WORD $0x4e04050d // dup v13.4s, v8.s[0]
+	WORD $0x4e0c050f // dup v15.4s, v8.s[1]
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4e14050d // dup v13.4s, v8.s[2]
+	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
+	WORD $0x4e1c050f // dup v15.4s, v8.s[3]
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4e14052d // dup v13.4s, v9.s[2]
+	WORD $0x4e30cded // fmla v13.4s, v15.4s, v16.4s
+	WORD $0x4e1c052f // dup v15.4s, v9.s[3]
+	WORD $0x4e30cdaf // fmla v15.4s, v13.4s, v16.4s
+	WORD $0x4f3755cd // shl v13.4s, v14.4s, #23
+	WORD $0x4ead85ee // add v14.4s, v15.4s, v13.4s
+	WORD $0x6e2edc0d // fmul v13.4s, v0.4s, v14.4s
+	WORD $0x4e1c04a0 // dup v0.4s, v5.s[3]
+	WORD $0x4e1404ae // dup v14.4s, v5.s[2]
+	WORD $0x4e2ecda0 // fmla v0.4s, v13.4s, v14.4s
+	WORD $0x4e0c048d // dup v13.4s, v4.s[1]
+	WORD $0x6e2ddd6e // fmul v14.4s, v11.4s, v13.4s
+	WORD $0x4e04048d // dup v13.4s, v4.s[0]
+	WORD $0x6e2be5af // fcmge v15.4s, v13.4s, v11.4s
+	WORD $0x6eaf1dc0 // bit v0.16b, v14.16b, v15.16b
+	WORD $0x6eaa1d60 // bit v0.16b, v11.16b, v10.16b
+	ADD R3<<2, R1, R5
+	FSTPQ (F12, F0), (R5)
+	ADD $8, R3
+	CMP R0, R3
 	BLT loop6
 
 past5:
@@ -25565,6 +26868,977 @@ past2:
 	FSTPQ (F0, F1), (R3)
 	RET
 
+// func(dst, before []int32, src []byte, y, flip int32)
+TEXT ·latestNEON(SB), $0-80
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	MOVD dst_base+0(FP), R0
+	MOVD before_base+24(FP), R1
+	MOVD src_base+48(FP), R2
+	FMOVS y+72(FP), F1
+	WORD $0x4e040422 // dup v2.4s, v1.s[0]
+	FMOVS flip+76(FP), F1
+	WORD $0x4e040423 // dup v3.4s, v1.s[0]
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	ADD $-32, R3, R5
+	ADD $-8, R3, R6
+	CMP $32, R3
+	BLT past1
+	CMP R6, R4
+	BGE past2
+
+loop3:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4, R2, R7
+	FLDPQ (R7), (F1, F4)
+	WORD $0x6e208c21 // cmeq v1.16b, v1.16b, v0.16b
+	WORD $0x6e208c84 // cmeq v4.16b, v4.16b, v0.16b
+	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	WORD $0x6e231c84 // eor v4.16b, v4.16b, v3.16b
+	ADD R4<<2, R1, R7
+	FLDPQ (R7), (F5, F6)
+	FLDPQ 32(R7), (F7, F8)
+	FLDPQ 64(R7), (F9, F10)
+	FLDPQ 96(R7), (F11, F12)
+	WORD $0x4e01382d // zip1 v13.16b, v1.16b, v1.16b
+	WORD $0x4e01782e // zip2 v14.16b, v1.16b, v1.16b
+	WORD $0x4e043881 // zip1 v1.16b, v4.16b, v4.16b
+	WORD $0x4e04788f // zip2 v15.16b, v4.16b, v4.16b
+	WORD $0x4e0d39a4 // zip1 v4.16b, v13.16b, v13.16b
+	WORD $0x4e0d79b0 // zip2 v16.16b, v13.16b, v13.16b
+	WORD $0x4e0e39cd // zip1 v13.16b, v14.16b, v14.16b
+	WORD $0x4e0e79d1 // zip2 v17.16b, v14.16b, v14.16b
+	WORD $0x4e01382e // zip1 v14.16b, v1.16b, v1.16b
+	WORD $0x4e017832 // zip2 v18.16b, v1.16b, v1.16b
+	WORD $0x4e0f39e1 // zip1 v1.16b, v15.16b, v15.16b
+	WORD $0x4e0f79f3 // zip2 v19.16b, v15.16b, v15.16b
+	WORD $0x6ea41c45 // bit v5.16b, v2.16b, v4.16b
+	WORD $0x6eb01c46 // bit v6.16b, v2.16b, v16.16b
+	WORD $0x6ead1c47 // bit v7.16b, v2.16b, v13.16b
+	WORD $0x6eb11c48 // bit v8.16b, v2.16b, v17.16b
+	WORD $0x6eae1c49 // bit v9.16b, v2.16b, v14.16b
+	WORD $0x6eb21c4a // bit v10.16b, v2.16b, v18.16b
+	WORD $0x6ea11c4b // bit v11.16b, v2.16b, v1.16b
+	WORD $0x6eb31c4c // bit v12.16b, v2.16b, v19.16b
+	ADD R4<<2, R0, R7
+	FSTPQ (F5, F6), (R7)
+	FSTPQ (F7, F8), 32(R7)
+	FSTPQ (F9, F10), 64(R7)
+	FSTPQ (F11, F12), 96(R7)
+	ADD $32, R4
+	CMP R6, R4
+	BLT loop3
+
+past2:
+
+past1:
+	ADD $-8, R3, R5
+	CMP $8, R3
+	BLT past4
+	CMP R3, R4
+	BGE past5
+
+loop6:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4, R2, R6
+	FMOVD (R6), F1
+	WORD $0x6e208c21 // cmeq v1.16b, v1.16b, v0.16b
+	WORD $0x6e231c21 // eor v1.16b, v1.16b, v3.16b
+	ADD R4<<2, R1, R6
+	FLDPQ (R6), (F4, F5)
+	WORD $0x4e013826 // zip1 v6.16b, v1.16b, v1.16b
+	WORD $0x4e0638c1 // zip1 v1.16b, v6.16b, v6.16b
+	WORD $0x4e0678c7 // zip2 v7.16b, v6.16b, v6.16b
+	WORD $0x6ea11c44 // bit v4.16b, v2.16b, v1.16b
+	WORD $0x6ea71c45 // bit v5.16b, v2.16b, v7.16b
+	ADD R4<<2, R0, R6
+	FSTPQ (F4, F5), (R6)
+	ADD $8, R4
+	CMP R3, R4
+	BLT loop6
+
+past5:
+
+past4:
+	RET
+
+// func(row []float32)
+TEXT ·rootsNEON(SB), $0-24
+	MOVD row_base+0(FP), R0
+	MOVD row_len+8(FP), R1
+	MOVD $0, R2
+	ADD $-8, R1, R3
+	CMP R3, R2
+	BGE past1
+
+loop2:
+	ADD R2<<2, R0, R4
+	FLDPQ (R4), (F0, F1)
+	FLDPQ 32(R4), (F2, F3)
+	WORD $0x6ea1f804 // fsqrt v4.4s, v0.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	WORD $0x6ea1f841 // fsqrt v1.4s, v2.4s
+	WORD $0x6ea1f862 // fsqrt v2.4s, v3.4s
+	ADD R2<<2, R0, R4
+	FSTPQ (F4, F0), (R4)
+	FSTPQ (F1, F2), 32(R4)
+	ADD $16, R2
+	CMP R3, R2
+	BLT loop2
+
+past1:
+	ADD $0, R1, R3
+	CMP R3, R2
+	BGE past3
+
+loop4:
+	ADD R2<<2, R0, R1
+	FLDPQ (R1), (F0, F1)
+	WORD $0x6ea1f802 // fsqrt v2.4s, v0.4s
+	WORD $0x6ea1f820 // fsqrt v0.4s, v1.4s
+	ADD R2<<2, R0, R1
+	FSTPQ (F2, F0), (R1)
+	ADD $8, R2
+	CMP R3, R2
+	BLT loop4
+
+past3:
+	RET
+
+// func(dst []float32, above, below []int32, y int32)
+TEXT ·heightsEuclideanNEON(SB), $0-76
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	FMOVS y+72(FP), F1
+	WORD $0x4e040422 // dup v2.4s, v1.s[0]
+	WORD $0x6ea28401 // sub v1.4s, v0.4s, v2.4s
+	MOVD dst_base+0(FP), R0
+	MOVD above_base+24(FP), R1
+	MOVD below_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	ADD $-32, R3, R5
+	ADD $-8, R3, R6
+	CMP $32, R3
+	BLT past1
+	CMP R6, R4
+	BGE past2
+
+loop3:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
+	FLDPQ (R7), (F0, F3)
+	FLDPQ (R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x6ea38440 // sub v0.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c05 // smin v5.4s, v0.4s, v3.4s
+	WORD $0x4e21d8a0 // scvtf v0.4s, v5.4s
+	WORD $0x6e20dc03 // fmul v3.4s, v0.4s, v0.4s
+	FSTPQ (F4, F3), (R9)
+	FLDPQ 32(R7), (F0, F3)
+	FLDPQ 32(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x6ea38440 // sub v0.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c05 // smin v5.4s, v0.4s, v3.4s
+	WORD $0x4e21d8a0 // scvtf v0.4s, v5.4s
+	WORD $0x6e20dc03 // fmul v3.4s, v0.4s, v0.4s
+	FSTPQ (F4, F3), 32(R9)
+	FLDPQ 64(R7), (F0, F3)
+	FLDPQ 64(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x6ea38440 // sub v0.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c05 // smin v5.4s, v0.4s, v3.4s
+	WORD $0x4e21d8a0 // scvtf v0.4s, v5.4s
+	WORD $0x6e20dc03 // fmul v3.4s, v0.4s, v0.4s
+	FSTPQ (F4, F3), 64(R9)
+	FLDPQ 96(R7), (F0, F3)
+	FLDPQ 96(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x6ea38440 // sub v0.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c05 // smin v5.4s, v0.4s, v3.4s
+	WORD $0x4e21d8a0 // scvtf v0.4s, v5.4s
+	WORD $0x6e20dc03 // fmul v3.4s, v0.4s, v0.4s
+	FSTPQ (F4, F3), 96(R9)
+	ADD $32, R4
+	CMP R6, R4
+	BLT loop3
+
+past2:
+
+past1:
+	ADD $-8, R3, R5
+	CMP $8, R3
+	BLT past4
+	CMP R3, R4
+	BGE past5
+
+loop6:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
+	FLDPQ (R6), (F0, F3)
+	FLDPQ (R7), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6e20dc04 // fmul v4.4s, v0.4s, v0.4s
+	WORD $0x6ea38440 // sub v0.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c05 // smin v5.4s, v0.4s, v3.4s
+	WORD $0x4e21d8a0 // scvtf v0.4s, v5.4s
+	WORD $0x6e20dc03 // fmul v3.4s, v0.4s, v0.4s
+	FSTPQ (F4, F3), (R8)
+	ADD $8, R4
+	CMP R3, R4
+	BLT loop6
+
+past5:
+
+past4:
+	RET
+
+// func(heights []float32, x float32) (column int32, least float32)
+TEXT ·nearestEuclideanNEON(SB), $0-40
+	VMOVQ $0x3f80000000000000, $0x4040000040000000, V0
+	VMOVQ $0x4080000040800000, $0x4080000040800000, V1
+	VMOVQ $0x7f7fffff7f7fffff, $0x7f7fffff7f7fffff, V2
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V3
+	VMOVQ $0x4180000041800000, $0x4180000041800000, V4
+	MOVD heights_base+0(FP), R0
+	FMOVS x+24(FP), F5
+	WORD $0x4e0404a6 // dup v6.4s, v5.s[0]
+	WORD $0x4ea01c05 // mov v5.16b, v0.16b
+	WORD $0x4e21d4a0 // fadd v0.4s, v5.4s, v1.4s
+	WORD $0x4e21d407 // fadd v7.4s, v0.4s, v1.4s
+	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea21c49 // mov v9.16b, v2.16b
+	WORD $0x4ea21c4a // mov v10.16b, v2.16b
+	WORD $0x4ea21c4b // mov v11.16b, v2.16b
+	WORD $0x4ea31c6c // mov v12.16b, v3.16b
+	WORD $0x4ea31c6d // mov v13.16b, v3.16b
+	WORD $0x4ea31c6e // mov v14.16b, v3.16b
+	WORD $0x4ea31c6f // mov v15.16b, v3.16b
+	MOVD heights_len+8(FP), R1
+	MOVD $0, R2
+	ADD $0, R1, R3
+	CMP R3, R2
+	BGE past1
+
+loop2:
+	ADD R2<<2, R0, R1
+	FLDPQ (R1), (F3, F16)
+	FLDPQ 32(R1), (F17, F18)
+	WORD $0x4ea5d4d3 // fsub v19.4s, v6.4s, v5.4s
+	WORD $0x4ea31c74 // mov v20.16b, v3.16b
+	WORD $0x4e33ce74 // fmla v20.4s, v19.4s, v19.4s
+	WORD $0x6eb4e423 // fcmgt v3.4s, v1.4s, v20.4s
+	WORD $0x6ea31cac // bit v12.16b, v5.16b, v3.16b
+	WORD $0x4eb4c421 // fminnm v1.4s, v1.4s, v20.4s
+	WORD $0x4ea0d4c3 // fsub v3.4s, v6.4s, v0.4s
+	WORD $0x4eb01e13 // mov v19.16b, v16.16b
+	WORD $0x4e23cc73 // fmla v19.4s, v3.4s, v3.4s
+	WORD $0x6eb3e523 // fcmgt v3.4s, v9.4s, v19.4s
+	WORD $0x6ea31c0d // bit v13.16b, v0.16b, v3.16b
+	WORD $0x4eb3c529 // fminnm v9.4s, v9.4s, v19.4s
+	WORD $0x4ea7d4c3 // fsub v3.4s, v6.4s, v7.4s
+	WORD $0x4eb11e30 // mov v16.16b, v17.16b
+	WORD $0x4e23cc70 // fmla v16.4s, v3.4s, v3.4s
+	WORD $0x6eb0e543 // fcmgt v3.4s, v10.4s, v16.4s
+	WORD $0x6ea31cee // bit v14.16b, v7.16b, v3.16b
+	WORD $0x4eb0c54a // fminnm v10.4s, v10.4s, v16.4s
+	WORD $0x4ea8d4c3 // fsub v3.4s, v6.4s, v8.4s
+	WORD $0x4eb21e50 // mov v16.16b, v18.16b
+	WORD $0x4e23cc70 // fmla v16.4s, v3.4s, v3.4s
+	WORD $0x6eb0e563 // fcmgt v3.4s, v11.4s, v16.4s
+	WORD $0x6ea31d0f // bit v15.16b, v8.16b, v3.16b
+	WORD $0x4eb0c56b // fminnm v11.4s, v11.4s, v16.4s
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	ADD $16, R2
+	CMP R3, R2
+	BLT loop2
+
+past1:
+	WORD $0x4ea9f420 // fmin v0.4s, v1.4s, v9.4s
+	WORD $0x4eabf543 // fmin v3.4s, v10.4s, v11.4s
+	WORD $0x4ea3f404 // fmin v4.4s, v0.4s, v3.4s
+	WORD $0x6eb0f880 // fminv s0, v4.4s
+	WORD $0x4e040403 // dup v3.4s, v0.s[0]
+	WORD $0x4e23e420 // fcmeq v0.4s, v1.4s, v3.4s
+	WORD $0x6ee01c4c // bif v12.16b, v2.16b, v0.16b
+	WORD $0x4e23e520 // fcmeq v0.4s, v9.4s, v3.4s
+	WORD $0x6ee01c4d // bif v13.16b, v2.16b, v0.16b
+	WORD $0x4e23e540 // fcmeq v0.4s, v10.4s, v3.4s
+	WORD $0x6ee01c4e // bif v14.16b, v2.16b, v0.16b
+	WORD $0x4e23e560 // fcmeq v0.4s, v11.4s, v3.4s
+	WORD $0x6ee01c4f // bif v15.16b, v2.16b, v0.16b
+	WORD $0x4eadf580 // fmin v0.4s, v12.4s, v13.4s
+	WORD $0x4eaff5c1 // fmin v1.4s, v14.4s, v15.4s
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	WORD $0x6eb0f840 // fminv s0, v2.4s
+	WORD $0x4e21a801 // fcvtns v1.4s, v0.4s
+	FMOVS F1, column+32(FP)
+	FMOVS F3, least+36(FP)
+	RET
+
+// func(dst, heights []float32, x float32)
+TEXT ·distancesEuclideanNEON(SB), $0-52
+	VMOVQ $0x3f80000000000000, $0x4040000040000000, V0
+	VMOVQ $0x4080000040800000, $0x4080000040800000, V1
+	VMOVQ $0x7f7fffff7f7fffff, $0x7f7fffff7f7fffff, V2
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V3
+	MOVD heights_base+24(FP), R0
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	WORD $0x4e21d480 // fadd v0.4s, v4.4s, v1.4s
+	WORD $0x4e21d405 // fadd v5.4s, v0.4s, v1.4s
+	WORD $0x4e21d4a6 // fadd v6.4s, v5.4s, v1.4s
+	WORD $0x4e21d4c7 // fadd v7.4s, v6.4s, v1.4s
+	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD $0x4e21d509 // fadd v9.4s, v8.4s, v1.4s
+	WORD $0x4e21d52a // fadd v10.4s, v9.4s, v1.4s
+	FMOVS x+48(FP), F1
+	WORD $0x4e04042b // dup v11.4s, v1.s[0]
+	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
+	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea21c4b // mov v11.16b, v2.16b
+	WORD $0x4ea21c4c // mov v12.16b, v2.16b
+	WORD $0x4ea21c4d // mov v13.16b, v2.16b
+	WORD $0x4ea21c4e // mov v14.16b, v2.16b
+	WORD $0x4ea21c4f // mov v15.16b, v2.16b
+	WORD $0x4ea21c50 // mov v16.16b, v2.16b
+	WORD $0x4ea21c51 // mov v17.16b, v2.16b
+	MOVD heights_len+32(FP), R1
+	MOVD R1, R2
+
+loop1:
+	VLD1R (R0), [V2.S4]
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4e24cc92 // fmla v18.4s, v4.4s, v4.4s
+	WORD $0x4eb2c421 // fminnm v1.4s, v1.4s, v18.4s
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4e20cc12 // fmla v18.4s, v0.4s, v0.4s
+	WORD $0x4eb2c56b // fminnm v11.4s, v11.4s, v18.4s
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4e25ccb2 // fmla v18.4s, v5.4s, v5.4s
+	WORD $0x4eb2c58c // fminnm v12.4s, v12.4s, v18.4s
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4e26ccd2 // fmla v18.4s, v6.4s, v6.4s
+	WORD $0x4eb2c5ad // fminnm v13.4s, v13.4s, v18.4s
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4e27ccf2 // fmla v18.4s, v7.4s, v7.4s
+	WORD $0x4eb2c5ce // fminnm v14.4s, v14.4s, v18.4s
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4e28cd12 // fmla v18.4s, v8.4s, v8.4s
+	WORD $0x4eb2c5ef // fminnm v15.4s, v15.4s, v18.4s
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4e29cd32 // fmla v18.4s, v9.4s, v9.4s
+	WORD $0x4eb2c610 // fminnm v16.4s, v16.4s, v18.4s
+	WORD $0x4ea21c52 // mov v18.16b, v2.16b
+	WORD $0x4e2acd52 // fmla v18.4s, v10.4s, v10.4s
+	WORD $0x4eb2c631 // fminnm v17.4s, v17.4s, v18.4s
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
+	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
+	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
+	ADD $4, R0
+	SUBS $1, R2
+	BNE loop1
+	MOVD dst_base+0(FP), R0
+	FSTPQ (F1, F11), (R0)
+	FSTPQ (F12, F13), 32(R0)
+	FSTPQ (F14, F15), 64(R0)
+	FSTPQ (F16, F17), 96(R0)
+	RET
+
+// func(dst []float32, above, below []int32, y int32)
+TEXT ·heightsManhattanNEON(SB), $0-76
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	FMOVS y+72(FP), F1
+	WORD $0x4e040422 // dup v2.4s, v1.s[0]
+	WORD $0x6ea28401 // sub v1.4s, v0.4s, v2.4s
+	MOVD dst_base+0(FP), R0
+	MOVD above_base+24(FP), R1
+	MOVD below_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	ADD $-32, R3, R5
+	ADD $-8, R3, R6
+	CMP $32, R3
+	BLT past1
+	CMP R6, R4
+	BGE past2
+
+loop3:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
+	FLDPQ (R7), (F0, F3)
+	FLDPQ (R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), (R9)
+	FLDPQ 32(R7), (F0, F3)
+	FLDPQ 32(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), 32(R9)
+	FLDPQ 64(R7), (F0, F3)
+	FLDPQ 64(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), 64(R9)
+	FLDPQ 96(R7), (F0, F3)
+	FLDPQ 96(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), 96(R9)
+	ADD $32, R4
+	CMP R6, R4
+	BLT loop3
+
+past2:
+
+past1:
+	ADD $-8, R3, R5
+	CMP $8, R3
+	BLT past4
+	CMP R3, R4
+	BGE past5
+
+loop6:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
+	FLDPQ (R6), (F0, F3)
+	FLDPQ (R7), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), (R8)
+	ADD $8, R4
+	CMP R3, R4
+	BLT loop6
+
+past5:
+
+past4:
+	RET
+
+// func(heights []float32, x float32) (column int32, least float32)
+TEXT ·nearestManhattanNEON(SB), $0-40
+	VMOVQ $0x3f80000000000000, $0x4040000040000000, V0
+	VMOVQ $0x4080000040800000, $0x4080000040800000, V1
+	VMOVQ $0x7f7fffff7f7fffff, $0x7f7fffff7f7fffff, V2
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V3
+	VMOVQ $0x4180000041800000, $0x4180000041800000, V4
+	MOVD heights_base+0(FP), R0
+	FMOVS x+24(FP), F5
+	WORD $0x4e0404a6 // dup v6.4s, v5.s[0]
+	WORD $0x4ea01c05 // mov v5.16b, v0.16b
+	WORD $0x4e21d4a0 // fadd v0.4s, v5.4s, v1.4s
+	WORD $0x4e21d407 // fadd v7.4s, v0.4s, v1.4s
+	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea21c49 // mov v9.16b, v2.16b
+	WORD $0x4ea21c4a // mov v10.16b, v2.16b
+	WORD $0x4ea21c4b // mov v11.16b, v2.16b
+	WORD $0x4ea31c6c // mov v12.16b, v3.16b
+	WORD $0x4ea31c6d // mov v13.16b, v3.16b
+	WORD $0x4ea31c6e // mov v14.16b, v3.16b
+	WORD $0x4ea31c6f // mov v15.16b, v3.16b
+	MOVD heights_len+8(FP), R1
+	MOVD $0, R2
+	ADD $0, R1, R3
+	CMP R3, R2
+	BGE past1
+
+loop2:
+	ADD R2<<2, R0, R1
+	FLDPQ (R1), (F3, F16)
+	FLDPQ 32(R1), (F17, F18)
+	WORD $0x4ea5d4d3 // fsub v19.4s, v6.4s, v5.4s
+	WORD $0x4ea0fa74 // fabs v20.4s, v19.4s
+	WORD $0x4e23d693 // fadd v19.4s, v20.4s, v3.4s
+	WORD $0x6eb3e423 // fcmgt v3.4s, v1.4s, v19.4s
+	WORD $0x6ea31cac // bit v12.16b, v5.16b, v3.16b
+	WORD $0x4eb3c421 // fminnm v1.4s, v1.4s, v19.4s
+	WORD $0x4ea0d4c3 // fsub v3.4s, v6.4s, v0.4s
+	WORD $0x4ea0f873 // fabs v19.4s, v3.4s
+	WORD $0x4e30d663 // fadd v3.4s, v19.4s, v16.4s
+	WORD $0x6ea3e530 // fcmgt v16.4s, v9.4s, v3.4s
+	WORD $0x6eb01c0d // bit v13.16b, v0.16b, v16.16b
+	WORD $0x4ea3c529 // fminnm v9.4s, v9.4s, v3.4s
+	WORD $0x4ea7d4c3 // fsub v3.4s, v6.4s, v7.4s
+	WORD $0x4ea0f870 // fabs v16.4s, v3.4s
+	WORD $0x4e31d603 // fadd v3.4s, v16.4s, v17.4s
+	WORD $0x6ea3e550 // fcmgt v16.4s, v10.4s, v3.4s
+	WORD $0x6eb01cee // bit v14.16b, v7.16b, v16.16b
+	WORD $0x4ea3c54a // fminnm v10.4s, v10.4s, v3.4s
+	WORD $0x4ea8d4c3 // fsub v3.4s, v6.4s, v8.4s
+	WORD $0x4ea0f870 // fabs v16.4s, v3.4s
+	WORD $0x4e32d603 // fadd v3.4s, v16.4s, v18.4s
+	WORD $0x6ea3e570 // fcmgt v16.4s, v11.4s, v3.4s
+	WORD $0x6eb01d0f // bit v15.16b, v8.16b, v16.16b
+	WORD $0x4ea3c56b // fminnm v11.4s, v11.4s, v3.4s
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	ADD $16, R2
+	CMP R3, R2
+	BLT loop2
+
+past1:
+	WORD $0x4ea9f420 // fmin v0.4s, v1.4s, v9.4s
+	WORD $0x4eabf543 // fmin v3.4s, v10.4s, v11.4s
+	WORD $0x4ea3f404 // fmin v4.4s, v0.4s, v3.4s
+	WORD $0x6eb0f880 // fminv s0, v4.4s
+	WORD $0x4e040403 // dup v3.4s, v0.s[0]
+	WORD $0x4e23e420 // fcmeq v0.4s, v1.4s, v3.4s
+	WORD $0x6ee01c4c // bif v12.16b, v2.16b, v0.16b
+	WORD $0x4e23e520 // fcmeq v0.4s, v9.4s, v3.4s
+	WORD $0x6ee01c4d // bif v13.16b, v2.16b, v0.16b
+	WORD $0x4e23e540 // fcmeq v0.4s, v10.4s, v3.4s
+	WORD $0x6ee01c4e // bif v14.16b, v2.16b, v0.16b
+	WORD $0x4e23e560 // fcmeq v0.4s, v11.4s, v3.4s
+	WORD $0x6ee01c4f // bif v15.16b, v2.16b, v0.16b
+	WORD $0x4eadf580 // fmin v0.4s, v12.4s, v13.4s
+	WORD $0x4eaff5c1 // fmin v1.4s, v14.4s, v15.4s
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	WORD $0x6eb0f840 // fminv s0, v2.4s
+	WORD $0x4e21a801 // fcvtns v1.4s, v0.4s
+	FMOVS F1, column+32(FP)
+	FMOVS F3, least+36(FP)
+	RET
+
+// func(dst, heights []float32, x float32)
+TEXT ·distancesManhattanNEON(SB), $0-52
+	VMOVQ $0x3f80000000000000, $0x4040000040000000, V0
+	VMOVQ $0x4080000040800000, $0x4080000040800000, V1
+	VMOVQ $0x7f7fffff7f7fffff, $0x7f7fffff7f7fffff, V2
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V3
+	MOVD heights_base+24(FP), R0
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	WORD $0x4e21d480 // fadd v0.4s, v4.4s, v1.4s
+	WORD $0x4e21d405 // fadd v5.4s, v0.4s, v1.4s
+	WORD $0x4e21d4a6 // fadd v6.4s, v5.4s, v1.4s
+	WORD $0x4e21d4c7 // fadd v7.4s, v6.4s, v1.4s
+	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD $0x4e21d509 // fadd v9.4s, v8.4s, v1.4s
+	WORD $0x4e21d52a // fadd v10.4s, v9.4s, v1.4s
+	FMOVS x+48(FP), F1
+	WORD $0x4e04042b // dup v11.4s, v1.s[0]
+	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
+	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea21c4b // mov v11.16b, v2.16b
+	WORD $0x4ea21c4c // mov v12.16b, v2.16b
+	WORD $0x4ea21c4d // mov v13.16b, v2.16b
+	WORD $0x4ea21c4e // mov v14.16b, v2.16b
+	WORD $0x4ea21c4f // mov v15.16b, v2.16b
+	WORD $0x4ea21c50 // mov v16.16b, v2.16b
+	WORD $0x4ea21c51 // mov v17.16b, v2.16b
+	MOVD heights_len+32(FP), R1
+	MOVD R1, R2
+
+loop1:
+	VLD1R (R0), [V2.S4]
+	WORD $0x4ea0f892 // fabs v18.4s, v4.4s
+	WORD $0x4e22d653 // fadd v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c421 // fminnm v1.4s, v1.4s, v19.4s
+	WORD $0x4ea0f812 // fabs v18.4s, v0.4s
+	WORD $0x4e22d653 // fadd v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c56b // fminnm v11.4s, v11.4s, v19.4s
+	WORD $0x4ea0f8b2 // fabs v18.4s, v5.4s
+	WORD $0x4e22d653 // fadd v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c58c // fminnm v12.4s, v12.4s, v19.4s
+	WORD $0x4ea0f8d2 // fabs v18.4s, v6.4s
+	WORD $0x4e22d653 // fadd v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c5ad // fminnm v13.4s, v13.4s, v19.4s
+	WORD $0x4ea0f8f2 // fabs v18.4s, v7.4s
+	WORD $0x4e22d653 // fadd v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c5ce // fminnm v14.4s, v14.4s, v19.4s
+	WORD $0x4ea0f912 // fabs v18.4s, v8.4s
+	WORD $0x4e22d653 // fadd v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c5ef // fminnm v15.4s, v15.4s, v19.4s
+	WORD $0x4ea0f932 // fabs v18.4s, v9.4s
+	WORD $0x4e22d653 // fadd v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c610 // fminnm v16.4s, v16.4s, v19.4s
+	WORD $0x4ea0f952 // fabs v18.4s, v10.4s
+	WORD $0x4e22d653 // fadd v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c631 // fminnm v17.4s, v17.4s, v19.4s
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
+	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
+	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
+	ADD $4, R0
+	SUBS $1, R2
+	BNE loop1
+	MOVD dst_base+0(FP), R0
+	FSTPQ (F1, F11), (R0)
+	FSTPQ (F12, F13), 32(R0)
+	FSTPQ (F14, F15), 64(R0)
+	FSTPQ (F16, F17), 96(R0)
+	RET
+
+// func(dst []float32, above, below []int32, y int32)
+TEXT ·heightsChessboardNEON(SB), $0-76
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	FMOVS y+72(FP), F1
+	WORD $0x4e040422 // dup v2.4s, v1.s[0]
+	WORD $0x6ea28401 // sub v1.4s, v0.4s, v2.4s
+	MOVD dst_base+0(FP), R0
+	MOVD above_base+24(FP), R1
+	MOVD below_base+48(FP), R2
+	MOVD dst_len+8(FP), R3
+	MOVD $0, R4
+	ADD $-32, R3, R5
+	ADD $-8, R3, R6
+	CMP $32, R3
+	BLT past1
+	CMP R6, R4
+	BGE past2
+
+loop3:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R7
+	ADD R4<<2, R2, R8
+	ADD R4<<2, R0, R9
+	FLDPQ (R7), (F0, F3)
+	FLDPQ (R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), (R9)
+	FLDPQ 32(R7), (F0, F3)
+	FLDPQ 32(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), 32(R9)
+	FLDPQ 64(R7), (F0, F3)
+	FLDPQ 64(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), 64(R9)
+	FLDPQ 96(R7), (F0, F3)
+	FLDPQ 96(R8), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), 96(R9)
+	ADD $32, R4
+	CMP R6, R4
+	BLT loop3
+
+past2:
+
+past1:
+	ADD $-8, R3, R5
+	CMP $8, R3
+	BLT past4
+	CMP R3, R4
+	BGE past5
+
+loop6:
+	CMP R5, R4
+	CSEL GT, R5, R4, R4
+	ADD R4<<2, R1, R6
+	ADD R4<<2, R2, R7
+	ADD R4<<2, R0, R8
+	FLDPQ (R6), (F0, F3)
+	FLDPQ (R7), (F4, F5)
+	WORD $0x6ea08446 // sub v6.4s, v2.4s, v0.4s
+	WORD $0x6ea48420 // sub v0.4s, v1.4s, v4.4s
+	WORD $0x4ea06cc4 // smin v4.4s, v6.4s, v0.4s
+	WORD $0x4e21d880 // scvtf v0.4s, v4.4s
+	WORD $0x6ea38444 // sub v4.4s, v2.4s, v3.4s
+	WORD $0x6ea58423 // sub v3.4s, v1.4s, v5.4s
+	WORD $0x4ea36c85 // smin v5.4s, v4.4s, v3.4s
+	WORD $0x4e21d8a3 // scvtf v3.4s, v5.4s
+	FSTPQ (F0, F3), (R8)
+	ADD $8, R4
+	CMP R3, R4
+	BLT loop6
+
+past5:
+
+past4:
+	RET
+
+// func(heights []float32, x float32) (column int32, least float32)
+TEXT ·nearestChessboardNEON(SB), $0-40
+	VMOVQ $0x3f80000000000000, $0x4040000040000000, V0
+	VMOVQ $0x4080000040800000, $0x4080000040800000, V1
+	VMOVQ $0x7f7fffff7f7fffff, $0x7f7fffff7f7fffff, V2
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V3
+	VMOVQ $0x4180000041800000, $0x4180000041800000, V4
+	MOVD heights_base+0(FP), R0
+	FMOVS x+24(FP), F5
+	WORD $0x4e0404a6 // dup v6.4s, v5.s[0]
+	WORD $0x4ea01c05 // mov v5.16b, v0.16b
+	WORD $0x4e21d4a0 // fadd v0.4s, v5.4s, v1.4s
+	WORD $0x4e21d407 // fadd v7.4s, v0.4s, v1.4s
+	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea21c49 // mov v9.16b, v2.16b
+	WORD $0x4ea21c4a // mov v10.16b, v2.16b
+	WORD $0x4ea21c4b // mov v11.16b, v2.16b
+	WORD $0x4ea31c6c // mov v12.16b, v3.16b
+	WORD $0x4ea31c6d // mov v13.16b, v3.16b
+	WORD $0x4ea31c6e // mov v14.16b, v3.16b
+	WORD $0x4ea31c6f // mov v15.16b, v3.16b
+	MOVD heights_len+8(FP), R1
+	MOVD $0, R2
+	ADD $0, R1, R3
+	CMP R3, R2
+	BGE past1
+
+loop2:
+	ADD R2<<2, R0, R1
+	FLDPQ (R1), (F3, F16)
+	FLDPQ 32(R1), (F17, F18)
+	WORD $0x4ea5d4d3 // fsub v19.4s, v6.4s, v5.4s
+	WORD $0x4ea0fa74 // fabs v20.4s, v19.4s
+	WORD $0x4e23f693 // fmax v19.4s, v20.4s, v3.4s
+	WORD $0x6eb3e423 // fcmgt v3.4s, v1.4s, v19.4s
+	WORD $0x6ea31cac // bit v12.16b, v5.16b, v3.16b
+	WORD $0x4eb3c421 // fminnm v1.4s, v1.4s, v19.4s
+	WORD $0x4ea0d4c3 // fsub v3.4s, v6.4s, v0.4s
+	WORD $0x4ea0f873 // fabs v19.4s, v3.4s
+	WORD $0x4e30f663 // fmax v3.4s, v19.4s, v16.4s
+	WORD $0x6ea3e530 // fcmgt v16.4s, v9.4s, v3.4s
+	WORD $0x6eb01c0d // bit v13.16b, v0.16b, v16.16b
+	WORD $0x4ea3c529 // fminnm v9.4s, v9.4s, v3.4s
+	WORD $0x4ea7d4c3 // fsub v3.4s, v6.4s, v7.4s
+	WORD $0x4ea0f870 // fabs v16.4s, v3.4s
+	WORD $0x4e31f603 // fmax v3.4s, v16.4s, v17.4s
+	WORD $0x6ea3e550 // fcmgt v16.4s, v10.4s, v3.4s
+	WORD $0x6eb01cee // bit v14.16b, v7.16b, v16.16b
+	WORD $0x4ea3c54a // fminnm v10.4s, v10.4s, v3.4s
+	WORD $0x4ea8d4c3 // fsub v3.4s, v6.4s, v8.4s
+	WORD $0x4ea0f870 // fabs v16.4s, v3.4s
+	WORD $0x4e32f603 // fmax v3.4s, v16.4s, v18.4s
+	WORD $0x6ea3e570 // fcmgt v16.4s, v11.4s, v3.4s
+	WORD $0x6eb01d0f // bit v15.16b, v8.16b, v16.16b
+	WORD $0x4ea3c56b // fminnm v11.4s, v11.4s, v3.4s
+	WORD $0x4e24d4a5 // fadd v5.4s, v5.4s, v4.4s
+	WORD $0x4e24d400 // fadd v0.4s, v0.4s, v4.4s
+	WORD $0x4e24d4e7 // fadd v7.4s, v7.4s, v4.4s
+	WORD $0x4e24d508 // fadd v8.4s, v8.4s, v4.4s
+	ADD $16, R2
+	CMP R3, R2
+	BLT loop2
+
+past1:
+	WORD $0x4ea9f420 // fmin v0.4s, v1.4s, v9.4s
+	WORD $0x4eabf543 // fmin v3.4s, v10.4s, v11.4s
+	WORD $0x4ea3f404 // fmin v4.4s, v0.4s, v3.4s
+	WORD $0x6eb0f880 // fminv s0, v4.4s
+	WORD $0x4e040403 // dup v3.4s, v0.s[0]
+	WORD $0x4e23e420 // fcmeq v0.4s, v1.4s, v3.4s
+	WORD $0x6ee01c4c // bif v12.16b, v2.16b, v0.16b
+	WORD $0x4e23e520 // fcmeq v0.4s, v9.4s, v3.4s
+	WORD $0x6ee01c4d // bif v13.16b, v2.16b, v0.16b
+	WORD $0x4e23e540 // fcmeq v0.4s, v10.4s, v3.4s
+	WORD $0x6ee01c4e // bif v14.16b, v2.16b, v0.16b
+	WORD $0x4e23e560 // fcmeq v0.4s, v11.4s, v3.4s
+	WORD $0x6ee01c4f // bif v15.16b, v2.16b, v0.16b
+	WORD $0x4eadf580 // fmin v0.4s, v12.4s, v13.4s
+	WORD $0x4eaff5c1 // fmin v1.4s, v14.4s, v15.4s
+	WORD $0x4ea1f402 // fmin v2.4s, v0.4s, v1.4s
+	WORD $0x6eb0f840 // fminv s0, v2.4s
+	WORD $0x4e21a801 // fcvtns v1.4s, v0.4s
+	FMOVS F1, column+32(FP)
+	FMOVS F3, least+36(FP)
+	RET
+
+// func(dst, heights []float32, x float32)
+TEXT ·distancesChessboardNEON(SB), $0-52
+	VMOVQ $0x3f80000000000000, $0x4040000040000000, V0
+	VMOVQ $0x4080000040800000, $0x4080000040800000, V1
+	VMOVQ $0x7f7fffff7f7fffff, $0x7f7fffff7f7fffff, V2
+	VMOVQ $0x3f8000003f800000, $0x3f8000003f800000, V3
+	MOVD heights_base+24(FP), R0
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	WORD $0x4e21d480 // fadd v0.4s, v4.4s, v1.4s
+	WORD $0x4e21d405 // fadd v5.4s, v0.4s, v1.4s
+	WORD $0x4e21d4a6 // fadd v6.4s, v5.4s, v1.4s
+	WORD $0x4e21d4c7 // fadd v7.4s, v6.4s, v1.4s
+	WORD $0x4e21d4e8 // fadd v8.4s, v7.4s, v1.4s
+	WORD $0x4e21d509 // fadd v9.4s, v8.4s, v1.4s
+	WORD $0x4e21d52a // fadd v10.4s, v9.4s, v1.4s
+	FMOVS x+48(FP), F1
+	WORD $0x4e04042b // dup v11.4s, v1.s[0]
+	WORD $0x4e2bd484 // fadd v4.4s, v4.4s, v11.4s
+	WORD $0x4e2bd400 // fadd v0.4s, v0.4s, v11.4s
+	WORD $0x4e2bd4a5 // fadd v5.4s, v5.4s, v11.4s
+	WORD $0x4e2bd4c6 // fadd v6.4s, v6.4s, v11.4s
+	WORD $0x4e2bd4e7 // fadd v7.4s, v7.4s, v11.4s
+	WORD $0x4e2bd508 // fadd v8.4s, v8.4s, v11.4s
+	WORD $0x4e2bd529 // fadd v9.4s, v9.4s, v11.4s
+	WORD $0x4e2bd54a // fadd v10.4s, v10.4s, v11.4s
+	WORD $0x4ea21c41 // mov v1.16b, v2.16b
+	WORD $0x4ea21c4b // mov v11.16b, v2.16b
+	WORD $0x4ea21c4c // mov v12.16b, v2.16b
+	WORD $0x4ea21c4d // mov v13.16b, v2.16b
+	WORD $0x4ea21c4e // mov v14.16b, v2.16b
+	WORD $0x4ea21c4f // mov v15.16b, v2.16b
+	WORD $0x4ea21c50 // mov v16.16b, v2.16b
+	WORD $0x4ea21c51 // mov v17.16b, v2.16b
+	MOVD heights_len+32(FP), R1
+	MOVD R1, R2
+
+loop1:
+	VLD1R (R0), [V2.S4]
+	WORD $0x4ea0f892 // fabs v18.4s, v4.4s
+	WORD $0x4e22f653 // fmax v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c421 // fminnm v1.4s, v1.4s, v19.4s
+	WORD $0x4ea0f812 // fabs v18.4s, v0.4s
+	WORD $0x4e22f653 // fmax v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c56b // fminnm v11.4s, v11.4s, v19.4s
+	WORD $0x4ea0f8b2 // fabs v18.4s, v5.4s
+	WORD $0x4e22f653 // fmax v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c58c // fminnm v12.4s, v12.4s, v19.4s
+	WORD $0x4ea0f8d2 // fabs v18.4s, v6.4s
+	WORD $0x4e22f653 // fmax v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c5ad // fminnm v13.4s, v13.4s, v19.4s
+	WORD $0x4ea0f8f2 // fabs v18.4s, v7.4s
+	WORD $0x4e22f653 // fmax v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c5ce // fminnm v14.4s, v14.4s, v19.4s
+	WORD $0x4ea0f912 // fabs v18.4s, v8.4s
+	WORD $0x4e22f653 // fmax v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c5ef // fminnm v15.4s, v15.4s, v19.4s
+	WORD $0x4ea0f932 // fabs v18.4s, v9.4s
+	WORD $0x4e22f653 // fmax v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c610 // fminnm v16.4s, v16.4s, v19.4s
+	WORD $0x4ea0f952 // fabs v18.4s, v10.4s
+	WORD $0x4e22f653 // fmax v19.4s, v18.4s, v2.4s
+	WORD $0x4eb3c631 // fminnm v17.4s, v17.4s, v19.4s
+	WORD $0x4ea3d484 // fsub v4.4s, v4.4s, v3.4s
+	WORD $0x4ea3d400 // fsub v0.4s, v0.4s, v3.4s
+	WORD $0x4ea3d4a5 // fsub v5.4s, v5.4s, v3.4s
+	WORD $0x4ea3d4c6 // fsub v6.4s, v6.4s, v3.4s
+	WORD $0x4ea3d4e7 // fsub v7.4s, v7.4s, v3.4s
+	WORD $0x4ea3d508 // fsub v8.4s, v8.4s, v3.4s
+	WORD $0x4ea3d529 // fsub v9.4s, v9.4s, v3.4s
+	WORD $0x4ea3d54a // fsub v10.4s, v10.4s, v3.4s
+	ADD $4, R0
+	SUBS $1, R2
+	BNE loop1
+	MOVD dst_base+0(FP), R0
+	FSTPQ (F1, F11), (R0)
+	FSTPQ (F12, F13), 32(R0)
+	FSTPQ (F14, F15), 64(R0)
+	FSTPQ (F16, F17), 96(R0)
+	RET
+
 // func(dst []byte, rows [][]byte, ahead, own []byte, kept *[2][16]byte)
 TEXT ·rowsLeastUint8NEON(SB), $0-104
 	VMOVQ $0xffffffffffffffff, $0xffffffffffffffff, V0
@@ -27846,27 +30120,21 @@ loop3:
 	ADD R3, R5, R7
 	ADD R3, R7, R8
 	MOVD 24(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F0
-	ADD R8, R9, R10
-	FMOVQ (R10), F1
+	WORD $0x3ce76920 // ldr q0, [x9,x7]
+	WORD $0x3ce86921 // ldr q1, [x9,x8]
 	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
 	WORD $0x6e216403 // umax v3.16b, v0.16b, v1.16b
-	ADD R5, R9, R10
-	FMOVQ (R10), F0
+	WORD $0x3ce56920 // ldr q0, [x9,x5]
 	WORD $0x6e226c01 // umin v1.16b, v0.16b, v2.16b
 	WORD $0x6e226404 // umax v4.16b, v0.16b, v2.16b
 	WORD $0x6e246c60 // umin v0.16b, v3.16b, v4.16b
 	WORD $0x6e246462 // umax v2.16b, v3.16b, v4.16b
 	MOVD 48(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F3
-	ADD R8, R9, R10
-	FMOVQ (R10), F4
+	WORD $0x3ce76923 // ldr q3, [x9,x7]
+	WORD $0x3ce86924 // ldr q4, [x9,x8]
 	WORD $0x6e246c65 // umin v5.16b, v3.16b, v4.16b
 	WORD $0x6e246466 // umax v6.16b, v3.16b, v4.16b
-	ADD R5, R9, R10
-	FMOVQ (R10), F3
+	WORD $0x3ce56923 // ldr q3, [x9,x5]
 	WORD $0x6e256c64 // umin v4.16b, v3.16b, v5.16b
 	WORD $0x6e256467 // umax v7.16b, v3.16b, v5.16b
 	WORD $0x6e276cc3 // umin v3.16b, v6.16b, v7.16b
@@ -27882,14 +30150,11 @@ loop3:
 	WORD $0x6e276cc1 // umin v1.16b, v6.16b, v7.16b
 	WORD $0x6e2764c2 // umax v2.16b, v6.16b, v7.16b
 	MOVD (R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F6
-	ADD R8, R9, R10
-	FMOVQ (R10), F7
+	WORD $0x3ce76926 // ldr q6, [x9,x7]
+	WORD $0x3ce86927 // ldr q7, [x9,x8]
 	WORD $0x6e276cc9 // umin v9.16b, v6.16b, v7.16b
 	WORD $0x6e2764ca // umax v10.16b, v6.16b, v7.16b
-	ADD R5, R9, R10
-	FMOVQ (R10), F6
+	WORD $0x3ce56926 // ldr q6, [x9,x5]
 	WORD $0x6e296cc7 // umin v7.16b, v6.16b, v9.16b
 	WORD $0x6e2964cb // umax v11.16b, v6.16b, v9.16b
 	WORD $0x6e2b6d46 // umin v6.16b, v10.16b, v11.16b
@@ -27907,14 +30172,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 72(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F6
-	ADD R8, R9, R10
-	FMOVQ (R10), F7
+	WORD $0x3ce76926 // ldr q6, [x9,x7]
+	WORD $0x3ce86927 // ldr q7, [x9,x8]
 	WORD $0x6e276cc9 // umin v9.16b, v6.16b, v7.16b
 	WORD $0x6e2764ca // umax v10.16b, v6.16b, v7.16b
-	ADD R5, R9, R10
-	FMOVQ (R10), F6
+	WORD $0x3ce56926 // ldr q6, [x9,x5]
 	WORD $0x6e296cc7 // umin v7.16b, v6.16b, v9.16b
 	WORD $0x6e2964cb // umax v11.16b, v6.16b, v9.16b
 	WORD $0x6e2b6d46 // umin v6.16b, v10.16b, v11.16b
@@ -27932,14 +30194,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 96(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F0
-	ADD R8, R9, R10
-	FMOVQ (R10), F1
+	WORD $0x3ce76920 // ldr q0, [x9,x7]
+	WORD $0x3ce86921 // ldr q1, [x9,x8]
 	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
 	WORD $0x6e216408 // umax v8.16b, v0.16b, v1.16b
-	ADD R5, R9, R10
-	FMOVQ (R10), F0
+	WORD $0x3ce56920 // ldr q0, [x9,x5]
 	WORD $0x6e226c01 // umin v1.16b, v0.16b, v2.16b
 	WORD $0x6e22640a // umax v10.16b, v0.16b, v2.16b
 	WORD $0x6e2a6d00 // umin v0.16b, v8.16b, v10.16b
@@ -27967,14 +30226,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 120(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F3
-	ADD R8, R9, R7
-	FMOVQ (R7), F4
+	WORD $0x3ce76923 // ldr q3, [x9,x7]
+	WORD $0x3ce86924 // ldr q4, [x9,x8]
 	WORD $0x6e246c65 // umin v5.16b, v3.16b, v4.16b
 	WORD $0x6e246467 // umax v7.16b, v3.16b, v4.16b
-	ADD R5, R9, R7
-	FMOVQ (R7), F3
+	WORD $0x3ce56923 // ldr q3, [x9,x5]
 	WORD $0x6e256c64 // umin v4.16b, v3.16b, v5.16b
 	WORD $0x6e256468 // umax v8.16b, v3.16b, v5.16b
 	WORD $0x6e286ce3 // umin v3.16b, v7.16b, v8.16b
@@ -28023,20 +30279,15 @@ loop3:
 	ADD R3, R8, R9
 	ADD R3, R9, R10
 	MOVD 72(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F0
-	ADD R7, R11, R12
-	FMOVQ (R12), F1
+	WORD $0x3ce56960 // ldr q0, [x11,x5]
+	WORD $0x3ce76961 // ldr q1, [x11,x7]
 	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
 	WORD $0x6e216403 // umax v3.16b, v0.16b, v1.16b
-	ADD R9, R11, R12
-	FMOVQ (R12), F0
-	ADD R10, R11, R12
-	FMOVQ (R12), F1
+	WORD $0x3ce96960 // ldr q0, [x11,x9]
+	WORD $0x3cea6961 // ldr q1, [x11,x10]
 	WORD $0x6e216c04 // umin v4.16b, v0.16b, v1.16b
 	WORD $0x6e216405 // umax v5.16b, v0.16b, v1.16b
-	ADD R8, R11, R12
-	FMOVQ (R12), F0
+	WORD $0x3ce86960 // ldr q0, [x11,x8]
 	WORD $0x6e246c01 // umin v1.16b, v0.16b, v4.16b
 	WORD $0x6e246406 // umax v6.16b, v0.16b, v4.16b
 	WORD $0x6e266ca0 // umin v0.16b, v5.16b, v6.16b
@@ -28052,20 +30303,15 @@ loop3:
 	WORD $0x6e226cc1 // umin v1.16b, v6.16b, v2.16b
 	WORD $0x6e2264c4 // umax v4.16b, v6.16b, v2.16b
 	MOVD 96(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F6
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce76966 // ldr q6, [x11,x7]
 	WORD $0x6e266c47 // umin v7.16b, v2.16b, v6.16b
 	WORD $0x6e266448 // umax v8.16b, v2.16b, v6.16b
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F6
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea6966 // ldr q6, [x11,x10]
 	WORD $0x6e266c49 // umin v9.16b, v2.16b, v6.16b
 	WORD $0x6e26644a // umax v10.16b, v2.16b, v6.16b
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x6e296c46 // umin v6.16b, v2.16b, v9.16b
 	WORD $0x6e29644b // umax v11.16b, v2.16b, v9.16b
 	WORD $0x6e2b6d42 // umin v2.16b, v10.16b, v11.16b
@@ -28107,20 +30353,15 @@ loop3:
 	WORD $0x6e256c44 // umin v4.16b, v2.16b, v5.16b
 	WORD $0x6e256446 // umax v6.16b, v2.16b, v5.16b
 	MOVD 24(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce76965 // ldr q5, [x11,x7]
 	WORD $0x6e256c4c // umin v12.16b, v2.16b, v5.16b
 	WORD $0x6e25644d // umax v13.16b, v2.16b, v5.16b
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea6965 // ldr q5, [x11,x10]
 	WORD $0x6e256c4e // umin v14.16b, v2.16b, v5.16b
 	WORD $0x6e25644f // umax v15.16b, v2.16b, v5.16b
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x6e2e6c45 // umin v5.16b, v2.16b, v14.16b
 	WORD $0x6e2e6450 // umax v16.16b, v2.16b, v14.16b
 	WORD $0x6e306de2 // umin v2.16b, v15.16b, v16.16b
@@ -28136,20 +30377,15 @@ loop3:
 	WORD $0x6e2c6e05 // umin v5.16b, v16.16b, v12.16b
 	WORD $0x6e2c660e // umax v14.16b, v16.16b, v12.16b
 	MOVD 48(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F12
-	ADD R7, R11, R12
-	FMOVQ (R12), F16
+	WORD $0x3ce5696c // ldr q12, [x11,x5]
+	WORD $0x3ce76970 // ldr q16, [x11,x7]
 	WORD $0x6e306d91 // umin v17.16b, v12.16b, v16.16b
 	WORD $0x6e306592 // umax v18.16b, v12.16b, v16.16b
-	ADD R9, R11, R12
-	FMOVQ (R12), F12
-	ADD R10, R11, R12
-	FMOVQ (R12), F16
+	WORD $0x3ce9696c // ldr q12, [x11,x9]
+	WORD $0x3cea6970 // ldr q16, [x11,x10]
 	WORD $0x6e306d93 // umin v19.16b, v12.16b, v16.16b
 	WORD $0x6e306594 // umax v20.16b, v12.16b, v16.16b
-	ADD R8, R11, R12
-	FMOVQ (R12), F12
+	WORD $0x3ce8696c // ldr q12, [x11,x8]
 	WORD $0x6e336d90 // umin v16.16b, v12.16b, v19.16b
 	WORD $0x6e336595 // umax v21.16b, v12.16b, v19.16b
 	WORD $0x6e356e8c // umin v12.16b, v20.16b, v21.16b
@@ -28227,20 +30463,15 @@ loop3:
 	WORD $0x6e376caf // umin v15.16b, v5.16b, v23.16b
 	WORD $0x6e3764b5 // umax v21.16b, v5.16b, v23.16b
 	MOVD (R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F5
-	ADD R7, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	WORD $0x3ce76976 // ldr q22, [x11,x7]
 	WORD $0x6e366cb7 // umin v23.16b, v5.16b, v22.16b
 	WORD $0x6e3664b8 // umax v24.16b, v5.16b, v22.16b
-	ADD R9, R11, R12
-	FMOVQ (R12), F5
-	ADD R10, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce96965 // ldr q5, [x11,x9]
+	WORD $0x3cea6976 // ldr q22, [x11,x10]
 	WORD $0x6e366cb9 // umin v25.16b, v5.16b, v22.16b
 	WORD $0x6e3664ba // umax v26.16b, v5.16b, v22.16b
-	ADD R8, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce86965 // ldr q5, [x11,x8]
 	WORD $0x6e396cb6 // umin v22.16b, v5.16b, v25.16b
 	WORD $0x6e3964bb // umax v27.16b, v5.16b, v25.16b
 	WORD $0x6e3b6f45 // umin v5.16b, v26.16b, v27.16b
@@ -28272,20 +30503,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 120(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F5
-	ADD R7, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	WORD $0x3ce76976 // ldr q22, [x11,x7]
 	WORD $0x6e366cb7 // umin v23.16b, v5.16b, v22.16b
 	WORD $0x6e3664b8 // umax v24.16b, v5.16b, v22.16b
-	ADD R9, R11, R12
-	FMOVQ (R12), F5
-	ADD R10, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce96965 // ldr q5, [x11,x9]
+	WORD $0x3cea6976 // ldr q22, [x11,x10]
 	WORD $0x6e366cb9 // umin v25.16b, v5.16b, v22.16b
 	WORD $0x6e3664ba // umax v26.16b, v5.16b, v22.16b
-	ADD R8, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce86965 // ldr q5, [x11,x8]
 	WORD $0x6e396cb6 // umin v22.16b, v5.16b, v25.16b
 	WORD $0x6e3964bb // umax v27.16b, v5.16b, v25.16b
 	WORD $0x6e3b6f45 // umin v5.16b, v26.16b, v27.16b
@@ -28317,20 +30543,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 144(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F13
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce7696d // ldr q13, [x11,x7]
 	WORD $0x6e2d6c4e // umin v14.16b, v2.16b, v13.16b
 	WORD $0x6e2d644f // umax v15.16b, v2.16b, v13.16b
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F13
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea696d // ldr q13, [x11,x10]
 	WORD $0x6e2d6c51 // umin v17.16b, v2.16b, v13.16b
 	WORD $0x6e2d6455 // umax v21.16b, v2.16b, v13.16b
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x6e316c4d // umin v13.16b, v2.16b, v17.16b
 	WORD $0x6e316457 // umax v23.16b, v2.16b, v17.16b
 	WORD $0x6e376ea2 // umin v2.16b, v21.16b, v23.16b
@@ -28424,20 +30645,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 168(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F1
-	ADD R7, R11, R12
-	FMOVQ (R12), F7
+	WORD $0x3ce56961 // ldr q1, [x11,x5]
+	WORD $0x3ce76967 // ldr q7, [x11,x7]
 	WORD $0x6e276c28 // umin v8.16b, v1.16b, v7.16b
 	WORD $0x6e276429 // umax v9.16b, v1.16b, v7.16b
-	ADD R9, R11, R7
-	FMOVQ (R7), F1
-	ADD R10, R11, R7
-	FMOVQ (R7), F7
+	WORD $0x3ce96961 // ldr q1, [x11,x9]
+	WORD $0x3cea6967 // ldr q7, [x11,x10]
 	WORD $0x6e276c2a // umin v10.16b, v1.16b, v7.16b
 	WORD $0x6e27642b // umax v11.16b, v1.16b, v7.16b
-	ADD R8, R11, R7
-	FMOVQ (R7), F1
+	WORD $0x3ce86961 // ldr q1, [x11,x8]
 	WORD $0x6e2a6c27 // umin v7.16b, v1.16b, v10.16b
 	WORD $0x6e2a642c // umax v12.16b, v1.16b, v10.16b
 	WORD $0x6e2c6d61 // umin v1.16b, v11.16b, v12.16b
@@ -28502,28 +30718,21 @@ loop3:
 	ADD R3, R11, R12
 	ADD R3, R12, R13
 	MOVD 72(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F0
-	ADD R9, R14, R15
-	FMOVQ (R15), F1
+	WORD $0x3ce869c0 // ldr q0, [x14,x8]
+	WORD $0x3ce969c1 // ldr q1, [x14,x9]
 	WORD $0x6e216c02 // umin v2.16b, v0.16b, v1.16b
 	WORD $0x6e216403 // umax v3.16b, v0.16b, v1.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F0
+	WORD $0x3ce669c0 // ldr q0, [x14,x6]
 	WORD $0x6e226c01 // umin v1.16b, v0.16b, v2.16b
 	WORD $0x6e226404 // umax v4.16b, v0.16b, v2.16b
 	WORD $0x6e246c60 // umin v0.16b, v3.16b, v4.16b
 	WORD $0x6e246462 // umax v2.16b, v3.16b, v4.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F3
-	ADD R11, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3cea69c3 // ldr q3, [x14,x10]
+	WORD $0x3ceb69c4 // ldr q4, [x14,x11]
 	WORD $0x6e246c65 // umin v5.16b, v3.16b, v4.16b
 	WORD $0x6e246466 // umax v6.16b, v3.16b, v4.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F3
-	ADD R13, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3cec69c3 // ldr q3, [x14,x12]
+	WORD $0x3ced69c4 // ldr q4, [x14,x13]
 	WORD $0x6e246c67 // umin v7.16b, v3.16b, v4.16b
 	WORD $0x6e246468 // umax v8.16b, v3.16b, v4.16b
 	WORD $0x6e276ca3 // umin v3.16b, v5.16b, v7.16b
@@ -28549,28 +30758,21 @@ loop3:
 	WORD $0x6e236cc0 // umin v0.16b, v6.16b, v3.16b
 	WORD $0x6e2364c8 // umax v8.16b, v6.16b, v3.16b
 	MOVD 96(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F3
-	ADD R9, R14, R15
-	FMOVQ (R15), F6
+	WORD $0x3ce869c3 // ldr q3, [x14,x8]
+	WORD $0x3ce969c6 // ldr q6, [x14,x9]
 	WORD $0x6e266c69 // umin v9.16b, v3.16b, v6.16b
 	WORD $0x6e26646a // umax v10.16b, v3.16b, v6.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F3
+	WORD $0x3ce669c3 // ldr q3, [x14,x6]
 	WORD $0x6e296c66 // umin v6.16b, v3.16b, v9.16b
 	WORD $0x6e29646b // umax v11.16b, v3.16b, v9.16b
 	WORD $0x6e2b6d43 // umin v3.16b, v10.16b, v11.16b
 	WORD $0x6e2b6549 // umax v9.16b, v10.16b, v11.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F10
-	ADD R11, R14, R15
-	FMOVQ (R15), F11
+	WORD $0x3cea69ca // ldr q10, [x14,x10]
+	WORD $0x3ceb69cb // ldr q11, [x14,x11]
 	WORD $0x6e2b6d4c // umin v12.16b, v10.16b, v11.16b
 	WORD $0x6e2b654d // umax v13.16b, v10.16b, v11.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F10
-	ADD R13, R14, R15
-	FMOVQ (R15), F11
+	WORD $0x3cec69ca // ldr q10, [x14,x12]
+	WORD $0x3ced69cb // ldr q11, [x14,x13]
 	WORD $0x6e2b6d4e // umin v14.16b, v10.16b, v11.16b
 	WORD $0x6e2b654f // umax v15.16b, v10.16b, v11.16b
 	WORD $0x6e2e6d8a // umin v10.16b, v12.16b, v14.16b
@@ -28638,28 +30840,21 @@ loop3:
 	WORD $0x6e296d85 // umin v5.16b, v12.16b, v9.16b
 	WORD $0x6e296588 // umax v8.16b, v12.16b, v9.16b
 	MOVD 120(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F9
-	ADD R9, R14, R15
-	FMOVQ (R15), F12
+	WORD $0x3ce869c9 // ldr q9, [x14,x8]
+	WORD $0x3ce969cc // ldr q12, [x14,x9]
 	WORD $0x6e2c6d30 // umin v16.16b, v9.16b, v12.16b
 	WORD $0x6e2c6531 // umax v17.16b, v9.16b, v12.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F9
+	WORD $0x3ce669c9 // ldr q9, [x14,x6]
 	WORD $0x6e306d2c // umin v12.16b, v9.16b, v16.16b
 	WORD $0x6e306532 // umax v18.16b, v9.16b, v16.16b
 	WORD $0x6e326e29 // umin v9.16b, v17.16b, v18.16b
 	WORD $0x6e326630 // umax v16.16b, v17.16b, v18.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F17
-	ADD R11, R14, R15
-	FMOVQ (R15), F18
+	WORD $0x3cea69d1 // ldr q17, [x14,x10]
+	WORD $0x3ceb69d2 // ldr q18, [x14,x11]
 	WORD $0x6e326e33 // umin v19.16b, v17.16b, v18.16b
 	WORD $0x6e326634 // umax v20.16b, v17.16b, v18.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F17
-	ADD R13, R14, R15
-	FMOVQ (R15), F18
+	WORD $0x3cec69d1 // ldr q17, [x14,x12]
+	WORD $0x3ced69d2 // ldr q18, [x14,x13]
 	WORD $0x6e326e35 // umin v21.16b, v17.16b, v18.16b
 	WORD $0x6e326636 // umax v22.16b, v17.16b, v18.16b
 	WORD $0x6e356e71 // umin v17.16b, v19.16b, v21.16b
@@ -28685,28 +30880,21 @@ loop3:
 	WORD $0x6e316e89 // umin v9.16b, v20.16b, v17.16b
 	WORD $0x6e316696 // umax v22.16b, v20.16b, v17.16b
 	MOVD 144(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F17
-	ADD R9, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3ce869d1 // ldr q17, [x14,x8]
+	WORD $0x3ce969d4 // ldr q20, [x14,x9]
 	WORD $0x6e346e37 // umin v23.16b, v17.16b, v20.16b
 	WORD $0x6e346638 // umax v24.16b, v17.16b, v20.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F17
+	WORD $0x3ce669d1 // ldr q17, [x14,x6]
 	WORD $0x6e376e34 // umin v20.16b, v17.16b, v23.16b
 	WORD $0x6e376639 // umax v25.16b, v17.16b, v23.16b
 	WORD $0x6e396f11 // umin v17.16b, v24.16b, v25.16b
 	WORD $0x6e396717 // umax v23.16b, v24.16b, v25.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F24
-	ADD R11, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cea69d8 // ldr q24, [x14,x10]
+	WORD $0x3ceb69d9 // ldr q25, [x14,x11]
 	WORD $0x6e396f1a // umin v26.16b, v24.16b, v25.16b
 	WORD $0x6e39671b // umax v27.16b, v24.16b, v25.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F24
-	ADD R13, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cec69d8 // ldr q24, [x14,x12]
+	WORD $0x3ced69d9 // ldr q25, [x14,x13]
 	FMOVQ F2, (R4)
 	WORD $0x6e396f02 // umin v2.16b, v24.16b, v25.16b
 	WORD $0x6e39671c // umax v28.16b, v24.16b, v25.16b
@@ -28876,29 +31064,22 @@ loop3:
 	WORD $0x6e2f6d25 // umin v5.16b, v9.16b, v15.16b
 	WORD $0x6e2f6528 // umax v8.16b, v9.16b, v15.16b
 	MOVD 24(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F9
-	ADD R9, R14, R15
-	FMOVQ (R15), F15
+	WORD $0x3ce869c9 // ldr q9, [x14,x8]
+	WORD $0x3ce969cf // ldr q15, [x14,x9]
 	WORD $0x6e2f6d38 // umin v24.16b, v9.16b, v15.16b
 	WORD $0x6e2f6539 // umax v25.16b, v9.16b, v15.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F9
+	WORD $0x3ce669c9 // ldr q9, [x14,x6]
 	WORD $0x6e386d2f // umin v15.16b, v9.16b, v24.16b
 	WORD $0x6e38653a // umax v26.16b, v9.16b, v24.16b
 	WORD $0x6e3a6f29 // umin v9.16b, v25.16b, v26.16b
 	WORD $0x6e3a6738 // umax v24.16b, v25.16b, v26.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F25
-	ADD R11, R14, R15
-	FMOVQ (R15), F26
+	WORD $0x3cea69d9 // ldr q25, [x14,x10]
+	WORD $0x3ceb69da // ldr q26, [x14,x11]
 	WORD $0x6e3a6f3b // umin v27.16b, v25.16b, v26.16b
 	WORD $0x6e3a673c // umax v28.16b, v25.16b, v26.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cec69d9 // ldr q25, [x14,x12]
 	FMOVQ F23, 16(R4)
-	ADD R13, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3ced69d7 // ldr q23, [x14,x13]
 	FMOVQ F21, 32(R4)
 	WORD $0x6e376f35 // umin v21.16b, v25.16b, v23.16b
 	WORD $0x6e37673a // umax v26.16b, v25.16b, v23.16b
@@ -28925,34 +31106,27 @@ loop3:
 	WORD $0x6e376f49 // umin v9.16b, v26.16b, v23.16b
 	WORD $0x6e37675c // umax v28.16b, v26.16b, v23.16b
 	MOVD 48(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3ce869d7 // ldr q23, [x14,x8]
 	FMOVQ F22, 48(R4)
-	ADD R9, R14, R15
-	FMOVQ (R15), F22
+	WORD $0x3ce969d6 // ldr q22, [x14,x9]
 	FMOVQ F10, 64(R4)
 	WORD $0x6e366eea // umin v10.16b, v23.16b, v22.16b
 	WORD $0x6e3666fa // umax v26.16b, v23.16b, v22.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F22
+	WORD $0x3ce669d6 // ldr q22, [x14,x6]
 	FMOVQ F18, 80(R4)
 	WORD $0x6e2a6ed2 // umin v18.16b, v22.16b, v10.16b
 	WORD $0x6e2a66d7 // umax v23.16b, v22.16b, v10.16b
 	WORD $0x6e376f4a // umin v10.16b, v26.16b, v23.16b
 	WORD $0x6e376756 // umax v22.16b, v26.16b, v23.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
 	FMOVQ F20, 96(R4)
-	ADD R11, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3ceb69d4 // ldr q20, [x14,x11]
 	FMOVQ F8, 112(R4)
 	WORD $0x6e346ee8 // umin v8.16b, v23.16b, v20.16b
 	WORD $0x6e3466fa // umax v26.16b, v23.16b, v20.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3cec69d4 // ldr q20, [x14,x12]
 	FMOVQ F19, 128(R4)
-	ADD R13, R14, R15
-	FMOVQ (R15), F19
+	WORD $0x3ced69d3 // ldr q19, [x14,x13]
 	FMOVQ F14, 144(R4)
 	WORD $0x6e336e8e // umin v14.16b, v20.16b, v19.16b
 	WORD $0x6e336697 // umax v23.16b, v20.16b, v19.16b
@@ -29111,28 +31285,21 @@ loop3:
 	WORD $0x6e356552 // umax v18.16b, v10.16b, v21.16b
 	WORD $0x6e2d6eca // umin v10.16b, v22.16b, v13.16b
 	MOVD (R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F13
-	ADD R9, R14, R15
-	FMOVQ (R15), F21
+	WORD $0x3ce869cd // ldr q13, [x14,x8]
+	WORD $0x3ce969d5 // ldr q21, [x14,x9]
 	WORD $0x6e356db6 // umin v22.16b, v13.16b, v21.16b
 	WORD $0x6e3565b7 // umax v23.16b, v13.16b, v21.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F13
+	WORD $0x3ce669cd // ldr q13, [x14,x6]
 	WORD $0x6e366db5 // umin v21.16b, v13.16b, v22.16b
 	WORD $0x6e3665b8 // umax v24.16b, v13.16b, v22.16b
 	WORD $0x6e386eed // umin v13.16b, v23.16b, v24.16b
 	WORD $0x6e3866f6 // umax v22.16b, v23.16b, v24.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
-	ADD R11, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
+	WORD $0x3ceb69d8 // ldr q24, [x14,x11]
 	WORD $0x6e386ef9 // umin v25.16b, v23.16b, v24.16b
 	WORD $0x6e3866fa // umax v26.16b, v23.16b, v24.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F23
-	ADD R13, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cec69d7 // ldr q23, [x14,x12]
+	WORD $0x3ced69d8 // ldr q24, [x14,x13]
 	WORD $0x6e386efb // umin v27.16b, v23.16b, v24.16b
 	WORD $0x6e3866fc // umax v28.16b, v23.16b, v24.16b
 	WORD $0x6e3b6f37 // umin v23.16b, v25.16b, v27.16b
@@ -29178,28 +31345,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 168(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F13
-	ADD R9, R14, R15
-	FMOVQ (R15), F21
+	WORD $0x3ce869cd // ldr q13, [x14,x8]
+	WORD $0x3ce969d5 // ldr q21, [x14,x9]
 	WORD $0x6e356db6 // umin v22.16b, v13.16b, v21.16b
 	WORD $0x6e3565b7 // umax v23.16b, v13.16b, v21.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F13
+	WORD $0x3ce669cd // ldr q13, [x14,x6]
 	WORD $0x6e366db5 // umin v21.16b, v13.16b, v22.16b
 	WORD $0x6e3665b8 // umax v24.16b, v13.16b, v22.16b
 	WORD $0x6e386eed // umin v13.16b, v23.16b, v24.16b
 	WORD $0x6e3866f6 // umax v22.16b, v23.16b, v24.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
-	ADD R11, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
+	WORD $0x3ceb69d8 // ldr q24, [x14,x11]
 	WORD $0x6e386ef9 // umin v25.16b, v23.16b, v24.16b
 	WORD $0x6e3866fa // umax v26.16b, v23.16b, v24.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F23
-	ADD R13, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cec69d7 // ldr q23, [x14,x12]
+	WORD $0x3ced69d8 // ldr q24, [x14,x13]
 	WORD $0x6e386efb // umin v27.16b, v23.16b, v24.16b
 	WORD $0x6e3866fc // umax v28.16b, v23.16b, v24.16b
 	WORD $0x6e3b6f37 // umin v23.16b, v25.16b, v27.16b
@@ -29245,28 +31405,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 192(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F4
-	ADD R9, R14, R15
-	FMOVQ (R15), F8
+	WORD $0x3ce869c4 // ldr q4, [x14,x8]
+	WORD $0x3ce969c8 // ldr q8, [x14,x9]
 	WORD $0x6e286c89 // umin v9.16b, v4.16b, v8.16b
 	WORD $0x6e28648a // umax v10.16b, v4.16b, v8.16b
-	ADD R6, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3ce669c4 // ldr q4, [x14,x6]
 	WORD $0x6e296c88 // umin v8.16b, v4.16b, v9.16b
 	WORD $0x6e29648e // umax v14.16b, v4.16b, v9.16b
 	WORD $0x6e2e6d44 // umin v4.16b, v10.16b, v14.16b
 	WORD $0x6e2e6549 // umax v9.16b, v10.16b, v14.16b
-	ADD R10, R14, R15
-	FMOVQ (R15), F10
-	ADD R11, R14, R15
-	FMOVQ (R15), F14
+	WORD $0x3cea69ca // ldr q10, [x14,x10]
+	WORD $0x3ceb69ce // ldr q14, [x14,x11]
 	WORD $0x6e2e6d4f // umin v15.16b, v10.16b, v14.16b
 	WORD $0x6e2e6552 // umax v18.16b, v10.16b, v14.16b
-	ADD R12, R14, R15
-	FMOVQ (R15), F10
-	ADD R13, R14, R15
-	FMOVQ (R15), F14
+	WORD $0x3cec69ca // ldr q10, [x14,x12]
+	WORD $0x3ced69ce // ldr q14, [x14,x13]
 	WORD $0x6e2e6d54 // umin v20.16b, v10.16b, v14.16b
 	WORD $0x6e2e6557 // umax v23.16b, v10.16b, v14.16b
 	WORD $0x6e346dea // umin v10.16b, v15.16b, v20.16b
@@ -29443,28 +31596,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 216(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F5
-	ADD R9, R14, R8
-	FMOVQ (R8), F6
+	WORD $0x3ce869c5 // ldr q5, [x14,x8]
+	WORD $0x3ce969c6 // ldr q6, [x14,x9]
 	WORD $0x6e266caa // umin v10.16b, v5.16b, v6.16b
 	WORD $0x6e2664ab // umax v11.16b, v5.16b, v6.16b
-	ADD R6, R14, R8
-	FMOVQ (R8), F5
+	WORD $0x3ce669c5 // ldr q5, [x14,x6]
 	WORD $0x6e2a6ca6 // umin v6.16b, v5.16b, v10.16b
 	WORD $0x6e2a64ac // umax v12.16b, v5.16b, v10.16b
 	WORD $0x6e2c6d65 // umin v5.16b, v11.16b, v12.16b
 	WORD $0x6e2c656a // umax v10.16b, v11.16b, v12.16b
-	ADD R10, R14, R8
-	FMOVQ (R8), F11
-	ADD R11, R14, R8
-	FMOVQ (R8), F12
+	WORD $0x3cea69cb // ldr q11, [x14,x10]
+	WORD $0x3ceb69cc // ldr q12, [x14,x11]
 	WORD $0x6e2c6d6d // umin v13.16b, v11.16b, v12.16b
 	WORD $0x6e2c656e // umax v14.16b, v11.16b, v12.16b
-	ADD R12, R14, R8
-	FMOVQ (R8), F11
-	ADD R13, R14, R8
-	FMOVQ (R8), F12
+	WORD $0x3cec69cb // ldr q11, [x14,x12]
+	WORD $0x3ced69cc // ldr q12, [x14,x13]
 	WORD $0x6e2c6d6f // umin v15.16b, v11.16b, v12.16b
 	WORD $0x6e2c6570 // umax v16.16b, v11.16b, v12.16b
 	WORD $0x6e2f6dab // umin v11.16b, v13.16b, v15.16b
@@ -29593,27 +31739,21 @@ loop3:
 	ADD R3, R5, R7
 	ADD R3, R7, R8
 	MOVD 24(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F0
-	ADD R8, R9, R10
-	FMOVQ (R10), F1
+	WORD $0x3ce76920 // ldr q0, [x9,x7]
+	WORD $0x3ce86921 // ldr q1, [x9,x8]
 	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
 	WORD $0x6e616403 // umax v3.8h, v0.8h, v1.8h
-	ADD R5, R9, R10
-	FMOVQ (R10), F0
+	WORD $0x3ce56920 // ldr q0, [x9,x5]
 	WORD $0x6e626c01 // umin v1.8h, v0.8h, v2.8h
 	WORD $0x6e626404 // umax v4.8h, v0.8h, v2.8h
 	WORD $0x6e646c60 // umin v0.8h, v3.8h, v4.8h
 	WORD $0x6e646462 // umax v2.8h, v3.8h, v4.8h
 	MOVD 48(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F3
-	ADD R8, R9, R10
-	FMOVQ (R10), F4
+	WORD $0x3ce76923 // ldr q3, [x9,x7]
+	WORD $0x3ce86924 // ldr q4, [x9,x8]
 	WORD $0x6e646c65 // umin v5.8h, v3.8h, v4.8h
 	WORD $0x6e646466 // umax v6.8h, v3.8h, v4.8h
-	ADD R5, R9, R10
-	FMOVQ (R10), F3
+	WORD $0x3ce56923 // ldr q3, [x9,x5]
 	WORD $0x6e656c64 // umin v4.8h, v3.8h, v5.8h
 	WORD $0x6e656467 // umax v7.8h, v3.8h, v5.8h
 	WORD $0x6e676cc3 // umin v3.8h, v6.8h, v7.8h
@@ -29629,14 +31769,11 @@ loop3:
 	WORD $0x6e676cc1 // umin v1.8h, v6.8h, v7.8h
 	WORD $0x6e6764c2 // umax v2.8h, v6.8h, v7.8h
 	MOVD (R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F6
-	ADD R8, R9, R10
-	FMOVQ (R10), F7
+	WORD $0x3ce76926 // ldr q6, [x9,x7]
+	WORD $0x3ce86927 // ldr q7, [x9,x8]
 	WORD $0x6e676cc9 // umin v9.8h, v6.8h, v7.8h
 	WORD $0x6e6764ca // umax v10.8h, v6.8h, v7.8h
-	ADD R5, R9, R10
-	FMOVQ (R10), F6
+	WORD $0x3ce56926 // ldr q6, [x9,x5]
 	WORD $0x6e696cc7 // umin v7.8h, v6.8h, v9.8h
 	WORD $0x6e6964cb // umax v11.8h, v6.8h, v9.8h
 	WORD $0x6e6b6d46 // umin v6.8h, v10.8h, v11.8h
@@ -29654,14 +31791,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 72(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F6
-	ADD R8, R9, R10
-	FMOVQ (R10), F7
+	WORD $0x3ce76926 // ldr q6, [x9,x7]
+	WORD $0x3ce86927 // ldr q7, [x9,x8]
 	WORD $0x6e676cc9 // umin v9.8h, v6.8h, v7.8h
 	WORD $0x6e6764ca // umax v10.8h, v6.8h, v7.8h
-	ADD R5, R9, R10
-	FMOVQ (R10), F6
+	WORD $0x3ce56926 // ldr q6, [x9,x5]
 	WORD $0x6e696cc7 // umin v7.8h, v6.8h, v9.8h
 	WORD $0x6e6964cb // umax v11.8h, v6.8h, v9.8h
 	WORD $0x6e6b6d46 // umin v6.8h, v10.8h, v11.8h
@@ -29679,14 +31813,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 96(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F0
-	ADD R8, R9, R10
-	FMOVQ (R10), F1
+	WORD $0x3ce76920 // ldr q0, [x9,x7]
+	WORD $0x3ce86921 // ldr q1, [x9,x8]
 	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
 	WORD $0x6e616408 // umax v8.8h, v0.8h, v1.8h
-	ADD R5, R9, R10
-	FMOVQ (R10), F0
+	WORD $0x3ce56920 // ldr q0, [x9,x5]
 	WORD $0x6e626c01 // umin v1.8h, v0.8h, v2.8h
 	WORD $0x6e62640a // umax v10.8h, v0.8h, v2.8h
 	WORD $0x6e6a6d00 // umin v0.8h, v8.8h, v10.8h
@@ -29714,14 +31845,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 120(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F3
-	ADD R8, R9, R7
-	FMOVQ (R7), F4
+	WORD $0x3ce76923 // ldr q3, [x9,x7]
+	WORD $0x3ce86924 // ldr q4, [x9,x8]
 	WORD $0x6e646c65 // umin v5.8h, v3.8h, v4.8h
 	WORD $0x6e646467 // umax v7.8h, v3.8h, v4.8h
-	ADD R5, R9, R7
-	FMOVQ (R7), F3
+	WORD $0x3ce56923 // ldr q3, [x9,x5]
 	WORD $0x6e656c64 // umin v4.8h, v3.8h, v5.8h
 	WORD $0x6e656468 // umax v8.8h, v3.8h, v5.8h
 	WORD $0x6e686ce3 // umin v3.8h, v7.8h, v8.8h
@@ -29770,20 +31898,15 @@ loop3:
 	ADD R3, R8, R9
 	ADD R3, R9, R10
 	MOVD 72(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F0
-	ADD R7, R11, R12
-	FMOVQ (R12), F1
+	WORD $0x3ce56960 // ldr q0, [x11,x5]
+	WORD $0x3ce76961 // ldr q1, [x11,x7]
 	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
 	WORD $0x6e616403 // umax v3.8h, v0.8h, v1.8h
-	ADD R9, R11, R12
-	FMOVQ (R12), F0
-	ADD R10, R11, R12
-	FMOVQ (R12), F1
+	WORD $0x3ce96960 // ldr q0, [x11,x9]
+	WORD $0x3cea6961 // ldr q1, [x11,x10]
 	WORD $0x6e616c04 // umin v4.8h, v0.8h, v1.8h
 	WORD $0x6e616405 // umax v5.8h, v0.8h, v1.8h
-	ADD R8, R11, R12
-	FMOVQ (R12), F0
+	WORD $0x3ce86960 // ldr q0, [x11,x8]
 	WORD $0x6e646c01 // umin v1.8h, v0.8h, v4.8h
 	WORD $0x6e646406 // umax v6.8h, v0.8h, v4.8h
 	WORD $0x6e666ca0 // umin v0.8h, v5.8h, v6.8h
@@ -29799,20 +31922,15 @@ loop3:
 	WORD $0x6e626cc1 // umin v1.8h, v6.8h, v2.8h
 	WORD $0x6e6264c4 // umax v4.8h, v6.8h, v2.8h
 	MOVD 96(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F6
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce76966 // ldr q6, [x11,x7]
 	WORD $0x6e666c47 // umin v7.8h, v2.8h, v6.8h
 	WORD $0x6e666448 // umax v8.8h, v2.8h, v6.8h
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F6
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea6966 // ldr q6, [x11,x10]
 	WORD $0x6e666c49 // umin v9.8h, v2.8h, v6.8h
 	WORD $0x6e66644a // umax v10.8h, v2.8h, v6.8h
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x6e696c46 // umin v6.8h, v2.8h, v9.8h
 	WORD $0x6e69644b // umax v11.8h, v2.8h, v9.8h
 	WORD $0x6e6b6d42 // umin v2.8h, v10.8h, v11.8h
@@ -29854,20 +31972,15 @@ loop3:
 	WORD $0x6e656c44 // umin v4.8h, v2.8h, v5.8h
 	WORD $0x6e656446 // umax v6.8h, v2.8h, v5.8h
 	MOVD 24(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce76965 // ldr q5, [x11,x7]
 	WORD $0x6e656c4c // umin v12.8h, v2.8h, v5.8h
 	WORD $0x6e65644d // umax v13.8h, v2.8h, v5.8h
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea6965 // ldr q5, [x11,x10]
 	WORD $0x6e656c4e // umin v14.8h, v2.8h, v5.8h
 	WORD $0x6e65644f // umax v15.8h, v2.8h, v5.8h
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x6e6e6c45 // umin v5.8h, v2.8h, v14.8h
 	WORD $0x6e6e6450 // umax v16.8h, v2.8h, v14.8h
 	WORD $0x6e706de2 // umin v2.8h, v15.8h, v16.8h
@@ -29883,20 +31996,15 @@ loop3:
 	WORD $0x6e6c6e05 // umin v5.8h, v16.8h, v12.8h
 	WORD $0x6e6c660e // umax v14.8h, v16.8h, v12.8h
 	MOVD 48(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F12
-	ADD R7, R11, R12
-	FMOVQ (R12), F16
+	WORD $0x3ce5696c // ldr q12, [x11,x5]
+	WORD $0x3ce76970 // ldr q16, [x11,x7]
 	WORD $0x6e706d91 // umin v17.8h, v12.8h, v16.8h
 	WORD $0x6e706592 // umax v18.8h, v12.8h, v16.8h
-	ADD R9, R11, R12
-	FMOVQ (R12), F12
-	ADD R10, R11, R12
-	FMOVQ (R12), F16
+	WORD $0x3ce9696c // ldr q12, [x11,x9]
+	WORD $0x3cea6970 // ldr q16, [x11,x10]
 	WORD $0x6e706d93 // umin v19.8h, v12.8h, v16.8h
 	WORD $0x6e706594 // umax v20.8h, v12.8h, v16.8h
-	ADD R8, R11, R12
-	FMOVQ (R12), F12
+	WORD $0x3ce8696c // ldr q12, [x11,x8]
 	WORD $0x6e736d90 // umin v16.8h, v12.8h, v19.8h
 	WORD $0x6e736595 // umax v21.8h, v12.8h, v19.8h
 	WORD $0x6e756e8c // umin v12.8h, v20.8h, v21.8h
@@ -29974,20 +32082,15 @@ loop3:
 	WORD $0x6e776caf // umin v15.8h, v5.8h, v23.8h
 	WORD $0x6e7764b5 // umax v21.8h, v5.8h, v23.8h
 	MOVD (R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F5
-	ADD R7, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	WORD $0x3ce76976 // ldr q22, [x11,x7]
 	WORD $0x6e766cb7 // umin v23.8h, v5.8h, v22.8h
 	WORD $0x6e7664b8 // umax v24.8h, v5.8h, v22.8h
-	ADD R9, R11, R12
-	FMOVQ (R12), F5
-	ADD R10, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce96965 // ldr q5, [x11,x9]
+	WORD $0x3cea6976 // ldr q22, [x11,x10]
 	WORD $0x6e766cb9 // umin v25.8h, v5.8h, v22.8h
 	WORD $0x6e7664ba // umax v26.8h, v5.8h, v22.8h
-	ADD R8, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce86965 // ldr q5, [x11,x8]
 	WORD $0x6e796cb6 // umin v22.8h, v5.8h, v25.8h
 	WORD $0x6e7964bb // umax v27.8h, v5.8h, v25.8h
 	WORD $0x6e7b6f45 // umin v5.8h, v26.8h, v27.8h
@@ -30019,20 +32122,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 120(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F5
-	ADD R7, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	WORD $0x3ce76976 // ldr q22, [x11,x7]
 	WORD $0x6e766cb7 // umin v23.8h, v5.8h, v22.8h
 	WORD $0x6e7664b8 // umax v24.8h, v5.8h, v22.8h
-	ADD R9, R11, R12
-	FMOVQ (R12), F5
-	ADD R10, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce96965 // ldr q5, [x11,x9]
+	WORD $0x3cea6976 // ldr q22, [x11,x10]
 	WORD $0x6e766cb9 // umin v25.8h, v5.8h, v22.8h
 	WORD $0x6e7664ba // umax v26.8h, v5.8h, v22.8h
-	ADD R8, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce86965 // ldr q5, [x11,x8]
 	WORD $0x6e796cb6 // umin v22.8h, v5.8h, v25.8h
 	WORD $0x6e7964bb // umax v27.8h, v5.8h, v25.8h
 	WORD $0x6e7b6f45 // umin v5.8h, v26.8h, v27.8h
@@ -30064,20 +32162,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 144(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F13
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce7696d // ldr q13, [x11,x7]
 	WORD $0x6e6d6c4e // umin v14.8h, v2.8h, v13.8h
 	WORD $0x6e6d644f // umax v15.8h, v2.8h, v13.8h
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F13
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea696d // ldr q13, [x11,x10]
 	WORD $0x6e6d6c51 // umin v17.8h, v2.8h, v13.8h
 	WORD $0x6e6d6455 // umax v21.8h, v2.8h, v13.8h
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x6e716c4d // umin v13.8h, v2.8h, v17.8h
 	WORD $0x6e716457 // umax v23.8h, v2.8h, v17.8h
 	WORD $0x6e776ea2 // umin v2.8h, v21.8h, v23.8h
@@ -30171,20 +32264,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 168(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F1
-	ADD R7, R11, R12
-	FMOVQ (R12), F7
+	WORD $0x3ce56961 // ldr q1, [x11,x5]
+	WORD $0x3ce76967 // ldr q7, [x11,x7]
 	WORD $0x6e676c28 // umin v8.8h, v1.8h, v7.8h
 	WORD $0x6e676429 // umax v9.8h, v1.8h, v7.8h
-	ADD R9, R11, R7
-	FMOVQ (R7), F1
-	ADD R10, R11, R7
-	FMOVQ (R7), F7
+	WORD $0x3ce96961 // ldr q1, [x11,x9]
+	WORD $0x3cea6967 // ldr q7, [x11,x10]
 	WORD $0x6e676c2a // umin v10.8h, v1.8h, v7.8h
 	WORD $0x6e67642b // umax v11.8h, v1.8h, v7.8h
-	ADD R8, R11, R7
-	FMOVQ (R7), F1
+	WORD $0x3ce86961 // ldr q1, [x11,x8]
 	WORD $0x6e6a6c27 // umin v7.8h, v1.8h, v10.8h
 	WORD $0x6e6a642c // umax v12.8h, v1.8h, v10.8h
 	WORD $0x6e6c6d61 // umin v1.8h, v11.8h, v12.8h
@@ -30249,28 +32337,21 @@ loop3:
 	ADD R3, R11, R12
 	ADD R3, R12, R13
 	MOVD 72(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F0
-	ADD R9, R14, R15
-	FMOVQ (R15), F1
+	WORD $0x3ce869c0 // ldr q0, [x14,x8]
+	WORD $0x3ce969c1 // ldr q1, [x14,x9]
 	WORD $0x6e616c02 // umin v2.8h, v0.8h, v1.8h
 	WORD $0x6e616403 // umax v3.8h, v0.8h, v1.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F0
+	WORD $0x3ce669c0 // ldr q0, [x14,x6]
 	WORD $0x6e626c01 // umin v1.8h, v0.8h, v2.8h
 	WORD $0x6e626404 // umax v4.8h, v0.8h, v2.8h
 	WORD $0x6e646c60 // umin v0.8h, v3.8h, v4.8h
 	WORD $0x6e646462 // umax v2.8h, v3.8h, v4.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F3
-	ADD R11, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3cea69c3 // ldr q3, [x14,x10]
+	WORD $0x3ceb69c4 // ldr q4, [x14,x11]
 	WORD $0x6e646c65 // umin v5.8h, v3.8h, v4.8h
 	WORD $0x6e646466 // umax v6.8h, v3.8h, v4.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F3
-	ADD R13, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3cec69c3 // ldr q3, [x14,x12]
+	WORD $0x3ced69c4 // ldr q4, [x14,x13]
 	WORD $0x6e646c67 // umin v7.8h, v3.8h, v4.8h
 	WORD $0x6e646468 // umax v8.8h, v3.8h, v4.8h
 	WORD $0x6e676ca3 // umin v3.8h, v5.8h, v7.8h
@@ -30296,28 +32377,21 @@ loop3:
 	WORD $0x6e636cc0 // umin v0.8h, v6.8h, v3.8h
 	WORD $0x6e6364c8 // umax v8.8h, v6.8h, v3.8h
 	MOVD 96(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F3
-	ADD R9, R14, R15
-	FMOVQ (R15), F6
+	WORD $0x3ce869c3 // ldr q3, [x14,x8]
+	WORD $0x3ce969c6 // ldr q6, [x14,x9]
 	WORD $0x6e666c69 // umin v9.8h, v3.8h, v6.8h
 	WORD $0x6e66646a // umax v10.8h, v3.8h, v6.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F3
+	WORD $0x3ce669c3 // ldr q3, [x14,x6]
 	WORD $0x6e696c66 // umin v6.8h, v3.8h, v9.8h
 	WORD $0x6e69646b // umax v11.8h, v3.8h, v9.8h
 	WORD $0x6e6b6d43 // umin v3.8h, v10.8h, v11.8h
 	WORD $0x6e6b6549 // umax v9.8h, v10.8h, v11.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F10
-	ADD R11, R14, R15
-	FMOVQ (R15), F11
+	WORD $0x3cea69ca // ldr q10, [x14,x10]
+	WORD $0x3ceb69cb // ldr q11, [x14,x11]
 	WORD $0x6e6b6d4c // umin v12.8h, v10.8h, v11.8h
 	WORD $0x6e6b654d // umax v13.8h, v10.8h, v11.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F10
-	ADD R13, R14, R15
-	FMOVQ (R15), F11
+	WORD $0x3cec69ca // ldr q10, [x14,x12]
+	WORD $0x3ced69cb // ldr q11, [x14,x13]
 	WORD $0x6e6b6d4e // umin v14.8h, v10.8h, v11.8h
 	WORD $0x6e6b654f // umax v15.8h, v10.8h, v11.8h
 	WORD $0x6e6e6d8a // umin v10.8h, v12.8h, v14.8h
@@ -30385,28 +32459,21 @@ loop3:
 	WORD $0x6e696d85 // umin v5.8h, v12.8h, v9.8h
 	WORD $0x6e696588 // umax v8.8h, v12.8h, v9.8h
 	MOVD 120(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F9
-	ADD R9, R14, R15
-	FMOVQ (R15), F12
+	WORD $0x3ce869c9 // ldr q9, [x14,x8]
+	WORD $0x3ce969cc // ldr q12, [x14,x9]
 	WORD $0x6e6c6d30 // umin v16.8h, v9.8h, v12.8h
 	WORD $0x6e6c6531 // umax v17.8h, v9.8h, v12.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F9
+	WORD $0x3ce669c9 // ldr q9, [x14,x6]
 	WORD $0x6e706d2c // umin v12.8h, v9.8h, v16.8h
 	WORD $0x6e706532 // umax v18.8h, v9.8h, v16.8h
 	WORD $0x6e726e29 // umin v9.8h, v17.8h, v18.8h
 	WORD $0x6e726630 // umax v16.8h, v17.8h, v18.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F17
-	ADD R11, R14, R15
-	FMOVQ (R15), F18
+	WORD $0x3cea69d1 // ldr q17, [x14,x10]
+	WORD $0x3ceb69d2 // ldr q18, [x14,x11]
 	WORD $0x6e726e33 // umin v19.8h, v17.8h, v18.8h
 	WORD $0x6e726634 // umax v20.8h, v17.8h, v18.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F17
-	ADD R13, R14, R15
-	FMOVQ (R15), F18
+	WORD $0x3cec69d1 // ldr q17, [x14,x12]
+	WORD $0x3ced69d2 // ldr q18, [x14,x13]
 	WORD $0x6e726e35 // umin v21.8h, v17.8h, v18.8h
 	WORD $0x6e726636 // umax v22.8h, v17.8h, v18.8h
 	WORD $0x6e756e71 // umin v17.8h, v19.8h, v21.8h
@@ -30432,28 +32499,21 @@ loop3:
 	WORD $0x6e716e89 // umin v9.8h, v20.8h, v17.8h
 	WORD $0x6e716696 // umax v22.8h, v20.8h, v17.8h
 	MOVD 144(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F17
-	ADD R9, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3ce869d1 // ldr q17, [x14,x8]
+	WORD $0x3ce969d4 // ldr q20, [x14,x9]
 	WORD $0x6e746e37 // umin v23.8h, v17.8h, v20.8h
 	WORD $0x6e746638 // umax v24.8h, v17.8h, v20.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F17
+	WORD $0x3ce669d1 // ldr q17, [x14,x6]
 	WORD $0x6e776e34 // umin v20.8h, v17.8h, v23.8h
 	WORD $0x6e776639 // umax v25.8h, v17.8h, v23.8h
 	WORD $0x6e796f11 // umin v17.8h, v24.8h, v25.8h
 	WORD $0x6e796717 // umax v23.8h, v24.8h, v25.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F24
-	ADD R11, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cea69d8 // ldr q24, [x14,x10]
+	WORD $0x3ceb69d9 // ldr q25, [x14,x11]
 	WORD $0x6e796f1a // umin v26.8h, v24.8h, v25.8h
 	WORD $0x6e79671b // umax v27.8h, v24.8h, v25.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F24
-	ADD R13, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cec69d8 // ldr q24, [x14,x12]
+	WORD $0x3ced69d9 // ldr q25, [x14,x13]
 	FMOVQ F2, (R4)
 	WORD $0x6e796f02 // umin v2.8h, v24.8h, v25.8h
 	WORD $0x6e79671c // umax v28.8h, v24.8h, v25.8h
@@ -30623,29 +32683,22 @@ loop3:
 	WORD $0x6e6f6d25 // umin v5.8h, v9.8h, v15.8h
 	WORD $0x6e6f6528 // umax v8.8h, v9.8h, v15.8h
 	MOVD 24(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F9
-	ADD R9, R14, R15
-	FMOVQ (R15), F15
+	WORD $0x3ce869c9 // ldr q9, [x14,x8]
+	WORD $0x3ce969cf // ldr q15, [x14,x9]
 	WORD $0x6e6f6d38 // umin v24.8h, v9.8h, v15.8h
 	WORD $0x6e6f6539 // umax v25.8h, v9.8h, v15.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F9
+	WORD $0x3ce669c9 // ldr q9, [x14,x6]
 	WORD $0x6e786d2f // umin v15.8h, v9.8h, v24.8h
 	WORD $0x6e78653a // umax v26.8h, v9.8h, v24.8h
 	WORD $0x6e7a6f29 // umin v9.8h, v25.8h, v26.8h
 	WORD $0x6e7a6738 // umax v24.8h, v25.8h, v26.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F25
-	ADD R11, R14, R15
-	FMOVQ (R15), F26
+	WORD $0x3cea69d9 // ldr q25, [x14,x10]
+	WORD $0x3ceb69da // ldr q26, [x14,x11]
 	WORD $0x6e7a6f3b // umin v27.8h, v25.8h, v26.8h
 	WORD $0x6e7a673c // umax v28.8h, v25.8h, v26.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cec69d9 // ldr q25, [x14,x12]
 	FMOVQ F23, 16(R4)
-	ADD R13, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3ced69d7 // ldr q23, [x14,x13]
 	FMOVQ F21, 32(R4)
 	WORD $0x6e776f35 // umin v21.8h, v25.8h, v23.8h
 	WORD $0x6e77673a // umax v26.8h, v25.8h, v23.8h
@@ -30672,34 +32725,27 @@ loop3:
 	WORD $0x6e776f49 // umin v9.8h, v26.8h, v23.8h
 	WORD $0x6e77675c // umax v28.8h, v26.8h, v23.8h
 	MOVD 48(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3ce869d7 // ldr q23, [x14,x8]
 	FMOVQ F22, 48(R4)
-	ADD R9, R14, R15
-	FMOVQ (R15), F22
+	WORD $0x3ce969d6 // ldr q22, [x14,x9]
 	FMOVQ F10, 64(R4)
 	WORD $0x6e766eea // umin v10.8h, v23.8h, v22.8h
 	WORD $0x6e7666fa // umax v26.8h, v23.8h, v22.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F22
+	WORD $0x3ce669d6 // ldr q22, [x14,x6]
 	FMOVQ F18, 80(R4)
 	WORD $0x6e6a6ed2 // umin v18.8h, v22.8h, v10.8h
 	WORD $0x6e6a66d7 // umax v23.8h, v22.8h, v10.8h
 	WORD $0x6e776f4a // umin v10.8h, v26.8h, v23.8h
 	WORD $0x6e776756 // umax v22.8h, v26.8h, v23.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
 	FMOVQ F20, 96(R4)
-	ADD R11, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3ceb69d4 // ldr q20, [x14,x11]
 	FMOVQ F8, 112(R4)
 	WORD $0x6e746ee8 // umin v8.8h, v23.8h, v20.8h
 	WORD $0x6e7466fa // umax v26.8h, v23.8h, v20.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3cec69d4 // ldr q20, [x14,x12]
 	FMOVQ F19, 128(R4)
-	ADD R13, R14, R15
-	FMOVQ (R15), F19
+	WORD $0x3ced69d3 // ldr q19, [x14,x13]
 	FMOVQ F14, 144(R4)
 	WORD $0x6e736e8e // umin v14.8h, v20.8h, v19.8h
 	WORD $0x6e736697 // umax v23.8h, v20.8h, v19.8h
@@ -30858,28 +32904,21 @@ loop3:
 	WORD $0x6e756552 // umax v18.8h, v10.8h, v21.8h
 	WORD $0x6e6d6eca // umin v10.8h, v22.8h, v13.8h
 	MOVD (R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F13
-	ADD R9, R14, R15
-	FMOVQ (R15), F21
+	WORD $0x3ce869cd // ldr q13, [x14,x8]
+	WORD $0x3ce969d5 // ldr q21, [x14,x9]
 	WORD $0x6e756db6 // umin v22.8h, v13.8h, v21.8h
 	WORD $0x6e7565b7 // umax v23.8h, v13.8h, v21.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F13
+	WORD $0x3ce669cd // ldr q13, [x14,x6]
 	WORD $0x6e766db5 // umin v21.8h, v13.8h, v22.8h
 	WORD $0x6e7665b8 // umax v24.8h, v13.8h, v22.8h
 	WORD $0x6e786eed // umin v13.8h, v23.8h, v24.8h
 	WORD $0x6e7866f6 // umax v22.8h, v23.8h, v24.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
-	ADD R11, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
+	WORD $0x3ceb69d8 // ldr q24, [x14,x11]
 	WORD $0x6e786ef9 // umin v25.8h, v23.8h, v24.8h
 	WORD $0x6e7866fa // umax v26.8h, v23.8h, v24.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F23
-	ADD R13, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cec69d7 // ldr q23, [x14,x12]
+	WORD $0x3ced69d8 // ldr q24, [x14,x13]
 	WORD $0x6e786efb // umin v27.8h, v23.8h, v24.8h
 	WORD $0x6e7866fc // umax v28.8h, v23.8h, v24.8h
 	WORD $0x6e7b6f37 // umin v23.8h, v25.8h, v27.8h
@@ -30925,28 +32964,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 168(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F13
-	ADD R9, R14, R15
-	FMOVQ (R15), F21
+	WORD $0x3ce869cd // ldr q13, [x14,x8]
+	WORD $0x3ce969d5 // ldr q21, [x14,x9]
 	WORD $0x6e756db6 // umin v22.8h, v13.8h, v21.8h
 	WORD $0x6e7565b7 // umax v23.8h, v13.8h, v21.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F13
+	WORD $0x3ce669cd // ldr q13, [x14,x6]
 	WORD $0x6e766db5 // umin v21.8h, v13.8h, v22.8h
 	WORD $0x6e7665b8 // umax v24.8h, v13.8h, v22.8h
 	WORD $0x6e786eed // umin v13.8h, v23.8h, v24.8h
 	WORD $0x6e7866f6 // umax v22.8h, v23.8h, v24.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
-	ADD R11, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
+	WORD $0x3ceb69d8 // ldr q24, [x14,x11]
 	WORD $0x6e786ef9 // umin v25.8h, v23.8h, v24.8h
 	WORD $0x6e7866fa // umax v26.8h, v23.8h, v24.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F23
-	ADD R13, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cec69d7 // ldr q23, [x14,x12]
+	WORD $0x3ced69d8 // ldr q24, [x14,x13]
 	WORD $0x6e786efb // umin v27.8h, v23.8h, v24.8h
 	WORD $0x6e7866fc // umax v28.8h, v23.8h, v24.8h
 	WORD $0x6e7b6f37 // umin v23.8h, v25.8h, v27.8h
@@ -30992,28 +33024,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 192(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F4
-	ADD R9, R14, R15
-	FMOVQ (R15), F8
+	WORD $0x3ce869c4 // ldr q4, [x14,x8]
+	WORD $0x3ce969c8 // ldr q8, [x14,x9]
 	WORD $0x6e686c89 // umin v9.8h, v4.8h, v8.8h
 	WORD $0x6e68648a // umax v10.8h, v4.8h, v8.8h
-	ADD R6, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3ce669c4 // ldr q4, [x14,x6]
 	WORD $0x6e696c88 // umin v8.8h, v4.8h, v9.8h
 	WORD $0x6e69648e // umax v14.8h, v4.8h, v9.8h
 	WORD $0x6e6e6d44 // umin v4.8h, v10.8h, v14.8h
 	WORD $0x6e6e6549 // umax v9.8h, v10.8h, v14.8h
-	ADD R10, R14, R15
-	FMOVQ (R15), F10
-	ADD R11, R14, R15
-	FMOVQ (R15), F14
+	WORD $0x3cea69ca // ldr q10, [x14,x10]
+	WORD $0x3ceb69ce // ldr q14, [x14,x11]
 	WORD $0x6e6e6d4f // umin v15.8h, v10.8h, v14.8h
 	WORD $0x6e6e6552 // umax v18.8h, v10.8h, v14.8h
-	ADD R12, R14, R15
-	FMOVQ (R15), F10
-	ADD R13, R14, R15
-	FMOVQ (R15), F14
+	WORD $0x3cec69ca // ldr q10, [x14,x12]
+	WORD $0x3ced69ce // ldr q14, [x14,x13]
 	WORD $0x6e6e6d54 // umin v20.8h, v10.8h, v14.8h
 	WORD $0x6e6e6557 // umax v23.8h, v10.8h, v14.8h
 	WORD $0x6e746dea // umin v10.8h, v15.8h, v20.8h
@@ -31190,28 +33215,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 216(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F5
-	ADD R9, R14, R8
-	FMOVQ (R8), F6
+	WORD $0x3ce869c5 // ldr q5, [x14,x8]
+	WORD $0x3ce969c6 // ldr q6, [x14,x9]
 	WORD $0x6e666caa // umin v10.8h, v5.8h, v6.8h
 	WORD $0x6e6664ab // umax v11.8h, v5.8h, v6.8h
-	ADD R6, R14, R8
-	FMOVQ (R8), F5
+	WORD $0x3ce669c5 // ldr q5, [x14,x6]
 	WORD $0x6e6a6ca6 // umin v6.8h, v5.8h, v10.8h
 	WORD $0x6e6a64ac // umax v12.8h, v5.8h, v10.8h
 	WORD $0x6e6c6d65 // umin v5.8h, v11.8h, v12.8h
 	WORD $0x6e6c656a // umax v10.8h, v11.8h, v12.8h
-	ADD R10, R14, R8
-	FMOVQ (R8), F11
-	ADD R11, R14, R8
-	FMOVQ (R8), F12
+	WORD $0x3cea69cb // ldr q11, [x14,x10]
+	WORD $0x3ceb69cc // ldr q12, [x14,x11]
 	WORD $0x6e6c6d6d // umin v13.8h, v11.8h, v12.8h
 	WORD $0x6e6c656e // umax v14.8h, v11.8h, v12.8h
-	ADD R12, R14, R8
-	FMOVQ (R8), F11
-	ADD R13, R14, R8
-	FMOVQ (R8), F12
+	WORD $0x3cec69cb // ldr q11, [x14,x12]
+	WORD $0x3ced69cc // ldr q12, [x14,x13]
 	WORD $0x6e6c6d6f // umin v15.8h, v11.8h, v12.8h
 	WORD $0x6e6c6570 // umax v16.8h, v11.8h, v12.8h
 	WORD $0x6e6f6dab // umin v11.8h, v13.8h, v15.8h
@@ -31340,27 +33358,21 @@ loop3:
 	ADD R3, R5, R7
 	ADD R3, R7, R8
 	MOVD 24(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F0
-	ADD R8, R9, R10
-	FMOVQ (R10), F1
+	WORD $0x3ce76920 // ldr q0, [x9,x7]
+	WORD $0x3ce86921 // ldr q1, [x9,x8]
 	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
 	WORD $0x4ea16403 // smax v3.4s, v0.4s, v1.4s
-	ADD R5, R9, R10
-	FMOVQ (R10), F0
+	WORD $0x3ce56920 // ldr q0, [x9,x5]
 	WORD $0x4ea26c01 // smin v1.4s, v0.4s, v2.4s
 	WORD $0x4ea26404 // smax v4.4s, v0.4s, v2.4s
 	WORD $0x4ea46c60 // smin v0.4s, v3.4s, v4.4s
 	WORD $0x4ea46462 // smax v2.4s, v3.4s, v4.4s
 	MOVD 48(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F3
-	ADD R8, R9, R10
-	FMOVQ (R10), F4
+	WORD $0x3ce76923 // ldr q3, [x9,x7]
+	WORD $0x3ce86924 // ldr q4, [x9,x8]
 	WORD $0x4ea46c65 // smin v5.4s, v3.4s, v4.4s
 	WORD $0x4ea46466 // smax v6.4s, v3.4s, v4.4s
-	ADD R5, R9, R10
-	FMOVQ (R10), F3
+	WORD $0x3ce56923 // ldr q3, [x9,x5]
 	WORD $0x4ea56c64 // smin v4.4s, v3.4s, v5.4s
 	WORD $0x4ea56467 // smax v7.4s, v3.4s, v5.4s
 	WORD $0x4ea76cc3 // smin v3.4s, v6.4s, v7.4s
@@ -31376,14 +33388,11 @@ loop3:
 	WORD $0x4ea76cc1 // smin v1.4s, v6.4s, v7.4s
 	WORD $0x4ea764c2 // smax v2.4s, v6.4s, v7.4s
 	MOVD (R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F6
-	ADD R8, R9, R10
-	FMOVQ (R10), F7
+	WORD $0x3ce76926 // ldr q6, [x9,x7]
+	WORD $0x3ce86927 // ldr q7, [x9,x8]
 	WORD $0x4ea76cc9 // smin v9.4s, v6.4s, v7.4s
 	WORD $0x4ea764ca // smax v10.4s, v6.4s, v7.4s
-	ADD R5, R9, R10
-	FMOVQ (R10), F6
+	WORD $0x3ce56926 // ldr q6, [x9,x5]
 	WORD $0x4ea96cc7 // smin v7.4s, v6.4s, v9.4s
 	WORD $0x4ea964cb // smax v11.4s, v6.4s, v9.4s
 	WORD $0x4eab6d46 // smin v6.4s, v10.4s, v11.4s
@@ -31404,14 +33413,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 72(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F6
-	ADD R8, R9, R10
-	FMOVQ (R10), F7
+	WORD $0x3ce76926 // ldr q6, [x9,x7]
+	WORD $0x3ce86927 // ldr q7, [x9,x8]
 	WORD $0x4ea76cc9 // smin v9.4s, v6.4s, v7.4s
 	WORD $0x4ea764ca // smax v10.4s, v6.4s, v7.4s
-	ADD R5, R9, R10
-	FMOVQ (R10), F6
+	WORD $0x3ce56926 // ldr q6, [x9,x5]
 	WORD $0x4ea96cc7 // smin v7.4s, v6.4s, v9.4s
 	WORD $0x4ea964cb // smax v11.4s, v6.4s, v9.4s
 	WORD $0x4eab6d46 // smin v6.4s, v10.4s, v11.4s
@@ -31432,14 +33438,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 96(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F0
-	ADD R8, R9, R10
-	FMOVQ (R10), F1
+	WORD $0x3ce76920 // ldr q0, [x9,x7]
+	WORD $0x3ce86921 // ldr q1, [x9,x8]
 	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
 	WORD $0x4ea16408 // smax v8.4s, v0.4s, v1.4s
-	ADD R5, R9, R10
-	FMOVQ (R10), F0
+	WORD $0x3ce56920 // ldr q0, [x9,x5]
 	WORD $0x4ea26c01 // smin v1.4s, v0.4s, v2.4s
 	WORD $0x4ea2640a // smax v10.4s, v0.4s, v2.4s
 	WORD $0x4eaa6d00 // smin v0.4s, v8.4s, v10.4s
@@ -31470,14 +33473,11 @@ loop3:
 	ADD R5, R9, R10
 	PRFM (R10), PLDL2KEEP
 	MOVD 120(R1), R9
-	ADD R7, R9, R10
-	FMOVQ (R10), F3
-	ADD R8, R9, R7
-	FMOVQ (R7), F4
+	WORD $0x3ce76923 // ldr q3, [x9,x7]
+	WORD $0x3ce86924 // ldr q4, [x9,x8]
 	WORD $0x4ea46c65 // smin v5.4s, v3.4s, v4.4s
 	WORD $0x4ea46467 // smax v7.4s, v3.4s, v4.4s
-	ADD R5, R9, R7
-	FMOVQ (R7), F3
+	WORD $0x3ce56923 // ldr q3, [x9,x5]
 	WORD $0x4ea56c64 // smin v4.4s, v3.4s, v5.4s
 	WORD $0x4ea56468 // smax v8.4s, v3.4s, v5.4s
 	WORD $0x4ea86ce3 // smin v3.4s, v7.4s, v8.4s
@@ -31529,20 +33529,15 @@ loop3:
 	ADD R3, R8, R9
 	ADD R3, R9, R10
 	MOVD 72(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F0
-	ADD R7, R11, R12
-	FMOVQ (R12), F1
+	WORD $0x3ce56960 // ldr q0, [x11,x5]
+	WORD $0x3ce76961 // ldr q1, [x11,x7]
 	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
 	WORD $0x4ea16403 // smax v3.4s, v0.4s, v1.4s
-	ADD R9, R11, R12
-	FMOVQ (R12), F0
-	ADD R10, R11, R12
-	FMOVQ (R12), F1
+	WORD $0x3ce96960 // ldr q0, [x11,x9]
+	WORD $0x3cea6961 // ldr q1, [x11,x10]
 	WORD $0x4ea16c04 // smin v4.4s, v0.4s, v1.4s
 	WORD $0x4ea16405 // smax v5.4s, v0.4s, v1.4s
-	ADD R8, R11, R12
-	FMOVQ (R12), F0
+	WORD $0x3ce86960 // ldr q0, [x11,x8]
 	WORD $0x4ea46c01 // smin v1.4s, v0.4s, v4.4s
 	WORD $0x4ea46406 // smax v6.4s, v0.4s, v4.4s
 	WORD $0x4ea66ca0 // smin v0.4s, v5.4s, v6.4s
@@ -31558,20 +33553,15 @@ loop3:
 	WORD $0x4ea26cc1 // smin v1.4s, v6.4s, v2.4s
 	WORD $0x4ea264c4 // smax v4.4s, v6.4s, v2.4s
 	MOVD 96(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F6
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce76966 // ldr q6, [x11,x7]
 	WORD $0x4ea66c47 // smin v7.4s, v2.4s, v6.4s
 	WORD $0x4ea66448 // smax v8.4s, v2.4s, v6.4s
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F6
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea6966 // ldr q6, [x11,x10]
 	WORD $0x4ea66c49 // smin v9.4s, v2.4s, v6.4s
 	WORD $0x4ea6644a // smax v10.4s, v2.4s, v6.4s
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x4ea96c46 // smin v6.4s, v2.4s, v9.4s
 	WORD $0x4ea9644b // smax v11.4s, v2.4s, v9.4s
 	WORD $0x4eab6d42 // smin v2.4s, v10.4s, v11.4s
@@ -31613,20 +33603,15 @@ loop3:
 	WORD $0x4ea56c44 // smin v4.4s, v2.4s, v5.4s
 	WORD $0x4ea56446 // smax v6.4s, v2.4s, v5.4s
 	MOVD 24(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce76965 // ldr q5, [x11,x7]
 	WORD $0x4ea56c4c // smin v12.4s, v2.4s, v5.4s
 	WORD $0x4ea5644d // smax v13.4s, v2.4s, v5.4s
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea6965 // ldr q5, [x11,x10]
 	WORD $0x4ea56c4e // smin v14.4s, v2.4s, v5.4s
 	WORD $0x4ea5644f // smax v15.4s, v2.4s, v5.4s
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x4eae6c45 // smin v5.4s, v2.4s, v14.4s
 	WORD $0x4eae6450 // smax v16.4s, v2.4s, v14.4s
 	WORD $0x4eb06de2 // smin v2.4s, v15.4s, v16.4s
@@ -31642,20 +33627,15 @@ loop3:
 	WORD $0x4eac6e05 // smin v5.4s, v16.4s, v12.4s
 	WORD $0x4eac660e // smax v14.4s, v16.4s, v12.4s
 	MOVD 48(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F12
-	ADD R7, R11, R12
-	FMOVQ (R12), F16
+	WORD $0x3ce5696c // ldr q12, [x11,x5]
+	WORD $0x3ce76970 // ldr q16, [x11,x7]
 	WORD $0x4eb06d91 // smin v17.4s, v12.4s, v16.4s
 	WORD $0x4eb06592 // smax v18.4s, v12.4s, v16.4s
-	ADD R9, R11, R12
-	FMOVQ (R12), F12
-	ADD R10, R11, R12
-	FMOVQ (R12), F16
+	WORD $0x3ce9696c // ldr q12, [x11,x9]
+	WORD $0x3cea6970 // ldr q16, [x11,x10]
 	WORD $0x4eb06d93 // smin v19.4s, v12.4s, v16.4s
 	WORD $0x4eb06594 // smax v20.4s, v12.4s, v16.4s
-	ADD R8, R11, R12
-	FMOVQ (R12), F12
+	WORD $0x3ce8696c // ldr q12, [x11,x8]
 	WORD $0x4eb36d90 // smin v16.4s, v12.4s, v19.4s
 	WORD $0x4eb36595 // smax v21.4s, v12.4s, v19.4s
 	WORD $0x4eb56e8c // smin v12.4s, v20.4s, v21.4s
@@ -31733,20 +33713,15 @@ loop3:
 	WORD $0x4eb76caf // smin v15.4s, v5.4s, v23.4s
 	WORD $0x4eb764b5 // smax v21.4s, v5.4s, v23.4s
 	MOVD (R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F5
-	ADD R7, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	WORD $0x3ce76976 // ldr q22, [x11,x7]
 	WORD $0x4eb66cb7 // smin v23.4s, v5.4s, v22.4s
 	WORD $0x4eb664b8 // smax v24.4s, v5.4s, v22.4s
-	ADD R9, R11, R12
-	FMOVQ (R12), F5
-	ADD R10, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce96965 // ldr q5, [x11,x9]
+	WORD $0x3cea6976 // ldr q22, [x11,x10]
 	WORD $0x4eb66cb9 // smin v25.4s, v5.4s, v22.4s
 	WORD $0x4eb664ba // smax v26.4s, v5.4s, v22.4s
-	ADD R8, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce86965 // ldr q5, [x11,x8]
 	WORD $0x4eb96cb6 // smin v22.4s, v5.4s, v25.4s
 	WORD $0x4eb964bb // smax v27.4s, v5.4s, v25.4s
 	WORD $0x4ebb6f45 // smin v5.4s, v26.4s, v27.4s
@@ -31781,20 +33756,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 120(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F5
-	ADD R7, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	WORD $0x3ce76976 // ldr q22, [x11,x7]
 	WORD $0x4eb66cb7 // smin v23.4s, v5.4s, v22.4s
 	WORD $0x4eb664b8 // smax v24.4s, v5.4s, v22.4s
-	ADD R9, R11, R12
-	FMOVQ (R12), F5
-	ADD R10, R11, R12
-	FMOVQ (R12), F22
+	WORD $0x3ce96965 // ldr q5, [x11,x9]
+	WORD $0x3cea6976 // ldr q22, [x11,x10]
 	WORD $0x4eb66cb9 // smin v25.4s, v5.4s, v22.4s
 	WORD $0x4eb664ba // smax v26.4s, v5.4s, v22.4s
-	ADD R8, R11, R12
-	FMOVQ (R12), F5
+	WORD $0x3ce86965 // ldr q5, [x11,x8]
 	WORD $0x4eb96cb6 // smin v22.4s, v5.4s, v25.4s
 	WORD $0x4eb964bb // smax v27.4s, v5.4s, v25.4s
 	WORD $0x4ebb6f45 // smin v5.4s, v26.4s, v27.4s
@@ -31829,20 +33799,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 144(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F2
-	ADD R7, R11, R12
-	FMOVQ (R12), F13
+	WORD $0x3ce56962 // ldr q2, [x11,x5]
+	WORD $0x3ce7696d // ldr q13, [x11,x7]
 	WORD $0x4ead6c4e // smin v14.4s, v2.4s, v13.4s
 	WORD $0x4ead644f // smax v15.4s, v2.4s, v13.4s
-	ADD R9, R11, R12
-	FMOVQ (R12), F2
-	ADD R10, R11, R12
-	FMOVQ (R12), F13
+	WORD $0x3ce96962 // ldr q2, [x11,x9]
+	WORD $0x3cea696d // ldr q13, [x11,x10]
 	WORD $0x4ead6c51 // smin v17.4s, v2.4s, v13.4s
 	WORD $0x4ead6455 // smax v21.4s, v2.4s, v13.4s
-	ADD R8, R11, R12
-	FMOVQ (R12), F2
+	WORD $0x3ce86962 // ldr q2, [x11,x8]
 	WORD $0x4eb16c4d // smin v13.4s, v2.4s, v17.4s
 	WORD $0x4eb16457 // smax v23.4s, v2.4s, v17.4s
 	WORD $0x4eb76ea2 // smin v2.4s, v21.4s, v23.4s
@@ -31939,20 +33904,15 @@ loop3:
 	ADD R5, R11, R12
 	PRFM (R12), PLDL2KEEP
 	MOVD 168(R1), R11
-	ADD R5, R11, R12
-	FMOVQ (R12), F1
-	ADD R7, R11, R12
-	FMOVQ (R12), F7
+	WORD $0x3ce56961 // ldr q1, [x11,x5]
+	WORD $0x3ce76967 // ldr q7, [x11,x7]
 	WORD $0x4ea76c28 // smin v8.4s, v1.4s, v7.4s
 	WORD $0x4ea76429 // smax v9.4s, v1.4s, v7.4s
-	ADD R9, R11, R7
-	FMOVQ (R7), F1
-	ADD R10, R11, R7
-	FMOVQ (R7), F7
+	WORD $0x3ce96961 // ldr q1, [x11,x9]
+	WORD $0x3cea6967 // ldr q7, [x11,x10]
 	WORD $0x4ea76c2a // smin v10.4s, v1.4s, v7.4s
 	WORD $0x4ea7642b // smax v11.4s, v1.4s, v7.4s
-	ADD R8, R11, R7
-	FMOVQ (R7), F1
+	WORD $0x3ce86961 // ldr q1, [x11,x8]
 	WORD $0x4eaa6c27 // smin v7.4s, v1.4s, v10.4s
 	WORD $0x4eaa642c // smax v12.4s, v1.4s, v10.4s
 	WORD $0x4eac6d61 // smin v1.4s, v11.4s, v12.4s
@@ -32020,28 +33980,21 @@ loop3:
 	ADD R3, R11, R12
 	ADD R3, R12, R13
 	MOVD 72(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F0
-	ADD R9, R14, R15
-	FMOVQ (R15), F1
+	WORD $0x3ce869c0 // ldr q0, [x14,x8]
+	WORD $0x3ce969c1 // ldr q1, [x14,x9]
 	WORD $0x4ea16c02 // smin v2.4s, v0.4s, v1.4s
 	WORD $0x4ea16403 // smax v3.4s, v0.4s, v1.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F0
+	WORD $0x3ce669c0 // ldr q0, [x14,x6]
 	WORD $0x4ea26c01 // smin v1.4s, v0.4s, v2.4s
 	WORD $0x4ea26404 // smax v4.4s, v0.4s, v2.4s
 	WORD $0x4ea46c60 // smin v0.4s, v3.4s, v4.4s
 	WORD $0x4ea46462 // smax v2.4s, v3.4s, v4.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F3
-	ADD R11, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3cea69c3 // ldr q3, [x14,x10]
+	WORD $0x3ceb69c4 // ldr q4, [x14,x11]
 	WORD $0x4ea46c65 // smin v5.4s, v3.4s, v4.4s
 	WORD $0x4ea46466 // smax v6.4s, v3.4s, v4.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F3
-	ADD R13, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3cec69c3 // ldr q3, [x14,x12]
+	WORD $0x3ced69c4 // ldr q4, [x14,x13]
 	WORD $0x4ea46c67 // smin v7.4s, v3.4s, v4.4s
 	WORD $0x4ea46468 // smax v8.4s, v3.4s, v4.4s
 	WORD $0x4ea76ca3 // smin v3.4s, v5.4s, v7.4s
@@ -32067,28 +34020,21 @@ loop3:
 	WORD $0x4ea36cc0 // smin v0.4s, v6.4s, v3.4s
 	WORD $0x4ea364c8 // smax v8.4s, v6.4s, v3.4s
 	MOVD 96(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F3
-	ADD R9, R14, R15
-	FMOVQ (R15), F6
+	WORD $0x3ce869c3 // ldr q3, [x14,x8]
+	WORD $0x3ce969c6 // ldr q6, [x14,x9]
 	WORD $0x4ea66c69 // smin v9.4s, v3.4s, v6.4s
 	WORD $0x4ea6646a // smax v10.4s, v3.4s, v6.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F3
+	WORD $0x3ce669c3 // ldr q3, [x14,x6]
 	WORD $0x4ea96c66 // smin v6.4s, v3.4s, v9.4s
 	WORD $0x4ea9646b // smax v11.4s, v3.4s, v9.4s
 	WORD $0x4eab6d43 // smin v3.4s, v10.4s, v11.4s
 	WORD $0x4eab6549 // smax v9.4s, v10.4s, v11.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F10
-	ADD R11, R14, R15
-	FMOVQ (R15), F11
+	WORD $0x3cea69ca // ldr q10, [x14,x10]
+	WORD $0x3ceb69cb // ldr q11, [x14,x11]
 	WORD $0x4eab6d4c // smin v12.4s, v10.4s, v11.4s
 	WORD $0x4eab654d // smax v13.4s, v10.4s, v11.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F10
-	ADD R13, R14, R15
-	FMOVQ (R15), F11
+	WORD $0x3cec69ca // ldr q10, [x14,x12]
+	WORD $0x3ced69cb // ldr q11, [x14,x13]
 	WORD $0x4eab6d4e // smin v14.4s, v10.4s, v11.4s
 	WORD $0x4eab654f // smax v15.4s, v10.4s, v11.4s
 	WORD $0x4eae6d8a // smin v10.4s, v12.4s, v14.4s
@@ -32156,28 +34102,21 @@ loop3:
 	WORD $0x4ea96d85 // smin v5.4s, v12.4s, v9.4s
 	WORD $0x4ea96588 // smax v8.4s, v12.4s, v9.4s
 	MOVD 120(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F9
-	ADD R9, R14, R15
-	FMOVQ (R15), F12
+	WORD $0x3ce869c9 // ldr q9, [x14,x8]
+	WORD $0x3ce969cc // ldr q12, [x14,x9]
 	WORD $0x4eac6d30 // smin v16.4s, v9.4s, v12.4s
 	WORD $0x4eac6531 // smax v17.4s, v9.4s, v12.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F9
+	WORD $0x3ce669c9 // ldr q9, [x14,x6]
 	WORD $0x4eb06d2c // smin v12.4s, v9.4s, v16.4s
 	WORD $0x4eb06532 // smax v18.4s, v9.4s, v16.4s
 	WORD $0x4eb26e29 // smin v9.4s, v17.4s, v18.4s
 	WORD $0x4eb26630 // smax v16.4s, v17.4s, v18.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F17
-	ADD R11, R14, R15
-	FMOVQ (R15), F18
+	WORD $0x3cea69d1 // ldr q17, [x14,x10]
+	WORD $0x3ceb69d2 // ldr q18, [x14,x11]
 	WORD $0x4eb26e33 // smin v19.4s, v17.4s, v18.4s
 	WORD $0x4eb26634 // smax v20.4s, v17.4s, v18.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F17
-	ADD R13, R14, R15
-	FMOVQ (R15), F18
+	WORD $0x3cec69d1 // ldr q17, [x14,x12]
+	WORD $0x3ced69d2 // ldr q18, [x14,x13]
 	WORD $0x4eb26e35 // smin v21.4s, v17.4s, v18.4s
 	WORD $0x4eb26636 // smax v22.4s, v17.4s, v18.4s
 	WORD $0x4eb56e71 // smin v17.4s, v19.4s, v21.4s
@@ -32203,28 +34142,21 @@ loop3:
 	WORD $0x4eb16e89 // smin v9.4s, v20.4s, v17.4s
 	WORD $0x4eb16696 // smax v22.4s, v20.4s, v17.4s
 	MOVD 144(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F17
-	ADD R9, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3ce869d1 // ldr q17, [x14,x8]
+	WORD $0x3ce969d4 // ldr q20, [x14,x9]
 	WORD $0x4eb46e37 // smin v23.4s, v17.4s, v20.4s
 	WORD $0x4eb46638 // smax v24.4s, v17.4s, v20.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F17
+	WORD $0x3ce669d1 // ldr q17, [x14,x6]
 	WORD $0x4eb76e34 // smin v20.4s, v17.4s, v23.4s
 	WORD $0x4eb76639 // smax v25.4s, v17.4s, v23.4s
 	WORD $0x4eb96f11 // smin v17.4s, v24.4s, v25.4s
 	WORD $0x4eb96717 // smax v23.4s, v24.4s, v25.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F24
-	ADD R11, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cea69d8 // ldr q24, [x14,x10]
+	WORD $0x3ceb69d9 // ldr q25, [x14,x11]
 	WORD $0x4eb96f1a // smin v26.4s, v24.4s, v25.4s
 	WORD $0x4eb9671b // smax v27.4s, v24.4s, v25.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F24
-	ADD R13, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cec69d8 // ldr q24, [x14,x12]
+	WORD $0x3ced69d9 // ldr q25, [x14,x13]
 	FMOVQ F2, (R4)
 	WORD $0x4eb96f02 // smin v2.4s, v24.4s, v25.4s
 	WORD $0x4eb9671c // smax v28.4s, v24.4s, v25.4s
@@ -32394,29 +34326,22 @@ loop3:
 	WORD $0x4eaf6d25 // smin v5.4s, v9.4s, v15.4s
 	WORD $0x4eaf6528 // smax v8.4s, v9.4s, v15.4s
 	MOVD 24(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F9
-	ADD R9, R14, R15
-	FMOVQ (R15), F15
+	WORD $0x3ce869c9 // ldr q9, [x14,x8]
+	WORD $0x3ce969cf // ldr q15, [x14,x9]
 	WORD $0x4eaf6d38 // smin v24.4s, v9.4s, v15.4s
 	WORD $0x4eaf6539 // smax v25.4s, v9.4s, v15.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F9
+	WORD $0x3ce669c9 // ldr q9, [x14,x6]
 	WORD $0x4eb86d2f // smin v15.4s, v9.4s, v24.4s
 	WORD $0x4eb8653a // smax v26.4s, v9.4s, v24.4s
 	WORD $0x4eba6f29 // smin v9.4s, v25.4s, v26.4s
 	WORD $0x4eba6738 // smax v24.4s, v25.4s, v26.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F25
-	ADD R11, R14, R15
-	FMOVQ (R15), F26
+	WORD $0x3cea69d9 // ldr q25, [x14,x10]
+	WORD $0x3ceb69da // ldr q26, [x14,x11]
 	WORD $0x4eba6f3b // smin v27.4s, v25.4s, v26.4s
 	WORD $0x4eba673c // smax v28.4s, v25.4s, v26.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F25
+	WORD $0x3cec69d9 // ldr q25, [x14,x12]
 	FMOVQ F23, 16(R4)
-	ADD R13, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3ced69d7 // ldr q23, [x14,x13]
 	FMOVQ F21, 32(R4)
 	WORD $0x4eb76f35 // smin v21.4s, v25.4s, v23.4s
 	WORD $0x4eb7673a // smax v26.4s, v25.4s, v23.4s
@@ -32443,34 +34368,27 @@ loop3:
 	WORD $0x4eb76f49 // smin v9.4s, v26.4s, v23.4s
 	WORD $0x4eb7675c // smax v28.4s, v26.4s, v23.4s
 	MOVD 48(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3ce869d7 // ldr q23, [x14,x8]
 	FMOVQ F22, 48(R4)
-	ADD R9, R14, R15
-	FMOVQ (R15), F22
+	WORD $0x3ce969d6 // ldr q22, [x14,x9]
 	FMOVQ F10, 64(R4)
 	WORD $0x4eb66eea // smin v10.4s, v23.4s, v22.4s
 	WORD $0x4eb666fa // smax v26.4s, v23.4s, v22.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F22
+	WORD $0x3ce669d6 // ldr q22, [x14,x6]
 	FMOVQ F18, 80(R4)
 	WORD $0x4eaa6ed2 // smin v18.4s, v22.4s, v10.4s
 	WORD $0x4eaa66d7 // smax v23.4s, v22.4s, v10.4s
 	WORD $0x4eb76f4a // smin v10.4s, v26.4s, v23.4s
 	WORD $0x4eb76756 // smax v22.4s, v26.4s, v23.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
 	FMOVQ F20, 96(R4)
-	ADD R11, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3ceb69d4 // ldr q20, [x14,x11]
 	FMOVQ F8, 112(R4)
 	WORD $0x4eb46ee8 // smin v8.4s, v23.4s, v20.4s
 	WORD $0x4eb466fa // smax v26.4s, v23.4s, v20.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F20
+	WORD $0x3cec69d4 // ldr q20, [x14,x12]
 	FMOVQ F19, 128(R4)
-	ADD R13, R14, R15
-	FMOVQ (R15), F19
+	WORD $0x3ced69d3 // ldr q19, [x14,x13]
 	FMOVQ F14, 144(R4)
 	WORD $0x4eb36e8e // smin v14.4s, v20.4s, v19.4s
 	WORD $0x4eb36697 // smax v23.4s, v20.4s, v19.4s
@@ -32629,28 +34547,21 @@ loop3:
 	WORD $0x4eb56552 // smax v18.4s, v10.4s, v21.4s
 	WORD $0x4ead6eca // smin v10.4s, v22.4s, v13.4s
 	MOVD (R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F13
-	ADD R9, R14, R15
-	FMOVQ (R15), F21
+	WORD $0x3ce869cd // ldr q13, [x14,x8]
+	WORD $0x3ce969d5 // ldr q21, [x14,x9]
 	WORD $0x4eb56db6 // smin v22.4s, v13.4s, v21.4s
 	WORD $0x4eb565b7 // smax v23.4s, v13.4s, v21.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F13
+	WORD $0x3ce669cd // ldr q13, [x14,x6]
 	WORD $0x4eb66db5 // smin v21.4s, v13.4s, v22.4s
 	WORD $0x4eb665b8 // smax v24.4s, v13.4s, v22.4s
 	WORD $0x4eb86eed // smin v13.4s, v23.4s, v24.4s
 	WORD $0x4eb866f6 // smax v22.4s, v23.4s, v24.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
-	ADD R11, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
+	WORD $0x3ceb69d8 // ldr q24, [x14,x11]
 	WORD $0x4eb86ef9 // smin v25.4s, v23.4s, v24.4s
 	WORD $0x4eb866fa // smax v26.4s, v23.4s, v24.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F23
-	ADD R13, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cec69d7 // ldr q23, [x14,x12]
+	WORD $0x3ced69d8 // ldr q24, [x14,x13]
 	WORD $0x4eb86efb // smin v27.4s, v23.4s, v24.4s
 	WORD $0x4eb866fc // smax v28.4s, v23.4s, v24.4s
 	WORD $0x4ebb6f37 // smin v23.4s, v25.4s, v27.4s
@@ -32699,28 +34610,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 168(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F13
-	ADD R9, R14, R15
-	FMOVQ (R15), F21
+	WORD $0x3ce869cd // ldr q13, [x14,x8]
+	WORD $0x3ce969d5 // ldr q21, [x14,x9]
 	WORD $0x4eb56db6 // smin v22.4s, v13.4s, v21.4s
 	WORD $0x4eb565b7 // smax v23.4s, v13.4s, v21.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F13
+	WORD $0x3ce669cd // ldr q13, [x14,x6]
 	WORD $0x4eb66db5 // smin v21.4s, v13.4s, v22.4s
 	WORD $0x4eb665b8 // smax v24.4s, v13.4s, v22.4s
 	WORD $0x4eb86eed // smin v13.4s, v23.4s, v24.4s
 	WORD $0x4eb866f6 // smax v22.4s, v23.4s, v24.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F23
-	ADD R11, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cea69d7 // ldr q23, [x14,x10]
+	WORD $0x3ceb69d8 // ldr q24, [x14,x11]
 	WORD $0x4eb86ef9 // smin v25.4s, v23.4s, v24.4s
 	WORD $0x4eb866fa // smax v26.4s, v23.4s, v24.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F23
-	ADD R13, R14, R15
-	FMOVQ (R15), F24
+	WORD $0x3cec69d7 // ldr q23, [x14,x12]
+	WORD $0x3ced69d8 // ldr q24, [x14,x13]
 	WORD $0x4eb86efb // smin v27.4s, v23.4s, v24.4s
 	WORD $0x4eb866fc // smax v28.4s, v23.4s, v24.4s
 	WORD $0x4ebb6f37 // smin v23.4s, v25.4s, v27.4s
@@ -32769,28 +34673,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 192(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F4
-	ADD R9, R14, R15
-	FMOVQ (R15), F8
+	WORD $0x3ce869c4 // ldr q4, [x14,x8]
+	WORD $0x3ce969c8 // ldr q8, [x14,x9]
 	WORD $0x4ea86c89 // smin v9.4s, v4.4s, v8.4s
 	WORD $0x4ea8648a // smax v10.4s, v4.4s, v8.4s
-	ADD R6, R14, R15
-	FMOVQ (R15), F4
+	WORD $0x3ce669c4 // ldr q4, [x14,x6]
 	WORD $0x4ea96c88 // smin v8.4s, v4.4s, v9.4s
 	WORD $0x4ea9648e // smax v14.4s, v4.4s, v9.4s
 	WORD $0x4eae6d44 // smin v4.4s, v10.4s, v14.4s
 	WORD $0x4eae6549 // smax v9.4s, v10.4s, v14.4s
-	ADD R10, R14, R15
-	FMOVQ (R15), F10
-	ADD R11, R14, R15
-	FMOVQ (R15), F14
+	WORD $0x3cea69ca // ldr q10, [x14,x10]
+	WORD $0x3ceb69ce // ldr q14, [x14,x11]
 	WORD $0x4eae6d4f // smin v15.4s, v10.4s, v14.4s
 	WORD $0x4eae6552 // smax v18.4s, v10.4s, v14.4s
-	ADD R12, R14, R15
-	FMOVQ (R15), F10
-	ADD R13, R14, R15
-	FMOVQ (R15), F14
+	WORD $0x3cec69ca // ldr q10, [x14,x12]
+	WORD $0x3ced69ce // ldr q14, [x14,x13]
 	WORD $0x4eae6d54 // smin v20.4s, v10.4s, v14.4s
 	WORD $0x4eae6557 // smax v23.4s, v10.4s, v14.4s
 	WORD $0x4eb46dea // smin v10.4s, v15.4s, v20.4s
@@ -32970,28 +34867,21 @@ loop3:
 	ADD R6, R14, R15
 	PRFM (R15), PLDL2KEEP
 	MOVD 216(R1), R14
-	ADD R8, R14, R15
-	FMOVQ (R15), F5
-	ADD R9, R14, R8
-	FMOVQ (R8), F6
+	WORD $0x3ce869c5 // ldr q5, [x14,x8]
+	WORD $0x3ce969c6 // ldr q6, [x14,x9]
 	WORD $0x4ea66caa // smin v10.4s, v5.4s, v6.4s
 	WORD $0x4ea664ab // smax v11.4s, v5.4s, v6.4s
-	ADD R6, R14, R8
-	FMOVQ (R8), F5
+	WORD $0x3ce669c5 // ldr q5, [x14,x6]
 	WORD $0x4eaa6ca6 // smin v6.4s, v5.4s, v10.4s
 	WORD $0x4eaa64ac // smax v12.4s, v5.4s, v10.4s
 	WORD $0x4eac6d65 // smin v5.4s, v11.4s, v12.4s
 	WORD $0x4eac656a // smax v10.4s, v11.4s, v12.4s
-	ADD R10, R14, R8
-	FMOVQ (R8), F11
-	ADD R11, R14, R8
-	FMOVQ (R8), F12
+	WORD $0x3cea69cb // ldr q11, [x14,x10]
+	WORD $0x3ceb69cc // ldr q12, [x14,x11]
 	WORD $0x4eac6d6d // smin v13.4s, v11.4s, v12.4s
 	WORD $0x4eac656e // smax v14.4s, v11.4s, v12.4s
-	ADD R12, R14, R8
-	FMOVQ (R8), F11
-	ADD R13, R14, R8
-	FMOVQ (R8), F12
+	WORD $0x3cec69cb // ldr q11, [x14,x12]
+	WORD $0x3ced69cc // ldr q12, [x14,x13]
 	WORD $0x4eac6d6f // smin v15.4s, v11.4s, v12.4s
 	WORD $0x4eac6570 // smax v16.4s, v11.4s, v12.4s
 	WORD $0x4eaf6dab // smin v11.4s, v13.4s, v15.4s
@@ -33385,28 +35275,28 @@ loop3:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<3, R1, R7
+	ADD R4<<3, R2, R8
+	ADD R4<<3, R0, R9
 	FLDPQ (R7), (F0, F1)
-	FLDPQ 32(R7), (F2, F3)
-	FLDPQ 64(R7), (F4, F5)
-	FLDPQ 96(R7), (F6, F7)
-	ADD R4<<3, R2, R7
-	FLDPQ (R7), (F8, F9)
-	FLDPQ 32(R7), (F10, F11)
-	FLDPQ 64(R7), (F12, F13)
-	FLDPQ 96(R7), (F14, F15)
-	WORD $0x4ee8f410 // fmin v16.2d, v0.2d, v8.2d
-	WORD $0x4ee9f420 // fmin v0.2d, v1.2d, v9.2d
-	WORD $0x4eeaf441 // fmin v1.2d, v2.2d, v10.2d
-	WORD $0x4eebf462 // fmin v2.2d, v3.2d, v11.2d
-	WORD $0x4eecf483 // fmin v3.2d, v4.2d, v12.2d
-	WORD $0x4eedf4a4 // fmin v4.2d, v5.2d, v13.2d
-	WORD $0x4eeef4c5 // fmin v5.2d, v6.2d, v14.2d
-	WORD $0x4eeff4e6 // fmin v6.2d, v7.2d, v15.2d
-	ADD R4<<3, R0, R7
-	FSTPQ (F16, F0), (R7)
-	FSTPQ (F1, F2), 32(R7)
-	FSTPQ (F3, F4), 64(R7)
-	FSTPQ (F5, F6), 96(R7)
+	FLDPQ (R8), (F2, F3)
+	WORD $0x4ee2f404 // fmin v4.2d, v0.2d, v2.2d
+	WORD $0x4ee3f420 // fmin v0.2d, v1.2d, v3.2d
+	FSTPQ (F4, F0), (R9)
+	FLDPQ 32(R7), (F0, F1)
+	FLDPQ 32(R8), (F2, F3)
+	WORD $0x4ee2f404 // fmin v4.2d, v0.2d, v2.2d
+	WORD $0x4ee3f420 // fmin v0.2d, v1.2d, v3.2d
+	FSTPQ (F4, F0), 32(R9)
+	FLDPQ 64(R7), (F0, F1)
+	FLDPQ 64(R8), (F2, F3)
+	WORD $0x4ee2f404 // fmin v4.2d, v0.2d, v2.2d
+	WORD $0x4ee3f420 // fmin v0.2d, v1.2d, v3.2d
+	FSTPQ (F4, F0), 64(R9)
+	FLDPQ 96(R7), (F0, F1)
+	FLDPQ 96(R8), (F2, F3)
+	WORD $0x4ee2f404 // fmin v4.2d, v0.2d, v2.2d
+	WORD $0x4ee3f420 // fmin v0.2d, v1.2d, v3.2d
+	FSTPQ (F4, F0), 96(R9)
 	ADD $16, R4
 	CMP R6, R4
 	BLT loop3
@@ -33424,13 +35314,13 @@ loop6:
 	CMP R5, R4
 	CSEL GT, R5, R4, R4
 	ADD R4<<3, R1, R6
+	ADD R4<<3, R2, R7
+	ADD R4<<3, R0, R8
 	FLDPQ (R6), (F0, F1)
-	ADD R4<<3, R2, R6
-	FLDPQ (R6), (F2, F3)
+	FLDPQ (R7), (F2, F3)
 	WORD $0x4ee2f404 // fmin v4.2d, v0.2d, v2.2d
 	WORD $0x4ee3f420 // fmin v0.2d, v1.2d, v3.2d
-	ADD R4<<3, R0, R6
-	FSTPQ (F4, F0), (R6)
+	FSTPQ (F4, F0), (R8)
 	ADD $4, R4
 	CMP R3, R4
 	BLT loop6
@@ -33574,4 +35464,2459 @@ skip4:
 
 past1:
 	FMOVD F1, ret+152(FP)
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix2BareNEON(SB), $0-112
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F0
+	WORD $0x3ce56941 // ldr q1, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F2
+	WORD $0x3ce56963 // ldr q3, [x11,x5]
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4e23d425 // fadd v5.4s, v1.4s, v3.4s
+	WORD $0x4ea2d406 // fsub v6.4s, v0.4s, v2.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	FMOVQ F4, (R10)
+	WORD $0x3ca56945 // str q5, [x10,x5]
+	FMOVQ F6, (R11)
+	WORD $0x3ca56960 // str q0, [x11,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $8, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $1, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix2ForwardNEON(SB), $0-112
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F0
+	WORD $0x3ce56941 // ldr q1, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F2
+	WORD $0x3ce56963 // ldr q3, [x11,x5]
+	WORD $0x4e22d404 // fadd v4.4s, v0.4s, v2.4s
+	WORD $0x4e23d425 // fadd v5.4s, v1.4s, v3.4s
+	WORD $0x4ea2d406 // fsub v6.4s, v0.4s, v2.4s
+	WORD $0x4ea3d420 // fsub v0.4s, v1.4s, v3.4s
+	FMOVQ F4, (R10)
+	WORD $0x3ca56945 // str q5, [x10,x5]
+	VLD2R (R6), [V1.S4, V2.S4]
+	WORD $0x6e21dcc3 // fmul v3.4s, v6.4s, v1.4s
+	WORD $0x4ea2cc03 // fmls v3.4s, v0.4s, v2.4s
+	WORD $0x6e21dc04 // fmul v4.4s, v0.4s, v1.4s
+	WORD $0x4e22ccc4 // fmla v4.4s, v6.4s, v2.4s
+	FMOVQ F3, (R11)
+	WORD $0x3ca56964 // str q4, [x11,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $8, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $1, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix2InverseNEON(SB), $0-112
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F0
+	WORD $0x3ce56941 // ldr q1, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F2
+	WORD $0x3ce56963 // ldr q3, [x11,x5]
+	VLD2R (R6), [V4.S4, V5.S4]
+	WORD $0x6e24dc46 // fmul v6.4s, v2.4s, v4.4s
+	WORD $0x4ea5cc66 // fmls v6.4s, v3.4s, v5.4s
+	WORD $0x6e24dc67 // fmul v7.4s, v3.4s, v4.4s
+	WORD $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
+	WORD $0x4e26d402 // fadd v2.4s, v0.4s, v6.4s
+	WORD $0x4e27d423 // fadd v3.4s, v1.4s, v7.4s
+	WORD $0x4ea6d404 // fsub v4.4s, v0.4s, v6.4s
+	WORD $0x4ea7d420 // fsub v0.4s, v1.4s, v7.4s
+	FMOVQ F2, (R10)
+	WORD $0x3ca56943 // str q3, [x10,x5]
+	FMOVQ F4, (R11)
+	WORD $0x3ca56960 // str q0, [x11,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $8, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $1, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix3BareNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f5db3d7bf000000, $0xbf5db3d7bf5db3d7, V1
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F2
+	WORD $0x3ce56943 // ldr q3, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F4
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F6
+	WORD $0x3ce56987 // ldr q7, [x12,x5]
+	WORD $0x4e26d488 // fadd v8.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a9 // fadd v9.4s, v5.4s, v7.4s
+	WORD $0x4ea6d48a // fsub v10.4s, v4.4s, v6.4s
+	WORD $0x4ea7d4a4 // fsub v4.4s, v5.4s, v7.4s
+	WORD $0x4e28d445 // fadd v5.4s, v2.4s, v8.4s
+	WORD $0x4e29d466 // fadd v6.4s, v3.4s, v9.4s
+	FMOVQ F5, (R10)
+	WORD $0x3ca56946 // str q6, [x10,x5]
+	WORD $0x4ea21c45 // mov v5.16b, v2.16b
+	WORD $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD $0x4ea01c03 // mov v3.16b, v0.16b
+	WORD $0x4ea01c06 // mov v6.16b, v0.16b
+	WORD $0x4f811105 // fmla v5.4s, v8.4s, v1.s[0]
+	WORD $0x4f811122 // fmla v2.4s, v9.4s, v1.s[0]
+	WORD $0x4fa11143 // fmla v3.4s, v10.4s, v1.s[1]
+	WORD $0x4fa11086 // fmla v6.4s, v4.4s, v1.s[1]
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4e23d447 // fadd v7.4s, v2.4s, v3.4s
+	WORD $0x4ea6d4a8 // fsub v8.4s, v5.4s, v6.4s
+	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
+	FMOVQ F4, (R11)
+	WORD $0x3ca56965 // str q5, [x11,x5]
+	FMOVQ F8, (R12)
+	WORD $0x3ca56987 // str q7, [x12,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $16, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $2, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix3ForwardNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f5db3d7bf000000, $0xbf5db3d7bf5db3d7, V1
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F2
+	WORD $0x3ce56943 // ldr q3, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F4
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F6
+	WORD $0x3ce56987 // ldr q7, [x12,x5]
+	WORD $0x4e26d488 // fadd v8.4s, v4.4s, v6.4s
+	WORD $0x4e27d4a9 // fadd v9.4s, v5.4s, v7.4s
+	WORD $0x4ea6d48a // fsub v10.4s, v4.4s, v6.4s
+	WORD $0x4ea7d4a4 // fsub v4.4s, v5.4s, v7.4s
+	WORD $0x4e28d445 // fadd v5.4s, v2.4s, v8.4s
+	WORD $0x4e29d466 // fadd v6.4s, v3.4s, v9.4s
+	FMOVQ F5, (R10)
+	WORD $0x3ca56946 // str q6, [x10,x5]
+	WORD $0x4ea21c45 // mov v5.16b, v2.16b
+	WORD $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD $0x4ea01c03 // mov v3.16b, v0.16b
+	WORD $0x4ea01c06 // mov v6.16b, v0.16b
+	WORD $0x4f811105 // fmla v5.4s, v8.4s, v1.s[0]
+	WORD $0x4f811122 // fmla v2.4s, v9.4s, v1.s[0]
+	WORD $0x4fa11143 // fmla v3.4s, v10.4s, v1.s[1]
+	WORD $0x4fa11086 // fmla v6.4s, v4.4s, v1.s[1]
+	WORD $0x4e26d4a4 // fadd v4.4s, v5.4s, v6.4s
+	WORD $0x4e23d447 // fadd v7.4s, v2.4s, v3.4s
+	WORD $0x4ea6d4a8 // fsub v8.4s, v5.4s, v6.4s
+	WORD $0x4ea3d445 // fsub v5.4s, v2.4s, v3.4s
+	VLD2R (R6), [V2.S4, V3.S4]
+	WORD $0x6e22dc86 // fmul v6.4s, v4.4s, v2.4s
+	WORD $0x4ea3cca6 // fmls v6.4s, v5.4s, v3.4s
+	WORD $0x6e22dca9 // fmul v9.4s, v5.4s, v2.4s
+	WORD $0x4e23cc89 // fmla v9.4s, v4.4s, v3.4s
+	FMOVQ F6, (R11)
+	WORD $0x3ca56969 // str q9, [x11,x5]
+	ADD $8, R6, R10
+	VLD2R (R10), [V2.S4, V3.S4]
+	WORD $0x6e22dd04 // fmul v4.4s, v8.4s, v2.4s
+	WORD $0x4ea3cce4 // fmls v4.4s, v7.4s, v3.4s
+	WORD $0x6e22dce5 // fmul v5.4s, v7.4s, v2.4s
+	WORD $0x4e23cd05 // fmla v5.4s, v8.4s, v3.4s
+	FMOVQ F4, (R12)
+	WORD $0x3ca56985 // str q5, [x12,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $16, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $2, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix3InverseNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f5db3d7bf000000, $0xbf5db3d7bf5db3d7, V1
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F2
+	WORD $0x3ce56943 // ldr q3, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F4
+	WORD $0x3ce56965 // ldr q5, [x11,x5]
+	VLD2R (R6), [V6.S4, V7.S4]
+	WORD $0x6e26dc88 // fmul v8.4s, v4.4s, v6.4s
+	WORD $0x4ea7cca8 // fmls v8.4s, v5.4s, v7.4s
+	WORD $0x6e26dca9 // fmul v9.4s, v5.4s, v6.4s
+	WORD $0x4e27cc89 // fmla v9.4s, v4.4s, v7.4s
+	ADD R4, R11, R12
+	FMOVQ (R12), F4
+	WORD $0x3ce56985 // ldr q5, [x12,x5]
+	ADD $8, R6, R13
+	VLD2R (R13), [V6.S4, V7.S4]
+	WORD $0x6e26dc8a // fmul v10.4s, v4.4s, v6.4s
+	WORD $0x4ea7ccaa // fmls v10.4s, v5.4s, v7.4s
+	WORD $0x6e26dcab // fmul v11.4s, v5.4s, v6.4s
+	WORD $0x4e27cc8b // fmla v11.4s, v4.4s, v7.4s
+	WORD $0x4e2ad504 // fadd v4.4s, v8.4s, v10.4s
+	WORD $0x4e2bd525 // fadd v5.4s, v9.4s, v11.4s
+	WORD $0x4eaad506 // fsub v6.4s, v8.4s, v10.4s
+	WORD $0x4eabd527 // fsub v7.4s, v9.4s, v11.4s
+	WORD $0x4e24d448 // fadd v8.4s, v2.4s, v4.4s
+	WORD $0x4e25d469 // fadd v9.4s, v3.4s, v5.4s
+	FMOVQ F8, (R10)
+	WORD $0x3ca56949 // str q9, [x10,x5]
+	WORD $0x4ea21c48 // mov v8.16b, v2.16b
+	WORD $0x4ea31c62 // mov v2.16b, v3.16b
+	WORD $0x4ea01c03 // mov v3.16b, v0.16b
+	WORD $0x4ea01c09 // mov v9.16b, v0.16b
+	WORD $0x4f811088 // fmla v8.4s, v4.4s, v1.s[0]
+	WORD $0x4f8110a2 // fmla v2.4s, v5.4s, v1.s[0]
+	WORD $0x4fa110c3 // fmla v3.4s, v6.4s, v1.s[1]
+	WORD $0x4fa110e9 // fmla v9.4s, v7.4s, v1.s[1]
+	WORD $0x4e29d504 // fadd v4.4s, v8.4s, v9.4s
+	WORD $0x4e23d445 // fadd v5.4s, v2.4s, v3.4s
+	WORD $0x4ea9d506 // fsub v6.4s, v8.4s, v9.4s
+	WORD $0x4ea3d447 // fsub v7.4s, v2.4s, v3.4s
+	FMOVQ F4, (R11)
+	WORD $0x3ca56967 // str q7, [x11,x5]
+	FMOVQ F6, (R12)
+	WORD $0x3ca56985 // str q5, [x12,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $16, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $2, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix4BareNEON(SB), $0-112
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F0
+	WORD $0x3ce56941 // ldr q1, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F2
+	WORD $0x3ce56963 // ldr q3, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F4
+	WORD $0x3ce56985 // ldr q5, [x12,x5]
+	ADD R4, R12, R13
+	FMOVQ (R13), F6
+	WORD $0x3ce569a7 // ldr q7, [x13,x5]
+	WORD $0x4e24d408 // fadd v8.4s, v0.4s, v4.4s
+	WORD $0x4e25d429 // fadd v9.4s, v1.4s, v5.4s
+	WORD $0x4ea4d40a // fsub v10.4s, v0.4s, v4.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	WORD $0x4e26d441 // fadd v1.4s, v2.4s, v6.4s
+	WORD $0x4e27d464 // fadd v4.4s, v3.4s, v7.4s
+	WORD $0x4ea6d445 // fsub v5.4s, v2.4s, v6.4s
+	WORD $0x4ea7d462 // fsub v2.4s, v3.4s, v7.4s
+	WORD $0x4e21d503 // fadd v3.4s, v8.4s, v1.4s
+	WORD $0x4e24d526 // fadd v6.4s, v9.4s, v4.4s
+	WORD $0x4ea1d507 // fsub v7.4s, v8.4s, v1.4s
+	WORD $0x4ea4d521 // fsub v1.4s, v9.4s, v4.4s
+	FMOVQ F3, (R10)
+	WORD $0x3ca56946 // str q6, [x10,x5]
+	FMOVQ F7, (R12)
+	WORD $0x3ca56981 // str q1, [x12,x5]
+	WORD $0x4e22d541 // fadd v1.4s, v10.4s, v2.4s
+	WORD $0x4e25d403 // fadd v3.4s, v0.4s, v5.4s
+	WORD $0x4ea2d544 // fsub v4.4s, v10.4s, v2.4s
+	WORD $0x4ea5d402 // fsub v2.4s, v0.4s, v5.4s
+	FMOVQ F1, (R11)
+	WORD $0x3ca56962 // str q2, [x11,x5]
+	FMOVQ F4, (R13)
+	WORD $0x3ca569a3 // str q3, [x13,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $24, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $3, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix4ForwardNEON(SB), $0-112
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F0
+	WORD $0x3ce56941 // ldr q1, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F2
+	WORD $0x3ce56963 // ldr q3, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F4
+	WORD $0x3ce56985 // ldr q5, [x12,x5]
+	ADD R4, R12, R13
+	FMOVQ (R13), F6
+	WORD $0x3ce569a7 // ldr q7, [x13,x5]
+	WORD $0x4e24d408 // fadd v8.4s, v0.4s, v4.4s
+	WORD $0x4e25d429 // fadd v9.4s, v1.4s, v5.4s
+	WORD $0x4ea4d40a // fsub v10.4s, v0.4s, v4.4s
+	WORD $0x4ea5d420 // fsub v0.4s, v1.4s, v5.4s
+	WORD $0x4e26d441 // fadd v1.4s, v2.4s, v6.4s
+	WORD $0x4e27d464 // fadd v4.4s, v3.4s, v7.4s
+	WORD $0x4ea6d445 // fsub v5.4s, v2.4s, v6.4s
+	WORD $0x4ea7d462 // fsub v2.4s, v3.4s, v7.4s
+	WORD $0x4e21d503 // fadd v3.4s, v8.4s, v1.4s
+	WORD $0x4e24d526 // fadd v6.4s, v9.4s, v4.4s
+	WORD $0x4ea1d507 // fsub v7.4s, v8.4s, v1.4s
+	WORD $0x4ea4d521 // fsub v1.4s, v9.4s, v4.4s
+	FMOVQ F3, (R10)
+	WORD $0x3ca56946 // str q6, [x10,x5]
+	ADD $8, R6, R10
+	VLD2R (R10), [V3.S4, V4.S4]
+	WORD $0x6e23dce6 // fmul v6.4s, v7.4s, v3.4s
+	WORD $0x4ea4cc26 // fmls v6.4s, v1.4s, v4.4s
+	WORD $0x6e23dc28 // fmul v8.4s, v1.4s, v3.4s
+	WORD $0x4e24cce8 // fmla v8.4s, v7.4s, v4.4s
+	FMOVQ F6, (R12)
+	WORD $0x3ca56988 // str q8, [x12,x5]
+	WORD $0x4e22d541 // fadd v1.4s, v10.4s, v2.4s
+	WORD $0x4e25d403 // fadd v3.4s, v0.4s, v5.4s
+	WORD $0x4ea2d544 // fsub v4.4s, v10.4s, v2.4s
+	WORD $0x4ea5d402 // fsub v2.4s, v0.4s, v5.4s
+	VLD2R (R6), [V5.S4, V6.S4]
+	WORD $0x6e25dc20 // fmul v0.4s, v1.4s, v5.4s
+	WORD $0x4ea6cc40 // fmls v0.4s, v2.4s, v6.4s
+	WORD $0x6e25dc47 // fmul v7.4s, v2.4s, v5.4s
+	WORD $0x4e26cc27 // fmla v7.4s, v1.4s, v6.4s
+	FMOVQ F0, (R11)
+	WORD $0x3ca56967 // str q7, [x11,x5]
+	ADD $16, R6, R10
+	VLD2R (R10), [V0.S4, V1.S4]
+	WORD $0x6e20dc82 // fmul v2.4s, v4.4s, v0.4s
+	WORD $0x4ea1cc62 // fmls v2.4s, v3.4s, v1.4s
+	WORD $0x6e20dc65 // fmul v5.4s, v3.4s, v0.4s
+	WORD $0x4e21cc85 // fmla v5.4s, v4.4s, v1.4s
+	FMOVQ F2, (R13)
+	WORD $0x3ca569a5 // str q5, [x13,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $24, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $3, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix4InverseNEON(SB), $0-112
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F0
+	WORD $0x3ce56941 // ldr q1, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F2
+	WORD $0x3ce56963 // ldr q3, [x11,x5]
+	VLD2R (R6), [V4.S4, V5.S4]
+	WORD $0x6e24dc46 // fmul v6.4s, v2.4s, v4.4s
+	WORD $0x4ea5cc66 // fmls v6.4s, v3.4s, v5.4s
+	WORD $0x6e24dc67 // fmul v7.4s, v3.4s, v4.4s
+	WORD $0x4e25cc47 // fmla v7.4s, v2.4s, v5.4s
+	ADD R4, R11, R12
+	FMOVQ (R12), F2
+	WORD $0x3ce56983 // ldr q3, [x12,x5]
+	ADD $8, R6, R13
+	VLD2R (R13), [V4.S4, V5.S4]
+	WORD $0x6e24dc48 // fmul v8.4s, v2.4s, v4.4s
+	WORD $0x4ea5cc68 // fmls v8.4s, v3.4s, v5.4s
+	WORD $0x6e24dc69 // fmul v9.4s, v3.4s, v4.4s
+	WORD $0x4e25cc49 // fmla v9.4s, v2.4s, v5.4s
+	ADD R4, R12, R13
+	FMOVQ (R13), F2
+	WORD $0x3ce569a3 // ldr q3, [x13,x5]
+	ADD $16, R6, R14
+	VLD2R (R14), [V4.S4, V5.S4]
+	WORD $0x6e24dc4a // fmul v10.4s, v2.4s, v4.4s
+	WORD $0x4ea5cc6a // fmls v10.4s, v3.4s, v5.4s
+	WORD $0x6e24dc6b // fmul v11.4s, v3.4s, v4.4s
+	WORD $0x4e25cc4b // fmla v11.4s, v2.4s, v5.4s
+	WORD $0x4e28d402 // fadd v2.4s, v0.4s, v8.4s
+	WORD $0x4e29d423 // fadd v3.4s, v1.4s, v9.4s
+	WORD $0x4ea8d404 // fsub v4.4s, v0.4s, v8.4s
+	WORD $0x4ea9d420 // fsub v0.4s, v1.4s, v9.4s
+	WORD $0x4e2ad4c1 // fadd v1.4s, v6.4s, v10.4s
+	WORD $0x4e2bd4e5 // fadd v5.4s, v7.4s, v11.4s
+	WORD $0x4eaad4c8 // fsub v8.4s, v6.4s, v10.4s
+	WORD $0x4eabd4e6 // fsub v6.4s, v7.4s, v11.4s
+	WORD $0x4e21d447 // fadd v7.4s, v2.4s, v1.4s
+	WORD $0x4e25d469 // fadd v9.4s, v3.4s, v5.4s
+	WORD $0x4ea1d44a // fsub v10.4s, v2.4s, v1.4s
+	WORD $0x4ea5d461 // fsub v1.4s, v3.4s, v5.4s
+	FMOVQ F7, (R10)
+	WORD $0x3ca56949 // str q9, [x10,x5]
+	FMOVQ F10, (R12)
+	WORD $0x3ca56981 // str q1, [x12,x5]
+	WORD $0x4e26d481 // fadd v1.4s, v4.4s, v6.4s
+	WORD $0x4e28d402 // fadd v2.4s, v0.4s, v8.4s
+	WORD $0x4ea6d483 // fsub v3.4s, v4.4s, v6.4s
+	WORD $0x4ea8d404 // fsub v4.4s, v0.4s, v8.4s
+	FMOVQ F1, (R11)
+	WORD $0x3ca56964 // str q4, [x11,x5]
+	FMOVQ F3, (R13)
+	WORD $0x3ca569a2 // str q2, [x13,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $24, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $3, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix5BareNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f7378713e9e377a, $0xbf737871bf737871, V1
+	VMOVQ $0x3f167918bf4f1bbd, $0xbf167918bf167918, V2
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F3
+	WORD $0x3ce56944 // ldr q4, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F5
+	WORD $0x3ce56966 // ldr q6, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F7
+	WORD $0x3ce56988 // ldr q8, [x12,x5]
+	ADD R4, R12, R13
+	FMOVQ (R13), F9
+	WORD $0x3ce569aa // ldr q10, [x13,x5]
+	ADD R4, R13, R14
+	FMOVQ (R14), F11
+	WORD $0x3ce569cc // ldr q12, [x14,x5]
+	WORD $0x4e2bd4ad // fadd v13.4s, v5.4s, v11.4s
+	WORD $0x4e2cd4ce // fadd v14.4s, v6.4s, v12.4s
+	WORD $0x4eabd4af // fsub v15.4s, v5.4s, v11.4s
+	WORD $0x4eacd4c5 // fsub v5.4s, v6.4s, v12.4s
+	WORD $0x4e2dd466 // fadd v6.4s, v3.4s, v13.4s
+	WORD $0x4e2ed48b // fadd v11.4s, v4.4s, v14.4s
+	WORD $0x4e29d4ec // fadd v12.4s, v7.4s, v9.4s
+	WORD $0x4e2ad510 // fadd v16.4s, v8.4s, v10.4s
+	WORD $0x4ea9d4f1 // fsub v17.4s, v7.4s, v9.4s
+	WORD $0x4eaad507 // fsub v7.4s, v8.4s, v10.4s
+	WORD $0x4e2cd4c8 // fadd v8.4s, v6.4s, v12.4s
+	WORD $0x4e30d566 // fadd v6.4s, v11.4s, v16.4s
+	FMOVQ F8, (R10)
+	WORD $0x3ca56946 // str q6, [x10,x5]
+	WORD $0x4ea31c66 // mov v6.16b, v3.16b
+	WORD $0x4ea41c88 // mov v8.16b, v4.16b
+	WORD $0x4ea01c09 // mov v9.16b, v0.16b
+	WORD $0x4ea01c0a // mov v10.16b, v0.16b
+	WORD $0x4f8111a6 // fmla v6.4s, v13.4s, v1.s[0]
+	WORD $0x4f8111c8 // fmla v8.4s, v14.4s, v1.s[0]
+	WORD $0x4fa111e9 // fmla v9.4s, v15.4s, v1.s[1]
+	WORD $0x4fa110aa // fmla v10.4s, v5.4s, v1.s[1]
+	WORD $0x4f821186 // fmla v6.4s, v12.4s, v2.s[0]
+	WORD $0x4f821208 // fmla v8.4s, v16.4s, v2.s[0]
+	WORD $0x4fa21229 // fmla v9.4s, v17.4s, v2.s[1]
+	WORD $0x4fa210ea // fmla v10.4s, v7.4s, v2.s[1]
+	WORD $0x4e2ad4cb // fadd v11.4s, v6.4s, v10.4s
+	WORD $0x4e29d512 // fadd v18.4s, v8.4s, v9.4s
+	WORD $0x4eaad4d3 // fsub v19.4s, v6.4s, v10.4s
+	WORD $0x4ea9d506 // fsub v6.4s, v8.4s, v9.4s
+	FMOVQ F11, (R11)
+	WORD $0x3ca56966 // str q6, [x11,x5]
+	FMOVQ F19, (R14)
+	WORD $0x3ca569d2 // str q18, [x14,x5]
+	WORD $0x4ea31c66 // mov v6.16b, v3.16b
+	WORD $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	WORD $0x4ea01c08 // mov v8.16b, v0.16b
+	WORD $0x4f8211a6 // fmla v6.4s, v13.4s, v2.s[0]
+	WORD $0x4f8211c3 // fmla v3.4s, v14.4s, v2.s[0]
+	WORD $0x4fa211e4 // fmla v4.4s, v15.4s, v2.s[1]
+	WORD $0x4fa210a8 // fmla v8.4s, v5.4s, v2.s[1]
+	WORD $0x4f811186 // fmla v6.4s, v12.4s, v1.s[0]
+	WORD $0x4f811203 // fmla v3.4s, v16.4s, v1.s[0]
+	WORD $0x4f811a24 // fmla v4.4s, v17.4s, v1.s[2]
+	WORD $0x4f8118e8 // fmla v8.4s, v7.4s, v1.s[2]
+	WORD $0x4e28d4c5 // fadd v5.4s, v6.4s, v8.4s
+	WORD $0x4e24d467 // fadd v7.4s, v3.4s, v4.4s
+	WORD $0x4ea8d4c9 // fsub v9.4s, v6.4s, v8.4s
+	WORD $0x4ea4d466 // fsub v6.4s, v3.4s, v4.4s
+	FMOVQ F5, (R12)
+	WORD $0x3ca56986 // str q6, [x12,x5]
+	FMOVQ F9, (R13)
+	WORD $0x3ca569a7 // str q7, [x13,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $32, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $4, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix5ForwardNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f7378713e9e377a, $0xbf737871bf737871, V1
+	VMOVQ $0x3f167918bf4f1bbd, $0xbf167918bf167918, V2
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F3
+	WORD $0x3ce56944 // ldr q4, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F5
+	WORD $0x3ce56966 // ldr q6, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F7
+	WORD $0x3ce56988 // ldr q8, [x12,x5]
+	ADD R4, R12, R13
+	FMOVQ (R13), F9
+	WORD $0x3ce569aa // ldr q10, [x13,x5]
+	ADD R4, R13, R14
+	FMOVQ (R14), F11
+	WORD $0x3ce569cc // ldr q12, [x14,x5]
+	WORD $0x4e2bd4ad // fadd v13.4s, v5.4s, v11.4s
+	WORD $0x4e2cd4ce // fadd v14.4s, v6.4s, v12.4s
+	WORD $0x4eabd4af // fsub v15.4s, v5.4s, v11.4s
+	WORD $0x4eacd4c5 // fsub v5.4s, v6.4s, v12.4s
+	WORD $0x4e2dd466 // fadd v6.4s, v3.4s, v13.4s
+	WORD $0x4e2ed48b // fadd v11.4s, v4.4s, v14.4s
+	WORD $0x4e29d4ec // fadd v12.4s, v7.4s, v9.4s
+	WORD $0x4e2ad510 // fadd v16.4s, v8.4s, v10.4s
+	WORD $0x4ea9d4f1 // fsub v17.4s, v7.4s, v9.4s
+	WORD $0x4eaad507 // fsub v7.4s, v8.4s, v10.4s
+	WORD $0x4e2cd4c8 // fadd v8.4s, v6.4s, v12.4s
+	WORD $0x4e30d566 // fadd v6.4s, v11.4s, v16.4s
+	FMOVQ F8, (R10)
+	WORD $0x3ca56946 // str q6, [x10,x5]
+	WORD $0x4ea31c66 // mov v6.16b, v3.16b
+	WORD $0x4ea41c88 // mov v8.16b, v4.16b
+	WORD $0x4ea01c09 // mov v9.16b, v0.16b
+	WORD $0x4ea01c0a // mov v10.16b, v0.16b
+	WORD $0x4f8111a6 // fmla v6.4s, v13.4s, v1.s[0]
+	WORD $0x4f8111c8 // fmla v8.4s, v14.4s, v1.s[0]
+	WORD $0x4fa111e9 // fmla v9.4s, v15.4s, v1.s[1]
+	WORD $0x4fa110aa // fmla v10.4s, v5.4s, v1.s[1]
+	WORD $0x4f821186 // fmla v6.4s, v12.4s, v2.s[0]
+	WORD $0x4f821208 // fmla v8.4s, v16.4s, v2.s[0]
+	WORD $0x4fa21229 // fmla v9.4s, v17.4s, v2.s[1]
+	WORD $0x4fa210ea // fmla v10.4s, v7.4s, v2.s[1]
+	WORD $0x4e2ad4cb // fadd v11.4s, v6.4s, v10.4s
+	WORD $0x4e29d512 // fadd v18.4s, v8.4s, v9.4s
+	WORD $0x4eaad4d3 // fsub v19.4s, v6.4s, v10.4s
+	WORD $0x4ea9d506 // fsub v6.4s, v8.4s, v9.4s
+	VLD2R (R6), [V8.S4, V9.S4]
+	WORD $0x6e28dd6a // fmul v10.4s, v11.4s, v8.4s
+	WORD $0x4ea9ccca // fmls v10.4s, v6.4s, v9.4s
+	WORD $0x6e28dcd4 // fmul v20.4s, v6.4s, v8.4s
+	WORD $0x4e29cd74 // fmla v20.4s, v11.4s, v9.4s
+	FMOVQ F10, (R11)
+	WORD $0x3ca56974 // str q20, [x11,x5]
+	ADD $24, R6, R10
+	VLD2R (R10), [V8.S4, V9.S4]
+	WORD $0x6e28de66 // fmul v6.4s, v19.4s, v8.4s
+	WORD $0x4ea9ce46 // fmls v6.4s, v18.4s, v9.4s
+	WORD $0x6e28de4a // fmul v10.4s, v18.4s, v8.4s
+	WORD $0x4e29ce6a // fmla v10.4s, v19.4s, v9.4s
+	FMOVQ F6, (R14)
+	WORD $0x3ca569ca // str q10, [x14,x5]
+	WORD $0x4ea31c66 // mov v6.16b, v3.16b
+	WORD $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	WORD $0x4ea01c08 // mov v8.16b, v0.16b
+	WORD $0x4f8211a6 // fmla v6.4s, v13.4s, v2.s[0]
+	WORD $0x4f8211c3 // fmla v3.4s, v14.4s, v2.s[0]
+	WORD $0x4fa211e4 // fmla v4.4s, v15.4s, v2.s[1]
+	WORD $0x4fa210a8 // fmla v8.4s, v5.4s, v2.s[1]
+	WORD $0x4f811186 // fmla v6.4s, v12.4s, v1.s[0]
+	WORD $0x4f811203 // fmla v3.4s, v16.4s, v1.s[0]
+	WORD $0x4f811a24 // fmla v4.4s, v17.4s, v1.s[2]
+	WORD $0x4f8118e8 // fmla v8.4s, v7.4s, v1.s[2]
+	WORD $0x4e28d4c5 // fadd v5.4s, v6.4s, v8.4s
+	WORD $0x4e24d467 // fadd v7.4s, v3.4s, v4.4s
+	WORD $0x4ea8d4c9 // fsub v9.4s, v6.4s, v8.4s
+	WORD $0x4ea4d466 // fsub v6.4s, v3.4s, v4.4s
+	ADD $8, R6, R10
+	VLD2R (R10), [V3.S4, V4.S4]
+	WORD $0x6e23dca8 // fmul v8.4s, v5.4s, v3.4s
+	WORD $0x4ea4ccc8 // fmls v8.4s, v6.4s, v4.4s
+	WORD $0x6e23dcca // fmul v10.4s, v6.4s, v3.4s
+	WORD $0x4e24ccaa // fmla v10.4s, v5.4s, v4.4s
+	FMOVQ F8, (R12)
+	WORD $0x3ca5698a // str q10, [x12,x5]
+	ADD $16, R6, R10
+	VLD2R (R10), [V3.S4, V4.S4]
+	WORD $0x6e23dd25 // fmul v5.4s, v9.4s, v3.4s
+	WORD $0x4ea4cce5 // fmls v5.4s, v7.4s, v4.4s
+	WORD $0x6e23dce6 // fmul v6.4s, v7.4s, v3.4s
+	WORD $0x4e24cd26 // fmla v6.4s, v9.4s, v4.4s
+	FMOVQ F5, (R13)
+	WORD $0x3ca569a6 // str q6, [x13,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $32, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $4, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix5InverseNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f7378713e9e377a, $0xbf737871bf737871, V1
+	VMOVQ $0x3f167918bf4f1bbd, $0xbf167918bf167918, V2
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F3
+	WORD $0x3ce56944 // ldr q4, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F5
+	WORD $0x3ce56966 // ldr q6, [x11,x5]
+	VLD2R (R6), [V7.S4, V8.S4]
+	WORD $0x6e27dca9 // fmul v9.4s, v5.4s, v7.4s
+	WORD $0x4ea8ccc9 // fmls v9.4s, v6.4s, v8.4s
+	WORD $0x6e27dcca // fmul v10.4s, v6.4s, v7.4s
+	WORD $0x4e28ccaa // fmla v10.4s, v5.4s, v8.4s
+	ADD R4, R11, R12
+	FMOVQ (R12), F5
+	WORD $0x3ce56986 // ldr q6, [x12,x5]
+	ADD $8, R6, R13
+	VLD2R (R13), [V7.S4, V8.S4]
+	WORD $0x6e27dcab // fmul v11.4s, v5.4s, v7.4s
+	WORD $0x4ea8cccb // fmls v11.4s, v6.4s, v8.4s
+	WORD $0x6e27dccc // fmul v12.4s, v6.4s, v7.4s
+	WORD $0x4e28ccac // fmla v12.4s, v5.4s, v8.4s
+	ADD R4, R12, R13
+	FMOVQ (R13), F5
+	WORD $0x3ce569a6 // ldr q6, [x13,x5]
+	ADD $16, R6, R14
+	VLD2R (R14), [V7.S4, V8.S4]
+	WORD $0x6e27dcad // fmul v13.4s, v5.4s, v7.4s
+	WORD $0x4ea8cccd // fmls v13.4s, v6.4s, v8.4s
+	WORD $0x6e27dcce // fmul v14.4s, v6.4s, v7.4s
+	WORD $0x4e28ccae // fmla v14.4s, v5.4s, v8.4s
+	ADD R4, R13, R14
+	FMOVQ (R14), F5
+	WORD $0x3ce569c6 // ldr q6, [x14,x5]
+	ADD $24, R6, R15
+	VLD2R (R15), [V7.S4, V8.S4]
+	WORD $0x6e27dcaf // fmul v15.4s, v5.4s, v7.4s
+	WORD $0x4ea8cccf // fmls v15.4s, v6.4s, v8.4s
+	WORD $0x6e27dcd0 // fmul v16.4s, v6.4s, v7.4s
+	WORD $0x4e28ccb0 // fmla v16.4s, v5.4s, v8.4s
+	WORD $0x4e2fd525 // fadd v5.4s, v9.4s, v15.4s
+	WORD $0x4e30d546 // fadd v6.4s, v10.4s, v16.4s
+	WORD $0x4eafd527 // fsub v7.4s, v9.4s, v15.4s
+	WORD $0x4eb0d548 // fsub v8.4s, v10.4s, v16.4s
+	WORD $0x4e25d469 // fadd v9.4s, v3.4s, v5.4s
+	WORD $0x4e26d48a // fadd v10.4s, v4.4s, v6.4s
+	WORD $0x4e2dd56f // fadd v15.4s, v11.4s, v13.4s
+	WORD $0x4e2ed590 // fadd v16.4s, v12.4s, v14.4s
+	WORD $0x4eadd571 // fsub v17.4s, v11.4s, v13.4s
+	WORD $0x4eaed58b // fsub v11.4s, v12.4s, v14.4s
+	WORD $0x4e2fd52c // fadd v12.4s, v9.4s, v15.4s
+	WORD $0x4e30d549 // fadd v9.4s, v10.4s, v16.4s
+	FMOVQ F12, (R10)
+	WORD $0x3ca56949 // str q9, [x10,x5]
+	WORD $0x4ea31c69 // mov v9.16b, v3.16b
+	WORD $0x4ea41c8a // mov v10.16b, v4.16b
+	WORD $0x4ea01c0c // mov v12.16b, v0.16b
+	WORD $0x4ea01c0d // mov v13.16b, v0.16b
+	WORD $0x4f8110a9 // fmla v9.4s, v5.4s, v1.s[0]
+	WORD $0x4f8110ca // fmla v10.4s, v6.4s, v1.s[0]
+	WORD $0x4fa110ec // fmla v12.4s, v7.4s, v1.s[1]
+	WORD $0x4fa1110d // fmla v13.4s, v8.4s, v1.s[1]
+	WORD $0x4f8211e9 // fmla v9.4s, v15.4s, v2.s[0]
+	WORD $0x4f82120a // fmla v10.4s, v16.4s, v2.s[0]
+	WORD $0x4fa2122c // fmla v12.4s, v17.4s, v2.s[1]
+	WORD $0x4fa2116d // fmla v13.4s, v11.4s, v2.s[1]
+	WORD $0x4e2dd52e // fadd v14.4s, v9.4s, v13.4s
+	WORD $0x4e2cd552 // fadd v18.4s, v10.4s, v12.4s
+	WORD $0x4eadd533 // fsub v19.4s, v9.4s, v13.4s
+	WORD $0x4eacd549 // fsub v9.4s, v10.4s, v12.4s
+	FMOVQ F14, (R11)
+	WORD $0x3ca56969 // str q9, [x11,x5]
+	FMOVQ F19, (R14)
+	WORD $0x3ca569d2 // str q18, [x14,x5]
+	WORD $0x4ea31c69 // mov v9.16b, v3.16b
+	WORD $0x4ea41c83 // mov v3.16b, v4.16b
+	WORD $0x4ea01c04 // mov v4.16b, v0.16b
+	WORD $0x4ea01c0a // mov v10.16b, v0.16b
+	WORD $0x4f8210a9 // fmla v9.4s, v5.4s, v2.s[0]
+	WORD $0x4f8210c3 // fmla v3.4s, v6.4s, v2.s[0]
+	WORD $0x4fa210e4 // fmla v4.4s, v7.4s, v2.s[1]
+	WORD $0x4fa2110a // fmla v10.4s, v8.4s, v2.s[1]
+	WORD $0x4f8111e9 // fmla v9.4s, v15.4s, v1.s[0]
+	WORD $0x4f811203 // fmla v3.4s, v16.4s, v1.s[0]
+	WORD $0x4f811a24 // fmla v4.4s, v17.4s, v1.s[2]
+	WORD $0x4f81196a // fmla v10.4s, v11.4s, v1.s[2]
+	WORD $0x4e2ad525 // fadd v5.4s, v9.4s, v10.4s
+	WORD $0x4e24d466 // fadd v6.4s, v3.4s, v4.4s
+	WORD $0x4eaad527 // fsub v7.4s, v9.4s, v10.4s
+	WORD $0x4ea4d468 // fsub v8.4s, v3.4s, v4.4s
+	FMOVQ F5, (R12)
+	WORD $0x3ca56988 // str q8, [x12,x5]
+	FMOVQ F7, (R13)
+	WORD $0x3ca569a6 // str q6, [x13,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $32, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $4, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix7BareNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f48261c3f1f9d07, $0xbf48261cbf48261c, V1
+	VMOVQ $0x3f7994e0be63dc87, $0xbf7994e0bf7994e0, V2
+	VMOVQ $0x3ede2602bf66a5e5, $0xbede2602bede2602, V3
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F4
+	WORD $0x3ce56945 // ldr q5, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F6
+	WORD $0x3ce56967 // ldr q7, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F8
+	WORD $0x3ce56989 // ldr q9, [x12,x5]
+	ADD R4, R12, R13
+	FMOVQ (R13), F10
+	WORD $0x3ce569ab // ldr q11, [x13,x5]
+	ADD R4, R13, R14
+	FMOVQ (R14), F12
+	WORD $0x3ce569cd // ldr q13, [x14,x5]
+	ADD R4, R14, R15
+	FMOVQ (R15), F14
+	WORD $0x3ce569ef // ldr q15, [x15,x5]
+	ADD R4, R15, R16
+	FMOVQ (R16), F16
+	WORD $0x3ce56a11 // ldr q17, [x16,x5]
+	WORD $0x4e30d4d2 // fadd v18.4s, v6.4s, v16.4s
+	WORD $0x4e31d4f3 // fadd v19.4s, v7.4s, v17.4s
+	WORD $0x4eb0d4d4 // fsub v20.4s, v6.4s, v16.4s
+	WORD $0x4eb1d4e6 // fsub v6.4s, v7.4s, v17.4s
+	WORD $0x4e32d487 // fadd v7.4s, v4.4s, v18.4s
+	WORD $0x4e33d4b0 // fadd v16.4s, v5.4s, v19.4s
+	WORD $0x4e2ed511 // fadd v17.4s, v8.4s, v14.4s
+	WORD $0x4e2fd535 // fadd v21.4s, v9.4s, v15.4s
+	WORD $0x4eaed516 // fsub v22.4s, v8.4s, v14.4s
+	WORD $0x4eafd528 // fsub v8.4s, v9.4s, v15.4s
+	WORD $0x4e31d4e9 // fadd v9.4s, v7.4s, v17.4s
+	WORD $0x4e35d607 // fadd v7.4s, v16.4s, v21.4s
+	WORD $0x4e2cd54e // fadd v14.4s, v10.4s, v12.4s
+	WORD $0x4e2dd56f // fadd v15.4s, v11.4s, v13.4s
+	WORD $0x4eacd550 // fsub v16.4s, v10.4s, v12.4s
+	WORD $0x4eadd56a // fsub v10.4s, v11.4s, v13.4s
+	WORD $0x4e2ed52b // fadd v11.4s, v9.4s, v14.4s
+	WORD $0x4e2fd4e9 // fadd v9.4s, v7.4s, v15.4s
+	FMOVQ F11, (R10)
+	WORD $0x3ca56949 // str q9, [x10,x5]
+	WORD $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD $0x4ea51ca9 // mov v9.16b, v5.16b
+	WORD $0x4ea01c0b // mov v11.16b, v0.16b
+	WORD $0x4ea01c0c // mov v12.16b, v0.16b
+	WORD $0x4f811247 // fmla v7.4s, v18.4s, v1.s[0]
+	WORD $0x4f811269 // fmla v9.4s, v19.4s, v1.s[0]
+	WORD $0x4fa1128b // fmla v11.4s, v20.4s, v1.s[1]
+	WORD $0x4fa110cc // fmla v12.4s, v6.4s, v1.s[1]
+	WORD $0x4f821227 // fmla v7.4s, v17.4s, v2.s[0]
+	WORD $0x4f8212a9 // fmla v9.4s, v21.4s, v2.s[0]
+	WORD $0x4fa212cb // fmla v11.4s, v22.4s, v2.s[1]
+	WORD $0x4fa2110c // fmla v12.4s, v8.4s, v2.s[1]
+	WORD $0x4f8311c7 // fmla v7.4s, v14.4s, v3.s[0]
+	WORD $0x4f8311e9 // fmla v9.4s, v15.4s, v3.s[0]
+	WORD $0x4fa3120b // fmla v11.4s, v16.4s, v3.s[1]
+	WORD $0x4fa3114c // fmla v12.4s, v10.4s, v3.s[1]
+	WORD $0x4e2cd4ed // fadd v13.4s, v7.4s, v12.4s
+	WORD $0x4e2bd537 // fadd v23.4s, v9.4s, v11.4s
+	WORD $0x4eacd4f8 // fsub v24.4s, v7.4s, v12.4s
+	WORD $0x4eabd527 // fsub v7.4s, v9.4s, v11.4s
+	FMOVQ F13, (R11)
+	WORD $0x3ca56967 // str q7, [x11,x5]
+	FMOVQ F24, (R16)
+	WORD $0x3ca56a17 // str q23, [x16,x5]
+	WORD $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD $0x4ea51ca9 // mov v9.16b, v5.16b
+	WORD $0x4ea01c0b // mov v11.16b, v0.16b
+	WORD $0x4ea01c0c // mov v12.16b, v0.16b
+	WORD $0x4f821247 // fmla v7.4s, v18.4s, v2.s[0]
+	WORD $0x4f821269 // fmla v9.4s, v19.4s, v2.s[0]
+	WORD $0x4fa2128b // fmla v11.4s, v20.4s, v2.s[1]
+	WORD $0x4fa210cc // fmla v12.4s, v6.4s, v2.s[1]
+	WORD $0x4f831227 // fmla v7.4s, v17.4s, v3.s[0]
+	WORD $0x4f8312a9 // fmla v9.4s, v21.4s, v3.s[0]
+	WORD $0x4f831acb // fmla v11.4s, v22.4s, v3.s[2]
+	WORD $0x4f83190c // fmla v12.4s, v8.4s, v3.s[2]
+	WORD $0x4f8111c7 // fmla v7.4s, v14.4s, v1.s[0]
+	WORD $0x4f8111e9 // fmla v9.4s, v15.4s, v1.s[0]
+	WORD $0x4f811a0b // fmla v11.4s, v16.4s, v1.s[2]
+	WORD $0x4f81194c // fmla v12.4s, v10.4s, v1.s[2]
+	WORD $0x4e2cd4ed // fadd v13.4s, v7.4s, v12.4s
+	WORD $0x4e2bd537 // fadd v23.4s, v9.4s, v11.4s
+	WORD $0x4eacd4f8 // fsub v24.4s, v7.4s, v12.4s
+	WORD $0x4eabd527 // fsub v7.4s, v9.4s, v11.4s
+	FMOVQ F13, (R12)
+	WORD $0x3ca56987 // str q7, [x12,x5]
+	FMOVQ F24, (R15)
+	WORD $0x3ca569f7 // str q23, [x15,x5]
+	WORD $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD $0x4ea51ca4 // mov v4.16b, v5.16b
+	WORD $0x4ea01c05 // mov v5.16b, v0.16b
+	WORD $0x4ea01c09 // mov v9.16b, v0.16b
+	WORD $0x4f831247 // fmla v7.4s, v18.4s, v3.s[0]
+	WORD $0x4f831264 // fmla v4.4s, v19.4s, v3.s[0]
+	WORD $0x4fa31285 // fmla v5.4s, v20.4s, v3.s[1]
+	WORD $0x4fa310c9 // fmla v9.4s, v6.4s, v3.s[1]
+	WORD $0x4f811227 // fmla v7.4s, v17.4s, v1.s[0]
+	WORD $0x4f8112a4 // fmla v4.4s, v21.4s, v1.s[0]
+	WORD $0x4f811ac5 // fmla v5.4s, v22.4s, v1.s[2]
+	WORD $0x4f811909 // fmla v9.4s, v8.4s, v1.s[2]
+	WORD $0x4f8211c7 // fmla v7.4s, v14.4s, v2.s[0]
+	WORD $0x4f8211e4 // fmla v4.4s, v15.4s, v2.s[0]
+	WORD $0x4fa21205 // fmla v5.4s, v16.4s, v2.s[1]
+	WORD $0x4fa21149 // fmla v9.4s, v10.4s, v2.s[1]
+	WORD $0x4e29d4e6 // fadd v6.4s, v7.4s, v9.4s
+	WORD $0x4e25d488 // fadd v8.4s, v4.4s, v5.4s
+	WORD $0x4ea9d4ea // fsub v10.4s, v7.4s, v9.4s
+	WORD $0x4ea5d487 // fsub v7.4s, v4.4s, v5.4s
+	FMOVQ F6, (R13)
+	WORD $0x3ca569a7 // str q7, [x13,x5]
+	FMOVQ F10, (R14)
+	WORD $0x3ca569c8 // str q8, [x14,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $48, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $6, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix7ForwardNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f48261c3f1f9d07, $0xbf48261cbf48261c, V1
+	VMOVQ $0x3f7994e0be63dc87, $0xbf7994e0bf7994e0, V2
+	VMOVQ $0x3ede2602bf66a5e5, $0xbede2602bede2602, V3
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F4
+	WORD $0x3ce56945 // ldr q5, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F6
+	WORD $0x3ce56967 // ldr q7, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F8
+	WORD $0x3ce56989 // ldr q9, [x12,x5]
+	ADD R4, R12, R13
+	FMOVQ (R13), F10
+	WORD $0x3ce569ab // ldr q11, [x13,x5]
+	ADD R4, R13, R14
+	FMOVQ (R14), F12
+	WORD $0x3ce569cd // ldr q13, [x14,x5]
+	ADD R4, R14, R15
+	FMOVQ (R15), F14
+	WORD $0x3ce569ef // ldr q15, [x15,x5]
+	ADD R4, R15, R16
+	FMOVQ (R16), F16
+	WORD $0x3ce56a11 // ldr q17, [x16,x5]
+	WORD $0x4e30d4d2 // fadd v18.4s, v6.4s, v16.4s
+	WORD $0x4e31d4f3 // fadd v19.4s, v7.4s, v17.4s
+	WORD $0x4eb0d4d4 // fsub v20.4s, v6.4s, v16.4s
+	WORD $0x4eb1d4e6 // fsub v6.4s, v7.4s, v17.4s
+	WORD $0x4e32d487 // fadd v7.4s, v4.4s, v18.4s
+	WORD $0x4e33d4b0 // fadd v16.4s, v5.4s, v19.4s
+	WORD $0x4e2ed511 // fadd v17.4s, v8.4s, v14.4s
+	WORD $0x4e2fd535 // fadd v21.4s, v9.4s, v15.4s
+	WORD $0x4eaed516 // fsub v22.4s, v8.4s, v14.4s
+	WORD $0x4eafd528 // fsub v8.4s, v9.4s, v15.4s
+	WORD $0x4e31d4e9 // fadd v9.4s, v7.4s, v17.4s
+	WORD $0x4e35d607 // fadd v7.4s, v16.4s, v21.4s
+	WORD $0x4e2cd54e // fadd v14.4s, v10.4s, v12.4s
+	WORD $0x4e2dd56f // fadd v15.4s, v11.4s, v13.4s
+	WORD $0x4eacd550 // fsub v16.4s, v10.4s, v12.4s
+	WORD $0x4eadd56a // fsub v10.4s, v11.4s, v13.4s
+	WORD $0x4e2ed52b // fadd v11.4s, v9.4s, v14.4s
+	WORD $0x4e2fd4e9 // fadd v9.4s, v7.4s, v15.4s
+	FMOVQ F11, (R10)
+	WORD $0x3ca56949 // str q9, [x10,x5]
+	WORD $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD $0x4ea51ca9 // mov v9.16b, v5.16b
+	WORD $0x4ea01c0b // mov v11.16b, v0.16b
+	WORD $0x4ea01c0c // mov v12.16b, v0.16b
+	WORD $0x4f811247 // fmla v7.4s, v18.4s, v1.s[0]
+	WORD $0x4f811269 // fmla v9.4s, v19.4s, v1.s[0]
+	WORD $0x4fa1128b // fmla v11.4s, v20.4s, v1.s[1]
+	WORD $0x4fa110cc // fmla v12.4s, v6.4s, v1.s[1]
+	WORD $0x4f821227 // fmla v7.4s, v17.4s, v2.s[0]
+	WORD $0x4f8212a9 // fmla v9.4s, v21.4s, v2.s[0]
+	WORD $0x4fa212cb // fmla v11.4s, v22.4s, v2.s[1]
+	WORD $0x4fa2110c // fmla v12.4s, v8.4s, v2.s[1]
+	WORD $0x4f8311c7 // fmla v7.4s, v14.4s, v3.s[0]
+	WORD $0x4f8311e9 // fmla v9.4s, v15.4s, v3.s[0]
+	WORD $0x4fa3120b // fmla v11.4s, v16.4s, v3.s[1]
+	WORD $0x4fa3114c // fmla v12.4s, v10.4s, v3.s[1]
+	WORD $0x4e2cd4ed // fadd v13.4s, v7.4s, v12.4s
+	WORD $0x4e2bd537 // fadd v23.4s, v9.4s, v11.4s
+	WORD $0x4eacd4f8 // fsub v24.4s, v7.4s, v12.4s
+	WORD $0x4eabd527 // fsub v7.4s, v9.4s, v11.4s
+	VLD2R (R6), [V11.S4, V12.S4]
+	WORD $0x6e2bdda9 // fmul v9.4s, v13.4s, v11.4s
+	WORD $0x4eaccce9 // fmls v9.4s, v7.4s, v12.4s
+	WORD $0x6e2bdcf9 // fmul v25.4s, v7.4s, v11.4s
+	WORD $0x4e2ccdb9 // fmla v25.4s, v13.4s, v12.4s
+	FMOVQ F9, (R11)
+	WORD $0x3ca56979 // str q25, [x11,x5]
+	ADD $40, R6, R10
+	VLD2R (R10), [V11.S4, V12.S4]
+	WORD $0x6e2bdf07 // fmul v7.4s, v24.4s, v11.4s
+	WORD $0x4eaccee7 // fmls v7.4s, v23.4s, v12.4s
+	WORD $0x6e2bdee9 // fmul v9.4s, v23.4s, v11.4s
+	WORD $0x4e2ccf09 // fmla v9.4s, v24.4s, v12.4s
+	FMOVQ F7, (R16)
+	WORD $0x3ca56a09 // str q9, [x16,x5]
+	WORD $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD $0x4ea51ca9 // mov v9.16b, v5.16b
+	WORD $0x4ea01c0b // mov v11.16b, v0.16b
+	WORD $0x4ea01c0c // mov v12.16b, v0.16b
+	WORD $0x4f821247 // fmla v7.4s, v18.4s, v2.s[0]
+	WORD $0x4f821269 // fmla v9.4s, v19.4s, v2.s[0]
+	WORD $0x4fa2128b // fmla v11.4s, v20.4s, v2.s[1]
+	WORD $0x4fa210cc // fmla v12.4s, v6.4s, v2.s[1]
+	WORD $0x4f831227 // fmla v7.4s, v17.4s, v3.s[0]
+	WORD $0x4f8312a9 // fmla v9.4s, v21.4s, v3.s[0]
+	WORD $0x4f831acb // fmla v11.4s, v22.4s, v3.s[2]
+	WORD $0x4f83190c // fmla v12.4s, v8.4s, v3.s[2]
+	WORD $0x4f8111c7 // fmla v7.4s, v14.4s, v1.s[0]
+	WORD $0x4f8111e9 // fmla v9.4s, v15.4s, v1.s[0]
+	WORD $0x4f811a0b // fmla v11.4s, v16.4s, v1.s[2]
+	WORD $0x4f81194c // fmla v12.4s, v10.4s, v1.s[2]
+	WORD $0x4e2cd4ed // fadd v13.4s, v7.4s, v12.4s
+	WORD $0x4e2bd537 // fadd v23.4s, v9.4s, v11.4s
+	WORD $0x4eacd4f8 // fsub v24.4s, v7.4s, v12.4s
+	WORD $0x4eabd527 // fsub v7.4s, v9.4s, v11.4s
+	ADD $8, R6, R10
+	VLD2R (R10), [V11.S4, V12.S4]
+	WORD $0x6e2bdda9 // fmul v9.4s, v13.4s, v11.4s
+	WORD $0x4eaccce9 // fmls v9.4s, v7.4s, v12.4s
+	WORD $0x6e2bdcf9 // fmul v25.4s, v7.4s, v11.4s
+	WORD $0x4e2ccdb9 // fmla v25.4s, v13.4s, v12.4s
+	FMOVQ F9, (R12)
+	WORD $0x3ca56999 // str q25, [x12,x5]
+	ADD $32, R6, R10
+	VLD2R (R10), [V11.S4, V12.S4]
+	WORD $0x6e2bdf07 // fmul v7.4s, v24.4s, v11.4s
+	WORD $0x4eaccee7 // fmls v7.4s, v23.4s, v12.4s
+	WORD $0x6e2bdee9 // fmul v9.4s, v23.4s, v11.4s
+	WORD $0x4e2ccf09 // fmla v9.4s, v24.4s, v12.4s
+	FMOVQ F7, (R15)
+	WORD $0x3ca569e9 // str q9, [x15,x5]
+	WORD $0x4ea41c87 // mov v7.16b, v4.16b
+	WORD $0x4ea51ca4 // mov v4.16b, v5.16b
+	WORD $0x4ea01c05 // mov v5.16b, v0.16b
+	WORD $0x4ea01c09 // mov v9.16b, v0.16b
+	WORD $0x4f831247 // fmla v7.4s, v18.4s, v3.s[0]
+	WORD $0x4f831264 // fmla v4.4s, v19.4s, v3.s[0]
+	WORD $0x4fa31285 // fmla v5.4s, v20.4s, v3.s[1]
+	WORD $0x4fa310c9 // fmla v9.4s, v6.4s, v3.s[1]
+	WORD $0x4f811227 // fmla v7.4s, v17.4s, v1.s[0]
+	WORD $0x4f8112a4 // fmla v4.4s, v21.4s, v1.s[0]
+	WORD $0x4f811ac5 // fmla v5.4s, v22.4s, v1.s[2]
+	WORD $0x4f811909 // fmla v9.4s, v8.4s, v1.s[2]
+	WORD $0x4f8211c7 // fmla v7.4s, v14.4s, v2.s[0]
+	WORD $0x4f8211e4 // fmla v4.4s, v15.4s, v2.s[0]
+	WORD $0x4fa21205 // fmla v5.4s, v16.4s, v2.s[1]
+	WORD $0x4fa21149 // fmla v9.4s, v10.4s, v2.s[1]
+	WORD $0x4e29d4e6 // fadd v6.4s, v7.4s, v9.4s
+	WORD $0x4e25d488 // fadd v8.4s, v4.4s, v5.4s
+	WORD $0x4ea9d4ea // fsub v10.4s, v7.4s, v9.4s
+	WORD $0x4ea5d487 // fsub v7.4s, v4.4s, v5.4s
+	ADD $16, R6, R10
+	VLD2R (R10), [V4.S4, V5.S4]
+	WORD $0x6e24dcc9 // fmul v9.4s, v6.4s, v4.4s
+	WORD $0x4ea5cce9 // fmls v9.4s, v7.4s, v5.4s
+	WORD $0x6e24dceb // fmul v11.4s, v7.4s, v4.4s
+	WORD $0x4e25cccb // fmla v11.4s, v6.4s, v5.4s
+	FMOVQ F9, (R13)
+	WORD $0x3ca569ab // str q11, [x13,x5]
+	ADD $24, R6, R10
+	VLD2R (R10), [V4.S4, V5.S4]
+	WORD $0x6e24dd46 // fmul v6.4s, v10.4s, v4.4s
+	WORD $0x4ea5cd06 // fmls v6.4s, v8.4s, v5.4s
+	WORD $0x6e24dd07 // fmul v7.4s, v8.4s, v4.4s
+	WORD $0x4e25cd47 // fmla v7.4s, v10.4s, v5.4s
+	FMOVQ F6, (R14)
+	WORD $0x3ca569c7 // str q7, [x14,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $48, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $6, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix7InverseNEON(SB), $0-112
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	VMOVQ $0x3f48261c3f1f9d07, $0xbf48261cbf48261c, V1
+	VMOVQ $0x3f7994e0be63dc87, $0xbf7994e0bf7994e0, V2
+	VMOVQ $0x3ede2602bf66a5e5, $0xbede2602bede2602, V3
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F4
+	WORD $0x3ce56945 // ldr q5, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F6
+	WORD $0x3ce56967 // ldr q7, [x11,x5]
+	VLD2R (R6), [V8.S4, V9.S4]
+	WORD $0x6e28dcca // fmul v10.4s, v6.4s, v8.4s
+	WORD $0x4ea9ccea // fmls v10.4s, v7.4s, v9.4s
+	WORD $0x6e28dceb // fmul v11.4s, v7.4s, v8.4s
+	WORD $0x4e29cccb // fmla v11.4s, v6.4s, v9.4s
+	ADD R4, R11, R12
+	FMOVQ (R12), F6
+	WORD $0x3ce56987 // ldr q7, [x12,x5]
+	ADD $8, R6, R13
+	VLD2R (R13), [V8.S4, V9.S4]
+	WORD $0x6e28dccc // fmul v12.4s, v6.4s, v8.4s
+	WORD $0x4ea9ccec // fmls v12.4s, v7.4s, v9.4s
+	WORD $0x6e28dced // fmul v13.4s, v7.4s, v8.4s
+	WORD $0x4e29cccd // fmla v13.4s, v6.4s, v9.4s
+	ADD R4, R12, R13
+	FMOVQ (R13), F6
+	WORD $0x3ce569a7 // ldr q7, [x13,x5]
+	ADD $16, R6, R14
+	VLD2R (R14), [V8.S4, V9.S4]
+	WORD $0x6e28dcce // fmul v14.4s, v6.4s, v8.4s
+	WORD $0x4ea9ccee // fmls v14.4s, v7.4s, v9.4s
+	WORD $0x6e28dcef // fmul v15.4s, v7.4s, v8.4s
+	WORD $0x4e29cccf // fmla v15.4s, v6.4s, v9.4s
+	ADD R4, R13, R14
+	FMOVQ (R14), F6
+	WORD $0x3ce569c7 // ldr q7, [x14,x5]
+	ADD $24, R6, R15
+	VLD2R (R15), [V8.S4, V9.S4]
+	WORD $0x6e28dcd0 // fmul v16.4s, v6.4s, v8.4s
+	WORD $0x4ea9ccf0 // fmls v16.4s, v7.4s, v9.4s
+	WORD $0x6e28dcf1 // fmul v17.4s, v7.4s, v8.4s
+	WORD $0x4e29ccd1 // fmla v17.4s, v6.4s, v9.4s
+	ADD R4, R14, R15
+	FMOVQ (R15), F6
+	WORD $0x3ce569e7 // ldr q7, [x15,x5]
+	ADD $32, R6, R16
+	VLD2R (R16), [V8.S4, V9.S4]
+	WORD $0x6e28dcd2 // fmul v18.4s, v6.4s, v8.4s
+	WORD $0x4ea9ccf2 // fmls v18.4s, v7.4s, v9.4s
+	WORD $0x6e28dcf3 // fmul v19.4s, v7.4s, v8.4s
+	WORD $0x4e29ccd3 // fmla v19.4s, v6.4s, v9.4s
+	ADD R4, R15, R16
+	FMOVQ (R16), F6
+	WORD $0x3ce56a07 // ldr q7, [x16,x5]
+	ADD $40, R6, R17
+	VLD2R (R17), [V8.S4, V9.S4]
+	WORD $0x6e28dcd4 // fmul v20.4s, v6.4s, v8.4s
+	WORD $0x4ea9ccf4 // fmls v20.4s, v7.4s, v9.4s
+	WORD $0x6e28dcf5 // fmul v21.4s, v7.4s, v8.4s
+	WORD $0x4e29ccd5 // fmla v21.4s, v6.4s, v9.4s
+	WORD $0x4e34d546 // fadd v6.4s, v10.4s, v20.4s
+	WORD $0x4e35d567 // fadd v7.4s, v11.4s, v21.4s
+	WORD $0x4eb4d548 // fsub v8.4s, v10.4s, v20.4s
+	WORD $0x4eb5d569 // fsub v9.4s, v11.4s, v21.4s
+	WORD $0x4e26d48a // fadd v10.4s, v4.4s, v6.4s
+	WORD $0x4e27d4ab // fadd v11.4s, v5.4s, v7.4s
+	WORD $0x4e32d594 // fadd v20.4s, v12.4s, v18.4s
+	WORD $0x4e33d5b5 // fadd v21.4s, v13.4s, v19.4s
+	WORD $0x4eb2d596 // fsub v22.4s, v12.4s, v18.4s
+	WORD $0x4eb3d5ac // fsub v12.4s, v13.4s, v19.4s
+	WORD $0x4e34d54d // fadd v13.4s, v10.4s, v20.4s
+	WORD $0x4e35d56a // fadd v10.4s, v11.4s, v21.4s
+	WORD $0x4e30d5cb // fadd v11.4s, v14.4s, v16.4s
+	WORD $0x4e31d5f2 // fadd v18.4s, v15.4s, v17.4s
+	WORD $0x4eb0d5d3 // fsub v19.4s, v14.4s, v16.4s
+	WORD $0x4eb1d5ee // fsub v14.4s, v15.4s, v17.4s
+	WORD $0x4e2bd5af // fadd v15.4s, v13.4s, v11.4s
+	WORD $0x4e32d54d // fadd v13.4s, v10.4s, v18.4s
+	FMOVQ F15, (R10)
+	WORD $0x3ca5694d // str q13, [x10,x5]
+	WORD $0x4ea41c8a // mov v10.16b, v4.16b
+	WORD $0x4ea51cad // mov v13.16b, v5.16b
+	WORD $0x4ea01c0f // mov v15.16b, v0.16b
+	WORD $0x4ea01c10 // mov v16.16b, v0.16b
+	WORD $0x4f8110ca // fmla v10.4s, v6.4s, v1.s[0]
+	WORD $0x4f8110ed // fmla v13.4s, v7.4s, v1.s[0]
+	WORD $0x4fa1110f // fmla v15.4s, v8.4s, v1.s[1]
+	WORD $0x4fa11130 // fmla v16.4s, v9.4s, v1.s[1]
+	WORD $0x4f82128a // fmla v10.4s, v20.4s, v2.s[0]
+	WORD $0x4f8212ad // fmla v13.4s, v21.4s, v2.s[0]
+	WORD $0x4fa212cf // fmla v15.4s, v22.4s, v2.s[1]
+	WORD $0x4fa21190 // fmla v16.4s, v12.4s, v2.s[1]
+	WORD $0x4f83116a // fmla v10.4s, v11.4s, v3.s[0]
+	WORD $0x4f83124d // fmla v13.4s, v18.4s, v3.s[0]
+	WORD $0x4fa3126f // fmla v15.4s, v19.4s, v3.s[1]
+	WORD $0x4fa311d0 // fmla v16.4s, v14.4s, v3.s[1]
+	WORD $0x4e30d551 // fadd v17.4s, v10.4s, v16.4s
+	WORD $0x4e2fd5b7 // fadd v23.4s, v13.4s, v15.4s
+	WORD $0x4eb0d558 // fsub v24.4s, v10.4s, v16.4s
+	WORD $0x4eafd5aa // fsub v10.4s, v13.4s, v15.4s
+	FMOVQ F17, (R11)
+	WORD $0x3ca5696a // str q10, [x11,x5]
+	FMOVQ F24, (R16)
+	WORD $0x3ca56a17 // str q23, [x16,x5]
+	WORD $0x4ea41c8a // mov v10.16b, v4.16b
+	WORD $0x4ea51cad // mov v13.16b, v5.16b
+	WORD $0x4ea01c0f // mov v15.16b, v0.16b
+	WORD $0x4ea01c10 // mov v16.16b, v0.16b
+	WORD $0x4f8210ca // fmla v10.4s, v6.4s, v2.s[0]
+	WORD $0x4f8210ed // fmla v13.4s, v7.4s, v2.s[0]
+	WORD $0x4fa2110f // fmla v15.4s, v8.4s, v2.s[1]
+	WORD $0x4fa21130 // fmla v16.4s, v9.4s, v2.s[1]
+	WORD $0x4f83128a // fmla v10.4s, v20.4s, v3.s[0]
+	WORD $0x4f8312ad // fmla v13.4s, v21.4s, v3.s[0]
+	WORD $0x4f831acf // fmla v15.4s, v22.4s, v3.s[2]
+	WORD $0x4f831990 // fmla v16.4s, v12.4s, v3.s[2]
+	WORD $0x4f81116a // fmla v10.4s, v11.4s, v1.s[0]
+	WORD $0x4f81124d // fmla v13.4s, v18.4s, v1.s[0]
+	WORD $0x4f811a6f // fmla v15.4s, v19.4s, v1.s[2]
+	WORD $0x4f8119d0 // fmla v16.4s, v14.4s, v1.s[2]
+	WORD $0x4e30d551 // fadd v17.4s, v10.4s, v16.4s
+	WORD $0x4e2fd5b7 // fadd v23.4s, v13.4s, v15.4s
+	WORD $0x4eb0d558 // fsub v24.4s, v10.4s, v16.4s
+	WORD $0x4eafd5aa // fsub v10.4s, v13.4s, v15.4s
+	FMOVQ F17, (R12)
+	WORD $0x3ca5698a // str q10, [x12,x5]
+	FMOVQ F24, (R15)
+	WORD $0x3ca569f7 // str q23, [x15,x5]
+	WORD $0x4ea41c8a // mov v10.16b, v4.16b
+	WORD $0x4ea51ca4 // mov v4.16b, v5.16b
+	WORD $0x4ea01c05 // mov v5.16b, v0.16b
+	WORD $0x4ea01c0d // mov v13.16b, v0.16b
+	WORD $0x4f8310ca // fmla v10.4s, v6.4s, v3.s[0]
+	WORD $0x4f8310e4 // fmla v4.4s, v7.4s, v3.s[0]
+	WORD $0x4fa31105 // fmla v5.4s, v8.4s, v3.s[1]
+	WORD $0x4fa3112d // fmla v13.4s, v9.4s, v3.s[1]
+	WORD $0x4f81128a // fmla v10.4s, v20.4s, v1.s[0]
+	WORD $0x4f8112a4 // fmla v4.4s, v21.4s, v1.s[0]
+	WORD $0x4f811ac5 // fmla v5.4s, v22.4s, v1.s[2]
+	WORD $0x4f81198d // fmla v13.4s, v12.4s, v1.s[2]
+	WORD $0x4f82116a // fmla v10.4s, v11.4s, v2.s[0]
+	WORD $0x4f821244 // fmla v4.4s, v18.4s, v2.s[0]
+	WORD $0x4fa21265 // fmla v5.4s, v19.4s, v2.s[1]
+	WORD $0x4fa211cd // fmla v13.4s, v14.4s, v2.s[1]
+	WORD $0x4e2dd546 // fadd v6.4s, v10.4s, v13.4s
+	WORD $0x4e25d487 // fadd v7.4s, v4.4s, v5.4s
+	WORD $0x4eadd548 // fsub v8.4s, v10.4s, v13.4s
+	WORD $0x4ea5d489 // fsub v9.4s, v4.4s, v5.4s
+	FMOVQ F6, (R13)
+	WORD $0x3ca569a9 // str q9, [x13,x5]
+	FMOVQ F8, (R14)
+	WORD $0x3ca569c7 // str q7, [x14,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $48, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $6, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix8BareNEON(SB), $0-112
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V0
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F1
+	WORD $0x3ce56942 // ldr q2, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F3
+	WORD $0x3ce56964 // ldr q4, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F5
+	WORD $0x3ce56986 // ldr q6, [x12,x5]
+	ADD R4, R12, R13
+	FMOVQ (R13), F7
+	WORD $0x3ce569a8 // ldr q8, [x13,x5]
+	ADD R4, R13, R14
+	FMOVQ (R14), F9
+	WORD $0x3ce569ca // ldr q10, [x14,x5]
+	ADD R4, R14, R15
+	FMOVQ (R15), F11
+	WORD $0x3ce569ec // ldr q12, [x15,x5]
+	ADD R4, R15, R16
+	FMOVQ (R16), F13
+	WORD $0x3ce56a0e // ldr q14, [x16,x5]
+	ADD R4, R16, R17
+	FMOVQ (R17), F15
+	WORD $0x3ce56a30 // ldr q16, [x17,x5]
+	WORD $0x4e29d431 // fadd v17.4s, v1.4s, v9.4s
+	WORD $0x4e2ad452 // fadd v18.4s, v2.4s, v10.4s
+	WORD $0x4ea9d433 // fsub v19.4s, v1.4s, v9.4s
+	WORD $0x4eaad441 // fsub v1.4s, v2.4s, v10.4s
+	WORD $0x4e2dd4a2 // fadd v2.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c9 // fadd v9.4s, v6.4s, v14.4s
+	WORD $0x4eadd4aa // fsub v10.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c5 // fsub v5.4s, v6.4s, v14.4s
+	WORD $0x4e22d626 // fadd v6.4s, v17.4s, v2.4s
+	WORD $0x4e29d64d // fadd v13.4s, v18.4s, v9.4s
+	WORD $0x4ea2d62e // fsub v14.4s, v17.4s, v2.4s
+	WORD $0x4ea9d642 // fsub v2.4s, v18.4s, v9.4s
+	WORD $0x4e25d669 // fadd v9.4s, v19.4s, v5.4s
+	WORD $0x4e2ad431 // fadd v17.4s, v1.4s, v10.4s
+	WORD $0x4ea5d672 // fsub v18.4s, v19.4s, v5.4s
+	WORD $0x4eaad425 // fsub v5.4s, v1.4s, v10.4s
+	WORD $0x4e2bd461 // fadd v1.4s, v3.4s, v11.4s
+	WORD $0x4e2cd48a // fadd v10.4s, v4.4s, v12.4s
+	WORD $0x4eabd473 // fsub v19.4s, v3.4s, v11.4s
+	WORD $0x4eacd483 // fsub v3.4s, v4.4s, v12.4s
+	WORD $0x4e2fd4e4 // fadd v4.4s, v7.4s, v15.4s
+	WORD $0x4e30d50b // fadd v11.4s, v8.4s, v16.4s
+	WORD $0x4eafd4ec // fsub v12.4s, v7.4s, v15.4s
+	WORD $0x4eb0d507 // fsub v7.4s, v8.4s, v16.4s
+	WORD $0x4e24d428 // fadd v8.4s, v1.4s, v4.4s
+	WORD $0x4e2bd54f // fadd v15.4s, v10.4s, v11.4s
+	WORD $0x4ea4d430 // fsub v16.4s, v1.4s, v4.4s
+	WORD $0x4eabd541 // fsub v1.4s, v10.4s, v11.4s
+	WORD $0x4e27d664 // fadd v4.4s, v19.4s, v7.4s
+	WORD $0x4e2cd46a // fadd v10.4s, v3.4s, v12.4s
+	WORD $0x4ea7d66b // fsub v11.4s, v19.4s, v7.4s
+	WORD $0x4eacd467 // fsub v7.4s, v3.4s, v12.4s
+	WORD $0x4e28d4c3 // fadd v3.4s, v6.4s, v8.4s
+	WORD $0x4e2fd5ac // fadd v12.4s, v13.4s, v15.4s
+	WORD $0x4ea8d4d3 // fsub v19.4s, v6.4s, v8.4s
+	WORD $0x4eafd5a6 // fsub v6.4s, v13.4s, v15.4s
+	FMOVQ F3, (R10)
+	WORD $0x3ca5694c // str q12, [x10,x5]
+	FMOVQ F19, (R14)
+	WORD $0x3ca569c6 // str q6, [x14,x5]
+	WORD $0x4e27d483 // fadd v3.4s, v4.4s, v7.4s
+	WORD $0x6e20dc66 // fmul v6.4s, v3.4s, v0.4s
+	WORD $0x4ea4d4e3 // fsub v3.4s, v7.4s, v4.4s
+	WORD $0x6e20dc64 // fmul v4.4s, v3.4s, v0.4s
+	WORD $0x4e26d523 // fadd v3.4s, v9.4s, v6.4s
+	WORD $0x4e24d4a7 // fadd v7.4s, v5.4s, v4.4s
+	WORD $0x4ea6d528 // fsub v8.4s, v9.4s, v6.4s
+	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	FMOVQ F3, (R11)
+	WORD $0x3ca56967 // str q7, [x11,x5]
+	FMOVQ F8, (R15)
+	WORD $0x3ca569e6 // str q6, [x15,x5]
+	WORD $0x4e21d5c3 // fadd v3.4s, v14.4s, v1.4s
+	WORD $0x4e30d444 // fadd v4.4s, v2.4s, v16.4s
+	WORD $0x4ea1d5c5 // fsub v5.4s, v14.4s, v1.4s
+	WORD $0x4eb0d441 // fsub v1.4s, v2.4s, v16.4s
+	FMOVQ F3, (R12)
+	WORD $0x3ca56981 // str q1, [x12,x5]
+	FMOVQ F5, (R16)
+	WORD $0x3ca56a04 // str q4, [x16,x5]
+	WORD $0x4e2ad561 // fadd v1.4s, v11.4s, v10.4s
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	WORD $0x4eabd541 // fsub v1.4s, v10.4s, v11.4s
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	WORD $0x4e23d641 // fadd v1.4s, v18.4s, v3.4s
+	WORD $0x4e22d624 // fadd v4.4s, v17.4s, v2.4s
+	WORD $0x4ea3d645 // fsub v5.4s, v18.4s, v3.4s
+	WORD $0x4ea2d623 // fsub v3.4s, v17.4s, v2.4s
+	FMOVQ F1, (R13)
+	WORD $0x3ca569a3 // str q3, [x13,x5]
+	FMOVQ F5, (R17)
+	WORD $0x3ca56a24 // str q4, [x17,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $56, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $7, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix8ForwardNEON(SB), $0-112
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V0
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F1
+	WORD $0x3ce56942 // ldr q2, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F3
+	WORD $0x3ce56964 // ldr q4, [x11,x5]
+	ADD R4, R11, R12
+	FMOVQ (R12), F5
+	WORD $0x3ce56986 // ldr q6, [x12,x5]
+	ADD R4, R12, R13
+	FMOVQ (R13), F7
+	WORD $0x3ce569a8 // ldr q8, [x13,x5]
+	ADD R4, R13, R14
+	FMOVQ (R14), F9
+	WORD $0x3ce569ca // ldr q10, [x14,x5]
+	ADD R4, R14, R15
+	FMOVQ (R15), F11
+	WORD $0x3ce569ec // ldr q12, [x15,x5]
+	ADD R4, R15, R16
+	FMOVQ (R16), F13
+	WORD $0x3ce56a0e // ldr q14, [x16,x5]
+	ADD R4, R16, R17
+	FMOVQ (R17), F15
+	WORD $0x3ce56a30 // ldr q16, [x17,x5]
+	WORD $0x4e29d431 // fadd v17.4s, v1.4s, v9.4s
+	WORD $0x4e2ad452 // fadd v18.4s, v2.4s, v10.4s
+	WORD $0x4ea9d433 // fsub v19.4s, v1.4s, v9.4s
+	WORD $0x4eaad441 // fsub v1.4s, v2.4s, v10.4s
+	WORD $0x4e2dd4a2 // fadd v2.4s, v5.4s, v13.4s
+	WORD $0x4e2ed4c9 // fadd v9.4s, v6.4s, v14.4s
+	WORD $0x4eadd4aa // fsub v10.4s, v5.4s, v13.4s
+	WORD $0x4eaed4c5 // fsub v5.4s, v6.4s, v14.4s
+	WORD $0x4e22d626 // fadd v6.4s, v17.4s, v2.4s
+	WORD $0x4e29d64d // fadd v13.4s, v18.4s, v9.4s
+	WORD $0x4ea2d62e // fsub v14.4s, v17.4s, v2.4s
+	WORD $0x4ea9d642 // fsub v2.4s, v18.4s, v9.4s
+	WORD $0x4e25d669 // fadd v9.4s, v19.4s, v5.4s
+	WORD $0x4e2ad431 // fadd v17.4s, v1.4s, v10.4s
+	WORD $0x4ea5d672 // fsub v18.4s, v19.4s, v5.4s
+	WORD $0x4eaad425 // fsub v5.4s, v1.4s, v10.4s
+	WORD $0x4e2bd461 // fadd v1.4s, v3.4s, v11.4s
+	WORD $0x4e2cd48a // fadd v10.4s, v4.4s, v12.4s
+	WORD $0x4eabd473 // fsub v19.4s, v3.4s, v11.4s
+	WORD $0x4eacd483 // fsub v3.4s, v4.4s, v12.4s
+	WORD $0x4e2fd4e4 // fadd v4.4s, v7.4s, v15.4s
+	WORD $0x4e30d50b // fadd v11.4s, v8.4s, v16.4s
+	WORD $0x4eafd4ec // fsub v12.4s, v7.4s, v15.4s
+	WORD $0x4eb0d507 // fsub v7.4s, v8.4s, v16.4s
+	WORD $0x4e24d428 // fadd v8.4s, v1.4s, v4.4s
+	WORD $0x4e2bd54f // fadd v15.4s, v10.4s, v11.4s
+	WORD $0x4ea4d430 // fsub v16.4s, v1.4s, v4.4s
+	WORD $0x4eabd541 // fsub v1.4s, v10.4s, v11.4s
+	WORD $0x4e27d664 // fadd v4.4s, v19.4s, v7.4s
+	WORD $0x4e2cd46a // fadd v10.4s, v3.4s, v12.4s
+	WORD $0x4ea7d66b // fsub v11.4s, v19.4s, v7.4s
+	WORD $0x4eacd467 // fsub v7.4s, v3.4s, v12.4s
+	WORD $0x4e28d4c3 // fadd v3.4s, v6.4s, v8.4s
+	WORD $0x4e2fd5ac // fadd v12.4s, v13.4s, v15.4s
+	WORD $0x4ea8d4d3 // fsub v19.4s, v6.4s, v8.4s
+	WORD $0x4eafd5a6 // fsub v6.4s, v13.4s, v15.4s
+	FMOVQ F3, (R10)
+	WORD $0x3ca5694c // str q12, [x10,x5]
+	ADD $24, R6, R10
+	VLD2R (R10), [V12.S4, V13.S4]
+	WORD $0x6e2cde63 // fmul v3.4s, v19.4s, v12.4s
+	WORD $0x4eadccc3 // fmls v3.4s, v6.4s, v13.4s
+	WORD $0x6e2cdcc8 // fmul v8.4s, v6.4s, v12.4s
+	WORD $0x4e2dce68 // fmla v8.4s, v19.4s, v13.4s
+	FMOVQ F3, (R14)
+	WORD $0x3ca569c8 // str q8, [x14,x5]
+	WORD $0x4e27d483 // fadd v3.4s, v4.4s, v7.4s
+	WORD $0x6e20dc66 // fmul v6.4s, v3.4s, v0.4s
+	WORD $0x4ea4d4e3 // fsub v3.4s, v7.4s, v4.4s
+	WORD $0x6e20dc64 // fmul v4.4s, v3.4s, v0.4s
+	WORD $0x4e26d523 // fadd v3.4s, v9.4s, v6.4s
+	WORD $0x4e24d4a7 // fadd v7.4s, v5.4s, v4.4s
+	WORD $0x4ea6d528 // fsub v8.4s, v9.4s, v6.4s
+	WORD $0x4ea4d4a6 // fsub v6.4s, v5.4s, v4.4s
+	VLD2R (R6), [V4.S4, V5.S4]
+	WORD $0x6e24dc69 // fmul v9.4s, v3.4s, v4.4s
+	WORD $0x4ea5cce9 // fmls v9.4s, v7.4s, v5.4s
+	WORD $0x6e24dcec // fmul v12.4s, v7.4s, v4.4s
+	WORD $0x4e25cc6c // fmla v12.4s, v3.4s, v5.4s
+	FMOVQ F9, (R11)
+	WORD $0x3ca5696c // str q12, [x11,x5]
+	ADD $32, R6, R10
+	VLD2R (R10), [V3.S4, V4.S4]
+	WORD $0x6e23dd05 // fmul v5.4s, v8.4s, v3.4s
+	WORD $0x4ea4ccc5 // fmls v5.4s, v6.4s, v4.4s
+	WORD $0x6e23dcc7 // fmul v7.4s, v6.4s, v3.4s
+	WORD $0x4e24cd07 // fmla v7.4s, v8.4s, v4.4s
+	FMOVQ F5, (R15)
+	WORD $0x3ca569e7 // str q7, [x15,x5]
+	WORD $0x4e21d5c3 // fadd v3.4s, v14.4s, v1.4s
+	WORD $0x4e30d444 // fadd v4.4s, v2.4s, v16.4s
+	WORD $0x4ea1d5c5 // fsub v5.4s, v14.4s, v1.4s
+	WORD $0x4eb0d441 // fsub v1.4s, v2.4s, v16.4s
+	ADD $8, R6, R10
+	VLD2R (R10), [V6.S4, V7.S4]
+	WORD $0x6e26dc62 // fmul v2.4s, v3.4s, v6.4s
+	WORD $0x4ea7cc22 // fmls v2.4s, v1.4s, v7.4s
+	WORD $0x6e26dc28 // fmul v8.4s, v1.4s, v6.4s
+	WORD $0x4e27cc68 // fmla v8.4s, v3.4s, v7.4s
+	FMOVQ F2, (R12)
+	WORD $0x3ca56988 // str q8, [x12,x5]
+	ADD $40, R6, R10
+	VLD2R (R10), [V1.S4, V2.S4]
+	WORD $0x6e21dca3 // fmul v3.4s, v5.4s, v1.4s
+	WORD $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
+	WORD $0x6e21dc86 // fmul v6.4s, v4.4s, v1.4s
+	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
+	FMOVQ F3, (R16)
+	WORD $0x3ca56a06 // str q6, [x16,x5]
+	WORD $0x4e2ad561 // fadd v1.4s, v11.4s, v10.4s
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	WORD $0x4eabd541 // fsub v1.4s, v10.4s, v11.4s
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	WORD $0x4e23d641 // fadd v1.4s, v18.4s, v3.4s
+	WORD $0x4e22d624 // fadd v4.4s, v17.4s, v2.4s
+	WORD $0x4ea3d645 // fsub v5.4s, v18.4s, v3.4s
+	WORD $0x4ea2d623 // fsub v3.4s, v17.4s, v2.4s
+	ADD $16, R6, R10
+	VLD2R (R10), [V6.S4, V7.S4]
+	WORD $0x6e26dc22 // fmul v2.4s, v1.4s, v6.4s
+	WORD $0x4ea7cc62 // fmls v2.4s, v3.4s, v7.4s
+	WORD $0x6e26dc68 // fmul v8.4s, v3.4s, v6.4s
+	WORD $0x4e27cc28 // fmla v8.4s, v1.4s, v7.4s
+	FMOVQ F2, (R13)
+	WORD $0x3ca569a8 // str q8, [x13,x5]
+	ADD $48, R6, R10
+	VLD2R (R10), [V1.S4, V2.S4]
+	WORD $0x6e21dca3 // fmul v3.4s, v5.4s, v1.4s
+	WORD $0x4ea2cc83 // fmls v3.4s, v4.4s, v2.4s
+	WORD $0x6e21dc86 // fmul v6.4s, v4.4s, v1.4s
+	WORD $0x4e22cca6 // fmla v6.4s, v5.4s, v2.4s
+	FMOVQ F3, (R17)
+	WORD $0x3ca56a26 // str q6, [x17,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $56, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $7, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, twiddles []float32, radix, blocks, count, stride, lanes int)
+TEXT ·radix8InverseNEON(SB), $0-112
+	VMOVQ $0x3f3504f33f3504f3, $0x3f3504f33f3504f3, V0
+	MOVD re_base+0(FP), R0
+	MOVD stride+96(FP), R1
+	LSL $2, R1, R2
+	MOVD lanes+104(FP), R1
+	MOVD count+88(FP), R3
+	MUL R2, R3, R4
+	MOVD im_base+24(FP), R3
+	SUB R0, R3, R5
+	MOVD blocks+80(FP), R3
+
+loop1:
+	MOVD twiddles_base+48(FP), R6
+	MOVD count+88(FP), R7
+
+loop2:
+	MOVD $0, R8
+	ADD $0, R1, R9
+	CMP R9, R8
+	BGE past3
+
+loop4:
+	ADD R8<<2, R0, R10
+	FMOVQ (R10), F1
+	WORD $0x3ce56942 // ldr q2, [x10,x5]
+	ADD R4, R10, R11
+	FMOVQ (R11), F3
+	WORD $0x3ce56964 // ldr q4, [x11,x5]
+	VLD2R (R6), [V5.S4, V6.S4]
+	WORD $0x6e25dc67 // fmul v7.4s, v3.4s, v5.4s
+	WORD $0x4ea6cc87 // fmls v7.4s, v4.4s, v6.4s
+	WORD $0x6e25dc88 // fmul v8.4s, v4.4s, v5.4s
+	WORD $0x4e26cc68 // fmla v8.4s, v3.4s, v6.4s
+	ADD R4, R11, R12
+	FMOVQ (R12), F3
+	WORD $0x3ce56984 // ldr q4, [x12,x5]
+	ADD $8, R6, R13
+	VLD2R (R13), [V5.S4, V6.S4]
+	WORD $0x6e25dc69 // fmul v9.4s, v3.4s, v5.4s
+	WORD $0x4ea6cc89 // fmls v9.4s, v4.4s, v6.4s
+	WORD $0x6e25dc8a // fmul v10.4s, v4.4s, v5.4s
+	WORD $0x4e26cc6a // fmla v10.4s, v3.4s, v6.4s
+	ADD R4, R12, R13
+	FMOVQ (R13), F3
+	WORD $0x3ce569a4 // ldr q4, [x13,x5]
+	ADD $16, R6, R14
+	VLD2R (R14), [V5.S4, V6.S4]
+	WORD $0x6e25dc6b // fmul v11.4s, v3.4s, v5.4s
+	WORD $0x4ea6cc8b // fmls v11.4s, v4.4s, v6.4s
+	WORD $0x6e25dc8c // fmul v12.4s, v4.4s, v5.4s
+	WORD $0x4e26cc6c // fmla v12.4s, v3.4s, v6.4s
+	ADD R4, R13, R14
+	FMOVQ (R14), F3
+	WORD $0x3ce569c4 // ldr q4, [x14,x5]
+	ADD $24, R6, R15
+	VLD2R (R15), [V5.S4, V6.S4]
+	WORD $0x6e25dc6d // fmul v13.4s, v3.4s, v5.4s
+	WORD $0x4ea6cc8d // fmls v13.4s, v4.4s, v6.4s
+	WORD $0x6e25dc8e // fmul v14.4s, v4.4s, v5.4s
+	WORD $0x4e26cc6e // fmla v14.4s, v3.4s, v6.4s
+	ADD R4, R14, R15
+	FMOVQ (R15), F3
+	WORD $0x3ce569e4 // ldr q4, [x15,x5]
+	ADD $32, R6, R16
+	VLD2R (R16), [V5.S4, V6.S4]
+	WORD $0x6e25dc6f // fmul v15.4s, v3.4s, v5.4s
+	WORD $0x4ea6cc8f // fmls v15.4s, v4.4s, v6.4s
+	WORD $0x6e25dc90 // fmul v16.4s, v4.4s, v5.4s
+	WORD $0x4e26cc70 // fmla v16.4s, v3.4s, v6.4s
+	ADD R4, R15, R16
+	FMOVQ (R16), F3
+	WORD $0x3ce56a04 // ldr q4, [x16,x5]
+	ADD $40, R6, R17
+	VLD2R (R17), [V5.S4, V6.S4]
+	WORD $0x6e25dc71 // fmul v17.4s, v3.4s, v5.4s
+	WORD $0x4ea6cc91 // fmls v17.4s, v4.4s, v6.4s
+	WORD $0x6e25dc92 // fmul v18.4s, v4.4s, v5.4s
+	WORD $0x4e26cc72 // fmla v18.4s, v3.4s, v6.4s
+	ADD R4, R16, R17
+	FMOVQ (R17), F3
+	WORD $0x3ce56a24 // ldr q4, [x17,x5]
+	ADD $48, R6, R19
+	VLD2R (R19), [V5.S4, V6.S4]
+	WORD $0x6e25dc73 // fmul v19.4s, v3.4s, v5.4s
+	WORD $0x4ea6cc93 // fmls v19.4s, v4.4s, v6.4s
+	WORD $0x6e25dc94 // fmul v20.4s, v4.4s, v5.4s
+	WORD $0x4e26cc74 // fmla v20.4s, v3.4s, v6.4s
+	WORD $0x4e2dd423 // fadd v3.4s, v1.4s, v13.4s
+	WORD $0x4e2ed444 // fadd v4.4s, v2.4s, v14.4s
+	WORD $0x4eadd425 // fsub v5.4s, v1.4s, v13.4s
+	WORD $0x4eaed441 // fsub v1.4s, v2.4s, v14.4s
+	WORD $0x4e31d522 // fadd v2.4s, v9.4s, v17.4s
+	WORD $0x4e32d546 // fadd v6.4s, v10.4s, v18.4s
+	WORD $0x4eb1d52d // fsub v13.4s, v9.4s, v17.4s
+	WORD $0x4eb2d549 // fsub v9.4s, v10.4s, v18.4s
+	WORD $0x4e22d46a // fadd v10.4s, v3.4s, v2.4s
+	WORD $0x4e26d48e // fadd v14.4s, v4.4s, v6.4s
+	WORD $0x4ea2d471 // fsub v17.4s, v3.4s, v2.4s
+	WORD $0x4ea6d482 // fsub v2.4s, v4.4s, v6.4s
+	WORD $0x4e29d4a3 // fadd v3.4s, v5.4s, v9.4s
+	WORD $0x4e2dd424 // fadd v4.4s, v1.4s, v13.4s
+	WORD $0x4ea9d4a6 // fsub v6.4s, v5.4s, v9.4s
+	WORD $0x4eadd425 // fsub v5.4s, v1.4s, v13.4s
+	WORD $0x4e2fd4e1 // fadd v1.4s, v7.4s, v15.4s
+	WORD $0x4e30d509 // fadd v9.4s, v8.4s, v16.4s
+	WORD $0x4eafd4ed // fsub v13.4s, v7.4s, v15.4s
+	WORD $0x4eb0d507 // fsub v7.4s, v8.4s, v16.4s
+	WORD $0x4e33d568 // fadd v8.4s, v11.4s, v19.4s
+	WORD $0x4e34d58f // fadd v15.4s, v12.4s, v20.4s
+	WORD $0x4eb3d570 // fsub v16.4s, v11.4s, v19.4s
+	WORD $0x4eb4d58b // fsub v11.4s, v12.4s, v20.4s
+	WORD $0x4e28d42c // fadd v12.4s, v1.4s, v8.4s
+	WORD $0x4e2fd532 // fadd v18.4s, v9.4s, v15.4s
+	WORD $0x4ea8d433 // fsub v19.4s, v1.4s, v8.4s
+	WORD $0x4eafd521 // fsub v1.4s, v9.4s, v15.4s
+	WORD $0x4e2bd5a8 // fadd v8.4s, v13.4s, v11.4s
+	WORD $0x4e30d4e9 // fadd v9.4s, v7.4s, v16.4s
+	WORD $0x4eabd5af // fsub v15.4s, v13.4s, v11.4s
+	WORD $0x4eb0d4eb // fsub v11.4s, v7.4s, v16.4s
+	WORD $0x4e2cd547 // fadd v7.4s, v10.4s, v12.4s
+	WORD $0x4e32d5cd // fadd v13.4s, v14.4s, v18.4s
+	WORD $0x4eacd550 // fsub v16.4s, v10.4s, v12.4s
+	WORD $0x4eb2d5ca // fsub v10.4s, v14.4s, v18.4s
+	FMOVQ F7, (R10)
+	WORD $0x3ca5694d // str q13, [x10,x5]
+	FMOVQ F16, (R14)
+	WORD $0x3ca569ca // str q10, [x14,x5]
+	WORD $0x4e2bd507 // fadd v7.4s, v8.4s, v11.4s
+	WORD $0x6e20dcea // fmul v10.4s, v7.4s, v0.4s
+	WORD $0x4ea8d567 // fsub v7.4s, v11.4s, v8.4s
+	WORD $0x6e20dce8 // fmul v8.4s, v7.4s, v0.4s
+	WORD $0x4e2ad467 // fadd v7.4s, v3.4s, v10.4s
+	WORD $0x4e28d4ab // fadd v11.4s, v5.4s, v8.4s
+	WORD $0x4eaad46c // fsub v12.4s, v3.4s, v10.4s
+	WORD $0x4ea8d4a3 // fsub v3.4s, v5.4s, v8.4s
+	FMOVQ F7, (R11)
+	WORD $0x3ca5696b // str q11, [x11,x5]
+	FMOVQ F12, (R15)
+	WORD $0x3ca569e3 // str q3, [x15,x5]
+	WORD $0x4e21d623 // fadd v3.4s, v17.4s, v1.4s
+	WORD $0x4e33d445 // fadd v5.4s, v2.4s, v19.4s
+	WORD $0x4ea1d627 // fsub v7.4s, v17.4s, v1.4s
+	WORD $0x4eb3d441 // fsub v1.4s, v2.4s, v19.4s
+	FMOVQ F3, (R12)
+	WORD $0x3ca56981 // str q1, [x12,x5]
+	FMOVQ F7, (R16)
+	WORD $0x3ca56a05 // str q5, [x16,x5]
+	WORD $0x4e29d5e1 // fadd v1.4s, v15.4s, v9.4s
+	WORD $0x6e20dc22 // fmul v2.4s, v1.4s, v0.4s
+	WORD $0x4eafd521 // fsub v1.4s, v9.4s, v15.4s
+	WORD $0x6e20dc23 // fmul v3.4s, v1.4s, v0.4s
+	WORD $0x4e23d4c1 // fadd v1.4s, v6.4s, v3.4s
+	WORD $0x4e22d485 // fadd v5.4s, v4.4s, v2.4s
+	WORD $0x4ea3d4c7 // fsub v7.4s, v6.4s, v3.4s
+	WORD $0x4ea2d483 // fsub v3.4s, v4.4s, v2.4s
+	FMOVQ F1, (R13)
+	WORD $0x3ca569a3 // str q3, [x13,x5]
+	FMOVQ F7, (R17)
+	WORD $0x3ca56a25 // str q5, [x17,x5]
+	ADD $4, R8
+	CMP R9, R8
+	BLT loop4
+
+past3:
+	ADD R2, R0
+	ADD $56, R6
+	SUBS $1, R7
+	BNE loop2
+	MOVD $7, R6
+	MADD R4, R0, R6, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, by []float32, n, stride, lanes, width int)
+TEXT ·multiplyNEON(SB), $0-104
+	MOVD re_base+0(FP), R0
+	MOVD im_base+24(FP), R1
+	MOVD by_base+48(FP), R2
+	MOVD stride+80(FP), R3
+	MOVD lanes+88(FP), R4
+	MOVD n+72(FP), R5
+
+loop1:
+	FLDPQ (R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	MOVD $0, R6
+	ADD $0, R4, R7
+	CMP R7, R6
+	BGE past2
+
+loop3:
+	ADD R6<<2, R0, R8
+	ADD R6<<2, R1, R9
+	FLDPQ (R8), (F4, F5)
+	FLDPQ (R9), (F6, F7)
+	WORD $0x6e20dc88 // fmul v8.4s, v4.4s, v0.4s
+	WORD $0x4ea2ccc8 // fmls v8.4s, v6.4s, v2.4s
+	WORD $0x6e20dcc9 // fmul v9.4s, v6.4s, v0.4s
+	WORD $0x4e22cc89 // fmla v9.4s, v4.4s, v2.4s
+	WORD $0x6e21dca4 // fmul v4.4s, v5.4s, v1.4s
+	WORD $0x4ea3cce4 // fmls v4.4s, v7.4s, v3.4s
+	WORD $0x6e21dce6 // fmul v6.4s, v7.4s, v1.4s
+	WORD $0x4e23cca6 // fmla v6.4s, v5.4s, v3.4s
+	FSTPQ (F8, F4), (R8)
+	FSTPQ (F9, F6), (R9)
+	ADD $8, R6
+	CMP R7, R6
+	BLT loop3
+
+past2:
+	ADD $64, R2
+	ADD R3<<2, R0
+	ADD R3<<2, R1
+	SUBS $1, R5
+	BNE loop1
+	RET
+
+// func(dst, src []float32, terms [][3]int32, width int)
+TEXT ·reorderNEON(SB), $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD terms_base+48(FP), R2
+	MOVD terms_len+56(FP), R3
+	LSR $0, R3, R4
+	MOVD R4, R3
+
+loop1:
+	MOVW (R2), R4
+	ADD R4<<6, R1, R5
+	FLDPQ (R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	ADD $4, R2, R4
+	VLD2R (R4), [V4.S4, V5.S4]
+	ADD $12, R2
+	WORD $0x6e24dc06 // fmul v6.4s, v0.4s, v4.4s
+	WORD $0x4ea5cc46 // fmls v6.4s, v2.4s, v5.4s
+	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
+	WORD $0x4e25cc07 // fmla v7.4s, v0.4s, v5.4s
+	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
+	WORD $0x4ea5cc60 // fmls v0.4s, v3.4s, v5.4s
+	WORD $0x6e24dc62 // fmul v2.4s, v3.4s, v4.4s
+	WORD $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
+	FSTPQ (F6, F0), (R0)
+	FSTPQ (F7, F2), 32(R0)
+	ADD $64, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(dst, src []float32, terms [][3]int32, width int)
+TEXT ·untangleNEON(SB), $0-80
+	MOVD dst_base+0(FP), R0
+	MOVD src_base+24(FP), R1
+	MOVD terms_base+48(FP), R2
+	MOVD terms_len+56(FP), R3
+	LSR $1, R3, R4
+	MOVD R4, R3
+
+loop1:
+	MOVW (R2), R4
+	ADD R4<<6, R1, R5
+	FLDPQ (R5), (F0, F1)
+	FLDPQ 32(R5), (F2, F3)
+	ADD $4, R2, R4
+	VLD2R (R4), [V4.S4, V5.S4]
+	ADD $12, R2
+	WORD $0x6e24dc06 // fmul v6.4s, v0.4s, v4.4s
+	WORD $0x4ea5cc46 // fmls v6.4s, v2.4s, v5.4s
+	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
+	WORD $0x4e25cc07 // fmla v7.4s, v0.4s, v5.4s
+	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
+	WORD $0x4ea5cc60 // fmls v0.4s, v3.4s, v5.4s
+	WORD $0x6e24dc62 // fmul v2.4s, v3.4s, v4.4s
+	WORD $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
+	MOVW (R2), R4
+	ADD R4<<6, R1, R5
+	FLDPQ (R5), (F1, F3)
+	FLDPQ 32(R5), (F4, F5)
+	ADD $4, R2, R4
+	VLD2R (R4), [V8.S4, V9.S4]
+	ADD $12, R2
+	WORD $0x4e28cc26 // fmla v6.4s, v1.4s, v8.4s
+	WORD $0x4e29cc86 // fmla v6.4s, v4.4s, v9.4s
+	WORD $0x4e29cc27 // fmla v7.4s, v1.4s, v9.4s
+	WORD $0x4ea8cc87 // fmls v7.4s, v4.4s, v8.4s
+	WORD $0x4e28cc60 // fmla v0.4s, v3.4s, v8.4s
+	WORD $0x4e29cca0 // fmla v0.4s, v5.4s, v9.4s
+	WORD $0x4e29cc62 // fmla v2.4s, v3.4s, v9.4s
+	WORD $0x4ea8cca2 // fmls v2.4s, v5.4s, v8.4s
+	FSTPQ (F6, F0), (R0)
+	FSTPQ (F7, F2), 32(R0)
+	ADD $64, R0
+	SUBS $1, R3
+	BNE loop1
+	RET
+
+// func(re, im, rows []float32, terms [][3]int32, n, stride, rowStride, lanes int)
+TEXT ·splitNEON(SB), $0-128
+	MOVD re_base+0(FP), R0
+	MOVD im_base+24(FP), R1
+	MOVD rows_base+48(FP), R2
+	MOVD stride+104(FP), R3
+	MOVD rowStride+112(FP), R4
+	MOVD n+96(FP), R5
+
+loop1:
+	FLDPQ (R2), (F0, F1)
+	FLDPQ 32(R2), (F2, F3)
+	WORD $0x4e811804 // uzp1 v4.4s, v0.4s, v1.4s
+	WORD $0x4e831845 // uzp1 v5.4s, v2.4s, v3.4s
+	FSTPQ (F4, F5), (R0)
+	ADD R3<<2, R0
+	WORD $0x4e815804 // uzp2 v4.4s, v0.4s, v1.4s
+	WORD $0x4e835840 // uzp2 v0.4s, v2.4s, v3.4s
+	FSTPQ (F4, F0), (R1)
+	ADD R3<<2, R1
+	ADD R4<<2, R2
+	SUBS $1, R5
+	BNE loop1
+	RET
+
+// func(re, im, rows []float32, terms [][3]int32, n, stride, rowStride, lanes int)
+TEXT ·joinNEON(SB), $0-128
+	MOVD re_base+0(FP), R0
+	MOVD im_base+24(FP), R1
+	MOVD rows_base+48(FP), R2
+	MOVD terms_base+72(FP), R3
+	MOVD stride+104(FP), R4
+	MOVD rowStride+112(FP), R5
+	MOVD terms_len+80(FP), R6
+	MOVD R6, R7
+
+loop1:
+	MOVW (R3), R6
+	MUL R4, R6, R8
+	ADD R8<<2, R0, R6
+	ADD R8<<2, R1, R9
+	FLDPQ (R6), (F0, F1)
+	FLDPQ (R9), (F2, F3)
+	ADD $4, R3, R6
+	VLD2R (R6), [V4.S4, V5.S4]
+	WORD $0x6e24dc06 // fmul v6.4s, v0.4s, v4.4s
+	WORD $0x4ea5cc46 // fmls v6.4s, v2.4s, v5.4s
+	WORD $0x6e24dc47 // fmul v7.4s, v2.4s, v4.4s
+	WORD $0x4e25cc07 // fmla v7.4s, v0.4s, v5.4s
+	WORD $0x6e24dc20 // fmul v0.4s, v1.4s, v4.4s
+	WORD $0x4ea5cc60 // fmls v0.4s, v3.4s, v5.4s
+	WORD $0x6e24dc62 // fmul v2.4s, v3.4s, v4.4s
+	WORD $0x4e25cc22 // fmla v2.4s, v1.4s, v5.4s
+	WORD $0x4e8738c1 // zip1 v1.4s, v6.4s, v7.4s
+	WORD $0x4e8778c3 // zip2 v3.4s, v6.4s, v7.4s
+	WORD $0x4e823804 // zip1 v4.4s, v0.4s, v2.4s
+	WORD $0x4e827805 // zip2 v5.4s, v0.4s, v2.4s
+	FSTPQ (F1, F3), (R2)
+	FSTPQ (F4, F5), 32(R2)
+	ADD $12, R3
+	ADD R5<<2, R2
+	SUBS $1, R7
+	BNE loop1
+	RET
+
+// func(lanes *[16]int32, row []float32, mask *[4]int32)
+TEXT ·highestNEON(SB), $0-40
+	VMOVQ $0x0000000000000000, $0x0000000000000000, V0
+	MOVD row_base+8(FP), R0
+	MOVD mask+32(FP), R1
+	FMOVQ (R1), F1
+	WORD $0x4ea01c02 // mov v2.16b, v0.16b
+	WORD $0x4ea01c03 // mov v3.16b, v0.16b
+	MOVD row_len+16(FP), R1
+	MOVD $0, R2
+	ADD $0, R1, R3
+	CMP R3, R2
+	BGE past1
+
+loop2:
+	ADD R2<<2, R0, R1
+	FLDPQ (R1), (F0, F4)
+	WORD $0x4e211c00 // and v0.16b, v0.16b, v1.16b
+	WORD $0x4e211c84 // and v4.16b, v4.16b, v1.16b
+	WORD $0x4ea06442 // smax v2.4s, v2.4s, v0.4s
+	WORD $0x4ea46463 // smax v3.4s, v3.4s, v4.4s
+	ADD $8, R2
+	CMP R3, R2
+	BLT loop2
+
+past1:
+	MOVD lanes+0(FP), R0
+	FSTPQ (F2, F3), (R0)
+	RET
+
+// func(row []float32, reference *[4]float32, channels int, floor, gain float32)
+TEXT ·centreNEON(SB), $0-48
+	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V0
+	MOVD channels+32(FP), R0
+	ADD $-1, R0, R1
+	LSL $2, R1, R0
+	VDUP R0, V1.B16
+	WORD $0x4ea11c02 // orr v2.16b, v0.16b, v1.16b
+	WORD $0x6e208c41 // cmeq v1.16b, v2.16b, v0.16b
+	FMOVS floor+40(FP), F0
+	WORD $0x4e040403 // dup v3.4s, v0.s[0]
+	MOVD reference+24(FP), R0
+	FMOVQ (R0), F0
+	MOVD row_base+0(FP), R0
+	MOVD row_len+8(FP), R1
+	MOVD $0, R2
+	ADD $-8, R1, R3
+	CMP R3, R2
+	BGE past1
+
+loop2:
+	ADD R2<<2, R0, R4
+	FLDPQ (R4), (F4, F5)
+	FLDPQ 32(R4), (F6, F7)
+	WORD $0x4ea0d488 // fsub v8.4s, v4.4s, v0.4s
+	WORD $0x4e020104 // tbl v4.16b, {v8.16b}, v2.16b
+	WORD $0x4e23f489 // fmax v9.4s, v4.4s, v3.4s
+	WORD $0x6e29dd04 // fmul v4.4s, v8.4s, v9.4s
+	WORD $0x6ea11d24 // bit v4.16b, v9.16b, v1.16b
+	WORD $0x4ea0d4a8 // fsub v8.4s, v5.4s, v0.4s
+	WORD $0x4e020105 // tbl v5.16b, {v8.16b}, v2.16b
+	WORD $0x4e23f4a9 // fmax v9.4s, v5.4s, v3.4s
+	WORD $0x6e29dd05 // fmul v5.4s, v8.4s, v9.4s
+	WORD $0x6ea11d25 // bit v5.16b, v9.16b, v1.16b
+	WORD $0x4ea0d4c8 // fsub v8.4s, v6.4s, v0.4s
+	WORD $0x4e020106 // tbl v6.16b, {v8.16b}, v2.16b
+	WORD $0x4e23f4c9 // fmax v9.4s, v6.4s, v3.4s
+	WORD $0x6e29dd06 // fmul v6.4s, v8.4s, v9.4s
+	WORD $0x6ea11d26 // bit v6.16b, v9.16b, v1.16b
+	WORD $0x4ea0d4e8 // fsub v8.4s, v7.4s, v0.4s
+	WORD $0x4e020107 // tbl v7.16b, {v8.16b}, v2.16b
+	WORD $0x4e23f4e9 // fmax v9.4s, v7.4s, v3.4s
+	WORD $0x6e29dd07 // fmul v7.4s, v8.4s, v9.4s
+	WORD $0x6ea11d27 // bit v7.16b, v9.16b, v1.16b
+	ADD R2<<2, R0, R4
+	FSTPQ (F4, F5), (R4)
+	FSTPQ (F6, F7), 32(R4)
+	ADD $16, R2
+	CMP R3, R2
+	BLT loop2
+
+past1:
+	ADD $0, R1, R3
+	CMP R3, R2
+	BGE past3
+
+loop4:
+	ADD R2<<2, R0, R1
+	FLDPQ (R1), (F4, F5)
+	WORD $0x4ea0d486 // fsub v6.4s, v4.4s, v0.4s
+	WORD $0x4e0200c4 // tbl v4.16b, {v6.16b}, v2.16b
+	WORD $0x4e23f487 // fmax v7.4s, v4.4s, v3.4s
+	WORD $0x6e27dcc4 // fmul v4.4s, v6.4s, v7.4s
+	WORD $0x6ea11ce4 // bit v4.16b, v7.16b, v1.16b
+	WORD $0x4ea0d4a6 // fsub v6.4s, v5.4s, v0.4s
+	WORD $0x4e0200c5 // tbl v5.16b, {v6.16b}, v2.16b
+	WORD $0x4e23f4a7 // fmax v7.4s, v5.4s, v3.4s
+	WORD $0x6e27dcc5 // fmul v5.4s, v6.4s, v7.4s
+	WORD $0x6ea11ce5 // bit v5.16b, v7.16b, v1.16b
+	ADD R2<<2, R0, R1
+	FSTPQ (F4, F5), (R1)
+	ADD $8, R2
+	CMP R3, R2
+	BLT loop4
+
+past3:
+	RET
+
+// func(row []float32, reference *[4]float32, channels int, floor, gain float32)
+TEXT ·uncentreNEON(SB), $0-48
+	VMOVQ $0x0706050403020100, $0x0f0e0d0c0b0a0908, V0
+	MOVD channels+32(FP), R0
+	ADD $-1, R0, R1
+	LSL $2, R1, R0
+	VDUP R0, V1.B16
+	WORD $0x4ea11c02 // orr v2.16b, v0.16b, v1.16b
+	WORD $0x6e208c41 // cmeq v1.16b, v2.16b, v0.16b
+	FMOVS floor+40(FP), F0
+	WORD $0x4e040403 // dup v3.4s, v0.s[0]
+	MOVD reference+24(FP), R0
+	FMOVQ (R0), F0
+	FMOVS gain+44(FP), F4
+	WORD $0x4e040485 // dup v5.4s, v4.s[0]
+	MOVD row_base+0(FP), R0
+	MOVD row_len+8(FP), R1
+	MOVD $0, R2
+	ADD $-8, R1, R3
+	CMP R3, R2
+	BGE past1
+
+loop2:
+	ADD R2<<2, R0, R4
+	FLDPQ (R4), (F4, F6)
+	FLDPQ 32(R4), (F7, F8)
+	WORD $0x4e020089 // tbl v9.16b, {v4.16b}, v2.16b
+	WORD $0x6e29fc8a // fdiv v10.4s, v4.4s, v9.4s
+	WORD $0x6e25dc8b // fmul v11.4s, v4.4s, v5.4s
+	WORD $0x6ea11d6a // bit v10.16b, v11.16b, v1.16b
+	WORD $0x6ea9e464 // fcmgt v4.4s, v3.4s, v9.4s
+	WORD $0x4e641d49 // bic v9.16b, v10.16b, v4.16b
+	WORD $0x4e20d524 // fadd v4.4s, v9.4s, v0.4s
+	WORD $0x6ea11d24 // bit v4.16b, v9.16b, v1.16b
+	WORD $0x4e0200c9 // tbl v9.16b, {v6.16b}, v2.16b
+	WORD $0x6e29fcca // fdiv v10.4s, v6.4s, v9.4s
+	WORD $0x6e25dccb // fmul v11.4s, v6.4s, v5.4s
+	WORD $0x6ea11d6a // bit v10.16b, v11.16b, v1.16b
+	WORD $0x6ea9e466 // fcmgt v6.4s, v3.4s, v9.4s
+	WORD $0x4e661d49 // bic v9.16b, v10.16b, v6.16b
+	WORD $0x4e20d526 // fadd v6.4s, v9.4s, v0.4s
+	WORD $0x6ea11d26 // bit v6.16b, v9.16b, v1.16b
+	WORD $0x4e0200e9 // tbl v9.16b, {v7.16b}, v2.16b
+	WORD $0x6e29fcea // fdiv v10.4s, v7.4s, v9.4s
+	WORD $0x6e25dceb // fmul v11.4s, v7.4s, v5.4s
+	WORD $0x6ea11d6a // bit v10.16b, v11.16b, v1.16b
+	WORD $0x6ea9e467 // fcmgt v7.4s, v3.4s, v9.4s
+	WORD $0x4e671d49 // bic v9.16b, v10.16b, v7.16b
+	WORD $0x4e20d527 // fadd v7.4s, v9.4s, v0.4s
+	WORD $0x6ea11d27 // bit v7.16b, v9.16b, v1.16b
+	WORD $0x4e020109 // tbl v9.16b, {v8.16b}, v2.16b
+	WORD $0x6e29fd0a // fdiv v10.4s, v8.4s, v9.4s
+	WORD $0x6e25dd0b // fmul v11.4s, v8.4s, v5.4s
+	WORD $0x6ea11d6a // bit v10.16b, v11.16b, v1.16b
+	WORD $0x6ea9e468 // fcmgt v8.4s, v3.4s, v9.4s
+	WORD $0x4e681d49 // bic v9.16b, v10.16b, v8.16b
+	WORD $0x4e20d528 // fadd v8.4s, v9.4s, v0.4s
+	WORD $0x6ea11d28 // bit v8.16b, v9.16b, v1.16b
+	ADD R2<<2, R0, R4
+	FSTPQ (F4, F6), (R4)
+	FSTPQ (F7, F8), 32(R4)
+	ADD $16, R2
+	CMP R3, R2
+	BLT loop2
+
+past1:
+	ADD $0, R1, R3
+	CMP R3, R2
+	BGE past3
+
+loop4:
+	ADD R2<<2, R0, R1
+	FLDPQ (R1), (F4, F6)
+	WORD $0x4e020087 // tbl v7.16b, {v4.16b}, v2.16b
+	WORD $0x6e27fc88 // fdiv v8.4s, v4.4s, v7.4s
+	WORD $0x6e25dc89 // fmul v9.4s, v4.4s, v5.4s
+	WORD $0x6ea11d28 // bit v8.16b, v9.16b, v1.16b
+	WORD $0x6ea7e464 // fcmgt v4.4s, v3.4s, v7.4s
+	WORD $0x4e641d07 // bic v7.16b, v8.16b, v4.16b
+	WORD $0x4e20d4e4 // fadd v4.4s, v7.4s, v0.4s
+	WORD $0x6ea11ce4 // bit v4.16b, v7.16b, v1.16b
+	WORD $0x4e0200c7 // tbl v7.16b, {v6.16b}, v2.16b
+	WORD $0x6e27fcc8 // fdiv v8.4s, v6.4s, v7.4s
+	WORD $0x6e25dcc9 // fmul v9.4s, v6.4s, v5.4s
+	WORD $0x6ea11d28 // bit v8.16b, v9.16b, v1.16b
+	WORD $0x6ea7e466 // fcmgt v6.4s, v3.4s, v7.4s
+	WORD $0x4e661d07 // bic v7.16b, v8.16b, v6.16b
+	WORD $0x4e20d4e6 // fadd v6.4s, v7.4s, v0.4s
+	WORD $0x6ea11ce6 // bit v6.16b, v7.16b, v1.16b
+	ADD R2<<2, R0, R1
+	FSTPQ (F4, F6), (R1)
+	ADD $8, R2
+	CMP R3, R2
+	BLT loop4
+
+past3:
 	RET

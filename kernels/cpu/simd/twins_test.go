@@ -26,10 +26,11 @@ const (
 
 // lengths returns every length up to past the longest block of float32 vectors,
 // and those around each multiple of a vector of bytes up to two of its longest.
+// For -short, which emulators use, it keeps one in eleven.
 func lengths() []int {
 	var all []int
 	for n := 1; n <= 580; n++ {
-		if n <= 140 || (n+2)%32 <= 4 {
+		if (n <= 140 || (n+2)%32 <= 4) && (!testing.Short() || n%11 == 8) {
 			all = append(all, n)
 		}
 	}
