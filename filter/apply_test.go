@@ -9,6 +9,7 @@ import (
 	"image/draw"
 	"math/rand/v2"
 	"reflect"
+	"sync"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -229,4 +230,22 @@ func TestApplyNeverReusesAStalePlan(t *testing.T) {
 	if _, err := filter.Apply(t.Context(), img, chain, filter.MaxMemory(100)); !errors.Is(err, fault.ErrTooLarge) {
 		t.Errorf("with a lower limit than before: got %v", err)
 	}
+}
+
+func TestGoroutinesSharePlansButNotFilters(t *testing.T) {
+	_, _, img := decoded(70, 40)
+	want := [2]image.Image{applyPlainly(t, img, filter.Median{Radius: 1, Percentile: new(0.0)}), applyPlainly(t, img, filter.Median{Radius: 1})}
+	var group sync.WaitGroup
+	for range 8 {
+		group.Go(func() {
+			f := filter.Median{Radius: 1, Percentile: new(float64)}
+			for i := range 20 {
+				*f.Percentile = float64(50 * (i % 2))
+				if got, err := filter.Apply(t.Context(), img, f); err != nil || !reflect.DeepEqual(got, want[i%2]) {
+					t.Errorf("call %d differs, with error %v", i, err)
+				}
+			}
+		})
+	}
+	group.Wait()
 }
