@@ -88,7 +88,8 @@ func with[P effectParameter](convolve func(image.Image, P, *effects.ConvolveOpti
 func effectRow[P effectParameter](work string, in goImage, parameter P, ours, theirs effectCall[P], targets ...target) row {
 	limit := tolerance{worst: 1.001, mean: 0.25}
 	if in.varyingAlpha {
-		limit.worst = 2.001
+		// Blur's bound is 2. Sharpen can raise alpha, and with it the premultiplied difference.
+		limit.worst = 3
 	}
 	calling := func(name string, call effectCall[P]) entrant {
 		return entrant{name, limit, func(_ context.Context, s *session, p picture) (*runner, error) {
