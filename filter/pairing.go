@@ -5,7 +5,7 @@ import (
 	"github.com/gpuimg/gpuimg/kernels/cpu"
 )
 
-// pairing is a device that chooses between a CPU and another, as those of package auto do.
+// pairing is a device that chooses between a CPU and another, as package auto has.
 // Its programs are built on the CPU's, so that they keep all of the CPU's shortcuts.
 type pairing interface {
 	CPU() *cpu.Device

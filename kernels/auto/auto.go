@@ -37,13 +37,19 @@ func newDevice(o cpu.Options, open func() (gpuDevice, error)) *Device {
 }
 
 // Wait waits until CUDA has started, which no program needs to do. It returns the reason if the GPU is not in use.
-func (d *Device) Wait(ctx context.Context) error {
-	_, err := d.card.wait(ctx)
-	return err
-}
+func (d *Device) Wait(ctx context.Context) error { return d.card.wait(ctx) }
 
 // Compile prepares g for the CPU, and for the GPU once a call goes there. The result is a [kernels.Chooser].
-func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) { return d.compile(g, d.Pair) }
+func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
+	onCPU, err := d.cpu.Compile(g)
+	if err != nil {
+		return nil, err
+	}
+	return d.Pair(g, onCPU), nil
+}
+
+// CPU returns that side. With [Device.Pair], it lets package filter keep its shortcuts for the CPU.
+func (d *Device) CPU() *cpu.Device { return d.cpu }
 
 // Pair is Compile, given a program for g from [Device.CPU].
 func (d *Device) Pair(g *kernels.Graph, onCPU kernels.Program) kernels.Program {
@@ -70,17 +76,6 @@ func (p *pair) init(o cpu.Options, open func() (gpuDevice, error)) {
 	}
 	p.card.init(open)
 }
-
-func (p *pair) compile(g *kernels.Graph, wrap func(*kernels.Graph, kernels.Program) kernels.Program) (kernels.Program, error) {
-	onCPU, err := p.cpu.Compile(g)
-	if err != nil {
-		return nil, err
-	}
-	return wrap(g, onCPU), nil
-}
-
-// CPU returns that side.
-func (p *pair) CPU() *cpu.Device { return p.cpu }
 
 // Name is that of the side that finished the latest run.
 func (p *pair) Name() string {

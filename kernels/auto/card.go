@@ -71,12 +71,14 @@ func (c *card) state() (gpuDevice, error) {
 	return c.gpu, nil
 }
 
-func (c *card) wait(ctx context.Context) (gpuDevice, error) {
+// wait returns once the start is over, with the reason if the GPU is out of use.
+func (c *card) wait(ctx context.Context) error {
 	select {
 	case <-c.known.Done():
-		return c.state()
+		_, err := c.state()
+		return err
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return ctx.Err()
 	}
 }
 

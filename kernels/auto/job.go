@@ -4,7 +4,6 @@ import (
 	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
@@ -80,13 +79,48 @@ func (w Work) add(total, filtering demand, bands, writers float64) demand {
 }
 
 // Compile prepares g. It never waits for CUDA.
-func (j *Job) Compile(g *kernels.Graph) (kernels.Program, error) { return j.compile(g, j.Pair) }
-
-// Pair is Compile, given a program for g from [Job.CPU].
-func (j *Job) Pair(g *kernels.Graph, onCPU kernels.Program) kernels.Program {
+func (j *Job) Compile(g *kernels.Graph) (kernels.Program, error) {
+	onCPU, err := j.compileCPU(g)
+	if err != nil {
+		return nil, err
+	}
 	p := j.newProgram(g, onCPU)
-	return &jobProgram{Program: p, bands: bands{program: p}, job: j}
+	return &jobProgram{Program: p, bands: bands{program: p}, job: j}, nil
 }
+
+// compileCPU puts that off for a small image that goes to the GPU, since it can take longer than the run.
+func (j *Job) compileCPU(g *kernels.Graph) (kernels.Program, error) {
+	const smallBytes = 16 << 20
+	if !j.onGPU.Load() || g == nil || len(g.Nodes) < 2 {
+		return j.cpu.Compile(g)
+	}
+	bytes := int64(0)
+	for _, node := range g.Nodes {
+		bytes += node.Format.Bytes()
+	}
+	if bytes > smallBytes {
+		return j.cpu.Compile(g)
+	}
+	return standby{sync.OnceValues(func() (kernels.Program, error) { return j.cpu.Compile(g) }), bytes}, nil
+}
+
+// standby is a program for the CPU that is compiled if it has to run. At most it holds the bytes of all its values.
+type standby struct {
+	compiled func() (kernels.Program, error)
+	bytes    int64
+}
+
+func (s standby) Run(ctx context.Context, dst, src kernels.Band) error {
+	p, err := s.compiled()
+	if err != nil {
+		return err
+	}
+	return p.Run(ctx, dst, src)
+}
+
+func (s standby) HostBytes(int) int64 { return s.bytes }
+
+func (standby) Close() error { return nil }
 
 // jobProgram runs on its job's side.
 type jobProgram struct {
@@ -99,36 +133,8 @@ func (p *jobProgram) Run(ctx context.Context, dst, src kernels.Band) error {
 	if !p.job.onGPU.Load() {
 		return p.program.runCPU(ctx, dst, src, demand{})
 	}
-	if _, err := p.job.card.wait(ctx); err != nil && ctx.Err() != nil {
+	if p.job.card.wait(ctx) != nil && ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return p.bands.Run(ctx, dst, src)
-}
-
-// Choose returns the device for the pieces of a graph that gives the same bits on either side, in a time that
-// depends on its data, as [kernels.MinPlus] does. The pieces begin on the CPU. Once one is so slow that
-// the whole would repay CUDA, that starts, and they go where they finish first.
-func (j *Job) Choose(whole *kernels.Graph) kernels.Device { return paced{&j.pair, whole.Work()} }
-
-// paced is a device for pieces whose work adds up to whole.
-type paced struct {
-	*pair
-	whole float64
-}
-
-func (d paced) Compile(g *kernels.Graph) (kernels.Program, error) {
-	return d.compile(g, func(g *kernels.Graph, onCPU kernels.Program) kernels.Program {
-		return piece{d.newProgram(g, onCPU), duration((startSeconds + stopSeconds) * g.Work() / max(d.whole, 1))}
-	})
-}
-
-// piece starts CUDA if a run outlasts its patience.
-type piece struct {
-	*program
-	patience time.Duration
-}
-
-func (p piece) Run(ctx context.Context, dst, src kernels.Band) error {
-	defer time.AfterFunc(p.patience, p.pair.card.start).Stop()
-	return p.program.Run(ctx, dst, src)
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/filter"
 	"github.com/gpuimg/gpuimg/internal/testkit"
-	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -73,25 +72,37 @@ func TestAJobWaitsForItsSideButNotToClose(t *testing.T) {
 	<-gpu.closed
 }
 
-func TestOnlyASlowPieceStartsCUDA(t *testing.T) {
+func TestASmallImageOfAJobOnTheGPUCanStillRunOnTheCPU(t *testing.T) {
+	job, src := newJob(oneThread, (&fakeGPU{during: failsFrom(2, fault.ErrTooLarge)}).opener()), flat(400, 400)
+	job.Settle(1, workOf(compile(t, job, src, costly), 1000, 0))
+	prog := compile(t, job, src, costly)
+	wantRun(t, prog, src, "gpu")
+	wantRun(t, prog, src, "cpu")
+}
+
+func TestOneSlowPieceAmongQuickOnesIsBorne(t *testing.T) {
+	d := &paced{whole: 100}
+	first := d.patience(10)
+	d.done, d.spent = 50, first
+	if later := d.patience(10); first <= 0 || first > 50*time.Millisecond || later < 10*first {
+		t.Errorf("a tenth of the work may take %v at first, and %v after a quick half", first, later)
+	}
+}
+
+func TestOnlyASlowPaceStartsCUDA(t *testing.T) {
 	gpu, src := new(fakeGPU), flat(400, 400)
 	job := newJob(oneThread, gpu.opener())
 	whole, _ := compile(t, job, flat(400, 40000), costly).Streamed()
 	prog := compile(t, job.Choose(whole.(*jobProgram).program.graph), src, costly)
 	device, _ := prog.Streamed()
-	p, dst := device.(piece), raster.New(src.Format)
-	if want := duration((startSeconds + stopSeconds) / 100); (p.patience - want).Abs() > time.Microsecond {
-		t.Errorf("a hundredth of the work may take %v, want %v", p.patience, want)
-	}
-	run := func(want string) {
-		if err := p.Run(t.Context(), kernels.Band{Buffer: dst}, kernels.Band{Buffer: src}); err != nil || sides(dst) != want || (gpu.opened.Load() == 1) != (want == "gpu") {
-			t.Errorf("got %s and %v after %d starts, want %s", sides(dst), err, gpu.opened.Load(), want)
-		}
-	}
-	p.patience = time.Hour
-	run("cpu")
-	p.patience, p.Program = time.Millisecond, stuck{p.Program, func() {}}
+	p := device.(piece)
 	p.estimated.Do(func() {})
 	p.whole = estimate{cpu: demand{elapsed: 3600}}
-	run("gpu")
+
+	p.device.spent = -time.Hour
+	if wantRun(t, prog, src, "cpu"); gpu.opened.Load() != 0 {
+		t.Error("a quick piece started CUDA")
+	}
+	p.device.spent, p.Program = 0, stuck{p.Program, func() {}}
+	wantRun(t, prog, src, "gpu")
 }

@@ -109,7 +109,7 @@ func (d *Device) threadSeconds(g *kernels.Graph) (seconds float64) {
 	case Go:
 		return 15 * seconds
 	}
-	return 2.5 * seconds // for vectors of half AVX2's width
+	return 2.5 * seconds // NEON, by the width of its vectors and not by measurement
 }
 
 // inChains corrects the costs that are fitted to a lone convolution, for the uses that filters make of the primitive.

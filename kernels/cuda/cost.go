@@ -73,7 +73,9 @@ const (
 	// A call costs callSeconds, and the caller stages small images alone.
 	callSeconds, aloneByte = 22 * microsecond, 130 * picosecond
 	// For a large image the copiers share sharedByte once they have woken, until the bus is full.
-	wakeSeconds, sharedByte, busByte = 1000 * microsecond, 160 * picosecond, 21 * picosecond
+	wakeSeconds, sharedByte, busByte = 1000 * microsecond, 175 * picosecond, 21 * picosecond
+	// Up to cachedBytes stay in the host's cache, which aloneByte counts on.
+	cachedBytes = 32 << 20
 	// launchSeconds is the least that a primitive takes in each band.
 	launchSeconds = 10 * microsecond
 )
@@ -104,7 +106,10 @@ func Seconds(g *kernels.Graph, rows int) Estimate {
 	if g.Needs(kernels.Source, kernels.Span{Hi: 1}).Len() == g.Format(kernels.Source).Height {
 		bus *= 2 // the download cannot overlap the upload
 	}
-	moving := callSeconds + min(aloneByte*moved, wakeSeconds+moved*max(sharedByte/copiers, bus))
+	moving := callSeconds + wakeSeconds + moved*max(sharedByte/copiers, bus)
+	if moved <= cachedBytes {
+		moving = min(moving, callSeconds+aloneByte*moved)
+	}
 	bands := float64(height) / float64(rows)
 	return Estimate{Elapsed: bands * (moving + computing), Card: bands * (callSeconds + bus*moved + computing), Host: bands * (callSeconds + aloneByte*moved)}
 }
