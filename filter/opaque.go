@@ -78,7 +78,9 @@ func methods(g *kernels.Graph) []method {
 			continue
 		case kernels.Window, kernels.Moments:
 			m.integer = g.Format(node.Inputs[0]).Sample.IsLevels()
-		case kernels.Separable, kernels.Bilateral:
+		case kernels.Separable:
+			m.integer = node.Format.Sample.IsLevels() && g.Format(node.Inputs[0]).Sample == node.Format.Sample
+		case kernels.Bilateral:
 			m.integer = g.Format(node.Inputs[0]).Sample == raster.Uint8 && node.Format.Sample == raster.Uint8
 		}
 		all = append(all, m)

@@ -62,6 +62,8 @@ func (t Taps) Renormalized(n int) *BandMatrix {
 // Before rounding, a result is within 1e-5 * sum|X| * sum|Y| * max|in| of this.
 // Where input and output are uint8 and both sets of taps smooth, a device may use
 // narrower arithmetic: it is then within 0.3 without bias, and flat stays flat.
+// So may one that joins it to the [Formula] of an unsharp mask from uint8 to uint8, if
+// that formula's result stays within the same bound.
 // With alpha weighting these bounds apply to the colour error times the result's
 // opacity, and one flat colour stays that colour. NaN and infinities reach only
 // the outputs whose window holds them. [Renormalize] needs taps that peak.

@@ -6,6 +6,7 @@ import (
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 func formulas() []routine {
@@ -48,7 +49,7 @@ func codes() []code {
 		{"over", plain(asm.VDIVPS)},
 		{"min", func(v isa, a, b vector) vector { return v.apply(asm.VMINPS, a, b) }},
 		{"max", func(v isa, a, b vector) vector { return v.apply(asm.VMAXPS, a, b) }},
-		{"gate", func(v isa, a, b vector) vector { return v.choose(v.compare(v.abs(a), less, b), v.zero(), a) }},
+		{"gate", isa.gate},
 		{"above", func(v isa, a, b vector) vector { return v.keep(v.compare(b, less, a), v.splatFloat("one", 1)) }},
 		{"weight", func(v isa, a, b vector) vector {
 			return v.choose(v.compare(b, equal, v.zero()), v.zero(), v.apply(asm.VMULPS, b, a))
@@ -58,6 +59,8 @@ func codes() []code {
 		{"atan2", isa.atan2},
 	}
 }
+
+func (v isa) gate(a, b vector) vector { return v.choose(v.compare(v.abs(a), less, b), v.zero(), a) }
 
 func (c code) emit(v isa) {
 	dst, first, second := base("dst"), base("a"), base("b")
@@ -180,21 +183,21 @@ func (p picker) shuffles(v isa) operand.Mem {
 	})
 }
 
-// overPixels sets each vector of dst to what compute makes of its pixels' loads.
-func (p picker) overPixels(v isa, compute func(loaded []vector) vector) {
+// overPixels sets each vector of the n samples of dst to what compute makes of its pixels' loads.
+func (p picker) overPixels(v isa, n reg.Register, out sample, compute func(loaded []vector) vector) {
 	dst := base("dst")
-	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
+	overRow(n, v.floats(), []int{4, 1}, func(b block) {
 		src := b.pixels("src", p.pixel())
 		b.prefetch(src.Offset(lead), p.pixel())
-		for k := range b.vectors {
+		v.narrow(out, each(b.vectors, func(k int) vector {
 			from := src.Offset(k * b.lanes * p.pixel())
-			asm.VMOVUPS(compute(each(p.loads(), func(load int) vector {
+			return compute(each(p.loads(), func(load int) vector {
 				if p.pixel() == 4 {
 					return v.load(from)
 				}
 				return v.loadLanes(func(lane int) operand.Mem { return from.Offset(p.start(v, lane, load)) })
-			})), b.at(dst, 4, k))
-		}
+			}))
+		}), b.at(dst, int(out), 0))
 	})
 }
 
@@ -214,17 +217,20 @@ func (p picker) pick(v isa) {
 	controls := integer("channel")
 	asm.IMUL3Q(operand.U32(p.loads()*v.bytes), controls, controls)
 	asm.ADDQ(address(p.shuffles(v)), controls)
-	p.overPixels(v, func(loaded []vector) vector { return p.channel(v, loaded, at(controls, 0)) })
+	p.overPixels(v, length("dst"), f32, func(loaded []vector) vector { return p.channel(v, loaded, at(controls, 0)) })
 }
 
-func (p picker) mix(v isa) {
+func (p picker) mix(v isa) { p.overPixels(v, length("dst"), f32, p.mixer(v)) }
+
+// mixer returns what makes the weighted sum of three channels from pixels' loads.
+func (p picker) mixer(v isa) func(loaded []vector) vector {
 	from := integer("weights")
 	weights, controls := each(3, func(c int) vector { return v.broadcast(at(from, 4*c)) }), address(p.shuffles(v))
-	p.overPixels(v, func(loaded []vector) vector {
+	return func(loaded []vector) vector {
 		sum := v.apply(asm.VMULPS, weights[0], p.channel(v, loaded, at(controls, 0)))
 		for c := 1; c < len(weights); c++ {
 			asm.VFMADD231PS(p.channel(v, loaded, at(controls, c*p.loads()*v.bytes)), weights[c], sum)
 		}
 		return sum
-	})
+	}
 }

@@ -22,7 +22,13 @@ func selections() []routine {
 		for j, side := range []int{3, 5, 7} {
 			all = append(all, routine{
 				fmt.Sprintf("median%d%v", side, t), fmt.Sprintf("selections.median[%d][%d]", i, j), "func(dst, src, ahead [][]byte, n, step int)",
-				func(v isa) { unrollNetwork(v, t, network.Column(image.Pt(side, side), side*side/2)) },
+				func(v isa) { unrollNetwork(v, t, network.Column(image.Pt(side, side), side*side/2), false) },
+			})
+		}
+		if t != f32 {
+			all = append(all, routine{
+				"colourMedian" + t.String(), fmt.Sprintf("selections.colourMedian[%d]", i), "func(dst, src, ahead [][]byte, n, step int, isAlpha *[16]byte)",
+				func(v isa) { unrollNetwork(v, t, network.Column(image.Pt(3, 3), 4), true) },
 			})
 		}
 	}
@@ -91,7 +97,8 @@ type unroller struct {
 	rowIndex int
 }
 
-func unrollNetwork(v isa, t sample, n *network.Network) {
+// unrollNetwork can take the bytes of alpha from the middle of each window.
+func unrollNetwork(v isa, t sample, n *network.Network, keepsAlpha bool) {
 	u := unroller{isa: v, Network: n, uses: make([][]int, n.Wires), spilled: map[network.Wire]operand.Mem{}, src: base("src"), row: asm.GP64(), rowIndex: -1}
 	// One register is left for converting results.
 	u.registers = each(v.bytes/2-1, func(int) vector { return v.vector() })
@@ -101,6 +108,11 @@ func unrollNetwork(v isa, t sample, n *network.Network) {
 	}
 	u.reserve(2 * n.Inputs.X * n.Inputs.Y)
 	dst, ahead := base("dst"), base("ahead")
+	isAlpha := u.free[0]
+	if keepsAlpha {
+		u.free = u.free[1:]
+		asm.VMOVUPS(v.fourWords("isAlpha"), isAlpha)
+	}
 	overRow(integer("n"), v.bytes, []int{1}, func(b block) {
 		u.columns = []reg.Register{b.index}
 		for x := 1; x < n.Inputs.X; x++ {
@@ -121,6 +133,12 @@ func unrollNetwork(v isa, t sample, n *network.Network) {
 				if key := result; t == f32 {
 					result = v.vector()
 					flipNegatives(key, result)
+				} else if keepsAlpha {
+					middle := rowOf(u.src, y+n.Inputs.X/2)
+					middle.Index = u.columns[n.Inputs.X/2]
+					result = v.apply(asm.VXORPS, middle, key)
+					asm.VANDPS(isAlpha, result, result)
+					asm.VXORPS(key, result, result)
 				}
 				asm.VMOVUPS(result, rowOf(dst, y))
 				asm.PREFETCHT1(rowOf(ahead, y))

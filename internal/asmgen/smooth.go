@@ -68,13 +68,17 @@ func (v isa) subtractScaled(total, x, weight vector) {
 }
 
 func smoothRow(v isa) {
+	// This moves black back to zero, and rounds.
+	smoothRowTo(v, v.splat("rounding", 0x80808080), func(_ block, _ int, sum vector) vector { return v.apply(asm.VPSRLW, operand.U8(8), sum) })
+}
+
+// smoothRowTo adds sums, in 1/256 of a level, to start, and stores the levels that finish makes of vector k of them.
+func smoothRowTo(v isa, start vector, finish func(b block, k int, sum vector) vector) {
 	dst, src, step := base("dst"), base("src"), integer("step")
 	asm.ADDQ(step, step)
 	last := address(at(length("weights"), -1))
 	asm.IMULQ(step, last)
 	asm.LEAQ(operand.Mem{Base: src, Index: last, Scale: 2}, last)
-	// Sums are in 1/256 of a level. This moves black back to zero, and rounds.
-	start := v.splat("rounding", 0x80808080)
 	overRow(length("dst"), v.bytes, []int{4, 2, 1}, func(b block) {
 		totals := each(2*b.vectors, func(int) vector { return v.load(start) })
 		left, right := address(b.at(src, 2, 0)), address(b.at(last, 2, 0))
@@ -89,7 +93,7 @@ func smoothRow(v isa) {
 		for k, total := range totals {
 			x := v.load(at(left, k*v.bytes))
 			v.subtractScaled(total, v.apply(asm.VPADDW, x, x), centre)
-			asm.VPSRLW(operand.U8(8), total, total)
+			totals[k] = finish(b, k, total)
 		}
 		v.store(v.packAll(asm.VPACKUSWB, totals), b.at(dst, 1, 0))
 	})

@@ -49,6 +49,9 @@ const (
 )
 
 func newFormula(routines *simd.Set, op kernels.Formula, inputs []raster.Format) primitive {
+	if s, ok := newShortcut(routines, op, inputs); ok {
+		return s
+	}
 	op.Alpha = slices.Clone(op.Alpha)
 	for i, in := range op.Alpha {
 		if in.Code == kernels.PushChannel && inputs[in.Input].Channels == op.Channels && int(in.Channel) == op.Channels-1 {
@@ -96,8 +99,8 @@ func (p *formula) compile(e kernels.Expr) (register, width int) {
 func asMix(e kernels.Expr) (step formulaStep, length int) {
 	var sum kernels.Expr
 	for c, at := range [...]int{1, 4, 8} {
-		step.weights[c] = e[min(at, len(e)-1)].Value
-		if term := kernels.Channel(int(e[0].Input), c).With(kernels.Times, kernels.Number(float64(step.weights[c]))); c == 0 {
+		step.weights[c] = numberAt(e, at)
+		if term := kernels.Channel(int(e[0].Input), c).With(kernels.Times, number(step.weights[c])); c == 0 {
 			sum = term
 		} else {
 			sum = sum.With(kernels.Plus, term)

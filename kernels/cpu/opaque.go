@@ -16,11 +16,12 @@ type hopeful struct{ general, opaque *program }
 // first tries opaque, which must give the same bytes wherever the last channel is white, and starts
 // again with g at the first tile where it is not. The two graphs' ends differ only in their kind of alpha.
 func (d *Device) CompileHopeful(g, opaque *kernels.Graph) (kernels.Program, error) {
-	general, err := d.compile(g)
+	// Only one of the two might qualify for narrower arithmetic, which rounds differently.
+	general, err := d.compile(g, false)
 	if err != nil {
 		return nil, err
 	}
-	cheap, err := d.compile(opaque)
+	cheap, err := d.compile(opaque, false)
 	if err != nil {
 		return nil, err
 	}

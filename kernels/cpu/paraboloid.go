@@ -10,15 +10,16 @@ import (
 
 // paraboloidStages runs [kernels.Paraboloid] as lower envelopes of parabolas. The columns
 // go first, so that only the rows of the band are held between the two.
-func paraboloidStages(op kernels.Paraboloid, in, out raster.Format) []stage {
+func paraboloidStages(routines *simd.Set, op kernels.Paraboloid, in, out raster.Format) []stage {
 	between := raster.Format{Width: in.Width, Height: in.Height, Channels: in.Colours(), Sample: raster.Float64}
-	p := paraboloid{op, in, between, out}
+	p := paraboloid{op, in, between, out, newParabola(routines)}
 	return []stage{{primitive: &paraboloidColumns{p}, out: between}, {primitive: &paraboloidRows{p}, out: out, rereads: true}}
 }
 
 type paraboloid struct {
 	op               kernels.Paraboloid
 	in, between, out raster.Format
+	parabola         parabola
 }
 
 // scale returns what samples of type t are multiplied by, for parabolas that are plain squares and open upwards.
@@ -66,7 +67,8 @@ func (p *paraboloidColumns) shape() shape {
 }
 
 func (p *paraboloidColumns) scratchBytes(out rect) int64 {
-	return floatBytes(out.x.Len(), 2*p.in.Height) + 2*planesBytes(out.x.Len()) + envelopeBytes(p.in.Height)
+	return floatBytes(out.x.Len(), 2*p.in.Height) + viewBytes(p.reads(out), p.in.PixelBytes()) +
+		(turnedRows+1)*planesBytes(out.x.Len()) + p.parabola.bytes(p.in.Height)
 }
 
 func (p *paraboloidColumns) run(s *scratch, dst view, src []view) error {
@@ -74,21 +76,39 @@ func (p *paraboloidColumns) run(s *scratch, dst view, src []view) error {
 	if p.in.Sample == raster.Float64 {
 		limit = math.Inf(1)
 	}
-	stride := strideFor(8*height) / 8
-	strip, row, io, arcs := take[float64](s, width*stride), take[float64](s, width), newPlanes(s, width), newEnvelope(s, height)
+	stride, pixels := strideFor(8*height)/8, s.view(rect{dst.x, upTo(height)}, src[0].pixel)
+	// In a loop that does nothing else, the rows' cache misses overlap.
+	for y := range height {
+		copy(pixels.row(y, dst.x), src[0].row(y, dst.x))
+	}
+	strip, rows, io, arcs := take[float64](s, width*stride), take[float64](s, turnedRows*width), newPlanes(s, width), p.parabola.over(s, height)
 	for c := range p.between.Channels {
-		for y := range height {
-			io.load(row, src[0].row(y, dst.x), p.in, c)
-			copyEvery(strip[y:], stride, row, 1, width)
+		for top := 0; top < height; top += turnedRows {
+			ys := clip(span{Lo: top, Hi: top + turnedRows}, upTo(height))
+			for i := range ys.Len() {
+				io.load(rows[i*width:][:width], pixels.row(top+i, dst.x), p.in, c)
+			}
+			turn(strip[top:], stride, 1, rows, 1, width, width, ys.Len())
 		}
 		for x := range width {
 			arcs.lower(strip[x*stride:][:height], dst.y, p.scale(p.in.Sample), limit)
 		}
-		for y := dst.y.Lo; y < dst.y.Hi; y++ {
-			copyEvery(raster.Cast[float64](dst.row(y, dst.x))[c:], p.between.Channels, strip[y:], stride, width)
+		for top := dst.y.Lo; top < dst.y.Hi; top += turnedRows {
+			to := raster.Cast[float64](dst.crop(rect{dst.x, span{Lo: top}}).pix)[c:]
+			turn(to, p.between.Channels, dst.stride/8, strip[top:], stride, 1, width, min(turnedRows, dst.y.Hi-top))
 		}
 	}
 	return nil
+}
+
+// turnedRows is the rows that go to and from a strip together: a cache line of each column.
+const turnedRows = cacheLine / 8
+
+// turn copies width by height values, column by column. Each side has its own steps to the right and down.
+func turn(dst []float64, dstRight, dstDown int, src []float64, srcRight, srcDown, width, height int) {
+	for x := range width {
+		copyEvery(dst[x*dstRight:], dstDown, src[x*srcRight:], srcDown, height)
+	}
 }
 
 // paraboloidRows goes along what [paraboloidColumns] makes, and takes alpha from the source.
@@ -101,11 +121,11 @@ func (*paraboloidRows) shape() shape {
 }
 
 func (p *paraboloidRows) scratchBytes(rect) int64 {
-	return 2*planesBytes(p.in.Width) + envelopeBytes(p.in.Width)
+	return 2*planesBytes(p.in.Width) + p.parabola.bytes(p.in.Width)
 }
 
 func (p *paraboloidRows) run(s *scratch, dst view, src []view) error {
-	line, io, arcs := take[float64](s, p.in.Width), newPlanes(s, p.in.Width), newEnvelope(s, p.in.Width)
+	line, io, arcs := take[float64](s, p.in.Width), newPlanes(s, p.in.Width), p.parabola.over(s, p.in.Width)
 	scale := p.scale(p.out.Sample)
 	for y := dst.y.Lo; y < dst.y.Hi; y++ {
 		for c := range p.between.Channels {

@@ -22,18 +22,18 @@ type program struct {
 // Compile prepares a graph of at least one primitive. It allocates no pixels. Besides images, the
 // program takes a [*raster.Unpacker] as its source and a [*raster.Packer] as its result.
 func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
-	p, err := d.compile(g)
+	p, err := d.compile(g, true)
 	if err != nil {
 		return nil, err
 	}
 	return p, nil
 }
 
-func (d *Device) compile(g *kernels.Graph) (*program, error) {
+func (d *Device) compile(g *kernels.Graph, mayNarrow bool) (*program, error) {
 	if g == nil || len(g.Nodes) < 2 {
 		return nil, fmt.Errorf("%w: the graph has no primitive", fault.ErrParameter)
 	}
-	stages, err := stagesOf(d.routines, foldTables(foldAlphaCopies(foldNaNCopies(g))))
+	stages, err := stagesOf(d.routines, foldMasks(d.routines, foldTables(foldAlphaCopies(foldNaNCopies(g))), mayNarrow))
 	if err != nil {
 		return nil, err
 	}

@@ -132,8 +132,10 @@ func (p *networkRank) run(s *scratch, dst view, inputs []view) error {
 			}
 			ahead[i] = src.row(min(max(next+i, src.y.Lo), src.y.Hi-1), dst.x)
 		}
-		p.Select(rows, lines, ahead, n, dst.pixel, p.selector, slots)
-		p.keepAlpha(&dst, src, group)
+		if p.in.Alpha == raster.NoAlpha || !p.SelectColours(rows, lines, ahead, n, dst.pixel, p.selector, &p.isAlpha) {
+			p.Select(rows, lines, ahead, n, dst.pixel, p.selector, slots)
+			p.keepAlpha(&dst, src, group)
+		}
 		// The lines that are done with go to the end.
 		copy(rows, lines)
 		copy(lines[copy(lines, lines[results:]):], rows)

@@ -91,6 +91,15 @@ func take[T raster.Number](s *scratch, n int) []T {
 // table returns room for n rows.
 func (s *scratch) table(n int) [][]byte { return s.tables.take(n) }
 
+// lines returns a table of n rows, with room for so many bytes in each.
+func (s *scratch) lines(n, bytes int) [][]byte {
+	lines := s.table(n)
+	for k := range lines {
+		lines[k] = take[byte](s, bytes)
+	}
+	return lines
+}
+
 // view returns room for part r of an image.
 func (s *scratch) view(r rect, pixelBytes int) view {
 	stride := strideFor(r.x.Len() * pixelBytes)

@@ -10,6 +10,8 @@ const (
 	// cachedBytes is how much of the second-level cache the rows under a stencil may fill.
 	cachedBytes = 128 << 10
 	widestTile  = 16 << 10
+	// foldedReach is the vertical radius from which 16-bit lanes are best made several rows at a time.
+	foldedReach = 4
 )
 
 // separable runs [kernels.Separable] a row at a time: down the columns
@@ -18,17 +20,51 @@ type separable struct {
 	source
 	op   kernels.Separable
 	x, y []float32
-	// fixedX and fixedY are set if 16-bit lanes will do for opaque pixels.
+	// fixedX and fixedY are set if 16-bit lanes will do for opaque pixels, and
+	// pairsY if several rows are then best made at once.
 	fixedX, fixedY simd.Fixed
+	pairsY         simd.Pairs
+	// byStacks says that integer RGBA pixels that need float32 take halvesX and halvesY.
+	byStacks         bool
+	halvesX, halvesY simd.Halves
+	// mask, if set, makes the result the sharpened input.
+	mask *mask
 }
 
 func newSeparable(routines *simd.Set, op kernels.Separable, in raster.Format) *separable {
 	p := &separable{source: newSource(routines, op.Ends, in, op.Border), op: op, x: toFloat32(op.X), y: toFloat32(op.Y)}
-	if in.Sample == raster.Uint8 && op.Out == raster.Uint8 && routines.FixedPays(in.RowSamples()) &&
-		max(op.X.Reach(), op.Y.Reach()) <= simd.MaxFixedReach && op.X.Smooths() && op.Y.Smooths() {
-		p.fixedX, p.fixedY = simd.NewFixed(op.X), simd.NewFixed(op.Y)
+	if op.Out == raster.Uint8 {
+		p.tryFixed()
+	}
+	if routines.Fuses() && op.Weigh && op.Unweigh && in.Channels == 4 && in.Sample.IsLevels() && in.Sample == op.Out && p.smooths() {
+		x, okX := simd.NewHalves(op.X)
+		y, okY := simd.NewHalves(op.Y)
+		p.halvesX, p.halvesY, p.byStacks = x, y, okX && okY
 	}
 	return p
+}
+
+func newSharpening(routines *simd.Set, op sharpening, in raster.Format) *separable {
+	p := newSeparable(routines, op.Separable, in)
+	// 16-bit lanes leave alpha alone only because it is flat.
+	if p.mask = &op.mask; op.mayNarrow && p.mask.FitsFixed(p.reach()) && (p.mask.alphaEvery == 0 || op.Weigh) {
+		p.tryFixed()
+	}
+	return p
+}
+
+func (p *separable) reach() int { return max(p.op.X.Reach(), p.op.Y.Reach()) }
+
+func (p *separable) smooths() bool { return p.op.X.Smooths() && p.op.Y.Smooths() }
+
+func (p *separable) tryFixed() {
+	if p.in != raster.Uint8 || !p.FixedPays(p.format.RowSamples()) || p.reach() > simd.MaxFixedReach || !p.smooths() {
+		return
+	}
+	p.fixedX, p.fixedY = simd.NewFixed(p.op.X), simd.NewFixed(p.op.Y)
+	if p.Fuses() && p.op.Y.Reach() >= foldedReach {
+		p.pairsY = p.fixedY.Pairs()
+	}
 }
 
 // skipsAlpha reports whether 16-bit lanes have so many taps that taking the alpha
@@ -51,7 +87,7 @@ func (p *separable) reads(out rect) rect {
 }
 
 func (p *separable) shape() shape {
-	s := shape{rows: 64, fewestRows: 4, halo: p.halo(max(len(p.x), len(p.y)) / 2), cost: len(p.x) + len(p.y)}
+	s := shape{rows: 64, fewestRows: 4, halo: p.halo(p.reach()), cost: len(p.x) + len(p.y)}
 	size := p.in.Size()
 	if p.fixedX != nil {
 		s.cost /= 2
@@ -62,18 +98,24 @@ func (p *separable) shape() shape {
 	s.samples = min(max(cachedBytes/(len(p.y)*size), 1024), widestTile)
 	if p.fixedX != nil || p.op.Weigh {
 		// Each tile copies or weighs the rows above and below it.
-		s.rows, s.fewestRows = max(128, 4*len(p.y)), max(s.fewestRows, len(p.y)/2)
+		s.rows, s.fewestRows = max(128, 10*len(p.y)), max(s.fewestRows, len(p.y)/2)
 	}
 	return s
 }
 
 func (p *separable) scratchBytes(out rect) int64 {
 	lines := simd.SlideRows + 2
+	if p.mask != nil {
+		lines++
+	}
 	if p.op.Weigh {
 		lines += len(p.y) + simd.SlideRows
 	}
+	if p.byStacks {
+		lines += ceilDiv(summedStacks*simd.SlideRows, out.x.Len()+len(p.x))
+	}
 	if p.fixedX != nil {
-		lines += len(p.y) / 4
+		lines += len(p.y)/4 + simd.SlideRows/2
 	}
 	rows := out.y.Len() + 7*len(p.y) + simd.SlideRows*len(p.x)
 	return floatBytes(lines, (out.x.Len()+len(p.x)+cacheLine)*p.format.Channels) + int64(rows)*sliceBytes
@@ -81,7 +123,7 @@ func (p *separable) scratchBytes(out rect) int64 {
 
 func (p *separable) run(s *scratch, dst view, inputs []view) error {
 	src := &inputs[0]
-	t := separableTile{separable: p, scratch: s, dst: dst, left: src.x.Lo}
+	t := separableTile{separable: p, scratch: s, dst: dst, src: src}
 	columns := widen(dst.x, p.op.X.Reach())
 	if columns.Lo > 0 && p.fixedX == nil && !p.op.Weigh {
 		// The source is read in place, so starting on a cache line saves split loads.
@@ -97,9 +139,12 @@ func (p *separable) run(s *scratch, dst view, inputs []view) error {
 	t.rows = p.sourceRows(s, ys, src, zeros)
 	for i := range dst.y.Len() {
 		out := dst.row(dst.y.Lo+i, dst.x)
-		if p.fixedX != nil && (!p.op.Weigh || t.opacity.covers(&p.source, &t.line, t.rows, span{Lo: i, Hi: i + len(p.y)})) {
+		switch {
+		case p.fixedX != nil && (!p.op.Weigh || t.opacity.covers(&p.source, &t.line, t.rows, span{Lo: i, Hi: i + len(p.y)})):
 			t.fixedRow(out, i)
-		} else {
+		case p.byStacks:
+			t.stackedRow(i)
+		default:
 			t.floatRow(out, i)
 		}
 	}

@@ -77,6 +77,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newFormula(routines, op, inputs)
 	case kernels.Separable:
 		p = newRimmed(routines, op, in)
+	case sharpening:
+		p = newSharpening(routines, op, in)
 	case kernels.Window:
 		p = newBox(routines, op, in)
 	case kernels.Moments:
@@ -120,7 +122,7 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 	case kernels.Relief:
 		p = newRelief(routines, op, in)
 	case kernels.Paraboloid:
-		return paraboloidStages(op, in, out), nil
+		return paraboloidStages(routines, op, in, out), nil
 	case kernels.Flood:
 		return floodStages(routines, in), nil
 	case kernels.Flat:

@@ -956,6 +956,9 @@ func median5Uint8AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step in
 func median7Uint8AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
 
 //go:noescape
+func colourMedianUint8AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int, isAlpha *[16]byte)
+
+//go:noescape
 func exchangeUint16AVX2(slots []byte, gates []uint32, size int)
 
 //go:noescape
@@ -966,6 +969,9 @@ func median5Uint16AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step i
 
 //go:noescape
 func median7Uint16AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func colourMedianUint16AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int, isAlpha *[16]byte)
 
 //go:noescape
 func exchangeFloat32AVX2(slots []byte, gates []uint32, size int)
@@ -1089,6 +1095,60 @@ func faceAVX2(floors []float64, line []float64, sign float64)
 
 //go:noescape
 func grazeAVX2(totals []float64, worst []float64, src []float64, floors []float64, weights []float64, lows []float64, lead int) float64
+
+//go:noescape
+func foldBytesAVX2(dst [][]byte, rows [][]byte, weights []uint32, last int, n int, start uint32, ahead [][]byte)
+
+//go:noescape
+func foldColumnsAVX2(dst []float32, rows [][]byte, weights []float32, last int, at int, n int, ahead [][]byte, size int)
+
+//go:noescape
+func foldRowsAVX2(dst []float32, src []float32, weights []float32, last int, n int)
+
+//go:noescape
+func unstackUint8AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+
+//go:noescape
+func unstackUint16AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+
+//go:noescape
+func sharpenRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte, original []byte, amount uint32)
+
+//go:noescape
+func unsharpUint8AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+
+//go:noescape
+func binarizeUint8AVX2(dst []byte, src []byte, n int, level float32, high float32)
+
+//go:noescape
+func weighPixelsUint8AVX2(dst []byte, src []byte, n int, channels int, floor float32)
+
+//go:noescape
+func grayUint8AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func unsharpUint16AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+
+//go:noescape
+func binarizeUint16AVX2(dst []byte, src []byte, n int, level float32, high float32)
+
+//go:noescape
+func weighPixelsUint16AVX2(dst []byte, src []byte, n int, channels int, floor float32)
+
+//go:noescape
+func grayUint16AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func unsharpFloat32AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+
+//go:noescape
+func binarizeFloat32AVX2(dst []byte, src []byte, n int, level float32, high float32)
+
+//go:noescape
+func weighPixelsFloat32AVX2(dst []byte, src []byte, n int, channels int, floor float32)
+
+//go:noescape
+func grayFloat32AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -2042,6 +2102,9 @@ func median5Uint8AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step 
 func median7Uint8AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
 
 //go:noescape
+func colourMedianUint8AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int, isAlpha *[16]byte)
+
+//go:noescape
 func exchangeUint16AVX512(slots []byte, gates []uint32, size int)
 
 //go:noescape
@@ -2052,6 +2115,9 @@ func median5Uint16AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step
 
 //go:noescape
 func median7Uint16AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int)
+
+//go:noescape
+func colourMedianUint16AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int, isAlpha *[16]byte)
 
 //go:noescape
 func exchangeFloat32AVX512(slots []byte, gates []uint32, size int)
@@ -2175,3 +2241,57 @@ func faceAVX512(floors []float64, line []float64, sign float64)
 
 //go:noescape
 func grazeAVX512(totals []float64, worst []float64, src []float64, floors []float64, weights []float64, lows []float64, lead int) float64
+
+//go:noescape
+func foldBytesAVX512(dst [][]byte, rows [][]byte, weights []uint32, last int, n int, start uint32, ahead [][]byte)
+
+//go:noescape
+func foldColumnsAVX512(dst []float32, rows [][]byte, weights []float32, last int, at int, n int, ahead [][]byte, size int)
+
+//go:noescape
+func foldRowsAVX512(dst []float32, src []float32, weights []float32, last int, n int)
+
+//go:noescape
+func unstackUint8AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+
+//go:noescape
+func unstackUint16AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+
+//go:noescape
+func sharpenRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte, original []byte, amount uint32)
+
+//go:noescape
+func unsharpUint8AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+
+//go:noescape
+func binarizeUint8AVX512(dst []byte, src []byte, n int, level float32, high float32)
+
+//go:noescape
+func weighPixelsUint8AVX512(dst []byte, src []byte, n int, channels int, floor float32)
+
+//go:noescape
+func grayUint8AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func unsharpUint16AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+
+//go:noescape
+func binarizeUint16AVX512(dst []byte, src []byte, n int, level float32, high float32)
+
+//go:noescape
+func weighPixelsUint16AVX512(dst []byte, src []byte, n int, channels int, floor float32)
+
+//go:noescape
+func grayUint16AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func unsharpFloat32AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+
+//go:noescape
+func binarizeFloat32AVX512(dst []byte, src []byte, n int, level float32, high float32)
+
+//go:noescape
+func weighPixelsFloat32AVX512(dst []byte, src []byte, n int, channels int, floor float32)
+
+//go:noescape
+func grayFloat32AVX512(dst []byte, src []byte, n int, weights *[3]float32)

@@ -7143,6 +7143,7 @@ GLOBL black<>(SB), RODATA|NOPTR, $4
 // func smoothRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·smoothRowAVX2(SB), $0-104
+	VBROADCASTSS rounding<>+0(SB), Y0
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         step+72(FP), DX
@@ -7151,7 +7152,6 @@ TEXT ·smoothRowAVX2(SB), $0-104
 	LEAQ         -1(BX), BX
 	IMULQ        DX, BX
 	LEAQ         (CX)(BX*2), BX
-	VBROADCASTSS rounding<>+0(SB), Y0
 	MOVQ         dst_len+8(FP), SI
 	XORQ         DI, DI
 	MOVQ         SI, R8
@@ -13463,14 +13463,14 @@ TEXT ·pickTwoUint8AVX2(SB), $0-56
 	IMUL3Q $0x00000020, AX, AX
 	LEAQ   shuffles2Uint8AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -13484,35 +13484,35 @@ block4:
 	VINSERTF128    $0x01, (DI), Y0, Y0
 	VPSHUFB        (AX), Y0, Y0
 	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
-	VBROADCASTF128 16(DI), Y0
-	VINSERTF128    $0x01, 16(DI), Y0, Y0
-	VPSHUFB        (AX), Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 32(CX)(BX*4)
-	VBROADCASTF128 32(DI), Y0
-	VINSERTF128    $0x01, 32(DI), Y0, Y0
-	VPSHUFB        (AX), Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 64(CX)(BX*4)
-	VBROADCASTF128 48(DI), Y0
-	VINSERTF128    $0x01, 48(DI), Y0, Y0
-	VPSHUFB        (AX), Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 96(CX)(BX*4)
+	VBROADCASTF128 16(DI), Y1
+	VINSERTF128    $0x01, 16(DI), Y1, Y1
+	VPSHUFB        (AX), Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VBROADCASTF128 32(DI), Y2
+	VINSERTF128    $0x01, 32(DI), Y2, Y2
+	VPSHUFB        (AX), Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VBROADCASTF128 48(DI), Y3
+	VINSERTF128    $0x01, 48(DI), Y3, Y3
+	VPSHUFB        (AX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VMOVUPS        Y0, (DX)(BX*4)
+	VMOVUPS        Y1, 32(DX)(BX*4)
+	VMOVUPS        Y2, 64(DX)(BX*4)
+	VMOVUPS        Y3, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -13526,12 +13526,12 @@ block1:
 	VINSERTF128    $0x01, (DI), Y0, Y0
 	VPSHUFB        (AX), Y0, Y0
 	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
+	VMOVUPS        Y0, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter1:
@@ -13564,14 +13564,14 @@ TEXT ·pickTwoUint16AVX2(SB), $0-56
 	IMUL3Q $0x00000020, AX, AX
 	LEAQ   shuffles2Uint16AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -13585,32 +13585,32 @@ block4:
 	VMOVUPS    (DI), Y0
 	VPSHUFB    (AX), Y0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, (CX)(BX*4)
-	VMOVUPS    32(DI), Y0
-	VPSHUFB    (AX), Y0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, 32(CX)(BX*4)
-	VMOVUPS    64(DI), Y0
-	VPSHUFB    (AX), Y0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, 64(CX)(BX*4)
-	VMOVUPS    96(DI), Y0
-	VPSHUFB    (AX), Y0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, 96(CX)(BX*4)
+	VMOVUPS    32(DI), Y1
+	VPSHUFB    (AX), Y1, Y1
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    64(DI), Y2
+	VPSHUFB    (AX), Y2, Y2
+	VCVTDQ2PS  Y2, Y2
+	VMOVUPS    96(DI), Y3
+	VPSHUFB    (AX), Y3, Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y0, (DX)(BX*4)
+	VMOVUPS    Y1, 32(DX)(BX*4)
+	VMOVUPS    Y2, 64(DX)(BX*4)
+	VMOVUPS    Y3, 96(DX)(BX*4)
 	ADDQ       $0x00000020, BX
 	LEAQ       8(BX), DI
-	CMPQ       DI, DX
+	CMPQ       DI, CX
 	JL         block4
-	CMPQ       BX, DX
+	CMPQ       BX, CX
 	JGE        done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -13623,12 +13623,12 @@ block1:
 	VMOVUPS    (DI), Y0
 	VPSHUFB    (AX), Y0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, (CX)(BX*4)
+	VMOVUPS    Y0, (DX)(BX*4)
 	ADDQ       $0x00000008, BX
 	LEAQ       (BX), DI
-	CMPQ       DI, DX
+	CMPQ       DI, CX
 	JL         block1
-	CMPQ       BX, DX
+	CMPQ       BX, CX
 	JGE        done
 
 shorter1:
@@ -13661,14 +13661,14 @@ TEXT ·pickTwoFloat32AVX2(SB), $0-56
 	IMUL3Q $0x00000040, AX, AX
 	LEAQ   shuffles2Float32AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -13688,44 +13688,44 @@ block4:
 	VPSHUFB        (AX), Y0, Y0
 	VPSHUFB        32(AX), Y1, Y1
 	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
-	VBROADCASTF128 64(DI), Y0
-	VINSERTF128    $0x01, 96(DI), Y0, Y0
-	VBROADCASTF128 80(DI), Y1
-	VINSERTF128    $0x01, 112(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 32(CX)(BX*4)
-	VBROADCASTF128 128(DI), Y0
-	VINSERTF128    $0x01, 160(DI), Y0, Y0
-	VBROADCASTF128 144(DI), Y1
-	VINSERTF128    $0x01, 176(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 64(CX)(BX*4)
-	VBROADCASTF128 192(DI), Y0
-	VINSERTF128    $0x01, 224(DI), Y0, Y0
-	VBROADCASTF128 208(DI), Y1
-	VINSERTF128    $0x01, 240(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 96(CX)(BX*4)
+	VBROADCASTF128 64(DI), Y1
+	VINSERTF128    $0x01, 96(DI), Y1, Y1
+	VBROADCASTF128 80(DI), Y2
+	VINSERTF128    $0x01, 112(DI), Y2, Y2
+	VPSHUFB        (AX), Y1, Y1
+	VPSHUFB        32(AX), Y2, Y2
+	VORPS          Y2, Y1, Y1
+	VBROADCASTF128 128(DI), Y2
+	VINSERTF128    $0x01, 160(DI), Y2, Y2
+	VBROADCASTF128 144(DI), Y3
+	VINSERTF128    $0x01, 176(DI), Y3, Y3
+	VPSHUFB        (AX), Y2, Y2
+	VPSHUFB        32(AX), Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VBROADCASTF128 192(DI), Y3
+	VINSERTF128    $0x01, 224(DI), Y3, Y3
+	VBROADCASTF128 208(DI), Y4
+	VINSERTF128    $0x01, 240(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y3
+	VPSHUFB        32(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VMOVUPS        Y0, (DX)(BX*4)
+	VMOVUPS        Y1, 32(DX)(BX*4)
+	VMOVUPS        Y2, 64(DX)(BX*4)
+	VMOVUPS        Y3, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -13742,12 +13742,12 @@ block1:
 	VPSHUFB        (AX), Y0, Y0
 	VPSHUFB        32(AX), Y1, Y1
 	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
+	VMOVUPS        Y0, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter1:
@@ -13863,14 +13863,14 @@ TEXT ·pickThreeUint8AVX2(SB), $0-56
 	IMUL3Q $0x00000020, AX, AX
 	LEAQ   shuffles3Uint8AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -13885,35 +13885,35 @@ block4:
 	VINSERTF128    $0x01, 8(DI), Y0, Y0
 	VPSHUFB        (AX), Y0, Y0
 	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
-	VBROADCASTF128 24(DI), Y0
-	VINSERTF128    $0x01, 32(DI), Y0, Y0
-	VPSHUFB        (AX), Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 32(CX)(BX*4)
-	VBROADCASTF128 48(DI), Y0
-	VINSERTF128    $0x01, 56(DI), Y0, Y0
-	VPSHUFB        (AX), Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 64(CX)(BX*4)
-	VBROADCASTF128 72(DI), Y0
-	VINSERTF128    $0x01, 80(DI), Y0, Y0
-	VPSHUFB        (AX), Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 96(CX)(BX*4)
+	VBROADCASTF128 24(DI), Y1
+	VINSERTF128    $0x01, 32(DI), Y1, Y1
+	VPSHUFB        (AX), Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VBROADCASTF128 48(DI), Y2
+	VINSERTF128    $0x01, 56(DI), Y2, Y2
+	VPSHUFB        (AX), Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VBROADCASTF128 72(DI), Y3
+	VINSERTF128    $0x01, 80(DI), Y3, Y3
+	VPSHUFB        (AX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VMOVUPS        Y0, (DX)(BX*4)
+	VMOVUPS        Y1, 32(DX)(BX*4)
+	VMOVUPS        Y2, 64(DX)(BX*4)
+	VMOVUPS        Y3, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -13927,12 +13927,12 @@ block1:
 	VINSERTF128    $0x01, 8(DI), Y0, Y0
 	VPSHUFB        (AX), Y0, Y0
 	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
+	VMOVUPS        Y0, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter1:
@@ -13969,19 +13969,19 @@ GLOBL shuffles3Uint8AVX2<>(SB), RODATA|NOPTR, $96
 // func mixThreeUint8AVX2(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mixThreeUint8AVX2(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Y0
-	VBROADCASTSS 4(AX), Y1
-	VBROADCASTSS 8(AX), Y2
-	LEAQ         shuffles3Uint8AVX2<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles3Uint8AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000020, SI
 	JL           shorter4
 	LEAQ         8(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -13994,65 +13994,65 @@ block4:
 	PREFETCHT1     2112(DI)
 	VBROADCASTF128 (DI), Y3
 	VINSERTF128    $0x01, 8(DI), Y3, Y3
-	VPSHUFB        (AX), Y3, Y4
+	VPSHUFB        (CX), Y3, Y4
 	VCVTDQ2PS      Y4, Y4
 	VMULPS         Y0, Y4, Y4
-	VPSHUFB        32(AX), Y3, Y5
+	VPSHUFB        32(CX), Y3, Y5
 	VCVTDQ2PS      Y5, Y5
 	VFMADD231PS    Y5, Y1, Y4
-	VPSHUFB        64(AX), Y3, Y3
+	VPSHUFB        64(CX), Y3, Y3
 	VCVTDQ2PS      Y3, Y3
 	VFMADD231PS    Y3, Y2, Y4
-	VMOVUPS        Y4, (CX)(BX*4)
 	VBROADCASTF128 24(DI), Y3
 	VINSERTF128    $0x01, 32(DI), Y3, Y3
-	VPSHUFB        (AX), Y3, Y4
-	VCVTDQ2PS      Y4, Y4
-	VMULPS         Y0, Y4, Y4
-	VPSHUFB        32(AX), Y3, Y5
+	VPSHUFB        (CX), Y3, Y5
 	VCVTDQ2PS      Y5, Y5
-	VFMADD231PS    Y5, Y1, Y4
-	VPSHUFB        64(AX), Y3, Y3
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        32(CX), Y3, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        64(CX), Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y4
-	VMOVUPS        Y4, 32(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y5
 	VBROADCASTF128 48(DI), Y3
 	VINSERTF128    $0x01, 56(DI), Y3, Y3
-	VPSHUFB        (AX), Y3, Y4
-	VCVTDQ2PS      Y4, Y4
-	VMULPS         Y0, Y4, Y4
-	VPSHUFB        32(AX), Y3, Y5
-	VCVTDQ2PS      Y5, Y5
-	VFMADD231PS    Y5, Y1, Y4
-	VPSHUFB        64(AX), Y3, Y3
+	VPSHUFB        (CX), Y3, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        32(CX), Y3, Y7
+	VCVTDQ2PS      Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        64(CX), Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y4
-	VMOVUPS        Y4, 64(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y6
 	VBROADCASTF128 72(DI), Y3
 	VINSERTF128    $0x01, 80(DI), Y3, Y3
-	VPSHUFB        (AX), Y3, Y4
-	VCVTDQ2PS      Y4, Y4
-	VMULPS         Y0, Y4, Y4
-	VPSHUFB        32(AX), Y3, Y5
-	VCVTDQ2PS      Y5, Y5
-	VFMADD231PS    Y5, Y1, Y4
-	VPSHUFB        64(AX), Y3, Y3
+	VPSHUFB        (CX), Y3, Y7
+	VCVTDQ2PS      Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        32(CX), Y3, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        64(CX), Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y4
-	VMOVUPS        Y4, 96(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y7
+	VMOVUPS        Y4, (DX)(BX*4)
+	VMOVUPS        Y5, 32(DX)(BX*4)
+	VMOVUPS        Y6, 64(DX)(BX*4)
+	VMOVUPS        Y7, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -14064,21 +14064,21 @@ block1:
 	PREFETCHT1     2048(DI)
 	VBROADCASTF128 (DI), Y3
 	VINSERTF128    $0x01, 8(DI), Y3, Y3
-	VPSHUFB        (AX), Y3, Y4
+	VPSHUFB        (CX), Y3, Y4
 	VCVTDQ2PS      Y4, Y4
 	VMULPS         Y0, Y4, Y4
-	VPSHUFB        32(AX), Y3, Y5
+	VPSHUFB        32(CX), Y3, Y5
 	VCVTDQ2PS      Y5, Y5
 	VFMADD231PS    Y5, Y1, Y4
-	VPSHUFB        64(AX), Y3, Y3
+	VPSHUFB        64(CX), Y3, Y3
 	VCVTDQ2PS      Y3, Y3
 	VFMADD231PS    Y3, Y2, Y4
-	VMOVUPS        Y4, (CX)(BX*4)
+	VMOVUPS        Y4, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter1:
@@ -14093,14 +14093,14 @@ TEXT ·pickThreeUint16AVX2(SB), $0-56
 	IMUL3Q $0x00000040, AX, AX
 	LEAQ   shuffles3Uint16AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -14120,47 +14120,47 @@ block4:
 	VPSHUFB        32(AX), Y1, Y1
 	VORPS          Y1, Y0, Y0
 	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
-	VBROADCASTF128 48(DI), Y0
-	VINSERTF128    $0x01, 72(DI), Y0, Y0
-	VBROADCASTF128 64(DI), Y1
-	VINSERTF128    $0x01, 80(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 32(CX)(BX*4)
-	VBROADCASTF128 96(DI), Y0
-	VINSERTF128    $0x01, 120(DI), Y0, Y0
-	VBROADCASTF128 112(DI), Y1
-	VINSERTF128    $0x01, 128(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 64(CX)(BX*4)
-	VBROADCASTF128 144(DI), Y0
-	VINSERTF128    $0x01, 168(DI), Y0, Y0
-	VBROADCASTF128 160(DI), Y1
-	VINSERTF128    $0x01, 176(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 96(CX)(BX*4)
+	VBROADCASTF128 48(DI), Y1
+	VINSERTF128    $0x01, 72(DI), Y1, Y1
+	VBROADCASTF128 64(DI), Y2
+	VINSERTF128    $0x01, 80(DI), Y2, Y2
+	VPSHUFB        (AX), Y1, Y1
+	VPSHUFB        32(AX), Y2, Y2
+	VORPS          Y2, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VBROADCASTF128 96(DI), Y2
+	VINSERTF128    $0x01, 120(DI), Y2, Y2
+	VBROADCASTF128 112(DI), Y3
+	VINSERTF128    $0x01, 128(DI), Y3, Y3
+	VPSHUFB        (AX), Y2, Y2
+	VPSHUFB        32(AX), Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VBROADCASTF128 144(DI), Y3
+	VINSERTF128    $0x01, 168(DI), Y3, Y3
+	VBROADCASTF128 160(DI), Y4
+	VINSERTF128    $0x01, 176(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y3
+	VPSHUFB        32(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VMOVUPS        Y0, (DX)(BX*4)
+	VMOVUPS        Y1, 32(DX)(BX*4)
+	VMOVUPS        Y2, 64(DX)(BX*4)
+	VMOVUPS        Y3, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -14178,12 +14178,12 @@ block1:
 	VPSHUFB        32(AX), Y1, Y1
 	VORPS          Y1, Y0, Y0
 	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
+	VMOVUPS        Y0, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter1:
@@ -14244,19 +14244,19 @@ GLOBL shuffles3Uint16AVX2<>(SB), RODATA|NOPTR, $192
 // func mixThreeUint16AVX2(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mixThreeUint16AVX2(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Y0
-	VBROADCASTSS 4(AX), Y1
-	VBROADCASTSS 8(AX), Y2
-	LEAQ         shuffles3Uint16AVX2<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles3Uint16AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000020, SI
 	JL           shorter4
 	LEAQ         8(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -14272,95 +14272,95 @@ block4:
 	VINSERTF128    $0x01, 24(DI), Y3, Y3
 	VBROADCASTF128 16(DI), Y4
 	VINSERTF128    $0x01, 32(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
+	VPSHUFB        (CX), Y3, Y5
+	VPSHUFB        32(CX), Y4, Y6
 	VORPS          Y6, Y5, Y5
 	VCVTDQ2PS      Y5, Y5
 	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
+	VPSHUFB        64(CX), Y3, Y6
+	VPSHUFB        96(CX), Y4, Y7
 	VORPS          Y7, Y6, Y6
 	VCVTDQ2PS      Y6, Y6
 	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
 	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, (CX)(BX*4)
 	VBROADCASTF128 48(DI), Y3
 	VINSERTF128    $0x01, 72(DI), Y3, Y3
 	VBROADCASTF128 64(DI), Y4
 	VINSERTF128    $0x01, 80(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
-	VORPS          Y6, Y5, Y5
-	VCVTDQ2PS      Y5, Y5
-	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
+	VPSHUFB        (CX), Y3, Y6
+	VPSHUFB        32(CX), Y4, Y7
 	VORPS          Y7, Y6, Y6
 	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        64(CX), Y3, Y7
+	VPSHUFB        96(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, 32(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y6
 	VBROADCASTF128 96(DI), Y3
 	VINSERTF128    $0x01, 120(DI), Y3, Y3
 	VBROADCASTF128 112(DI), Y4
 	VINSERTF128    $0x01, 128(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
-	VORPS          Y6, Y5, Y5
-	VCVTDQ2PS      Y5, Y5
-	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
-	VORPS          Y7, Y6, Y6
-	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VPSHUFB        (CX), Y3, Y7
+	VPSHUFB        32(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        64(CX), Y3, Y8
+	VPSHUFB        96(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, 64(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y7
 	VBROADCASTF128 144(DI), Y3
 	VINSERTF128    $0x01, 168(DI), Y3, Y3
 	VBROADCASTF128 160(DI), Y4
 	VINSERTF128    $0x01, 176(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
-	VORPS          Y6, Y5, Y5
-	VCVTDQ2PS      Y5, Y5
-	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
-	VORPS          Y7, Y6, Y6
-	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VPSHUFB        (CX), Y3, Y8
+	VPSHUFB        32(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y8, Y8
+	VPSHUFB        64(CX), Y3, Y9
+	VPSHUFB        96(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VCVTDQ2PS      Y9, Y9
+	VFMADD231PS    Y9, Y1, Y8
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, 96(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y8
+	VMOVUPS        Y5, (DX)(BX*4)
+	VMOVUPS        Y6, 32(DX)(BX*4)
+	VMOVUPS        Y7, 64(DX)(BX*4)
+	VMOVUPS        Y8, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -14374,27 +14374,27 @@ block1:
 	VINSERTF128    $0x01, 24(DI), Y3, Y3
 	VBROADCASTF128 16(DI), Y4
 	VINSERTF128    $0x01, 32(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
+	VPSHUFB        (CX), Y3, Y5
+	VPSHUFB        32(CX), Y4, Y6
 	VORPS          Y6, Y5, Y5
 	VCVTDQ2PS      Y5, Y5
 	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
+	VPSHUFB        64(CX), Y3, Y6
+	VPSHUFB        96(CX), Y4, Y7
 	VORPS          Y7, Y6, Y6
 	VCVTDQ2PS      Y6, Y6
 	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
 	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, (CX)(BX*4)
+	VMOVUPS        Y5, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter1:
@@ -14409,14 +14409,14 @@ TEXT ·pickThreeFloat32AVX2(SB), $0-56
 	IMUL3Q $0x00000060, AX, AX
 	LEAQ   shuffles3Float32AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -14442,56 +14442,56 @@ block4:
 	VORPS          Y1, Y0, Y0
 	VPSHUFB        64(AX), Y2, Y1
 	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
-	VBROADCASTF128 96(DI), Y0
-	VINSERTF128    $0x01, 144(DI), Y0, Y0
-	VBROADCASTF128 112(DI), Y1
-	VINSERTF128    $0x01, 160(DI), Y1, Y1
-	VBROADCASTF128 128(DI), Y2
-	VINSERTF128    $0x01, 176(DI), Y2, Y2
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        64(AX), Y2, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 32(CX)(BX*4)
-	VBROADCASTF128 192(DI), Y0
-	VINSERTF128    $0x01, 240(DI), Y0, Y0
-	VBROADCASTF128 208(DI), Y1
-	VINSERTF128    $0x01, 256(DI), Y1, Y1
-	VBROADCASTF128 224(DI), Y2
-	VINSERTF128    $0x01, 272(DI), Y2, Y2
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        64(AX), Y2, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 64(CX)(BX*4)
-	VBROADCASTF128 288(DI), Y0
-	VINSERTF128    $0x01, 336(DI), Y0, Y0
-	VBROADCASTF128 304(DI), Y1
-	VINSERTF128    $0x01, 352(DI), Y1, Y1
-	VBROADCASTF128 320(DI), Y2
-	VINSERTF128    $0x01, 368(DI), Y2, Y2
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        64(AX), Y2, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 96(CX)(BX*4)
+	VBROADCASTF128 96(DI), Y1
+	VINSERTF128    $0x01, 144(DI), Y1, Y1
+	VBROADCASTF128 112(DI), Y2
+	VINSERTF128    $0x01, 160(DI), Y2, Y2
+	VBROADCASTF128 128(DI), Y3
+	VINSERTF128    $0x01, 176(DI), Y3, Y3
+	VPSHUFB        (AX), Y1, Y1
+	VPSHUFB        32(AX), Y2, Y2
+	VORPS          Y2, Y1, Y1
+	VPSHUFB        64(AX), Y3, Y2
+	VORPS          Y2, Y1, Y1
+	VBROADCASTF128 192(DI), Y2
+	VINSERTF128    $0x01, 240(DI), Y2, Y2
+	VBROADCASTF128 208(DI), Y3
+	VINSERTF128    $0x01, 256(DI), Y3, Y3
+	VBROADCASTF128 224(DI), Y4
+	VINSERTF128    $0x01, 272(DI), Y4, Y4
+	VPSHUFB        (AX), Y2, Y2
+	VPSHUFB        32(AX), Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VPSHUFB        64(AX), Y4, Y3
+	VORPS          Y3, Y2, Y2
+	VBROADCASTF128 288(DI), Y3
+	VINSERTF128    $0x01, 336(DI), Y3, Y3
+	VBROADCASTF128 304(DI), Y4
+	VINSERTF128    $0x01, 352(DI), Y4, Y4
+	VBROADCASTF128 320(DI), Y5
+	VINSERTF128    $0x01, 368(DI), Y5, Y5
+	VPSHUFB        (AX), Y3, Y3
+	VPSHUFB        32(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        64(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VMOVUPS        Y0, (DX)(BX*4)
+	VMOVUPS        Y1, 32(DX)(BX*4)
+	VMOVUPS        Y2, 64(DX)(BX*4)
+	VMOVUPS        Y3, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -14513,12 +14513,12 @@ block1:
 	VORPS          Y1, Y0, Y0
 	VPSHUFB        64(AX), Y2, Y1
 	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
+	VMOVUPS        Y0, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter1:
@@ -14603,19 +14603,19 @@ GLOBL shuffles3Float32AVX2<>(SB), RODATA|NOPTR, $288
 // func mixThreeFloat32AVX2(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mixThreeFloat32AVX2(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Y0
-	VBROADCASTSS 4(AX), Y1
-	VBROADCASTSS 8(AX), Y2
-	LEAQ         shuffles3Float32AVX2<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles3Float32AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000020, SI
 	JL           shorter4
 	LEAQ         8(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -14636,113 +14636,113 @@ block4:
 	VINSERTF128    $0x01, 64(DI), Y4, Y4
 	VBROADCASTF128 32(DI), Y5
 	VINSERTF128    $0x01, 80(DI), Y5, Y5
-	VPSHUFB        (AX), Y3, Y6
-	VPSHUFB        32(AX), Y4, Y7
+	VPSHUFB        (CX), Y3, Y6
+	VPSHUFB        32(CX), Y4, Y7
 	VORPS          Y7, Y6, Y6
-	VPSHUFB        64(AX), Y5, Y7
+	VPSHUFB        64(CX), Y5, Y7
 	VORPS          Y7, Y6, Y6
 	VMULPS         Y0, Y6, Y6
-	VPSHUFB        96(AX), Y3, Y7
-	VPSHUFB        128(AX), Y4, Y8
+	VPSHUFB        96(CX), Y3, Y7
+	VPSHUFB        128(CX), Y4, Y8
 	VORPS          Y8, Y7, Y7
-	VPSHUFB        160(AX), Y5, Y8
+	VPSHUFB        160(CX), Y5, Y8
 	VORPS          Y8, Y7, Y7
 	VFMADD231PS    Y7, Y1, Y6
-	VPSHUFB        192(AX), Y3, Y3
-	VPSHUFB        224(AX), Y4, Y4
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        256(AX), Y5, Y4
+	VPSHUFB        256(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
 	VFMADD231PS    Y3, Y2, Y6
-	VMOVUPS        Y6, (CX)(BX*4)
 	VBROADCASTF128 96(DI), Y3
 	VINSERTF128    $0x01, 144(DI), Y3, Y3
 	VBROADCASTF128 112(DI), Y4
 	VINSERTF128    $0x01, 160(DI), Y4, Y4
 	VBROADCASTF128 128(DI), Y5
 	VINSERTF128    $0x01, 176(DI), Y5, Y5
-	VPSHUFB        (AX), Y3, Y6
-	VPSHUFB        32(AX), Y4, Y7
-	VORPS          Y7, Y6, Y6
-	VPSHUFB        64(AX), Y5, Y7
-	VORPS          Y7, Y6, Y6
-	VMULPS         Y0, Y6, Y6
-	VPSHUFB        96(AX), Y3, Y7
-	VPSHUFB        128(AX), Y4, Y8
+	VPSHUFB        (CX), Y3, Y7
+	VPSHUFB        32(CX), Y4, Y8
 	VORPS          Y8, Y7, Y7
-	VPSHUFB        160(AX), Y5, Y8
+	VPSHUFB        64(CX), Y5, Y8
 	VORPS          Y8, Y7, Y7
-	VFMADD231PS    Y7, Y1, Y6
-	VPSHUFB        192(AX), Y3, Y3
-	VPSHUFB        224(AX), Y4, Y4
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        96(CX), Y3, Y8
+	VPSHUFB        128(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        160(CX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        256(AX), Y5, Y4
+	VPSHUFB        256(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
-	VFMADD231PS    Y3, Y2, Y6
-	VMOVUPS        Y6, 32(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y7
 	VBROADCASTF128 192(DI), Y3
 	VINSERTF128    $0x01, 240(DI), Y3, Y3
 	VBROADCASTF128 208(DI), Y4
 	VINSERTF128    $0x01, 256(DI), Y4, Y4
 	VBROADCASTF128 224(DI), Y5
 	VINSERTF128    $0x01, 272(DI), Y5, Y5
-	VPSHUFB        (AX), Y3, Y6
-	VPSHUFB        32(AX), Y4, Y7
-	VORPS          Y7, Y6, Y6
-	VPSHUFB        64(AX), Y5, Y7
-	VORPS          Y7, Y6, Y6
-	VMULPS         Y0, Y6, Y6
-	VPSHUFB        96(AX), Y3, Y7
-	VPSHUFB        128(AX), Y4, Y8
-	VORPS          Y8, Y7, Y7
-	VPSHUFB        160(AX), Y5, Y8
-	VORPS          Y8, Y7, Y7
-	VFMADD231PS    Y7, Y1, Y6
-	VPSHUFB        192(AX), Y3, Y3
-	VPSHUFB        224(AX), Y4, Y4
+	VPSHUFB        (CX), Y3, Y8
+	VPSHUFB        32(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        64(CX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VMULPS         Y0, Y8, Y8
+	VPSHUFB        96(CX), Y3, Y9
+	VPSHUFB        128(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VPSHUFB        160(CX), Y5, Y10
+	VORPS          Y10, Y9, Y9
+	VFMADD231PS    Y9, Y1, Y8
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        256(AX), Y5, Y4
+	VPSHUFB        256(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
-	VFMADD231PS    Y3, Y2, Y6
-	VMOVUPS        Y6, 64(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y8
 	VBROADCASTF128 288(DI), Y3
 	VINSERTF128    $0x01, 336(DI), Y3, Y3
 	VBROADCASTF128 304(DI), Y4
 	VINSERTF128    $0x01, 352(DI), Y4, Y4
 	VBROADCASTF128 320(DI), Y5
 	VINSERTF128    $0x01, 368(DI), Y5, Y5
-	VPSHUFB        (AX), Y3, Y6
-	VPSHUFB        32(AX), Y4, Y7
-	VORPS          Y7, Y6, Y6
-	VPSHUFB        64(AX), Y5, Y7
-	VORPS          Y7, Y6, Y6
-	VMULPS         Y0, Y6, Y6
-	VPSHUFB        96(AX), Y3, Y7
-	VPSHUFB        128(AX), Y4, Y8
-	VORPS          Y8, Y7, Y7
-	VPSHUFB        160(AX), Y5, Y8
-	VORPS          Y8, Y7, Y7
-	VFMADD231PS    Y7, Y1, Y6
-	VPSHUFB        192(AX), Y3, Y3
-	VPSHUFB        224(AX), Y4, Y4
+	VPSHUFB        (CX), Y3, Y9
+	VPSHUFB        32(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VPSHUFB        64(CX), Y5, Y10
+	VORPS          Y10, Y9, Y9
+	VMULPS         Y0, Y9, Y9
+	VPSHUFB        96(CX), Y3, Y10
+	VPSHUFB        128(CX), Y4, Y11
+	VORPS          Y11, Y10, Y10
+	VPSHUFB        160(CX), Y5, Y11
+	VORPS          Y11, Y10, Y10
+	VFMADD231PS    Y10, Y1, Y9
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        256(AX), Y5, Y4
+	VPSHUFB        256(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
-	VFMADD231PS    Y3, Y2, Y6
-	VMOVUPS        Y6, 96(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y9
+	VMOVUPS        Y6, (DX)(BX*4)
+	VMOVUPS        Y7, 32(DX)(BX*4)
+	VMOVUPS        Y8, 64(DX)(BX*4)
+	VMOVUPS        Y9, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -14759,30 +14759,30 @@ block1:
 	VINSERTF128    $0x01, 64(DI), Y4, Y4
 	VBROADCASTF128 32(DI), Y5
 	VINSERTF128    $0x01, 80(DI), Y5, Y5
-	VPSHUFB        (AX), Y3, Y6
-	VPSHUFB        32(AX), Y4, Y7
+	VPSHUFB        (CX), Y3, Y6
+	VPSHUFB        32(CX), Y4, Y7
 	VORPS          Y7, Y6, Y6
-	VPSHUFB        64(AX), Y5, Y7
+	VPSHUFB        64(CX), Y5, Y7
 	VORPS          Y7, Y6, Y6
 	VMULPS         Y0, Y6, Y6
-	VPSHUFB        96(AX), Y3, Y7
-	VPSHUFB        128(AX), Y4, Y8
+	VPSHUFB        96(CX), Y3, Y7
+	VPSHUFB        128(CX), Y4, Y8
 	VORPS          Y8, Y7, Y7
-	VPSHUFB        160(AX), Y5, Y8
+	VPSHUFB        160(CX), Y5, Y8
 	VORPS          Y8, Y7, Y7
 	VFMADD231PS    Y7, Y1, Y6
-	VPSHUFB        192(AX), Y3, Y3
-	VPSHUFB        224(AX), Y4, Y4
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        256(AX), Y5, Y4
+	VPSHUFB        256(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
 	VFMADD231PS    Y3, Y2, Y6
-	VMOVUPS        Y6, (CX)(BX*4)
+	VMOVUPS        Y6, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter1:
@@ -14875,14 +14875,14 @@ TEXT ·pickFourUint8AVX2(SB), $0-56
 	IMUL3Q $0x00000020, AX, AX
 	LEAQ   shuffles4Uint8AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -14896,32 +14896,32 @@ block4:
 	VMOVUPS    (DI), Y0
 	VPSHUFB    (AX), Y0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, (CX)(BX*4)
-	VMOVUPS    32(DI), Y0
-	VPSHUFB    (AX), Y0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, 32(CX)(BX*4)
-	VMOVUPS    64(DI), Y0
-	VPSHUFB    (AX), Y0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, 64(CX)(BX*4)
-	VMOVUPS    96(DI), Y0
-	VPSHUFB    (AX), Y0, Y0
-	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, 96(CX)(BX*4)
+	VMOVUPS    32(DI), Y1
+	VPSHUFB    (AX), Y1, Y1
+	VCVTDQ2PS  Y1, Y1
+	VMOVUPS    64(DI), Y2
+	VPSHUFB    (AX), Y2, Y2
+	VCVTDQ2PS  Y2, Y2
+	VMOVUPS    96(DI), Y3
+	VPSHUFB    (AX), Y3, Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y0, (DX)(BX*4)
+	VMOVUPS    Y1, 32(DX)(BX*4)
+	VMOVUPS    Y2, 64(DX)(BX*4)
+	VMOVUPS    Y3, 96(DX)(BX*4)
 	ADDQ       $0x00000020, BX
 	LEAQ       8(BX), DI
-	CMPQ       DI, DX
+	CMPQ       DI, CX
 	JL         block4
-	CMPQ       BX, DX
+	CMPQ       BX, CX
 	JGE        done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -14934,12 +14934,12 @@ block1:
 	VMOVUPS    (DI), Y0
 	VPSHUFB    (AX), Y0, Y0
 	VCVTDQ2PS  Y0, Y0
-	VMOVUPS    Y0, (CX)(BX*4)
+	VMOVUPS    Y0, (DX)(BX*4)
 	ADDQ       $0x00000008, BX
 	LEAQ       (BX), DI
-	CMPQ       DI, DX
+	CMPQ       DI, CX
 	JL         block1
-	CMPQ       BX, DX
+	CMPQ       BX, CX
 	JGE        done
 
 shorter1:
@@ -14984,19 +14984,19 @@ GLOBL shuffles4Uint8AVX2<>(SB), RODATA|NOPTR, $128
 // func mixFourUint8AVX2(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mixFourUint8AVX2(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Y0
-	VBROADCASTSS 4(AX), Y1
-	VBROADCASTSS 8(AX), Y2
-	LEAQ         shuffles4Uint8AVX2<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles4Uint8AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000020, SI
 	JL           shorter4
 	LEAQ         8(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -15008,62 +15008,62 @@ block4:
 	PREFETCHT1  2048(DI)
 	PREFETCHT1  2112(DI)
 	VMOVUPS     (DI), Y3
-	VPSHUFB     (AX), Y3, Y4
+	VPSHUFB     (CX), Y3, Y4
 	VCVTDQ2PS   Y4, Y4
 	VMULPS      Y0, Y4, Y4
-	VPSHUFB     32(AX), Y3, Y5
+	VPSHUFB     32(CX), Y3, Y5
 	VCVTDQ2PS   Y5, Y5
 	VFMADD231PS Y5, Y1, Y4
-	VPSHUFB     64(AX), Y3, Y3
+	VPSHUFB     64(CX), Y3, Y3
 	VCVTDQ2PS   Y3, Y3
 	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y4, (CX)(BX*4)
 	VMOVUPS     32(DI), Y3
-	VPSHUFB     (AX), Y3, Y4
-	VCVTDQ2PS   Y4, Y4
-	VMULPS      Y0, Y4, Y4
-	VPSHUFB     32(AX), Y3, Y5
+	VPSHUFB     (CX), Y3, Y5
 	VCVTDQ2PS   Y5, Y5
-	VFMADD231PS Y5, Y1, Y4
-	VPSHUFB     64(AX), Y3, Y3
+	VMULPS      Y0, Y5, Y5
+	VPSHUFB     32(CX), Y3, Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y5
+	VPSHUFB     64(CX), Y3, Y3
 	VCVTDQ2PS   Y3, Y3
-	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y4, 32(CX)(BX*4)
+	VFMADD231PS Y3, Y2, Y5
 	VMOVUPS     64(DI), Y3
-	VPSHUFB     (AX), Y3, Y4
-	VCVTDQ2PS   Y4, Y4
-	VMULPS      Y0, Y4, Y4
-	VPSHUFB     32(AX), Y3, Y5
-	VCVTDQ2PS   Y5, Y5
-	VFMADD231PS Y5, Y1, Y4
-	VPSHUFB     64(AX), Y3, Y3
+	VPSHUFB     (CX), Y3, Y6
+	VCVTDQ2PS   Y6, Y6
+	VMULPS      Y0, Y6, Y6
+	VPSHUFB     32(CX), Y3, Y7
+	VCVTDQ2PS   Y7, Y7
+	VFMADD231PS Y7, Y1, Y6
+	VPSHUFB     64(CX), Y3, Y3
 	VCVTDQ2PS   Y3, Y3
-	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y4, 64(CX)(BX*4)
+	VFMADD231PS Y3, Y2, Y6
 	VMOVUPS     96(DI), Y3
-	VPSHUFB     (AX), Y3, Y4
-	VCVTDQ2PS   Y4, Y4
-	VMULPS      Y0, Y4, Y4
-	VPSHUFB     32(AX), Y3, Y5
-	VCVTDQ2PS   Y5, Y5
-	VFMADD231PS Y5, Y1, Y4
-	VPSHUFB     64(AX), Y3, Y3
+	VPSHUFB     (CX), Y3, Y7
+	VCVTDQ2PS   Y7, Y7
+	VMULPS      Y0, Y7, Y7
+	VPSHUFB     32(CX), Y3, Y8
+	VCVTDQ2PS   Y8, Y8
+	VFMADD231PS Y8, Y1, Y7
+	VPSHUFB     64(CX), Y3, Y3
 	VCVTDQ2PS   Y3, Y3
-	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y4, 96(CX)(BX*4)
+	VFMADD231PS Y3, Y2, Y7
+	VMOVUPS     Y4, (DX)(BX*4)
+	VMOVUPS     Y5, 32(DX)(BX*4)
+	VMOVUPS     Y6, 64(DX)(BX*4)
+	VMOVUPS     Y7, 96(DX)(BX*4)
 	ADDQ        $0x00000020, BX
 	LEAQ        8(BX), DI
-	CMPQ        DI, DX
+	CMPQ        DI, AX
 	JL          block4
-	CMPQ        BX, DX
+	CMPQ        BX, AX
 	JGE         done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -15074,21 +15074,21 @@ block1:
 	ADDQ        R8, DI
 	PREFETCHT1  2048(DI)
 	VMOVUPS     (DI), Y3
-	VPSHUFB     (AX), Y3, Y4
+	VPSHUFB     (CX), Y3, Y4
 	VCVTDQ2PS   Y4, Y4
 	VMULPS      Y0, Y4, Y4
-	VPSHUFB     32(AX), Y3, Y5
+	VPSHUFB     32(CX), Y3, Y5
 	VCVTDQ2PS   Y5, Y5
 	VFMADD231PS Y5, Y1, Y4
-	VPSHUFB     64(AX), Y3, Y3
+	VPSHUFB     64(CX), Y3, Y3
 	VCVTDQ2PS   Y3, Y3
 	VFMADD231PS Y3, Y2, Y4
-	VMOVUPS     Y4, (CX)(BX*4)
+	VMOVUPS     Y4, (DX)(BX*4)
 	ADDQ        $0x00000008, BX
 	LEAQ        (BX), DI
-	CMPQ        DI, DX
+	CMPQ        DI, AX
 	JL          block1
-	CMPQ        BX, DX
+	CMPQ        BX, AX
 	JGE         done
 
 shorter1:
@@ -15103,14 +15103,14 @@ TEXT ·pickFourUint16AVX2(SB), $0-56
 	IMUL3Q $0x00000040, AX, AX
 	LEAQ   shuffles4Uint16AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -15131,47 +15131,47 @@ block4:
 	VPSHUFB        32(AX), Y1, Y1
 	VORPS          Y1, Y0, Y0
 	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
-	VBROADCASTF128 64(DI), Y0
-	VINSERTF128    $0x01, 96(DI), Y0, Y0
-	VBROADCASTF128 80(DI), Y1
-	VINSERTF128    $0x01, 112(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 32(CX)(BX*4)
-	VBROADCASTF128 128(DI), Y0
-	VINSERTF128    $0x01, 160(DI), Y0, Y0
-	VBROADCASTF128 144(DI), Y1
-	VINSERTF128    $0x01, 176(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 64(CX)(BX*4)
-	VBROADCASTF128 192(DI), Y0
-	VINSERTF128    $0x01, 224(DI), Y0, Y0
-	VBROADCASTF128 208(DI), Y1
-	VINSERTF128    $0x01, 240(DI), Y1, Y1
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, 96(CX)(BX*4)
+	VBROADCASTF128 64(DI), Y1
+	VINSERTF128    $0x01, 96(DI), Y1, Y1
+	VBROADCASTF128 80(DI), Y2
+	VINSERTF128    $0x01, 112(DI), Y2, Y2
+	VPSHUFB        (AX), Y1, Y1
+	VPSHUFB        32(AX), Y2, Y2
+	VORPS          Y2, Y1, Y1
+	VCVTDQ2PS      Y1, Y1
+	VBROADCASTF128 128(DI), Y2
+	VINSERTF128    $0x01, 160(DI), Y2, Y2
+	VBROADCASTF128 144(DI), Y3
+	VINSERTF128    $0x01, 176(DI), Y3, Y3
+	VPSHUFB        (AX), Y2, Y2
+	VPSHUFB        32(AX), Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VCVTDQ2PS      Y2, Y2
+	VBROADCASTF128 192(DI), Y3
+	VINSERTF128    $0x01, 224(DI), Y3, Y3
+	VBROADCASTF128 208(DI), Y4
+	VINSERTF128    $0x01, 240(DI), Y4, Y4
+	VPSHUFB        (AX), Y3, Y3
+	VPSHUFB        32(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VMOVUPS        Y0, (DX)(BX*4)
+	VMOVUPS        Y1, 32(DX)(BX*4)
+	VMOVUPS        Y2, 64(DX)(BX*4)
+	VMOVUPS        Y3, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -15189,12 +15189,12 @@ block1:
 	VPSHUFB        32(AX), Y1, Y1
 	VORPS          Y1, Y0, Y0
 	VCVTDQ2PS      Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
+	VMOVUPS        Y0, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter1:
@@ -15271,19 +15271,19 @@ GLOBL shuffles4Uint16AVX2<>(SB), RODATA|NOPTR, $256
 // func mixFourUint16AVX2(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mixFourUint16AVX2(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Y0
-	VBROADCASTSS 4(AX), Y1
-	VBROADCASTSS 8(AX), Y2
-	LEAQ         shuffles4Uint16AVX2<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles4Uint16AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000020, SI
 	JL           shorter4
 	LEAQ         8(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -15300,95 +15300,95 @@ block4:
 	VINSERTF128    $0x01, 32(DI), Y3, Y3
 	VBROADCASTF128 16(DI), Y4
 	VINSERTF128    $0x01, 48(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
+	VPSHUFB        (CX), Y3, Y5
+	VPSHUFB        32(CX), Y4, Y6
 	VORPS          Y6, Y5, Y5
 	VCVTDQ2PS      Y5, Y5
 	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
+	VPSHUFB        64(CX), Y3, Y6
+	VPSHUFB        96(CX), Y4, Y7
 	VORPS          Y7, Y6, Y6
 	VCVTDQ2PS      Y6, Y6
 	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
 	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, (CX)(BX*4)
 	VBROADCASTF128 64(DI), Y3
 	VINSERTF128    $0x01, 96(DI), Y3, Y3
 	VBROADCASTF128 80(DI), Y4
 	VINSERTF128    $0x01, 112(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
-	VORPS          Y6, Y5, Y5
-	VCVTDQ2PS      Y5, Y5
-	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
+	VPSHUFB        (CX), Y3, Y6
+	VPSHUFB        32(CX), Y4, Y7
 	VORPS          Y7, Y6, Y6
 	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        64(CX), Y3, Y7
+	VPSHUFB        96(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, 32(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y6
 	VBROADCASTF128 128(DI), Y3
 	VINSERTF128    $0x01, 160(DI), Y3, Y3
 	VBROADCASTF128 144(DI), Y4
 	VINSERTF128    $0x01, 176(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
-	VORPS          Y6, Y5, Y5
-	VCVTDQ2PS      Y5, Y5
-	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
-	VORPS          Y7, Y6, Y6
-	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VPSHUFB        (CX), Y3, Y7
+	VPSHUFB        32(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        64(CX), Y3, Y8
+	VPSHUFB        96(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, 64(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y7
 	VBROADCASTF128 192(DI), Y3
 	VINSERTF128    $0x01, 224(DI), Y3, Y3
 	VBROADCASTF128 208(DI), Y4
 	VINSERTF128    $0x01, 240(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
-	VORPS          Y6, Y5, Y5
-	VCVTDQ2PS      Y5, Y5
-	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
-	VORPS          Y7, Y6, Y6
-	VCVTDQ2PS      Y6, Y6
-	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VPSHUFB        (CX), Y3, Y8
+	VPSHUFB        32(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y8, Y8
+	VPSHUFB        64(CX), Y3, Y9
+	VPSHUFB        96(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VCVTDQ2PS      Y9, Y9
+	VFMADD231PS    Y9, Y1, Y8
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
-	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, 96(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y8
+	VMOVUPS        Y5, (DX)(BX*4)
+	VMOVUPS        Y6, 32(DX)(BX*4)
+	VMOVUPS        Y7, 64(DX)(BX*4)
+	VMOVUPS        Y8, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -15402,27 +15402,27 @@ block1:
 	VINSERTF128    $0x01, 32(DI), Y3, Y3
 	VBROADCASTF128 16(DI), Y4
 	VINSERTF128    $0x01, 48(DI), Y4, Y4
-	VPSHUFB        (AX), Y3, Y5
-	VPSHUFB        32(AX), Y4, Y6
+	VPSHUFB        (CX), Y3, Y5
+	VPSHUFB        32(CX), Y4, Y6
 	VORPS          Y6, Y5, Y5
 	VCVTDQ2PS      Y5, Y5
 	VMULPS         Y0, Y5, Y5
-	VPSHUFB        64(AX), Y3, Y6
-	VPSHUFB        96(AX), Y4, Y7
+	VPSHUFB        64(CX), Y3, Y6
+	VPSHUFB        96(CX), Y4, Y7
 	VORPS          Y7, Y6, Y6
 	VCVTDQ2PS      Y6, Y6
 	VFMADD231PS    Y6, Y1, Y5
-	VPSHUFB        128(AX), Y3, Y3
-	VPSHUFB        160(AX), Y4, Y4
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
 	VCVTDQ2PS      Y3, Y3
 	VFMADD231PS    Y3, Y2, Y5
-	VMOVUPS        Y5, (CX)(BX*4)
+	VMOVUPS        Y5, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter1:
@@ -15437,14 +15437,14 @@ TEXT ·pickFourFloat32AVX2(SB), $0-56
 	IMUL3Q $0x00000080, AX, AX
 	LEAQ   shuffles4Float32AVX2<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000020, SI
 	JL     shorter4
 	LEAQ   8(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -15476,68 +15476,68 @@ block4:
 	VORPS          Y1, Y0, Y0
 	VPSHUFB        96(AX), Y3, Y1
 	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
-	VBROADCASTF128 128(DI), Y0
-	VINSERTF128    $0x01, 192(DI), Y0, Y0
-	VBROADCASTF128 144(DI), Y1
-	VINSERTF128    $0x01, 208(DI), Y1, Y1
-	VBROADCASTF128 160(DI), Y2
-	VINSERTF128    $0x01, 224(DI), Y2, Y2
-	VBROADCASTF128 176(DI), Y3
-	VINSERTF128    $0x01, 240(DI), Y3, Y3
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        64(AX), Y2, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        96(AX), Y3, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 32(CX)(BX*4)
-	VBROADCASTF128 256(DI), Y0
-	VINSERTF128    $0x01, 320(DI), Y0, Y0
-	VBROADCASTF128 272(DI), Y1
-	VINSERTF128    $0x01, 336(DI), Y1, Y1
-	VBROADCASTF128 288(DI), Y2
-	VINSERTF128    $0x01, 352(DI), Y2, Y2
-	VBROADCASTF128 304(DI), Y3
-	VINSERTF128    $0x01, 368(DI), Y3, Y3
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        64(AX), Y2, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        96(AX), Y3, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 64(CX)(BX*4)
-	VBROADCASTF128 384(DI), Y0
-	VINSERTF128    $0x01, 448(DI), Y0, Y0
-	VBROADCASTF128 400(DI), Y1
-	VINSERTF128    $0x01, 464(DI), Y1, Y1
-	VBROADCASTF128 416(DI), Y2
-	VINSERTF128    $0x01, 480(DI), Y2, Y2
-	VBROADCASTF128 432(DI), Y3
-	VINSERTF128    $0x01, 496(DI), Y3, Y3
-	VPSHUFB        (AX), Y0, Y0
-	VPSHUFB        32(AX), Y1, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        64(AX), Y2, Y1
-	VORPS          Y1, Y0, Y0
-	VPSHUFB        96(AX), Y3, Y1
-	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, 96(CX)(BX*4)
+	VBROADCASTF128 128(DI), Y1
+	VINSERTF128    $0x01, 192(DI), Y1, Y1
+	VBROADCASTF128 144(DI), Y2
+	VINSERTF128    $0x01, 208(DI), Y2, Y2
+	VBROADCASTF128 160(DI), Y3
+	VINSERTF128    $0x01, 224(DI), Y3, Y3
+	VBROADCASTF128 176(DI), Y4
+	VINSERTF128    $0x01, 240(DI), Y4, Y4
+	VPSHUFB        (AX), Y1, Y1
+	VPSHUFB        32(AX), Y2, Y2
+	VORPS          Y2, Y1, Y1
+	VPSHUFB        64(AX), Y3, Y2
+	VORPS          Y2, Y1, Y1
+	VPSHUFB        96(AX), Y4, Y2
+	VORPS          Y2, Y1, Y1
+	VBROADCASTF128 256(DI), Y2
+	VINSERTF128    $0x01, 320(DI), Y2, Y2
+	VBROADCASTF128 272(DI), Y3
+	VINSERTF128    $0x01, 336(DI), Y3, Y3
+	VBROADCASTF128 288(DI), Y4
+	VINSERTF128    $0x01, 352(DI), Y4, Y4
+	VBROADCASTF128 304(DI), Y5
+	VINSERTF128    $0x01, 368(DI), Y5, Y5
+	VPSHUFB        (AX), Y2, Y2
+	VPSHUFB        32(AX), Y3, Y3
+	VORPS          Y3, Y2, Y2
+	VPSHUFB        64(AX), Y4, Y3
+	VORPS          Y3, Y2, Y2
+	VPSHUFB        96(AX), Y5, Y3
+	VORPS          Y3, Y2, Y2
+	VBROADCASTF128 384(DI), Y3
+	VINSERTF128    $0x01, 448(DI), Y3, Y3
+	VBROADCASTF128 400(DI), Y4
+	VINSERTF128    $0x01, 464(DI), Y4, Y4
+	VBROADCASTF128 416(DI), Y5
+	VINSERTF128    $0x01, 480(DI), Y5, Y5
+	VBROADCASTF128 432(DI), Y6
+	VINSERTF128    $0x01, 496(DI), Y6, Y6
+	VPSHUFB        (AX), Y3, Y3
+	VPSHUFB        32(AX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        64(AX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        96(AX), Y6, Y4
+	VORPS          Y4, Y3, Y3
+	VMOVUPS        Y0, (DX)(BX*4)
+	VMOVUPS        Y1, 32(DX)(BX*4)
+	VMOVUPS        Y2, 64(DX)(BX*4)
+	VMOVUPS        Y3, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -15563,12 +15563,12 @@ block1:
 	VORPS          Y1, Y0, Y0
 	VPSHUFB        96(AX), Y3, Y1
 	VORPS          Y1, Y0, Y0
-	VMOVUPS        Y0, (CX)(BX*4)
+	VMOVUPS        Y0, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, CX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, CX
 	JGE            done
 
 shorter1:
@@ -15709,19 +15709,19 @@ GLOBL shuffles4Float32AVX2<>(SB), RODATA|NOPTR, $512
 // func mixFourFloat32AVX2(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·mixFourFloat32AVX2(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Y0
-	VBROADCASTSS 4(AX), Y1
-	VBROADCASTSS 8(AX), Y2
-	LEAQ         shuffles4Float32AVX2<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles4Float32AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000020, SI
 	JL           shorter4
 	LEAQ         8(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -15746,31 +15746,30 @@ block4:
 	VINSERTF128    $0x01, 96(DI), Y5, Y5
 	VBROADCASTF128 48(DI), Y6
 	VINSERTF128    $0x01, 112(DI), Y6, Y6
-	VPSHUFB        (AX), Y3, Y7
-	VPSHUFB        32(AX), Y4, Y8
+	VPSHUFB        (CX), Y3, Y7
+	VPSHUFB        32(CX), Y4, Y8
 	VORPS          Y8, Y7, Y7
-	VPSHUFB        64(AX), Y5, Y8
+	VPSHUFB        64(CX), Y5, Y8
 	VORPS          Y8, Y7, Y7
-	VPSHUFB        96(AX), Y6, Y8
+	VPSHUFB        96(CX), Y6, Y8
 	VORPS          Y8, Y7, Y7
 	VMULPS         Y0, Y7, Y7
-	VPSHUFB        128(AX), Y3, Y8
-	VPSHUFB        160(AX), Y4, Y9
+	VPSHUFB        128(CX), Y3, Y8
+	VPSHUFB        160(CX), Y4, Y9
 	VORPS          Y9, Y8, Y8
-	VPSHUFB        192(AX), Y5, Y9
+	VPSHUFB        192(CX), Y5, Y9
 	VORPS          Y9, Y8, Y8
-	VPSHUFB        224(AX), Y6, Y9
+	VPSHUFB        224(CX), Y6, Y9
 	VORPS          Y9, Y8, Y8
 	VFMADD231PS    Y8, Y1, Y7
-	VPSHUFB        256(AX), Y3, Y3
-	VPSHUFB        288(AX), Y4, Y4
+	VPSHUFB        256(CX), Y3, Y3
+	VPSHUFB        288(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        320(AX), Y5, Y4
+	VPSHUFB        320(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        352(AX), Y6, Y4
+	VPSHUFB        352(CX), Y6, Y4
 	VORPS          Y4, Y3, Y3
 	VFMADD231PS    Y3, Y2, Y7
-	VMOVUPS        Y7, (CX)(BX*4)
 	VBROADCASTF128 128(DI), Y3
 	VINSERTF128    $0x01, 192(DI), Y3, Y3
 	VBROADCASTF128 144(DI), Y4
@@ -15779,31 +15778,30 @@ block4:
 	VINSERTF128    $0x01, 224(DI), Y5, Y5
 	VBROADCASTF128 176(DI), Y6
 	VINSERTF128    $0x01, 240(DI), Y6, Y6
-	VPSHUFB        (AX), Y3, Y7
-	VPSHUFB        32(AX), Y4, Y8
-	VORPS          Y8, Y7, Y7
-	VPSHUFB        64(AX), Y5, Y8
-	VORPS          Y8, Y7, Y7
-	VPSHUFB        96(AX), Y6, Y8
-	VORPS          Y8, Y7, Y7
-	VMULPS         Y0, Y7, Y7
-	VPSHUFB        128(AX), Y3, Y8
-	VPSHUFB        160(AX), Y4, Y9
+	VPSHUFB        (CX), Y3, Y8
+	VPSHUFB        32(CX), Y4, Y9
 	VORPS          Y9, Y8, Y8
-	VPSHUFB        192(AX), Y5, Y9
+	VPSHUFB        64(CX), Y5, Y9
 	VORPS          Y9, Y8, Y8
-	VPSHUFB        224(AX), Y6, Y9
+	VPSHUFB        96(CX), Y6, Y9
 	VORPS          Y9, Y8, Y8
-	VFMADD231PS    Y8, Y1, Y7
-	VPSHUFB        256(AX), Y3, Y3
-	VPSHUFB        288(AX), Y4, Y4
+	VMULPS         Y0, Y8, Y8
+	VPSHUFB        128(CX), Y3, Y9
+	VPSHUFB        160(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VPSHUFB        192(CX), Y5, Y10
+	VORPS          Y10, Y9, Y9
+	VPSHUFB        224(CX), Y6, Y10
+	VORPS          Y10, Y9, Y9
+	VFMADD231PS    Y9, Y1, Y8
+	VPSHUFB        256(CX), Y3, Y3
+	VPSHUFB        288(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        320(AX), Y5, Y4
+	VPSHUFB        320(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        352(AX), Y6, Y4
+	VPSHUFB        352(CX), Y6, Y4
 	VORPS          Y4, Y3, Y3
-	VFMADD231PS    Y3, Y2, Y7
-	VMOVUPS        Y7, 32(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y8
 	VBROADCASTF128 256(DI), Y3
 	VINSERTF128    $0x01, 320(DI), Y3, Y3
 	VBROADCASTF128 272(DI), Y4
@@ -15812,31 +15810,30 @@ block4:
 	VINSERTF128    $0x01, 352(DI), Y5, Y5
 	VBROADCASTF128 304(DI), Y6
 	VINSERTF128    $0x01, 368(DI), Y6, Y6
-	VPSHUFB        (AX), Y3, Y7
-	VPSHUFB        32(AX), Y4, Y8
-	VORPS          Y8, Y7, Y7
-	VPSHUFB        64(AX), Y5, Y8
-	VORPS          Y8, Y7, Y7
-	VPSHUFB        96(AX), Y6, Y8
-	VORPS          Y8, Y7, Y7
-	VMULPS         Y0, Y7, Y7
-	VPSHUFB        128(AX), Y3, Y8
-	VPSHUFB        160(AX), Y4, Y9
-	VORPS          Y9, Y8, Y8
-	VPSHUFB        192(AX), Y5, Y9
-	VORPS          Y9, Y8, Y8
-	VPSHUFB        224(AX), Y6, Y9
-	VORPS          Y9, Y8, Y8
-	VFMADD231PS    Y8, Y1, Y7
-	VPSHUFB        256(AX), Y3, Y3
-	VPSHUFB        288(AX), Y4, Y4
+	VPSHUFB        (CX), Y3, Y9
+	VPSHUFB        32(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VPSHUFB        64(CX), Y5, Y10
+	VORPS          Y10, Y9, Y9
+	VPSHUFB        96(CX), Y6, Y10
+	VORPS          Y10, Y9, Y9
+	VMULPS         Y0, Y9, Y9
+	VPSHUFB        128(CX), Y3, Y10
+	VPSHUFB        160(CX), Y4, Y11
+	VORPS          Y11, Y10, Y10
+	VPSHUFB        192(CX), Y5, Y11
+	VORPS          Y11, Y10, Y10
+	VPSHUFB        224(CX), Y6, Y11
+	VORPS          Y11, Y10, Y10
+	VFMADD231PS    Y10, Y1, Y9
+	VPSHUFB        256(CX), Y3, Y3
+	VPSHUFB        288(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        320(AX), Y5, Y4
+	VPSHUFB        320(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        352(AX), Y6, Y4
+	VPSHUFB        352(CX), Y6, Y4
 	VORPS          Y4, Y3, Y3
-	VFMADD231PS    Y3, Y2, Y7
-	VMOVUPS        Y7, 64(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y9
 	VBROADCASTF128 384(DI), Y3
 	VINSERTF128    $0x01, 448(DI), Y3, Y3
 	VBROADCASTF128 400(DI), Y4
@@ -15845,44 +15842,47 @@ block4:
 	VINSERTF128    $0x01, 480(DI), Y5, Y5
 	VBROADCASTF128 432(DI), Y6
 	VINSERTF128    $0x01, 496(DI), Y6, Y6
-	VPSHUFB        (AX), Y3, Y7
-	VPSHUFB        32(AX), Y4, Y8
-	VORPS          Y8, Y7, Y7
-	VPSHUFB        64(AX), Y5, Y8
-	VORPS          Y8, Y7, Y7
-	VPSHUFB        96(AX), Y6, Y8
-	VORPS          Y8, Y7, Y7
-	VMULPS         Y0, Y7, Y7
-	VPSHUFB        128(AX), Y3, Y8
-	VPSHUFB        160(AX), Y4, Y9
-	VORPS          Y9, Y8, Y8
-	VPSHUFB        192(AX), Y5, Y9
-	VORPS          Y9, Y8, Y8
-	VPSHUFB        224(AX), Y6, Y9
-	VORPS          Y9, Y8, Y8
-	VFMADD231PS    Y8, Y1, Y7
-	VPSHUFB        256(AX), Y3, Y3
-	VPSHUFB        288(AX), Y4, Y4
+	VPSHUFB        (CX), Y3, Y10
+	VPSHUFB        32(CX), Y4, Y11
+	VORPS          Y11, Y10, Y10
+	VPSHUFB        64(CX), Y5, Y11
+	VORPS          Y11, Y10, Y10
+	VPSHUFB        96(CX), Y6, Y11
+	VORPS          Y11, Y10, Y10
+	VMULPS         Y0, Y10, Y10
+	VPSHUFB        128(CX), Y3, Y11
+	VPSHUFB        160(CX), Y4, Y12
+	VORPS          Y12, Y11, Y11
+	VPSHUFB        192(CX), Y5, Y12
+	VORPS          Y12, Y11, Y11
+	VPSHUFB        224(CX), Y6, Y12
+	VORPS          Y12, Y11, Y11
+	VFMADD231PS    Y11, Y1, Y10
+	VPSHUFB        256(CX), Y3, Y3
+	VPSHUFB        288(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        320(AX), Y5, Y4
+	VPSHUFB        320(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        352(AX), Y6, Y4
+	VPSHUFB        352(CX), Y6, Y4
 	VORPS          Y4, Y3, Y3
-	VFMADD231PS    Y3, Y2, Y7
-	VMOVUPS        Y7, 96(CX)(BX*4)
+	VFMADD231PS    Y3, Y2, Y10
+	VMOVUPS        Y7, (DX)(BX*4)
+	VMOVUPS        Y8, 32(DX)(BX*4)
+	VMOVUPS        Y9, 64(DX)(BX*4)
+	VMOVUPS        Y10, 96(DX)(BX*4)
 	ADDQ           $0x00000020, BX
 	LEAQ           8(BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block4
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000008, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -15901,36 +15901,36 @@ block1:
 	VINSERTF128    $0x01, 96(DI), Y5, Y5
 	VBROADCASTF128 48(DI), Y6
 	VINSERTF128    $0x01, 112(DI), Y6, Y6
-	VPSHUFB        (AX), Y3, Y7
-	VPSHUFB        32(AX), Y4, Y8
+	VPSHUFB        (CX), Y3, Y7
+	VPSHUFB        32(CX), Y4, Y8
 	VORPS          Y8, Y7, Y7
-	VPSHUFB        64(AX), Y5, Y8
+	VPSHUFB        64(CX), Y5, Y8
 	VORPS          Y8, Y7, Y7
-	VPSHUFB        96(AX), Y6, Y8
+	VPSHUFB        96(CX), Y6, Y8
 	VORPS          Y8, Y7, Y7
 	VMULPS         Y0, Y7, Y7
-	VPSHUFB        128(AX), Y3, Y8
-	VPSHUFB        160(AX), Y4, Y9
+	VPSHUFB        128(CX), Y3, Y8
+	VPSHUFB        160(CX), Y4, Y9
 	VORPS          Y9, Y8, Y8
-	VPSHUFB        192(AX), Y5, Y9
+	VPSHUFB        192(CX), Y5, Y9
 	VORPS          Y9, Y8, Y8
-	VPSHUFB        224(AX), Y6, Y9
+	VPSHUFB        224(CX), Y6, Y9
 	VORPS          Y9, Y8, Y8
 	VFMADD231PS    Y8, Y1, Y7
-	VPSHUFB        256(AX), Y3, Y3
-	VPSHUFB        288(AX), Y4, Y4
+	VPSHUFB        256(CX), Y3, Y3
+	VPSHUFB        288(CX), Y4, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        320(AX), Y5, Y4
+	VPSHUFB        320(CX), Y5, Y4
 	VORPS          Y4, Y3, Y3
-	VPSHUFB        352(AX), Y6, Y4
+	VPSHUFB        352(CX), Y6, Y4
 	VORPS          Y4, Y3, Y3
 	VFMADD231PS    Y3, Y2, Y7
-	VMOVUPS        Y7, (CX)(BX*4)
+	VMOVUPS        Y7, (DX)(BX*4)
 	ADDQ           $0x00000008, BX
 	LEAQ           (BX), DI
-	CMPQ           DI, DX
+	CMPQ           DI, AX
 	JL             block1
-	CMPQ           BX, DX
+	CMPQ           BX, AX
 	JGE            done
 
 shorter1:
@@ -43702,6 +43702,182 @@ done:
 	VZEROUPPER
 	RET
 
+// func colourMedianUint8AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int, isAlpha *[16]byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·colourMedianUint8AVX2(SB), $1184-96
+	MOVQ           src_base+24(FP), AX
+	LEAQ           31(SP), DX
+	ANDQ           $-32, DX
+	MOVQ           dst_base+0(FP), BX
+	MOVQ           ahead_base+48(FP), SI
+	MOVQ           isAlpha+88(FP), CX
+	VBROADCASTF128 (CX), Y0
+	VINSERTF128    $0x01, (CX), Y0, Y0
+	VMOVUPS        Y0, 1120(DX)
+	MOVQ           n+72(FP), DI
+	XORQ           R8, R8
+	MOVQ           DI, R9
+	SUBQ           $0x00000020, R9
+	JL             shorter1
+	LEAQ           (R8), CX
+	CMPQ           CX, DI
+	JGE            shorter1
+
+block1:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	MOVQ       R8, R10
+	ADDQ       step+80(FP), R10
+	MOVQ       R10, R11
+	ADDQ       step+80(FP), R11
+	MOVQ       24(AX), CX
+	VMOVUPS    (CX)(R10*1), Y0
+	VMOVUPS    (CX)(R11*1), Y1
+	VPMINUB    Y0, Y1, Y2
+	VPMAXUB    Y0, Y1, Y0
+	VMOVUPS    (CX)(R8*1), Y1
+	VPMINUB    Y1, Y2, Y3
+	VPMAXUB    Y1, Y2, Y1
+	VPMINUB    Y0, Y1, Y2
+	VPMAXUB    Y0, Y1, Y0
+	MOVQ       48(AX), CX
+	VMOVUPS    (CX)(R10*1), Y1
+	VMOVUPS    (CX)(R11*1), Y4
+	VPMINUB    Y1, Y4, Y5
+	VPMAXUB    Y1, Y4, Y1
+	VMOVUPS    (CX)(R8*1), Y4
+	VPMINUB    Y4, Y5, Y6
+	VPMAXUB    Y4, Y5, Y4
+	VPMINUB    Y1, Y4, Y5
+	VPMAXUB    Y1, Y4, Y1
+	VPMAXUB    Y3, Y6, Y3
+	VPMINUB    Y0, Y1, Y0
+	VPMINUB    Y0, Y3, Y4
+	VPMAXUB    Y0, Y3, Y0
+	VPMINUB    Y2, Y5, Y3
+	VPMAXUB    Y2, Y5, Y2
+	VPMINUB    Y3, Y4, Y7
+	VPMAXUB    Y3, Y4, Y3
+	VPMINUB    Y2, Y0, Y4
+	VPMAXUB    Y2, Y0, Y0
+	MOVQ       (AX), CX
+	VMOVUPS    (CX)(R10*1), Y2
+	VMOVUPS    (CX)(R11*1), Y8
+	VPMINUB    Y2, Y8, Y9
+	VPMAXUB    Y2, Y8, Y2
+	VMOVUPS    (CX)(R8*1), Y8
+	VPMINUB    Y8, Y9, Y10
+	VPMAXUB    Y8, Y9, Y8
+	VPMINUB    Y2, Y8, Y9
+	VPMAXUB    Y2, Y8, Y2
+	VPMAXUB    Y7, Y10, Y8
+	VPMINUB    Y4, Y2, Y2
+	VPMAXUB    Y2, Y8, Y2
+	VPMAXUB    Y3, Y9, Y8
+	VPMINUB    Y0, Y8, Y8
+	VPMINUB    Y8, Y2, Y2
+	MOVQ       24(AX), CX
+	VXORPS     (CX)(R10*1), Y2, Y8
+	VANDPS     1120(DX), Y8, Y8
+	VXORPS     Y2, Y8, Y8
+	MOVQ       (BX), CX
+	VMOVUPS    Y8, (CX)(R8*1)
+	MOVQ       (SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       72(AX), CX
+	VMOVUPS    (CX)(R10*1), Y2
+	VMOVUPS    (CX)(R11*1), Y8
+	VPMINUB    Y2, Y8, Y9
+	VPMAXUB    Y2, Y8, Y2
+	VMOVUPS    (CX)(R8*1), Y8
+	VPMINUB    Y8, Y9, Y10
+	VPMAXUB    Y8, Y9, Y8
+	VPMINUB    Y2, Y8, Y9
+	VPMAXUB    Y2, Y8, Y2
+	VPMAXUB    Y7, Y10, Y7
+	VPMINUB    Y4, Y2, Y4
+	VPMAXUB    Y4, Y7, Y4
+	VPMAXUB    Y3, Y9, Y3
+	VPMINUB    Y0, Y3, Y0
+	VPMINUB    Y0, Y4, Y0
+	MOVQ       48(AX), CX
+	VXORPS     (CX)(R10*1), Y0, Y3
+	VANDPS     1120(DX), Y3, Y3
+	VXORPS     Y0, Y3, Y3
+	MOVQ       24(BX), CX
+	VMOVUPS    Y3, (CX)(R8*1)
+	MOVQ       24(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R10*1), Y0
+	VMOVUPS    (CX)(R11*1), Y3
+	VPMINUB    Y0, Y3, Y4
+	VPMAXUB    Y0, Y3, Y0
+	VMOVUPS    (CX)(R8*1), Y3
+	VPMINUB    Y3, Y4, Y7
+	VPMAXUB    Y3, Y4, Y3
+	VPMINUB    Y0, Y3, Y4
+	VPMAXUB    Y0, Y3, Y0
+	VPMAXUB    Y10, Y7, Y3
+	VPMINUB    Y2, Y0, Y0
+	VPMINUB    Y0, Y3, Y2
+	VPMAXUB    Y0, Y3, Y0
+	VPMINUB    Y9, Y4, Y3
+	VPMAXUB    Y9, Y4, Y4
+	VPMINUB    Y3, Y2, Y7
+	VPMAXUB    Y3, Y2, Y2
+	VPMINUB    Y4, Y0, Y3
+	VPMAXUB    Y4, Y0, Y0
+	VPMAXUB    Y7, Y6, Y4
+	VPMINUB    Y3, Y1, Y1
+	VPMAXUB    Y1, Y4, Y1
+	VPMAXUB    Y2, Y5, Y4
+	VPMINUB    Y0, Y4, Y4
+	VPMINUB    Y4, Y1, Y1
+	MOVQ       72(AX), CX
+	VXORPS     (CX)(R10*1), Y1, Y4
+	VANDPS     1120(DX), Y4, Y4
+	VXORPS     Y1, Y4, Y4
+	MOVQ       48(BX), CX
+	VMOVUPS    Y4, (CX)(R8*1)
+	MOVQ       48(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R10*1), Y1
+	VMOVUPS    (CX)(R11*1), Y4
+	VPMINUB    Y1, Y4, Y5
+	VPMAXUB    Y1, Y4, Y1
+	VMOVUPS    (CX)(R8*1), Y4
+	VPMINUB    Y4, Y5, Y6
+	VPMAXUB    Y4, Y5, Y4
+	VPMINUB    Y1, Y4, Y5
+	VPMAXUB    Y1, Y4, Y1
+	VPMAXUB    Y7, Y6, Y4
+	VPMINUB    Y3, Y1, Y1
+	VPMAXUB    Y1, Y4, Y1
+	VPMAXUB    Y2, Y5, Y2
+	VPMINUB    Y0, Y2, Y0
+	VPMINUB    Y0, Y1, Y0
+	MOVQ       96(AX), CX
+	VXORPS     (CX)(R10*1), Y0, Y1
+	VANDPS     1120(DX), Y1, Y1
+	VXORPS     Y0, Y1, Y1
+	MOVQ       72(BX), CX
+	VMOVUPS    Y1, (CX)(R8*1)
+	MOVQ       72(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	ADDQ       $0x00000020, R8
+	LEAQ       (R8), CX
+	CMPQ       CX, DI
+	JL         block1
+	CMPQ       R8, DI
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func exchangeUint16AVX2(slots []byte, gates []uint32, size int)
 // Requires: AVX, AVX2
 TEXT ·exchangeUint16AVX2(SB), $0-56
@@ -45432,6 +45608,182 @@ block1:
 	VPMINUW    Y1, Y0, Y0
 	MOVQ       72(BX), CX
 	VMOVUPS    Y0, (CX)(R8*1)
+	MOVQ       72(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	ADDQ       $0x00000020, R8
+	LEAQ       (R8), CX
+	CMPQ       CX, DI
+	JL         block1
+	CMPQ       R8, DI
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func colourMedianUint16AVX2(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int, isAlpha *[16]byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·colourMedianUint16AVX2(SB), $1184-96
+	MOVQ           src_base+24(FP), AX
+	LEAQ           31(SP), DX
+	ANDQ           $-32, DX
+	MOVQ           dst_base+0(FP), BX
+	MOVQ           ahead_base+48(FP), SI
+	MOVQ           isAlpha+88(FP), CX
+	VBROADCASTF128 (CX), Y0
+	VINSERTF128    $0x01, (CX), Y0, Y0
+	VMOVUPS        Y0, 1120(DX)
+	MOVQ           n+72(FP), DI
+	XORQ           R8, R8
+	MOVQ           DI, R9
+	SUBQ           $0x00000020, R9
+	JL             shorter1
+	LEAQ           (R8), CX
+	CMPQ           CX, DI
+	JGE            shorter1
+
+block1:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	MOVQ       R8, R10
+	ADDQ       step+80(FP), R10
+	MOVQ       R10, R11
+	ADDQ       step+80(FP), R11
+	MOVQ       24(AX), CX
+	VMOVUPS    (CX)(R10*1), Y0
+	VMOVUPS    (CX)(R11*1), Y1
+	VPMINUW    Y0, Y1, Y2
+	VPMAXUW    Y0, Y1, Y0
+	VMOVUPS    (CX)(R8*1), Y1
+	VPMINUW    Y1, Y2, Y3
+	VPMAXUW    Y1, Y2, Y1
+	VPMINUW    Y0, Y1, Y2
+	VPMAXUW    Y0, Y1, Y0
+	MOVQ       48(AX), CX
+	VMOVUPS    (CX)(R10*1), Y1
+	VMOVUPS    (CX)(R11*1), Y4
+	VPMINUW    Y1, Y4, Y5
+	VPMAXUW    Y1, Y4, Y1
+	VMOVUPS    (CX)(R8*1), Y4
+	VPMINUW    Y4, Y5, Y6
+	VPMAXUW    Y4, Y5, Y4
+	VPMINUW    Y1, Y4, Y5
+	VPMAXUW    Y1, Y4, Y1
+	VPMAXUW    Y3, Y6, Y3
+	VPMINUW    Y0, Y1, Y0
+	VPMINUW    Y0, Y3, Y4
+	VPMAXUW    Y0, Y3, Y0
+	VPMINUW    Y2, Y5, Y3
+	VPMAXUW    Y2, Y5, Y2
+	VPMINUW    Y3, Y4, Y7
+	VPMAXUW    Y3, Y4, Y3
+	VPMINUW    Y2, Y0, Y4
+	VPMAXUW    Y2, Y0, Y0
+	MOVQ       (AX), CX
+	VMOVUPS    (CX)(R10*1), Y2
+	VMOVUPS    (CX)(R11*1), Y8
+	VPMINUW    Y2, Y8, Y9
+	VPMAXUW    Y2, Y8, Y2
+	VMOVUPS    (CX)(R8*1), Y8
+	VPMINUW    Y8, Y9, Y10
+	VPMAXUW    Y8, Y9, Y8
+	VPMINUW    Y2, Y8, Y9
+	VPMAXUW    Y2, Y8, Y2
+	VPMAXUW    Y7, Y10, Y8
+	VPMINUW    Y4, Y2, Y2
+	VPMAXUW    Y2, Y8, Y2
+	VPMAXUW    Y3, Y9, Y8
+	VPMINUW    Y0, Y8, Y8
+	VPMINUW    Y8, Y2, Y2
+	MOVQ       24(AX), CX
+	VXORPS     (CX)(R10*1), Y2, Y8
+	VANDPS     1120(DX), Y8, Y8
+	VXORPS     Y2, Y8, Y8
+	MOVQ       (BX), CX
+	VMOVUPS    Y8, (CX)(R8*1)
+	MOVQ       (SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       72(AX), CX
+	VMOVUPS    (CX)(R10*1), Y2
+	VMOVUPS    (CX)(R11*1), Y8
+	VPMINUW    Y2, Y8, Y9
+	VPMAXUW    Y2, Y8, Y2
+	VMOVUPS    (CX)(R8*1), Y8
+	VPMINUW    Y8, Y9, Y10
+	VPMAXUW    Y8, Y9, Y8
+	VPMINUW    Y2, Y8, Y9
+	VPMAXUW    Y2, Y8, Y2
+	VPMAXUW    Y7, Y10, Y7
+	VPMINUW    Y4, Y2, Y4
+	VPMAXUW    Y4, Y7, Y4
+	VPMAXUW    Y3, Y9, Y3
+	VPMINUW    Y0, Y3, Y0
+	VPMINUW    Y0, Y4, Y0
+	MOVQ       48(AX), CX
+	VXORPS     (CX)(R10*1), Y0, Y3
+	VANDPS     1120(DX), Y3, Y3
+	VXORPS     Y0, Y3, Y3
+	MOVQ       24(BX), CX
+	VMOVUPS    Y3, (CX)(R8*1)
+	MOVQ       24(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R10*1), Y0
+	VMOVUPS    (CX)(R11*1), Y3
+	VPMINUW    Y0, Y3, Y4
+	VPMAXUW    Y0, Y3, Y0
+	VMOVUPS    (CX)(R8*1), Y3
+	VPMINUW    Y3, Y4, Y7
+	VPMAXUW    Y3, Y4, Y3
+	VPMINUW    Y0, Y3, Y4
+	VPMAXUW    Y0, Y3, Y0
+	VPMAXUW    Y10, Y7, Y3
+	VPMINUW    Y2, Y0, Y0
+	VPMINUW    Y0, Y3, Y2
+	VPMAXUW    Y0, Y3, Y0
+	VPMINUW    Y9, Y4, Y3
+	VPMAXUW    Y9, Y4, Y4
+	VPMINUW    Y3, Y2, Y7
+	VPMAXUW    Y3, Y2, Y2
+	VPMINUW    Y4, Y0, Y3
+	VPMAXUW    Y4, Y0, Y0
+	VPMAXUW    Y7, Y6, Y4
+	VPMINUW    Y3, Y1, Y1
+	VPMAXUW    Y1, Y4, Y1
+	VPMAXUW    Y2, Y5, Y4
+	VPMINUW    Y0, Y4, Y4
+	VPMINUW    Y4, Y1, Y1
+	MOVQ       72(AX), CX
+	VXORPS     (CX)(R10*1), Y1, Y4
+	VANDPS     1120(DX), Y4, Y4
+	VXORPS     Y1, Y4, Y4
+	MOVQ       48(BX), CX
+	VMOVUPS    Y4, (CX)(R8*1)
+	MOVQ       48(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R10*1), Y1
+	VMOVUPS    (CX)(R11*1), Y4
+	VPMINUW    Y1, Y4, Y5
+	VPMAXUW    Y1, Y4, Y1
+	VMOVUPS    (CX)(R8*1), Y4
+	VPMINUW    Y4, Y5, Y6
+	VPMAXUW    Y4, Y5, Y4
+	VPMINUW    Y1, Y4, Y5
+	VPMAXUW    Y1, Y4, Y1
+	VPMAXUW    Y7, Y6, Y4
+	VPMINUW    Y3, Y1, Y1
+	VPMAXUW    Y1, Y4, Y1
+	VPMAXUW    Y2, Y5, Y2
+	VPMINUW    Y0, Y2, Y0
+	VPMINUW    Y0, Y1, Y0
+	MOVQ       96(AX), CX
+	VXORPS     (CX)(R10*1), Y0, Y1
+	VANDPS     1120(DX), Y1, Y1
+	VXORPS     Y0, Y1, Y1
+	MOVQ       72(BX), CX
+	VMOVUPS    Y1, (CX)(R8*1)
 	MOVQ       72(SI), CX
 	PREFETCHT1 (CX)(R8*1)
 	ADDQ       $0x00000020, R8
@@ -57441,6 +57793,3226 @@ greatest:
 	VZEROUPPER
 	RET
 
+// func foldBytesAVX2(dst [][]byte, rows [][]byte, weights []uint32, last int, n int, start uint32, ahead [][]byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·foldBytesAVX2(SB), $0-120
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    rows_base+24(FP), CX
+	VMOVUPS highBytesAVX2<>+0(SB), Y0
+	MOVQ    n+80(FP), DX
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000010, SI
+	JL      shorter1
+	LEAQ    (BX), DI
+	CMPQ    DI, DX
+	JGE     shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	MOVQ           BX, DI
+	SHRQ           $0x04, DI
+	ANDQ           $0x03, DI
+	IMUL3Q         $0x18, DI, DI
+	MOVQ           ahead_base+96(FP), R8
+	MOVQ           (R8)(DI*1), DI
+	PREFETCHT1     (DI)(BX*1)
+	VBROADCASTSS   start+88(FP), Y1
+	VBROADCASTSS   start+88(FP), Y2
+	VBROADCASTSS   start+88(FP), Y3
+	VBROADCASTSS   start+88(FP), Y4
+	MOVQ           CX, DI
+	MOVQ           weights_base+48(FP), R8
+	MOVQ           weights_len+56(FP), R9
+	MOVQ           last+72(FP), R10
+	LEAQ           (DI)(R10*1), R10
+	MOVQ           (DI), R11
+	VBROADCASTI128 (R11)(BX*1), Y5
+	VPSHUFB        Y0, Y5, Y5
+	MOVQ           24(R10), R11
+	VBROADCASTI128 (R11)(BX*1), Y10
+	VPSHUFB        Y0, Y10, Y10
+	MOVQ           24(DI), R11
+	VBROADCASTI128 (R11)(BX*1), Y6
+	VPSHUFB        Y0, Y6, Y6
+	MOVQ           48(R10), R11
+	VBROADCASTI128 (R11)(BX*1), Y11
+	VPSHUFB        Y0, Y11, Y11
+	MOVQ           48(DI), R11
+	VBROADCASTI128 (R11)(BX*1), Y7
+	VPSHUFB        Y0, Y7, Y7
+	MOVQ           72(R10), R11
+	VBROADCASTI128 (R11)(BX*1), Y12
+	VPSHUFB        Y0, Y12, Y12
+
+pair:
+	MOVQ           (R10), R11
+	VBROADCASTI128 (R11)(BX*1), Y9
+	VPSHUFB        Y0, Y9, Y9
+	VBROADCASTSS   (R8), Y13
+	VPAVGW         Y5, Y9, Y5
+	VPMULHUW       Y13, Y5, Y5
+	VPADDW         Y5, Y1, Y1
+	VPAVGW         Y6, Y10, Y5
+	VPMULHUW       Y13, Y5, Y5
+	VPADDW         Y5, Y2, Y2
+	VPAVGW         Y7, Y11, Y5
+	VPMULHUW       Y13, Y5, Y5
+	VPADDW         Y5, Y3, Y3
+	MOVQ           72(DI), R11
+	VBROADCASTI128 (R11)(BX*1), Y8
+	VPSHUFB        Y0, Y8, Y8
+	VPAVGW         Y8, Y12, Y5
+	VPMULHUW       Y13, Y5, Y5
+	VPADDW         Y5, Y4, Y4
+	SUBQ           $0x01, R9
+	JLE            pairDone
+	MOVQ           -24(R10), R11
+	VBROADCASTI128 (R11)(BX*1), Y12
+	VPSHUFB        Y0, Y12, Y12
+	VBROADCASTSS   4(R8), Y13
+	VPAVGW         Y6, Y12, Y5
+	VPMULHUW       Y13, Y5, Y5
+	VPADDW         Y5, Y1, Y1
+	VPAVGW         Y7, Y9, Y5
+	VPMULHUW       Y13, Y5, Y5
+	VPADDW         Y5, Y2, Y2
+	VPAVGW         Y8, Y10, Y5
+	VPMULHUW       Y13, Y5, Y5
+	VPADDW         Y5, Y3, Y3
+	MOVQ           96(DI), R11
+	VBROADCASTI128 (R11)(BX*1), Y5
+	VPSHUFB        Y0, Y5, Y5
+	VPAVGW         Y5, Y11, Y6
+	VPMULHUW       Y13, Y6, Y6
+	VPADDW         Y6, Y4, Y4
+	SUBQ           $0x01, R9
+	JLE            pairDone
+	MOVQ           -48(R10), R11
+	VBROADCASTI128 (R11)(BX*1), Y11
+	VPSHUFB        Y0, Y11, Y11
+	VBROADCASTSS   8(R8), Y13
+	VPAVGW         Y7, Y11, Y6
+	VPMULHUW       Y13, Y6, Y6
+	VPADDW         Y6, Y1, Y1
+	VPAVGW         Y8, Y12, Y6
+	VPMULHUW       Y13, Y6, Y6
+	VPADDW         Y6, Y2, Y2
+	VPAVGW         Y5, Y9, Y6
+	VPMULHUW       Y13, Y6, Y6
+	VPADDW         Y6, Y3, Y3
+	MOVQ           120(DI), R11
+	VBROADCASTI128 (R11)(BX*1), Y6
+	VPSHUFB        Y0, Y6, Y6
+	VPAVGW         Y6, Y10, Y7
+	VPMULHUW       Y13, Y7, Y7
+	VPADDW         Y7, Y4, Y4
+	SUBQ           $0x01, R9
+	JLE            pairDone
+	MOVQ           -72(R10), R11
+	VBROADCASTI128 (R11)(BX*1), Y10
+	VPSHUFB        Y0, Y10, Y10
+	VBROADCASTSS   12(R8), Y13
+	VPAVGW         Y8, Y10, Y7
+	VPMULHUW       Y13, Y7, Y7
+	VPADDW         Y7, Y1, Y1
+	VPAVGW         Y5, Y11, Y7
+	VPMULHUW       Y13, Y7, Y7
+	VPADDW         Y7, Y2, Y2
+	VPAVGW         Y6, Y12, Y7
+	VPMULHUW       Y13, Y7, Y7
+	VPADDW         Y7, Y3, Y3
+	MOVQ           144(DI), R11
+	VBROADCASTI128 (R11)(BX*1), Y7
+	VPSHUFB        Y0, Y7, Y7
+	VPAVGW         Y7, Y9, Y8
+	VPMULHUW       Y13, Y8, Y8
+	VPADDW         Y8, Y4, Y4
+	SUBQ           $0x01, R9
+	JLE            pairDone
+	ADDQ           $+96, DI
+	ADDQ           $-96, R10
+	ADDQ           $+16, R8
+	JMP            pair
+
+pairDone:
+	MOVQ    (AX), DI
+	VMOVUPS Y1, (DI)(BX*2)
+	MOVQ    24(AX), DI
+	VMOVUPS Y2, (DI)(BX*2)
+	MOVQ    48(AX), DI
+	VMOVUPS Y3, (DI)(BX*2)
+	MOVQ    72(AX), DI
+	VMOVUPS Y4, (DI)(BX*2)
+	ADDQ    $0x00000010, BX
+	LEAQ    (BX), DI
+	CMPQ    DI, DX
+	JL      block1
+	CMPQ    BX, DX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA highBytesAVX2<>+0(SB)/4, $0x01810080
+DATA highBytesAVX2<>+4(SB)/4, $0x03830282
+DATA highBytesAVX2<>+8(SB)/4, $0x05850484
+DATA highBytesAVX2<>+12(SB)/4, $0x07870686
+DATA highBytesAVX2<>+16(SB)/4, $0x09890888
+DATA highBytesAVX2<>+20(SB)/4, $0x0b8b0a8a
+DATA highBytesAVX2<>+24(SB)/4, $0x0d8d0c8c
+DATA highBytesAVX2<>+28(SB)/4, $0x0f8f0e8e
+GLOBL highBytesAVX2<>(SB), RODATA|NOPTR, $32
+
+// func foldColumnsAVX2(dst []float32, rows [][]byte, weights []float32, last int, at int, n int, ahead [][]byte, size int)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·foldColumnsAVX2(SB), $0-128
+	MOVQ rows_base+24(FP), AX
+	MOVQ n+88(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter2
+	LEAQ 8(DX), SI
+	CMPQ SI, CX
+	JGE  shorter2
+
+block2:
+	CMPQ       DX, BX
+	CMOVQGT    BX, DX
+	MOVQ       size+120(FP), SI
+	IMULQ      DX, SI
+	MOVQ       DX, DI
+	SHRQ       $0x04, DI
+	ANDQ       $0x03, DI
+	IMUL3Q     $0x18, DI, DI
+	MOVQ       ahead_base+96(FP), R8
+	MOVQ       (R8)(DI*1), DI
+	PREFETCHT1 (DI)(SI*1)
+	MOVQ       at+80(FP), SI
+	LEAQ       (SI)(DX*4), SI
+	IMUL3Q     $0x10, DX, DI
+	MOVQ       dst_base+0(FP), R8
+	ADDQ       R8, DI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       AX, R8
+	MOVQ       weights_base+48(FP), R9
+	MOVQ       weights_len+56(FP), R10
+	MOVQ       last+72(FP), R11
+	LEAQ       (R8)(R11*1), R11
+	MOVQ       (R8), R12
+	VMOVUPS    (R12)(SI*1), Y4
+	MOVQ       24(R11), R12
+	VMOVUPS    (R12)(SI*1), Y11
+	MOVQ       24(R8), R12
+	VMOVUPS    (R12)(SI*1), Y5
+	MOVQ       48(R11), R12
+	VMOVUPS    (R12)(SI*1), Y12
+	MOVQ       48(R8), R12
+	VMOVUPS    (R12)(SI*1), Y6
+	MOVQ       72(R11), R12
+	VMOVUPS    (R12)(SI*1), Y13
+
+vector0Of2:
+	MOVQ         -24(R11), R12
+	VMOVUPS      (R12)(SI*1), Y9
+	MOVQ         (R11), R12
+	VMOVUPS      (R12)(SI*1), Y10
+	VBROADCASTSS (R9), Y14
+	VBROADCASTSS 4(R9), Y15
+	VADDPS       Y4, Y10, Y4
+	VADDPS       Y5, Y9, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y5, Y11, Y4
+	VADDPS       Y6, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         72(R8), R12
+	VMOVUPS      (R12)(SI*1), Y7
+	VADDPS       Y6, Y12, Y4
+	VADDPS       Y7, Y11, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         96(R8), R12
+	VMOVUPS      (R12)(SI*1), Y8
+	VADDPS       Y7, Y13, Y4
+	VADDPS       Y8, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	MOVQ         -72(R11), R12
+	VMOVUPS      (R12)(SI*1), Y12
+	MOVQ         -48(R11), R12
+	VMOVUPS      (R12)(SI*1), Y13
+	VBROADCASTSS 8(R9), Y14
+	VBROADCASTSS 12(R9), Y15
+	VADDPS       Y6, Y13, Y4
+	VADDPS       Y7, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y7, Y9, Y4
+	VADDPS       Y8, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         120(R8), R12
+	VMOVUPS      (R12)(SI*1), Y4
+	VADDPS       Y8, Y10, Y5
+	VADDPS       Y4, Y9, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y2
+	MOVQ         144(R8), R12
+	VMOVUPS      (R12)(SI*1), Y5
+	VADDPS       Y4, Y11, Y6
+	VADDPS       Y5, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	MOVQ         -120(R11), R12
+	VMOVUPS      (R12)(SI*1), Y10
+	MOVQ         -96(R11), R12
+	VMOVUPS      (R12)(SI*1), Y11
+	VBROADCASTSS 16(R9), Y14
+	VBROADCASTSS 20(R9), Y15
+	VADDPS       Y8, Y11, Y6
+	VADDPS       Y4, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y0
+	VADDPS       Y4, Y12, Y4
+	VADDPS       Y5, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         168(R8), R12
+	VMOVUPS      (R12)(SI*1), Y6
+	VADDPS       Y5, Y13, Y4
+	VADDPS       Y6, Y12, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         192(R8), R12
+	VMOVUPS      (R12)(SI*1), Y7
+	VADDPS       Y6, Y9, Y4
+	VADDPS       Y7, Y13, Y8
+	VFMADD231PS  Y8, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	MOVQ         -168(R11), R12
+	VMOVUPS      (R12)(SI*1), Y13
+	MOVQ         -144(R11), R12
+	VMOVUPS      (R12)(SI*1), Y9
+	VBROADCASTSS 24(R9), Y14
+	VBROADCASTSS 28(R9), Y15
+	VADDPS       Y5, Y9, Y4
+	VADDPS       Y6, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y6, Y10, Y4
+	VADDPS       Y7, Y9, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         216(R8), R12
+	VMOVUPS      (R12)(SI*1), Y8
+	VADDPS       Y7, Y11, Y4
+	VADDPS       Y8, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         240(R8), R12
+	VMOVUPS      (R12)(SI*1), Y4
+	VADDPS       Y8, Y12, Y5
+	VADDPS       Y4, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	MOVQ         -216(R11), R12
+	VMOVUPS      (R12)(SI*1), Y11
+	MOVQ         -192(R11), R12
+	VMOVUPS      (R12)(SI*1), Y12
+	VBROADCASTSS 32(R9), Y14
+	VBROADCASTSS 36(R9), Y15
+	VADDPS       Y7, Y12, Y5
+	VADDPS       Y8, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y0
+	VADDPS       Y8, Y13, Y5
+	VADDPS       Y4, Y12, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y1
+	MOVQ         264(R8), R12
+	VMOVUPS      (R12)(SI*1), Y5
+	VADDPS       Y4, Y9, Y6
+	VADDPS       Y5, Y13, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y2
+	MOVQ         288(R8), R12
+	VMOVUPS      (R12)(SI*1), Y6
+	VADDPS       Y5, Y10, Y7
+	VADDPS       Y6, Y9, Y8
+	VFMADD231PS  Y8, Y15, Y7
+	VFMADD231PS  Y7, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	ADDQ         $+240, R8
+	ADDQ         $-240, R11
+	ADDQ         $+40, R9
+	JMP          vector0Of2
+
+vector0Of2Done:
+	VINSERTF128 $0x01, X1, Y0, Y4
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	VINSERTF128 $0x01, X3, Y2, Y1
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VMOVUPS     Y4, (DI)
+	VMOVUPS     Y1, 32(DI)
+	VMOVUPS     Y0, 64(DI)
+	VMOVUPS     Y2, 96(DI)
+	VXORPS      Y0, Y0, Y0
+	VXORPS      Y1, Y1, Y1
+	VXORPS      Y2, Y2, Y2
+	VXORPS      Y3, Y3, Y3
+	MOVQ        AX, R8
+	MOVQ        weights_base+48(FP), R9
+	MOVQ        weights_len+56(FP), R10
+	MOVQ        last+72(FP), R11
+	LEAQ        (R8)(R11*1), R11
+	MOVQ        (R8), R12
+	VMOVUPS     32(R12)(SI*1), Y4
+	MOVQ        24(R11), R12
+	VMOVUPS     32(R12)(SI*1), Y11
+	MOVQ        24(R8), R12
+	VMOVUPS     32(R12)(SI*1), Y5
+	MOVQ        48(R11), R12
+	VMOVUPS     32(R12)(SI*1), Y12
+	MOVQ        48(R8), R12
+	VMOVUPS     32(R12)(SI*1), Y6
+	MOVQ        72(R11), R12
+	VMOVUPS     32(R12)(SI*1), Y13
+
+vector1Of2:
+	MOVQ         -24(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y9
+	MOVQ         (R11), R12
+	VMOVUPS      32(R12)(SI*1), Y10
+	VBROADCASTSS (R9), Y14
+	VBROADCASTSS 4(R9), Y15
+	VADDPS       Y4, Y10, Y4
+	VADDPS       Y5, Y9, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y5, Y11, Y4
+	VADDPS       Y6, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         72(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y7
+	VADDPS       Y6, Y12, Y4
+	VADDPS       Y7, Y11, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         96(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y8
+	VADDPS       Y7, Y13, Y4
+	VADDPS       Y8, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	MOVQ         -72(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y12
+	MOVQ         -48(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y13
+	VBROADCASTSS 8(R9), Y14
+	VBROADCASTSS 12(R9), Y15
+	VADDPS       Y6, Y13, Y4
+	VADDPS       Y7, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y7, Y9, Y4
+	VADDPS       Y8, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         120(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y4
+	VADDPS       Y8, Y10, Y5
+	VADDPS       Y4, Y9, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y2
+	MOVQ         144(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y5
+	VADDPS       Y4, Y11, Y6
+	VADDPS       Y5, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	MOVQ         -120(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y10
+	MOVQ         -96(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y11
+	VBROADCASTSS 16(R9), Y14
+	VBROADCASTSS 20(R9), Y15
+	VADDPS       Y8, Y11, Y6
+	VADDPS       Y4, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y0
+	VADDPS       Y4, Y12, Y4
+	VADDPS       Y5, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         168(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y6
+	VADDPS       Y5, Y13, Y4
+	VADDPS       Y6, Y12, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         192(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y7
+	VADDPS       Y6, Y9, Y4
+	VADDPS       Y7, Y13, Y8
+	VFMADD231PS  Y8, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	MOVQ         -168(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y13
+	MOVQ         -144(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y9
+	VBROADCASTSS 24(R9), Y14
+	VBROADCASTSS 28(R9), Y15
+	VADDPS       Y5, Y9, Y4
+	VADDPS       Y6, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y6, Y10, Y4
+	VADDPS       Y7, Y9, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         216(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y8
+	VADDPS       Y7, Y11, Y4
+	VADDPS       Y8, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         240(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y4
+	VADDPS       Y8, Y12, Y5
+	VADDPS       Y4, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	MOVQ         -216(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y11
+	MOVQ         -192(R11), R12
+	VMOVUPS      32(R12)(SI*1), Y12
+	VBROADCASTSS 32(R9), Y14
+	VBROADCASTSS 36(R9), Y15
+	VADDPS       Y7, Y12, Y5
+	VADDPS       Y8, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y0
+	VADDPS       Y8, Y13, Y5
+	VADDPS       Y4, Y12, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y1
+	MOVQ         264(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y5
+	VADDPS       Y4, Y9, Y6
+	VADDPS       Y5, Y13, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y2
+	MOVQ         288(R8), R12
+	VMOVUPS      32(R12)(SI*1), Y6
+	VADDPS       Y5, Y10, Y7
+	VADDPS       Y6, Y9, Y8
+	VFMADD231PS  Y8, Y15, Y7
+	VFMADD231PS  Y7, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	ADDQ         $+240, R8
+	ADDQ         $-240, R11
+	ADDQ         $+40, R9
+	JMP          vector1Of2
+
+vector1Of2Done:
+	VINSERTF128 $0x01, X1, Y0, Y4
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	VINSERTF128 $0x01, X3, Y2, Y1
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VMOVUPS     Y4, 128(DI)
+	VMOVUPS     Y1, 160(DI)
+	VMOVUPS     Y0, 192(DI)
+	VMOVUPS     Y2, 224(DI)
+	ADDQ        $0x00000010, DX
+	LEAQ        8(DX), SI
+	CMPQ        SI, CX
+	JL          block2
+	CMPQ        DX, CX
+	JGE         done
+
+shorter2:
+	MOVQ CX, BX
+	SUBQ $0x00000008, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ       DX, BX
+	CMOVQGT    BX, DX
+	MOVQ       size+120(FP), SI
+	IMULQ      DX, SI
+	MOVQ       DX, DI
+	SHRQ       $0x03, DI
+	ANDQ       $0x03, DI
+	IMUL3Q     $0x18, DI, DI
+	MOVQ       ahead_base+96(FP), R8
+	MOVQ       (R8)(DI*1), DI
+	PREFETCHT1 (DI)(SI*1)
+	MOVQ       at+80(FP), SI
+	LEAQ       (SI)(DX*4), SI
+	IMUL3Q     $0x10, DX, DI
+	MOVQ       dst_base+0(FP), R8
+	ADDQ       R8, DI
+	VXORPS     Y0, Y0, Y0
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       AX, R8
+	MOVQ       weights_base+48(FP), R9
+	MOVQ       weights_len+56(FP), R10
+	MOVQ       last+72(FP), R11
+	LEAQ       (R8)(R11*1), R11
+	MOVQ       (R8), R12
+	VMOVUPS    (R12)(SI*1), Y4
+	MOVQ       24(R11), R12
+	VMOVUPS    (R12)(SI*1), Y11
+	MOVQ       24(R8), R12
+	VMOVUPS    (R12)(SI*1), Y5
+	MOVQ       48(R11), R12
+	VMOVUPS    (R12)(SI*1), Y12
+	MOVQ       48(R8), R12
+	VMOVUPS    (R12)(SI*1), Y6
+	MOVQ       72(R11), R12
+	VMOVUPS    (R12)(SI*1), Y13
+
+vector0Of1:
+	MOVQ         -24(R11), R12
+	VMOVUPS      (R12)(SI*1), Y9
+	MOVQ         (R11), R12
+	VMOVUPS      (R12)(SI*1), Y10
+	VBROADCASTSS (R9), Y14
+	VBROADCASTSS 4(R9), Y15
+	VADDPS       Y4, Y10, Y4
+	VADDPS       Y5, Y9, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y5, Y11, Y4
+	VADDPS       Y6, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         72(R8), R12
+	VMOVUPS      (R12)(SI*1), Y7
+	VADDPS       Y6, Y12, Y4
+	VADDPS       Y7, Y11, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         96(R8), R12
+	VMOVUPS      (R12)(SI*1), Y8
+	VADDPS       Y7, Y13, Y4
+	VADDPS       Y8, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	MOVQ         -72(R11), R12
+	VMOVUPS      (R12)(SI*1), Y12
+	MOVQ         -48(R11), R12
+	VMOVUPS      (R12)(SI*1), Y13
+	VBROADCASTSS 8(R9), Y14
+	VBROADCASTSS 12(R9), Y15
+	VADDPS       Y6, Y13, Y4
+	VADDPS       Y7, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y7, Y9, Y4
+	VADDPS       Y8, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         120(R8), R12
+	VMOVUPS      (R12)(SI*1), Y4
+	VADDPS       Y8, Y10, Y5
+	VADDPS       Y4, Y9, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y2
+	MOVQ         144(R8), R12
+	VMOVUPS      (R12)(SI*1), Y5
+	VADDPS       Y4, Y11, Y6
+	VADDPS       Y5, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	MOVQ         -120(R11), R12
+	VMOVUPS      (R12)(SI*1), Y10
+	MOVQ         -96(R11), R12
+	VMOVUPS      (R12)(SI*1), Y11
+	VBROADCASTSS 16(R9), Y14
+	VBROADCASTSS 20(R9), Y15
+	VADDPS       Y8, Y11, Y6
+	VADDPS       Y4, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y0
+	VADDPS       Y4, Y12, Y4
+	VADDPS       Y5, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         168(R8), R12
+	VMOVUPS      (R12)(SI*1), Y6
+	VADDPS       Y5, Y13, Y4
+	VADDPS       Y6, Y12, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         192(R8), R12
+	VMOVUPS      (R12)(SI*1), Y7
+	VADDPS       Y6, Y9, Y4
+	VADDPS       Y7, Y13, Y8
+	VFMADD231PS  Y8, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	MOVQ         -168(R11), R12
+	VMOVUPS      (R12)(SI*1), Y13
+	MOVQ         -144(R11), R12
+	VMOVUPS      (R12)(SI*1), Y9
+	VBROADCASTSS 24(R9), Y14
+	VBROADCASTSS 28(R9), Y15
+	VADDPS       Y5, Y9, Y4
+	VADDPS       Y6, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y6, Y10, Y4
+	VADDPS       Y7, Y9, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	MOVQ         216(R8), R12
+	VMOVUPS      (R12)(SI*1), Y8
+	VADDPS       Y7, Y11, Y4
+	VADDPS       Y8, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	MOVQ         240(R8), R12
+	VMOVUPS      (R12)(SI*1), Y4
+	VADDPS       Y8, Y12, Y5
+	VADDPS       Y4, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	MOVQ         -216(R11), R12
+	VMOVUPS      (R12)(SI*1), Y11
+	MOVQ         -192(R11), R12
+	VMOVUPS      (R12)(SI*1), Y12
+	VBROADCASTSS 32(R9), Y14
+	VBROADCASTSS 36(R9), Y15
+	VADDPS       Y7, Y12, Y5
+	VADDPS       Y8, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y0
+	VADDPS       Y8, Y13, Y5
+	VADDPS       Y4, Y12, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y1
+	MOVQ         264(R8), R12
+	VMOVUPS      (R12)(SI*1), Y5
+	VADDPS       Y4, Y9, Y6
+	VADDPS       Y5, Y13, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y2
+	MOVQ         288(R8), R12
+	VMOVUPS      (R12)(SI*1), Y6
+	VADDPS       Y5, Y10, Y7
+	VADDPS       Y6, Y9, Y8
+	VFMADD231PS  Y8, Y15, Y7
+	VFMADD231PS  Y7, Y14, Y3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	ADDQ         $+240, R8
+	ADDQ         $-240, R11
+	ADDQ         $+40, R9
+	JMP          vector0Of1
+
+vector0Of1Done:
+	VINSERTF128 $0x01, X1, Y0, Y4
+	VPERM2F128  $0x31, Y1, Y0, Y0
+	VINSERTF128 $0x01, X3, Y2, Y1
+	VPERM2F128  $0x31, Y3, Y2, Y2
+	VMOVUPS     Y4, (DI)
+	VMOVUPS     Y1, 32(DI)
+	VMOVUPS     Y0, 64(DI)
+	VMOVUPS     Y2, 96(DI)
+	ADDQ        $0x00000008, DX
+	LEAQ        (DX), SI
+	CMPQ        SI, CX
+	JL          block1
+	CMPQ        DX, CX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func foldRowsAVX2(dst []float32, src []float32, weights []float32, last int, n int)
+// Requires: AVX, CMOV, FMA3
+TEXT ·foldRowsAVX2(SB), $0-88
+	MOVQ n+80(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000004, DX
+	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
+
+block1:
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	IMUL3Q  $0x40, CX, BX
+	MOVQ    src_base+24(FP), SI
+	ADDQ    SI, BX
+	IMUL3Q  $0x40, CX, SI
+	MOVQ    dst_base+0(FP), DI
+	ADDQ    DI, SI
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	LEAQ    (BX), DI
+	MOVQ    weights_base+48(FP), R8
+	MOVQ    weights_len+56(FP), R9
+	MOVQ    last+72(FP), R10
+	LEAQ    (DI)(R10*1), R10
+	VMOVUPS (DI), Y4
+	VMOVUPS 64(R10), Y11
+	VMOVUPS 64(DI), Y5
+	VMOVUPS 128(R10), Y12
+	VMOVUPS 128(DI), Y6
+	VMOVUPS 192(R10), Y13
+
+pair0:
+	VMOVUPS      -64(R10), Y9
+	VMOVUPS      (R10), Y10
+	VBROADCASTSS (R8), Y14
+	VBROADCASTSS 4(R8), Y15
+	VADDPS       Y4, Y10, Y4
+	VADDPS       Y5, Y9, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y5, Y11, Y4
+	VADDPS       Y6, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	VMOVUPS      192(DI), Y7
+	VADDPS       Y6, Y12, Y4
+	VADDPS       Y7, Y11, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	VMOVUPS      256(DI), Y8
+	VADDPS       Y7, Y13, Y4
+	VADDPS       Y8, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R9
+	JLE          pair0Done
+	VMOVUPS      -192(R10), Y12
+	VMOVUPS      -128(R10), Y13
+	VBROADCASTSS 8(R8), Y14
+	VBROADCASTSS 12(R8), Y15
+	VADDPS       Y6, Y13, Y4
+	VADDPS       Y7, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y7, Y9, Y4
+	VADDPS       Y8, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	VMOVUPS      320(DI), Y4
+	VADDPS       Y8, Y10, Y5
+	VADDPS       Y4, Y9, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y2
+	VMOVUPS      384(DI), Y5
+	VADDPS       Y4, Y11, Y6
+	VADDPS       Y5, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y3
+	SUBQ         $0x02, R9
+	JLE          pair0Done
+	VMOVUPS      -320(R10), Y10
+	VMOVUPS      -256(R10), Y11
+	VBROADCASTSS 16(R8), Y14
+	VBROADCASTSS 20(R8), Y15
+	VADDPS       Y8, Y11, Y6
+	VADDPS       Y4, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y0
+	VADDPS       Y4, Y12, Y4
+	VADDPS       Y5, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	VMOVUPS      448(DI), Y6
+	VADDPS       Y5, Y13, Y4
+	VADDPS       Y6, Y12, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	VMOVUPS      512(DI), Y7
+	VADDPS       Y6, Y9, Y4
+	VADDPS       Y7, Y13, Y8
+	VFMADD231PS  Y8, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R9
+	JLE          pair0Done
+	VMOVUPS      -448(R10), Y13
+	VMOVUPS      -384(R10), Y9
+	VBROADCASTSS 24(R8), Y14
+	VBROADCASTSS 28(R8), Y15
+	VADDPS       Y5, Y9, Y4
+	VADDPS       Y6, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y6, Y10, Y4
+	VADDPS       Y7, Y9, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	VMOVUPS      576(DI), Y8
+	VADDPS       Y7, Y11, Y4
+	VADDPS       Y8, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	VMOVUPS      640(DI), Y4
+	VADDPS       Y8, Y12, Y5
+	VADDPS       Y4, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y3
+	SUBQ         $0x02, R9
+	JLE          pair0Done
+	VMOVUPS      -576(R10), Y11
+	VMOVUPS      -512(R10), Y12
+	VBROADCASTSS 32(R8), Y14
+	VBROADCASTSS 36(R8), Y15
+	VADDPS       Y7, Y12, Y5
+	VADDPS       Y8, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y0
+	VADDPS       Y8, Y13, Y5
+	VADDPS       Y4, Y12, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y1
+	VMOVUPS      704(DI), Y5
+	VADDPS       Y4, Y9, Y6
+	VADDPS       Y5, Y13, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y2
+	VMOVUPS      768(DI), Y6
+	VADDPS       Y5, Y10, Y7
+	VADDPS       Y6, Y9, Y8
+	VFMADD231PS  Y8, Y15, Y7
+	VFMADD231PS  Y7, Y14, Y3
+	SUBQ         $0x02, R9
+	JLE          pair0Done
+	ADDQ         $+640, DI
+	ADDQ         $-640, R10
+	ADDQ         $+40, R8
+	JMP          pair0
+
+pair0Done:
+	VMOVUPS Y0, (SI)
+	VMOVUPS Y1, 64(SI)
+	VMOVUPS Y2, 128(SI)
+	VMOVUPS Y3, 192(SI)
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	LEAQ    32(BX), BX
+	MOVQ    weights_base+48(FP), DI
+	MOVQ    weights_len+56(FP), R8
+	MOVQ    last+72(FP), R9
+	LEAQ    (BX)(R9*1), R9
+	VMOVUPS (BX), Y4
+	VMOVUPS 64(R9), Y11
+	VMOVUPS 64(BX), Y5
+	VMOVUPS 128(R9), Y12
+	VMOVUPS 128(BX), Y6
+	VMOVUPS 192(R9), Y13
+
+pair32:
+	VMOVUPS      -64(R9), Y9
+	VMOVUPS      (R9), Y10
+	VBROADCASTSS (DI), Y14
+	VBROADCASTSS 4(DI), Y15
+	VADDPS       Y4, Y10, Y4
+	VADDPS       Y5, Y9, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y5, Y11, Y4
+	VADDPS       Y6, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	VMOVUPS      192(BX), Y7
+	VADDPS       Y6, Y12, Y4
+	VADDPS       Y7, Y11, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	VMOVUPS      256(BX), Y8
+	VADDPS       Y7, Y13, Y4
+	VADDPS       Y8, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R8
+	JLE          pair32Done
+	VMOVUPS      -192(R9), Y12
+	VMOVUPS      -128(R9), Y13
+	VBROADCASTSS 8(DI), Y14
+	VBROADCASTSS 12(DI), Y15
+	VADDPS       Y6, Y13, Y4
+	VADDPS       Y7, Y12, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y7, Y9, Y4
+	VADDPS       Y8, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	VMOVUPS      320(BX), Y4
+	VADDPS       Y8, Y10, Y5
+	VADDPS       Y4, Y9, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y2
+	VMOVUPS      384(BX), Y5
+	VADDPS       Y4, Y11, Y6
+	VADDPS       Y5, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y3
+	SUBQ         $0x02, R8
+	JLE          pair32Done
+	VMOVUPS      -320(R9), Y10
+	VMOVUPS      -256(R9), Y11
+	VBROADCASTSS 16(DI), Y14
+	VBROADCASTSS 20(DI), Y15
+	VADDPS       Y8, Y11, Y6
+	VADDPS       Y4, Y10, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y0
+	VADDPS       Y4, Y12, Y4
+	VADDPS       Y5, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	VMOVUPS      448(BX), Y6
+	VADDPS       Y5, Y13, Y4
+	VADDPS       Y6, Y12, Y7
+	VFMADD231PS  Y7, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	VMOVUPS      512(BX), Y7
+	VADDPS       Y6, Y9, Y4
+	VADDPS       Y7, Y13, Y8
+	VFMADD231PS  Y8, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y3
+	SUBQ         $0x02, R8
+	JLE          pair32Done
+	VMOVUPS      -448(R9), Y13
+	VMOVUPS      -384(R9), Y9
+	VBROADCASTSS 24(DI), Y14
+	VBROADCASTSS 28(DI), Y15
+	VADDPS       Y5, Y9, Y4
+	VADDPS       Y6, Y13, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y0
+	VADDPS       Y6, Y10, Y4
+	VADDPS       Y7, Y9, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y1
+	VMOVUPS      576(BX), Y8
+	VADDPS       Y7, Y11, Y4
+	VADDPS       Y8, Y10, Y5
+	VFMADD231PS  Y5, Y15, Y4
+	VFMADD231PS  Y4, Y14, Y2
+	VMOVUPS      640(BX), Y4
+	VADDPS       Y8, Y12, Y5
+	VADDPS       Y4, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y3
+	SUBQ         $0x02, R8
+	JLE          pair32Done
+	VMOVUPS      -576(R9), Y11
+	VMOVUPS      -512(R9), Y12
+	VBROADCASTSS 32(DI), Y14
+	VBROADCASTSS 36(DI), Y15
+	VADDPS       Y7, Y12, Y5
+	VADDPS       Y8, Y11, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y0
+	VADDPS       Y8, Y13, Y5
+	VADDPS       Y4, Y12, Y6
+	VFMADD231PS  Y6, Y15, Y5
+	VFMADD231PS  Y5, Y14, Y1
+	VMOVUPS      704(BX), Y5
+	VADDPS       Y4, Y9, Y6
+	VADDPS       Y5, Y13, Y7
+	VFMADD231PS  Y7, Y15, Y6
+	VFMADD231PS  Y6, Y14, Y2
+	VMOVUPS      768(BX), Y6
+	VADDPS       Y5, Y10, Y7
+	VADDPS       Y6, Y9, Y8
+	VFMADD231PS  Y8, Y15, Y7
+	VFMADD231PS  Y7, Y14, Y3
+	SUBQ         $0x02, R8
+	JLE          pair32Done
+	ADDQ         $+640, BX
+	ADDQ         $-640, R9
+	ADDQ         $+40, DI
+	JMP          pair32
+
+pair32Done:
+	VMOVUPS Y0, 32(SI)
+	VMOVUPS Y1, 96(SI)
+	VMOVUPS Y2, 160(SI)
+	VMOVUPS Y3, 224(SI)
+	ADDQ    $0x00000004, CX
+	LEAQ    (CX), BX
+	CMPQ    BX, AX
+	JL      block1
+	CMPQ    CX, AX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unstackUint8AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·unstackUint8AVX2(SB), $0-88
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS fourthSignAVX2<>+0(SB), Y0
+	MOVQ    n+56(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000004, BX
+	JL      shorter1
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JGE     shorter1
+
+block1:
+	CMPQ         DX, BX
+	CMOVQGT      BX, DX
+	IMUL3Q       $0x40, DX, SI
+	MOVQ         src_base+24(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+48(FP), DI
+	LEAQ         (DI)(DX*1), DI
+	IMUL3Q       $0x04, DI, DI
+	MOVQ         DX, R8
+	SHRQ         $0x02, R8
+	ANDQ         $0x03, R8
+	IMUL3Q       $0x18, R8, R8
+	MOVQ         ahead_base+64(FP), R9
+	MOVQ         (R9)(R8*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	VMOVUPS      (SI), Y1
+	VMOVUPS      64(SI), Y2
+	VMOVUPS      128(SI), Y3
+	VMOVUPS      192(SI), Y4
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKHPS    Y2, Y1, Y6
+	VSHUFPS      $0xee, Y5, Y6, Y5
+	VBROADCASTSS one<>+0(SB), Y6
+	VDIVPS       Y5, Y6, Y5
+	VPERMILPS    $0x00, Y5, Y6
+	VMULPS       Y1, Y6, Y6
+	VBLENDVPS    Y0, Y1, Y6, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPERMILPS    $0x55, Y5, Y6
+	VMULPS       Y2, Y6, Y6
+	VBLENDVPS    Y0, Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPERMILPS    $0xaa, Y5, Y6
+	VMULPS       Y3, Y6, Y6
+	VBLENDVPS    Y0, Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPERMILPS    $0xff, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	VBLENDVPS    Y0, Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKUSDW    Y2, Y1, Y1
+	VPACKUSDW    Y4, Y3, Y2
+	VPACKUSWB    Y2, Y1, Y1
+	MOVQ         (AX), R8
+	VMOVUPS      X1, (R8)(DI*1)
+	MOVQ         24(AX), R8
+	VEXTRACTF128 $0x01, Y1, (R8)(DI*1)
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      96(SI), Y2
+	VMOVUPS      160(SI), Y3
+	VMOVUPS      224(SI), Y4
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKHPS    Y2, Y1, Y6
+	VSHUFPS      $0xee, Y5, Y6, Y5
+	VBROADCASTSS one<>+0(SB), Y6
+	VDIVPS       Y5, Y6, Y5
+	VPERMILPS    $0x00, Y5, Y6
+	VMULPS       Y1, Y6, Y6
+	VBLENDVPS    Y0, Y1, Y6, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPERMILPS    $0x55, Y5, Y6
+	VMULPS       Y2, Y6, Y6
+	VBLENDVPS    Y0, Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPERMILPS    $0xaa, Y5, Y6
+	VMULPS       Y3, Y6, Y6
+	VBLENDVPS    Y0, Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPERMILPS    $0xff, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	VBLENDVPS    Y0, Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKUSDW    Y2, Y1, Y1
+	VPACKUSDW    Y4, Y3, Y2
+	VPACKUSWB    Y2, Y1, Y1
+	MOVQ         48(AX), SI
+	VMOVUPS      X1, (SI)(DI*1)
+	MOVQ         72(AX), SI
+	VEXTRACTF128 $0x01, Y1, (SI)(DI*1)
+	ADDQ         $0x00000004, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA fourthSignAVX2<>+0(SB)/4, $0x00000000
+DATA fourthSignAVX2<>+4(SB)/4, $0x00000000
+DATA fourthSignAVX2<>+8(SB)/4, $0x00000000
+DATA fourthSignAVX2<>+12(SB)/4, $0x80000000
+DATA fourthSignAVX2<>+16(SB)/4, $0x00000000
+DATA fourthSignAVX2<>+20(SB)/4, $0x00000000
+DATA fourthSignAVX2<>+24(SB)/4, $0x00000000
+DATA fourthSignAVX2<>+28(SB)/4, $0x80000000
+GLOBL fourthSignAVX2<>(SB), RODATA|NOPTR, $32
+
+// func unstackUint16AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·unstackUint16AVX2(SB), $0-88
+	MOVQ    dst_base+0(FP), AX
+	VMOVUPS fourthSignAVX2<>+0(SB), Y0
+	MOVQ    n+56(FP), CX
+	XORQ    DX, DX
+	MOVQ    CX, BX
+	SUBQ    $0x00000004, BX
+	JL      shorter1
+	LEAQ    (DX), SI
+	CMPQ    SI, CX
+	JGE     shorter1
+
+block1:
+	CMPQ         DX, BX
+	CMOVQGT      BX, DX
+	IMUL3Q       $0x40, DX, SI
+	MOVQ         src_base+24(FP), DI
+	ADDQ         DI, SI
+	MOVQ         at+48(FP), DI
+	LEAQ         (DI)(DX*1), DI
+	IMUL3Q       $0x08, DI, DI
+	MOVQ         DX, R8
+	SHRQ         $0x02, R8
+	ANDQ         $0x03, R8
+	IMUL3Q       $0x18, R8, R8
+	MOVQ         ahead_base+64(FP), R9
+	MOVQ         (R9)(R8*1), R8
+	PREFETCHT1   (R8)(DI*1)
+	PREFETCHT1   64(R8)(DI*1)
+	VMOVUPS      (SI), Y1
+	VMOVUPS      64(SI), Y2
+	VMOVUPS      128(SI), Y3
+	VMOVUPS      192(SI), Y4
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKHPS    Y2, Y1, Y6
+	VSHUFPS      $0xee, Y5, Y6, Y5
+	VBROADCASTSS one<>+0(SB), Y6
+	VDIVPS       Y5, Y6, Y5
+	VPERMILPS    $0x00, Y5, Y6
+	VMULPS       Y1, Y6, Y6
+	VBLENDVPS    Y0, Y1, Y6, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPERMILPS    $0x55, Y5, Y6
+	VMULPS       Y2, Y6, Y6
+	VBLENDVPS    Y0, Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPERMILPS    $0xaa, Y5, Y6
+	VMULPS       Y3, Y6, Y6
+	VBLENDVPS    Y0, Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPERMILPS    $0xff, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	VBLENDVPS    Y0, Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKUSDW    Y2, Y1, Y1
+	VPACKUSDW    Y4, Y3, Y2
+	MOVQ         (AX), R8
+	VMOVUPS      X1, (R8)(DI*1)
+	VMOVUPS      X2, 16(R8)(DI*1)
+	MOVQ         24(AX), R8
+	VEXTRACTF128 $0x01, Y1, (R8)(DI*1)
+	VEXTRACTF128 $0x01, Y2, 16(R8)(DI*1)
+	VMOVUPS      32(SI), Y1
+	VMOVUPS      96(SI), Y2
+	VMOVUPS      160(SI), Y3
+	VMOVUPS      224(SI), Y4
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKHPS    Y2, Y1, Y6
+	VSHUFPS      $0xee, Y5, Y6, Y5
+	VBROADCASTSS one<>+0(SB), Y6
+	VDIVPS       Y5, Y6, Y5
+	VPERMILPS    $0x00, Y5, Y6
+	VMULPS       Y1, Y6, Y6
+	VBLENDVPS    Y0, Y1, Y6, Y1
+	VCVTPS2DQ    Y1, Y1
+	VPERMILPS    $0x55, Y5, Y6
+	VMULPS       Y2, Y6, Y6
+	VBLENDVPS    Y0, Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPERMILPS    $0xaa, Y5, Y6
+	VMULPS       Y3, Y6, Y6
+	VBLENDVPS    Y0, Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPERMILPS    $0xff, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	VBLENDVPS    Y0, Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKUSDW    Y2, Y1, Y1
+	VPACKUSDW    Y4, Y3, Y2
+	MOVQ         48(AX), SI
+	VMOVUPS      X1, (SI)(DI*1)
+	VMOVUPS      X2, 16(SI)(DI*1)
+	MOVQ         72(AX), SI
+	VEXTRACTF128 $0x01, Y1, (SI)(DI*1)
+	VEXTRACTF128 $0x01, Y2, 16(SI)(DI*1)
+	ADDQ         $0x00000004, DX
+	LEAQ         (DX), SI
+	CMPQ         SI, CX
+	JL           block1
+	CMPQ         DX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func sharpenRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte, original []byte, amount uint32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·sharpenRowAVX2(SB), $0-132
+	MOVQ         original_base+104(FP), AX
+	VBROADCASTSS midGray<>+0(SB), Y0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         step+72(FP), BX
+	ADDQ         BX, BX
+	MOVQ         weights_len+56(FP), SI
+	LEAQ         -1(SI), SI
+	IMULQ        BX, SI
+	LEAQ         (DX)(SI*2), SI
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	MOVQ         DI, R9
+	SUBQ         $0x00000080, R9
+	JL           shorter4
+	LEAQ         64(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter4
+
+block4:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	VMOVUPS    Y0, Y1
+	VMOVUPS    Y0, Y2
+	VMOVUPS    Y0, Y3
+	VMOVUPS    Y0, Y4
+	VMOVUPS    Y0, Y5
+	VMOVUPS    Y0, Y6
+	VMOVUPS    Y0, Y7
+	VMOVUPS    Y0, Y8
+	LEAQ       (DX)(R8*2), R10
+	LEAQ       (SI)(R8*2), R11
+	MOVQ       ahead_base+80(FP), R12
+	PREFETCHT1 (R12)(R8*1)
+	PREFETCHT1 64(R12)(R8*1)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
+	DECQ       R13
+	JZ         centre4
+
+pair4:
+	VBROADCASTSS (R12), Y9
+	VMOVUPS      (R10), Y10
+	VPADDW       (R11), Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y1, Y1
+	VMOVUPS      32(R10), Y10
+	VPADDW       32(R11), Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y2, Y2
+	VMOVUPS      64(R10), Y10
+	VPADDW       64(R11), Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y3, Y3
+	VMOVUPS      96(R10), Y10
+	VPADDW       96(R11), Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y4, Y4
+	VMOVUPS      128(R10), Y10
+	VPADDW       128(R11), Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y5, Y5
+	VMOVUPS      160(R10), Y10
+	VPADDW       160(R11), Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y6, Y6
+	VMOVUPS      192(R10), Y10
+	VPADDW       192(R11), Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y7, Y7
+	VMOVUPS      224(R10), Y10
+	VPADDW       224(R11), Y10, Y10
+	VPMULHRSW    Y9, Y10, Y9
+	VPSUBW       Y9, Y8, Y8
+	ADDQ         BX, R10
+	SUBQ         BX, R11
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair4
+
+centre4:
+	VBROADCASTSS (R12), Y9
+	VMOVUPS      (R10), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y1, Y1
+	VPMOVZXBW    (AX)(R8*1), Y10
+	VPSRLW       $0x01, Y1, Y1
+	VPSLLW       $0x07, Y10, Y11
+	VPSUBW       Y1, Y11, Y1
+	VBROADCASTSS amount+128(FP), Y11
+	VPMULHW      Y11, Y1, Y1
+	VBROADCASTSS sixteenth<>+0(SB), Y11
+	VPMULHRSW    Y11, Y1, Y1
+	VPADDW       Y10, Y1, Y1
+	VMOVUPS      32(R10), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y2, Y2
+	VPMOVZXBW    16(AX)(R8*1), Y10
+	VPSRLW       $0x01, Y2, Y2
+	VPSLLW       $0x07, Y10, Y11
+	VPSUBW       Y2, Y11, Y2
+	VBROADCASTSS amount+128(FP), Y11
+	VPMULHW      Y11, Y2, Y2
+	VBROADCASTSS sixteenth<>+0(SB), Y11
+	VPMULHRSW    Y11, Y2, Y2
+	VPADDW       Y10, Y2, Y2
+	VMOVUPS      64(R10), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y3, Y3
+	VPMOVZXBW    32(AX)(R8*1), Y10
+	VPSRLW       $0x01, Y3, Y3
+	VPSLLW       $0x07, Y10, Y11
+	VPSUBW       Y3, Y11, Y3
+	VBROADCASTSS amount+128(FP), Y11
+	VPMULHW      Y11, Y3, Y3
+	VBROADCASTSS sixteenth<>+0(SB), Y11
+	VPMULHRSW    Y11, Y3, Y3
+	VPADDW       Y10, Y3, Y3
+	VMOVUPS      96(R10), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y4, Y4
+	VPMOVZXBW    48(AX)(R8*1), Y10
+	VPSRLW       $0x01, Y4, Y4
+	VPSLLW       $0x07, Y10, Y11
+	VPSUBW       Y4, Y11, Y4
+	VBROADCASTSS amount+128(FP), Y11
+	VPMULHW      Y11, Y4, Y4
+	VBROADCASTSS sixteenth<>+0(SB), Y11
+	VPMULHRSW    Y11, Y4, Y4
+	VPADDW       Y10, Y4, Y4
+	VMOVUPS      128(R10), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y5, Y5
+	VPMOVZXBW    64(AX)(R8*1), Y10
+	VPSRLW       $0x01, Y5, Y5
+	VPSLLW       $0x07, Y10, Y11
+	VPSUBW       Y5, Y11, Y5
+	VBROADCASTSS amount+128(FP), Y11
+	VPMULHW      Y11, Y5, Y5
+	VBROADCASTSS sixteenth<>+0(SB), Y11
+	VPMULHRSW    Y11, Y5, Y5
+	VPADDW       Y10, Y5, Y5
+	VMOVUPS      160(R10), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y6, Y6
+	VPMOVZXBW    80(AX)(R8*1), Y10
+	VPSRLW       $0x01, Y6, Y6
+	VPSLLW       $0x07, Y10, Y11
+	VPSUBW       Y6, Y11, Y6
+	VBROADCASTSS amount+128(FP), Y11
+	VPMULHW      Y11, Y6, Y6
+	VBROADCASTSS sixteenth<>+0(SB), Y11
+	VPMULHRSW    Y11, Y6, Y6
+	VPADDW       Y10, Y6, Y6
+	VMOVUPS      192(R10), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y10
+	VPSUBW       Y10, Y7, Y7
+	VPMOVZXBW    96(AX)(R8*1), Y10
+	VPSRLW       $0x01, Y7, Y7
+	VPSLLW       $0x07, Y10, Y11
+	VPSUBW       Y7, Y11, Y7
+	VBROADCASTSS amount+128(FP), Y11
+	VPMULHW      Y11, Y7, Y7
+	VBROADCASTSS sixteenth<>+0(SB), Y11
+	VPMULHRSW    Y11, Y7, Y7
+	VPADDW       Y10, Y7, Y7
+	VMOVUPS      224(R10), Y10
+	VPADDW       Y10, Y10, Y10
+	VPMULHRSW    Y9, Y10, Y9
+	VPSUBW       Y9, Y8, Y8
+	VPMOVZXBW    112(AX)(R8*1), Y9
+	VPSRLW       $0x01, Y8, Y8
+	VPSLLW       $0x07, Y9, Y10
+	VPSUBW       Y8, Y10, Y8
+	VBROADCASTSS amount+128(FP), Y10
+	VPMULHW      Y10, Y8, Y8
+	VBROADCASTSS sixteenth<>+0(SB), Y10
+	VPMULHRSW    Y10, Y8, Y8
+	VPADDW       Y9, Y8, Y8
+	VPACKUSWB    Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPACKUSWB    Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VPACKUSWB    Y6, Y5, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VPACKUSWB    Y8, Y7, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y1, (CX)(R8*1)
+	VMOVUPS      Y2, 32(CX)(R8*1)
+	VMOVUPS      Y3, 64(CX)(R8*1)
+	VMOVUPS      Y4, 96(CX)(R8*1)
+	ADDQ         $0x00000080, R8
+	LEAQ         64(R8), R10
+	CMPQ         R10, DI
+	JL           block4
+	CMPQ         R8, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R9
+	SUBQ $0x00000040, R9
+	JL   shorter2
+	LEAQ 32(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
+
+block2:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	VMOVUPS    Y0, Y1
+	VMOVUPS    Y0, Y2
+	VMOVUPS    Y0, Y3
+	VMOVUPS    Y0, Y4
+	LEAQ       (DX)(R8*2), R10
+	LEAQ       (SI)(R8*2), R11
+	MOVQ       ahead_base+80(FP), R12
+	PREFETCHT1 (R12)(R8*1)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
+	DECQ       R13
+	JZ         centre2
+
+pair2:
+	VBROADCASTSS (R12), Y5
+	VMOVUPS      (R10), Y6
+	VPADDW       (R11), Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y1, Y1
+	VMOVUPS      32(R10), Y6
+	VPADDW       32(R11), Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y2, Y2
+	VMOVUPS      64(R10), Y6
+	VPADDW       64(R11), Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y3, Y3
+	VMOVUPS      96(R10), Y6
+	VPADDW       96(R11), Y6, Y6
+	VPMULHRSW    Y5, Y6, Y5
+	VPSUBW       Y5, Y4, Y4
+	ADDQ         BX, R10
+	SUBQ         BX, R11
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair2
+
+centre2:
+	VBROADCASTSS (R12), Y5
+	VMOVUPS      (R10), Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y1, Y1
+	VPMOVZXBW    (AX)(R8*1), Y6
+	VPSRLW       $0x01, Y1, Y1
+	VPSLLW       $0x07, Y6, Y7
+	VPSUBW       Y1, Y7, Y1
+	VBROADCASTSS amount+128(FP), Y7
+	VPMULHW      Y7, Y1, Y1
+	VBROADCASTSS sixteenth<>+0(SB), Y7
+	VPMULHRSW    Y7, Y1, Y1
+	VPADDW       Y6, Y1, Y1
+	VMOVUPS      32(R10), Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y2, Y2
+	VPMOVZXBW    16(AX)(R8*1), Y6
+	VPSRLW       $0x01, Y2, Y2
+	VPSLLW       $0x07, Y6, Y7
+	VPSUBW       Y2, Y7, Y2
+	VBROADCASTSS amount+128(FP), Y7
+	VPMULHW      Y7, Y2, Y2
+	VBROADCASTSS sixteenth<>+0(SB), Y7
+	VPMULHRSW    Y7, Y2, Y2
+	VPADDW       Y6, Y2, Y2
+	VMOVUPS      64(R10), Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y6
+	VPSUBW       Y6, Y3, Y3
+	VPMOVZXBW    32(AX)(R8*1), Y6
+	VPSRLW       $0x01, Y3, Y3
+	VPSLLW       $0x07, Y6, Y7
+	VPSUBW       Y3, Y7, Y3
+	VBROADCASTSS amount+128(FP), Y7
+	VPMULHW      Y7, Y3, Y3
+	VBROADCASTSS sixteenth<>+0(SB), Y7
+	VPMULHRSW    Y7, Y3, Y3
+	VPADDW       Y6, Y3, Y3
+	VMOVUPS      96(R10), Y6
+	VPADDW       Y6, Y6, Y6
+	VPMULHRSW    Y5, Y6, Y5
+	VPSUBW       Y5, Y4, Y4
+	VPMOVZXBW    48(AX)(R8*1), Y5
+	VPSRLW       $0x01, Y4, Y4
+	VPSLLW       $0x07, Y5, Y6
+	VPSUBW       Y4, Y6, Y4
+	VBROADCASTSS amount+128(FP), Y6
+	VPMULHW      Y6, Y4, Y4
+	VBROADCASTSS sixteenth<>+0(SB), Y6
+	VPMULHRSW    Y6, Y4, Y4
+	VPADDW       Y5, Y4, Y4
+	VPACKUSWB    Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VPACKUSWB    Y4, Y3, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y1, (CX)(R8*1)
+	VMOVUPS      Y2, 32(CX)(R8*1)
+	ADDQ         $0x00000040, R8
+	LEAQ         32(R8), R10
+	CMPQ         R10, DI
+	JL           block2
+	CMPQ         R8, DI
+	JGE          done
+
+shorter2:
+	MOVQ DI, R9
+	SUBQ $0x00000020, R9
+	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
+
+block1:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	VMOVUPS    Y0, Y1
+	VMOVUPS    Y0, Y2
+	LEAQ       (DX)(R8*2), R10
+	LEAQ       (SI)(R8*2), R11
+	MOVQ       ahead_base+80(FP), R12
+	PREFETCHT1 (R12)(R8*1)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
+	DECQ       R13
+	JZ         centre1
+
+pair1:
+	VBROADCASTSS (R12), Y3
+	VMOVUPS      (R10), Y4
+	VPADDW       (R11), Y4, Y4
+	VPMULHRSW    Y3, Y4, Y4
+	VPSUBW       Y4, Y1, Y1
+	VMOVUPS      32(R10), Y4
+	VPADDW       32(R11), Y4, Y4
+	VPMULHRSW    Y3, Y4, Y3
+	VPSUBW       Y3, Y2, Y2
+	ADDQ         BX, R10
+	SUBQ         BX, R11
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair1
+
+centre1:
+	VBROADCASTSS (R12), Y3
+	VMOVUPS      (R10), Y4
+	VPADDW       Y4, Y4, Y4
+	VPMULHRSW    Y3, Y4, Y4
+	VPSUBW       Y4, Y1, Y1
+	VPMOVZXBW    (AX)(R8*1), Y4
+	VPSRLW       $0x01, Y1, Y1
+	VPSLLW       $0x07, Y4, Y5
+	VPSUBW       Y1, Y5, Y1
+	VBROADCASTSS amount+128(FP), Y5
+	VPMULHW      Y5, Y1, Y1
+	VBROADCASTSS sixteenth<>+0(SB), Y5
+	VPMULHRSW    Y5, Y1, Y1
+	VPADDW       Y4, Y1, Y1
+	VMOVUPS      32(R10), Y4
+	VPADDW       Y4, Y4, Y4
+	VPMULHRSW    Y3, Y4, Y3
+	VPSUBW       Y3, Y2, Y2
+	VPMOVZXBW    16(AX)(R8*1), Y3
+	VPSRLW       $0x01, Y2, Y2
+	VPSLLW       $0x07, Y3, Y4
+	VPSUBW       Y2, Y4, Y2
+	VBROADCASTSS amount+128(FP), Y4
+	VPMULHW      Y4, Y2, Y2
+	VBROADCASTSS sixteenth<>+0(SB), Y4
+	VPMULHRSW    Y4, Y2, Y2
+	VPADDW       Y3, Y2, Y2
+	VPACKUSWB    Y2, Y1, Y1
+	VPERMQ       $0xd8, Y1, Y1
+	VMOVUPS      Y1, (CX)(R8*1)
+	ADDQ         $0x00000020, R8
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
+	JL           block1
+	CMPQ         R8, DI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA midGray<>+0(SB)/4, $0x80008000
+GLOBL midGray<>(SB), RODATA|NOPTR, $4
+
+DATA sixteenth<>+0(SB)/4, $0x08000800
+GLOBL sixteenth<>(SB), RODATA|NOPTR, $4
+
+// func unsharpUint8AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·unsharpUint8AVX2(SB), $0-96
+	MOVQ         blur_base+56(FP), AX
+	VBROADCASTSS amount+88(FP), Y0
+	VBROADCASTSS threshold+92(FP), Y1
+	MOVQ         channels+80(FP), CX
+	DECQ         CX
+	VMOVQ        CX, X2
+	VMOVUPS      laneInFour<>+0(SB), Y3
+	VBROADCASTSS X2, Y2
+	VORPS        Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VCMPPS       $0x00, Y3, Y2, Y2
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         n+48(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*1)
+	VPMOVZXBD    (DX)(SI*1), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      Y3, Y3
+	VSUBPS       (AX)(SI*4), Y3, Y4
+	VBROADCASTSS allButSign<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y5
+	VCMPPS       $0x01, Y1, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VADDPS       Y3, Y4, Y4
+	VBLENDVPS    Y2, Y3, Y4, Y3
+	VPMOVZXBD    8(DX)(SI*1), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VSUBPS       32(AX)(SI*4), Y4, Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y6
+	VCMPPS       $0x01, Y1, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VBLENDVPS    Y2, Y4, Y5, Y4
+	VPMOVZXBD    16(DX)(SI*1), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VSUBPS       64(AX)(SI*4), Y5, Y6
+	VBROADCASTSS allButSign<>+0(SB), Y7
+	VANDPS       Y6, Y7, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VADDPS       Y5, Y6, Y6
+	VBLENDVPS    Y2, Y5, Y6, Y5
+	VPMOVZXBD    24(DX)(SI*1), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      Y6, Y6
+	VSUBPS       96(AX)(SI*4), Y6, Y7
+	VBROADCASTSS allButSign<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y8
+	VCMPPS       $0x01, Y1, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VADDPS       Y6, Y7, Y7
+	VBLENDVPS    Y2, Y6, Y7, Y6
+	VBROADCASTSS whiteUint8<>+0(SB), Y7
+	VMINPS       Y3, Y7, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y7, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y7, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y7, Y6
+	VCVTPS2DQ    Y6, Y6
+	VPACKSSDW    Y4, Y3, Y3
+	VPACKSSDW    Y6, Y5, Y4
+	VPACKUSWB    Y4, Y3, Y3
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VMOVUPS      Y3, (CX)(SI*1)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*1)
+	VPMOVZXBD    (DX)(SI*1), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      Y3, Y3
+	VSUBPS       (AX)(SI*4), Y3, Y4
+	VBROADCASTSS allButSign<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y5
+	VCMPPS       $0x01, Y1, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VADDPS       Y3, Y4, Y4
+	VBLENDVPS    Y2, Y3, Y4, Y3
+	VBROADCASTSS whiteUint8<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y3, Y3, Y3
+	VPACKUSWB    Y3, Y3, Y3
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VMOVQ        X3, (CX)(SI*1)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func binarizeUint8AVX2(dst []byte, src []byte, n int, level float32, high float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·binarizeUint8AVX2(SB), $0-64
+	VBROADCASTSS level+56(FP), Y0
+	VBROADCASTSS high+60(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*1)
+	VPMOVZXBD    (CX)(BX*1), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVUPS      Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y1, Y2
+	VPMOVZXBD    8(CX)(BX*1), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      Y3, Y3
+	VCMPPS       $0x01, Y3, Y0, Y3
+	VANDPS       Y3, Y1, Y3
+	VPMOVZXBD    16(CX)(BX*1), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VCMPPS       $0x01, Y4, Y0, Y4
+	VANDPS       Y4, Y1, Y4
+	VPMOVZXBD    24(CX)(BX*1), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VCMPPS       $0x01, Y5, Y0, Y5
+	VANDPS       Y5, Y1, Y5
+	VBROADCASTSS whiteUint8<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y6, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKSSDW    Y5, Y4, Y3
+	VPACKUSWB    Y3, Y2, Y2
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(BX*1)
+	ADDQ         $0x00000020, BX
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*1)
+	VPMOVZXBD    (CX)(BX*1), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVUPS      Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS whiteUint8<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y2, Y2, Y2
+	VPACKUSWB    Y2, Y2, Y2
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVQ        X2, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func weighPixelsUint8AVX2(dst []byte, src []byte, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·weighPixelsUint8AVX2(SB), $0-68
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         channels+56(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	VMOVUPS    Y3, Y3
+	VPERMILPS  Y1, Y3, Y4
+	VMAXPS     Y4, Y0, Y4
+	VMULPS     Y4, Y3, Y3
+	VBLENDVPS  Y2, Y4, Y3, Y3
+	VPMOVZXBD  8(CX)(BX*1), Y4
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, Y4
+	VMOVUPS    Y4, Y4
+	VPERMILPS  Y1, Y4, Y5
+	VMAXPS     Y5, Y0, Y5
+	VMULPS     Y5, Y4, Y4
+	VBLENDVPS  Y2, Y5, Y4, Y4
+	VPMOVZXBD  16(CX)(BX*1), Y5
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, Y5
+	VMOVUPS    Y5, Y5
+	VPERMILPS  Y1, Y5, Y6
+	VMAXPS     Y6, Y0, Y6
+	VMULPS     Y6, Y5, Y5
+	VBLENDVPS  Y2, Y6, Y5, Y5
+	VPMOVZXBD  24(CX)(BX*1), Y6
+	VCVTDQ2PS  Y6, Y6
+	VMOVUPS    Y6, Y6
+	VMOVUPS    Y6, Y6
+	VPERMILPS  Y1, Y6, Y7
+	VMAXPS     Y7, Y0, Y7
+	VMULPS     Y7, Y6, Y6
+	VBLENDVPS  Y2, Y7, Y6, Y6
+	VMOVUPS    Y3, (AX)(BX*4)
+	VMOVUPS    Y4, 32(AX)(BX*4)
+	VMOVUPS    Y5, 64(AX)(BX*4)
+	VMOVUPS    Y6, 96(AX)(BX*4)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	VMOVUPS    Y3, Y3
+	VPERMILPS  Y1, Y3, Y4
+	VMAXPS     Y4, Y0, Y4
+	VMULPS     Y4, Y3, Y3
+	VBLENDVPS  Y2, Y4, Y3, Y3
+	VMOVUPS    Y3, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func grayUint8AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·grayUint8AVX2(SB), $0-64
+	MOVQ         n+48(FP), AX
+	MOVQ         weights+56(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles3Uint8AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         AX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, AX
+	JGE          shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x03, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 8(DI), Y3, Y3
+	VPSHUFB        (CX), Y3, Y4
+	VCVTDQ2PS      Y4, Y4
+	VMULPS         Y0, Y4, Y4
+	VPSHUFB        32(CX), Y3, Y5
+	VCVTDQ2PS      Y5, Y5
+	VFMADD231PS    Y5, Y1, Y4
+	VPSHUFB        64(CX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y4
+	VBROADCASTF128 24(DI), Y3
+	VINSERTF128    $0x01, 32(DI), Y3, Y3
+	VPSHUFB        (CX), Y3, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        32(CX), Y3, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        64(CX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VBROADCASTF128 48(DI), Y3
+	VINSERTF128    $0x01, 56(DI), Y3, Y3
+	VPSHUFB        (CX), Y3, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        32(CX), Y3, Y7
+	VCVTDQ2PS      Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        64(CX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VBROADCASTF128 72(DI), Y3
+	VINSERTF128    $0x01, 80(DI), Y3, Y3
+	VPSHUFB        (CX), Y3, Y7
+	VCVTDQ2PS      Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        32(CX), Y3, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        64(CX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y7
+	VBROADCASTSS   whiteUint8<>+0(SB), Y3
+	VMINPS         Y4, Y3, Y4
+	VCVTPS2DQ      Y4, Y4
+	VMINPS         Y5, Y3, Y5
+	VCVTPS2DQ      Y5, Y5
+	VMINPS         Y6, Y3, Y6
+	VCVTPS2DQ      Y6, Y6
+	VMINPS         Y7, Y3, Y3
+	VCVTPS2DQ      Y3, Y3
+	VPACKSSDW      Y5, Y4, Y4
+	VPACKSSDW      Y3, Y6, Y3
+	VPACKUSWB      Y3, Y4, Y3
+	VMOVUPS        byteOrderAVX2<>+0(SB), Y4
+	VPERMD         Y3, Y4, Y3
+	VMOVUPS        Y3, (DX)(BX*1)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, AX
+	JL             block4
+	CMPQ           BX, AX
+	JGE            done
+
+shorter4:
+	MOVQ AX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, AX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x03, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 8(DI), Y3, Y3
+	VPSHUFB        (CX), Y3, Y4
+	VCVTDQ2PS      Y4, Y4
+	VMULPS         Y0, Y4, Y4
+	VPSHUFB        32(CX), Y3, Y5
+	VCVTDQ2PS      Y5, Y5
+	VFMADD231PS    Y5, Y1, Y4
+	VPSHUFB        64(CX), Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y4
+	VBROADCASTSS   whiteUint8<>+0(SB), Y3
+	VMINPS         Y4, Y3, Y3
+	VCVTPS2DQ      Y3, Y3
+	VPACKSSDW      Y3, Y3, Y3
+	VPACKUSWB      Y3, Y3, Y3
+	VMOVUPS        byteOrderAVX2<>+0(SB), Y4
+	VPERMD         Y3, Y4, Y3
+	VMOVQ          X3, (DX)(BX*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, AX
+	JL             block1
+	CMPQ           BX, AX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unsharpUint16AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·unsharpUint16AVX2(SB), $0-96
+	MOVQ         blur_base+56(FP), AX
+	VBROADCASTSS amount+88(FP), Y0
+	VBROADCASTSS threshold+92(FP), Y1
+	MOVQ         channels+80(FP), CX
+	DECQ         CX
+	VMOVQ        CX, X2
+	VMOVUPS      laneInFour<>+0(SB), Y3
+	VBROADCASTSS X2, Y2
+	VORPS        Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VCMPPS       $0x00, Y3, Y2, Y2
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         n+48(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      Y3, Y3
+	VSUBPS       (AX)(SI*4), Y3, Y4
+	VBROADCASTSS allButSign<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y5
+	VCMPPS       $0x01, Y1, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VADDPS       Y3, Y4, Y4
+	VBLENDVPS    Y2, Y3, Y4, Y3
+	VPMOVZXWD    16(DX)(SI*2), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VSUBPS       32(AX)(SI*4), Y4, Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y6
+	VCMPPS       $0x01, Y1, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VBLENDVPS    Y2, Y4, Y5, Y4
+	VPMOVZXWD    32(DX)(SI*2), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VSUBPS       64(AX)(SI*4), Y5, Y6
+	VBROADCASTSS allButSign<>+0(SB), Y7
+	VANDPS       Y6, Y7, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VADDPS       Y5, Y6, Y6
+	VBLENDVPS    Y2, Y5, Y6, Y5
+	VPMOVZXWD    48(DX)(SI*2), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      Y6, Y6
+	VSUBPS       96(AX)(SI*4), Y6, Y7
+	VBROADCASTSS allButSign<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y8
+	VCMPPS       $0x01, Y1, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VADDPS       Y6, Y7, Y7
+	VBLENDVPS    Y2, Y6, Y7, Y6
+	VBROADCASTSS whiteUint16<>+0(SB), Y7
+	VMINPS       Y3, Y7, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y7, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y7, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y7, Y6
+	VCVTPS2DQ    Y6, Y6
+	VPACKUSDW    Y4, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      Y3, (CX)(SI*2)
+	VPACKUSDW    Y6, Y5, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      Y3, 32(CX)(SI*2)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      Y3, Y3
+	VSUBPS       (AX)(SI*4), Y3, Y4
+	VBROADCASTSS allButSign<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y5
+	VCMPPS       $0x01, Y1, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VADDPS       Y3, Y4, Y4
+	VBLENDVPS    Y2, Y3, Y4, Y3
+	VBROADCASTSS whiteUint16<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKUSDW    Y3, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      X3, (CX)(SI*2)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func binarizeUint16AVX2(dst []byte, src []byte, n int, level float32, high float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·binarizeUint16AVX2(SB), $0-64
+	VBROADCASTSS level+56(FP), Y0
+	VBROADCASTSS high+60(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVUPS      Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y1, Y2
+	VPMOVZXWD    16(CX)(BX*2), Y3
+	VCVTDQ2PS    Y3, Y3
+	VMOVUPS      Y3, Y3
+	VCMPPS       $0x01, Y3, Y0, Y3
+	VANDPS       Y3, Y1, Y3
+	VPMOVZXWD    32(CX)(BX*2), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VCMPPS       $0x01, Y4, Y0, Y4
+	VANDPS       Y4, Y1, Y4
+	VPMOVZXWD    48(CX)(BX*2), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VCMPPS       $0x01, Y5, Y0, Y5
+	VANDPS       Y5, Y1, Y5
+	VBROADCASTSS whiteUint16<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y6, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPACKUSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y2, (AX)(BX*2)
+	VPACKUSDW    Y5, Y4, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y2, 32(AX)(BX*2)
+	ADDQ         $0x00000020, BX
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVUPS      Y2, Y2
+	VCMPPS       $0x01, Y2, Y0, Y2
+	VANDPS       Y2, Y1, Y2
+	VBROADCASTSS whiteUint16<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKUSDW    Y2, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      X2, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func weighPixelsUint16AVX2(dst []byte, src []byte, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·weighPixelsUint16AVX2(SB), $0-68
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         channels+56(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	VMOVUPS    Y3, Y3
+	VPERMILPS  Y1, Y3, Y4
+	VMAXPS     Y4, Y0, Y4
+	VMULPS     Y4, Y3, Y3
+	VBLENDVPS  Y2, Y4, Y3, Y3
+	VPMOVZXWD  16(CX)(BX*2), Y4
+	VCVTDQ2PS  Y4, Y4
+	VMOVUPS    Y4, Y4
+	VMOVUPS    Y4, Y4
+	VPERMILPS  Y1, Y4, Y5
+	VMAXPS     Y5, Y0, Y5
+	VMULPS     Y5, Y4, Y4
+	VBLENDVPS  Y2, Y5, Y4, Y4
+	VPMOVZXWD  32(CX)(BX*2), Y5
+	VCVTDQ2PS  Y5, Y5
+	VMOVUPS    Y5, Y5
+	VMOVUPS    Y5, Y5
+	VPERMILPS  Y1, Y5, Y6
+	VMAXPS     Y6, Y0, Y6
+	VMULPS     Y6, Y5, Y5
+	VBLENDVPS  Y2, Y6, Y5, Y5
+	VPMOVZXWD  48(CX)(BX*2), Y6
+	VCVTDQ2PS  Y6, Y6
+	VMOVUPS    Y6, Y6
+	VMOVUPS    Y6, Y6
+	VPERMILPS  Y1, Y6, Y7
+	VMAXPS     Y7, Y0, Y7
+	VMULPS     Y7, Y6, Y6
+	VBLENDVPS  Y2, Y7, Y6, Y6
+	VMOVUPS    Y3, (AX)(BX*4)
+	VMOVUPS    Y4, 32(AX)(BX*4)
+	VMOVUPS    Y5, 64(AX)(BX*4)
+	VMOVUPS    Y6, 96(AX)(BX*4)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Y3
+	VCVTDQ2PS  Y3, Y3
+	VMOVUPS    Y3, Y3
+	VMOVUPS    Y3, Y3
+	VPERMILPS  Y1, Y3, Y4
+	VMAXPS     Y4, Y0, Y4
+	VMULPS     Y4, Y3, Y3
+	VBLENDVPS  Y2, Y4, Y3, Y3
+	VMOVUPS    Y3, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func grayUint16AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·grayUint16AVX2(SB), $0-64
+	MOVQ         n+48(FP), AX
+	MOVQ         weights+56(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles3Uint16AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         AX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, AX
+	JGE          shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x06, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 24(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 32(DI), Y4, Y4
+	VPSHUFB        (CX), Y3, Y5
+	VPSHUFB        32(CX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(CX), Y3, Y6
+	VPSHUFB        96(CX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VBROADCASTF128 48(DI), Y3
+	VINSERTF128    $0x01, 72(DI), Y3, Y3
+	VBROADCASTF128 64(DI), Y4
+	VINSERTF128    $0x01, 80(DI), Y4, Y4
+	VPSHUFB        (CX), Y3, Y6
+	VPSHUFB        32(CX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        64(CX), Y3, Y7
+	VPSHUFB        96(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VBROADCASTF128 96(DI), Y3
+	VINSERTF128    $0x01, 120(DI), Y3, Y3
+	VBROADCASTF128 112(DI), Y4
+	VINSERTF128    $0x01, 128(DI), Y4, Y4
+	VPSHUFB        (CX), Y3, Y7
+	VPSHUFB        32(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        64(CX), Y3, Y8
+	VPSHUFB        96(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y7
+	VBROADCASTF128 144(DI), Y3
+	VINSERTF128    $0x01, 168(DI), Y3, Y3
+	VBROADCASTF128 160(DI), Y4
+	VINSERTF128    $0x01, 176(DI), Y4, Y4
+	VPSHUFB        (CX), Y3, Y8
+	VPSHUFB        32(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y8, Y8
+	VPSHUFB        64(CX), Y3, Y9
+	VPSHUFB        96(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VCVTDQ2PS      Y9, Y9
+	VFMADD231PS    Y9, Y1, Y8
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y8
+	VBROADCASTSS   whiteUint16<>+0(SB), Y3
+	VMINPS         Y5, Y3, Y4
+	VCVTPS2DQ      Y4, Y4
+	VMINPS         Y6, Y3, Y5
+	VCVTPS2DQ      Y5, Y5
+	VMINPS         Y7, Y3, Y6
+	VCVTPS2DQ      Y6, Y6
+	VMINPS         Y8, Y3, Y3
+	VCVTPS2DQ      Y3, Y3
+	VPACKUSDW      Y5, Y4, Y4
+	VPERMQ         $0xd8, Y4, Y4
+	VMOVUPS        Y4, (DX)(BX*2)
+	VPACKUSDW      Y3, Y6, Y3
+	VPERMQ         $0xd8, Y3, Y3
+	VMOVUPS        Y3, 32(DX)(BX*2)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, AX
+	JL             block4
+	CMPQ           BX, AX
+	JGE            done
+
+shorter4:
+	MOVQ AX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, AX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x06, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 24(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 32(DI), Y4, Y4
+	VPSHUFB        (CX), Y3, Y5
+	VPSHUFB        32(CX), Y4, Y6
+	VORPS          Y6, Y5, Y5
+	VCVTDQ2PS      Y5, Y5
+	VMULPS         Y0, Y5, Y5
+	VPSHUFB        64(CX), Y3, Y6
+	VPSHUFB        96(CX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VCVTDQ2PS      Y6, Y6
+	VFMADD231PS    Y6, Y1, Y5
+	VPSHUFB        128(CX), Y3, Y3
+	VPSHUFB        160(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VCVTDQ2PS      Y3, Y3
+	VFMADD231PS    Y3, Y2, Y5
+	VBROADCASTSS   whiteUint16<>+0(SB), Y3
+	VMINPS         Y5, Y3, Y3
+	VCVTPS2DQ      Y3, Y3
+	VPACKUSDW      Y3, Y3, Y3
+	VPERMQ         $0xd8, Y3, Y3
+	VMOVUPS        X3, (DX)(BX*2)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, AX
+	JL             block1
+	CMPQ           BX, AX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unsharpFloat32AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·unsharpFloat32AVX2(SB), $0-96
+	MOVQ         blur_base+56(FP), AX
+	VBROADCASTSS amount+88(FP), Y0
+	VBROADCASTSS threshold+92(FP), Y1
+	MOVQ         channels+80(FP), CX
+	DECQ         CX
+	VMOVQ        CX, X2
+	VMOVUPS      laneInFour<>+0(SB), Y3
+	VBROADCASTSS X2, Y2
+	VORPS        Y3, Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VCVTDQ2PS    Y3, Y3
+	VCMPPS       $0x00, Y3, Y2, Y2
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         n+48(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*4)
+	PREFETCHT1   2112(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Y3
+	VSUBPS       (AX)(SI*4), Y3, Y4
+	VBROADCASTSS allButSign<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y5
+	VCMPPS       $0x01, Y1, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VADDPS       Y3, Y4, Y4
+	VBLENDVPS    Y2, Y3, Y4, Y3
+	VMOVUPS      32(DX)(SI*4), Y4
+	VSUBPS       32(AX)(SI*4), Y4, Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       Y5, Y6, Y6
+	VCMPPS       $0x01, Y1, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VBLENDVPS    Y6, Y7, Y5, Y5
+	VMULPS       Y0, Y5, Y5
+	VADDPS       Y4, Y5, Y5
+	VBLENDVPS    Y2, Y4, Y5, Y4
+	VMOVUPS      64(DX)(SI*4), Y5
+	VSUBPS       64(AX)(SI*4), Y5, Y6
+	VBROADCASTSS allButSign<>+0(SB), Y7
+	VANDPS       Y6, Y7, Y7
+	VCMPPS       $0x01, Y1, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VBLENDVPS    Y7, Y8, Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VADDPS       Y5, Y6, Y6
+	VBLENDVPS    Y2, Y5, Y6, Y5
+	VMOVUPS      96(DX)(SI*4), Y6
+	VSUBPS       96(AX)(SI*4), Y6, Y7
+	VBROADCASTSS allButSign<>+0(SB), Y8
+	VANDPS       Y7, Y8, Y8
+	VCMPPS       $0x01, Y1, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VBLENDVPS    Y8, Y9, Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VADDPS       Y6, Y7, Y7
+	VBLENDVPS    Y2, Y6, Y7, Y6
+	VMOVUPS      Y3, (CX)(SI*4)
+	VMOVUPS      Y4, 32(CX)(SI*4)
+	VMOVUPS      Y5, 64(CX)(SI*4)
+	VMOVUPS      Y6, 96(CX)(SI*4)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Y3
+	VSUBPS       (AX)(SI*4), Y3, Y4
+	VBROADCASTSS allButSign<>+0(SB), Y5
+	VANDPS       Y4, Y5, Y5
+	VCMPPS       $0x01, Y1, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VBLENDVPS    Y5, Y6, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VADDPS       Y3, Y4, Y4
+	VBLENDVPS    Y2, Y3, Y4, Y3
+	VMOVUPS      Y3, (CX)(SI*4)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func binarizeFloat32AVX2(dst []byte, src []byte, n int, level float32, high float32)
+// Requires: AVX, CMOV, MMX+
+TEXT ·binarizeFloat32AVX2(SB), $0-64
+	VBROADCASTSS level+56(FP), Y0
+	VBROADCASTSS high+60(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	PREFETCHT1 2112(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y2
+	VCMPPS     $0x01, Y2, Y0, Y2
+	VANDPS     Y2, Y1, Y2
+	VMOVUPS    32(CX)(BX*4), Y3
+	VCMPPS     $0x01, Y3, Y0, Y3
+	VANDPS     Y3, Y1, Y3
+	VMOVUPS    64(CX)(BX*4), Y4
+	VCMPPS     $0x01, Y4, Y0, Y4
+	VANDPS     Y4, Y1, Y4
+	VMOVUPS    96(CX)(BX*4), Y5
+	VCMPPS     $0x01, Y5, Y0, Y5
+	VANDPS     Y5, Y1, Y5
+	VMOVUPS    Y2, (AX)(BX*4)
+	VMOVUPS    Y3, 32(AX)(BX*4)
+	VMOVUPS    Y4, 64(AX)(BX*4)
+	VMOVUPS    Y5, 96(AX)(BX*4)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y2
+	VCMPPS     $0x01, Y2, Y0, Y2
+	VANDPS     Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func weighPixelsFloat32AVX2(dst []byte, src []byte, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·weighPixelsFloat32AVX2(SB), $0-68
+	VBROADCASTSS floor+64(FP), Y0
+	MOVQ         channels+56(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	PREFETCHT1 2112(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y3
+	VMOVUPS    Y3, Y3
+	VPERMILPS  Y1, Y3, Y4
+	VMAXPS     Y4, Y0, Y4
+	VMULPS     Y4, Y3, Y3
+	VBLENDVPS  Y2, Y4, Y3, Y3
+	VMOVUPS    32(CX)(BX*4), Y4
+	VMOVUPS    Y4, Y4
+	VPERMILPS  Y1, Y4, Y5
+	VMAXPS     Y5, Y0, Y5
+	VMULPS     Y5, Y4, Y4
+	VBLENDVPS  Y2, Y5, Y4, Y4
+	VMOVUPS    64(CX)(BX*4), Y5
+	VMOVUPS    Y5, Y5
+	VPERMILPS  Y1, Y5, Y6
+	VMAXPS     Y6, Y0, Y6
+	VMULPS     Y6, Y5, Y5
+	VBLENDVPS  Y2, Y6, Y5, Y5
+	VMOVUPS    96(CX)(BX*4), Y6
+	VMOVUPS    Y6, Y6
+	VPERMILPS  Y1, Y6, Y7
+	VMAXPS     Y7, Y0, Y7
+	VMULPS     Y7, Y6, Y6
+	VBLENDVPS  Y2, Y7, Y6, Y6
+	VMOVUPS    Y3, (AX)(BX*4)
+	VMOVUPS    Y4, 32(AX)(BX*4)
+	VMOVUPS    Y5, 64(AX)(BX*4)
+	VMOVUPS    Y6, 96(AX)(BX*4)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y3
+	VMOVUPS    Y3, Y3
+	VPERMILPS  Y1, Y3, Y4
+	VMAXPS     Y4, Y0, Y4
+	VMULPS     Y4, Y3, Y3
+	VBLENDVPS  Y2, Y4, Y3, Y3
+	VMOVUPS    Y3, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func grayFloat32AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·grayFloat32AVX2(SB), $0-64
+	MOVQ         n+48(FP), AX
+	MOVQ         weights+56(FP), CX
+	VBROADCASTSS (CX), Y0
+	VBROADCASTSS 4(CX), Y1
+	VBROADCASTSS 8(CX), Y2
+	LEAQ         shuffles3Float32AVX2<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         AX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, AX
+	JGE          shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x0c, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	PREFETCHT1     2304(DI)
+	PREFETCHT1     2368(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 48(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 64(DI), Y4, Y4
+	VBROADCASTF128 32(DI), Y5
+	VINSERTF128    $0x01, 80(DI), Y5, Y5
+	VPSHUFB        (CX), Y3, Y6
+	VPSHUFB        32(CX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VPSHUFB        64(CX), Y5, Y7
+	VORPS          Y7, Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        96(CX), Y3, Y7
+	VPSHUFB        128(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        160(CX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(CX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VBROADCASTF128 96(DI), Y3
+	VINSERTF128    $0x01, 144(DI), Y3, Y3
+	VBROADCASTF128 112(DI), Y4
+	VINSERTF128    $0x01, 160(DI), Y4, Y4
+	VBROADCASTF128 128(DI), Y5
+	VINSERTF128    $0x01, 176(DI), Y5, Y5
+	VPSHUFB        (CX), Y3, Y7
+	VPSHUFB        32(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        64(CX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        96(CX), Y3, Y8
+	VPSHUFB        128(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        160(CX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(CX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y7
+	VBROADCASTF128 192(DI), Y3
+	VINSERTF128    $0x01, 240(DI), Y3, Y3
+	VBROADCASTF128 208(DI), Y4
+	VINSERTF128    $0x01, 256(DI), Y4, Y4
+	VBROADCASTF128 224(DI), Y5
+	VINSERTF128    $0x01, 272(DI), Y5, Y5
+	VPSHUFB        (CX), Y3, Y8
+	VPSHUFB        32(CX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VPSHUFB        64(CX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VMULPS         Y0, Y8, Y8
+	VPSHUFB        96(CX), Y3, Y9
+	VPSHUFB        128(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VPSHUFB        160(CX), Y5, Y10
+	VORPS          Y10, Y9, Y9
+	VFMADD231PS    Y9, Y1, Y8
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(CX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y8
+	VBROADCASTF128 288(DI), Y3
+	VINSERTF128    $0x01, 336(DI), Y3, Y3
+	VBROADCASTF128 304(DI), Y4
+	VINSERTF128    $0x01, 352(DI), Y4, Y4
+	VBROADCASTF128 320(DI), Y5
+	VINSERTF128    $0x01, 368(DI), Y5, Y5
+	VPSHUFB        (CX), Y3, Y9
+	VPSHUFB        32(CX), Y4, Y10
+	VORPS          Y10, Y9, Y9
+	VPSHUFB        64(CX), Y5, Y10
+	VORPS          Y10, Y9, Y9
+	VMULPS         Y0, Y9, Y9
+	VPSHUFB        96(CX), Y3, Y10
+	VPSHUFB        128(CX), Y4, Y11
+	VORPS          Y11, Y10, Y10
+	VPSHUFB        160(CX), Y5, Y11
+	VORPS          Y11, Y10, Y10
+	VFMADD231PS    Y10, Y1, Y9
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(CX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y9
+	VMOVUPS        Y6, (DX)(BX*4)
+	VMOVUPS        Y7, 32(DX)(BX*4)
+	VMOVUPS        Y8, 64(DX)(BX*4)
+	VMOVUPS        Y9, 96(DX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, AX
+	JL             block4
+	CMPQ           BX, AX
+	JGE            done
+
+shorter4:
+	MOVQ AX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, AX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x0c, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 48(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 64(DI), Y4, Y4
+	VBROADCASTF128 32(DI), Y5
+	VINSERTF128    $0x01, 80(DI), Y5, Y5
+	VPSHUFB        (CX), Y3, Y6
+	VPSHUFB        32(CX), Y4, Y7
+	VORPS          Y7, Y6, Y6
+	VPSHUFB        64(CX), Y5, Y7
+	VORPS          Y7, Y6, Y6
+	VMULPS         Y0, Y6, Y6
+	VPSHUFB        96(CX), Y3, Y7
+	VPSHUFB        128(CX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VPSHUFB        160(CX), Y5, Y8
+	VORPS          Y8, Y7, Y7
+	VFMADD231PS    Y7, Y1, Y6
+	VPSHUFB        192(CX), Y3, Y3
+	VPSHUFB        224(CX), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSHUFB        256(CX), Y5, Y4
+	VORPS          Y4, Y3, Y3
+	VFMADD231PS    Y3, Y2, Y6
+	VMOVUPS        Y6, (DX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, AX
+	JL             block1
+	CMPQ           BX, AX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
 // Requires: AVX, AVX512F, CMOV
 TEXT ·loadUint8AVX512(SB), $512-100
@@ -65224,6 +68796,7 @@ GLOBL secondHalves<>(SB), RODATA|NOPTR, $64
 // func smoothRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
 TEXT ·smoothRowAVX512(SB), $0-104
+	VBROADCASTSS rounding<>+0(SB), Z0
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         src_base+24(FP), CX
 	MOVQ         step+72(FP), DX
@@ -65232,7 +68805,6 @@ TEXT ·smoothRowAVX512(SB), $0-104
 	LEAQ         -1(BX), BX
 	IMULQ        DX, BX
 	LEAQ         (CX)(BX*2), BX
-	VBROADCASTSS rounding<>+0(SB), Z0
 	MOVQ         dst_len+8(FP), SI
 	XORQ         DI, DI
 	MOVQ         SI, R8
@@ -71900,14 +75472,14 @@ TEXT ·pickTwoUint8AVX512(SB), $0-56
 	IMUL3Q $0x00000040, AX, AX
 	LEAQ   shuffles2Uint8AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -71924,41 +75496,41 @@ block4:
 	VINSERTF32X4    $0x03, 16(DI), Z0, Z0
 	VPSHUFB         (AX), Z0, Z0
 	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
-	VBROADCASTF32X4 32(DI), Z0
-	VINSERTF32X4    $0x01, 40(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 48(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 48(DI), Z0, Z0
-	VPSHUFB         (AX), Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 64(CX)(BX*4)
-	VBROADCASTF32X4 64(DI), Z0
-	VINSERTF32X4    $0x01, 72(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 80(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 80(DI), Z0, Z0
-	VPSHUFB         (AX), Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 128(CX)(BX*4)
-	VBROADCASTF32X4 96(DI), Z0
-	VINSERTF32X4    $0x01, 104(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 112(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 112(DI), Z0, Z0
-	VPSHUFB         (AX), Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 192(CX)(BX*4)
+	VBROADCASTF32X4 32(DI), Z1
+	VINSERTF32X4    $0x01, 40(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 48(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 48(DI), Z1, Z1
+	VPSHUFB         (AX), Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VBROADCASTF32X4 64(DI), Z2
+	VINSERTF32X4    $0x01, 72(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 80(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 80(DI), Z2, Z2
+	VPSHUFB         (AX), Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VBROADCASTF32X4 96(DI), Z3
+	VINSERTF32X4    $0x01, 104(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 112(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 112(DI), Z3, Z3
+	VPSHUFB         (AX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VMOVUPS         Z0, (DX)(BX*4)
+	VMOVUPS         Z1, 64(DX)(BX*4)
+	VMOVUPS         Z2, 128(DX)(BX*4)
+	VMOVUPS         Z3, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -71974,12 +75546,12 @@ block1:
 	VINSERTF32X4    $0x03, 16(DI), Z0, Z0
 	VPSHUFB         (AX), Z0, Z0
 	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
+	VMOVUPS         Z0, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter1:
@@ -72028,14 +75600,14 @@ TEXT ·pickTwoUint16AVX512(SB), $0-56
 	IMUL3Q $0x00000040, AX, AX
 	LEAQ   shuffles2Uint16AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -72051,32 +75623,32 @@ block4:
 	VMOVUPS    (DI), Z0
 	VPSHUFB    (AX), Z0, Z0
 	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, (CX)(BX*4)
-	VMOVUPS    64(DI), Z0
-	VPSHUFB    (AX), Z0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, 64(CX)(BX*4)
-	VMOVUPS    128(DI), Z0
-	VPSHUFB    (AX), Z0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, 128(CX)(BX*4)
-	VMOVUPS    192(DI), Z0
-	VPSHUFB    (AX), Z0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, 192(CX)(BX*4)
+	VMOVUPS    64(DI), Z1
+	VPSHUFB    (AX), Z1, Z1
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    128(DI), Z2
+	VPSHUFB    (AX), Z2, Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    192(DI), Z3
+	VPSHUFB    (AX), Z3, Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z0, (DX)(BX*4)
+	VMOVUPS    Z1, 64(DX)(BX*4)
+	VMOVUPS    Z2, 128(DX)(BX*4)
+	VMOVUPS    Z3, 192(DX)(BX*4)
 	ADDQ       $0x00000040, BX
 	LEAQ       16(BX), DI
-	CMPQ       DI, DX
+	CMPQ       DI, CX
 	JL         block4
-	CMPQ       BX, DX
+	CMPQ       BX, CX
 	JGE        done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -72089,12 +75661,12 @@ block1:
 	VMOVUPS    (DI), Z0
 	VPSHUFB    (AX), Z0, Z0
 	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, (CX)(BX*4)
+	VMOVUPS    Z0, (DX)(BX*4)
 	ADDQ       $0x00000010, BX
 	LEAQ       (BX), DI
-	CMPQ       DI, DX
+	CMPQ       DI, CX
 	JL         block1
-	CMPQ       BX, DX
+	CMPQ       BX, CX
 	JGE        done
 
 shorter1:
@@ -72143,14 +75715,14 @@ TEXT ·pickTwoFloat32AVX512(SB), $0-56
 	IMUL3Q $0x00000080, AX, AX
 	LEAQ   shuffles2Float32AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -72178,56 +75750,56 @@ block4:
 	VPSHUFB         (AX), Z0, Z0
 	VPSHUFB         64(AX), Z1, Z1
 	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
-	VBROADCASTF32X4 128(DI), Z0
-	VINSERTF32X4    $0x01, 160(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 192(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 224(DI), Z0, Z0
-	VBROADCASTF32X4 144(DI), Z1
-	VINSERTF32X4    $0x01, 176(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 208(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 240(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 64(CX)(BX*4)
-	VBROADCASTF32X4 256(DI), Z0
-	VINSERTF32X4    $0x01, 288(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 320(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 352(DI), Z0, Z0
-	VBROADCASTF32X4 272(DI), Z1
-	VINSERTF32X4    $0x01, 304(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 336(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 368(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 128(CX)(BX*4)
-	VBROADCASTF32X4 384(DI), Z0
-	VINSERTF32X4    $0x01, 416(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 448(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 480(DI), Z0, Z0
-	VBROADCASTF32X4 400(DI), Z1
-	VINSERTF32X4    $0x01, 432(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 464(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 496(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 192(CX)(BX*4)
+	VBROADCASTF32X4 128(DI), Z1
+	VINSERTF32X4    $0x01, 160(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 192(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 224(DI), Z1, Z1
+	VBROADCASTF32X4 144(DI), Z2
+	VINSERTF32X4    $0x01, 176(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 208(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 240(DI), Z2, Z2
+	VPSHUFB         (AX), Z1, Z1
+	VPSHUFB         64(AX), Z2, Z2
+	VORPS           Z2, Z1, Z1
+	VBROADCASTF32X4 256(DI), Z2
+	VINSERTF32X4    $0x01, 288(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 320(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 352(DI), Z2, Z2
+	VBROADCASTF32X4 272(DI), Z3
+	VINSERTF32X4    $0x01, 304(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 336(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 368(DI), Z3, Z3
+	VPSHUFB         (AX), Z2, Z2
+	VPSHUFB         64(AX), Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VBROADCASTF32X4 384(DI), Z3
+	VINSERTF32X4    $0x01, 416(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 448(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 480(DI), Z3, Z3
+	VBROADCASTF32X4 400(DI), Z4
+	VINSERTF32X4    $0x01, 432(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 464(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 496(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z3
+	VPSHUFB         64(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VMOVUPS         Z0, (DX)(BX*4)
+	VMOVUPS         Z1, 64(DX)(BX*4)
+	VMOVUPS         Z2, 128(DX)(BX*4)
+	VMOVUPS         Z3, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -72249,12 +75821,12 @@ block1:
 	VPSHUFB         (AX), Z0, Z0
 	VPSHUFB         64(AX), Z1, Z1
 	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
+	VMOVUPS         Z0, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter1:
@@ -72426,14 +75998,14 @@ TEXT ·pickThreeUint8AVX512(SB), $0-56
 	IMUL3Q $0x00000040, AX, AX
 	LEAQ   shuffles3Uint8AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -72451,41 +76023,41 @@ block4:
 	VINSERTF32X4    $0x03, 32(DI), Z0, Z0
 	VPSHUFB         (AX), Z0, Z0
 	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
-	VBROADCASTF32X4 48(DI), Z0
-	VINSERTF32X4    $0x01, 60(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 72(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 80(DI), Z0, Z0
-	VPSHUFB         (AX), Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 64(CX)(BX*4)
-	VBROADCASTF32X4 96(DI), Z0
-	VINSERTF32X4    $0x01, 108(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 120(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 128(DI), Z0, Z0
-	VPSHUFB         (AX), Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 128(CX)(BX*4)
-	VBROADCASTF32X4 144(DI), Z0
-	VINSERTF32X4    $0x01, 156(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 168(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 176(DI), Z0, Z0
-	VPSHUFB         (AX), Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 192(CX)(BX*4)
+	VBROADCASTF32X4 48(DI), Z1
+	VINSERTF32X4    $0x01, 60(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 72(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 80(DI), Z1, Z1
+	VPSHUFB         (AX), Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VBROADCASTF32X4 96(DI), Z2
+	VINSERTF32X4    $0x01, 108(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 120(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 128(DI), Z2, Z2
+	VPSHUFB         (AX), Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VBROADCASTF32X4 144(DI), Z3
+	VINSERTF32X4    $0x01, 156(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 168(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 176(DI), Z3, Z3
+	VPSHUFB         (AX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VMOVUPS         Z0, (DX)(BX*4)
+	VMOVUPS         Z1, 64(DX)(BX*4)
+	VMOVUPS         Z2, 128(DX)(BX*4)
+	VMOVUPS         Z3, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -72501,12 +76073,12 @@ block1:
 	VINSERTF32X4    $0x03, 32(DI), Z0, Z0
 	VPSHUFB         (AX), Z0, Z0
 	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
+	VMOVUPS         Z0, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter1:
@@ -72567,19 +76139,19 @@ GLOBL shuffles3Uint8AVX512<>(SB), RODATA|NOPTR, $192
 // func mixThreeUint8AVX512(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
 TEXT ·mixThreeUint8AVX512(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Z0
-	VBROADCASTSS 4(AX), Z1
-	VBROADCASTSS 8(AX), Z2
-	LEAQ         shuffles3Uint8AVX512<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles3Uint8AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000040, SI
 	JL           shorter4
 	LEAQ         16(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -72595,71 +76167,71 @@ block4:
 	VINSERTF32X4    $0x01, 12(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 24(DI), Z3, Z3
 	VINSERTF32X4    $0x03, 32(DI), Z3, Z3
-	VPSHUFB         (AX), Z3, Z4
+	VPSHUFB         (CX), Z3, Z4
 	VCVTDQ2PS       Z4, Z4
 	VMULPS          Z0, Z4, Z4
-	VPSHUFB         64(AX), Z3, Z5
+	VPSHUFB         64(CX), Z3, Z5
 	VCVTDQ2PS       Z5, Z5
 	VFMADD231PS     Z5, Z1, Z4
-	VPSHUFB         128(AX), Z3, Z3
+	VPSHUFB         128(CX), Z3, Z3
 	VCVTDQ2PS       Z3, Z3
 	VFMADD231PS     Z3, Z2, Z4
-	VMOVUPS         Z4, (CX)(BX*4)
 	VBROADCASTF32X4 48(DI), Z3
 	VINSERTF32X4    $0x01, 60(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 72(DI), Z3, Z3
 	VINSERTF32X4    $0x03, 80(DI), Z3, Z3
-	VPSHUFB         (AX), Z3, Z4
-	VCVTDQ2PS       Z4, Z4
-	VMULPS          Z0, Z4, Z4
-	VPSHUFB         64(AX), Z3, Z5
+	VPSHUFB         (CX), Z3, Z5
 	VCVTDQ2PS       Z5, Z5
-	VFMADD231PS     Z5, Z1, Z4
-	VPSHUFB         128(AX), Z3, Z3
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         64(CX), Z3, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         128(CX), Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z4
-	VMOVUPS         Z4, 64(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z5
 	VBROADCASTF32X4 96(DI), Z3
 	VINSERTF32X4    $0x01, 108(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 120(DI), Z3, Z3
 	VINSERTF32X4    $0x03, 128(DI), Z3, Z3
-	VPSHUFB         (AX), Z3, Z4
-	VCVTDQ2PS       Z4, Z4
-	VMULPS          Z0, Z4, Z4
-	VPSHUFB         64(AX), Z3, Z5
-	VCVTDQ2PS       Z5, Z5
-	VFMADD231PS     Z5, Z1, Z4
-	VPSHUFB         128(AX), Z3, Z3
+	VPSHUFB         (CX), Z3, Z6
+	VCVTDQ2PS       Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         64(CX), Z3, Z7
+	VCVTDQ2PS       Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         128(CX), Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z4
-	VMOVUPS         Z4, 128(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z6
 	VBROADCASTF32X4 144(DI), Z3
 	VINSERTF32X4    $0x01, 156(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 168(DI), Z3, Z3
 	VINSERTF32X4    $0x03, 176(DI), Z3, Z3
-	VPSHUFB         (AX), Z3, Z4
-	VCVTDQ2PS       Z4, Z4
-	VMULPS          Z0, Z4, Z4
-	VPSHUFB         64(AX), Z3, Z5
-	VCVTDQ2PS       Z5, Z5
-	VFMADD231PS     Z5, Z1, Z4
-	VPSHUFB         128(AX), Z3, Z3
+	VPSHUFB         (CX), Z3, Z7
+	VCVTDQ2PS       Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         64(CX), Z3, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         128(CX), Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z4
-	VMOVUPS         Z4, 192(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z7
+	VMOVUPS         Z4, (DX)(BX*4)
+	VMOVUPS         Z5, 64(DX)(BX*4)
+	VMOVUPS         Z6, 128(DX)(BX*4)
+	VMOVUPS         Z7, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -72673,21 +76245,21 @@ block1:
 	VINSERTF32X4    $0x01, 12(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 24(DI), Z3, Z3
 	VINSERTF32X4    $0x03, 32(DI), Z3, Z3
-	VPSHUFB         (AX), Z3, Z4
+	VPSHUFB         (CX), Z3, Z4
 	VCVTDQ2PS       Z4, Z4
 	VMULPS          Z0, Z4, Z4
-	VPSHUFB         64(AX), Z3, Z5
+	VPSHUFB         64(CX), Z3, Z5
 	VCVTDQ2PS       Z5, Z5
 	VFMADD231PS     Z5, Z1, Z4
-	VPSHUFB         128(AX), Z3, Z3
+	VPSHUFB         128(CX), Z3, Z3
 	VCVTDQ2PS       Z3, Z3
 	VFMADD231PS     Z3, Z2, Z4
-	VMOVUPS         Z4, (CX)(BX*4)
+	VMOVUPS         Z4, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter1:
@@ -72702,14 +76274,14 @@ TEXT ·pickThreeUint16AVX512(SB), $0-56
 	IMUL3Q $0x00000080, AX, AX
 	LEAQ   shuffles3Uint16AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -72736,59 +76308,59 @@ block4:
 	VPSHUFB         64(AX), Z1, Z1
 	VORPS           Z1, Z0, Z0
 	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
-	VBROADCASTF32X4 96(DI), Z0
-	VINSERTF32X4    $0x01, 120(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 144(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 168(DI), Z0, Z0
-	VBROADCASTF32X4 112(DI), Z1
-	VINSERTF32X4    $0x01, 136(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 160(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 176(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 64(CX)(BX*4)
-	VBROADCASTF32X4 192(DI), Z0
-	VINSERTF32X4    $0x01, 216(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 240(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 264(DI), Z0, Z0
-	VBROADCASTF32X4 208(DI), Z1
-	VINSERTF32X4    $0x01, 232(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 256(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 272(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 128(CX)(BX*4)
-	VBROADCASTF32X4 288(DI), Z0
-	VINSERTF32X4    $0x01, 312(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 336(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 360(DI), Z0, Z0
-	VBROADCASTF32X4 304(DI), Z1
-	VINSERTF32X4    $0x01, 328(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 352(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 368(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 192(CX)(BX*4)
+	VBROADCASTF32X4 96(DI), Z1
+	VINSERTF32X4    $0x01, 120(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 144(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 168(DI), Z1, Z1
+	VBROADCASTF32X4 112(DI), Z2
+	VINSERTF32X4    $0x01, 136(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 160(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 176(DI), Z2, Z2
+	VPSHUFB         (AX), Z1, Z1
+	VPSHUFB         64(AX), Z2, Z2
+	VORPS           Z2, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VBROADCASTF32X4 192(DI), Z2
+	VINSERTF32X4    $0x01, 216(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 240(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 264(DI), Z2, Z2
+	VBROADCASTF32X4 208(DI), Z3
+	VINSERTF32X4    $0x01, 232(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 256(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 272(DI), Z3, Z3
+	VPSHUFB         (AX), Z2, Z2
+	VPSHUFB         64(AX), Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VBROADCASTF32X4 288(DI), Z3
+	VINSERTF32X4    $0x01, 312(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 336(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 360(DI), Z3, Z3
+	VBROADCASTF32X4 304(DI), Z4
+	VINSERTF32X4    $0x01, 328(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 352(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 368(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z3
+	VPSHUFB         64(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VMOVUPS         Z0, (DX)(BX*4)
+	VMOVUPS         Z1, 64(DX)(BX*4)
+	VMOVUPS         Z2, 128(DX)(BX*4)
+	VMOVUPS         Z3, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -72811,12 +76383,12 @@ block1:
 	VPSHUFB         64(AX), Z1, Z1
 	VORPS           Z1, Z0, Z0
 	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
+	VMOVUPS         Z0, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter1:
@@ -72925,19 +76497,19 @@ GLOBL shuffles3Uint16AVX512<>(SB), RODATA|NOPTR, $384
 // func mixThreeUint16AVX512(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·mixThreeUint16AVX512(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Z0
-	VBROADCASTSS 4(AX), Z1
-	VBROADCASTSS 8(AX), Z2
-	LEAQ         shuffles3Uint16AVX512<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles3Uint16AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000040, SI
 	JL           shorter4
 	LEAQ         16(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -72960,22 +76532,21 @@ block4:
 	VINSERTF32X4    $0x01, 40(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 64(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 80(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
+	VPSHUFB         (CX), Z3, Z5
+	VPSHUFB         64(CX), Z4, Z6
 	VORPS           Z6, Z5, Z5
 	VCVTDQ2PS       Z5, Z5
 	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
+	VPSHUFB         128(CX), Z3, Z6
+	VPSHUFB         192(CX), Z4, Z7
 	VORPS           Z7, Z6, Z6
 	VCVTDQ2PS       Z6, Z6
 	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
 	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, (CX)(BX*4)
 	VBROADCASTF32X4 96(DI), Z3
 	VINSERTF32X4    $0x01, 120(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 144(DI), Z3, Z3
@@ -72984,22 +76555,21 @@ block4:
 	VINSERTF32X4    $0x01, 136(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 160(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 176(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
-	VORPS           Z6, Z5, Z5
-	VCVTDQ2PS       Z5, Z5
-	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
+	VPSHUFB         (CX), Z3, Z6
+	VPSHUFB         64(CX), Z4, Z7
 	VORPS           Z7, Z6, Z6
 	VCVTDQ2PS       Z6, Z6
-	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         128(CX), Z3, Z7
+	VPSHUFB         192(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VCVTDQ2PS       Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, 64(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z6
 	VBROADCASTF32X4 192(DI), Z3
 	VINSERTF32X4    $0x01, 216(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 240(DI), Z3, Z3
@@ -73008,22 +76578,21 @@ block4:
 	VINSERTF32X4    $0x01, 232(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 256(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 272(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
-	VORPS           Z6, Z5, Z5
-	VCVTDQ2PS       Z5, Z5
-	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
-	VORPS           Z7, Z6, Z6
-	VCVTDQ2PS       Z6, Z6
-	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VPSHUFB         (CX), Z3, Z7
+	VPSHUFB         64(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VCVTDQ2PS       Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         128(CX), Z3, Z8
+	VPSHUFB         192(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, 128(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z7
 	VBROADCASTF32X4 288(DI), Z3
 	VINSERTF32X4    $0x01, 312(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 336(DI), Z3, Z3
@@ -73032,35 +76601,38 @@ block4:
 	VINSERTF32X4    $0x01, 328(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 352(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 368(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
-	VORPS           Z6, Z5, Z5
-	VCVTDQ2PS       Z5, Z5
-	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
-	VORPS           Z7, Z6, Z6
-	VCVTDQ2PS       Z6, Z6
-	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VPSHUFB         (CX), Z3, Z8
+	VPSHUFB         64(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VMULPS          Z0, Z8, Z8
+	VPSHUFB         128(CX), Z3, Z9
+	VPSHUFB         192(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VCVTDQ2PS       Z9, Z9
+	VFMADD231PS     Z9, Z1, Z8
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, 192(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z8
+	VMOVUPS         Z5, (DX)(BX*4)
+	VMOVUPS         Z6, 64(DX)(BX*4)
+	VMOVUPS         Z7, 128(DX)(BX*4)
+	VMOVUPS         Z8, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -73079,27 +76651,27 @@ block1:
 	VINSERTF32X4    $0x01, 40(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 64(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 80(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
+	VPSHUFB         (CX), Z3, Z5
+	VPSHUFB         64(CX), Z4, Z6
 	VORPS           Z6, Z5, Z5
 	VCVTDQ2PS       Z5, Z5
 	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
+	VPSHUFB         128(CX), Z3, Z6
+	VPSHUFB         192(CX), Z4, Z7
 	VORPS           Z7, Z6, Z6
 	VCVTDQ2PS       Z6, Z6
 	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
 	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, (CX)(BX*4)
+	VMOVUPS         Z5, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter1:
@@ -73114,14 +76686,14 @@ TEXT ·pickThreeFloat32AVX512(SB), $0-56
 	IMUL3Q $0x000000c0, AX, AX
 	LEAQ   shuffles3Float32AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -73159,74 +76731,74 @@ block4:
 	VORPS           Z1, Z0, Z0
 	VPSHUFB         128(AX), Z2, Z1
 	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
-	VBROADCASTF32X4 192(DI), Z0
-	VINSERTF32X4    $0x01, 240(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 288(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 336(DI), Z0, Z0
-	VBROADCASTF32X4 208(DI), Z1
-	VINSERTF32X4    $0x01, 256(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 304(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 352(DI), Z1, Z1
-	VBROADCASTF32X4 224(DI), Z2
-	VINSERTF32X4    $0x01, 272(DI), Z2, Z2
-	VINSERTF32X4    $0x02, 320(DI), Z2, Z2
-	VINSERTF32X4    $0x03, 368(DI), Z2, Z2
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         128(AX), Z2, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 64(CX)(BX*4)
-	VBROADCASTF32X4 384(DI), Z0
-	VINSERTF32X4    $0x01, 432(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 480(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 528(DI), Z0, Z0
-	VBROADCASTF32X4 400(DI), Z1
-	VINSERTF32X4    $0x01, 448(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 496(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 544(DI), Z1, Z1
-	VBROADCASTF32X4 416(DI), Z2
-	VINSERTF32X4    $0x01, 464(DI), Z2, Z2
-	VINSERTF32X4    $0x02, 512(DI), Z2, Z2
-	VINSERTF32X4    $0x03, 560(DI), Z2, Z2
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         128(AX), Z2, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 128(CX)(BX*4)
-	VBROADCASTF32X4 576(DI), Z0
-	VINSERTF32X4    $0x01, 624(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 672(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 720(DI), Z0, Z0
-	VBROADCASTF32X4 592(DI), Z1
-	VINSERTF32X4    $0x01, 640(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 688(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 736(DI), Z1, Z1
-	VBROADCASTF32X4 608(DI), Z2
-	VINSERTF32X4    $0x01, 656(DI), Z2, Z2
-	VINSERTF32X4    $0x02, 704(DI), Z2, Z2
-	VINSERTF32X4    $0x03, 752(DI), Z2, Z2
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         128(AX), Z2, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 192(CX)(BX*4)
+	VBROADCASTF32X4 192(DI), Z1
+	VINSERTF32X4    $0x01, 240(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 288(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 336(DI), Z1, Z1
+	VBROADCASTF32X4 208(DI), Z2
+	VINSERTF32X4    $0x01, 256(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 304(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 352(DI), Z2, Z2
+	VBROADCASTF32X4 224(DI), Z3
+	VINSERTF32X4    $0x01, 272(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 320(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 368(DI), Z3, Z3
+	VPSHUFB         (AX), Z1, Z1
+	VPSHUFB         64(AX), Z2, Z2
+	VORPS           Z2, Z1, Z1
+	VPSHUFB         128(AX), Z3, Z2
+	VORPS           Z2, Z1, Z1
+	VBROADCASTF32X4 384(DI), Z2
+	VINSERTF32X4    $0x01, 432(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 480(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 528(DI), Z2, Z2
+	VBROADCASTF32X4 400(DI), Z3
+	VINSERTF32X4    $0x01, 448(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 496(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 544(DI), Z3, Z3
+	VBROADCASTF32X4 416(DI), Z4
+	VINSERTF32X4    $0x01, 464(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 512(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 560(DI), Z4, Z4
+	VPSHUFB         (AX), Z2, Z2
+	VPSHUFB         64(AX), Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VPSHUFB         128(AX), Z4, Z3
+	VORPS           Z3, Z2, Z2
+	VBROADCASTF32X4 576(DI), Z3
+	VINSERTF32X4    $0x01, 624(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 672(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 720(DI), Z3, Z3
+	VBROADCASTF32X4 592(DI), Z4
+	VINSERTF32X4    $0x01, 640(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 688(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 736(DI), Z4, Z4
+	VBROADCASTF32X4 608(DI), Z5
+	VINSERTF32X4    $0x01, 656(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 704(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 752(DI), Z5, Z5
+	VPSHUFB         (AX), Z3, Z3
+	VPSHUFB         64(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         128(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VMOVUPS         Z0, (DX)(BX*4)
+	VMOVUPS         Z1, 64(DX)(BX*4)
+	VMOVUPS         Z2, 128(DX)(BX*4)
+	VMOVUPS         Z3, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -73255,12 +76827,12 @@ block1:
 	VORPS           Z1, Z0, Z0
 	VPSHUFB         128(AX), Z2, Z1
 	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
+	VMOVUPS         Z0, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter1:
@@ -73417,19 +76989,19 @@ GLOBL shuffles3Float32AVX512<>(SB), RODATA|NOPTR, $576
 // func mixThreeFloat32AVX512(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·mixThreeFloat32AVX512(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Z0
-	VBROADCASTSS 4(AX), Z1
-	VBROADCASTSS 8(AX), Z2
-	LEAQ         shuffles3Float32AVX512<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles3Float32AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000040, SI
 	JL           shorter4
 	LEAQ         16(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -73462,25 +77034,24 @@ block4:
 	VINSERTF32X4    $0x01, 80(DI), Z5, Z5
 	VINSERTF32X4    $0x02, 128(DI), Z5, Z5
 	VINSERTF32X4    $0x03, 176(DI), Z5, Z5
-	VPSHUFB         (AX), Z3, Z6
-	VPSHUFB         64(AX), Z4, Z7
+	VPSHUFB         (CX), Z3, Z6
+	VPSHUFB         64(CX), Z4, Z7
 	VORPS           Z7, Z6, Z6
-	VPSHUFB         128(AX), Z5, Z7
+	VPSHUFB         128(CX), Z5, Z7
 	VORPS           Z7, Z6, Z6
 	VMULPS          Z0, Z6, Z6
-	VPSHUFB         192(AX), Z3, Z7
-	VPSHUFB         256(AX), Z4, Z8
+	VPSHUFB         192(CX), Z3, Z7
+	VPSHUFB         256(CX), Z4, Z8
 	VORPS           Z8, Z7, Z7
-	VPSHUFB         320(AX), Z5, Z8
+	VPSHUFB         320(CX), Z5, Z8
 	VORPS           Z8, Z7, Z7
 	VFMADD231PS     Z7, Z1, Z6
-	VPSHUFB         384(AX), Z3, Z3
-	VPSHUFB         448(AX), Z4, Z4
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         512(AX), Z5, Z4
+	VPSHUFB         512(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
 	VFMADD231PS     Z3, Z2, Z6
-	VMOVUPS         Z6, (CX)(BX*4)
 	VBROADCASTF32X4 192(DI), Z3
 	VINSERTF32X4    $0x01, 240(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 288(DI), Z3, Z3
@@ -73493,25 +77064,24 @@ block4:
 	VINSERTF32X4    $0x01, 272(DI), Z5, Z5
 	VINSERTF32X4    $0x02, 320(DI), Z5, Z5
 	VINSERTF32X4    $0x03, 368(DI), Z5, Z5
-	VPSHUFB         (AX), Z3, Z6
-	VPSHUFB         64(AX), Z4, Z7
-	VORPS           Z7, Z6, Z6
-	VPSHUFB         128(AX), Z5, Z7
-	VORPS           Z7, Z6, Z6
-	VMULPS          Z0, Z6, Z6
-	VPSHUFB         192(AX), Z3, Z7
-	VPSHUFB         256(AX), Z4, Z8
+	VPSHUFB         (CX), Z3, Z7
+	VPSHUFB         64(CX), Z4, Z8
 	VORPS           Z8, Z7, Z7
-	VPSHUFB         320(AX), Z5, Z8
+	VPSHUFB         128(CX), Z5, Z8
 	VORPS           Z8, Z7, Z7
-	VFMADD231PS     Z7, Z1, Z6
-	VPSHUFB         384(AX), Z3, Z3
-	VPSHUFB         448(AX), Z4, Z4
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         192(CX), Z3, Z8
+	VPSHUFB         256(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         320(CX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         512(AX), Z5, Z4
+	VPSHUFB         512(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
-	VFMADD231PS     Z3, Z2, Z6
-	VMOVUPS         Z6, 64(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z7
 	VBROADCASTF32X4 384(DI), Z3
 	VINSERTF32X4    $0x01, 432(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 480(DI), Z3, Z3
@@ -73524,25 +77094,24 @@ block4:
 	VINSERTF32X4    $0x01, 464(DI), Z5, Z5
 	VINSERTF32X4    $0x02, 512(DI), Z5, Z5
 	VINSERTF32X4    $0x03, 560(DI), Z5, Z5
-	VPSHUFB         (AX), Z3, Z6
-	VPSHUFB         64(AX), Z4, Z7
-	VORPS           Z7, Z6, Z6
-	VPSHUFB         128(AX), Z5, Z7
-	VORPS           Z7, Z6, Z6
-	VMULPS          Z0, Z6, Z6
-	VPSHUFB         192(AX), Z3, Z7
-	VPSHUFB         256(AX), Z4, Z8
-	VORPS           Z8, Z7, Z7
-	VPSHUFB         320(AX), Z5, Z8
-	VORPS           Z8, Z7, Z7
-	VFMADD231PS     Z7, Z1, Z6
-	VPSHUFB         384(AX), Z3, Z3
-	VPSHUFB         448(AX), Z4, Z4
+	VPSHUFB         (CX), Z3, Z8
+	VPSHUFB         64(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         128(CX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VMULPS          Z0, Z8, Z8
+	VPSHUFB         192(CX), Z3, Z9
+	VPSHUFB         256(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VPSHUFB         320(CX), Z5, Z10
+	VORPS           Z10, Z9, Z9
+	VFMADD231PS     Z9, Z1, Z8
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         512(AX), Z5, Z4
+	VPSHUFB         512(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
-	VFMADD231PS     Z3, Z2, Z6
-	VMOVUPS         Z6, 128(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z8
 	VBROADCASTF32X4 576(DI), Z3
 	VINSERTF32X4    $0x01, 624(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 672(DI), Z3, Z3
@@ -73555,38 +77124,41 @@ block4:
 	VINSERTF32X4    $0x01, 656(DI), Z5, Z5
 	VINSERTF32X4    $0x02, 704(DI), Z5, Z5
 	VINSERTF32X4    $0x03, 752(DI), Z5, Z5
-	VPSHUFB         (AX), Z3, Z6
-	VPSHUFB         64(AX), Z4, Z7
-	VORPS           Z7, Z6, Z6
-	VPSHUFB         128(AX), Z5, Z7
-	VORPS           Z7, Z6, Z6
-	VMULPS          Z0, Z6, Z6
-	VPSHUFB         192(AX), Z3, Z7
-	VPSHUFB         256(AX), Z4, Z8
-	VORPS           Z8, Z7, Z7
-	VPSHUFB         320(AX), Z5, Z8
-	VORPS           Z8, Z7, Z7
-	VFMADD231PS     Z7, Z1, Z6
-	VPSHUFB         384(AX), Z3, Z3
-	VPSHUFB         448(AX), Z4, Z4
+	VPSHUFB         (CX), Z3, Z9
+	VPSHUFB         64(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VPSHUFB         128(CX), Z5, Z10
+	VORPS           Z10, Z9, Z9
+	VMULPS          Z0, Z9, Z9
+	VPSHUFB         192(CX), Z3, Z10
+	VPSHUFB         256(CX), Z4, Z11
+	VORPS           Z11, Z10, Z10
+	VPSHUFB         320(CX), Z5, Z11
+	VORPS           Z11, Z10, Z10
+	VFMADD231PS     Z10, Z1, Z9
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         512(AX), Z5, Z4
+	VPSHUFB         512(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
-	VFMADD231PS     Z3, Z2, Z6
-	VMOVUPS         Z6, 192(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z9
+	VMOVUPS         Z6, (DX)(BX*4)
+	VMOVUPS         Z7, 64(DX)(BX*4)
+	VMOVUPS         Z8, 128(DX)(BX*4)
+	VMOVUPS         Z9, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -73610,30 +77182,30 @@ block1:
 	VINSERTF32X4    $0x01, 80(DI), Z5, Z5
 	VINSERTF32X4    $0x02, 128(DI), Z5, Z5
 	VINSERTF32X4    $0x03, 176(DI), Z5, Z5
-	VPSHUFB         (AX), Z3, Z6
-	VPSHUFB         64(AX), Z4, Z7
+	VPSHUFB         (CX), Z3, Z6
+	VPSHUFB         64(CX), Z4, Z7
 	VORPS           Z7, Z6, Z6
-	VPSHUFB         128(AX), Z5, Z7
+	VPSHUFB         128(CX), Z5, Z7
 	VORPS           Z7, Z6, Z6
 	VMULPS          Z0, Z6, Z6
-	VPSHUFB         192(AX), Z3, Z7
-	VPSHUFB         256(AX), Z4, Z8
+	VPSHUFB         192(CX), Z3, Z7
+	VPSHUFB         256(CX), Z4, Z8
 	VORPS           Z8, Z7, Z7
-	VPSHUFB         320(AX), Z5, Z8
+	VPSHUFB         320(CX), Z5, Z8
 	VORPS           Z8, Z7, Z7
 	VFMADD231PS     Z7, Z1, Z6
-	VPSHUFB         384(AX), Z3, Z3
-	VPSHUFB         448(AX), Z4, Z4
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         512(AX), Z5, Z4
+	VPSHUFB         512(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
 	VFMADD231PS     Z3, Z2, Z6
-	VMOVUPS         Z6, (CX)(BX*4)
+	VMOVUPS         Z6, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter1:
@@ -73758,14 +77330,14 @@ TEXT ·pickFourUint8AVX512(SB), $0-56
 	IMUL3Q $0x00000040, AX, AX
 	LEAQ   shuffles4Uint8AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -73781,32 +77353,32 @@ block4:
 	VMOVUPS    (DI), Z0
 	VPSHUFB    (AX), Z0, Z0
 	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, (CX)(BX*4)
-	VMOVUPS    64(DI), Z0
-	VPSHUFB    (AX), Z0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, 64(CX)(BX*4)
-	VMOVUPS    128(DI), Z0
-	VPSHUFB    (AX), Z0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, 128(CX)(BX*4)
-	VMOVUPS    192(DI), Z0
-	VPSHUFB    (AX), Z0, Z0
-	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, 192(CX)(BX*4)
+	VMOVUPS    64(DI), Z1
+	VPSHUFB    (AX), Z1, Z1
+	VCVTDQ2PS  Z1, Z1
+	VMOVUPS    128(DI), Z2
+	VPSHUFB    (AX), Z2, Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    192(DI), Z3
+	VPSHUFB    (AX), Z3, Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z0, (DX)(BX*4)
+	VMOVUPS    Z1, 64(DX)(BX*4)
+	VMOVUPS    Z2, 128(DX)(BX*4)
+	VMOVUPS    Z3, 192(DX)(BX*4)
 	ADDQ       $0x00000040, BX
 	LEAQ       16(BX), DI
-	CMPQ       DI, DX
+	CMPQ       DI, CX
 	JL         block4
-	CMPQ       BX, DX
+	CMPQ       BX, CX
 	JGE        done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -73819,12 +77391,12 @@ block1:
 	VMOVUPS    (DI), Z0
 	VPSHUFB    (AX), Z0, Z0
 	VCVTDQ2PS  Z0, Z0
-	VMOVUPS    Z0, (CX)(BX*4)
+	VMOVUPS    Z0, (DX)(BX*4)
 	ADDQ       $0x00000010, BX
 	LEAQ       (BX), DI
-	CMPQ       DI, DX
+	CMPQ       DI, CX
 	JL         block1
-	CMPQ       BX, DX
+	CMPQ       BX, CX
 	JGE        done
 
 shorter1:
@@ -73901,19 +77473,19 @@ GLOBL shuffles4Uint8AVX512<>(SB), RODATA|NOPTR, $256
 // func mixFourUint8AVX512(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
 TEXT ·mixFourUint8AVX512(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Z0
-	VBROADCASTSS 4(AX), Z1
-	VBROADCASTSS 8(AX), Z2
-	LEAQ         shuffles4Uint8AVX512<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles4Uint8AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000040, SI
 	JL           shorter4
 	LEAQ         16(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -73927,62 +77499,62 @@ block4:
 	PREFETCHT1  2176(DI)
 	PREFETCHT1  2240(DI)
 	VMOVUPS     (DI), Z3
-	VPSHUFB     (AX), Z3, Z4
+	VPSHUFB     (CX), Z3, Z4
 	VCVTDQ2PS   Z4, Z4
 	VMULPS      Z0, Z4, Z4
-	VPSHUFB     64(AX), Z3, Z5
+	VPSHUFB     64(CX), Z3, Z5
 	VCVTDQ2PS   Z5, Z5
 	VFMADD231PS Z5, Z1, Z4
-	VPSHUFB     128(AX), Z3, Z3
+	VPSHUFB     128(CX), Z3, Z3
 	VCVTDQ2PS   Z3, Z3
 	VFMADD231PS Z3, Z2, Z4
-	VMOVUPS     Z4, (CX)(BX*4)
 	VMOVUPS     64(DI), Z3
-	VPSHUFB     (AX), Z3, Z4
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z0, Z4, Z4
-	VPSHUFB     64(AX), Z3, Z5
+	VPSHUFB     (CX), Z3, Z5
 	VCVTDQ2PS   Z5, Z5
-	VFMADD231PS Z5, Z1, Z4
-	VPSHUFB     128(AX), Z3, Z3
+	VMULPS      Z0, Z5, Z5
+	VPSHUFB     64(CX), Z3, Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z5
+	VPSHUFB     128(CX), Z3, Z3
 	VCVTDQ2PS   Z3, Z3
-	VFMADD231PS Z3, Z2, Z4
-	VMOVUPS     Z4, 64(CX)(BX*4)
+	VFMADD231PS Z3, Z2, Z5
 	VMOVUPS     128(DI), Z3
-	VPSHUFB     (AX), Z3, Z4
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z0, Z4, Z4
-	VPSHUFB     64(AX), Z3, Z5
-	VCVTDQ2PS   Z5, Z5
-	VFMADD231PS Z5, Z1, Z4
-	VPSHUFB     128(AX), Z3, Z3
+	VPSHUFB     (CX), Z3, Z6
+	VCVTDQ2PS   Z6, Z6
+	VMULPS      Z0, Z6, Z6
+	VPSHUFB     64(CX), Z3, Z7
+	VCVTDQ2PS   Z7, Z7
+	VFMADD231PS Z7, Z1, Z6
+	VPSHUFB     128(CX), Z3, Z3
 	VCVTDQ2PS   Z3, Z3
-	VFMADD231PS Z3, Z2, Z4
-	VMOVUPS     Z4, 128(CX)(BX*4)
+	VFMADD231PS Z3, Z2, Z6
 	VMOVUPS     192(DI), Z3
-	VPSHUFB     (AX), Z3, Z4
-	VCVTDQ2PS   Z4, Z4
-	VMULPS      Z0, Z4, Z4
-	VPSHUFB     64(AX), Z3, Z5
-	VCVTDQ2PS   Z5, Z5
-	VFMADD231PS Z5, Z1, Z4
-	VPSHUFB     128(AX), Z3, Z3
+	VPSHUFB     (CX), Z3, Z7
+	VCVTDQ2PS   Z7, Z7
+	VMULPS      Z0, Z7, Z7
+	VPSHUFB     64(CX), Z3, Z8
+	VCVTDQ2PS   Z8, Z8
+	VFMADD231PS Z8, Z1, Z7
+	VPSHUFB     128(CX), Z3, Z3
 	VCVTDQ2PS   Z3, Z3
-	VFMADD231PS Z3, Z2, Z4
-	VMOVUPS     Z4, 192(CX)(BX*4)
+	VFMADD231PS Z3, Z2, Z7
+	VMOVUPS     Z4, (DX)(BX*4)
+	VMOVUPS     Z5, 64(DX)(BX*4)
+	VMOVUPS     Z6, 128(DX)(BX*4)
+	VMOVUPS     Z7, 192(DX)(BX*4)
 	ADDQ        $0x00000040, BX
 	LEAQ        16(BX), DI
-	CMPQ        DI, DX
+	CMPQ        DI, AX
 	JL          block4
-	CMPQ        BX, DX
+	CMPQ        BX, AX
 	JGE         done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -73993,21 +77565,21 @@ block1:
 	ADDQ        R8, DI
 	PREFETCHT1  2048(DI)
 	VMOVUPS     (DI), Z3
-	VPSHUFB     (AX), Z3, Z4
+	VPSHUFB     (CX), Z3, Z4
 	VCVTDQ2PS   Z4, Z4
 	VMULPS      Z0, Z4, Z4
-	VPSHUFB     64(AX), Z3, Z5
+	VPSHUFB     64(CX), Z3, Z5
 	VCVTDQ2PS   Z5, Z5
 	VFMADD231PS Z5, Z1, Z4
-	VPSHUFB     128(AX), Z3, Z3
+	VPSHUFB     128(CX), Z3, Z3
 	VCVTDQ2PS   Z3, Z3
 	VFMADD231PS Z3, Z2, Z4
-	VMOVUPS     Z4, (CX)(BX*4)
+	VMOVUPS     Z4, (DX)(BX*4)
 	ADDQ        $0x00000010, BX
 	LEAQ        (BX), DI
-	CMPQ        DI, DX
+	CMPQ        DI, AX
 	JL          block1
-	CMPQ        BX, DX
+	CMPQ        BX, AX
 	JGE         done
 
 shorter1:
@@ -74022,14 +77594,14 @@ TEXT ·pickFourUint16AVX512(SB), $0-56
 	IMUL3Q $0x00000080, AX, AX
 	LEAQ   shuffles4Uint16AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -74058,59 +77630,59 @@ block4:
 	VPSHUFB         64(AX), Z1, Z1
 	VORPS           Z1, Z0, Z0
 	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
-	VBROADCASTF32X4 128(DI), Z0
-	VINSERTF32X4    $0x01, 160(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 192(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 224(DI), Z0, Z0
-	VBROADCASTF32X4 144(DI), Z1
-	VINSERTF32X4    $0x01, 176(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 208(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 240(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 64(CX)(BX*4)
-	VBROADCASTF32X4 256(DI), Z0
-	VINSERTF32X4    $0x01, 288(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 320(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 352(DI), Z0, Z0
-	VBROADCASTF32X4 272(DI), Z1
-	VINSERTF32X4    $0x01, 304(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 336(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 368(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 128(CX)(BX*4)
-	VBROADCASTF32X4 384(DI), Z0
-	VINSERTF32X4    $0x01, 416(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 448(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 480(DI), Z0, Z0
-	VBROADCASTF32X4 400(DI), Z1
-	VINSERTF32X4    $0x01, 432(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 464(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 496(DI), Z1, Z1
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, 192(CX)(BX*4)
+	VBROADCASTF32X4 128(DI), Z1
+	VINSERTF32X4    $0x01, 160(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 192(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 224(DI), Z1, Z1
+	VBROADCASTF32X4 144(DI), Z2
+	VINSERTF32X4    $0x01, 176(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 208(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 240(DI), Z2, Z2
+	VPSHUFB         (AX), Z1, Z1
+	VPSHUFB         64(AX), Z2, Z2
+	VORPS           Z2, Z1, Z1
+	VCVTDQ2PS       Z1, Z1
+	VBROADCASTF32X4 256(DI), Z2
+	VINSERTF32X4    $0x01, 288(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 320(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 352(DI), Z2, Z2
+	VBROADCASTF32X4 272(DI), Z3
+	VINSERTF32X4    $0x01, 304(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 336(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 368(DI), Z3, Z3
+	VPSHUFB         (AX), Z2, Z2
+	VPSHUFB         64(AX), Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VCVTDQ2PS       Z2, Z2
+	VBROADCASTF32X4 384(DI), Z3
+	VINSERTF32X4    $0x01, 416(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 448(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 480(DI), Z3, Z3
+	VBROADCASTF32X4 400(DI), Z4
+	VINSERTF32X4    $0x01, 432(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 464(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 496(DI), Z4, Z4
+	VPSHUFB         (AX), Z3, Z3
+	VPSHUFB         64(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VMOVUPS         Z0, (DX)(BX*4)
+	VMOVUPS         Z1, 64(DX)(BX*4)
+	VMOVUPS         Z2, 128(DX)(BX*4)
+	VMOVUPS         Z3, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -74133,12 +77705,12 @@ block1:
 	VPSHUFB         64(AX), Z1, Z1
 	VORPS           Z1, Z0, Z0
 	VCVTDQ2PS       Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
+	VMOVUPS         Z0, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter1:
@@ -74279,19 +77851,19 @@ GLOBL shuffles4Uint16AVX512<>(SB), RODATA|NOPTR, $512
 // func mixFourUint16AVX512(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·mixFourUint16AVX512(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Z0
-	VBROADCASTSS 4(AX), Z1
-	VBROADCASTSS 8(AX), Z2
-	LEAQ         shuffles4Uint16AVX512<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles4Uint16AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000040, SI
 	JL           shorter4
 	LEAQ         16(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -74316,22 +77888,21 @@ block4:
 	VINSERTF32X4    $0x01, 48(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 80(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 112(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
+	VPSHUFB         (CX), Z3, Z5
+	VPSHUFB         64(CX), Z4, Z6
 	VORPS           Z6, Z5, Z5
 	VCVTDQ2PS       Z5, Z5
 	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
+	VPSHUFB         128(CX), Z3, Z6
+	VPSHUFB         192(CX), Z4, Z7
 	VORPS           Z7, Z6, Z6
 	VCVTDQ2PS       Z6, Z6
 	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
 	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, (CX)(BX*4)
 	VBROADCASTF32X4 128(DI), Z3
 	VINSERTF32X4    $0x01, 160(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 192(DI), Z3, Z3
@@ -74340,22 +77911,21 @@ block4:
 	VINSERTF32X4    $0x01, 176(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 208(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 240(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
-	VORPS           Z6, Z5, Z5
-	VCVTDQ2PS       Z5, Z5
-	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
+	VPSHUFB         (CX), Z3, Z6
+	VPSHUFB         64(CX), Z4, Z7
 	VORPS           Z7, Z6, Z6
 	VCVTDQ2PS       Z6, Z6
-	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         128(CX), Z3, Z7
+	VPSHUFB         192(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VCVTDQ2PS       Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, 64(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z6
 	VBROADCASTF32X4 256(DI), Z3
 	VINSERTF32X4    $0x01, 288(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 320(DI), Z3, Z3
@@ -74364,22 +77934,21 @@ block4:
 	VINSERTF32X4    $0x01, 304(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 336(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 368(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
-	VORPS           Z6, Z5, Z5
-	VCVTDQ2PS       Z5, Z5
-	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
-	VORPS           Z7, Z6, Z6
-	VCVTDQ2PS       Z6, Z6
-	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VPSHUFB         (CX), Z3, Z7
+	VPSHUFB         64(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VCVTDQ2PS       Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         128(CX), Z3, Z8
+	VPSHUFB         192(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, 128(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z7
 	VBROADCASTF32X4 384(DI), Z3
 	VINSERTF32X4    $0x01, 416(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 448(DI), Z3, Z3
@@ -74388,35 +77957,38 @@ block4:
 	VINSERTF32X4    $0x01, 432(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 464(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 496(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
-	VORPS           Z6, Z5, Z5
-	VCVTDQ2PS       Z5, Z5
-	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
-	VORPS           Z7, Z6, Z6
-	VCVTDQ2PS       Z6, Z6
-	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VPSHUFB         (CX), Z3, Z8
+	VPSHUFB         64(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VMULPS          Z0, Z8, Z8
+	VPSHUFB         128(CX), Z3, Z9
+	VPSHUFB         192(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VCVTDQ2PS       Z9, Z9
+	VFMADD231PS     Z9, Z1, Z8
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
-	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, 192(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z8
+	VMOVUPS         Z5, (DX)(BX*4)
+	VMOVUPS         Z6, 64(DX)(BX*4)
+	VMOVUPS         Z7, 128(DX)(BX*4)
+	VMOVUPS         Z8, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -74435,27 +78007,27 @@ block1:
 	VINSERTF32X4    $0x01, 48(DI), Z4, Z4
 	VINSERTF32X4    $0x02, 80(DI), Z4, Z4
 	VINSERTF32X4    $0x03, 112(DI), Z4, Z4
-	VPSHUFB         (AX), Z3, Z5
-	VPSHUFB         64(AX), Z4, Z6
+	VPSHUFB         (CX), Z3, Z5
+	VPSHUFB         64(CX), Z4, Z6
 	VORPS           Z6, Z5, Z5
 	VCVTDQ2PS       Z5, Z5
 	VMULPS          Z0, Z5, Z5
-	VPSHUFB         128(AX), Z3, Z6
-	VPSHUFB         192(AX), Z4, Z7
+	VPSHUFB         128(CX), Z3, Z6
+	VPSHUFB         192(CX), Z4, Z7
 	VORPS           Z7, Z6, Z6
 	VCVTDQ2PS       Z6, Z6
 	VFMADD231PS     Z6, Z1, Z5
-	VPSHUFB         256(AX), Z3, Z3
-	VPSHUFB         320(AX), Z4, Z4
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
 	VCVTDQ2PS       Z3, Z3
 	VFMADD231PS     Z3, Z2, Z5
-	VMOVUPS         Z5, (CX)(BX*4)
+	VMOVUPS         Z5, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter1:
@@ -74470,14 +78042,14 @@ TEXT ·pickFourFloat32AVX512(SB), $0-56
 	IMUL3Q $0x00000100, AX, AX
 	LEAQ   shuffles4Float32AVX512<>+0(SB), CX
 	ADDQ   CX, AX
-	MOVQ   dst_base+0(FP), CX
-	MOVQ   dst_len+8(FP), DX
+	MOVQ   dst_len+8(FP), CX
+	MOVQ   dst_base+0(FP), DX
 	XORQ   BX, BX
-	MOVQ   DX, SI
+	MOVQ   CX, SI
 	SUBQ   $0x00000040, SI
 	JL     shorter4
 	LEAQ   16(BX), DI
-	CMPQ   DI, DX
+	CMPQ   DI, CX
 	JGE    shorter4
 
 block4:
@@ -74525,92 +78097,92 @@ block4:
 	VORPS           Z1, Z0, Z0
 	VPSHUFB         192(AX), Z3, Z1
 	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
-	VBROADCASTF32X4 256(DI), Z0
-	VINSERTF32X4    $0x01, 320(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 384(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 448(DI), Z0, Z0
-	VBROADCASTF32X4 272(DI), Z1
-	VINSERTF32X4    $0x01, 336(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 400(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 464(DI), Z1, Z1
-	VBROADCASTF32X4 288(DI), Z2
-	VINSERTF32X4    $0x01, 352(DI), Z2, Z2
-	VINSERTF32X4    $0x02, 416(DI), Z2, Z2
-	VINSERTF32X4    $0x03, 480(DI), Z2, Z2
-	VBROADCASTF32X4 304(DI), Z3
-	VINSERTF32X4    $0x01, 368(DI), Z3, Z3
-	VINSERTF32X4    $0x02, 432(DI), Z3, Z3
-	VINSERTF32X4    $0x03, 496(DI), Z3, Z3
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         128(AX), Z2, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         192(AX), Z3, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 64(CX)(BX*4)
-	VBROADCASTF32X4 512(DI), Z0
-	VINSERTF32X4    $0x01, 576(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 640(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 704(DI), Z0, Z0
-	VBROADCASTF32X4 528(DI), Z1
-	VINSERTF32X4    $0x01, 592(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 656(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 720(DI), Z1, Z1
-	VBROADCASTF32X4 544(DI), Z2
-	VINSERTF32X4    $0x01, 608(DI), Z2, Z2
-	VINSERTF32X4    $0x02, 672(DI), Z2, Z2
-	VINSERTF32X4    $0x03, 736(DI), Z2, Z2
-	VBROADCASTF32X4 560(DI), Z3
-	VINSERTF32X4    $0x01, 624(DI), Z3, Z3
-	VINSERTF32X4    $0x02, 688(DI), Z3, Z3
-	VINSERTF32X4    $0x03, 752(DI), Z3, Z3
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         128(AX), Z2, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         192(AX), Z3, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 128(CX)(BX*4)
-	VBROADCASTF32X4 768(DI), Z0
-	VINSERTF32X4    $0x01, 832(DI), Z0, Z0
-	VINSERTF32X4    $0x02, 896(DI), Z0, Z0
-	VINSERTF32X4    $0x03, 960(DI), Z0, Z0
-	VBROADCASTF32X4 784(DI), Z1
-	VINSERTF32X4    $0x01, 848(DI), Z1, Z1
-	VINSERTF32X4    $0x02, 912(DI), Z1, Z1
-	VINSERTF32X4    $0x03, 976(DI), Z1, Z1
-	VBROADCASTF32X4 800(DI), Z2
-	VINSERTF32X4    $0x01, 864(DI), Z2, Z2
-	VINSERTF32X4    $0x02, 928(DI), Z2, Z2
-	VINSERTF32X4    $0x03, 992(DI), Z2, Z2
-	VBROADCASTF32X4 816(DI), Z3
-	VINSERTF32X4    $0x01, 880(DI), Z3, Z3
-	VINSERTF32X4    $0x02, 944(DI), Z3, Z3
-	VINSERTF32X4    $0x03, 1008(DI), Z3, Z3
-	VPSHUFB         (AX), Z0, Z0
-	VPSHUFB         64(AX), Z1, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         128(AX), Z2, Z1
-	VORPS           Z1, Z0, Z0
-	VPSHUFB         192(AX), Z3, Z1
-	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, 192(CX)(BX*4)
+	VBROADCASTF32X4 256(DI), Z1
+	VINSERTF32X4    $0x01, 320(DI), Z1, Z1
+	VINSERTF32X4    $0x02, 384(DI), Z1, Z1
+	VINSERTF32X4    $0x03, 448(DI), Z1, Z1
+	VBROADCASTF32X4 272(DI), Z2
+	VINSERTF32X4    $0x01, 336(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 400(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 464(DI), Z2, Z2
+	VBROADCASTF32X4 288(DI), Z3
+	VINSERTF32X4    $0x01, 352(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 416(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 480(DI), Z3, Z3
+	VBROADCASTF32X4 304(DI), Z4
+	VINSERTF32X4    $0x01, 368(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 432(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 496(DI), Z4, Z4
+	VPSHUFB         (AX), Z1, Z1
+	VPSHUFB         64(AX), Z2, Z2
+	VORPS           Z2, Z1, Z1
+	VPSHUFB         128(AX), Z3, Z2
+	VORPS           Z2, Z1, Z1
+	VPSHUFB         192(AX), Z4, Z2
+	VORPS           Z2, Z1, Z1
+	VBROADCASTF32X4 512(DI), Z2
+	VINSERTF32X4    $0x01, 576(DI), Z2, Z2
+	VINSERTF32X4    $0x02, 640(DI), Z2, Z2
+	VINSERTF32X4    $0x03, 704(DI), Z2, Z2
+	VBROADCASTF32X4 528(DI), Z3
+	VINSERTF32X4    $0x01, 592(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 656(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 720(DI), Z3, Z3
+	VBROADCASTF32X4 544(DI), Z4
+	VINSERTF32X4    $0x01, 608(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 672(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 736(DI), Z4, Z4
+	VBROADCASTF32X4 560(DI), Z5
+	VINSERTF32X4    $0x01, 624(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 688(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 752(DI), Z5, Z5
+	VPSHUFB         (AX), Z2, Z2
+	VPSHUFB         64(AX), Z3, Z3
+	VORPS           Z3, Z2, Z2
+	VPSHUFB         128(AX), Z4, Z3
+	VORPS           Z3, Z2, Z2
+	VPSHUFB         192(AX), Z5, Z3
+	VORPS           Z3, Z2, Z2
+	VBROADCASTF32X4 768(DI), Z3
+	VINSERTF32X4    $0x01, 832(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 896(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 960(DI), Z3, Z3
+	VBROADCASTF32X4 784(DI), Z4
+	VINSERTF32X4    $0x01, 848(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 912(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 976(DI), Z4, Z4
+	VBROADCASTF32X4 800(DI), Z5
+	VINSERTF32X4    $0x01, 864(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 928(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 992(DI), Z5, Z5
+	VBROADCASTF32X4 816(DI), Z6
+	VINSERTF32X4    $0x01, 880(DI), Z6, Z6
+	VINSERTF32X4    $0x02, 944(DI), Z6, Z6
+	VINSERTF32X4    $0x03, 1008(DI), Z6, Z6
+	VPSHUFB         (AX), Z3, Z3
+	VPSHUFB         64(AX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         128(AX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         192(AX), Z6, Z4
+	VORPS           Z4, Z3, Z3
+	VMOVUPS         Z0, (DX)(BX*4)
+	VMOVUPS         Z1, 64(DX)(BX*4)
+	VMOVUPS         Z2, 128(DX)(BX*4)
+	VMOVUPS         Z3, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ CX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, CX
 	JGE  shorter1
 
 block1:
@@ -74646,12 +78218,12 @@ block1:
 	VORPS           Z1, Z0, Z0
 	VPSHUFB         192(AX), Z3, Z1
 	VORPS           Z1, Z0, Z0
-	VMOVUPS         Z0, (CX)(BX*4)
+	VMOVUPS         Z0, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, CX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, CX
 	JGE             done
 
 shorter1:
@@ -74920,19 +78492,19 @@ GLOBL shuffles4Float32AVX512<>(SB), RODATA|NOPTR, $1024
 // func mixFourFloat32AVX512(dst []float32, src []byte, weights *[3]float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·mixFourFloat32AVX512(SB), $0-56
-	MOVQ         weights+48(FP), AX
-	VBROADCASTSS (AX), Z0
-	VBROADCASTSS 4(AX), Z1
-	VBROADCASTSS 8(AX), Z2
-	LEAQ         shuffles4Float32AVX512<>+0(SB), AX
-	MOVQ         dst_base+0(FP), CX
-	MOVQ         dst_len+8(FP), DX
+	MOVQ         dst_len+8(FP), AX
+	MOVQ         weights+48(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles4Float32AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
 	XORQ         BX, BX
-	MOVQ         DX, SI
+	MOVQ         AX, SI
 	SUBQ         $0x00000040, SI
 	JL           shorter4
 	LEAQ         16(BX), DI
-	CMPQ         DI, DX
+	CMPQ         DI, AX
 	JGE          shorter4
 
 block4:
@@ -74973,31 +78545,30 @@ block4:
 	VINSERTF32X4    $0x01, 112(DI), Z6, Z6
 	VINSERTF32X4    $0x02, 176(DI), Z6, Z6
 	VINSERTF32X4    $0x03, 240(DI), Z6, Z6
-	VPSHUFB         (AX), Z3, Z7
-	VPSHUFB         64(AX), Z4, Z8
+	VPSHUFB         (CX), Z3, Z7
+	VPSHUFB         64(CX), Z4, Z8
 	VORPS           Z8, Z7, Z7
-	VPSHUFB         128(AX), Z5, Z8
+	VPSHUFB         128(CX), Z5, Z8
 	VORPS           Z8, Z7, Z7
-	VPSHUFB         192(AX), Z6, Z8
+	VPSHUFB         192(CX), Z6, Z8
 	VORPS           Z8, Z7, Z7
 	VMULPS          Z0, Z7, Z7
-	VPSHUFB         256(AX), Z3, Z8
-	VPSHUFB         320(AX), Z4, Z9
+	VPSHUFB         256(CX), Z3, Z8
+	VPSHUFB         320(CX), Z4, Z9
 	VORPS           Z9, Z8, Z8
-	VPSHUFB         384(AX), Z5, Z9
+	VPSHUFB         384(CX), Z5, Z9
 	VORPS           Z9, Z8, Z8
-	VPSHUFB         448(AX), Z6, Z9
+	VPSHUFB         448(CX), Z6, Z9
 	VORPS           Z9, Z8, Z8
 	VFMADD231PS     Z8, Z1, Z7
-	VPSHUFB         512(AX), Z3, Z3
-	VPSHUFB         576(AX), Z4, Z4
+	VPSHUFB         512(CX), Z3, Z3
+	VPSHUFB         576(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         640(AX), Z5, Z4
+	VPSHUFB         640(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         704(AX), Z6, Z4
+	VPSHUFB         704(CX), Z6, Z4
 	VORPS           Z4, Z3, Z3
 	VFMADD231PS     Z3, Z2, Z7
-	VMOVUPS         Z7, (CX)(BX*4)
 	VBROADCASTF32X4 256(DI), Z3
 	VINSERTF32X4    $0x01, 320(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 384(DI), Z3, Z3
@@ -75014,31 +78585,30 @@ block4:
 	VINSERTF32X4    $0x01, 368(DI), Z6, Z6
 	VINSERTF32X4    $0x02, 432(DI), Z6, Z6
 	VINSERTF32X4    $0x03, 496(DI), Z6, Z6
-	VPSHUFB         (AX), Z3, Z7
-	VPSHUFB         64(AX), Z4, Z8
-	VORPS           Z8, Z7, Z7
-	VPSHUFB         128(AX), Z5, Z8
-	VORPS           Z8, Z7, Z7
-	VPSHUFB         192(AX), Z6, Z8
-	VORPS           Z8, Z7, Z7
-	VMULPS          Z0, Z7, Z7
-	VPSHUFB         256(AX), Z3, Z8
-	VPSHUFB         320(AX), Z4, Z9
+	VPSHUFB         (CX), Z3, Z8
+	VPSHUFB         64(CX), Z4, Z9
 	VORPS           Z9, Z8, Z8
-	VPSHUFB         384(AX), Z5, Z9
+	VPSHUFB         128(CX), Z5, Z9
 	VORPS           Z9, Z8, Z8
-	VPSHUFB         448(AX), Z6, Z9
+	VPSHUFB         192(CX), Z6, Z9
 	VORPS           Z9, Z8, Z8
-	VFMADD231PS     Z8, Z1, Z7
-	VPSHUFB         512(AX), Z3, Z3
-	VPSHUFB         576(AX), Z4, Z4
+	VMULPS          Z0, Z8, Z8
+	VPSHUFB         256(CX), Z3, Z9
+	VPSHUFB         320(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VPSHUFB         384(CX), Z5, Z10
+	VORPS           Z10, Z9, Z9
+	VPSHUFB         448(CX), Z6, Z10
+	VORPS           Z10, Z9, Z9
+	VFMADD231PS     Z9, Z1, Z8
+	VPSHUFB         512(CX), Z3, Z3
+	VPSHUFB         576(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         640(AX), Z5, Z4
+	VPSHUFB         640(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         704(AX), Z6, Z4
+	VPSHUFB         704(CX), Z6, Z4
 	VORPS           Z4, Z3, Z3
-	VFMADD231PS     Z3, Z2, Z7
-	VMOVUPS         Z7, 64(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z8
 	VBROADCASTF32X4 512(DI), Z3
 	VINSERTF32X4    $0x01, 576(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 640(DI), Z3, Z3
@@ -75055,31 +78625,30 @@ block4:
 	VINSERTF32X4    $0x01, 624(DI), Z6, Z6
 	VINSERTF32X4    $0x02, 688(DI), Z6, Z6
 	VINSERTF32X4    $0x03, 752(DI), Z6, Z6
-	VPSHUFB         (AX), Z3, Z7
-	VPSHUFB         64(AX), Z4, Z8
-	VORPS           Z8, Z7, Z7
-	VPSHUFB         128(AX), Z5, Z8
-	VORPS           Z8, Z7, Z7
-	VPSHUFB         192(AX), Z6, Z8
-	VORPS           Z8, Z7, Z7
-	VMULPS          Z0, Z7, Z7
-	VPSHUFB         256(AX), Z3, Z8
-	VPSHUFB         320(AX), Z4, Z9
-	VORPS           Z9, Z8, Z8
-	VPSHUFB         384(AX), Z5, Z9
-	VORPS           Z9, Z8, Z8
-	VPSHUFB         448(AX), Z6, Z9
-	VORPS           Z9, Z8, Z8
-	VFMADD231PS     Z8, Z1, Z7
-	VPSHUFB         512(AX), Z3, Z3
-	VPSHUFB         576(AX), Z4, Z4
+	VPSHUFB         (CX), Z3, Z9
+	VPSHUFB         64(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VPSHUFB         128(CX), Z5, Z10
+	VORPS           Z10, Z9, Z9
+	VPSHUFB         192(CX), Z6, Z10
+	VORPS           Z10, Z9, Z9
+	VMULPS          Z0, Z9, Z9
+	VPSHUFB         256(CX), Z3, Z10
+	VPSHUFB         320(CX), Z4, Z11
+	VORPS           Z11, Z10, Z10
+	VPSHUFB         384(CX), Z5, Z11
+	VORPS           Z11, Z10, Z10
+	VPSHUFB         448(CX), Z6, Z11
+	VORPS           Z11, Z10, Z10
+	VFMADD231PS     Z10, Z1, Z9
+	VPSHUFB         512(CX), Z3, Z3
+	VPSHUFB         576(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         640(AX), Z5, Z4
+	VPSHUFB         640(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         704(AX), Z6, Z4
+	VPSHUFB         704(CX), Z6, Z4
 	VORPS           Z4, Z3, Z3
-	VFMADD231PS     Z3, Z2, Z7
-	VMOVUPS         Z7, 128(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z9
 	VBROADCASTF32X4 768(DI), Z3
 	VINSERTF32X4    $0x01, 832(DI), Z3, Z3
 	VINSERTF32X4    $0x02, 896(DI), Z3, Z3
@@ -75096,44 +78665,47 @@ block4:
 	VINSERTF32X4    $0x01, 880(DI), Z6, Z6
 	VINSERTF32X4    $0x02, 944(DI), Z6, Z6
 	VINSERTF32X4    $0x03, 1008(DI), Z6, Z6
-	VPSHUFB         (AX), Z3, Z7
-	VPSHUFB         64(AX), Z4, Z8
-	VORPS           Z8, Z7, Z7
-	VPSHUFB         128(AX), Z5, Z8
-	VORPS           Z8, Z7, Z7
-	VPSHUFB         192(AX), Z6, Z8
-	VORPS           Z8, Z7, Z7
-	VMULPS          Z0, Z7, Z7
-	VPSHUFB         256(AX), Z3, Z8
-	VPSHUFB         320(AX), Z4, Z9
-	VORPS           Z9, Z8, Z8
-	VPSHUFB         384(AX), Z5, Z9
-	VORPS           Z9, Z8, Z8
-	VPSHUFB         448(AX), Z6, Z9
-	VORPS           Z9, Z8, Z8
-	VFMADD231PS     Z8, Z1, Z7
-	VPSHUFB         512(AX), Z3, Z3
-	VPSHUFB         576(AX), Z4, Z4
+	VPSHUFB         (CX), Z3, Z10
+	VPSHUFB         64(CX), Z4, Z11
+	VORPS           Z11, Z10, Z10
+	VPSHUFB         128(CX), Z5, Z11
+	VORPS           Z11, Z10, Z10
+	VPSHUFB         192(CX), Z6, Z11
+	VORPS           Z11, Z10, Z10
+	VMULPS          Z0, Z10, Z10
+	VPSHUFB         256(CX), Z3, Z11
+	VPSHUFB         320(CX), Z4, Z12
+	VORPS           Z12, Z11, Z11
+	VPSHUFB         384(CX), Z5, Z12
+	VORPS           Z12, Z11, Z11
+	VPSHUFB         448(CX), Z6, Z12
+	VORPS           Z12, Z11, Z11
+	VFMADD231PS     Z11, Z1, Z10
+	VPSHUFB         512(CX), Z3, Z3
+	VPSHUFB         576(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         640(AX), Z5, Z4
+	VPSHUFB         640(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         704(AX), Z6, Z4
+	VPSHUFB         704(CX), Z6, Z4
 	VORPS           Z4, Z3, Z3
-	VFMADD231PS     Z3, Z2, Z7
-	VMOVUPS         Z7, 192(CX)(BX*4)
+	VFMADD231PS     Z3, Z2, Z10
+	VMOVUPS         Z7, (DX)(BX*4)
+	VMOVUPS         Z8, 64(DX)(BX*4)
+	VMOVUPS         Z9, 128(DX)(BX*4)
+	VMOVUPS         Z10, 192(DX)(BX*4)
 	ADDQ            $0x00000040, BX
 	LEAQ            16(BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block4
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter4:
-	MOVQ DX, SI
+	MOVQ AX, SI
 	SUBQ $0x00000010, SI
 	JL   shorter1
 	LEAQ (BX), DI
-	CMPQ DI, DX
+	CMPQ DI, AX
 	JGE  shorter1
 
 block1:
@@ -75162,36 +78734,36 @@ block1:
 	VINSERTF32X4    $0x01, 112(DI), Z6, Z6
 	VINSERTF32X4    $0x02, 176(DI), Z6, Z6
 	VINSERTF32X4    $0x03, 240(DI), Z6, Z6
-	VPSHUFB         (AX), Z3, Z7
-	VPSHUFB         64(AX), Z4, Z8
+	VPSHUFB         (CX), Z3, Z7
+	VPSHUFB         64(CX), Z4, Z8
 	VORPS           Z8, Z7, Z7
-	VPSHUFB         128(AX), Z5, Z8
+	VPSHUFB         128(CX), Z5, Z8
 	VORPS           Z8, Z7, Z7
-	VPSHUFB         192(AX), Z6, Z8
+	VPSHUFB         192(CX), Z6, Z8
 	VORPS           Z8, Z7, Z7
 	VMULPS          Z0, Z7, Z7
-	VPSHUFB         256(AX), Z3, Z8
-	VPSHUFB         320(AX), Z4, Z9
+	VPSHUFB         256(CX), Z3, Z8
+	VPSHUFB         320(CX), Z4, Z9
 	VORPS           Z9, Z8, Z8
-	VPSHUFB         384(AX), Z5, Z9
+	VPSHUFB         384(CX), Z5, Z9
 	VORPS           Z9, Z8, Z8
-	VPSHUFB         448(AX), Z6, Z9
+	VPSHUFB         448(CX), Z6, Z9
 	VORPS           Z9, Z8, Z8
 	VFMADD231PS     Z8, Z1, Z7
-	VPSHUFB         512(AX), Z3, Z3
-	VPSHUFB         576(AX), Z4, Z4
+	VPSHUFB         512(CX), Z3, Z3
+	VPSHUFB         576(CX), Z4, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         640(AX), Z5, Z4
+	VPSHUFB         640(CX), Z5, Z4
 	VORPS           Z4, Z3, Z3
-	VPSHUFB         704(AX), Z6, Z4
+	VPSHUFB         704(CX), Z6, Z4
 	VORPS           Z4, Z3, Z3
 	VFMADD231PS     Z3, Z2, Z7
-	VMOVUPS         Z7, (CX)(BX*4)
+	VMOVUPS         Z7, (DX)(BX*4)
 	ADDQ            $0x00000010, BX
 	LEAQ            (BX), DI
-	CMPQ            DI, DX
+	CMPQ            DI, AX
 	JL              block1
-	CMPQ            BX, DX
+	CMPQ            BX, AX
 	JGE             done
 
 shorter1:
@@ -104203,6 +107775,184 @@ done:
 	VZEROUPPER
 	RET
 
+// func colourMedianUint8AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int, isAlpha *[16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·colourMedianUint8AVX512(SB), $2368-96
+	MOVQ            src_base+24(FP), AX
+	LEAQ            63(SP), DX
+	ANDQ            $-64, DX
+	MOVQ            dst_base+0(FP), BX
+	MOVQ            ahead_base+48(FP), SI
+	MOVQ            isAlpha+88(FP), CX
+	VBROADCASTF32X4 (CX), Z0
+	VINSERTF32X4    $0x01, (CX), Z0, Z0
+	VINSERTF32X4    $0x02, (CX), Z0, Z0
+	VINSERTF32X4    $0x03, (CX), Z0, Z0
+	VMOVUPS         Z0, 2240(DX)
+	MOVQ            n+72(FP), DI
+	XORQ            R8, R8
+	MOVQ            DI, R9
+	SUBQ            $0x00000040, R9
+	JL              shorter1
+	LEAQ            (R8), CX
+	CMPQ            CX, DI
+	JGE             shorter1
+
+block1:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	MOVQ       R8, R10
+	ADDQ       step+80(FP), R10
+	MOVQ       R10, R11
+	ADDQ       step+80(FP), R11
+	MOVQ       24(AX), CX
+	VMOVUPS    (CX)(R10*1), Z0
+	VMOVUPS    (CX)(R11*1), Z1
+	VPMINUB    Z0, Z1, Z2
+	VPMAXUB    Z0, Z1, Z0
+	VMOVUPS    (CX)(R8*1), Z1
+	VPMINUB    Z1, Z2, Z3
+	VPMAXUB    Z1, Z2, Z1
+	VPMINUB    Z0, Z1, Z2
+	VPMAXUB    Z0, Z1, Z0
+	MOVQ       48(AX), CX
+	VMOVUPS    (CX)(R10*1), Z1
+	VMOVUPS    (CX)(R11*1), Z4
+	VPMINUB    Z1, Z4, Z5
+	VPMAXUB    Z1, Z4, Z1
+	VMOVUPS    (CX)(R8*1), Z4
+	VPMINUB    Z4, Z5, Z6
+	VPMAXUB    Z4, Z5, Z4
+	VPMINUB    Z1, Z4, Z5
+	VPMAXUB    Z1, Z4, Z1
+	VPMAXUB    Z3, Z6, Z3
+	VPMINUB    Z0, Z1, Z0
+	VPMINUB    Z0, Z3, Z4
+	VPMAXUB    Z0, Z3, Z0
+	VPMINUB    Z2, Z5, Z3
+	VPMAXUB    Z2, Z5, Z2
+	VPMINUB    Z3, Z4, Z7
+	VPMAXUB    Z3, Z4, Z3
+	VPMINUB    Z2, Z0, Z4
+	VPMAXUB    Z2, Z0, Z0
+	MOVQ       (AX), CX
+	VMOVUPS    (CX)(R10*1), Z2
+	VMOVUPS    (CX)(R11*1), Z8
+	VPMINUB    Z2, Z8, Z9
+	VPMAXUB    Z2, Z8, Z2
+	VMOVUPS    (CX)(R8*1), Z8
+	VPMINUB    Z8, Z9, Z10
+	VPMAXUB    Z8, Z9, Z8
+	VPMINUB    Z2, Z8, Z9
+	VPMAXUB    Z2, Z8, Z2
+	VPMAXUB    Z7, Z10, Z8
+	VPMINUB    Z4, Z2, Z2
+	VPMAXUB    Z2, Z8, Z2
+	VPMAXUB    Z3, Z9, Z8
+	VPMINUB    Z0, Z8, Z8
+	VPMINUB    Z8, Z2, Z2
+	MOVQ       24(AX), CX
+	VXORPS     (CX)(R10*1), Z2, Z8
+	VANDPS     2240(DX), Z8, Z8
+	VXORPS     Z2, Z8, Z8
+	MOVQ       (BX), CX
+	VMOVUPS    Z8, (CX)(R8*1)
+	MOVQ       (SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       72(AX), CX
+	VMOVUPS    (CX)(R10*1), Z2
+	VMOVUPS    (CX)(R11*1), Z8
+	VPMINUB    Z2, Z8, Z9
+	VPMAXUB    Z2, Z8, Z2
+	VMOVUPS    (CX)(R8*1), Z8
+	VPMINUB    Z8, Z9, Z10
+	VPMAXUB    Z8, Z9, Z8
+	VPMINUB    Z2, Z8, Z9
+	VPMAXUB    Z2, Z8, Z2
+	VPMAXUB    Z7, Z10, Z7
+	VPMINUB    Z4, Z2, Z4
+	VPMAXUB    Z4, Z7, Z4
+	VPMAXUB    Z3, Z9, Z3
+	VPMINUB    Z0, Z3, Z0
+	VPMINUB    Z0, Z4, Z0
+	MOVQ       48(AX), CX
+	VXORPS     (CX)(R10*1), Z0, Z3
+	VANDPS     2240(DX), Z3, Z3
+	VXORPS     Z0, Z3, Z3
+	MOVQ       24(BX), CX
+	VMOVUPS    Z3, (CX)(R8*1)
+	MOVQ       24(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R10*1), Z0
+	VMOVUPS    (CX)(R11*1), Z3
+	VPMINUB    Z0, Z3, Z4
+	VPMAXUB    Z0, Z3, Z0
+	VMOVUPS    (CX)(R8*1), Z3
+	VPMINUB    Z3, Z4, Z7
+	VPMAXUB    Z3, Z4, Z3
+	VPMINUB    Z0, Z3, Z4
+	VPMAXUB    Z0, Z3, Z0
+	VPMAXUB    Z10, Z7, Z3
+	VPMINUB    Z2, Z0, Z0
+	VPMINUB    Z0, Z3, Z2
+	VPMAXUB    Z0, Z3, Z0
+	VPMINUB    Z9, Z4, Z3
+	VPMAXUB    Z9, Z4, Z4
+	VPMINUB    Z3, Z2, Z7
+	VPMAXUB    Z3, Z2, Z2
+	VPMINUB    Z4, Z0, Z3
+	VPMAXUB    Z4, Z0, Z0
+	VPMAXUB    Z7, Z6, Z4
+	VPMINUB    Z3, Z1, Z1
+	VPMAXUB    Z1, Z4, Z1
+	VPMAXUB    Z2, Z5, Z4
+	VPMINUB    Z0, Z4, Z4
+	VPMINUB    Z4, Z1, Z1
+	MOVQ       72(AX), CX
+	VXORPS     (CX)(R10*1), Z1, Z4
+	VANDPS     2240(DX), Z4, Z4
+	VXORPS     Z1, Z4, Z4
+	MOVQ       48(BX), CX
+	VMOVUPS    Z4, (CX)(R8*1)
+	MOVQ       48(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R10*1), Z1
+	VMOVUPS    (CX)(R11*1), Z4
+	VPMINUB    Z1, Z4, Z5
+	VPMAXUB    Z1, Z4, Z1
+	VMOVUPS    (CX)(R8*1), Z4
+	VPMINUB    Z4, Z5, Z6
+	VPMAXUB    Z4, Z5, Z4
+	VPMINUB    Z1, Z4, Z5
+	VPMAXUB    Z1, Z4, Z1
+	VPMAXUB    Z7, Z6, Z4
+	VPMINUB    Z3, Z1, Z1
+	VPMAXUB    Z1, Z4, Z1
+	VPMAXUB    Z2, Z5, Z2
+	VPMINUB    Z0, Z2, Z0
+	VPMINUB    Z0, Z1, Z0
+	MOVQ       96(AX), CX
+	VXORPS     (CX)(R10*1), Z0, Z1
+	VANDPS     2240(DX), Z1, Z1
+	VXORPS     Z0, Z1, Z1
+	MOVQ       72(BX), CX
+	VMOVUPS    Z1, (CX)(R8*1)
+	MOVQ       72(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	ADDQ       $0x00000040, R8
+	LEAQ       (R8), CX
+	CMPQ       CX, DI
+	JL         block1
+	CMPQ       R8, DI
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func exchangeUint16AVX512(slots []byte, gates []uint32, size int)
 // Requires: AVX, AVX512BW, AVX512F
 TEXT ·exchangeUint16AVX512(SB), $0-56
@@ -105776,6 +109526,184 @@ block1:
 	VPMINUW    Z0, Z1, Z0
 	MOVQ       72(BX), CX
 	VMOVUPS    Z0, (CX)(R8*1)
+	MOVQ       72(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	ADDQ       $0x00000040, R8
+	LEAQ       (R8), CX
+	CMPQ       CX, DI
+	JL         block1
+	CMPQ       R8, DI
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func colourMedianUint16AVX512(dst [][]byte, src [][]byte, ahead [][]byte, n int, step int, isAlpha *[16]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·colourMedianUint16AVX512(SB), $2368-96
+	MOVQ            src_base+24(FP), AX
+	LEAQ            63(SP), DX
+	ANDQ            $-64, DX
+	MOVQ            dst_base+0(FP), BX
+	MOVQ            ahead_base+48(FP), SI
+	MOVQ            isAlpha+88(FP), CX
+	VBROADCASTF32X4 (CX), Z0
+	VINSERTF32X4    $0x01, (CX), Z0, Z0
+	VINSERTF32X4    $0x02, (CX), Z0, Z0
+	VINSERTF32X4    $0x03, (CX), Z0, Z0
+	VMOVUPS         Z0, 2240(DX)
+	MOVQ            n+72(FP), DI
+	XORQ            R8, R8
+	MOVQ            DI, R9
+	SUBQ            $0x00000040, R9
+	JL              shorter1
+	LEAQ            (R8), CX
+	CMPQ            CX, DI
+	JGE             shorter1
+
+block1:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	MOVQ       R8, R10
+	ADDQ       step+80(FP), R10
+	MOVQ       R10, R11
+	ADDQ       step+80(FP), R11
+	MOVQ       24(AX), CX
+	VMOVUPS    (CX)(R10*1), Z0
+	VMOVUPS    (CX)(R11*1), Z1
+	VPMINUW    Z0, Z1, Z2
+	VPMAXUW    Z0, Z1, Z0
+	VMOVUPS    (CX)(R8*1), Z1
+	VPMINUW    Z1, Z2, Z3
+	VPMAXUW    Z1, Z2, Z1
+	VPMINUW    Z0, Z1, Z2
+	VPMAXUW    Z0, Z1, Z0
+	MOVQ       48(AX), CX
+	VMOVUPS    (CX)(R10*1), Z1
+	VMOVUPS    (CX)(R11*1), Z4
+	VPMINUW    Z1, Z4, Z5
+	VPMAXUW    Z1, Z4, Z1
+	VMOVUPS    (CX)(R8*1), Z4
+	VPMINUW    Z4, Z5, Z6
+	VPMAXUW    Z4, Z5, Z4
+	VPMINUW    Z1, Z4, Z5
+	VPMAXUW    Z1, Z4, Z1
+	VPMAXUW    Z3, Z6, Z3
+	VPMINUW    Z0, Z1, Z0
+	VPMINUW    Z0, Z3, Z4
+	VPMAXUW    Z0, Z3, Z0
+	VPMINUW    Z2, Z5, Z3
+	VPMAXUW    Z2, Z5, Z2
+	VPMINUW    Z3, Z4, Z7
+	VPMAXUW    Z3, Z4, Z3
+	VPMINUW    Z2, Z0, Z4
+	VPMAXUW    Z2, Z0, Z0
+	MOVQ       (AX), CX
+	VMOVUPS    (CX)(R10*1), Z2
+	VMOVUPS    (CX)(R11*1), Z8
+	VPMINUW    Z2, Z8, Z9
+	VPMAXUW    Z2, Z8, Z2
+	VMOVUPS    (CX)(R8*1), Z8
+	VPMINUW    Z8, Z9, Z10
+	VPMAXUW    Z8, Z9, Z8
+	VPMINUW    Z2, Z8, Z9
+	VPMAXUW    Z2, Z8, Z2
+	VPMAXUW    Z7, Z10, Z8
+	VPMINUW    Z4, Z2, Z2
+	VPMAXUW    Z2, Z8, Z2
+	VPMAXUW    Z3, Z9, Z8
+	VPMINUW    Z0, Z8, Z8
+	VPMINUW    Z8, Z2, Z2
+	MOVQ       24(AX), CX
+	VXORPS     (CX)(R10*1), Z2, Z8
+	VANDPS     2240(DX), Z8, Z8
+	VXORPS     Z2, Z8, Z8
+	MOVQ       (BX), CX
+	VMOVUPS    Z8, (CX)(R8*1)
+	MOVQ       (SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       72(AX), CX
+	VMOVUPS    (CX)(R10*1), Z2
+	VMOVUPS    (CX)(R11*1), Z8
+	VPMINUW    Z2, Z8, Z9
+	VPMAXUW    Z2, Z8, Z2
+	VMOVUPS    (CX)(R8*1), Z8
+	VPMINUW    Z8, Z9, Z10
+	VPMAXUW    Z8, Z9, Z8
+	VPMINUW    Z2, Z8, Z9
+	VPMAXUW    Z2, Z8, Z2
+	VPMAXUW    Z7, Z10, Z7
+	VPMINUW    Z4, Z2, Z4
+	VPMAXUW    Z4, Z7, Z4
+	VPMAXUW    Z3, Z9, Z3
+	VPMINUW    Z0, Z3, Z0
+	VPMINUW    Z0, Z4, Z0
+	MOVQ       48(AX), CX
+	VXORPS     (CX)(R10*1), Z0, Z3
+	VANDPS     2240(DX), Z3, Z3
+	VXORPS     Z0, Z3, Z3
+	MOVQ       24(BX), CX
+	VMOVUPS    Z3, (CX)(R8*1)
+	MOVQ       24(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       96(AX), CX
+	VMOVUPS    (CX)(R10*1), Z0
+	VMOVUPS    (CX)(R11*1), Z3
+	VPMINUW    Z0, Z3, Z4
+	VPMAXUW    Z0, Z3, Z0
+	VMOVUPS    (CX)(R8*1), Z3
+	VPMINUW    Z3, Z4, Z7
+	VPMAXUW    Z3, Z4, Z3
+	VPMINUW    Z0, Z3, Z4
+	VPMAXUW    Z0, Z3, Z0
+	VPMAXUW    Z10, Z7, Z3
+	VPMINUW    Z2, Z0, Z0
+	VPMINUW    Z0, Z3, Z2
+	VPMAXUW    Z0, Z3, Z0
+	VPMINUW    Z9, Z4, Z3
+	VPMAXUW    Z9, Z4, Z4
+	VPMINUW    Z3, Z2, Z7
+	VPMAXUW    Z3, Z2, Z2
+	VPMINUW    Z4, Z0, Z3
+	VPMAXUW    Z4, Z0, Z0
+	VPMAXUW    Z7, Z6, Z4
+	VPMINUW    Z3, Z1, Z1
+	VPMAXUW    Z1, Z4, Z1
+	VPMAXUW    Z2, Z5, Z4
+	VPMINUW    Z0, Z4, Z4
+	VPMINUW    Z4, Z1, Z1
+	MOVQ       72(AX), CX
+	VXORPS     (CX)(R10*1), Z1, Z4
+	VANDPS     2240(DX), Z4, Z4
+	VXORPS     Z1, Z4, Z4
+	MOVQ       48(BX), CX
+	VMOVUPS    Z4, (CX)(R8*1)
+	MOVQ       48(SI), CX
+	PREFETCHT1 (CX)(R8*1)
+	MOVQ       120(AX), CX
+	VMOVUPS    (CX)(R10*1), Z1
+	VMOVUPS    (CX)(R11*1), Z4
+	VPMINUW    Z1, Z4, Z5
+	VPMAXUW    Z1, Z4, Z1
+	VMOVUPS    (CX)(R8*1), Z4
+	VPMINUW    Z4, Z5, Z6
+	VPMAXUW    Z4, Z5, Z4
+	VPMINUW    Z1, Z4, Z5
+	VPMAXUW    Z1, Z4, Z1
+	VPMAXUW    Z7, Z6, Z4
+	VPMINUW    Z3, Z1, Z1
+	VPMAXUW    Z1, Z4, Z1
+	VPMAXUW    Z2, Z5, Z2
+	VPMINUW    Z0, Z2, Z0
+	VPMINUW    Z0, Z1, Z0
+	MOVQ       96(AX), CX
+	VXORPS     (CX)(R10*1), Z0, Z1
+	VANDPS     2240(DX), Z1, Z1
+	VXORPS     Z0, Z1, Z1
+	MOVQ       72(BX), CX
+	VMOVUPS    Z1, (CX)(R8*1)
 	MOVQ       72(SI), CX
 	PREFETCHT1 (CX)(R8*1)
 	ADDQ       $0x00000040, R8
@@ -117582,5 +121510,3183 @@ greatest:
 	VPSHUFD $0x4e, Y0, Y1
 	VMAXPD  Y0, Y1, Y0
 	VMOVSD  X0, ret+152(FP)
+	VZEROUPPER
+	RET
+
+// func foldBytesAVX512(dst [][]byte, rows [][]byte, weights []uint32, last int, n int, start uint32, ahead [][]byte)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·foldBytesAVX512(SB), $0-120
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+24(FP), CX
+	MOVQ n+80(FP), DX
+	XORQ BX, BX
+	MOVQ DX, SI
+	SUBQ $0x00000020, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	MOVQ         BX, DI
+	SHRQ         $0x05, DI
+	ANDQ         $0x03, DI
+	IMUL3Q       $0x18, DI, DI
+	MOVQ         ahead_base+96(FP), R8
+	MOVQ         (R8)(DI*1), DI
+	PREFETCHT1   (DI)(BX*1)
+	PREFETCHT1   64(DI)(BX*1)
+	VBROADCASTSS start+88(FP), Z0
+	VBROADCASTSS start+88(FP), Z1
+	VBROADCASTSS start+88(FP), Z2
+	VBROADCASTSS start+88(FP), Z3
+	MOVQ         CX, DI
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         weights_len+56(FP), R9
+	MOVQ         last+72(FP), R10
+	LEAQ         (DI)(R10*1), R10
+	MOVQ         (DI), R11
+	VPMOVZXBW    (R11)(BX*1), Z4
+	VPSLLW       $0x08, Z4, Z4
+	MOVQ         24(R10), R11
+	VPMOVZXBW    (R11)(BX*1), Z5
+	VPSLLW       $0x08, Z5, Z9
+	MOVQ         24(DI), R11
+	VPMOVZXBW    (R11)(BX*1), Z5
+	VPSLLW       $0x08, Z5, Z5
+	MOVQ         48(R10), R11
+	VPMOVZXBW    (R11)(BX*1), Z6
+	VPSLLW       $0x08, Z6, Z10
+	MOVQ         48(DI), R11
+	VPMOVZXBW    (R11)(BX*1), Z6
+	VPSLLW       $0x08, Z6, Z6
+	MOVQ         72(R10), R11
+	VPMOVZXBW    (R11)(BX*1), Z7
+	VPSLLW       $0x08, Z7, Z11
+
+pair:
+	MOVQ         (R10), R11
+	VPMOVZXBW    (R11)(BX*1), Z7
+	VPSLLW       $0x08, Z7, Z8
+	VBROADCASTSS (R8), Z12
+	VPAVGW       Z4, Z8, Z4
+	VPMULHUW     Z12, Z4, Z4
+	VPADDW       Z4, Z0, Z0
+	VPAVGW       Z5, Z9, Z4
+	VPMULHUW     Z12, Z4, Z4
+	VPADDW       Z4, Z1, Z1
+	VPAVGW       Z6, Z10, Z4
+	VPMULHUW     Z12, Z4, Z4
+	VPADDW       Z4, Z2, Z2
+	MOVQ         72(DI), R11
+	VPMOVZXBW    (R11)(BX*1), Z4
+	VPSLLW       $0x08, Z4, Z7
+	VPAVGW       Z7, Z11, Z4
+	VPMULHUW     Z12, Z4, Z4
+	VPADDW       Z4, Z3, Z3
+	SUBQ         $0x01, R9
+	JLE          pairDone
+	MOVQ         -24(R10), R11
+	VPMOVZXBW    (R11)(BX*1), Z4
+	VPSLLW       $0x08, Z4, Z11
+	VBROADCASTSS 4(R8), Z12
+	VPAVGW       Z5, Z11, Z4
+	VPMULHUW     Z12, Z4, Z4
+	VPADDW       Z4, Z0, Z0
+	VPAVGW       Z6, Z8, Z4
+	VPMULHUW     Z12, Z4, Z4
+	VPADDW       Z4, Z1, Z1
+	VPAVGW       Z7, Z9, Z4
+	VPMULHUW     Z12, Z4, Z4
+	VPADDW       Z4, Z2, Z2
+	MOVQ         96(DI), R11
+	VPMOVZXBW    (R11)(BX*1), Z4
+	VPSLLW       $0x08, Z4, Z4
+	VPAVGW       Z4, Z10, Z5
+	VPMULHUW     Z12, Z5, Z5
+	VPADDW       Z5, Z3, Z3
+	SUBQ         $0x01, R9
+	JLE          pairDone
+	MOVQ         -48(R10), R11
+	VPMOVZXBW    (R11)(BX*1), Z5
+	VPSLLW       $0x08, Z5, Z10
+	VBROADCASTSS 8(R8), Z12
+	VPAVGW       Z6, Z10, Z5
+	VPMULHUW     Z12, Z5, Z5
+	VPADDW       Z5, Z0, Z0
+	VPAVGW       Z7, Z11, Z5
+	VPMULHUW     Z12, Z5, Z5
+	VPADDW       Z5, Z1, Z1
+	VPAVGW       Z4, Z8, Z5
+	VPMULHUW     Z12, Z5, Z5
+	VPADDW       Z5, Z2, Z2
+	MOVQ         120(DI), R11
+	VPMOVZXBW    (R11)(BX*1), Z5
+	VPSLLW       $0x08, Z5, Z5
+	VPAVGW       Z5, Z9, Z6
+	VPMULHUW     Z12, Z6, Z6
+	VPADDW       Z6, Z3, Z3
+	SUBQ         $0x01, R9
+	JLE          pairDone
+	MOVQ         -72(R10), R11
+	VPMOVZXBW    (R11)(BX*1), Z6
+	VPSLLW       $0x08, Z6, Z9
+	VBROADCASTSS 12(R8), Z12
+	VPAVGW       Z7, Z9, Z6
+	VPMULHUW     Z12, Z6, Z6
+	VPADDW       Z6, Z0, Z0
+	VPAVGW       Z4, Z10, Z6
+	VPMULHUW     Z12, Z6, Z6
+	VPADDW       Z6, Z1, Z1
+	VPAVGW       Z5, Z11, Z6
+	VPMULHUW     Z12, Z6, Z6
+	VPADDW       Z6, Z2, Z2
+	MOVQ         144(DI), R11
+	VPMOVZXBW    (R11)(BX*1), Z6
+	VPSLLW       $0x08, Z6, Z6
+	VPAVGW       Z6, Z8, Z7
+	VPMULHUW     Z12, Z7, Z7
+	VPADDW       Z7, Z3, Z3
+	SUBQ         $0x01, R9
+	JLE          pairDone
+	ADDQ         $+96, DI
+	ADDQ         $-96, R10
+	ADDQ         $+16, R8
+	JMP          pair
+
+pairDone:
+	MOVQ    (AX), DI
+	VMOVUPS Z0, (DI)(BX*2)
+	MOVQ    24(AX), DI
+	VMOVUPS Z1, (DI)(BX*2)
+	MOVQ    48(AX), DI
+	VMOVUPS Z2, (DI)(BX*2)
+	MOVQ    72(AX), DI
+	VMOVUPS Z3, (DI)(BX*2)
+	ADDQ    $0x00000020, BX
+	LEAQ    (BX), DI
+	CMPQ    DI, DX
+	JL      block1
+	CMPQ    BX, DX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func foldColumnsAVX512(dst []float32, rows [][]byte, weights []float32, last int, at int, n int, ahead [][]byte, size int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·foldColumnsAVX512(SB), $0-128
+	MOVQ rows_base+24(FP), AX
+	MOVQ n+88(FP), CX
+	XORQ DX, DX
+	MOVQ CX, BX
+	SUBQ $0x00000020, BX
+	JL   shorter2
+	LEAQ 16(DX), SI
+	CMPQ SI, CX
+	JGE  shorter2
+
+block2:
+	CMPQ       DX, BX
+	CMOVQGT    BX, DX
+	MOVQ       size+120(FP), SI
+	IMULQ      DX, SI
+	MOVQ       DX, DI
+	SHRQ       $0x05, DI
+	ANDQ       $0x03, DI
+	IMUL3Q     $0x18, DI, DI
+	MOVQ       ahead_base+96(FP), R8
+	MOVQ       (R8)(DI*1), DI
+	PREFETCHT1 (DI)(SI*1)
+	PREFETCHT1 64(DI)(SI*1)
+	MOVQ       at+80(FP), SI
+	LEAQ       (SI)(DX*4), SI
+	IMUL3Q     $0x10, DX, DI
+	MOVQ       dst_base+0(FP), R8
+	ADDQ       R8, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       AX, R8
+	MOVQ       weights_base+48(FP), R9
+	MOVQ       weights_len+56(FP), R10
+	MOVQ       last+72(FP), R11
+	LEAQ       (R8)(R11*1), R11
+	MOVQ       (R8), R12
+	VMOVUPS    (R12)(SI*1), Z4
+	MOVQ       24(R11), R12
+	VMOVUPS    (R12)(SI*1), Z11
+	MOVQ       24(R8), R12
+	VMOVUPS    (R12)(SI*1), Z5
+	MOVQ       48(R11), R12
+	VMOVUPS    (R12)(SI*1), Z12
+	MOVQ       48(R8), R12
+	VMOVUPS    (R12)(SI*1), Z6
+	MOVQ       72(R11), R12
+	VMOVUPS    (R12)(SI*1), Z13
+
+vector0Of2:
+	MOVQ         -24(R11), R12
+	VMOVUPS      (R12)(SI*1), Z9
+	MOVQ         (R11), R12
+	VMOVUPS      (R12)(SI*1), Z10
+	VBROADCASTSS (R9), Z14
+	VBROADCASTSS 4(R9), Z15
+	VADDPS       Z4, Z10, Z4
+	VADDPS       Z5, Z9, Z7
+	VFMADD231PS  Z7, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z5, Z11, Z4
+	VADDPS       Z6, Z10, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         72(R8), R12
+	VMOVUPS      (R12)(SI*1), Z7
+	VADDPS       Z6, Z12, Z4
+	VADDPS       Z7, Z11, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         96(R8), R12
+	VMOVUPS      (R12)(SI*1), Z8
+	VADDPS       Z7, Z13, Z4
+	VADDPS       Z8, Z12, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	MOVQ         -72(R11), R12
+	VMOVUPS      (R12)(SI*1), Z12
+	MOVQ         -48(R11), R12
+	VMOVUPS      (R12)(SI*1), Z13
+	VBROADCASTSS 8(R9), Z14
+	VBROADCASTSS 12(R9), Z15
+	VADDPS       Z6, Z13, Z4
+	VADDPS       Z7, Z12, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z7, Z9, Z4
+	VADDPS       Z8, Z13, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         120(R8), R12
+	VMOVUPS      (R12)(SI*1), Z4
+	VADDPS       Z8, Z10, Z5
+	VADDPS       Z4, Z9, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z2
+	MOVQ         144(R8), R12
+	VMOVUPS      (R12)(SI*1), Z5
+	VADDPS       Z4, Z11, Z6
+	VADDPS       Z5, Z10, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	MOVQ         -120(R11), R12
+	VMOVUPS      (R12)(SI*1), Z10
+	MOVQ         -96(R11), R12
+	VMOVUPS      (R12)(SI*1), Z11
+	VBROADCASTSS 16(R9), Z14
+	VBROADCASTSS 20(R9), Z15
+	VADDPS       Z8, Z11, Z6
+	VADDPS       Z4, Z10, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z0
+	VADDPS       Z4, Z12, Z4
+	VADDPS       Z5, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         168(R8), R12
+	VMOVUPS      (R12)(SI*1), Z6
+	VADDPS       Z5, Z13, Z4
+	VADDPS       Z6, Z12, Z7
+	VFMADD231PS  Z7, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         192(R8), R12
+	VMOVUPS      (R12)(SI*1), Z7
+	VADDPS       Z6, Z9, Z4
+	VADDPS       Z7, Z13, Z8
+	VFMADD231PS  Z8, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	MOVQ         -168(R11), R12
+	VMOVUPS      (R12)(SI*1), Z13
+	MOVQ         -144(R11), R12
+	VMOVUPS      (R12)(SI*1), Z9
+	VBROADCASTSS 24(R9), Z14
+	VBROADCASTSS 28(R9), Z15
+	VADDPS       Z5, Z9, Z4
+	VADDPS       Z6, Z13, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z6, Z10, Z4
+	VADDPS       Z7, Z9, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         216(R8), R12
+	VMOVUPS      (R12)(SI*1), Z8
+	VADDPS       Z7, Z11, Z4
+	VADDPS       Z8, Z10, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         240(R8), R12
+	VMOVUPS      (R12)(SI*1), Z4
+	VADDPS       Z8, Z12, Z5
+	VADDPS       Z4, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	MOVQ         -216(R11), R12
+	VMOVUPS      (R12)(SI*1), Z11
+	MOVQ         -192(R11), R12
+	VMOVUPS      (R12)(SI*1), Z12
+	VBROADCASTSS 32(R9), Z14
+	VBROADCASTSS 36(R9), Z15
+	VADDPS       Z7, Z12, Z5
+	VADDPS       Z8, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z0
+	VADDPS       Z8, Z13, Z5
+	VADDPS       Z4, Z12, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z1
+	MOVQ         264(R8), R12
+	VMOVUPS      (R12)(SI*1), Z5
+	VADDPS       Z4, Z9, Z6
+	VADDPS       Z5, Z13, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z2
+	MOVQ         288(R8), R12
+	VMOVUPS      (R12)(SI*1), Z6
+	VADDPS       Z5, Z10, Z7
+	VADDPS       Z6, Z9, Z8
+	VFMADD231PS  Z8, Z15, Z7
+	VFMADD231PS  Z7, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of2Done
+	ADDQ         $+240, R8
+	ADDQ         $-240, R11
+	ADDQ         $+40, R9
+	JMP          vector0Of2
+
+vector0Of2Done:
+	VSHUFF32X4 $0x88, Z1, Z0, Z4
+	VSHUFF32X4 $0x88, Z3, Z2, Z5
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0xdd, Z3, Z2, Z1
+	VSHUFF32X4 $0x88, Z5, Z4, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z3
+	VSHUFF32X4 $0xdd, Z5, Z4, Z4
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VMOVUPS    Z2, (DI)
+	VMOVUPS    Z3, 64(DI)
+	VMOVUPS    Z4, 128(DI)
+	VMOVUPS    Z0, 192(DI)
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       AX, R8
+	MOVQ       weights_base+48(FP), R9
+	MOVQ       weights_len+56(FP), R10
+	MOVQ       last+72(FP), R11
+	LEAQ       (R8)(R11*1), R11
+	MOVQ       (R8), R12
+	VMOVUPS    64(R12)(SI*1), Z4
+	MOVQ       24(R11), R12
+	VMOVUPS    64(R12)(SI*1), Z11
+	MOVQ       24(R8), R12
+	VMOVUPS    64(R12)(SI*1), Z5
+	MOVQ       48(R11), R12
+	VMOVUPS    64(R12)(SI*1), Z12
+	MOVQ       48(R8), R12
+	VMOVUPS    64(R12)(SI*1), Z6
+	MOVQ       72(R11), R12
+	VMOVUPS    64(R12)(SI*1), Z13
+
+vector1Of2:
+	MOVQ         -24(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z9
+	MOVQ         (R11), R12
+	VMOVUPS      64(R12)(SI*1), Z10
+	VBROADCASTSS (R9), Z14
+	VBROADCASTSS 4(R9), Z15
+	VADDPS       Z4, Z10, Z4
+	VADDPS       Z5, Z9, Z7
+	VFMADD231PS  Z7, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z5, Z11, Z4
+	VADDPS       Z6, Z10, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         72(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z7
+	VADDPS       Z6, Z12, Z4
+	VADDPS       Z7, Z11, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         96(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z8
+	VADDPS       Z7, Z13, Z4
+	VADDPS       Z8, Z12, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	MOVQ         -72(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z12
+	MOVQ         -48(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z13
+	VBROADCASTSS 8(R9), Z14
+	VBROADCASTSS 12(R9), Z15
+	VADDPS       Z6, Z13, Z4
+	VADDPS       Z7, Z12, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z7, Z9, Z4
+	VADDPS       Z8, Z13, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         120(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z4
+	VADDPS       Z8, Z10, Z5
+	VADDPS       Z4, Z9, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z2
+	MOVQ         144(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z5
+	VADDPS       Z4, Z11, Z6
+	VADDPS       Z5, Z10, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	MOVQ         -120(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z10
+	MOVQ         -96(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z11
+	VBROADCASTSS 16(R9), Z14
+	VBROADCASTSS 20(R9), Z15
+	VADDPS       Z8, Z11, Z6
+	VADDPS       Z4, Z10, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z0
+	VADDPS       Z4, Z12, Z4
+	VADDPS       Z5, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         168(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z6
+	VADDPS       Z5, Z13, Z4
+	VADDPS       Z6, Z12, Z7
+	VFMADD231PS  Z7, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         192(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z7
+	VADDPS       Z6, Z9, Z4
+	VADDPS       Z7, Z13, Z8
+	VFMADD231PS  Z8, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	MOVQ         -168(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z13
+	MOVQ         -144(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z9
+	VBROADCASTSS 24(R9), Z14
+	VBROADCASTSS 28(R9), Z15
+	VADDPS       Z5, Z9, Z4
+	VADDPS       Z6, Z13, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z6, Z10, Z4
+	VADDPS       Z7, Z9, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         216(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z8
+	VADDPS       Z7, Z11, Z4
+	VADDPS       Z8, Z10, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         240(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z4
+	VADDPS       Z8, Z12, Z5
+	VADDPS       Z4, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	MOVQ         -216(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z11
+	MOVQ         -192(R11), R12
+	VMOVUPS      64(R12)(SI*1), Z12
+	VBROADCASTSS 32(R9), Z14
+	VBROADCASTSS 36(R9), Z15
+	VADDPS       Z7, Z12, Z5
+	VADDPS       Z8, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z0
+	VADDPS       Z8, Z13, Z5
+	VADDPS       Z4, Z12, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z1
+	MOVQ         264(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z5
+	VADDPS       Z4, Z9, Z6
+	VADDPS       Z5, Z13, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z2
+	MOVQ         288(R8), R12
+	VMOVUPS      64(R12)(SI*1), Z6
+	VADDPS       Z5, Z10, Z7
+	VADDPS       Z6, Z9, Z8
+	VFMADD231PS  Z8, Z15, Z7
+	VFMADD231PS  Z7, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector1Of2Done
+	ADDQ         $+240, R8
+	ADDQ         $-240, R11
+	ADDQ         $+40, R9
+	JMP          vector1Of2
+
+vector1Of2Done:
+	VSHUFF32X4 $0x88, Z1, Z0, Z4
+	VSHUFF32X4 $0x88, Z3, Z2, Z5
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0xdd, Z3, Z2, Z1
+	VSHUFF32X4 $0x88, Z5, Z4, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z3
+	VSHUFF32X4 $0xdd, Z5, Z4, Z4
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VMOVUPS    Z2, 256(DI)
+	VMOVUPS    Z3, 320(DI)
+	VMOVUPS    Z4, 384(DI)
+	VMOVUPS    Z0, 448(DI)
+	ADDQ       $0x00000020, DX
+	LEAQ       16(DX), SI
+	CMPQ       SI, CX
+	JL         block2
+	CMPQ       DX, CX
+	JGE        done
+
+shorter2:
+	MOVQ CX, BX
+	SUBQ $0x00000010, BX
+	JL   shorter1
+	LEAQ (DX), SI
+	CMPQ SI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ       DX, BX
+	CMOVQGT    BX, DX
+	MOVQ       size+120(FP), SI
+	IMULQ      DX, SI
+	MOVQ       DX, DI
+	SHRQ       $0x04, DI
+	ANDQ       $0x03, DI
+	IMUL3Q     $0x18, DI, DI
+	MOVQ       ahead_base+96(FP), R8
+	MOVQ       (R8)(DI*1), DI
+	PREFETCHT1 (DI)(SI*1)
+	MOVQ       at+80(FP), SI
+	LEAQ       (SI)(DX*4), SI
+	IMUL3Q     $0x10, DX, DI
+	MOVQ       dst_base+0(FP), R8
+	ADDQ       R8, DI
+	VXORPS     Z0, Z0, Z0
+	VXORPS     Z1, Z1, Z1
+	VXORPS     Z2, Z2, Z2
+	VXORPS     Z3, Z3, Z3
+	MOVQ       AX, R8
+	MOVQ       weights_base+48(FP), R9
+	MOVQ       weights_len+56(FP), R10
+	MOVQ       last+72(FP), R11
+	LEAQ       (R8)(R11*1), R11
+	MOVQ       (R8), R12
+	VMOVUPS    (R12)(SI*1), Z4
+	MOVQ       24(R11), R12
+	VMOVUPS    (R12)(SI*1), Z11
+	MOVQ       24(R8), R12
+	VMOVUPS    (R12)(SI*1), Z5
+	MOVQ       48(R11), R12
+	VMOVUPS    (R12)(SI*1), Z12
+	MOVQ       48(R8), R12
+	VMOVUPS    (R12)(SI*1), Z6
+	MOVQ       72(R11), R12
+	VMOVUPS    (R12)(SI*1), Z13
+
+vector0Of1:
+	MOVQ         -24(R11), R12
+	VMOVUPS      (R12)(SI*1), Z9
+	MOVQ         (R11), R12
+	VMOVUPS      (R12)(SI*1), Z10
+	VBROADCASTSS (R9), Z14
+	VBROADCASTSS 4(R9), Z15
+	VADDPS       Z4, Z10, Z4
+	VADDPS       Z5, Z9, Z7
+	VFMADD231PS  Z7, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z5, Z11, Z4
+	VADDPS       Z6, Z10, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         72(R8), R12
+	VMOVUPS      (R12)(SI*1), Z7
+	VADDPS       Z6, Z12, Z4
+	VADDPS       Z7, Z11, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         96(R8), R12
+	VMOVUPS      (R12)(SI*1), Z8
+	VADDPS       Z7, Z13, Z4
+	VADDPS       Z8, Z12, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	MOVQ         -72(R11), R12
+	VMOVUPS      (R12)(SI*1), Z12
+	MOVQ         -48(R11), R12
+	VMOVUPS      (R12)(SI*1), Z13
+	VBROADCASTSS 8(R9), Z14
+	VBROADCASTSS 12(R9), Z15
+	VADDPS       Z6, Z13, Z4
+	VADDPS       Z7, Z12, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z7, Z9, Z4
+	VADDPS       Z8, Z13, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         120(R8), R12
+	VMOVUPS      (R12)(SI*1), Z4
+	VADDPS       Z8, Z10, Z5
+	VADDPS       Z4, Z9, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z2
+	MOVQ         144(R8), R12
+	VMOVUPS      (R12)(SI*1), Z5
+	VADDPS       Z4, Z11, Z6
+	VADDPS       Z5, Z10, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	MOVQ         -120(R11), R12
+	VMOVUPS      (R12)(SI*1), Z10
+	MOVQ         -96(R11), R12
+	VMOVUPS      (R12)(SI*1), Z11
+	VBROADCASTSS 16(R9), Z14
+	VBROADCASTSS 20(R9), Z15
+	VADDPS       Z8, Z11, Z6
+	VADDPS       Z4, Z10, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z0
+	VADDPS       Z4, Z12, Z4
+	VADDPS       Z5, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         168(R8), R12
+	VMOVUPS      (R12)(SI*1), Z6
+	VADDPS       Z5, Z13, Z4
+	VADDPS       Z6, Z12, Z7
+	VFMADD231PS  Z7, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         192(R8), R12
+	VMOVUPS      (R12)(SI*1), Z7
+	VADDPS       Z6, Z9, Z4
+	VADDPS       Z7, Z13, Z8
+	VFMADD231PS  Z8, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	MOVQ         -168(R11), R12
+	VMOVUPS      (R12)(SI*1), Z13
+	MOVQ         -144(R11), R12
+	VMOVUPS      (R12)(SI*1), Z9
+	VBROADCASTSS 24(R9), Z14
+	VBROADCASTSS 28(R9), Z15
+	VADDPS       Z5, Z9, Z4
+	VADDPS       Z6, Z13, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z6, Z10, Z4
+	VADDPS       Z7, Z9, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	MOVQ         216(R8), R12
+	VMOVUPS      (R12)(SI*1), Z8
+	VADDPS       Z7, Z11, Z4
+	VADDPS       Z8, Z10, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	MOVQ         240(R8), R12
+	VMOVUPS      (R12)(SI*1), Z4
+	VADDPS       Z8, Z12, Z5
+	VADDPS       Z4, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	MOVQ         -216(R11), R12
+	VMOVUPS      (R12)(SI*1), Z11
+	MOVQ         -192(R11), R12
+	VMOVUPS      (R12)(SI*1), Z12
+	VBROADCASTSS 32(R9), Z14
+	VBROADCASTSS 36(R9), Z15
+	VADDPS       Z7, Z12, Z5
+	VADDPS       Z8, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z0
+	VADDPS       Z8, Z13, Z5
+	VADDPS       Z4, Z12, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z1
+	MOVQ         264(R8), R12
+	VMOVUPS      (R12)(SI*1), Z5
+	VADDPS       Z4, Z9, Z6
+	VADDPS       Z5, Z13, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z2
+	MOVQ         288(R8), R12
+	VMOVUPS      (R12)(SI*1), Z6
+	VADDPS       Z5, Z10, Z7
+	VADDPS       Z6, Z9, Z8
+	VFMADD231PS  Z8, Z15, Z7
+	VFMADD231PS  Z7, Z14, Z3
+	SUBQ         $0x02, R10
+	JLE          vector0Of1Done
+	ADDQ         $+240, R8
+	ADDQ         $-240, R11
+	ADDQ         $+40, R9
+	JMP          vector0Of1
+
+vector0Of1Done:
+	VSHUFF32X4 $0x88, Z1, Z0, Z4
+	VSHUFF32X4 $0x88, Z3, Z2, Z5
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VSHUFF32X4 $0xdd, Z3, Z2, Z1
+	VSHUFF32X4 $0x88, Z5, Z4, Z2
+	VSHUFF32X4 $0x88, Z1, Z0, Z3
+	VSHUFF32X4 $0xdd, Z5, Z4, Z4
+	VSHUFF32X4 $0xdd, Z1, Z0, Z0
+	VMOVUPS    Z2, (DI)
+	VMOVUPS    Z3, 64(DI)
+	VMOVUPS    Z4, 128(DI)
+	VMOVUPS    Z0, 192(DI)
+	ADDQ       $0x00000010, DX
+	LEAQ       (DX), SI
+	CMPQ       SI, CX
+	JL         block1
+	CMPQ       DX, CX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func foldRowsAVX512(dst []float32, src []float32, weights []float32, last int, n int)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·foldRowsAVX512(SB), $0-88
+	MOVQ n+80(FP), AX
+	XORQ CX, CX
+	MOVQ AX, DX
+	SUBQ $0x00000004, DX
+	JL   shorter1
+	LEAQ (CX), BX
+	CMPQ BX, AX
+	JGE  shorter1
+
+block1:
+	CMPQ    CX, DX
+	CMOVQGT DX, CX
+	IMUL3Q  $0x40, CX, BX
+	MOVQ    src_base+24(FP), SI
+	ADDQ    SI, BX
+	IMUL3Q  $0x40, CX, SI
+	MOVQ    dst_base+0(FP), DI
+	ADDQ    DI, SI
+	VXORPS  Z0, Z0, Z0
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	LEAQ    (BX), BX
+	MOVQ    weights_base+48(FP), DI
+	MOVQ    weights_len+56(FP), R8
+	MOVQ    last+72(FP), R9
+	LEAQ    (BX)(R9*1), R9
+	VMOVUPS (BX), Z4
+	VMOVUPS 64(R9), Z11
+	VMOVUPS 64(BX), Z5
+	VMOVUPS 128(R9), Z12
+	VMOVUPS 128(BX), Z6
+	VMOVUPS 192(R9), Z13
+
+pair0:
+	VMOVUPS      -64(R9), Z9
+	VMOVUPS      (R9), Z10
+	VBROADCASTSS (DI), Z14
+	VBROADCASTSS 4(DI), Z15
+	VADDPS       Z4, Z10, Z4
+	VADDPS       Z5, Z9, Z7
+	VFMADD231PS  Z7, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z5, Z11, Z4
+	VADDPS       Z6, Z10, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	VMOVUPS      192(BX), Z7
+	VADDPS       Z6, Z12, Z4
+	VADDPS       Z7, Z11, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	VMOVUPS      256(BX), Z8
+	VADDPS       Z7, Z13, Z4
+	VADDPS       Z8, Z12, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z3
+	SUBQ         $0x02, R8
+	JLE          pair0Done
+	VMOVUPS      -192(R9), Z12
+	VMOVUPS      -128(R9), Z13
+	VBROADCASTSS 8(DI), Z14
+	VBROADCASTSS 12(DI), Z15
+	VADDPS       Z6, Z13, Z4
+	VADDPS       Z7, Z12, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z7, Z9, Z4
+	VADDPS       Z8, Z13, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	VMOVUPS      320(BX), Z4
+	VADDPS       Z8, Z10, Z5
+	VADDPS       Z4, Z9, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z2
+	VMOVUPS      384(BX), Z5
+	VADDPS       Z4, Z11, Z6
+	VADDPS       Z5, Z10, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z3
+	SUBQ         $0x02, R8
+	JLE          pair0Done
+	VMOVUPS      -320(R9), Z10
+	VMOVUPS      -256(R9), Z11
+	VBROADCASTSS 16(DI), Z14
+	VBROADCASTSS 20(DI), Z15
+	VADDPS       Z8, Z11, Z6
+	VADDPS       Z4, Z10, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z0
+	VADDPS       Z4, Z12, Z4
+	VADDPS       Z5, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	VMOVUPS      448(BX), Z6
+	VADDPS       Z5, Z13, Z4
+	VADDPS       Z6, Z12, Z7
+	VFMADD231PS  Z7, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	VMOVUPS      512(BX), Z7
+	VADDPS       Z6, Z9, Z4
+	VADDPS       Z7, Z13, Z8
+	VFMADD231PS  Z8, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z3
+	SUBQ         $0x02, R8
+	JLE          pair0Done
+	VMOVUPS      -448(R9), Z13
+	VMOVUPS      -384(R9), Z9
+	VBROADCASTSS 24(DI), Z14
+	VBROADCASTSS 28(DI), Z15
+	VADDPS       Z5, Z9, Z4
+	VADDPS       Z6, Z13, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z0
+	VADDPS       Z6, Z10, Z4
+	VADDPS       Z7, Z9, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z1
+	VMOVUPS      576(BX), Z8
+	VADDPS       Z7, Z11, Z4
+	VADDPS       Z8, Z10, Z5
+	VFMADD231PS  Z5, Z15, Z4
+	VFMADD231PS  Z4, Z14, Z2
+	VMOVUPS      640(BX), Z4
+	VADDPS       Z8, Z12, Z5
+	VADDPS       Z4, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z3
+	SUBQ         $0x02, R8
+	JLE          pair0Done
+	VMOVUPS      -576(R9), Z11
+	VMOVUPS      -512(R9), Z12
+	VBROADCASTSS 32(DI), Z14
+	VBROADCASTSS 36(DI), Z15
+	VADDPS       Z7, Z12, Z5
+	VADDPS       Z8, Z11, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z0
+	VADDPS       Z8, Z13, Z5
+	VADDPS       Z4, Z12, Z6
+	VFMADD231PS  Z6, Z15, Z5
+	VFMADD231PS  Z5, Z14, Z1
+	VMOVUPS      704(BX), Z5
+	VADDPS       Z4, Z9, Z6
+	VADDPS       Z5, Z13, Z7
+	VFMADD231PS  Z7, Z15, Z6
+	VFMADD231PS  Z6, Z14, Z2
+	VMOVUPS      768(BX), Z6
+	VADDPS       Z5, Z10, Z7
+	VADDPS       Z6, Z9, Z8
+	VFMADD231PS  Z8, Z15, Z7
+	VFMADD231PS  Z7, Z14, Z3
+	SUBQ         $0x02, R8
+	JLE          pair0Done
+	ADDQ         $+640, BX
+	ADDQ         $-640, R9
+	ADDQ         $+40, DI
+	JMP          pair0
+
+pair0Done:
+	VMOVUPS Z0, (SI)
+	VMOVUPS Z1, 64(SI)
+	VMOVUPS Z2, 128(SI)
+	VMOVUPS Z3, 192(SI)
+	ADDQ    $0x00000004, CX
+	LEAQ    (CX), BX
+	CMPQ    BX, AX
+	JL      block1
+	CMPQ    CX, AX
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unstackUint8AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·unstackUint8AVX512(SB), $0-88
+	MOVQ     dst_base+0(FP), AX
+	VMOVUPS  fourthSignAVX512<>+0(SB), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     n+56(FP), CX
+	XORQ     DX, DX
+	MOVQ     CX, BX
+	SUBQ     $0x00000004, BX
+	JL       shorter1
+	LEAQ     (DX), SI
+	CMPQ     SI, CX
+	JGE      shorter1
+
+block1:
+	CMPQ          DX, BX
+	CMOVQGT       BX, DX
+	IMUL3Q        $0x40, DX, SI
+	MOVQ          src_base+24(FP), DI
+	ADDQ          DI, SI
+	MOVQ          at+48(FP), DI
+	LEAQ          (DI)(DX*1), DI
+	IMUL3Q        $0x04, DI, DI
+	MOVQ          DX, R8
+	SHRQ          $0x02, R8
+	ANDQ          $0x03, R8
+	IMUL3Q        $0x18, R8, R8
+	MOVQ          ahead_base+64(FP), R9
+	MOVQ          (R9)(R8*1), R8
+	PREFETCHT1    (R8)(DI*1)
+	VMOVUPS       (SI), Z0
+	VMOVUPS       64(SI), Z1
+	VMOVUPS       128(SI), Z2
+	VMOVUPS       192(SI), Z3
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKHPS     Z1, Z0, Z5
+	VSHUFPS       $0xee, Z4, Z5, Z4
+	VBROADCASTSS  one<>+0(SB), Z5
+	VDIVPS        Z4, Z5, Z4
+	VPERMILPS     $0x00, Z4, Z5
+	VMULPS        Z0, Z5, Z5
+	VMOVUPS       Z5, Z5
+	VMOVUPS       Z0, K1, Z5
+	VCVTPS2DQ     Z5, Z0
+	VPERMILPS     $0x55, Z4, Z5
+	VMULPS        Z1, Z5, Z5
+	VMOVUPS       Z5, Z5
+	VMOVUPS       Z1, K1, Z5
+	VCVTPS2DQ     Z5, Z1
+	VPERMILPS     $0xaa, Z4, Z5
+	VMULPS        Z2, Z5, Z5
+	VMOVUPS       Z5, Z5
+	VMOVUPS       Z2, K1, Z5
+	VCVTPS2DQ     Z5, Z2
+	VPERMILPS     $0xff, Z4, Z4
+	VMULPS        Z3, Z4, Z4
+	VMOVUPS       Z4, Z4
+	VMOVUPS       Z3, K1, Z4
+	VCVTPS2DQ     Z4, Z3
+	VPACKUSDW     Z1, Z0, Z0
+	VPACKUSDW     Z3, Z2, Z1
+	VPACKUSWB     Z1, Z0, Z0
+	MOVQ          (AX), SI
+	VMOVUPS       X0, (SI)(DI*1)
+	MOVQ          24(AX), SI
+	VEXTRACTF32X4 $0x01, Z0, (SI)(DI*1)
+	MOVQ          48(AX), SI
+	VEXTRACTF32X4 $0x02, Z0, (SI)(DI*1)
+	MOVQ          72(AX), SI
+	VEXTRACTF32X4 $0x03, Z0, (SI)(DI*1)
+	ADDQ          $0x00000004, DX
+	LEAQ          (DX), SI
+	CMPQ          SI, CX
+	JL            block1
+	CMPQ          DX, CX
+	JGE           done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA fourthSignAVX512<>+0(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+4(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+8(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+12(SB)/4, $0x80000000
+DATA fourthSignAVX512<>+16(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+20(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+24(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+28(SB)/4, $0x80000000
+DATA fourthSignAVX512<>+32(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+36(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+40(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+44(SB)/4, $0x80000000
+DATA fourthSignAVX512<>+48(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+52(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+56(SB)/4, $0x00000000
+DATA fourthSignAVX512<>+60(SB)/4, $0x80000000
+GLOBL fourthSignAVX512<>(SB), RODATA|NOPTR, $64
+
+// func unstackUint16AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·unstackUint16AVX512(SB), $0-88
+	MOVQ     dst_base+0(FP), AX
+	VMOVUPS  fourthSignAVX512<>+0(SB), Z0
+	VPMOVD2M Z0, K1
+	MOVQ     n+56(FP), CX
+	XORQ     DX, DX
+	MOVQ     CX, BX
+	SUBQ     $0x00000004, BX
+	JL       shorter1
+	LEAQ     (DX), SI
+	CMPQ     SI, CX
+	JGE      shorter1
+
+block1:
+	CMPQ          DX, BX
+	CMOVQGT       BX, DX
+	IMUL3Q        $0x40, DX, SI
+	MOVQ          src_base+24(FP), DI
+	ADDQ          DI, SI
+	MOVQ          at+48(FP), DI
+	LEAQ          (DI)(DX*1), DI
+	IMUL3Q        $0x08, DI, DI
+	MOVQ          DX, R8
+	SHRQ          $0x02, R8
+	ANDQ          $0x03, R8
+	IMUL3Q        $0x18, R8, R8
+	MOVQ          ahead_base+64(FP), R9
+	MOVQ          (R9)(R8*1), R8
+	PREFETCHT1    (R8)(DI*1)
+	PREFETCHT1    64(R8)(DI*1)
+	VMOVUPS       (SI), Z0
+	VMOVUPS       64(SI), Z1
+	VMOVUPS       128(SI), Z2
+	VMOVUPS       192(SI), Z3
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKHPS     Z1, Z0, Z5
+	VSHUFPS       $0xee, Z4, Z5, Z4
+	VBROADCASTSS  one<>+0(SB), Z5
+	VDIVPS        Z4, Z5, Z4
+	VPERMILPS     $0x00, Z4, Z5
+	VMULPS        Z0, Z5, Z5
+	VMOVUPS       Z5, Z5
+	VMOVUPS       Z0, K1, Z5
+	VCVTPS2DQ     Z5, Z0
+	VPERMILPS     $0x55, Z4, Z5
+	VMULPS        Z1, Z5, Z5
+	VMOVUPS       Z5, Z5
+	VMOVUPS       Z1, K1, Z5
+	VCVTPS2DQ     Z5, Z1
+	VPERMILPS     $0xaa, Z4, Z5
+	VMULPS        Z2, Z5, Z5
+	VMOVUPS       Z5, Z5
+	VMOVUPS       Z2, K1, Z5
+	VCVTPS2DQ     Z5, Z2
+	VPERMILPS     $0xff, Z4, Z4
+	VMULPS        Z3, Z4, Z4
+	VMOVUPS       Z4, Z4
+	VMOVUPS       Z3, K1, Z4
+	VCVTPS2DQ     Z4, Z3
+	VPACKUSDW     Z1, Z0, Z0
+	VPACKUSDW     Z3, Z2, Z1
+	MOVQ          (AX), SI
+	VMOVUPS       X0, (SI)(DI*1)
+	VMOVUPS       X1, 16(SI)(DI*1)
+	MOVQ          24(AX), SI
+	VEXTRACTF32X4 $0x01, Z0, (SI)(DI*1)
+	VEXTRACTF32X4 $0x01, Z1, 16(SI)(DI*1)
+	MOVQ          48(AX), SI
+	VEXTRACTF32X4 $0x02, Z0, (SI)(DI*1)
+	VEXTRACTF32X4 $0x02, Z1, 16(SI)(DI*1)
+	MOVQ          72(AX), SI
+	VEXTRACTF32X4 $0x03, Z0, (SI)(DI*1)
+	VEXTRACTF32X4 $0x03, Z1, 16(SI)(DI*1)
+	ADDQ          $0x00000004, DX
+	LEAQ          (DX), SI
+	CMPQ          SI, CX
+	JL            block1
+	CMPQ          DX, CX
+	JGE           done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func sharpenRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte, original []byte, amount uint32)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·sharpenRowAVX512(SB), $0-132
+	MOVQ         original_base+104(FP), AX
+	VBROADCASTSS midGray<>+0(SB), Z0
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         step+72(FP), BX
+	ADDQ         BX, BX
+	MOVQ         weights_len+56(FP), SI
+	LEAQ         -1(SI), SI
+	IMULQ        BX, SI
+	LEAQ         (DX)(SI*2), SI
+	MOVQ         dst_len+8(FP), DI
+	XORQ         R8, R8
+	MOVQ         DI, R9
+	SUBQ         $0x00000100, R9
+	JL           shorter4
+	LEAQ         128(R8), R10
+	CMPQ         R10, DI
+	JGE          shorter4
+
+block4:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	VMOVUPS    Z0, Z1
+	VMOVUPS    Z0, Z2
+	VMOVUPS    Z0, Z3
+	VMOVUPS    Z0, Z4
+	VMOVUPS    Z0, Z5
+	VMOVUPS    Z0, Z6
+	VMOVUPS    Z0, Z7
+	VMOVUPS    Z0, Z8
+	LEAQ       (DX)(R8*2), R10
+	LEAQ       (SI)(R8*2), R11
+	MOVQ       ahead_base+80(FP), R12
+	PREFETCHT1 (R12)(R8*1)
+	PREFETCHT1 64(R12)(R8*1)
+	PREFETCHT1 128(R12)(R8*1)
+	PREFETCHT1 192(R12)(R8*1)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
+	DECQ       R13
+	JZ         centre4
+
+pair4:
+	VBROADCASTSS (R12), Z9
+	VMOVUPS      (R10), Z10
+	VPADDW       (R11), Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z1, Z1
+	VMOVUPS      64(R10), Z10
+	VPADDW       64(R11), Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z2, Z2
+	VMOVUPS      128(R10), Z10
+	VPADDW       128(R11), Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z3, Z3
+	VMOVUPS      192(R10), Z10
+	VPADDW       192(R11), Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z4, Z4
+	VMOVUPS      256(R10), Z10
+	VPADDW       256(R11), Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z5, Z5
+	VMOVUPS      320(R10), Z10
+	VPADDW       320(R11), Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z6, Z6
+	VMOVUPS      384(R10), Z10
+	VPADDW       384(R11), Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z7, Z7
+	VMOVUPS      448(R10), Z10
+	VPADDW       448(R11), Z10, Z10
+	VPMULHRSW    Z9, Z10, Z9
+	VPSUBW       Z9, Z8, Z8
+	ADDQ         BX, R10
+	SUBQ         BX, R11
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair4
+
+centre4:
+	VBROADCASTSS (R12), Z9
+	VMOVUPS      (R10), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z1, Z1
+	VPMOVZXBW    (AX)(R8*1), Z10
+	VPSRLW       $0x01, Z1, Z1
+	VPSLLW       $0x07, Z10, Z11
+	VPSUBW       Z1, Z11, Z1
+	VBROADCASTSS amount+128(FP), Z11
+	VPMULHW      Z11, Z1, Z1
+	VBROADCASTSS sixteenth<>+0(SB), Z11
+	VPMULHRSW    Z11, Z1, Z1
+	VPADDW       Z10, Z1, Z1
+	VMOVUPS      64(R10), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z2, Z2
+	VPMOVZXBW    32(AX)(R8*1), Z10
+	VPSRLW       $0x01, Z2, Z2
+	VPSLLW       $0x07, Z10, Z11
+	VPSUBW       Z2, Z11, Z2
+	VBROADCASTSS amount+128(FP), Z11
+	VPMULHW      Z11, Z2, Z2
+	VBROADCASTSS sixteenth<>+0(SB), Z11
+	VPMULHRSW    Z11, Z2, Z2
+	VPADDW       Z10, Z2, Z2
+	VMOVUPS      128(R10), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z3, Z3
+	VPMOVZXBW    64(AX)(R8*1), Z10
+	VPSRLW       $0x01, Z3, Z3
+	VPSLLW       $0x07, Z10, Z11
+	VPSUBW       Z3, Z11, Z3
+	VBROADCASTSS amount+128(FP), Z11
+	VPMULHW      Z11, Z3, Z3
+	VBROADCASTSS sixteenth<>+0(SB), Z11
+	VPMULHRSW    Z11, Z3, Z3
+	VPADDW       Z10, Z3, Z3
+	VMOVUPS      192(R10), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z4, Z4
+	VPMOVZXBW    96(AX)(R8*1), Z10
+	VPSRLW       $0x01, Z4, Z4
+	VPSLLW       $0x07, Z10, Z11
+	VPSUBW       Z4, Z11, Z4
+	VBROADCASTSS amount+128(FP), Z11
+	VPMULHW      Z11, Z4, Z4
+	VBROADCASTSS sixteenth<>+0(SB), Z11
+	VPMULHRSW    Z11, Z4, Z4
+	VPADDW       Z10, Z4, Z4
+	VMOVUPS      256(R10), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z5, Z5
+	VPMOVZXBW    128(AX)(R8*1), Z10
+	VPSRLW       $0x01, Z5, Z5
+	VPSLLW       $0x07, Z10, Z11
+	VPSUBW       Z5, Z11, Z5
+	VBROADCASTSS amount+128(FP), Z11
+	VPMULHW      Z11, Z5, Z5
+	VBROADCASTSS sixteenth<>+0(SB), Z11
+	VPMULHRSW    Z11, Z5, Z5
+	VPADDW       Z10, Z5, Z5
+	VMOVUPS      320(R10), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z6, Z6
+	VPMOVZXBW    160(AX)(R8*1), Z10
+	VPSRLW       $0x01, Z6, Z6
+	VPSLLW       $0x07, Z10, Z11
+	VPSUBW       Z6, Z11, Z6
+	VBROADCASTSS amount+128(FP), Z11
+	VPMULHW      Z11, Z6, Z6
+	VBROADCASTSS sixteenth<>+0(SB), Z11
+	VPMULHRSW    Z11, Z6, Z6
+	VPADDW       Z10, Z6, Z6
+	VMOVUPS      384(R10), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z10
+	VPSUBW       Z10, Z7, Z7
+	VPMOVZXBW    192(AX)(R8*1), Z10
+	VPSRLW       $0x01, Z7, Z7
+	VPSLLW       $0x07, Z10, Z11
+	VPSUBW       Z7, Z11, Z7
+	VBROADCASTSS amount+128(FP), Z11
+	VPMULHW      Z11, Z7, Z7
+	VBROADCASTSS sixteenth<>+0(SB), Z11
+	VPMULHRSW    Z11, Z7, Z7
+	VPADDW       Z10, Z7, Z7
+	VMOVUPS      448(R10), Z10
+	VPADDW       Z10, Z10, Z10
+	VPMULHRSW    Z9, Z10, Z9
+	VPSUBW       Z9, Z8, Z8
+	VPMOVZXBW    224(AX)(R8*1), Z9
+	VPSRLW       $0x01, Z8, Z8
+	VPSLLW       $0x07, Z9, Z10
+	VPSUBW       Z8, Z10, Z8
+	VBROADCASTSS amount+128(FP), Z10
+	VPMULHW      Z10, Z8, Z8
+	VBROADCASTSS sixteenth<>+0(SB), Z10
+	VPMULHRSW    Z10, Z8, Z8
+	VPADDW       Z9, Z8, Z8
+	VPACKUSWB    Z2, Z1, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VPACKUSWB    Z4, Z3, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VPACKUSWB    Z6, Z5, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VPACKUSWB    Z8, Z7, Z4
+	VMOVUPS      evensThenOdds<>+0(SB), Z5
+	VPERMD       Z4, Z5, Z4
+	VMOVUPS      Z1, (CX)(R8*1)
+	VMOVUPS      Z2, 64(CX)(R8*1)
+	VMOVUPS      Z3, 128(CX)(R8*1)
+	VMOVUPS      Z4, 192(CX)(R8*1)
+	ADDQ         $0x00000100, R8
+	LEAQ         128(R8), R10
+	CMPQ         R10, DI
+	JL           block4
+	CMPQ         R8, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R9
+	SUBQ $0x00000080, R9
+	JL   shorter2
+	LEAQ 64(R8), R10
+	CMPQ R10, DI
+	JGE  shorter2
+
+block2:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	VMOVUPS    Z0, Z1
+	VMOVUPS    Z0, Z2
+	VMOVUPS    Z0, Z3
+	VMOVUPS    Z0, Z4
+	LEAQ       (DX)(R8*2), R10
+	LEAQ       (SI)(R8*2), R11
+	MOVQ       ahead_base+80(FP), R12
+	PREFETCHT1 (R12)(R8*1)
+	PREFETCHT1 64(R12)(R8*1)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
+	DECQ       R13
+	JZ         centre2
+
+pair2:
+	VBROADCASTSS (R12), Z5
+	VMOVUPS      (R10), Z6
+	VPADDW       (R11), Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z1, Z1
+	VMOVUPS      64(R10), Z6
+	VPADDW       64(R11), Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z2, Z2
+	VMOVUPS      128(R10), Z6
+	VPADDW       128(R11), Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z3, Z3
+	VMOVUPS      192(R10), Z6
+	VPADDW       192(R11), Z6, Z6
+	VPMULHRSW    Z5, Z6, Z5
+	VPSUBW       Z5, Z4, Z4
+	ADDQ         BX, R10
+	SUBQ         BX, R11
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair2
+
+centre2:
+	VBROADCASTSS (R12), Z5
+	VMOVUPS      (R10), Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z1, Z1
+	VPMOVZXBW    (AX)(R8*1), Z6
+	VPSRLW       $0x01, Z1, Z1
+	VPSLLW       $0x07, Z6, Z7
+	VPSUBW       Z1, Z7, Z1
+	VBROADCASTSS amount+128(FP), Z7
+	VPMULHW      Z7, Z1, Z1
+	VBROADCASTSS sixteenth<>+0(SB), Z7
+	VPMULHRSW    Z7, Z1, Z1
+	VPADDW       Z6, Z1, Z1
+	VMOVUPS      64(R10), Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z2, Z2
+	VPMOVZXBW    32(AX)(R8*1), Z6
+	VPSRLW       $0x01, Z2, Z2
+	VPSLLW       $0x07, Z6, Z7
+	VPSUBW       Z2, Z7, Z2
+	VBROADCASTSS amount+128(FP), Z7
+	VPMULHW      Z7, Z2, Z2
+	VBROADCASTSS sixteenth<>+0(SB), Z7
+	VPMULHRSW    Z7, Z2, Z2
+	VPADDW       Z6, Z2, Z2
+	VMOVUPS      128(R10), Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z6
+	VPSUBW       Z6, Z3, Z3
+	VPMOVZXBW    64(AX)(R8*1), Z6
+	VPSRLW       $0x01, Z3, Z3
+	VPSLLW       $0x07, Z6, Z7
+	VPSUBW       Z3, Z7, Z3
+	VBROADCASTSS amount+128(FP), Z7
+	VPMULHW      Z7, Z3, Z3
+	VBROADCASTSS sixteenth<>+0(SB), Z7
+	VPMULHRSW    Z7, Z3, Z3
+	VPADDW       Z6, Z3, Z3
+	VMOVUPS      192(R10), Z6
+	VPADDW       Z6, Z6, Z6
+	VPMULHRSW    Z5, Z6, Z5
+	VPSUBW       Z5, Z4, Z4
+	VPMOVZXBW    96(AX)(R8*1), Z5
+	VPSRLW       $0x01, Z4, Z4
+	VPSLLW       $0x07, Z5, Z6
+	VPSUBW       Z4, Z6, Z4
+	VBROADCASTSS amount+128(FP), Z6
+	VPMULHW      Z6, Z4, Z4
+	VBROADCASTSS sixteenth<>+0(SB), Z6
+	VPMULHRSW    Z6, Z4, Z4
+	VPADDW       Z5, Z4, Z4
+	VPACKUSWB    Z2, Z1, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VPACKUSWB    Z4, Z3, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z1, (CX)(R8*1)
+	VMOVUPS      Z2, 64(CX)(R8*1)
+	ADDQ         $0x00000080, R8
+	LEAQ         64(R8), R10
+	CMPQ         R10, DI
+	JL           block2
+	CMPQ         R8, DI
+	JGE          done
+
+shorter2:
+	MOVQ DI, R9
+	SUBQ $0x00000040, R9
+	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
+
+block1:
+	CMPQ       R8, R9
+	CMOVQGT    R9, R8
+	VMOVUPS    Z0, Z1
+	VMOVUPS    Z0, Z2
+	LEAQ       (DX)(R8*2), R10
+	LEAQ       (SI)(R8*2), R11
+	MOVQ       ahead_base+80(FP), R12
+	PREFETCHT1 (R12)(R8*1)
+	MOVQ       weights_base+48(FP), R12
+	MOVQ       weights_len+56(FP), R13
+	DECQ       R13
+	JZ         centre1
+
+pair1:
+	VBROADCASTSS (R12), Z3
+	VMOVUPS      (R10), Z4
+	VPADDW       (R11), Z4, Z4
+	VPMULHRSW    Z3, Z4, Z4
+	VPSUBW       Z4, Z1, Z1
+	VMOVUPS      64(R10), Z4
+	VPADDW       64(R11), Z4, Z4
+	VPMULHRSW    Z3, Z4, Z3
+	VPSUBW       Z3, Z2, Z2
+	ADDQ         BX, R10
+	SUBQ         BX, R11
+	ADDQ         $+4, R12
+	DECQ         R13
+	JNZ          pair1
+
+centre1:
+	VBROADCASTSS (R12), Z3
+	VMOVUPS      (R10), Z4
+	VPADDW       Z4, Z4, Z4
+	VPMULHRSW    Z3, Z4, Z4
+	VPSUBW       Z4, Z1, Z1
+	VPMOVZXBW    (AX)(R8*1), Z4
+	VPSRLW       $0x01, Z1, Z1
+	VPSLLW       $0x07, Z4, Z5
+	VPSUBW       Z1, Z5, Z1
+	VBROADCASTSS amount+128(FP), Z5
+	VPMULHW      Z5, Z1, Z1
+	VBROADCASTSS sixteenth<>+0(SB), Z5
+	VPMULHRSW    Z5, Z1, Z1
+	VPADDW       Z4, Z1, Z1
+	VMOVUPS      64(R10), Z4
+	VPADDW       Z4, Z4, Z4
+	VPMULHRSW    Z3, Z4, Z3
+	VPSUBW       Z3, Z2, Z2
+	VPMOVZXBW    32(AX)(R8*1), Z3
+	VPSRLW       $0x01, Z2, Z2
+	VPSLLW       $0x07, Z3, Z4
+	VPSUBW       Z2, Z4, Z2
+	VBROADCASTSS amount+128(FP), Z4
+	VPMULHW      Z4, Z2, Z2
+	VBROADCASTSS sixteenth<>+0(SB), Z4
+	VPMULHRSW    Z4, Z2, Z2
+	VPADDW       Z3, Z2, Z2
+	VPACKUSWB    Z2, Z1, Z1
+	VMOVUPS      evensThenOdds<>+0(SB), Z2
+	VPERMD       Z1, Z2, Z1
+	VMOVUPS      Z1, (CX)(R8*1)
+	ADDQ         $0x00000040, R8
+	LEAQ         (R8), R10
+	CMPQ         R10, DI
+	JL           block1
+	CMPQ         R8, DI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unsharpUint8AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·unsharpUint8AVX512(SB), $0-96
+	MOVQ         blur_base+56(FP), AX
+	VBROADCASTSS amount+88(FP), Z0
+	VBROADCASTSS threshold+92(FP), Z1
+	MOVQ         channels+80(FP), CX
+	DECQ         CX
+	VMOVQ        CX, X2
+	VMOVUPS      laneInFour<>+0(SB), Z3
+	VBROADCASTSS X2, Z2
+	VORPS        Z3, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x00, Z3, Z2, K1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         n+48(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*1)
+	VPMOVZXBD    (DX)(SI*1), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       (AX)(SI*4), Z2, Z3
+	VBROADCASTSS allButSign<>+0(SB), Z4
+	VANDPS       Z3, Z4, Z4
+	VCMPPS       $0x01, Z1, Z4, K2
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K2, Z3
+	VMULPS       Z0, Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPMOVZXBD    16(DX)(SI*1), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       64(AX)(SI*4), Z2, Z4
+	VBROADCASTSS allButSign<>+0(SB), Z5
+	VANDPS       Z4, Z5, Z5
+	VCMPPS       $0x01, Z1, Z5, K2
+	VXORPS       Z5, Z5, Z5
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, K2, Z4
+	VMULPS       Z0, Z4, Z4
+	VADDPS       Z2, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z2, K1, Z4
+	VPMOVZXBD    32(DX)(SI*1), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       128(AX)(SI*4), Z2, Z5
+	VBROADCASTSS allButSign<>+0(SB), Z6
+	VANDPS       Z5, Z6, Z6
+	VCMPPS       $0x01, Z1, Z6, K2
+	VXORPS       Z6, Z6, Z6
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z6, K2, Z5
+	VMULPS       Z0, Z5, Z5
+	VADDPS       Z2, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z2, K1, Z5
+	VPMOVZXBD    48(DX)(SI*1), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       192(AX)(SI*4), Z2, Z6
+	VBROADCASTSS allButSign<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VCMPPS       $0x01, Z1, Z7, K2
+	VXORPS       Z7, Z7, Z7
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K2, Z6
+	VMULPS       Z0, Z6, Z6
+	VADDPS       Z2, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z2, K1, Z6
+	VBROADCASTSS whiteUint8<>+0(SB), Z2
+	VMINPS       Z3, Z2, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z2, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z2, Z5
+	VCVTPS2DQ    Z5, Z5
+	VMINPS       Z6, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKSSDW    Z4, Z3, Z3
+	VPACKSSDW    Z2, Z5, Z2
+	VPACKUSWB    Z2, Z3, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (CX)(SI*1)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*1)
+	VPMOVZXBD    (DX)(SI*1), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       (AX)(SI*4), Z2, Z3
+	VBROADCASTSS allButSign<>+0(SB), Z4
+	VANDPS       Z3, Z4, Z4
+	VCMPPS       $0x01, Z1, Z4, K2
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K2, Z3
+	VMULPS       Z0, Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VBROADCASTSS whiteUint8<>+0(SB), Z2
+	VMINPS       Z3, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKSSDW    Z2, Z2, Z2
+	VPACKUSWB    Z2, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      X2, (CX)(SI*1)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func binarizeUint8AVX512(dst []byte, src []byte, n int, level float32, high float32)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·binarizeUint8AVX512(SB), $0-64
+	VBROADCASTSS level+56(FP), Z0
+	VBROADCASTSS high+60(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*1)
+	VPMOVZXBD    (CX)(BX*1), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z2
+	VPMOVZXBD    16(CX)(BX*1), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCMPPS       $0x01, Z3, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z3
+	VPMOVZXBD    32(CX)(BX*1), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCMPPS       $0x01, Z4, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z4
+	VPMOVZXBD    48(CX)(BX*1), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCMPPS       $0x01, Z5, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z5
+	VBROADCASTSS whiteUint8<>+0(SB), Z6
+	VMINPS       Z2, Z6, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKSSDW    Z3, Z2, Z2
+	VPACKSSDW    Z5, Z4, Z3
+	VPACKUSWB    Z3, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (AX)(BX*1)
+	ADDQ         $0x00000040, BX
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*1)
+	VPMOVZXBD    (CX)(BX*1), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z2
+	VBROADCASTSS whiteUint8<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKSSDW    Z2, Z2, Z2
+	VPACKUSWB    Z2, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      X2, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func weighPixelsUint8AVX512(dst []byte, src []byte, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·weighPixelsUint8AVX512(SB), $0-68
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         channels+56(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z2, Z2
+	VPERMILPS  Z1, Z2, Z3
+	VMAXPS     Z3, Z0, Z3
+	VMULPS     Z3, Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z3, K1, Z2
+	VPMOVZXBD  16(CX)(BX*1), Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z3, Z3
+	VMOVUPS    Z3, Z3
+	VPERMILPS  Z1, Z3, Z4
+	VMAXPS     Z4, Z0, Z4
+	VMULPS     Z4, Z3, Z3
+	VMOVUPS    Z3, Z3
+	VMOVUPS    Z4, K1, Z3
+	VPMOVZXBD  32(CX)(BX*1), Z4
+	VCVTDQ2PS  Z4, Z4
+	VMOVUPS    Z4, Z4
+	VMOVUPS    Z4, Z4
+	VPERMILPS  Z1, Z4, Z5
+	VMAXPS     Z5, Z0, Z5
+	VMULPS     Z5, Z4, Z4
+	VMOVUPS    Z4, Z4
+	VMOVUPS    Z5, K1, Z4
+	VPMOVZXBD  48(CX)(BX*1), Z5
+	VCVTDQ2PS  Z5, Z5
+	VMOVUPS    Z5, Z5
+	VMOVUPS    Z5, Z5
+	VPERMILPS  Z1, Z5, Z6
+	VMAXPS     Z6, Z0, Z6
+	VMULPS     Z6, Z5, Z5
+	VMOVUPS    Z5, Z5
+	VMOVUPS    Z6, K1, Z5
+	VMOVUPS    Z2, (AX)(BX*4)
+	VMOVUPS    Z3, 64(AX)(BX*4)
+	VMOVUPS    Z4, 128(AX)(BX*4)
+	VMOVUPS    Z5, 192(AX)(BX*4)
+	ADDQ       $0x00000040, BX
+	LEAQ       16(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VPMOVZXBD  (CX)(BX*1), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z2, Z2
+	VPERMILPS  Z1, Z2, Z3
+	VMAXPS     Z3, Z0, Z3
+	VMULPS     Z3, Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z3, K1, Z2
+	VMOVUPS    Z2, (AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func grayUint8AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·grayUint8AVX512(SB), $0-64
+	MOVQ         n+48(FP), AX
+	MOVQ         weights+56(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles3Uint8AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         AX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, AX
+	JGE          shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x03, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 12(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 24(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 32(DI), Z3, Z3
+	VPSHUFB         (CX), Z3, Z4
+	VCVTDQ2PS       Z4, Z4
+	VMULPS          Z0, Z4, Z4
+	VPSHUFB         64(CX), Z3, Z5
+	VCVTDQ2PS       Z5, Z5
+	VFMADD231PS     Z5, Z1, Z4
+	VPSHUFB         128(CX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z4
+	VBROADCASTF32X4 48(DI), Z3
+	VINSERTF32X4    $0x01, 60(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 72(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 80(DI), Z3, Z3
+	VPSHUFB         (CX), Z3, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         64(CX), Z3, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         128(CX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VBROADCASTF32X4 96(DI), Z3
+	VINSERTF32X4    $0x01, 108(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 120(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 128(DI), Z3, Z3
+	VPSHUFB         (CX), Z3, Z6
+	VCVTDQ2PS       Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         64(CX), Z3, Z7
+	VCVTDQ2PS       Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         128(CX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VBROADCASTF32X4 144(DI), Z3
+	VINSERTF32X4    $0x01, 156(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 168(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 176(DI), Z3, Z3
+	VPSHUFB         (CX), Z3, Z7
+	VCVTDQ2PS       Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         64(CX), Z3, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         128(CX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z7
+	VBROADCASTSS    whiteUint8<>+0(SB), Z3
+	VMINPS          Z4, Z3, Z4
+	VCVTPS2DQ       Z4, Z4
+	VMINPS          Z5, Z3, Z5
+	VCVTPS2DQ       Z5, Z5
+	VMINPS          Z6, Z3, Z6
+	VCVTPS2DQ       Z6, Z6
+	VMINPS          Z7, Z3, Z3
+	VCVTPS2DQ       Z3, Z3
+	VPACKSSDW       Z5, Z4, Z4
+	VPACKSSDW       Z3, Z6, Z3
+	VPACKUSWB       Z3, Z4, Z3
+	VMOVUPS         byteOrderAVX512<>+0(SB), Z4
+	VPERMD          Z3, Z4, Z3
+	VMOVUPS         Z3, (DX)(BX*1)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, AX
+	JL              block4
+	CMPQ            BX, AX
+	JGE             done
+
+shorter4:
+	MOVQ AX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, AX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x03, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 12(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 24(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 32(DI), Z3, Z3
+	VPSHUFB         (CX), Z3, Z4
+	VCVTDQ2PS       Z4, Z4
+	VMULPS          Z0, Z4, Z4
+	VPSHUFB         64(CX), Z3, Z5
+	VCVTDQ2PS       Z5, Z5
+	VFMADD231PS     Z5, Z1, Z4
+	VPSHUFB         128(CX), Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z4
+	VBROADCASTSS    whiteUint8<>+0(SB), Z3
+	VMINPS          Z4, Z3, Z3
+	VCVTPS2DQ       Z3, Z3
+	VPACKSSDW       Z3, Z3, Z3
+	VPACKUSWB       Z3, Z3, Z3
+	VMOVUPS         byteOrderAVX512<>+0(SB), Z4
+	VPERMD          Z3, Z4, Z3
+	VMOVUPS         X3, (DX)(BX*1)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, AX
+	JL              block1
+	CMPQ            BX, AX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unsharpUint16AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·unsharpUint16AVX512(SB), $0-96
+	MOVQ         blur_base+56(FP), AX
+	VBROADCASTSS amount+88(FP), Z0
+	VBROADCASTSS threshold+92(FP), Z1
+	MOVQ         channels+80(FP), CX
+	DECQ         CX
+	VMOVQ        CX, X2
+	VMOVUPS      laneInFour<>+0(SB), Z3
+	VBROADCASTSS X2, Z2
+	VORPS        Z3, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x00, Z3, Z2, K1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         n+48(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*2)
+	PREFETCHT1   2112(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       (AX)(SI*4), Z2, Z3
+	VBROADCASTSS allButSign<>+0(SB), Z4
+	VANDPS       Z3, Z4, Z4
+	VCMPPS       $0x01, Z1, Z4, K2
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K2, Z3
+	VMULPS       Z0, Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VPMOVZXWD    32(DX)(SI*2), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       64(AX)(SI*4), Z2, Z4
+	VBROADCASTSS allButSign<>+0(SB), Z5
+	VANDPS       Z4, Z5, Z5
+	VCMPPS       $0x01, Z1, Z5, K2
+	VXORPS       Z5, Z5, Z5
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, K2, Z4
+	VMULPS       Z0, Z4, Z4
+	VADDPS       Z2, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z2, K1, Z4
+	VPMOVZXWD    64(DX)(SI*2), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       128(AX)(SI*4), Z2, Z5
+	VBROADCASTSS allButSign<>+0(SB), Z6
+	VANDPS       Z5, Z6, Z6
+	VCMPPS       $0x01, Z1, Z6, K2
+	VXORPS       Z6, Z6, Z6
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z6, K2, Z5
+	VMULPS       Z0, Z5, Z5
+	VADDPS       Z2, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z2, K1, Z5
+	VPMOVZXWD    96(DX)(SI*2), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       192(AX)(SI*4), Z2, Z6
+	VBROADCASTSS allButSign<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VCMPPS       $0x01, Z1, Z7, K2
+	VXORPS       Z7, Z7, Z7
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K2, Z6
+	VMULPS       Z0, Z6, Z6
+	VADDPS       Z2, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z2, K1, Z6
+	VBROADCASTSS whiteUint16<>+0(SB), Z2
+	VMINPS       Z3, Z2, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z2, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z2, Z5
+	VCVTPS2DQ    Z5, Z5
+	VMINPS       Z6, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKUSDW    Z4, Z3, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, (CX)(SI*2)
+	VPACKUSDW    Z2, Z5, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(CX)(SI*2)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*2)
+	VPMOVZXWD    (DX)(SI*2), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VSUBPS       (AX)(SI*4), Z2, Z3
+	VBROADCASTSS allButSign<>+0(SB), Z4
+	VANDPS       Z3, Z4, Z4
+	VCMPPS       $0x01, Z1, Z4, K2
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K2, Z3
+	VMULPS       Z0, Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VBROADCASTSS whiteUint16<>+0(SB), Z2
+	VMINPS       Z3, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKUSDW    Z2, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Y2, (CX)(SI*2)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func binarizeUint16AVX512(dst []byte, src []byte, n int, level float32, high float32)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·binarizeUint16AVX512(SB), $0-64
+	VBROADCASTSS level+56(FP), Z0
+	VBROADCASTSS high+60(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*2)
+	PREFETCHT1   2112(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z2
+	VPMOVZXWD    32(CX)(BX*2), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VCMPPS       $0x01, Z3, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z3
+	VPMOVZXWD    64(CX)(BX*2), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VCMPPS       $0x01, Z4, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z4
+	VPMOVZXWD    96(CX)(BX*2), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z5, Z5
+	VCMPPS       $0x01, Z5, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z5
+	VBROADCASTSS whiteUint16<>+0(SB), Z6
+	VMINPS       Z2, Z6, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKUSDW    Z3, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (AX)(BX*2)
+	VPACKUSDW    Z5, Z4, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(AX)(BX*2)
+	ADDQ         $0x00000040, BX
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*2)
+	VPMOVZXWD    (CX)(BX*2), Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVUPS      Z2, Z2
+	VCMPPS       $0x01, Z2, Z0, K1
+	VMOVUPS.Z    Z1, K1, Z2
+	VBROADCASTSS whiteUint16<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKUSDW    Z2, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Y2, (AX)(BX*2)
+	ADDQ         $0x00000010, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func weighPixelsUint16AVX512(dst []byte, src []byte, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·weighPixelsUint16AVX512(SB), $0-68
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         channels+56(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*2)
+	PREFETCHT1 2112(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z2, Z2
+	VPERMILPS  Z1, Z2, Z3
+	VMAXPS     Z3, Z0, Z3
+	VMULPS     Z3, Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z3, K1, Z2
+	VPMOVZXWD  32(CX)(BX*2), Z3
+	VCVTDQ2PS  Z3, Z3
+	VMOVUPS    Z3, Z3
+	VMOVUPS    Z3, Z3
+	VPERMILPS  Z1, Z3, Z4
+	VMAXPS     Z4, Z0, Z4
+	VMULPS     Z4, Z3, Z3
+	VMOVUPS    Z3, Z3
+	VMOVUPS    Z4, K1, Z3
+	VPMOVZXWD  64(CX)(BX*2), Z4
+	VCVTDQ2PS  Z4, Z4
+	VMOVUPS    Z4, Z4
+	VMOVUPS    Z4, Z4
+	VPERMILPS  Z1, Z4, Z5
+	VMAXPS     Z5, Z0, Z5
+	VMULPS     Z5, Z4, Z4
+	VMOVUPS    Z4, Z4
+	VMOVUPS    Z5, K1, Z4
+	VPMOVZXWD  96(CX)(BX*2), Z5
+	VCVTDQ2PS  Z5, Z5
+	VMOVUPS    Z5, Z5
+	VMOVUPS    Z5, Z5
+	VPERMILPS  Z1, Z5, Z6
+	VMAXPS     Z6, Z0, Z6
+	VMULPS     Z6, Z5, Z5
+	VMOVUPS    Z5, Z5
+	VMOVUPS    Z6, K1, Z5
+	VMOVUPS    Z2, (AX)(BX*4)
+	VMOVUPS    Z3, 64(AX)(BX*4)
+	VMOVUPS    Z4, 128(AX)(BX*4)
+	VMOVUPS    Z5, 192(AX)(BX*4)
+	ADDQ       $0x00000040, BX
+	LEAQ       16(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*2)
+	VPMOVZXWD  (CX)(BX*2), Z2
+	VCVTDQ2PS  Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z2, Z2
+	VPERMILPS  Z1, Z2, Z3
+	VMAXPS     Z3, Z0, Z3
+	VMULPS     Z3, Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z3, K1, Z2
+	VMOVUPS    Z2, (AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func grayUint16AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·grayUint16AVX512(SB), $0-64
+	MOVQ         n+48(FP), AX
+	MOVQ         weights+56(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles3Uint16AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         AX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, AX
+	JGE          shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x06, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 24(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 48(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 72(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 40(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 64(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 80(DI), Z4, Z4
+	VPSHUFB         (CX), Z3, Z5
+	VPSHUFB         64(CX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(CX), Z3, Z6
+	VPSHUFB         192(CX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VBROADCASTF32X4 96(DI), Z3
+	VINSERTF32X4    $0x01, 120(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 144(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 168(DI), Z3, Z3
+	VBROADCASTF32X4 112(DI), Z4
+	VINSERTF32X4    $0x01, 136(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 160(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 176(DI), Z4, Z4
+	VPSHUFB         (CX), Z3, Z6
+	VPSHUFB         64(CX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         128(CX), Z3, Z7
+	VPSHUFB         192(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VCVTDQ2PS       Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VBROADCASTF32X4 192(DI), Z3
+	VINSERTF32X4    $0x01, 216(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 240(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 264(DI), Z3, Z3
+	VBROADCASTF32X4 208(DI), Z4
+	VINSERTF32X4    $0x01, 232(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 256(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 272(DI), Z4, Z4
+	VPSHUFB         (CX), Z3, Z7
+	VPSHUFB         64(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VCVTDQ2PS       Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         128(CX), Z3, Z8
+	VPSHUFB         192(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z7
+	VBROADCASTF32X4 288(DI), Z3
+	VINSERTF32X4    $0x01, 312(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 336(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 360(DI), Z3, Z3
+	VBROADCASTF32X4 304(DI), Z4
+	VINSERTF32X4    $0x01, 328(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 352(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 368(DI), Z4, Z4
+	VPSHUFB         (CX), Z3, Z8
+	VPSHUFB         64(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VMULPS          Z0, Z8, Z8
+	VPSHUFB         128(CX), Z3, Z9
+	VPSHUFB         192(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VCVTDQ2PS       Z9, Z9
+	VFMADD231PS     Z9, Z1, Z8
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z8
+	VBROADCASTSS    whiteUint16<>+0(SB), Z3
+	VMINPS          Z5, Z3, Z4
+	VCVTPS2DQ       Z4, Z4
+	VMINPS          Z6, Z3, Z5
+	VCVTPS2DQ       Z5, Z5
+	VMINPS          Z7, Z3, Z6
+	VCVTPS2DQ       Z6, Z6
+	VMINPS          Z8, Z3, Z3
+	VCVTPS2DQ       Z3, Z3
+	VPACKUSDW       Z5, Z4, Z4
+	VMOVUPS         evensThenOdds<>+0(SB), Z5
+	VPERMD          Z4, Z5, Z4
+	VMOVUPS         Z4, (DX)(BX*2)
+	VPACKUSDW       Z3, Z6, Z3
+	VMOVUPS         evensThenOdds<>+0(SB), Z4
+	VPERMD          Z3, Z4, Z3
+	VMOVUPS         Z3, 64(DX)(BX*2)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, AX
+	JL              block4
+	CMPQ            BX, AX
+	JGE             done
+
+shorter4:
+	MOVQ AX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, AX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x06, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 24(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 48(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 72(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 40(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 64(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 80(DI), Z4, Z4
+	VPSHUFB         (CX), Z3, Z5
+	VPSHUFB         64(CX), Z4, Z6
+	VORPS           Z6, Z5, Z5
+	VCVTDQ2PS       Z5, Z5
+	VMULPS          Z0, Z5, Z5
+	VPSHUFB         128(CX), Z3, Z6
+	VPSHUFB         192(CX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VCVTDQ2PS       Z6, Z6
+	VFMADD231PS     Z6, Z1, Z5
+	VPSHUFB         256(CX), Z3, Z3
+	VPSHUFB         320(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VCVTDQ2PS       Z3, Z3
+	VFMADD231PS     Z3, Z2, Z5
+	VBROADCASTSS    whiteUint16<>+0(SB), Z3
+	VMINPS          Z5, Z3, Z3
+	VCVTPS2DQ       Z3, Z3
+	VPACKUSDW       Z3, Z3, Z3
+	VMOVUPS         evensThenOdds<>+0(SB), Z4
+	VPERMD          Z3, Z4, Z3
+	VMOVUPS         Y3, (DX)(BX*2)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, AX
+	JL              block1
+	CMPQ            BX, AX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func unsharpFloat32AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·unsharpFloat32AVX512(SB), $0-96
+	MOVQ         blur_base+56(FP), AX
+	VBROADCASTSS amount+88(FP), Z0
+	VBROADCASTSS threshold+92(FP), Z1
+	MOVQ         channels+80(FP), CX
+	DECQ         CX
+	VMOVQ        CX, X2
+	VMOVUPS      laneInFour<>+0(SB), Z3
+	VBROADCASTSS X2, Z2
+	VORPS        Z3, Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VCVTDQ2PS    Z3, Z3
+	VCMPPS       $0x00, Z3, Z2, K1
+	MOVQ         dst_base+0(FP), CX
+	MOVQ         src_base+24(FP), DX
+	MOVQ         n+48(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*4)
+	PREFETCHT1   2112(DX)(SI*4)
+	PREFETCHT1   2176(DX)(SI*4)
+	PREFETCHT1   2240(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Z2
+	VSUBPS       (AX)(SI*4), Z2, Z3
+	VBROADCASTSS allButSign<>+0(SB), Z4
+	VANDPS       Z3, Z4, Z4
+	VCMPPS       $0x01, Z1, Z4, K2
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K2, Z3
+	VMULPS       Z0, Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VMOVUPS      64(DX)(SI*4), Z2
+	VSUBPS       64(AX)(SI*4), Z2, Z4
+	VBROADCASTSS allButSign<>+0(SB), Z5
+	VANDPS       Z4, Z5, Z5
+	VCMPPS       $0x01, Z1, Z5, K2
+	VXORPS       Z5, Z5, Z5
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, K2, Z4
+	VMULPS       Z0, Z4, Z4
+	VADDPS       Z2, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z2, K1, Z4
+	VMOVUPS      128(DX)(SI*4), Z2
+	VSUBPS       128(AX)(SI*4), Z2, Z5
+	VBROADCASTSS allButSign<>+0(SB), Z6
+	VANDPS       Z5, Z6, Z6
+	VCMPPS       $0x01, Z1, Z6, K2
+	VXORPS       Z6, Z6, Z6
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z6, K2, Z5
+	VMULPS       Z0, Z5, Z5
+	VADDPS       Z2, Z5, Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z2, K1, Z5
+	VMOVUPS      192(DX)(SI*4), Z2
+	VSUBPS       192(AX)(SI*4), Z2, Z6
+	VBROADCASTSS allButSign<>+0(SB), Z7
+	VANDPS       Z6, Z7, Z7
+	VCMPPS       $0x01, Z1, Z7, K2
+	VXORPS       Z7, Z7, Z7
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K2, Z6
+	VMULPS       Z0, Z6, Z6
+	VADDPS       Z2, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z2, K1, Z6
+	VMOVUPS      Z3, (CX)(SI*4)
+	VMOVUPS      Z4, 64(CX)(SI*4)
+	VMOVUPS      Z5, 128(CX)(SI*4)
+	VMOVUPS      Z6, 192(CX)(SI*4)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(DX)(SI*4)
+	VMOVUPS      (DX)(SI*4), Z2
+	VSUBPS       (AX)(SI*4), Z2, Z3
+	VBROADCASTSS allButSign<>+0(SB), Z4
+	VANDPS       Z3, Z4, Z4
+	VCMPPS       $0x01, Z1, Z4, K2
+	VXORPS       Z4, Z4, Z4
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K2, Z3
+	VMULPS       Z0, Z3, Z3
+	VADDPS       Z2, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VMOVUPS      Z3, (CX)(SI*4)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func binarizeFloat32AVX512(dst []byte, src []byte, n int, level float32, high float32)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·binarizeFloat32AVX512(SB), $0-64
+	VBROADCASTSS level+56(FP), Z0
+	VBROADCASTSS high+60(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	PREFETCHT1 2112(CX)(BX*4)
+	PREFETCHT1 2176(CX)(BX*4)
+	PREFETCHT1 2240(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z2
+	VCMPPS     $0x01, Z2, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z2
+	VMOVUPS    64(CX)(BX*4), Z3
+	VCMPPS     $0x01, Z3, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z3
+	VMOVUPS    128(CX)(BX*4), Z4
+	VCMPPS     $0x01, Z4, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z4
+	VMOVUPS    192(CX)(BX*4), Z5
+	VCMPPS     $0x01, Z5, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z5
+	VMOVUPS    Z2, (AX)(BX*4)
+	VMOVUPS    Z3, 64(AX)(BX*4)
+	VMOVUPS    Z4, 128(AX)(BX*4)
+	VMOVUPS    Z5, 192(AX)(BX*4)
+	ADDQ       $0x00000040, BX
+	LEAQ       16(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z2
+	VCMPPS     $0x01, Z2, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z2
+	VMOVUPS    Z2, (AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func weighPixelsFloat32AVX512(dst []byte, src []byte, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·weighPixelsFloat32AVX512(SB), $0-68
+	VBROADCASTSS floor+64(FP), Z0
+	MOVQ         channels+56(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	PREFETCHT1 2112(CX)(BX*4)
+	PREFETCHT1 2176(CX)(BX*4)
+	PREFETCHT1 2240(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z2
+	VMOVUPS    Z2, Z2
+	VPERMILPS  Z1, Z2, Z3
+	VMAXPS     Z3, Z0, Z3
+	VMULPS     Z3, Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z3, K1, Z2
+	VMOVUPS    64(CX)(BX*4), Z3
+	VMOVUPS    Z3, Z3
+	VPERMILPS  Z1, Z3, Z4
+	VMAXPS     Z4, Z0, Z4
+	VMULPS     Z4, Z3, Z3
+	VMOVUPS    Z3, Z3
+	VMOVUPS    Z4, K1, Z3
+	VMOVUPS    128(CX)(BX*4), Z4
+	VMOVUPS    Z4, Z4
+	VPERMILPS  Z1, Z4, Z5
+	VMAXPS     Z5, Z0, Z5
+	VMULPS     Z5, Z4, Z4
+	VMOVUPS    Z4, Z4
+	VMOVUPS    Z5, K1, Z4
+	VMOVUPS    192(CX)(BX*4), Z5
+	VMOVUPS    Z5, Z5
+	VPERMILPS  Z1, Z5, Z6
+	VMAXPS     Z6, Z0, Z6
+	VMULPS     Z6, Z5, Z5
+	VMOVUPS    Z5, Z5
+	VMOVUPS    Z6, K1, Z5
+	VMOVUPS    Z2, (AX)(BX*4)
+	VMOVUPS    Z3, 64(AX)(BX*4)
+	VMOVUPS    Z4, 128(AX)(BX*4)
+	VMOVUPS    Z5, 192(AX)(BX*4)
+	ADDQ       $0x00000040, BX
+	LEAQ       16(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z2
+	VMOVUPS    Z2, Z2
+	VPERMILPS  Z1, Z2, Z3
+	VMAXPS     Z3, Z0, Z3
+	VMULPS     Z3, Z2, Z2
+	VMOVUPS    Z2, Z2
+	VMOVUPS    Z3, K1, Z2
+	VMOVUPS    Z2, (AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func grayFloat32AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·grayFloat32AVX512(SB), $0-64
+	MOVQ         n+48(FP), AX
+	MOVQ         weights+56(FP), CX
+	VBROADCASTSS (CX), Z0
+	VBROADCASTSS 4(CX), Z1
+	VBROADCASTSS 8(CX), Z2
+	LEAQ         shuffles3Float32AVX512<>+0(SB), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         AX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, AX
+	JGE          shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x0c, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	PREFETCHT1      2560(DI)
+	PREFETCHT1      2624(DI)
+	PREFETCHT1      2688(DI)
+	PREFETCHT1      2752(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 48(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 96(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 144(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 64(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 112(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 160(DI), Z4, Z4
+	VBROADCASTF32X4 32(DI), Z5
+	VINSERTF32X4    $0x01, 80(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 128(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 176(DI), Z5, Z5
+	VPSHUFB         (CX), Z3, Z6
+	VPSHUFB         64(CX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VPSHUFB         128(CX), Z5, Z7
+	VORPS           Z7, Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         192(CX), Z3, Z7
+	VPSHUFB         256(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         320(CX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(CX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VBROADCASTF32X4 192(DI), Z3
+	VINSERTF32X4    $0x01, 240(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 288(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 336(DI), Z3, Z3
+	VBROADCASTF32X4 208(DI), Z4
+	VINSERTF32X4    $0x01, 256(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 304(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 352(DI), Z4, Z4
+	VBROADCASTF32X4 224(DI), Z5
+	VINSERTF32X4    $0x01, 272(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 320(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 368(DI), Z5, Z5
+	VPSHUFB         (CX), Z3, Z7
+	VPSHUFB         64(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         128(CX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         192(CX), Z3, Z8
+	VPSHUFB         256(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         320(CX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(CX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z7
+	VBROADCASTF32X4 384(DI), Z3
+	VINSERTF32X4    $0x01, 432(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 480(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 528(DI), Z3, Z3
+	VBROADCASTF32X4 400(DI), Z4
+	VINSERTF32X4    $0x01, 448(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 496(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 544(DI), Z4, Z4
+	VBROADCASTF32X4 416(DI), Z5
+	VINSERTF32X4    $0x01, 464(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 512(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 560(DI), Z5, Z5
+	VPSHUFB         (CX), Z3, Z8
+	VPSHUFB         64(CX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VPSHUFB         128(CX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VMULPS          Z0, Z8, Z8
+	VPSHUFB         192(CX), Z3, Z9
+	VPSHUFB         256(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VPSHUFB         320(CX), Z5, Z10
+	VORPS           Z10, Z9, Z9
+	VFMADD231PS     Z9, Z1, Z8
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(CX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z8
+	VBROADCASTF32X4 576(DI), Z3
+	VINSERTF32X4    $0x01, 624(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 672(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 720(DI), Z3, Z3
+	VBROADCASTF32X4 592(DI), Z4
+	VINSERTF32X4    $0x01, 640(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 688(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 736(DI), Z4, Z4
+	VBROADCASTF32X4 608(DI), Z5
+	VINSERTF32X4    $0x01, 656(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 704(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 752(DI), Z5, Z5
+	VPSHUFB         (CX), Z3, Z9
+	VPSHUFB         64(CX), Z4, Z10
+	VORPS           Z10, Z9, Z9
+	VPSHUFB         128(CX), Z5, Z10
+	VORPS           Z10, Z9, Z9
+	VMULPS          Z0, Z9, Z9
+	VPSHUFB         192(CX), Z3, Z10
+	VPSHUFB         256(CX), Z4, Z11
+	VORPS           Z11, Z10, Z10
+	VPSHUFB         320(CX), Z5, Z11
+	VORPS           Z11, Z10, Z10
+	VFMADD231PS     Z10, Z1, Z9
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(CX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z9
+	VMOVUPS         Z6, (DX)(BX*4)
+	VMOVUPS         Z7, 64(DX)(BX*4)
+	VMOVUPS         Z8, 128(DX)(BX*4)
+	VMOVUPS         Z9, 192(DX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, AX
+	JL              block4
+	CMPQ            BX, AX
+	JGE             done
+
+shorter4:
+	MOVQ AX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, AX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x0c, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 48(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 96(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 144(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 64(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 112(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 160(DI), Z4, Z4
+	VBROADCASTF32X4 32(DI), Z5
+	VINSERTF32X4    $0x01, 80(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 128(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 176(DI), Z5, Z5
+	VPSHUFB         (CX), Z3, Z6
+	VPSHUFB         64(CX), Z4, Z7
+	VORPS           Z7, Z6, Z6
+	VPSHUFB         128(CX), Z5, Z7
+	VORPS           Z7, Z6, Z6
+	VMULPS          Z0, Z6, Z6
+	VPSHUFB         192(CX), Z3, Z7
+	VPSHUFB         256(CX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VPSHUFB         320(CX), Z5, Z8
+	VORPS           Z8, Z7, Z7
+	VFMADD231PS     Z7, Z1, Z6
+	VPSHUFB         384(CX), Z3, Z3
+	VPSHUFB         448(CX), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSHUFB         512(CX), Z5, Z4
+	VORPS           Z4, Z3, Z3
+	VFMADD231PS     Z3, Z2, Z6
+	VMOVUPS         Z6, (DX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, AX
+	JL              block1
+	CMPQ            BX, AX
+	JGE             done
+
+shorter1:
+done:
 	VZEROUPPER
 	RET

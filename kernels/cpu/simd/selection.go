@@ -13,6 +13,8 @@ const slotBytes = 128
 
 // selectionRoutines are indexed by raster.Sample - 1, and then by radius - 1.
 type selectionRoutines struct {
+	// colourMedian is indexed by raster.Sample - 1. Like median, it has no plain Go version.
+	colourMedian     [2]func(dst, src, ahead [][]byte, n, step int, isAlpha *Mask)
 	toKeys, fromKeys func(dst, src []byte)
 	exchange         [3]func(slots []byte, gates []uint32, size int)
 	// median is written out from the networks that exchange follows, so plain Go has none.
@@ -133,9 +135,8 @@ func (s *Set) SelectCost(p *Selector) int {
 // its columns are step bytes apart. Float32 samples are read as [Set.ToKeys] gives them. The cache
 // may be asked for a row of ahead for each of dst.
 func (s *Set) Select(dst, src, ahead [][]byte, n, step int, p *Selector, scratch []byte) {
-	need(len(dst) == len(p.outputs) && len(src) == p.inputs.Y && len(ahead) >= len(dst) && len(scratch) >= p.size && step >= 0)
-	needAll(dst, 0, n)
-	needAll(src, 0, n+(p.inputs.X-1)*step)
+	p.needRows(dst, src, ahead, n, step)
+	need(len(scratch) >= p.size)
 	if fit := s.fit(n); p.radius > 0 && fit.tier > Go {
 		fit.selections.median[p.sample-1][p.radius-1](dst, src, ahead, n, step)
 		return
@@ -159,6 +160,24 @@ func (s *Set) Select(dst, src, ahead [][]byte, n, step int, p *Selector, scratch
 			}
 		}
 	}
+}
+
+func (p *Selector) needRows(dst, src, ahead [][]byte, n, step int) {
+	need(len(dst) == len(p.outputs) && len(src) == p.inputs.Y && len(ahead) >= len(dst) && step >= 0)
+	needAll(dst, 0, n)
+	needAll(src, 0, n+(p.inputs.X-1)*step)
+}
+
+// SelectColours is [Set.Select], but takes the bits that isAlpha has set from the middle of each window. It does nothing, and
+// returns false, but for vectors of the 3x3 median of integers. That alone is so quick that a second pass would show.
+func (s *Set) SelectColours(dst, src, ahead [][]byte, n, step int, p *Selector, isAlpha *Mask) bool {
+	fit := s.fit(n)
+	if p.radius != 1 || p.sample.IsFloat() || !fit.Fuses() {
+		return false
+	}
+	p.needRows(dst, src, ahead, n, step)
+	fit.selections.colourMedian[p.sample-1](dst, src, ahead, n, step, isAlpha)
+	return true
 }
 
 // exchangeGo runs gates on the first size bytes of their slots. The vector routines do all of each slot.

@@ -3,6 +3,7 @@ package simd
 import (
 	"image"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/raster"
@@ -20,6 +21,28 @@ func TestToKeys(t *testing.T) {
 		})))
 		return dst
 	})
+}
+
+func TestSelectColoursIsSelectAndSplice(t *testing.T) {
+	for _, sample := range []raster.Sample{raster.Uint8, raster.Uint16} {
+		p := NewSelector(image.Pt(3, 3), 4, sample)
+		results, lines := p.Rows()
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			step := (2 << a.IntN(2)) * sample.Size()
+			n, isAlpha := wholePixels(a.n, step), new(Mask)
+			for i := range isAlpha {
+				isAlpha[i] = either[byte](i%step >= step-sample.Size(), 0xff, 0)
+			}
+			dst, src := a.runs(results, n, raster.Uint8), a.runs(lines, n+2*step, raster.Uint8)
+			if !s.SelectColours(dst, src, src, n, step, p, isAlpha) {
+				s.Select(dst, src, src, n, step, p, noise[byte](a, p.Scratch()))
+				for y, row := range dst {
+					s.Splice(row, row, src[y+1][step:], isAlpha, new(Mask))
+				}
+			}
+			return slices.Concat(dst...)
+		})
+	}
 }
 
 func TestSelect(t *testing.T) {

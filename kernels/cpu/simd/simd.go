@@ -84,6 +84,8 @@ type Set struct {
 	fourier         fourierRoutines
 	selections      selectionRoutines
 	censuses        censusRoutines
+	folds           foldRoutines
+	shortcuts       shortcutRoutines
 	// orders is indexed by raster.Sample - 1, and then has the least and the greatest.
 	orders    [3][2]orderRoutines
 	bilateral [2][4][2]bilateralFunc
@@ -163,6 +165,8 @@ func portable() *Set {
 		fourier:       portableFourier(),
 		selections:    portableSelections(),
 		censuses:      portableCensuses(),
+		folds:         portableFolds(),
+		shortcuts:     portableShortcuts(),
 		orders:        portableOrders(),
 		bilateral:     portableBilaterals(),
 	}

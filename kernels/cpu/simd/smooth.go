@@ -53,8 +53,12 @@ func (s *Set) SmoothColumns(dst []int16, rows [][]byte, weights Fixed, ahead []b
 // SmoothRow sets dst[i] to the sum over k of tap k times src[i+k*step], rounded.
 // It treats ahead as [Set.SmoothColumns] does.
 func (s *Set) SmoothRow(dst []byte, src []int16, weights Fixed, step int, ahead []byte) {
-	need(len(weights) > 0 && step > 0 && len(src) >= len(dst)+2*(len(weights)-1)*step)
+	needRow(dst, src, weights, step)
 	s.fit(len(dst)).smoothRow(dst, src, weights, step, ahead)
+}
+
+func needRow(dst []byte, src []int16, weights Fixed, step int) {
+	need(len(weights) > 0 && step > 0 && len(src) >= len(dst)+2*(len(weights)-1)*step)
 }
 
 // Opaque reports whether the last of the 2 or 4 channels of every pixel is white, in uint8 or uint16.
@@ -109,19 +113,18 @@ func smoothColumnsGo(dst []int16, rows [][]byte, weights []uint32, _ []byte) {
 }
 
 func smoothRowGo(dst []byte, src []int16, weights []uint32, step int, _ []byte) {
-	var buffer [chunk]int16
-	for at := 0; at < len(dst); at += chunk {
-		sums := buffer[:min(chunk, len(dst)-at)]
-		for k, w := range weights {
-			left, right := src[at+k*step:][:len(sums)], src[at+(2*len(weights)-2-k)*step:][:len(sums)]
-			for i := range sums {
-				sums[i] -= scale(left[i]+right[i], w)
-			}
-		}
-		for i, sum := range sums {
-			dst[at+i], sums[i] = byte((sum+1<<7)>>8)+128, 0
-		}
+	for i := range dst {
+		dst[i] = byte((smoothed(src[i:], weights, step) + 1<<7) >> 8)
 	}
+}
+
+// smoothed returns the sum of the taps that start at src, in 1/256 of a level.
+func smoothed(src []int16, weights []uint32, step int) uint16 {
+	sum := int16(2 * black)
+	for k, w := range weights {
+		sum -= scale(src[k*step]+src[(2*len(weights)-2-k)*step], w)
+	}
+	return uint16(sum)
 }
 
 // andWordsGo returns the AND of the little-endian words of a row. The last may be short.

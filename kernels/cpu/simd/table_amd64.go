@@ -324,10 +324,12 @@ func withAVX2(narrower *Set) *Set {
 	s.selections.median[0][0] = median3Uint8AVX2
 	s.selections.median[0][1] = median5Uint8AVX2
 	s.selections.median[0][2] = median7Uint8AVX2
+	s.selections.colourMedian[0] = colourMedianUint8AVX2
 	s.selections.exchange[1] = exchangeUint16AVX2
 	s.selections.median[1][0] = median3Uint16AVX2
 	s.selections.median[1][1] = median5Uint16AVX2
 	s.selections.median[1][2] = median7Uint16AVX2
+	s.selections.colourMedian[1] = colourMedianUint16AVX2
 	s.selections.exchange[2] = exchangeFloat32AVX2
 	s.selections.median[2][0] = median3Float32AVX2
 	s.selections.median[2][1] = median5Float32AVX2
@@ -369,6 +371,24 @@ func withAVX2(narrower *Set) *Set {
 	s.sweeps.lesser = lesserAVX2
 	s.sweeps.face = faceAVX2
 	s.sweeps.graze = grazeAVX2
+	s.folds.bytes = foldBytesAVX2
+	s.folds.columns = foldColumnsAVX2
+	s.folds.rows = foldRowsAVX2
+	s.folds.unstack[0] = unstackUint8AVX2
+	s.folds.unstack[1] = unstackUint16AVX2
+	s.shortcuts.sharpenRow = sharpenRowAVX2
+	s.shortcuts.unsharp[0] = unsharpUint8AVX2
+	s.shortcuts.binarize[0] = binarizeUint8AVX2
+	s.shortcuts.weigh[0] = weighPixelsUint8AVX2
+	s.shortcuts.gray[0] = grayUint8AVX2
+	s.shortcuts.unsharp[1] = unsharpUint16AVX2
+	s.shortcuts.binarize[1] = binarizeUint16AVX2
+	s.shortcuts.weigh[1] = weighPixelsUint16AVX2
+	s.shortcuts.gray[1] = grayUint16AVX2
+	s.shortcuts.unsharp[2] = unsharpFloat32AVX2
+	s.shortcuts.binarize[2] = binarizeFloat32AVX2
+	s.shortcuts.weigh[2] = weighPixelsFloat32AVX2
+	s.shortcuts.gray[2] = grayFloat32AVX2
 	return &s
 }
 
@@ -692,10 +712,12 @@ func withAVX512(narrower *Set) *Set {
 	s.selections.median[0][0] = median3Uint8AVX512
 	s.selections.median[0][1] = median5Uint8AVX512
 	s.selections.median[0][2] = median7Uint8AVX512
+	s.selections.colourMedian[0] = colourMedianUint8AVX512
 	s.selections.exchange[1] = exchangeUint16AVX512
 	s.selections.median[1][0] = median3Uint16AVX512
 	s.selections.median[1][1] = median5Uint16AVX512
 	s.selections.median[1][2] = median7Uint16AVX512
+	s.selections.colourMedian[1] = colourMedianUint16AVX512
 	s.selections.exchange[2] = exchangeFloat32AVX512
 	s.selections.median[2][0] = median3Float32AVX512
 	s.selections.median[2][1] = median5Float32AVX512
@@ -737,5 +759,23 @@ func withAVX512(narrower *Set) *Set {
 	s.sweeps.lesser = lesserAVX512
 	s.sweeps.face = faceAVX512
 	s.sweeps.graze = grazeAVX512
+	s.folds.bytes = foldBytesAVX512
+	s.folds.columns = foldColumnsAVX512
+	s.folds.rows = foldRowsAVX512
+	s.folds.unstack[0] = unstackUint8AVX512
+	s.folds.unstack[1] = unstackUint16AVX512
+	s.shortcuts.sharpenRow = sharpenRowAVX512
+	s.shortcuts.unsharp[0] = unsharpUint8AVX512
+	s.shortcuts.binarize[0] = binarizeUint8AVX512
+	s.shortcuts.weigh[0] = weighPixelsUint8AVX512
+	s.shortcuts.gray[0] = grayUint8AVX512
+	s.shortcuts.unsharp[1] = unsharpUint16AVX512
+	s.shortcuts.binarize[1] = binarizeUint16AVX512
+	s.shortcuts.weigh[1] = weighPixelsUint16AVX512
+	s.shortcuts.gray[1] = grayUint16AVX512
+	s.shortcuts.unsharp[2] = unsharpFloat32AVX512
+	s.shortcuts.binarize[2] = binarizeFloat32AVX512
+	s.shortcuts.weigh[2] = weighPixelsFloat32AVX512
+	s.shortcuts.gray[2] = grayFloat32AVX512
 	return &s
 }

@@ -1,0 +1,67 @@
+package main
+
+import (
+	"fmt"
+
+	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/operand"
+)
+
+func shortcuts() []routine {
+	all := []routine{{"sharpenRow", "shortcuts.sharpenRow", "func(dst []byte, src []int16, weights []uint32, step int, ahead, original []byte, amount uint32)", sharpenRow}}
+	for i, t := range []sample{u8, u16, f32} {
+		add := func(name, field, parameters string, body func(isa, sample)) {
+			all = append(all, routine{name + t.String(), fmt.Sprintf("shortcuts.%s[%d]", field, i), "func(dst, src []byte, n int, " + parameters + ")", func(v isa) { body(v, t) }})
+		}
+		add("unsharp", "unsharp", "blur []float32, channels int, amount, threshold float32", unsharp)
+		add("binarize", "binarize", "level, high float32", binarize)
+		add("weighPixels", "weigh", "channels int, floor float32", weighPixels)
+		add("gray", "gray", "weights *[3]float32", gray)
+	}
+	return all
+}
+
+// sharpenRow takes the difference in 1/128 of a level. Its product with the amount is
+// rounded down to 1/16, which does not change the level that it then rounds to.
+func sharpenRow(v isa) {
+	original := base("original")
+	smoothRowTo(v, v.splat("midGray", 0x80008000), func(b block, k int, blur vector) vector {
+		x := v.apply(asm.VPMOVZXBW, b.at(original, 1, 0).Offset(k*v.bytes/2))
+		detail := v.apply(asm.VPSUBW, v.apply(asm.VPSRLW, operand.U8(1), blur), v.apply(asm.VPSLLW, operand.U8(7), x))
+		asm.VPMULHW(v.broadcast(scalar("amount")), detail, detail)
+		return v.apply(asm.VPADDW, x, v.apply(asm.VPMULHRSW, v.splat("sixteenth", 0x08000800), detail))
+	})
+}
+
+// mapSamples sets each vector of dst to what compute makes of the same samples of src.
+func mapSamples(v isa, t, out sample, compute func(b block, k int, x vector) vector) {
+	dst, src := base("dst"), base("src")
+	overRow(integer("n"), v.floats(), []int{4, 1}, func(b block) {
+		b.prefetch(b.at(src, int(t), 0).Offset(lead), int(t))
+		v.narrow(out, each(b.vectors, func(k int) vector { return compute(b, k, v.load(v.widen(t, b.at(src, int(t), k)))) }), b.at(dst, int(out), 0))
+	})
+}
+
+func unsharp(v isa, t sample) {
+	blur, amount, threshold := base("blur"), v.broadcast(scalar("amount")), v.broadcast(scalar("threshold"))
+	_, isAlpha := v.alphaLanes()
+	mapSamples(v, t, t, func(b block, k int, x vector) vector {
+		detail := v.gate(v.apply(asm.VSUBPS, b.at(blur, 4, k), x), threshold)
+		return v.choose(isAlpha, x, v.apply(asm.VADDPS, x, v.apply(asm.VMULPS, amount, detail)))
+	})
+}
+
+func binarize(v isa, t sample) {
+	level, high := v.broadcast(scalar("level")), v.broadcast(scalar("high"))
+	mapSamples(v, t, t, func(_ block, _ int, x vector) vector { return v.keep(v.compare(level, less, x), high) })
+}
+
+func weighPixels(v isa, t sample) {
+	a := newAlpha(v)
+	mapSamples(v, t, f32, func(_ block, _ int, x vector) vector { return a.weigh(x) })
+}
+
+func gray(v isa, t sample) {
+	p := picker{t, 3}
+	p.overPixels(v, integer("n"), t, p.mixer(v))
+}
