@@ -15,6 +15,7 @@ import (
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/internal/memory"
+	"github.com/gpuimg/gpuimg/internal/pages"
 	"github.com/gpuimg/gpuimg/internal/single"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
@@ -80,7 +81,8 @@ func Apply(ctx context.Context, dev kernels.Device, img image.Image, op kernels.
 	}
 	var dst *raster.Image
 	if err = memory.Check(prog.one.HostBytes(), memory.Default()); err == nil {
-		dst = raster.New(prog.Output())
+		out := prog.Output()
+		dst = &raster.Image{Format: out, Pix: pages.Dirty(int(out.Bytes())), Stride: out.RowBytes()}
 		err = prog.Run(ctx, dst, src)
 	}
 	if err := errors.Join(err, prog.Close()); err != nil {

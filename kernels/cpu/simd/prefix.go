@@ -22,6 +22,8 @@ const (
 	endBytes = 3 * maxLag
 	// PrefixScratch is the bytes of scratch that [Set.Prefix] needs.
 	PrefixScratch = maxLag + 2*endBytes
+	// shortBytes is the room for a whole row and its windows, beside one vector of results.
+	shortBytes = 2*endBytes - cacheLine
 	// TotalsSlack is the bytes that [Totals] need beyond their row.
 	TotalsSlack = 4 << 10
 	// shortestLagged is the samples of a row below which its ends cost more than vectors save.
@@ -77,6 +79,10 @@ func (s *Set) Prefix(l Line, total *Totals, dst, src Rows, rows int, store Store
 	w := lagged{Line: l, routine: routine, in: in, out: out, lanes: s.vector / out, scratch: scratch[:PrefixScratch]}
 	w.reach = int(either[int32](l.Channels == 3, 3, 1))*w.lanes - l.Channels
 	store = store.suiting(dst, n*out, out)
+	if store == Cached && !l.Backwards && (w.reach+n+w.lanes)*in <= shortBytes {
+		w.shortRows(total, dst, src, rows)
+		return
+	}
 	for y := range rows {
 		if total != nil {
 			w.slip = total.slip(dst.row(y), s.vector, out)
@@ -98,6 +104,26 @@ type lagged struct {
 	// total starts a cache line before where the totals go. They come from slip bytes further on.
 	total []byte
 	slip  int
+}
+
+// shortRows scans copies of whole rows, and ignores alignment: their two ends would cost more than the rest.
+func (w *lagged) shortRows(total *Totals, dst, src Rows, rows int) {
+	n, terms, spill := w.Width*w.Channels, w.scratch[maxLag:][:shortBytes], w.scratch[maxLag+shortBytes:]
+	body, row := n&^(w.lanes-1), terms[w.reach*w.in:][:n*w.in]
+	FillNeutral(terms, w.Combine, w.In)
+	if total != nil {
+		w.total = total.room[total.at-cacheLine:]
+	}
+	for y := range rows {
+		out := dst.row(y)[:n*w.out]
+		FillNeutral(w.scratch[:maxLag], w.Combine, w.Out)
+		copy(row, src.row(y))
+		w.scan(out[:body*w.out], terms, 0, Cached)
+		if body < n {
+			w.scan(spill[:w.lanes*w.out], terms[body*w.in:], body, Cached)
+			copy(out[body*w.out:], spill)
+		}
+	}
 }
 
 // row has a body of whole cache lines of dst, with whole windows. The ends go through scratch.
