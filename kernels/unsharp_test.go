@@ -61,8 +61,12 @@ func TestCommonFormulas(t *testing.T) {
 			part := func(c int) kernels.Expr {
 				return kernels.Channel(0, c).With(kernels.Times, kernels.Number(quarters[c]))
 			}
-			gray := add(t, g, kernels.Formula{Colour: part(0).With(kernels.Plus, part(1)).With(kernels.Plus, part(2)), Channels: 1, Out: sample}, kernels.Source)
+			mix := part(0).With(kernels.Plus, part(1)).With(kernels.Plus, part(2))
+			gray := add(t, g, kernels.Formula{Colour: mix, Channels: 1, Out: sample}, kernels.Source)
 			conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
+
+			rgba := raster.Format{Width: f.Width, Height: f.Height, Channels: 4, Sample: sample, Alpha: raster.Straight}
+			conformExactly(t, dev, levels(rng, rgba), kernels.Formula{Colour: mix, Alpha: kernels.Channel(0, 3), Channels: 2, Out: sample})
 
 			above := func(level kernels.Expr) kernels.Formula {
 				return kernels.Formula{Colour: kernels.Sample(0).With(kernels.Above, level).With(kernels.Times, kernels.Number(200)), Channels: 1, Out: sample}

@@ -183,13 +183,20 @@ func (p picker) shuffles(v isa) operand.Mem {
 	})
 }
 
+// blockStore writes the vectors of a block to a row.
+type blockStore func(values []vector, b block, row reg.Register)
+
+func (v isa) narrowTo(t sample) blockStore {
+	return func(values []vector, b block, row reg.Register) { v.narrow(t, values, b.at(row, int(t), 0)) }
+}
+
 // overPixels sets each vector of the n samples of dst to what compute makes of its pixels' loads.
-func (p picker) overPixels(v isa, n reg.Register, out sample, compute func(loaded []vector) vector) {
+func (p picker) overPixels(v isa, n reg.Register, store blockStore, compute func(loaded []vector) vector) {
 	dst := base("dst")
 	overRow(n, v.floats(), []int{4, 1}, func(b block) {
 		src := b.pixels("src", p.pixel())
 		b.prefetch(src.Offset(lead), p.pixel())
-		v.narrow(out, each(b.vectors, func(k int) vector {
+		store(each(b.vectors, func(k int) vector {
 			from := src.Offset(k * b.lanes * p.pixel())
 			return compute(each(p.loads(), func(load int) vector {
 				if p.pixel() == 4 {
@@ -197,16 +204,22 @@ func (p picker) overPixels(v isa, n reg.Register, out sample, compute func(loade
 				}
 				return v.loadLanes(func(lane int) operand.Mem { return from.Offset(p.start(v, lane, load)) })
 			}))
-		}), b.at(dst, int(out), 0))
+		}), b, dst)
 	})
 }
 
-// channel returns the float32 samples that the controls of one channel pick.
-func (p picker) channel(v isa, loaded []vector, controls operand.Mem) vector {
+// bits returns the samples that the controls of one channel pick, each in 32 bits.
+func (p picker) bits(v isa, loaded []vector, controls operand.Mem) vector {
 	x := v.apply(asm.VPSHUFB, controls, loaded[0])
 	for load := 1; load < len(loaded); load++ {
 		asm.VORPS(v.apply(asm.VPSHUFB, controls.Offset(load*v.bytes), loaded[load]), x, x)
 	}
+	return x
+}
+
+// channel is bits as float32.
+func (p picker) channel(v isa, loaded []vector, controls operand.Mem) vector {
+	x := p.bits(v, loaded, controls)
 	if p.in != f32 {
 		asm.VCVTDQ2PS(x, x)
 	}
@@ -217,10 +230,10 @@ func (p picker) pick(v isa) {
 	controls := integer("channel")
 	asm.IMUL3Q(operand.U32(p.loads()*v.bytes), controls, controls)
 	asm.ADDQ(address(p.shuffles(v)), controls)
-	p.overPixels(v, length("dst"), f32, func(loaded []vector) vector { return p.channel(v, loaded, at(controls, 0)) })
+	p.overPixels(v, length("dst"), v.narrowTo(f32), func(loaded []vector) vector { return p.channel(v, loaded, at(controls, 0)) })
 }
 
-func (p picker) mix(v isa) { p.overPixels(v, length("dst"), f32, p.mixer(v)) }
+func (p picker) mix(v isa) { p.overPixels(v, length("dst"), v.narrowTo(f32), p.mixer(v)) }
 
 // mixer returns what makes the weighted sum of three channels from pixels' loads.
 func (p picker) mixer(v isa) func(loaded []vector) vector {

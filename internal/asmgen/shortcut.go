@@ -5,6 +5,7 @@ import (
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 func shortcuts() []routine {
@@ -17,6 +18,9 @@ func shortcuts() []routine {
 		add("binarize", "binarize", "level, high float32", binarize)
 		add("weighPixels", "weigh", "channels int, floor float32", weighPixels)
 		add("gray", "gray", "weights *[3]float32", gray)
+		if t != f32 {
+			add("grayAlpha", "grayAlpha", "weights *[3]float32", grayAlpha)
+		}
 	}
 	return all
 }
@@ -63,5 +67,21 @@ func weighPixels(v isa, t sample) {
 
 func gray(v isa, t sample) {
 	p := picker{t, 3}
-	p.overPixels(v, integer("n"), t, p.mixer(v))
+	p.overPixels(v, integer("n"), v.narrowTo(t), p.mixer(v))
+}
+
+// grayAlpha stores each pair of samples as one of twice the size.
+func grayAlpha(v isa, t sample) {
+	p := picker{t, 4}
+	mix, alphas := p.mixer(v), p.shuffles(v).Offset(3*p.loads()*v.bytes)
+	p.overPixels(v, integer("n"), func(pairs []vector, b block, dst reg.Register) {
+		if t == u8 {
+			v.storeIntegers(u16, pairs, b.at(dst, 2, 0))
+		} else {
+			v.store(pairs, b.at(dst, 4, 0))
+		}
+	}, func(loaded []vector) vector {
+		level := v.apply(asm.VMINPS, v.white(t), v.apply(asm.VMAXPS, v.zero(), mix(loaded)))
+		return v.apply(asm.VORPS, v.apply(asm.VCVTPS2DQ, level), v.apply(asm.VPSLLD, operand.U8(8*t), p.bits(v, loaded, alphas)))
+	})
 }

@@ -138,8 +138,12 @@ func (v isa) narrow(t sample, values []vector, to operand.Mem) {
 		return
 	}
 	// Packing clamps the low end, where conversion also puts NaN.
-	white := v.splatFloat("white"+t.String(), float32(int(1)<<(8*t)-1))
+	white := v.white(t)
 	v.storeIntegers(t, each(len(values), func(k int) vector { return v.apply(asm.VCVTPS2DQ, v.apply(asm.VMINPS, values[k], white)) }), to)
+}
+
+func (v isa) white(t sample) vector {
+	return v.splatFloat("white"+t.String(), float32(int(1)<<(8*t)-1))
 }
 
 // storeIntegers stores vectors of int32, none too large, as consecutive samples. Those below zero become zero.

@@ -13,24 +13,43 @@ import (
 type shortcut func(dst, first, last []byte)
 
 func newShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format) (p shortcut, ok bool) {
-	in, e := inputs[0], op.Colour
-	if !routines.Fuses() || in.Sample != op.Out {
+	if !routines.Fuses() || inputs[0].Sample != op.Out {
 		return nil, false
 	}
-	if m, ok := asMask(op); ok && len(inputs) == 2 && inputs[1].Sample == raster.Float32 && inputs[1].Pixels() == in.Pixels() {
-		return func(dst, src, blur []byte) {
-			routines.Unsharp(dst, src, raster.Cast[float32](blur), op.Out, m.alphaEvery, m.Unsharp)
-		}, true
+	if p, ok = unsharpShortcut(routines, op, inputs); ok {
+		return p, true
 	}
-	if op.Channels != 1 {
+	if p, ok = grayShortcut(routines, op, inputs[0]); ok {
+		return p, true
+	}
+	return thresholdShortcut(routines, op, inputs)
+}
+
+func unsharpShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format) (p shortcut, ok bool) {
+	m, ok := asMask(op)
+	p = func(dst, src, blur []byte) {
+		routines.Unsharp(dst, src, raster.Cast[float32](blur), op.Out, m.alphaEvery, m.Unsharp)
+	}
+	return p, ok && len(inputs) == 2 && inputs[1].Sample == raster.Float32 && inputs[1].Pixels() == inputs[0].Pixels()
+}
+
+func grayShortcut(routines *simd.Set, op kernels.Formula, in raster.Format) (p shortcut, ok bool) {
+	mix, length := asMix(op.Colour)
+	gray := routines.Gray
+	if in.Channels == 4 && in.Sample.IsLevels() && slices.Equal(op.Alpha, kernels.Channel(0, 3)) {
+		gray = routines.GrayAlpha
+	} else if in.Channels != 3 {
 		return nil, false
 	}
-	if mix, length := asMix(e); length == len(e) && mix.Input == 0 && in.Channels == 3 {
-		return func(dst, src, _ []byte) { routines.Gray(dst, src, op.Out, &mix.weights) }, true
-	}
+	p = func(dst, src, _ []byte) { gray(dst, src, op.Out, &mix.weights) }
+	return p, length == len(op.Colour) && mix.Input == 0 && op.Channels == in.Channels-2
+}
+
+func thresholdShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format) (p shortcut, ok bool) {
+	e := op.Colour
 	level, high := numberAt(e, 1), numberAt(e, 3)
 	isAbove := func(level kernels.Expr) bool {
-		return high > 0 && high < kernels.NoData && slices.Equal(e, kernels.Sample(0).With(kernels.Above, level).With(kernels.Times, number(high)))
+		return op.Channels == 1 && high > 0 && high < kernels.NoData && slices.Equal(e, kernels.Sample(0).With(kernels.Above, level).With(kernels.Times, number(high)))
 	}
 	if isAbove(number(level)) {
 		return func(dst, src, _ []byte) { routines.Binarize(dst, src, op.Out, level, high) }, true
@@ -38,13 +57,13 @@ func newShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format)
 	return func(dst, src, level []byte) {
 			routines.Binarize(dst, src, op.Out, raster.Cast[float32](level)[0], high)
 		},
-		isAbove(kernels.Sample(1)) && len(inputs) == 2 && inputs[1].Pixels() < in.Pixels()
+		isAbove(kernels.Sample(1)) && len(inputs) == 2 && inputs[1].Pixels() < inputs[0].Pixels()
 }
 
 func number(v float32) kernels.Expr { return kernels.Number(float64(v)) }
 
-// numberAt returns the value of instruction i, or of the nearest that there is.
-func numberAt(e kernels.Expr, i int) float32 { return e[min(max(i, 0), len(e)-1)].Value }
+// numberAt returns the value of instruction i, or of the last.
+func numberAt(e kernels.Expr, i int) float32 { return e[min(i, len(e)-1)].Value }
 
 // mask is a formula that sharpens input 0, whose blur is input 1.
 type mask struct {

@@ -1127,6 +1127,9 @@ func weighPixelsUint8AVX2(dst []byte, src []byte, n int, channels int, floor flo
 func grayUint8AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
+func grayAlphaUint8AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
 func unsharpUint16AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 
 //go:noescape
@@ -1137,6 +1140,9 @@ func weighPixelsUint16AVX2(dst []byte, src []byte, n int, channels int, floor fl
 
 //go:noescape
 func grayUint16AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func grayAlphaUint16AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
 func unsharpFloat32AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
@@ -2273,6 +2279,9 @@ func weighPixelsUint8AVX512(dst []byte, src []byte, n int, channels int, floor f
 func grayUint8AVX512(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
+func grayAlphaUint8AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
 func unsharpUint16AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 
 //go:noescape
@@ -2283,6 +2292,9 @@ func weighPixelsUint16AVX512(dst []byte, src []byte, n int, channels int, floor 
 
 //go:noescape
 func grayUint16AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func grayAlphaUint16AVX512(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
 func unsharpFloat32AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)

@@ -60019,6 +60019,165 @@ done:
 	VZEROUPPER
 	RET
 
+// func grayAlphaUint8AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·grayAlphaUint8AVX2(SB), $0-64
+	MOVQ         weights+56(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	LEAQ         shuffles4Uint8AVX2<>+0(SB), AX
+	MOVQ         n+48(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         CX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, CX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	IMUL3Q       $0x04, BX, DI
+	MOVQ         src_base+24(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)
+	PREFETCHT1   2112(DI)
+	VMOVUPS      (DI), Y3
+	VBROADCASTSS whiteUint8<>+0(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	VPSHUFB      (AX), Y3, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VPSHUFB      32(AX), Y3, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VPSHUFB      64(AX), Y3, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPSHUFB      shuffles4Uint8AVX2<>+96(SB), Y3, Y3
+	VPSLLD       $0x08, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VMOVUPS      32(DI), Y4
+	VBROADCASTSS whiteUint8<>+0(SB), Y5
+	VXORPS       Y6, Y6, Y6
+	VPSHUFB      (AX), Y4, Y7
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y0, Y7, Y7
+	VPSHUFB      32(AX), Y4, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y1, Y7
+	VPSHUFB      64(AX), Y4, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y2, Y7
+	VMAXPS       Y6, Y7, Y6
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPSHUFB      shuffles4Uint8AVX2<>+96(SB), Y4, Y4
+	VPSLLD       $0x08, Y4, Y4
+	VORPS        Y5, Y4, Y4
+	VMOVUPS      64(DI), Y5
+	VBROADCASTSS whiteUint8<>+0(SB), Y6
+	VXORPS       Y7, Y7, Y7
+	VPSHUFB      (AX), Y5, Y8
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y0, Y8, Y8
+	VPSHUFB      32(AX), Y5, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y1, Y8
+	VPSHUFB      64(AX), Y5, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y2, Y8
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y6, Y7, Y6
+	VCVTPS2DQ    Y6, Y6
+	VPSHUFB      shuffles4Uint8AVX2<>+96(SB), Y5, Y5
+	VPSLLD       $0x08, Y5, Y5
+	VORPS        Y6, Y5, Y5
+	VMOVUPS      96(DI), Y6
+	VBROADCASTSS whiteUint8<>+0(SB), Y7
+	VXORPS       Y8, Y8, Y8
+	VPSHUFB      (AX), Y6, Y9
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y0, Y9, Y9
+	VPSHUFB      32(AX), Y6, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y1, Y9
+	VPSHUFB      64(AX), Y6, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y2, Y9
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y7, Y8, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPSHUFB      shuffles4Uint8AVX2<>+96(SB), Y6, Y6
+	VPSLLD       $0x08, Y6, Y6
+	VORPS        Y7, Y6, Y6
+	VPACKUSDW    Y4, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      Y3, (DX)(BX*2)
+	VPACKUSDW    Y6, Y5, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      Y3, 32(DX)(BX*2)
+	ADDQ         $0x00000020, BX
+	LEAQ         8(BX), DI
+	CMPQ         DI, CX
+	JL           block4
+	CMPQ         BX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	IMUL3Q       $0x04, BX, DI
+	MOVQ         src_base+24(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)
+	VMOVUPS      (DI), Y3
+	VBROADCASTSS whiteUint8<>+0(SB), Y4
+	VXORPS       Y5, Y5, Y5
+	VPSHUFB      (AX), Y3, Y6
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y0, Y6, Y6
+	VPSHUFB      32(AX), Y3, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y1, Y6
+	VPSHUFB      64(AX), Y3, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y2, Y6
+	VMAXPS       Y5, Y6, Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPSHUFB      shuffles4Uint8AVX2<>+96(SB), Y3, Y3
+	VPSLLD       $0x08, Y3, Y3
+	VORPS        Y4, Y3, Y3
+	VPACKUSDW    Y3, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      X3, (DX)(BX*2)
+	ADDQ         $0x00000008, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, CX
+	JL           block1
+	CMPQ         BX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func unsharpUint16AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·unsharpUint16AVX2(SB), $0-96
@@ -60532,6 +60691,218 @@ block1:
 	CMPQ           DI, AX
 	JL             block1
 	CMPQ           BX, AX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func grayAlphaUint16AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·grayAlphaUint16AVX2(SB), $0-64
+	MOVQ         weights+56(FP), AX
+	VBROADCASTSS (AX), Y0
+	VBROADCASTSS 4(AX), Y1
+	VBROADCASTSS 8(AX), Y2
+	LEAQ         shuffles4Uint16AVX2<>+0(SB), AX
+	MOVQ         n+48(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         CX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, CX
+	JGE          shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x08, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	PREFETCHT1     2112(DI)
+	PREFETCHT1     2176(DI)
+	PREFETCHT1     2240(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 32(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 48(DI), Y4, Y4
+	VBROADCASTSS   whiteUint16<>+0(SB), Y5
+	VXORPS         Y6, Y6, Y6
+	VPSHUFB        (AX), Y3, Y7
+	VPSHUFB        32(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        64(AX), Y3, Y8
+	VPSHUFB        96(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        128(AX), Y3, Y8
+	VPSHUFB        160(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y2, Y7
+	VMAXPS         Y6, Y7, Y6
+	VMINPS         Y5, Y6, Y5
+	VCVTPS2DQ      Y5, Y5
+	VPSHUFB        shuffles4Uint16AVX2<>+192(SB), Y3, Y3
+	VPSHUFB        shuffles4Uint16AVX2<>+224(SB), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSLLD         $0x10, Y3, Y3
+	VORPS          Y5, Y3, Y3
+	VBROADCASTF128 64(DI), Y4
+	VINSERTF128    $0x01, 96(DI), Y4, Y4
+	VBROADCASTF128 80(DI), Y5
+	VINSERTF128    $0x01, 112(DI), Y5, Y5
+	VBROADCASTSS   whiteUint16<>+0(SB), Y6
+	VXORPS         Y7, Y7, Y7
+	VPSHUFB        (AX), Y4, Y8
+	VPSHUFB        32(AX), Y5, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VMULPS         Y0, Y8, Y8
+	VPSHUFB        64(AX), Y4, Y9
+	VPSHUFB        96(AX), Y5, Y10
+	VORPS          Y10, Y9, Y9
+	VCVTDQ2PS      Y9, Y9
+	VFMADD231PS    Y9, Y1, Y8
+	VPSHUFB        128(AX), Y4, Y9
+	VPSHUFB        160(AX), Y5, Y10
+	VORPS          Y10, Y9, Y9
+	VCVTDQ2PS      Y9, Y9
+	VFMADD231PS    Y9, Y2, Y8
+	VMAXPS         Y7, Y8, Y7
+	VMINPS         Y6, Y7, Y6
+	VCVTPS2DQ      Y6, Y6
+	VPSHUFB        shuffles4Uint16AVX2<>+192(SB), Y4, Y4
+	VPSHUFB        shuffles4Uint16AVX2<>+224(SB), Y5, Y5
+	VORPS          Y5, Y4, Y4
+	VPSLLD         $0x10, Y4, Y4
+	VORPS          Y6, Y4, Y4
+	VBROADCASTF128 128(DI), Y5
+	VINSERTF128    $0x01, 160(DI), Y5, Y5
+	VBROADCASTF128 144(DI), Y6
+	VINSERTF128    $0x01, 176(DI), Y6, Y6
+	VBROADCASTSS   whiteUint16<>+0(SB), Y7
+	VXORPS         Y8, Y8, Y8
+	VPSHUFB        (AX), Y5, Y9
+	VPSHUFB        32(AX), Y6, Y10
+	VORPS          Y10, Y9, Y9
+	VCVTDQ2PS      Y9, Y9
+	VMULPS         Y0, Y9, Y9
+	VPSHUFB        64(AX), Y5, Y10
+	VPSHUFB        96(AX), Y6, Y11
+	VORPS          Y11, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VFMADD231PS    Y10, Y1, Y9
+	VPSHUFB        128(AX), Y5, Y10
+	VPSHUFB        160(AX), Y6, Y11
+	VORPS          Y11, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VFMADD231PS    Y10, Y2, Y9
+	VMAXPS         Y8, Y9, Y8
+	VMINPS         Y7, Y8, Y7
+	VCVTPS2DQ      Y7, Y7
+	VPSHUFB        shuffles4Uint16AVX2<>+192(SB), Y5, Y5
+	VPSHUFB        shuffles4Uint16AVX2<>+224(SB), Y6, Y6
+	VORPS          Y6, Y5, Y5
+	VPSLLD         $0x10, Y5, Y5
+	VORPS          Y7, Y5, Y5
+	VBROADCASTF128 192(DI), Y6
+	VINSERTF128    $0x01, 224(DI), Y6, Y6
+	VBROADCASTF128 208(DI), Y7
+	VINSERTF128    $0x01, 240(DI), Y7, Y7
+	VBROADCASTSS   whiteUint16<>+0(SB), Y8
+	VXORPS         Y9, Y9, Y9
+	VPSHUFB        (AX), Y6, Y10
+	VPSHUFB        32(AX), Y7, Y11
+	VORPS          Y11, Y10, Y10
+	VCVTDQ2PS      Y10, Y10
+	VMULPS         Y0, Y10, Y10
+	VPSHUFB        64(AX), Y6, Y11
+	VPSHUFB        96(AX), Y7, Y12
+	VORPS          Y12, Y11, Y11
+	VCVTDQ2PS      Y11, Y11
+	VFMADD231PS    Y11, Y1, Y10
+	VPSHUFB        128(AX), Y6, Y11
+	VPSHUFB        160(AX), Y7, Y12
+	VORPS          Y12, Y11, Y11
+	VCVTDQ2PS      Y11, Y11
+	VFMADD231PS    Y11, Y2, Y10
+	VMAXPS         Y9, Y10, Y9
+	VMINPS         Y8, Y9, Y8
+	VCVTPS2DQ      Y8, Y8
+	VPSHUFB        shuffles4Uint16AVX2<>+192(SB), Y6, Y6
+	VPSHUFB        shuffles4Uint16AVX2<>+224(SB), Y7, Y7
+	VORPS          Y7, Y6, Y6
+	VPSLLD         $0x10, Y6, Y6
+	VORPS          Y8, Y6, Y6
+	VMOVUPS        Y3, (DX)(BX*4)
+	VMOVUPS        Y4, 32(DX)(BX*4)
+	VMOVUPS        Y5, 64(DX)(BX*4)
+	VMOVUPS        Y6, 96(DX)(BX*4)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, CX
+	JL             block4
+	CMPQ           BX, CX
+	JGE            done
+
+shorter4:
+	MOVQ CX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $0x08, BX, DI
+	MOVQ           src_base+24(FP), R8
+	ADDQ           R8, DI
+	PREFETCHT1     2048(DI)
+	VBROADCASTF128 (DI), Y3
+	VINSERTF128    $0x01, 32(DI), Y3, Y3
+	VBROADCASTF128 16(DI), Y4
+	VINSERTF128    $0x01, 48(DI), Y4, Y4
+	VBROADCASTSS   whiteUint16<>+0(SB), Y5
+	VXORPS         Y6, Y6, Y6
+	VPSHUFB        (AX), Y3, Y7
+	VPSHUFB        32(AX), Y4, Y8
+	VORPS          Y8, Y7, Y7
+	VCVTDQ2PS      Y7, Y7
+	VMULPS         Y0, Y7, Y7
+	VPSHUFB        64(AX), Y3, Y8
+	VPSHUFB        96(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y1, Y7
+	VPSHUFB        128(AX), Y3, Y8
+	VPSHUFB        160(AX), Y4, Y9
+	VORPS          Y9, Y8, Y8
+	VCVTDQ2PS      Y8, Y8
+	VFMADD231PS    Y8, Y2, Y7
+	VMAXPS         Y6, Y7, Y6
+	VMINPS         Y5, Y6, Y5
+	VCVTPS2DQ      Y5, Y5
+	VPSHUFB        shuffles4Uint16AVX2<>+192(SB), Y3, Y3
+	VPSHUFB        shuffles4Uint16AVX2<>+224(SB), Y4, Y4
+	VORPS          Y4, Y3, Y3
+	VPSLLD         $0x10, Y3, Y3
+	VORPS          Y5, Y3, Y3
+	VMOVUPS        Y3, (DX)(BX*4)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, CX
+	JL             block1
+	CMPQ           BX, CX
 	JGE            done
 
 shorter1:
@@ -123588,6 +123959,170 @@ done:
 	VZEROUPPER
 	RET
 
+// func grayAlphaUint8AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·grayAlphaUint8AVX512(SB), $0-64
+	MOVQ         weights+56(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	LEAQ         shuffles4Uint8AVX512<>+0(SB), AX
+	MOVQ         n+48(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         CX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, CX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	IMUL3Q       $0x04, BX, DI
+	MOVQ         src_base+24(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)
+	PREFETCHT1   2112(DI)
+	PREFETCHT1   2176(DI)
+	PREFETCHT1   2240(DI)
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS whiteUint8<>+0(SB), Z4
+	VXORPS       Z5, Z5, Z5
+	VPSHUFB      (AX), Z3, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z0, Z6, Z6
+	VPSHUFB      64(AX), Z3, Z7
+	VCVTDQ2PS    Z7, Z7
+	VFMADD231PS  Z7, Z1, Z6
+	VPSHUFB      128(AX), Z3, Z7
+	VCVTDQ2PS    Z7, Z7
+	VFMADD231PS  Z7, Z2, Z6
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z4, Z5, Z4
+	VCVTPS2DQ    Z4, Z4
+	VPSHUFB      shuffles4Uint8AVX512<>+192(SB), Z3, Z3
+	VPSLLD       $0x08, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VMOVUPS      64(DI), Z4
+	VBROADCASTSS whiteUint8<>+0(SB), Z5
+	VXORPS       Z6, Z6, Z6
+	VPSHUFB      (AX), Z4, Z7
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z0, Z7, Z7
+	VPSHUFB      64(AX), Z4, Z8
+	VCVTDQ2PS    Z8, Z8
+	VFMADD231PS  Z8, Z1, Z7
+	VPSHUFB      128(AX), Z4, Z8
+	VCVTDQ2PS    Z8, Z8
+	VFMADD231PS  Z8, Z2, Z7
+	VMAXPS       Z6, Z7, Z6
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPSHUFB      shuffles4Uint8AVX512<>+192(SB), Z4, Z4
+	VPSLLD       $0x08, Z4, Z4
+	VORPS        Z5, Z4, Z4
+	VMOVUPS      128(DI), Z5
+	VBROADCASTSS whiteUint8<>+0(SB), Z6
+	VXORPS       Z7, Z7, Z7
+	VPSHUFB      (AX), Z5, Z8
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z0, Z8, Z8
+	VPSHUFB      64(AX), Z5, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z1, Z8
+	VPSHUFB      128(AX), Z5, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z2, Z8
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z6, Z7, Z6
+	VCVTPS2DQ    Z6, Z6
+	VPSHUFB      shuffles4Uint8AVX512<>+192(SB), Z5, Z5
+	VPSLLD       $0x08, Z5, Z5
+	VORPS        Z6, Z5, Z5
+	VMOVUPS      192(DI), Z6
+	VBROADCASTSS whiteUint8<>+0(SB), Z7
+	VXORPS       Z8, Z8, Z8
+	VPSHUFB      (AX), Z6, Z9
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z0, Z9, Z9
+	VPSHUFB      64(AX), Z6, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z1, Z9
+	VPSHUFB      128(AX), Z6, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z2, Z9
+	VMAXPS       Z8, Z9, Z8
+	VMINPS       Z7, Z8, Z7
+	VCVTPS2DQ    Z7, Z7
+	VPSHUFB      shuffles4Uint8AVX512<>+192(SB), Z6, Z6
+	VPSLLD       $0x08, Z6, Z6
+	VORPS        Z7, Z6, Z6
+	VPACKUSDW    Z4, Z3, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, (DX)(BX*2)
+	VPACKUSDW    Z6, Z5, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, 64(DX)(BX*2)
+	ADDQ         $0x00000040, BX
+	LEAQ         16(BX), DI
+	CMPQ         DI, CX
+	JL           block4
+	CMPQ         BX, CX
+	JGE          done
+
+shorter4:
+	MOVQ CX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	IMUL3Q       $0x04, BX, DI
+	MOVQ         src_base+24(FP), R8
+	ADDQ         R8, DI
+	PREFETCHT1   2048(DI)
+	VMOVUPS      (DI), Z3
+	VBROADCASTSS whiteUint8<>+0(SB), Z4
+	VXORPS       Z5, Z5, Z5
+	VPSHUFB      (AX), Z3, Z6
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z0, Z6, Z6
+	VPSHUFB      64(AX), Z3, Z7
+	VCVTDQ2PS    Z7, Z7
+	VFMADD231PS  Z7, Z1, Z6
+	VPSHUFB      128(AX), Z3, Z7
+	VCVTDQ2PS    Z7, Z7
+	VFMADD231PS  Z7, Z2, Z6
+	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z4, Z5, Z4
+	VCVTPS2DQ    Z4, Z4
+	VPSHUFB      shuffles4Uint8AVX512<>+192(SB), Z3, Z3
+	VPSLLD       $0x08, Z3, Z3
+	VORPS        Z4, Z3, Z3
+	VPACKUSDW    Z3, Z3, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Y3, (DX)(BX*2)
+	ADDQ         $0x00000010, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, CX
+	JL           block1
+	CMPQ         BX, CX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func unsharpUint16AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·unsharpUint16AVX512(SB), $0-96
@@ -124152,6 +124687,243 @@ block1:
 	CMPQ            DI, AX
 	JL              block1
 	CMPQ            BX, AX
+	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func grayAlphaUint16AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·grayAlphaUint16AVX512(SB), $0-64
+	MOVQ         weights+56(FP), AX
+	VBROADCASTSS (AX), Z0
+	VBROADCASTSS 4(AX), Z1
+	VBROADCASTSS 8(AX), Z2
+	LEAQ         shuffles4Uint16AVX512<>+0(SB), AX
+	MOVQ         n+48(FP), CX
+	MOVQ         dst_base+0(FP), DX
+	XORQ         BX, BX
+	MOVQ         CX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, CX
+	JGE          shorter4
+
+block4:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x08, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	PREFETCHT1      2176(DI)
+	PREFETCHT1      2240(DI)
+	PREFETCHT1      2304(DI)
+	PREFETCHT1      2368(DI)
+	PREFETCHT1      2432(DI)
+	PREFETCHT1      2496(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 32(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 64(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 96(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 48(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 80(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 112(DI), Z4, Z4
+	VBROADCASTSS    whiteUint16<>+0(SB), Z5
+	VXORPS          Z6, Z6, Z6
+	VPSHUFB         (AX), Z3, Z7
+	VPSHUFB         64(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VCVTDQ2PS       Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         128(AX), Z3, Z8
+	VPSHUFB         192(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         256(AX), Z3, Z8
+	VPSHUFB         320(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z2, Z7
+	VMAXPS          Z6, Z7, Z6
+	VMINPS          Z5, Z6, Z5
+	VCVTPS2DQ       Z5, Z5
+	VPSHUFB         shuffles4Uint16AVX512<>+384(SB), Z3, Z3
+	VPSHUFB         shuffles4Uint16AVX512<>+448(SB), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSLLD          $0x10, Z3, Z3
+	VORPS           Z5, Z3, Z3
+	VBROADCASTF32X4 128(DI), Z4
+	VINSERTF32X4    $0x01, 160(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 192(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 224(DI), Z4, Z4
+	VBROADCASTF32X4 144(DI), Z5
+	VINSERTF32X4    $0x01, 176(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 208(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 240(DI), Z5, Z5
+	VBROADCASTSS    whiteUint16<>+0(SB), Z6
+	VXORPS          Z7, Z7, Z7
+	VPSHUFB         (AX), Z4, Z8
+	VPSHUFB         64(AX), Z5, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VMULPS          Z0, Z8, Z8
+	VPSHUFB         128(AX), Z4, Z9
+	VPSHUFB         192(AX), Z5, Z10
+	VORPS           Z10, Z9, Z9
+	VCVTDQ2PS       Z9, Z9
+	VFMADD231PS     Z9, Z1, Z8
+	VPSHUFB         256(AX), Z4, Z9
+	VPSHUFB         320(AX), Z5, Z10
+	VORPS           Z10, Z9, Z9
+	VCVTDQ2PS       Z9, Z9
+	VFMADD231PS     Z9, Z2, Z8
+	VMAXPS          Z7, Z8, Z7
+	VMINPS          Z6, Z7, Z6
+	VCVTPS2DQ       Z6, Z6
+	VPSHUFB         shuffles4Uint16AVX512<>+384(SB), Z4, Z4
+	VPSHUFB         shuffles4Uint16AVX512<>+448(SB), Z5, Z5
+	VORPS           Z5, Z4, Z4
+	VPSLLD          $0x10, Z4, Z4
+	VORPS           Z6, Z4, Z4
+	VBROADCASTF32X4 256(DI), Z5
+	VINSERTF32X4    $0x01, 288(DI), Z5, Z5
+	VINSERTF32X4    $0x02, 320(DI), Z5, Z5
+	VINSERTF32X4    $0x03, 352(DI), Z5, Z5
+	VBROADCASTF32X4 272(DI), Z6
+	VINSERTF32X4    $0x01, 304(DI), Z6, Z6
+	VINSERTF32X4    $0x02, 336(DI), Z6, Z6
+	VINSERTF32X4    $0x03, 368(DI), Z6, Z6
+	VBROADCASTSS    whiteUint16<>+0(SB), Z7
+	VXORPS          Z8, Z8, Z8
+	VPSHUFB         (AX), Z5, Z9
+	VPSHUFB         64(AX), Z6, Z10
+	VORPS           Z10, Z9, Z9
+	VCVTDQ2PS       Z9, Z9
+	VMULPS          Z0, Z9, Z9
+	VPSHUFB         128(AX), Z5, Z10
+	VPSHUFB         192(AX), Z6, Z11
+	VORPS           Z11, Z10, Z10
+	VCVTDQ2PS       Z10, Z10
+	VFMADD231PS     Z10, Z1, Z9
+	VPSHUFB         256(AX), Z5, Z10
+	VPSHUFB         320(AX), Z6, Z11
+	VORPS           Z11, Z10, Z10
+	VCVTDQ2PS       Z10, Z10
+	VFMADD231PS     Z10, Z2, Z9
+	VMAXPS          Z8, Z9, Z8
+	VMINPS          Z7, Z8, Z7
+	VCVTPS2DQ       Z7, Z7
+	VPSHUFB         shuffles4Uint16AVX512<>+384(SB), Z5, Z5
+	VPSHUFB         shuffles4Uint16AVX512<>+448(SB), Z6, Z6
+	VORPS           Z6, Z5, Z5
+	VPSLLD          $0x10, Z5, Z5
+	VORPS           Z7, Z5, Z5
+	VBROADCASTF32X4 384(DI), Z6
+	VINSERTF32X4    $0x01, 416(DI), Z6, Z6
+	VINSERTF32X4    $0x02, 448(DI), Z6, Z6
+	VINSERTF32X4    $0x03, 480(DI), Z6, Z6
+	VBROADCASTF32X4 400(DI), Z7
+	VINSERTF32X4    $0x01, 432(DI), Z7, Z7
+	VINSERTF32X4    $0x02, 464(DI), Z7, Z7
+	VINSERTF32X4    $0x03, 496(DI), Z7, Z7
+	VBROADCASTSS    whiteUint16<>+0(SB), Z8
+	VXORPS          Z9, Z9, Z9
+	VPSHUFB         (AX), Z6, Z10
+	VPSHUFB         64(AX), Z7, Z11
+	VORPS           Z11, Z10, Z10
+	VCVTDQ2PS       Z10, Z10
+	VMULPS          Z0, Z10, Z10
+	VPSHUFB         128(AX), Z6, Z11
+	VPSHUFB         192(AX), Z7, Z12
+	VORPS           Z12, Z11, Z11
+	VCVTDQ2PS       Z11, Z11
+	VFMADD231PS     Z11, Z1, Z10
+	VPSHUFB         256(AX), Z6, Z11
+	VPSHUFB         320(AX), Z7, Z12
+	VORPS           Z12, Z11, Z11
+	VCVTDQ2PS       Z11, Z11
+	VFMADD231PS     Z11, Z2, Z10
+	VMAXPS          Z9, Z10, Z9
+	VMINPS          Z8, Z9, Z8
+	VCVTPS2DQ       Z8, Z8
+	VPSHUFB         shuffles4Uint16AVX512<>+384(SB), Z6, Z6
+	VPSHUFB         shuffles4Uint16AVX512<>+448(SB), Z7, Z7
+	VORPS           Z7, Z6, Z6
+	VPSLLD          $0x10, Z6, Z6
+	VORPS           Z8, Z6, Z6
+	VMOVUPS         Z3, (DX)(BX*4)
+	VMOVUPS         Z4, 64(DX)(BX*4)
+	VMOVUPS         Z5, 128(DX)(BX*4)
+	VMOVUPS         Z6, 192(DX)(BX*4)
+	ADDQ            $0x00000040, BX
+	LEAQ            16(BX), DI
+	CMPQ            DI, CX
+	JL              block4
+	CMPQ            BX, CX
+	JGE             done
+
+shorter4:
+	MOVQ CX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, CX
+	JGE  shorter1
+
+block1:
+	CMPQ            BX, SI
+	CMOVQGT         SI, BX
+	IMUL3Q          $0x08, BX, DI
+	MOVQ            src_base+24(FP), R8
+	ADDQ            R8, DI
+	PREFETCHT1      2048(DI)
+	PREFETCHT1      2112(DI)
+	VBROADCASTF32X4 (DI), Z3
+	VINSERTF32X4    $0x01, 32(DI), Z3, Z3
+	VINSERTF32X4    $0x02, 64(DI), Z3, Z3
+	VINSERTF32X4    $0x03, 96(DI), Z3, Z3
+	VBROADCASTF32X4 16(DI), Z4
+	VINSERTF32X4    $0x01, 48(DI), Z4, Z4
+	VINSERTF32X4    $0x02, 80(DI), Z4, Z4
+	VINSERTF32X4    $0x03, 112(DI), Z4, Z4
+	VBROADCASTSS    whiteUint16<>+0(SB), Z5
+	VXORPS          Z6, Z6, Z6
+	VPSHUFB         (AX), Z3, Z7
+	VPSHUFB         64(AX), Z4, Z8
+	VORPS           Z8, Z7, Z7
+	VCVTDQ2PS       Z7, Z7
+	VMULPS          Z0, Z7, Z7
+	VPSHUFB         128(AX), Z3, Z8
+	VPSHUFB         192(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z1, Z7
+	VPSHUFB         256(AX), Z3, Z8
+	VPSHUFB         320(AX), Z4, Z9
+	VORPS           Z9, Z8, Z8
+	VCVTDQ2PS       Z8, Z8
+	VFMADD231PS     Z8, Z2, Z7
+	VMAXPS          Z6, Z7, Z6
+	VMINPS          Z5, Z6, Z5
+	VCVTPS2DQ       Z5, Z5
+	VPSHUFB         shuffles4Uint16AVX512<>+384(SB), Z3, Z3
+	VPSHUFB         shuffles4Uint16AVX512<>+448(SB), Z4, Z4
+	VORPS           Z4, Z3, Z3
+	VPSLLD          $0x10, Z3, Z3
+	VORPS           Z5, Z3, Z3
+	VMOVUPS         Z3, (DX)(BX*4)
+	ADDQ            $0x00000010, BX
+	LEAQ            (BX), DI
+	CMPQ            DI, CX
+	JL              block1
+	CMPQ            BX, CX
 	JGE             done
 
 shorter1:

@@ -21,6 +21,7 @@ type shortcutRoutines struct {
 	binarize   [3]binarizeFunc
 	weigh      [3]weighFunc
 	gray       [3]grayFunc
+	grayAlpha  [2]grayFunc
 }
 
 func portableShortcuts() shortcutRoutines {
@@ -30,6 +31,7 @@ func portableShortcuts() shortcutRoutines {
 		[...]binarizeFunc{binarizeGo[uint8], binarizeGo[uint16], binarizeGo[float32]},
 		[...]weighFunc{weighPixelsGo[uint8], weighPixelsGo[uint16], weighPixelsGo[float32]},
 		[...]grayFunc{grayGo[uint8], grayGo[uint16], grayGo[float32]},
+		[...]grayFunc{grayAlphaGo[uint8], grayAlphaGo[uint16]},
 	}
 }
 
@@ -111,4 +113,18 @@ func grayGo[T sample](dst, src []byte, n int, weights *[3]float32) {
 		mixGo[T](sum[:], src[3*i*sizeOf[T]():][:3*sizeOf[T]()], weights)
 		return sum[0]
 	})
+}
+
+// GrayAlpha is [Set.Gray] for integer pixels of four channels, and copies the last after each result.
+func (s *Set) GrayAlpha(dst, src []byte, t raster.Sample, weights *[3]float32) {
+	n := len(dst) / (2 * t.Size())
+	s.fit(4 * n).shortcuts.grayAlpha[t-1](dst, src[:2*len(dst)], n, weights)
+}
+
+func grayAlphaGo[T sample](dst, src []byte, n int, weights *[3]float32) {
+	size := sizeOf[T]()
+	for i := range n {
+		grayGo[T](dst[2*i*size:], src[4*i*size:], 1, weights)
+		raster.Cast[T](dst)[2*i+1] = raster.Cast[T](src)[4*i+3]
+	}
 }

@@ -50,6 +50,17 @@ func TestGray(t *testing.T) {
 	})
 }
 
+func TestGrayAlpha(t *testing.T) {
+	for _, in := range []raster.Sample{raster.Uint8, raster.Uint16} {
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			dst, weights := noise[byte](a, 2*a.n*in.Size()), (*[3]float32)(a.weights(3))
+			weights[a.IntN(3)] *= -1
+			s.GrayAlpha(dst, a.runs(1, 4*a.n, in)[0], in, weights)
+			return dst
+		})
+	}
+}
+
 func TestWeigh(t *testing.T) {
 	eachSample(t, func(t *testing.T, in raster.Sample) {
 		twins(t, 0, func(s *Set, a *trial) []float32 {

@@ -381,10 +381,12 @@ func withAVX2(narrower *Set) *Set {
 	s.shortcuts.binarize[0] = binarizeUint8AVX2
 	s.shortcuts.weigh[0] = weighPixelsUint8AVX2
 	s.shortcuts.gray[0] = grayUint8AVX2
+	s.shortcuts.grayAlpha[0] = grayAlphaUint8AVX2
 	s.shortcuts.unsharp[1] = unsharpUint16AVX2
 	s.shortcuts.binarize[1] = binarizeUint16AVX2
 	s.shortcuts.weigh[1] = weighPixelsUint16AVX2
 	s.shortcuts.gray[1] = grayUint16AVX2
+	s.shortcuts.grayAlpha[1] = grayAlphaUint16AVX2
 	s.shortcuts.unsharp[2] = unsharpFloat32AVX2
 	s.shortcuts.binarize[2] = binarizeFloat32AVX2
 	s.shortcuts.weigh[2] = weighPixelsFloat32AVX2
@@ -769,10 +771,12 @@ func withAVX512(narrower *Set) *Set {
 	s.shortcuts.binarize[0] = binarizeUint8AVX512
 	s.shortcuts.weigh[0] = weighPixelsUint8AVX512
 	s.shortcuts.gray[0] = grayUint8AVX512
+	s.shortcuts.grayAlpha[0] = grayAlphaUint8AVX512
 	s.shortcuts.unsharp[1] = unsharpUint16AVX512
 	s.shortcuts.binarize[1] = binarizeUint16AVX512
 	s.shortcuts.weigh[1] = weighPixelsUint16AVX512
 	s.shortcuts.gray[1] = grayUint16AVX512
+	s.shortcuts.grayAlpha[1] = grayAlphaUint16AVX512
 	s.shortcuts.unsharp[2] = unsharpFloat32AVX512
 	s.shortcuts.binarize[2] = binarizeFloat32AVX512
 	s.shortcuts.weigh[2] = weighPixelsFloat32AVX512
