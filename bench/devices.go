@@ -185,12 +185,11 @@ func (s *session) jpegs(ctx context.Context, in picture) (string, error) {
 // topOf returns the first rows of a file. Decoding all of a large one would take as long as the runs.
 func topOf(path string) (*raster.Image, error) {
 	const rows = 192
-	file, err := os.Open(path)
+	file, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	r, err := codec.NewReader(file, codec.Limits{})
+	r, err := codec.NewReader(bytes.NewReader(file), codec.Limits{})
 	if err != nil {
 		return nil, err
 	}
