@@ -23,8 +23,8 @@ type suite struct {
 	// An entrant runs for about turn in each round, until it has used up patience.
 	turn, patience time.Duration
 	rows           []row
-	// isSurvey compares fewer rows of each output, and ends the table with a summary.
-	isSurvey bool
+	// samplesRows compares only about 100 rows of each output.
+	samplesRows bool
 }
 
 // score is what one entrant did.
@@ -79,9 +79,6 @@ func (s suite) run(ctx context.Context, w io.Writer, o options) (failures error)
 			}
 		}
 	}
-	if s.isSurvey {
-		fmt.Fprint(w, summary(results))
-	}
 	return failures
 }
 
@@ -98,7 +95,7 @@ func (s suite) measure(ctx context.Context, session *session, r row) (result, er
 		return result{}, fmt.Errorf("%s: %w", r.floor.name, err)
 	}
 	res, runners, step := result{row: r, ours: ourScore, floor: floorScore}, []*runner{ours, floor}, rowStep(r.input.Format)
-	if s.isSurvey {
+	if s.samplesRows {
 		step = r.input.Height/100 | 1
 	}
 	want := sync.OnceValues(func() (*raster.Image, error) { return ours.output(step) })

@@ -36,7 +36,7 @@ func crossing(s suite, pictures []picture, cell func(t task, in picture) row) su
 		}
 	}
 	s.rows = slices.DeleteFunc(s.rows, func(r row) bool { return r.work == "" })
-	s.isSurvey = true
+	s.samplesRows = true
 	return s
 }
 

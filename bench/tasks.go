@@ -286,13 +286,13 @@ func spectralTasks() []task {
 }
 
 func plainTasks() []task {
-	equal, close := always(exact()), func(in picture) tolerance { return sameKernel(in).ofColour(in) }
+	equal, nearly := always(exact()), func(in picture) tolerance { return sameKernel(in).ofColour(in) }
 	// Peers place their samples, or round their weights, a little otherwise.
 	resampled := always(tolerance{worst: 255, mean: 3})
 	return []task{
-		{chain: "gray", input: straightColour, takes: func(in picture) bool { return !isGray(in) }, methods: []method{everywhere(close, "gray").taking(hasNoAlpha, hasNoAlpha)}},
-		{chain: "invert", input: straightColour, methods: []method{everywhere(close, "invert")}},
-		{chain: "normalize", input: straightColour, methods: []method{everywhere(close, "normalize").taking(hasNoAlpha, hasNoAlpha)}},
+		{chain: "gray", input: straightColour, takes: func(in picture) bool { return !isGray(in) }, methods: []method{everywhere(nearly, "gray").taking(hasNoAlpha, hasNoAlpha)}},
+		{chain: "invert", input: straightColour, methods: []method{everywhere(nearly, "invert")}},
+		{chain: "normalize", input: straightColour, methods: []method{everywhere(nearly, "normalize").taking(hasNoAlpha, hasNoAlpha)}},
 		{chain: "fill color=white", called: "fill", methods: []method{everywhere(equal, "fill")}},
 		{chain: "pixelate"},
 		{chain: "crop rect=8,8,48,48", called: "crop", input: straightColour, vips: "crop 8 8 48 48", methods: []method{everywhere(equal, "crop", 8, 48)}},
