@@ -7,83 +7,127 @@ import (
 )
 
 // banded runs [kernels.Banded]. The vertical product works on the caller's rows
-// as they are. The horizontal one needs transposed blocks of rows, so it runs on
-// the side of the vertical one that has fewer.
+// as they are. The horizontal one needs permutes or transposed blocks of rows, so
+// it runs on the side of the vertical one that has fewer.
 type banded struct {
 	ends
-	x, y     *kernels.BandMatrix
+	x, y     bandAxis
 	channels int
 	likes    shape
+	// stretcher is x, if stretches says that it runs by permutes.
+	stretcher simd.Stretcher
+	stretches bool
 }
 
 func newBanded(routines *simd.Set, op kernels.Banded, in raster.Format) *banded {
-	p := &banded{ends: newEnds(routines, op.Ends, in), x: op.X, y: op.Y, channels: in.Channels}
-	haloX, costX := measure(op.X)
-	haloY, costY := measure(op.Y)
-	p.likes = shape{samples: 2048, rows: simd.Lanes, fewestRows: simd.Lanes / 2, halo: max(haloX, haloY), cost: 8 + costX + costY}
+	p := &banded{ends: newEnds(routines, op.Ends, in), x: newBandAxis(op.X), y: newBandAxis(op.Y), channels: in.Channels}
+	p.likes = shape{samples: 2048, rows: simd.Lanes, fewestRows: simd.Lanes / 2, halo: max(p.x.halo, p.y.halo), cost: 8 + p.x.cost + p.y.cost}
 	if op.Weigh || op.Unweigh {
 		p.likes.cost *= 2
 	}
 	if p.grows() {
-		p.likes.rows, p.likes.fewestRows = min(2*simd.Lanes*len(op.Y.Rows)/op.Y.Cols, 256), 32
+		p.likes.samples = 4096
+		p.likes.rows, p.likes.fewestRows = min(64*len(op.Y.Rows)/op.Y.Cols, 256), 32
+	}
+	// Lower tiers have no permute across a vector.
+	if routines.Tier() >= simd.AVX2 {
+		p.stretcher, p.stretches = routines.NewStretcher(op.X, in.Channels)
 	}
 	return p
 }
 
-// measure returns the halo and the cost, as a shape has them, of one axis.
-func measure(m *kernels.BandMatrix) (halo, cost int) {
-	weights := m.NonZeros()
-	halo, cost = int(weights/int64(m.Cols)), int(weights/int64(max(m.Cols, len(m.Rows))))
-	if !upTo(m.Cols).Contains(reach(m, upTo(len(m.Rows)))) {
-		halo = raster.MaxSide
+// bandAxis is a matrix, and what one look at all its rows tells.
+type bandAxis struct {
+	*kernels.BandMatrix
+	// halo and cost are as a shape has them, and longest is the most weights in a row.
+	halo, cost, longest int
+	// slides says that no row starts or ends before the one above.
+	slides bool
+}
+
+func newBandAxis(m *kernels.BandMatrix) bandAxis {
+	a, above := bandAxis{BandMatrix: m, slides: true}, m.Rows[0]
+	for _, r := range m.Rows {
+		a.slides = a.slides && r.First >= above.First && r.First+r.Count >= above.First+above.Count
+		a.longest, above = max(a.longest, int(r.Count)), r
 	}
-	return max(halo, 1), cost
+	weights := m.NonZeros()
+	a.halo, a.cost = max(int(weights/int64(m.Cols)), 1), int(weights/int64(max(m.Cols, len(m.Rows))))
+	if !upTo(m.Cols).Contains(a.reach(upTo(len(m.Rows)))) {
+		a.halo = raster.MaxSide
+	}
+	return a
 }
 
 // reach returns the columns that the given rows use, before they are wrapped round.
-func reach(m *kernels.BandMatrix, rows span) span {
-	lo, hi := m.Rows[rows.Lo].First, m.Rows[rows.Lo].First
-	for _, r := range m.Rows[rows.Lo:rows.Hi] {
-		lo, hi = min(lo, r.First), max(hi, r.First+r.Count)
+func (a *bandAxis) reach(rows span) span {
+	last := a.Rows[rows.Hi-1]
+	lo, hi := a.Rows[rows.Lo].First, last.First+last.Count
+	if !a.slides {
+		for _, r := range a.Rows[rows.Lo:rows.Hi] {
+			lo, hi = min(lo, r.First), max(hi, r.First+r.Count)
+		}
 	}
 	return span{Lo: int(lo), Hi: int(hi)}
 }
 
-func (p *banded) grows() bool { return len(p.y.Rows) > p.y.Cols }
-
-// keepsWeighed reports whether rows of so many samples are weighed once, rather than for
-// each weight that reads them. That pays if many do, and the rows are short enough to stay in cache.
-func (p *banded) keepsWeighed(samples int) bool {
-	return p.weigh.Channels != 0 && len(p.y.Rows) == p.y.Cols && p.y.Rows[p.y.Cols/2].Count > 3 && samples <= keptSamples
+// reads is [kernels.BandMatrix.Reads], without a look at each row if they slide.
+func (a *bandAxis) reads(rows span) span {
+	if rows.Len() <= 0 {
+		return span{}
+	}
+	if columns := a.reach(rows); upTo(a.Cols).Contains(columns) {
+		return columns
+	}
+	return upTo(a.Cols)
 }
 
-const keptSamples = 640
+func (p *banded) grows() bool { return len(p.y.Rows) > p.y.Cols }
 
 func (p *banded) shape() shape { return p.likes }
 
-func (p *banded) reads(out rect) rect { return rect{p.x.Reads(out.x), p.y.Reads(out.y)} }
+func (p *banded) reads(out rect) rect { return rect{p.x.reads(out.x), p.y.reads(out.y)} }
+
+func (p *banded) heldBytes() int64 { return p.stretcher.Bytes() }
+
+// together returns the lines that the horizontal product takes at once.
+func (p *banded) together() int {
+	if p.stretches {
+		return simd.StretchLines
+	}
+	return simd.Lanes
+}
+
+// kept returns the lines of the horizontal product that are held at once, for a tile that reads that many rows.
+func (p *banded) kept(rows int) int {
+	if p.grows() {
+		return roundUp(min(p.y.longest-1+p.together(), rows), p.together())
+	}
+	return p.together()
+}
 
 func (p *banded) scratchBytes(out rect) int64 {
-	rows, lines := reach(p.y, out.y).Len(), 2*simd.Lanes
-	if p.grows() {
-		lines += roundUp(rows, simd.Lanes)
+	rows := p.y.reach(out.y).Len()
+	in, made := p.together(), p.kept(rows)
+	if !p.stretches {
+		in, made = in+simd.Lanes, made+simd.Lanes
 	}
-	var kept int64
-	if p.keepsWeighed(0) {
-		// The rim of a stencil cuts narrow parts from a wide tile.
-		kept = floatBytes(rows, min(reach(p.x, out.x).Len()*p.channels+simd.Square, keptSamples))
-	}
-	return kept + floatBytes(2*simd.Lanes, reach(p.x, out.x).Len()*p.channels) + floatBytes(lines, out.x.Len()*p.channels) + 2*int64(rows)*sliceBytes
+	const margins = 4 * simd.Lanes
+	lines := floatBytes(in, p.x.reach(out.x).Len()*p.channels+margins) + floatBytes(made, out.x.Len()*p.channels+margins)
+	return lines + int64(2*rows+simd.Lanes)*sliceBytes
 }
 
 func (p *banded) run(s *scratch, dst view, inputs []view) error {
 	src := &inputs[0]
-	t := bandTile{banded: p, columns: dst.x, from: rect{reach(p.x, dst.x), reach(p.y, dst.y)}, left: src.x.Lo}
+	t := bandTile{banded: p, columns: dst.x, from: rect{p.x.reach(dst.x), p.y.reach(dst.y)}, left: src.x.Lo}
 	t.rows = s.table(t.from.y.Len())
-	for i := range t.rows {
-		t.rows[i] = src.row(kernels.Wrap.Index(t.from.y.Lo+i, p.y.Cols), src.x)
+	for i := 0; i < len(t.rows); {
+		ys := unwrapped(span{Lo: t.from.y.Lo + i, Hi: t.from.y.Hi}, p.y.Cols)
+		for y := ys.Lo; y < ys.Hi; y, i = y+1, i+1 {
+			t.rows[i] = src.row(y, src.x)
+		}
 	}
-	t.in, t.out = newBlock(s, t.from.x.Len()*p.channels), newBlock(s, dst.x.Len()*p.channels)
+	t.makeRoom(s)
 	if p.grows() {
 		t.acrossThenDown(s, &dst)
 	} else {
@@ -92,22 +136,28 @@ func (p *banded) run(s *scratch, dst view, inputs []view) error {
 	return nil
 }
 
-// block is [simd.Lanes] float32 lines, both as rows and transposed.
+// block is float32 lines, each with margins round the samples that count.
 type block struct {
-	rows, transposed []float32
-	// padded is a line's samples rounded up for transposing.
-	samples, padded, stride int
+	rows []float32
+	// counted and held are the samples of a line, without and with its margins.
+	counted, held span
+	stride        int
 }
 
-func newBlock(s *scratch, samples int) block {
-	b := block{samples: samples, padded: roundUp(samples, simd.Square)}
-	b.stride = strideFor(4*b.padded) / 4
-	b.rows, b.transposed = take[float32](s, simd.Lanes*b.stride), take[float32](s, simd.Lanes*b.padded)
-	return b
+func newBlock(s *scratch, lines int, counted, held span) block {
+	stride := strideFor(4*held.Len()) / 4
+	return block{take[float32](s, lines*stride), counted, held, stride}
 }
 
-// line returns line i of rows, which are laid out as b's are.
-func (b *block) line(rows []float32, i int) []float32 { return rows[i*b.stride:][:b.samples] }
+// from returns the block from the first sample that counts in line i.
+func (b *block) from(i int) []float32 { return b.rows[i*b.stride+b.counted.Lo-b.held.Lo:] }
+
+// list fills a table with the lines from the given one on.
+func (b *block) list(table [][]byte, first int) {
+	for i := range table {
+		table[i] = raster.Cast[byte](b.from(first + i)[:b.counted.Len()])
+	}
+}
 
 // bandTile is a tile in the making.
 type bandTile struct {
@@ -119,74 +169,90 @@ type bandTile struct {
 	rows    [][]byte
 	left    int
 	in, out block
+	// The horizontal product uses either its part of the stretcher, or both blocks transposed.
+	part                        simd.Stretcher
+	inTransposed, outTransposed []float32
+}
+
+func (t *bandTile) makeRoom(s *scratch) {
+	samples := func(x span) span { return span{Lo: x.Lo * t.channels, Hi: x.Hi * t.channels} }
+	in, out, kept := samples(t.from.x), samples(t.columns), t.kept(len(t.rows))
+	if t.stretches {
+		t.part = t.stretcher.Part(out)
+		t.in, t.out = newBlock(s, t.together(), in, t.part.Reads), newBlock(s, kept, out, t.part.Samples)
+		return
+	}
+	padded := func(x span) span { return span{Lo: x.Lo, Hi: x.Lo + roundUp(x.Len(), simd.Square)} }
+	t.in, t.out = newBlock(s, t.together(), in, padded(in)), newBlock(s, kept, out, padded(out))
+	t.inTransposed, t.outTransposed = take[float32](s, simd.Lanes*t.in.held.Len()), take[float32](s, simd.Lanes*t.out.held.Len())
+}
+
+// down returns the sums that make the given rows of the result from lines that stand at from.y.
+func (t *bandTile) down(ys span, lines [][]byte) simd.Band {
+	return simd.Band{Rows: t.y.Rows[ys.Lo:ys.Hi], Weights: t.y.Weights, Runs: lines, First: t.from.y.Lo}
 }
 
 func (t *bandTile) downThenAcross(s *scratch, dst *view) {
-	row, weighed := s.table(1), t.weighAll(s)
-	for b := range ceilDiv(dst.y.Len(), simd.Lanes) {
-		ys := part(dst.y, b, simd.Lanes)
-		for i := range ys.Len() {
-			first, weights := t.y.Row(ys.Lo + i)
-			if line := t.in.line(t.in.rows, i); weighed != nil {
-				t.Load(line, weighed[first-t.from.y.Lo:], weights, 0, raster.Float32, simd.Alpha{})
-			} else {
-				t.loadLine(line, t.rows[first-t.from.y.Lo:], weights)
+	lines := s.table(t.together())
+	t.out.list(lines, 0)
+	for b := range ceilDiv(dst.y.Len(), len(lines)) {
+		ys := part(dst.y, b, len(lines))
+		t.across(0, t.down(ys, t.rows))
+		t.storeAll(dst, ys.Lo, simd.Each(lines[:ys.Len()]))
+	}
+}
+
+// acrossThenDown keeps the lines of the horizontal product in a ring, and makes each when it is first needed.
+func (t *bandTile) acrossThenDown(s *scratch, dst *view) {
+	lines, together, kept := s.table(len(t.rows)), t.together(), t.kept(len(t.rows))
+	needs := func(y int) span {
+		first := int(t.y.Rows[y].First) - t.from.y.Lo
+		return span{Lo: first, Hi: first + int(t.y.Rows[y].Count)}
+	}
+	var made span
+	for y, slot := dst.y.Lo, 0; y < dst.y.Hi; {
+		wanted := needs(y)
+		if wanted.Lo < made.Lo || wanted.Lo > made.Hi {
+			made.Lo = wanted.Lo - wanted.Lo%together
+			made.Hi, slot = made.Lo, 0
+		}
+		for made.Hi < wanted.Hi {
+			end := min(made.Hi+together, len(lines))
+			t.across(slot, simd.Each(t.rows[made.Hi:end]))
+			t.out.list(lines[made.Hi:end], slot)
+			made = span{Lo: max(made.Lo, made.Hi+together-kept), Hi: end}
+			if slot += together; slot == kept {
+				slot = 0
 			}
 		}
-		t.across(t.out.rows, ys.Len())
-		for i := range ys.Len() {
-			row[0] = raster.Cast[byte](t.out.line(t.out.rows, i))
-			t.store(dst.row(ys.Lo+i, dst.x), row, identity)
+		top := y
+		for y < dst.y.Hi && made.Contains(needs(y)) {
+			y++
 		}
+		t.storeAll(dst, top, t.down(span{Lo: top, Hi: y}, lines))
 	}
 }
 
-func (t *bandTile) acrossThenDown(s *scratch, dst *view) {
-	lines := s.table(len(t.rows))
-	results := take[float32](s, roundUp(len(lines), simd.Lanes)*t.out.stride)
-	for b := range ceilDiv(len(lines), simd.Lanes) {
-		ys := part(upTo(len(lines)), b, simd.Lanes)
-		for i := range ys.Len() {
-			t.loadLine(t.in.line(t.in.rows, i), t.rows[ys.Lo+i:], identity)
-			lines[ys.Lo+i] = raster.Cast[byte](t.out.line(results, ys.Lo+i))
-		}
-		t.across(results[ys.Lo*t.out.stride:], ys.Len())
-	}
-	for y := dst.y.Lo; y < dst.y.Hi; y++ {
-		first, weights := t.y.Row(y)
-		t.store(dst.row(y, dst.x), lines[first-t.from.y.Lo:], weights)
-	}
-}
-
-// weighAll returns the tile's source rows with colour times alpha, or nil if it does not keep them.
-func (t *bandTile) weighAll(s *scratch) [][]byte {
-	if !t.keepsWeighed(t.in.samples) {
-		return nil
-	}
-	lines, all := s.table(len(t.rows)), take[float32](s, len(t.rows)*t.in.padded)
-	for i := range lines {
-		line := all[i*t.in.padded:][:t.in.samples]
-		t.loadLine(line, t.rows[i:], identity)
-		lines[i] = raster.Cast[byte](line)
-	}
-	return lines
-}
-
-// loadLine makes a line of the input block a weighted sum of source rows.
-func (t *bandTile) loadLine(line []float32, rows [][]byte, weights []float32) {
-	for rest := t.from.x; rest.Len() > 0; {
+// across multiplies sums of source rows by the horizontal matrix, into the output block from the given line on.
+func (t *bandTile) across(slot int, sums simd.Band) {
+	lines, dst := len(sums.Rows), t.out.rows[slot*t.out.stride:]
+	for rest, to := t.from.x, t.in.from(0); rest.Len() > 0; {
 		x := unwrapped(rest, t.x.Cols)
-		t.load(line[:x.Len()*t.channels], rows, weights, (x.Lo-t.left)*t.channels)
-		line, rest.Lo = line[x.Len()*t.channels:], rest.Lo+x.Len()
+		t.LoadAll(to, t.in.stride, x.Len()*t.channels, &sums, (x.Lo-t.left)*t.channels, t.ends.in, t.weigh)
+		to, rest.Lo = to[x.Len()*t.channels:], rest.Lo+x.Len()
 	}
+	// What was left in the other lines could be denormal, which is slow.
+	clear(t.in.rows[lines*t.in.stride:])
+	if t.stretches {
+		t.Stretch(dst, t.in.rows, t.out.stride, t.in.stride, &t.part)
+		return
+	}
+	t.Transpose(t.inTransposed, t.in.rows, simd.Lanes, t.in.stride, simd.Lanes, t.in.held.Len())
+	t.Product(t.outTransposed, t.inTransposed, t.x.Rows[t.columns.Lo:t.columns.Hi], t.x.Weights, t.from.x.Lo, t.channels)
+	t.Transpose(dst, t.outTransposed, t.out.stride, simd.Lanes, t.out.held.Len(), roundUp(lines, simd.Square))
 }
 
-// across multiplies the first lines of the input block by the horizontal matrix.
-func (t *bandTile) across(dst []float32, lines int) {
-	// What was left in the other lanes could be denormal, which is slow.
-	clear(t.in.rows[lines*t.in.stride:])
-	m := t.x
-	t.Transpose(t.in.transposed, t.in.rows, simd.Lanes, t.in.stride, simd.Lanes, t.in.padded)
-	t.Product(t.out.transposed, t.in.transposed, m.Rows[t.columns.Lo:t.columns.Hi], m.Weights, t.from.x.Lo, t.channels)
-	t.Transpose(dst, t.out.transposed, t.out.stride, simd.Lanes, t.out.padded, roundUp(lines, simd.Square))
+// storeAll makes the rows of dst from top on, one of each sum.
+func (e *ends) storeAll(dst *view, top int, sums simd.Band) {
+	e.StoreAll(dst.pix[(top-dst.y.Lo)*dst.stride:], dst.stride, dst.x.Len()*dst.pixel, &sums, e.out, e.unweigh)
 }

@@ -125,6 +125,129 @@ func productThreeAVX2(dst []float32, src []float32, rows [][3]int32, weights []f
 func productFourAVX2(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
 
 //go:noescape
+func turn1AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse1AVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn2AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse2AVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn3AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse3AVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn4AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse4AVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn6AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse6AVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn8AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse8AVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn12AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse12AVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn16AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse16AVX2(dst []byte, src []byte, n int)
+
+//go:noescape
+func bilinearUint8By1AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint8By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingUint8By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint8By3AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint8By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingUint8By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint16By1AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint16By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingUint16By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint16By3AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint16By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingUint16By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearFloat32By1AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearFloat32By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingFloat32By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearFloat32By3AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearFloat32By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingFloat32By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func stretchAVX2(dst []float32, src []float32, dstStride int, srcStride int, terms []int32, taps int, first int)
+
+//go:noescape
+func cascadeUint8AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeWeighingUint8AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeUint16AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeWeighingUint16AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeFloat32AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeWeighingFloat32AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
 func stencilUint8AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
 
 //go:noescape
@@ -1275,6 +1398,129 @@ func productThreeAVX512(dst []float32, src []float32, rows [][3]int32, weights [
 
 //go:noescape
 func productFourAVX512(dst []float32, src []float32, rows [][3]int32, weights []float32, first int)
+
+//go:noescape
+func turn1AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse1AVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn2AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse2AVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn3AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse3AVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn4AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse4AVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn6AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse6AVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn8AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse8AVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn12AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse12AVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func turn16AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+
+//go:noescape
+func reverse16AVX512(dst []byte, src []byte, n int)
+
+//go:noescape
+func bilinearUint8By1AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint8By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingUint8By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint8By3AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint8By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingUint8By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint16By1AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint16By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingUint16By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint16By3AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearUint16By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingUint16By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearFloat32By1AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearFloat32By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingFloat32By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearFloat32By3AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearFloat32By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func bilinearWeighingFloat32By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+
+//go:noescape
+func stretchAVX512(dst []float32, src []float32, dstStride int, srcStride int, terms []int32, taps int, first int)
+
+//go:noescape
+func cascadeUint8AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeWeighingUint8AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeUint16AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeWeighingUint16AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeFloat32AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func cascadeWeighingFloat32AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
 
 //go:noescape
 func stencilUint8AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)

@@ -8197,6 +8197,9083 @@ tapDone:
 	VZEROUPPER
 	RET
 
+// func turn1AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn1AVX2(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+16, BX, SI
+	IMUL3Q $+16, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000020, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+1, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y1, Y0, Y0
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y2, Y1, Y1
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y3, Y2, Y2
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y4
+	VINSERTF128    $0x01, (R13)(SI*1), Y4, Y4
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y4, Y3, Y3
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y4
+	VINSERTF128    $0x01, (R13)(SI*1), Y4, Y4
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y5
+	VINSERTF128    $0x01, (R13)(SI*1), Y5, Y5
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y5, Y4, Y4
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y5
+	VINSERTF128    $0x01, (R13)(SI*1), Y5, Y5
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y6
+	VINSERTF128    $0x01, (R13)(SI*1), Y6, Y6
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y6, Y5, Y5
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y6
+	VINSERTF128    $0x01, (R13)(SI*1), Y6, Y6
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y7
+	VINSERTF128    $0x01, (R13)(SI*1), Y7, Y7
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y7, Y6, Y6
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y7
+	VINSERTF128    $0x01, (R13)(SI*1), Y7, Y7
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y8
+	VINSERTF128    $0x01, (R13)(SI*1), Y8, Y8
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y8, Y7, Y7
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y7, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y5, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y6, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y8, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y0
+	VINSERTF128    $0x01, (R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y1
+	VINSERTF128    $0x01, (R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y1, Y0, Y0
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y1
+	VINSERTF128    $0x01, (R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y2
+	VINSERTF128    $0x01, (R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y2, Y1, Y1
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y2
+	VINSERTF128    $0x01, (R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y3
+	VINSERTF128    $0x01, (R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y3, Y2, Y2
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y3
+	VINSERTF128    $0x01, (R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y4
+	VINSERTF128    $0x01, (R12)(SI*1), Y4, Y4
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y4, Y3, Y3
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y4
+	VINSERTF128    $0x01, (R12)(SI*1), Y4, Y4
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y5
+	VINSERTF128    $0x01, (R12)(SI*1), Y5, Y5
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y5, Y4, Y4
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y5
+	VINSERTF128    $0x01, (R12)(SI*1), Y5, Y5
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y6
+	VINSERTF128    $0x01, (R12)(SI*1), Y6, Y6
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y6, Y5, Y5
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y6
+	VINSERTF128    $0x01, (R12)(SI*1), Y6, Y6
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y7
+	VINSERTF128    $0x01, (R12)(SI*1), Y7, Y7
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y7, Y6, Y6
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y7
+	VINSERTF128    $0x01, (R12)(SI*1), Y7, Y7
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y8
+	VINSERTF128    $0x01, (R12)(SI*1), Y8, Y8
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y8, Y7, Y7
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y7, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y5, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y6, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y8, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000020, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse1AVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse1AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+1, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse1AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000080, SI
+	JL      shorter4
+	LEAQ    32(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+1, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000080, BX
+	LEAQ           32(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000020, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+1, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000020, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA reverse1AVX2<>+0(SB)/4, $0x0c0d0e0f
+DATA reverse1AVX2<>+4(SB)/4, $0x08090a0b
+DATA reverse1AVX2<>+8(SB)/4, $0x04050607
+DATA reverse1AVX2<>+12(SB)/4, $0x00010203
+DATA reverse1AVX2<>+16(SB)/4, $0x0c0d0e0f
+DATA reverse1AVX2<>+20(SB)/4, $0x08090a0b
+DATA reverse1AVX2<>+24(SB)/4, $0x04050607
+DATA reverse1AVX2<>+28(SB)/4, $0x00010203
+GLOBL reverse1AVX2<>(SB), RODATA|NOPTR, $32
+
+// func turn2AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn2AVX2(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+8, BX, SI
+	IMUL3Q $+16, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000010, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+2, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y4
+	VINSERTF128    $0x01, (R13)(SI*1), Y4, Y4
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y5
+	VINSERTF128    $0x01, (R13)(SI*1), Y5, Y5
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y6
+	VINSERTF128    $0x01, (R13)(SI*1), Y6, Y6
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y7
+	VINSERTF128    $0x01, (R13)(SI*1), Y7, Y7
+	ADDQ           BX, R13
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y7, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y5, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y6, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y8, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y0
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y1
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y2
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y3
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y4
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y4, Y4
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y5
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y5, Y5
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y6
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y6, Y6
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y7
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y7, Y7
+	ADDQ           BX, R12
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y7, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y5, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y6, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y8, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000010, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse2AVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse2AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+2, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse2AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000040, SI
+	JL      shorter4
+	LEAQ    16(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+2, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000040, BX
+	LEAQ           16(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+2, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000010, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA reverse2AVX2<>+0(SB)/4, $0x0d0c0f0e
+DATA reverse2AVX2<>+4(SB)/4, $0x09080b0a
+DATA reverse2AVX2<>+8(SB)/4, $0x05040706
+DATA reverse2AVX2<>+12(SB)/4, $0x01000302
+DATA reverse2AVX2<>+16(SB)/4, $0x0d0c0f0e
+DATA reverse2AVX2<>+20(SB)/4, $0x09080b0a
+DATA reverse2AVX2<>+24(SB)/4, $0x05040706
+DATA reverse2AVX2<>+28(SB)/4, $0x01000302
+GLOBL reverse2AVX2<>(SB), RODATA|NOPTR, $32
+
+// func turn3AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn3AVX2(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+4, BX, SI
+	IMUL3Q $+8, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000008, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+3, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	VPSHUFB        pad3Half0AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	VPSHUFB        pad3Half0AVX2<>+0(SB), Y1, Y1
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	VPSHUFB        pad3Half0AVX2<>+0(SB), Y2, Y2
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	VPSHUFB        pad3Half0AVX2<>+0(SB), Y3, Y3
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y3, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y3
+	VPERMD         Y1, Y3, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y2, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y4, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y0, Y0
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y0
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	VPSHUFB        pad3Half1AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y1
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	VPSHUFB        pad3Half1AVX2<>+0(SB), Y1, Y1
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y2
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	VPSHUFB        pad3Half1AVX2<>+0(SB), Y2, Y2
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y3
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	VPSHUFB        pad3Half1AVX2<>+0(SB), Y3, Y3
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y3, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y3
+	VPERMD         Y1, Y3, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y2, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y4, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y0, Y0
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000008, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA pad3Half0AVX2<>+0(SB)/4, $0x02020100
+DATA pad3Half0AVX2<>+4(SB)/4, $0x05050403
+DATA pad3Half0AVX2<>+8(SB)/4, $0x08080706
+DATA pad3Half0AVX2<>+12(SB)/4, $0x0b0b0a09
+DATA pad3Half0AVX2<>+16(SB)/4, $0x02020100
+DATA pad3Half0AVX2<>+20(SB)/4, $0x05050403
+DATA pad3Half0AVX2<>+24(SB)/4, $0x08080706
+DATA pad3Half0AVX2<>+28(SB)/4, $0x0b0b0a09
+GLOBL pad3Half0AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA unpad3AVX2<>+0(SB)/4, $0x04020100
+DATA unpad3AVX2<>+4(SB)/4, $0x09080605
+DATA unpad3AVX2<>+8(SB)/4, $0x0e0d0c0a
+DATA unpad3AVX2<>+12(SB)/4, $0x04020100
+DATA unpad3AVX2<>+16(SB)/4, $0x04020100
+DATA unpad3AVX2<>+20(SB)/4, $0x09080605
+DATA unpad3AVX2<>+24(SB)/4, $0x0e0d0c0a
+DATA unpad3AVX2<>+28(SB)/4, $0x04020100
+GLOBL unpad3AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA pad3Half1AVX2<>+0(SB)/4, $0x06060504
+DATA pad3Half1AVX2<>+4(SB)/4, $0x09090807
+DATA pad3Half1AVX2<>+8(SB)/4, $0x0c0c0b0a
+DATA pad3Half1AVX2<>+12(SB)/4, $0x0f0f0e0d
+DATA pad3Half1AVX2<>+16(SB)/4, $0x06060504
+DATA pad3Half1AVX2<>+20(SB)/4, $0x09090807
+DATA pad3Half1AVX2<>+24(SB)/4, $0x0c0c0b0a
+DATA pad3Half1AVX2<>+28(SB)/4, $0x0f0f0e0d
+GLOBL pad3Half1AVX2<>(SB), RODATA|NOPTR, $32
+
+// func reverse3AVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse3AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+3, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse3AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000020, SI
+	JL      shorter4
+	LEAQ    8(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+3, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	VBROADCASTF128 -40(R8), Y1
+	VINSERTF128    $0x01, -48(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 24(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 40(AX)(DI*1)
+	VBROADCASTF128 -64(R8), Y1
+	VINSERTF128    $0x01, -72(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 48(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 64(AX)(DI*1)
+	VBROADCASTF128 -88(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 72(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 88(AX)(DI*1)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+3, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA reverse3AVX2<>+0(SB)/4, $0x0a0f0e0d
+DATA reverse3AVX2<>+4(SB)/4, $0x08070c0b
+DATA reverse3AVX2<>+8(SB)/4, $0x06050409
+DATA reverse3AVX2<>+12(SB)/4, $0x06060606
+DATA reverse3AVX2<>+16(SB)/4, $0x060b0a09
+DATA reverse3AVX2<>+20(SB)/4, $0x04030807
+DATA reverse3AVX2<>+24(SB)/4, $0x02010005
+DATA reverse3AVX2<>+28(SB)/4, $0x02020202
+GLOBL reverse3AVX2<>(SB), RODATA|NOPTR, $32
+
+// func turn4AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn4AVX2(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+4, BX, SI
+	IMUL3Q $+8, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000008, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+4, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y0
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y1
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y2
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y3
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000008, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse4AVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse4AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+4, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse4AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000020, SI
+	JL      shorter4
+	LEAQ    8(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+4, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+4, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA reverse4AVX2<>+0(SB)/4, $0x0f0e0d0c
+DATA reverse4AVX2<>+4(SB)/4, $0x0b0a0908
+DATA reverse4AVX2<>+8(SB)/4, $0x07060504
+DATA reverse4AVX2<>+12(SB)/4, $0x03020100
+DATA reverse4AVX2<>+16(SB)/4, $0x0f0e0d0c
+DATA reverse4AVX2<>+20(SB)/4, $0x0b0a0908
+DATA reverse4AVX2<>+24(SB)/4, $0x07060504
+DATA reverse4AVX2<>+28(SB)/4, $0x03020100
+GLOBL reverse4AVX2<>(SB), RODATA|NOPTR, $32
+
+// func turn6AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn6AVX2(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+2, BX, SI
+	IMUL3Q $+4, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000004, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+6, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	VPSHUFB        pad6Half0AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	VPSHUFB        pad6Half0AVX2<>+0(SB), Y1, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad6AVX2<>+0(SB), Y2, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad6AVX2<>+0(SB), Y0, Y0
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y0
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	VPSHUFB        pad6Half1AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y1
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	VPSHUFB        pad6Half1AVX2<>+0(SB), Y1, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad6AVX2<>+0(SB), Y2, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad6AVX2<>+0(SB), Y0, Y0
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000004, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA pad6Half0AVX2<>+0(SB)/4, $0x03020100
+DATA pad6Half0AVX2<>+4(SB)/4, $0x05050504
+DATA pad6Half0AVX2<>+8(SB)/4, $0x09080706
+DATA pad6Half0AVX2<>+12(SB)/4, $0x0b0b0b0a
+DATA pad6Half0AVX2<>+16(SB)/4, $0x03020100
+DATA pad6Half0AVX2<>+20(SB)/4, $0x05050504
+DATA pad6Half0AVX2<>+24(SB)/4, $0x09080706
+DATA pad6Half0AVX2<>+28(SB)/4, $0x0b0b0b0a
+GLOBL pad6Half0AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA unpad6AVX2<>+0(SB)/4, $0x03020100
+DATA unpad6AVX2<>+4(SB)/4, $0x09080504
+DATA unpad6AVX2<>+8(SB)/4, $0x0d0c0b0a
+DATA unpad6AVX2<>+12(SB)/4, $0x03020100
+DATA unpad6AVX2<>+16(SB)/4, $0x03020100
+DATA unpad6AVX2<>+20(SB)/4, $0x09080504
+DATA unpad6AVX2<>+24(SB)/4, $0x0d0c0b0a
+DATA unpad6AVX2<>+28(SB)/4, $0x03020100
+GLOBL unpad6AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA pad6Half1AVX2<>+0(SB)/4, $0x07060504
+DATA pad6Half1AVX2<>+4(SB)/4, $0x09090908
+DATA pad6Half1AVX2<>+8(SB)/4, $0x0d0c0b0a
+DATA pad6Half1AVX2<>+12(SB)/4, $0x0f0f0f0e
+DATA pad6Half1AVX2<>+16(SB)/4, $0x07060504
+DATA pad6Half1AVX2<>+20(SB)/4, $0x09090908
+DATA pad6Half1AVX2<>+24(SB)/4, $0x0d0c0b0a
+DATA pad6Half1AVX2<>+28(SB)/4, $0x0f0f0f0e
+GLOBL pad6Half1AVX2<>(SB), RODATA|NOPTR, $32
+
+// func reverse6AVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse6AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+6, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse6AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000010, SI
+	JL      shorter4
+	LEAQ    4(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+6, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	VBROADCASTF128 -40(R8), Y1
+	VINSERTF128    $0x01, -48(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 24(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 40(AX)(DI*1)
+	VBROADCASTF128 -64(R8), Y1
+	VINSERTF128    $0x01, -72(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 48(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 64(AX)(DI*1)
+	VBROADCASTF128 -88(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 72(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 88(AX)(DI*1)
+	ADDQ           $0x00000010, BX
+	LEAQ           4(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000004, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+6, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	ADDQ           $0x00000004, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA reverse6AVX2<>+0(SB)/4, $0x0d0c0b0a
+DATA reverse6AVX2<>+4(SB)/4, $0x05040f0e
+DATA reverse6AVX2<>+8(SB)/4, $0x09080706
+DATA reverse6AVX2<>+12(SB)/4, $0x09090909
+DATA reverse6AVX2<>+16(SB)/4, $0x09080706
+DATA reverse6AVX2<>+20(SB)/4, $0x01000b0a
+DATA reverse6AVX2<>+24(SB)/4, $0x05040302
+DATA reverse6AVX2<>+28(SB)/4, $0x05050505
+GLOBL reverse6AVX2<>(SB), RODATA|NOPTR, $32
+
+// func turn8AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn8AVX2(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+2, BX, SI
+	IMUL3Q $+4, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000004, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+8, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y0
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y1
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000004, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse8AVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse8AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+8, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse8AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000010, SI
+	JL      shorter4
+	LEAQ    4(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+8, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000010, BX
+	LEAQ           4(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000004, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+8, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000004, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA reverse8AVX2<>+0(SB)/4, $0x0b0a0908
+DATA reverse8AVX2<>+4(SB)/4, $0x0f0e0d0c
+DATA reverse8AVX2<>+8(SB)/4, $0x03020100
+DATA reverse8AVX2<>+12(SB)/4, $0x07060504
+DATA reverse8AVX2<>+16(SB)/4, $0x0b0a0908
+DATA reverse8AVX2<>+20(SB)/4, $0x0f0e0d0c
+DATA reverse8AVX2<>+24(SB)/4, $0x03020100
+DATA reverse8AVX2<>+28(SB)/4, $0x07060504
+GLOBL reverse8AVX2<>(SB), RODATA|NOPTR, $32
+
+// func turn12AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn12AVX2(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+1, BX, SI
+	IMUL3Q $+2, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000002, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+12, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	VPSHUFB        pad12Half0AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y0
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	VPSHUFB        pad12Half1AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000002, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA pad12Half0AVX2<>+0(SB)/4, $0x03020100
+DATA pad12Half0AVX2<>+4(SB)/4, $0x07060504
+DATA pad12Half0AVX2<>+8(SB)/4, $0x0b0a0908
+DATA pad12Half0AVX2<>+12(SB)/4, $0x0b0b0b0b
+DATA pad12Half0AVX2<>+16(SB)/4, $0x03020100
+DATA pad12Half0AVX2<>+20(SB)/4, $0x07060504
+DATA pad12Half0AVX2<>+24(SB)/4, $0x0b0a0908
+DATA pad12Half0AVX2<>+28(SB)/4, $0x0b0b0b0b
+GLOBL pad12Half0AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA pad12Half1AVX2<>+0(SB)/4, $0x07060504
+DATA pad12Half1AVX2<>+4(SB)/4, $0x0b0a0908
+DATA pad12Half1AVX2<>+8(SB)/4, $0x0f0e0d0c
+DATA pad12Half1AVX2<>+12(SB)/4, $0x0f0f0f0f
+DATA pad12Half1AVX2<>+16(SB)/4, $0x07060504
+DATA pad12Half1AVX2<>+20(SB)/4, $0x0b0a0908
+DATA pad12Half1AVX2<>+24(SB)/4, $0x0f0e0d0c
+DATA pad12Half1AVX2<>+28(SB)/4, $0x0f0f0f0f
+GLOBL pad12Half1AVX2<>(SB), RODATA|NOPTR, $32
+
+// func reverse12AVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse12AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+12, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse12AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000008, SI
+	JL      shorter4
+	LEAQ    2(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+12, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	VBROADCASTF128 -40(R8), Y1
+	VINSERTF128    $0x01, -48(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 24(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 40(AX)(DI*1)
+	VBROADCASTF128 -64(R8), Y1
+	VINSERTF128    $0x01, -72(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 48(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 64(AX)(DI*1)
+	VBROADCASTF128 -88(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 72(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 88(AX)(DI*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           2(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000002, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+12, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	ADDQ           $0x00000002, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA reverse12AVX2<>+0(SB)/4, $0x07060504
+DATA reverse12AVX2<>+4(SB)/4, $0x0b0a0908
+DATA reverse12AVX2<>+8(SB)/4, $0x0f0e0d0c
+DATA reverse12AVX2<>+12(SB)/4, $0x0f0f0f0f
+DATA reverse12AVX2<>+16(SB)/4, $0x03020100
+DATA reverse12AVX2<>+20(SB)/4, $0x07060504
+DATA reverse12AVX2<>+24(SB)/4, $0x0b0a0908
+DATA reverse12AVX2<>+28(SB)/4, $0x0b0b0b0b
+GLOBL reverse12AVX2<>(SB), RODATA|NOPTR, $32
+
+// func turn16AVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·turn16AVX2(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+1, BX, SI
+	IMUL3Q $+2, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000002, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+16, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y0
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000002, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse16AVX2(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse16AVX2(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+16, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse16AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000008, SI
+	JL      shorter4
+	LEAQ    2(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+16, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           2(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000002, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+16, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000002, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA reverse16AVX2<>+0(SB)/4, $0x03020100
+DATA reverse16AVX2<>+4(SB)/4, $0x07060504
+DATA reverse16AVX2<>+8(SB)/4, $0x0b0a0908
+DATA reverse16AVX2<>+12(SB)/4, $0x0f0e0d0c
+DATA reverse16AVX2<>+16(SB)/4, $0x03020100
+DATA reverse16AVX2<>+20(SB)/4, $0x07060504
+DATA reverse16AVX2<>+24(SB)/4, $0x0b0a0908
+DATA reverse16AVX2<>+28(SB)/4, $0x0f0e0d0c
+GLOBL reverse16AVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearUint8By1AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearUint8By1AVX2(SB), $296-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000004AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 96(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 160(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 168(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 152(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 176(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 184(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 224(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 232(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 216(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 240(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 248(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+1, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 288(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       128(SP), Y0, Y1
+	VPADDQ       160(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       192(SP), Y3, Y4
+	VPADDQ       224(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y0, Y2, Y7
+	VMAXPS       Y4, Y3, Y8
+	VMULPS       Y7, Y8, Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y7, Y8, Y7
+	VTESTPS      Y7, Y7
+	JZ           outside
+	VPMINSD      96(SP), Y1, Y7
+	VPSUBD       Y7, Y1, Y1
+	VPSLLD       $0x03, Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y7, Y5, Y5
+	VMOVUPS      Y5, 256(SP)
+	MOVLQSX      256(SP), R14
+	ADDQ         288(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y4, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y8, (R11)(Y5*1), Y9
+	VPSRLVD      Y1, Y9, Y9
+	VPSHUFB      take1At0AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y7, Y6
+	VMULPS       Y2, Y4, Y4
+	VPSHUFB      take1At1AVX2<>+0(SB), Y9, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VPADDD       (SP), Y5, Y5
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y7, Y7, Y7
+	VPGATHERDD   Y4, (R11)(Y5*1), Y7
+	VPSRLVD      Y1, Y7, Y7
+	VPSHUFB      take1At0AVX2<>+0(SB), Y7, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VMULPS       Y2, Y3, Y0
+	VPSHUFB      take1At1AVX2<>+0(SB), Y7, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+
+outside:
+	VMOVUPS Y6, (R10)
+	ADDQ    $+32, R10
+	SUBQ    $0x08, R13
+	JG      vector
+	DECQ    R12
+	JNZ     row
+	VZEROUPPER
+	RET
+
+DATA all00000000AVX2<>+0(SB)/4, $0x00000000
+DATA all00000000AVX2<>+4(SB)/4, $0x00000000
+DATA all00000000AVX2<>+8(SB)/4, $0x00000000
+DATA all00000000AVX2<>+12(SB)/4, $0x00000000
+DATA all00000000AVX2<>+16(SB)/4, $0x00000000
+DATA all00000000AVX2<>+20(SB)/4, $0x00000000
+DATA all00000000AVX2<>+24(SB)/4, $0x00000000
+DATA all00000000AVX2<>+28(SB)/4, $0x00000000
+GLOBL all00000000AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA all00000002AVX2<>+0(SB)/4, $0x00000002
+DATA all00000002AVX2<>+4(SB)/4, $0x00000002
+DATA all00000002AVX2<>+8(SB)/4, $0x00000002
+DATA all00000002AVX2<>+12(SB)/4, $0x00000002
+DATA all00000002AVX2<>+16(SB)/4, $0x00000002
+DATA all00000002AVX2<>+20(SB)/4, $0x00000002
+DATA all00000002AVX2<>+24(SB)/4, $0x00000002
+DATA all00000002AVX2<>+28(SB)/4, $0x00000002
+GLOBL all00000002AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA all00000004AVX2<>+0(SB)/4, $0x00000004
+DATA all00000004AVX2<>+4(SB)/4, $0x00000004
+DATA all00000004AVX2<>+8(SB)/4, $0x00000004
+DATA all00000004AVX2<>+12(SB)/4, $0x00000004
+DATA all00000004AVX2<>+16(SB)/4, $0x00000004
+DATA all00000004AVX2<>+20(SB)/4, $0x00000004
+DATA all00000004AVX2<>+24(SB)/4, $0x00000004
+DATA all00000004AVX2<>+28(SB)/4, $0x00000004
+GLOBL all00000004AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA allfffffffeAVX2<>+0(SB)/4, $0xfffffffe
+DATA allfffffffeAVX2<>+4(SB)/4, $0xfffffffe
+DATA allfffffffeAVX2<>+8(SB)/4, $0xfffffffe
+DATA allfffffffeAVX2<>+12(SB)/4, $0xfffffffe
+DATA allfffffffeAVX2<>+16(SB)/4, $0xfffffffe
+DATA allfffffffeAVX2<>+20(SB)/4, $0xfffffffe
+DATA allfffffffeAVX2<>+24(SB)/4, $0xfffffffe
+DATA allfffffffeAVX2<>+28(SB)/4, $0xfffffffe
+GLOBL allfffffffeAVX2<>(SB), RODATA|NOPTR, $32
+
+DATA all01000000AVX2<>+0(SB)/4, $0x01000000
+DATA all01000000AVX2<>+4(SB)/4, $0x01000000
+DATA all01000000AVX2<>+8(SB)/4, $0x01000000
+DATA all01000000AVX2<>+12(SB)/4, $0x01000000
+DATA all01000000AVX2<>+16(SB)/4, $0x01000000
+DATA all01000000AVX2<>+20(SB)/4, $0x01000000
+DATA all01000000AVX2<>+24(SB)/4, $0x01000000
+DATA all01000000AVX2<>+28(SB)/4, $0x01000000
+GLOBL all01000000AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA shareSquared<>+0(SB)/4, $0x27800000
+GLOBL shareSquared<>(SB), RODATA|NOPTR, $4
+
+DATA share<>+0(SB)/4, $0x33800000
+GLOBL share<>(SB), RODATA|NOPTR, $4
+
+DATA all00000001AVX2<>+0(SB)/4, $0x00000001
+DATA all00000001AVX2<>+4(SB)/4, $0x00000001
+DATA all00000001AVX2<>+8(SB)/4, $0x00000001
+DATA all00000001AVX2<>+12(SB)/4, $0x00000001
+DATA all00000001AVX2<>+16(SB)/4, $0x00000001
+DATA all00000001AVX2<>+20(SB)/4, $0x00000001
+DATA all00000001AVX2<>+24(SB)/4, $0x00000001
+DATA all00000001AVX2<>+28(SB)/4, $0x00000001
+GLOBL all00000001AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA take1At0AVX2<>+0(SB)/4, $0x80808000
+DATA take1At0AVX2<>+4(SB)/4, $0x80808004
+DATA take1At0AVX2<>+8(SB)/4, $0x80808008
+DATA take1At0AVX2<>+12(SB)/4, $0x8080800c
+DATA take1At0AVX2<>+16(SB)/4, $0x80808000
+DATA take1At0AVX2<>+20(SB)/4, $0x80808004
+DATA take1At0AVX2<>+24(SB)/4, $0x80808008
+DATA take1At0AVX2<>+28(SB)/4, $0x8080800c
+GLOBL take1At0AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA take1At1AVX2<>+0(SB)/4, $0x80808001
+DATA take1At1AVX2<>+4(SB)/4, $0x80808005
+DATA take1At1AVX2<>+8(SB)/4, $0x80808009
+DATA take1At1AVX2<>+12(SB)/4, $0x8080800d
+DATA take1At1AVX2<>+16(SB)/4, $0x80808001
+DATA take1At1AVX2<>+20(SB)/4, $0x80808005
+DATA take1At1AVX2<>+24(SB)/4, $0x80808009
+DATA take1At1AVX2<>+28(SB)/4, $0x8080800d
+GLOBL take1At1AVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearUint8By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearUint8By2AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+2, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y0, Y2, Y8
+	VMAXPS       Y4, Y3, Y9
+	VMULPS       Y8, Y9, Y8
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y8, Y9, Y8
+	VTESTPS      Y8, Y8
+	JZ           outside
+	VPMULLD      all00000002AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y4, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y8, (R11)(Y1*1), Y9
+	VPSHUFB      take1At0AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y5, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y5, Y7
+	VMULPS       Y2, Y4, Y4
+	VPSHUFB      take1At2AVX2<>+0(SB), Y9, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y6
+	VPSHUFB      take1At3AVX2<>+0(SB), Y9, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y7
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take1At0AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y7
+	VMULPS       Y2, Y3, Y0
+	VPSHUFB      take1At2AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VPSHUFB      take1At3AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y7
+
+outside:
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y1
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y1, 32(R10)
+	ADDQ       $+64, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA take1At2AVX2<>+0(SB)/4, $0x80808002
+DATA take1At2AVX2<>+4(SB)/4, $0x80808006
+DATA take1At2AVX2<>+8(SB)/4, $0x8080800a
+DATA take1At2AVX2<>+12(SB)/4, $0x8080800e
+DATA take1At2AVX2<>+16(SB)/4, $0x80808002
+DATA take1At2AVX2<>+20(SB)/4, $0x80808006
+DATA take1At2AVX2<>+24(SB)/4, $0x8080800a
+DATA take1At2AVX2<>+28(SB)/4, $0x8080800e
+GLOBL take1At2AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA take1At3AVX2<>+0(SB)/4, $0x80808003
+DATA take1At3AVX2<>+4(SB)/4, $0x80808007
+DATA take1At3AVX2<>+8(SB)/4, $0x8080800b
+DATA take1At3AVX2<>+12(SB)/4, $0x8080800f
+DATA take1At3AVX2<>+16(SB)/4, $0x80808003
+DATA take1At3AVX2<>+20(SB)/4, $0x80808007
+DATA take1At3AVX2<>+24(SB)/4, $0x8080800b
+DATA take1At3AVX2<>+28(SB)/4, $0x8080800f
+GLOBL take1At3AVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearWeighingUint8By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearWeighingUint8By2AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+2, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y0, Y2, Y8
+	VMAXPS       Y4, Y3, Y9
+	VMULPS       Y8, Y9, Y8
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y8, Y9, Y8
+	VTESTPS      Y8, Y8
+	JZ           outside
+	VPMULLD      all00000002AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y4, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y8, (R11)(Y1*1), Y9
+	VPSHUFB      take1At1AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VBROADCASTSS floor+136(FP), Y10
+	VMAXPS       Y8, Y10, Y8
+	VMULPS       Y5, Y8, Y5
+	VADDPS       Y5, Y7, Y7
+	VPSHUFB      take1At0AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VPSHUFB      take1At3AVX2<>+0(SB), Y9, Y5
+	VCVTDQ2PS    Y5, Y5
+	VBROADCASTSS floor+136(FP), Y8
+	VMAXPS       Y5, Y8, Y5
+	VMULPS       Y4, Y5, Y4
+	VADDPS       Y4, Y7, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y9, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y6
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take1At1AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS floor+136(FP), Y4
+	VMAXPS       Y1, Y4, Y1
+	VMULPS       Y0, Y1, Y0
+	VADDPS       Y0, Y7, Y7
+	VPSHUFB      take1At0AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VMULPS       Y2, Y3, Y0
+	VPSHUFB      take1At3AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS floor+136(FP), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y0, Y1, Y0
+	VADDPS       Y0, Y7, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+
+outside:
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y1
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y1, 32(R10)
+	ADDQ       $+64, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearUint8By3AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearUint8By3AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+3, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y0, Y2, Y9
+	VMAXPS       Y4, Y3, Y10
+	VMULPS       Y9, Y10, Y9
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y9, Y10, Y9
+	VTESTPS      Y9, Y9
+	JZ           outside
+	VPMULLD      all00000003AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y4, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y9, (R11)(Y1*1), Y10
+	VPSHUFB      take1At0AVX2<>+0(SB), Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y5, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y5, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VMULPS       Y2, Y4, Y5
+	VPSHUFB      take1At3AVX2<>+0(SB), Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y5, Y6
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y4, Y9, Y4
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y4, 2(R11)(Y1*1), Y9
+	VPSHUFB      take1At2AVX2<>+0(SB), Y9, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y7
+	VPSHUFB      take1At3AVX2<>+0(SB), Y9, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y8
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take1At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y8
+	VMULPS       Y2, Y3, Y0
+	VPSHUFB      take1At3AVX2<>+0(SB), Y5, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD231PS  Y2, Y0, Y6
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 2(R11)(Y1*1), Y3
+	VPSHUFB      take1At2AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y7
+	VPSHUFB      take1At3AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y8
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y8, Y7, Y2
+	VPUNPCKHDQ Y8, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y3
+	VPERMD     Y4, Y3, Y3
+	VMOVUPS    X3, (R10)
+	VPERMQ     $0x02, Y3, Y3
+	VMOVQ      X3, 16(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y3
+	VPERMD     Y0, Y3, Y0
+	VMOVUPS    X0, 24(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 40(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y0
+	VPERMD     Y2, Y0, Y0
+	VMOVUPS    X0, 48(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 64(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y0
+	VPERMD     Y1, Y0, Y0
+	VMOVUPS    X0, 72(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 88(R10)
+	ADDQ       $+96, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA all00000003AVX2<>+0(SB)/4, $0x00000003
+DATA all00000003AVX2<>+4(SB)/4, $0x00000003
+DATA all00000003AVX2<>+8(SB)/4, $0x00000003
+DATA all00000003AVX2<>+12(SB)/4, $0x00000003
+DATA all00000003AVX2<>+16(SB)/4, $0x00000003
+DATA all00000003AVX2<>+20(SB)/4, $0x00000003
+DATA all00000003AVX2<>+24(SB)/4, $0x00000003
+DATA all00000003AVX2<>+28(SB)/4, $0x00000003
+GLOBL all00000003AVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearUint8By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearUint8By4AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y0, Y2, Y10
+	VMAXPS       Y4, Y3, Y11
+	VMULPS       Y10, Y11, Y10
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y10, Y11, Y10
+	VTESTPS      Y10, Y10
+	JZ           outside
+	VPMULLD      all00000004AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, (R11)(Y1*1), Y11
+	VPSHUFB      take1At0AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y8
+	VPSHUFB      take1At3AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VMULPS       Y2, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y4
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y10
+	VPSHUFB      take1At0AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y8
+	VPSHUFB      take1At3AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y9
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take1At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y8
+	VPSHUFB      take1At3AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 4(R11)(Y1*1), Y3
+	VPSHUFB      take1At0AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y8
+	VPSHUFB      take1At3AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y9
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y9, Y7, Y2
+	VPUNPCKHDQ Y9, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    Y4, (R10)
+	VMOVUPS    Y0, 32(R10)
+	VMOVUPS    Y2, 64(R10)
+	VMOVUPS    Y1, 96(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearWeighingUint8By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearWeighingUint8By4AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y0, Y2, Y10
+	VMAXPS       Y4, Y3, Y11
+	VMULPS       Y10, Y11, Y10
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y10, Y11, Y10
+	VTESTPS      Y10, Y10
+	JZ           outside
+	VPMULLD      all00000004AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, (R11)(Y1*1), Y11
+	VPSHUFB      take1At3AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VBROADCASTSS floor+136(FP), Y12
+	VMAXPS       Y10, Y12, Y10
+	VMULPS       Y5, Y10, Y5
+	VADDPS       Y5, Y9, Y9
+	VPSHUFB      take1At0AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y8
+	VMULPS       Y2, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y4
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y10
+	VPSHUFB      take1At3AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS floor+136(FP), Y11
+	VMAXPS       Y4, Y11, Y4
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y9, Y9
+	VPSHUFB      take1At0AVX2<>+0(SB), Y10, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y10, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y10, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y8
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take1At3AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS floor+136(FP), Y10
+	VMAXPS       Y4, Y10, Y4
+	VMULPS       Y0, Y4, Y0
+	VADDPS       Y0, Y9, Y9
+	VPSHUFB      take1At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y8
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 4(R11)(Y1*1), Y3
+	VPSHUFB      take1At3AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS floor+136(FP), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y0, Y1, Y0
+	VADDPS       Y0, Y9, Y9
+	VPSHUFB      take1At0AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VPSHUFB      take1At1AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y7
+	VPSHUFB      take1At2AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y8
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y9, Y7, Y2
+	VPUNPCKHDQ Y9, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    Y4, (R10)
+	VMOVUPS    Y0, 32(R10)
+	VMOVUPS    Y2, 64(R10)
+	VMOVUPS    Y1, 96(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearUint16By1AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearUint16By1AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+2, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y0, Y2, Y7
+	VMAXPS       Y4, Y3, Y8
+	VMULPS       Y7, Y8, Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y7, Y8, Y7
+	VTESTPS      Y7, Y7
+	JZ           outside
+	VPMULLD      all00000002AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y7, Y7, Y7
+	VCMPPS       $0x01, Y4, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VPGATHERDD   Y7, (R11)(Y1*1), Y8
+	VPSHUFB      take2At0AVX2<>+0(SB), Y8, Y7
+	VCVTDQ2PS    Y7, Y7
+	VFMADD231PS  Y7, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VPSHUFB      take2At2AVX2<>+0(SB), Y8, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y6
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take2At0AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VMULPS       Y2, Y3, Y0
+	VPSHUFB      take2At2AVX2<>+0(SB), Y5, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+
+outside:
+	VMOVUPS Y6, (R10)
+	ADDQ    $+32, R10
+	SUBQ    $0x08, R13
+	JG      vector
+	DECQ    R12
+	JNZ     row
+	VZEROUPPER
+	RET
+
+DATA take2At0AVX2<>+0(SB)/4, $0x80800100
+DATA take2At0AVX2<>+4(SB)/4, $0x80800504
+DATA take2At0AVX2<>+8(SB)/4, $0x80800908
+DATA take2At0AVX2<>+12(SB)/4, $0x80800d0c
+DATA take2At0AVX2<>+16(SB)/4, $0x80800100
+DATA take2At0AVX2<>+20(SB)/4, $0x80800504
+DATA take2At0AVX2<>+24(SB)/4, $0x80800908
+DATA take2At0AVX2<>+28(SB)/4, $0x80800d0c
+GLOBL take2At0AVX2<>(SB), RODATA|NOPTR, $32
+
+DATA take2At2AVX2<>+0(SB)/4, $0x80800302
+DATA take2At2AVX2<>+4(SB)/4, $0x80800706
+DATA take2At2AVX2<>+8(SB)/4, $0x80800b0a
+DATA take2At2AVX2<>+12(SB)/4, $0x80800f0e
+DATA take2At2AVX2<>+16(SB)/4, $0x80800302
+DATA take2At2AVX2<>+20(SB)/4, $0x80800706
+DATA take2At2AVX2<>+24(SB)/4, $0x80800b0a
+DATA take2At2AVX2<>+28(SB)/4, $0x80800f0e
+GLOBL take2At2AVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearUint16By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearUint16By2AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y0, Y2, Y8
+	VMAXPS       Y4, Y3, Y9
+	VMULPS       Y8, Y9, Y8
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y8, Y9, Y8
+	VTESTPS      Y8, Y8
+	JZ           outside
+	VPMULLD      all00000004AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y4, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y8, (R11)(Y1*1), Y9
+	VPSHUFB      take2At0AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y5, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y5, Y7
+	VMULPS       Y2, Y4, Y5
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y4, Y8, Y4
+	VXORPS       Y8, Y8, Y8
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y8
+	VPSHUFB      take2At0AVX2<>+0(SB), Y8, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y8, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y7
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take2At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y7
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 4(R11)(Y1*1), Y3
+	VPSHUFB      take2At0AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y7
+
+outside:
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y1
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y1, 32(R10)
+	ADDQ       $+64, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearWeighingUint16By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearWeighingUint16By2AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y0, Y2, Y8
+	VMAXPS       Y4, Y3, Y9
+	VMULPS       Y8, Y9, Y8
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y8, Y9, Y8
+	VTESTPS      Y8, Y8
+	JZ           outside
+	VPMULLD      all00000004AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y4, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y8, (R11)(Y1*1), Y9
+	VPSHUFB      take2At2AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VBROADCASTSS floor+136(FP), Y10
+	VMAXPS       Y8, Y10, Y8
+	VMULPS       Y5, Y8, Y5
+	VADDPS       Y5, Y7, Y7
+	VPSHUFB      take2At0AVX2<>+0(SB), Y9, Y8
+	VCVTDQ2PS    Y8, Y8
+	VFMADD231PS  Y8, Y5, Y6
+	VMULPS       Y2, Y4, Y5
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y4, Y8, Y4
+	VXORPS       Y8, Y8, Y8
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y8
+	VPSHUFB      take2At2AVX2<>+0(SB), Y8, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS floor+136(FP), Y9
+	VMAXPS       Y4, Y9, Y4
+	VMULPS       Y5, Y4, Y4
+	VADDPS       Y4, Y7, Y7
+	VPSHUFB      take2At0AVX2<>+0(SB), Y8, Y5
+	VCVTDQ2PS    Y5, Y5
+	VFMADD231PS  Y5, Y4, Y6
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take2At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS floor+136(FP), Y8
+	VMAXPS       Y4, Y8, Y4
+	VMULPS       Y0, Y4, Y0
+	VADDPS       Y0, Y7, Y7
+	VPSHUFB      take2At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 4(R11)(Y1*1), Y3
+	VPSHUFB      take2At2AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VBROADCASTSS floor+136(FP), Y2
+	VMAXPS       Y1, Y2, Y1
+	VMULPS       Y0, Y1, Y0
+	VADDPS       Y0, Y7, Y7
+	VPSHUFB      take2At0AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+
+outside:
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y1
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y1, 32(R10)
+	ADDQ       $+64, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearUint16By3AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearUint16By3AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+6, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y0, Y2, Y9
+	VMAXPS       Y4, Y3, Y10
+	VMULPS       Y9, Y10, Y9
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y9, Y10, Y9
+	VTESTPS      Y9, Y9
+	JZ           outside
+	VPMULLD      all00000006AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      232(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y4, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y9, (R11)(Y1*1), Y10
+	VPSHUFB      take2At0AVX2<>+0(SB), Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y5, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y5, Y7
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y4, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y9, 4(R11)(Y1*1), Y10
+	VPSHUFB      take2At0AVX2<>+0(SB), Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y5, Y8
+	VMULPS       Y2, Y4, Y5
+	VPSHUFB      take2At2AVX2<>+0(SB), Y10, Y9
+	VCVTDQ2PS    Y9, Y9
+	VFMADD231PS  Y9, Y5, Y6
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y4, Y9, Y4
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y4, 8(R11)(Y1*1), Y9
+	VPSHUFB      take2At0AVX2<>+0(SB), Y9, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y7
+	VPSHUFB      take2At2AVX2<>+0(SB), Y9, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y8
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take2At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y7
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y5
+	VPSHUFB      take2At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y8
+	VMULPS       Y2, Y3, Y0
+	VPSHUFB      take2At2AVX2<>+0(SB), Y5, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD231PS  Y2, Y0, Y6
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 8(R11)(Y1*1), Y3
+	VPSHUFB      take2At0AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y7
+	VPSHUFB      take2At2AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y8
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y8, Y7, Y2
+	VPUNPCKHDQ Y8, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y3
+	VPERMD     Y4, Y3, Y3
+	VMOVUPS    X3, (R10)
+	VPERMQ     $0x02, Y3, Y3
+	VMOVQ      X3, 16(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y3
+	VPERMD     Y0, Y3, Y0
+	VMOVUPS    X0, 24(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 40(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y0
+	VPERMD     Y2, Y0, Y0
+	VMOVUPS    X0, 48(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 64(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y0
+	VPERMD     Y1, Y0, Y0
+	VMOVUPS    X0, 72(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 88(R10)
+	ADDQ       $+96, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA all00000006AVX2<>+0(SB)/4, $0x00000006
+DATA all00000006AVX2<>+4(SB)/4, $0x00000006
+DATA all00000006AVX2<>+8(SB)/4, $0x00000006
+DATA all00000006AVX2<>+12(SB)/4, $0x00000006
+DATA all00000006AVX2<>+16(SB)/4, $0x00000006
+DATA all00000006AVX2<>+20(SB)/4, $0x00000006
+DATA all00000006AVX2<>+24(SB)/4, $0x00000006
+DATA all00000006AVX2<>+28(SB)/4, $0x00000006
+GLOBL all00000006AVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearUint16By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearUint16By4AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+8, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y0, Y2, Y10
+	VMAXPS       Y4, Y3, Y11
+	VMULPS       Y10, Y11, Y10
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y10, Y11, Y10
+	VTESTPS      Y10, Y10
+	JZ           outside
+	VPMULLD      all00000008AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      232(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, (R11)(Y1*1), Y11
+	VPSHUFB      take2At0AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y7
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 4(R11)(Y1*1), Y11
+	VPSHUFB      take2At0AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y8
+	VPSHUFB      take2At2AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y9
+	VMULPS       Y2, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 8(R11)(Y1*1), Y11
+	VPSHUFB      take2At0AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y7
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y4
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y4, 12(R11)(Y1*1), Y10
+	VPSHUFB      take2At0AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y8
+	VPSHUFB      take2At2AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y9
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VPSHUFB      take2At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y7
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y5
+	VPSHUFB      take2At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y8
+	VPSHUFB      take2At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y9
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y4, Y4, Y4
+	VPGATHERDD   Y2, 8(R11)(Y1*1), Y4
+	VPSHUFB      take2At0AVX2<>+0(SB), Y4, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD231PS  Y2, Y0, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y4, Y2
+	VCVTDQ2PS    Y2, Y2
+	VFMADD231PS  Y2, Y0, Y7
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 12(R11)(Y1*1), Y3
+	VPSHUFB      take2At0AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y8
+	VPSHUFB      take2At2AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y9
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y9, Y7, Y2
+	VPUNPCKHDQ Y9, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    Y4, (R10)
+	VMOVUPS    Y0, 32(R10)
+	VMOVUPS    Y2, 64(R10)
+	VMOVUPS    Y1, 96(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA all00000008AVX2<>+0(SB)/4, $0x00000008
+DATA all00000008AVX2<>+4(SB)/4, $0x00000008
+DATA all00000008AVX2<>+8(SB)/4, $0x00000008
+DATA all00000008AVX2<>+12(SB)/4, $0x00000008
+DATA all00000008AVX2<>+16(SB)/4, $0x00000008
+DATA all00000008AVX2<>+20(SB)/4, $0x00000008
+DATA all00000008AVX2<>+24(SB)/4, $0x00000008
+DATA all00000008AVX2<>+28(SB)/4, $0x00000008
+GLOBL all00000008AVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearWeighingUint16By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearWeighingUint16By4AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+8, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y0, Y2, Y10
+	VMAXPS       Y4, Y3, Y11
+	VMULPS       Y10, Y11, Y10
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y10, Y11, Y10
+	VTESTPS      Y10, Y10
+	JZ           outside
+	VPMULLD      all00000008AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      232(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 4(R11)(Y1*1), Y11
+	VPSHUFB      take2At2AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VBROADCASTSS floor+136(FP), Y12
+	VMAXPS       Y10, Y12, Y10
+	VMULPS       Y5, Y10, Y5
+	VADDPS       Y5, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y12, Y12, Y12
+	VPGATHERDD   Y10, (R11)(Y1*1), Y12
+	VPSHUFB      take2At0AVX2<>+0(SB), Y12, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y12, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y7
+	VPSHUFB      take2At0AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VFMADD231PS  Y10, Y5, Y8
+	VMULPS       Y2, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 12(R11)(Y1*1), Y11
+	VPSHUFB      take2At2AVX2<>+0(SB), Y11, Y10
+	VCVTDQ2PS    Y10, Y10
+	VBROADCASTSS floor+136(FP), Y12
+	VMAXPS       Y10, Y12, Y10
+	VMULPS       Y5, Y10, Y5
+	VADDPS       Y5, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y4
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y4, 8(R11)(Y1*1), Y10
+	VPSHUFB      take2At0AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y7
+	VPSHUFB      take2At0AVX2<>+0(SB), Y11, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y5, Y8
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y5
+	VPSHUFB      take2At2AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VBROADCASTSS floor+136(FP), Y10
+	VMAXPS       Y4, Y10, Y4
+	VMULPS       Y0, Y4, Y0
+	VADDPS       Y0, Y9, Y9
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y3, Y4, Y4
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y4, (R11)(Y1*1), Y10
+	VPSHUFB      take2At0AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y10, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y7
+	VPSHUFB      take2At0AVX2<>+0(SB), Y5, Y4
+	VCVTDQ2PS    Y4, Y4
+	VFMADD231PS  Y4, Y0, Y8
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y4, Y4, Y4
+	VPGATHERDD   Y2, 12(R11)(Y1*1), Y4
+	VPSHUFB      take2At2AVX2<>+0(SB), Y4, Y2
+	VCVTDQ2PS    Y2, Y2
+	VBROADCASTSS floor+136(FP), Y5
+	VMAXPS       Y2, Y5, Y2
+	VMULPS       Y0, Y2, Y0
+	VADDPS       Y0, Y9, Y9
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y3, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 8(R11)(Y1*1), Y3
+	VPSHUFB      take2At0AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y6
+	VPSHUFB      take2At2AVX2<>+0(SB), Y3, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y7
+	VPSHUFB      take2At0AVX2<>+0(SB), Y4, Y1
+	VCVTDQ2PS    Y1, Y1
+	VFMADD231PS  Y1, Y0, Y8
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y9, Y7, Y2
+	VPUNPCKHDQ Y9, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    Y4, (R10)
+	VMOVUPS    Y0, 32(R10)
+	VMOVUPS    Y2, 64(R10)
+	VMOVUPS    Y1, 96(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearFloat32By1AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearFloat32By1AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VMAXPS       Y0, Y2, Y7
+	VMAXPS       Y4, Y3, Y8
+	VMULPS       Y7, Y8, Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y7, Y8, Y7
+	VTESTPS      Y7, Y7
+	JZ           outside
+	VPMULLD      all00000004AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y7, Y7, Y7
+	VCMPPS       $0x01, Y5, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VPGATHERDD   Y7, (R11)(Y1*1), Y8
+	VFMADD231PS  Y8, Y5, Y6
+	VMULPS       Y2, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y7, Y7, Y7
+	VPGATHERDD   Y5, 4(R11)(Y1*1), Y7
+	VFMADD231PS  Y7, Y4, Y6
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y6
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 4(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y6
+
+outside:
+	VMOVUPS Y6, (R10)
+	ADDQ    $+32, R10
+	SUBQ    $0x08, R13
+	JG      vector
+	DECQ    R12
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func bilinearFloat32By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearFloat32By2AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+8, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y0, Y2, Y8
+	VMAXPS       Y4, Y3, Y9
+	VMULPS       Y8, Y9, Y8
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y8, Y9, Y8
+	VTESTPS      Y8, Y8
+	JZ           outside
+	VPMULLD      all00000008AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      232(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y5, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y8, (R11)(Y1*1), Y9
+	VFMADD231PS  Y9, Y5, Y6
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y5, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y8, 4(R11)(Y1*1), Y9
+	VFMADD231PS  Y9, Y5, Y7
+	VMULPS       Y2, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y8, Y8, Y8
+	VPGATHERDD   Y5, 8(R11)(Y1*1), Y8
+	VFMADD231PS  Y8, Y4, Y6
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y8, Y8, Y8
+	VPGATHERDD   Y5, 12(R11)(Y1*1), Y8
+	VFMADD231PS  Y8, Y4, Y7
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y6
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y7
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 8(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y6
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 12(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y7
+
+outside:
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y1
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y1, 32(R10)
+	ADDQ       $+64, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearWeighingFloat32By2AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearWeighingFloat32By2AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+8, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VMAXPS       Y0, Y2, Y8
+	VMAXPS       Y4, Y3, Y9
+	VMULPS       Y8, Y9, Y8
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y8, Y9, Y8
+	VTESTPS      Y8, Y8
+	JZ           outside
+	VPMULLD      all00000008AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      232(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y5, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y8, 4(R11)(Y1*1), Y9
+	VBROADCASTSS floor+136(FP), Y8
+	VMAXPS       Y9, Y8, Y8
+	VMULPS       Y5, Y8, Y8
+	VADDPS       Y8, Y7, Y7
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y5, Y9, Y5
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y5, (R11)(Y1*1), Y9
+	VFMADD231PS  Y9, Y8, Y6
+	VMULPS       Y2, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y8, Y8, Y8
+	VPGATHERDD   Y5, 12(R11)(Y1*1), Y8
+	VBROADCASTSS floor+136(FP), Y5
+	VMAXPS       Y8, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y5, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x01, Y4, Y8, Y4
+	VXORPS       Y8, Y8, Y8
+	VPGATHERDD   Y4, 8(R11)(Y1*1), Y8
+	VFMADD231PS  Y8, Y5, Y6
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y5
+	VBROADCASTSS floor+136(FP), Y4
+	VMAXPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VADDPS       Y4, Y7, Y7
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y0, Y5, Y0
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y0, (R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y4, Y6
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 12(R11)(Y1*1), Y3
+	VBROADCASTSS floor+136(FP), Y2
+	VMAXPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VADDPS       Y2, Y7, Y7
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x01, Y0, Y3, Y0
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y0, 8(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y2, Y6
+
+outside:
+	VPUNPCKLDQ Y7, Y6, Y0
+	VPUNPCKHDQ Y7, Y6, Y1
+	VMOVUPS    Y0, (R10)
+	VMOVUPS    Y1, 32(R10)
+	ADDQ       $+64, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearFloat32By3AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearFloat32By3AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+12, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VMAXPS       Y0, Y2, Y9
+	VMAXPS       Y4, Y3, Y10
+	VMULPS       Y9, Y10, Y9
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y9, Y10, Y9
+	VTESTPS      Y9, Y9
+	JZ           outside
+	VPMULLD      all0000000cAVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      228(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      232(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      236(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y5, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y9, (R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y5, Y6
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y5, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y9, 4(R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y5, Y7
+	VXORPS       Y9, Y9, Y9
+	VCMPPS       $0x01, Y5, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y9, 8(R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y5, Y8
+	VMULPS       Y2, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y5, 12(R11)(Y1*1), Y9
+	VFMADD231PS  Y9, Y4, Y6
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y5, 16(R11)(Y1*1), Y9
+	VFMADD231PS  Y9, Y4, Y7
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y9, Y9, Y9
+	VPGATHERDD   Y5, 20(R11)(Y1*1), Y9
+	VFMADD231PS  Y9, Y4, Y8
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y6
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y7
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 8(R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y8
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 12(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y6
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 16(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y7
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 20(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y8
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y8, Y7, Y2
+	VPUNPCKHDQ Y8, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y3
+	VPERMD     Y4, Y3, Y3
+	VMOVUPS    X3, (R10)
+	VPERMQ     $0x02, Y3, Y3
+	VMOVQ      X3, 16(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y3
+	VPERMD     Y0, Y3, Y0
+	VMOVUPS    X0, 24(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 40(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y0
+	VPERMD     Y2, Y0, Y0
+	VMOVUPS    X0, 48(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 64(R10)
+	VMOVUPS    threeOfFourAVX2<>+0(SB), Y0
+	VPERMD     Y1, Y0, Y0
+	VMOVUPS    X0, 72(R10)
+	VPERMQ     $0x02, Y0, Y0
+	VMOVQ      X0, 88(R10)
+	ADDQ       $+96, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA all0000000cAVX2<>+0(SB)/4, $0x0000000c
+DATA all0000000cAVX2<>+4(SB)/4, $0x0000000c
+DATA all0000000cAVX2<>+8(SB)/4, $0x0000000c
+DATA all0000000cAVX2<>+12(SB)/4, $0x0000000c
+DATA all0000000cAVX2<>+16(SB)/4, $0x0000000c
+DATA all0000000cAVX2<>+20(SB)/4, $0x0000000c
+DATA all0000000cAVX2<>+24(SB)/4, $0x0000000c
+DATA all0000000cAVX2<>+28(SB)/4, $0x0000000c
+GLOBL all0000000cAVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearFloat32By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearFloat32By4AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+16, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y0, Y2, Y10
+	VMAXPS       Y4, Y3, Y11
+	VMULPS       Y10, Y11, Y10
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y10, Y11, Y10
+	VTESTPS      Y10, Y10
+	JZ           outside
+	VPMULLD      all00000010AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      228(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      232(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      236(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y5, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, (R11)(Y1*1), Y11
+	VFMADD231PS  Y11, Y5, Y6
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y5, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 4(R11)(Y1*1), Y11
+	VFMADD231PS  Y11, Y5, Y7
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y5, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 8(R11)(Y1*1), Y11
+	VFMADD231PS  Y11, Y5, Y8
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y5, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 12(R11)(Y1*1), Y11
+	VFMADD231PS  Y11, Y5, Y9
+	VMULPS       Y2, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y5, 16(R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y4, Y6
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y5, 20(R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y4, Y7
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y5, 24(R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y4, Y8
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y5, 28(R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y4, Y9
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, (R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y6
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 4(R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y7
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 8(R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y8
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 12(R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y0, Y9
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 16(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y6
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 20(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y7
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 24(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y8
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 28(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y0, Y9
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y9, Y7, Y2
+	VPUNPCKHDQ Y9, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    Y4, (R10)
+	VMOVUPS    Y0, 32(R10)
+	VMOVUPS    Y2, 64(R10)
+	VMOVUPS    Y1, 96(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA all00000010AVX2<>+0(SB)/4, $0x00000010
+DATA all00000010AVX2<>+4(SB)/4, $0x00000010
+DATA all00000010AVX2<>+8(SB)/4, $0x00000010
+DATA all00000010AVX2<>+12(SB)/4, $0x00000010
+DATA all00000010AVX2<>+16(SB)/4, $0x00000010
+DATA all00000010AVX2<>+20(SB)/4, $0x00000010
+DATA all00000010AVX2<>+24(SB)/4, $0x00000010
+DATA all00000010AVX2<>+28(SB)/4, $0x00000010
+GLOBL all00000010AVX2<>(SB), RODATA|NOPTR, $32
+
+// func bilinearWeighingFloat32By4AVX2(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·bilinearWeighingFloat32By4AVX2(SB), $264-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000000AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 32(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Y0
+	VPSUBD       all00000002AVX2<>+0(SB), Y0, Y0
+	VMOVUPS      Y0, 64(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+8, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 96(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 104(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 128(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 136(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 112(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 120(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 144(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 152(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+8, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 160(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 168(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 192(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 200(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 176(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 184(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 208(SP)
+	IMUL3Q       $+7, AX, AX
+	MOVQ         AX, 216(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+16, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 256(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	ADDQ         BX, AX
+	VPADDQ       96(SP), Y0, Y1
+	VPADDQ       128(SP), Y0, Y0
+	VSHUFPS      $0xdd, Y0, Y1, Y2
+	VSHUFPS      $0x88, Y0, Y1, Y0
+	VPSRLD       $0x08, Y0, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y1
+	VPMINSD      64(SP), Y1, Y1
+	VPSUBD       Y1, Y2, Y2
+	VPMAXSD      allfffffffeAVX2<>+0(SB), Y2, Y2
+	VPMINSD      all00000002AVX2<>+0(SB), Y2, Y2
+	VPSLLD       $0x18, Y2, Y2
+	VPADDD       Y0, Y2, Y0
+	VPSUBD       all01000000AVX2<>+0(SB), Y0, Y2
+	VPABSD       Y0, Y0
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y0, Y3, Y0
+	VPMAXSD      all00000000AVX2<>+0(SB), Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VPABSD       Y2, Y2
+	VMOVUPS      all01000000AVX2<>+0(SB), Y3
+	VPSUBD       Y2, Y3, Y2
+	VPMAXSD      all00000000AVX2<>+0(SB), Y2, Y2
+	VCVTDQ2PS    Y2, Y2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Y3
+	ADDQ         R9, DI
+	VPADDQ       160(SP), Y3, Y4
+	VPADDQ       192(SP), Y3, Y3
+	VSHUFPS      $0xdd, Y3, Y4, Y5
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VPSRLD       $0x08, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VBROADCASTSS shareSquared<>+0(SB), Y4
+	VMULPS       Y3, Y4, Y3
+	VBROADCASTSS share<>+0(SB), Y4
+	VSUBPS       Y3, Y4, Y4
+	VPADDD       all00000001AVX2<>+0(SB), Y5, Y6
+	VPSUBD       32(SP), Y5, Y7
+	VANDNPS      Y7, Y5, Y7
+	VPSRAD       $0x1f, Y7, Y7
+	VANDPS       Y4, Y7, Y4
+	VPSUBD       32(SP), Y6, Y7
+	VANDNPS      Y7, Y6, Y6
+	VPSRAD       $0x1f, Y6, Y6
+	VANDPS       Y3, Y6, Y3
+	VXORPS       Y6, Y6, Y6
+	VXORPS       Y7, Y7, Y7
+	VXORPS       Y8, Y8, Y8
+	VXORPS       Y9, Y9, Y9
+	VMAXPS       Y0, Y2, Y10
+	VMAXPS       Y4, Y3, Y11
+	VMULPS       Y10, Y11, Y10
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y10, Y11, Y10
+	VTESTPS      Y10, Y10
+	JZ           outside
+	VPMULLD      all00000010AVX2<>+0(SB), Y1, Y1
+	VPMULLD      (SP), Y5, Y5
+	VPADDD       Y1, Y5, Y1
+	VMOVUPS      Y1, 224(SP)
+	MOVLQSX      224(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      228(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      232(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      236(SP), R14
+	ADDQ         256(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Y0, Y4, Y5
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y5, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 12(R11)(Y1*1), Y11
+	VBROADCASTSS floor+136(FP), Y10
+	VMAXPS       Y11, Y10, Y10
+	VMULPS       Y5, Y10, Y10
+	VADDPS       Y10, Y9, Y9
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y5, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VPGATHERDD   Y11, (R11)(Y1*1), Y12
+	VFMADD231PS  Y12, Y10, Y6
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y5, Y11, Y11
+	VXORPS       Y12, Y12, Y12
+	VPGATHERDD   Y11, 4(R11)(Y1*1), Y12
+	VFMADD231PS  Y12, Y10, Y7
+	VXORPS       Y11, Y11, Y11
+	VCMPPS       $0x01, Y5, Y11, Y5
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y5, 8(R11)(Y1*1), Y11
+	VFMADD231PS  Y11, Y10, Y8
+	VMULPS       Y2, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y4, Y5, Y5
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y5, 28(R11)(Y1*1), Y10
+	VBROADCASTSS floor+136(FP), Y5
+	VMAXPS       Y10, Y5, Y5
+	VMULPS       Y4, Y5, Y5
+	VADDPS       Y5, Y9, Y9
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 16(R11)(Y1*1), Y11
+	VFMADD231PS  Y11, Y5, Y6
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y10
+	VXORPS       Y11, Y11, Y11
+	VPGATHERDD   Y10, 20(R11)(Y1*1), Y11
+	VFMADD231PS  Y11, Y5, Y7
+	VXORPS       Y10, Y10, Y10
+	VCMPPS       $0x01, Y4, Y10, Y4
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y4, 24(R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y5, Y8
+	VPADDD       (SP), Y1, Y1
+	VMULPS       Y0, Y3, Y0
+	VXORPS       Y4, Y4, Y4
+	VCMPPS       $0x01, Y0, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y4, 12(R11)(Y1*1), Y5
+	VBROADCASTSS floor+136(FP), Y4
+	VMAXPS       Y5, Y4, Y4
+	VMULPS       Y0, Y4, Y4
+	VADDPS       Y4, Y9, Y9
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y0, Y5, Y5
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y5, (R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y4, Y6
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y0, Y5, Y5
+	VXORPS       Y10, Y10, Y10
+	VPGATHERDD   Y5, 4(R11)(Y1*1), Y10
+	VFMADD231PS  Y10, Y4, Y7
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x01, Y0, Y5, Y0
+	VXORPS       Y5, Y5, Y5
+	VPGATHERDD   Y0, 8(R11)(Y1*1), Y5
+	VFMADD231PS  Y5, Y4, Y8
+	VMULPS       Y2, Y3, Y0
+	VXORPS       Y2, Y2, Y2
+	VCMPPS       $0x01, Y0, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y2, 28(R11)(Y1*1), Y3
+	VBROADCASTSS floor+136(FP), Y2
+	VMAXPS       Y3, Y2, Y2
+	VMULPS       Y0, Y2, Y2
+	VADDPS       Y2, Y9, Y9
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x01, Y0, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VPGATHERDD   Y3, 16(R11)(Y1*1), Y4
+	VFMADD231PS  Y4, Y2, Y6
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x01, Y0, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VPGATHERDD   Y3, 20(R11)(Y1*1), Y4
+	VFMADD231PS  Y4, Y2, Y7
+	VXORPS       Y3, Y3, Y3
+	VCMPPS       $0x01, Y0, Y3, Y0
+	VXORPS       Y3, Y3, Y3
+	VPGATHERDD   Y0, 24(R11)(Y1*1), Y3
+	VFMADD231PS  Y3, Y2, Y8
+
+outside:
+	VPUNPCKLDQ Y8, Y6, Y0
+	VPUNPCKHDQ Y8, Y6, Y1
+	VPUNPCKLDQ Y9, Y7, Y2
+	VPUNPCKHDQ Y9, Y7, Y3
+	VPUNPCKLDQ Y2, Y0, Y4
+	VPUNPCKHDQ Y2, Y0, Y0
+	VPUNPCKLDQ Y3, Y1, Y2
+	VPUNPCKHDQ Y3, Y1, Y1
+	VMOVUPS    Y4, (R10)
+	VMOVUPS    Y0, 32(R10)
+	VMOVUPS    Y2, 64(R10)
+	VMOVUPS    Y1, 96(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x08, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func stretchAVX2(dst []float32, src []float32, dstStride int, srcStride int, terms []int32, taps int, first int)
+// Requires: AVX, AVX2, FMA3
+TEXT ·stretchAVX2(SB), $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   terms_base+64(FP), DX
+	MOVQ   terms_len+72(FP), BX
+	LEAQ   (DX)(BX*4), BX
+	MOVQ   first+96(FP), SI
+	IMUL3Q $+4, SI, SI
+	SUBQ   SI, CX
+	MOVQ   dstStride+48(FP), SI
+	IMUL3Q $+3, SI, DI
+	MOVQ   srcStride+56(FP), R8
+	IMUL3Q $+3, R8, R9
+	MOVQ   taps+88(FP), R10
+
+vector:
+	MOVQ    R10, R11
+	VMOVUPS (DX), Y0
+	VMOVUPS 32(DX), Y1
+	MOVLQSX (DX), R12
+	SARQ    $0x04, R12
+	LEAQ    (CX)(R12*4), R12
+	VPERMPS (R12), Y0, Y2
+	VMULPS  Y1, Y2, Y2
+	VPERMPS (R12)(R8*4), Y0, Y3
+	VMULPS  Y1, Y3, Y3
+	VPERMPS (R12)(R8*8), Y0, Y4
+	VMULPS  Y1, Y4, Y4
+	VPERMPS (R12)(R9*4), Y0, Y0
+	VMULPS  Y1, Y0, Y0
+	ADDQ    $+64, DX
+	DECQ    R11
+	JZ      summed
+
+tap:
+	VMOVUPS     (DX), Y1
+	VMOVUPS     32(DX), Y5
+	MOVLQSX     (DX), R12
+	SARQ        $0x04, R12
+	LEAQ        (CX)(R12*4), R12
+	VPERMPS     (R12), Y1, Y6
+	VFMADD231PS Y6, Y5, Y2
+	VPERMPS     (R12)(R8*4), Y1, Y6
+	VFMADD231PS Y6, Y5, Y3
+	VPERMPS     (R12)(R8*8), Y1, Y6
+	VFMADD231PS Y6, Y5, Y4
+	VPERMPS     (R12)(R9*4), Y1, Y1
+	VFMADD231PS Y1, Y5, Y0
+	ADDQ        $+64, DX
+	DECQ        R11
+	JNZ         tap
+
+summed:
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, (AX)(SI*4)
+	VMOVUPS Y4, (AX)(SI*8)
+	VMOVUPS Y0, (AX)(DI*4)
+	ADDQ    $+32, AX
+	CMPQ    DX, BX
+	JB      vector
+	VZEROUPPER
+	RET
+
+// func cascadeUint8AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·cascadeUint8AVX2(SB), $0-196
+	MOVQ weights_base+56(FP), AX
+	MOVQ origins_0+136(FP), CX
+	LEAQ (AX)(CX*4), AX
+	MOVQ weights_base+56(FP), CX
+	MOVQ origins_1+144(FP), DX
+	LEAQ (CX)(DX*4), CX
+	MOVQ weights_base+56(FP), DX
+	MOVQ origins_2+152(FP), BX
+	LEAQ (DX)(BX*4), DX
+	MOVQ weights_base+56(FP), BX
+	MOVQ origins_3+160(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ n+176(FP), SI
+	XORQ DI, DI
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter2
+	LEAQ 8(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*1), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of2Done
+
+phase0Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of2
+
+phase0Of2Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of2Done
+
+phase1Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of2
+
+phase1Of2Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of2Done
+
+phase2Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of2
+
+phase2Of2Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of2Done
+
+phase3Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of2
+
+phase3Of2Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of2Done
+
+phase4Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of2
+
+phase4Of2Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of2Done
+
+phase5Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of2
+
+phase5Of2Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of2Done
+
+phase6Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXBD    8(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of2
+
+phase6Of2Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, (R9)(R10*4)
+	VMOVUPS Y4, 32(R9)(R10*4)
+	VMOVUPS Y5, (R9)(R10*8)
+	VMOVUPS Y6, 32(R9)(R10*8)
+	VMOVUPS Y7, (R9)(R11*4)
+	VMOVUPS Y0, 32(R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    8(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*1), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, (R9)(R10*4)
+	VMOVUPS Y3, (R9)(R10*8)
+	VMOVUPS Y0, (R9)(R11*4)
+	ADDQ    $0x00000008, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeWeighingUint8AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·cascadeWeighingUint8AVX2(SB), $0-196
+	VBROADCASTSS floor+192(FP), Y0
+	MOVQ         channels+184(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         weights_base+56(FP), AX
+	MOVQ         origins_0+136(FP), CX
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         weights_base+56(FP), CX
+	MOVQ         origins_1+144(FP), DX
+	LEAQ         (CX)(DX*4), CX
+	MOVQ         weights_base+56(FP), DX
+	MOVQ         origins_2+152(FP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         weights_base+56(FP), BX
+	MOVQ         origins_3+160(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         n+176(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter2
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      Y3, Y5
+	VMOVUPS      Y3, Y6
+	VMOVUPS      Y3, Y7
+	VMOVUPS      Y3, Y8
+	VMOVUPS      Y3, Y9
+	VMOVUPS      Y3, Y10
+	VMOVUPS      Y3, Y3
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*1), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of2Done
+
+phase0Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXBD    8(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of2
+
+phase0Of2Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of2Done
+
+phase1Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXBD    8(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of2
+
+phase1Of2Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of2Done
+
+phase2Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXBD    8(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of2
+
+phase2Of2Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of2Done
+
+phase3Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXBD    8(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of2
+
+phase3Of2Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of2Done
+
+phase4Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXBD    8(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of2
+
+phase4Of2Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of2Done
+
+phase5Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXBD    8(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of2
+
+phase5Of2Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of2Done
+
+phase6Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXBD    8(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of2
+
+phase6Of2Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, (R9)(R10*4)
+	VMOVUPS Y7, 32(R9)(R10*4)
+	VMOVUPS Y8, (R9)(R10*8)
+	VMOVUPS Y9, 32(R9)(R10*8)
+	VMOVUPS Y10, (R9)(R11*4)
+	VMOVUPS Y3, 32(R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    8(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      Y3, Y5
+	VMOVUPS      Y3, Y6
+	VMOVUPS      Y3, Y3
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*1), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R10*4)
+	VMOVUPS Y6, (R9)(R10*8)
+	VMOVUPS Y3, (R9)(R11*4)
+	ADDQ    $0x00000008, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeUint16AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·cascadeUint16AVX2(SB), $0-196
+	MOVQ weights_base+56(FP), AX
+	MOVQ origins_0+136(FP), CX
+	LEAQ (AX)(CX*4), AX
+	MOVQ weights_base+56(FP), CX
+	MOVQ origins_1+144(FP), DX
+	LEAQ (CX)(DX*4), CX
+	MOVQ weights_base+56(FP), DX
+	MOVQ origins_2+152(FP), BX
+	LEAQ (DX)(BX*4), DX
+	MOVQ weights_base+56(FP), BX
+	MOVQ origins_3+160(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ n+176(FP), SI
+	XORQ DI, DI
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter2
+	LEAQ 8(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*2), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of2Done
+
+phase0Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of2
+
+phase0Of2Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of2Done
+
+phase1Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of2
+
+phase1Of2Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of2Done
+
+phase2Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of2
+
+phase2Of2Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of2Done
+
+phase3Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of2
+
+phase3Of2Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of2Done
+
+phase4Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of2
+
+phase4Of2Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of2Done
+
+phase5Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of2
+
+phase5Of2Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of2Done
+
+phase6Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y8
+	VCVTDQ2PS    Y8, Y8
+	VMOVUPS      Y8, Y8
+	VPMOVZXWD    16(R13), Y9
+	VCVTDQ2PS    Y9, Y9
+	VMOVUPS      Y9, Y9
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of2
+
+phase6Of2Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, (R9)(R10*4)
+	VMOVUPS Y4, 32(R9)(R10*4)
+	VMOVUPS Y5, (R9)(R10*8)
+	VMOVUPS Y6, 32(R9)(R10*8)
+	VMOVUPS Y7, (R9)(R11*4)
+	VMOVUPS Y0, 32(R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    8(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*2), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, (R9)(R10*4)
+	VMOVUPS Y3, (R9)(R10*8)
+	VMOVUPS Y0, (R9)(R11*4)
+	ADDQ    $0x00000008, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeWeighingUint16AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·cascadeWeighingUint16AVX2(SB), $0-196
+	VBROADCASTSS floor+192(FP), Y0
+	MOVQ         channels+184(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         weights_base+56(FP), AX
+	MOVQ         origins_0+136(FP), CX
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         weights_base+56(FP), CX
+	MOVQ         origins_1+144(FP), DX
+	LEAQ         (CX)(DX*4), CX
+	MOVQ         weights_base+56(FP), DX
+	MOVQ         origins_2+152(FP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         weights_base+56(FP), BX
+	MOVQ         origins_3+160(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         n+176(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter2
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      Y3, Y5
+	VMOVUPS      Y3, Y6
+	VMOVUPS      Y3, Y7
+	VMOVUPS      Y3, Y8
+	VMOVUPS      Y3, Y9
+	VMOVUPS      Y3, Y10
+	VMOVUPS      Y3, Y3
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*2), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of2Done
+
+phase0Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXWD    16(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of2
+
+phase0Of2Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of2Done
+
+phase1Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXWD    16(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of2
+
+phase1Of2Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of2Done
+
+phase2Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXWD    16(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of2
+
+phase2Of2Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of2Done
+
+phase3Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXWD    16(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of2
+
+phase3Of2Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of2Done
+
+phase4Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXWD    16(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of2
+
+phase4Of2Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of2Done
+
+phase5Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXWD    16(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of2
+
+phase5Of2Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of2Done
+
+phase6Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y11
+	VCVTDQ2PS    Y11, Y11
+	VMOVUPS      Y11, Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VPMOVZXWD    16(R13), Y12
+	VCVTDQ2PS    Y12, Y12
+	VMOVUPS      Y12, Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of2
+
+phase6Of2Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, (R9)(R10*4)
+	VMOVUPS Y7, 32(R9)(R10*4)
+	VMOVUPS Y8, (R9)(R10*8)
+	VMOVUPS Y9, 32(R9)(R10*8)
+	VMOVUPS Y10, (R9)(R11*4)
+	VMOVUPS Y3, 32(R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    8(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      Y3, Y5
+	VMOVUPS      Y3, Y6
+	VMOVUPS      Y3, Y3
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*2), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R10*4)
+	VMOVUPS Y6, (R9)(R10*8)
+	VMOVUPS Y3, (R9)(R11*4)
+	ADDQ    $0x00000008, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeFloat32AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, CMOV, FMA3, MMX+
+TEXT ·cascadeFloat32AVX2(SB), $0-196
+	MOVQ weights_base+56(FP), AX
+	MOVQ origins_0+136(FP), CX
+	LEAQ (AX)(CX*4), AX
+	MOVQ weights_base+56(FP), CX
+	MOVQ origins_1+144(FP), DX
+	LEAQ (CX)(DX*4), CX
+	MOVQ weights_base+56(FP), DX
+	MOVQ origins_2+152(FP), BX
+	LEAQ (DX)(BX*4), DX
+	MOVQ weights_base+56(FP), BX
+	MOVQ origins_3+160(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ n+176(FP), SI
+	XORQ DI, DI
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter2
+	LEAQ 8(DI), R9
+	CMPQ R9, SI
+	JGE  shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*4), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of2Done
+
+phase0Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of2
+
+phase0Of2Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of2Done
+
+phase1Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of2
+
+phase1Of2Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of2Done
+
+phase2Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of2
+
+phase2Of2Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of2Done
+
+phase3Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (AX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y1
+	VFMADD231PS  Y9, Y10, Y2
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of2
+
+phase3Of2Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of2Done
+
+phase4Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (CX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y3
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of2
+
+phase4Of2Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of2Done
+
+phase5Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (DX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of2
+
+phase5Of2Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of2Done
+
+phase6Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y8
+	VMOVUPS      32(R13), Y9
+	VBROADCASTSS (BX)(R9*4), Y10
+	VFMADD231PS  Y8, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of2
+
+phase6Of2Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, 32(R9)
+	VMOVUPS Y3, (R9)(R10*4)
+	VMOVUPS Y4, 32(R9)(R10*4)
+	VMOVUPS Y5, (R9)(R10*8)
+	VMOVUPS Y6, 32(R9)(R10*8)
+	VMOVUPS Y7, (R9)(R11*4)
+	VMOVUPS Y0, 32(R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    8(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*4), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (AX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (CX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (DX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y4
+	VBROADCASTSS (BX)(R9*4), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y1, (R9)
+	VMOVUPS Y2, (R9)(R10*4)
+	VMOVUPS Y3, (R9)(R10*8)
+	VMOVUPS Y0, (R9)(R11*4)
+	ADDQ    $0x00000008, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeWeighingFloat32AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·cascadeWeighingFloat32AVX2(SB), $0-196
+	VBROADCASTSS floor+192(FP), Y0
+	MOVQ         channels+184(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         weights_base+56(FP), AX
+	MOVQ         origins_0+136(FP), CX
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         weights_base+56(FP), CX
+	MOVQ         origins_1+144(FP), DX
+	LEAQ         (CX)(DX*4), CX
+	MOVQ         weights_base+56(FP), DX
+	MOVQ         origins_2+152(FP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         weights_base+56(FP), BX
+	MOVQ         origins_3+160(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         n+176(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000010, R8
+	JL           shorter2
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter2
+
+block2:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      Y3, Y5
+	VMOVUPS      Y3, Y6
+	VMOVUPS      Y3, Y7
+	VMOVUPS      Y3, Y8
+	VMOVUPS      Y3, Y9
+	VMOVUPS      Y3, Y10
+	VMOVUPS      Y3, Y3
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*4), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of2Done
+
+phase0Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VMOVUPS      32(R13), Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of2
+
+phase0Of2Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of2Done
+
+phase1Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VMOVUPS      32(R13), Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of2
+
+phase1Of2Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of2Done
+
+phase2Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VMOVUPS      32(R13), Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of2
+
+phase2Of2Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of2Done
+
+phase3Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VMOVUPS      32(R13), Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (AX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y4
+	VFMADD231PS  Y12, Y13, Y5
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of2
+
+phase3Of2Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of2Done
+
+phase4Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VMOVUPS      32(R13), Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (CX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y6
+	VFMADD231PS  Y12, Y13, Y7
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of2
+
+phase4Of2Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of2Done
+
+phase5Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VMOVUPS      32(R13), Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (DX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y8
+	VFMADD231PS  Y12, Y13, Y9
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of2
+
+phase5Of2Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of2Done
+
+phase6Of2:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y11
+	VPERMILPS    Y1, Y11, Y12
+	VMAXPS       Y12, Y0, Y12
+	VMULPS       Y12, Y11, Y11
+	VBLENDVPS    Y2, Y12, Y11, Y11
+	VMOVUPS      32(R13), Y12
+	VPERMILPS    Y1, Y12, Y13
+	VMAXPS       Y13, Y0, Y13
+	VMULPS       Y13, Y12, Y12
+	VBLENDVPS    Y2, Y13, Y12, Y12
+	VBROADCASTSS (BX)(R9*4), Y13
+	VFMADD231PS  Y11, Y13, Y10
+	VFMADD231PS  Y12, Y13, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of2
+
+phase6Of2Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, 32(R9)
+	VMOVUPS Y6, (R9)(R10*4)
+	VMOVUPS Y7, 32(R9)(R10*4)
+	VMOVUPS Y8, (R9)(R10*8)
+	VMOVUPS Y9, 32(R9)(R10*8)
+	VMOVUPS Y10, (R9)(R11*4)
+	VMOVUPS Y3, 32(R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    8(DI), R9
+	CMPQ    R9, SI
+	JL      block2
+	CMPQ    DI, SI
+	JGE     done
+
+shorter2:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Y3
+	VMOVUPS      Y3, Y4
+	VMOVUPS      Y3, Y5
+	VMOVUPS      Y3, Y6
+	VMOVUPS      Y3, Y3
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*4), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (AX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (CX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (DX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Y7
+	VPERMILPS    Y1, Y7, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMULPS       Y8, Y7, Y7
+	VBLENDVPS    Y2, Y8, Y7, Y7
+	VBROADCASTSS (BX)(R9*4), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Y4, (R9)
+	VMOVUPS Y5, (R9)(R10*4)
+	VMOVUPS Y6, (R9)(R10*8)
+	VMOVUPS Y3, (R9)(R11*4)
+	ADDQ    $0x00000008, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func stencilUint8AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·stencilUint8AVX2(SB), $384-136
@@ -70142,6 +79219,10470 @@ tapDone:
 	ADDQ    $+12, DX
 	DECQ    DI
 	JNZ     row
+	VZEROUPPER
+	RET
+
+// func turn1AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn1AVX512(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+16, BX, SI
+	IMUL3Q $+16, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000020, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+1, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y1, Y0, Y0
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y2, Y1, Y1
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y3, Y2, Y2
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y4
+	VINSERTF128    $0x01, (R13)(SI*1), Y4, Y4
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y4, Y3, Y3
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y4
+	VINSERTF128    $0x01, (R13)(SI*1), Y4, Y4
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y5
+	VINSERTF128    $0x01, (R13)(SI*1), Y5, Y5
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y5, Y4, Y4
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y5
+	VINSERTF128    $0x01, (R13)(SI*1), Y5, Y5
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y6
+	VINSERTF128    $0x01, (R13)(SI*1), Y6, Y6
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y6, Y5, Y5
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y6
+	VINSERTF128    $0x01, (R13)(SI*1), Y6, Y6
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y7
+	VINSERTF128    $0x01, (R13)(SI*1), Y7, Y7
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y7, Y6, Y6
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y7
+	VINSERTF128    $0x01, (R13)(SI*1), Y7, Y7
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y8
+	VINSERTF128    $0x01, (R13)(SI*1), Y8, Y8
+	ADDQ           BX, R13
+	VPUNPCKLBW     Y8, Y7, Y7
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y7, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y5, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y6, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y8, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y0
+	VINSERTF128    $0x01, (R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y1
+	VINSERTF128    $0x01, (R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y1, Y0, Y0
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y1
+	VINSERTF128    $0x01, (R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y2
+	VINSERTF128    $0x01, (R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y2, Y1, Y1
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y2
+	VINSERTF128    $0x01, (R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y3
+	VINSERTF128    $0x01, (R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y3, Y2, Y2
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y3
+	VINSERTF128    $0x01, (R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y4
+	VINSERTF128    $0x01, (R12)(SI*1), Y4, Y4
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y4, Y3, Y3
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y4
+	VINSERTF128    $0x01, (R12)(SI*1), Y4, Y4
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y5
+	VINSERTF128    $0x01, (R12)(SI*1), Y5, Y5
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y5, Y4, Y4
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y5
+	VINSERTF128    $0x01, (R12)(SI*1), Y5, Y5
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y6
+	VINSERTF128    $0x01, (R12)(SI*1), Y6, Y6
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y6, Y5, Y5
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y6
+	VINSERTF128    $0x01, (R12)(SI*1), Y6, Y6
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y7
+	VINSERTF128    $0x01, (R12)(SI*1), Y7, Y7
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y7, Y6, Y6
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y7
+	VINSERTF128    $0x01, (R12)(SI*1), Y7, Y7
+	ADDQ           BX, R12
+	PREFETCHT0     128(R12)(SI*1)
+	VBROADCASTF128 (R12), Y8
+	VINSERTF128    $0x01, (R12)(SI*1), Y8, Y8
+	ADDQ           BX, R12
+	VPUNPCKHBW     Y8, Y7, Y7
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y7, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y5, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y6, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y8, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000020, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse1AVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse1AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+1, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse1AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000080, SI
+	JL      shorter4
+	LEAQ    32(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+1, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000080, BX
+	LEAQ           32(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000020, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+1, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000020, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func turn2AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn2AVX512(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+8, BX, SI
+	IMUL3Q $+16, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000010, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+2, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y4
+	VINSERTF128    $0x01, (R13)(SI*1), Y4, Y4
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y5
+	VINSERTF128    $0x01, (R13)(SI*1), Y5, Y5
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y6
+	VINSERTF128    $0x01, (R13)(SI*1), Y6, Y6
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y7
+	VINSERTF128    $0x01, (R13)(SI*1), Y7, Y7
+	ADDQ           BX, R13
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y7, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y5, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y6, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y8, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y0
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y1
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y2
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y3
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y4
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y4, Y4
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y5
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y5, Y5
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y6
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y6, Y6
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y7
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y7, Y7
+	ADDQ           BX, R12
+	VPUNPCKLWD     Y4, Y0, Y8
+	VPUNPCKHWD     Y4, Y0, Y0
+	VPUNPCKLWD     Y5, Y1, Y4
+	VPUNPCKHWD     Y5, Y1, Y1
+	VPUNPCKLWD     Y6, Y2, Y5
+	VPUNPCKHWD     Y6, Y2, Y2
+	VPUNPCKLWD     Y7, Y3, Y6
+	VPUNPCKHWD     Y7, Y3, Y3
+	VPUNPCKLWD     Y5, Y8, Y7
+	VPUNPCKHWD     Y5, Y8, Y5
+	VPUNPCKLWD     Y2, Y0, Y8
+	VPUNPCKHWD     Y2, Y0, Y0
+	VPUNPCKLWD     Y6, Y4, Y2
+	VPUNPCKHWD     Y6, Y4, Y4
+	VPUNPCKLWD     Y3, Y1, Y6
+	VPUNPCKHWD     Y3, Y1, Y1
+	VPUNPCKLWD     Y2, Y7, Y3
+	VPUNPCKHWD     Y2, Y7, Y2
+	VPUNPCKLWD     Y4, Y5, Y7
+	VPUNPCKHWD     Y4, Y5, Y4
+	VPUNPCKLWD     Y6, Y8, Y5
+	VPUNPCKHWD     Y6, Y8, Y6
+	VPUNPCKLWD     Y1, Y0, Y8
+	VPUNPCKHWD     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y7, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y5, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y6, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y8, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000010, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse2AVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse2AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+2, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse2AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000040, SI
+	JL      shorter4
+	LEAQ    16(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+2, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000040, BX
+	LEAQ           16(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+2, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000010, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func turn3AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn3AVX512(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+4, BX, SI
+	IMUL3Q $+8, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000008, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+3, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	VPSHUFB        pad3Half0AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	VPSHUFB        pad3Half0AVX2<>+0(SB), Y1, Y1
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	VPSHUFB        pad3Half0AVX2<>+0(SB), Y2, Y2
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	VPSHUFB        pad3Half0AVX2<>+0(SB), Y3, Y3
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y3, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y3
+	VPERMD         Y1, Y3, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y2, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y4, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y0, Y0
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y0
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	VPSHUFB        pad3Half1AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y1
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	VPSHUFB        pad3Half1AVX2<>+0(SB), Y1, Y1
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y2
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	VPSHUFB        pad3Half1AVX2<>+0(SB), Y2, Y2
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y3
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	VPSHUFB        pad3Half1AVX2<>+0(SB), Y3, Y3
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y3, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y3
+	VPERMD         Y1, Y3, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y2, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y4, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad3AVX2<>+0(SB), Y0, Y0
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000008, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse3AVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse3AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+3, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse3AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000020, SI
+	JL      shorter4
+	LEAQ    8(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+3, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	VBROADCASTF128 -40(R8), Y1
+	VINSERTF128    $0x01, -48(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 24(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 40(AX)(DI*1)
+	VBROADCASTF128 -64(R8), Y1
+	VINSERTF128    $0x01, -72(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 48(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 64(AX)(DI*1)
+	VBROADCASTF128 -88(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 72(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 88(AX)(DI*1)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+3, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func turn4AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn4AVX512(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+4, BX, SI
+	IMUL3Q $+8, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000008, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+4, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y2
+	VINSERTF128    $0x01, (R13)(SI*1), Y2, Y2
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y3
+	VINSERTF128    $0x01, (R13)(SI*1), Y3, Y3
+	ADDQ           BX, R13
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y0
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y1
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y2
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y2, Y2
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y3
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y3, Y3
+	ADDQ           BX, R12
+	VPUNPCKLDQ     Y2, Y0, Y4
+	VPUNPCKHDQ     Y2, Y0, Y0
+	VPUNPCKLDQ     Y3, Y1, Y2
+	VPUNPCKHDQ     Y3, Y1, Y1
+	VPUNPCKLDQ     Y2, Y4, Y3
+	VPUNPCKHDQ     Y2, Y4, Y2
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKHDQ     Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y3, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y4, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000008, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse4AVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse4AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+4, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse4AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000020, SI
+	JL      shorter4
+	LEAQ    8(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+4, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000020, BX
+	LEAQ           8(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+4, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func turn6AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn6AVX512(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+2, BX, SI
+	IMUL3Q $+4, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000004, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+6, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	VPSHUFB        pad6Half0AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	VPSHUFB        pad6Half0AVX2<>+0(SB), Y1, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad6AVX2<>+0(SB), Y2, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad6AVX2<>+0(SB), Y0, Y0
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y0
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	VPSHUFB        pad6Half1AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y1
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	VPSHUFB        pad6Half1AVX2<>+0(SB), Y1, Y1
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad6AVX2<>+0(SB), Y2, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (R11)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VPSHUFB        unpad6AVX2<>+0(SB), Y0, Y0
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000004, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse6AVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse6AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+6, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse6AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000010, SI
+	JL      shorter4
+	LEAQ    4(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+6, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	VBROADCASTF128 -40(R8), Y1
+	VINSERTF128    $0x01, -48(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 24(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 40(AX)(DI*1)
+	VBROADCASTF128 -64(R8), Y1
+	VINSERTF128    $0x01, -72(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 48(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 64(AX)(DI*1)
+	VBROADCASTF128 -88(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 72(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 88(AX)(DI*1)
+	ADDQ           $0x00000010, BX
+	LEAQ           4(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000004, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+6, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	ADDQ           $0x00000004, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func turn8AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn8AVX512(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+2, BX, SI
+	IMUL3Q $+4, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000004, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+8, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y1
+	VINSERTF128    $0x01, (R13)(SI*1), Y1, Y1
+	ADDQ           BX, R13
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y0
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y1
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y1, Y1
+	ADDQ           BX, R12
+	VPUNPCKLQDQ    Y1, Y0, Y2
+	VPUNPCKHQDQ    Y1, Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y2, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000004, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse8AVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse8AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+8, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse8AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000010, SI
+	JL      shorter4
+	LEAQ    4(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+8, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000010, BX
+	LEAQ           4(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000004, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+8, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000004, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func turn12AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·turn12AVX512(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+1, BX, SI
+	IMUL3Q $+2, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000002, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+12, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	VPSHUFB        pad12Half0AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	PREFETCHT0     136(R12)(SI*1)
+	VBROADCASTF128 8(R12), Y0
+	VINSERTF128    $0x01, 8(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	VPSHUFB        pad12Half1AVX2<>+0(SB), Y0, Y0
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y1
+	VPERMD         Y0, Y1, Y0
+	VMOVUPS        X0, (R11)
+	VPERMQ         $0x02, Y0, Y0
+	VMOVQ          X0, 16(R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000002, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse12AVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse12AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+12, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse12AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000008, SI
+	JL      shorter4
+	LEAQ    2(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+12, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	VBROADCASTF128 -40(R8), Y1
+	VINSERTF128    $0x01, -48(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 24(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 40(AX)(DI*1)
+	VBROADCASTF128 -64(R8), Y1
+	VINSERTF128    $0x01, -72(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 48(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 64(AX)(DI*1)
+	VBROADCASTF128 -88(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, 72(AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 88(AX)(DI*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           2(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000002, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+12, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -24(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        threeOfFourAVX2<>+0(SB), Y2
+	VPERMD         Y1, Y2, Y1
+	VMOVUPS        X1, (AX)(DI*1)
+	VPERMQ         $0x02, Y1, Y1
+	VMOVQ          X1, 16(AX)(DI*1)
+	ADDQ           $0x00000002, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func turn16AVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, n int)
+// Requires: AVX, CMOV, MMX+
+TEXT ·turn16AVX512(SB), $0-88
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   dstStride+64(FP), DX
+	MOVQ   srcStride+72(FP), BX
+	MOVQ   to+48(FP), SI
+	ADDQ   SI, AX
+	MOVQ   from+56(FP), SI
+	ADDQ   SI, CX
+	IMUL3Q $+1, BX, SI
+	IMUL3Q $+2, DX, DI
+	MOVQ   n+80(FP), R8
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	SUBQ   $0x00000002, R10
+	JL     shorter1
+	LEAQ   (R9), R11
+	CMPQ   R11, R8
+	JGE    shorter1
+
+block1:
+	CMPQ           R9, R10
+	CMOVQGT        R10, R9
+	IMUL3Q         $+16, R9, R11
+	MOVQ           R9, R12
+	ADDQ           AX, R11
+	IMULQ          BX, R12
+	ADDQ           CX, R12
+	MOVQ           R12, R13
+	PREFETCHT0     128(R13)
+	VBROADCASTF128 (R13), Y0
+	VINSERTF128    $0x01, (R13)(SI*1), Y0, Y0
+	ADDQ           BX, R13
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	PREFETCHT0     144(R12)(SI*1)
+	VBROADCASTF128 16(R12), Y0
+	VINSERTF128    $0x01, 16(R12)(SI*1), Y0, Y0
+	ADDQ           BX, R12
+	PREFETCHT0     (R11)(DI*1)
+	VMOVUPS        Y0, (R11)
+	ADDQ           DX, R11
+	ADDQ           $0x00000002, R9
+	LEAQ           (R9), R11
+	CMPQ           R11, R8
+	JL             block1
+	CMPQ           R9, R8
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reverse16AVX512(dst []byte, src []byte, n int)
+// Requires: AVX, AVX2, CMOV
+TEXT ·reverse16AVX512(SB), $0-56
+	MOVQ    dst_base+0(FP), AX
+	MOVQ    src_base+24(FP), CX
+	MOVQ    n+48(FP), DX
+	IMUL3Q  $+16, DX, BX
+	ADDQ    BX, CX
+	VMOVUPS reverse16AVX2<>+0(SB), Y0
+	XORQ    BX, BX
+	MOVQ    DX, SI
+	SUBQ    $0x00000008, SI
+	JL      shorter4
+	LEAQ    2(BX), DI
+	CMPQ    DI, DX
+	JGE     shorter4
+
+block4:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+16, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	VBROADCASTF128 -48(R8), Y1
+	VINSERTF128    $0x01, -64(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 32(AX)(DI*1)
+	VBROADCASTF128 -80(R8), Y1
+	VINSERTF128    $0x01, -96(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 64(AX)(DI*1)
+	VBROADCASTF128 -112(R8), Y1
+	VINSERTF128    $0x01, -128(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, 96(AX)(DI*1)
+	ADDQ           $0x00000008, BX
+	LEAQ           2(BX), DI
+	CMPQ           DI, DX
+	JL             block4
+	CMPQ           BX, DX
+	JGE            done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000002, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ           BX, SI
+	CMOVQGT        SI, BX
+	IMUL3Q         $+16, BX, DI
+	MOVQ           CX, R8
+	SUBQ           DI, R8
+	VBROADCASTF128 -16(R8), Y1
+	VINSERTF128    $0x01, -32(R8), Y1, Y1
+	VPSHUFB        Y0, Y1, Y1
+	VMOVUPS        Y1, (AX)(DI*1)
+	ADDQ           $0x00000002, BX
+	LEAQ           (BX), DI
+	CMPQ           DI, DX
+	JL             block1
+	CMPQ           BX, DX
+	JGE            done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func bilinearUint8By1AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearUint8By1AVX512(SB), $584-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000004AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 192(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 320(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 328(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 336(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 344(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 352(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 360(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 312(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 368(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 376(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 448(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 456(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 464(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 472(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 480(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 488(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 440(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 496(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 504(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+1, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 576(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       256(SP), Z0, Z1
+	VPADDQ       320(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       384(SP), Z3, Z4
+	VPADDQ       448(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VMAXPS       Z0, Z2, Z7
+	VMAXPS       Z4, Z3, Z8
+	VMULPS       Z7, Z8, Z7
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z7, Z8, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMINSD      192(SP), Z1, Z7
+	VPSUBD       Z7, Z1, Z1
+	VPSLLD       $0x03, Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z7, Z5, Z5
+	VMOVUPS      Z5, 512(SP)
+	MOVLQSX      512(SP), R14
+	ADDQ         576(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      544(SP), R14
+	ADDQ         576(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z7
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VXORPS       Z8, Z8, Z8
+	VPGATHERDD   (R11)(Z5*1), K1, Z8
+	VPSRLVD      Z1, Z8, Z8
+	VPSHUFB      take1At0AVX512<>+0(SB), Z8, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z7, Z6
+	VMULPS       Z2, Z4, Z4
+	VPSHUFB      take1At1AVX512<>+0(SB), Z8, Z7
+	VCVTDQ2PS    Z7, Z7
+	VFMADD231PS  Z7, Z4, Z6
+	VPADDD       (SP), Z5, Z5
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z5*1), K1, Z4
+	VPSRLVD      Z1, Z4, Z4
+	VPSHUFB      take1At0AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VMULPS       Z2, Z3, Z0
+	VPSHUFB      take1At1AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+
+outside:
+	VMOVUPS Z6, (R10)
+	ADDQ    $+64, R10
+	SUBQ    $0x10, R13
+	JG      vector
+	DECQ    R12
+	JNZ     row
+	VZEROUPPER
+	RET
+
+DATA all00000000AVX512<>+0(SB)/4, $0x00000000
+DATA all00000000AVX512<>+4(SB)/4, $0x00000000
+DATA all00000000AVX512<>+8(SB)/4, $0x00000000
+DATA all00000000AVX512<>+12(SB)/4, $0x00000000
+DATA all00000000AVX512<>+16(SB)/4, $0x00000000
+DATA all00000000AVX512<>+20(SB)/4, $0x00000000
+DATA all00000000AVX512<>+24(SB)/4, $0x00000000
+DATA all00000000AVX512<>+28(SB)/4, $0x00000000
+DATA all00000000AVX512<>+32(SB)/4, $0x00000000
+DATA all00000000AVX512<>+36(SB)/4, $0x00000000
+DATA all00000000AVX512<>+40(SB)/4, $0x00000000
+DATA all00000000AVX512<>+44(SB)/4, $0x00000000
+DATA all00000000AVX512<>+48(SB)/4, $0x00000000
+DATA all00000000AVX512<>+52(SB)/4, $0x00000000
+DATA all00000000AVX512<>+56(SB)/4, $0x00000000
+DATA all00000000AVX512<>+60(SB)/4, $0x00000000
+GLOBL all00000000AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA all00000002AVX512<>+0(SB)/4, $0x00000002
+DATA all00000002AVX512<>+4(SB)/4, $0x00000002
+DATA all00000002AVX512<>+8(SB)/4, $0x00000002
+DATA all00000002AVX512<>+12(SB)/4, $0x00000002
+DATA all00000002AVX512<>+16(SB)/4, $0x00000002
+DATA all00000002AVX512<>+20(SB)/4, $0x00000002
+DATA all00000002AVX512<>+24(SB)/4, $0x00000002
+DATA all00000002AVX512<>+28(SB)/4, $0x00000002
+DATA all00000002AVX512<>+32(SB)/4, $0x00000002
+DATA all00000002AVX512<>+36(SB)/4, $0x00000002
+DATA all00000002AVX512<>+40(SB)/4, $0x00000002
+DATA all00000002AVX512<>+44(SB)/4, $0x00000002
+DATA all00000002AVX512<>+48(SB)/4, $0x00000002
+DATA all00000002AVX512<>+52(SB)/4, $0x00000002
+DATA all00000002AVX512<>+56(SB)/4, $0x00000002
+DATA all00000002AVX512<>+60(SB)/4, $0x00000002
+GLOBL all00000002AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA all00000004AVX512<>+0(SB)/4, $0x00000004
+DATA all00000004AVX512<>+4(SB)/4, $0x00000004
+DATA all00000004AVX512<>+8(SB)/4, $0x00000004
+DATA all00000004AVX512<>+12(SB)/4, $0x00000004
+DATA all00000004AVX512<>+16(SB)/4, $0x00000004
+DATA all00000004AVX512<>+20(SB)/4, $0x00000004
+DATA all00000004AVX512<>+24(SB)/4, $0x00000004
+DATA all00000004AVX512<>+28(SB)/4, $0x00000004
+DATA all00000004AVX512<>+32(SB)/4, $0x00000004
+DATA all00000004AVX512<>+36(SB)/4, $0x00000004
+DATA all00000004AVX512<>+40(SB)/4, $0x00000004
+DATA all00000004AVX512<>+44(SB)/4, $0x00000004
+DATA all00000004AVX512<>+48(SB)/4, $0x00000004
+DATA all00000004AVX512<>+52(SB)/4, $0x00000004
+DATA all00000004AVX512<>+56(SB)/4, $0x00000004
+DATA all00000004AVX512<>+60(SB)/4, $0x00000004
+GLOBL all00000004AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA allfffffffeAVX512<>+0(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+4(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+8(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+12(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+16(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+20(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+24(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+28(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+32(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+36(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+40(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+44(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+48(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+52(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+56(SB)/4, $0xfffffffe
+DATA allfffffffeAVX512<>+60(SB)/4, $0xfffffffe
+GLOBL allfffffffeAVX512<>(SB), RODATA|NOPTR, $64
+
+DATA all01000000AVX512<>+0(SB)/4, $0x01000000
+DATA all01000000AVX512<>+4(SB)/4, $0x01000000
+DATA all01000000AVX512<>+8(SB)/4, $0x01000000
+DATA all01000000AVX512<>+12(SB)/4, $0x01000000
+DATA all01000000AVX512<>+16(SB)/4, $0x01000000
+DATA all01000000AVX512<>+20(SB)/4, $0x01000000
+DATA all01000000AVX512<>+24(SB)/4, $0x01000000
+DATA all01000000AVX512<>+28(SB)/4, $0x01000000
+DATA all01000000AVX512<>+32(SB)/4, $0x01000000
+DATA all01000000AVX512<>+36(SB)/4, $0x01000000
+DATA all01000000AVX512<>+40(SB)/4, $0x01000000
+DATA all01000000AVX512<>+44(SB)/4, $0x01000000
+DATA all01000000AVX512<>+48(SB)/4, $0x01000000
+DATA all01000000AVX512<>+52(SB)/4, $0x01000000
+DATA all01000000AVX512<>+56(SB)/4, $0x01000000
+DATA all01000000AVX512<>+60(SB)/4, $0x01000000
+GLOBL all01000000AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA all00000001AVX512<>+0(SB)/4, $0x00000001
+DATA all00000001AVX512<>+4(SB)/4, $0x00000001
+DATA all00000001AVX512<>+8(SB)/4, $0x00000001
+DATA all00000001AVX512<>+12(SB)/4, $0x00000001
+DATA all00000001AVX512<>+16(SB)/4, $0x00000001
+DATA all00000001AVX512<>+20(SB)/4, $0x00000001
+DATA all00000001AVX512<>+24(SB)/4, $0x00000001
+DATA all00000001AVX512<>+28(SB)/4, $0x00000001
+DATA all00000001AVX512<>+32(SB)/4, $0x00000001
+DATA all00000001AVX512<>+36(SB)/4, $0x00000001
+DATA all00000001AVX512<>+40(SB)/4, $0x00000001
+DATA all00000001AVX512<>+44(SB)/4, $0x00000001
+DATA all00000001AVX512<>+48(SB)/4, $0x00000001
+DATA all00000001AVX512<>+52(SB)/4, $0x00000001
+DATA all00000001AVX512<>+56(SB)/4, $0x00000001
+DATA all00000001AVX512<>+60(SB)/4, $0x00000001
+GLOBL all00000001AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA take1At0AVX512<>+0(SB)/4, $0x80808000
+DATA take1At0AVX512<>+4(SB)/4, $0x80808004
+DATA take1At0AVX512<>+8(SB)/4, $0x80808008
+DATA take1At0AVX512<>+12(SB)/4, $0x8080800c
+DATA take1At0AVX512<>+16(SB)/4, $0x80808000
+DATA take1At0AVX512<>+20(SB)/4, $0x80808004
+DATA take1At0AVX512<>+24(SB)/4, $0x80808008
+DATA take1At0AVX512<>+28(SB)/4, $0x8080800c
+DATA take1At0AVX512<>+32(SB)/4, $0x80808000
+DATA take1At0AVX512<>+36(SB)/4, $0x80808004
+DATA take1At0AVX512<>+40(SB)/4, $0x80808008
+DATA take1At0AVX512<>+44(SB)/4, $0x8080800c
+DATA take1At0AVX512<>+48(SB)/4, $0x80808000
+DATA take1At0AVX512<>+52(SB)/4, $0x80808004
+DATA take1At0AVX512<>+56(SB)/4, $0x80808008
+DATA take1At0AVX512<>+60(SB)/4, $0x8080800c
+GLOBL take1At0AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA take1At1AVX512<>+0(SB)/4, $0x80808001
+DATA take1At1AVX512<>+4(SB)/4, $0x80808005
+DATA take1At1AVX512<>+8(SB)/4, $0x80808009
+DATA take1At1AVX512<>+12(SB)/4, $0x8080800d
+DATA take1At1AVX512<>+16(SB)/4, $0x80808001
+DATA take1At1AVX512<>+20(SB)/4, $0x80808005
+DATA take1At1AVX512<>+24(SB)/4, $0x80808009
+DATA take1At1AVX512<>+28(SB)/4, $0x8080800d
+DATA take1At1AVX512<>+32(SB)/4, $0x80808001
+DATA take1At1AVX512<>+36(SB)/4, $0x80808005
+DATA take1At1AVX512<>+40(SB)/4, $0x80808009
+DATA take1At1AVX512<>+44(SB)/4, $0x8080800d
+DATA take1At1AVX512<>+48(SB)/4, $0x80808001
+DATA take1At1AVX512<>+52(SB)/4, $0x80808005
+DATA take1At1AVX512<>+56(SB)/4, $0x80808009
+DATA take1At1AVX512<>+60(SB)/4, $0x8080800d
+GLOBL take1At1AVX512<>(SB), RODATA|NOPTR, $64
+
+// func bilinearUint8By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearUint8By2AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+2, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VMAXPS       Z0, Z2, Z8
+	VMAXPS       Z4, Z3, Z9
+	VMULPS       Z8, Z9, Z8
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z8, Z9, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000002AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VXORPS       Z8, Z8, Z8
+	VPGATHERDD   (R11)(Z1*1), K1, Z8
+	VPSHUFB      take1At0AVX512<>+0(SB), Z8, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z8, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z7
+	VMULPS       Z2, Z4, Z4
+	VPSHUFB      take1At2AVX512<>+0(SB), Z8, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z4, Z6
+	VPSHUFB      take1At3AVX512<>+0(SB), Z8, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z4, Z7
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take1At0AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z7
+	VMULPS       Z2, Z3, Z0
+	VPSHUFB      take1At2AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VPSHUFB      take1At3AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z7
+
+outside:
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z1
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z1, 64(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA take1At2AVX512<>+0(SB)/4, $0x80808002
+DATA take1At2AVX512<>+4(SB)/4, $0x80808006
+DATA take1At2AVX512<>+8(SB)/4, $0x8080800a
+DATA take1At2AVX512<>+12(SB)/4, $0x8080800e
+DATA take1At2AVX512<>+16(SB)/4, $0x80808002
+DATA take1At2AVX512<>+20(SB)/4, $0x80808006
+DATA take1At2AVX512<>+24(SB)/4, $0x8080800a
+DATA take1At2AVX512<>+28(SB)/4, $0x8080800e
+DATA take1At2AVX512<>+32(SB)/4, $0x80808002
+DATA take1At2AVX512<>+36(SB)/4, $0x80808006
+DATA take1At2AVX512<>+40(SB)/4, $0x8080800a
+DATA take1At2AVX512<>+44(SB)/4, $0x8080800e
+DATA take1At2AVX512<>+48(SB)/4, $0x80808002
+DATA take1At2AVX512<>+52(SB)/4, $0x80808006
+DATA take1At2AVX512<>+56(SB)/4, $0x8080800a
+DATA take1At2AVX512<>+60(SB)/4, $0x8080800e
+GLOBL take1At2AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA take1At3AVX512<>+0(SB)/4, $0x80808003
+DATA take1At3AVX512<>+4(SB)/4, $0x80808007
+DATA take1At3AVX512<>+8(SB)/4, $0x8080800b
+DATA take1At3AVX512<>+12(SB)/4, $0x8080800f
+DATA take1At3AVX512<>+16(SB)/4, $0x80808003
+DATA take1At3AVX512<>+20(SB)/4, $0x80808007
+DATA take1At3AVX512<>+24(SB)/4, $0x8080800b
+DATA take1At3AVX512<>+28(SB)/4, $0x8080800f
+DATA take1At3AVX512<>+32(SB)/4, $0x80808003
+DATA take1At3AVX512<>+36(SB)/4, $0x80808007
+DATA take1At3AVX512<>+40(SB)/4, $0x8080800b
+DATA take1At3AVX512<>+44(SB)/4, $0x8080800f
+DATA take1At3AVX512<>+48(SB)/4, $0x80808003
+DATA take1At3AVX512<>+52(SB)/4, $0x80808007
+DATA take1At3AVX512<>+56(SB)/4, $0x8080800b
+DATA take1At3AVX512<>+60(SB)/4, $0x8080800f
+GLOBL take1At3AVX512<>(SB), RODATA|NOPTR, $64
+
+// func bilinearWeighingUint8By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearWeighingUint8By2AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+2, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VMAXPS       Z0, Z2, Z8
+	VMAXPS       Z4, Z3, Z9
+	VMULPS       Z8, Z9, Z8
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z8, Z9, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000002AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VXORPS       Z8, Z8, Z8
+	VPGATHERDD   (R11)(Z1*1), K1, Z8
+	VPSHUFB      take1At1AVX512<>+0(SB), Z8, Z9
+	VCVTDQ2PS    Z9, Z9
+	VBROADCASTSS floor+136(FP), Z10
+	VMAXPS       Z9, Z10, Z9
+	VMULPS       Z5, Z9, Z5
+	VADDPS       Z5, Z7, Z7
+	VPSHUFB      take1At0AVX512<>+0(SB), Z8, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VMULPS       Z2, Z4, Z4
+	VPSHUFB      take1At3AVX512<>+0(SB), Z8, Z5
+	VCVTDQ2PS    Z5, Z5
+	VBROADCASTSS floor+136(FP), Z9
+	VMAXPS       Z5, Z9, Z5
+	VMULPS       Z4, Z5, Z4
+	VADDPS       Z4, Z7, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z8, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z4, Z6
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take1At1AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VBROADCASTSS floor+136(FP), Z5
+	VMAXPS       Z1, Z5, Z1
+	VMULPS       Z0, Z1, Z0
+	VADDPS       Z0, Z7, Z7
+	VPSHUFB      take1At0AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VMULPS       Z2, Z3, Z0
+	VPSHUFB      take1At3AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VBROADCASTSS floor+136(FP), Z2
+	VMAXPS       Z1, Z2, Z1
+	VMULPS       Z0, Z1, Z0
+	VADDPS       Z0, Z7, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+
+outside:
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z1
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z1, 64(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearUint8By3AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearUint8By3AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+3, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z2, Z9
+	VMAXPS       Z4, Z3, Z10
+	VMULPS       Z9, Z10, Z9
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z9, Z10, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000003AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z4, Z9, K1
+	VXORPS       Z9, Z9, Z9
+	VPGATHERDD   (R11)(Z1*1), K1, Z9
+	VPSHUFB      take1At0AVX512<>+0(SB), Z9, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z9, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z9, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VMULPS       Z2, Z4, Z5
+	VPSHUFB      take1At3AVX512<>+0(SB), Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z4, Z9, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   2(R11)(Z1*1), K1, Z4
+	VPSHUFB      take1At2AVX512<>+0(SB), Z4, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z7
+	VPSHUFB      take1At3AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z8
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take1At0AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z8
+	VMULPS       Z2, Z3, Z0
+	VPSHUFB      take1At3AVX512<>+0(SB), Z4, Z2
+	VCVTDQ2PS    Z2, Z2
+	VFMADD231PS  Z2, Z0, Z6
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   2(R11)(Z1*1), K1, Z2
+	VPSHUFB      take1At2AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z7
+	VPSHUFB      take1At3AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z8
+
+outside:
+	VPUNPCKLDQ    Z8, Z6, Z0
+	VPUNPCKHDQ    Z8, Z6, Z1
+	VPUNPCKLDQ    Z8, Z7, Z2
+	VPUNPCKHDQ    Z8, Z7, Z3
+	VPUNPCKLDQ    Z2, Z0, Z4
+	VPUNPCKHDQ    Z2, Z0, Z0
+	VPUNPCKLDQ    Z3, Z1, Z2
+	VPUNPCKHDQ    Z3, Z1, Z1
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z3
+	VPERMD        Z4, Z3, Z3
+	VMOVUPS       Y3, (R10)
+	VEXTRACTF32X4 $0x02, Z3, 32(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z3
+	VPERMD        Z0, Z3, Z0
+	VMOVUPS       Y0, 48(R10)
+	VEXTRACTF32X4 $0x02, Z0, 80(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z0
+	VPERMD        Z2, Z0, Z0
+	VMOVUPS       Y0, 96(R10)
+	VEXTRACTF32X4 $0x02, Z0, 128(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z0
+	VPERMD        Z1, Z0, Z0
+	VMOVUPS       Y0, 144(R10)
+	VEXTRACTF32X4 $0x02, Z0, 176(R10)
+	ADDQ          $+192, R10
+	SUBQ          $0x10, R13
+	JG            vector
+	DECQ          R12
+	JNZ           row
+	VZEROUPPER
+	RET
+
+DATA all00000003AVX512<>+0(SB)/4, $0x00000003
+DATA all00000003AVX512<>+4(SB)/4, $0x00000003
+DATA all00000003AVX512<>+8(SB)/4, $0x00000003
+DATA all00000003AVX512<>+12(SB)/4, $0x00000003
+DATA all00000003AVX512<>+16(SB)/4, $0x00000003
+DATA all00000003AVX512<>+20(SB)/4, $0x00000003
+DATA all00000003AVX512<>+24(SB)/4, $0x00000003
+DATA all00000003AVX512<>+28(SB)/4, $0x00000003
+DATA all00000003AVX512<>+32(SB)/4, $0x00000003
+DATA all00000003AVX512<>+36(SB)/4, $0x00000003
+DATA all00000003AVX512<>+40(SB)/4, $0x00000003
+DATA all00000003AVX512<>+44(SB)/4, $0x00000003
+DATA all00000003AVX512<>+48(SB)/4, $0x00000003
+DATA all00000003AVX512<>+52(SB)/4, $0x00000003
+DATA all00000003AVX512<>+56(SB)/4, $0x00000003
+DATA all00000003AVX512<>+60(SB)/4, $0x00000003
+GLOBL all00000003AVX512<>(SB), RODATA|NOPTR, $64
+
+// func bilinearUint8By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearUint8By4AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VMAXPS       Z0, Z2, Z10
+	VMAXPS       Z4, Z3, Z11
+	VMULPS       Z10, Z11, Z10
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z10, Z11, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000004AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   (R11)(Z1*1), K1, Z10
+	VPSHUFB      take1At0AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z8
+	VPSHUFB      take1At3AVX512<>+0(SB), Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z9
+	VMULPS       Z2, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VPSHUFB      take1At0AVX512<>+0(SB), Z4, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z4, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z4, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VPSHUFB      take1At3AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z9
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take1At0AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z8
+	VPSHUFB      take1At3AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z9
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   4(R11)(Z1*1), K1, Z2
+	VPSHUFB      take1At0AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z8
+	VPSHUFB      take1At3AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z9
+
+outside:
+	VPUNPCKLDQ Z8, Z6, Z0
+	VPUNPCKHDQ Z8, Z6, Z1
+	VPUNPCKLDQ Z9, Z7, Z2
+	VPUNPCKHDQ Z9, Z7, Z3
+	VPUNPCKLDQ Z2, Z0, Z4
+	VPUNPCKHDQ Z2, Z0, Z0
+	VPUNPCKLDQ Z3, Z1, Z2
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMOVUPS    Z4, (R10)
+	VMOVUPS    Z0, 64(R10)
+	VMOVUPS    Z2, 128(R10)
+	VMOVUPS    Z1, 192(R10)
+	ADDQ       $+256, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearWeighingUint8By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearWeighingUint8By4AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VMAXPS       Z0, Z2, Z10
+	VMAXPS       Z4, Z3, Z11
+	VMULPS       Z10, Z11, Z10
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z10, Z11, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000004AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   (R11)(Z1*1), K1, Z10
+	VPSHUFB      take1At3AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VBROADCASTSS floor+136(FP), Z12
+	VMAXPS       Z11, Z12, Z11
+	VMULPS       Z5, Z11, Z5
+	VADDPS       Z5, Z9, Z9
+	VPSHUFB      take1At0AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VMULPS       Z2, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VPSHUFB      take1At3AVX512<>+0(SB), Z4, Z10
+	VCVTDQ2PS    Z10, Z10
+	VBROADCASTSS floor+136(FP), Z11
+	VMAXPS       Z10, Z11, Z10
+	VMULPS       Z5, Z10, Z5
+	VADDPS       Z5, Z9, Z9
+	VPSHUFB      take1At0AVX512<>+0(SB), Z4, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z4, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z8
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take1At3AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VBROADCASTSS floor+136(FP), Z10
+	VMAXPS       Z5, Z10, Z5
+	VMULPS       Z0, Z5, Z0
+	VADDPS       Z0, Z9, Z9
+	VPSHUFB      take1At0AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z8
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   4(R11)(Z1*1), K1, Z2
+	VPSHUFB      take1At3AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VBROADCASTSS floor+136(FP), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMULPS       Z0, Z1, Z0
+	VADDPS       Z0, Z9, Z9
+	VPSHUFB      take1At0AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VPSHUFB      take1At1AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z7
+	VPSHUFB      take1At2AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z8
+
+outside:
+	VPUNPCKLDQ Z8, Z6, Z0
+	VPUNPCKHDQ Z8, Z6, Z1
+	VPUNPCKLDQ Z9, Z7, Z2
+	VPUNPCKHDQ Z9, Z7, Z3
+	VPUNPCKLDQ Z2, Z0, Z4
+	VPUNPCKHDQ Z2, Z0, Z0
+	VPUNPCKLDQ Z3, Z1, Z2
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMOVUPS    Z4, (R10)
+	VMOVUPS    Z0, 64(R10)
+	VMOVUPS    Z2, 128(R10)
+	VMOVUPS    Z1, 192(R10)
+	ADDQ       $+256, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearUint16By1AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearUint16By1AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+2, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VMAXPS       Z0, Z2, Z7
+	VMAXPS       Z4, Z3, Z8
+	VMULPS       Z7, Z8, Z7
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z7, Z8, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000002AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      480(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z7, Z7, Z7
+	VCMPPS       $0x01, Z4, Z7, K1
+	VXORPS       Z7, Z7, Z7
+	VPGATHERDD   (R11)(Z1*1), K1, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z7, Z8
+	VCVTDQ2PS    Z8, Z8
+	VFMADD231PS  Z8, Z5, Z6
+	VMULPS       Z2, Z4, Z4
+	VPSHUFB      take2At2AVX512<>+0(SB), Z7, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z4, Z6
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VMULPS       Z2, Z3, Z0
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+
+outside:
+	VMOVUPS Z6, (R10)
+	ADDQ    $+64, R10
+	SUBQ    $0x10, R13
+	JG      vector
+	DECQ    R12
+	JNZ     row
+	VZEROUPPER
+	RET
+
+DATA take2At0AVX512<>+0(SB)/4, $0x80800100
+DATA take2At0AVX512<>+4(SB)/4, $0x80800504
+DATA take2At0AVX512<>+8(SB)/4, $0x80800908
+DATA take2At0AVX512<>+12(SB)/4, $0x80800d0c
+DATA take2At0AVX512<>+16(SB)/4, $0x80800100
+DATA take2At0AVX512<>+20(SB)/4, $0x80800504
+DATA take2At0AVX512<>+24(SB)/4, $0x80800908
+DATA take2At0AVX512<>+28(SB)/4, $0x80800d0c
+DATA take2At0AVX512<>+32(SB)/4, $0x80800100
+DATA take2At0AVX512<>+36(SB)/4, $0x80800504
+DATA take2At0AVX512<>+40(SB)/4, $0x80800908
+DATA take2At0AVX512<>+44(SB)/4, $0x80800d0c
+DATA take2At0AVX512<>+48(SB)/4, $0x80800100
+DATA take2At0AVX512<>+52(SB)/4, $0x80800504
+DATA take2At0AVX512<>+56(SB)/4, $0x80800908
+DATA take2At0AVX512<>+60(SB)/4, $0x80800d0c
+GLOBL take2At0AVX512<>(SB), RODATA|NOPTR, $64
+
+DATA take2At2AVX512<>+0(SB)/4, $0x80800302
+DATA take2At2AVX512<>+4(SB)/4, $0x80800706
+DATA take2At2AVX512<>+8(SB)/4, $0x80800b0a
+DATA take2At2AVX512<>+12(SB)/4, $0x80800f0e
+DATA take2At2AVX512<>+16(SB)/4, $0x80800302
+DATA take2At2AVX512<>+20(SB)/4, $0x80800706
+DATA take2At2AVX512<>+24(SB)/4, $0x80800b0a
+DATA take2At2AVX512<>+28(SB)/4, $0x80800f0e
+DATA take2At2AVX512<>+32(SB)/4, $0x80800302
+DATA take2At2AVX512<>+36(SB)/4, $0x80800706
+DATA take2At2AVX512<>+40(SB)/4, $0x80800b0a
+DATA take2At2AVX512<>+44(SB)/4, $0x80800f0e
+DATA take2At2AVX512<>+48(SB)/4, $0x80800302
+DATA take2At2AVX512<>+52(SB)/4, $0x80800706
+DATA take2At2AVX512<>+56(SB)/4, $0x80800b0a
+DATA take2At2AVX512<>+60(SB)/4, $0x80800f0e
+GLOBL take2At2AVX512<>(SB), RODATA|NOPTR, $64
+
+// func bilinearUint16By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearUint16By2AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VMAXPS       Z0, Z2, Z8
+	VMAXPS       Z4, Z3, Z9
+	VMULPS       Z8, Z9, Z8
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z8, Z9, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000004AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VXORPS       Z8, Z8, Z8
+	VPGATHERDD   (R11)(Z1*1), K1, Z8
+	VPSHUFB      take2At0AVX512<>+0(SB), Z8, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VFMADD231PS  Z8, Z5, Z7
+	VMULPS       Z2, Z4, Z5
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z8
+	VCVTDQ2PS    Z8, Z8
+	VFMADD231PS  Z8, Z5, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z7
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z7
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   4(R11)(Z1*1), K1, Z2
+	VPSHUFB      take2At0AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z7
+
+outside:
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z1
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z1, 64(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearWeighingUint16By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearWeighingUint16By2AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VMAXPS       Z0, Z2, Z8
+	VMAXPS       Z4, Z3, Z9
+	VMULPS       Z8, Z9, Z8
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z8, Z9, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000004AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VXORPS       Z8, Z8, Z8
+	VPGATHERDD   (R11)(Z1*1), K1, Z8
+	VPSHUFB      take2At2AVX512<>+0(SB), Z8, Z9
+	VCVTDQ2PS    Z9, Z9
+	VBROADCASTSS floor+136(FP), Z10
+	VMAXPS       Z9, Z10, Z9
+	VMULPS       Z5, Z9, Z5
+	VADDPS       Z5, Z7, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z8, Z8
+	VCVTDQ2PS    Z8, Z8
+	VFMADD231PS  Z8, Z5, Z6
+	VMULPS       Z2, Z4, Z5
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z8
+	VCVTDQ2PS    Z8, Z8
+	VBROADCASTSS floor+136(FP), Z9
+	VMAXPS       Z8, Z9, Z8
+	VMULPS       Z5, Z8, Z5
+	VADDPS       Z5, Z7, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z6
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VBROADCASTSS floor+136(FP), Z8
+	VMAXPS       Z5, Z8, Z5
+	VMULPS       Z0, Z5, Z0
+	VADDPS       Z0, Z7, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z6
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   4(R11)(Z1*1), K1, Z2
+	VPSHUFB      take2At2AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VBROADCASTSS floor+136(FP), Z3
+	VMAXPS       Z1, Z3, Z1
+	VMULPS       Z0, Z1, Z0
+	VADDPS       Z0, Z7, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+
+outside:
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z1
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z1, 64(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearUint16By3AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearUint16By3AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+6, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z2, Z9
+	VMAXPS       Z4, Z3, Z10
+	VMULPS       Z9, Z10, Z9
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z9, Z10, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000006AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      452(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      460(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z4, Z9, K1
+	VXORPS       Z9, Z9, Z9
+	VPGATHERDD   (R11)(Z1*1), K1, Z9
+	VPSHUFB      take2At0AVX512<>+0(SB), Z9, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z7
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z4, Z9, K1
+	VXORPS       Z9, Z9, Z9
+	VPGATHERDD   4(R11)(Z1*1), K1, Z9
+	VPSHUFB      take2At0AVX512<>+0(SB), Z9, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VMULPS       Z2, Z4, Z5
+	VPSHUFB      take2At2AVX512<>+0(SB), Z9, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z4, Z9, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   8(R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z9
+	VCVTDQ2PS    Z9, Z9
+	VFMADD231PS  Z9, Z5, Z7
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z8
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z7
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z8
+	VMULPS       Z2, Z3, Z0
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z2
+	VCVTDQ2PS    Z2, Z2
+	VFMADD231PS  Z2, Z0, Z6
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   8(R11)(Z1*1), K1, Z2
+	VPSHUFB      take2At0AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z7
+	VPSHUFB      take2At2AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z8
+
+outside:
+	VPUNPCKLDQ    Z8, Z6, Z0
+	VPUNPCKHDQ    Z8, Z6, Z1
+	VPUNPCKLDQ    Z8, Z7, Z2
+	VPUNPCKHDQ    Z8, Z7, Z3
+	VPUNPCKLDQ    Z2, Z0, Z4
+	VPUNPCKHDQ    Z2, Z0, Z0
+	VPUNPCKLDQ    Z3, Z1, Z2
+	VPUNPCKHDQ    Z3, Z1, Z1
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z3
+	VPERMD        Z4, Z3, Z3
+	VMOVUPS       Y3, (R10)
+	VEXTRACTF32X4 $0x02, Z3, 32(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z3
+	VPERMD        Z0, Z3, Z0
+	VMOVUPS       Y0, 48(R10)
+	VEXTRACTF32X4 $0x02, Z0, 80(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z0
+	VPERMD        Z2, Z0, Z0
+	VMOVUPS       Y0, 96(R10)
+	VEXTRACTF32X4 $0x02, Z0, 128(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z0
+	VPERMD        Z1, Z0, Z0
+	VMOVUPS       Y0, 144(R10)
+	VEXTRACTF32X4 $0x02, Z0, 176(R10)
+	ADDQ          $+192, R10
+	SUBQ          $0x10, R13
+	JG            vector
+	DECQ          R12
+	JNZ           row
+	VZEROUPPER
+	RET
+
+DATA all00000006AVX512<>+0(SB)/4, $0x00000006
+DATA all00000006AVX512<>+4(SB)/4, $0x00000006
+DATA all00000006AVX512<>+8(SB)/4, $0x00000006
+DATA all00000006AVX512<>+12(SB)/4, $0x00000006
+DATA all00000006AVX512<>+16(SB)/4, $0x00000006
+DATA all00000006AVX512<>+20(SB)/4, $0x00000006
+DATA all00000006AVX512<>+24(SB)/4, $0x00000006
+DATA all00000006AVX512<>+28(SB)/4, $0x00000006
+DATA all00000006AVX512<>+32(SB)/4, $0x00000006
+DATA all00000006AVX512<>+36(SB)/4, $0x00000006
+DATA all00000006AVX512<>+40(SB)/4, $0x00000006
+DATA all00000006AVX512<>+44(SB)/4, $0x00000006
+DATA all00000006AVX512<>+48(SB)/4, $0x00000006
+DATA all00000006AVX512<>+52(SB)/4, $0x00000006
+DATA all00000006AVX512<>+56(SB)/4, $0x00000006
+DATA all00000006AVX512<>+60(SB)/4, $0x00000006
+GLOBL all00000006AVX512<>(SB), RODATA|NOPTR, $64
+
+// func bilinearUint16By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearUint16By4AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+8, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VMAXPS       Z0, Z2, Z10
+	VMAXPS       Z4, Z3, Z11
+	VMULPS       Z10, Z11, Z10
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z10, Z11, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000008AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      452(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      460(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   (R11)(Z1*1), K1, Z10
+	VPSHUFB      take2At0AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z7
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   4(R11)(Z1*1), K1, Z10
+	VPSHUFB      take2At0AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z8
+	VPSHUFB      take2At2AVX512<>+0(SB), Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z9
+	VMULPS       Z2, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   8(R11)(Z1*1), K1, Z10
+	VPSHUFB      take2At0AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z7
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   12(R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z9
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z7
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z8
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z9
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   8(R11)(Z1*1), K1, Z2
+	VPSHUFB      take2At0AVX512<>+0(SB), Z2, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   12(R11)(Z1*1), K1, Z2
+	VPSHUFB      take2At0AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z8
+	VPSHUFB      take2At2AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z9
+
+outside:
+	VPUNPCKLDQ Z8, Z6, Z0
+	VPUNPCKHDQ Z8, Z6, Z1
+	VPUNPCKLDQ Z9, Z7, Z2
+	VPUNPCKHDQ Z9, Z7, Z3
+	VPUNPCKLDQ Z2, Z0, Z4
+	VPUNPCKHDQ Z2, Z0, Z0
+	VPUNPCKLDQ Z3, Z1, Z2
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMOVUPS    Z4, (R10)
+	VMOVUPS    Z0, 64(R10)
+	VMOVUPS    Z2, 128(R10)
+	VMOVUPS    Z1, 192(R10)
+	ADDQ       $+256, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA all00000008AVX512<>+0(SB)/4, $0x00000008
+DATA all00000008AVX512<>+4(SB)/4, $0x00000008
+DATA all00000008AVX512<>+8(SB)/4, $0x00000008
+DATA all00000008AVX512<>+12(SB)/4, $0x00000008
+DATA all00000008AVX512<>+16(SB)/4, $0x00000008
+DATA all00000008AVX512<>+20(SB)/4, $0x00000008
+DATA all00000008AVX512<>+24(SB)/4, $0x00000008
+DATA all00000008AVX512<>+28(SB)/4, $0x00000008
+DATA all00000008AVX512<>+32(SB)/4, $0x00000008
+DATA all00000008AVX512<>+36(SB)/4, $0x00000008
+DATA all00000008AVX512<>+40(SB)/4, $0x00000008
+DATA all00000008AVX512<>+44(SB)/4, $0x00000008
+DATA all00000008AVX512<>+48(SB)/4, $0x00000008
+DATA all00000008AVX512<>+52(SB)/4, $0x00000008
+DATA all00000008AVX512<>+56(SB)/4, $0x00000008
+DATA all00000008AVX512<>+60(SB)/4, $0x00000008
+GLOBL all00000008AVX512<>(SB), RODATA|NOPTR, $64
+
+// func bilinearWeighingUint16By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearWeighingUint16By4AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+8, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VMAXPS       Z0, Z2, Z10
+	VMAXPS       Z4, Z3, Z11
+	VMULPS       Z10, Z11, Z10
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z10, Z11, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000008AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      452(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      460(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   4(R11)(Z1*1), K1, Z10
+	VPSHUFB      take2At2AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VBROADCASTSS floor+136(FP), Z12
+	VMAXPS       Z11, Z12, Z11
+	VMULPS       Z5, Z11, Z5
+	VADDPS       Z5, Z9, Z9
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z4, Z11, K1
+	VXORPS       Z11, Z11, Z11
+	VPGATHERDD   (R11)(Z1*1), K1, Z11
+	VPSHUFB      take2At0AVX512<>+0(SB), Z11, Z12
+	VCVTDQ2PS    Z12, Z12
+	VFMADD231PS  Z12, Z5, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z11, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z10, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VMULPS       Z2, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   12(R11)(Z1*1), K1, Z10
+	VPSHUFB      take2At2AVX512<>+0(SB), Z10, Z11
+	VCVTDQ2PS    Z11, Z11
+	VBROADCASTSS floor+136(FP), Z12
+	VMAXPS       Z11, Z12, Z11
+	VMULPS       Z5, Z11, Z5
+	VADDPS       Z5, Z9, Z9
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z4, Z11, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   8(R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z11
+	VCVTDQ2PS    Z11, Z11
+	VFMADD231PS  Z11, Z5, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z10, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z5, Z8
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VPSHUFB      take2At2AVX512<>+0(SB), Z4, Z5
+	VCVTDQ2PS    Z5, Z5
+	VBROADCASTSS floor+136(FP), Z10
+	VMAXPS       Z5, Z10, Z5
+	VMULPS       Z0, Z5, Z0
+	VADDPS       Z0, Z9, Z9
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z3, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   (R11)(Z1*1), K1, Z5
+	VPSHUFB      take2At0AVX512<>+0(SB), Z5, Z10
+	VCVTDQ2PS    Z10, Z10
+	VFMADD231PS  Z10, Z0, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z5, Z5
+	VCVTDQ2PS    Z5, Z5
+	VFMADD231PS  Z5, Z0, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z4, Z4
+	VCVTDQ2PS    Z4, Z4
+	VFMADD231PS  Z4, Z0, Z8
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z3, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   12(R11)(Z1*1), K1, Z2
+	VPSHUFB      take2At2AVX512<>+0(SB), Z2, Z4
+	VCVTDQ2PS    Z4, Z4
+	VBROADCASTSS floor+136(FP), Z5
+	VMAXPS       Z4, Z5, Z4
+	VMULPS       Z0, Z4, Z0
+	VADDPS       Z0, Z9, Z9
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z3, Z4, K1
+	VXORPS       Z3, Z3, Z3
+	VPGATHERDD   8(R11)(Z1*1), K1, Z3
+	VPSHUFB      take2At0AVX512<>+0(SB), Z3, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z6
+	VPSHUFB      take2At2AVX512<>+0(SB), Z3, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z7
+	VPSHUFB      take2At0AVX512<>+0(SB), Z2, Z1
+	VCVTDQ2PS    Z1, Z1
+	VFMADD231PS  Z1, Z0, Z8
+
+outside:
+	VPUNPCKLDQ Z8, Z6, Z0
+	VPUNPCKHDQ Z8, Z6, Z1
+	VPUNPCKLDQ Z9, Z7, Z2
+	VPUNPCKHDQ Z9, Z7, Z3
+	VPUNPCKLDQ Z2, Z0, Z4
+	VPUNPCKHDQ Z2, Z0, Z0
+	VPUNPCKLDQ Z3, Z1, Z2
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMOVUPS    Z4, (R10)
+	VMOVUPS    Z0, 64(R10)
+	VMOVUPS    Z2, 128(R10)
+	VMOVUPS    Z1, 192(R10)
+	ADDQ       $+256, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearFloat32By1AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearFloat32By1AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+4, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VMAXPS       Z0, Z2, Z7
+	VMAXPS       Z4, Z3, Z8
+	VMULPS       Z7, Z8, Z7
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z7, Z8, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000004AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      480(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z7, Z7, Z7
+	VCMPPS       $0x01, Z5, Z7, K1
+	VXORPS       Z7, Z7, Z7
+	VPGATHERDD   (R11)(Z1*1), K1, Z7
+	VFMADD231PS  Z7, Z5, Z6
+	VMULPS       Z2, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   4(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z6
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z6
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   4(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z6
+
+outside:
+	VMOVUPS Z6, (R10)
+	ADDQ    $+64, R10
+	SUBQ    $0x10, R13
+	JG      vector
+	DECQ    R12
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func bilinearFloat32By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearFloat32By2AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+8, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VMAXPS       Z0, Z2, Z8
+	VMAXPS       Z4, Z3, Z9
+	VMULPS       Z8, Z9, Z8
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z8, Z9, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000008AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      480(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      488(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z5, Z8, K1
+	VXORPS       Z8, Z8, Z8
+	VPGATHERDD   (R11)(Z1*1), K1, Z8
+	VFMADD231PS  Z8, Z5, Z6
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z5, Z8, K1
+	VXORPS       Z8, Z8, Z8
+	VPGATHERDD   4(R11)(Z1*1), K1, Z8
+	VFMADD231PS  Z8, Z5, Z7
+	VMULPS       Z2, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   8(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z6
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   12(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z7
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z6
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z7
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   8(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z6
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   12(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z7
+
+outside:
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z1
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z1, 64(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearWeighingFloat32By2AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearWeighingFloat32By2AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+8, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VMAXPS       Z0, Z2, Z8
+	VMAXPS       Z4, Z3, Z9
+	VMULPS       Z8, Z9, Z8
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z8, Z9, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000008AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      480(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      488(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z5, Z8, K1
+	VXORPS       Z8, Z8, Z8
+	VPGATHERDD   4(R11)(Z1*1), K1, Z8
+	VBROADCASTSS floor+136(FP), Z9
+	VMAXPS       Z8, Z9, Z8
+	VMULPS       Z5, Z8, Z8
+	VADDPS       Z8, Z7, Z7
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z5, Z9, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   (R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z8, Z6
+	VMULPS       Z2, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   12(R11)(Z1*1), K1, Z5
+	VBROADCASTSS floor+136(FP), Z8
+	VMAXPS       Z5, Z8, Z5
+	VMULPS       Z4, Z5, Z5
+	VADDPS       Z5, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VCMPPS       $0x01, Z4, Z8, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   8(R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z5, Z6
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VBROADCASTSS floor+136(FP), Z5
+	VMAXPS       Z4, Z5, Z4
+	VMULPS       Z0, Z4, Z4
+	VADDPS       Z4, Z7, Z7
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z0, Z5, K1
+	VXORPS       Z0, Z0, Z0
+	VPGATHERDD   (R11)(Z1*1), K1, Z0
+	VFMADD231PS  Z0, Z4, Z6
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   12(R11)(Z1*1), K1, Z2
+	VBROADCASTSS floor+136(FP), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMULPS       Z0, Z2, Z2
+	VADDPS       Z2, Z7, Z7
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x01, Z0, Z3, K1
+	VXORPS       Z0, Z0, Z0
+	VPGATHERDD   8(R11)(Z1*1), K1, Z0
+	VFMADD231PS  Z0, Z2, Z6
+
+outside:
+	VPUNPCKLDQ Z7, Z6, Z0
+	VPUNPCKHDQ Z7, Z6, Z1
+	VMOVUPS    Z0, (R10)
+	VMOVUPS    Z1, 64(R10)
+	ADDQ       $+128, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func bilinearFloat32By3AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearFloat32By3AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+12, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VMAXPS       Z0, Z2, Z9
+	VMAXPS       Z4, Z3, Z10
+	VMULPS       Z9, Z10, Z9
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z9, Z10, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all0000000cAVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      452(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      460(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      480(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      484(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      488(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      492(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z5, Z9, K1
+	VXORPS       Z9, Z9, Z9
+	VPGATHERDD   (R11)(Z1*1), K1, Z9
+	VFMADD231PS  Z9, Z5, Z6
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z5, Z9, K1
+	VXORPS       Z9, Z9, Z9
+	VPGATHERDD   4(R11)(Z1*1), K1, Z9
+	VFMADD231PS  Z9, Z5, Z7
+	VXORPS       Z9, Z9, Z9
+	VCMPPS       $0x01, Z5, Z9, K1
+	VXORPS       Z9, Z9, Z9
+	VPGATHERDD   8(R11)(Z1*1), K1, Z9
+	VFMADD231PS  Z9, Z5, Z8
+	VMULPS       Z2, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   12(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z6
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   16(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z7
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   20(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z8
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z6
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z7
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   8(R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z8
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   12(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z6
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   16(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   20(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z8
+
+outside:
+	VPUNPCKLDQ    Z8, Z6, Z0
+	VPUNPCKHDQ    Z8, Z6, Z1
+	VPUNPCKLDQ    Z8, Z7, Z2
+	VPUNPCKHDQ    Z8, Z7, Z3
+	VPUNPCKLDQ    Z2, Z0, Z4
+	VPUNPCKHDQ    Z2, Z0, Z0
+	VPUNPCKLDQ    Z3, Z1, Z2
+	VPUNPCKHDQ    Z3, Z1, Z1
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z3
+	VPERMD        Z4, Z3, Z3
+	VMOVUPS       Y3, (R10)
+	VEXTRACTF32X4 $0x02, Z3, 32(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z3
+	VPERMD        Z0, Z3, Z0
+	VMOVUPS       Y0, 48(R10)
+	VEXTRACTF32X4 $0x02, Z0, 80(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z0
+	VPERMD        Z2, Z0, Z0
+	VMOVUPS       Y0, 96(R10)
+	VEXTRACTF32X4 $0x02, Z0, 128(R10)
+	VMOVUPS       threeOfFourAVX512<>+0(SB), Z0
+	VPERMD        Z1, Z0, Z0
+	VMOVUPS       Y0, 144(R10)
+	VEXTRACTF32X4 $0x02, Z0, 176(R10)
+	ADDQ          $+192, R10
+	SUBQ          $0x10, R13
+	JG            vector
+	DECQ          R12
+	JNZ           row
+	VZEROUPPER
+	RET
+
+DATA all0000000cAVX512<>+0(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+4(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+8(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+12(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+16(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+20(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+24(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+28(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+32(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+36(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+40(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+44(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+48(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+52(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+56(SB)/4, $0x0000000c
+DATA all0000000cAVX512<>+60(SB)/4, $0x0000000c
+GLOBL all0000000cAVX512<>(SB), RODATA|NOPTR, $64
+
+// func bilinearFloat32By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearFloat32By4AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+16, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VMAXPS       Z0, Z2, Z10
+	VMAXPS       Z4, Z3, Z11
+	VMULPS       Z10, Z11, Z10
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z10, Z11, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000010AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      452(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      460(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      480(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      484(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      488(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      492(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z5, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   (R11)(Z1*1), K1, Z10
+	VFMADD231PS  Z10, Z5, Z6
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z5, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   4(R11)(Z1*1), K1, Z10
+	VFMADD231PS  Z10, Z5, Z7
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z5, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   8(R11)(Z1*1), K1, Z10
+	VFMADD231PS  Z10, Z5, Z8
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z5, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   12(R11)(Z1*1), K1, Z10
+	VFMADD231PS  Z10, Z5, Z9
+	VMULPS       Z2, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   16(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z6
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   20(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z7
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   24(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z8
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   28(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z9
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   (R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z6
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   4(R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z7
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   8(R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z8
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   12(R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z0, Z9
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   16(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z6
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   20(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z7
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   24(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z8
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   28(R11)(Z1*1), K1, Z2
+	VFMADD231PS  Z2, Z0, Z9
+
+outside:
+	VPUNPCKLDQ Z8, Z6, Z0
+	VPUNPCKHDQ Z8, Z6, Z1
+	VPUNPCKLDQ Z9, Z7, Z2
+	VPUNPCKHDQ Z9, Z7, Z3
+	VPUNPCKLDQ Z2, Z0, Z4
+	VPUNPCKHDQ Z2, Z0, Z0
+	VPUNPCKLDQ Z3, Z1, Z2
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMOVUPS    Z4, (R10)
+	VMOVUPS    Z0, 64(R10)
+	VMOVUPS    Z2, 128(R10)
+	VMOVUPS    Z1, 192(R10)
+	ADDQ       $+256, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+DATA all00000010AVX512<>+0(SB)/4, $0x00000010
+DATA all00000010AVX512<>+4(SB)/4, $0x00000010
+DATA all00000010AVX512<>+8(SB)/4, $0x00000010
+DATA all00000010AVX512<>+12(SB)/4, $0x00000010
+DATA all00000010AVX512<>+16(SB)/4, $0x00000010
+DATA all00000010AVX512<>+20(SB)/4, $0x00000010
+DATA all00000010AVX512<>+24(SB)/4, $0x00000010
+DATA all00000010AVX512<>+28(SB)/4, $0x00000010
+DATA all00000010AVX512<>+32(SB)/4, $0x00000010
+DATA all00000010AVX512<>+36(SB)/4, $0x00000010
+DATA all00000010AVX512<>+40(SB)/4, $0x00000010
+DATA all00000010AVX512<>+44(SB)/4, $0x00000010
+DATA all00000010AVX512<>+48(SB)/4, $0x00000010
+DATA all00000010AVX512<>+52(SB)/4, $0x00000010
+DATA all00000010AVX512<>+56(SB)/4, $0x00000010
+DATA all00000010AVX512<>+60(SB)/4, $0x00000010
+GLOBL all00000010AVX512<>(SB), RODATA|NOPTR, $64
+
+// func bilinearWeighingFloat32By4AVX512(dst []float32, src []byte, stride int, width int, height int, x [3]int64, y [3]int64, columns int, rows int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, MMX+
+TEXT ·bilinearWeighingFloat32By4AVX512(SB), $520-140
+	MOVQ         stride+48(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, (SP)
+	MOVQ         height+64(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000000AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 64(SP)
+	MOVQ         width+56(FP), AX
+	VMOVQ        AX, X0
+	VPBROADCASTD X0, Z0
+	VPSUBD       all00000002AVX512<>+0(SB), Z0, Z0
+	VMOVUPS      Z0, 128(SP)
+	MOVQ         x_1+80(FP), AX
+	MOVQ         x_0+72(FP), CX
+	MOVQ         x_2+88(FP), DX
+	IMUL3Q       $+16, AX, BX
+	IMUL3Q       $+0, AX, SI
+	MOVQ         SI, 192(SP)
+	IMUL3Q       $+4, AX, SI
+	MOVQ         SI, 200(SP)
+	IMUL3Q       $+8, AX, SI
+	MOVQ         SI, 256(SP)
+	IMUL3Q       $+12, AX, SI
+	MOVQ         SI, 264(SP)
+	IMUL3Q       $+1, AX, SI
+	MOVQ         SI, 208(SP)
+	IMUL3Q       $+5, AX, SI
+	MOVQ         SI, 216(SP)
+	IMUL3Q       $+9, AX, SI
+	MOVQ         SI, 272(SP)
+	IMUL3Q       $+13, AX, SI
+	MOVQ         SI, 280(SP)
+	IMUL3Q       $+2, AX, SI
+	MOVQ         SI, 224(SP)
+	IMUL3Q       $+6, AX, SI
+	MOVQ         SI, 232(SP)
+	IMUL3Q       $+10, AX, SI
+	MOVQ         SI, 288(SP)
+	IMUL3Q       $+14, AX, SI
+	MOVQ         SI, 296(SP)
+	IMUL3Q       $+3, AX, SI
+	MOVQ         SI, 240(SP)
+	IMUL3Q       $+7, AX, SI
+	MOVQ         SI, 248(SP)
+	IMUL3Q       $+11, AX, SI
+	MOVQ         SI, 304(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 312(SP)
+	MOVQ         y_1+104(FP), AX
+	MOVQ         y_0+96(FP), SI
+	MOVQ         y_2+112(FP), R8
+	IMUL3Q       $+16, AX, R9
+	IMUL3Q       $+0, AX, DI
+	MOVQ         DI, 320(SP)
+	IMUL3Q       $+4, AX, DI
+	MOVQ         DI, 328(SP)
+	IMUL3Q       $+8, AX, DI
+	MOVQ         DI, 384(SP)
+	IMUL3Q       $+12, AX, DI
+	MOVQ         DI, 392(SP)
+	IMUL3Q       $+1, AX, DI
+	MOVQ         DI, 336(SP)
+	IMUL3Q       $+5, AX, DI
+	MOVQ         DI, 344(SP)
+	IMUL3Q       $+9, AX, DI
+	MOVQ         DI, 400(SP)
+	IMUL3Q       $+13, AX, DI
+	MOVQ         DI, 408(SP)
+	IMUL3Q       $+2, AX, DI
+	MOVQ         DI, 352(SP)
+	IMUL3Q       $+6, AX, DI
+	MOVQ         DI, 360(SP)
+	IMUL3Q       $+10, AX, DI
+	MOVQ         DI, 416(SP)
+	IMUL3Q       $+14, AX, DI
+	MOVQ         DI, 424(SP)
+	IMUL3Q       $+3, AX, DI
+	MOVQ         DI, 368(SP)
+	IMUL3Q       $+7, AX, DI
+	MOVQ         DI, 376(SP)
+	IMUL3Q       $+11, AX, DI
+	MOVQ         DI, 432(SP)
+	IMUL3Q       $+15, AX, AX
+	MOVQ         AX, 440(SP)
+	IMUL3Q       $+12, DX, AX
+	IMUL3Q       $+12, R8, DI
+	SARQ         $0x20, AX
+	SARQ         $0x20, DI
+	MOVQ         stride+48(FP), R10
+	IMULQ        R10, DI
+	IMUL3Q       $+16, AX, AX
+	ADDQ         AX, DI
+	MOVQ         src_base+24(FP), AX
+	ADDQ         AX, DI
+	MOVQ         DI, 512(SP)
+	MOVQ         dst_base+0(FP), R10
+	MOVQ         src_base+24(FP), R11
+	MOVQ         rows+128(FP), AX
+	MOVQ         AX, R12
+
+row:
+	MOVQ CX, AX
+	ADDQ DX, CX
+	MOVQ SI, DI
+	ADDQ R8, SI
+	MOVQ columns+120(FP), R13
+
+vector:
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	ADDQ         BX, AX
+	VPADDQ       192(SP), Z0, Z1
+	VPADDQ       256(SP), Z0, Z0
+	VSHUFPS      $0xdd, Z0, Z1, Z2
+	VSHUFPS      $0x88, Z0, Z1, Z0
+	VPSRLD       $0x08, Z0, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z1
+	VPMINSD      128(SP), Z1, Z1
+	VPSUBD       Z1, Z2, Z2
+	VPMAXSD      allfffffffeAVX512<>+0(SB), Z2, Z2
+	VPMINSD      all00000002AVX512<>+0(SB), Z2, Z2
+	VPSLLD       $0x18, Z2, Z2
+	VPADDD       Z0, Z2, Z0
+	VPSUBD       all01000000AVX512<>+0(SB), Z0, Z2
+	VPABSD       Z0, Z0
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z0, Z3, Z0
+	VPMAXSD      all00000000AVX512<>+0(SB), Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VPABSD       Z2, Z2
+	VMOVUPS      all01000000AVX512<>+0(SB), Z3
+	VPSUBD       Z2, Z3, Z2
+	VPMAXSD      all00000000AVX512<>+0(SB), Z2, Z2
+	VCVTDQ2PS    Z2, Z2
+	VMOVQ        DI, X3
+	VPBROADCASTQ X3, Z3
+	ADDQ         R9, DI
+	VPADDQ       320(SP), Z3, Z4
+	VPADDQ       384(SP), Z3, Z3
+	VSHUFPS      $0xdd, Z3, Z4, Z5
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VPSRLD       $0x08, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VBROADCASTSS shareSquared<>+0(SB), Z4
+	VMULPS       Z3, Z4, Z3
+	VBROADCASTSS share<>+0(SB), Z4
+	VSUBPS       Z3, Z4, Z4
+	VPADDD       all00000001AVX512<>+0(SB), Z5, Z6
+	VPSUBD       64(SP), Z5, Z7
+	VANDNPS      Z7, Z5, Z7
+	VPSRAD       $0x1f, Z7, Z7
+	VANDPS       Z4, Z7, Z4
+	VPSUBD       64(SP), Z6, Z7
+	VANDNPS      Z7, Z6, Z6
+	VPSRAD       $0x1f, Z6, Z6
+	VANDPS       Z3, Z6, Z3
+	VXORPS       Z6, Z6, Z6
+	VXORPS       Z7, Z7, Z7
+	VXORPS       Z8, Z8, Z8
+	VXORPS       Z9, Z9, Z9
+	VMAXPS       Z0, Z2, Z10
+	VMAXPS       Z4, Z3, Z11
+	VMULPS       Z10, Z11, Z10
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z10, Z11, K1
+	KORTESTW     K1, K1
+	JZ           outside
+	VPMULLD      all00000010AVX512<>+0(SB), Z1, Z1
+	VPMULLD      (SP), Z5, Z5
+	VPADDD       Z1, Z5, Z1
+	VMOVUPS      Z1, 448(SP)
+	MOVLQSX      448(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      452(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      456(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      460(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      480(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      484(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      488(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	MOVLQSX      492(SP), R14
+	ADDQ         512(SP), R14
+	PREFETCHT0   (R14)
+	VMULPS       Z0, Z4, Z5
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z5, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   12(R11)(Z1*1), K1, Z10
+	VBROADCASTSS floor+136(FP), Z11
+	VMAXPS       Z10, Z11, Z10
+	VMULPS       Z5, Z10, Z10
+	VADDPS       Z10, Z9, Z9
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z5, Z11, K1
+	VXORPS       Z11, Z11, Z11
+	VPGATHERDD   (R11)(Z1*1), K1, Z11
+	VFMADD231PS  Z11, Z10, Z6
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z5, Z11, K1
+	VXORPS       Z11, Z11, Z11
+	VPGATHERDD   4(R11)(Z1*1), K1, Z11
+	VFMADD231PS  Z11, Z10, Z7
+	VXORPS       Z11, Z11, Z11
+	VCMPPS       $0x01, Z5, Z11, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   8(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z10, Z8
+	VMULPS       Z2, Z4, Z4
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z4, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   28(R11)(Z1*1), K1, Z5
+	VBROADCASTSS floor+136(FP), Z10
+	VMAXPS       Z5, Z10, Z5
+	VMULPS       Z4, Z5, Z5
+	VADDPS       Z5, Z9, Z9
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   16(R11)(Z1*1), K1, Z10
+	VFMADD231PS  Z10, Z5, Z6
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z10, Z10, Z10
+	VPGATHERDD   20(R11)(Z1*1), K1, Z10
+	VFMADD231PS  Z10, Z5, Z7
+	VXORPS       Z10, Z10, Z10
+	VCMPPS       $0x01, Z4, Z10, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   24(R11)(Z1*1), K1, Z4
+	VFMADD231PS  Z4, Z5, Z8
+	VPADDD       (SP), Z1, Z1
+	VMULPS       Z0, Z3, Z0
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x01, Z0, Z4, K1
+	VXORPS       Z4, Z4, Z4
+	VPGATHERDD   12(R11)(Z1*1), K1, Z4
+	VBROADCASTSS floor+136(FP), Z5
+	VMAXPS       Z4, Z5, Z4
+	VMULPS       Z0, Z4, Z4
+	VADDPS       Z4, Z9, Z9
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z0, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   (R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z6
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z0, Z5, K1
+	VXORPS       Z5, Z5, Z5
+	VPGATHERDD   4(R11)(Z1*1), K1, Z5
+	VFMADD231PS  Z5, Z4, Z7
+	VXORPS       Z5, Z5, Z5
+	VCMPPS       $0x01, Z0, Z5, K1
+	VXORPS       Z0, Z0, Z0
+	VPGATHERDD   8(R11)(Z1*1), K1, Z0
+	VFMADD231PS  Z0, Z4, Z8
+	VMULPS       Z2, Z3, Z0
+	VXORPS       Z2, Z2, Z2
+	VCMPPS       $0x01, Z0, Z2, K1
+	VXORPS       Z2, Z2, Z2
+	VPGATHERDD   28(R11)(Z1*1), K1, Z2
+	VBROADCASTSS floor+136(FP), Z3
+	VMAXPS       Z2, Z3, Z2
+	VMULPS       Z0, Z2, Z2
+	VADDPS       Z2, Z9, Z9
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x01, Z0, Z3, K1
+	VXORPS       Z3, Z3, Z3
+	VPGATHERDD   16(R11)(Z1*1), K1, Z3
+	VFMADD231PS  Z3, Z2, Z6
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x01, Z0, Z3, K1
+	VXORPS       Z3, Z3, Z3
+	VPGATHERDD   20(R11)(Z1*1), K1, Z3
+	VFMADD231PS  Z3, Z2, Z7
+	VXORPS       Z3, Z3, Z3
+	VCMPPS       $0x01, Z0, Z3, K1
+	VXORPS       Z0, Z0, Z0
+	VPGATHERDD   24(R11)(Z1*1), K1, Z0
+	VFMADD231PS  Z0, Z2, Z8
+
+outside:
+	VPUNPCKLDQ Z8, Z6, Z0
+	VPUNPCKHDQ Z8, Z6, Z1
+	VPUNPCKLDQ Z9, Z7, Z2
+	VPUNPCKHDQ Z9, Z7, Z3
+	VPUNPCKLDQ Z2, Z0, Z4
+	VPUNPCKHDQ Z2, Z0, Z0
+	VPUNPCKLDQ Z3, Z1, Z2
+	VPUNPCKHDQ Z3, Z1, Z1
+	VMOVUPS    Z4, (R10)
+	VMOVUPS    Z0, 64(R10)
+	VMOVUPS    Z2, 128(R10)
+	VMOVUPS    Z1, 192(R10)
+	ADDQ       $+256, R10
+	SUBQ       $0x10, R13
+	JG         vector
+	DECQ       R12
+	JNZ        row
+	VZEROUPPER
+	RET
+
+// func stretchAVX512(dst []float32, src []float32, dstStride int, srcStride int, terms []int32, taps int, first int)
+// Requires: AVX, AVX512F
+TEXT ·stretchAVX512(SB), $0-104
+	MOVQ   dst_base+0(FP), AX
+	MOVQ   src_base+24(FP), CX
+	MOVQ   terms_base+64(FP), DX
+	MOVQ   terms_len+72(FP), BX
+	LEAQ   (DX)(BX*4), BX
+	MOVQ   first+96(FP), SI
+	IMUL3Q $+4, SI, SI
+	SUBQ   SI, CX
+	MOVQ   dstStride+48(FP), SI
+	IMUL3Q $+3, SI, DI
+	MOVQ   srcStride+56(FP), R8
+	IMUL3Q $+3, R8, R9
+	MOVQ   taps+88(FP), R10
+
+vector:
+	MOVQ    R10, R11
+	VMOVUPS (DX), Z0
+	VMOVUPS 64(DX), Z1
+	MOVLQSX (DX), R12
+	SARQ    $0x04, R12
+	LEAQ    (CX)(R12*4), R12
+	VPERMPS (R12), Z0, Z2
+	VMULPS  Z1, Z2, Z2
+	VPERMPS (R12)(R8*4), Z0, Z3
+	VMULPS  Z1, Z3, Z3
+	VPERMPS (R12)(R8*8), Z0, Z4
+	VMULPS  Z1, Z4, Z4
+	VPERMPS (R12)(R9*4), Z0, Z0
+	VMULPS  Z1, Z0, Z0
+	ADDQ    $+128, DX
+	DECQ    R11
+	JZ      summed
+
+tap:
+	VMOVUPS     (DX), Z1
+	VMOVUPS     64(DX), Z5
+	MOVLQSX     (DX), R12
+	SARQ        $0x04, R12
+	LEAQ        (CX)(R12*4), R12
+	VPERMPS     (R12), Z1, Z6
+	VFMADD231PS Z6, Z5, Z2
+	VPERMPS     (R12)(R8*4), Z1, Z6
+	VFMADD231PS Z6, Z5, Z3
+	VPERMPS     (R12)(R8*8), Z1, Z6
+	VFMADD231PS Z6, Z5, Z4
+	VPERMPS     (R12)(R9*4), Z1, Z1
+	VFMADD231PS Z1, Z5, Z0
+	ADDQ        $+128, DX
+	DECQ        R11
+	JNZ         tap
+
+summed:
+	VMOVUPS Z2, (AX)
+	VMOVUPS Z3, (AX)(SI*4)
+	VMOVUPS Z4, (AX)(SI*8)
+	VMOVUPS Z0, (AX)(DI*4)
+	ADDQ    $+64, AX
+	CMPQ    DX, BX
+	JB      vector
+	VZEROUPPER
+	RET
+
+// func cascadeUint8AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·cascadeUint8AVX512(SB), $0-196
+	MOVQ weights_base+56(FP), AX
+	MOVQ origins_0+136(FP), CX
+	LEAQ (AX)(CX*4), AX
+	MOVQ weights_base+56(FP), CX
+	MOVQ origins_1+144(FP), DX
+	LEAQ (CX)(DX*4), CX
+	MOVQ weights_base+56(FP), DX
+	MOVQ origins_2+152(FP), BX
+	LEAQ (DX)(BX*4), DX
+	MOVQ weights_base+56(FP), BX
+	MOVQ origins_3+160(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ n+176(FP), SI
+	XORQ DI, DI
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter4
+	LEAQ 16(DI), R9
+	CMPQ R9, SI
+	JGE  shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*1), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of4Done
+
+phase0Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of4
+
+phase0Of4Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of4Done
+
+phase1Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of4
+
+phase1Of4Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of4Done
+
+phase2Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of4
+
+phase2Of4Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of4Done
+
+phase3Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of4
+
+phase3Of4Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of4Done
+
+phase4Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of4
+
+phase4Of4Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of4Done
+
+phase5Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of4
+
+phase5Of4Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of4Done
+
+phase6Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXBD    16(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXBD    32(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXBD    48(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of4
+
+phase6Of4Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	VMOVUPS Z5, (R9)(R10*4)
+	VMOVUPS Z6, 64(R9)(R10*4)
+	VMOVUPS Z7, 128(R9)(R10*4)
+	VMOVUPS Z8, 192(R9)(R10*4)
+	VMOVUPS Z9, (R9)(R10*8)
+	VMOVUPS Z10, 64(R9)(R10*8)
+	VMOVUPS Z11, 128(R9)(R10*8)
+	VMOVUPS Z12, 192(R9)(R10*8)
+	VMOVUPS Z13, (R9)(R11*4)
+	VMOVUPS Z14, 64(R9)(R11*4)
+	VMOVUPS Z15, 128(R9)(R11*4)
+	VMOVUPS Z0, 192(R9)(R11*4)
+	ADDQ    $0x00000040, DI
+	LEAQ    16(DI), R9
+	CMPQ    R9, SI
+	JL      block4
+	CMPQ    DI, SI
+	JGE     done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*1), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, (R9)(R10*4)
+	VMOVUPS Z3, (R9)(R10*8)
+	VMOVUPS Z0, (R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeWeighingUint8AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·cascadeWeighingUint8AVX512(SB), $0-196
+	VBROADCASTSS floor+192(FP), Z0
+	MOVQ         channels+184(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         weights_base+56(FP), AX
+	MOVQ         origins_0+136(FP), CX
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         weights_base+56(FP), CX
+	MOVQ         origins_1+144(FP), DX
+	LEAQ         (CX)(DX*4), CX
+	MOVQ         weights_base+56(FP), DX
+	MOVQ         origins_2+152(FP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         weights_base+56(FP), BX
+	MOVQ         origins_3+160(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         n+176(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000040, R8
+	JL           shorter4
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z2
+	VMOVUPS      Z2, Z3
+	VMOVUPS      Z2, Z4
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z2, Z6
+	VMOVUPS      Z2, Z7
+	VMOVUPS      Z2, Z8
+	VMOVUPS      Z2, Z9
+	VMOVUPS      Z2, Z10
+	VMOVUPS      Z2, Z11
+	VMOVUPS      Z2, Z12
+	VMOVUPS      Z2, Z13
+	VMOVUPS      Z2, Z14
+	VMOVUPS      Z2, Z15
+	VMOVUPS      Z2, Z16
+	VMOVUPS      Z2, Z17
+	VMOVUPS      Z2, Z2
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*1), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of4Done
+
+phase0Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXBD    16(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXBD    32(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXBD    48(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of4
+
+phase0Of4Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of4Done
+
+phase1Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXBD    16(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXBD    32(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXBD    48(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of4
+
+phase1Of4Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of4Done
+
+phase2Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXBD    16(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXBD    32(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXBD    48(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of4
+
+phase2Of4Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of4Done
+
+phase3Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXBD    16(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXBD    32(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXBD    48(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of4
+
+phase3Of4Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of4Done
+
+phase4Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXBD    16(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXBD    32(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXBD    48(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of4
+
+phase4Of4Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of4Done
+
+phase5Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXBD    16(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXBD    32(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXBD    48(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of4
+
+phase5Of4Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of4Done
+
+phase6Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXBD    16(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXBD    32(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXBD    48(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of4
+
+phase6Of4Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
+	VMOVUPS Z5, 128(R9)
+	VMOVUPS Z6, 192(R9)
+	VMOVUPS Z7, (R9)(R10*4)
+	VMOVUPS Z8, 64(R9)(R10*4)
+	VMOVUPS Z9, 128(R9)(R10*4)
+	VMOVUPS Z10, 192(R9)(R10*4)
+	VMOVUPS Z11, (R9)(R10*8)
+	VMOVUPS Z12, 64(R9)(R10*8)
+	VMOVUPS Z13, 128(R9)(R10*8)
+	VMOVUPS Z14, 192(R9)(R10*8)
+	VMOVUPS Z15, (R9)(R11*4)
+	VMOVUPS Z16, 64(R9)(R11*4)
+	VMOVUPS Z17, 128(R9)(R11*4)
+	VMOVUPS Z2, 192(R9)(R11*4)
+	ADDQ    $0x00000040, DI
+	LEAQ    16(DI), R9
+	CMPQ    R9, SI
+	JL      block4
+	CMPQ    DI, SI
+	JGE     done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z2
+	VMOVUPS      Z2, Z3
+	VMOVUPS      Z2, Z4
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z2, Z2
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*1), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   128(R13)
+	VPMOVZXBD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, (R9)(R10*4)
+	VMOVUPS Z5, (R9)(R10*8)
+	VMOVUPS Z2, (R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeUint16AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·cascadeUint16AVX512(SB), $0-196
+	MOVQ weights_base+56(FP), AX
+	MOVQ origins_0+136(FP), CX
+	LEAQ (AX)(CX*4), AX
+	MOVQ weights_base+56(FP), CX
+	MOVQ origins_1+144(FP), DX
+	LEAQ (CX)(DX*4), CX
+	MOVQ weights_base+56(FP), DX
+	MOVQ origins_2+152(FP), BX
+	LEAQ (DX)(BX*4), DX
+	MOVQ weights_base+56(FP), BX
+	MOVQ origins_3+160(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ n+176(FP), SI
+	XORQ DI, DI
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter4
+	LEAQ 16(DI), R9
+	CMPQ R9, SI
+	JGE  shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*2), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of4Done
+
+phase0Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of4
+
+phase0Of4Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of4Done
+
+phase1Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of4
+
+phase1Of4Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of4Done
+
+phase2Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of4
+
+phase2Of4Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of4Done
+
+phase3Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of4
+
+phase3Of4Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of4Done
+
+phase4Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of4
+
+phase4Of4Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of4Done
+
+phase5Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of4
+
+phase5Of4Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of4Done
+
+phase6Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z16
+	VCVTDQ2PS    Z16, Z16
+	VMOVUPS      Z16, Z16
+	VPMOVZXWD    32(R13), Z17
+	VCVTDQ2PS    Z17, Z17
+	VMOVUPS      Z17, Z17
+	VPMOVZXWD    64(R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPMOVZXWD    96(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of4
+
+phase6Of4Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	VMOVUPS Z5, (R9)(R10*4)
+	VMOVUPS Z6, 64(R9)(R10*4)
+	VMOVUPS Z7, 128(R9)(R10*4)
+	VMOVUPS Z8, 192(R9)(R10*4)
+	VMOVUPS Z9, (R9)(R10*8)
+	VMOVUPS Z10, 64(R9)(R10*8)
+	VMOVUPS Z11, 128(R9)(R10*8)
+	VMOVUPS Z12, 192(R9)(R10*8)
+	VMOVUPS Z13, (R9)(R11*4)
+	VMOVUPS Z14, 64(R9)(R11*4)
+	VMOVUPS Z15, 128(R9)(R11*4)
+	VMOVUPS Z0, 192(R9)(R11*4)
+	ADDQ    $0x00000040, DI
+	LEAQ    16(DI), R9
+	CMPQ    R9, SI
+	JL      block4
+	CMPQ    DI, SI
+	JGE     done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*2), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, (R9)(R10*4)
+	VMOVUPS Z3, (R9)(R10*8)
+	VMOVUPS Z0, (R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeWeighingUint16AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·cascadeWeighingUint16AVX512(SB), $0-196
+	VBROADCASTSS floor+192(FP), Z0
+	MOVQ         channels+184(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         weights_base+56(FP), AX
+	MOVQ         origins_0+136(FP), CX
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         weights_base+56(FP), CX
+	MOVQ         origins_1+144(FP), DX
+	LEAQ         (CX)(DX*4), CX
+	MOVQ         weights_base+56(FP), DX
+	MOVQ         origins_2+152(FP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         weights_base+56(FP), BX
+	MOVQ         origins_3+160(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         n+176(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000040, R8
+	JL           shorter4
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z2
+	VMOVUPS      Z2, Z3
+	VMOVUPS      Z2, Z4
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z2, Z6
+	VMOVUPS      Z2, Z7
+	VMOVUPS      Z2, Z8
+	VMOVUPS      Z2, Z9
+	VMOVUPS      Z2, Z10
+	VMOVUPS      Z2, Z11
+	VMOVUPS      Z2, Z12
+	VMOVUPS      Z2, Z13
+	VMOVUPS      Z2, Z14
+	VMOVUPS      Z2, Z15
+	VMOVUPS      Z2, Z16
+	VMOVUPS      Z2, Z17
+	VMOVUPS      Z2, Z2
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*2), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of4Done
+
+phase0Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXWD    32(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXWD    64(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXWD    96(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of4
+
+phase0Of4Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of4Done
+
+phase1Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXWD    32(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXWD    64(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXWD    96(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of4
+
+phase1Of4Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of4Done
+
+phase2Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXWD    32(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXWD    64(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXWD    96(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of4
+
+phase2Of4Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of4Done
+
+phase3Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXWD    32(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXWD    64(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXWD    96(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of4
+
+phase3Of4Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of4Done
+
+phase4Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXWD    32(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXWD    64(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXWD    96(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of4
+
+phase4Of4Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of4Done
+
+phase5Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXWD    32(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXWD    64(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXWD    96(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of4
+
+phase5Of4Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of4Done
+
+phase6Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z18
+	VCVTDQ2PS    Z18, Z18
+	VMOVUPS      Z18, Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VPMOVZXWD    32(R13), Z19
+	VCVTDQ2PS    Z19, Z19
+	VMOVUPS      Z19, Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VPMOVZXWD    64(R13), Z20
+	VCVTDQ2PS    Z20, Z20
+	VMOVUPS      Z20, Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VPMOVZXWD    96(R13), Z21
+	VCVTDQ2PS    Z21, Z21
+	VMOVUPS      Z21, Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of4
+
+phase6Of4Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
+	VMOVUPS Z5, 128(R9)
+	VMOVUPS Z6, 192(R9)
+	VMOVUPS Z7, (R9)(R10*4)
+	VMOVUPS Z8, 64(R9)(R10*4)
+	VMOVUPS Z9, 128(R9)(R10*4)
+	VMOVUPS Z10, 192(R9)(R10*4)
+	VMOVUPS Z11, (R9)(R10*8)
+	VMOVUPS Z12, 64(R9)(R10*8)
+	VMOVUPS Z13, 128(R9)(R10*8)
+	VMOVUPS Z14, 192(R9)(R10*8)
+	VMOVUPS Z15, (R9)(R11*4)
+	VMOVUPS Z16, 64(R9)(R11*4)
+	VMOVUPS Z17, 128(R9)(R11*4)
+	VMOVUPS Z2, 192(R9)(R11*4)
+	ADDQ    $0x00000040, DI
+	LEAQ    16(DI), R9
+	CMPQ    R9, SI
+	JL      block4
+	CMPQ    DI, SI
+	JGE     done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z2
+	VMOVUPS      Z2, Z3
+	VMOVUPS      Z2, Z4
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z2, Z2
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*2), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   256(R13)
+	VPMOVZXWD    (R13), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, (R9)(R10*4)
+	VMOVUPS Z5, (R9)(R10*8)
+	VMOVUPS Z2, (R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeFloat32AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·cascadeFloat32AVX512(SB), $0-196
+	MOVQ weights_base+56(FP), AX
+	MOVQ origins_0+136(FP), CX
+	LEAQ (AX)(CX*4), AX
+	MOVQ weights_base+56(FP), CX
+	MOVQ origins_1+144(FP), DX
+	LEAQ (CX)(DX*4), CX
+	MOVQ weights_base+56(FP), DX
+	MOVQ origins_2+152(FP), BX
+	LEAQ (DX)(BX*4), DX
+	MOVQ weights_base+56(FP), BX
+	MOVQ origins_3+160(FP), SI
+	LEAQ (BX)(SI*4), BX
+	MOVQ n+176(FP), SI
+	XORQ DI, DI
+	MOVQ SI, R8
+	SUBQ $0x00000040, R8
+	JL   shorter4
+	LEAQ 16(DI), R9
+	CMPQ R9, SI
+	JGE  shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z8
+	VMOVUPS      Z0, Z9
+	VMOVUPS      Z0, Z10
+	VMOVUPS      Z0, Z11
+	VMOVUPS      Z0, Z12
+	VMOVUPS      Z0, Z13
+	VMOVUPS      Z0, Z14
+	VMOVUPS      Z0, Z15
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*4), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of4Done
+
+phase0Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of4
+
+phase0Of4Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of4Done
+
+phase1Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of4
+
+phase1Of4Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of4Done
+
+phase2Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of4
+
+phase2Of4Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of4Done
+
+phase3Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (AX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z1
+	VFMADD231PS  Z17, Z20, Z2
+	VFMADD231PS  Z18, Z20, Z3
+	VFMADD231PS  Z19, Z20, Z4
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of4
+
+phase3Of4Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of4Done
+
+phase4Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (CX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z5
+	VFMADD231PS  Z17, Z20, Z6
+	VFMADD231PS  Z18, Z20, Z7
+	VFMADD231PS  Z19, Z20, Z8
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of4
+
+phase4Of4Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of4Done
+
+phase5Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (DX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z9
+	VFMADD231PS  Z17, Z20, Z10
+	VFMADD231PS  Z18, Z20, Z11
+	VFMADD231PS  Z19, Z20, Z12
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of4
+
+phase5Of4Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of4Done
+
+phase6Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VMOVUPS      128(R13), Z18
+	VMOVUPS      192(R13), Z19
+	VBROADCASTSS (BX)(R9*4), Z20
+	VFMADD231PS  Z16, Z20, Z13
+	VFMADD231PS  Z17, Z20, Z14
+	VFMADD231PS  Z18, Z20, Z15
+	VFMADD231PS  Z19, Z20, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of4
+
+phase6Of4Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, 64(R9)
+	VMOVUPS Z3, 128(R9)
+	VMOVUPS Z4, 192(R9)
+	VMOVUPS Z5, (R9)(R10*4)
+	VMOVUPS Z6, 64(R9)(R10*4)
+	VMOVUPS Z7, 128(R9)(R10*4)
+	VMOVUPS Z8, 192(R9)(R10*4)
+	VMOVUPS Z9, (R9)(R10*8)
+	VMOVUPS Z10, 64(R9)(R10*8)
+	VMOVUPS Z11, 128(R9)(R10*8)
+	VMOVUPS Z12, 192(R9)(R10*8)
+	VMOVUPS Z13, (R9)(R11*4)
+	VMOVUPS Z14, 64(R9)(R11*4)
+	VMOVUPS Z15, 128(R9)(R11*4)
+	VMOVUPS Z0, 192(R9)(R11*4)
+	ADDQ    $0x00000040, DI
+	LEAQ    16(DI), R9
+	CMPQ    R9, SI
+	JL      block4
+	CMPQ    DI, SI
+	JGE     done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z0
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*4), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (AX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z1
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (CX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z2
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (DX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z3
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z4
+	VBROADCASTSS (BX)(R9*4), Z5
+	VFMADD231PS  Z4, Z5, Z0
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z1, (R9)
+	VMOVUPS Z2, (R9)(R10*4)
+	VMOVUPS Z3, (R9)(R10*8)
+	VMOVUPS Z0, (R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func cascadeWeighingFloat32AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·cascadeWeighingFloat32AVX512(SB), $0-196
+	VBROADCASTSS floor+192(FP), Z0
+	MOVQ         channels+184(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         weights_base+56(FP), AX
+	MOVQ         origins_0+136(FP), CX
+	LEAQ         (AX)(CX*4), AX
+	MOVQ         weights_base+56(FP), CX
+	MOVQ         origins_1+144(FP), DX
+	LEAQ         (CX)(DX*4), CX
+	MOVQ         weights_base+56(FP), DX
+	MOVQ         origins_2+152(FP), BX
+	LEAQ         (DX)(BX*4), DX
+	MOVQ         weights_base+56(FP), BX
+	MOVQ         origins_3+160(FP), SI
+	LEAQ         (BX)(SI*4), BX
+	MOVQ         n+176(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000040, R8
+	JL           shorter4
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z2
+	VMOVUPS      Z2, Z3
+	VMOVUPS      Z2, Z4
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z2, Z6
+	VMOVUPS      Z2, Z7
+	VMOVUPS      Z2, Z8
+	VMOVUPS      Z2, Z9
+	VMOVUPS      Z2, Z10
+	VMOVUPS      Z2, Z11
+	VMOVUPS      Z2, Z12
+	VMOVUPS      Z2, Z13
+	VMOVUPS      Z2, Z14
+	VMOVUPS      Z2, Z15
+	VMOVUPS      Z2, Z16
+	VMOVUPS      Z2, Z17
+	VMOVUPS      Z2, Z2
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*4), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of4Done
+
+phase0Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VMOVUPS      64(R13), Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VMOVUPS      128(R13), Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VMOVUPS      192(R13), Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of4
+
+phase0Of4Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of4Done
+
+phase1Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VMOVUPS      64(R13), Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VMOVUPS      128(R13), Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VMOVUPS      192(R13), Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of4
+
+phase1Of4Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of4Done
+
+phase2Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VMOVUPS      64(R13), Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VMOVUPS      128(R13), Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VMOVUPS      192(R13), Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of4
+
+phase2Of4Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of4Done
+
+phase3Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VMOVUPS      64(R13), Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VMOVUPS      128(R13), Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VMOVUPS      192(R13), Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (AX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z3
+	VFMADD231PS  Z19, Z22, Z4
+	VFMADD231PS  Z20, Z22, Z5
+	VFMADD231PS  Z21, Z22, Z6
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of4
+
+phase3Of4Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of4Done
+
+phase4Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VMOVUPS      64(R13), Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VMOVUPS      128(R13), Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VMOVUPS      192(R13), Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (CX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z7
+	VFMADD231PS  Z19, Z22, Z8
+	VFMADD231PS  Z20, Z22, Z9
+	VFMADD231PS  Z21, Z22, Z10
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of4
+
+phase4Of4Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of4Done
+
+phase5Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VMOVUPS      64(R13), Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VMOVUPS      128(R13), Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VMOVUPS      192(R13), Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (DX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z11
+	VFMADD231PS  Z19, Z22, Z12
+	VFMADD231PS  Z20, Z22, Z13
+	VFMADD231PS  Z21, Z22, Z14
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of4
+
+phase5Of4Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of4Done
+
+phase6Of4:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z18
+	VPERMILPS    Z1, Z18, Z19
+	VMAXPS       Z19, Z0, Z19
+	VMULPS       Z19, Z18, Z18
+	VMOVUPS      Z18, Z18
+	VMOVUPS      Z19, K1, Z18
+	VMOVUPS      64(R13), Z19
+	VPERMILPS    Z1, Z19, Z20
+	VMAXPS       Z20, Z0, Z20
+	VMULPS       Z20, Z19, Z19
+	VMOVUPS      Z19, Z19
+	VMOVUPS      Z20, K1, Z19
+	VMOVUPS      128(R13), Z20
+	VPERMILPS    Z1, Z20, Z21
+	VMAXPS       Z21, Z0, Z21
+	VMULPS       Z21, Z20, Z20
+	VMOVUPS      Z20, Z20
+	VMOVUPS      Z21, K1, Z20
+	VMOVUPS      192(R13), Z21
+	VPERMILPS    Z1, Z21, Z22
+	VMAXPS       Z22, Z0, Z22
+	VMULPS       Z22, Z21, Z21
+	VMOVUPS      Z21, Z21
+	VMOVUPS      Z22, K1, Z21
+	VBROADCASTSS (BX)(R9*4), Z22
+	VFMADD231PS  Z18, Z22, Z15
+	VFMADD231PS  Z19, Z22, Z16
+	VFMADD231PS  Z20, Z22, Z17
+	VFMADD231PS  Z21, Z22, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of4
+
+phase6Of4Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, 64(R9)
+	VMOVUPS Z5, 128(R9)
+	VMOVUPS Z6, 192(R9)
+	VMOVUPS Z7, (R9)(R10*4)
+	VMOVUPS Z8, 64(R9)(R10*4)
+	VMOVUPS Z9, 128(R9)(R10*4)
+	VMOVUPS Z10, 192(R9)(R10*4)
+	VMOVUPS Z11, (R9)(R10*8)
+	VMOVUPS Z12, 64(R9)(R10*8)
+	VMOVUPS Z13, 128(R9)(R10*8)
+	VMOVUPS Z14, 192(R9)(R10*8)
+	VMOVUPS Z15, (R9)(R11*4)
+	VMOVUPS Z16, 64(R9)(R11*4)
+	VMOVUPS Z17, 128(R9)(R11*4)
+	VMOVUPS Z2, 192(R9)(R11*4)
+	ADDQ    $0x00000040, DI
+	LEAQ    16(DI), R9
+	CMPQ    R9, SI
+	JL      block4
+	CMPQ    DI, SI
+	JGE     done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	VBROADCASTSS negativeZero<>+0(SB), Z2
+	VMOVUPS      Z2, Z3
+	VMOVUPS      Z2, Z4
+	VMOVUPS      Z2, Z5
+	VMOVUPS      Z2, Z2
+	MOVQ         $0x00000000, R9
+	MOVQ         runs_base+32(FP), R10
+	MOVQ         at+168(FP), R11
+	LEAQ         (R11)(DI*4), R11
+	MOVQ         ends_0+80(FP), R12
+	CMPQ         R9, R12
+	JGE          phase0Of1Done
+
+phase0Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase0Of1
+
+phase0Of1Done:
+	MOVQ ends_1+88(FP), R12
+	CMPQ R9, R12
+	JGE  phase1Of1Done
+
+phase1Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase1Of1
+
+phase1Of1Done:
+	MOVQ ends_2+96(FP), R12
+	CMPQ R9, R12
+	JGE  phase2Of1Done
+
+phase2Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase2Of1
+
+phase2Of1Done:
+	MOVQ ends_3+104(FP), R12
+	CMPQ R9, R12
+	JGE  phase3Of1Done
+
+phase3Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (AX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z3
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase3Of1
+
+phase3Of1Done:
+	MOVQ ends_4+112(FP), R12
+	CMPQ R9, R12
+	JGE  phase4Of1Done
+
+phase4Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (CX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z4
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase4Of1
+
+phase4Of1Done:
+	MOVQ ends_5+120(FP), R12
+	CMPQ R9, R12
+	JGE  phase5Of1Done
+
+phase5Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (DX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z5
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase5Of1
+
+phase5Of1Done:
+	MOVQ ends_6+128(FP), R12
+	CMPQ R9, R12
+	JGE  phase6Of1Done
+
+phase6Of1:
+	MOVQ         (R10), R13
+	ADDQ         R11, R13
+	PREFETCHT0   512(R13)
+	VMOVUPS      (R13), Z6
+	VPERMILPS    Z1, Z6, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMULPS       Z7, Z6, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K1, Z6
+	VBROADCASTSS (BX)(R9*4), Z7
+	VFMADD231PS  Z6, Z7, Z2
+	ADDQ         $+24, R10
+	INCQ         R9
+	CMPQ         R9, R12
+	JL           phase6Of1
+
+phase6Of1Done:
+	MOVQ    dst_base+0(FP), R9
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    stride+24(FP), R10
+	IMUL3Q  $+3, R10, R11
+	VMOVUPS Z3, (R9)
+	VMOVUPS Z4, (R9)(R10*4)
+	VMOVUPS Z5, (R9)(R10*8)
+	VMOVUPS Z2, (R9)(R11*4)
+	ADDQ    $0x00000010, DI
+	LEAQ    (DI), R9
+	CMPQ    R9, SI
+	JL      block1
+	CMPQ    DI, SI
+	JGE     done
+
+shorter1:
+done:
 	VZEROUPPER
 	RET
 

@@ -56,6 +56,12 @@ type Set struct {
 	transpose           func(dst, src []float32, dstStride, srcStride, rows, cols int)
 	// product is indexed by channels - 1.
 	product [4]productFunc
+	stretch stretchFunc
+	// cascade is indexed by raster.Sample - 1, and whether it weighs.
+	cascade [3][2]cascadeFunc
+	// movers is indexed by a pixel's bytes, and bilinear by raster.Sample - 1, channels - 1 and whether it weighs.
+	movers   [17]mover
+	bilinear [3][4][2]bilinearFunc
 
 	// stencil is indexed by raster.Sample - 1, pick by that and channels - 2, and mix by that and channels - 3.
 	stencil [3]stencilFunc
@@ -138,6 +144,9 @@ func portable() *Set {
 		andWords:      andWordsGo,
 		dropAlpha:     dropAlphaGo,
 		addAlpha:      addAlphaGo,
+		stretch:       stretchGo,
+		movers:        portableMovers(),
+		bilinear:      [...][4][2]bilinearFunc{bilinearsGo[uint8](), bilinearsGo[uint16](), bilinearsGo[float32]()},
 		transpose:     transposeGo,
 		product:       [...]productFunc{productGo(1), productGo(2), productGo(3), productGo(4)},
 		stencil:       [...]stencilFunc{stencilGo[uint8], stencilGo[uint16], stencilGo[float32]},
