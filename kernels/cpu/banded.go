@@ -29,7 +29,7 @@ func newBanded(routines *simd.Set, op kernels.Banded, in raster.Format) *banded 
 		p.likes.samples = 4096
 		p.likes.rows, p.likes.fewestRows = min(64*len(op.Y.Rows)/op.Y.Cols, 256), 32
 	}
-	// Lower tiers have no permute across a vector.
+	// Lower tiers have no vector routine for it.
 	if routines.Tier() >= simd.AVX2 {
 		p.stretcher, p.stretches = routines.NewStretcher(op.X, in.Channels)
 	}
@@ -98,17 +98,19 @@ func (p *banded) together() int {
 	return simd.Lanes
 }
 
-// kept returns the lines of the horizontal product that are held at once, for a tile that reads that many rows.
-func (p *banded) kept(rows int) int {
+// kept returns the lines of the horizontal product that are held at once, for a tile of
+// that many columns that reads that many rows. Short lines are made in batches that fit the nearest cache.
+func (p *banded) kept(columns, rows int) int {
+	const batchSamples = 4096
 	if p.grows() {
-		return roundUp(min(p.y.longest-1+p.together(), rows), p.together())
+		return roundUp(min(max(p.y.longest-1+p.together(), batchSamples/(columns*p.channels)), rows), p.together())
 	}
 	return p.together()
 }
 
 func (p *banded) scratchBytes(out rect) int64 {
 	rows := p.y.reach(out.y).Len()
-	in, made := p.together(), p.kept(rows)
+	in, made := p.together(), p.kept(out.x.Len(), rows)
 	if !p.stretches {
 		in, made = in+simd.Lanes, made+simd.Lanes
 	}
@@ -176,7 +178,7 @@ type bandTile struct {
 
 func (t *bandTile) makeRoom(s *scratch) {
 	samples := func(x span) span { return span{Lo: x.Lo * t.channels, Hi: x.Hi * t.channels} }
-	in, out, kept := samples(t.from.x), samples(t.columns), t.kept(len(t.rows))
+	in, out, kept := samples(t.from.x), samples(t.columns), t.kept(t.columns.Len(), len(t.rows))
 	if t.stretches {
 		t.part = t.stretcher.Part(out)
 		t.in, t.out = newBlock(s, t.together(), in, t.part.Reads), newBlock(s, kept, out, t.part.Samples)
@@ -204,7 +206,7 @@ func (t *bandTile) downThenAcross(s *scratch, dst *view) {
 
 // acrossThenDown keeps the lines of the horizontal product in a ring, and makes each when it is first needed.
 func (t *bandTile) acrossThenDown(s *scratch, dst *view) {
-	lines, together, kept := s.table(len(t.rows)), t.together(), t.kept(len(t.rows))
+	lines, together, kept := s.table(len(t.rows)), t.together(), t.kept(t.columns.Len(), len(t.rows))
 	needs := func(y int) span {
 		first := int(t.y.Rows[y].First) - t.from.y.Lo
 		return span{Lo: first, Hi: first + int(t.y.Rows[y].Count)}
@@ -215,6 +217,9 @@ func (t *bandTile) acrossThenDown(s *scratch, dst *view) {
 		if wanted.Lo < made.Lo || wanted.Lo > made.Hi {
 			made.Lo = wanted.Lo - wanted.Lo%together
 			made.Hi, slot = made.Lo, 0
+		}
+		if t.y.slides {
+			wanted.Hi = min(wanted.Lo-wanted.Lo%together+kept, len(lines))
 		}
 		for made.Hi < wanted.Hi {
 			end := min(made.Hi+together, len(lines))

@@ -86,13 +86,15 @@ func (s *Set) StoreAll(dst []byte, stride, bytes int, m *Band, out raster.Sample
 	if alpha.Channels != 0 {
 		store = s.unweigh[out-1]
 	}
+	var above kernels.BandRow
 	for i, r := range m.Rows {
 		row, runs, weights := dst[i*stride:][:bytes], m.runs(r), m.weights(r)
-		if i > 0 && r.First == m.Rows[i-1].First && slices.Equal(weights, m.weights(m.Rows[i-1])) {
+		need(len(runs) > 0)
+		if r.First == above.First && slices.Equal(weights, m.weights(above)) {
 			copy(row, dst[(i-1)*stride:])
 			continue
 		}
-		need(len(runs) > 0)
+		above = r
 		needAll(runs, 0, 4*n)
 		store(row, runs, weights, 0, n, alpha.Channels, alpha.Floor)
 	}
