@@ -174,6 +174,12 @@ func applyPlainly(t *testing.T, img image.Image, f filter.Filter) image.Image {
 func checkShortcuts(t *testing.T, images ...image.Image) {
 	t.Helper()
 	names, chains := everyFilter(t)
+	// Between their steps, premultiplied colour is clamped or rounded as straight colour is not.
+	for _, name := range []string{"resize scale=1.7 | edges", "median | edges method=laplacian", "blur border=constant | spectrum"} {
+		chain, err := filter.Parse(name)
+		testkit.OK(t, err)
+		names, chains = append(names, name), append(chains, chain)
+	}
 	for i, chain := range chains {
 		for k, img := range images {
 			got, err := filter.ApplyOn(t.Context(), cpu.New(cpu.Options{Threads: 3}), img, chain)

@@ -58,7 +58,18 @@ func sameIfOpaque(g, general *kernels.Graph) bool {
 	if got.Alpha == raster.Straight && want.Alpha == raster.Premultiplied && copiesAlpha(g, g.Output()) {
 		got.Alpha = want.Alpha
 	}
-	return got == want && slices.Equal(methods(g), methods(general))
+	return got == want && slices.Equal(methods(g), methods(general)) && passesOnExactly(general)
+}
+
+// passesOnExactly reports whether each premultiplied image between g's ends is whole levels under the
+// source's alpha. Any other is rounded or clamped in ways that its straight twin is not.
+func passesOnExactly(g *kernels.Graph) bool {
+	for v := kernels.Source + 1; v < g.Output(); v++ {
+		if f := g.Format(v); f.Alpha == raster.Premultiplied && (f.Sample.IsFloat() || !copiesAlpha(g, v)) {
+			return false
+		}
+	}
+	return true
 }
 
 // method is what decides how a primitive rounds.
@@ -98,7 +109,7 @@ func copiesAlpha(g *kernels.Graph, v kernels.Value) bool {
 	case kernels.Rank, kernels.Bilateral, kernels.Flat, kernels.Relief, kernels.Paraboloid:
 		copies = true
 	case kernels.Convert:
-		copies = op.Plain()
+		copies = op.From == op.To
 	case kernels.Formula:
 		copies = slices.Equal(op.Alpha, kernels.Channel(0, g.Format(node.Inputs[0]).Channels-1))
 	}
