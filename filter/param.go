@@ -85,12 +85,10 @@ type interval struct{ low, high float64 }
 
 func (r interval) holds(v float64) bool { return r.low <= v && v <= r.high }
 
-func (r interval) String() string { return "from " + showNumber(r.low) + " to " + showNumber(r.high) }
-
 // numeric is the types of a parameter that is a number.
 type numeric interface{ int | float64 }
 
-func showNumber[T numeric](v T) string { return strconv.FormatFloat(float64(v), 'g', -1, 64) }
+func showNumber[T numeric](v T) string { return fmt.Sprint(v) }
 
 func parseNumber[T numeric](text string, into *T) bool {
 	v, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
@@ -106,7 +104,7 @@ func number[T numeric](name string, v *T, r interval, help string) Param {
 	if isWhole := T(1)/2 == 0; isWhole {
 		kind, noun = "int", "a whole number "
 	}
-	limits := r.String()
+	limits := "from " + showNumber(T(r.low)) + " to " + showNumber(T(r.high))
 	return Param{
 		Name: name, Help: help + ", " + limits,
 		kind: kind, accepts: noun + limits,

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"strconv"
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
@@ -31,7 +32,7 @@ type match struct {
 func newMatchCommand(entry filter.Entry) *cobra.Command {
 	const mostMatches = 10_000
 	params, build := entry.New()
-	j := matchJob{count: 5}
+	j := matchJob{count: 5, minScore: -1}
 	cmd := &cobra.Command{
 		Use:   "match --template FILE [flags] IN [OUT]",
 		Short: entry.Summary,
@@ -55,17 +56,22 @@ func newMatchCommand(entry filter.Entry) *cobra.Command {
 		addParam(cmd.Flags(), p)
 	}
 	cmd.Flags().Var(flagOf(&j.count, "int", "5", whole(1, mostMatches)), "count", "the most places to print")
-	cmd.Flags().Float32Var(&j.minScore, "min-score", -1, "print only places that score at least this")
+	cmd.Flags().Var(flagOf(&j.minScore, "number", "-1", parseScore), "min-score", "print only places that score at least this")
 	cmd.Flags().BoolVar(&j.force, "force", false, "let OUT replace a picture")
 	j.addFlags(cmd.Flags())
 	return cmd
 }
 
+func parseScore(text string) (float32, error) {
+	score, err := strconv.ParseFloat(text, 32)
+	if err != nil || !(-1 <= score && score <= 1) {
+		return 0, errors.New("give a number from -1 to 1")
+	}
+	return float32(score), nil
+}
+
 // check refuses an OUT that is a picture already, as the second file of a pattern such as *.png would be.
 func (j *matchJob) check(outPath string) error {
-	if !(-1 <= j.minScore && j.minScore <= 1) {
-		return badUsage{errors.New("--min-score: give a number from -1 to 1")}
-	}
 	t, err := j.typeFor(outPath)
 	if err == nil && t != codec.NPY && !j.force && holdsData(outPath) {
 		return fmt.Errorf("%s exists and would be replaced by scores; give --force, or search one image at a time", outPath)
