@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 
-	"github.com/gpuimg/gpuimg/codec/internal/scanline"
+	"github.com/gpuimg/gpuimg/internal/pixels"
 )
 
 // expander fills dst with the pixels of a row as PNG stores it.
@@ -28,7 +28,7 @@ func (h *pngHeader) expander() expander {
 // copySamples copies between PNG's byte order and the machine's.
 func copySamples(dst, src []byte, sampleBytes int) {
 	if sampleBytes == 2 {
-		scanline.Swap(dst, src)
+		pixels.Swap.Apply(dst[:len(src)], src)
 	} else {
 		copy(dst, src)
 	}

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/gpuimg/gpuimg/codec/internal/scanline"
+	"github.com/gpuimg/gpuimg/internal/pixels"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -39,7 +40,7 @@ func (w *pngWriter) startPixels(o Options) error {
 	w.stripper, w.adler = newStripper(w.format, o, w.stripper), 1
 	w.compress, w.write = (*compressor).compress, w.writeStrip
 	if w.format.Sample == raster.Uint16 {
-		w.fill = scanline.Swap
+		w.fill = pixels.Swap.Apply
 	}
 	return w.writeData(newChunk("IDAT", []byte(zlibHeader)))
 }

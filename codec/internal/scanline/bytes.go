@@ -32,10 +32,3 @@ func extend(checksum uint32, sum, weighted uint64, n int) uint32 {
 	low, high := uint64(checksum&0xffff), uint64(checksum>>16)
 	return uint32((high+uint64(n)*low+weighted)%adlerModulus<<16 | (low+sum)%adlerModulus)
 }
-
-// Swap copies src to dst with the two bytes of each pair exchanged.
-func Swap(dst, src []byte) {
-	for i := swapVector(dst[:len(src)], src); i < len(src); i += 2 {
-		dst[i], dst[i+1] = src[i+1], src[i]
-	}
-}

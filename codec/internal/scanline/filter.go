@@ -1,5 +1,5 @@
-// Package scanline holds the loops that PNG runs over every byte: row filters,
-// Adler-32 and byte swaps. Each hands what it can to an AVX2 or NEON routine and
+// Package scanline holds the loops that PNG runs over every byte: row filters
+// and Adler-32. Each hands what it can to an AVX2 or NEON routine and
 // does the rest in plain Go.
 package scanline
 

@@ -48,8 +48,3 @@ func undoPaeth(dst []byte, src []byte, above []byte, step int)
 //
 //go:noescape
 func sums(p []byte) (sum uint32, weighted uint32)
-
-// swap sets dst, a whole number of vectors, to src with the bytes of each pair exchanged.
-//
-//go:noescape
-func swap(dst []byte, src []byte)

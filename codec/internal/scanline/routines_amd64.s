@@ -279,28 +279,3 @@ DATA ones<>+8(SB)/8, $0x0001000100010001
 DATA ones<>+16(SB)/8, $0x0001000100010001
 DATA ones<>+24(SB)/8, $0x0001000100010001
 GLOBL ones<>(SB), RODATA|NOPTR, $32
-
-// func swap(dst []byte, src []byte)
-// Requires: AVX, AVX2
-TEXT ·swap(SB), NOSPLIT, $0-48
-	MOVQ    dst_base+0(FP), AX
-	MOVQ    src_base+24(FP), CX
-	MOVQ    dst_len+8(FP), DX
-	XORQ    BX, BX
-	VMOVDQU pairs<>+0(SB), Y0
-
-loop:
-	VMOVDQU (CX)(BX*1), Y1
-	VPSHUFB Y0, Y1, Y1
-	VMOVDQU Y1, (AX)(BX*1)
-	ADDQ    $0x20, BX
-	CMPQ    BX, DX
-	JL      loop
-	VZEROUPPER
-	RET
-
-DATA pairs<>+0(SB)/8, $0x0607040502030001
-DATA pairs<>+8(SB)/8, $0x0e0f0c0d0a0b0809
-DATA pairs<>+16(SB)/8, $0x0607040502030001
-DATA pairs<>+24(SB)/8, $0x0e0f0c0d0a0b0809
-GLOBL pairs<>(SB), RODATA|NOPTR, $32

@@ -11,9 +11,6 @@ func undoUp(dst, src, above []byte, step int)
 func sums(p []byte) (sum, weighted uint32)
 
 //go:noescape
-func swap(dst, src []byte)
-
-//go:noescape
 func applySub(dst, src, above []byte, step int)
 
 //go:noescape

@@ -86,18 +86,3 @@ func TestAdler(t *testing.T) {
 	test(bytes.Repeat([]byte{255}, 300001))
 	test(make([]byte, 3*adlerModulus))
 }
-
-func TestSwap(t *testing.T) {
-	eachLength(t, func(n int, noise func() []byte) {
-		if n%2 == 1 {
-			return
-		}
-		dst, src := noise(), noise()
-		Swap(dst, src)
-		for i := range dst {
-			if dst[i] != src[i^1] {
-				t.Fatalf("byte %d of %d is wrong", i, n)
-			}
-		}
-	})
-}

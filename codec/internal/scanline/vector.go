@@ -45,10 +45,3 @@ func sumsVector(p []byte) (sum, weighted uint32, done int) {
 	}
 	return sum, weighted, done
 }
-
-func swapVector(dst, src []byte) (done int) {
-	if done = inVectors(len(src)); done > 0 {
-		swap(dst[:done], src)
-	}
-	return done
-}

@@ -7,5 +7,3 @@ func applyVector(_ Filter, _, _, _ []byte, _ int) (done int) { return 0 }
 func undoVector(_ Filter, _, _, _ []byte, _ int) (done int) { return 0 }
 
 func sumsVector([]byte) (sum, weighted uint32, done int) { return 0, 0, 0 }
-
-func swapVector(_, _ []byte) (done int) { return 0 }

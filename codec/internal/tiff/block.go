@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/bits"
+	"slices"
 
 	"github.com/klauspost/compress/zlib"
 	"github.com/klauspost/compress/zstd"
@@ -111,15 +112,19 @@ func (s *Storage) faxScheme() fax.Scheme {
 
 // readRow fills row with the next one, in the machine's byte order. Samples that are not whole bytes stay packed.
 func (b *blockReader) readRow(row []byte) error {
-	stored := b.residual
+	stored, spare := b.residual, row
 	if b.Predictor == NoPredictor {
-		stored = row
+		stored, spare = spare, stored
 	}
-	if _, err := io.ReadFull(b.plain, stored); err != nil {
+	raw, swaps := stored, b.BigEndian && slices.Contains([]int{16, 32, 64}, b.Bits) && b.Predictor != FloatingPoint
+	if swaps {
+		raw = spare
+	}
+	if _, err := io.ReadFull(b.plain, raw); err != nil {
 		return b.explain(err)
 	}
-	if b.BigEndian && b.Bits%8 == 0 && b.Predictor != FloatingPoint {
-		swapBytes(stored, b.Bits/8)
+	if swaps {
+		swapBytes(stored, raw, b.Bits/8)
 	}
 	b.Predictor.undo(row, stored, b.blockSamples(), b.Bits/8)
 	if b.left--; b.left == 0 && b.Compression.hasChecksum() {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/gpuimg/gpuimg/codec/internal/scanline"
+	"github.com/gpuimg/gpuimg/internal/pixels"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -79,21 +80,21 @@ func accumulate[T word](row, residual []byte, step int) {
 	}
 }
 
-// swapBytes reverses each sample of that size.
-func swapBytes(row []byte, size int) {
+// swapBytes copies src to dst, which it does not overlap, with each sample of that size reversed.
+func swapBytes(dst, src []byte, size int) {
 	switch size {
 	case 2:
-		scanline.Swap(row, row)
+		pixels.Swap.Apply(dst, src)
 	case 4:
-		mapWords(row, bits.ReverseBytes32)
+		mapWords(dst, src, bits.ReverseBytes32)
 	case 8:
-		mapWords(row, bits.ReverseBytes64)
+		mapWords(dst, src, bits.ReverseBytes64)
 	}
 }
 
-func mapWords[T word](row []byte, f func(T) T) {
-	words := raster.Cast[T](row)
-	for i, v := range words {
+func mapWords[T word](dst, src []byte, f func(T) T) {
+	words := raster.Cast[T](dst)
+	for i, v := range raster.Cast[T](src) {
 		words[i] = f(v)
 	}
 }

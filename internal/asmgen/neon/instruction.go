@@ -34,7 +34,6 @@ var (
 	mov      = instruction{"mov", 0x4ea01c00}
 	mul      = instruction{"mul", 0x4e209c00}
 	orr      = instruction{"orr", 0x4ea01c00}
-	rev16    = instruction{"rev16", 0x4e201800}
 	smax     = instruction{"smax", 0x4e206400}
 	smin     = instruction{"smin", 0x4e206c00}
 	sqrdmulh = instruction{"sqrdmulh", 0x6e20b400}

@@ -8,9 +8,6 @@ func scanlines() []routine {
 	all := []routine{
 		{name: "undoUp", signature: signature, body: func() { zip(1, "src", "above", func(a, b vector) vector { return add.of(a, b) }) }},
 		{name: "sums", signature: "func(p []byte) (sum, weighted uint32)", body: adlerSums},
-		{name: "swap", signature: "func(dst, src []byte)", body: func() {
-			apply(compute("LSR", immediate(2), length("dst")), func(x vector) vector { return rev16.of(x) })
-		}},
 	}
 	for i, p := range []predictor{
 		func(left, _, _ func() vector) vector { return left() },

@@ -37,15 +37,3 @@ func total(v reg.VecVirtual) reg.Register {
 	build.VMOVD(x, r)
 	return r
 }
-
-func swap() {
-	build.TEXT("swap", build.NOSPLIT, "func(dst, src []byte)")
-	build.Doc("swap sets dst, a whole number of vectors, to src with the bytes of each pair exchanged.")
-	build.Pragma("noescape")
-	dst, src, end, i := base("dst"), base("src"), length("dst"), zeroIndex()
-	order := constant("pairs", func(i int) int { return i%16 ^ 1 })
-	loop(i, end, operand.U8(vectorBytes), func() {
-		build.VMOVDQU(ymm.op(build.VPSHUFB, ymm.load(at(src, i)), order), at(dst, i))
-	})
-	leave()
-}

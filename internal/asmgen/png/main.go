@@ -15,7 +15,6 @@ func main() {
 	build.ConstraintExpr("!noasm")
 	filters()
 	sums()
-	swap()
 	build.Generate()
 }
 
