@@ -64,10 +64,10 @@ func (p *Program) Explain() []string {
 // Close releases what the program holds on its device.
 func (p *Program) Close() error { return p.device.Close() }
 
-// Run filters src into dst. Each is a [*raster.Image] or a [kernels.Resident]
-// of the program's device. A warm Run allocates nothing, unless it converts the
-// sample type on the host, runs in bands to stay within its memory budget, or
-// must first copy a host image that overlaps dst.
+// Run filters src into dst. Each is a [*raster.Image], a [kernels.Resident] of the
+// program's device or, on a GPU, a *cuda.View of the caller's memory. A warm Run
+// allocates nothing, unless it converts the sample type on the host, runs in bands to
+// stay within its memory budget, or must first copy a host image that overlaps dst.
 func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
 	if err := kernels.CheckWhole("source", src, p.in); err != nil {
 		return err

@@ -48,8 +48,8 @@ type Program interface {
 	Close() error
 }
 
-// Buffer is pixels in memory: a [*raster.Image], which every device accepts,
-// or a [Resident] of the device that runs.
+// Buffer is pixels in memory: a [*raster.Image], which every device accepts, a [Resident]
+// of the device that runs or, on a GPU, a *cuda.View of memory that the caller owns.
 type Buffer interface {
 	Layout() raster.Format
 }

@@ -53,8 +53,8 @@ func Compile(dev kernels.Device, format raster.Format, op kernels.Op) (*Program,
 // Output returns the format of the result.
 func (p *Program) Output() raster.Format { return p.one.Output() }
 
-// Run computes dst from src. Each is a [*raster.Image] or a [kernels.Resident] of
-// the program's device, and they must not overlap. A warm Run allocates nothing.
+// Run computes dst from src. Each is a [*raster.Image], a [kernels.Resident] of the program's
+// device or, on a GPU, a *cuda.View. They must not overlap. A warm Run allocates nothing.
 func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
 	return p.one.Run(ctx, dst, src)
 }

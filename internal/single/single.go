@@ -42,8 +42,8 @@ func (p *Program) Output() raster.Format { return p.out }
 // HostBytes estimates the host memory of the result and of a run.
 func (p *Program) HostBytes() int64 { return p.out.Bytes() + p.device.HostBytes(p.out.Height) }
 
-// Run computes dst from src. Each is a [*raster.Image] or a [kernels.Resident] of
-// the program's device, and they must not overlap. A warm Run allocates nothing.
+// Run computes dst from src. Each is a [*raster.Image], a [kernels.Resident] of the program's
+// device or, on a GPU, a *cuda.View. They must not overlap. A warm Run allocates nothing.
 func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
 	if err := errors.Join(kernels.CheckWhole("source", src, p.in), kernels.CheckWhole("destination", dst, p.out)); err != nil {
 		return err
