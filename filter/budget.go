@@ -5,9 +5,6 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
-// DefaultMaxMemory returns half the memory of the machine or of its container.
-func DefaultMaxMemory() int64 { return memory.Default() }
-
 // budget is a limit in bytes, and how much of it a program holds for all its life.
 type budget struct{ limit, used int64 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/memory"
 	"github.com/gpuimg/gpuimg/raster"
 	"github.com/gpuimg/gpuimg/sparse"
 )
@@ -67,7 +68,7 @@ func (f Files) decode(r io.Reader, admit func(raster.Format) error) (*raster.Ima
 	return m, file.Type(), err
 }
 
-func (f Files) budget() budget { return budget{limit: cmp.Or(f.Limits.MaxBytes, DefaultMaxMemory())} }
+func (f Files) budget() budget { return budget{limit: cmp.Or(f.Limits.MaxBytes, memory.Default())} }
 
 // fileParam declares a value that is loaded from the text given, once every parameter is set.
 func fileParam(name, kind, help string, isSet func() bool, load func(f Files, text string) error) Param {

@@ -6,10 +6,10 @@ import (
 	"runtime"
 
 	"github.com/gpuimg/gpuimg/fft"
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/internal/parallel"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
-	"github.com/gpuimg/gpuimg/sparse"
 )
 
 const (
@@ -34,7 +34,7 @@ func (r response) loop(n int, border kernels.Border) *kernels.BandMatrix {
 	if period := border.Period(n); period > 0 && length >= period {
 		length = period
 	}
-	return sparse.Loop(length, n, fade, border)
+	return bandmatrix.Loop(length, n, fade, border)
 }
 
 // through returns every channel of s filtered by r, in one transform of the whole image.
@@ -62,7 +62,7 @@ func (s Stage) through(r response, border kernels.Border) Stage {
 		fixed(kernels.Fourier{Real: true, Columns: true, Inverse: true, Width: size.X}, raster.Float32, gains)
 	if result.inexact, result.format.Alpha = true, raster.NoAlpha; lengthened {
 		same := func(i int) int { return i }
-		result = result.banded(sparse.Selection(f.Width, size.X, same), sparse.Selection(f.Height, size.Y, same))
+		result = result.banded(bandmatrix.Selection(f.Width, size.X, same), bandmatrix.Selection(f.Height, size.Y, same))
 	}
 	return result.withGapsOf(s)
 }

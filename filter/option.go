@@ -3,6 +3,8 @@ package filter
 import (
 	"cmp"
 	"context"
+
+	"github.com/gpuimg/gpuimg/internal/memory"
 )
 
 // Option adjusts [Compile] or [Apply].
@@ -15,7 +17,8 @@ type settings struct {
 }
 
 // MaxMemory limits the host memory that one run may allocate, in bytes. Past it,
-// work runs in bands or fails as too large. The default is [DefaultMaxMemory].
+// work runs in bands or fails as too large. The default is half the memory of the
+// machine or of its container.
 func MaxMemory(bytes int64) Option { return func(s *settings) { s.budget.limit = bytes } }
 
 // MaxPixels limits the width times height to which [Resize] and [Rotate] may grow an
@@ -26,7 +29,7 @@ func MaxPixels(pixels int64) Option { return func(s *settings) { s.maxPixels = p
 func CancelWith(ctx context.Context) Option { return func(s *settings) { s.compiling = ctx } }
 
 func newSettings(compiling context.Context, options []Option) settings {
-	s := settings{budget: budget{limit: DefaultMaxMemory()}, compiling: compiling}
+	s := settings{budget: budget{limit: memory.Default()}, compiling: compiling}
 	for _, option := range options {
 		option(&s)
 	}

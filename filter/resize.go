@@ -6,9 +6,9 @@ import (
 	"math"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
-	"github.com/gpuimg/gpuimg/sparse"
 	"golang.org/x/image/draw"
 )
 
@@ -119,7 +119,7 @@ func (r Resize) Plan(in Stage) (Stage, error) {
 		return in.banded(nearest(width, from.Width), nearest(height, from.Height)), nil
 	}
 	k := r.Filter.kernel()
-	x, y := sparse.Resampling(width, from.Width, k.Support, k.At), sparse.Resampling(height, from.Height, k.Support, k.At)
+	x, y := bandmatrix.Resampling(width, from.Width, k.Support, k.At), bandmatrix.Resampling(height, from.Height, k.Support, k.At)
 	out := in.interpolated(width, height, func(ends kernels.Ends) kernels.Op { return kernels.Banded{X: x, Y: y, Ends: ends} })
 	if r.Filter.overshoots() {
 		out = out.withAlphaInRange()
@@ -138,7 +138,7 @@ func (r Resize) size(width, height float64) (int, int) {
 
 func nearest(rows, n int) *kernels.BandMatrix {
 	step := float64(n) / float64(rows)
-	return sparse.Selection(rows, n, func(i int) int { return int((float64(i) + 0.5) * step) })
+	return bandmatrix.Selection(rows, n, func(i int) int { return int((float64(i) + 0.5) * step) })
 }
 
 // withAlphaInRange brings alpha that has overshot back to between clear and opaque, and keeps the straight colour.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
-	"github.com/gpuimg/gpuimg/sparse"
 )
 
 // Inside says what gives the shape of an [SDF].
@@ -132,5 +132,5 @@ func (s Stage) resample(width, height int, at func(i, n int) float64) (Stage, er
 	if err := cmp.Or(f.Validate(), s.shared.budget.checkKernel(width+height)); err != nil {
 		return s, err
 	}
-	return s.banded(sparse.Interpolation(width, s.format.Width, at), sparse.Interpolation(height, s.format.Height, at)), nil
+	return s.banded(bandmatrix.Interpolation(width, s.format.Width, at), bandmatrix.Interpolation(height, s.format.Height, at)), nil
 }

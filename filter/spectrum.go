@@ -3,9 +3,9 @@ package filter
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
-	"github.com/gpuimg/gpuimg/sparse"
 )
 
 // Part says what [Spectrum] gives of each complex term F.
@@ -53,7 +53,7 @@ func (s Spectrum) Plan(in Stage) (Stage, error) {
 		Phase:        im.With(kernels.Minus, re).With(kernels.Atan2, re.With(kernels.Plus, im)),
 	}[s.Output]
 	centring := func(n int) *kernels.BandMatrix {
-		return sparse.Selection(n, n, func(i int) int { return (i + (n+1)/2) % n })
+		return bandmatrix.Selection(n, n, func(i int) int { return (i + (n+1)/2) % n })
 	}
 	out := terms.formula(kernels.Formula{Colour: part, Channels: 1}).banded(centring(in.format.Width), centring(in.format.Height)).Convert(kernels.Cast(raster.Float32))
 	if out.scale, out.inexact = out.scale.upTo(math.Pi), true; s.Output == Phase {

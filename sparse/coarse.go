@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -14,16 +15,16 @@ import (
 // Gaussian, so the blur between them supplies only the rest of the variance.
 func (l line) factors() [3]*kernels.BandMatrix {
 	if l.step == 1 && l.border == kernels.Renormalize {
-		return [3]*kernels.BandMatrix{identity(l.n), l.taps().Renormalized(l.n), identity(l.n)}
+		return [3]*kernels.BandMatrix{bandmatrix.Identity(l.n), l.taps().Renormalized(l.n), bandmatrix.Identity(l.n)}
 	}
 	if l.step == 1 {
-		return [3]*kernels.BandMatrix{identity(l.n), slide(l.taps(), l.n, l.n, 0, 1, l.border), identity(l.n)}
+		return [3]*kernels.BandMatrix{bandmatrix.Identity(l.n), bandmatrix.Slide(l.taps(), l.n, l.n, 0, 1, l.border), bandmatrix.Identity(l.n)}
 	}
 	g := newGrid(l)
 	splineVariance := float64(l.step*l.step-1) / 3
 	rest := math.Sqrt(l.sigma*l.sigma - 2*splineVariance)
 	if l.border.Period(l.n) == 0 {
-		shrink, blur, grow := g.shrink(l.border), slide(g.bell(rest), g.cells, g.cells, 0, 1, l.border), g.grow()
+		shrink, blur, grow := g.shrink(l.border), bandmatrix.Slide(g.bell(rest), g.cells, g.cells, 0, 1, l.border), g.grow()
 		if l.border == kernels.Renormalize {
 			grow = keepingFlat(grow, times(blur, rowSums(shrink)))
 		}
@@ -111,21 +112,21 @@ func spline(step int) kernels.Taps {
 }
 
 func (g grid) shrink(border kernels.Border) *kernels.BandMatrix {
-	return slide(g.spline, g.cells, g.n, g.start, g.step, border)
+	return bandmatrix.Slide(g.spline, g.cells, g.n, g.start, g.step, border)
 }
 
 func (g grid) grow() *kernels.BandMatrix {
-	b, reach := newBand(g.n, g.cells), g.spline.Reach()
+	b, reach := bandmatrix.New(g.n, g.cells), g.spline.Reach()
 	for x := range g.n {
 		if x >= g.step {
-			b.repeat(g.step, 1)
+			b.Repeat(g.step, 1)
 			continue
 		}
 		var weights []float64
 		for cell := 0; g.position(cell) <= x+reach; cell++ {
 			weights = append(weights, float64(g.step)*tapAt(g.spline, x-g.position(cell)))
 		}
-		b.add(0, weights)
+		b.Add(0, weights)
 	}
 	return &b.BandMatrix
 }
@@ -166,11 +167,11 @@ func halveEnds(m *kernels.BandMatrix) {
 func (g grid) periodicBlur(taps kernels.Taps, shrink *kernels.BandMatrix) *kernels.BandMatrix {
 	// The grid overhangs the line at each end, which moves copies by a few cells.
 	radius := taps.Reach()/g.step + 5
-	b, inside := newBand(g.cells, g.cells), func(i int) bool { return i > radius && i < g.cells-1-radius }
+	b, inside := bandmatrix.New(g.cells, g.cells), func(i int) bool { return i > radius && i < g.cells-1-radius }
 	coverage := rowSums(shrink)
 	for i := range g.cells {
 		if inside(i) && inside(i-1) {
-			b.repeat(1, 1)
+			b.Repeat(1, 1)
 			continue
 		}
 		first, count := i-radius, 2*radius+1
@@ -184,7 +185,7 @@ func (g grid) periodicBlur(taps kernels.Taps, shrink *kernels.BandMatrix) *kerne
 			weights[k] = g.coupling(taps, g.position(i), g.position(j))
 			flat += weights[k] * coverage[j]
 		}
-		b.add(first, scaled(weights, 1/flat))
+		b.Add(first, scaled(weights, 1/flat))
 	}
 	return &b.BandMatrix
 }

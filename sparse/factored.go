@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -60,7 +61,7 @@ func (f Factored) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.V
 	case int64(len(f.X))*int64(min(len(f.X), format.Width))+int64(len(f.Y))*int64(min(len(f.Y), format.Height)) > maxFolded:
 		return 0, t.Algo.refuse("the kernel is too wide")
 	}
-	x, y := slide(f.X, format.Width, format.Width, 0, 1, f.Border), slide(f.Y, format.Height, format.Height, 0, 1, f.Border)
+	x, y := bandmatrix.Slide(f.X, format.Width, format.Width, 0, 1, f.Border), bandmatrix.Slide(f.Y, format.Height, format.Height, 0, 1, f.Border)
 	return g.Add(kernels.Banded{X: x, Y: y, Ends: t.Ends}, in)
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/internal/slow"
 	"github.com/gpuimg/gpuimg/kernels"
 )
@@ -42,7 +43,7 @@ func TestGaussianErrorOverAllImages(t *testing.T) {
 				want := slow.Gaussian(sigma, border, n)
 				for _, limit := range limits {
 					l := newLine(sigma, n, border, limit.quality)
-					stencil := []*kernels.BandMatrix{slide(l.taps(), n, n, 0, 1, border)}
+					stencil := []*kernels.BandMatrix{bandmatrix.Slide(l.taps(), n, n, 0, 1, border)}
 					if border == kernels.Renormalize {
 						stencil[0] = l.taps().Renormalized(n)
 					}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -92,7 +93,7 @@ func (s Stencil) gains(f raster.Format) (gains, error) {
 		return gains{}, err
 	}
 	picking := func(s sight) *kernels.BandMatrix {
-		return Selection(len(s.of), len(s.spans), func(i int) int { return s.of[i] })
+		return bandmatrix.Selection(len(s.of), len(s.spans), func(i int) int { return s.of[i] })
 	}
 	return gains{floatImage(len(x.spans), table), picking(x), picking(y), slices.Max(table) / slices.Min(table)}, nil
 }
@@ -107,9 +108,9 @@ func (f Factored) gains(format raster.Format) (gains, error) {
 		if err != nil {
 			return gains{}, err
 		}
-		b := newBand(len(s.of), 1)
+		b := bandmatrix.New(len(s.of), 1)
 		for _, i := range s.of {
-			b.add(0, table[i:i+1])
+			b.Add(0, table[i:i+1])
 		}
 		matrices[axis], spread = &b.BandMatrix, spread*slices.Max(table)/slices.Min(table)
 	}

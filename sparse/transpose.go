@@ -4,6 +4,7 @@ import (
 	"image"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -75,7 +76,7 @@ func (o transposed) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels
 
 // padding returns the matrix that puts so many zeros at each end of a line of n.
 func padding(n, margin int) *kernels.BandMatrix {
-	return Selection(n+2*margin, n, func(i int) int { return kernels.Constant.Index(i-margin, n) })
+	return bandmatrix.Selection(n+2*margin, n, func(i int) int { return kernels.Constant.Index(i-margin, n) })
 }
 
 // folding returns the transpose of the matrix that continues a line of n by margin at each end.
@@ -85,13 +86,13 @@ func folding(n, margin int, border kernels.Border) *kernels.BandMatrix {
 		i := border.Index(p-margin, n)
 		sources[i] = append(sources[i], p)
 	}
-	b := newBand(n, n+2*margin)
+	b := bandmatrix.New(n, n+2*margin)
 	for _, from := range sources {
 		weights := make([]float64, slices.Max(from)-from[0]+1)
 		for _, p := range from {
 			weights[p-from[0]] = 1
 		}
-		b.add(from[0], weights)
+		b.Add(from[0], weights)
 	}
 	return &b.BandMatrix
 }

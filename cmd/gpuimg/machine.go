@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/memory"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/auto"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
@@ -69,7 +70,7 @@ func (m *machine) addFlags(flags *pflag.FlagSet) {
 
 func (m *machine) memory() int64 {
 	if m.maxMemory == 0 {
-		return filter.DefaultMaxMemory()
+		return memory.Default()
 	}
 	return m.maxMemory
 }

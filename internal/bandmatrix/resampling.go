@@ -1,4 +1,4 @@
-package sparse
+package bandmatrix
 
 import (
 	"math"
@@ -12,9 +12,9 @@ import (
 // A line that keeps its length stays as it is.
 func Resampling(rows, n int, support float64, weight func(t float64) float64) *kernels.BandMatrix {
 	if rows == n {
-		return identity(n)
+		return Identity(n)
 	}
-	b, step := newBand(rows, n), float64(n)/float64(rows)
+	b, step := New(rows, n), float64(n)/float64(rows)
 	stretch := max(step, 1)
 	reach := math.Ceil(stretch * support)
 	var weights []float64
@@ -32,7 +32,7 @@ func Resampling(rows, n int, support float64, weight func(t float64) float64) *k
 		for k := range weights {
 			weights[k] /= sum
 		}
-		b.add(first, weights)
+		b.Add(first, weights)
 	}
 	return &b.BandMatrix
 }

@@ -1,4 +1,5 @@
-package sparse
+// Package bandmatrix builds the matrices that [kernels.Banded] applies along each axis.
+package bandmatrix
 
 import (
 	"math"
@@ -7,15 +8,16 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
-// bandBuilder makes a band matrix from the top row down.
-type bandBuilder struct{ kernels.BandMatrix }
+// Builder makes a band matrix from the top row down.
+type Builder struct{ kernels.BandMatrix }
 
-func newBand(rows, cols int) *bandBuilder {
-	return &bandBuilder{kernels.BandMatrix{Cols: cols, Rows: make([]kernels.BandRow, 0, rows)}}
+// New returns a matrix of so many columns, with room for so many rows.
+func New(rows, cols int) *Builder {
+	return &Builder{kernels.BandMatrix{Cols: cols, Rows: make([]kernels.BandRow, 0, rows)}}
 }
 
-// add appends a row that starts at column first, less the zeros at its ends.
-func (b *bandBuilder) add(first int, weights []float64) {
+// Add appends a row that starts at column first, less the zeros at its ends.
+func (b *Builder) Add(first int, weights []float64) {
 	for len(weights) > 1 && weights[0] == 0 {
 		first, weights = first+1, weights[1:]
 	}
@@ -29,29 +31,29 @@ func (b *bandBuilder) add(first int, weights []float64) {
 	}
 }
 
-// repeat appends the row that stands back rows earlier, moved right by shift
+// Repeat appends the row that stands back rows earlier, moved right by shift
 // columns. The two share their weights.
-func (b *bandBuilder) repeat(back, shift int) {
+func (b *Builder) Repeat(back, shift int) {
 	row := b.Rows[len(b.Rows)-back]
 	row.First += int32(shift)
 	b.Rows = append(b.Rows, row)
 }
 
-// slide returns the matrix whose row i holds taps centred on column
+// Slide returns the matrix whose row i holds taps centred on column
 // start+i*step, with what falls outside the columns folded in by border.
-func slide(taps kernels.Taps, rows, cols, start, step int, border kernels.Border) *kernels.BandMatrix {
-	b := newBand(rows, cols)
+func Slide(taps kernels.Taps, rows, cols, start, step int, border kernels.Border) *kernels.BandMatrix {
+	b := New(rows, cols)
 	intact := func(first int) bool {
 		return first >= 0 && first+len(taps) <= cols || border == kernels.Wrap && len(taps) <= cols
 	}
 	for i := range rows {
 		switch first := start + i*step - taps.Reach(); {
 		case !intact(first):
-			b.add(fold(taps, first, cols, border))
+			b.Add(fold(taps, first, cols, border))
 		case i > 0 && intact(first-step):
-			b.repeat(1, step)
+			b.Repeat(1, step)
 		default:
-			b.add(first, taps)
+			b.Add(first, taps)
 		}
 	}
 	return &b.BandMatrix
@@ -69,20 +71,21 @@ func fold(taps kernels.Taps, first, cols int, border kernels.Border) (lo int, we
 	return lo, weights
 }
 
-func identity(n int) *kernels.BandMatrix { return slide(kernels.Taps{1}, n, n, 0, 1, kernels.Constant) }
+// Identity returns the matrix that leaves a line of n as it is.
+func Identity(n int) *kernels.BandMatrix { return Slide(kernels.Taps{1}, n, n, 0, 1, kernels.Constant) }
 
 // Interpolation returns the matrix that samples a line of n, linearly, at the
 // positions at(0, n) to at(rows-1, n). Sample i covers i-0.5 to i+0.5, and outside the line all is zero.
 func Interpolation(rows, n int, at func(row, n int) float64) *kernels.BandMatrix {
-	b := newBand(rows, n)
+	b := New(rows, n)
 	for i := range rows {
 		position := at(i, n)
 		inside := min(max(position, 0), float64(n-1))
 		left := int(inside)
 		if position < -0.5 || position > float64(n)-0.5 {
-			b.add(left, []float64{0})
+			b.Add(left, []float64{0})
 		} else {
-			b.add(left, []float64{1 - (inside - float64(left)), inside - float64(left)})
+			b.Add(left, []float64{1 - (inside - float64(left)), inside - float64(left)})
 		}
 	}
 	return &b.BandMatrix
@@ -90,13 +93,13 @@ func Interpolation(rows, n int, at func(row, n int) float64) *kernels.BandMatrix
 
 // Selection returns the matrix whose row i is sample pick(i) of a line of n, or zero where that is -1.
 func Selection(rows, n int, pick func(row int) int) *kernels.BandMatrix {
-	b := newBand(rows, n)
+	b := New(rows, n)
 	for i := range rows {
 		if sample := pick(i); sample >= 0 {
-			b.add(sample, []float64{1})
+			b.Add(sample, []float64{1})
 		} else {
 			// The nearer end keeps the matrix within a band.
-			b.add((n-1)*(2*i/rows), []float64{0})
+			b.Add((n-1)*(2*i/rows), []float64{0})
 		}
 	}
 	return &b.BandMatrix
@@ -110,20 +113,20 @@ func Loop(length, n, fade int, border kernels.Border) *kernels.BandMatrix {
 	if length == border.Period(n) || border == kernels.Constant {
 		return Selection(length, n, func(i int) int { return border.Index(i, n) })
 	}
-	b := newBand(length, n)
+	b := New(length, n)
 	for i := range length {
 		after, before := border.Index(i, n), border.Index(i-length, n)
 		switch share := (float64(i)-float64(n+length-1)/2)/float64(fade+1) + 0.5; {
 		case i < n || share <= 0 || after == before:
-			b.add(after, []float64{1})
+			b.Add(after, []float64{1})
 		case share >= 1:
-			b.add(before, []float64{1})
+			b.Add(before, []float64{1})
 		default:
 			// The two lie near opposite ends, so the run between them goes round.
 			weights := make([]float64, (before-after+n)%n+1)
 			weights[0] = (1 + math.Cos(math.Pi*share)) / 2
 			weights[len(weights)-1] = 1 - weights[0]
-			b.add(after, weights)
+			b.Add(after, weights)
 		}
 	}
 	return &b.BandMatrix
