@@ -3,6 +3,7 @@ package codec
 import (
 	"fmt"
 
+	"github.com/gpuimg/gpuimg/codec/internal/scanline"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -24,11 +25,11 @@ func encodePNM(out *sink, f raster.Format, o Options) (encoder, error) {
 			}
 		}
 	case f.Alpha != raster.NoAlpha && f.Sample == raster.Uint8:
-		store = func(row []byte) { putOnWhite(stored, row, f.Colours()) }
+		store = func(row []byte) { scanline.OnWhite(stored, row, f.Colours()) }
 	case f.Alpha != raster.NoAlpha:
 		opaque := make([]uint16, f.Width*f.Colours())
 		store = func(row []byte) {
-			putOnWhite(opaque, raster.Cast[uint16](row), f.Colours())
+			scanline.OnWhite(opaque, raster.Cast[uint16](row), f.Colours())
 			copySamples(stored, raster.Cast[byte](opaque), 2)
 		}
 	}
@@ -38,14 +39,4 @@ func encodePNM(out *sink, f raster.Format, o Options) (encoder, error) {
 		_, err := out.Write(stored)
 		return err
 	}}, err
-}
-
-// putOnWhite fills dst with the colours of src, where alpha follows each pixel's, as they look on white.
-func putOnWhite[T uint8 | uint16](dst, src []T, colours int) {
-	white := uint32(^T(0))
-	for ; len(src) > 0; dst, src = dst[colours:], src[colours+1:] {
-		for c, v := range src[:colours] {
-			dst[c] = ^T((uint32(^v)*uint32(src[colours]) + white/2) / white)
-		}
-	}
 }

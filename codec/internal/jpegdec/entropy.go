@@ -1,6 +1,10 @@
 package jpegdec
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/gpuimg/gpuimg/internal/zigzag"
+)
 
 // Each function here decodes what one scan says of one block, and reports whether that was valid.
 
@@ -18,7 +22,7 @@ func (b *bitReader) sequential(dst *block, dc, ac *table) bool {
 		if k += run; k >= blockSize {
 			return false
 		}
-		dst[zigzag[k]] = value
+		dst[zigzag.Order[k]] = value
 	}
 	return true
 }
@@ -79,7 +83,7 @@ func span(first, end int) uint64 { return 1<<uint(end) - 1<<uint(first) }
 
 func (s *scan) set(dst *block, nonzero *uint64, k int, value int16) {
 	if value != 0 {
-		dst[zigzag[k]] = value << s.low
+		dst[zigzag.Order[k]] = value << s.low
 		*nonzero |= 1 << (k % blockSize)
 	}
 }
@@ -87,7 +91,7 @@ func (s *scan) set(dst *block, nonzero *uint64, k int, value int16) {
 // correct gives one more bit to each coefficient in a mask.
 func (s *scan) correct(b *bitReader, dst *block, mask uint64) {
 	for ; mask != 0; mask &= mask - 1 {
-		c := &dst[zigzag[bits.TrailingZeros64(mask)%blockSize]%blockSize]
+		c := &dst[zigzag.Order[bits.TrailingZeros64(mask)%blockSize]%blockSize]
 		*c += (*c>>15 | 1) * int16(b.bits(1)) << (s.low & 15)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/gpuimg/gpuimg/codec/internal/jpegenc"
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/zigzag"
 )
 
 // Markers, as ITU T.81 names them.
@@ -134,7 +135,7 @@ func (d *Decoder) takeQuantisers(body []byte) error {
 			return corrupt("has a damaged quantisation table")
 		}
 		q := new(block)
-		for k, at := range zigzag {
+		for k, at := range zigzag.Order {
 			for _, b := range body[1+k*size:][:size] {
 				q[at] = q[at]<<8 | int16(b)
 			}

@@ -4,6 +4,8 @@ package jpegdec
 
 import (
 	"golang.org/x/sys/cpu"
+
+	"github.com/gpuimg/gpuimg/internal/zigzag"
 )
 
 const vectorBytes = 32
@@ -15,7 +17,7 @@ func (b *bitReader) sequentialFast(dst *block, dc, ac *table) bool {
 		return b.sequential(dst, dc, ac)
 	}
 	var k int
-	b.position, k = sequentialBMI2(dst, &b.data[0], b.position, &dc.whole[0], &ac.whole[0], &zigzag)
+	b.position, k = sequentialBMI2(dst, &b.data[0], b.position, &dc.whole[0], &ac.whole[0], &zigzag.Order)
 	return k < blockSize || k >= endStep
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/zigzag"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -94,8 +95,8 @@ func (f *Frame) Segments() []Segment {
 	for k := range kind(min(colours, 2)) {
 		quantisers = append(quantisers, byte(k))
 		steps := k.steps(f.quality)
-		for _, place := range shared().zigzag {
-			quantisers = append(quantisers, steps[transposed(int(place))])
+		for _, place := range zigzag.Order {
+			quantisers = append(quantisers, steps[place])
 		}
 		codes = append(codes, k.codes()...)
 	}

@@ -3,6 +3,8 @@ package jpegenc
 import (
 	"slices"
 	"sync"
+
+	"github.com/gpuimg/gpuimg/codec/internal/scanline"
 )
 
 // tileBlocks is how many blocks pass through each stage at once, so that they stay in
@@ -66,7 +68,7 @@ func (s *Strip) Encode() []byte {
 	f := s.frame
 	colours, width := f.format.Colours(), f.padded(f.format.Width)
 	if colours < f.format.Channels {
-		s.pix = flatten(s.pix, colours)
+		s.pix = scanline.OnWhite(s.pix, s.pix, colours)
 	}
 	s.at = cursor{}
 	stride, tileWidth := width*colours, tileBlocks/len(f.unit)*f.side
@@ -110,25 +112,3 @@ func (s *Strip) room(blocks int) []byte {
 	s.bits = slices.Grow(s.bits[:s.at.bytes], blocks*maxBlockBytes)
 	return s.bits[:cap(s.bits)]
 }
-
-// flatten puts pixels with alpha on white, in place.
-func flatten(pix []byte, colours int) []byte {
-	n := 0
-	if colours == 1 {
-		for i := 0; i < len(pix); i, n = i+2, n+1 {
-			pix[n] = onWhite(pix[i], pix[i+1])
-		}
-		return pix[:n]
-	}
-	for i := 0; i < len(pix); i, n = i+4, n+3 {
-		p, out := (*[4]byte)(pix[i:]), (*[3]byte)(pix[n:])
-		r, g, b, alpha := p[0], p[1], p[2], p[3]
-		if alpha != 255 {
-			r, g, b = onWhite(r, alpha), onWhite(g, alpha), onWhite(b, alpha)
-		}
-		out[0], out[1], out[2] = r, g, b
-	}
-	return pix[:n]
-}
-
-func onWhite(v, alpha byte) byte { return 255 - byte((uint32(255-v)*uint32(alpha)+127)/255) }

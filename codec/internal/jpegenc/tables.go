@@ -6,6 +6,8 @@ import (
 	"math/bits"
 	"slices"
 	"sync"
+
+	"github.com/gpuimg/gpuimg/internal/zigzag"
 )
 
 // kind picks the tables for luminance or for chrominance.
@@ -141,7 +143,7 @@ type lookups struct {
 }
 
 var shared = sync.OnceValue(func() *lookups {
-	l := new(lookups)
+	l := &lookups{zigzag: zigzag.Transposed()}
 	for i := range l.values {
 		v := i - valueRange
 		size := bits.Len(uint(math.Abs(float64(v))))
@@ -149,16 +151,6 @@ var shared = sync.OnceValue(func() *lookups {
 			v += 1<<size - 1
 		}
 		l.values[i].bits, l.values[i].size = uint16(v), uint16(size)
-	}
-	order := l.zigzag[:0]
-	for diagonal := range 15 {
-		for i := max(diagonal-7, 0); i <= min(diagonal, 7); i++ {
-			place := 8*i + diagonal - i
-			if diagonal%2 == 1 {
-				place = transposed(place)
-			}
-			order = append(order, byte(place))
-		}
 	}
 	return l
 })

@@ -1,6 +1,5 @@
-// Package scanline holds the loops that PNG runs over every byte: row filters
-// and Adler-32. Each hands what it can to an AVX2 or NEON routine and
-// does the rest in plain Go.
+// Package scanline holds loops that codecs run over every byte. PNG's row filters and
+// Adler-32 hand what they can to an AVX2 or NEON routine and do the rest in plain Go.
 package scanline
 
 // Filter is PNG's way to predict a byte from those of the pixels left of it,

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 
+	"github.com/gpuimg/gpuimg/internal/asmgen/avx2"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -30,9 +31,9 @@ type blockReader struct {
 func sequential() {
 	routine("sequentialBMI2", "(dst *[64]int16, data *byte, position uint, dc, ac *int32, order *[64]uint8) (after uint, k int)",
 		"decodes a block. k is from 64 to 127 if it is invalid.")
-	r := blockReader{param("dst"), param("data"), param("order"), param("dc"),
+	r := blockReader{avx2.Param("dst"), avx2.Param("data"), avx2.Param("order"), avx2.Param("dc"),
 		build.GP64(), build.GP64(), build.GP64(), build.GP64(), build.GP64(), build.GP64()}
-	ac := param("ac")
+	ac := avx2.Param("ac")
 	build.Load(build.Param("position"), r.position)
 	build.MOVQ(operand.I32(-1), r.k)
 	r.refill()

@@ -6,12 +6,11 @@ package main
 import (
 	"fmt"
 
+	"github.com/gpuimg/gpuimg/internal/asmgen/avx2"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
-
-const vectorBytes = 32
 
 type vector = reg.VecVirtual
 
@@ -31,12 +30,6 @@ func routine(name, signature, doc string) {
 	build.Pragma("noescape")
 }
 
-func param(name string) reg.Register { return build.Load(build.Param(name), build.GP64()) }
-
-func address(slice string) operand.Mem {
-	return operand.Mem{Base: build.Load(build.Param(slice).Base(), build.GP64())}
-}
-
 // advance gives the bytes by which a pointer moves in each turn of a loop.
 type advance struct {
 	pointer operand.Mem
@@ -45,7 +38,7 @@ type advance struct {
 
 // repeat emits the rest of a routine: a loop that takes so many of a slice's elements in each turn.
 func repeat(slice string, elements int, moves []advance, body func()) {
-	left := build.Load(build.Param(slice).Len(), build.GP64())
+	left := avx2.Length(slice)
 	build.Label("turn")
 	body()
 	for _, m := range moves {
@@ -53,19 +46,11 @@ func repeat(slice string, elements int, moves []advance, body func()) {
 	}
 	build.SUBQ(operand.U32(elements), left)
 	build.JG(operand.LabelRef("turn"))
-	build.VZEROUPPER()
-	build.RET()
-}
-
-// op returns instruction(x, y) in a new register, with operands in Intel's order.
-func op(instruction func(...operand.Op), x, y operand.Op) vector {
-	result := build.YMM()
-	instruction(y, x, result)
-	return result
+	avx2.Leave()
 }
 
 func or(x, y operand.Op) vector {
-	return op(func(o ...operand.Op) { build.VPOR(o[0], o[1], o[2]) }, x, y)
+	return avx2.Op(avx2.Three(build.VPOR), x, y)
 }
 
 func load(m operand.Mem) vector {
@@ -86,12 +71,12 @@ type constants map[[2]operand.U64]operand.Mem
 // of returns a vector that repeats those values, each of so many bytes.
 func (c constants) of(size int, values ...int) operand.Mem {
 	var half [2]operand.U64
-	for i := range vectorBytes / 2 {
+	for i := range avx2.Bytes / 2 {
 		half[i/8] |= operand.U64(byte(values[i/size%len(values)]>>(i%size*8))) << (i % 8 * 8)
 	}
 	if _, known := c[half]; !known {
 		c[half] = build.GLOBL(fmt.Sprint("constant", len(c)), build.RODATA|build.NOPTR)
-		for i := range vectorBytes / 8 {
+		for i := range avx2.Bytes / 8 {
 			build.DATA(8*i, half[i%2])
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/gpuimg/gpuimg/internal/asmgen/avx2"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -25,10 +26,10 @@ type coder struct {
 func code() {
 	begin("codeBMI2", "dst []byte, at *cursor, src []levels, of []*component, l *lookups")
 	pointer := func(name string) operand.Mem {
-		return operand.Mem{Base: build.Load(build.Param(name), build.GP64())}
+		return operand.Mem{Base: avx2.Param(name)}
 	}
-	c := coder{start("dst"), start("src"), operand.Mem{Base: build.GP64()}, pointer("l"), build.GP64(), build.GP64()}
-	of, at := start("of"), pointer("at")
+	c := coder{avx2.Start("dst"), avx2.Start("src"), operand.Mem{Base: build.GP64()}, pointer("l"), build.GP64(), build.GP64()}
+	of, at := avx2.Start("of"), pointer("at")
 	build.ADDQ(at, c.out.Base)
 	build.MOVQ(at.Offset(8), c.pending)
 	build.MOVQ(at.Offset(16), c.count)
@@ -40,7 +41,7 @@ func code() {
 		advance(of, 8)
 	})
 	at = pointer("at")
-	build.SUBQ(start("dst").Base, c.out.Base)
+	build.SUBQ(avx2.Start("dst").Base, c.out.Base)
 	for i, r := range []reg.Register{c.out.Base, c.pending, c.count} {
 		build.MOVQ(r, at.Offset(8*i))
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/gpuimg/gpuimg/internal/asmgen/avx2"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -15,7 +16,7 @@ const (
 // fromPixels emits a routine that makes a block for each channel of every 8x8 pixels, a row at a time.
 func fromPixels(name string, channels int, setup func() (row func(pix operand.Mem) []reg.VecVirtual)) {
 	routine(name, pixelParameters, "dst", channels, func() func() {
-		dst, pix, stride := start("dst"), start("pix"), build.Load(build.Param("stride"), build.GP64())
+		dst, pix, stride := avx2.Start("dst"), avx2.Start("pix"), avx2.Param("stride")
 		row := setup()
 		return func() {
 			at := operand.Mem{Base: build.GP64()}
@@ -37,7 +38,7 @@ func widen() {
 	fromPixels("widenAVX2", 1, func() func(operand.Mem) []reg.VecVirtual {
 		middle := load(number("middleGray", 128))
 		return func(pix operand.Mem) []reg.VecVirtual {
-			return []reg.VecVirtual{sub(op(build.VCVTDQ2PS, op(build.VPMOVZXBD, pix)), middle)}
+			return []reg.VecVirtual{sub(avx2.Op(build.VCVTDQ2PS, avx2.Op(build.VPMOVZXBD, pix)), middle)}
 		}
 	})
 }
@@ -60,7 +61,7 @@ func splitter(name string) func(pix operand.Mem) []reg.VecVirtual {
 		p := build.YMM()
 		build.VBROADCASTI128(pix, p)
 		build.VINSERTI128(operand.U8(1), pix.Offset(8), p, p)
-		channel := func(c int) reg.VecVirtual { return op(build.VCVTDQ2PS, op(build.VPSHUFB, p, pick[c])) }
+		channel := func(c int) reg.VecVirtual { return avx2.Op(build.VCVTDQ2PS, avx2.Op(build.VPSHUFB, p, pick[c])) }
 		r, g, b := channel(0), channel(1), channel(2)
 		y := add(add(mul(r, red), mul(g, green)), mul(b, blue))
 		return []reg.VecVirtual{sub(y, middle), sub(b, y), sub(r, y)}
@@ -73,7 +74,7 @@ func separate() {
 
 func subsample() {
 	routine("subsampleAVX2", pixelParameters, "dst", 6, func() func() {
-		dst, pix, stride := start("dst"), start("pix"), build.Load(build.Param("stride"), build.GP64())
+		dst, pix, stride := avx2.Start("dst"), avx2.Start("pix"), avx2.Param("stride")
 		split := splitter("subsample")
 		// pair stores the Y of 8 pixels in rows y and y+1, and returns the sums of their differences.
 		pair := func(at operand.Mem, y, side int) [2]reg.VecVirtual {
@@ -92,7 +93,7 @@ func subsample() {
 				build.PREFETCHT0(at.Offset(ahead).Idx(stride, 1))
 				left, right := pair(at, y, 0), pair(at.Offset(24), y, 1)
 				for c := range left {
-					even, odd := op(build.VSHUFPS, left[c], right[c], operand.U8(0x88)), op(build.VSHUFPS, left[c], right[c], operand.U8(0xdd))
+					even, odd := avx2.Op(build.VSHUFPS, left[c], right[c], operand.U8(0x88)), avx2.Op(build.VSHUFPS, left[c], right[c], operand.U8(0xdd))
 					build.VMOVUPS(inOrder(add(even, odd)), dst.Offset((4+c)*blockBytes+y/2*rowBytes))
 				}
 				build.LEAQ(at.Idx(stride, 2), at.Base)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/gpuimg/gpuimg/internal/asmgen/avx2"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -34,7 +35,7 @@ func begin(name, parameters string) {
 
 // each repeats body until it has taken all the blocks of a parameter, step at a time.
 func each(blocks string, step int, body func()) {
-	left := build.Load(build.Param(blocks).Len(), build.GP64())
+	left := avx2.Length(blocks)
 	build.Label("loop")
 	body()
 	build.SUBQ(operand.U8(step), left)
@@ -49,31 +50,15 @@ func routine(name, parameters, blocks string, step int, setup func() (body func(
 	build.RET()
 }
 
-// start returns the first element of a slice parameter.
-func start(slice string) operand.Mem {
-	return operand.Mem{Base: build.Load(build.Param(slice).Base(), build.GP64())}
-}
-
 func advance(m operand.Mem, bytes int) { build.ADDQ(operand.U32(bytes), m.Base) }
 
-// op returns the instruction's result in a new vector. Operands are in Intel's order.
-func op(instruction func(...operand.Op), operands ...operand.Op) reg.VecVirtual {
-	r := build.YMM()
-	all := []operand.Op{r}
-	for _, o := range operands {
-		all = append([]operand.Op{o}, all...)
-	}
-	instruction(all...)
-	return r
-}
-
-func add(x, y operand.Op) reg.VecVirtual { return op(build.VADDPS, x, y) }
-func sub(x, y operand.Op) reg.VecVirtual { return op(build.VSUBPS, x, y) }
-func mul(x, y operand.Op) reg.VecVirtual { return op(build.VMULPS, x, y) }
-func load(m operand.Mem) reg.VecVirtual  { return op(build.VMOVUPS, m) }
+func add(x, y operand.Op) reg.VecVirtual { return avx2.Op(build.VADDPS, x, y) }
+func sub(x, y operand.Op) reg.VecVirtual { return avx2.Op(build.VSUBPS, x, y) }
+func mul(x, y operand.Op) reg.VecVirtual { return avx2.Op(build.VMULPS, x, y) }
+func load(m operand.Mem) reg.VecVirtual  { return avx2.Op(build.VMOVUPS, m) }
 
 // inOrder undoes the interleaving of halves by an instruction that narrows two vectors to one.
-func inOrder(v operand.Op) reg.VecVirtual { return op(build.VPERMQ, v, operand.U8(0xd8)) }
+func inOrder(v operand.Op) reg.VecVirtual { return avx2.Op(build.VPERMQ, v, operand.U8(0xd8)) }
 
 // table returns a vector in memory whose byte i is value(i).
 func table(name string, value func(i int) byte) operand.Mem {

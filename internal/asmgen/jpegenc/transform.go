@@ -1,10 +1,11 @@
 package main
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/asmgen/avx2"
+	"github.com/gpuimg/gpuimg/internal/zigzag"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -19,7 +20,7 @@ type rows [8]reg.VecVirtual
 // ahead, so each pass over the blocks does half of it.
 func transform() {
 	routine("columnsAVX2", "src []block", "src", 1, func() func() {
-		src, c := start("src"), newCosines("column")
+		src, c := avx2.Start("src"), newCosines("column")
 		return func() {
 			for y, v := range transpose(c.butterflies(src)) {
 				build.VMOVUPS(v, src.Offset(y*rowBytes))
@@ -28,7 +29,7 @@ func transform() {
 		}
 	})
 	routine("rowsAVX2", "dst []levels, src []block, of []*component", "dst", 1, func() func() {
-		dst, src, of, c := start("dst"), start("src"), start("of"), newCosines("row")
+		dst, src, of, c := avx2.Start("dst"), avx2.Start("src"), avx2.Start("of"), newCosines("row")
 		sign, rounding := number("sign", float32(math.Copysign(0, -1))), number("rounding", 0.5-1.0/128)
 		return func() {
 			scale := operand.Mem{Base: build.GP64()}
@@ -36,12 +37,12 @@ func transform() {
 			r := c.butterflies(src)
 			level := func(y int) reg.VecVirtual {
 				v := mul(r[y], scale.Offset(y*rowBytes))
-				return op(build.VCVTTPS2DQ, add(v, op(build.VORPS, op(build.VANDPS, v, sign), rounding)))
+				return avx2.Op(build.VCVTTPS2DQ, add(v, avx2.Op(build.VORPS, avx2.Op(build.VANDPS, v, sign), rounding)))
 			}
 			flat := flatDC(r[0], scale)
 			var words [4]reg.VecVirtual
 			for i := range words {
-				words[i] = inOrder(op(build.VPACKSSDW, level(2*i), level(2*i+1)))
+				words[i] = inOrder(avx2.Op(build.VPACKSSDW, level(2*i), level(2*i+1)))
 				build.VMOVUPS(words[i], dst.Offset(i*rowBytes))
 			}
 			build.CMPQ(markNonzero(dst.Offset(nonzeroOffset), words), operand.U8(1))
@@ -96,11 +97,11 @@ func (c cosines) butterflies(src operand.Mem) (out rows) {
 func transpose(r rows) (out rows) {
 	var pairs, fours rows
 	for y := 0; y < 8; y += 2 {
-		pairs[y], pairs[y+1] = op(build.VUNPCKLPS, r[y], r[y+1]), op(build.VUNPCKHPS, r[y], r[y+1])
+		pairs[y], pairs[y+1] = avx2.Op(build.VUNPCKLPS, r[y], r[y+1]), avx2.Op(build.VUNPCKHPS, r[y], r[y+1])
 	}
 	for y := 0; y < 8; y += 2 {
 		a, b := pairs[y/4*4+y%4/2], pairs[y/4*4+y%4/2+2]
-		fours[y], fours[y+1] = op(build.VUNPCKLPD, a, b), op(build.VUNPCKHPD, a, b)
+		fours[y], fours[y+1] = avx2.Op(build.VUNPCKLPD, a, b), avx2.Op(build.VUNPCKHPD, a, b)
 	}
 	for y := range 4 {
 		out[y], out[y+4] = build.YMM(), build.YMM()
@@ -115,44 +116,32 @@ func markNonzero(dst operand.Mem, words [4]reg.VecVirtual) reg.Register {
 	// A shuffle stays within a half, so each vector of bytes is needed both ways round.
 	var sources [4]reg.VecVirtual
 	for i := 0; i < 4; i += 2 {
-		sources[i] = op(build.VPACKSSWB, words[i], words[i+1])
-		sources[i+1] = op(build.VPERMQ, sources[i], operand.U8(0x4e))
+		sources[i] = avx2.Op(build.VPACKSSWB, words[i], words[i+1])
+		sources[i+1] = avx2.Op(build.VPERMQ, sources[i], operand.U8(0x4e))
 	}
 	zero, mask := build.YMM(), [2]reg.GPVirtual{build.GP64(), build.GP64()}
 	build.VPXOR(zero, zero, zero)
-	for half, places := range slices.Collect(slices.Chunk(zigzag(), 32)) {
+	order := zigzag.Transposed()
+	for half, places := range slices.Collect(slices.Chunk(order[:], 32)) {
 		var gathered reg.VecVirtual
 		for s, source := range sources {
-			part := op(build.VPSHUFB, source, picker("zigzag", 4*half+s, func(i int) int {
-				y, x := places[i]/8, places[i]%8
+			part := avx2.Op(build.VPSHUFB, source, picker("zigzag", 4*half+s, func(i int) int {
+				y, x := int(places[i]/8), int(places[i]%8)
 				if y/4*2+(y%2^(i/16)) != s {
 					return -1
 				}
 				return y%4/2*8 + x
 			}))
 			if s > 0 {
-				part = op(build.VORPS, gathered, part)
+				part = avx2.Op(build.VORPS, gathered, part)
 			}
 			gathered = part
 		}
-		build.VPMOVMSKB(op(build.VPCMPEQB, gathered, zero), mask[half].As32())
+		build.VPMOVMSKB(avx2.Op(build.VPCMPEQB, gathered, zero), mask[half].As32())
 	}
 	build.SHLQ(operand.U8(32), mask[1])
 	build.ORQ(mask[1], mask[0])
 	build.NOTQ(mask[0])
 	build.MOVQ(mask[0], dst)
 	return mask[0]
-}
-
-// zigzag returns the places of a transposed block in the file's order.
-func zigzag() []int {
-	places := make([]int, 64)
-	for i := range places {
-		places[i] = i
-	}
-	diagonal := func(i int) int { return i/8 + i%8 }
-	slices.SortFunc(places, func(a, b int) int {
-		return cmp.Or(diagonal(a)-diagonal(b), (a-b)*(1-diagonal(a)%2*2))
-	})
-	return places
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/gpuimg/gpuimg/internal/asmgen/avx2"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
@@ -32,7 +33,7 @@ func up(_ vectors, n neighbours) reg.VecVirtual { return n.up() }
 func average(v vectors, n neighbours) reg.VecVirtual {
 	ones := v.zero()
 	build.VPCMPEQB(ones, ones, ones)
-	not := func(x reg.VecVirtual) reg.VecVirtual { return v.op(three(build.VPXOR), x, ones) }
+	not := func(x reg.VecVirtual) reg.VecVirtual { return v.op(avx2.Three(build.VPXOR), x, ones) }
 	return not(v.op(build.VPAVGB, not(n.left()), not(n.up())))
 }
 
@@ -58,7 +59,7 @@ func filterRoutine(name, doc string) rows {
 	build.TEXT(name, build.NOSPLIT, filterSignature)
 	build.Doc(name + " " + doc)
 	build.Pragma("noescape")
-	return rows{base("dst"), base("src"), base("above"), length("dst"), build.Load(build.Param("step"), build.GP64())}
+	return rows{avx2.Base("dst"), avx2.Base("src"), avx2.Base("above"), avx2.Length("dst"), avx2.Param("step")}
 }
 
 func apply(name string, predict predictor) {
@@ -68,20 +69,20 @@ func apply(name string, predict predictor) {
 	loader := func(row, i reg.Register) func() reg.VecVirtual {
 		return func() reg.VecVirtual { return ymm.load(at(row, i)) }
 	}
-	loop(i, r.end, operand.U8(vectorBytes), func() {
+	loop(i, r.end, operand.U8(avx2.Bytes), func() {
 		prediction := predict(ymm, neighbours{loader(r.src, before), loader(r.above, i), loader(r.above, before)})
 		build.VMOVDQU(ymm.op(build.VPSUBB, ymm.load(at(r.src, i)), prediction), at(r.dst, i))
-		build.ADDQ(operand.U8(vectorBytes), before)
+		build.ADDQ(operand.U8(avx2.Bytes), before)
 	})
-	leave()
+	avx2.Leave()
 }
 
 func undoUp() {
 	r, i := filterRoutine("undoUp", "sets dst, a whole number of vectors, to src plus above."), zeroIndex()
-	loop(i, r.end, operand.U8(vectorBytes), func() {
+	loop(i, r.end, operand.U8(avx2.Bytes), func() {
 		build.VMOVDQU(ymm.op(build.VPADDB, ymm.load(at(r.src, i)), at(r.above, i)), at(r.dst, i))
 	})
-	leave()
+	avx2.Leave()
 }
 
 // A pixel needs the one before it, so the other filters are undone a pixel at
@@ -100,7 +101,7 @@ func undo(name string, predict predictor) {
 		build.VPADDB(load(r.src), predict(xmm, n), pixel)
 		build.VMOVQ(pixel, at(r.dst, i))
 	})
-	leave()
+	avx2.Leave()
 }
 
 // undoPaeth uses the form of scanline.paeth in 16-bit lanes: only five
@@ -124,5 +125,5 @@ func undoPaeth() {
 		build.VMOVDQA(b, c)
 		build.VMOVQ(xmm.op(build.VPACKUSWB, a, a), at(r.dst, i))
 	})
-	leave()
+	avx2.Leave()
 }

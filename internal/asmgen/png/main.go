@@ -4,12 +4,11 @@ package main
 //go:generate go run . -out ../../../codec/internal/scanline/routines_amd64.s -stubs ../../../codec/internal/scanline/routines_amd64.go -pkg scanline
 
 import (
+	"github.com/gpuimg/gpuimg/internal/asmgen/avx2"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
-
-const vectorBytes = 32
 
 func main() {
 	build.ConstraintExpr("!noasm")
@@ -17,12 +16,6 @@ func main() {
 	sums()
 	build.Generate()
 }
-
-// base returns a register that holds the address of a slice parameter.
-func base(slice string) reg.Register { return build.Load(build.Param(slice).Base(), build.GP64()) }
-
-// length returns a register that holds the length of a slice parameter.
-func length(slice string) reg.Register { return build.Load(build.Param(slice).Len(), build.GP64()) }
 
 // loop emits body, then i += step, while i < end. It runs at least once.
 func loop(i, end reg.Register, step operand.Op, body func()) {
@@ -68,11 +61,6 @@ func (v vectors) op(instruction func(...operand.Op), x, y operand.Op) reg.VecVir
 	return r
 }
 
-// three adapts an instruction that has only a three-operand form to op.
-func three(instruction func(a, b, c operand.Op)) func(...operand.Op) {
-	return func(o ...operand.Op) { instruction(o[0], o[1], o[2]) }
-}
-
 // choose returns yes where mask is set, and no elsewhere.
 func (v vectors) choose(mask, yes, no reg.VecVirtual) reg.VecVirtual {
 	r := v()
@@ -83,7 +71,7 @@ func (v vectors) choose(mask, yes, no reg.VecVirtual) reg.VecVirtual {
 // constant loads a vector whose byte i is value(i).
 func constant(name string, value func(i int) int) reg.VecVirtual {
 	data := build.GLOBL(name, build.RODATA|build.NOPTR)
-	for i := 0; i < vectorBytes; i += 8 {
+	for i := 0; i < avx2.Bytes; i += 8 {
 		var word operand.U64
 		for j := range 8 {
 			word |= operand.U64(value(i+j)) << (8 * j)
@@ -91,9 +79,4 @@ func constant(name string, value func(i int) int) reg.VecVirtual {
 		build.DATA(i, word)
 	}
 	return ymm.load(data)
-}
-
-func leave() {
-	build.VZEROUPPER()
-	build.RET()
 }
