@@ -39,7 +39,7 @@ func animate(tb testing.TB, kind codec.Type, frames []*raster.Image, plays int) 
 	testkit.OK(tb, err)
 	for i, m := range frames {
 		if i > 0 {
-			testkit.OK(tb, w.Next(m.Format, false, codec.Metadata{Delay: delayOf(i)}))
+			testkit.OK(tb, w.Next(m.Format, codec.Frame{Metadata: codec.Metadata{Delay: delayOf(i)}}))
 		}
 		testkit.OK(tb, w.WriteRows(m))
 	}
@@ -64,7 +64,7 @@ func TestAnimationsRoundTrip(t *testing.T) {
 		w, err := codec.NewWriter(io.Discard, kind, m.Format, codec.Options{Frames: 2})
 		testkit.OK(t, err)
 		testkit.OK(t, w.WriteRows(m))
-		checkRefusal(t, "another size", w.Next(m.WithHeight(1), false, codec.Metadata{}), fault.ErrUnsupported, "alike")
+		checkRefusal(t, "another size", w.Next(m.WithHeight(1), codec.Frame{}), fault.ErrUnsupported, "alike")
 		checkRefusal(t, "closing", w.Close(), fault.ErrUnsupported, "alike")
 	}
 }

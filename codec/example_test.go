@@ -52,7 +52,7 @@ func ExampleReader_Next() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	if err := errors.Join(w.WriteRows(first), w.Next(second.Format, false, codec.Metadata{}), w.WriteRows(second), w.Close()); err != nil {
+	if err := errors.Join(w.WriteRows(first), w.Next(second.Format, codec.Frame{}), w.WriteRows(second), w.Close()); err != nil {
 		log.Fatal(err)
 	}
 

@@ -75,7 +75,7 @@ func TestTIFFPagesSurviveFilesAndPipes(t *testing.T) {
 		testkit.OK(t, err)
 		for i, m := range pages {
 			if i > 0 {
-				testkit.OK(t, w.Next(m.Format, false, metadata))
+				testkit.OK(t, w.Next(m.Format, codec.Frame{Metadata: metadata}))
 			}
 			testkit.OK(t, w.WriteRows(m))
 		}
@@ -109,7 +109,7 @@ func TestBigTIFFIsChosenByWhatCouldBeWritten(t *testing.T) {
 		w, err := codec.NewWriter(&file, codec.TIFF, first.Format, codec.Options{Frames: frames})
 		testkit.OK(t, errors.Join(err, w.WriteRows(first)))
 		for range frames - 1 {
-			testkit.OK(t, errors.Join(w.Next(rest.Format, false, codec.Metadata{}), w.WriteRows(rest)))
+			testkit.OK(t, errors.Join(w.Next(rest.Format, codec.Frame{}), w.WriteRows(rest)))
 		}
 		testkit.OK(t, w.Close())
 		pages, err := tiffPages(file.Bytes(), codec.Limits{})

@@ -30,6 +30,12 @@ type Options struct {
 	Metadata Metadata
 }
 
+// Frame is the [Options] that each frame of a file has for itself.
+type Frame struct {
+	Bilevel  bool
+	Metadata Metadata
+}
+
 // encoder writes one format. Its arguments are already checked.
 type encoder interface {
 	raster.RowWriter
@@ -69,7 +75,7 @@ func NewWriter(w io.Writer, t Type, f raster.Format, o Options) (*Writer, error)
 	}
 	o.Quality, o.Threads, o.Frames = cmp.Or(o.Quality, defaultQuality), cmp.Or(o.Threads, runtime.GOMAXPROCS(0)), cmp.Or(o.Frames, 1)
 	writer := &Writer{fileType: t, out: newSink(w), options: o, left: o.Frames}
-	o, err := writer.begin(f, o.Bilevel, o.Metadata)
+	o, err := writer.begin(f, Frame{o.Bilevel, o.Metadata})
 	if err != nil {
 		return nil, err
 	}
@@ -81,9 +87,9 @@ func NewWriter(w io.Writer, t Type, f raster.Format, o Options) (*Writer, error)
 }
 
 // begin checks a frame, and returns the options for it.
-func (w *Writer) begin(f raster.Format, bilevel bool, m Metadata) (Options, error) {
+func (w *Writer) begin(f raster.Format, frame Frame) (Options, error) {
 	o, t := w.options, w.fileType
-	o.Bilevel, o.Metadata = bilevel, m
+	o.Bilevel, o.Metadata = frame.Bilevel, frame.Metadata
 	switch err := cmp.Or(f.Validate(), o.validate()); {
 	case err != nil:
 		return o, err
@@ -91,24 +97,24 @@ func (w *Writer) begin(f raster.Format, bilevel bool, m Metadata) (Options, erro
 		return o, fmt.Errorf("%w: %v cannot hold %v samples; convert them, or write tiff or npy", fault.ErrUnsupported, t, f.Sample)
 	case f.Alpha == raster.Premultiplied:
 		return o, fmt.Errorf("%w: files hold straight alpha; convert premultiplied pixels first", fault.ErrUnsupported)
-	case bilevel && (!t.HoldsBilevel() || f.Channels != 1 || f.Sample != raster.Uint8):
+	case o.Bilevel && (!t.HoldsBilevel() || f.Channels != 1 || f.Sample != raster.Uint8):
 		return o, fmt.Errorf("%w: %v cannot hold %v in one bit a pixel", fault.ErrUnsupported, t, f)
 	}
-	m.keepLocation = o.KeepLocation
-	o.Metadata = m.suiting(f)
+	o.Metadata.keepLocation = o.KeepLocation
+	o.Metadata = o.Metadata.suiting(f)
 	w.progress, w.left = progress{format: f}, w.left-1
 	return o, nil
 }
 
-// Next starts another frame, once the last is complete. bilevel and m stand in for those of the options. An error is final.
-func (w *Writer) Next(f raster.Format, bilevel bool, m Metadata) error {
+// Next starts another frame, once the last is complete. An error is final.
+func (w *Writer) Next(f raster.Format, frame Frame) error {
 	if w.err = cmp.Or(w.err, w.missingRows()); w.err == nil && w.left == 0 {
 		w.err = fmt.Errorf("%w: the file was started with %d frames", fault.ErrParameter, w.options.Frames)
 	}
 	if w.err != nil {
 		return w.err
 	}
-	o, err := w.begin(f, bilevel, m)
+	o, err := w.begin(f, frame)
 	if err == nil {
 		err = w.encoder.(framer).next(f, o)
 	}

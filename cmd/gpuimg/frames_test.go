@@ -28,7 +28,7 @@ func writeFrames(t *testing.T, path string, fileType codec.Type, frames ...frame
 	testkit.OK(t, err)
 	for i, f := range frames {
 		if i > 0 {
-			testkit.OK(t, w.Next(f.Format, f.bilevel, f.Metadata))
+			testkit.OK(t, w.Next(f.Format, codec.Frame{Bilevel: f.bilevel, Metadata: f.Metadata}))
 		}
 		testkit.OK(t, w.WriteRows(f.Image))
 	}

@@ -56,7 +56,7 @@ func threeFrames(t *testing.T, kind codec.Type) *bytes.Buffer {
 	testkit.OK(t, err)
 	for _, ms := range []time.Duration{50, 200} {
 		testkit.OK(t, w.WriteRows(m))
-		testkit.OK(t, w.Next(m.Format, false, lasting(ms)))
+		testkit.OK(t, w.Next(m.Format, codec.Frame{Metadata: lasting(ms)}))
 	}
 	testkit.OK(t, w.WriteRows(m))
 	testkit.OK(t, w.Close())

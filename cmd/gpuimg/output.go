@@ -70,9 +70,9 @@ func (o *output) WriteRows(src *raster.Image) error {
 	return fault.About(o.name, o.Writer.WriteRows(src))
 }
 
-func (o *output) next(f raster.Format, bilevel bool, m codec.Metadata) error {
+func (o *output) next(f raster.Format, frame codec.Frame) error {
 	defer track(&o.busy)()
-	return fault.About(o.name, o.Next(f, bilevel, m))
+	return fault.About(o.name, o.Next(f, frame))
 }
 
 // writeImage gives the file at path the rows that fill writes, or leaves it as

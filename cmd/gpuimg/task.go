@@ -99,7 +99,7 @@ func (t *task) write(f filter.Filter, src raster.RowReader, frames int) error {
 				_ = current.Close() // its frames are written
 				current = next
 			}
-			if err := out.next(current.Output(), current.bilevel, t.metadataFor(current)); err != nil {
+			if err := out.next(current.Output(), codec.Frame{Bilevel: current.bilevel, Metadata: t.metadataFor(current)}); err != nil {
 				return err
 			}
 		}
