@@ -68,6 +68,17 @@ func (c Convolve) Plan(in Stage) (Stage, error) {
 	return in.Multiply(op, c.Algo), nil
 }
 
+// Multiply applies any operator, as [Stage.Multiply] does.
+//
+//	filter.Multiply{Operator: sparse.PerPixel{Taps: taps, Reach: image.Pt(3, 3)}}
+type Multiply struct {
+	Operator sparse.Operator
+	Algo     sparse.Algo
+}
+
+// Plan implements [Filter].
+func (m Multiply) Plan(in Stage) (Stage, error) { return in.Multiply(m.Operator, m.Algo), nil }
+
 // SpMV multiplies each channel by a sparse matrix with a row and a column for each
 // pixel. Pixel (x, y) has index y*width + x. Alpha is treated as by [Convolve].
 //

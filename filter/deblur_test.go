@@ -62,7 +62,7 @@ func TestTransposedIsTheExactAdjoint(t *testing.T) {
 			src := testkit.Scene(rng, format(1+rng.IntN(30), 1+rng.IntN(90), 1+rng.IntN(4), raster.Float32))
 			matrix, err := s.Adjoint(src.Width, src.Height)
 			testkit.OK(t, err)
-			got := apply(t, dev, src, multiply{s.Transposed(src.Width, src.Height), testkit.Pick(rng, []sparse.Algo{sparse.Auto, sparse.FFT})})
+			got := apply(t, dev, src, filter.Multiply{Operator: s.Transposed(src.Width, src.Height), Algo: testkit.Pick(rng, []sparse.Algo{sparse.Auto, sparse.FFT})})
 			if err := testkit.Near(got, apply(t, dev, src, filter.SpMV{Matrix: matrix}), testkit.Bound{Error: 1e-4}); err != nil {
 				t.Fatalf("%+v on %v: %v", s, src.Format, err)
 			}

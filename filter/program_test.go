@@ -181,19 +181,10 @@ func TestCancellingStopsTheBuildingOfAMatrix(t *testing.T) {
 				}
 				return taps
 			}}
-			_, err := filter.ApplyOn(ctx, dev, raster.New(format(side, side, 1, raster.Uint8)), multiply{op, sparse.CSR})
+			_, err := filter.ApplyOn(ctx, dev, raster.New(format(side, side, 1, raster.Uint8)), filter.Multiply{Operator: op, Algo: sparse.CSR})
 			if cancel(); !errors.Is(err, context.Canceled) || calls.Load() > after+side*side/2 {
 				t.Errorf("cancelled at row %d: got %v after %d", after, err, calls.Load())
 			}
 		}
 	})
-}
-
-type multiply struct {
-	op   sparse.Operator
-	algo sparse.Algo
-}
-
-func (m multiply) Plan(in filter.Stage) (filter.Stage, error) {
-	return in.Multiply(m.op, m.algo), nil
 }

@@ -55,22 +55,17 @@ func ExampleReadMatrixMarket() {
 	// Output: [3 1 1]
 }
 
-// Shear moves row y to the left by y pixels.
-type Shear struct{}
-
-func (Shear) Plan(in filter.Stage) (filter.Stage, error) {
-	return in.Multiply(sparse.PerPixel{
-		Taps:   func(_, y int) []kernels.Tap { return []kernels.Tap{{DX: int32(y), Weight: 1}} },
-		Reach:  image.Pt(in.Format().Height, 0),
-		Border: kernels.Wrap,
-	}, sparse.Auto), nil
-}
-
 func ExamplePerPixel() {
 	img := image.NewGray(image.Rect(0, 0, 3, 2))
 	copy(img.Pix, []uint8{1, 2, 3, 1, 2, 3})
 
-	out, err := filter.Apply(context.Background(), img, Shear{})
+	// Row y moves to the left by y pixels.
+	shear := sparse.PerPixel{
+		Taps:   func(_, y int) []kernels.Tap { return []kernels.Tap{{DX: int32(y), Weight: 1}} },
+		Reach:  image.Pt(img.Rect.Dy(), 0),
+		Border: kernels.Wrap,
+	}
+	out, err := filter.Apply(context.Background(), img, filter.Multiply{Operator: shear})
 	if err != nil {
 		log.Fatal(err)
 	}
