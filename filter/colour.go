@@ -41,7 +41,7 @@ func ParseColor(text string) (color.Color, error) {
 func colourParam(name string, v *color.Color, absent, help string) Param {
 	return Param{
 		Name: name, Help: help + ": " + colourForms,
-		kind: "colour", accepts: colourForms,
+		kind: "color", accepts: colourForms,
 		show: func() string {
 			if *v == nil {
 				return absent

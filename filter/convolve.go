@@ -39,7 +39,7 @@ func (c *Convolve) params() []Param {
 		kernelParam("kernel", &c.Kernel, required, sparse.Kernel.Normalized, kernelHelp),
 		toggle("correlate", &c.Correlate, "apply the kernel as written, without turning it half round"),
 		toggle("normalize", &c.Normalize, "scale the kernel to sum to one"),
-		position("anchor", &c.Anchor, "centre", "column and row of the weight on the output pixel, counted from 0"),
+		position("anchor", &c.Anchor, "center", "column and row of the weight on the output pixel, counted from 0"),
 		borderParam(&c.Border), algoParam(&c.Algo),
 	}
 }

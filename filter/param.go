@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/spelling"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/sparse"
 )
@@ -25,6 +26,7 @@ type Param struct {
 
 	kind    string // the form of a value, in a word
 	accepts string // the values that are allowed, to follow "give"
+	choices []string
 	show    func() string
 	parse   func(text string) bool
 	valid   func() bool
@@ -36,6 +38,9 @@ func (p Param) String() string { return p.show() }
 
 // Type names the form of a value, for help texts.
 func (p Param) Type() string { return p.kind }
+
+// Choices returns the names that the value may be, or nil if it is not one of a list.
+func (p Param) Choices() []string { return slices.Clone(p.choices) }
 
 // Set changes the value. Its error says which values are allowed.
 func (p Param) Set(text string) error {
@@ -168,7 +173,7 @@ func position(name string, v **image.Point, absent, help string) Param {
 			return fmt.Sprintf("%d,%d", (*v).X, (*v).Y)
 		},
 		parse: func(text string) bool {
-			if *v = nil; text == absent {
+			if *v = nil; spelling.American(text) == absent {
 				return true
 			}
 			*v = new(image.Point)
@@ -211,7 +216,7 @@ func choice[T ~uint8](name string, v *T, names []string, help string) Param {
 	list := strings.Join(names, ", ")
 	return Param{
 		Name: name, Help: help + ": " + list,
-		kind: "name", accepts: "one of " + list,
+		kind: "name", accepts: "one of " + list, choices: names,
 		show: func() string {
 			if int(*v) < len(names) {
 				return names[*v]
@@ -219,7 +224,7 @@ func choice[T ~uint8](name string, v *T, names []string, help string) Param {
 			return strconv.Itoa(int(*v))
 		},
 		parse: func(text string) bool {
-			i := slices.Index(names, strings.ToLower(text))
+			i := slices.Index(names, spelling.American(strings.ToLower(text)))
 			*v = T(i)
 			return i >= 0
 		},

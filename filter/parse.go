@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/spelling"
 )
 
 // Parse reads a chain such as "blur sigma=2 | blur sigma=8,0 border=wrap linear".
@@ -104,7 +105,7 @@ func setPair(params []Param, pair string) error {
 func find[T Entry | Param](items []T, nameOf func(T) string, name, noun string) (T, error) {
 	names := make([]string, len(items))
 	for i, item := range items {
-		if names[i] = nameOf(item); names[i] == name {
+		if names[i] = nameOf(item); names[i] == spelling.American(name) {
 			return item, nil
 		}
 	}

@@ -16,8 +16,9 @@ import (
 
 func TestParse(t *testing.T) {
 	for text, want := range map[string]filter.Chain{
-		"gray | edges method=canny high=90":              {filter.Gray{}, filter.Edges{Method: filter.Canny, Low: filter.Automatic, High: 90}},
-		"convolve kernel='1 2; 3 4' anchor=0,1 algo=csr": {filter.Convolve{Kernel: sparse.NewKernel([]float64{1, 2}, []float64{3, 4}), Anchor: &image.Point{0, 1}, Algo: sparse.CSR}},
+		"gray | edges method=canny high=90":                      {filter.Gray{}, filter.Edges{Method: filter.Canny, Low: filter.Automatic, High: 90}},
+		"convolve kernel='1 2; 3 4' anchor=0,1 algo=csr":         {filter.Convolve{Kernel: sparse.NewKernel([]float64{1, 2}, []float64{3, 4}), Anchor: &image.Point{0, 1}, Algo: sparse.CSR}},
+		"grey | bilateral radius=2 sigma-space=1 sigma-colour=9": {filter.Gray{}, filter.Bilateral{Radius: 2, SigmaSpace: 1, SigmaColor: 9}},
 		"blur":                                {filter.Gaussian{Sigma: 2}},
 		" blur\tsigma=0.5|blur\r\n linear ":   {filter.Gaussian{Sigma: 0.5}, filter.Gaussian{Sigma: 2, Linear: true}},
 		`blur sigma="3, 0" border='Wrap'`:     {filter.Gaussian{SigmaX: 3, Border: kernels.Wrap}},

@@ -1,10 +1,6 @@
 package main
 
 import (
-	"regexp"
-	"slices"
-	"strings"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -28,13 +24,10 @@ func offerChoices(cmd *cobra.Command) {
 	}
 }
 
-// choices returns the names that end a flag's help, as in "what follows F: open, held or window",
-// less any that only stand for a value, as gpu:N does. It changes the flag's value.
+// choices returns the names that a flag takes, or nil if its value is not one of a list.
 func choices(f *pflag.Flag) []string {
-	list := regexp.MustCompile(`: ((?:[\w:]+(?:, | or ))+[\w:]+)(?: \(.*\))?$`).FindStringSubmatch(f.Usage)
-	if list == nil {
-		return nil
+	if value, ok := f.Value.(interface{ Choices() []string }); ok {
+		return value.Choices()
 	}
-	names := strings.Split(strings.Replace(list[1], " or ", ", ", 1), ", ")
-	return slices.DeleteFunc(names, func(name string) bool { return f.Value.Set(name) != nil })
+	return nil
 }

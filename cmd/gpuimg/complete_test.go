@@ -37,7 +37,12 @@ func TestEveryFlagThatTakesANameHasChoices(t *testing.T) {
 		for _, c := range append(cmd.Commands(), cmd) {
 			c.Flags().VisitAll(func(f *pflag.Flag) {
 				if f.Value.Type() == "name" && len(choices(f)) < 2 {
-					t.Errorf("%s --%s: its help ends with no list: %q", c.Name(), f.Name, f.Usage)
+					t.Errorf("%s --%s: it offers %q", c.Name(), f.Name, choices(f))
+				}
+				for _, name := range choices(f) {
+					if err := f.Value.Set(name); err != nil || !strings.Contains(f.Usage, name) {
+						t.Errorf("%s --%s offers %s: %v; its help is %q", c.Name(), f.Name, name, err, f.Usage)
+					}
 				}
 			})
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/spelling"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 )
@@ -19,6 +20,7 @@ func newFilterCommand(entry filter.Entry) *cobra.Command {
 	var j filterJob
 	cmd := &cobra.Command{
 		Use:     entry.Name + " [flags] IN OUT",
+		Aliases: spelling.Aliases(entry.Name),
 		Short:   entry.Summary,
 		Long:    entry.Summary + ".\n\n" + filesHelp,
 		Example: strings.TrimRight("  gpuimg "+entry.Name+" "+entry.Example, " ") + " in.png out.png",
@@ -31,6 +33,9 @@ func newFilterCommand(entry filter.Entry) *cobra.Command {
 			return j.run(cmd, f, args)
 		},
 	}
+	cmd.Flags().SetNormalizeFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		return pflag.NormalizedName(spelling.American(name))
+	})
 	for _, p := range params {
 		addParam(cmd.Flags(), p)
 	}

@@ -14,19 +14,26 @@ import (
 
 // parsed is a flag whose value comes from a function.
 type parsed[T comparable] struct {
-	value *T
-	kind  string
-	text  string
-	parse func(text string) (T, error)
+	value   *T
+	kind    string
+	text    string
+	parse   func(text string) (T, error)
+	choices []string
 }
 
 // flagOf returns a flag that stores into value. kind and initial are for its help.
 func flagOf[T comparable](value *T, kind, initial string, parse func(string) (T, error)) *parsed[T] {
-	return &parsed[T]{value, kind, initial, parse}
+	return &parsed[T]{value: value, kind: kind, text: initial, parse: parse}
 }
 
-func (p *parsed[T]) String() string { return p.text }
-func (p *parsed[T]) Type() string   { return p.kind }
+// choiceOf returns a flag whose value is a name. Shells offer the choices; parse may accept more.
+func choiceOf[T comparable](value *T, initial string, parse func(string) (T, error), choices ...string) *parsed[T] {
+	return &parsed[T]{value, "name", initial, parse, choices}
+}
+
+func (p *parsed[T]) String() string    { return p.text }
+func (p *parsed[T]) Type() string      { return p.kind }
+func (p *parsed[T]) Choices() []string { return p.choices }
 
 func (p *parsed[T]) Set(text string) (err error) {
 	p.text = text

@@ -56,7 +56,7 @@ type machine struct {
 func (m *machine) addDeviceFlags(flags *pflag.FlagSet) {
 	const mostThreads = 4096
 	*m = machine{device: autoDevice, maxPixels: 1 << 30}
-	flags.Var(flagOf(&m.device, "name", "auto", parseDevice), "device", "where to compute: auto, cpu, gpu or gpu:N")
+	flags.Var(choiceOf(&m.device, "auto", parseDevice, "auto", "cpu", "gpu"), "device", "where to compute: auto, cpu, gpu or gpu:N")
 	flags.Var(flagOf(&m.threads, "int", "", whole(0, mostThreads)), "threads", "CPU threads to use (default all)")
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"image"
+	"image/color"
 	"io"
 	"os"
 	"path/filepath"
@@ -17,6 +18,7 @@ import (
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cuda"
 	"github.com/gpuimg/gpuimg/raster"
+	"github.com/gpuimg/gpuimg/sparse"
 )
 
 type result struct {
@@ -112,6 +114,20 @@ func TestCommandsMatchTheLibrary(t *testing.T) {
 	expectFile(t, "chain.png", filtered(t, m, filter.Gaussian{Sigma: 1, Border: kernels.Nearest}, filter.Gaussian{Sigma: 2, Border: kernels.Mirror}))
 	succeed(t, "blur in.png in.png")
 	expectFile(t, "in.png", filtered(t, m, filter.Gaussian{Sigma: 2}))
+}
+
+func TestBritishSpellings(t *testing.T) {
+	m := inFolder(t)
+	row := sparse.NewKernel([]float64{1, 2, 1})
+	for line, want := range map[string]filter.Filter{
+		"grey":               filter.Gray{},
+		"run normalise":      filter.Normalize{},
+		"fill --colour grey": filter.Fill{Color: color.Gray{Y: 128}},
+		"convolve --kernel 1,2,1 --normalise --anchor centre --border renormalise": filter.Convolve{Kernel: row, Normalize: true, Border: kernels.Renormalize},
+	} {
+		succeed(t, line+" in.png out.png")
+		expectFile(t, "out.png", filtered(t, m, want))
+	}
 }
 
 func TestStandardStreams(t *testing.T) {

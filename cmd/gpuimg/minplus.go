@@ -81,17 +81,17 @@ func (j *curveJob) addFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&j.reading.Column, "column", "", "F's column of values, by name or from 1, where a file has several")
 	flags.BoolVar(&j.reading.IgnoreTime, "ignore-time", false, "make each row a slot, whatever its time column says")
 	flags.BoolVar(&j.reading.DecimalComma, "decimal-comma", false, "read 2,5 as one number even where it stands alone on its line")
-	flags.Var(flagOf(&j.fTail, "name", "held", parseTail), "f-tail", "what follows F: open, held or window")
+	flags.Var(choiceOf(&j.fTail, "held", parseTail, tailNames...), "f-tail", "what follows F: open, held or window")
 	if j.operation != envelopeOperation {
 		flags.StringVar(&j.gColumn, "g-column", "", "G's column of values, by name or from 1")
-		flags.Var(flagOf(&j.gTail, "name", "open", parseTail), "g-tail", "what follows G: open, held or window")
+		flags.Var(choiceOf(&j.gTail, "open", parseTail, tailNames...), "g-tail", "what follows G: open, held or window")
 		j.formula.addFlags(flags)
 	}
 	if j.operation == boundsOperation {
 		flags.BoolVar(&j.json, "json", false, "print the bounds as JSON")
 	} else {
 		flags.BoolVar(&j.full, "full", false, "write the result of plain finite vectors, also where it is not exact")
-		flags.StringVar(&j.format, "format", "", "output format: csv or npy (default by OUT's extension, or csv)")
+		flags.Var(choiceOf(&j.format, "", parseCurveFormat, "csv", "npy"), "format", "output format: csv or npy (default by OUT's extension, or csv)")
 	}
 	flags.StringVar(&j.plotPath, "plot", "", "draw the curves in a .png or .svg file")
 	flags.BoolVar(&j.force, "force", false, "let the output replace a trace")
@@ -99,6 +99,8 @@ func (j *curveJob) addFlags(flags *pflag.FlagSet) {
 	flags.BoolVarP(&j.quiet, "quiet", "q", false, "print no notes and no progress bar")
 	j.addDeviceFlags(flags)
 }
+
+var tailNames = []string{"open", "held", "window"}
 
 func parseTail(text string) (minplus.Tail, error) {
 	for _, tail := range []minplus.Tail{minplus.Open, minplus.Held, minplus.Window} {

@@ -23,6 +23,13 @@ func extensionOf(path string) string {
 	return strings.ToLower(strings.TrimPrefix(filepath.Ext(path), "."))
 }
 
+func parseCurveFormat(text string) (string, error) {
+	if text != "csv" && text != "npy" {
+		return "", errors.New("give csv or npy")
+	}
+	return text, nil
+}
+
 // checkFormats settles OUT's format.
 func (j *curveJob) checkFormats() error {
 	if j.format == "" {
@@ -34,8 +41,6 @@ func (j *curveJob) checkFormats() error {
 		}
 	}
 	switch {
-	case j.format != "csv" && j.format != "npy":
-		return errors.New("--format: give csv or npy")
 	case j.plotPath != "" && !slices.Contains([]string{"png", "svg"}, extensionOf(j.plotPath)):
 		return errors.New("--plot: give a name that ends in .png or .svg")
 	case filepath.Clean(j.plotPath) == filepath.Clean(j.outPath):

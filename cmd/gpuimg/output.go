@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/gpuimg/gpuimg/codec"
@@ -34,14 +35,15 @@ type encoding struct {
 
 func (e *encoding) addFlags(flags *pflag.FlagSet) {
 	e.addTypeFlags(flags)
-	flags.Var(flagOf(&e.depth, "name", "", parseDepth), "depth", "output depth: 1, 8, 16 or float (default the input's)")
+	flags.Var(choiceOf(&e.depth, "", parseDepth, "1", "8", "16", "float"), "depth", "output depth: 1, 8, 16 or float (default the input's)")
 	flags.Var(flagOf(&e.valueRange, "low,high", "", parseRange), "range", "the values that become black and white in the output")
-	flags.Var(flagOf(&e.background, "colour", "", filter.ParseColor), "background", "put transparent pixels on this colour (default white, where the format has no alpha)")
+	flags.Var(flagOf(&e.background, "color", "", filter.ParseColor), "background", "put transparent pixels on this colour (default white, where the format has no alpha)")
 	flags.BoolVar(&e.keepMetadata, "keep-metadata", false, "keep the GPS position too")
 }
 
 func (e *encoding) addTypeFlags(flags *pflag.FlagSet) {
-	flags.Var(flagOf(&e.fileType, "name", "", codec.ParseType), "format", "output format: png, jpeg, tiff, gif, bmp, webp, pnm or npy (default by OUT's extension)")
+	names := []string{"png", "jpeg", "tiff", "gif", "bmp", "webp", "pnm", "npy"}
+	flags.Var(choiceOf(&e.fileType, "", codec.ParseType, names...), "format", "output format: "+strings.Join(names, ", ")+" (default by OUT's extension)")
 	flags.Var(flagOf(&e.quality, "int", "90", whole(1, 100)), "quality", "JPEG quality, from 1 to 100")
 }
 
