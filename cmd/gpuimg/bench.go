@@ -40,17 +40,17 @@ func newBenchCommand() *cobra.Command {
 	m.addFlags(cmd.Flags())
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		compile := compileTable
+		w := timed{compile: compileTable, isTable: true}
 		if strings.TrimSpace(args[0]) != "sat" {
 			chain, err := parse(args[0])
 			if err != nil {
 				return err
 			}
-			compile = func(dev kernels.Device, f raster.Format) (program, error) {
+			w = timed{compile: func(dev kernels.Device, f raster.Format) (program, error) {
 				return filter.Compile(dev, f, chain, filter.MaxMemory(m.memory()), filter.MaxPixels(m.maxPixels))
-			}
+			}}
 		}
-		r, err := bench(cmd, &m, compile, args[1])
+		r, err := bench(cmd, &m, w, args[1])
 		switch {
 		case err != nil:
 			return err
@@ -68,13 +68,17 @@ type program interface {
 	Run(ctx context.Context, dst, src kernels.Buffer) error
 }
 
-type compiler func(kernels.Device, raster.Format) (program, error)
+// timed is the work that bench times.
+type timed struct {
+	compile func(kernels.Device, raster.Format) (program, error)
+	isTable bool
+}
 
 func compileTable(dev kernels.Device, f raster.Format) (program, error) {
 	return sat.Compile(dev, f, sat.Sums{})
 }
 
-func bench(cmd *cobra.Command, m *machine, compile compiler, path string) (r benchResult, err error) {
+func bench(cmd *cobra.Command, m *machine, w timed, path string) (r benchResult, err error) {
 	in, err := openStill(cmd, path, m)
 	if err != nil {
 		return r, err
@@ -85,37 +89,56 @@ func bench(cmd *cobra.Command, m *machine, compile compiler, path string) (r ben
 		return r, err
 	}
 	defer func() { _ = release() }() // this frees the program and the buffers too
-	prog, err := compile(dev, in.Layout())
+	format, held := in.Layout(), in.Layout().Bytes()
+	if w.isTable && widensForTable(format.Sample) {
+		format = format.WithSample(raster.Int64)
+		held += format.Bytes()
+	}
+	prog, err := w.compile(dev, format)
 	if err != nil {
 		return r, aboutUnlessUsage(in.name, err)
 	}
-	if in.Layout().Bytes()+prog.Output().Bytes() > m.memory() {
+	if held+prog.Output().Bytes() > m.memory() {
 		return r, fault.About(in.name, fmt.Errorf("%w: the image and its result pass the memory limit", fault.ErrMemoryLimit))
 	}
 	src, err := raster.ReadAll(in)
 	if err != nil {
 		return r, err
 	}
+	src = inFormat(src, format)
 	if r.HostMS, err = timeRuns(cmd.Context(), prog, raster.New(prog.Output()), src); err != nil {
 		return r, err
 	}
-	r.Device, r.Input, r.ResidentMS = dev.Name(), src.String(), r.HostMS
+	r.Device, r.Input, r.ResidentMS = dev.Name(), in.Layout().String(), r.HostMS
 	if gpu, ok := dev.(kernels.Allocator); ok {
-		r.ResidentMS, err = timeResident(cmd.Context(), gpu, compile, src)
+		r.ResidentMS, err = timeResident(cmd.Context(), gpu, w, src)
 	}
 	return r, err
 }
 
-func timeResident(ctx context.Context, dev kernels.Allocator, compile compiler, src *raster.Image) (float64, error) {
-	if !src.Sample.IsNative() {
-		// A device holds such samples as float32.
+// inFormat returns src with the sample type of f. Integers past 2^53 are rounded, which changes no time.
+func inFormat(src *raster.Image, f raster.Format) *raster.Image {
+	if src.Format == f {
+		return src
+	}
+	dst, row := raster.New(f), make([]float64, f.RowSamples())
+	for y := range f.Height {
+		src.Load(row, 0, y)
+		dst.Store(row, 0, y)
+	}
+	return dst
+}
+
+func timeResident(ctx context.Context, dev kernels.Allocator, w timed, src *raster.Image) (float64, error) {
+	if !w.isTable && !src.Sample.IsNative() {
+		// A filter on a device takes such samples as float32.
 		cast, err := filter.Apply(ctx, src, filter.Depth{Sample: raster.Float32})
 		if err != nil {
 			return 0, err
 		}
 		src = cast.(*raster.Image)
 	}
-	prog, err := compile(dev, src.Format)
+	prog, err := w.compile(dev, src.Format)
 	if err != nil {
 		return 0, err
 	}

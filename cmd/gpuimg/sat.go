@@ -137,11 +137,14 @@ func (j *tableJob) peakBytes(in *input, writesTable bool) int64 {
 	if writesTable {
 		total += f.Bytes() + wide.Bytes()
 	}
-	if writesTable && !f.Sample.IsNative() && !f.Sample.IsFloat() {
-		total += wide.Bytes() // the image in int64
+	if writesTable && widensForTable(f.Sample) {
+		total += wide.Bytes()
 	}
 	return total
 }
+
+// widensForTable reports whether a table is made from a copy of such samples in int64.
+func widensForTable(s raster.Sample) bool { return !s.IsNative() && !s.IsFloat() }
 
 // writeTable returns the image, which it has read whole.
 func (j *tableJob) writeTable(cmd *cobra.Command, dev kernels.Device, in *input, path string, t codec.Type) (*raster.Image, error) {

@@ -76,6 +76,19 @@ func TestSatWritesTables(t *testing.T) {
 	}
 }
 
+func TestBenchTimesTheTableOfAnyInteger(t *testing.T) {
+	inFolder(t)
+	for _, sample := range []raster.Sample{raster.Int16, raster.Uint64} {
+		m := testkit.Draw(raster.Format{Width: 9, Height: 7, Channels: 1, Sample: sample}, func(x, y, _ int) float64 { return float64(x * y) })
+		testkit.WriteFile(t, "data.npy", m)
+		var r benchResult
+		testkit.OK(t, json.Unmarshal([]byte(succeed(t, "bench --json sat data.npy").stdout), &r))
+		if r.Input != m.String() || r.ResidentMS <= 0 {
+			t.Errorf("%v: got %+v", sample, r)
+		}
+	}
+}
+
 func TestSatRefusals(t *testing.T) {
 	m := inFolder(t)
 	testkit.WriteFile(t, "other.png", m)
