@@ -1,6 +1,7 @@
 package filter
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/memory"
 	"github.com/gpuimg/gpuimg/kernels"
 )
@@ -31,6 +32,4 @@ func (b budget) fit(rows int, cost func(rows int) int64) (int, error) {
 }
 
 // alignRows rounds up to a height at which bands may follow each other.
-func alignRows(rows int) int {
-	return (rows + kernels.BandAlign - 1) / kernels.BandAlign * kernels.BandAlign
-}
+func alignRows(rows int) int { return ceil.To(rows, kernels.BandAlign) }

@@ -3,6 +3,7 @@ package filter
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -38,7 +39,7 @@ func linesNear(selected []bool, reach, block, spacing int) lines {
 	if reach > n/4 {
 		return allLines(n)
 	}
-	needed, next := make([]bool, (n+block-1)/block), -reach
+	needed, next := make([]bool, ceil.Div(n, block)), -reach
 	for i := range selected {
 		// Going round the edge serves a border that wraps.
 		for next = max(next, i-reach); selected[i] && next <= i+reach; next++ {

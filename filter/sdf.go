@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/internal/bandmatrix"
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -70,10 +71,10 @@ func (s SDF) Plan(in Stage) (Stage, error) {
 		return in, err
 	}
 	downscale := max(s.Downscale, 1)
-	padded := func(n int) int { return (n+downscale-1)/downscale + 2*s.Pad }
+	padded := func(n int) int { return ceil.Div(n, downscale) + 2*s.Pad }
 	width, height := padded(in.format.Width), padded(in.format.Height)
 	// Coverage is interpolated to a finer grid, where its half-way line is traced by whole samples.
-	perInput := (fineSteps + downscale - 1) / downscale
+	perInput := ceil.Div(fineSteps, downscale)
 	for (perInput-1)*downscale >= leastSteps && int64(width)*int64(height)*int64(perInput*perInput*downscale*downscale) > maxFinePixels {
 		perInput--
 	}

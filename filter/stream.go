@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 	"golang.org/x/sync/errgroup"
@@ -62,7 +63,7 @@ func (p *Program) streamRows() int {
 	grain := p.graph.Grain()
 	// Where the image shrinks, a row of the result stands for several of the source.
 	rowBytes := p.out.RowBytes() * max(p.in.Height/p.out.Height, 1)
-	return min((max(halo, leastBandBytes/rowBytes, 1)+grain-1)/grain*grain, p.out.Height)
+	return min(ceil.To(max(halo, leastBandBytes/rowBytes, 1), grain), p.out.Height)
 }
 
 // stream is one pass of a program over a reader.

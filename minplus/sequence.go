@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/parallel"
 )
 
@@ -127,7 +128,7 @@ func mirror[T Number](dst, src []T) {
 	})
 }
 
-func chunks(n int) int { return (n + chunk - 1) / chunk }
+func chunks(n int) int { return ceil.Div(n, chunk) }
 
 // eachChunk shares the indices below n among the cores. A pass is too short to need cancelling.
 func eachChunk(n int, body func(lo, hi int)) {

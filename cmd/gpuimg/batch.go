@@ -13,6 +13,7 @@ import (
 	"github.com/gpuimg/gpuimg/codec"
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/outfile"
 	"github.com/gpuimg/gpuimg/internal/parallel"
 	"github.com/gpuimg/gpuimg/internal/progress"
@@ -105,7 +106,7 @@ func (b *batchRun) share(items []item, jobs int) error {
 		slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(b.bytes, a.bytes) })
 	}
 	part := b.job
-	part.threads = (cmp.Or(b.threads, runtime.GOMAXPROCS(0)) + jobs - 1) / jobs
+	part.threads = ceil.Div(cmp.Or(b.threads, runtime.GOMAXPROCS(0)), jobs)
 	part.maxMemory = max(b.memory()/int64(jobs), 1)
 	return parallel.For(b.cmd.Context(), len(items), jobs, func(i int) error {
 		done, err := b.filterOne(part, items[i])

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/pages"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -56,14 +57,12 @@ type component struct {
 }
 
 func (d *Decoder) measure() {
-	d.across, d.down = ceilDiv(d.width, d.h*blockSide), ceilDiv(d.height, d.v*blockSide)
+	d.across, d.down = ceil.Div(d.width, d.h*blockSide), ceil.Div(d.height, d.v*blockSide)
 	for _, c := range d.components {
-		c.width, c.height = ceilDiv(d.width*c.h, d.h), ceilDiv(d.height*c.v, d.v)
+		c.width, c.height = ceil.Div(d.width*c.h, d.h), ceil.Div(d.height*c.v, d.v)
 		c.across = (d.across*c.h + 1) &^ 1
 	}
 }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
 
 // Layout returns the format of the rows.
 func (d *Decoder) Layout() raster.Format {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/ceil"
 )
 
 const (
@@ -104,8 +105,8 @@ func (d *Decoder) decodeRow(row int) error {
 
 // decodeAlone serves a scan of one component, whose MCU is a block and which has none outside the picture.
 func (d *Decoder) decodeAlone(c *component, row int) error {
-	for y := range min(c.v, ceilDiv(c.height, blockSide)-row*c.v) {
-		for x := range ceilDiv(c.width, blockSide) {
+	for y := range min(c.v, ceil.Div(c.height, blockSide)-row*c.v) {
+		for x := range ceil.Div(c.width, blockSide) {
 			if err := d.beginUnit(); err != nil {
 				return err
 			}

@@ -5,6 +5,7 @@ package jpegdec
 import (
 	"golang.org/x/sys/cpu"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/zigzag"
 )
 
@@ -36,7 +37,7 @@ func double(dst, near, far []byte, n, leftBias, rightBias int) {
 		doublePlain(dst, near, far, n, leftBias, rightBias)
 		return
 	}
-	n = ceilDiv(n, vectorBytes) * vectorBytes
+	n = ceil.Div(n, vectorBytes) * vectorBytes
 	doubleAVX2(dst[:2*n], near[:n+2], far[:n+2], leftBias, rightBias)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/zigzag"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -55,7 +56,7 @@ func NewFrame(format raster.Format, quality int, halve bool) *Frame {
 }
 
 // padded rounds a number of pixels up to whole units.
-func (f *Frame) padded(n int) int { return (n + f.side - 1) / f.side * f.side }
+func (f *Frame) padded(n int) int { return ceil.To(n, f.side) }
 
 // stride returns the bytes in a row of a strip.
 func (f *Frame) stride() int { return f.padded(f.format.Width) * f.format.Channels }

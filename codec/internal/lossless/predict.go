@@ -1,6 +1,10 @@
 package lossless
 
-import "math"
+import (
+	"math"
+
+	"github.com/gpuimg/gpuimg/internal/ceil"
+)
 
 const (
 	tileBits = 5
@@ -18,7 +22,7 @@ const (
 // evenBytes picks two channels, each with a byte of room above it.
 const evenBytes = 0x00ff00ff
 
-func tiles(pixels int) int { return (pixels + tileSide - 1) / tileSide }
+func tiles(pixels int) int { return ceil.Div(pixels, tileSide) }
 
 // subtract works on each byte apart, modulo 256.
 func subtract(a, b uint32) uint32 {
