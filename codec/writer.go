@@ -30,7 +30,7 @@ type Options struct {
 	Metadata Metadata
 }
 
-// Frame is the [Options] that each frame of a file has for itself.
+// Frame stands in for the [Options] of the same names in each frame after the first.
 type Frame struct {
 	Bilevel  bool
 	Metadata Metadata
