@@ -45,7 +45,7 @@ type affineCopy struct {
 }
 
 // turnColumns is how many rows of the input a turn reads at once, which the caches of lines and of pages must hold.
-const turnColumns = 128
+const turnColumns = 64
 
 func (p *affineCopy) shape() shape { return p.shapeCosting(4) }
 
@@ -59,10 +59,13 @@ func (p *affineCopy) run(_ *scratch, dst view, inputs []view) error {
 	from := simd.Walk{PerColumn: offset(x.PerColumn, y.PerColumn), PerRow: offset(x.PerRow, y.PerRow)}
 	columns := dst.x.Len()
 	if y.PerColumn != 0 {
-		columns = evenColumns(columns, turnColumns)
+		columns = min(columns, turnColumns)
 	}
 	for i := range ceilDiv(dst.x.Len(), columns) {
-		to := dst.crop(rect{part(dst.x, i, columns), dst.y})
+		// The last block steps back, so that it is never too narrow for vectors.
+		xs := part(dst.x, i, columns)
+		xs.Lo = max(min(xs.Lo, xs.Hi-turnColumns/2), dst.x.Lo)
+		to := dst.crop(rect{xs, dst.y})
 		from.Start = offset(x.At(to.x.Lo, to.y.Lo), y.At(to.x.Lo, to.y.Lo)) - src.y.Lo*src.stride - src.x.Lo*src.pixel
 		p.Move(to.pix, to.stride, to.x.Len(), to.y.Len(), src.pix, from, src.pixel)
 	}

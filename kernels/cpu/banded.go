@@ -156,8 +156,9 @@ func (b *block) from(i int) []float32 { return b.rows[i*b.stride+b.counted.Lo-b.
 
 // list fills a table with the lines from the given one on.
 func (b *block) list(table [][]byte, first int) {
+	lines, stride, bytes := raster.Cast[byte](b.from(first)), 4*b.stride, 4*b.counted.Len()
 	for i := range table {
-		table[i] = raster.Cast[byte](b.from(first + i)[:b.counted.Len()])
+		table[i] = lines[i*stride:][:bytes]
 	}
 }
 
@@ -207,12 +208,13 @@ func (t *bandTile) downThenAcross(s *scratch, dst *view) {
 // acrossThenDown keeps the lines of the horizontal product in a ring, and makes each when it is first needed.
 func (t *bandTile) acrossThenDown(s *scratch, dst *view) {
 	lines, together, kept := s.table(len(t.rows)), t.together(), t.kept(t.columns.Len(), len(t.rows))
+	rows, above := t.y.Rows[:dst.y.Hi], t.from.y.Lo
 	needs := func(y int) span {
-		first := int(t.y.Rows[y].First) - t.from.y.Lo
-		return span{Lo: first, Hi: first + int(t.y.Rows[y].Count)}
+		first := int(rows[y].First) - above
+		return span{Lo: first, Hi: first + int(rows[y].Count)}
 	}
 	var made span
-	for y, slot := dst.y.Lo, 0; y < dst.y.Hi; {
+	for y, slot := dst.y.Lo, 0; y < len(rows); {
 		wanted := needs(y)
 		if wanted.Lo < made.Lo || wanted.Lo > made.Hi {
 			made.Lo = wanted.Lo - wanted.Lo%together
@@ -231,7 +233,7 @@ func (t *bandTile) acrossThenDown(s *scratch, dst *view) {
 			}
 		}
 		top := y
-		for y < dst.y.Hi && made.Contains(needs(y)) {
+		for y < len(rows) && made.Contains(needs(y)) {
 			y++
 		}
 		t.storeAll(dst, top, t.down(span{Lo: top, Hi: y}, lines))

@@ -40,7 +40,12 @@ func (s *Set) Product(dst, src []float32, rows []kernels.BandRow, weights []floa
 	for _, r := range rows {
 		need(r.Count > 0 && int(r.First) >= first && int(r.First+r.Count) <= end && r.Offset >= 0 && int(r.Offset+r.Count) <= len(weights))
 	}
-	s.product[channels-1](dst, src, unsafe.Slice((*[3]int32)(unsafe.Pointer(&rows[0])), len(rows)), weights, first)
+	s.product[channels-1](dst, src, triples(rows), weights, first)
+}
+
+// triples returns the rows as assembly takes them.
+func triples(rows []kernels.BandRow) [][3]int32 {
+	return unsafe.Slice((*[3]int32)(unsafe.Pointer(&rows[0])), len(rows))
 }
 
 type productFunc func(dst, src []float32, rows [][3]int32, weights []float32, first int)

@@ -248,6 +248,39 @@ func cascadeFloat32AVX2(dst []float32, stride int, runs [][]byte, weights []floa
 func cascadeWeighingFloat32AVX2(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
 
 //go:noescape
+func loadPairsUint8AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func weighPairsUint8AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func storePairsUint8AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func unweighPairsUint8AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func loadPairsUint16AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func weighPairsUint16AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func storePairsUint16AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func unweighPairsUint16AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func loadPairsFloat32AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func weighPairsFloat32AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func storePairsFloat32AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
 func stencilUint8AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
 
 //go:noescape
@@ -1521,6 +1554,39 @@ func cascadeFloat32AVX512(dst []float32, stride int, runs [][]byte, weights []fl
 
 //go:noescape
 func cascadeWeighingFloat32AVX512(dst []float32, stride int, runs [][]byte, weights []float32, ends [7]int, origins [4]int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func loadPairsUint8AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func weighPairsUint8AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func storePairsUint8AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func unweighPairsUint8AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func loadPairsUint16AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func weighPairsUint16AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func storePairsUint16AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func unweighPairsUint16AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func loadPairsFloat32AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func weighPairsFloat32AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func storePairsFloat32AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
 
 //go:noescape
 func stencilUint8AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)

@@ -17274,6 +17274,1508 @@ done:
 	VZEROUPPER
 	RET
 
+// func loadPairsUint8AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·loadPairsUint8AVX2(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y0
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXBD   (BX)(R9*1), Y2
+	VCVTDQ2PS   Y2, Y2
+	VMULPS      Y2, Y0, Y2
+	VPMOVZXBD   8(BX)(R9*1), Y3
+	VCVTDQ2PS   Y3, Y3
+	VMULPS      Y3, Y0, Y3
+	VPMOVZXBD   16(BX)(R9*1), Y4
+	VCVTDQ2PS   Y4, Y4
+	VMULPS      Y4, Y0, Y4
+	VPMOVZXBD   24(BX)(R9*1), Y5
+	VCVTDQ2PS   Y5, Y5
+	VMULPS      Y5, Y0, Y5
+	TESTQ       SI, SI
+	JZ          summed4
+	VPMOVZXBD   (R8)(R9*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y2
+	VPMOVZXBD   8(R8)(R9*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y3
+	VPMOVZXBD   16(R8)(R9*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y4
+	VPMOVZXBD   24(R8)(R9*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y5
+
+summed4:
+	VMOVUPS Y2, (AX)(R9*4)
+	VMOVUPS Y3, 32(AX)(R9*4)
+	VMOVUPS Y4, 64(AX)(R9*4)
+	VMOVUPS Y5, 96(AX)(R9*4)
+	ADDQ    $0x00000020, R9
+	LEAQ    8(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXBD   (BX)(R9*1), Y2
+	VCVTDQ2PS   Y2, Y2
+	VMULPS      Y2, Y0, Y2
+	TESTQ       SI, SI
+	JZ          summed1
+	VPMOVZXBD   (R8)(R9*1), Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS Y3, Y1, Y2
+
+summed1:
+	VMOVUPS Y2, (AX)(R9*4)
+	ADDQ    $0x00000008, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func weighPairsUint8AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·weighPairsUint8AVX2(SB), $0-140
+	VBROADCASTSS floor+136(FP), Y0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y3
+	VBROADCASTSS (DI)(SI*4), Y4
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXBD   (BX)(R9*1), Y5
+	VCVTDQ2PS   Y5, Y5
+	VMOVUPS     Y5, Y5
+	VPERMILPS   Y1, Y5, Y6
+	VMAXPS      Y6, Y0, Y6
+	VMULPS      Y6, Y5, Y5
+	VBLENDVPS   Y2, Y6, Y5, Y5
+	VMULPS      Y5, Y3, Y5
+	VPMOVZXBD   8(BX)(R9*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     Y6, Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	VMULPS      Y6, Y3, Y6
+	VPMOVZXBD   16(BX)(R9*1), Y7
+	VCVTDQ2PS   Y7, Y7
+	VMOVUPS     Y7, Y7
+	VPERMILPS   Y1, Y7, Y8
+	VMAXPS      Y8, Y0, Y8
+	VMULPS      Y8, Y7, Y7
+	VBLENDVPS   Y2, Y8, Y7, Y7
+	VMULPS      Y7, Y3, Y7
+	VPMOVZXBD   24(BX)(R9*1), Y8
+	VCVTDQ2PS   Y8, Y8
+	VMOVUPS     Y8, Y8
+	VPERMILPS   Y1, Y8, Y9
+	VMAXPS      Y9, Y0, Y9
+	VMULPS      Y9, Y8, Y8
+	VBLENDVPS   Y2, Y9, Y8, Y8
+	VMULPS      Y8, Y3, Y8
+	TESTQ       SI, SI
+	JZ          summed4
+	VPMOVZXBD   (R8)(R9*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VMOVUPS     Y9, Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y5
+	VPMOVZXBD   8(R8)(R9*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VMOVUPS     Y9, Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y6
+	VPMOVZXBD   16(R8)(R9*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VMOVUPS     Y9, Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y7
+	VPMOVZXBD   24(R8)(R9*1), Y9
+	VCVTDQ2PS   Y9, Y9
+	VMOVUPS     Y9, Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+
+summed4:
+	VMOVUPS Y5, (AX)(R9*4)
+	VMOVUPS Y6, 32(AX)(R9*4)
+	VMOVUPS Y7, 64(AX)(R9*4)
+	VMOVUPS Y8, 96(AX)(R9*4)
+	ADDQ    $0x00000020, R9
+	LEAQ    8(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXBD   (BX)(R9*1), Y5
+	VCVTDQ2PS   Y5, Y5
+	VMOVUPS     Y5, Y5
+	VPERMILPS   Y1, Y5, Y6
+	VMAXPS      Y6, Y0, Y6
+	VMULPS      Y6, Y5, Y5
+	VBLENDVPS   Y2, Y6, Y5, Y5
+	VMULPS      Y5, Y3, Y5
+	TESTQ       SI, SI
+	JZ          summed1
+	VPMOVZXBD   (R8)(R9*1), Y6
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     Y6, Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	VFMADD231PS Y6, Y4, Y5
+
+summed1:
+	VMOVUPS Y5, (AX)(R9*4)
+	ADDQ    $0x00000008, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func storePairsUint8AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·storePairsUint8AVX2(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y0
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y0, Y2
+	VMULPS      32(BX)(R9*4), Y0, Y3
+	VMULPS      64(BX)(R9*4), Y0, Y4
+	VMULPS      96(BX)(R9*4), Y0, Y5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Y1, Y2
+	VFMADD231PS 32(R8)(R9*4), Y1, Y3
+	VFMADD231PS 64(R8)(R9*4), Y1, Y4
+	VFMADD231PS 96(R8)(R9*4), Y1, Y5
+
+summed4:
+	VBROADCASTSS whiteUint8<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y6, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKSSDW    Y5, Y4, Y3
+	VPACKUSWB    Y3, Y2, Y2
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JL           block4
+	CMPQ         R9, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y0, Y2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Y1, Y2
+
+summed1:
+	VBROADCASTSS whiteUint8<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y2, Y2, Y2
+	VPACKUSWB    Y2, Y2, Y2
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVQ        X2, (AX)(R9*1)
+	ADDQ         $0x00000008, R9
+	LEAQ         (R9), R11
+	CMPQ         R11, DI
+	JL           block1
+	CMPQ         R9, DI
+	JGE          done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func unweighPairsUint8AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·unweighPairsUint8AVX2(SB), $0-140
+	VBROADCASTSS floor+136(FP), Y0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X0
+	VMOVUPS      laneInFour<>+0(SB), Y1
+	VBROADCASTSS X0, Y0
+	VORPS        Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y1
+	VBROADCASTSS (DI)(SI*4), Y2
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y1, Y3
+	VMULPS      32(BX)(R9*4), Y1, Y4
+	VMULPS      64(BX)(R9*4), Y1, Y5
+	VMULPS      96(BX)(R9*4), Y1, Y6
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Y2, Y3
+	VFMADD231PS 32(R8)(R9*4), Y2, Y4
+	VFMADD231PS 64(R8)(R9*4), Y2, Y5
+	VFMADD231PS 96(R8)(R9*4), Y2, Y6
+
+summed4:
+	VUNPCKHPS    Y6, Y5, Y7
+	VUNPCKHPS    Y4, Y3, Y8
+	VUNPCKHPD    Y7, Y8, Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y7, Y9
+	VBROADCASTSS unit<>+0(SB), Y10
+	VDIVPS       Y7, Y10, Y7
+	VBLENDVPS    Y9, Y8, Y7, Y7
+	VPERMILPS    $0x00, Y7, Y8
+	VMULPS       Y3, Y8, Y8
+	VBLENDVPS    Y0, Y3, Y8, Y3
+	VPERMILPS    $0x55, Y7, Y8
+	VMULPS       Y4, Y8, Y8
+	VBLENDVPS    Y0, Y4, Y8, Y4
+	VPERMILPS    $0xaa, Y7, Y8
+	VMULPS       Y5, Y8, Y8
+	VBLENDVPS    Y0, Y5, Y8, Y5
+	VPERMILPS    $0xff, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VBLENDVPS    Y0, Y6, Y7, Y6
+	VBROADCASTSS whiteUint8<>+0(SB), Y7
+	VMINPS       Y3, Y7, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y7, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y7, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y7, Y6
+	VCVTPS2DQ    Y6, Y6
+	VPACKSSDW    Y4, Y3, Y3
+	VPACKSSDW    Y6, Y5, Y4
+	VPACKUSWB    Y4, Y3, Y3
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VMOVUPS      Y3, (AX)(R9*1)
+	ADDQ         $0x00000020, R9
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JL           block4
+	CMPQ         R9, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y1, Y3
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Y2, Y3
+
+summed1:
+	VUNPCKHPS    Y3, Y3, Y4
+	VUNPCKHPS    Y3, Y3, Y5
+	VUNPCKHPD    Y4, Y5, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x00, Y5, Y4, Y6
+	VBROADCASTSS unit<>+0(SB), Y7
+	VDIVPS       Y4, Y7, Y4
+	VBLENDVPS    Y6, Y5, Y4, Y4
+	VPERMILPS    $0x00, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VBLENDVPS    Y0, Y3, Y4, Y3
+	VBROADCASTSS whiteUint8<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKSSDW    Y3, Y3, Y3
+	VPACKUSWB    Y3, Y3, Y3
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y4
+	VPERMD       Y3, Y4, Y3
+	VMOVQ        X3, (AX)(R9*1)
+	ADDQ         $0x00000008, R9
+	LEAQ         (R9), R11
+	CMPQ         R11, DI
+	JL           block1
+	CMPQ         R9, DI
+	JGE          done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+DATA unit<>+0(SB)/4, $0x3f800000
+GLOBL unit<>(SB), RODATA|NOPTR, $4
+
+// func loadPairsUint16AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·loadPairsUint16AVX2(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y0
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXWD   (BX)(R9*2), Y2
+	VCVTDQ2PS   Y2, Y2
+	VMULPS      Y2, Y0, Y2
+	VPMOVZXWD   16(BX)(R9*2), Y3
+	VCVTDQ2PS   Y3, Y3
+	VMULPS      Y3, Y0, Y3
+	VPMOVZXWD   32(BX)(R9*2), Y4
+	VCVTDQ2PS   Y4, Y4
+	VMULPS      Y4, Y0, Y4
+	VPMOVZXWD   48(BX)(R9*2), Y5
+	VCVTDQ2PS   Y5, Y5
+	VMULPS      Y5, Y0, Y5
+	TESTQ       SI, SI
+	JZ          summed4
+	VPMOVZXWD   (R8)(R9*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y2
+	VPMOVZXWD   16(R8)(R9*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y3
+	VPMOVZXWD   32(R8)(R9*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y4
+	VPMOVZXWD   48(R8)(R9*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VFMADD231PS Y6, Y1, Y5
+
+summed4:
+	VMOVUPS Y2, (AX)(R9*4)
+	VMOVUPS Y3, 32(AX)(R9*4)
+	VMOVUPS Y4, 64(AX)(R9*4)
+	VMOVUPS Y5, 96(AX)(R9*4)
+	ADDQ    $0x00000020, R9
+	LEAQ    8(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXWD   (BX)(R9*2), Y2
+	VCVTDQ2PS   Y2, Y2
+	VMULPS      Y2, Y0, Y2
+	TESTQ       SI, SI
+	JZ          summed1
+	VPMOVZXWD   (R8)(R9*2), Y3
+	VCVTDQ2PS   Y3, Y3
+	VFMADD231PS Y3, Y1, Y2
+
+summed1:
+	VMOVUPS Y2, (AX)(R9*4)
+	ADDQ    $0x00000008, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func weighPairsUint16AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·weighPairsUint16AVX2(SB), $0-140
+	VBROADCASTSS floor+136(FP), Y0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y3
+	VBROADCASTSS (DI)(SI*4), Y4
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXWD   (BX)(R9*2), Y5
+	VCVTDQ2PS   Y5, Y5
+	VMOVUPS     Y5, Y5
+	VPERMILPS   Y1, Y5, Y6
+	VMAXPS      Y6, Y0, Y6
+	VMULPS      Y6, Y5, Y5
+	VBLENDVPS   Y2, Y6, Y5, Y5
+	VMULPS      Y5, Y3, Y5
+	VPMOVZXWD   16(BX)(R9*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     Y6, Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	VMULPS      Y6, Y3, Y6
+	VPMOVZXWD   32(BX)(R9*2), Y7
+	VCVTDQ2PS   Y7, Y7
+	VMOVUPS     Y7, Y7
+	VPERMILPS   Y1, Y7, Y8
+	VMAXPS      Y8, Y0, Y8
+	VMULPS      Y8, Y7, Y7
+	VBLENDVPS   Y2, Y8, Y7, Y7
+	VMULPS      Y7, Y3, Y7
+	VPMOVZXWD   48(BX)(R9*2), Y8
+	VCVTDQ2PS   Y8, Y8
+	VMOVUPS     Y8, Y8
+	VPERMILPS   Y1, Y8, Y9
+	VMAXPS      Y9, Y0, Y9
+	VMULPS      Y9, Y8, Y8
+	VBLENDVPS   Y2, Y9, Y8, Y8
+	VMULPS      Y8, Y3, Y8
+	TESTQ       SI, SI
+	JZ          summed4
+	VPMOVZXWD   (R8)(R9*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VMOVUPS     Y9, Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y5
+	VPMOVZXWD   16(R8)(R9*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VMOVUPS     Y9, Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y6
+	VPMOVZXWD   32(R8)(R9*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VMOVUPS     Y9, Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y7
+	VPMOVZXWD   48(R8)(R9*2), Y9
+	VCVTDQ2PS   Y9, Y9
+	VMOVUPS     Y9, Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+
+summed4:
+	VMOVUPS Y5, (AX)(R9*4)
+	VMOVUPS Y6, 32(AX)(R9*4)
+	VMOVUPS Y7, 64(AX)(R9*4)
+	VMOVUPS Y8, 96(AX)(R9*4)
+	ADDQ    $0x00000020, R9
+	LEAQ    8(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXWD   (BX)(R9*2), Y5
+	VCVTDQ2PS   Y5, Y5
+	VMOVUPS     Y5, Y5
+	VPERMILPS   Y1, Y5, Y6
+	VMAXPS      Y6, Y0, Y6
+	VMULPS      Y6, Y5, Y5
+	VBLENDVPS   Y2, Y6, Y5, Y5
+	VMULPS      Y5, Y3, Y5
+	TESTQ       SI, SI
+	JZ          summed1
+	VPMOVZXWD   (R8)(R9*2), Y6
+	VCVTDQ2PS   Y6, Y6
+	VMOVUPS     Y6, Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	VFMADD231PS Y6, Y4, Y5
+
+summed1:
+	VMOVUPS Y5, (AX)(R9*4)
+	ADDQ    $0x00000008, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func storePairsUint16AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·storePairsUint16AVX2(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y0
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y0, Y2
+	VMULPS      32(BX)(R9*4), Y0, Y3
+	VMULPS      64(BX)(R9*4), Y0, Y4
+	VMULPS      96(BX)(R9*4), Y0, Y5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Y1, Y2
+	VFMADD231PS 32(R8)(R9*4), Y1, Y3
+	VFMADD231PS 64(R8)(R9*4), Y1, Y4
+	VFMADD231PS 96(R8)(R9*4), Y1, Y5
+
+summed4:
+	VBROADCASTSS whiteUint16<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y6, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPACKUSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y2, (AX)(R9*2)
+	VPACKUSDW    Y5, Y4, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y2, 32(AX)(R9*2)
+	ADDQ         $0x00000020, R9
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JL           block4
+	CMPQ         R9, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y0, Y2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Y1, Y2
+
+summed1:
+	VBROADCASTSS whiteUint16<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKUSDW    Y2, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      X2, (AX)(R9*2)
+	ADDQ         $0x00000008, R9
+	LEAQ         (R9), R11
+	CMPQ         R11, DI
+	JL           block1
+	CMPQ         R9, DI
+	JGE          done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func unweighPairsUint16AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·unweighPairsUint16AVX2(SB), $0-140
+	VBROADCASTSS floor+136(FP), Y0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X0
+	VMOVUPS      laneInFour<>+0(SB), Y1
+	VBROADCASTSS X0, Y0
+	VORPS        Y1, Y0, Y0
+	VCVTDQ2PS    Y0, Y0
+	VCVTDQ2PS    Y1, Y1
+	VCMPPS       $0x00, Y1, Y0, Y0
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y1
+	VBROADCASTSS (DI)(SI*4), Y2
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y1, Y3
+	VMULPS      32(BX)(R9*4), Y1, Y4
+	VMULPS      64(BX)(R9*4), Y1, Y5
+	VMULPS      96(BX)(R9*4), Y1, Y6
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Y2, Y3
+	VFMADD231PS 32(R8)(R9*4), Y2, Y4
+	VFMADD231PS 64(R8)(R9*4), Y2, Y5
+	VFMADD231PS 96(R8)(R9*4), Y2, Y6
+
+summed4:
+	VUNPCKHPS    Y6, Y5, Y7
+	VUNPCKHPS    Y4, Y3, Y8
+	VUNPCKHPD    Y7, Y8, Y7
+	VXORPS       Y8, Y8, Y8
+	VCMPPS       $0x00, Y8, Y7, Y9
+	VBROADCASTSS unit<>+0(SB), Y10
+	VDIVPS       Y7, Y10, Y7
+	VBLENDVPS    Y9, Y8, Y7, Y7
+	VPERMILPS    $0x00, Y7, Y8
+	VMULPS       Y3, Y8, Y8
+	VBLENDVPS    Y0, Y3, Y8, Y3
+	VPERMILPS    $0x55, Y7, Y8
+	VMULPS       Y4, Y8, Y8
+	VBLENDVPS    Y0, Y4, Y8, Y4
+	VPERMILPS    $0xaa, Y7, Y8
+	VMULPS       Y5, Y8, Y8
+	VBLENDVPS    Y0, Y5, Y8, Y5
+	VPERMILPS    $0xff, Y7, Y7
+	VMULPS       Y6, Y7, Y7
+	VBLENDVPS    Y0, Y6, Y7, Y6
+	VBROADCASTSS whiteUint16<>+0(SB), Y7
+	VMINPS       Y3, Y7, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y7, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y7, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y7, Y6
+	VCVTPS2DQ    Y6, Y6
+	VPACKUSDW    Y4, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      Y3, (AX)(R9*2)
+	VPACKUSDW    Y6, Y5, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      Y3, 32(AX)(R9*2)
+	ADDQ         $0x00000020, R9
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JL           block4
+	CMPQ         R9, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y1, Y3
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Y2, Y3
+
+summed1:
+	VUNPCKHPS    Y3, Y3, Y4
+	VUNPCKHPS    Y3, Y3, Y5
+	VUNPCKHPD    Y4, Y5, Y4
+	VXORPS       Y5, Y5, Y5
+	VCMPPS       $0x00, Y5, Y4, Y6
+	VBROADCASTSS unit<>+0(SB), Y7
+	VDIVPS       Y4, Y7, Y4
+	VBLENDVPS    Y6, Y5, Y4, Y4
+	VPERMILPS    $0x00, Y4, Y4
+	VMULPS       Y3, Y4, Y4
+	VBLENDVPS    Y0, Y3, Y4, Y3
+	VBROADCASTSS whiteUint16<>+0(SB), Y4
+	VMINPS       Y3, Y4, Y3
+	VCVTPS2DQ    Y3, Y3
+	VPACKUSDW    Y3, Y3, Y3
+	VPERMQ       $0xd8, Y3, Y3
+	VMOVUPS      X3, (AX)(R9*2)
+	ADDQ         $0x00000008, R9
+	LEAQ         (R9), R11
+	CMPQ         R11, DI
+	JL           block1
+	CMPQ         R9, DI
+	JGE          done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func loadPairsFloat32AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, CMOV, FMA3
+TEXT ·loadPairsFloat32AVX2(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y0
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y0, Y2
+	VMULPS      32(BX)(R9*4), Y0, Y3
+	VMULPS      64(BX)(R9*4), Y0, Y4
+	VMULPS      96(BX)(R9*4), Y0, Y5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Y1, Y2
+	VFMADD231PS 32(R8)(R9*4), Y1, Y3
+	VFMADD231PS 64(R8)(R9*4), Y1, Y4
+	VFMADD231PS 96(R8)(R9*4), Y1, Y5
+
+summed4:
+	VMOVUPS Y2, (AX)(R9*4)
+	VMOVUPS Y3, 32(AX)(R9*4)
+	VMOVUPS Y4, 64(AX)(R9*4)
+	VMOVUPS Y5, 96(AX)(R9*4)
+	ADDQ    $0x00000020, R9
+	LEAQ    8(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y0, Y2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Y1, Y2
+
+summed1:
+	VMOVUPS Y2, (AX)(R9*4)
+	ADDQ    $0x00000008, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func weighPairsFloat32AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX2, CMOV, FMA3
+TEXT ·weighPairsFloat32AVX2(SB), $0-140
+	VBROADCASTSS floor+136(FP), Y0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Y2
+	VBROADCASTSS X1, Y1
+	VORPS        Y2, Y1, Y1
+	VCVTDQ2PS    Y1, Y3
+	VCVTDQ2PS    Y2, Y2
+	VCMPPS       $0x00, Y2, Y3, Y2
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y3
+	VBROADCASTSS (DI)(SI*4), Y4
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMOVUPS     (BX)(R9*4), Y5
+	VPERMILPS   Y1, Y5, Y6
+	VMAXPS      Y6, Y0, Y6
+	VMULPS      Y6, Y5, Y5
+	VBLENDVPS   Y2, Y6, Y5, Y5
+	VMULPS      Y5, Y3, Y5
+	VMOVUPS     32(BX)(R9*4), Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	VMULPS      Y6, Y3, Y6
+	VMOVUPS     64(BX)(R9*4), Y7
+	VPERMILPS   Y1, Y7, Y8
+	VMAXPS      Y8, Y0, Y8
+	VMULPS      Y8, Y7, Y7
+	VBLENDVPS   Y2, Y8, Y7, Y7
+	VMULPS      Y7, Y3, Y7
+	VMOVUPS     96(BX)(R9*4), Y8
+	VPERMILPS   Y1, Y8, Y9
+	VMAXPS      Y9, Y0, Y9
+	VMULPS      Y9, Y8, Y8
+	VBLENDVPS   Y2, Y9, Y8, Y8
+	VMULPS      Y8, Y3, Y8
+	TESTQ       SI, SI
+	JZ          summed4
+	VMOVUPS     (R8)(R9*4), Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y5
+	VMOVUPS     32(R8)(R9*4), Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y6
+	VMOVUPS     64(R8)(R9*4), Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y7
+	VMOVUPS     96(R8)(R9*4), Y9
+	VPERMILPS   Y1, Y9, Y10
+	VMAXPS      Y10, Y0, Y10
+	VMULPS      Y10, Y9, Y9
+	VBLENDVPS   Y2, Y10, Y9, Y9
+	VFMADD231PS Y9, Y4, Y8
+
+summed4:
+	VMOVUPS Y5, (AX)(R9*4)
+	VMOVUPS Y6, 32(AX)(R9*4)
+	VMOVUPS Y7, 64(AX)(R9*4)
+	VMOVUPS Y8, 96(AX)(R9*4)
+	ADDQ    $0x00000020, R9
+	LEAQ    8(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMOVUPS     (BX)(R9*4), Y5
+	VPERMILPS   Y1, Y5, Y6
+	VMAXPS      Y6, Y0, Y6
+	VMULPS      Y6, Y5, Y5
+	VBLENDVPS   Y2, Y6, Y5, Y5
+	VMULPS      Y5, Y3, Y5
+	TESTQ       SI, SI
+	JZ          summed1
+	VMOVUPS     (R8)(R9*4), Y6
+	VPERMILPS   Y1, Y6, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMULPS      Y7, Y6, Y6
+	VBLENDVPS   Y2, Y7, Y6, Y6
+	VFMADD231PS Y6, Y4, Y5
+
+summed1:
+	VMOVUPS Y5, (AX)(R9*4)
+	ADDQ    $0x00000008, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func storePairsFloat32AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, CMOV, FMA3
+TEXT ·storePairsFloat32AVX2(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Y0
+	VBROADCASTSS (DI)(SI*4), Y1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000020, R10
+	JL           shorter4
+	LEAQ         8(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y0, Y2
+	VMULPS      32(BX)(R9*4), Y0, Y3
+	VMULPS      64(BX)(R9*4), Y0, Y4
+	VMULPS      96(BX)(R9*4), Y0, Y5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Y1, Y2
+	VFMADD231PS 32(R8)(R9*4), Y1, Y3
+	VFMADD231PS 64(R8)(R9*4), Y1, Y4
+	VFMADD231PS 96(R8)(R9*4), Y1, Y5
+
+summed4:
+	VMOVUPS Y2, (AX)(R9*4)
+	VMOVUPS Y3, 32(AX)(R9*4)
+	VMOVUPS Y4, 64(AX)(R9*4)
+	VMOVUPS Y5, 96(AX)(R9*4)
+	ADDQ    $0x00000020, R9
+	LEAQ    8(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000008, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Y0, Y2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Y1, Y2
+
+summed1:
+	VMOVUPS Y2, (AX)(R9*4)
+	ADDQ    $0x00000008, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
 // func stencilUint8AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·stencilUint8AVX2(SB), $384-136
@@ -89683,6 +91185,1555 @@ phase6Of1Done:
 
 shorter1:
 done:
+	VZEROUPPER
+	RET
+
+// func loadPairsUint8AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·loadPairsUint8AVX512(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXBD   (BX)(R9*1), Z2
+	VCVTDQ2PS   Z2, Z2
+	VMULPS      Z2, Z0, Z2
+	VPMOVZXBD   16(BX)(R9*1), Z3
+	VCVTDQ2PS   Z3, Z3
+	VMULPS      Z3, Z0, Z3
+	VPMOVZXBD   32(BX)(R9*1), Z4
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z4, Z0, Z4
+	VPMOVZXBD   48(BX)(R9*1), Z5
+	VCVTDQ2PS   Z5, Z5
+	VMULPS      Z5, Z0, Z5
+	TESTQ       SI, SI
+	JZ          summed4
+	VPMOVZXBD   (R8)(R9*1), Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z2
+	VPMOVZXBD   16(R8)(R9*1), Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z3
+	VPMOVZXBD   32(R8)(R9*1), Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z4
+	VPMOVZXBD   48(R8)(R9*1), Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z5
+
+summed4:
+	VMOVUPS Z2, (AX)(R9*4)
+	VMOVUPS Z3, 64(AX)(R9*4)
+	VMOVUPS Z4, 128(AX)(R9*4)
+	VMOVUPS Z5, 192(AX)(R9*4)
+	ADDQ    $0x00000040, R9
+	LEAQ    16(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXBD   (BX)(R9*1), Z2
+	VCVTDQ2PS   Z2, Z2
+	VMULPS      Z2, Z0, Z2
+	TESTQ       SI, SI
+	JZ          summed1
+	VPMOVZXBD   (R8)(R9*1), Z3
+	VCVTDQ2PS   Z3, Z3
+	VFMADD231PS Z3, Z1, Z2
+
+summed1:
+	VMOVUPS Z2, (AX)(R9*4)
+	ADDQ    $0x00000010, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func weighPairsUint8AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·weighPairsUint8AVX512(SB), $0-140
+	VBROADCASTSS floor+136(FP), Z0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (DI)(SI*4), Z3
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXBD   (BX)(R9*1), Z4
+	VCVTDQ2PS   Z4, Z4
+	VMOVUPS     Z4, Z4
+	VPERMILPS   Z1, Z4, Z5
+	VMAXPS      Z5, Z0, Z5
+	VMULPS      Z5, Z4, Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z5, K1, Z4
+	VMULPS      Z4, Z2, Z4
+	VPMOVZXBD   16(BX)(R9*1), Z5
+	VCVTDQ2PS   Z5, Z5
+	VMOVUPS     Z5, Z5
+	VPERMILPS   Z1, Z5, Z6
+	VMAXPS      Z6, Z0, Z6
+	VMULPS      Z6, Z5, Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z6, K1, Z5
+	VMULPS      Z5, Z2, Z5
+	VPMOVZXBD   32(BX)(R9*1), Z6
+	VCVTDQ2PS   Z6, Z6
+	VMOVUPS     Z6, Z6
+	VPERMILPS   Z1, Z6, Z7
+	VMAXPS      Z7, Z0, Z7
+	VMULPS      Z7, Z6, Z6
+	VMOVUPS     Z6, Z6
+	VMOVUPS     Z7, K1, Z6
+	VMULPS      Z6, Z2, Z6
+	VPMOVZXBD   48(BX)(R9*1), Z7
+	VCVTDQ2PS   Z7, Z7
+	VMOVUPS     Z7, Z7
+	VPERMILPS   Z1, Z7, Z8
+	VMAXPS      Z8, Z0, Z8
+	VMULPS      Z8, Z7, Z7
+	VMOVUPS     Z7, Z7
+	VMOVUPS     Z8, K1, Z7
+	VMULPS      Z7, Z2, Z7
+	TESTQ       SI, SI
+	JZ          summed4
+	VPMOVZXBD   (R8)(R9*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VMOVUPS     Z8, Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z4
+	VPMOVZXBD   16(R8)(R9*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VMOVUPS     Z8, Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z5
+	VPMOVZXBD   32(R8)(R9*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VMOVUPS     Z8, Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z6
+	VPMOVZXBD   48(R8)(R9*1), Z8
+	VCVTDQ2PS   Z8, Z8
+	VMOVUPS     Z8, Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z7
+
+summed4:
+	VMOVUPS Z4, (AX)(R9*4)
+	VMOVUPS Z5, 64(AX)(R9*4)
+	VMOVUPS Z6, 128(AX)(R9*4)
+	VMOVUPS Z7, 192(AX)(R9*4)
+	ADDQ    $0x00000040, R9
+	LEAQ    16(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXBD   (BX)(R9*1), Z4
+	VCVTDQ2PS   Z4, Z4
+	VMOVUPS     Z4, Z4
+	VPERMILPS   Z1, Z4, Z5
+	VMAXPS      Z5, Z0, Z5
+	VMULPS      Z5, Z4, Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z5, K1, Z4
+	VMULPS      Z4, Z2, Z4
+	TESTQ       SI, SI
+	JZ          summed1
+	VPMOVZXBD   (R8)(R9*1), Z5
+	VCVTDQ2PS   Z5, Z5
+	VMOVUPS     Z5, Z5
+	VPERMILPS   Z1, Z5, Z6
+	VMAXPS      Z6, Z0, Z6
+	VMULPS      Z6, Z5, Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z6, K1, Z5
+	VFMADD231PS Z5, Z3, Z4
+
+summed1:
+	VMOVUPS Z4, (AX)(R9*4)
+	ADDQ    $0x00000010, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func storePairsUint8AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·storePairsUint8AVX512(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	VMULPS      64(BX)(R9*4), Z0, Z3
+	VMULPS      128(BX)(R9*4), Z0, Z4
+	VMULPS      192(BX)(R9*4), Z0, Z5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+	VFMADD231PS 64(R8)(R9*4), Z1, Z3
+	VFMADD231PS 128(R8)(R9*4), Z1, Z4
+	VFMADD231PS 192(R8)(R9*4), Z1, Z5
+
+summed4:
+	VBROADCASTSS whiteUint8<>+0(SB), Z6
+	VMINPS       Z2, Z6, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKSSDW    Z3, Z2, Z2
+	VPACKSSDW    Z5, Z4, Z3
+	VPACKUSWB    Z3, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (AX)(R9*1)
+	ADDQ         $0x00000040, R9
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JL           block4
+	CMPQ         R9, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+
+summed1:
+	VBROADCASTSS whiteUint8<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKSSDW    Z2, Z2, Z2
+	VPACKUSWB    Z2, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      X2, (AX)(R9*1)
+	ADDQ         $0x00000010, R9
+	LEAQ         (R9), R11
+	CMPQ         R11, DI
+	JL           block1
+	CMPQ         R9, DI
+	JGE          done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func unweighPairsUint8AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·unweighPairsUint8AVX512(SB), $0-140
+	VBROADCASTSS floor+136(FP), Z0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X0
+	VMOVUPS      laneInFour<>+0(SB), Z1
+	VBROADCASTSS X0, Z0
+	VORPS        Z1, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	VMULPS      64(BX)(R9*4), Z0, Z3
+	VMULPS      128(BX)(R9*4), Z0, Z4
+	VMULPS      192(BX)(R9*4), Z0, Z5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+	VFMADD231PS 64(R8)(R9*4), Z1, Z3
+	VFMADD231PS 128(R8)(R9*4), Z1, Z4
+	VFMADD231PS 192(R8)(R9*4), Z1, Z5
+
+summed4:
+	VUNPCKHPS    Z5, Z4, Z6
+	VUNPCKHPS    Z3, Z2, Z7
+	VUNPCKHPD    Z6, Z7, Z6
+	VXORPS       Z7, Z7, Z7
+	VCMPPS       $0x00, Z7, Z6, K2
+	VBROADCASTSS unit<>+0(SB), Z8
+	VDIVPS       Z6, Z8, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K2, Z6
+	VPERMILPS    $0x00, Z6, Z7
+	VMULPS       Z2, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z2, K1, Z7
+	VPERMILPS    $0x55, Z6, Z2
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z3, K1, Z2
+	VPERMILPS    $0xaa, Z6, Z3
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K1, Z3
+	VPERMILPS    $0xff, Z6, Z4
+	VMULPS       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, K1, Z4
+	VBROADCASTSS whiteUint8<>+0(SB), Z5
+	VMINPS       Z7, Z5, Z6
+	VCVTPS2DQ    Z6, Z6
+	VMINPS       Z2, Z5, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z5, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z5, Z4
+	VCVTPS2DQ    Z4, Z4
+	VPACKSSDW    Z2, Z6, Z2
+	VPACKSSDW    Z4, Z3, Z3
+	VPACKUSWB    Z3, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (AX)(R9*1)
+	ADDQ         $0x00000040, R9
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JL           block4
+	CMPQ         R9, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+
+summed1:
+	VUNPCKHPS    Z2, Z2, Z3
+	VUNPCKHPS    Z2, Z2, Z4
+	VUNPCKHPD    Z3, Z4, Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K2
+	VBROADCASTSS unit<>+0(SB), Z5
+	VDIVPS       Z3, Z5, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K2, Z3
+	VPERMILPS    $0x00, Z3, Z3
+	VMULPS       Z2, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VBROADCASTSS whiteUint8<>+0(SB), Z2
+	VMINPS       Z3, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKSSDW    Z2, Z2, Z2
+	VPACKUSWB    Z2, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      X2, (AX)(R9*1)
+	ADDQ         $0x00000010, R9
+	LEAQ         (R9), R11
+	CMPQ         R11, DI
+	JL           block1
+	CMPQ         R9, DI
+	JGE          done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func loadPairsUint16AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·loadPairsUint16AVX512(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXWD   (BX)(R9*2), Z2
+	VCVTDQ2PS   Z2, Z2
+	VMULPS      Z2, Z0, Z2
+	VPMOVZXWD   32(BX)(R9*2), Z3
+	VCVTDQ2PS   Z3, Z3
+	VMULPS      Z3, Z0, Z3
+	VPMOVZXWD   64(BX)(R9*2), Z4
+	VCVTDQ2PS   Z4, Z4
+	VMULPS      Z4, Z0, Z4
+	VPMOVZXWD   96(BX)(R9*2), Z5
+	VCVTDQ2PS   Z5, Z5
+	VMULPS      Z5, Z0, Z5
+	TESTQ       SI, SI
+	JZ          summed4
+	VPMOVZXWD   (R8)(R9*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z2
+	VPMOVZXWD   32(R8)(R9*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z3
+	VPMOVZXWD   64(R8)(R9*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z4
+	VPMOVZXWD   96(R8)(R9*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VFMADD231PS Z6, Z1, Z5
+
+summed4:
+	VMOVUPS Z2, (AX)(R9*4)
+	VMOVUPS Z3, 64(AX)(R9*4)
+	VMOVUPS Z4, 128(AX)(R9*4)
+	VMOVUPS Z5, 192(AX)(R9*4)
+	ADDQ    $0x00000040, R9
+	LEAQ    16(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXWD   (BX)(R9*2), Z2
+	VCVTDQ2PS   Z2, Z2
+	VMULPS      Z2, Z0, Z2
+	TESTQ       SI, SI
+	JZ          summed1
+	VPMOVZXWD   (R8)(R9*2), Z3
+	VCVTDQ2PS   Z3, Z3
+	VFMADD231PS Z3, Z1, Z2
+
+summed1:
+	VMOVUPS Z2, (AX)(R9*4)
+	ADDQ    $0x00000010, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func weighPairsUint16AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·weighPairsUint16AVX512(SB), $0-140
+	VBROADCASTSS floor+136(FP), Z0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (DI)(SI*4), Z3
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXWD   (BX)(R9*2), Z4
+	VCVTDQ2PS   Z4, Z4
+	VMOVUPS     Z4, Z4
+	VPERMILPS   Z1, Z4, Z5
+	VMAXPS      Z5, Z0, Z5
+	VMULPS      Z5, Z4, Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z5, K1, Z4
+	VMULPS      Z4, Z2, Z4
+	VPMOVZXWD   32(BX)(R9*2), Z5
+	VCVTDQ2PS   Z5, Z5
+	VMOVUPS     Z5, Z5
+	VPERMILPS   Z1, Z5, Z6
+	VMAXPS      Z6, Z0, Z6
+	VMULPS      Z6, Z5, Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z6, K1, Z5
+	VMULPS      Z5, Z2, Z5
+	VPMOVZXWD   64(BX)(R9*2), Z6
+	VCVTDQ2PS   Z6, Z6
+	VMOVUPS     Z6, Z6
+	VPERMILPS   Z1, Z6, Z7
+	VMAXPS      Z7, Z0, Z7
+	VMULPS      Z7, Z6, Z6
+	VMOVUPS     Z6, Z6
+	VMOVUPS     Z7, K1, Z6
+	VMULPS      Z6, Z2, Z6
+	VPMOVZXWD   96(BX)(R9*2), Z7
+	VCVTDQ2PS   Z7, Z7
+	VMOVUPS     Z7, Z7
+	VPERMILPS   Z1, Z7, Z8
+	VMAXPS      Z8, Z0, Z8
+	VMULPS      Z8, Z7, Z7
+	VMOVUPS     Z7, Z7
+	VMOVUPS     Z8, K1, Z7
+	VMULPS      Z7, Z2, Z7
+	TESTQ       SI, SI
+	JZ          summed4
+	VPMOVZXWD   (R8)(R9*2), Z8
+	VCVTDQ2PS   Z8, Z8
+	VMOVUPS     Z8, Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z4
+	VPMOVZXWD   32(R8)(R9*2), Z8
+	VCVTDQ2PS   Z8, Z8
+	VMOVUPS     Z8, Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z5
+	VPMOVZXWD   64(R8)(R9*2), Z8
+	VCVTDQ2PS   Z8, Z8
+	VMOVUPS     Z8, Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z6
+	VPMOVZXWD   96(R8)(R9*2), Z8
+	VCVTDQ2PS   Z8, Z8
+	VMOVUPS     Z8, Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z7
+
+summed4:
+	VMOVUPS Z4, (AX)(R9*4)
+	VMOVUPS Z5, 64(AX)(R9*4)
+	VMOVUPS Z6, 128(AX)(R9*4)
+	VMOVUPS Z7, 192(AX)(R9*4)
+	ADDQ    $0x00000040, R9
+	LEAQ    16(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VPMOVZXWD   (BX)(R9*2), Z4
+	VCVTDQ2PS   Z4, Z4
+	VMOVUPS     Z4, Z4
+	VPERMILPS   Z1, Z4, Z5
+	VMAXPS      Z5, Z0, Z5
+	VMULPS      Z5, Z4, Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z5, K1, Z4
+	VMULPS      Z4, Z2, Z4
+	TESTQ       SI, SI
+	JZ          summed1
+	VPMOVZXWD   (R8)(R9*2), Z5
+	VCVTDQ2PS   Z5, Z5
+	VMOVUPS     Z5, Z5
+	VPERMILPS   Z1, Z5, Z6
+	VMAXPS      Z6, Z0, Z6
+	VMULPS      Z6, Z5, Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z6, K1, Z5
+	VFMADD231PS Z5, Z3, Z4
+
+summed1:
+	VMOVUPS Z4, (AX)(R9*4)
+	ADDQ    $0x00000010, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func storePairsUint16AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512BW, AVX512F, CMOV
+TEXT ·storePairsUint16AVX512(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	VMULPS      64(BX)(R9*4), Z0, Z3
+	VMULPS      128(BX)(R9*4), Z0, Z4
+	VMULPS      192(BX)(R9*4), Z0, Z5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+	VFMADD231PS 64(R8)(R9*4), Z1, Z3
+	VFMADD231PS 128(R8)(R9*4), Z1, Z4
+	VFMADD231PS 192(R8)(R9*4), Z1, Z5
+
+summed4:
+	VBROADCASTSS whiteUint16<>+0(SB), Z6
+	VMINPS       Z2, Z6, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKUSDW    Z3, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (AX)(R9*2)
+	VPACKUSDW    Z5, Z4, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(AX)(R9*2)
+	ADDQ         $0x00000040, R9
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JL           block4
+	CMPQ         R9, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+
+summed1:
+	VBROADCASTSS whiteUint16<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKUSDW    Z2, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Y2, (AX)(R9*2)
+	ADDQ         $0x00000010, R9
+	LEAQ         (R9), R11
+	CMPQ         R11, DI
+	JL           block1
+	CMPQ         R9, DI
+	JGE          done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func unweighPairsUint16AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·unweighPairsUint16AVX512(SB), $0-140
+	VBROADCASTSS floor+136(FP), Z0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X0
+	VMOVUPS      laneInFour<>+0(SB), Z1
+	VBROADCASTSS X0, Z0
+	VORPS        Z1, Z0, Z0
+	VCVTDQ2PS    Z0, Z0
+	VCVTDQ2PS    Z1, Z1
+	VCMPPS       $0x00, Z1, Z0, K1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	VMULPS      64(BX)(R9*4), Z0, Z3
+	VMULPS      128(BX)(R9*4), Z0, Z4
+	VMULPS      192(BX)(R9*4), Z0, Z5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+	VFMADD231PS 64(R8)(R9*4), Z1, Z3
+	VFMADD231PS 128(R8)(R9*4), Z1, Z4
+	VFMADD231PS 192(R8)(R9*4), Z1, Z5
+
+summed4:
+	VUNPCKHPS    Z5, Z4, Z6
+	VUNPCKHPS    Z3, Z2, Z7
+	VUNPCKHPD    Z6, Z7, Z6
+	VXORPS       Z7, Z7, Z7
+	VCMPPS       $0x00, Z7, Z6, K2
+	VBROADCASTSS unit<>+0(SB), Z8
+	VDIVPS       Z6, Z8, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z7, K2, Z6
+	VPERMILPS    $0x00, Z6, Z7
+	VMULPS       Z2, Z7, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z2, K1, Z7
+	VPERMILPS    $0x55, Z6, Z2
+	VMULPS       Z3, Z2, Z2
+	VMOVUPS      Z2, Z2
+	VMOVUPS      Z3, K1, Z2
+	VPERMILPS    $0xaa, Z6, Z3
+	VMULPS       Z4, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K1, Z3
+	VPERMILPS    $0xff, Z6, Z4
+	VMULPS       Z5, Z4, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z5, K1, Z4
+	VBROADCASTSS whiteUint16<>+0(SB), Z5
+	VMINPS       Z7, Z5, Z6
+	VCVTPS2DQ    Z6, Z6
+	VMINPS       Z2, Z5, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z5, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z5, Z4
+	VCVTPS2DQ    Z4, Z4
+	VPACKUSDW    Z2, Z6, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z5
+	VPERMD       Z2, Z5, Z2
+	VMOVUPS      Z2, (AX)(R9*2)
+	VPACKUSDW    Z4, Z3, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(AX)(R9*2)
+	ADDQ         $0x00000040, R9
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JL           block4
+	CMPQ         R9, DI
+	JGE          done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+
+summed1:
+	VUNPCKHPS    Z2, Z2, Z3
+	VUNPCKHPS    Z2, Z2, Z4
+	VUNPCKHPD    Z3, Z4, Z3
+	VXORPS       Z4, Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K2
+	VBROADCASTSS unit<>+0(SB), Z5
+	VDIVPS       Z3, Z5, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z4, K2, Z3
+	VPERMILPS    $0x00, Z3, Z3
+	VMULPS       Z2, Z3, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z2, K1, Z3
+	VBROADCASTSS whiteUint16<>+0(SB), Z2
+	VMINPS       Z3, Z2, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKUSDW    Z2, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Y2, (AX)(R9*2)
+	ADDQ         $0x00000010, R9
+	LEAQ         (R9), R11
+	CMPQ         R11, DI
+	JL           block1
+	CMPQ         R9, DI
+	JGE          done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func loadPairsFloat32AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·loadPairsFloat32AVX512(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	VMULPS      64(BX)(R9*4), Z0, Z3
+	VMULPS      128(BX)(R9*4), Z0, Z4
+	VMULPS      192(BX)(R9*4), Z0, Z5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+	VFMADD231PS 64(R8)(R9*4), Z1, Z3
+	VFMADD231PS 128(R8)(R9*4), Z1, Z4
+	VFMADD231PS 192(R8)(R9*4), Z1, Z5
+
+summed4:
+	VMOVUPS Z2, (AX)(R9*4)
+	VMOVUPS Z3, 64(AX)(R9*4)
+	VMOVUPS Z4, 128(AX)(R9*4)
+	VMOVUPS Z5, 192(AX)(R9*4)
+	ADDQ    $0x00000040, R9
+	LEAQ    16(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+
+summed1:
+	VMOVUPS Z2, (AX)(R9*4)
+	ADDQ    $0x00000010, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func weighPairsFloat32AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV
+TEXT ·weighPairsFloat32AVX512(SB), $0-140
+	VBROADCASTSS floor+136(FP), Z0
+	MOVQ         channels+128(FP), AX
+	DECQ         AX
+	VMOVQ        AX, X1
+	VMOVUPS      laneInFour<>+0(SB), Z2
+	VBROADCASTSS X1, Z1
+	VORPS        Z2, Z1, Z1
+	VCVTDQ2PS    Z1, Z3
+	VCVTDQ2PS    Z2, Z2
+	VCMPPS       $0x00, Z2, Z3, K1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         rows_base+32(FP), CX
+	MOVQ         rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z2
+	VBROADCASTSS (DI)(SI*4), Z3
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMOVUPS     (BX)(R9*4), Z4
+	VPERMILPS   Z1, Z4, Z5
+	VMAXPS      Z5, Z0, Z5
+	VMULPS      Z5, Z4, Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z5, K1, Z4
+	VMULPS      Z4, Z2, Z4
+	VMOVUPS     64(BX)(R9*4), Z5
+	VPERMILPS   Z1, Z5, Z6
+	VMAXPS      Z6, Z0, Z6
+	VMULPS      Z6, Z5, Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z6, K1, Z5
+	VMULPS      Z5, Z2, Z5
+	VMOVUPS     128(BX)(R9*4), Z6
+	VPERMILPS   Z1, Z6, Z7
+	VMAXPS      Z7, Z0, Z7
+	VMULPS      Z7, Z6, Z6
+	VMOVUPS     Z6, Z6
+	VMOVUPS     Z7, K1, Z6
+	VMULPS      Z6, Z2, Z6
+	VMOVUPS     192(BX)(R9*4), Z7
+	VPERMILPS   Z1, Z7, Z8
+	VMAXPS      Z8, Z0, Z8
+	VMULPS      Z8, Z7, Z7
+	VMOVUPS     Z7, Z7
+	VMOVUPS     Z8, K1, Z7
+	VMULPS      Z7, Z2, Z7
+	TESTQ       SI, SI
+	JZ          summed4
+	VMOVUPS     (R8)(R9*4), Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z4
+	VMOVUPS     64(R8)(R9*4), Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z5
+	VMOVUPS     128(R8)(R9*4), Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z6
+	VMOVUPS     192(R8)(R9*4), Z8
+	VPERMILPS   Z1, Z8, Z9
+	VMAXPS      Z9, Z0, Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     Z8, Z8
+	VMOVUPS     Z9, K1, Z8
+	VFMADD231PS Z8, Z3, Z7
+
+summed4:
+	VMOVUPS Z4, (AX)(R9*4)
+	VMOVUPS Z5, 64(AX)(R9*4)
+	VMOVUPS Z6, 128(AX)(R9*4)
+	VMOVUPS Z7, 192(AX)(R9*4)
+	ADDQ    $0x00000040, R9
+	LEAQ    16(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMOVUPS     (BX)(R9*4), Z4
+	VPERMILPS   Z1, Z4, Z5
+	VMAXPS      Z5, Z0, Z5
+	VMULPS      Z5, Z4, Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z5, K1, Z4
+	VMULPS      Z4, Z2, Z4
+	TESTQ       SI, SI
+	JZ          summed1
+	VMOVUPS     (R8)(R9*4), Z5
+	VPERMILPS   Z1, Z5, Z6
+	VMAXPS      Z6, Z0, Z6
+	VMULPS      Z6, Z5, Z5
+	VMOVUPS     Z5, Z5
+	VMOVUPS     Z6, K1, Z5
+	VFMADD231PS Z5, Z3, Z4
+
+summed1:
+	VMOVUPS Z4, (AX)(R9*4)
+	ADDQ    $0x00000010, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
+	VZEROUPPER
+	RET
+
+// func storePairsFloat32AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·storePairsFloat32AVX512(SB), $0-140
+	MOVQ dst_base+0(FP), AX
+	MOVQ rows_base+32(FP), CX
+	MOVQ rows_len+40(FP), DX
+
+row:
+	MOVLQSX      (CX), BX
+	MOVLQSX      4(CX), SI
+	LEAQ         -1(SI), SI
+	MOVQ         first+104(FP), DI
+	SUBQ         DI, BX
+	MOVQ         runs_base+80(FP), DI
+	IMUL3Q       $+24, BX, BX
+	LEAQ         (DI)(BX*1), BX
+	MOVQ         weights_base+56(FP), DI
+	MOVLQSX      8(CX), R8
+	LEAQ         (DI)(R8*4), DI
+	IMUL3Q       $+24, SI, R8
+	LEAQ         (BX)(R8*1), R8
+	MOVQ         at+112(FP), R9
+	MOVQ         (BX), BX
+	ADDQ         R9, BX
+	MOVQ         at+112(FP), R9
+	MOVQ         (R8), R8
+	ADDQ         R9, R8
+	VBROADCASTSS (DI), Z0
+	VBROADCASTSS (DI)(SI*4), Z1
+	MOVQ         n+120(FP), DI
+	XORQ         R9, R9
+	MOVQ         DI, R10
+	SUBQ         $0x00000040, R10
+	JL           shorter4
+	LEAQ         16(R9), R11
+	CMPQ         R11, DI
+	JGE          shorter4
+
+block4:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	VMULPS      64(BX)(R9*4), Z0, Z3
+	VMULPS      128(BX)(R9*4), Z0, Z4
+	VMULPS      192(BX)(R9*4), Z0, Z5
+	TESTQ       SI, SI
+	JZ          summed4
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+	VFMADD231PS 64(R8)(R9*4), Z1, Z3
+	VFMADD231PS 128(R8)(R9*4), Z1, Z4
+	VFMADD231PS 192(R8)(R9*4), Z1, Z5
+
+summed4:
+	VMOVUPS Z2, (AX)(R9*4)
+	VMOVUPS Z3, 64(AX)(R9*4)
+	VMOVUPS Z4, 128(AX)(R9*4)
+	VMOVUPS Z5, 192(AX)(R9*4)
+	ADDQ    $0x00000040, R9
+	LEAQ    16(R9), R11
+	CMPQ    R11, DI
+	JL      block4
+	CMPQ    R9, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R10
+	SUBQ $0x00000010, R10
+	JL   shorter1
+	LEAQ (R9), R11
+	CMPQ R11, DI
+	JGE  shorter1
+
+block1:
+	CMPQ        R9, R10
+	CMOVQGT     R10, R9
+	VMULPS      (BX)(R9*4), Z0, Z2
+	TESTQ       SI, SI
+	JZ          summed1
+	VFMADD231PS (R8)(R9*4), Z1, Z2
+
+summed1:
+	VMOVUPS Z2, (AX)(R9*4)
+	ADDQ    $0x00000010, R9
+	LEAQ    (R9), R11
+	CMPQ    R11, DI
+	JL      block1
+	CMPQ    R9, DI
+	JGE     done
+
+shorter1:
+done:
+	MOVQ stride+24(FP), BX
+	ADDQ BX, AX
+	ADDQ $+12, CX
+	DECQ DX
+	JNZ  row
 	VZEROUPPER
 	RET
 

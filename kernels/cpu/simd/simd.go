@@ -57,8 +57,9 @@ type Set struct {
 	// product is indexed by channels - 1.
 	product [4]productFunc
 	stretch stretchFunc
-	// cascade is indexed by raster.Sample - 1, and whether it weighs.
-	cascade [3][2]cascadeFunc
+	// These are indexed by raster.Sample - 1, and whether there is alpha.
+	loadPairs, storePairs [3][2]pairsFunc
+	cascade               [3][2]cascadeFunc
 	// movers is indexed by a pixel's bytes, and bilinear by raster.Sample - 1, channels - 1 and whether it weighs.
 	movers   [17]mover
 	bilinear [3][4][2]bilinearFunc
