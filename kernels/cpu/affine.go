@@ -12,12 +12,12 @@ func newAffine(routines *simd.Set, op kernels.Affine, in raster.Format) primitiv
 	case !op.Copies():
 		return &affineGather{m, newEnds(routines, op.Ends, in)}
 	case op.X.PerColumn == kernels.OnePixel && op.X.PerRow == 0 && op.Y.PerColumn == 0 && op.Y.PerRow == kernels.OnePixel:
-		return shift{op, in.Channels}
+		return &shift{affineCopy{m, routines}}
 	}
 	return &affineCopy{m, routines}
 }
 
-// affineMap is what the forms of [kernels.Affine] that turn the image share.
+// affineMap is what the forms of [kernels.Affine] share.
 type affineMap struct {
 	op   kernels.Affine
 	from raster.Format

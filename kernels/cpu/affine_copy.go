@@ -9,33 +9,20 @@ import (
 
 // shift runs a [kernels.Affine] that copies a rectangle as it lies. It joins the pass
 // of its input, of which only that rectangle is then made.
-type shift struct {
-	op       kernels.Affine
-	channels int
-}
+type shift struct{ affineCopy }
 
-func (p shift) reads(out rect) rect {
+func (p *shift) reads(out rect) rect {
 	return rect{p.op.X.Reach(out.x, out.y), p.op.Y.Reach(out.x, out.y)}
 }
 
 // shape counts a small rectangle as no work, since the planner would charge for all of the input.
-func (p shift) shape() shape {
+func (p *shift) shape() shape {
 	const cost = 2
 	s := shape{samples: math.MaxInt32, rows: kernels.BandAlign, fewestRows: 1}
-	if cost*int64(p.op.Width)*int64(p.op.Height)*int64(p.channels) >= threadCost {
+	if cost*int64(p.op.Width)*int64(p.op.Height)*int64(p.from.Channels) >= threadCost {
 		s.cost = cost
 	}
 	return s
-}
-
-func (shift) scratchBytes(rect) int64 { return 0 }
-
-func (p shift) run(_ *scratch, dst view, inputs []view) error {
-	from := p.reads(dst.rect)
-	for i := range dst.y.Len() {
-		copy(dst.row(dst.y.Lo+i, dst.x), inputs[0].row(from.y.Lo+i, from.x))
-	}
-	return nil
 }
 
 // affineCopy runs any other [kernels.Affine] that copies.

@@ -29,14 +29,15 @@ func (s *Set) Move(dst []byte, stride, width, height int, src []byte, from Walk,
 		}
 		return
 	}
-	for y := range height {
-		switch row := dst[to.at(0, y):][:width*pixel]; {
+	bytes, reverses := width*pixel, from.PerColumn == -pixel && width >= pixelsInVector(pixel)
+	for at, start := to.Start, from.Start; height > 0; at, start, height = at+to.PerRow, start+from.PerRow, height-1 {
+		switch row := dst[at : at+bytes]; {
 		case from.PerColumn == pixel:
-			copy(row, src[from.at(0, y):])
-		case from.PerColumn == -pixel && width >= pixelsInVector(pixel):
-			m.reverse(row, src[from.at(width-1, y):], width)
+			copy(row, src[start:start+bytes])
+		case reverses:
+			m.reverse(row, src[start+pixel-bytes:], width)
 		default:
-			m.step(row, src, from.at(0, y), from.PerColumn)
+			m.step(row, src, start, from.PerColumn)
 		}
 	}
 }
