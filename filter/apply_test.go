@@ -153,6 +153,8 @@ func TestUnusableImagesAreErrors(t *testing.T) {
 		"empty":       {image.NewGray(image.Rectangle{}), fault.ErrParameter},
 		"short":       {&image.Gray{Pix: make([]byte, 5), Stride: 3, Rect: image.Rect(0, 0, 3, 2)}, fault.ErrParameter},
 		"short plane": {short, fault.ErrParameter},
+		"no pixels":   {&image.Gray16{Stride: 2 << 20, Rect: image.Rect(0, 0, 1<<20, 1<<20)}, fault.ErrParameter},
+		"cut off":     {&image.Gray16{Pix: make([]byte, 256)[:200], Stride: 128, Rect: image.Rect(0, 0, 64, 2)}, fault.ErrParameter},
 		"endless":     {image.White, fault.ErrTooLarge},
 		"vast":        {image.Rect(0, 0, 1<<20, 1<<20), fault.ErrTooLarge},
 	} {

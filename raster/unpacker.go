@@ -28,6 +28,8 @@ func NewUnpacker(img image.Image) *Unpacker {
 func unpackerOf(img image.Image) *Unpacker {
 	unpacker := func(channels int, sample Sample, alpha Alpha, row func(dst []byte, x, y int)) *Unpacker {
 		r := img.Bounds()
+		// Planes that end too soon panic here, before memory is found for all that the bounds claim.
+		row(make([]byte, channels*sample.Size()), r.Max.X-1, r.Max.Y-1)
 		return &Unpacker{formatOf(r, channels, sample, alpha), r.Min, row}
 	}
 	switch s := img.(type) {
