@@ -100,11 +100,11 @@ kernels: $(call own,$(NVCC))
 peers: $(call own,$(PYTHON) $(VIPS))
 
 bench: build peers $(call own,$(PHOTO))
-	go run ./bench -suite cpu,command,batch,sparse-cpu,sums-cpu,fft-cpu,auto-cpu,order-cpu,minplus-cpu -python $(PYTHON) -vips $(VIPS) -photo $(PHOTO) $(BENCHFLAGS)
+	go run ./bench -suite cpu,command,batch,sparse-cpu,sums-cpu,fft-cpu,auto-cpu,order-cpu,minplus-cpu,effects -python $(PYTHON) -vips $(VIPS) -photo $(PHOTO) $(BENCHFLAGS)
 
 # Runs the python3 on PATH, which must have CuPy and OpenCV.
-bench-gpu: $(call own,$(PHOTO))
-	go run ./bench -suite gpu,sparse-gpu,sums-gpu,fft-gpu,auto-gpu,order-gpu,minplus-gpu -photo $(PHOTO) $(BENCHFLAGS)
+bench-gpu: build $(call own,$(PHOTO))
+	go run ./bench -suite gpu,sparse-gpu,sums-gpu,fft-gpu,auto-gpu,order-gpu,minplus-gpu,devices -photo $(PHOTO) $(BENCHFLAGS)
 
 $(TOOLS)/lint/bin/golangci-lint:
 	$(call install,lint,$(LINT_PACKAGES))

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"image"
-	"image/color"
 	"time"
 
 	"github.com/disintegration/imaging"
@@ -13,34 +12,6 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// goImage is a picture as one of the types that Go's decoders return.
-type goImage struct {
-	picture
-	convert func(*image.NRGBA) image.Image
-}
-
-func goImages(width, height int) []goImage {
-	named := func(name string) picture { return rgba8().showing(squares, name).sized(width, height) }
-	same := func(m *image.NRGBA) image.Image { return m }
-	return []goImage{
-		{named("NRGBA"), same},
-		{named("NRGBA").withVaryingAlpha(), same},
-		{named("RGBA"), func(m *image.NRGBA) image.Image { return (*image.RGBA)(m) }},
-		{named("YCbCr"), subsampled},
-	}
-}
-
-func subsampled(m *image.NRGBA) image.Image {
-	planes := image.NewYCbCr(m.Rect, image.YCbCrSubsampleRatio420)
-	for y := range m.Rect.Dy() {
-		for x := range m.Rect.Dx() {
-			p, c := m.NRGBAAt(x, y), planes.COffset(x, y)
-			planes.Y[planes.YOffset(x, y)], planes.Cb[c], planes.Cr[c] = color.RGBToYCbCr(p.R, p.G, p.B)
-		}
-	}
-	return planes
-}
-
 // effectsSuite times the public calls of package effects beside imaging's, each with the image that it allocates.
 func effectsSuite() suite {
 	var rows []row
@@ -48,7 +19,8 @@ func effectsSuite() suite {
 		width, height int
 		times         float64
 	}{{4096, 4096, 30}, {4001, 3001, 30}, {64, 64, 5}} {
-		for _, in := range goImages(size.width, size.height) {
+		for _, in := range append(decodedPictures(), rgba8().heldIn("NRGBA")) {
+			in = in.sized(size.width, size.height)
 			for _, sigma := range sigmas() {
 				rows = append(rows, effectRow(fmt.Sprint("Blur ", sigma), in, sigma, effects.Blur, imaging.Blur, faster(size.times, "imaging")))
 			}
@@ -60,7 +32,7 @@ func effectsSuite() suite {
 	return suite{open: openCPU, turn: 200 * time.Millisecond, patience: time.Second, rows: rows}
 }
 
-func otherEffectRows(in goImage) []row {
+func otherEffectRows(in picture) []row {
 	sobel := [9]float64{-1, 0, 1, -2, 0, 2, -1, 0, 1}
 	var binomial [25]float64
 	for i := range binomial {
@@ -85,7 +57,7 @@ func with[P effectParameter](convolve func(image.Image, P, *effects.ConvolveOpti
 	return func(img image.Image, kernel P) *image.NRGBA { return convolve(img, kernel, &options) }
 }
 
-func effectRow[P effectParameter](work string, in goImage, parameter P, ours, theirs effectCall[P], targets ...target) row {
+func effectRow[P effectParameter](work string, in picture, parameter P, ours, theirs effectCall[P], targets ...target) row {
 	limit := tolerance{worst: 1.001, mean: 0.25}
 	if in.varyingAlpha {
 		// Blur's bound is 2. Sharpen can raise alpha, and with it the premultiplied difference.
@@ -93,7 +65,7 @@ func effectRow[P effectParameter](work string, in goImage, parameter P, ours, th
 	}
 	calling := func(name string, call effectCall[P]) entrant {
 		return entrant{name, limit, func(_ context.Context, s *session, p picture) (*runner, error) {
-			src := in.convert(s.pixels(p).Std().(*image.NRGBA))
+			src := s.decoded(p)
 			var out *image.NRGBA
 			return goRunner(func() error {
 				out = call(src, parameter)
@@ -101,5 +73,5 @@ func effectRow[P effectParameter](work string, in goImage, parameter P, ours, th
 			}, func() (*raster.Image, error) { return raster.From(out) }), nil
 		}}
 	}
-	return row{work, in.picture, calling("gpuimg", ours), copyFloor(parsed(blur(0)), hostCopy), []entrant{calling("imaging", theirs)}, targets}
+	return row{work, in, calling("gpuimg", ours), copyFloor(parsed(blur(0)), hostCopy), []entrant{calling("imaging", theirs)}, targets}
 }

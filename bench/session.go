@@ -96,6 +96,14 @@ func (s *session) pixels(in picture) *raster.Image {
 	return s.image
 }
 
+// decoded returns in as the Go type that holds it.
+func (s *session) decoded(in picture) image.Image {
+	if m := s.pixels(in); in.holder != "YCbCr" {
+		return m.Std()
+	}
+	return s.planes
+}
+
 // share returns the path of a file of in's samples. Peers do not weight by
 // alpha, so they get colour already multiplied by it.
 func (s *session) share(in picture) (string, error) {

@@ -55,13 +55,17 @@ func gpuSurvey() suite {
 	})
 }
 
-// goSurvey times [filter.Apply], which plans and allocates, on what Go's decoders return.
-func goSurvey() suite {
-	s := suite{open: openCPU, turn: 10 * time.Millisecond, patience: 100 * time.Millisecond}
+// decodedPictures are what Go's decoders return.
+func decodedPictures() []picture {
 	opaque := rgba8()
 	opaque.Alpha = raster.Premultiplied
-	pictures := []picture{rgb8().heldIn("YCbCr"), opaque.heldIn("RGBA"), rgba8().withVaryingAlpha().heldIn("NRGBA")}
-	return crossing(s, pictures, func(t task, in picture) row {
+	return []picture{rgb8().heldIn("YCbCr"), opaque.heldIn("RGBA"), rgba8().heldIn("NRGBA").withVaryingAlpha()}
+}
+
+// goSurvey times [filter.Apply], which allocates its result.
+func goSurvey() suite {
+	s := suite{open: openCPU, turn: 10 * time.Millisecond, patience: 100 * time.Millisecond}
+	return crossing(s, decodedPictures(), func(t task, in picture) row {
 		plan, ok := t.job("").(planner)
 		if !ok {
 			return row{}
@@ -78,10 +82,7 @@ func applied(plan planner) entrant {
 		if err != nil {
 			return nil, err
 		}
-		src := s.pixels(in).Std()
-		if in.holder == "YCbCr" {
-			src = s.planes
-		}
+		src := s.decoded(in)
 		var dst image.Image
 		return goRunner(func() (err error) {
 			dst, err = filter.ApplyOn(ctx, s.device, src, f)
