@@ -20,13 +20,18 @@ type order struct {
 	nothing uint32
 }
 
-func flatRoutines() []routine {
-	var all []routine
-	for i, o := range []order{
+// orders has the least and then the greatest of each type.
+func orders() []order {
+	return []order{
 		{u8, "Least", asm.VPMINUB, math.MaxUint32}, {u8, "Greatest", asm.VPMAXUB, 0},
 		{u16, "Least", asm.VPMINUW, math.MaxUint32}, {u16, "Greatest", asm.VPMAXUW, 0},
 		{f32, "Least", asm.VMINPS, 0x7f800000}, {f32, "Greatest", asm.VMAXPS, 0xff800000},
-	} {
+	}
+}
+
+func flatRoutines() []routine {
+	var all []routine
+	for i, o := range orders() {
 		name, field := o.name+o.String(), fmt.Sprintf("orders[%d][%d]", i/2, i%2)
 		all = append(all,
 			routine{"rows" + name, field + ".rows", "func(dst []byte, rows [][]byte, ahead, own []byte, kept *[2][16]byte)", o.rows},

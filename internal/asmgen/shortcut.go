@@ -10,15 +10,16 @@ import (
 
 func shortcuts() []routine {
 	all := []routine{{"sharpenRow", "shortcuts.sharpenRow", "func(dst []byte, src []int16, weights []uint32, step int, ahead, original []byte, amount uint32)", sharpenRow}}
+	all = append(all, routine{"binarize", "shortcuts.binarize", "func(dst, src []byte, n int, level, high float32)", binarize})
 	for i, t := range []sample{u8, u16, f32} {
 		add := func(name, field, parameters string, body func(isa, sample)) {
 			all = append(all, routine{name + t.String(), fmt.Sprintf("shortcuts.%s[%d]", field, i), "func(dst, src []byte, n int, " + parameters + ")", func(v isa) { body(v, t) }})
 		}
 		add("unsharp", "unsharp", "blur []float32, channels int, amount, threshold float32", unsharp)
-		add("binarize", "binarize", "level, high float32", binarize)
 		add("weighPixels", "weigh", "channels int, floor float32", weighPixels)
 		add("gray", "gray", "weights *[3]float32", gray)
 		if t != f32 {
+			add("reach", "reach", "least, high uint32", reach)
 			add("grayAlpha", "grayAlpha", "weights *[3]float32", grayAlpha)
 		}
 	}
@@ -55,9 +56,24 @@ func unsharp(v isa, t sample) {
 	})
 }
 
-func binarize(v isa, t sample) {
+func binarize(v isa) {
 	level, high := v.broadcast(scalar("level")), v.broadcast(scalar("high"))
-	mapSamples(v, t, t, func(_ block, _ int, x vector) vector { return v.keep(v.compare(level, less, x), high) })
+	mapSamples(v, f32, f32, func(_ block, _ int, x vector) vector { return v.keep(v.compare(level, less, x), high) })
+}
+
+// reach needs no mask: what a sample lacks, kept to 1 and less 1, has all its bits set if it lacks nothing.
+func reach(v isa, t sample) {
+	lack, atMost, subtract, ones := asm.VPSUBUSB, asm.VPMINUB, asm.VPSUBB, uint32(0x01010101)
+	if t == u16 {
+		lack, atMost, subtract, ones = asm.VPSUBUSW, asm.VPMINUW, asm.VPSUBW, 0x00010001
+	}
+	dst, src, least, high, one := base("dst"), base("src"), v.broadcast(scalar("least")), v.broadcast(scalar("high")), v.splat("everyOne"+t.String(), ones)
+	overRow(integer("n"), v.bytes/int(t), []int{4, 1}, func(b block) {
+		b.prefetch(b.at(src, int(t), 0).Offset(lead), int(t))
+		v.store(each(b.vectors, func(k int) vector {
+			return v.apply(asm.VANDPS, high, v.apply(subtract, one, v.apply(atMost, one, v.apply(lack, b.at(src, int(t), k), least))))
+		}), b.at(dst, int(t), 0))
+	})
 }
 
 func weighPixels(v isa, t sample) {

@@ -78,7 +78,7 @@ func newFormula(routines *simd.Set, op kernels.Formula, inputs []raster.Format) 
 // values that this has for a pixel: one, if e is the same in every channel.
 func (p *formula) compile(e kernels.Expr) (register, width int) {
 	width = 1
-	if slices.ContainsFunc(e, func(in kernels.Instruction) bool { return in.Code == kernels.PushSample }) {
+	if readsSamples(e) {
 		width = p.op.Channels
 	}
 	var stack []int
@@ -93,6 +93,11 @@ func (p *formula) compile(e kernels.Expr) (register, width int) {
 		}
 	}
 	return stack[0], width
+}
+
+// readsSamples reports whether e can differ from channel to channel.
+func readsSamples(e kernels.Expr) bool {
+	return slices.ContainsFunc(e, func(in kernels.Instruction) bool { return in.Code == kernels.PushSample })
 }
 
 // asMix returns the step that does the work of the first instructions of e, and their number, which may be 0.

@@ -19,8 +19,8 @@ type gradient struct {
 // colourGradient is a gradient, other than an angle, that copies the last channel.
 type colourGradient struct{ kernels.Gradient }
 
-// foldAlphaCopies returns g with a [colourGradient] for each formula that puts an
-// image's alpha on its gradient. By itself, that would take as long as the gradient.
+// foldAlphaCopies returns g with a [colourGradient] or a [colourStencil] for each formula
+// that puts an image's alpha on its derivative. By itself, that would take as long again.
 func foldAlphaCopies(g *kernels.Graph) *kernels.Graph {
 	nodes := slices.Clone(g.Nodes)
 	for i, node := range g.Nodes {
@@ -32,6 +32,9 @@ func foldAlphaCopies(g *kernels.Graph) *kernels.Graph {
 		from := g.Nodes[node.Inputs[f.Colour[0].Input]]
 		if op, ok := from.Op.(kernels.Gradient); ok && op.Component != kernels.Angle && from.Inputs[0] == node.Inputs[0] {
 			nodes[i].Op, nodes[i].Inputs = colourGradient{op}, from.Inputs
+		}
+		if op, ok := from.Op.(kernels.Stencil); ok && canCopyAlpha(op) && from.Inputs[0] == node.Inputs[0] {
+			nodes[i].Op, nodes[i].Inputs = colourStencil{op}, from.Inputs
 		}
 	}
 	return &kernels.Graph{Nodes: nodes}

@@ -55,8 +55,8 @@ func (p counting) run(s *scratch, dst view, src []view) error {
 				countWords((*[math.MaxUint16 + 1]uint32)(counts), raster.Cast[uint16](row))
 			}
 		}
-		for k := range tables {
-			addCounts(counts, tables[k][:math.MaxUint8+1])
+		if p.format.Sample == raster.Uint8 {
+			tables.total((*[math.MaxUint8 + 1]uint32)(counts))
 		}
 	}
 	return nil
@@ -79,6 +79,12 @@ func (t *byteCounts) count(row []byte) {
 	}
 	for k, level := range row {
 		t[k][level]++
+	}
+}
+
+func (t *byteCounts) total(counts *[math.MaxUint8 + 1]uint32) {
+	for i := range counts {
+		counts[i] = t[0][i] + t[1][i] + t[2][i] + t[3][i] + t[4][i] + t[5][i] + t[6][i] + t[7][i]
 	}
 }
 
@@ -119,8 +125,8 @@ func (p choosing) scratchBytes(rect) int64 { return int64(p.format.RowBytes()) }
 
 func (p choosing) run(s *scratch, dst view, src []view) error {
 	counts := take[uint32](s, p.format.Width)
-	clear(counts)
-	for y := range p.format.Height {
+	copy(counts, raster.Cast[uint32](src[0].row(0, src[0].x)))
+	for y := 1; y < p.format.Height; y++ {
 		addCounts(counts, raster.Cast[uint32](src[0].row(y, src[0].x)))
 	}
 	raster.Cast[float32](dst.row(0, dst.x))[0] = p.op.Choose(counts)

@@ -14,6 +14,9 @@ func (s *stage) rowsToJoin(dst *view, src []view) int {
 			return 1
 		}
 	}
+	if _, inPieces := s.primitive.(*formula); !inPieces {
+		return dst.y.Len()
+	}
 	return formulaSamples / (dst.x.Len() * s.out.Channels)
 }
 
@@ -48,7 +51,11 @@ func (v *view) joined(rows span, group int) view {
 
 // isPointwise reports whether a primitive treats a pixel alike wherever it lies.
 func isPointwise(op kernels.Op) bool {
-	convert, converts := op.(kernels.Convert)
-	_, isFormula := op.(kernels.Formula)
-	return isFormula || converts && convert.Plain()
+	switch op := op.(type) {
+	case kernels.Formula, *linear, *paint:
+		return true
+	case kernels.Convert:
+		return op.Plain()
+	}
+	return false
 }

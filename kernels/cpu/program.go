@@ -33,7 +33,8 @@ func (d *Device) compile(g *kernels.Graph, mayNarrow bool) (*program, error) {
 	if g == nil || len(g.Nodes) < 2 {
 		return nil, fmt.Errorf("%w: the graph has no primitive", fault.ErrParameter)
 	}
-	stages, err := stagesOf(d.routines, foldMasks(d.routines, foldTables(foldAlphaCopies(foldNaNCopies(g))), mayNarrow))
+	folded := foldMasks(d.routines, foldTables(foldAlphaCopies(foldNaNCopies(g))), mayNarrow)
+	stages, err := stagesOf(d.routines, foldScalars(d.routines, foldSpectra(d.routines, folded), mayNarrow))
 	if err != nil {
 		return nil, err
 	}

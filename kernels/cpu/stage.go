@@ -75,6 +75,9 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newConvert(routines, op, in)
 	case kernels.Formula:
 		p = newFormula(routines, op, inputs)
+	case primitive:
+		// A fold made it.
+		p = op
 	case kernels.Separable:
 		p = newRimmed(routines, op, in)
 	case sharpening:
@@ -91,6 +94,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newAffine(routines, op, in)
 	case kernels.Stencil:
 		p = newStencil(routines, op, in)
+	case colourStencil:
+		p = newColourStencil(routines, op.Stencil, in)
 	case kernels.Tiled:
 		p = newTiled(routines, op, in)
 	case kernels.Gradient:
@@ -131,6 +136,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		return flatStages(routines, op.Flat, in, keptBy(in, true)), nil
 	case kernels.Bilateral:
 		p = newBilateral(routines, op, in)
+	case meanless:
+		return extremeStages(routines, in, out), nil
 	case kernels.Summary:
 		return summaryStages(routines, in, out), nil
 	default:

@@ -30,19 +30,45 @@ type stencil struct {
 	lines   int
 	// plain is set if opaque pixels can go without weighing.
 	plain *source
+	// copiesAlpha takes the last channel from the pixel itself.
+	copiesAlpha bool
+}
+
+// colourStencil is a stencil that copies the last channel.
+type colourStencil struct{ kernels.Stencil }
+
+// canCopyAlpha reports whether a stencil makes plain float32, and has the pixel itself in its only slab.
+func canCopyAlpha(op kernels.Stencil) bool {
+	slabs := slabsOf(op.Taps)
+	return op.Ends == kernels.Ends{Out: raster.Float32} && len(slabs) == 1 &&
+		slices.ContainsFunc(op.Taps, func(t kernels.Tap) bool { return t.DX == 0 && t.DY == 0 })
+}
+
+func newColourStencil(routines *simd.Set, op kernels.Stencil, in raster.Format) *stencil {
+	p := newStencil(routines, op, in)
+	p.copiesAlpha = true
+	return p
+}
+
+func slabsOf(taps []kernels.Tap) (slabs [][]kernels.Tap) {
+	first := 0
+	for i, t := range taps {
+		if t.DY >= taps[first].DY+slabRows || i > 0 && t.DY > taps[i-1].DY+simd.StencilRows {
+			slabs, first = append(slabs, taps[first:i]), i
+		}
+	}
+	return append(slabs, taps[first:])
 }
 
 func newStencil(routines *simd.Set, op kernels.Stencil, in raster.Format) *stencil {
 	p := &stencil{source: newSource(routines, op.Ends, in, op.Border), op: op}
-	first, sum := 0, 0.0
-	for i, t := range op.Taps {
-		if t.DY >= op.Taps[first].DY+slabRows || i > 0 && t.DY > op.Taps[i-1].DY+simd.StencilRows {
-			p.addSlab(op.Taps[first:i])
-			first = i
-		}
+	for _, taps := range slabsOf(op.Taps) {
+		p.addSlab(taps)
+	}
+	sum := 0.0
+	for _, t := range op.Taps {
 		sum += float64(t.Weight)
 	}
-	p.addSlab(op.Taps[first:])
 	if op.Weigh && op.Unweigh && in.Sample == raster.Uint8 && len(p.slabs) == 1 && math.Abs(sum-1) < 3e-7 {
 		p.plain = new(newSource(routines, kernels.Ends{Out: op.Out}, in, op.Border))
 	}
@@ -159,12 +185,26 @@ func (t *stencilTile) sum(from *source, windows []window, i int, wanted rowSet) 
 	}
 	if from.unweigh.Channels == 0 {
 		t.Stencil(t.results, lines, &t.strokes, t.out, ahead)
+		if t.copiesAlpha {
+			t.copyAlpha(lines)
+		}
 		return
 	}
 	t.Stencil(t.sums, lines, &t.strokes, raster.Float32, ahead)
 	for r, result := range t.results {
-		if wanted>>r&1 != 0 {
+		switch {
+		case wanted>>r&1 == 0:
+		case t.Fuses() && t.out.IsLevels() && t.format.Channels == raster.MaxChannels:
+			t.Unweigh(result, raster.Cast[float32](t.sums[r]), t.out)
+		default:
 			t.store(result, t.sums[r:], identity)
 		}
+	}
+}
+
+func (t *stencilTile) copyAlpha(lines [][]byte) {
+	for r, result := range t.results {
+		colour, own := raster.Cast[float32](result), raster.Cast[float32](lines[r-t.slabs[0].y.Lo])
+		t.WithAlpha(colour, colour, own[-t.slabs[0].x.Lo*t.format.Channels:], t.format.Channels)
 	}
 }

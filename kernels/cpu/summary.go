@@ -8,14 +8,14 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// tallySamples is the length of the pieces of rows that are summed in float32.
-const tallySamples = 2304
+// tallySamples is the size of the pieces that are summed in float32, which have at most tallyRows rows.
+const tallySamples, tallyRows = 2304, 32
 
 // summaryStages runs [kernels.Summary]. Tiles tally fixed pieces of rows, so
 // that neither is the input held nor does the mean depend on the threads.
 func summaryStages(routines *simd.Set, in, out raster.Format) []stage {
-	t := &tallies{newEnds(routines, kernels.Ends{}, in), in, tallySamples / in.Channels}
-	pieces := raster.Format{Width: ceilDiv(in.Width, t.pixels), Height: in.Height, Channels: len(tally{}), Sample: raster.Float64}
+	t := &tallies{newEnds(routines, kernels.Ends{}, in), in, tallySamples / in.Channels, min(max(tallySamples/in.RowSamples(), 1), tallyRows)}
+	pieces := raster.Format{Width: ceilDiv(in.Width, t.pixels), Height: ceilDiv(in.Height, t.rows), Channels: len(tally{}), Sample: raster.Float64}
 	return []stage{{primitive: t, out: pieces}, {primitive: total{pieces}, out: out}}
 }
 
@@ -35,14 +35,16 @@ func (t *tally) add(least, greatest, sum, count float64) {
 	t[simd.Count] += count
 }
 
-// tallies makes a pixel, which is a tally, of each piece of a row.
+// tallies makes a pixel, which is a tally, of each piece of a long row, or of several short rows.
 type tallies struct {
 	ends
-	format raster.Format
-	pixels int
+	format       raster.Format
+	pixels, rows int
 }
 
-func (p *tallies) reads(out rect) rect { return rect{scaled(out.x, p.pixels, p.format.Width), out.y} }
+func (p *tallies) reads(out rect) rect {
+	return rect{scaled(out.x, p.pixels, p.format.Width), scaled(out.y, p.rows, p.format.Height)}
+}
 
 func (p *tallies) shape() shape { return shape{samples: widestTile, rows: 16, fewestRows: 1, cost: 2} }
 
@@ -53,18 +55,35 @@ func (p *tallies) run(s *scratch, dst view, src []view) error {
 	lanes := take[float32](s, len(tally{})*simd.TallyLanes)
 	for y := dst.y.Lo; y < dst.y.Hi; y++ {
 		for i := dst.x.Lo; i < dst.x.Hi; i++ {
-			x := part(upTo(p.format.Width), i, p.pixels)
-			n := x.Len() * p.format.Channels
-			row[0] = src[0].row(y, x)
-			p.load(floats[:n], row, identity, 0)
-			for ; n%simd.TallyLanes != 0; n++ {
-				floats[n] = kernels.NoData
-			}
-			p.Tally(lanes, floats[:n])
-			*(*tally)(raster.Cast[float64](dst.row(y, span{Lo: i, Hi: i + 1}))) = p.merge(lanes)
+			x := span{Lo: i, Hi: i + 1}
+			p.Tally(lanes, p.gather(floats, row, src[0].crop(p.reads(rect{x, span{Lo: y, Hi: y + 1}}))))
+			*(*tally)(raster.Cast[float64](dst.row(y, x))) = p.merge(lanes)
 		}
 	}
 	return nil
+}
+
+// gather returns the samples of a piece as whole vectors, in room unless they can be read in place. It overwrites a table of one row.
+func (p *tallies) gather(room []float32, row [][]byte, piece view) []float32 {
+	if piece.isContiguous(piece.x) {
+		piece = piece.joined(piece.y, piece.y.Len())
+	}
+	n, each := 0, piece.x.Len()*p.format.Channels
+	for y := piece.y.Lo; y < piece.y.Hi; y, n = y+1, n+each {
+		if row[0] = piece.row(y, piece.x); p.in == raster.Float32 && piece.y.Len() == 1 && each%simd.TallyLanes == 0 {
+			return raster.Cast[float32](row[0])
+		}
+		p.load(room[n:][:each], row, identity, 0)
+	}
+	for ; n%simd.TallyLanes != 0; n++ {
+		room[n] = kernels.NoData
+	}
+	return room[:n]
+}
+
+// holdsColour reports whether sample k of a row is not alpha.
+func holdsColour(f *raster.Format, k int) bool {
+	return f.Alpha == raster.NoAlpha || k|(f.Channels-1) != k
 }
 
 // merge adds up the lanes that hold colour.
@@ -72,7 +91,7 @@ func (p *tallies) merge(lanes []float32) tally {
 	t := emptyTally()
 	for k := range simd.TallyLanes {
 		at := func(row int) float64 { return float64(lanes[row*simd.TallyLanes+k]) }
-		if p.format.Alpha == raster.NoAlpha || k|(p.format.Channels-1) != k {
+		if holdsColour(&p.format, k) {
 			t.add(at(simd.Least), at(simd.Greatest), at(simd.Sum), at(simd.Count))
 		}
 	}

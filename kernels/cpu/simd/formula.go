@@ -13,6 +13,11 @@ func (s *Set) Combine(dst, a, b []float32, code kernels.Code) {
 	s.fit(4 * len(dst)).combine[code-kernels.Plus](dst, a[:len(dst)], b[:len(dst)])
 }
 
+// Combiner returns [Set.Combine] for one sample.
+func Combiner(code kernels.Code) func(a, b float32) float32 {
+	return [...]func(a, b float32) float32{plusOf, minusOf, timesOf, overOf, minOf, maxOf, gateOf, aboveOf, weightOf, hypotOf, logOf, atan2Of}[code-kernels.Plus]
+}
+
 func zip(dst, a, b []float32, f func(a, b float32) float32) {
 	a, b = a[:len(dst)], b[:len(dst)]
 	for i := range dst {
@@ -29,49 +34,57 @@ func either[T raster.Number](first bool, a, b T) T {
 
 func abs(v float32) float32 { return math.Float32frombits(math.Float32bits(v) &^ (1 << 31)) }
 
-func plusGo(dst, a, b []float32) { zip(dst, a, b, func(a, b float32) float32 { return a + b }) }
+func plusOf(a, b float32) float32 { return a + b }
 
-func minusGo(dst, a, b []float32) { zip(dst, a, b, func(a, b float32) float32 { return a - b }) }
+func plusGo(dst, a, b []float32) { zip(dst, a, b, plusOf) }
 
-func timesGo(dst, a, b []float32) { zip(dst, a, b, func(a, b float32) float32 { return a * b }) }
+func minusOf(a, b float32) float32 { return a - b }
 
-func overGo(dst, a, b []float32) { zip(dst, a, b, func(a, b float32) float32 { return a / b }) }
+func minusGo(dst, a, b []float32) { zip(dst, a, b, minusOf) }
 
-func minGo(dst, a, b []float32) {
-	zip(dst, a, b, func(a, b float32) float32 { return either(b < a, b, a) })
-}
+func timesOf(a, b float32) float32 { return a * b }
 
-func maxGo(dst, a, b []float32) {
-	zip(dst, a, b, func(a, b float32) float32 { return either(b > a, b, a) })
-}
+func timesGo(dst, a, b []float32) { zip(dst, a, b, timesOf) }
 
-func gateGo(dst, a, b []float32) {
-	zip(dst, a, b, func(a, b float32) float32 { return either(abs(a) < b, 0, a) })
-}
+func overOf(a, b float32) float32 { return a / b }
 
-func aboveGo(dst, a, b []float32) {
-	zip(dst, a, b, func(a, b float32) float32 { return either[float32](a > b, 1, 0) })
-}
+func overGo(dst, a, b []float32) { zip(dst, a, b, overOf) }
 
-func weightGo(dst, a, b []float32) {
-	zip(dst, a, b, func(a, b float32) float32 { return either(b == 0, 0, a*b) })
-}
+func minOf(a, b float32) float32 { return either(b < a, b, a) }
 
-func hypotGo(dst, a, b []float32) {
-	zip(dst, a, b, func(a, b float32) float32 { return float32(math.Sqrt(float64(a*a + b*b))) })
-}
+func minGo(dst, a, b []float32) { zip(dst, a, b, minOf) }
 
-func logGo(dst, a, b []float32) {
-	zip(dst, a, b, func(a, b float32) float32 { return max(float32(math.Log(float64(a+b))), logOfZero) })
-}
+func maxOf(a, b float32) float32 { return either(b > a, b, a) }
+
+func maxGo(dst, a, b []float32) { zip(dst, a, b, maxOf) }
+
+func gateOf(a, b float32) float32 { return either(abs(a) < b, 0, a) }
+
+func gateGo(dst, a, b []float32) { zip(dst, a, b, gateOf) }
+
+func aboveOf(a, b float32) float32 { return either[float32](a > b, 1, 0) }
+
+func aboveGo(dst, a, b []float32) { zip(dst, a, b, aboveOf) }
+
+func weightOf(a, b float32) float32 { return either(b == 0, 0, a*b) }
+
+func weightGo(dst, a, b []float32) { zip(dst, a, b, weightOf) }
+
+func hypotOf(a, b float32) float32 { return float32(math.Sqrt(float64(a*a + b*b))) }
+
+func hypotGo(dst, a, b []float32) { zip(dst, a, b, hypotOf) }
+
+func logOf(a, b float32) float32 { return max(float32(math.Log(float64(a+b))), logOfZero) }
+
+func logGo(dst, a, b []float32) { zip(dst, a, b, logOf) }
 
 // logOfZero is what the vector routines make of 0, whose exponent they read as -127.
 const logOfZero = -127 * math.Ln2
 
-func atan2Go(dst, a, b []float32) {
-	// Adding 0 clears the sign of a zero.
-	zip(dst, a, b, func(a, b float32) float32 { return float32(math.Atan2(float64(a+0), float64(b+0))) })
-}
+// atan2Of adds 0 to clear the sign of a zero.
+func atan2Of(a, b float32) float32 { return float32(math.Atan2(float64(a+0), float64(b+0))) }
+
+func atan2Go(dst, a, b []float32) { zip(dst, a, b, atan2Of) }
 
 type pickFunc func(dst []float32, src []byte, channel int)
 
@@ -156,7 +169,7 @@ func repeatGo(dst, src []float32) {
 	}
 }
 
-// WithAlpha copies the last of the 2 or 4 channels of each pixel from alpha, and the others from colour.
+// WithAlpha copies the last of the 2 or 4 channels of each pixel from alpha, and the others from colour, which dst may be.
 func (s *Set) WithAlpha(dst, colour, alpha []float32, channels int) {
 	s.fit(4*len(dst)).withAlpha(dst, colour[:len(dst)], alpha[:len(dst)], channels)
 }

@@ -1271,10 +1271,10 @@ func unstackUint16AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byt
 func sharpenRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte, original []byte, amount uint32)
 
 //go:noescape
-func unsharpUint8AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+func binarizeAVX2(dst []byte, src []byte, n int, level float32, high float32)
 
 //go:noescape
-func binarizeUint8AVX2(dst []byte, src []byte, n int, level float32, high float32)
+func unsharpUint8AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 
 //go:noescape
 func weighPixelsUint8AVX2(dst []byte, src []byte, n int, channels int, floor float32)
@@ -1283,13 +1283,13 @@ func weighPixelsUint8AVX2(dst []byte, src []byte, n int, channels int, floor flo
 func grayUint8AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
+func reachUint8AVX2(dst []byte, src []byte, n int, least uint32, high uint32)
+
+//go:noescape
 func grayAlphaUint8AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
 func unsharpUint16AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
-
-//go:noescape
-func binarizeUint16AVX2(dst []byte, src []byte, n int, level float32, high float32)
 
 //go:noescape
 func weighPixelsUint16AVX2(dst []byte, src []byte, n int, channels int, floor float32)
@@ -1298,19 +1298,61 @@ func weighPixelsUint16AVX2(dst []byte, src []byte, n int, channels int, floor fl
 func grayUint16AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
+func reachUint16AVX2(dst []byte, src []byte, n int, least uint32, high uint32)
+
+//go:noescape
 func grayAlphaUint16AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
 func unsharpFloat32AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 
 //go:noescape
-func binarizeFloat32AVX2(dst []byte, src []byte, n int, level float32, high float32)
-
-//go:noescape
 func weighPixelsFloat32AVX2(dst []byte, src []byte, n int, channels int, floor float32)
 
 //go:noescape
 func grayFloat32AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func linearUint8ToUint8AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearUint8ToUint16AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearUint8ToFloat32AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func extremesUint8AVX2(dst *[2][16]byte, src []byte)
+
+//go:noescape
+func unweighPixelsUint8AVX2(dst []byte, src []float32)
+
+//go:noescape
+func linearUint16ToUint8AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearUint16ToUint16AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearUint16ToFloat32AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func extremesUint16AVX2(dst *[2][16]byte, src []byte)
+
+//go:noescape
+func unweighPixelsUint16AVX2(dst []byte, src []float32)
+
+//go:noescape
+func linearFloat32ToUint8AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearFloat32ToUint16AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearFloat32ToFloat32AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func extremesFloat32AVX2(dst *[2][16]byte, src []byte)
 
 //go:noescape
 func loadUint8AVX512(dst []byte, runs [][]byte, weights []float32, at int, n int, channels int, floor float32)
@@ -2579,10 +2621,10 @@ func unstackUint16AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]b
 func sharpenRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte, original []byte, amount uint32)
 
 //go:noescape
-func unsharpUint8AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
+func binarizeAVX512(dst []byte, src []byte, n int, level float32, high float32)
 
 //go:noescape
-func binarizeUint8AVX512(dst []byte, src []byte, n int, level float32, high float32)
+func unsharpUint8AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 
 //go:noescape
 func weighPixelsUint8AVX512(dst []byte, src []byte, n int, channels int, floor float32)
@@ -2591,13 +2633,13 @@ func weighPixelsUint8AVX512(dst []byte, src []byte, n int, channels int, floor f
 func grayUint8AVX512(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
+func reachUint8AVX512(dst []byte, src []byte, n int, least uint32, high uint32)
+
+//go:noescape
 func grayAlphaUint8AVX512(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
 func unsharpUint16AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
-
-//go:noescape
-func binarizeUint16AVX512(dst []byte, src []byte, n int, level float32, high float32)
 
 //go:noescape
 func weighPixelsUint16AVX512(dst []byte, src []byte, n int, channels int, floor float32)
@@ -2606,16 +2648,58 @@ func weighPixelsUint16AVX512(dst []byte, src []byte, n int, channels int, floor 
 func grayUint16AVX512(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
+func reachUint16AVX512(dst []byte, src []byte, n int, least uint32, high uint32)
+
+//go:noescape
 func grayAlphaUint16AVX512(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
 func unsharpFloat32AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 
 //go:noescape
-func binarizeFloat32AVX512(dst []byte, src []byte, n int, level float32, high float32)
-
-//go:noescape
 func weighPixelsFloat32AVX512(dst []byte, src []byte, n int, channels int, floor float32)
 
 //go:noescape
 func grayFloat32AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func linearUint8ToUint8AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearUint8ToUint16AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearUint8ToFloat32AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func extremesUint8AVX512(dst *[2][16]byte, src []byte)
+
+//go:noescape
+func unweighPixelsUint8AVX512(dst []byte, src []float32)
+
+//go:noescape
+func linearUint16ToUint8AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearUint16ToUint16AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearUint16ToFloat32AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func extremesUint16AVX512(dst *[2][16]byte, src []byte)
+
+//go:noescape
+func unweighPixelsUint16AVX512(dst []byte, src []float32)
+
+//go:noescape
+func linearFloat32ToUint8AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearFloat32ToUint16AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func linearFloat32ToFloat32AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+
+//go:noescape
+func extremesFloat32AVX512(dst *[2][16]byte, src []byte)

@@ -70113,6 +70113,78 @@ GLOBL midGray<>(SB), RODATA|NOPTR, $4
 DATA sixteenth<>+0(SB)/4, $0x08000800
 GLOBL sixteenth<>(SB), RODATA|NOPTR, $4
 
+// func binarizeAVX2(dst []byte, src []byte, n int, level float32, high float32)
+// Requires: AVX, CMOV, MMX+
+TEXT ·binarizeAVX2(SB), $0-64
+	VBROADCASTSS level+56(FP), Y0
+	VBROADCASTSS high+60(FP), Y1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	PREFETCHT1 2112(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y2
+	VCMPPS     $0x01, Y2, Y0, Y2
+	VANDPS     Y2, Y1, Y2
+	VMOVUPS    32(CX)(BX*4), Y3
+	VCMPPS     $0x01, Y3, Y0, Y3
+	VANDPS     Y3, Y1, Y3
+	VMOVUPS    64(CX)(BX*4), Y4
+	VCMPPS     $0x01, Y4, Y0, Y4
+	VANDPS     Y4, Y1, Y4
+	VMOVUPS    96(CX)(BX*4), Y5
+	VCMPPS     $0x01, Y5, Y0, Y5
+	VANDPS     Y5, Y1, Y5
+	VMOVUPS    Y2, (AX)(BX*4)
+	VMOVUPS    Y3, 32(AX)(BX*4)
+	VMOVUPS    Y4, 64(AX)(BX*4)
+	VMOVUPS    Y5, 96(AX)(BX*4)
+	ADDQ       $0x00000020, BX
+	LEAQ       8(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Y2
+	VCMPPS     $0x01, Y2, Y0, Y2
+	VANDPS     Y2, Y1, Y2
+	VMOVUPS    Y2, (AX)(BX*4)
+	ADDQ       $0x00000008, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func unsharpUint8AVX2(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·unsharpUint8AVX2(SB), $0-96
@@ -70250,105 +70322,6 @@ block1:
 	CMPQ         R8, BX
 	JL           block1
 	CMPQ         SI, BX
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-// func binarizeUint8AVX2(dst []byte, src []byte, n int, level float32, high float32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·binarizeUint8AVX2(SB), $0-64
-	VBROADCASTSS level+56(FP), Y0
-	VBROADCASTSS high+60(FP), Y1
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	XORQ         BX, BX
-	MOVQ         DX, SI
-	SUBQ         $0x00000020, SI
-	JL           shorter4
-	LEAQ         8(BX), DI
-	CMPQ         DI, DX
-	JGE          shorter4
-
-block4:
-	CMPQ         BX, SI
-	CMOVQGT      SI, BX
-	PREFETCHT1   2048(CX)(BX*1)
-	VPMOVZXBD    (CX)(BX*1), Y2
-	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      Y2, Y2
-	VCMPPS       $0x01, Y2, Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VPMOVZXBD    8(CX)(BX*1), Y3
-	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      Y3, Y3
-	VCMPPS       $0x01, Y3, Y0, Y3
-	VANDPS       Y3, Y1, Y3
-	VPMOVZXBD    16(CX)(BX*1), Y4
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      Y4, Y4
-	VCMPPS       $0x01, Y4, Y0, Y4
-	VANDPS       Y4, Y1, Y4
-	VPMOVZXBD    24(CX)(BX*1), Y5
-	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      Y5, Y5
-	VCMPPS       $0x01, Y5, Y0, Y5
-	VANDPS       Y5, Y1, Y5
-	VBROADCASTSS whiteUint8<>+0(SB), Y6
-	VMINPS       Y2, Y6, Y2
-	VCVTPS2DQ    Y2, Y2
-	VMINPS       Y3, Y6, Y3
-	VCVTPS2DQ    Y3, Y3
-	VMINPS       Y4, Y6, Y4
-	VCVTPS2DQ    Y4, Y4
-	VMINPS       Y5, Y6, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPACKSSDW    Y3, Y2, Y2
-	VPACKSSDW    Y5, Y4, Y3
-	VPACKUSWB    Y3, Y2, Y2
-	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
-	VPERMD       Y2, Y3, Y2
-	VMOVUPS      Y2, (AX)(BX*1)
-	ADDQ         $0x00000020, BX
-	LEAQ         8(BX), DI
-	CMPQ         DI, DX
-	JL           block4
-	CMPQ         BX, DX
-	JGE          done
-
-shorter4:
-	MOVQ DX, SI
-	SUBQ $0x00000008, SI
-	JL   shorter1
-	LEAQ (BX), DI
-	CMPQ DI, DX
-	JGE  shorter1
-
-block1:
-	CMPQ         BX, SI
-	CMOVQGT      SI, BX
-	PREFETCHT1   2048(CX)(BX*1)
-	VPMOVZXBD    (CX)(BX*1), Y2
-	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      Y2, Y2
-	VCMPPS       $0x01, Y2, Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS whiteUint8<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPACKSSDW    Y2, Y2, Y2
-	VPACKUSWB    Y2, Y2, Y2
-	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
-	VPERMD       Y2, Y3, Y2
-	VMOVQ        X2, (AX)(BX*1)
-	ADDQ         $0x00000008, BX
-	LEAQ         (BX), DI
-	CMPQ         DI, DX
-	JL           block1
-	CMPQ         BX, DX
 	JGE          done
 
 shorter1:
@@ -70597,6 +70570,87 @@ shorter1:
 done:
 	VZEROUPPER
 	RET
+
+// func reachUint8AVX2(dst []byte, src []byte, n int, least uint32, high uint32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·reachUint8AVX2(SB), $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS least+56(FP), Y0
+	VBROADCASTSS high+60(FP), Y1
+	VBROADCASTSS everyOneUint8<>+0(SB), Y2
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000080, SI
+	JL           shorter4
+	LEAQ         32(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	PREFETCHT1 2112(CX)(BX*1)
+	VPSUBUSB   (CX)(BX*1), Y0, Y3
+	VPMINUB    Y2, Y3, Y3
+	VPSUBB     Y2, Y3, Y3
+	VANDPS     Y1, Y3, Y3
+	VPSUBUSB   32(CX)(BX*1), Y0, Y4
+	VPMINUB    Y2, Y4, Y4
+	VPSUBB     Y2, Y4, Y4
+	VANDPS     Y1, Y4, Y4
+	VPSUBUSB   64(CX)(BX*1), Y0, Y5
+	VPMINUB    Y2, Y5, Y5
+	VPSUBB     Y2, Y5, Y5
+	VANDPS     Y1, Y5, Y5
+	VPSUBUSB   96(CX)(BX*1), Y0, Y6
+	VPMINUB    Y2, Y6, Y6
+	VPSUBB     Y2, Y6, Y6
+	VANDPS     Y1, Y6, Y6
+	VMOVUPS    Y3, (AX)(BX*1)
+	VMOVUPS    Y4, 32(AX)(BX*1)
+	VMOVUPS    Y5, 64(AX)(BX*1)
+	VMOVUPS    Y6, 96(AX)(BX*1)
+	ADDQ       $0x00000080, BX
+	LEAQ       32(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000020, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VPSUBUSB   (CX)(BX*1), Y0, Y3
+	VPMINUB    Y2, Y3, Y3
+	VPSUBB     Y2, Y3, Y3
+	VANDPS     Y1, Y3, Y3
+	VMOVUPS    Y3, (AX)(BX*1)
+	ADDQ       $0x00000020, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA everyOneUint8<>+0(SB)/4, $0x01010101
+GLOBL everyOneUint8<>(SB), RODATA|NOPTR, $4
 
 // func grayAlphaUint8AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
@@ -70899,103 +70953,6 @@ done:
 	VZEROUPPER
 	RET
 
-// func binarizeUint16AVX2(dst []byte, src []byte, n int, level float32, high float32)
-// Requires: AVX, AVX2, CMOV, MMX+
-TEXT ·binarizeUint16AVX2(SB), $0-64
-	VBROADCASTSS level+56(FP), Y0
-	VBROADCASTSS high+60(FP), Y1
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	XORQ         BX, BX
-	MOVQ         DX, SI
-	SUBQ         $0x00000020, SI
-	JL           shorter4
-	LEAQ         8(BX), DI
-	CMPQ         DI, DX
-	JGE          shorter4
-
-block4:
-	CMPQ         BX, SI
-	CMOVQGT      SI, BX
-	PREFETCHT1   2048(CX)(BX*2)
-	VPMOVZXWD    (CX)(BX*2), Y2
-	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      Y2, Y2
-	VCMPPS       $0x01, Y2, Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VPMOVZXWD    16(CX)(BX*2), Y3
-	VCVTDQ2PS    Y3, Y3
-	VMOVUPS      Y3, Y3
-	VCMPPS       $0x01, Y3, Y0, Y3
-	VANDPS       Y3, Y1, Y3
-	VPMOVZXWD    32(CX)(BX*2), Y4
-	VCVTDQ2PS    Y4, Y4
-	VMOVUPS      Y4, Y4
-	VCMPPS       $0x01, Y4, Y0, Y4
-	VANDPS       Y4, Y1, Y4
-	VPMOVZXWD    48(CX)(BX*2), Y5
-	VCVTDQ2PS    Y5, Y5
-	VMOVUPS      Y5, Y5
-	VCMPPS       $0x01, Y5, Y0, Y5
-	VANDPS       Y5, Y1, Y5
-	VBROADCASTSS whiteUint16<>+0(SB), Y6
-	VMINPS       Y2, Y6, Y2
-	VCVTPS2DQ    Y2, Y2
-	VMINPS       Y3, Y6, Y3
-	VCVTPS2DQ    Y3, Y3
-	VMINPS       Y4, Y6, Y4
-	VCVTPS2DQ    Y4, Y4
-	VMINPS       Y5, Y6, Y5
-	VCVTPS2DQ    Y5, Y5
-	VPACKUSDW    Y3, Y2, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VMOVUPS      Y2, (AX)(BX*2)
-	VPACKUSDW    Y5, Y4, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VMOVUPS      Y2, 32(AX)(BX*2)
-	ADDQ         $0x00000020, BX
-	LEAQ         8(BX), DI
-	CMPQ         DI, DX
-	JL           block4
-	CMPQ         BX, DX
-	JGE          done
-
-shorter4:
-	MOVQ DX, SI
-	SUBQ $0x00000008, SI
-	JL   shorter1
-	LEAQ (BX), DI
-	CMPQ DI, DX
-	JGE  shorter1
-
-block1:
-	CMPQ         BX, SI
-	CMOVQGT      SI, BX
-	PREFETCHT1   2048(CX)(BX*2)
-	VPMOVZXWD    (CX)(BX*2), Y2
-	VCVTDQ2PS    Y2, Y2
-	VMOVUPS      Y2, Y2
-	VCMPPS       $0x01, Y2, Y0, Y2
-	VANDPS       Y2, Y1, Y2
-	VBROADCASTSS whiteUint16<>+0(SB), Y3
-	VMINPS       Y2, Y3, Y2
-	VCVTPS2DQ    Y2, Y2
-	VPACKUSDW    Y2, Y2, Y2
-	VPERMQ       $0xd8, Y2, Y2
-	VMOVUPS      X2, (AX)(BX*2)
-	ADDQ         $0x00000008, BX
-	LEAQ         (BX), DI
-	CMPQ         DI, DX
-	JL           block1
-	CMPQ         BX, DX
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
 // func weighPixelsUint16AVX2(dst []byte, src []byte, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·weighPixelsUint16AVX2(SB), $0-68
@@ -71276,6 +71233,87 @@ shorter1:
 done:
 	VZEROUPPER
 	RET
+
+// func reachUint16AVX2(dst []byte, src []byte, n int, least uint32, high uint32)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·reachUint16AVX2(SB), $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS least+56(FP), Y0
+	VBROADCASTSS high+60(FP), Y1
+	VBROADCASTSS everyOneUint16<>+0(SB), Y2
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*2)
+	PREFETCHT1 2112(CX)(BX*2)
+	VPSUBUSW   (CX)(BX*2), Y0, Y3
+	VPMINUW    Y2, Y3, Y3
+	VPSUBW     Y2, Y3, Y3
+	VANDPS     Y1, Y3, Y3
+	VPSUBUSW   32(CX)(BX*2), Y0, Y4
+	VPMINUW    Y2, Y4, Y4
+	VPSUBW     Y2, Y4, Y4
+	VANDPS     Y1, Y4, Y4
+	VPSUBUSW   64(CX)(BX*2), Y0, Y5
+	VPMINUW    Y2, Y5, Y5
+	VPSUBW     Y2, Y5, Y5
+	VANDPS     Y1, Y5, Y5
+	VPSUBUSW   96(CX)(BX*2), Y0, Y6
+	VPMINUW    Y2, Y6, Y6
+	VPSUBW     Y2, Y6, Y6
+	VANDPS     Y1, Y6, Y6
+	VMOVUPS    Y3, (AX)(BX*2)
+	VMOVUPS    Y4, 32(AX)(BX*2)
+	VMOVUPS    Y5, 64(AX)(BX*2)
+	VMOVUPS    Y6, 96(AX)(BX*2)
+	ADDQ       $0x00000040, BX
+	LEAQ       16(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*2)
+	VPSUBUSW   (CX)(BX*2), Y0, Y3
+	VPMINUW    Y2, Y3, Y3
+	VPSUBW     Y2, Y3, Y3
+	VANDPS     Y1, Y3, Y3
+	VMOVUPS    Y3, (AX)(BX*2)
+	ADDQ       $0x00000010, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+DATA everyOneUint16<>+0(SB)/4, $0x00010001
+GLOBL everyOneUint16<>(SB), RODATA|NOPTR, $4
 
 // func grayAlphaUint16AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
@@ -71606,78 +71644,6 @@ done:
 	VZEROUPPER
 	RET
 
-// func binarizeFloat32AVX2(dst []byte, src []byte, n int, level float32, high float32)
-// Requires: AVX, CMOV, MMX+
-TEXT ·binarizeFloat32AVX2(SB), $0-64
-	VBROADCASTSS level+56(FP), Y0
-	VBROADCASTSS high+60(FP), Y1
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	XORQ         BX, BX
-	MOVQ         DX, SI
-	SUBQ         $0x00000020, SI
-	JL           shorter4
-	LEAQ         8(BX), DI
-	CMPQ         DI, DX
-	JGE          shorter4
-
-block4:
-	CMPQ       BX, SI
-	CMOVQGT    SI, BX
-	PREFETCHT1 2048(CX)(BX*4)
-	PREFETCHT1 2112(CX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Y2
-	VCMPPS     $0x01, Y2, Y0, Y2
-	VANDPS     Y2, Y1, Y2
-	VMOVUPS    32(CX)(BX*4), Y3
-	VCMPPS     $0x01, Y3, Y0, Y3
-	VANDPS     Y3, Y1, Y3
-	VMOVUPS    64(CX)(BX*4), Y4
-	VCMPPS     $0x01, Y4, Y0, Y4
-	VANDPS     Y4, Y1, Y4
-	VMOVUPS    96(CX)(BX*4), Y5
-	VCMPPS     $0x01, Y5, Y0, Y5
-	VANDPS     Y5, Y1, Y5
-	VMOVUPS    Y2, (AX)(BX*4)
-	VMOVUPS    Y3, 32(AX)(BX*4)
-	VMOVUPS    Y4, 64(AX)(BX*4)
-	VMOVUPS    Y5, 96(AX)(BX*4)
-	ADDQ       $0x00000020, BX
-	LEAQ       8(BX), DI
-	CMPQ       DI, DX
-	JL         block4
-	CMPQ       BX, DX
-	JGE        done
-
-shorter4:
-	MOVQ DX, SI
-	SUBQ $0x00000008, SI
-	JL   shorter1
-	LEAQ (BX), DI
-	CMPQ DI, DX
-	JGE  shorter1
-
-block1:
-	CMPQ       BX, SI
-	CMOVQGT    SI, BX
-	PREFETCHT1 2048(CX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Y2
-	VCMPPS     $0x01, Y2, Y0, Y2
-	VANDPS     Y2, Y1, Y2
-	VMOVUPS    Y2, (AX)(BX*4)
-	ADDQ       $0x00000008, BX
-	LEAQ       (BX), DI
-	CMPQ       DI, DX
-	JL         block1
-	CMPQ       BX, DX
-	JGE        done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
 // func weighPixelsFloat32AVX2(dst []byte, src []byte, n int, channels int, floor float32)
 // Requires: AVX, AVX2, CMOV, MMX+
 TEXT ·weighPixelsFloat32AVX2(SB), $0-68
@@ -71960,6 +71926,1685 @@ block1:
 
 shorter1:
 done:
+	VZEROUPPER
+	RET
+
+// func linearUint8ToUint8AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearUint8ToUint8AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VPMOVZXBD    8(CX)(SI*1), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPMOVZXBD    16(CX)(SI*1), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      Y6, Y6
+	VPMOVZXBD    24(CX)(SI*1), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VSUBPS       Y0, Y4, Y8
+	VSUBPS       Y0, Y5, Y9
+	VSUBPS       Y0, Y6, Y10
+	VSUBPS       Y0, Y7, Y11
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS  Y2, Y1, Y8
+	VBLENDVPS    Y3, Y4, Y8, Y4
+	VFMADD213PS  Y2, Y1, Y9
+	VBLENDVPS    Y3, Y5, Y9, Y5
+	VFMADD213PS  Y2, Y1, Y10
+	VBLENDVPS    Y3, Y6, Y10, Y6
+	VFMADD213PS  Y2, Y1, Y11
+	VBLENDVPS    Y3, Y7, Y11, Y7
+	VBROADCASTSS whiteUint8<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y8, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y8, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMINPS       Y7, Y8, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSDW    Y7, Y6, Y5
+	VPACKUSWB    Y5, Y4, Y4
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VMOVUPS      Y4, (AX)(SI*1)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VSUBPS       Y0, Y4, Y5
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS  Y2, Y1, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VBROADCASTSS whiteUint8<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y4, Y4, Y4
+	VPACKUSWB    Y4, Y4, Y4
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VMOVQ        X4, (AX)(SI*1)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint8ToUint16AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearUint8ToUint16AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VPMOVZXBD    8(CX)(SI*1), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPMOVZXBD    16(CX)(SI*1), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      Y6, Y6
+	VPMOVZXBD    24(CX)(SI*1), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VSUBPS       Y0, Y4, Y8
+	VSUBPS       Y0, Y5, Y9
+	VSUBPS       Y0, Y6, Y10
+	VSUBPS       Y0, Y7, Y11
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS  Y2, Y1, Y8
+	VBLENDVPS    Y3, Y4, Y8, Y4
+	VFMADD213PS  Y2, Y1, Y9
+	VBLENDVPS    Y3, Y5, Y9, Y5
+	VFMADD213PS  Y2, Y1, Y10
+	VBLENDVPS    Y3, Y6, Y10, Y6
+	VFMADD213PS  Y2, Y1, Y11
+	VBLENDVPS    Y3, Y7, Y11, Y7
+	VBROADCASTSS whiteUint16<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y8, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y8, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMINPS       Y7, Y8, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPACKUSDW    Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y4, (AX)(SI*2)
+	VPACKUSDW    Y7, Y6, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y4, 32(AX)(SI*2)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VSUBPS       Y0, Y4, Y5
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS  Y2, Y1, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VBROADCASTSS whiteUint16<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKUSDW    Y4, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      X4, (AX)(SI*2)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint8ToFloat32AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearUint8ToFloat32AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VPMOVZXBD    8(CX)(SI*1), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPMOVZXBD    16(CX)(SI*1), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      Y6, Y6
+	VPMOVZXBD    24(CX)(SI*1), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VSUBPS       Y0, Y4, Y8
+	VSUBPS       Y0, Y5, Y9
+	VSUBPS       Y0, Y6, Y10
+	VSUBPS       Y0, Y7, Y11
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS Y2, Y1, Y8
+	VBLENDVPS   Y3, Y4, Y8, Y4
+	VFMADD213PS Y2, Y1, Y9
+	VBLENDVPS   Y3, Y5, Y9, Y5
+	VFMADD213PS Y2, Y1, Y10
+	VBLENDVPS   Y3, Y6, Y10, Y6
+	VFMADD213PS Y2, Y1, Y11
+	VBLENDVPS   Y3, Y7, Y11, Y7
+	VMOVUPS     Y4, (AX)(SI*4)
+	VMOVUPS     Y5, 32(AX)(SI*4)
+	VMOVUPS     Y6, 64(AX)(SI*4)
+	VMOVUPS     Y7, 96(AX)(SI*4)
+	ADDQ        $0x00000020, SI
+	LEAQ        8(SI), R8
+	CMPQ        R8, BX
+	JL          block4
+	CMPQ        SI, BX
+	JGE         done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VSUBPS       Y0, Y4, Y5
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS Y2, Y1, Y5
+	VBLENDVPS   Y3, Y4, Y5, Y4
+	VMOVUPS     Y4, (AX)(SI*4)
+	ADDQ        $0x00000008, SI
+	LEAQ        (SI), R8
+	CMPQ        R8, BX
+	JL          block1
+	CMPQ        SI, BX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func extremesUint8AVX2(dst *[2][16]byte, src []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·extremesUint8AVX2(SB), $0-32
+	MOVQ           dst+0(FP), AX
+	MOVQ           src_base+8(FP), CX
+	VBROADCASTF128 (AX), Y0
+	VINSERTF128    $0x01, (AX), Y0, Y0
+	VMOVUPS        Y0, Y1
+	VMOVUPS        Y0, Y2
+	VMOVUPS        Y0, Y3
+	VMOVUPS        Y0, Y0
+	VBROADCASTF128 16(AX), Y4
+	VINSERTF128    $0x01, 16(AX), Y4, Y4
+	VMOVUPS        Y4, Y5
+	VMOVUPS        Y4, Y6
+	VMOVUPS        Y4, Y7
+	VMOVUPS        Y4, Y4
+	VBROADCASTSS   noData<>+0(SB), Y8
+	VBROADCASTSS   allBits<>+0(SB), Y8
+	MOVQ           src_len+16(FP), DX
+	XORQ           BX, BX
+	MOVQ           DX, SI
+	SUBQ           $0x00000080, SI
+	JL             shorter4
+	LEAQ           32(BX), DI
+	CMPQ           DI, DX
+	JGE            shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	PREFETCHT1 2112(CX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Y8
+	VPMINUB    Y1, Y8, Y1
+	VPMAXUB    Y5, Y8, Y5
+	VMOVUPS    32(CX)(BX*1), Y8
+	VPMINUB    Y2, Y8, Y2
+	VPMAXUB    Y6, Y8, Y6
+	VMOVUPS    64(CX)(BX*1), Y8
+	VPMINUB    Y3, Y8, Y3
+	VPMAXUB    Y7, Y8, Y7
+	VMOVUPS    96(CX)(BX*1), Y8
+	VPMINUB    Y0, Y8, Y0
+	VPMAXUB    Y4, Y8, Y4
+	ADDQ       $0x00000080, BX
+	LEAQ       32(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000020, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Y8
+	VPMINUB    Y1, Y8, Y1
+	VPMAXUB    Y5, Y8, Y5
+	ADDQ       $0x00000020, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VPMINUB Y2, Y1, Y1
+	VPMINUB Y3, Y1, Y1
+	VPMINUB Y0, Y1, Y1
+	VPERMQ  $0x4e, Y1, Y0
+	VPMINUB Y0, Y1, Y0
+	VMOVUPS X0, (AX)
+	VPMAXUB Y6, Y5, Y5
+	VPMAXUB Y7, Y5, Y5
+	VPMAXUB Y4, Y5, Y5
+	VPERMQ  $0x4e, Y5, Y0
+	VPMAXUB Y0, Y5, Y0
+	VMOVUPS X0, 16(AX)
+	VZEROUPPER
+	RET
+
+// func unweighPixelsUint8AVX2(dst []byte, src []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·unweighPixelsUint8AVX2(SB), $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS one<>+0(SB), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         src_len+32(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	VMOVUPS      (CX)(BX*4), Y2
+	VMOVUPS      32(CX)(BX*4), Y3
+	VMOVUPS      64(CX)(BX*4), Y4
+	VMOVUPS      96(CX)(BX*4), Y5
+	VSHUFPS      $0xff, Y5, Y4, Y6
+	VSHUFPS      $0xff, Y3, Y2, Y7
+	VSHUFPS      $0x88, Y6, Y7, Y6
+	VCMPPS       $0x00, Y1, Y6, Y7
+	VDIVPS       Y6, Y0, Y6
+	VBLENDVPS    Y7, Y1, Y6, Y6
+	VUNPCKLPS    Y0, Y6, Y7
+	VUNPCKHPS    Y0, Y6, Y6
+	VPERMILPS    $0x40, Y7, Y8
+	VMULPS       Y2, Y8, Y2
+	VPERMILPS    $0xea, Y7, Y7
+	VMULPS       Y3, Y7, Y3
+	VPERMILPS    $0x40, Y6, Y7
+	VMULPS       Y4, Y7, Y4
+	VPERMILPS    $0xea, Y6, Y6
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS whiteUint8<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y6, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPACKSSDW    Y3, Y2, Y2
+	VPACKSSDW    Y5, Y4, Y3
+	VPACKUSWB    Y3, Y2, Y2
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVUPS      Y2, (AX)(BX*1)
+	ADDQ         $0x00000020, BX
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	VMOVUPS      (CX)(BX*4), Y2
+	VSHUFPS      $0xff, Y2, Y2, Y3
+	VSHUFPS      $0xff, Y2, Y2, Y4
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VCMPPS       $0x00, Y1, Y3, Y4
+	VDIVPS       Y3, Y0, Y3
+	VBLENDVPS    Y4, Y1, Y3, Y3
+	VUNPCKLPS    Y0, Y3, Y4
+	VUNPCKHPS    Y0, Y3, Y3
+	VPERMILPS    $0x40, Y4, Y3
+	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS whiteUint8<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKSSDW    Y2, Y2, Y2
+	VPACKUSWB    Y2, Y2, Y2
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y3
+	VPERMD       Y2, Y3, Y2
+	VMOVQ        X2, (AX)(BX*1)
+	ADDQ         $0x00000008, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint16ToUint8AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearUint16ToUint8AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VPMOVZXWD    16(CX)(SI*2), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPMOVZXWD    32(CX)(SI*2), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      Y6, Y6
+	VPMOVZXWD    48(CX)(SI*2), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VSUBPS       Y0, Y4, Y8
+	VSUBPS       Y0, Y5, Y9
+	VSUBPS       Y0, Y6, Y10
+	VSUBPS       Y0, Y7, Y11
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS  Y2, Y1, Y8
+	VBLENDVPS    Y3, Y4, Y8, Y4
+	VFMADD213PS  Y2, Y1, Y9
+	VBLENDVPS    Y3, Y5, Y9, Y5
+	VFMADD213PS  Y2, Y1, Y10
+	VBLENDVPS    Y3, Y6, Y10, Y6
+	VFMADD213PS  Y2, Y1, Y11
+	VBLENDVPS    Y3, Y7, Y11, Y7
+	VBROADCASTSS whiteUint8<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y8, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y8, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMINPS       Y7, Y8, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSDW    Y7, Y6, Y5
+	VPACKUSWB    Y5, Y4, Y4
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VMOVUPS      Y4, (AX)(SI*1)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VSUBPS       Y0, Y4, Y5
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS  Y2, Y1, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VBROADCASTSS whiteUint8<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y4, Y4, Y4
+	VPACKUSWB    Y4, Y4, Y4
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VMOVQ        X4, (AX)(SI*1)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint16ToUint16AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearUint16ToUint16AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VPMOVZXWD    16(CX)(SI*2), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPMOVZXWD    32(CX)(SI*2), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      Y6, Y6
+	VPMOVZXWD    48(CX)(SI*2), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VSUBPS       Y0, Y4, Y8
+	VSUBPS       Y0, Y5, Y9
+	VSUBPS       Y0, Y6, Y10
+	VSUBPS       Y0, Y7, Y11
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS  Y2, Y1, Y8
+	VBLENDVPS    Y3, Y4, Y8, Y4
+	VFMADD213PS  Y2, Y1, Y9
+	VBLENDVPS    Y3, Y5, Y9, Y5
+	VFMADD213PS  Y2, Y1, Y10
+	VBLENDVPS    Y3, Y6, Y10, Y6
+	VFMADD213PS  Y2, Y1, Y11
+	VBLENDVPS    Y3, Y7, Y11, Y7
+	VBROADCASTSS whiteUint16<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y8, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y8, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMINPS       Y7, Y8, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPACKUSDW    Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y4, (AX)(SI*2)
+	VPACKUSDW    Y7, Y6, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y4, 32(AX)(SI*2)
+	ADDQ         $0x00000020, SI
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VSUBPS       Y0, Y4, Y5
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS  Y2, Y1, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VBROADCASTSS whiteUint16<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKUSDW    Y4, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      X4, (AX)(SI*2)
+	ADDQ         $0x00000008, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint16ToFloat32AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearUint16ToFloat32AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000020, DI
+	JL           shorter4
+	LEAQ         8(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VPMOVZXWD    16(CX)(SI*2), Y5
+	VCVTDQ2PS    Y5, Y5
+	VMOVUPS      Y5, Y5
+	VPMOVZXWD    32(CX)(SI*2), Y6
+	VCVTDQ2PS    Y6, Y6
+	VMOVUPS      Y6, Y6
+	VPMOVZXWD    48(CX)(SI*2), Y7
+	VCVTDQ2PS    Y7, Y7
+	VMOVUPS      Y7, Y7
+	VSUBPS       Y0, Y4, Y8
+	VSUBPS       Y0, Y5, Y9
+	VSUBPS       Y0, Y6, Y10
+	VSUBPS       Y0, Y7, Y11
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS Y2, Y1, Y8
+	VBLENDVPS   Y3, Y4, Y8, Y4
+	VFMADD213PS Y2, Y1, Y9
+	VBLENDVPS   Y3, Y5, Y9, Y5
+	VFMADD213PS Y2, Y1, Y10
+	VBLENDVPS   Y3, Y6, Y10, Y6
+	VFMADD213PS Y2, Y1, Y11
+	VBLENDVPS   Y3, Y7, Y11, Y7
+	VMOVUPS     Y4, (AX)(SI*4)
+	VMOVUPS     Y5, 32(AX)(SI*4)
+	VMOVUPS     Y6, 64(AX)(SI*4)
+	VMOVUPS     Y7, 96(AX)(SI*4)
+	ADDQ        $0x00000020, SI
+	LEAQ        8(SI), R8
+	CMPQ        R8, BX
+	JL          block4
+	CMPQ        SI, BX
+	JGE         done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000008, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Y4
+	VCVTDQ2PS    Y4, Y4
+	VMOVUPS      Y4, Y4
+	VSUBPS       Y0, Y4, Y5
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS Y2, Y1, Y5
+	VBLENDVPS   Y3, Y4, Y5, Y4
+	VMOVUPS     Y4, (AX)(SI*4)
+	ADDQ        $0x00000008, SI
+	LEAQ        (SI), R8
+	CMPQ        R8, BX
+	JL          block1
+	CMPQ        SI, BX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func extremesUint16AVX2(dst *[2][16]byte, src []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·extremesUint16AVX2(SB), $0-32
+	MOVQ           dst+0(FP), AX
+	MOVQ           src_base+8(FP), CX
+	VBROADCASTF128 (AX), Y0
+	VINSERTF128    $0x01, (AX), Y0, Y0
+	VMOVUPS        Y0, Y1
+	VMOVUPS        Y0, Y2
+	VMOVUPS        Y0, Y3
+	VMOVUPS        Y0, Y0
+	VBROADCASTF128 16(AX), Y4
+	VINSERTF128    $0x01, 16(AX), Y4, Y4
+	VMOVUPS        Y4, Y5
+	VMOVUPS        Y4, Y6
+	VMOVUPS        Y4, Y7
+	VMOVUPS        Y4, Y4
+	VBROADCASTSS   noData<>+0(SB), Y8
+	VBROADCASTSS   allBits<>+0(SB), Y8
+	MOVQ           src_len+16(FP), DX
+	XORQ           BX, BX
+	MOVQ           DX, SI
+	SUBQ           $0x00000080, SI
+	JL             shorter4
+	LEAQ           32(BX), DI
+	CMPQ           DI, DX
+	JGE            shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	PREFETCHT1 2112(CX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Y8
+	VPMINUW    Y1, Y8, Y1
+	VPMAXUW    Y5, Y8, Y5
+	VMOVUPS    32(CX)(BX*1), Y8
+	VPMINUW    Y2, Y8, Y2
+	VPMAXUW    Y6, Y8, Y6
+	VMOVUPS    64(CX)(BX*1), Y8
+	VPMINUW    Y3, Y8, Y3
+	VPMAXUW    Y7, Y8, Y7
+	VMOVUPS    96(CX)(BX*1), Y8
+	VPMINUW    Y0, Y8, Y0
+	VPMAXUW    Y4, Y8, Y4
+	ADDQ       $0x00000080, BX
+	LEAQ       32(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000020, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Y8
+	VPMINUW    Y1, Y8, Y1
+	VPMAXUW    Y5, Y8, Y5
+	ADDQ       $0x00000020, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VPMINUW Y2, Y1, Y1
+	VPMINUW Y3, Y1, Y1
+	VPMINUW Y0, Y1, Y1
+	VPERMQ  $0x4e, Y1, Y0
+	VPMINUW Y0, Y1, Y0
+	VMOVUPS X0, (AX)
+	VPMAXUW Y6, Y5, Y5
+	VPMAXUW Y7, Y5, Y5
+	VPMAXUW Y4, Y5, Y5
+	VPERMQ  $0x4e, Y5, Y0
+	VPMAXUW Y0, Y5, Y0
+	VMOVUPS X0, 16(AX)
+	VZEROUPPER
+	RET
+
+// func unweighPixelsUint16AVX2(dst []byte, src []float32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·unweighPixelsUint16AVX2(SB), $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS one<>+0(SB), Y0
+	VXORPS       Y1, Y1, Y1
+	MOVQ         src_len+32(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000020, SI
+	JL           shorter4
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	VMOVUPS      (CX)(BX*4), Y2
+	VMOVUPS      32(CX)(BX*4), Y3
+	VMOVUPS      64(CX)(BX*4), Y4
+	VMOVUPS      96(CX)(BX*4), Y5
+	VSHUFPS      $0xff, Y5, Y4, Y6
+	VSHUFPS      $0xff, Y3, Y2, Y7
+	VSHUFPS      $0x88, Y6, Y7, Y6
+	VCMPPS       $0x00, Y1, Y6, Y7
+	VDIVPS       Y6, Y0, Y6
+	VBLENDVPS    Y7, Y1, Y6, Y6
+	VUNPCKLPS    Y0, Y6, Y7
+	VUNPCKHPS    Y0, Y6, Y6
+	VPERMILPS    $0x40, Y7, Y8
+	VMULPS       Y2, Y8, Y2
+	VPERMILPS    $0xea, Y7, Y7
+	VMULPS       Y3, Y7, Y3
+	VPERMILPS    $0x40, Y6, Y7
+	VMULPS       Y4, Y7, Y4
+	VPERMILPS    $0xea, Y6, Y6
+	VMULPS       Y5, Y6, Y5
+	VBROADCASTSS whiteUint16<>+0(SB), Y6
+	VMINPS       Y2, Y6, Y2
+	VCVTPS2DQ    Y2, Y2
+	VMINPS       Y3, Y6, Y3
+	VCVTPS2DQ    Y3, Y3
+	VMINPS       Y4, Y6, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y6, Y5
+	VCVTPS2DQ    Y5, Y5
+	VPACKUSDW    Y3, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y2, (AX)(BX*2)
+	VPACKUSDW    Y5, Y4, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      Y2, 32(AX)(BX*2)
+	ADDQ         $0x00000020, BX
+	LEAQ         8(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000008, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	VMOVUPS      (CX)(BX*4), Y2
+	VSHUFPS      $0xff, Y2, Y2, Y3
+	VSHUFPS      $0xff, Y2, Y2, Y4
+	VSHUFPS      $0x88, Y3, Y4, Y3
+	VCMPPS       $0x00, Y1, Y3, Y4
+	VDIVPS       Y3, Y0, Y3
+	VBLENDVPS    Y4, Y1, Y3, Y3
+	VUNPCKLPS    Y0, Y3, Y4
+	VUNPCKHPS    Y0, Y3, Y3
+	VPERMILPS    $0x40, Y4, Y3
+	VMULPS       Y2, Y3, Y2
+	VBROADCASTSS whiteUint16<>+0(SB), Y3
+	VMINPS       Y2, Y3, Y2
+	VCVTPS2DQ    Y2, Y2
+	VPACKUSDW    Y2, Y2, Y2
+	VPERMQ       $0xd8, Y2, Y2
+	VMOVUPS      X2, (AX)(BX*2)
+	ADDQ         $0x00000008, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearFloat32ToUint8AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearFloat32ToUint8AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), BX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), SI
+	DECQ         SI
+	VMOVQ        SI, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000020, R8
+	JL           shorter4
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	PREFETCHT1   2112(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Y4
+	VMOVUPS      32(CX)(DI*4), Y5
+	VMOVUPS      64(CX)(DI*4), Y6
+	VMOVUPS      96(CX)(DI*4), Y7
+	VSUBPS       Y0, Y4, Y8
+	VBROADCASTSS allButSign<>+0(SB), Y9
+	VANDPS       (DX)(DI*4), Y9, Y9
+	VBROADCASTSS limit+112(FP), Y10
+	VCMPPS       $0x02, Y10, Y9, Y9
+	VBROADCASTSS gap+116(FP), Y10
+	VBLENDVPS    Y9, Y8, Y10, Y8
+	VSUBPS       Y0, Y5, Y9
+	VBROADCASTSS allButSign<>+0(SB), Y10
+	VANDPS       32(DX)(DI*4), Y10, Y10
+	VBROADCASTSS limit+112(FP), Y11
+	VCMPPS       $0x02, Y11, Y10, Y10
+	VBROADCASTSS gap+116(FP), Y11
+	VBLENDVPS    Y10, Y9, Y11, Y9
+	VSUBPS       Y0, Y6, Y10
+	VBROADCASTSS allButSign<>+0(SB), Y11
+	VANDPS       64(DX)(DI*4), Y11, Y11
+	VBROADCASTSS limit+112(FP), Y12
+	VCMPPS       $0x02, Y12, Y11, Y11
+	VBROADCASTSS gap+116(FP), Y12
+	VBLENDVPS    Y11, Y10, Y12, Y10
+	VSUBPS       Y0, Y7, Y11
+	VBROADCASTSS allButSign<>+0(SB), Y12
+	VANDPS       96(DX)(DI*4), Y12, Y12
+	VBROADCASTSS limit+112(FP), Y13
+	VCMPPS       $0x02, Y13, Y12, Y12
+	VBROADCASTSS gap+116(FP), Y13
+	VBLENDVPS    Y12, Y11, Y13, Y11
+	TESTQ        BX, BX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS  Y2, Y1, Y8
+	VBLENDVPS    Y3, Y4, Y8, Y4
+	VFMADD213PS  Y2, Y1, Y9
+	VBLENDVPS    Y3, Y5, Y9, Y5
+	VFMADD213PS  Y2, Y1, Y10
+	VBLENDVPS    Y3, Y6, Y10, Y6
+	VFMADD213PS  Y2, Y1, Y11
+	VBLENDVPS    Y3, Y7, Y11, Y7
+	VBROADCASTSS whiteUint8<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y8, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y8, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMINPS       Y7, Y8, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPACKSSDW    Y5, Y4, Y4
+	VPACKSSDW    Y7, Y6, Y5
+	VPACKUSWB    Y5, Y4, Y4
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VMOVUPS      Y4, (AX)(DI*1)
+	ADDQ         $0x00000020, DI
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JL           block4
+	CMPQ         DI, SI
+	JGE          done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Y4
+	VSUBPS       Y0, Y4, Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       (DX)(DI*4), Y6, Y6
+	VBROADCASTSS limit+112(FP), Y7
+	VCMPPS       $0x02, Y7, Y6, Y6
+	VBROADCASTSS gap+116(FP), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	TESTQ        BX, BX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS  Y2, Y1, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VBROADCASTSS whiteUint8<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKSSDW    Y4, Y4, Y4
+	VPACKUSWB    Y4, Y4, Y4
+	VMOVUPS      byteOrderAVX2<>+0(SB), Y5
+	VPERMD       Y4, Y5, Y4
+	VMOVQ        X4, (AX)(DI*1)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearFloat32ToUint16AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearFloat32ToUint16AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), BX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), SI
+	DECQ         SI
+	VMOVQ        SI, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000020, R8
+	JL           shorter4
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	PREFETCHT1   2112(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Y4
+	VMOVUPS      32(CX)(DI*4), Y5
+	VMOVUPS      64(CX)(DI*4), Y6
+	VMOVUPS      96(CX)(DI*4), Y7
+	VSUBPS       Y0, Y4, Y8
+	VBROADCASTSS allButSign<>+0(SB), Y9
+	VANDPS       (DX)(DI*4), Y9, Y9
+	VBROADCASTSS limit+112(FP), Y10
+	VCMPPS       $0x02, Y10, Y9, Y9
+	VBROADCASTSS gap+116(FP), Y10
+	VBLENDVPS    Y9, Y8, Y10, Y8
+	VSUBPS       Y0, Y5, Y9
+	VBROADCASTSS allButSign<>+0(SB), Y10
+	VANDPS       32(DX)(DI*4), Y10, Y10
+	VBROADCASTSS limit+112(FP), Y11
+	VCMPPS       $0x02, Y11, Y10, Y10
+	VBROADCASTSS gap+116(FP), Y11
+	VBLENDVPS    Y10, Y9, Y11, Y9
+	VSUBPS       Y0, Y6, Y10
+	VBROADCASTSS allButSign<>+0(SB), Y11
+	VANDPS       64(DX)(DI*4), Y11, Y11
+	VBROADCASTSS limit+112(FP), Y12
+	VCMPPS       $0x02, Y12, Y11, Y11
+	VBROADCASTSS gap+116(FP), Y12
+	VBLENDVPS    Y11, Y10, Y12, Y10
+	VSUBPS       Y0, Y7, Y11
+	VBROADCASTSS allButSign<>+0(SB), Y12
+	VANDPS       96(DX)(DI*4), Y12, Y12
+	VBROADCASTSS limit+112(FP), Y13
+	VCMPPS       $0x02, Y13, Y12, Y12
+	VBROADCASTSS gap+116(FP), Y13
+	VBLENDVPS    Y12, Y11, Y13, Y11
+	TESTQ        BX, BX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS  Y2, Y1, Y8
+	VBLENDVPS    Y3, Y4, Y8, Y4
+	VFMADD213PS  Y2, Y1, Y9
+	VBLENDVPS    Y3, Y5, Y9, Y5
+	VFMADD213PS  Y2, Y1, Y10
+	VBLENDVPS    Y3, Y6, Y10, Y6
+	VFMADD213PS  Y2, Y1, Y11
+	VBLENDVPS    Y3, Y7, Y11, Y7
+	VBROADCASTSS whiteUint16<>+0(SB), Y8
+	VMINPS       Y4, Y8, Y4
+	VCVTPS2DQ    Y4, Y4
+	VMINPS       Y5, Y8, Y5
+	VCVTPS2DQ    Y5, Y5
+	VMINPS       Y6, Y8, Y6
+	VCVTPS2DQ    Y6, Y6
+	VMINPS       Y7, Y8, Y7
+	VCVTPS2DQ    Y7, Y7
+	VPACKUSDW    Y5, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y4, (AX)(DI*2)
+	VPACKUSDW    Y7, Y6, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      Y4, 32(AX)(DI*2)
+	ADDQ         $0x00000020, DI
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JL           block4
+	CMPQ         DI, SI
+	JGE          done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Y4
+	VSUBPS       Y0, Y4, Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       (DX)(DI*4), Y6, Y6
+	VBROADCASTSS limit+112(FP), Y7
+	VCMPPS       $0x02, Y7, Y6, Y6
+	VBROADCASTSS gap+116(FP), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	TESTQ        BX, BX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS  Y2, Y1, Y5
+	VBLENDVPS    Y3, Y4, Y5, Y4
+	VBROADCASTSS whiteUint16<>+0(SB), Y5
+	VMINPS       Y4, Y5, Y4
+	VCVTPS2DQ    Y4, Y4
+	VPACKUSDW    Y4, Y4, Y4
+	VPERMQ       $0xd8, Y4, Y4
+	VMOVUPS      X4, (AX)(DI*2)
+	ADDQ         $0x00000008, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearFloat32ToFloat32AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·linearFloat32ToFloat32AVX2(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), BX
+	VBROADCASTSS from+96(FP), Y0
+	VBROADCASTSS times+104(FP), Y1
+	VBROADCASTSS plus+108(FP), Y2
+	MOVQ         channels+80(FP), SI
+	DECQ         SI
+	VMOVQ        SI, X3
+	VMOVUPS      laneInFour<>+0(SB), Y4
+	VBROADCASTSS X3, Y3
+	VORPS        Y4, Y3, Y3
+	VCVTDQ2PS    Y3, Y3
+	VCVTDQ2PS    Y4, Y4
+	VCMPPS       $0x00, Y4, Y3, Y3
+	MOVQ         n+72(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000020, R8
+	JL           shorter4
+	LEAQ         8(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	PREFETCHT1   2112(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Y4
+	VMOVUPS      32(CX)(DI*4), Y5
+	VMOVUPS      64(CX)(DI*4), Y6
+	VMOVUPS      96(CX)(DI*4), Y7
+	VSUBPS       Y0, Y4, Y8
+	VBROADCASTSS allButSign<>+0(SB), Y9
+	VANDPS       (DX)(DI*4), Y9, Y9
+	VBROADCASTSS limit+112(FP), Y10
+	VCMPPS       $0x02, Y10, Y9, Y9
+	VBROADCASTSS gap+116(FP), Y10
+	VBLENDVPS    Y9, Y8, Y10, Y8
+	VSUBPS       Y0, Y5, Y9
+	VBROADCASTSS allButSign<>+0(SB), Y10
+	VANDPS       32(DX)(DI*4), Y10, Y10
+	VBROADCASTSS limit+112(FP), Y11
+	VCMPPS       $0x02, Y11, Y10, Y10
+	VBROADCASTSS gap+116(FP), Y11
+	VBLENDVPS    Y10, Y9, Y11, Y9
+	VSUBPS       Y0, Y6, Y10
+	VBROADCASTSS allButSign<>+0(SB), Y11
+	VANDPS       64(DX)(DI*4), Y11, Y11
+	VBROADCASTSS limit+112(FP), Y12
+	VCMPPS       $0x02, Y12, Y11, Y11
+	VBROADCASTSS gap+116(FP), Y12
+	VBLENDVPS    Y11, Y10, Y12, Y10
+	VSUBPS       Y0, Y7, Y11
+	VBROADCASTSS allButSign<>+0(SB), Y12
+	VANDPS       96(DX)(DI*4), Y12, Y12
+	VBROADCASTSS limit+112(FP), Y13
+	VCMPPS       $0x02, Y13, Y12, Y12
+	VBROADCASTSS gap+116(FP), Y13
+	VBLENDVPS    Y12, Y11, Y13, Y11
+	TESTQ        BX, BX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Y12
+	VDIVPS       Y12, Y8, Y8
+	VDIVPS       Y12, Y9, Y9
+	VDIVPS       Y12, Y10, Y10
+	VDIVPS       Y12, Y11, Y11
+
+divided4:
+	VFMADD213PS Y2, Y1, Y8
+	VBLENDVPS   Y3, Y4, Y8, Y4
+	VFMADD213PS Y2, Y1, Y9
+	VBLENDVPS   Y3, Y5, Y9, Y5
+	VFMADD213PS Y2, Y1, Y10
+	VBLENDVPS   Y3, Y6, Y10, Y6
+	VFMADD213PS Y2, Y1, Y11
+	VBLENDVPS   Y3, Y7, Y11, Y7
+	VMOVUPS     Y4, (AX)(DI*4)
+	VMOVUPS     Y5, 32(AX)(DI*4)
+	VMOVUPS     Y6, 64(AX)(DI*4)
+	VMOVUPS     Y7, 96(AX)(DI*4)
+	ADDQ        $0x00000020, DI
+	LEAQ        8(DI), R9
+	CMPQ        R9, SI
+	JL          block4
+	CMPQ        DI, SI
+	JGE         done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000008, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Y4
+	VSUBPS       Y0, Y4, Y5
+	VBROADCASTSS allButSign<>+0(SB), Y6
+	VANDPS       (DX)(DI*4), Y6, Y6
+	VBROADCASTSS limit+112(FP), Y7
+	VCMPPS       $0x02, Y7, Y6, Y6
+	VBROADCASTSS gap+116(FP), Y7
+	VBLENDVPS    Y6, Y5, Y7, Y5
+	TESTQ        BX, BX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Y6
+	VDIVPS       Y6, Y5, Y5
+
+divided1:
+	VFMADD213PS Y2, Y1, Y5
+	VBLENDVPS   Y3, Y4, Y5, Y4
+	VMOVUPS     Y4, (AX)(DI*4)
+	ADDQ        $0x00000008, DI
+	LEAQ        (DI), R9
+	CMPQ        R9, SI
+	JL          block1
+	CMPQ        DI, SI
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func extremesFloat32AVX2(dst *[2][16]byte, src []byte)
+// Requires: AVX, AVX2, CMOV, MMX+
+TEXT ·extremesFloat32AVX2(SB), $0-32
+	MOVQ           dst+0(FP), AX
+	MOVQ           src_base+8(FP), CX
+	VBROADCASTF128 (AX), Y0
+	VINSERTF128    $0x01, (AX), Y0, Y0
+	VMOVUPS        Y0, Y1
+	VMOVUPS        Y0, Y2
+	VMOVUPS        Y0, Y3
+	VMOVUPS        Y0, Y0
+	VBROADCASTF128 16(AX), Y4
+	VINSERTF128    $0x01, 16(AX), Y4, Y4
+	VMOVUPS        Y4, Y5
+	VMOVUPS        Y4, Y6
+	VMOVUPS        Y4, Y7
+	VMOVUPS        Y4, Y4
+	VBROADCASTSS   noData<>+0(SB), Y8
+	VBROADCASTSS   allBits<>+0(SB), Y9
+	MOVQ           src_len+16(FP), DX
+	XORQ           BX, BX
+	MOVQ           DX, SI
+	SUBQ           $0x00000080, SI
+	JL             shorter4
+	LEAQ           32(BX), DI
+	CMPQ           DI, DX
+	JGE            shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*1)
+	PREFETCHT1   2112(CX)(BX*1)
+	VMOVUPS      (CX)(BX*1), Y10
+	VBROADCASTSS allButSign<>+0(SB), Y11
+	VANDPS       Y10, Y11, Y11
+	VCMPPS       $0x01, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y10, Y9, Y10
+	VMINPS       Y1, Y10, Y1
+	VMAXPS       Y5, Y10, Y5
+	VMOVUPS      32(CX)(BX*1), Y10
+	VBROADCASTSS allButSign<>+0(SB), Y11
+	VANDPS       Y10, Y11, Y11
+	VCMPPS       $0x01, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y10, Y9, Y10
+	VMINPS       Y2, Y10, Y2
+	VMAXPS       Y6, Y10, Y6
+	VMOVUPS      64(CX)(BX*1), Y10
+	VBROADCASTSS allButSign<>+0(SB), Y11
+	VANDPS       Y10, Y11, Y11
+	VCMPPS       $0x01, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y10, Y9, Y10
+	VMINPS       Y3, Y10, Y3
+	VMAXPS       Y7, Y10, Y7
+	VMOVUPS      96(CX)(BX*1), Y10
+	VBROADCASTSS allButSign<>+0(SB), Y11
+	VANDPS       Y10, Y11, Y11
+	VCMPPS       $0x01, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y10, Y9, Y10
+	VMINPS       Y0, Y10, Y0
+	VMAXPS       Y4, Y10, Y4
+	ADDQ         $0x00000080, BX
+	LEAQ         32(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000020, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*1)
+	VMOVUPS      (CX)(BX*1), Y10
+	VBROADCASTSS allButSign<>+0(SB), Y11
+	VANDPS       Y10, Y11, Y11
+	VCMPPS       $0x01, Y8, Y11, Y11
+	VBLENDVPS    Y11, Y10, Y9, Y10
+	VMINPS       Y1, Y10, Y1
+	VMAXPS       Y5, Y10, Y5
+	ADDQ         $0x00000020, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VMINPS  Y2, Y1, Y1
+	VMINPS  Y3, Y1, Y1
+	VMINPS  Y0, Y1, Y1
+	VPERMQ  $0x4e, Y1, Y0
+	VMINPS  Y0, Y1, Y0
+	VMOVUPS X0, (AX)
+	VMAXPS  Y6, Y5, Y5
+	VMAXPS  Y7, Y5, Y5
+	VMAXPS  Y4, Y5, Y5
+	VPERMQ  $0x4e, Y5, Y0
+	VMAXPS  Y0, Y5, Y0
+	VMOVUPS X0, 16(AX)
 	VZEROUPPER
 	RET
 
@@ -146040,6 +147685,80 @@ done:
 	VZEROUPPER
 	RET
 
+// func binarizeAVX512(dst []byte, src []byte, n int, level float32, high float32)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·binarizeAVX512(SB), $0-64
+	VBROADCASTSS level+56(FP), Z0
+	VBROADCASTSS high+60(FP), Z1
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	PREFETCHT1 2112(CX)(BX*4)
+	PREFETCHT1 2176(CX)(BX*4)
+	PREFETCHT1 2240(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z2
+	VCMPPS     $0x01, Z2, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z2
+	VMOVUPS    64(CX)(BX*4), Z3
+	VCMPPS     $0x01, Z3, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z3
+	VMOVUPS    128(CX)(BX*4), Z4
+	VCMPPS     $0x01, Z4, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z4
+	VMOVUPS    192(CX)(BX*4), Z5
+	VCMPPS     $0x01, Z5, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z5
+	VMOVUPS    Z2, (AX)(BX*4)
+	VMOVUPS    Z3, 64(AX)(BX*4)
+	VMOVUPS    Z4, 128(AX)(BX*4)
+	VMOVUPS    Z5, 192(AX)(BX*4)
+	ADDQ       $0x00000040, BX
+	LEAQ       16(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*4)
+	VMOVUPS    (CX)(BX*4), Z2
+	VCMPPS     $0x01, Z2, Z0, K1
+	VMOVUPS.Z  Z1, K1, Z2
+	VMOVUPS    Z2, (AX)(BX*4)
+	ADDQ       $0x00000010, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func unsharpUint8AVX512(dst []byte, src []byte, n int, blur []float32, channels int, amount float32, threshold float32)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·unsharpUint8AVX512(SB), $0-96
@@ -146187,105 +147906,6 @@ block1:
 	CMPQ         R8, BX
 	JL           block1
 	CMPQ         SI, BX
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
-// func binarizeUint8AVX512(dst []byte, src []byte, n int, level float32, high float32)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·binarizeUint8AVX512(SB), $0-64
-	VBROADCASTSS level+56(FP), Z0
-	VBROADCASTSS high+60(FP), Z1
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	XORQ         BX, BX
-	MOVQ         DX, SI
-	SUBQ         $0x00000040, SI
-	JL           shorter4
-	LEAQ         16(BX), DI
-	CMPQ         DI, DX
-	JGE          shorter4
-
-block4:
-	CMPQ         BX, SI
-	CMOVQGT      SI, BX
-	PREFETCHT1   2048(CX)(BX*1)
-	VPMOVZXBD    (CX)(BX*1), Z2
-	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      Z2, Z2
-	VCMPPS       $0x01, Z2, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z2
-	VPMOVZXBD    16(CX)(BX*1), Z3
-	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      Z3, Z3
-	VCMPPS       $0x01, Z3, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z3
-	VPMOVZXBD    32(CX)(BX*1), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      Z4, Z4
-	VCMPPS       $0x01, Z4, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z4
-	VPMOVZXBD    48(CX)(BX*1), Z5
-	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      Z5, Z5
-	VCMPPS       $0x01, Z5, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z5
-	VBROADCASTSS whiteUint8<>+0(SB), Z6
-	VMINPS       Z2, Z6, Z2
-	VCVTPS2DQ    Z2, Z2
-	VMINPS       Z3, Z6, Z3
-	VCVTPS2DQ    Z3, Z3
-	VMINPS       Z4, Z6, Z4
-	VCVTPS2DQ    Z4, Z4
-	VMINPS       Z5, Z6, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPACKSSDW    Z3, Z2, Z2
-	VPACKSSDW    Z5, Z4, Z3
-	VPACKUSWB    Z3, Z2, Z2
-	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
-	VMOVUPS      Z2, (AX)(BX*1)
-	ADDQ         $0x00000040, BX
-	LEAQ         16(BX), DI
-	CMPQ         DI, DX
-	JL           block4
-	CMPQ         BX, DX
-	JGE          done
-
-shorter4:
-	MOVQ DX, SI
-	SUBQ $0x00000010, SI
-	JL   shorter1
-	LEAQ (BX), DI
-	CMPQ DI, DX
-	JGE  shorter1
-
-block1:
-	CMPQ         BX, SI
-	CMOVQGT      SI, BX
-	PREFETCHT1   2048(CX)(BX*1)
-	VPMOVZXBD    (CX)(BX*1), Z2
-	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      Z2, Z2
-	VCMPPS       $0x01, Z2, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z2
-	VBROADCASTSS whiteUint8<>+0(SB), Z3
-	VMINPS       Z2, Z3, Z2
-	VCVTPS2DQ    Z2, Z2
-	VPACKSSDW    Z2, Z2, Z2
-	VPACKUSWB    Z2, Z2, Z2
-	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
-	VMOVUPS      X2, (AX)(BX*1)
-	ADDQ         $0x00000010, BX
-	LEAQ         (BX), DI
-	CMPQ         DI, DX
-	JL           block1
-	CMPQ         BX, DX
 	JGE          done
 
 shorter1:
@@ -146545,6 +148165,86 @@ block1:
 	JL              block1
 	CMPQ            BX, AX
 	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reachUint8AVX512(dst []byte, src []byte, n int, least uint32, high uint32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·reachUint8AVX512(SB), $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS least+56(FP), Z0
+	VBROADCASTSS high+60(FP), Z1
+	VBROADCASTSS everyOneUint8<>+0(SB), Z2
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000100, SI
+	JL           shorter4
+	LEAQ         64(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	PREFETCHT1 2112(CX)(BX*1)
+	PREFETCHT1 2176(CX)(BX*1)
+	PREFETCHT1 2240(CX)(BX*1)
+	VPSUBUSB   (CX)(BX*1), Z0, Z3
+	VPMINUB    Z2, Z3, Z3
+	VPSUBB     Z2, Z3, Z3
+	VANDPS     Z1, Z3, Z3
+	VPSUBUSB   64(CX)(BX*1), Z0, Z4
+	VPMINUB    Z2, Z4, Z4
+	VPSUBB     Z2, Z4, Z4
+	VANDPS     Z1, Z4, Z4
+	VPSUBUSB   128(CX)(BX*1), Z0, Z5
+	VPMINUB    Z2, Z5, Z5
+	VPSUBB     Z2, Z5, Z5
+	VANDPS     Z1, Z5, Z5
+	VPSUBUSB   192(CX)(BX*1), Z0, Z6
+	VPMINUB    Z2, Z6, Z6
+	VPSUBB     Z2, Z6, Z6
+	VANDPS     Z1, Z6, Z6
+	VMOVUPS    Z3, (AX)(BX*1)
+	VMOVUPS    Z4, 64(AX)(BX*1)
+	VMOVUPS    Z5, 128(AX)(BX*1)
+	VMOVUPS    Z6, 192(AX)(BX*1)
+	ADDQ       $0x00000100, BX
+	LEAQ       64(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000040, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VPSUBUSB   (CX)(BX*1), Z0, Z3
+	VPMINUB    Z2, Z3, Z3
+	VPSUBB     Z2, Z3, Z3
+	VANDPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (AX)(BX*1)
+	ADDQ       $0x00000040, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
 
 shorter1:
 done:
@@ -146871,107 +148571,6 @@ done:
 	VZEROUPPER
 	RET
 
-// func binarizeUint16AVX512(dst []byte, src []byte, n int, level float32, high float32)
-// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
-TEXT ·binarizeUint16AVX512(SB), $0-64
-	VBROADCASTSS level+56(FP), Z0
-	VBROADCASTSS high+60(FP), Z1
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	XORQ         BX, BX
-	MOVQ         DX, SI
-	SUBQ         $0x00000040, SI
-	JL           shorter4
-	LEAQ         16(BX), DI
-	CMPQ         DI, DX
-	JGE          shorter4
-
-block4:
-	CMPQ         BX, SI
-	CMOVQGT      SI, BX
-	PREFETCHT1   2048(CX)(BX*2)
-	PREFETCHT1   2112(CX)(BX*2)
-	VPMOVZXWD    (CX)(BX*2), Z2
-	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      Z2, Z2
-	VCMPPS       $0x01, Z2, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z2
-	VPMOVZXWD    32(CX)(BX*2), Z3
-	VCVTDQ2PS    Z3, Z3
-	VMOVUPS      Z3, Z3
-	VCMPPS       $0x01, Z3, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z3
-	VPMOVZXWD    64(CX)(BX*2), Z4
-	VCVTDQ2PS    Z4, Z4
-	VMOVUPS      Z4, Z4
-	VCMPPS       $0x01, Z4, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z4
-	VPMOVZXWD    96(CX)(BX*2), Z5
-	VCVTDQ2PS    Z5, Z5
-	VMOVUPS      Z5, Z5
-	VCMPPS       $0x01, Z5, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z5
-	VBROADCASTSS whiteUint16<>+0(SB), Z6
-	VMINPS       Z2, Z6, Z2
-	VCVTPS2DQ    Z2, Z2
-	VMINPS       Z3, Z6, Z3
-	VCVTPS2DQ    Z3, Z3
-	VMINPS       Z4, Z6, Z4
-	VCVTPS2DQ    Z4, Z4
-	VMINPS       Z5, Z6, Z5
-	VCVTPS2DQ    Z5, Z5
-	VPACKUSDW    Z3, Z2, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
-	VMOVUPS      Z2, (AX)(BX*2)
-	VPACKUSDW    Z5, Z4, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
-	VMOVUPS      Z2, 64(AX)(BX*2)
-	ADDQ         $0x00000040, BX
-	LEAQ         16(BX), DI
-	CMPQ         DI, DX
-	JL           block4
-	CMPQ         BX, DX
-	JGE          done
-
-shorter4:
-	MOVQ DX, SI
-	SUBQ $0x00000010, SI
-	JL   shorter1
-	LEAQ (BX), DI
-	CMPQ DI, DX
-	JGE  shorter1
-
-block1:
-	CMPQ         BX, SI
-	CMOVQGT      SI, BX
-	PREFETCHT1   2048(CX)(BX*2)
-	VPMOVZXWD    (CX)(BX*2), Z2
-	VCVTDQ2PS    Z2, Z2
-	VMOVUPS      Z2, Z2
-	VCMPPS       $0x01, Z2, Z0, K1
-	VMOVUPS.Z    Z1, K1, Z2
-	VBROADCASTSS whiteUint16<>+0(SB), Z3
-	VMINPS       Z2, Z3, Z2
-	VCVTPS2DQ    Z2, Z2
-	VPACKUSDW    Z2, Z2, Z2
-	VMOVUPS      evensThenOdds<>+0(SB), Z3
-	VPERMD       Z2, Z3, Z2
-	VMOVUPS      Y2, (AX)(BX*2)
-	ADDQ         $0x00000010, BX
-	LEAQ         (BX), DI
-	CMPQ         DI, DX
-	JL           block1
-	CMPQ         BX, DX
-	JGE          done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
 // func weighPixelsUint16AVX512(dst []byte, src []byte, n int, channels int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·weighPixelsUint16AVX512(SB), $0-68
@@ -147280,6 +148879,86 @@ block1:
 	JL              block1
 	CMPQ            BX, AX
 	JGE             done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func reachUint16AVX512(dst []byte, src []byte, n int, least uint32, high uint32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·reachUint16AVX512(SB), $0-64
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS least+56(FP), Z0
+	VBROADCASTSS high+60(FP), Z1
+	VBROADCASTSS everyOneUint16<>+0(SB), Z2
+	MOVQ         n+48(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000080, SI
+	JL           shorter4
+	LEAQ         32(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*2)
+	PREFETCHT1 2112(CX)(BX*2)
+	PREFETCHT1 2176(CX)(BX*2)
+	PREFETCHT1 2240(CX)(BX*2)
+	VPSUBUSW   (CX)(BX*2), Z0, Z3
+	VPMINUW    Z2, Z3, Z3
+	VPSUBW     Z2, Z3, Z3
+	VANDPS     Z1, Z3, Z3
+	VPSUBUSW   64(CX)(BX*2), Z0, Z4
+	VPMINUW    Z2, Z4, Z4
+	VPSUBW     Z2, Z4, Z4
+	VANDPS     Z1, Z4, Z4
+	VPSUBUSW   128(CX)(BX*2), Z0, Z5
+	VPMINUW    Z2, Z5, Z5
+	VPSUBW     Z2, Z5, Z5
+	VANDPS     Z1, Z5, Z5
+	VPSUBUSW   192(CX)(BX*2), Z0, Z6
+	VPMINUW    Z2, Z6, Z6
+	VPSUBW     Z2, Z6, Z6
+	VANDPS     Z1, Z6, Z6
+	VMOVUPS    Z3, (AX)(BX*2)
+	VMOVUPS    Z4, 64(AX)(BX*2)
+	VMOVUPS    Z5, 128(AX)(BX*2)
+	VMOVUPS    Z6, 192(AX)(BX*2)
+	ADDQ       $0x00000080, BX
+	LEAQ       32(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000020, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*2)
+	VPSUBUSW   (CX)(BX*2), Z0, Z3
+	VPMINUW    Z2, Z3, Z3
+	VPSUBW     Z2, Z3, Z3
+	VANDPS     Z1, Z3, Z3
+	VMOVUPS    Z3, (AX)(BX*2)
+	ADDQ       $0x00000020, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
 
 shorter1:
 done:
@@ -147652,80 +149331,6 @@ done:
 	VZEROUPPER
 	RET
 
-// func binarizeFloat32AVX512(dst []byte, src []byte, n int, level float32, high float32)
-// Requires: AVX, AVX512F, CMOV, MMX+
-TEXT ·binarizeFloat32AVX512(SB), $0-64
-	VBROADCASTSS level+56(FP), Z0
-	VBROADCASTSS high+60(FP), Z1
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         src_base+24(FP), CX
-	MOVQ         n+48(FP), DX
-	XORQ         BX, BX
-	MOVQ         DX, SI
-	SUBQ         $0x00000040, SI
-	JL           shorter4
-	LEAQ         16(BX), DI
-	CMPQ         DI, DX
-	JGE          shorter4
-
-block4:
-	CMPQ       BX, SI
-	CMOVQGT    SI, BX
-	PREFETCHT1 2048(CX)(BX*4)
-	PREFETCHT1 2112(CX)(BX*4)
-	PREFETCHT1 2176(CX)(BX*4)
-	PREFETCHT1 2240(CX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z2
-	VCMPPS     $0x01, Z2, Z0, K1
-	VMOVUPS.Z  Z1, K1, Z2
-	VMOVUPS    64(CX)(BX*4), Z3
-	VCMPPS     $0x01, Z3, Z0, K1
-	VMOVUPS.Z  Z1, K1, Z3
-	VMOVUPS    128(CX)(BX*4), Z4
-	VCMPPS     $0x01, Z4, Z0, K1
-	VMOVUPS.Z  Z1, K1, Z4
-	VMOVUPS    192(CX)(BX*4), Z5
-	VCMPPS     $0x01, Z5, Z0, K1
-	VMOVUPS.Z  Z1, K1, Z5
-	VMOVUPS    Z2, (AX)(BX*4)
-	VMOVUPS    Z3, 64(AX)(BX*4)
-	VMOVUPS    Z4, 128(AX)(BX*4)
-	VMOVUPS    Z5, 192(AX)(BX*4)
-	ADDQ       $0x00000040, BX
-	LEAQ       16(BX), DI
-	CMPQ       DI, DX
-	JL         block4
-	CMPQ       BX, DX
-	JGE        done
-
-shorter4:
-	MOVQ DX, SI
-	SUBQ $0x00000010, SI
-	JL   shorter1
-	LEAQ (BX), DI
-	CMPQ DI, DX
-	JGE  shorter1
-
-block1:
-	CMPQ       BX, SI
-	CMOVQGT    SI, BX
-	PREFETCHT1 2048(CX)(BX*4)
-	VMOVUPS    (CX)(BX*4), Z2
-	VCMPPS     $0x01, Z2, Z0, K1
-	VMOVUPS.Z  Z1, K1, Z2
-	VMOVUPS    Z2, (AX)(BX*4)
-	ADDQ       $0x00000010, BX
-	LEAQ       (BX), DI
-	CMPQ       DI, DX
-	JL         block1
-	CMPQ       BX, DX
-	JGE        done
-
-shorter1:
-done:
-	VZEROUPPER
-	RET
-
 // func weighPixelsFloat32AVX512(dst []byte, src []byte, n int, channels int, floor float32)
 // Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
 TEXT ·weighPixelsFloat32AVX512(SB), $0-68
@@ -148052,5 +149657,1804 @@ block1:
 
 shorter1:
 done:
+	VZEROUPPER
+	RET
+
+// func linearUint8ToUint8AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearUint8ToUint8AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPMOVZXBD    16(CX)(SI*1), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPMOVZXBD    32(CX)(SI*1), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPMOVZXBD    48(CX)(SI*1), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VSUBPS       Z0, Z3, Z7
+	VSUBPS       Z0, Z4, Z8
+	VSUBPS       Z0, Z5, Z9
+	VSUBPS       Z0, Z6, Z10
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z11
+	VDIVPS       Z11, Z7, Z7
+	VDIVPS       Z11, Z8, Z8
+	VDIVPS       Z11, Z9, Z9
+	VDIVPS       Z11, Z10, Z10
+
+divided4:
+	VFMADD213PS  Z2, Z1, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z3, K1, Z7
+	VFMADD213PS  Z2, Z1, Z8
+	VMOVUPS      Z8, Z3
+	VMOVUPS      Z4, K1, Z3
+	VFMADD213PS  Z2, Z1, Z9
+	VMOVUPS      Z9, Z4
+	VMOVUPS      Z5, K1, Z4
+	VFMADD213PS  Z2, Z1, Z10
+	VMOVUPS      Z10, Z5
+	VMOVUPS      Z6, K1, Z5
+	VBROADCASTSS whiteUint8<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z7
+	VCVTPS2DQ    Z7, Z7
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKSSDW    Z3, Z7, Z3
+	VPACKSSDW    Z5, Z4, Z4
+	VPACKUSWB    Z4, Z3, Z3
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, (AX)(SI*1)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VSUBPS       Z0, Z3, Z4
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z5
+	VDIVPS       Z5, Z4, Z4
+
+divided1:
+	VFMADD213PS  Z2, Z1, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS whiteUint8<>+0(SB), Z3
+	VMINPS       Z4, Z3, Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKSSDW    Z3, Z3, Z3
+	VPACKUSWB    Z3, Z3, Z3
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      X3, (AX)(SI*1)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint8ToUint16AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearUint8ToUint16AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPMOVZXBD    16(CX)(SI*1), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPMOVZXBD    32(CX)(SI*1), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPMOVZXBD    48(CX)(SI*1), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VSUBPS       Z0, Z3, Z7
+	VSUBPS       Z0, Z4, Z8
+	VSUBPS       Z0, Z5, Z9
+	VSUBPS       Z0, Z6, Z10
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z11
+	VDIVPS       Z11, Z7, Z7
+	VDIVPS       Z11, Z8, Z8
+	VDIVPS       Z11, Z9, Z9
+	VDIVPS       Z11, Z10, Z10
+
+divided4:
+	VFMADD213PS  Z2, Z1, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z3, K1, Z7
+	VFMADD213PS  Z2, Z1, Z8
+	VMOVUPS      Z8, Z3
+	VMOVUPS      Z4, K1, Z3
+	VFMADD213PS  Z2, Z1, Z9
+	VMOVUPS      Z9, Z4
+	VMOVUPS      Z5, K1, Z4
+	VFMADD213PS  Z2, Z1, Z10
+	VMOVUPS      Z10, Z5
+	VMOVUPS      Z6, K1, Z5
+	VBROADCASTSS whiteUint16<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z7
+	VCVTPS2DQ    Z7, Z7
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKUSDW    Z3, Z7, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z6
+	VPERMD       Z3, Z6, Z3
+	VMOVUPS      Z3, (AX)(SI*2)
+	VPACKUSDW    Z5, Z4, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, 64(AX)(SI*2)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VSUBPS       Z0, Z3, Z4
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z5
+	VDIVPS       Z5, Z4, Z4
+
+divided1:
+	VFMADD213PS  Z2, Z1, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS whiteUint16<>+0(SB), Z3
+	VMINPS       Z4, Z3, Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKUSDW    Z3, Z3, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Y3, (AX)(SI*2)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint8ToFloat32AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearUint8ToFloat32AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPMOVZXBD    16(CX)(SI*1), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPMOVZXBD    32(CX)(SI*1), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPMOVZXBD    48(CX)(SI*1), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VSUBPS       Z0, Z3, Z7
+	VSUBPS       Z0, Z4, Z8
+	VSUBPS       Z0, Z5, Z9
+	VSUBPS       Z0, Z6, Z10
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z11
+	VDIVPS       Z11, Z7, Z7
+	VDIVPS       Z11, Z8, Z8
+	VDIVPS       Z11, Z9, Z9
+	VDIVPS       Z11, Z10, Z10
+
+divided4:
+	VFMADD213PS Z2, Z1, Z7
+	VMOVUPS     Z7, Z7
+	VMOVUPS     Z3, K1, Z7
+	VFMADD213PS Z2, Z1, Z8
+	VMOVUPS     Z8, Z3
+	VMOVUPS     Z4, K1, Z3
+	VFMADD213PS Z2, Z1, Z9
+	VMOVUPS     Z9, Z4
+	VMOVUPS     Z5, K1, Z4
+	VFMADD213PS Z2, Z1, Z10
+	VMOVUPS     Z10, Z5
+	VMOVUPS     Z6, K1, Z5
+	VMOVUPS     Z7, (AX)(SI*4)
+	VMOVUPS     Z3, 64(AX)(SI*4)
+	VMOVUPS     Z4, 128(AX)(SI*4)
+	VMOVUPS     Z5, 192(AX)(SI*4)
+	ADDQ        $0x00000040, SI
+	LEAQ        16(SI), R8
+	CMPQ        R8, BX
+	JL          block4
+	CMPQ        SI, BX
+	JGE         done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*1)
+	VPMOVZXBD    (CX)(SI*1), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VSUBPS       Z0, Z3, Z4
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z5
+	VDIVPS       Z5, Z4, Z4
+
+divided1:
+	VFMADD213PS Z2, Z1, Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z3, K1, Z4
+	VMOVUPS     Z4, (AX)(SI*4)
+	ADDQ        $0x00000010, SI
+	LEAQ        (SI), R8
+	CMPQ        R8, BX
+	JL          block1
+	CMPQ        SI, BX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func extremesUint8AVX512(dst *[2][16]byte, src []byte)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·extremesUint8AVX512(SB), $0-32
+	MOVQ            dst+0(FP), AX
+	MOVQ            src_base+8(FP), CX
+	VBROADCASTF32X4 (AX), Z0
+	VINSERTF32X4    $0x01, (AX), Z0, Z0
+	VINSERTF32X4    $0x02, (AX), Z0, Z0
+	VINSERTF32X4    $0x03, (AX), Z0, Z0
+	VMOVUPS         Z0, Z1
+	VMOVUPS         Z0, Z2
+	VMOVUPS         Z0, Z3
+	VMOVUPS         Z0, Z0
+	VBROADCASTF32X4 16(AX), Z4
+	VINSERTF32X4    $0x01, 16(AX), Z4, Z4
+	VINSERTF32X4    $0x02, 16(AX), Z4, Z4
+	VINSERTF32X4    $0x03, 16(AX), Z4, Z4
+	VMOVUPS         Z4, Z5
+	VMOVUPS         Z4, Z6
+	VMOVUPS         Z4, Z7
+	VMOVUPS         Z4, Z4
+	VBROADCASTSS    noData<>+0(SB), Z8
+	VBROADCASTSS    allBits<>+0(SB), Z8
+	MOVQ            src_len+16(FP), DX
+	XORQ            BX, BX
+	MOVQ            DX, SI
+	SUBQ            $0x00000100, SI
+	JL              shorter4
+	LEAQ            64(BX), DI
+	CMPQ            DI, DX
+	JGE             shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	PREFETCHT1 2112(CX)(BX*1)
+	PREFETCHT1 2176(CX)(BX*1)
+	PREFETCHT1 2240(CX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Z8
+	VPMINUB    Z1, Z8, Z1
+	VPMAXUB    Z5, Z8, Z5
+	VMOVUPS    64(CX)(BX*1), Z8
+	VPMINUB    Z2, Z8, Z2
+	VPMAXUB    Z6, Z8, Z6
+	VMOVUPS    128(CX)(BX*1), Z8
+	VPMINUB    Z3, Z8, Z3
+	VPMAXUB    Z7, Z8, Z7
+	VMOVUPS    192(CX)(BX*1), Z8
+	VPMINUB    Z0, Z8, Z0
+	VPMAXUB    Z4, Z8, Z4
+	ADDQ       $0x00000100, BX
+	LEAQ       64(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000040, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Z8
+	VPMINUB    Z1, Z8, Z1
+	VPMAXUB    Z5, Z8, Z5
+	ADDQ       $0x00000040, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VPMINUB    Z2, Z1, Z1
+	VPMINUB    Z3, Z1, Z1
+	VPMINUB    Z0, Z1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VPMINUB    Z0, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z0
+	VPMINUB    Z0, Z1, Z1
+	VMOVUPS    X1, (AX)
+	VPMAXUB    Z6, Z5, Z5
+	VPMAXUB    Z7, Z5, Z5
+	VPMAXUB    Z4, Z5, Z5
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VPMAXUB    Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VPMAXUB    Z0, Z5, Z5
+	VMOVUPS    X5, 16(AX)
+	VZEROUPPER
+	RET
+
+// func unweighPixelsUint8AVX512(dst []byte, src []float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·unweighPixelsUint8AVX512(SB), $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS one<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         src_len+32(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	VMOVUPS      (CX)(BX*4), Z2
+	VMOVUPS      64(CX)(BX*4), Z3
+	VMOVUPS      128(CX)(BX*4), Z4
+	VMOVUPS      192(CX)(BX*4), Z5
+	VSHUFPS      $0xff, Z5, Z4, Z6
+	VSHUFPS      $0xff, Z3, Z2, Z7
+	VSHUFPS      $0x88, Z6, Z7, Z6
+	VCMPPS       $0x00, Z1, Z6, K1
+	VDIVPS       Z6, Z0, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z1, K1, Z6
+	VUNPCKLPS    Z0, Z6, Z7
+	VUNPCKHPS    Z0, Z6, Z6
+	VPERMILPS    $0x40, Z7, Z8
+	VMULPS       Z2, Z8, Z2
+	VPERMILPS    $0xea, Z7, Z7
+	VMULPS       Z3, Z7, Z3
+	VPERMILPS    $0x40, Z6, Z7
+	VMULPS       Z4, Z7, Z4
+	VPERMILPS    $0xea, Z6, Z6
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS whiteUint8<>+0(SB), Z6
+	VMINPS       Z2, Z6, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKSSDW    Z3, Z2, Z2
+	VPACKSSDW    Z5, Z4, Z3
+	VPACKUSWB    Z3, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (AX)(BX*1)
+	ADDQ         $0x00000040, BX
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	VMOVUPS      (CX)(BX*4), Z2
+	VSHUFPS      $0xff, Z2, Z2, Z3
+	VSHUFPS      $0xff, Z2, Z2, Z4
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VCMPPS       $0x00, Z1, Z3, K1
+	VDIVPS       Z3, Z0, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z1, K1, Z3
+	VUNPCKLPS    Z0, Z3, Z4
+	VUNPCKHPS    Z0, Z3, Z3
+	VPERMILPS    $0x40, Z4, Z3
+	VMULPS       Z2, Z3, Z2
+	VBROADCASTSS whiteUint8<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKSSDW    Z2, Z2, Z2
+	VPACKUSWB    Z2, Z2, Z2
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      X2, (AX)(BX*1)
+	ADDQ         $0x00000010, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint16ToUint8AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearUint16ToUint8AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	PREFETCHT1   2112(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPMOVZXWD    32(CX)(SI*2), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPMOVZXWD    64(CX)(SI*2), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPMOVZXWD    96(CX)(SI*2), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VSUBPS       Z0, Z3, Z7
+	VSUBPS       Z0, Z4, Z8
+	VSUBPS       Z0, Z5, Z9
+	VSUBPS       Z0, Z6, Z10
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z11
+	VDIVPS       Z11, Z7, Z7
+	VDIVPS       Z11, Z8, Z8
+	VDIVPS       Z11, Z9, Z9
+	VDIVPS       Z11, Z10, Z10
+
+divided4:
+	VFMADD213PS  Z2, Z1, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z3, K1, Z7
+	VFMADD213PS  Z2, Z1, Z8
+	VMOVUPS      Z8, Z3
+	VMOVUPS      Z4, K1, Z3
+	VFMADD213PS  Z2, Z1, Z9
+	VMOVUPS      Z9, Z4
+	VMOVUPS      Z5, K1, Z4
+	VFMADD213PS  Z2, Z1, Z10
+	VMOVUPS      Z10, Z5
+	VMOVUPS      Z6, K1, Z5
+	VBROADCASTSS whiteUint8<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z7
+	VCVTPS2DQ    Z7, Z7
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKSSDW    Z3, Z7, Z3
+	VPACKSSDW    Z5, Z4, Z4
+	VPACKUSWB    Z4, Z3, Z3
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, (AX)(SI*1)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VSUBPS       Z0, Z3, Z4
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z5
+	VDIVPS       Z5, Z4, Z4
+
+divided1:
+	VFMADD213PS  Z2, Z1, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS whiteUint8<>+0(SB), Z3
+	VMINPS       Z4, Z3, Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKSSDW    Z3, Z3, Z3
+	VPACKUSWB    Z3, Z3, Z3
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      X3, (AX)(SI*1)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint16ToUint16AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearUint16ToUint16AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	PREFETCHT1   2112(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPMOVZXWD    32(CX)(SI*2), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPMOVZXWD    64(CX)(SI*2), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPMOVZXWD    96(CX)(SI*2), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VSUBPS       Z0, Z3, Z7
+	VSUBPS       Z0, Z4, Z8
+	VSUBPS       Z0, Z5, Z9
+	VSUBPS       Z0, Z6, Z10
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z11
+	VDIVPS       Z11, Z7, Z7
+	VDIVPS       Z11, Z8, Z8
+	VDIVPS       Z11, Z9, Z9
+	VDIVPS       Z11, Z10, Z10
+
+divided4:
+	VFMADD213PS  Z2, Z1, Z7
+	VMOVUPS      Z7, Z7
+	VMOVUPS      Z3, K1, Z7
+	VFMADD213PS  Z2, Z1, Z8
+	VMOVUPS      Z8, Z3
+	VMOVUPS      Z4, K1, Z3
+	VFMADD213PS  Z2, Z1, Z9
+	VMOVUPS      Z9, Z4
+	VMOVUPS      Z5, K1, Z4
+	VFMADD213PS  Z2, Z1, Z10
+	VMOVUPS      Z10, Z5
+	VMOVUPS      Z6, K1, Z5
+	VBROADCASTSS whiteUint16<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z7
+	VCVTPS2DQ    Z7, Z7
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKUSDW    Z3, Z7, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z6
+	VPERMD       Z3, Z6, Z3
+	VMOVUPS      Z3, (AX)(SI*2)
+	VPACKUSDW    Z5, Z4, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, 64(AX)(SI*2)
+	ADDQ         $0x00000040, SI
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JL           block4
+	CMPQ         SI, BX
+	JGE          done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VSUBPS       Z0, Z3, Z4
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z5
+	VDIVPS       Z5, Z4, Z4
+
+divided1:
+	VFMADD213PS  Z2, Z1, Z4
+	VMOVUPS      Z4, Z4
+	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS whiteUint16<>+0(SB), Z3
+	VMINPS       Z4, Z3, Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKUSDW    Z3, Z3, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Y3, (AX)(SI*2)
+	ADDQ         $0x00000010, SI
+	LEAQ         (SI), R8
+	CMPQ         R8, BX
+	JL           block1
+	CMPQ         SI, BX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearUint16ToFloat32AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearUint16ToFloat32AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), DX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), BX
+	DECQ         BX
+	VMOVQ        BX, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), BX
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	SUBQ         $0x00000040, DI
+	JL           shorter4
+	LEAQ         16(SI), R8
+	CMPQ         R8, BX
+	JGE          shorter4
+
+block4:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	PREFETCHT1   2112(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VPMOVZXWD    32(CX)(SI*2), Z4
+	VCVTDQ2PS    Z4, Z4
+	VMOVUPS      Z4, Z4
+	VPMOVZXWD    64(CX)(SI*2), Z5
+	VCVTDQ2PS    Z5, Z5
+	VMOVUPS      Z5, Z5
+	VPMOVZXWD    96(CX)(SI*2), Z6
+	VCVTDQ2PS    Z6, Z6
+	VMOVUPS      Z6, Z6
+	VSUBPS       Z0, Z3, Z7
+	VSUBPS       Z0, Z4, Z8
+	VSUBPS       Z0, Z5, Z9
+	VSUBPS       Z0, Z6, Z10
+	TESTQ        DX, DX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z11
+	VDIVPS       Z11, Z7, Z7
+	VDIVPS       Z11, Z8, Z8
+	VDIVPS       Z11, Z9, Z9
+	VDIVPS       Z11, Z10, Z10
+
+divided4:
+	VFMADD213PS Z2, Z1, Z7
+	VMOVUPS     Z7, Z7
+	VMOVUPS     Z3, K1, Z7
+	VFMADD213PS Z2, Z1, Z8
+	VMOVUPS     Z8, Z3
+	VMOVUPS     Z4, K1, Z3
+	VFMADD213PS Z2, Z1, Z9
+	VMOVUPS     Z9, Z4
+	VMOVUPS     Z5, K1, Z4
+	VFMADD213PS Z2, Z1, Z10
+	VMOVUPS     Z10, Z5
+	VMOVUPS     Z6, K1, Z5
+	VMOVUPS     Z7, (AX)(SI*4)
+	VMOVUPS     Z3, 64(AX)(SI*4)
+	VMOVUPS     Z4, 128(AX)(SI*4)
+	VMOVUPS     Z5, 192(AX)(SI*4)
+	ADDQ        $0x00000040, SI
+	LEAQ        16(SI), R8
+	CMPQ        R8, BX
+	JL          block4
+	CMPQ        SI, BX
+	JGE         done
+
+shorter4:
+	MOVQ BX, DI
+	SUBQ $0x00000010, DI
+	JL   shorter1
+	LEAQ (SI), R8
+	CMPQ R8, BX
+	JGE  shorter1
+
+block1:
+	CMPQ         SI, DI
+	CMOVQGT      DI, SI
+	PREFETCHT1   2048(CX)(SI*2)
+	VPMOVZXWD    (CX)(SI*2), Z3
+	VCVTDQ2PS    Z3, Z3
+	VMOVUPS      Z3, Z3
+	VSUBPS       Z0, Z3, Z4
+	TESTQ        DX, DX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z5
+	VDIVPS       Z5, Z4, Z4
+
+divided1:
+	VFMADD213PS Z2, Z1, Z4
+	VMOVUPS     Z4, Z4
+	VMOVUPS     Z3, K1, Z4
+	VMOVUPS     Z4, (AX)(SI*4)
+	ADDQ        $0x00000010, SI
+	LEAQ        (SI), R8
+	CMPQ        R8, BX
+	JL          block1
+	CMPQ        SI, BX
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func extremesUint16AVX512(dst *[2][16]byte, src []byte)
+// Requires: AVX, AVX512BW, AVX512F, CMOV, MMX+
+TEXT ·extremesUint16AVX512(SB), $0-32
+	MOVQ            dst+0(FP), AX
+	MOVQ            src_base+8(FP), CX
+	VBROADCASTF32X4 (AX), Z0
+	VINSERTF32X4    $0x01, (AX), Z0, Z0
+	VINSERTF32X4    $0x02, (AX), Z0, Z0
+	VINSERTF32X4    $0x03, (AX), Z0, Z0
+	VMOVUPS         Z0, Z1
+	VMOVUPS         Z0, Z2
+	VMOVUPS         Z0, Z3
+	VMOVUPS         Z0, Z0
+	VBROADCASTF32X4 16(AX), Z4
+	VINSERTF32X4    $0x01, 16(AX), Z4, Z4
+	VINSERTF32X4    $0x02, 16(AX), Z4, Z4
+	VINSERTF32X4    $0x03, 16(AX), Z4, Z4
+	VMOVUPS         Z4, Z5
+	VMOVUPS         Z4, Z6
+	VMOVUPS         Z4, Z7
+	VMOVUPS         Z4, Z4
+	VBROADCASTSS    noData<>+0(SB), Z8
+	VBROADCASTSS    allBits<>+0(SB), Z8
+	MOVQ            src_len+16(FP), DX
+	XORQ            BX, BX
+	MOVQ            DX, SI
+	SUBQ            $0x00000100, SI
+	JL              shorter4
+	LEAQ            64(BX), DI
+	CMPQ            DI, DX
+	JGE             shorter4
+
+block4:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	PREFETCHT1 2112(CX)(BX*1)
+	PREFETCHT1 2176(CX)(BX*1)
+	PREFETCHT1 2240(CX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Z8
+	VPMINUW    Z1, Z8, Z1
+	VPMAXUW    Z5, Z8, Z5
+	VMOVUPS    64(CX)(BX*1), Z8
+	VPMINUW    Z2, Z8, Z2
+	VPMAXUW    Z6, Z8, Z6
+	VMOVUPS    128(CX)(BX*1), Z8
+	VPMINUW    Z3, Z8, Z3
+	VPMAXUW    Z7, Z8, Z7
+	VMOVUPS    192(CX)(BX*1), Z8
+	VPMINUW    Z0, Z8, Z0
+	VPMAXUW    Z4, Z8, Z4
+	ADDQ       $0x00000100, BX
+	LEAQ       64(BX), DI
+	CMPQ       DI, DX
+	JL         block4
+	CMPQ       BX, DX
+	JGE        done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000040, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ       BX, SI
+	CMOVQGT    SI, BX
+	PREFETCHT1 2048(CX)(BX*1)
+	VMOVUPS    (CX)(BX*1), Z8
+	VPMINUW    Z1, Z8, Z1
+	VPMAXUW    Z5, Z8, Z5
+	ADDQ       $0x00000040, BX
+	LEAQ       (BX), DI
+	CMPQ       DI, DX
+	JL         block1
+	CMPQ       BX, DX
+	JGE        done
+
+shorter1:
+done:
+	VPMINUW    Z2, Z1, Z1
+	VPMINUW    Z3, Z1, Z1
+	VPMINUW    Z0, Z1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VPMINUW    Z0, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z0
+	VPMINUW    Z0, Z1, Z1
+	VMOVUPS    X1, (AX)
+	VPMAXUW    Z6, Z5, Z5
+	VPMAXUW    Z7, Z5, Z5
+	VPMAXUW    Z4, Z5, Z5
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VPMAXUW    Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VPMAXUW    Z0, Z5, Z5
+	VMOVUPS    X5, 16(AX)
+	VZEROUPPER
+	RET
+
+// func unweighPixelsUint16AVX512(dst []byte, src []float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV
+TEXT ·unweighPixelsUint16AVX512(SB), $0-48
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	VBROADCASTSS one<>+0(SB), Z0
+	VXORPS       Z1, Z1, Z1
+	MOVQ         src_len+32(FP), DX
+	XORQ         BX, BX
+	MOVQ         DX, SI
+	SUBQ         $0x00000040, SI
+	JL           shorter4
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JGE          shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	VMOVUPS      (CX)(BX*4), Z2
+	VMOVUPS      64(CX)(BX*4), Z3
+	VMOVUPS      128(CX)(BX*4), Z4
+	VMOVUPS      192(CX)(BX*4), Z5
+	VSHUFPS      $0xff, Z5, Z4, Z6
+	VSHUFPS      $0xff, Z3, Z2, Z7
+	VSHUFPS      $0x88, Z6, Z7, Z6
+	VCMPPS       $0x00, Z1, Z6, K1
+	VDIVPS       Z6, Z0, Z6
+	VMOVUPS      Z6, Z6
+	VMOVUPS      Z1, K1, Z6
+	VUNPCKLPS    Z0, Z6, Z7
+	VUNPCKHPS    Z0, Z6, Z6
+	VPERMILPS    $0x40, Z7, Z8
+	VMULPS       Z2, Z8, Z2
+	VPERMILPS    $0xea, Z7, Z7
+	VMULPS       Z3, Z7, Z3
+	VPERMILPS    $0x40, Z6, Z7
+	VMULPS       Z4, Z7, Z4
+	VPERMILPS    $0xea, Z6, Z6
+	VMULPS       Z5, Z6, Z5
+	VBROADCASTSS whiteUint16<>+0(SB), Z6
+	VMINPS       Z2, Z6, Z2
+	VCVTPS2DQ    Z2, Z2
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKUSDW    Z3, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, (AX)(BX*2)
+	VPACKUSDW    Z5, Z4, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Z2, 64(AX)(BX*2)
+	ADDQ         $0x00000040, BX
+	LEAQ         16(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000010, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	VMOVUPS      (CX)(BX*4), Z2
+	VSHUFPS      $0xff, Z2, Z2, Z3
+	VSHUFPS      $0xff, Z2, Z2, Z4
+	VSHUFPS      $0x88, Z3, Z4, Z3
+	VCMPPS       $0x00, Z1, Z3, K1
+	VDIVPS       Z3, Z0, Z3
+	VMOVUPS      Z3, Z3
+	VMOVUPS      Z1, K1, Z3
+	VUNPCKLPS    Z0, Z3, Z4
+	VUNPCKHPS    Z0, Z3, Z3
+	VPERMILPS    $0x40, Z4, Z3
+	VMULPS       Z2, Z3, Z2
+	VBROADCASTSS whiteUint16<>+0(SB), Z3
+	VMINPS       Z2, Z3, Z2
+	VCVTPS2DQ    Z2, Z2
+	VPACKUSDW    Z2, Z2, Z2
+	VMOVUPS      evensThenOdds<>+0(SB), Z3
+	VPERMD       Z2, Z3, Z2
+	VMOVUPS      Y2, (AX)(BX*2)
+	ADDQ         $0x00000010, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearFloat32ToUint8AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearFloat32ToUint8AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), BX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), SI
+	DECQ         SI
+	VMOVQ        SI, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000040, R8
+	JL           shorter4
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	PREFETCHT1   2112(CX)(DI*4)
+	PREFETCHT1   2176(CX)(DI*4)
+	PREFETCHT1   2240(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Z3
+	VMOVUPS      64(CX)(DI*4), Z4
+	VMOVUPS      128(CX)(DI*4), Z5
+	VMOVUPS      192(CX)(DI*4), Z6
+	VSUBPS       Z0, Z3, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z8
+	VANDPS       (DX)(DI*4), Z8, Z8
+	VBROADCASTSS limit+112(FP), Z9
+	VCMPPS       $0x02, Z9, Z8, K2
+	VBROADCASTSS gap+116(FP), Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z7, K2, Z8
+	VSUBPS       Z0, Z4, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z9
+	VANDPS       64(DX)(DI*4), Z9, Z9
+	VBROADCASTSS limit+112(FP), Z10
+	VCMPPS       $0x02, Z10, Z9, K2
+	VBROADCASTSS gap+116(FP), Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z7, K2, Z9
+	VSUBPS       Z0, Z5, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z10
+	VANDPS       128(DX)(DI*4), Z10, Z10
+	VBROADCASTSS limit+112(FP), Z11
+	VCMPPS       $0x02, Z11, Z10, K2
+	VBROADCASTSS gap+116(FP), Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z7, K2, Z10
+	VSUBPS       Z0, Z6, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z11
+	VANDPS       192(DX)(DI*4), Z11, Z11
+	VBROADCASTSS limit+112(FP), Z12
+	VCMPPS       $0x02, Z12, Z11, K2
+	VBROADCASTSS gap+116(FP), Z11
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z7, K2, Z11
+	TESTQ        BX, BX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z7
+	VDIVPS       Z7, Z8, Z8
+	VDIVPS       Z7, Z9, Z9
+	VDIVPS       Z7, Z10, Z10
+	VDIVPS       Z7, Z11, Z11
+
+divided4:
+	VFMADD213PS  Z2, Z1, Z8
+	VMOVUPS      Z8, Z7
+	VMOVUPS      Z3, K1, Z7
+	VFMADD213PS  Z2, Z1, Z9
+	VMOVUPS      Z9, Z3
+	VMOVUPS      Z4, K1, Z3
+	VFMADD213PS  Z2, Z1, Z10
+	VMOVUPS      Z10, Z4
+	VMOVUPS      Z5, K1, Z4
+	VFMADD213PS  Z2, Z1, Z11
+	VMOVUPS      Z11, Z5
+	VMOVUPS      Z6, K1, Z5
+	VBROADCASTSS whiteUint8<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z7
+	VCVTPS2DQ    Z7, Z7
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKSSDW    Z3, Z7, Z3
+	VPACKSSDW    Z5, Z4, Z4
+	VPACKUSWB    Z4, Z3, Z3
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, (AX)(DI*1)
+	ADDQ         $0x00000040, DI
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JL           block4
+	CMPQ         DI, SI
+	JGE          done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Z3
+	VSUBPS       Z0, Z3, Z4
+	VBROADCASTSS allButSign<>+0(SB), Z5
+	VANDPS       (DX)(DI*4), Z5, Z5
+	VBROADCASTSS limit+112(FP), Z6
+	VCMPPS       $0x02, Z6, Z5, K2
+	VBROADCASTSS gap+116(FP), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K2, Z5
+	TESTQ        BX, BX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z4
+	VDIVPS       Z4, Z5, Z5
+
+divided1:
+	VFMADD213PS  Z2, Z1, Z5
+	VMOVUPS      Z5, Z4
+	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS whiteUint8<>+0(SB), Z3
+	VMINPS       Z4, Z3, Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKSSDW    Z3, Z3, Z3
+	VPACKUSWB    Z3, Z3, Z3
+	VMOVUPS      byteOrderAVX512<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      X3, (AX)(DI*1)
+	ADDQ         $0x00000010, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearFloat32ToUint16AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearFloat32ToUint16AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), BX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), SI
+	DECQ         SI
+	VMOVQ        SI, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000040, R8
+	JL           shorter4
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	PREFETCHT1   2112(CX)(DI*4)
+	PREFETCHT1   2176(CX)(DI*4)
+	PREFETCHT1   2240(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Z3
+	VMOVUPS      64(CX)(DI*4), Z4
+	VMOVUPS      128(CX)(DI*4), Z5
+	VMOVUPS      192(CX)(DI*4), Z6
+	VSUBPS       Z0, Z3, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z8
+	VANDPS       (DX)(DI*4), Z8, Z8
+	VBROADCASTSS limit+112(FP), Z9
+	VCMPPS       $0x02, Z9, Z8, K2
+	VBROADCASTSS gap+116(FP), Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z7, K2, Z8
+	VSUBPS       Z0, Z4, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z9
+	VANDPS       64(DX)(DI*4), Z9, Z9
+	VBROADCASTSS limit+112(FP), Z10
+	VCMPPS       $0x02, Z10, Z9, K2
+	VBROADCASTSS gap+116(FP), Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z7, K2, Z9
+	VSUBPS       Z0, Z5, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z10
+	VANDPS       128(DX)(DI*4), Z10, Z10
+	VBROADCASTSS limit+112(FP), Z11
+	VCMPPS       $0x02, Z11, Z10, K2
+	VBROADCASTSS gap+116(FP), Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z7, K2, Z10
+	VSUBPS       Z0, Z6, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z11
+	VANDPS       192(DX)(DI*4), Z11, Z11
+	VBROADCASTSS limit+112(FP), Z12
+	VCMPPS       $0x02, Z12, Z11, K2
+	VBROADCASTSS gap+116(FP), Z11
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z7, K2, Z11
+	TESTQ        BX, BX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z7
+	VDIVPS       Z7, Z8, Z8
+	VDIVPS       Z7, Z9, Z9
+	VDIVPS       Z7, Z10, Z10
+	VDIVPS       Z7, Z11, Z11
+
+divided4:
+	VFMADD213PS  Z2, Z1, Z8
+	VMOVUPS      Z8, Z7
+	VMOVUPS      Z3, K1, Z7
+	VFMADD213PS  Z2, Z1, Z9
+	VMOVUPS      Z9, Z3
+	VMOVUPS      Z4, K1, Z3
+	VFMADD213PS  Z2, Z1, Z10
+	VMOVUPS      Z10, Z4
+	VMOVUPS      Z5, K1, Z4
+	VFMADD213PS  Z2, Z1, Z11
+	VMOVUPS      Z11, Z5
+	VMOVUPS      Z6, K1, Z5
+	VBROADCASTSS whiteUint16<>+0(SB), Z6
+	VMINPS       Z7, Z6, Z7
+	VCVTPS2DQ    Z7, Z7
+	VMINPS       Z3, Z6, Z3
+	VCVTPS2DQ    Z3, Z3
+	VMINPS       Z4, Z6, Z4
+	VCVTPS2DQ    Z4, Z4
+	VMINPS       Z5, Z6, Z5
+	VCVTPS2DQ    Z5, Z5
+	VPACKUSDW    Z3, Z7, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z6
+	VPERMD       Z3, Z6, Z3
+	VMOVUPS      Z3, (AX)(DI*2)
+	VPACKUSDW    Z5, Z4, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Z3, 64(AX)(DI*2)
+	ADDQ         $0x00000040, DI
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JL           block4
+	CMPQ         DI, SI
+	JGE          done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Z3
+	VSUBPS       Z0, Z3, Z4
+	VBROADCASTSS allButSign<>+0(SB), Z5
+	VANDPS       (DX)(DI*4), Z5, Z5
+	VBROADCASTSS limit+112(FP), Z6
+	VCMPPS       $0x02, Z6, Z5, K2
+	VBROADCASTSS gap+116(FP), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K2, Z5
+	TESTQ        BX, BX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z4
+	VDIVPS       Z4, Z5, Z5
+
+divided1:
+	VFMADD213PS  Z2, Z1, Z5
+	VMOVUPS      Z5, Z4
+	VMOVUPS      Z3, K1, Z4
+	VBROADCASTSS whiteUint16<>+0(SB), Z3
+	VMINPS       Z4, Z3, Z3
+	VCVTPS2DQ    Z3, Z3
+	VPACKUSDW    Z3, Z3, Z3
+	VMOVUPS      evensThenOdds<>+0(SB), Z4
+	VPERMD       Z3, Z4, Z3
+	VMOVUPS      Y3, (AX)(DI*2)
+	ADDQ         $0x00000010, DI
+	LEAQ         (DI), R9
+	CMPQ         R9, SI
+	JL           block1
+	CMPQ         DI, SI
+	JGE          done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func linearFloat32ToFloat32AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·linearFloat32ToFloat32AVX512(SB), $0-120
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         src_base+24(FP), CX
+	MOVQ         probe_base+48(FP), DX
+	MOVQ         divides+88(FP), BX
+	VBROADCASTSS from+96(FP), Z0
+	VBROADCASTSS times+104(FP), Z1
+	VBROADCASTSS plus+108(FP), Z2
+	MOVQ         channels+80(FP), SI
+	DECQ         SI
+	VMOVQ        SI, X3
+	VMOVUPS      laneInFour<>+0(SB), Z4
+	VBROADCASTSS X3, Z3
+	VORPS        Z4, Z3, Z3
+	VCVTDQ2PS    Z3, Z3
+	VCVTDQ2PS    Z4, Z4
+	VCMPPS       $0x00, Z4, Z3, K1
+	MOVQ         n+72(FP), SI
+	XORQ         DI, DI
+	MOVQ         SI, R8
+	SUBQ         $0x00000040, R8
+	JL           shorter4
+	LEAQ         16(DI), R9
+	CMPQ         R9, SI
+	JGE          shorter4
+
+block4:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	PREFETCHT1   2112(CX)(DI*4)
+	PREFETCHT1   2176(CX)(DI*4)
+	PREFETCHT1   2240(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Z3
+	VMOVUPS      64(CX)(DI*4), Z4
+	VMOVUPS      128(CX)(DI*4), Z5
+	VMOVUPS      192(CX)(DI*4), Z6
+	VSUBPS       Z0, Z3, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z8
+	VANDPS       (DX)(DI*4), Z8, Z8
+	VBROADCASTSS limit+112(FP), Z9
+	VCMPPS       $0x02, Z9, Z8, K2
+	VBROADCASTSS gap+116(FP), Z8
+	VMOVUPS      Z8, Z8
+	VMOVUPS      Z7, K2, Z8
+	VSUBPS       Z0, Z4, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z9
+	VANDPS       64(DX)(DI*4), Z9, Z9
+	VBROADCASTSS limit+112(FP), Z10
+	VCMPPS       $0x02, Z10, Z9, K2
+	VBROADCASTSS gap+116(FP), Z9
+	VMOVUPS      Z9, Z9
+	VMOVUPS      Z7, K2, Z9
+	VSUBPS       Z0, Z5, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z10
+	VANDPS       128(DX)(DI*4), Z10, Z10
+	VBROADCASTSS limit+112(FP), Z11
+	VCMPPS       $0x02, Z11, Z10, K2
+	VBROADCASTSS gap+116(FP), Z10
+	VMOVUPS      Z10, Z10
+	VMOVUPS      Z7, K2, Z10
+	VSUBPS       Z0, Z6, Z7
+	VBROADCASTSS allButSign<>+0(SB), Z11
+	VANDPS       192(DX)(DI*4), Z11, Z11
+	VBROADCASTSS limit+112(FP), Z12
+	VCMPPS       $0x02, Z12, Z11, K2
+	VBROADCASTSS gap+116(FP), Z11
+	VMOVUPS      Z11, Z11
+	VMOVUPS      Z7, K2, Z11
+	TESTQ        BX, BX
+	JZ           divided4
+	VBROADCASTSS over+100(FP), Z7
+	VDIVPS       Z7, Z8, Z8
+	VDIVPS       Z7, Z9, Z9
+	VDIVPS       Z7, Z10, Z10
+	VDIVPS       Z7, Z11, Z11
+
+divided4:
+	VFMADD213PS Z2, Z1, Z8
+	VMOVUPS     Z8, Z7
+	VMOVUPS     Z3, K1, Z7
+	VFMADD213PS Z2, Z1, Z9
+	VMOVUPS     Z9, Z3
+	VMOVUPS     Z4, K1, Z3
+	VFMADD213PS Z2, Z1, Z10
+	VMOVUPS     Z10, Z4
+	VMOVUPS     Z5, K1, Z4
+	VFMADD213PS Z2, Z1, Z11
+	VMOVUPS     Z11, Z5
+	VMOVUPS     Z6, K1, Z5
+	VMOVUPS     Z7, (AX)(DI*4)
+	VMOVUPS     Z3, 64(AX)(DI*4)
+	VMOVUPS     Z4, 128(AX)(DI*4)
+	VMOVUPS     Z5, 192(AX)(DI*4)
+	ADDQ        $0x00000040, DI
+	LEAQ        16(DI), R9
+	CMPQ        R9, SI
+	JL          block4
+	CMPQ        DI, SI
+	JGE         done
+
+shorter4:
+	MOVQ SI, R8
+	SUBQ $0x00000010, R8
+	JL   shorter1
+	LEAQ (DI), R9
+	CMPQ R9, SI
+	JGE  shorter1
+
+block1:
+	CMPQ         DI, R8
+	CMOVQGT      R8, DI
+	PREFETCHT1   2048(CX)(DI*4)
+	VMOVUPS      (CX)(DI*4), Z3
+	VSUBPS       Z0, Z3, Z4
+	VBROADCASTSS allButSign<>+0(SB), Z5
+	VANDPS       (DX)(DI*4), Z5, Z5
+	VBROADCASTSS limit+112(FP), Z6
+	VCMPPS       $0x02, Z6, Z5, K2
+	VBROADCASTSS gap+116(FP), Z5
+	VMOVUPS      Z5, Z5
+	VMOVUPS      Z4, K2, Z5
+	TESTQ        BX, BX
+	JZ           divided1
+	VBROADCASTSS over+100(FP), Z4
+	VDIVPS       Z4, Z5, Z5
+
+divided1:
+	VFMADD213PS Z2, Z1, Z5
+	VMOVUPS     Z5, Z4
+	VMOVUPS     Z3, K1, Z4
+	VMOVUPS     Z4, (AX)(DI*4)
+	ADDQ        $0x00000010, DI
+	LEAQ        (DI), R9
+	CMPQ        R9, SI
+	JL          block1
+	CMPQ        DI, SI
+	JGE         done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
+// func extremesFloat32AVX512(dst *[2][16]byte, src []byte)
+// Requires: AVX, AVX512DQ, AVX512F, CMOV, MMX+
+TEXT ·extremesFloat32AVX512(SB), $0-32
+	MOVQ            dst+0(FP), AX
+	MOVQ            src_base+8(FP), CX
+	VBROADCASTF32X4 (AX), Z0
+	VINSERTF32X4    $0x01, (AX), Z0, Z0
+	VINSERTF32X4    $0x02, (AX), Z0, Z0
+	VINSERTF32X4    $0x03, (AX), Z0, Z0
+	VMOVUPS         Z0, Z1
+	VMOVUPS         Z0, Z2
+	VMOVUPS         Z0, Z3
+	VMOVUPS         Z0, Z0
+	VBROADCASTF32X4 16(AX), Z4
+	VINSERTF32X4    $0x01, 16(AX), Z4, Z4
+	VINSERTF32X4    $0x02, 16(AX), Z4, Z4
+	VINSERTF32X4    $0x03, 16(AX), Z4, Z4
+	VMOVUPS         Z4, Z5
+	VMOVUPS         Z4, Z6
+	VMOVUPS         Z4, Z7
+	VMOVUPS         Z4, Z4
+	VBROADCASTSS    noData<>+0(SB), Z8
+	VBROADCASTSS    allBits<>+0(SB), Z9
+	MOVQ            src_len+16(FP), DX
+	XORQ            BX, BX
+	MOVQ            DX, SI
+	SUBQ            $0x00000100, SI
+	JL              shorter4
+	LEAQ            64(BX), DI
+	CMPQ            DI, DX
+	JGE             shorter4
+
+block4:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*1)
+	PREFETCHT1   2112(CX)(BX*1)
+	PREFETCHT1   2176(CX)(BX*1)
+	PREFETCHT1   2240(CX)(BX*1)
+	VMOVUPS      (CX)(BX*1), Z10
+	VBROADCASTSS allButSign<>+0(SB), Z11
+	VANDPS       Z10, Z11, Z11
+	VCMPPS       $0x01, Z8, Z11, K1
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z10, K1, Z11
+	VMINPS       Z1, Z11, Z1
+	VMAXPS       Z5, Z11, Z5
+	VMOVUPS      64(CX)(BX*1), Z10
+	VBROADCASTSS allButSign<>+0(SB), Z11
+	VANDPS       Z10, Z11, Z11
+	VCMPPS       $0x01, Z8, Z11, K1
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z10, K1, Z11
+	VMINPS       Z2, Z11, Z2
+	VMAXPS       Z6, Z11, Z6
+	VMOVUPS      128(CX)(BX*1), Z10
+	VBROADCASTSS allButSign<>+0(SB), Z11
+	VANDPS       Z10, Z11, Z11
+	VCMPPS       $0x01, Z8, Z11, K1
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z10, K1, Z11
+	VMINPS       Z3, Z11, Z3
+	VMAXPS       Z7, Z11, Z7
+	VMOVUPS      192(CX)(BX*1), Z10
+	VBROADCASTSS allButSign<>+0(SB), Z11
+	VANDPS       Z10, Z11, Z11
+	VCMPPS       $0x01, Z8, Z11, K1
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z10, K1, Z11
+	VMINPS       Z0, Z11, Z0
+	VMAXPS       Z4, Z11, Z4
+	ADDQ         $0x00000100, BX
+	LEAQ         64(BX), DI
+	CMPQ         DI, DX
+	JL           block4
+	CMPQ         BX, DX
+	JGE          done
+
+shorter4:
+	MOVQ DX, SI
+	SUBQ $0x00000040, SI
+	JL   shorter1
+	LEAQ (BX), DI
+	CMPQ DI, DX
+	JGE  shorter1
+
+block1:
+	CMPQ         BX, SI
+	CMOVQGT      SI, BX
+	PREFETCHT1   2048(CX)(BX*1)
+	VMOVUPS      (CX)(BX*1), Z10
+	VBROADCASTSS allButSign<>+0(SB), Z11
+	VANDPS       Z10, Z11, Z11
+	VCMPPS       $0x01, Z8, Z11, K1
+	VMOVUPS      Z9, Z11
+	VMOVUPS      Z10, K1, Z11
+	VMINPS       Z1, Z11, Z1
+	VMAXPS       Z5, Z11, Z5
+	ADDQ         $0x00000040, BX
+	LEAQ         (BX), DI
+	CMPQ         DI, DX
+	JL           block1
+	CMPQ         BX, DX
+	JGE          done
+
+shorter1:
+done:
+	VMINPS     Z2, Z1, Z1
+	VMINPS     Z3, Z1, Z1
+	VMINPS     Z0, Z1, Z1
+	VSHUFF32X4 $0x4e, Z1, Z1, Z0
+	VMINPS     Z0, Z1, Z1
+	VSHUFF32X4 $0xb1, Z1, Z1, Z0
+	VMINPS     Z0, Z1, Z1
+	VMOVUPS    X1, (AX)
+	VMAXPS     Z6, Z5, Z5
+	VMAXPS     Z7, Z5, Z5
+	VMAXPS     Z4, Z5, Z5
+	VSHUFF32X4 $0x4e, Z5, Z5, Z0
+	VMAXPS     Z0, Z5, Z5
+	VSHUFF32X4 $0xb1, Z5, Z5, Z0
+	VMAXPS     Z0, Z5, Z5
+	VMOVUPS    X5, 16(AX)
 	VZEROUPPER
 	RET

@@ -7,10 +7,11 @@ import (
 )
 
 type (
-	unsharpFunc  func(dst, src []byte, n int, blur []float32, channels int, amount, threshold float32)
-	binarizeFunc func(dst, src []byte, n int, level, high float32)
-	weighFunc    func(dst, src []byte, n, channels int, floor float32)
-	grayFunc     func(dst, src []byte, n int, weights *[3]float32)
+	unsharpFunc func(dst, src []byte, n int, blur []float32, channels int, amount, threshold float32)
+	// reachFunc takes its least sample and its high repeated to fill 32 bits.
+	reachFunc func(dst, src []byte, n int, least, high uint32)
+	weighFunc func(dst, src []byte, n, channels int, floor float32)
+	grayFunc  func(dst, src []byte, n int, weights *[3]float32)
 )
 
 // shortcutRoutines compute a whole formula in one loop. But for weigh, input and result have the same
@@ -18,7 +19,8 @@ type (
 type shortcutRoutines struct {
 	sharpenRow func(dst []byte, src []int16, weights []uint32, step int, ahead, original []byte, amount uint32)
 	unsharp    [3]unsharpFunc
-	binarize   [3]binarizeFunc
+	binarize   func(dst, src []byte, n int, level, high float32)
+	reach      [2]reachFunc
 	weigh      [3]weighFunc
 	gray       [3]grayFunc
 	grayAlpha  [2]grayFunc
@@ -28,7 +30,8 @@ func portableShortcuts() shortcutRoutines {
 	return shortcutRoutines{
 		sharpenRowGo,
 		[...]unsharpFunc{unsharpGo[uint8], unsharpGo[uint16], unsharpGo[float32]},
-		[...]binarizeFunc{binarizeGo[uint8], binarizeGo[uint16], binarizeGo[float32]},
+		binarizeGo,
+		[...]reachFunc{reachGo[uint8], reachGo[uint16]},
 		[...]weighFunc{weighPixelsGo[uint8], weighPixelsGo[uint16], weighPixelsGo[float32]},
 		[...]grayFunc{grayGo[uint8], grayGo[uint16], grayGo[float32]},
 		[...]grayFunc{grayAlphaGo[uint8], grayAlphaGo[uint16]},
@@ -85,11 +88,28 @@ func unsharpGo[T sample](dst, src []byte, n int, blur []float32, channels int, a
 // Binarize sets each sample of dst to high if that of src is above level, and otherwise to 0.
 func (s *Set) Binarize(dst, src []byte, t raster.Sample, level, high float32) {
 	n := len(dst) / t.Size()
-	s.fit(4 * n).shortcuts.binarize[t-1](dst, src[:len(dst)], n, level, high)
+	if t.IsFloat() {
+		s.fit(len(dst)).shortcuts.binarize(dst, src[:len(dst)], n, level, high)
+		return
+	}
+	white := t.White()
+	if !(float64(level) < white) {
+		clear(dst)
+		return
+	}
+	repeated := func(v float64) uint32 { return uint32(min(max(v, 0), white)) * (math.MaxUint32 / uint32(white)) }
+	s.fit(len(dst)).shortcuts.reach[t-1](dst, src[:len(dst)], n, repeated(math.Floor(float64(level))+1), repeated(math.RoundToEven(float64(high))))
 }
 
-func binarizeGo[T sample](dst, src []byte, n int, level, high float32) {
-	setEach[T](dst, n, func(i int) float32 { return either(float32(raster.Cast[T](src)[i]) > level, high, 0) })
+func binarizeGo(dst, src []byte, n int, level, high float32) {
+	setEach[float32](dst, n, func(i int) float32 { return either(raster.Cast[float32](src)[i] > level, high, 0) })
+}
+
+func reachGo[T uint8 | uint16](dst, src []byte, n int, least, high uint32) {
+	out := samples[T](dst, 0, n)
+	for i, x := range samples[T](src, 0, n) {
+		out[i] = either(x >= T(least), T(high), 0)
+	}
 }
 
 // Weigh is [Set.Load] of one run, with a weight of one and with alpha.

@@ -93,6 +93,7 @@ type Set struct {
 	censuses        censusRoutines
 	folds           foldRoutines
 	shortcuts       shortcutRoutines
+	tones           toneRoutines
 	// orders is indexed by raster.Sample - 1, and then has the least and the greatest.
 	orders    [3][2]orderRoutines
 	bilateral [2][4][2]bilateralFunc
@@ -177,6 +178,7 @@ func portable() *Set {
 		censuses:      portableCensuses(),
 		folds:         portableFolds(),
 		shortcuts:     portableShortcuts(),
+		tones:         portableTones(),
 		orders:        portableOrders(),
 		bilateral:     portableBilaterals(),
 	}

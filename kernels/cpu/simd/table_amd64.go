@@ -429,20 +429,34 @@ func withAVX2(narrower *Set) *Set {
 	s.folds.unstack[0] = unstackUint8AVX2
 	s.folds.unstack[1] = unstackUint16AVX2
 	s.shortcuts.sharpenRow = sharpenRowAVX2
+	s.shortcuts.binarize = binarizeAVX2
 	s.shortcuts.unsharp[0] = unsharpUint8AVX2
-	s.shortcuts.binarize[0] = binarizeUint8AVX2
 	s.shortcuts.weigh[0] = weighPixelsUint8AVX2
 	s.shortcuts.gray[0] = grayUint8AVX2
+	s.shortcuts.reach[0] = reachUint8AVX2
 	s.shortcuts.grayAlpha[0] = grayAlphaUint8AVX2
 	s.shortcuts.unsharp[1] = unsharpUint16AVX2
-	s.shortcuts.binarize[1] = binarizeUint16AVX2
 	s.shortcuts.weigh[1] = weighPixelsUint16AVX2
 	s.shortcuts.gray[1] = grayUint16AVX2
+	s.shortcuts.reach[1] = reachUint16AVX2
 	s.shortcuts.grayAlpha[1] = grayAlphaUint16AVX2
 	s.shortcuts.unsharp[2] = unsharpFloat32AVX2
-	s.shortcuts.binarize[2] = binarizeFloat32AVX2
 	s.shortcuts.weigh[2] = weighPixelsFloat32AVX2
 	s.shortcuts.gray[2] = grayFloat32AVX2
+	s.tones.linear[0][0] = linearUint8ToUint8AVX2
+	s.tones.linear[0][1] = linearUint8ToUint16AVX2
+	s.tones.linear[0][2] = linearUint8ToFloat32AVX2
+	s.tones.extremes[0] = extremesUint8AVX2
+	s.tones.unweigh[0] = unweighPixelsUint8AVX2
+	s.tones.linear[1][0] = linearUint16ToUint8AVX2
+	s.tones.linear[1][1] = linearUint16ToUint16AVX2
+	s.tones.linear[1][2] = linearUint16ToFloat32AVX2
+	s.tones.extremes[1] = extremesUint16AVX2
+	s.tones.unweigh[1] = unweighPixelsUint16AVX2
+	s.tones.linear[2][0] = linearFloat32ToUint8AVX2
+	s.tones.linear[2][1] = linearFloat32ToUint16AVX2
+	s.tones.linear[2][2] = linearFloat32ToFloat32AVX2
+	s.tones.extremes[2] = extremesFloat32AVX2
 	return &s
 }
 
@@ -871,19 +885,33 @@ func withAVX512(narrower *Set) *Set {
 	s.folds.unstack[0] = unstackUint8AVX512
 	s.folds.unstack[1] = unstackUint16AVX512
 	s.shortcuts.sharpenRow = sharpenRowAVX512
+	s.shortcuts.binarize = binarizeAVX512
 	s.shortcuts.unsharp[0] = unsharpUint8AVX512
-	s.shortcuts.binarize[0] = binarizeUint8AVX512
 	s.shortcuts.weigh[0] = weighPixelsUint8AVX512
 	s.shortcuts.gray[0] = grayUint8AVX512
+	s.shortcuts.reach[0] = reachUint8AVX512
 	s.shortcuts.grayAlpha[0] = grayAlphaUint8AVX512
 	s.shortcuts.unsharp[1] = unsharpUint16AVX512
-	s.shortcuts.binarize[1] = binarizeUint16AVX512
 	s.shortcuts.weigh[1] = weighPixelsUint16AVX512
 	s.shortcuts.gray[1] = grayUint16AVX512
+	s.shortcuts.reach[1] = reachUint16AVX512
 	s.shortcuts.grayAlpha[1] = grayAlphaUint16AVX512
 	s.shortcuts.unsharp[2] = unsharpFloat32AVX512
-	s.shortcuts.binarize[2] = binarizeFloat32AVX512
 	s.shortcuts.weigh[2] = weighPixelsFloat32AVX512
 	s.shortcuts.gray[2] = grayFloat32AVX512
+	s.tones.linear[0][0] = linearUint8ToUint8AVX512
+	s.tones.linear[0][1] = linearUint8ToUint16AVX512
+	s.tones.linear[0][2] = linearUint8ToFloat32AVX512
+	s.tones.extremes[0] = extremesUint8AVX512
+	s.tones.unweigh[0] = unweighPixelsUint8AVX512
+	s.tones.linear[1][0] = linearUint16ToUint8AVX512
+	s.tones.linear[1][1] = linearUint16ToUint16AVX512
+	s.tones.linear[1][2] = linearUint16ToFloat32AVX512
+	s.tones.extremes[1] = extremesUint16AVX512
+	s.tones.unweigh[1] = unweighPixelsUint16AVX512
+	s.tones.linear[2][0] = linearFloat32ToUint8AVX512
+	s.tones.linear[2][1] = linearFloat32ToUint16AVX512
+	s.tones.linear[2][2] = linearFloat32ToFloat32AVX512
+	s.tones.extremes[2] = extremesFloat32AVX512
 	return &s
 }

@@ -1,0 +1,131 @@
+package cpu
+
+import (
+	"slices"
+
+	"github.com/gpuimg/gpuimg/kernels"
+	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/raster"
+)
+
+// mostTerms bounds a [scalar], which repeats what formulas share.
+const mostTerms = 256
+
+// scalar computes, from a primitive's inputs, a value that is the same for every pixel.
+type scalar func(src []view) float32
+
+func constant(v float32) scalar { return func([]view) float32 { return v } }
+
+// scalars makes them of a formula's expressions. They include the formulas of one
+// pixel that those read, each of which would otherwise be a pass.
+type scalars struct {
+	nodes []kernels.Node
+	// inputs is those of the primitive, to which the pixels that scalars read are added.
+	inputs []kernels.Value
+	terms  int
+}
+
+// split returns the last code of e, and its operands if it has any.
+func split(e kernels.Expr) (a, b kernels.Expr, code kernels.Code) {
+	last := len(e) - 1
+	if code = e[last].Code; code < kernels.Plus {
+		return nil, nil, code
+	}
+	start := last
+	for wanted := 1; wanted > 0; wanted-- {
+		if start--; e[start].Code >= kernels.Plus {
+			wanted += 2
+		}
+	}
+	return e[:start], e[start:last], code
+}
+
+// of returns the value of an expression of some inputs in one channel, or nil if that is not a scalar.
+func (s *scalars) of(e kernels.Expr, inputs []kernels.Value, channel int) scalar {
+	if s.terms++; s.terms > mostTerms {
+		return nil
+	}
+	first, second, code := split(e)
+	switch code {
+	case kernels.PushNumber:
+		return constant(e[0].Value)
+	case kernels.PushSample:
+		return s.read(inputs[e[0].Input], channel)
+	case kernels.PushChannel:
+		return s.read(inputs[e[0].Input], int(e[0].Channel))
+	}
+	a, b, combine := s.of(first, inputs, channel), s.of(second, inputs, channel), simd.Combiner(code)
+	if a == nil || b == nil {
+		return nil
+	}
+	return func(src []view) float32 { return combine(a(src), b(src)) }
+}
+
+// channel is [scalars.of] for one channel of a formula's result, before it is rounded.
+func (s *scalars) channel(op kernels.Formula, inputs []kernels.Value, c int) scalar {
+	if op.Alpha != nil && c == op.Channels-1 {
+		return s.of(op.Alpha, inputs, c)
+	}
+	return s.of(op.Colour, inputs, c)
+}
+
+func (s *scalars) read(v kernels.Value, channel int) scalar {
+	node := &s.nodes[v]
+	if node.Format.Pixels() > 1 || node.Format.Sample != raster.Float32 {
+		return nil
+	}
+	if op, ok := node.Op.(kernels.Formula); ok {
+		return s.channel(op, node.Inputs, channel)
+	}
+	if !slices.Contains(s.inputs, v) {
+		s.inputs = append(s.inputs, v)
+	}
+	i := slices.Index(s.inputs, v)
+	if i >= kernels.MaxInputs {
+		return nil
+	}
+	return func(src []view) float32 { return raster.Cast[float32](src[i].pix[4*channel:][:4])[0] }
+}
+
+// paintBytes is the length of the piece of a row that is copied along it from the first-level cache.
+const paintBytes = 12 << 10
+
+// paint is a [kernels.Formula] whose every channel is a scalar, so that it reads no image.
+type paint struct {
+	kernels.Formula
+	*simd.Set
+	channels []scalar
+}
+
+// asPaint returns the node that stands for a formula's, if there is one.
+func asPaint(routines *simd.Set, nodes []kernels.Node, node kernels.Node, op kernels.Formula) (kernels.Node, bool) {
+	s, p := scalars{nodes: nodes}, &paint{Formula: op, Set: routines}
+	for c := range op.Channels {
+		if p.channels = append(p.channels, s.channel(op, node.Inputs, c)); p.channels[c] == nil {
+			return node, false
+		}
+	}
+	return kernels.Node{Op: p, Inputs: s.inputs, Format: node.Format}, len(s.inputs) > 0
+}
+
+func (*paint) reads(out rect) rect { return out }
+
+func (*paint) shape() shape { return shape{samples: widestTile, rows: 64, fewestRows: 1, cost: 1} }
+
+func (*paint) scratchBytes(rect) int64 { return cacheLine + sliceBytes }
+
+func (p *paint) run(s *scratch, dst view, src []view) error {
+	pixel, table, piece := take[float32](s, p.Channels), s.table(1), dst.row(dst.y.Lo, dst.x)
+	for c, value := range p.channels {
+		pixel[c] = value(src)
+	}
+	table[0], piece = raster.Cast[byte](pixel), piece[:min(len(piece), paintBytes)]
+	p.Store(piece[:dst.pixel], table, identity, p.Out, simd.Alpha{})
+	tileWith(piece, piece[:dst.pixel])
+	for y, done := dst.y.Lo, len(piece); y < dst.y.Hi; y, done = y+1, 0 {
+		for row := dst.row(y, dst.x); done < len(row); {
+			done += copy(row[done:], piece)
+		}
+	}
+	return nil
+}
