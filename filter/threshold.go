@@ -60,18 +60,17 @@ func (Otsu) Plan(in Stage) (Stage, error) {
 
 // otsuLevel returns the first level that maximises the variance between those up to it and those above.
 func otsuLevel(counts []uint32) float32 {
-	var pixels, total float64
+	var pixels, total, below, belowTotal int64
 	for level, n := range counts {
-		pixels, total = pixels+float64(n), total+float64(level)*float64(n)
+		pixels, total = pixels+int64(n), total+int64(level)*int64(n)
 	}
-	var below, belowTotal, most float64
-	best := 0
+	best, most := 0, 0.0
 	for level, n := range counts {
-		if below, belowTotal = below+float64(n), belowTotal+float64(level)*float64(n); n == 0 || below == pixels {
+		if below, belowTotal = below+int64(n), belowTotal+int64(level)*int64(n); n == 0 || below == pixels {
 			continue
 		}
-		gap := belowTotal/below - (total-belowTotal)/(pixels-below)
-		if between := below * (pixels - below) * gap * gap; between > most {
+		gap := float64(belowTotal)/float64(below) - float64(total-belowTotal)/float64(pixels-below)
+		if between := float64(below) * float64(pixels-below) * gap * gap; between > most {
 			best, most = level, between
 		}
 	}

@@ -106,3 +106,39 @@ func TestStencilsThatKeepAlpha(t *testing.T) {
 		}
 	})
 }
+
+func TestSumsOfSeparableStencils(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		rng := testkit.Rand(143)
+		for range testkit.Trials(4) {
+			for _, f := range testkit.Formats(awkwardSize(rng)) {
+				g, border := graphOf(t, f), testkit.Pick(rng, borders)
+				term := func() kernels.Value {
+					y := bell(1 + rng.IntN(20))
+					y[0] = -0.5
+					return add(t, g, kernels.Separable{X: bell(1 + rng.IntN(20)), Y: y, Border: border, Ends: kernels.Ends{Out: raster.Float32}}, kernels.Source)
+				}
+				both := kernels.Sample(0).With(testkit.Pick(rng, []kernels.Code{kernels.Plus, kernels.Minus}), kernels.Sample(1))
+				if sum := add(t, g, mapping(f, both, raster.Float32), term(), term()); rng.IntN(3) > 0 {
+					add(t, g, mapping(f, kernels.Sample(1), raster.Float32), kernels.Source, sum)
+				}
+				conformGraph(t, dev, levels(rng, f), g, testkit.Bound{Error: 1e-5 * 3 * 255})
+			}
+		}
+	})
+}
+
+func TestOneColourEverywhere(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		rng := testkit.Rand(144)
+		for trial := range testkit.Trials(8) {
+			for _, f := range testkit.Formats(awkwardSize(rng)) {
+				g, colour := graphOf(t, f), raster.Format{Width: 1, Height: 1, Channels: f.Channels, Sample: raster.Float32}
+				given, err := g.AddImage(testkit.Draw(colour, func(_, _, c int) float64 { return float64(77 + c*(trial%2)) }))
+				testkit.OK(t, err)
+				add(t, g, kernels.Formula{Colour: kernels.Sample(1), Channels: f.Channels, Out: f.Sample}, kernels.Source, given)
+				conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
+			}
+		}
+	})
+}

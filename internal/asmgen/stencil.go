@@ -10,7 +10,7 @@ import (
 )
 
 func stencils() []routine {
-	var all []routine
+	all := []routine{{"mirrored", "mirrored", "func(first, second, line []byte, weights [][2]float32, n, stepBytes int)", mirrored}}
 	for i, out := range []sample{u8, u16, f32} {
 		const signature = "func(dst, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)"
 		all = append(all, routine{"stencil" + out.String(), fmt.Sprintf("stencil[%d]", i), signature, func(v isa) { stencil(v, out) }})
@@ -72,4 +72,37 @@ func (s slider) anyStroke(count reg.Register, empty func()) {
 	asm.Label(s.block.label("long"))
 	s.long(count)
 	asm.Label(done)
+}
+
+func mirrored(v isa) {
+	results, centre, step, reach := []reg.Register{base("first"), base("second")}, length("weights"), integer("stepBytes"), length("weights")
+	asm.DECQ(reach)
+	asm.DECQ(centre)
+	asm.IMULQ(step, centre)
+	asm.ADDQ(base("line"), centre)
+	overRow(integer("n"), v.floats(), []int{4, 1}, func(b block) {
+		left, right, weights, totals := address(b.at(centre, 4, 0)), address(b.at(centre, 4, 0)), base("weights"), v.emptySums(2*b.vectors)
+		add := func(term func(k int) vector) {
+			both := each(2, func(i int) vector { return v.broadcast(at(weights, 4*i)) })
+			for k := range b.vectors {
+				x := term(k)
+				for i, w := range both {
+					asm.VFMADD231PS(x, w, totals[i*b.vectors+k])
+				}
+			}
+		}
+		add(func(k int) vector { return v.load(at(left, k*v.bytes)) })
+		asm.TESTQ(reach, reach)
+		asm.JZ(operand.LabelRef(b.label("summed")))
+		repeat(b.label("pair"), reach, func() {
+			asm.SUBQ(step, left)
+			asm.ADDQ(step, right)
+			advance(weights, 8)
+			add(func(k int) vector { return v.apply(asm.VADDPS, at(right, k*v.bytes), v.load(at(left, k*v.bytes))) })
+		})
+		asm.Label(b.label("summed"))
+		for i, result := range results {
+			v.store(totals[i*b.vectors:][:b.vectors], b.at(result, 4, 0))
+		}
+	})
 }

@@ -4,11 +4,13 @@ import (
 	"fmt"
 
 	asm "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
 )
 
 func tones() []routine {
-	var all []routine
+	all := []routine{{"fillWords", "tones.fillWords", "func(dst []uint64, word uint64)", fillWords}}
 	for i, in := range []sample{u8, u16, f32} {
 		for j, out := range []sample{u8, u16, f32} {
 			const signature = "func(dst, src, probe []byte, n, channels, divides int, from, over, times, plus, limit, gap float32)"
@@ -109,4 +111,13 @@ func unweighPixels(v isa, out sample) {
 			return v.apply(asm.VMULPS, pixels[k], v.apply(asm.VPERMILPS, operand.U8([...]int{0b01_00_00_00, 0b11_10_10_10}[k%2]), halves[k/2]))
 		}), b.at(dst, int(out), 0))
 	})
+}
+
+// fillWords uses the string instruction, which writes cache lines without first reading them.
+func fillWords(isa) {
+	asm.MOVQ(base("dst"), reg.RDI)
+	asm.MOVQ(length("dst"), reg.RCX)
+	asm.MOVQ(integer("word"), reg.RAX)
+	registers := []operand.Op{reg.RDI, reg.RCX, reg.RAX}
+	asm.Instruction(&ir.Instruction{Opcode: "REP; STOSQ", Inputs: registers, Outputs: registers[:2]})
 }

@@ -24,20 +24,28 @@ type colourGradient struct{ kernels.Gradient }
 func foldAlphaCopies(g *kernels.Graph) *kernels.Graph {
 	nodes := slices.Clone(g.Nodes)
 	for i, node := range g.Nodes {
-		f, ok := node.Op.(kernels.Formula)
-		if !ok || f.Out != raster.Float32 || len(f.Colour) != 1 || f.Colour[0].Code != kernels.PushSample ||
-			!slices.Equal(f.Alpha, kernels.Channel(0, f.Channels-1)) {
+		colour, ok := alphaCopied(node)
+		from := g.Nodes[colour]
+		if !ok || len(from.Inputs) == 0 || from.Inputs[0] != node.Inputs[0] {
 			continue
 		}
-		from := g.Nodes[node.Inputs[f.Colour[0].Input]]
-		if op, ok := from.Op.(kernels.Gradient); ok && op.Component != kernels.Angle && from.Inputs[0] == node.Inputs[0] {
+		if op, ok := from.Op.(kernels.Gradient); ok && op.Component != kernels.Angle {
 			nodes[i].Op, nodes[i].Inputs = colourGradient{op}, from.Inputs
 		}
-		if op, ok := from.Op.(kernels.Stencil); ok && canCopyAlpha(op) && from.Inputs[0] == node.Inputs[0] {
+		if op, ok := from.Op.(kernels.Stencil); ok && canCopyAlpha(op) {
 			nodes[i].Op, nodes[i].Inputs = colourStencil{op}, from.Inputs
 		}
 	}
 	return &kernels.Graph{Nodes: nodes}
+}
+
+// alphaCopied returns the value that has a node's colours, if it only gives them its first input's alpha, in float32.
+func alphaCopied(node kernels.Node) (colour kernels.Value, ok bool) {
+	f, _ := node.Op.(kernels.Formula)
+	if f.Out != raster.Float32 || len(f.Colour) != 1 || f.Colour[0].Code != kernels.PushSample || f.Alpha == nil || !keepsAlpha(f) {
+		return 0, false
+	}
+	return node.Inputs[f.Colour[0].Input], true
 }
 
 func newGradient(routines *simd.Set, op kernels.Gradient, in raster.Format, alphaEvery int) *gradient {

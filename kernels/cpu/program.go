@@ -34,7 +34,7 @@ func (d *Device) compile(g *kernels.Graph, mayNarrow bool) (*program, error) {
 		return nil, fmt.Errorf("%w: the graph has no primitive", fault.ErrParameter)
 	}
 	folded := foldMasks(d.routines, foldTables(foldAlphaCopies(foldNaNCopies(g))), mayNarrow)
-	stages, err := stagesOf(d.routines, foldScalars(d.routines, foldSpectra(d.routines, folded), mayNarrow))
+	stages, err := stagesOf(d.routines, foldScalars(d.routines, foldSpectra(d.routines, foldSums(d.routines, folded)), mayNarrow))
 	if err != nil {
 		return nil, err
 	}

@@ -1,7 +1,10 @@
 package cpu
 
 import (
+	"bytes"
+	"encoding/binary"
 	"slices"
+	"unsafe"
 
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
@@ -87,8 +90,12 @@ func (s *scalars) read(v kernels.Value, channel int) scalar {
 	return func(src []view) float32 { return raster.Cast[float32](src[i].pix[4*channel:][:4])[0] }
 }
 
-// paintBytes is the length of the piece of a row that is copied along it from the first-level cache.
-const paintBytes = 12 << 10
+const (
+	// patternBytes is a whole number of any pixels.
+	patternBytes = 48
+	// paintBytes is the length of the piece of a row that is copied along it from the first-level cache.
+	paintBytes = 256 * patternBytes
+)
 
 // paint is a [kernels.Formula] whose every channel is a scalar, so that it reads no image.
 type paint struct {
@@ -112,20 +119,34 @@ func (*paint) reads(out rect) rect { return out }
 
 func (*paint) shape() shape { return shape{samples: widestTile, rows: 64, fewestRows: 1, cost: 1} }
 
-func (*paint) scratchBytes(rect) int64 { return cacheLine + sliceBytes }
+func (*paint) scratchBytes(rect) int64 { return 2*cacheLine + sliceBytes }
 
 func (p *paint) run(s *scratch, dst view, src []view) error {
-	pixel, table, piece := take[float32](s, p.Channels), s.table(1), dst.row(dst.y.Lo, dst.x)
+	pixel, table, pattern := take[float32](s, p.Channels), s.table(1), take[byte](s, patternBytes)
 	for c, value := range p.channels {
 		pixel[c] = value(src)
 	}
-	table[0], piece = raster.Cast[byte](pixel), piece[:min(len(piece), paintBytes)]
-	p.Store(piece[:dst.pixel], table, identity, p.Out, simd.Alpha{})
-	tileWith(piece, piece[:dst.pixel])
-	for y, done := dst.y.Lo, len(piece); y < dst.y.Hi; y, done = y+1, 0 {
-		for row := dst.row(y, dst.x); done < len(row); {
-			done += copy(row[done:], piece)
-		}
+	table[0] = raster.Cast[byte](pixel)
+	p.Store(pattern[:dst.pixel], table, identity, p.Out, simd.Alpha{})
+	tileWith(pattern, pattern[:dst.pixel])
+	for y := dst.y.Lo; y < dst.y.Hi; y++ {
+		p.fill(dst.row(y, dst.x), pattern)
 	}
 	return nil
+}
+
+// fill repeats a pattern along a row, by words if they are all the same.
+func (p *paint) fill(row, pattern []byte) {
+	if skip := int(-uintptr(unsafe.Pointer(&row[0])) % 8); p.Fuses() && len(row) > len(pattern) && bytes.Equal(pattern[8:], pattern[:len(pattern)-8]) {
+		end := len(row) - (len(row)-skip)%8
+		p.FillWords(raster.Cast[uint64](row[skip:end]), binary.NativeEndian.Uint64(pattern[skip:]))
+		copy(row[:skip], pattern)
+		copy(row[end:], pattern[skip:])
+		return
+	}
+	piece := row[:min(len(row), paintBytes)]
+	tileWith(piece, pattern)
+	for done := len(piece); done < len(row); {
+		done += copy(row[done:], piece)
+	}
 }

@@ -169,7 +169,19 @@ func (t *scoreTile) channel(room []float32, y, c int) []float32 {
 	return room
 }
 
+// shortScan is the width up to which the vector routine's start costs more than it saves.
+const shortScan = 128
+
 func (t *scoreTile) scan() {
+	if n := t.in.Width; n <= shortScan {
+		var a, b, c float64
+		from, to := &t.columns, &t.scans
+		for x := range n {
+			a, b, c = a+from[0][x], b+from[1][x], c+from[2][x]
+			to[0][x+1], to[1][x+1], to[2][x+1] = a, b, c
+		}
+		return
+	}
 	line := simd.Line{Fold: simd.Fold{In: raster.Float64, Out: raster.Float64}, Width: t.in.Width, Channels: 1}
 	for k, column := range t.columns[:t.kept] {
 		t.Prefix(line, nil, simd.Rows{Pix: raster.Cast[byte](t.scans[k][1:])}, simd.Rows{Pix: raster.Cast[byte](column)}, 1, simd.Cached, t.ends)

@@ -80,6 +80,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = op
 	case kernels.Separable:
 		p = newRimmed(routines, op, in)
+	case separableSum:
+		p = newSeparablePair(routines, op, in)
 	case sharpening:
 		p = newSharpening(routines, op, in)
 	case kernels.Window:

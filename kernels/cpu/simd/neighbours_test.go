@@ -102,3 +102,15 @@ func TestPackAndUnpack(t *testing.T) {
 		return slices.Concat(raster.Cast[byte](weak), raster.Cast[byte](strong), dst)
 	})
 }
+
+func TestMirrored(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []float32 {
+		weights, step := make([][2]float32, 1+a.IntN(14)), 1+a.IntN(4)
+		for k := range weights {
+			weights[k] = [2]float32(a.weights(2))
+		}
+		first, second, line := noise[float32](a, a.n), noise[float32](a, a.n), a.floats(a.n+2*(len(weights)-1)*step, 256)
+		s.Mirrored(raster.Cast[byte](first), raster.Cast[byte](second), raster.Cast[byte](line), weights, step)
+		return append(first, second...)
+	})
+}

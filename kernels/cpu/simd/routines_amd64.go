@@ -281,6 +281,9 @@ func weighPairsFloat32AVX2(dst []byte, stride int, rows [][3]int32, weights []fl
 func storePairsFloat32AVX2(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
 
 //go:noescape
+func mirroredAVX2(first []byte, second []byte, line []byte, weights [][2]float32, n int, stepBytes int)
+
+//go:noescape
 func stencilUint8AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
 
 //go:noescape
@@ -1313,6 +1316,9 @@ func weighPixelsFloat32AVX2(dst []byte, src []byte, n int, channels int, floor f
 func grayFloat32AVX2(dst []byte, src []byte, n int, weights *[3]float32)
 
 //go:noescape
+func fillWordsAVX2(dst []uint64, word uint64)
+
+//go:noescape
 func linearUint8ToUint8AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
 
 //go:noescape
@@ -1629,6 +1635,9 @@ func weighPairsFloat32AVX512(dst []byte, stride int, rows [][3]int32, weights []
 
 //go:noescape
 func storePairsFloat32AVX512(dst []byte, stride int, rows [][3]int32, weights []float32, runs [][]byte, first int, at int, n int, channels int, floor float32)
+
+//go:noescape
+func mirroredAVX512(first []byte, second []byte, line []byte, weights [][2]float32, n int, stepBytes int)
 
 //go:noescape
 func stencilUint8AVX512(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
@@ -2661,6 +2670,9 @@ func weighPixelsFloat32AVX512(dst []byte, src []byte, n int, channels int, floor
 
 //go:noescape
 func grayFloat32AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func fillWordsAVX512(dst []uint64, word uint64)
 
 //go:noescape
 func linearUint8ToUint8AVX512(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)

@@ -18776,6 +18776,156 @@ done:
 	VZEROUPPER
 	RET
 
+// func mirroredAVX2(first []byte, second []byte, line []byte, weights [][2]float32, n int, stepBytes int)
+// Requires: AVX, CMOV, FMA3
+TEXT ·mirroredAVX2(SB), $0-112
+	MOVQ  first_base+0(FP), AX
+	MOVQ  second_base+24(FP), CX
+	MOVQ  weights_len+80(FP), DX
+	MOVQ  stepBytes+104(FP), BX
+	MOVQ  weights_len+80(FP), SI
+	DECQ  SI
+	DECQ  DX
+	IMULQ BX, DX
+	MOVQ  line_base+48(FP), DI
+	ADDQ  DI, DX
+	MOVQ  n+96(FP), DI
+	XORQ  R8, R8
+	MOVQ  DI, R9
+	SUBQ  $0x00000020, R9
+	JL    shorter4
+	LEAQ  8(R8), R10
+	CMPQ  R10, DI
+	JGE   shorter4
+
+block4:
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	LEAQ         (DX)(R8*4), R10
+	LEAQ         (DX)(R8*4), R11
+	MOVQ         weights_base+72(FP), R12
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y2
+	VMOVUPS      Y0, Y3
+	VMOVUPS      Y0, Y4
+	VMOVUPS      Y0, Y5
+	VMOVUPS      Y0, Y6
+	VMOVUPS      Y0, Y7
+	VMOVUPS      Y0, Y0
+	VBROADCASTSS (R12), Y8
+	VBROADCASTSS 4(R12), Y9
+	VMOVUPS      (R10), Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      32(R10), Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      64(R10), Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      96(R10), Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y0
+	TESTQ        SI, SI
+	JZ           summed4
+	MOVQ         SI, R13
+
+pair4:
+	SUBQ         BX, R10
+	ADDQ         BX, R11
+	ADDQ         $+8, R12
+	VBROADCASTSS (R12), Y8
+	VBROADCASTSS 4(R12), Y9
+	VMOVUPS      (R10), Y10
+	VADDPS       (R11), Y10, Y10
+	VFMADD231PS  Y10, Y8, Y1
+	VFMADD231PS  Y10, Y9, Y5
+	VMOVUPS      32(R10), Y10
+	VADDPS       32(R11), Y10, Y10
+	VFMADD231PS  Y10, Y8, Y2
+	VFMADD231PS  Y10, Y9, Y6
+	VMOVUPS      64(R10), Y10
+	VADDPS       64(R11), Y10, Y10
+	VFMADD231PS  Y10, Y8, Y3
+	VFMADD231PS  Y10, Y9, Y7
+	VMOVUPS      96(R10), Y10
+	VADDPS       96(R11), Y10, Y10
+	VFMADD231PS  Y10, Y8, Y4
+	VFMADD231PS  Y10, Y9, Y0
+	DECQ         R13
+	JNZ          pair4
+
+summed4:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y2, 32(AX)(R8*4)
+	VMOVUPS Y3, 64(AX)(R8*4)
+	VMOVUPS Y4, 96(AX)(R8*4)
+	VMOVUPS Y5, (CX)(R8*4)
+	VMOVUPS Y6, 32(CX)(R8*4)
+	VMOVUPS Y7, 64(CX)(R8*4)
+	VMOVUPS Y0, 96(CX)(R8*4)
+	ADDQ    $0x00000020, R8
+	LEAQ    8(R8), R10
+	CMPQ    R10, DI
+	JL      block4
+	CMPQ    R8, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R9
+	SUBQ $0x00000008, R9
+	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
+
+block1:
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	LEAQ         (DX)(R8*4), R10
+	LEAQ         (DX)(R8*4), R11
+	MOVQ         weights_base+72(FP), R12
+	VBROADCASTSS negativeZero<>+0(SB), Y0
+	VMOVUPS      Y0, Y1
+	VMOVUPS      Y0, Y0
+	VBROADCASTSS (R12), Y2
+	VBROADCASTSS 4(R12), Y3
+	VMOVUPS      (R10), Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VFMADD231PS  Y4, Y3, Y0
+	TESTQ        SI, SI
+	JZ           summed1
+	MOVQ         SI, R13
+
+pair1:
+	SUBQ         BX, R10
+	ADDQ         BX, R11
+	ADDQ         $+8, R12
+	VBROADCASTSS (R12), Y2
+	VBROADCASTSS 4(R12), Y3
+	VMOVUPS      (R10), Y4
+	VADDPS       (R11), Y4, Y4
+	VFMADD231PS  Y4, Y2, Y1
+	VFMADD231PS  Y4, Y3, Y0
+	DECQ         R13
+	JNZ          pair1
+
+summed1:
+	VMOVUPS Y1, (AX)(R8*4)
+	VMOVUPS Y0, (CX)(R8*4)
+	ADDQ    $0x00000008, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
+
+shorter1:
+done:
+	VZEROUPPER
+	RET
+
 // func stencilUint8AVX2(dst [][]byte, lines [][]byte, strokes [][3]int32, weights []float32, n int, ahead [][]byte, size int)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·stencilUint8AVX2(SB), $384-136
@@ -71929,6 +72079,18 @@ done:
 	VZEROUPPER
 	RET
 
+// func fillWordsAVX2(dst []uint64, word uint64)
+// Requires: AVX
+TEXT ·fillWordsAVX2(SB), $0-32
+	MOVQ dst_base+0(FP), AX
+	MOVQ AX, DI
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, CX
+	MOVQ word+24(FP), AX
+	REP; STOSQ
+	VZEROUPPER
+	RET
+
 // func linearUint8ToUint8AVX2(dst []byte, src []byte, probe []byte, n int, channels int, divides int, from float32, over float32, times float32, plus float32, limit float32, gap float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
 TEXT ·linearUint8ToUint8AVX2(SB), $0-120
@@ -94379,6 +94541,156 @@ done:
 	ADDQ $+12, CX
 	DECQ DX
 	JNZ  row
+	VZEROUPPER
+	RET
+
+// func mirroredAVX512(first []byte, second []byte, line []byte, weights [][2]float32, n int, stepBytes int)
+// Requires: AVX, AVX512F, CMOV
+TEXT ·mirroredAVX512(SB), $0-112
+	MOVQ  first_base+0(FP), AX
+	MOVQ  second_base+24(FP), CX
+	MOVQ  weights_len+80(FP), DX
+	MOVQ  stepBytes+104(FP), BX
+	MOVQ  weights_len+80(FP), SI
+	DECQ  SI
+	DECQ  DX
+	IMULQ BX, DX
+	MOVQ  line_base+48(FP), DI
+	ADDQ  DI, DX
+	MOVQ  n+96(FP), DI
+	XORQ  R8, R8
+	MOVQ  DI, R9
+	SUBQ  $0x00000040, R9
+	JL    shorter4
+	LEAQ  16(R8), R10
+	CMPQ  R10, DI
+	JGE   shorter4
+
+block4:
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	LEAQ         (DX)(R8*4), R10
+	LEAQ         (DX)(R8*4), R11
+	MOVQ         weights_base+72(FP), R12
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	VMOVUPS      Z0, Z4
+	VMOVUPS      Z0, Z5
+	VMOVUPS      Z0, Z6
+	VMOVUPS      Z0, Z7
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS (R12), Z8
+	VBROADCASTSS 4(R12), Z9
+	VMOVUPS      (R10), Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      64(R10), Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      128(R10), Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	VMOVUPS      192(R10), Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z0
+	TESTQ        SI, SI
+	JZ           summed4
+	MOVQ         SI, R13
+
+pair4:
+	SUBQ         BX, R10
+	ADDQ         BX, R11
+	ADDQ         $+8, R12
+	VBROADCASTSS (R12), Z8
+	VBROADCASTSS 4(R12), Z9
+	VMOVUPS      (R10), Z10
+	VADDPS       (R11), Z10, Z10
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z10, Z9, Z5
+	VMOVUPS      64(R10), Z10
+	VADDPS       64(R11), Z10, Z10
+	VFMADD231PS  Z10, Z8, Z2
+	VFMADD231PS  Z10, Z9, Z6
+	VMOVUPS      128(R10), Z10
+	VADDPS       128(R11), Z10, Z10
+	VFMADD231PS  Z10, Z8, Z3
+	VFMADD231PS  Z10, Z9, Z7
+	VMOVUPS      192(R10), Z10
+	VADDPS       192(R11), Z10, Z10
+	VFMADD231PS  Z10, Z8, Z4
+	VFMADD231PS  Z10, Z9, Z0
+	DECQ         R13
+	JNZ          pair4
+
+summed4:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z2, 64(AX)(R8*4)
+	VMOVUPS Z3, 128(AX)(R8*4)
+	VMOVUPS Z4, 192(AX)(R8*4)
+	VMOVUPS Z5, (CX)(R8*4)
+	VMOVUPS Z6, 64(CX)(R8*4)
+	VMOVUPS Z7, 128(CX)(R8*4)
+	VMOVUPS Z0, 192(CX)(R8*4)
+	ADDQ    $0x00000040, R8
+	LEAQ    16(R8), R10
+	CMPQ    R10, DI
+	JL      block4
+	CMPQ    R8, DI
+	JGE     done
+
+shorter4:
+	MOVQ DI, R9
+	SUBQ $0x00000010, R9
+	JL   shorter1
+	LEAQ (R8), R10
+	CMPQ R10, DI
+	JGE  shorter1
+
+block1:
+	CMPQ         R8, R9
+	CMOVQGT      R9, R8
+	LEAQ         (DX)(R8*4), R10
+	LEAQ         (DX)(R8*4), R11
+	MOVQ         weights_base+72(FP), R12
+	VBROADCASTSS negativeZero<>+0(SB), Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z0
+	VBROADCASTSS (R12), Z2
+	VBROADCASTSS 4(R12), Z3
+	VMOVUPS      (R10), Z4
+	VFMADD231PS  Z4, Z2, Z1
+	VFMADD231PS  Z4, Z3, Z0
+	TESTQ        SI, SI
+	JZ           summed1
+	MOVQ         SI, R13
+
+pair1:
+	SUBQ         BX, R10
+	ADDQ         BX, R11
+	ADDQ         $+8, R12
+	VBROADCASTSS (R12), Z2
+	VBROADCASTSS 4(R12), Z3
+	VMOVUPS      (R10), Z4
+	VADDPS       (R11), Z4, Z4
+	VFMADD231PS  Z4, Z2, Z1
+	VFMADD231PS  Z4, Z3, Z0
+	DECQ         R13
+	JNZ          pair1
+
+summed1:
+	VMOVUPS Z1, (AX)(R8*4)
+	VMOVUPS Z0, (CX)(R8*4)
+	ADDQ    $0x00000010, R8
+	LEAQ    (R8), R10
+	CMPQ    R10, DI
+	JL      block1
+	CMPQ    R8, DI
+	JGE     done
+
+shorter1:
+done:
 	VZEROUPPER
 	RET
 
@@ -149657,6 +149969,18 @@ block1:
 
 shorter1:
 done:
+	VZEROUPPER
+	RET
+
+// func fillWordsAVX512(dst []uint64, word uint64)
+// Requires: AVX
+TEXT ·fillWordsAVX512(SB), $0-32
+	MOVQ dst_base+0(FP), AX
+	MOVQ AX, DI
+	MOVQ dst_len+8(FP), AX
+	MOVQ AX, CX
+	MOVQ word+24(FP), AX
+	REP; STOSQ
 	VZEROUPPER
 	RET
 

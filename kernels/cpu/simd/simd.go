@@ -76,6 +76,7 @@ type Set struct {
 	peaks           func(dst []byte, gx, gy, above, m, below []float32, low, high float32)
 	withAlpha       func(dst, colour, alpha []float32, channels int)
 	mix             [3][2]mixFunc
+	mirrored        func(first, second, line []byte, weights [][2]float32, n, stepBytes int)
 	interleave      func(dst, a, b []float32)
 	splice          func(dst, a, b []byte, second, flip *[16]byte)
 	tally           func(dst, src []float32)
@@ -161,6 +162,7 @@ func portable() *Set {
 		peaks:         peaksGo,
 		withAlpha:     withAlphaGo,
 		mix:           [...][2]mixFunc{{mixGo[uint8], mixGo[uint8]}, {mixGo[uint16], mixGo[uint16]}, {mixGo[float32], mixGo[float32]}},
+		mirrored:      mirroredGo,
 		interleave:    interleaveGo,
 		splice:        spliceGo,
 		tally:         tallyGo,

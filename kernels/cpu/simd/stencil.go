@@ -5,9 +5,9 @@ import "github.com/gpuimg/gpuimg/raster"
 // StencilRows is the number of results of [Set.Stencil].
 const StencilRows = 4
 
-// strokeBlock is the most taps in one float32 running sum, and so in a stroke.
+// LongestStroke is the most taps in one float32 running sum, and so in a stroke.
 // Their roundings come to less than 4.5e-6 of the sum of magnitudes.
-const strokeBlock = 75
+const LongestStroke = 75
 
 // Strokes is the taps of a stencil, as vertical runs. The zero value has none.
 type Strokes struct {
@@ -23,8 +23,8 @@ type Strokes struct {
 
 // Add appends from 1 to 75 taps that read consecutive lines, all at one offset in samples.
 func (k *Strokes) Add(line, offset int, weights []float32) {
-	need(line >= 0 && offset >= 0 && len(weights) > 0 && len(weights) <= strokeBlock)
-	if k.unblocked += len(weights); k.unblocked > strokeBlock {
+	need(line >= 0 && offset >= 0 && len(weights) > 0 && len(weights) <= LongestStroke)
+	if k.unblocked += len(weights); k.unblocked > LongestStroke {
 		k.list, k.unblocked = append(k.list, [3]int32{}), len(weights)
 	}
 	k.list, k.weights = append(k.list, [3]int32{int32(line), int32(4 * offset), int32(len(weights))}), append(k.weights, weights...)
@@ -69,7 +69,7 @@ func stencilGo[T sample](dst, lines [][]byte, strokes [][3]int32, weights []floa
 
 func sumStrokes(sums []float32, lines [][]byte, strokes [][3]int32, weights []float32, at int) {
 	var totals [4 * chunk]float64
-	runs := make([][]byte, 0, strokeBlock)
+	runs := make([][]byte, 0, LongestStroke)
 	for i, stroke := range strokes {
 		for _, line := range lines[stroke[0]:][:stroke[2]] {
 			runs = append(runs, line[stroke[1]:])
@@ -84,5 +84,25 @@ func sumStrokes(sums []float32, lines [][]byte, strokes [][3]int32, weights []fl
 	}
 	for i := range sums {
 		sums[i] = float32(totals[i])
+	}
+}
+
+// Mirrored correlates a float32 line, whose pixels are step samples apart, with two sets of symmetric
+// taps, whose weights run from the centre out. Sample i of each result is that of the window that starts at i.
+func (s *Set) Mirrored(first, second, line []byte, weights [][2]float32, step int) {
+	need(len(weights) > 0 && step > 0)
+	s.fit(len(first)).mirrored(first, second[:len(first)], line[:len(first)+8*(len(weights)-1)*step], weights, len(first)/4, 4*step)
+}
+
+func mirroredGo(first, second, line []byte, weights [][2]float32, n, stepBytes int) {
+	from, step := raster.Cast[float32](line), stepBytes/4
+	for i := range n {
+		centre := i + (len(weights)-1)*step
+		a, b := weights[0][0]*from[centre], weights[0][1]*from[centre]
+		for k := 1; k < len(weights); k++ {
+			pair := from[centre-k*step] + from[centre+k*step]
+			a, b = a+weights[k][0]*pair, b+weights[k][1]*pair
+		}
+		raster.Cast[float32](first)[i], raster.Cast[float32](second)[i] = a, b
 	}
 }

@@ -99,6 +99,7 @@ func withAVX2(narrower *Set) *Set {
 	s.loadPairs[2][0] = loadPairsFloat32AVX2
 	s.loadPairs[2][1] = weighPairsFloat32AVX2
 	s.storePairs[2][0] = storePairsFloat32AVX2
+	s.mirrored = mirroredAVX2
 	s.stencil[0] = stencilUint8AVX2
 	s.stencil[1] = stencilUint16AVX2
 	s.stencil[2] = stencilFloat32AVX2
@@ -443,6 +444,7 @@ func withAVX2(narrower *Set) *Set {
 	s.shortcuts.unsharp[2] = unsharpFloat32AVX2
 	s.shortcuts.weigh[2] = weighPixelsFloat32AVX2
 	s.shortcuts.gray[2] = grayFloat32AVX2
+	s.tones.fillWords = fillWordsAVX2
 	s.tones.linear[0][0] = linearUint8ToUint8AVX2
 	s.tones.linear[0][1] = linearUint8ToUint16AVX2
 	s.tones.linear[0][2] = linearUint8ToFloat32AVX2
@@ -555,6 +557,7 @@ func withAVX512(narrower *Set) *Set {
 	s.loadPairs[2][0] = loadPairsFloat32AVX512
 	s.loadPairs[2][1] = weighPairsFloat32AVX512
 	s.storePairs[2][0] = storePairsFloat32AVX512
+	s.mirrored = mirroredAVX512
 	s.stencil[0] = stencilUint8AVX512
 	s.stencil[1] = stencilUint16AVX512
 	s.stencil[2] = stencilFloat32AVX512
@@ -899,6 +902,7 @@ func withAVX512(narrower *Set) *Set {
 	s.shortcuts.unsharp[2] = unsharpFloat32AVX512
 	s.shortcuts.weigh[2] = weighPixelsFloat32AVX512
 	s.shortcuts.gray[2] = grayFloat32AVX512
+	s.tones.fillWords = fillWordsAVX512
 	s.tones.linear[0][0] = linearUint8ToUint8AVX512
 	s.tones.linear[0][1] = linearUint8ToUint16AVX512
 	s.tones.linear[0][2] = linearUint8ToFloat32AVX512

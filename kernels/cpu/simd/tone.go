@@ -11,9 +11,10 @@ type linearFunc func(dst, src, probe []byte, n, channels, divides int, from, ove
 
 // toneRoutines are indexed by raster.Sample - 1, and linear by that of the input and then of the result.
 type toneRoutines struct {
-	linear   [3][3]linearFunc
-	extremes [3]func(dst *Extremes, src []byte)
-	unweigh  [2]func(dst []byte, src []float32)
+	linear    [3][3]linearFunc
+	extremes  [3]func(dst *Extremes, src []byte)
+	unweigh   [2]func(dst []byte, src []float32)
+	fillWords func(dst []uint64, word uint64)
 }
 
 func portableTones() toneRoutines {
@@ -21,6 +22,7 @@ func portableTones() toneRoutines {
 		[...][3]linearFunc{linearsGo[uint8](), linearsGo[uint16](), linearsGo[float32]()},
 		[...]func(*Extremes, []byte){extremesGo[uint8], extremesGo[uint16], extremesGo[float32]},
 		[...]func([]byte, []float32){unweighPixelsGo[uint8], unweighPixelsGo[uint16]},
+		Fill[uint64],
 	}
 }
 
@@ -78,3 +80,6 @@ func unweighPixelsGo[T sample](dst []byte, src []float32) {
 		return src[i] * either(i%4 == 3, 1, either(src[i|3] == 0, 0, 1/src[i|3]))
 	})
 }
+
+// FillWords is [Fill], and quicker on long rows.
+func (s *Set) FillWords(dst []uint64, word uint64) { s.tones.fillWords(dst, word) }

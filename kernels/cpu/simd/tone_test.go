@@ -63,3 +63,11 @@ func TestUnweigh(t *testing.T) {
 		})
 	}
 }
+
+func TestFillWords(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []byte {
+		dst := noise[uint64](a, a.n)
+		s.FillWords(dst, a.Uint64())
+		return raster.Cast[byte](dst)
+	})
+}
