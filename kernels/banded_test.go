@@ -1,6 +1,7 @@
 package kernels_test
 
 import (
+	"math"
 	"math/rand/v2"
 	"testing"
 
@@ -16,6 +17,10 @@ func randomBand(rng *rand.Rand, cols int) *kernels.BandMatrix {
 	rows := min(max(cols*testkit.Pick(rng, []int{1, 3, 8, 16, 16, 32, 80})/16, 1), max(cols, 300))
 	longest := min(testkit.Pick(rng, []int{1, 4, 4, 13, 21, 61, 140}), cols)
 	wraps, jumps := rng.IntN(4) == 0, rng.IntN(8) == 0
+	return bandOf(rng, rows, cols, longest, wraps, jumps)
+}
+
+func bandOf(rng *rand.Rand, rows, cols, longest int, wraps, jumps bool) *kernels.BandMatrix {
 	m := &kernels.BandMatrix{Cols: cols, Rows: make([]kernels.BandRow, rows)}
 	for i := range m.Rows {
 		count := max(longest-rng.IntN(2), 1)
@@ -64,6 +69,22 @@ func TestBanded(t *testing.T) {
 				conform(t, dev, src, randomBanded(rng, f, ends), linearBound(src, ends, 1))
 			}
 		}
+	})
+}
+
+// These are the matrices of resizing, on an image that is not small.
+func TestBandedWithShortRuns(t *testing.T) {
+	eachFormat(t, 14, 3, func(t *testing.T, dev kernels.Device, rng *rand.Rand, f raster.Format) {
+		f.Width, f.Height = 650+rng.IntN(50), 101+rng.IntN(20)
+		src, ends, longest := testkit.Scene(rng, f), averaging(f, testkit.Pick(rng, testkit.Samples())), 1+rng.IntN(6)
+		if f.Sample.IsFloat() && f.Alpha == raster.NoAlpha {
+			src.Store([]float64{math.Inf(1)}, rng.IntN(f.RowSamples()), rng.IntN(f.Height))
+			ends.Out = f.Sample
+		}
+		scaling := func(cols int) *kernels.BandMatrix {
+			return bandOf(rng, cols*testkit.Pick(rng, []int{2, 5, 8, 12})/8, cols, longest, false, false)
+		}
+		conform(t, dev, src, kernels.Banded{X: scaling(f.Width), Y: scaling(f.Height), Ends: ends}, linearBound(src, ends, 1))
 	})
 }
 

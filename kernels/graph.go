@@ -173,6 +173,9 @@ func (g *Graph) Check(dst, src Band) error {
 	if dst.Top%BandAlign != 0 {
 		return fmt.Errorf("%w: a band starts at row %d, not at a multiple of %d", fault.ErrParameter, dst.Top, BandAlign)
 	}
+	if src.Span().Len() == g.Format(Source).Height {
+		return nil
+	}
 	if need := g.Needs(Source, dst.Span()); !src.Span().Contains(need) {
 		return fmt.Errorf("%w: the source holds rows %v, but rows %v are needed", fault.ErrParameter, src.Span(), need)
 	}

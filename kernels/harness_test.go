@@ -157,8 +157,13 @@ func (j job) resident(dev kernels.Allocator, out raster.Format) *raster.Image {
 		j.check("upload", buffer.Upload(j.t.Context(), content))
 		bands[i].Buffer = buffer
 	}
-	j.check("run", j.prog.Run(j.t.Context(), bands[0], bands[1]))
-	j.check("download", bands[0].Buffer.(kernels.Resident).Download(j.t.Context(), result))
+	// A device may record a run that comes again, and replay it after that.
+	dst := bands[0].Buffer.(kernels.Resident)
+	for range 3 {
+		j.check("upload", dst.Upload(j.t.Context(), result))
+		j.check("run", j.prog.Run(j.t.Context(), bands[0], bands[1]))
+	}
+	j.check("download", dst.Download(j.t.Context(), result))
 	return result
 }
 

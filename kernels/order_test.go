@@ -105,6 +105,17 @@ func TestFlat(t *testing.T) {
 	})
 }
 
+func TestFlatWithSmallSquares(t *testing.T) {
+	eachFormat(t, 119, 12, func(t *testing.T, dev kernels.Device, rng *rand.Rand, f raster.Format) {
+		conformExactly(t, dev, terrain(rng, f), smallSquare(rng))
+	})
+}
+
+func smallSquare(rng *rand.Rand) kernels.Flat {
+	r := 1 + rng.IntN(3)
+	return kernels.Flat{Runs: runsIn(image.Rect(-r, -r, r+1, r+1), func(int, int) bool { return true }), Max: rng.IntN(2) == 0}
+}
+
 func TestFlatWithLargeShapes(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(112)

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"cmp"
 	"slices"
 	"unsafe"
 
@@ -11,9 +12,16 @@ import (
 // ends is the twin of Ends in src/pixel.cuh.
 type ends struct{ weigh, unweigh bool }
 
+// bandMatrix is the twin of BandMatrix in src/band.cuh.
+type bandMatrix struct{ rows, weights uintptr }
+
+func matrixOf(m *kernels.BandMatrix, table func([]byte) uintptr) bandMatrix {
+	return bandMatrix{table(bytesOf(m.Rows)), table(raster.Cast[byte](m.Weights))}
+}
+
 // bandedParams is the twin of Banded in src/banded.cu.
 type bandedParams struct {
-	rows, weights uintptr
+	bandMatrix
 	// team is the number of threads that share a sum along a row.
 	team int32
 	ends ends
@@ -22,20 +30,27 @@ type bandedParams struct {
 // settleTerms is the twin of kSettleTerms in src/banded.cu.
 const settleTerms = 128
 
+func longestRun(m *kernels.BandMatrix) int {
+	return int(slices.MaxFunc(m.Rows, func(a, b kernels.BandRow) int { return cmp.Compare(a.Count, b.Count) }).Count)
+}
+
 // settling returns p, or its variant for long sums if a team of threads would take too much of a row of m.
 // A thread of p has that many sums.
 func settling(m *kernels.BandMatrix, team, sums int, p pass) pass {
-	if slices.ContainsFunc(m.Rows, func(r kernels.BandRow) bool { return int(r.Count) > team*settleTerms }) {
+	if longestRun(m) > team*settleTerms {
 		p.kernel, p.shared = p.kernel+"_long", p.threads*sums*4
 	}
 	return p
 }
 
-// bandedPasses multiplies along one axis and then the other, with the smaller
-// of the two possible float32 images between them. table copies data to the device.
+// bandedPasses multiplies along one axis and then the other, in one kernel or with the
+// smaller of the two possible float32 images between them. table copies data to the device.
 func bandedPasses(op kernels.Banded, in, out raster.Format, table func([]byte) uintptr) []pass {
+	if both, ok := resamplePass(op, in, out, table); ok {
+		return []pass{both}
+	}
 	params := func(m *kernels.BandMatrix, e ends) *bandedParams {
-		return &bandedParams{rows: table(bytesOf(m.Rows)), weights: table(raster.Cast[byte](m.Weights)), ends: e}
+		return &bandedParams{bandMatrix: matrixOf(m, table), ends: e}
 	}
 	first, second := ends{weigh: op.Weigh}, ends{unweigh: op.Unweigh}
 	middle := in.WithSample(raster.Float32)

@@ -33,7 +33,11 @@ func sampleCount(f raster.Format) float64 { return float64(f.RowSamples()) * flo
 func (d *Device) Cost(op kernels.Op, in raster.Format) float64 {
 	switch op := op.(type) {
 	case kernels.Stencil:
-		return startup{9.8, 1.3e6}.seconds(in, op.Out, stencilCost(op.Taps, in.Channels))
+		start := startup{9.8, 1.3e6}
+		if tileRowsFor(in) == smallTileRows {
+			start.samples = 0.5e6
+		}
+		return start.seconds(in, op.Out, stencilCost(op.Taps, in.Channels))
 	case kernels.Separable:
 		if suitsTensorCores(op, in) {
 			return startup{7, 4e6}.seconds(in, op.Out, 0.54+0.046*float64(smoothMargin(op)))
@@ -122,7 +126,7 @@ func stencilCost(taps []kernels.Tap, channels int) float64 {
 	if len(taps) > hopeless {
 		return float64(len(taps)) * (tap + stack/16)
 	}
-	patches, stacks := arrange(taps, channels)
+	patches, stacks := arrange(taps, channels, tileRows)
 	cost := base + tap*float64(len(taps)) + stack*float64(len(stacks))
 	for _, p := range patches {
 		cost += quad * float64(p.window.quads*p.window.rows)

@@ -14,6 +14,7 @@ import (
 	"fmt"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/fault"
@@ -38,6 +39,8 @@ type Device struct {
 	pins         pins
 	modules      modules
 	copiers      copiers
+	// programs counts those compiled.
+	programs atomic.Uint64
 
 	// turns holds a token for each lane in use.
 	turns chan struct{}
@@ -203,6 +206,12 @@ func (d *Device) wait(ctx context.Context, tokens chan<- struct{}) error {
 		return err
 	}
 	if !d.isClosed() {
+		// A select of one case takes a fraction of the time.
+		select {
+		case tokens <- struct{}{}:
+			return nil
+		default:
+		}
 		select {
 		case tokens <- struct{}{}:
 			return nil

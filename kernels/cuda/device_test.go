@@ -30,9 +30,9 @@ func rgba(width, height int) raster.Format {
 	return raster.Format{Width: width, Height: height, Channels: 4, Sample: raster.Uint8, Alpha: raster.Straight}
 }
 
-func compile(tb testing.TB, dev *cuda.Device, f raster.Format, blur filter.Gaussian) *filter.Program {
+func compile(tb testing.TB, dev *cuda.Device, f raster.Format, work filter.Filter) *filter.Program {
 	tb.Helper()
-	prog, err := filter.Compile(dev, f, blur)
+	prog, err := filter.Compile(dev, f, work)
 	testkit.OK(tb, err)
 	tb.Cleanup(func() { testkit.OK(tb, prog.Close()) })
 	return prog

@@ -52,49 +52,61 @@ const (
 	cuEventDestroy
 	cuEventRecord
 	cuEventSynchronize
+	cuGraphCreate
+	cuGraphDestroy
+	cuGraphAddKernelNode
+	cuGraphInstantiateWithFlags
+	cuGraphExecDestroy
+	cuGraphLaunch
 	entries
 )
 
 var symbols = [entries]string{
-	cuInit:                    "cuInit",
-	cuDriverGetVersion:        "cuDriverGetVersion",
-	cuDeviceGetCount:          "cuDeviceGetCount",
-	cuDeviceGet:               "cuDeviceGet",
-	cuDeviceGetName:           "cuDeviceGetName",
-	cuDeviceGetAttribute:      "cuDeviceGetAttribute",
-	cuDeviceTotalMem:          "cuDeviceTotalMem_v2",
-	cuDevicePrimaryCtxRetain:  "cuDevicePrimaryCtxRetain",
-	cuDevicePrimaryCtxRelease: "cuDevicePrimaryCtxRelease_v2",
-	cuCtxPushCurrent:          "cuCtxPushCurrent_v2",
-	cuCtxPopCurrent:           "cuCtxPopCurrent_v2",
-	cuCtxGetDevice:            "cuCtxGetDevice",
-	cuModuleLoadData:          "cuModuleLoadData",
-	cuModuleUnload:            "cuModuleUnload",
-	cuModuleGetFunction:       "cuModuleGetFunction",
-	cuFuncSetAttribute:        "cuFuncSetAttribute",
-	cuLaunchKernel:            "cuLaunchKernel",
-	cuMemGetInfo:              "cuMemGetInfo_v2",
-	cuMemAlloc:                "cuMemAlloc_v2",
-	cuMemFree:                 "cuMemFree_v2",
-	cuMemAllocHost:            "cuMemAllocHost_v2",
-	cuMemFreeHost:             "cuMemFreeHost",
-	cuMemHostRegister:         "cuMemHostRegister_v2",
-	cuMemHostUnregister:       "cuMemHostUnregister",
-	cuMemHostGetDevicePointer: "cuMemHostGetDevicePointer_v2",
-	cuPointerGetAttributes:    "cuPointerGetAttributes",
-	cuMemcpy2DAsync:           "cuMemcpy2DAsync_v2",
-	cuMemcpyHtoDAsync:         "cuMemcpyHtoDAsync_v2",
-	cuMemcpyDtoHAsync:         "cuMemcpyDtoHAsync_v2",
-	cuMemsetD32Async:          "cuMemsetD32Async",
-	cuStreamCreate:            "cuStreamCreate",
-	cuStreamDestroy:           "cuStreamDestroy_v2",
-	cuStreamGetCtx:            "cuStreamGetCtx",
-	cuStreamSynchronize:       "cuStreamSynchronize",
-	cuStreamWaitEvent:         "cuStreamWaitEvent",
-	cuEventCreate:             "cuEventCreate",
-	cuEventDestroy:            "cuEventDestroy_v2",
-	cuEventRecord:             "cuEventRecord",
-	cuEventSynchronize:        "cuEventSynchronize",
+	cuInit:                      "cuInit",
+	cuDriverGetVersion:          "cuDriverGetVersion",
+	cuDeviceGetCount:            "cuDeviceGetCount",
+	cuDeviceGet:                 "cuDeviceGet",
+	cuDeviceGetName:             "cuDeviceGetName",
+	cuDeviceGetAttribute:        "cuDeviceGetAttribute",
+	cuDeviceTotalMem:            "cuDeviceTotalMem_v2",
+	cuDevicePrimaryCtxRetain:    "cuDevicePrimaryCtxRetain",
+	cuDevicePrimaryCtxRelease:   "cuDevicePrimaryCtxRelease_v2",
+	cuCtxPushCurrent:            "cuCtxPushCurrent_v2",
+	cuCtxPopCurrent:             "cuCtxPopCurrent_v2",
+	cuCtxGetDevice:              "cuCtxGetDevice",
+	cuModuleLoadData:            "cuModuleLoadData",
+	cuModuleUnload:              "cuModuleUnload",
+	cuModuleGetFunction:         "cuModuleGetFunction",
+	cuFuncSetAttribute:          "cuFuncSetAttribute",
+	cuLaunchKernel:              "cuLaunchKernel",
+	cuMemGetInfo:                "cuMemGetInfo_v2",
+	cuMemAlloc:                  "cuMemAlloc_v2",
+	cuMemFree:                   "cuMemFree_v2",
+	cuMemAllocHost:              "cuMemAllocHost_v2",
+	cuMemFreeHost:               "cuMemFreeHost",
+	cuMemHostRegister:           "cuMemHostRegister_v2",
+	cuMemHostUnregister:         "cuMemHostUnregister",
+	cuMemHostGetDevicePointer:   "cuMemHostGetDevicePointer_v2",
+	cuPointerGetAttributes:      "cuPointerGetAttributes",
+	cuMemcpy2DAsync:             "cuMemcpy2DAsync_v2",
+	cuMemcpyHtoDAsync:           "cuMemcpyHtoDAsync_v2",
+	cuMemcpyDtoHAsync:           "cuMemcpyDtoHAsync_v2",
+	cuMemsetD32Async:            "cuMemsetD32Async",
+	cuStreamCreate:              "cuStreamCreate",
+	cuStreamDestroy:             "cuStreamDestroy_v2",
+	cuStreamGetCtx:              "cuStreamGetCtx",
+	cuStreamSynchronize:         "cuStreamSynchronize",
+	cuStreamWaitEvent:           "cuStreamWaitEvent",
+	cuEventCreate:               "cuEventCreate",
+	cuEventDestroy:              "cuEventDestroy_v2",
+	cuEventRecord:               "cuEventRecord",
+	cuEventSynchronize:          "cuEventSynchronize",
+	cuGraphCreate:               "cuGraphCreate",
+	cuGraphDestroy:              "cuGraphDestroy",
+	cuGraphAddKernelNode:        "cuGraphAddKernelNode",
+	cuGraphInstantiateWithFlags: "cuGraphInstantiateWithFlags",
+	cuGraphExecDestroy:          "cuGraphExecDestroy",
+	cuGraphLaunch:               "cuGraphLaunch",
 }
 
 // Constants of cuda.h.
@@ -167,6 +179,8 @@ func goString(text *byte) string {
 type caller struct {
 	*driver
 	err error
+	// calls counts them.
+	calls int
 	// pushed says that bind has put a context on the thread's stack.
 	pushed bool
 	// Arguments and results live here because purego would move them to the heap on each call.
@@ -185,6 +199,7 @@ func (c *caller) call(e entry, args ...uintptr) {
 
 // always runs e even after an error, as cleaning up must.
 func (c *caller) always(e entry, args ...uintptr) {
+	c.calls++
 	r, _, _ := purego.SyscallN(c.functions[e], c.args[:copy(c.args[:], args)]...)
 	if status := int32(r); status != 0 {
 		c.fail(c.failure(e, status))

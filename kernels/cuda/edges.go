@@ -13,13 +13,18 @@ type gradientParams struct {
 	window            window
 	side, middle      float32
 	component, border int32
+	joins             joins
 }
 
-func gradientPass(op kernels.Gradient, in, out raster.Format) pass {
-	w := windowOver(image.Rect(-1, -1, 2, 2), in.Channels)
-	p := windowPass(out, w.rows)
-	p.reads, p.kernel = op.Reads, "gradient_"+in.Sample.String()
-	p.params = unsafe.Pointer(&gradientParams{w, float32(op.Side), float32(op.Middle), int32(op.Component), int32(op.Border)})
+func gradientPass(op kernels.Gradient, in, out raster.Format, js joins) pass {
+	height := tileRowsFor(in)
+	w := windowOver(image.Rect(-1, -1, 2, 2), in.Channels, height)
+	p := windowPass(out, height, w.rows)
+	p.reads, p.kernel = op.Reads, "gradient_large_"+in.Sample.String()
+	if height == smallTileRows {
+		p.kernel = "gradient_small_" + in.Sample.String()
+	}
+	p.params = unsafe.Pointer(&gradientParams{w, float32(op.Side), float32(op.Middle), int32(op.Component), int32(op.Border), js})
 	return p
 }
 

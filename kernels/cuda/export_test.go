@@ -46,13 +46,16 @@ func (d *Device) IsPinned(b []byte) bool {
 }
 
 // CountAllocations counts the driver's allocations from now on, on the card and on the host.
-func (d *Device) CountAllocations() *atomic.Int64 {
+func (d *Device) CountAllocations() *atomic.Int64 { return d.count(cuMemAlloc, cuMemAllocHost) }
+
+// count counts the calls of functions that take two arguments.
+func (d *Device) count(functions ...entry) *atomic.Int64 {
 	count := new(atomic.Int64)
-	for _, e := range []entry{cuMemAlloc, cuMemAllocHost} {
+	for _, e := range functions {
 		inner := d.driver.functions[e]
-		d.driver.functions[e] = purego.NewCallback(func(result, size uintptr) uintptr {
+		d.driver.functions[e] = purego.NewCallback(func(a, b uintptr) uintptr {
 			count.Add(1)
-			status, _, _ := purego.SyscallN(inner, result, size)
+			status, _, _ := purego.SyscallN(inner, a, b)
 			return status
 		})
 	}
@@ -70,3 +73,6 @@ var OpenLibrary = openLibrary
 
 // Overlaps is the check that a run makes of two views.
 var Overlaps = (*View).overlaps
+
+// CountReplays counts the graphs that d starts from now on.
+func (d *Device) CountReplays() *atomic.Int64 { return d.count(cuGraphLaunch) }

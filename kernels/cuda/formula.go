@@ -9,14 +9,14 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// The codes that src/formula.cu adds to those that combine two values.
+// The codes that src/code.cuh adds to those that combine two values.
 const (
 	load  kernels.Code = 0
 	save  kernels.Code = 1
 	merge              = kernels.Atan2 + 1
 )
 
-// operand is the twin of Operand in src/formula.cu.
+// operand is the twin of Operand in src/code.cuh.
 type operand uint8
 
 const (
@@ -28,7 +28,7 @@ const (
 	fromSaved
 )
 
-// step is the twin of Step in src/formula.cu.
+// step is the twin of Step in src/code.cuh.
 type step struct {
 	code           kernels.Code
 	operand        operand
@@ -36,19 +36,28 @@ type step struct {
 	number, factor float32
 }
 
-// formulaParams is the twin of Formula in src/formula.cu.
+// formulaParams is the twin of Formula in src/code.cuh.
 type formulaParams struct {
 	count, inputs int32
 	steps         [5 * kernels.MaxInstructions]step
 }
 
+func formulaParamsOf(steps []step, inputs []raster.Format) *formulaParams {
+	params := &formulaParams{count: int32(len(steps)), inputs: int32(len(inputs))}
+	copy(params.steps[:], steps)
+	return params
+}
+
 func formulaPass(op kernels.Formula, inputs []raster.Format, out raster.Format) pass {
+	if tone, ok := tonePass(op, inputs, out); ok {
+		return tone
+	}
 	const threads, rows = 128, 4
 	steps := stepsOf(op, inputs, out)
 	widest := slices.MaxFunc(inputs, func(a, b raster.Format) int { return cmp.Compare(a.RowBytes(), b.RowBytes()) })
-	params, slots := &formulaParams{count: int32(len(steps)), inputs: int32(len(inputs))}, 0
-	for i, s := range steps {
-		if params.steps[i] = s; s.code == save {
+	params, slots := formulaParamsOf(steps, inputs), 0
+	for _, s := range steps {
+		if s.code == save {
 			slots = max(slots, int(s.place)+1)
 		}
 	}

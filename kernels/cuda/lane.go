@@ -14,8 +14,9 @@ type lane struct {
 	alone  bool
 	values []value
 	launch launch
-	// lookBack outlasts the call.
+	// lookBack and replays outlast the call.
 	lookBack lookBack
+	replays  replays
 	// counts is where a histogram comes to.
 	counts []uint32
 	// source and destination stand for the call's views, and query is how it asks about them.
@@ -50,7 +51,10 @@ func (c *caller) discard(handle uintptr, destroy entry) {
 // settle waits, after an error too, for all that the call has queued, and ends its transfers.
 func (l *lane) settle() {
 	l.up.wait(l)
-	l.always(cuStreamSynchronize, l.work)
+	if !l.replays.drained {
+		l.always(cuStreamSynchronize, l.work)
+	}
+	l.replays.drained = false
 	l.down.deliver(l)
 	l.down.wait(l)
 	l.up.close()
@@ -70,6 +74,7 @@ func (l *lane) finish() {
 func (l *lane) destroy(c *caller) {
 	l.up.destroy(c)
 	l.down.destroy(c)
+	l.replays.destroy(c)
 	c.discard(l.worked, cuEventDestroy)
 	if !l.device.attached {
 		c.discard(l.work, cuStreamDestroy)

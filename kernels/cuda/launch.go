@@ -23,6 +23,8 @@ type pass struct {
 	format raster.Format
 	// reads returns the rows of an input that rows of the result depend on.
 	reads func(out kernels.Span, height int) kernels.Span
+	// joined is how many of the last inputs are those of joins, which read only the rows that they make.
+	joined int
 
 	kernel string
 	// params points to the Go twin of the kernel's params.
@@ -76,6 +78,11 @@ type launch struct {
 	order orderLaunch
 	// And those of a rank's batches.
 	ranking rankingParams
+	// cleared is the twin of Words in src/signal.cu.
+	cleared struct {
+		first uintptr
+		count int32
+	}
 }
 
 func (v *value) plane(rows kernels.Span) plane {
@@ -126,6 +133,16 @@ func (l *lane) start(function uintptr, blocks, threads, shared int, params unsaf
 	a.arguments = [...]unsafe.Pointer{unsafe.Pointer(&a.dst), unsafe.Pointer(&a.inputs[0]), unsafe.Pointer(&a.tiling), params, unsafe.Pointer(&a.inputs)}
 	l.call(cuLaunchKernel, function, uintptr(blocks), 1, 1, uintptr(threads), 1, 1,
 		uintptr(shared), l.work, uintptr(unsafe.Pointer(&a.arguments)), 0)
+	if r := &l.replays; r.recording != 0 && r.nodes < maxRecorded {
+		l.addNode(r.recording, function, blocks, threads, shared)
+	}
+}
+
+// clear zeroes that many words of 32 bits with the kernel signal_clear.
+func (l *lane) clear(function, address uintptr, words int) {
+	const threads = 256
+	l.launch.cleared.first, l.launch.cleared.count = address, int32(words)
+	l.start(function, ceilDiv(words, threads), threads, 0, unsafe.Pointer(&l.launch.cleared))
 }
 
 // kernel returns the function of that name, loading its family if need be.

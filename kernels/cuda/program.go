@@ -14,6 +14,8 @@ import (
 type program struct {
 	lifetime
 	device *Device
+	// serial tells the program from all others of its device, closed ones too.
+	serial uint64
 	graph  *kernels.Graph
 	passes []pass
 	// tables is the device memory that the passes' parameters point to.
@@ -36,7 +38,7 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 	}
 	p := &program{device: d}
 	err := d.useOrWait(context.Background(), false, func(l *lane) {
-		p = &program{device: d, graph: g, grain: g.Grain(), passes: []pass{{format: g.Format(kernels.Source)}}}
+		p = &program{device: d, serial: d.programs.Add(1), graph: g, grain: g.Grain(), passes: []pass{{format: g.Format(kernels.Source)}}}
 		// A second attempt needs the memory of the first.
 		if p.lower(l); l.err != nil {
 			l.borrowed, p.tables = append(l.borrowed, p.tables...), nil
@@ -51,25 +53,28 @@ func (d *Device) Compile(g *kernels.Graph) (kernels.Program, error) {
 
 func (p *program) lower(l *lane) {
 	values := make([]int, len(p.graph.Nodes))
-	for i, node := range p.graph.Nodes[1:] {
+	for i, node := range joinedNodes(p.graph) {
+		if node.Op == nil {
+			continue
+		}
 		var inputs []int
 		for _, v := range node.Inputs {
 			inputs = append(inputs, values[v])
 		}
 		for _, next := range p.passesOf(l, node) {
-			next.inputs, inputs = inputs, []int{len(p.passes)}
+			next.inputs, next.joined, inputs = inputs, int(node.joins.count), []int{len(p.passes)}
 			if next.held == 0 {
 				next.function = l.kernel(next.kernel)
 			}
 			p.passes = append(p.passes, next)
 		}
-		values[i+1] = len(p.passes) - 1
+		values[i] = len(p.passes) - 1
 		l.recycle()
 	}
 }
 
 // passesOf returns the passes of a primitive. The first reads its inputs, and each other the one before.
-func (p *program) passesOf(l *lane, node kernels.Node) []pass {
+func (p *program) passesOf(l *lane, node joinedNode) []pass {
 	if op, ok := node.Op.(kernels.Given); ok {
 		return []pass{p.givenPass(l, op)}
 	}
@@ -82,7 +87,7 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 	case kernels.Convert:
 		return []pass{convertPass(op, in, node.Format)}
 	case kernels.Separable:
-		return []pass{separablePass(op, in, node.Format)}
+		return []pass{separablePass(op, in, node.Format, node.joins)}
 	case kernels.SpMV:
 		return []pass{p.spmvPass(l, op, in, node.Format)}
 	case kernels.Banded:
@@ -90,11 +95,11 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 	case kernels.Affine:
 		return []pass{affinePass(op, in, node.Format)}
 	case kernels.Stencil:
-		return []pass{stencilPass(op, in, node.Format, table)}
+		return []pass{stencilPass(op, in, node.Format, node.joins, table)}
 	case kernels.Tiled:
 		return []pass{p.tiledPass(l, op, in, node.Format)}
 	case kernels.Gradient:
-		return []pass{gradientPass(op, in, node.Format)}
+		return []pass{gradientPass(op, in, node.Format, node.joins)}
 	case kernels.Ridges:
 		return []pass{ridgesPass(op, in, node.Format, len(inputs) > 1)}
 	case kernels.Flood:
@@ -124,12 +129,18 @@ func (p *program) passesOf(l *lane, node kernels.Node) []pass {
 	case kernels.MinPlus:
 		return []pass{minPlusPass(l, op, in, node.Format)}
 	case kernels.Flat:
+		if smallSquare(op, in) > 0 {
+			return []pass{squarePass(op, in, node.joins)}
+		}
 		return []pass{flatPass(l, op, in, table)}
 	case kernels.Relief:
 		return []pass{reliefPass(op, node.Format, table)}
 	case kernels.Paraboloid:
 		return paraboloidPasses(op, node.Format)
 	case kernels.Formula:
+		if fill, ok := fillPass(op, p.graph, node.Node); ok {
+			return []pass{fill}
+		}
 		return []pass{formulaPass(op, inputs, node.Format)}
 	}
 	l.fail(fmt.Errorf("%w: the GPU has no kernel for %v", fault.ErrUnsupported, node.Op))
@@ -210,7 +221,7 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 		case l.alone:
 			p.runCrowded(ctx, l, dst, src)
 		default:
-			p.run(ctx, l, dst, src, dst.Span(), p.device.memory.limit/maxLanes)
+			p.runOrReplay(ctx, l, dst, src)
 		}
 	})
 }

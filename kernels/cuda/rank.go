@@ -54,13 +54,13 @@ func rankPass(l *lane, op kernels.Rank, f raster.Format) pass {
 }
 
 func networkPass(kind string, op kernels.Rank, f raster.Format) pass {
-	const width, run = 128, 32
-	r := op.RadiusX
+	const width, shortestRun, run = 128, 2, 32
+	r, lanes := op.RadiusX, min(4/f.Sample.Size(), 2)
 	return pass{
 		format: f, reads: op.Reads, kernel: fmt.Sprintf("network_%s%d_%v", kind, r, f.Sample),
 		params:  unsafe.Pointer(&networkParams{int32(op.Index), int32(op.Border)}),
 		threads: width, shared: (width + 8*r) * (run + 2*r) * 4,
-		width: width, height: run * min(4/f.Sample.Size(), 2), bySample: true,
+		width: width, height: shortestRun * lanes, maxHeight: run * lanes, bySample: true,
 	}
 }
 

@@ -165,8 +165,13 @@ func (p *program) trace(values []value, out kernels.Span) {
 		if rows.Len() == 0 {
 			continue
 		}
-		for _, input := range p.passes[i].inputs {
-			values[input].next = values[input].next.Union(p.passes[i].reads(rows, p.passes[input].format.Height))
+		user := &p.passes[i]
+		for n, input := range user.inputs {
+			read := rows
+			if n < len(user.inputs)-user.joined {
+				read = user.reads(rows, p.passes[input].format.Height)
+			}
+			values[input].next = values[input].next.Union(read)
 		}
 	}
 }

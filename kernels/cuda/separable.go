@@ -25,15 +25,16 @@ type separableParams struct {
 	border         int32
 	ends           ends
 	rim            rim
+	joins          joins
 }
 
-func separablePass(op kernels.Separable, in, out raster.Format) pass {
+func separablePass(op kernels.Separable, in, out raster.Format, js joins) pass {
 	if suitsTensorCores(op, in) {
 		return smoothPass(op, in, out)
 	}
 	params := &separableParams{
 		reachX: int32(op.X.Reach()), reachY: int32(op.Y.Reach()),
-		ends: ends{op.Weigh, op.Unweigh},
+		ends: ends{op.Weigh, op.Unweigh}, joins: js,
 	}
 	for i, w := range op.X {
 		params.x[i] = float32(w)

@@ -35,26 +35,29 @@ type stencilParams struct {
 	patches, stacks    uintptr
 	patchCount, border int32
 	ends               ends
-	_                  [6]byte
+	joins              joins
 }
 
-func stencilPass(op kernels.Stencil, in, out raster.Format, table func([]byte) uintptr) pass {
-	patches, stacks := arrange(op.Taps, in.Channels)
+func stencilPass(op kernels.Stencil, in, out raster.Format, js joins, table func([]byte) uintptr) pass {
+	height := tileRowsFor(in)
+	patches, stacks := arrange(op.Taps, in.Channels, height)
 	tallest := slices.MaxFunc(patches, func(a, b patch) int { return cmp.Compare(a.window.rows, b.window.rows) })
-	p := windowPass(out, tallest.window.rows)
+	p := windowPass(out, height, tallest.window.rows)
 	p.reads, p.kernel = op.Reads, "stencil_long_"+in.Sample.String()
-	if len(patches) == 1 && len(op.Taps) <= settleTaps {
+	if height == smallTileRows {
+		p.kernel = "stencil_small_" + in.Sample.String()
+	} else if len(patches) == 1 && len(op.Taps) <= settleTaps {
 		p.kernel = "stencil_short_" + in.Sample.String()
 	}
 	p.params = unsafe.Pointer(&stencilParams{
 		first: patches[0], patches: table(bytesOf(patches)), stacks: table(bytesOf(stacks)),
-		patchCount: int32(len(patches)), border: int32(op.Border), ends: ends{op.Weigh, op.Unweigh},
+		patchCount: int32(len(patches)), border: int32(op.Border), ends: ends{op.Weigh, op.Unweigh}, joins: js,
 	})
 	return p
 }
 
-// arrange cuts taps along a grid into patches that fit a window, and those into stacks.
-func arrange(taps []kernels.Tap, channels int) (patches []patch, stacks []stack) {
+// arrange cuts taps along a grid into patches that fit the window of a tile of that height, and those into stacks.
+func arrange(taps []kernels.Tap, channels, height int) (patches []patch, stacks []stack) {
 	corner, size := kernels.Bounds(taps).Min, image.Pt(windowSamples/channels+1, patchRows)
 	for len(taps) > 0 {
 		bottom := corner.Y + roundUp(int(taps[0].DY)-corner.Y+1, size.Y)
@@ -65,7 +68,7 @@ func arrange(taps []kernels.Tap, channels int) (patches []patch, stacks []stack)
 		}
 		for _, cell := range cells {
 			if len(cell) > 0 {
-				w, first := windowOver(kernels.Bounds(cell), channels), len(stacks)
+				w, first := windowOver(kernels.Bounds(cell), channels, height), len(stacks)
 				stacks = appendStacks(stacks, cell, w, channels)
 				patches = append(patches, patch{w, int32(first), int32(len(stacks))})
 			}

@@ -21,7 +21,7 @@ func side(radius int) int { return 2*radius + 1 }
 func meanPass(l *lane, op kernels.Window, in, out raster.Format) pass {
 	stencil := kernels.Separable{X: equalTaps(op.RadiusX), Y: equalTaps(op.RadiusY), Border: op.Border, Ends: op.Ends}
 	if max(op.RadiusX, op.RadiusY) <= boxReach(stencil, in) {
-		return separablePass(stencil, in, out)
+		return separablePass(stencil, in, out, joins{})
 	}
 	summed := plainTerms
 	if op.Weigh {

@@ -38,9 +38,9 @@ type tiledParams struct {
 type convolver struct {
 	tileGrid
 	// params lacks what belongs to a batch.
-	params                 tiledParams
-	forward, down, inverse uintptr
-	runsAcross, runsDown   uintptr
+	params                        tiledParams
+	clear, forward, down, inverse uintptr
+	runsAcross, runsDown          uintptr
 }
 
 func (p *program) tiledPass(l *lane, op kernels.Tiled, in, out raster.Format) pass {
@@ -61,8 +61,8 @@ func (p *program) newConvolver(l *lane, g tileGrid, corner image.Point, border k
 		return p.table(l, raster.Cast[byte](g.columns(corner.X, border)))
 	})
 	return &convolver{
-		tileGrid: g,
-		forward:  l.kernel(fmt.Sprint("tiled_forward_", g.size.X)), down: l.kernel(fmt.Sprint("tiled_columns_", g.size.Y)),
+		tileGrid: g, clear: l.kernel("signal_clear"),
+		forward: l.kernel(fmt.Sprint("tiled_forward_", g.size.X)), down: l.kernel(fmt.Sprint("tiled_columns_", g.size.Y)),
 		params: tiledParams{
 			columns: columns, twiddlesAcross: p.lineTwiddles(l, g.size.X), twiddlesDown: p.lineTwiddles(l, g.size.Y),
 			kernel: [2]int32{int32(g.kernel.X), int32(g.kernel.Y)}, step: [2]int32{int32(g.step.X), int32(g.step.Y)},
@@ -80,7 +80,7 @@ func (c *convolver) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.
 	batch := ceilDiv(pairs.Len(), c.batches(pairs.Len(), min(batchBytes, l.device.memory.limit/batchShare)))
 	params := c.claim(l, batch, pairs.Len())
 	if c.mayMend() || params.weigh {
-		l.call(cuMemsetD32Async, params.marks, 0, uintptr(pairs.Len()*marksBytes/4), l.work)
+		l.clear(c.clear, params.marks, pairs.Len()*marksBytes/4)
 	}
 	for first := pairs.Lo; first < pairs.Hi && l.proceeds(ctx); first += batch {
 		params.first, params.count = int32(first), int32(min(batch, pairs.Hi-first))

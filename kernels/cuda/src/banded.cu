@@ -2,15 +2,10 @@
 #include <limits.h>
 
 #include "arithmetic.cuh"
+#include "band.cuh"
 #include "pixel.cuh"
 
-struct BandRow {
-  int first, count, offset;
-};
-
-struct Banded {
-  const BandRow* rows;
-  const float* weights;
+struct Banded : BandMatrix {
   int team;
   Ends ends;
 };

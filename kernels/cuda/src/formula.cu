@@ -1,29 +1,10 @@
 // kernels.Formula, as a machine with one accumulator. A thread runs it on one quad of several
 // rows, so that decoding a step costs little. Values that must wait do so in shared memory.
 #include "arithmetic.cuh"
+#include "code.cuh"
 #include "column.cuh"
 
-constexpr int kThreads = 128, kRows = 4, kMaxSteps = 120;
-
-// Code is kernels.Code from Plus on. Merge takes alpha from b and colour from a.
-enum class Code : uint8_t { Load, Save, Plus = 3, Minus, Times, Over, Min, Max, Gate, Above, Weight, Hypot, Log, Atan2, Merge };
-
-enum class Operand : uint8_t { Number, Sample, Channel, ScalarSample, ScalarChannel, Saved };
-
-// Step combines the accumulator, as a, with its operand, as b. Load and Plus multiply b by factor.
-struct alignas(4) Step {
-  Code code;
-  Operand operand;
-  uint8_t input;
-  // place is a channel, or the slot of a saved value.
-  uint8_t place;
-  float number, factor;
-};
-
-struct Formula {
-  int count, inputs;
-  Step steps[kMaxSteps];
-};
+constexpr int kThreads = 128, kRows = 4;
 
 using Values = Quad[kRows];
 
@@ -33,10 +14,6 @@ __device__ void fill(Values& v, F f) {
     UNROLL for (int c = 0; c < 4; c++) v[i][c] = f(i, c);
   }
 }
-
-// Arithmetic on a GPU makes every NaN the same one. Skipping a product with 1, or a difference
-// from 0, lets a formula pass a sample on with its bits as they were.
-__device__ float scaled(float v, float factor) { return factor == 1 ? v : v * factor; }
 
 // Machine runs steps on the quad at sample, in rows from y on.
 struct Machine {
@@ -100,20 +77,12 @@ struct Machine {
     read(b, src, step);
     const auto combine = [&](auto f) { fill(a, [&](int i, int c) { return f(a[i][c], b[i][c]); }); };
     switch (step.code) {
-      case Code::Load: return combine([&](float, float b) { return scaled(b, step.factor); });
-      case Code::Plus: return combine([&](float a, float b) { return fmaf(b, step.factor, a); });
-      case Code::Minus: return combine([](float a, float b) { return b == 0 ? a : a - b; });
-      case Code::Times: return combine([](float a, float b) { return a * b; });
-      case Code::Over: return combine([](float a, float b) { return a / b; });
-      case Code::Min: return combine([](float a, float b) { return b < a ? b : a; });
-      case Code::Max: return combine([](float a, float b) { return b > a ? b : a; });
-      case Code::Gate: return combine([](float a, float b) { return fabsf(a) < b ? 0 : a; });
-      case Code::Above: return combine([](float a, float b) { return a > b ? 1.f : 0.f; });
       case Code::Weight: return combine([](float a, float b) { return b == 0 ? 0.f : scaled(a, b); });
       case Code::Hypot: return combine([](float a, float b) { return magnitude(a, b); });
       case Code::Log: return combine([](float a, float b) { return __logf(a + b); });
       case Code::Atan2: return combine([](float a, float b) { return angle(a, b); });
-      default: return fill(a, [&](int i, int c) { return c % 2 == 1 && isAlpha(dst, c) ? b[i][c] : a[i][c]; });
+      case Code::Merge: return fill(a, [&](int i, int c) { return c % 2 == 1 && isAlpha(dst, c) ? b[i][c] : a[i][c]; });
+      default: return withArithmetic(step, combine);
     }
   }
 };

@@ -1,12 +1,12 @@
 // kernels.Histogram. A block counts a range of values in shared memory, and adds its counts to dst, a row of uint32.
-#include "pixel.cuh"
+#include "word.cuh"
 
 // Histogram gives each block bins values to count. The tiling's columns are such ranges.
 struct Histogram {
   int bins;
 };
 
-constexpr int kThreads = 1024, kWordBytes = 16;
+constexpr int kThreads = 1024;
 
 // With Copies of 32, each lane counts in a bank of its own.
 template <class T, int Copies>

@@ -4,9 +4,9 @@
 #include "column.cuh"
 #include "key.cuh"
 
-constexpr int kTileWidth = 128, kRun = 32;
+constexpr int kTileWidth = 128;
 
-// A word holds one float's key, or two integers that lie kRun rows apart.
+// A word holds one float's key, or two integers that lie half a tile's height apart.
 template <class T>
 constexpr int kLanes = sizeof(T) == 4 ? 1 : 2;
 
@@ -89,7 +89,7 @@ extern __shared__ Pack<unsigned, 4> wordQuads[];
 // Window is a tile's input as words, with margins for pixels of any size.
 template <class T, int R>
 struct Window {
-  static constexpr int kQuads = kTileWidth / 4 + 2 * R, kPitch = 4 * kQuads, kRows = kRun + 2 * R;
+  static constexpr int kQuads = kTileWidth / 4 + 2 * R, kPitch = 4 * kQuads;
 
   // Alpha is only copied, so it keeps its bits.
   __device__ static Pack<unsigned, 4> words(const Plane& src, const Bits<T, 4> (&bits)[kLanes<T>]) {
@@ -102,26 +102,26 @@ struct Window {
     return quad;
   }
 
-  __device__ static void load(const Plane& src, Border border, int left, int top) {
+  __device__ static void load(const Plane& src, Border border, int left, int top, int run) {
     constexpr int kStep = kTileWidth / kQuads, kBatch = 6;
-    const int first = threadIdx.x / kQuads, quad = threadIdx.x % kQuads, sample = left + 4 * (quad - R), y = top - R;
+    const int first = threadIdx.x / kQuads, quad = threadIdx.x % kQuads, sample = left + 4 * (quad - R), y = top - R, rows = run + 2 * R;
     if (first >= kStep) return;
-    if (sample >= 0 && sample + 4 <= src.samples() && src.holds(y) && y + kLanes<T> * kRun + 2 * R <= src.hi) {
-      _Pragma("unroll 1") for (int row = first; row < kRows; row += kBatch * kStep) {
+    if (sample >= 0 && sample + 4 <= src.samples() && src.holds(y) && y + kLanes<T> * run + 2 * R <= src.hi) {
+      _Pragma("unroll 1") for (int row = first; row < rows; row += kBatch * kStep) {
         Bits<T, 4> bits[kBatch][kLanes<T>];
         UNROLL for (int i = 0; i < kBatch; i++) {
-          UNROLL for (int lane = 0; lane < kLanes<T>; lane++) bits[i][lane] = fetch<T, 4>(src, y + min(row + i * kStep, kRows - 1) + lane * kRun, sample);
+          UNROLL for (int lane = 0; lane < kLanes<T>; lane++) bits[i][lane] = fetch<T, 4>(src, y + min(row + i * kStep, rows - 1) + lane * run, sample);
         }
         UNROLL for (int i = 0; i < kBatch; i++) {
-          if (row + i * kStep < kRows) wordQuads[(row + i * kStep) * kQuads + quad] = words(src, bits[i]);
+          if (row + i * kStep < rows) wordQuads[(row + i * kStep) * kQuads + quad] = words(src, bits[i]);
         }
       }
       return;
     }
     const Column<T, 1> column = quadAt<T>(src, border, sample);
-    _Pragma("unroll 1") for (int row = first; row < kRows; row += kStep) {
+    _Pragma("unroll 1") for (int row = first; row < rows; row += kStep) {
       Bits<T, 4> bits[kLanes<T>];
-      UNROLL for (int lane = 0; lane < kLanes<T>; lane++) bits[lane] = column.read(src, rowAt(src, border, y + row + lane * kRun));
+      UNROLL for (int lane = 0; lane < kLanes<T>; lane++) bits[lane] = column.read(src, rowAt(src, border, y + row + lane * run));
       wordQuads[row * kQuads + quad] = words(src, bits);
     }
   }
@@ -130,8 +130,8 @@ struct Window {
 template <class T, int R, bool Median>
 __device__ void network(const Plane& dst, const Plane& src, const Tiling& tiling, const Network& op) {
   constexpr int kSide = 2 * R + 1, kPitch = Window<T, R>::kPitch;
-  const int sample = tiling.x() + threadIdx.x, top = tiling.y();
-  Window<T, R>::load(src, op.border, tiling.x(), top);
+  const int sample = tiling.x() + threadIdx.x, top = tiling.y(), run = unsigned(tiling.height) / kLanes<T>;
+  Window<T, R>::load(src, op.border, tiling.x(), top, run);
   __syncthreads();
   if (sample >= dst.samples()) return;
 
@@ -143,7 +143,7 @@ __device__ void network(const Plane& dst, const Plane& src, const Tiling& tiling
   const auto put = [&](int row, unsigned word) {
     if (copies) word = own[(row + R) * kPitch];
     UNROLL for (int lane = 0; lane < kLanes<T>; lane++) {
-      const int y = top + row + lane * kRun;
+      const int y = top + row + lane * run;
       const T value = sizeof(T) == 4 && copies ? T(__uint_as_float(word)) : sampleOf<T>(word >> 16 * lane);
       if (dst.holds(y)) sampleIn<T>(dst, y, sample) = value;
     }
@@ -159,7 +159,7 @@ __device__ void network(const Plane& dst, const Plane& src, const Tiling& tiling
   };
   even[0] = sortedRow(0);
   UNROLL for (int i = 0; i < R - 1; i++) extend(0, i);
-  _Pragma("unroll 1") for (int row = 0; row < kRun; row += 2) {
+  _Pragma("unroll 1") for (int row = 0; row < run; row += 2) {
     extend(row, R - 1);
     const auto core = mergeAll<R>([&](int i) { return pairs[i]; });
     put(row, choose<Median>(core, even[0], op.index));

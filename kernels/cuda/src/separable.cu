@@ -3,6 +3,7 @@
 // A block makes 8 rows of a strip. Each thread filters one quad down the image and leaves it in
 // shared memory, turned so that a quad there is four rows of one sample. The same loop then filters
 // across, and the result is turned back to be stored.
+#include "join.cuh"
 #include "rim.cuh"
 
 constexpr int kMaxReach = Rim::kMaxReach;
@@ -15,6 +16,7 @@ struct Separable {
   Border border;
   Ends ends;
   Rim rim;
+  Joins joins;
 };
 
 struct SeparableShared {
@@ -108,7 +110,7 @@ __device__ void filterAcross(const Turned<C>& turned, const Separable& op, int w
 }
 
 template <class T, int C>
-__device__ void separable(const Plane& dst, const Plane& src, const Tiling& tiling, const Separable& op) {
+__device__ void separable(const Plane& dst, const Plane& src, const Inputs& inputs, const Tiling& tiling, const Separable& op) {
   extern __shared__ Quad memory[];
   SeparableShared& shared = *reinterpret_cast<SeparableShared*>(memory);
   const Turned<C> turned{shared.turned};
@@ -149,9 +151,10 @@ __device__ void separable(const Plane& dst, const Plane& src, const Tiling& tili
     }
   }
   if (C % 2 == 0) op.ends.beforeStore(v, C);
+  op.joins.afterSums<T>(dst, inputs, top, sample, v);
   store(dst, top, sample, v);
 }
 
 #define SEPARABLE(T, C) \
-  KERNEL(separable_##T##_##C, Separable, 384, 2) { separable<T, C>(dst, src, tiling, params); }
+  JOINING_KERNEL(separable_##T##_##C, Separable, 384, 2) { separable<T, C>(dst, src, inputs, tiling, params); }
 FOR_PIXELS(SEPARABLE)

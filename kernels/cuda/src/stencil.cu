@@ -28,15 +28,16 @@ struct Stencil {
   int patchCount;
   Border border;
   Ends ends;
+  Joins joins;
 };
 
 // addTaps adds a stack's taps from First on. It skips those past the count: padding with zeros would spread NaN.
-template <int First>
-__device__ void addTaps(float (&sums)[kRun], float (&v)[kRun + kMaxStack - 1], const float* in, const Stack& stack, int count) {
+template <int First, int Run>
+__device__ void addTaps(float (&sums)[Run], float (&v)[Run + kMaxStack - 1], const float* in, const Stack& stack, int count) {
   const Quad weights = stack.weights[First / 4];
   const auto add = [&](int k) {
-    v[k + kRun - 1] = in[(k + kRun - 1) * kPitch];
-    UNROLL for (int i = 0; i < kRun; i++) sums[i] = fmaf(weights[k % 4], v[k + i], sums[i]);
+    v[k + Run - 1] = in[(k + Run - 1) * kPitch];
+    UNROLL for (int i = 0; i < Run; i++) sums[i] = fmaf(weights[k % 4], v[k + i], sums[i]);
   };
   add(First);
   if constexpr (First + 4 < kMaxStack) {
@@ -51,42 +52,39 @@ __device__ void addTaps(float (&sums)[kRun], float (&v)[kRun + kMaxStack - 1], c
   }
 }
 
-__device__ inline void addStack(float (&sums)[kRun], const Stack& stack, const StackHead& head) {
-  const float* in = windowAt(ownRow(), ownSample()) + head.offset;
-  float v[kRun + kMaxStack - 1];
-  UNROLL for (int i = 0; i < kRun - 1; i++) v[i] = in[i * kPitch];
+template <int Run>
+__device__ void addStack(float (&sums)[Run], const Stack& stack, const StackHead& head) {
+  const float* in = windowAt(ownRow(Run), ownSample()) + head.offset;
+  float v[Run + kMaxStack - 1];
+  UNROLL for (int i = 0; i < Run - 1; i++) v[i] = in[i * kPitch];
   addTaps<0>(sums, v, in, stack, head.count);
 }
 
-// storeQuads passes the outputs through the window, so that each thread has whole pixels and words.
-__device__ inline void storeQuads(const Plane& dst, Ends ends, int left, int top, const float (&sums)[kRun]) {
-  constexpr int kQuads = kTileWidth / 4, kRows = kRun / 4;
-  __syncthreads();
-  UNROLL for (int i = 0; i < kRun; i++) *windowAt(ownRow() + i, ownSample()) = sums[i];
-  __syncthreads();
-  const int quad = threadIdx.x % kQuads, row = threadIdx.x / kQuads * kRows;
-  if (left + 4 * quad >= dst.samples()) return;
-  Quad v[kRows];
-  UNROLL for (int i = 0; i < kRows; i++) v[i] = quadOfWindow(row + i, quad);
-  ends.beforeStore(v, dst.channels);
-  store(dst, top + row, left + 4 * quad, v);
+// warm brings the first stacks into the cache, since few blocks cannot hide the wait for each in turn.
+// The load stays only if its result is used.
+__device__ inline int warm(const Stack* first, const Stack* end) {
+  constexpr int kSectorWords = 8;
+  const int *word = &first->head.offset + threadIdx.x * kSectorWords, *last = reinterpret_cast<const int*>(end) - 1;
+  return __ldca(word < last ? word : last);
 }
 
 // Unless it is Long, a stencil has one patch and never settles, which saves registers.
-template <class T, bool Long>
-__device__ void stencil(const Plane& dst, const Plane& src, const Tiling& tiling, const Stencil& op) {
+template <class T, int Run, bool Long>
+__device__ void stencil(const Plane& dst, const Plane& src, const Inputs& inputs, const Tiling& tiling, const Stencil& op) {
   const int left = tiling.x(), top = tiling.y();
-  float sums[kRun] = {}, totals[kRun] = {};
+  float sums[Run] = {}, totals[Run] = {};
   Patch patch = op.first;
   for (int next = 1;; next++) {
-    patch.window.load<T>(src, op.border, op.ends, left, top);
-    __syncthreads();
+    const int warmed = Run == kShortRun ? warm(op.stacks + patch.firstStack, op.stacks + patch.endStack) : 0;
+    patch.window.load<T, Run>(src, op.border, op.ends, left, top);
+    if (Run == kShortRun) __syncthreads_or(warmed);
+    else __syncthreads();
     _Pragma("unroll 1") for (int s = patch.firstStack; s < patch.endStack; s++) {
       const Stack* stack = op.stacks + s;
       __builtin_assume(__isGlobal(stack));
       const StackHead head = stack->head;
       if (Long && head.settles) {
-        UNROLL for (int i = 0; i < kRun; i++) settle(totals[i], sums[i]);
+        UNROLL for (int i = 0; i < Run; i++) settle(totals[i], sums[i]);
       }
       addStack(sums, *stack, head);
     }
@@ -95,13 +93,12 @@ __device__ void stencil(const Plane& dst, const Plane& src, const Tiling& tiling
     __syncthreads();
   }
   if (Long) {
-    UNROLL for (int i = 0; i < kRun; i++) sums[i] += totals[i];
+    UNROLL for (int i = 0; i < Run; i++) sums[i] += totals[i];
   }
-  if (dst.sample == Sample::Float32 && !op.ends.unweigh) storeFloats(dst, left, top, sums);
-  else storeQuads(dst, op.ends, left, top, sums);
+  storeRun<T>(dst, inputs, op.ends, op.joins, left, top, sums);
 }
 
-#define STENCIL(T)                                                                                 \
-  KERNEL(stencil_short_##T, Stencil, kThreads, 5) { stencil<T, false>(dst, src, tiling, params); } \
-  KERNEL(stencil_long_##T, Stencil, kThreads, 3) { stencil<T, true>(dst, src, tiling, params); }
-FOR_SAMPLES(STENCIL)
+#define STENCIL(kind, T, Run, Long, blocks) \
+  JOINING_KERNEL(stencil_##kind##_##T, Stencil, kThreads, blocks) { stencil<T, Run, Long>(dst, src, inputs, tiling, params); }
+#define STENCILS(T) STENCIL(short, T, kLongRun, false, 5) STENCIL(long, T, kLongRun, true, 3) STENCIL(small, T, kShortRun, true, 4)
+FOR_SAMPLES(STENCILS)

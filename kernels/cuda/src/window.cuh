@@ -1,14 +1,17 @@
 // A tile's input as floats in shared memory.
 //
-// A tile is kTileWidth samples wide, and a thread makes kRun rows of one of them. Neighbouring
+// A tile is kTileWidth samples wide, and a thread makes a run of rows of one of them. Neighbouring
 // threads then read neighbouring words at any offset, so the code is the same for any channels.
 #pragma once
 
 #include <cuda_pipeline_primitives.h>
 
 #include "column.cuh"
+#include "join.cuh"
 
-constexpr int kTileWidth = 128, kRun = 16, kThreads = 256, kTileRows = kThreads / kTileWidth * kRun;
+constexpr int kTileWidth = 128, kThreads = 256;
+// Short runs spread a small image over more of the card.
+constexpr int kLongRun = 16, kShortRun = 4, kTileRows = kThreads / kTileWidth * kLongRun;
 // kPitch leaves room for taps that are 64 samples apart, and for rounding out to quads.
 constexpr int kPitch = kTileWidth + 68;
 
@@ -19,7 +22,7 @@ __device__ inline Quad& quadOfWindow(int row, int quad) { return windowQuads[row
 
 // The first output of this thread, within its tile.
 __device__ inline int ownSample() { return threadIdx.x % kTileWidth; }
-__device__ inline int ownRow() { return threadIdx.x / kTileWidth * kRun; }
+__device__ inline int ownRow(int run) { return threadIdx.x / kTileWidth * run; }
 
 // Window is a rectangle of input, placed relative to a tile.
 struct Window {
@@ -27,9 +30,9 @@ struct Window {
   // A block loads step rows at once, and inverse is 65536/quads rounded up.
   int step, inverse;
 
-  template <class T>
+  template <class T, int Run>
   __device__ void load(const Plane& src, Border border, Ends ends, int tileLeft, int tileTop) const {
-    constexpr int kBatch = 6;
+    constexpr int kBatch = Run == kLongRun ? 6 : 2;
     const int first = threadIdx.x * inverse >> 16, quad = threadIdx.x - first * quads;
     const int sample = tileLeft + left + 4 * quad, y = tileTop + top;
     if (first >= step) return;
@@ -77,15 +80,33 @@ struct Window {
 };
 
 // storeFloats writes this thread's outputs to a float32 image.
-__device__ inline void storeFloats(const Plane& dst, int tileLeft, int tileTop, const float (&v)[kRun]) {
-  const int sample = tileLeft + ownSample(), y = tileTop + ownRow();
+template <int Run>
+__device__ void storeFloats(const Plane& dst, int tileLeft, int tileTop, const float (&v)[Run]) {
+  const int sample = tileLeft + ownSample(), y = tileTop + ownRow(Run);
   if (sample >= dst.samples()) return;
   const auto put = [&](int i) { *reinterpret_cast<float*>(dst.at(y + i, 4 * sample)) = v[i]; };
-  if (dst.holds(y) && y + kRun <= dst.hi) {
-    UNROLL for (int i = 0; i < kRun; i++) put(i);
+  if (dst.holds(y) && y + Run <= dst.hi) {
+    UNROLL for (int i = 0; i < Run; i++) put(i);
   } else {
-    UNROLL for (int i = 0; i < kRun; i++) {
+    UNROLL for (int i = 0; i < Run; i++) {
       if (dst.holds(y + i)) put(i);
     }
   }
+}
+
+// storeRun writes them to any image. Unless they are plain floats they pass through the window, so that each thread has whole pixels and words.
+template <class T, int Run>
+__device__ void storeRun(const Plane& dst, const Inputs& inputs, Ends ends, const Joins& joins, int left, int top, const float (&sums)[Run]) {
+  if (dst.sample == Sample::Float32 && !ends.unweigh && joins.count == 0) return storeFloats(dst, left, top, sums);
+  constexpr int kQuads = kTileWidth / 4, kRows = Run / 4;
+  __syncthreads();
+  UNROLL for (int i = 0; i < Run; i++) *windowAt(ownRow(Run) + i, ownSample()) = sums[i];
+  __syncthreads();
+  const int quad = threadIdx.x % kQuads, row = threadIdx.x / kQuads * kRows;
+  if (left + 4 * quad >= dst.samples()) return;
+  Quad v[kRows];
+  UNROLL for (int i = 0; i < kRows; i++) v[i] = quadOfWindow(row + i, quad);
+  ends.beforeStore(v, dst.channels);
+  joins.afterSums<T>(dst, inputs, top + row, left + 4 * quad, v);
+  store(dst, top + row, left + 4 * quad, v);
 }
