@@ -119,6 +119,10 @@ func (s Sauvola) local(in Stage, threshold func(mean, deviation kernels.Expr, wh
 
 // brightnessOf returns the image's gray in one channel, rounded to its depth.
 func brightnessOf(in Stage) (Stage, error) {
+	if in.format.Colours() == 3 {
+		// Going through Gray would write its alpha too, in float32.
+		return in.straight().formula(kernels.Formula{Colour: lumaSum(), Channels: 1}).Rounded(), nil
+	}
 	gray, err := Gray{}.Plan(in.straight())
 	return gray.channel(0).Rounded(), err
 }

@@ -19,6 +19,12 @@ var luma = [...]float64{0.299, 0.587, 0.114}
 
 func lumaOf(rgb []float64) float64 { return luma[0]*rgb[0] + luma[1]*rgb[1] + luma[2]*rgb[2] }
 
+// lumaSum is the luma of input 0.
+func lumaSum() kernels.Expr {
+	part := func(c int) kernels.Expr { return kernels.Channel(0, c).With(kernels.Times, kernels.Number(luma[c])) }
+	return part(0).With(kernels.Plus, part(1)).With(kernels.Plus, part(2))
+}
+
 var grayEntry = declare(Gray{}, Entry{Name: "gray", Summary: "Reduce colour to its brightness"})
 
 func (*Gray) params() []Param { return nil }
@@ -29,9 +35,7 @@ func (Gray) Plan(in Stage) (Stage, error) {
 	case 1:
 		return in, nil
 	case 3:
-		part := func(c int) kernels.Expr { return kernels.Channel(0, c).With(kernels.Times, kernels.Number(luma[c])) }
-		sum := part(0).With(kernels.Plus, part(1)).With(kernels.Plus, part(2))
-		return in.formula(kernels.Formula{Colour: sum, Alpha: in.alpha(), Channels: in.format.Channels - 2}), nil
+		return in.formula(kernels.Formula{Colour: lumaSum(), Alpha: in.alpha(), Channels: in.format.Channels - 2}), nil
 	default:
 		return in, fmt.Errorf("%w: gray needs red, green and blue, not %d channels of data", fault.ErrUnsupported, colours)
 	}
