@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"slices"
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -25,23 +26,27 @@ func cascades() []routine {
 // cascade makes sums whose runs overlap, and widens each run once for all of them. They join one
 // by one and then leave one by one, rather than take weights of zero, which would spread NaN.
 func (s sum) cascade(v isa) {
+	// As many vectors of each sum as the registers hold.
+	widest := 3 * v.bytes / 32
 	var a alpha
 	if s.weigh {
-		a = newAlpha(v)
+		a, widest = newAlpha(v), v.bytes/16
 	}
 	element := func(param string, i int) reg.Register { return asm.Load(asm.Param(param).Index(i), asm.GP64()) }
 	var weights [cascadeRows]reg.Register
 	for row := range weights {
 		weights[row] = address(at(base("weights"), 0).Idx(element("origins", row), 4))
 	}
-	overRow(integer("n"), v.floats(), []int{v.bytes / 16, 1}, func(b block) {
+	overRow(integer("n"), v.floats(), slices.Compact([]int{widest, 2, 1}), func(b block) {
 		totals := v.emptySums(cascadeRows * b.vectors)
 		tap, run, offset := clone(operand.U32(0)), base("runs"), address(b.at(integer("at"), int(s.in), 0))
 		for phase := range 2*cascadeRows - 1 {
 			countTo(b.label(fmt.Sprintf("phase%dOf", phase)), tap, element("ends", phase), func() {
 				from := runAt(run, 0, offset)
 				// The processor does not follow so many runs at once.
-				asm.PREFETCHT0(at(from, 2*cacheLine*int(s.in)))
+				for line := 0; line < b.vectors*b.lanes*int(s.in); line += cacheLine {
+					asm.PREFETCHT0(at(from, 2*cacheLine*int(s.in)+line))
+				}
 				x := each(b.vectors, func(k int) vector {
 					x := v.widen(s.in, at(from, k*b.lanes*int(s.in)))
 					if s.weigh {

@@ -21,7 +21,9 @@ type banded struct {
 
 func newBanded(routines *simd.Set, op kernels.Banded, in raster.Format) *banded {
 	p := &banded{ends: newEnds(routines, op.Ends, in), x: newBandAxis(op.X), y: newBandAxis(op.Y), channels: in.Channels}
-	p.likes = shape{samples: 2048, rows: simd.Lanes, fewestRows: simd.Lanes / 2, halo: max(p.x.halo, p.y.halo), cost: 8 + p.x.cost + p.y.cost}
+	// Neighbouring tiles both read about a row's worth of weights, which wider ones make up for.
+	samples := min(max(32*p.x.longest*in.Channels, 2048), 8192)
+	p.likes = shape{samples: samples, rows: simd.Lanes, fewestRows: simd.Lanes / 2, halo: max(p.x.halo, p.y.halo), cost: 8 + p.x.cost + p.y.cost}
 	if op.Weigh || op.Unweigh {
 		p.likes.cost *= 2
 	}
