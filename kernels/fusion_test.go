@@ -14,15 +14,6 @@ import (
 
 func oneOf(rng *rand.Rand, all ...kernels.Expr) kernels.Expr { return all[rng.IntN(len(all))] }
 
-// keepingAlpha returns a formula whose result is like f, with the alpha of its first input.
-func keepingAlpha(colour kernels.Expr, f raster.Format) kernels.Formula {
-	op := kernels.Formula{Colour: colour, Channels: f.Channels, Out: f.Sample}
-	if f.Alpha != raster.NoAlpha {
-		op.Alpha = kernels.Channel(0, f.Channels-1)
-	}
-	return op
-}
-
 // addJoin adds a formula of the graph's output and another image, of a kind that filters put after a primitive.
 func addJoin(t *testing.T, rng *rand.Rand, g *kernels.Graph, other kernels.Value, out raster.Sample) {
 	inputs, first := []kernels.Value{g.Output(), other}, rng.IntN(2)
@@ -35,7 +26,7 @@ func addJoin(t *testing.T, rng *rand.Rand, g *kernels.Graph, other kernels.Value
 		a.With(kernels.Minus, b).With(kernels.Times, kernels.Number(3)).With(kernels.Plus, a),
 		a.With(kernels.Min, kernels.Number(math.Inf(-1))).With(kernels.Max, b),
 	)
-	add(t, g, keepingAlpha(colour, g.Format(other).WithSample(out)), inputs[first], inputs[1-first])
+	add(t, g, mapping(g.Format(other), colour, out), inputs[first], inputs[1-first])
 }
 
 func TestFormulasAfterPrimitives(t *testing.T) {
@@ -72,7 +63,7 @@ func TestFormulasOfOneSample(t *testing.T) {
 			colour = colour.With(testkit.Pick(rng, []kernels.Code{kernels.Plus, kernels.Minus, kernels.Min, kernels.Max, kernels.Gate, kernels.Above}), operand())
 		}
 		colour = colour.With(testkit.Pick(rng, []kernels.Code{kernels.Times, kernels.Over}), kernels.Number(testkit.Pick(rng, []float64{1, -1})))
-		add(t, g, keepingAlpha(colour, f), kernels.Source, g.Output())
+		add(t, g, mapping(f, colour, f.Sample), kernels.Source, g.Output())
 		conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
 	})
 }
@@ -86,7 +77,7 @@ func TestFormulasThatFill(t *testing.T) {
 		constant := func() kernels.Expr {
 			return oneOf(rng, kernels.Sample(1), kernels.Sample(1), kernels.Channel(1, rng.IntN(f.Channels)), kernels.Number(7))
 		}
-		op := keepingAlpha(constant(), f)
+		op := mapping(f, constant(), f.Sample)
 		if op.Alpha != nil {
 			op.Alpha = constant()
 		}
