@@ -27,11 +27,11 @@ type benchResult struct {
 	HostMS     float64 `json:"host_ms"`
 }
 
-func newBenchCommand() *cobra.Command {
+func newBenchCommand(stepsHelp string) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "bench [flags] 'CHAIN' IN",
 		Short:   "Time a chain of filters, warm, without reading or writing files",
-		Long:    "Time a chain of filters on an image in memory: warm, as the median of many runs.\nThe word sat, in place of a chain, times the summed-area table.\n\n" + chainHelp(),
+		Long:    "Time a chain of filters on an image in memory: warm, as the median of many runs.\nThe word sat, in place of a chain, times the summed-area table.\n\n" + stepsHelp,
 		Example: "  gpuimg bench --device cpu 'blur sigma=3' in.png",
 		Args:    operands("CHAIN", "IN"),
 	}

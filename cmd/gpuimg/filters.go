@@ -47,12 +47,12 @@ func addParam(flags *pflag.FlagSet, p filter.Param) {
 	flags.VarPF(p, p.Name, "", p.Help).NoOptDefVal = p.Implied
 }
 
-func newRunCommand() *cobra.Command {
+func newRunCommand(stepsHelp string) *cobra.Command {
 	var j filterJob
 	cmd := &cobra.Command{
 		Use:     "run [flags] 'CHAIN' IN OUT",
 		Short:   "Apply a chain of filters",
-		Long:    "Apply a chain of filters.\n\n" + filesHelp + "\n\n" + chainHelp(),
+		Long:    "Apply a chain of filters.\n\n" + filesHelp + "\n\n" + stepsHelp,
 		Example: "  gpuimg run 'gray | blur sigma=2 | edges method=canny' in.png out.png",
 		Args:    j.operands("CHAIN"),
 	}

@@ -11,6 +11,8 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -39,12 +41,23 @@ func main() {
 	// A signal that the parent ignores, as nohup does, stays ignored.
 	signals := append(slices.DeleteFunc([]os.Signal{os.Interrupt, syscall.SIGHUP}, signal.Ignored), syscall.SIGTERM)
 	ctx, _ := signal.NotifyContext(context.Background(), signals...)
+	putOffCollection()
 	os.Exit(execute(ctx, os.Args[1:], os.Stdin, os.Stdout, os.Stderr))
+}
+
+// putOffCollection lets the heap reach 32 MiB before the first collection, so that most commands end without one.
+func putOffCollection() {
+	const percent = 800 // of the least goal, which is 4 MiB
+	if usual := debug.SetGCPercent(percent); usual < 0 || usual > percent {
+		debug.SetGCPercent(usual)
+	} else {
+		runtime.AddCleanup(new(*byte), func(usual int) { debug.SetGCPercent(usual) }, usual)
+	}
 }
 
 // execute runs one command line and returns the exit status.
 func execute(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
-	root := newRoot(stdout)
+	root := rootFor(args, stdout)
 	root.SetArgs(args)
 	root.SetIn(stdin)
 	root.SetErr(stderr)
@@ -102,7 +115,7 @@ func executeRoot(ctx context.Context, root *cobra.Command) error {
 // maintainerCommands is filled under the build tag manual.
 var maintainerCommands []*cobra.Command
 
-func newRoot(stdout io.Writer) *cobra.Command {
+func newBareRoot(stdout io.Writer) *cobra.Command {
 	root := &cobra.Command{
 		Use:           "gpuimg",
 		Short:         "Filter images, on an NVIDIA GPU where that is faster and with SIMD elsewhere",
@@ -111,6 +124,39 @@ func newRoot(stdout io.Writer) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 	}
+	root.SetOut(stdout)
+	return root
+}
+
+// rootFor leaves out the other commands where args name a filter or a chain and ask for no
+// help, since declaring them all takes longer than filtering a thumbnail.
+func rootFor(args []string, stdout io.Writer) *cobra.Command {
+	mayAskHelp := func(arg string) bool {
+		return strings.HasPrefix(arg, "--help") || strings.HasPrefix(arg, "-") && !strings.HasPrefix(arg, "--") && strings.Contains(arg, "h")
+	}
+	if len(args) == 0 || slices.ContainsFunc(args, mayAskHelp) {
+		return newRoot(stdout)
+	}
+	root, catalogue := newBareRoot(stdout), filter.Catalogue()
+	if i := slices.IndexFunc(catalogue, func(e filter.Entry) bool { return e.Name == args[0] }); i >= 0 {
+		root.AddCommand(newEntryCommand(catalogue[i]))
+	} else if args[0] == "run" {
+		root.AddCommand(newRunCommand(""))
+	} else {
+		return newRoot(stdout)
+	}
+	return root
+}
+
+func newEntryCommand(entry filter.Entry) *cobra.Command {
+	if entry.Name == "match" {
+		return newMatchCommand(entry)
+	}
+	return newFilterCommand(entry)
+}
+
+func newRoot(stdout io.Writer) *cobra.Command {
+	root, steps := newBareRoot(stdout), chainHelp()
 	const filters, tools = "filters", "tools"
 	root.AddGroup(&cobra.Group{ID: filters, Title: "Filters:"}, &cobra.Group{ID: tools, Title: "Tools:"})
 	root.SetHelpCommandGroupID(tools)
@@ -122,18 +168,13 @@ func newRoot(stdout io.Writer) *cobra.Command {
 		}
 	}
 	for _, entry := range filter.Catalogue() {
-		if entry.Name == "match" {
-			add(filters, newMatchCommand(entry))
-		} else {
-			add(filters, newFilterCommand(entry))
-		}
+		add(filters, newEntryCommand(entry))
 	}
-	add(filters, newRunCommand(), newSatCommand())
-	add(tools, newInfoCommand(), newMinplusCommand(), newBenchCommand(), newDevicesCommand(), newVersionCommand())
+	add(filters, newRunCommand(steps), newSatCommand())
+	add(tools, newInfoCommand(), newMinplusCommand(), newBenchCommand(steps), newDevicesCommand(), newVersionCommand())
 	add(tools, maintainerCommands...)
 
 	// Left as cobra makes them, completion and help answer an unknown name with status 0.
-	root.SetOut(stdout)
 	root.InitDefaultCompletionCmd()
 	completion, _, _ := root.Find([]string{"completion"})
 	completion.Example = "  source <(gpuimg completion bash)"
