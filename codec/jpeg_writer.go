@@ -89,9 +89,9 @@ func (w *jpegWriter) send() error {
 	return nil
 }
 
-// drain writes the oldest strips until so many are left.
+// drain writes the oldest strips until so many are left, and then any that are ready, whose memory is cheaper than new.
 func (w *jpegWriter) drain(left int) (err error) {
-	for ; len(w.sent) > left && err == nil; w.sent = w.sent[1:] {
+	for ; err == nil && (len(w.sent) > left || len(w.sent) > 0 && len(w.sent[0].code) > 0); w.sent = w.sent[1:] {
 		_, err = w.out.Write(<-w.sent[0].code)
 		w.sent[0].Release()
 	}

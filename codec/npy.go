@@ -37,8 +37,8 @@ func decodeNPY(in io.Reader, l Limits) (picture, error) {
 }
 
 func (r *npyReader) ReadRows(dst *raster.Image) error {
-	for y := range dst.Height {
-		if err := r.read(dst.Row(y)); err != nil {
+	for samples := range runs(dst) {
+		if err := r.read(samples); err != nil {
 			return err
 		}
 	}
@@ -109,8 +109,8 @@ func encodeNPY(out *sink, f raster.Format, o Options) (encoder, error) {
 }
 
 func (w npyWriter) WriteRows(src *raster.Image) error {
-	for y := range src.Height {
-		if _, err := w.out.Write(src.Row(y)); err != nil {
+	for samples := range runs(src) {
+		if _, err := w.out.Write(samples); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package codec
 
 import (
 	"fmt"
+	"iter"
 
 	"github.com/gpuimg/gpuimg/fault"
 	"github.com/gpuimg/gpuimg/raster"
@@ -28,6 +29,18 @@ func checkPicture(t string, f raster.Format, maxSide int) error {
 		return fmt.Errorf("%w: %s holds at most %d pixels a side, not %dx%d; write png or tiff", fault.ErrTooLarge, t, maxSide, f.Width, f.Height)
 	}
 	return nil
+}
+
+// runs yields m's rows, all as one if nothing lies between them. So large a read or write bypasses its buffer.
+func runs(m *raster.Image) iter.Seq[[]byte] {
+	rows, n := m.Height, m.RowBytes()
+	if m.Stride == n {
+		rows, n = 1, rows*n
+	}
+	return func(yield func([]byte) bool) {
+		for y := 0; y < rows && yield(m.Pix[y*m.Stride:][:n]); y++ {
+		}
+	}
 }
 
 // eachRow is an encoder that needs only the row in hand.

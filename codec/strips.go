@@ -99,10 +99,10 @@ func (w *stripper) WriteRows(src *raster.Image) error {
 	return nil
 }
 
-// startStrip reuses the oldest strip once every compressor has work and one more waits.
+// startStrip reuses the oldest strip if it is ready, or once every compressor has work and one more waits.
 func (w *stripper) startStrip() (err error) {
 	var s *strip
-	if len(w.sent) <= cap(w.compressors) {
+	if n := len(w.sent); n == 0 || n <= cap(w.compressors) && len(w.sent[0].done) == 0 {
 		s = &strip{pix: make([]byte, (1+w.stripRows)*w.rowBytes), rowBytes: w.rowBytes, step: w.step, done: make(chan struct{}, 1)}
 	} else if s, err = w.writeOldest(); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/pages"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
@@ -29,7 +30,6 @@ type relay struct {
 	format  raster.Format // of a store
 	inPlace bool
 	stores  []raster.Image
-	memory  *[]byte
 	taken   int
 	// inUse has a token for each parcel that is taken and not yet released.
 	inUse chan struct{}
@@ -46,23 +46,27 @@ func newRelay(whole raster.Format, rows, depth int) *relay {
 
 func (r *relay) bytes() int64 { return int64(len(r.stores)) * r.format.Bytes() }
 
-// spare holds the memory of finished relays, so that a batch neither clears nor maps it anew for each file.
+// spare holds the memory of finished relays, so that a batch does not map it anew for each file.
 var spare sync.Pool
 
-// free follows the last use of any parcel.
-func (r *relay) free() {
-	if r.memory != nil {
-		spare.Put(r.memory)
+// allocate makes the stores of both relays in one piece, which can lie in huge pages where each
+// alone is too small. free follows the last use of any parcel.
+func allocate(first, second *relay) (free func()) {
+	const cacheLine = 64
+	split := ceil.To(int(first.bytes()), cacheLine)
+	bytes := split + int(second.bytes())
+	memory, _ := spare.Get().(*[]byte)
+	if memory == nil || len(*memory) < bytes {
+		memory = new(pages.Aligned(bytes))
 	}
+	first.storeIn(*memory)
+	second.storeIn((*memory)[split:])
+	return func() { spare.Put(memory) }
 }
 
-// allocate makes the stores in one piece, which can lie in huge pages where each alone is too small.
-func (r *relay) allocate() {
+func (r *relay) storeIn(memory []byte) {
 	rows := r.format.Height
-	if r.memory, _ = spare.Get().(*[]byte); r.memory == nil || int64(len(*r.memory)) < r.bytes() {
-		r.memory = new(pages.Make[byte](int(r.bytes())))
-	}
-	all := raster.Image{Format: r.format.WithHeight(rows * len(r.stores)), Pix: *r.memory, Stride: r.format.RowBytes()}
+	all := raster.Image{Format: r.format.WithHeight(rows * len(r.stores)), Pix: memory, Stride: r.format.RowBytes()}
 	for i := range r.stores {
 		r.stores[i] = all.Rows(i*rows, (i+1)*rows)
 	}
@@ -74,9 +78,6 @@ func (r *relay) take(ctx context.Context, span kernels.Span) (parcel, error) {
 	case r.inUse <- struct{}{}:
 	case <-ctx.Done():
 		return parcel{}, ctx.Err()
-	}
-	if r.taken == 0 {
-		r.allocate()
 	}
 	store := &r.stores[r.taken%len(r.stores)]
 	r.taken++

@@ -16,7 +16,10 @@ const (
 	sourceBuffers = 3
 	resultBuffers = 2
 	// A band this large repays handing it from one goroutine to the next.
-	leastBandBytes = 1 << 20
+	fullBandBytes = 1 << 20
+	// Nothing overlaps the first band's reading or the last one's writing, and their memory is
+	// new. So a small image is cut into more bands, unless they would be mostly halo.
+	leastBandBytes, wantedBands, halosInBand = 1 << 18, 16, 8
 )
 
 // Stream filters the rows of src into dst, a band at a time. Reading, filtering
@@ -42,8 +45,7 @@ func (p *Program) Stream(ctx context.Context, dst raster.RowWriter, src raster.R
 		return err
 	}
 	s := p.newStream(rows)
-	defer s.sources.free()
-	defer s.results.free()
+	defer allocate(s.sources, s.results)()
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error { return s.read(ctx, widen(src)) })
 	group.Go(func() error { return s.filter(ctx) })
@@ -63,7 +65,8 @@ func (p *Program) streamRows() int {
 	grain := p.graph.Grain()
 	// Where the image shrinks, a row of the result stands for several of the source.
 	rowBytes := p.out.RowBytes() * max(p.in.Height/p.out.Height, 1)
-	return min(ceil.To(max(halo, leastBandBytes/rowBytes, 1), grain), p.out.Height)
+	rows := min(fullBandBytes/rowBytes, max(leastBandBytes/rowBytes, p.out.Height/wantedBands, halosInBand*halo))
+	return min(ceil.To(max(halo, rows, 1), grain), p.out.Height)
 }
 
 // stream is one pass of a program over a reader.
