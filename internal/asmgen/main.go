@@ -27,7 +27,7 @@ type routine struct {
 }
 
 func routines() []routine {
-	return slices.Concat(sums(), sparseRoutines(), curves(), smooths(), products(), turns(), bilinears(), stretches(), cascades(), pairRoutines(), stencils(), gradients(), formulas(), reductions(), windows(), scans(), siteRoutines(), fourierRoutines(), scores(), selections(), censuses(), flatRoutines(), bilateralRoutines(), sweeps(), folds(), shortcuts(), tones())
+	return slices.Concat(sums(), sparseRoutines(), curves(), smooths(), products(), turns(), bilinears(), stretches(), cascades(), pairRoutines(), stencils(), gradients(), formulas(), reductions(), windows(), scans(), siteRoutines(), fourierRoutines(), scores(), selections(), censuses(), flatRoutines(), bilateralRoutines(), sweeps(), folds(), shortcuts(), sheets(), tones())
 }
 
 func main() {

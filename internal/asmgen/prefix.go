@@ -105,6 +105,7 @@ func (f fold) lagged(v isa, channels int) {
 func putAsTold(way reg.Register, x vector, to operand.Mem, end string) {
 	asm.CMPQ(way, operand.U8(streamed))
 	asm.JEQ(operand.LabelRef(end + "Streamed"))
+	asm.PREFETCHT1(to.Offset(lead))
 	put(cached, x, to)
 	asm.JMP(operand.LabelRef(end))
 	asm.Label(end + "Streamed")

@@ -70,6 +70,10 @@ func scans() []routine {
 			all = append(all, routine{"accumulate" + name, "scans.accumulate" + index, ofColumns, f.accumulate})
 			for i := range 4 {
 				all = append(all, routine{fmt.Sprint("lagged", name, "By", i+1), fmt.Sprintf("scans.lagged%s[%d]", index, i), ofRow, func(v isa) { f.lagged(v, i+1) }})
+				if (op == adding || op == squaring) && in != out && in != uint32s {
+					const ofRows = "func(above, dst, src []byte, to, from, dstStride, srcStride, rows, n int)"
+					all = append(all, routine{fmt.Sprint("short", name, "By", i+1), fmt.Sprintf("scans.short%s[%d]", index, i), ofRows, func(v isa) { f.shortRows(v, i+1) }})
+				}
 			}
 		}
 	}

@@ -23,6 +23,12 @@ func shortcuts() []routine {
 			add("grayAlpha", "grayAlpha", "weights *[3]float32", grayAlpha)
 		}
 	}
+	for i, instruction := range []func(...operand.Op){asm.VPSUBUSB, asm.VPSUBUSW} {
+		all = append(all, routine{
+			"subtract" + sample(i+1).String(), fmt.Sprintf("shortcuts.subtract[%d]", i), "func(dst, a, b []byte, which *[16]byte)",
+			func(v isa) { subtract(v, instruction) },
+		})
+	}
 	return all
 }
 
@@ -99,5 +105,14 @@ func grayAlpha(v isa, t sample) {
 	}, func(loaded []vector) vector {
 		level := v.apply(asm.VMINPS, v.white(t), v.apply(asm.VMAXPS, v.zero(), mix(loaded)))
 		return v.apply(asm.VORPS, v.apply(asm.VCVTPS2DQ, level), v.apply(asm.VPSLLD, operand.U8(8*t), p.bits(v, loaded, alphas)))
+	})
+}
+
+func subtract(v isa, saturating func(...operand.Op)) {
+	dst, first, second, which := base("dst"), base("a"), base("b"), v.fourWords("which")
+	overRow(length("dst"), v.bytes, []int{4, 1}, func(b block) {
+		v.store(each(b.vectors, func(k int) vector {
+			return v.apply(saturating, v.apply(asm.VANDPS, b.at(second, 1, k), which), v.load(b.at(first, 1, k)))
+		}), b.at(dst, 1, 0))
 	})
 }

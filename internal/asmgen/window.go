@@ -25,6 +25,9 @@ func windows() []routine {
 	const along = "func(dst, enter, leave []byte, ahead [][]byte, size int)"
 	all := []routine{
 		{"comb", "windows.comb", "func(dst, src []float32, stride, teeth, blocks int)", comb},
+		{"rollWeighed", "windows.rollWeighed", "func(dst, enter, leave []byte)", roller{counter: 4, in: u8, weighed: true}.emit},
+		{"meanColours", "windows.meanColours", "func(dst []byte, sums []float32, share, floor float32) bool", func(v isa) { meanColours(v, givenSums) }},
+		{"meanOfColumns", "windows.meanOfColumns", "func(dst []byte, sums []uint32, side int, share, floor float32) bool", func(v isa) { meanColours(v, addedColumns) }},
 		{"shares", "windows.shares", "func(dst []float32, src []uint32, share float32)", shares},
 	}
 	for i, name := range []string{"One", "Two", "Three", "Four"} {
@@ -38,7 +41,7 @@ func windows() []routine {
 			routine{"deviate" + c.String(), fmt.Sprintf("windows.deviate[%d]", i), "func(dst []float32, sums, squares []byte, count float64, share float32)", c.deviate})
 		for j, in := range []sample{u8, u16} {
 			for k, power := range []string{"", "Squared"} {
-				all = append(all, routine{fmt.Sprint("roll", power, in, "In", c), fmt.Sprintf("windows.roll[%d][%d][%d]", i, j, k), "func(dst, enter, leave []byte)", roller{c, in, k == 1}.emit})
+				all = append(all, routine{fmt.Sprint("roll", power, in, "In", c), fmt.Sprintf("windows.roll[%d][%d][%d]", i, j, k), "func(dst, enter, leave []byte)", roller{counter: c, in: in, squared: k == 1}.emit})
 			}
 		}
 	}
@@ -65,13 +68,21 @@ func inSteps(n reg.Register, lanes int, body func(b block)) {
 // roller moves sums down the columns by a row.
 type roller struct {
 	counter
-	in      sample
-	squared bool
+	in               sample
+	squared, weighed bool
 }
 
 func (r roller) term(v isa, from operand.Mem) vector {
 	x := v.apply([2][2]func(...operand.Op){{asm.VPMOVZXBD, asm.VPMOVZXWD}, {asm.VPMOVZXBQ, asm.VPMOVZXWQ}}[r.counter/8][r.in/2], from)
 	switch {
+	case r.weighed:
+		alpha := v.apply(asm.VPSHUFB, v.shuffle("alphaOfColours", func(i int) int {
+			if i%4 == 0 && i%16 < 12 {
+				return 12
+			}
+			return 0x80
+		}), x)
+		return v.apply(asm.VPMULLW, v.apply(asm.VORPS, v.tabulate("oneForAlpha", v.floats(), func(i int) int { return i % 4 / 3 }), alpha), x)
 	case !r.squared:
 		return x
 	case r.counter == 8:
@@ -268,4 +279,46 @@ func shares(v isa) {
 	overRow(length("dst"), v.floats(), []int{4, 1}, func(b block) {
 		v.store(each(b.vectors, func(k int) vector { return v.apply(asm.VMULPS, share, v.apply(asm.VCVTDQ2PS, b.at(src, 4, k))) }), b.at(dst, 4, 0))
 	})
+}
+
+func givenSums(v isa, from operand.Mem) []vector {
+	return each(4, func(k int) vector { return v.load(from.Offset(k * v.bytes)) })
+}
+
+// addedColumns sums as many pixels as the parameter side says, which is odd.
+func addedColumns(v isa, from operand.Mem) []vector {
+	const pixel = 16
+	x, next, left := givenSums(v, from), address(from), integer("side")
+	asm.JMP(operand.LabelRef("test"))
+	asm.Label("pair")
+	for k, sum := range x {
+		asm.VPADDD(at(next, k*v.bytes+pixel), sum, sum)
+		asm.VPADDD(at(next, k*v.bytes+2*pixel), sum, sum)
+	}
+	advance(next, 2*pixel)
+	asm.Label("test")
+	asm.SUBQ(operand.U8(2), left)
+	asm.JG(operand.LabelRef("pair"))
+	return each(len(x), func(k int) vector { return v.apply(asm.VCVTDQ2PS, x[k]) })
+}
+
+// meanColours gathers the alphas of four vectors into one, so that they share a division.
+func meanColours(v isa, sumsAt func(isa, operand.Mem) []vector) {
+	dst, sums, share, floor := base("dst"), base("sums"), v.broadcast(scalar("share")), v.broadcast(scalar("floor"))
+	one := v.splatFloat("one", 1)
+	isAlpha, least := v.negative(v.load(v.tabulate("lastInFour", v.floats(), func(i int) int { return -(i % 4 / 3) }))), v.load(one)
+	overRow(length("dst"), v.bytes, []int{1}, func(b block) {
+		x := sumsAt(v, b.at(sums, 4, 0))
+		alphas := v.apply(asm.VUNPCKHPD, v.apply(asm.VUNPCKHPS, x[3], x[2]), v.apply(asm.VUNPCKHPS, x[1], x[0]))
+		asm.VMINPS(alphas, least, least)
+		scales := v.apply(asm.VDIVPS, v.apply(asm.VMAXPS, floor, alphas), one)
+		v.storeIntegers(u8, each(4, func(k int) vector {
+			scale := v.choose(isAlpha, share, v.apply(asm.VPERMILPS, operand.U8(0x55*k), scales))
+			return v.apply(asm.VCVTPS2DQ, v.apply(asm.VMULPS, scale, x[k]))
+		}), b.at(dst, 1, 0))
+	})
+	unseen := asm.GP8()
+	v.testAny(v.compare(least, less, one))
+	asm.SETNE(unseen)
+	asm.Store(unseen, asm.ReturnIndex(0))
 }

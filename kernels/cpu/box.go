@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"image"
 	"slices"
 
 	"github.com/gpuimg/gpuimg/kernels"
@@ -8,12 +9,14 @@ import (
 	"github.com/gpuimg/gpuimg/raster"
 )
 
-// box runs [kernels.Window]. Integers that need no weighting by alpha have exact running
-// sums. Everything else has float32 sums that never subtract.
+// box runs [kernels.Window]. Integers that need no weighting by alpha, and RGBA bytes that do, have
+// exact running sums. Everything else has float32 sums that never subtract.
 type box struct {
 	frame
 	// exact allows exact sums down the columns, and narrow along the rows too, where they fit in 32 bits.
 	exact, narrow bool
+	// weighsExactly allows them for colour times alpha.
+	weighsExactly bool
 	blocking      blocking
 	combs         []comb
 	// weights are 1 and a pixel's share of the window.
@@ -23,11 +26,20 @@ type box struct {
 func newBox(routines *simd.Set, op kernels.Window, in raster.Format) primitive {
 	p := &box{frame: newFrame(newSource(routines, op.Ends, in, op.Border), op.RadiusX, op.RadiusY)}
 	p.exact, p.narrow = !in.Sample.IsFloat() && (!op.Weigh || op.Unweigh), p.fits(1)
+	// Under a constant border, a window with nothing visible would need a count of its pixels.
+	p.weighsExactly = routines.Fuses() && op.Weigh && op.Unweigh && in.Channels == 4 && in.Sample == raster.Uint8 && op.Out == raster.Uint8 &&
+		op.Border != kernels.Constant && p.fits(2)
+	p.weights = []float32{1, float32(1 / float64(p.area))}
+	var byRows primitive = p
 	if op.RadiusX+op.RadiusY <= p.directReach() {
-		return newSeparable(routines, kernels.Separable{X: equalTaps(op.RadiusX), Y: equalTaps(op.RadiusY), Border: op.Border, Ends: op.Ends}, in)
+		byRows = newSeparable(routines, kernels.Separable{X: equalTaps(op.RadiusX), Y: equalTaps(op.RadiusY), Border: op.Border, Ends: op.Ends}, in)
+	} else {
+		p.blocking, p.combs = newBlocking(p.y.side()), combsFor(p.x.side())
 	}
-	p.blocking, p.combs, p.weights = newBlocking(p.y.side()), combsFor(p.x.side()), []float32{1, float32(1 / float64(p.area))}
-	return p
+	if reach := image.Pt(op.RadiusX, op.RadiusY); suitsSheet(in, reach, op.Border) {
+		return newBoxSheets(p, reach, byRows)
+	}
+	return byRows
 }
 
 // directReach returns the sum of the radii up to which a [separable] is quicker.
@@ -57,6 +69,9 @@ func (p *box) scratchBytes(out rect) int64 {
 	if p.exact {
 		lines += exactLines
 	}
+	if p.weighsExactly {
+		return p.tileBytes(out, 2*exactLines+1)
+	}
 	if p.exact && p.weigh.Channels == 0 {
 		if !p.narrow {
 			lines += combLines
@@ -74,6 +89,9 @@ func (p *box) run(s *scratch, dst view, src []view) error {
 	t := boxTile{frameTile: p.newTile(s, &dst, &src[0]), box: p, top: dst.y.Lo, row: s.table(1)}
 	for i := range dst.y.Len() {
 		compute := t.floatRow
+		if p.weighsExactly {
+			compute = t.weighedRow
+		}
 		if p.exact && (p.weigh.Channels == 0 || t.opacity.covers(&p.source, &t.line, t.rows, span{Lo: i, Hi: i + p.y.side()})) {
 			compute = t.exactRow
 		}
@@ -92,20 +110,65 @@ type boxTile struct {
 	row     [][]byte
 	opacity opacity
 	rolled  rolling[uint32]
+	weighed rolling[uint32]
 	down    blockSums
 	along   rowSums
 }
 
-func (t *boxTile) exactRow(out []byte, i int) error {
-	if t.rolled.sums == nil {
-		t.rolled = newRolling[uint32](&t.frameTile, 1)
+// rollTo moves the plain or the weighed sums to row i.
+func (t *boxTile) rollTo(r *rolling[uint32], i int) error {
+	if r.sums == nil {
+		*r = newRolling[uint32](&t.frameTile, 1)
+		r.kind.Weighed = r == &t.weighed
 	}
-	if err := t.rolled.moveTo(&t.frameTile, i); err != nil {
+	return r.moveTo(&t.frameTile, i)
+}
+
+func (t *boxTile) glide(r *rolling[uint32], out []byte) []byte {
+	return r.glide(&t.frameTile, (*simd.Set).GlideFloats, t.format.Channels, out)
+}
+
+func (t *boxTile) weighedRow(out []byte, i int) error {
+	if err := t.rollTo(&t.weighed, i); err != nil {
+		return err
+	}
+	sums := t.glide(&t.weighed, out)
+	if !t.box.meanColours(out, sums) {
+		return nil
+	}
+	if err := t.rollTo(&t.rolled, i); err != nil {
+		return err
+	}
+	t.box.meanUnseen(t.scratch, out, sums, t.glide(&t.rolled, out))
+	return nil
+}
+
+// unseenWeights add plain sums to weighed ones. They change no bit of one that is not zero.
+var unseenWeights = []float32{1, 0x1p-60}
+
+// meanColours makes pixels from float32 sums of colour times alpha, and reports whether any window has nothing visible.
+func (p *box) meanColours(out, sums []byte) bool {
+	return p.MeanColours(out, raster.Cast[float32](sums), p.weights[1], p.unseenAlpha())
+}
+
+func (p *box) unseenAlpha() float32 { return unseenWeights[1] * float32(p.area) }
+
+// meanUnseen makes them again, and gives those windows their plain mean colour.
+func (p *box) meanUnseen(s *scratch, out, weighed, plain []byte) {
+	defer s.release(s.mark())
+	both, runs := take[float32](s, len(out)), s.table(2)
+	runs[0], runs[1] = weighed, plain
+	p.Load(both, runs, unseenWeights, 0, raster.Float32, simd.Alpha{})
+	p.meanColours(out, raster.Cast[byte](both))
+}
+
+func (t *boxTile) exactRow(out []byte, i int) error {
+	if err := t.rollTo(&t.rolled, i); err != nil {
 		return err
 	}
 	share := t.box.weights[1:]
 	if t.box.narrow {
-		t.row[0] = t.rolled.glide(&t.frameTile, (*simd.Set).GlideFloats, t.format.Channels, out)
+		t.row[0] = t.glide(&t.rolled, out)
 		t.Store(out, t.row, share, t.out, simd.Alpha{})
 		return nil
 	}

@@ -74,10 +74,12 @@ func (r *rolling[C]) start(t *frameTile, i int) error {
 	return nil
 }
 
-// moveTo makes the pieces of columns those of row i.
+// moveTo makes the pieces of columns those of row i. It catches up, or starts afresh if that is less work.
 func (r *rolling[C]) moveTo(t *frameTile, i int) error {
-	if i == r.next {
-		r.roll(t, r.columns, t.rows[i-1+t.y.side()], t.rows[i-1])
+	if r.next >= 0 && i-r.next < t.y.side() {
+		for k := r.next; k <= i; k++ {
+			r.roll(t, r.columns, t.rows[k-1+t.y.side()], t.rows[k-1])
+		}
 	} else if err := r.start(t, i); err != nil {
 		return err
 	}

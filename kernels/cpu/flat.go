@@ -58,6 +58,10 @@ func flatStages(routines *simd.Set, op kernels.Flat, in raster.Format, kept *sim
 	slant, repeats := op.Slant()
 	thin, tall := op.Bounds().Dx() == 1+slant*slant*(len(op.Runs)-1), len(op.Runs) >= fewestSweptRows
 	switch {
+	case repeats && slant == 0 && suitsRectangles(routines, op.Bounds(), in):
+		return []stage{{primitive: newFlatRectangles(routines, op, in, kept), out: in}}
+	case suitsFlatSheets(op.Bounds(), in):
+		return []stage{{primitive: newFlatSheets(routines, op, in, kept), out: in}}
 	case repeats && tall && thin && slant*slant <= 1:
 		return []stage{{primitive: newFlatColumns(routines, op, in, kept), out: in}}
 	case repeats && tall && slant == 0:
@@ -90,7 +94,7 @@ type flatBase struct {
 	order simd.Order
 	// bounds holds the shape.
 	bounds image.Rectangle
-	// nothing is a sample that any other replaces.
+	// nothing is one or more of a sample that any other replaces.
 	nothing []byte
 	// kept is the samples to take from the first input, if any. Extremes are those of the last.
 	kept *simd.Kept
@@ -107,9 +111,11 @@ func newFlatBase(routines *simd.Set, op kernels.Flat, in raster.Format, kept *si
 	return p
 }
 
-func (p *flatBase) reach() image.Point {
-	return image.Pt(max(-p.bounds.Min.X, p.bounds.Max.X-1), max(-p.bounds.Min.Y, p.bounds.Max.Y-1))
+func reachOf(shape image.Rectangle) image.Point {
+	return image.Pt(max(-shape.Min.X, shape.Max.X-1), max(-shape.Min.Y, shape.Max.Y-1))
 }
+
+func (p *flatBase) reach() image.Point { return reachOf(p.bounds) }
 
 func (p *flatBase) reads(out rect) rect { return p.around(out, p.reach().X, p.reach().Y) }
 

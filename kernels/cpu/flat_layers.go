@@ -149,6 +149,9 @@ func (t *layersTile) emptyMargins() {
 }
 
 func (t *layersTile) line(l *placedLayer, y int) []byte {
+	if l.size == 1 {
+		return t.held[l.first]
+	}
 	return t.held[l.first+int(uint32(y-l.live.Lo)%uint32(l.size))]
 }
 
@@ -181,20 +184,30 @@ func (t *layersTile) step(y int) {
 
 // sourceOf returns the rows whose extreme is some columns of a row of the first layer.
 func (t *layersTile) sourceOf(y int, x span) [][]byte {
-	rows := t.table[:0]
-	for k := max(y, 0); k < min(y+t.depth, t.format.Height); k++ {
-		rows = append(rows, t.src.row(k, x))
+	top, pix, stride := max(y, 0), t.src.pix, t.src.stride
+	rows, at := t.table[:min(y+t.depth, t.format.Height)-top], t.src.downFrom(x.Lo, top).First
+	for k := range rows {
+		rows[k] = pix[at+k*stride:]
 	}
 	return rows
 }
 
 // cellsOf returns the lines whose extreme is a row of a layer.
 func (t *layersTile) cellsOf(l *placedLayer, y int) [][]byte {
-	rows := t.table[:0]
-	for _, c := range l.cells {
-		if from, row := &t.layers[c.layer], y+c.at.Y; from.live.Lo <= row && row < from.live.Hi {
-			rows = append(rows, t.line(from, row)[(l.needed.x.Lo+c.at.X-from.needed.x.Lo)*t.dst.pixel:])
+	rows, pixel := t.table[:0], t.dst.pixel
+	// The cells of one line of a layer are neighbours.
+	for cells := l.cells; len(cells) > 0; {
+		first, from, n := cells[0], &t.layers[cells[0].layer], 1
+		for n < len(cells) && cells[n].layer == first.layer && cells[n].at.Y == first.at.Y {
+			n++
 		}
+		if row := y + first.at.Y; from.live.Lo <= row && row < from.live.Hi {
+			line, left := t.line(from, row), l.needed.x.Lo-from.needed.x.Lo
+			for _, c := range cells[:n] {
+				rows = append(rows, line[(left+c.at.X)*pixel:])
+			}
+		}
+		cells = cells[n:]
 	}
 	if len(rows) == 0 {
 		rows = append(rows, t.line(l, y))

@@ -190,6 +190,8 @@ func simplified(layers []layer) []layer {
 				l.cells = append(l.cells, cell{inner.layer, inner.at.Add(outer.at)})
 			}
 		}
+		slices.SortFunc(l.cells, func(a, b cell) int { return cmp.Or(a.layer-b.layer, a.at.Y-b.at.Y, a.at.X-b.at.X) })
+		l.cells = slices.Compact(l.cells)
 		if n := len(l.cells); l.teeth == 0 && i < len(layers)-1 && n*uses[i] <= n+uses[i]+layerCost {
 			meaning[i] = l.cells
 		} else {

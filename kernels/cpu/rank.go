@@ -31,7 +31,11 @@ func newRank(routines *simd.Set, op kernels.Rank, in raster.Format) primitive {
 	if op.Count() <= largestNetwork {
 		selector := simd.NewSelector(p.window(), op.Index, in.Sample)
 		if routines.SelectCost(selector)*in.Channels <= counted.cycles()*in.Colours() {
-			return &networkRank{p, selector}
+			network, reach := &networkRank{p, selector}, image.Pt(op.RadiusX, op.RadiusY)
+			if suitsSheet(in, reach, op.Border) {
+				return &rankSheets{network, newSheet(in, reach, op.Border)}
+			}
+			return network
 		}
 	}
 	return counted
@@ -132,8 +136,7 @@ func (p *networkRank) run(s *scratch, dst view, inputs []view) error {
 			}
 			ahead[i] = src.row(min(max(next+i, src.y.Lo), src.y.Hi-1), dst.x)
 		}
-		if p.in.Alpha == raster.NoAlpha || !p.SelectColours(rows, lines, ahead, n, dst.pixel, p.selector, &p.isAlpha) {
-			p.Select(rows, lines, ahead, n, dst.pixel, p.selector, slots)
+		if !p.choose(rows, lines, ahead, n, slots) {
 			p.keepAlpha(&dst, src, group)
 		}
 		// The lines that are done with go to the end.
@@ -141,4 +144,13 @@ func (p *networkRank) run(s *scratch, dst view, inputs []view) error {
 		copy(lines[copy(lines, lines[results:]):], rows)
 	}
 	return s.ctx.Err()
+}
+
+// choose runs the network, and reports whether that kept alpha too.
+func (p *networkRank) choose(dst, lines, ahead [][]byte, n int, slots []byte) bool {
+	if p.in.Alpha != raster.NoAlpha && p.SelectColours(dst, lines, ahead, n, p.in.PixelBytes(), p.selector, &p.isAlpha) {
+		return true
+	}
+	p.Select(dst, lines, ahead, n, p.in.PixelBytes(), p.selector, slots)
+	return false
 }

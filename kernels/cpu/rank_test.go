@@ -106,7 +106,7 @@ func TestRankMemoryIsEstimated(t *testing.T) {
 }
 
 func TestRankIsCancelledWithinATile(t *testing.T) {
-	f := raster.Format{Width: 64, Height: 64, Channels: 1, Sample: raster.Uint16}
+	f := raster.Format{Width: 64, Height: 80, Channels: 1, Sample: raster.Uint16}
 	src := testkit.Draw(f, func(_, _, _ int) float64 { return 0x909 })
 	for _, radius := range []int{1, 20} {
 		dst, prog := raster.New(f), compile(t, cpu.Options{Threads: 1}, ranked(t, f, median(radius)))

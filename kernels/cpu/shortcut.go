@@ -22,6 +22,9 @@ func newShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format)
 	if p, ok = grayShortcut(routines, op, inputs[0]); ok {
 		return p, true
 	}
+	if p, ok = differenceShortcut(routines, op, inputs); ok {
+		return p, true
+	}
 	return thresholdShortcut(routines, op, inputs)
 }
 
@@ -43,6 +46,20 @@ func grayShortcut(routines *simd.Set, op kernels.Formula, in raster.Format) (p s
 	}
 	p = func(dst, src, _ []byte) { gray(dst, src, op.Out, &mix.weights) }
 	return p, length == len(op.Colour) && mix.Input == 0 && op.Channels == in.Channels-2
+}
+
+func differenceShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format) (p shortcut, ok bool) {
+	var colours simd.Mask
+	for i := range colours {
+		if op.Alpha == nil || i/op.Out.Size()%op.Channels < op.Channels-1 {
+			colours[i] = 0xff
+		}
+	}
+	a, b := inputs[0], inputs[len(inputs)-1]
+	alike := len(inputs) == 2 && a.Sample.IsLevels() && b.Sample == a.Sample && b.Pixels() == a.Pixels() && a.Channels == op.Channels && b.Channels == op.Channels
+	p = func(dst, a, b []byte) { routines.Subtract(dst, a, b, op.Out, &colours) }
+	return p, alike && slices.Equal(op.Colour, kernels.Sample(0).With(kernels.Minus, kernels.Sample(1))) &&
+		(op.Alpha == nil || op.Channels%2 == 0 && slices.Equal(op.Alpha, kernels.Channel(0, op.Channels-1)))
 }
 
 func thresholdShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format) (p shortcut, ok bool) {

@@ -83,10 +83,18 @@ func (t *tableTile) add(f simd.Fold, src simd.Rows, rows span) int {
 		return skipped
 	}
 	t.Prefix(line, &t.total, t.dst.downFrom(1, rows.Lo), src, rows.Len(), t.store, t.ends)
-	for y := rows.Lo; y < rows.Hi; y++ {
-		clear(t.dst.row(y, upTo(1)))
-	}
+	clearColumn(t.dst.downFrom(0, rows.Lo), t.dst.pixel, rows.Len())
 	return rows.Len()
+}
+
+// clearColumn zeroes a few whole words at the start of each row, with no call for each.
+func clearColumn(column simd.Rows, bytes, rows int) {
+	words := raster.Cast[uint32](column.Pix)
+	for at := column.First / 4; rows > 0; at, rows = at+column.Stride/4, rows-1 {
+		for i := at; i < at+bytes/4; i++ {
+			words[i] = 0
+		}
+	}
 }
 
 // tilted grows each triangle by the V along its lower edges, which is the running

@@ -11,7 +11,9 @@ import (
 const CombBytes = 4 * Lanes
 
 type orderRoutines struct {
-	rows func(dst []byte, rows [][]byte, ahead, own []byte, kept *Kept)
+	rows  func(dst []byte, rows [][]byte, ahead, own []byte, kept *Kept)
+	block func(dst []byte, rows [][]byte, own []byte, kept *Kept, n, count, dstStride, srcStride, ownStride int)
+	slide func(dst []byte, rows [][]byte, n, height, groups, stride int)
 	// comb takes its stride in words of 4 bytes.
 	comb func(dst, src []byte, stride, teeth, blocks int)
 }
@@ -50,6 +52,26 @@ func (o Order) RowsBut(dst []byte, rows [][]byte, ahead, own []byte, kept *Kept)
 	o.set.fit(len(dst)).orders[o.sample][o.side].rows(dst, rows, ahead, own, kept)
 }
 
+// Block is [Order.RowsBut] for n bytes in each of one or more rows of dst, which is not a source. Each of rows
+// moves on by stride for the next. It asks the cache for later rows of dst.
+func (o Order) Block(dst Rows, rows [][]byte, stride, n, count int, own Rows, kept *Kept) {
+	need(len(rows) > 0 && count > 0 && stride >= 0 && dst.Stride >= 0 && dst.holds(count, n) && (kept == nil || own.Stride >= 0 && own.holds(count, n)))
+	needAll(rows, 0, (count-1)*stride+n)
+	if kept == nil {
+		own = dst
+	}
+	o.set.fit(n).orders[o.sample][o.side].block(dst.row(0), rows, own.row(0), kept, n, count, dst.Stride, stride, own.Stride)
+}
+
+// Slide sets n bytes of row y of dst to the extreme of height rows from rows[y] on, for one or more groups of
+// [SlideRows], which share their loads. The height is at least SlideRows-1. It treats NaN as [Order.Rows] does, but
+// may leave -0. It asks the cache for SlideRows more rows.
+func (o Order) Slide(dst Rows, rows [][]byte, n, height, groups int) {
+	need(groups > 0 && height >= SlideRows-1 && dst.Stride >= 0 && dst.holds(groups*SlideRows, n))
+	needAll(rows[:(groups+1)*SlideRows+height-1], 0, n)
+	o.set.fit(n).orders[o.sample][o.side].slide(dst.row(0), rows, n, height, groups, dst.Stride)
+}
+
 // Comb is as [Set.Comb] for the extreme of samples that are not NaN, with a stride in bytes.
 func (o Order) Comb(dst, src []byte, stride, teeth int) {
 	need(stride%4 == 0)
@@ -64,7 +86,7 @@ type orderGo[T sample] struct {
 
 func ordersGo[T sample](lowest, highest T) (routines [2]orderRoutines) {
 	for i, o := range []orderGo[T]{{false, highest, lowest}, {true, lowest, lowest}} {
-		routines[i] = orderRoutines{o.rows, o.comb}
+		routines[i] = orderRoutines{o.rows, o.block, o.slide, o.comb}
 	}
 	return routines
 }
@@ -88,6 +110,23 @@ func (o orderGo[T]) join(extremes, row []T) {
 }
 
 func (o orderGo[T]) rows(dst []byte, rows [][]byte, _, own []byte, kept *Kept) {
+	o.rowsFrom(dst, rows, 0, own, kept)
+}
+
+func (o orderGo[T]) block(dst []byte, rows [][]byte, own []byte, kept *Kept, n, count, dstStride, srcStride, ownStride int) {
+	for y := range count {
+		o.rowsFrom(dst[y*dstStride:][:n], rows, y*srcStride, own[y*ownStride:], kept)
+	}
+}
+
+func (o orderGo[T]) slide(dst []byte, rows [][]byte, n, height, groups, stride int) {
+	for y := range groups * SlideRows {
+		o.rowsFrom(dst[y*stride:][:n], rows[y:][:height], 0, nil, nil)
+	}
+}
+
+// rowsFrom skips so many bytes of each of rows.
+func (o orderGo[T]) rowsFrom(dst []byte, rows [][]byte, skip int, own []byte, kept *Kept) {
 	var piece [256]T
 	for out, at := raster.Cast[T](dst), 0; at < len(out); at += len(piece) {
 		extremes := piece[:min(len(piece), len(out)-at)]
@@ -95,7 +134,7 @@ func (o orderGo[T]) rows(dst []byte, rows [][]byte, _, own []byte, kept *Kept) {
 			extremes[i] = o.nothing
 		}
 		for _, row := range rows {
-			o.join(extremes, raster.Cast[T](row)[at:][:len(extremes)])
+			o.join(extremes, raster.Cast[T](row[skip:])[at:][:len(extremes)])
 		}
 		for i, v := range extremes {
 			out[at+i] = either(v == 0, 0, v)

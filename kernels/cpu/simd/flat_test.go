@@ -45,6 +45,36 @@ func TestOrderRowsBut(t *testing.T) {
 	})
 }
 
+func TestOrderBlock(t *testing.T) {
+	eachOrder(func(of raster.Sample, greatest bool) {
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			var kept *Kept
+			n, count := a.n*of.Size(), 1+a.IntN(3)
+			if a.n%2 == 0 {
+				kept = new(Kept)
+				for i := range kept[0] {
+					kept[0][i], kept[1][i] = byte(-(i / of.Size() % 2)), 0xff
+				}
+			}
+			rows := func(gap int) Rows { return Rows{a.runs(1, count*(a.n+gap)-gap, of)[0], 0, n + gap*of.Size()} }
+			dst := rows(1)
+			s.Order(of, greatest).Block(dst, a.runs(1+a.IntN(4), count*a.n, of), n, n, count, rows(2), kept)
+			return dst.Pix
+		})
+	})
+}
+
+func TestOrderSlide(t *testing.T) {
+	eachOrder(func(of raster.Sample, greatest bool) {
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			n, height, groups := a.n*of.Size(), SlideRows-1+a.IntN(6), 1+a.IntN(2)
+			dst := Rows{noise[byte](a, groups*SlideRows*(n+4)-4), 0, n + 4}
+			s.Order(of, greatest).Slide(dst, a.runs((groups+1)*SlideRows+height-1, a.n, of), n, height, groups)
+			return dst.Pix
+		})
+	})
+}
+
 func TestOrderComb(t *testing.T) {
 	eachOrder(func(of raster.Sample, greatest bool) {
 		twins(t, 0, func(s *Set, a *trial) []byte {

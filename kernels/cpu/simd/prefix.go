@@ -28,6 +28,8 @@ const (
 	TotalsSlack = 4 << 10
 	// shortestLagged is the samples of a row below which its ends cost more than vectors save.
 	shortestLagged = 64
+	// longestShort is the bytes of a row of totals up to which they cost more than shuffles do.
+	longestShort = 4 << 10
 )
 
 // Totals is a row of running sums. It slips down its memory as rows are added, to
@@ -67,6 +69,11 @@ func (s *Set) Prefix(l Line, total *Totals, dst, src Rows, rows int, store Store
 	n, in, out := l.Width*l.Channels, l.In.Size(), l.Out.Size()
 	need(rows > 0 && n > 0 && store != Nowhere && dst.holds(rows, n*out) && src.holds(rows, n*in))
 	need(total == nil || len(total.row()) == n*out && !l.Backwards)
+	if short := s.fit(n * out).scans.short[l.Combine][l.In][l.Out][l.Channels-1]; short != nil && total != nil && n*out <= longestShort {
+		short(total.row(), dst.Pix, src.Pix, dst.First, src.First, dst.Stride, src.Stride, rows, n)
+		copy(total.row(), dst.row(rows-1))
+		return
+	}
 	routine := s.scans.lagged[l.Combine][wrapping(l.Combine, l.In)][wrapping(l.Combine, l.Out)][l.Channels-1]
 	if routine == nil || n < shortestLagged {
 		var totals []byte

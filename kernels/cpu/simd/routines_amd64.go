@@ -422,6 +422,15 @@ func unpackAVX2(dst []byte, src []uint64)
 func combAVX2(dst []float32, src []float32, stride int, teeth int, blocks int)
 
 //go:noescape
+func rollWeighedAVX2(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func meanColoursAVX2(dst []byte, sums []float32, share float32, floor float32) bool
+
+//go:noescape
+func meanOfColumnsAVX2(dst []byte, sums []uint32, side int, share float32, floor float32) bool
+
+//go:noescape
 func sharesAVX2(dst []float32, src []uint32, share float32)
 
 //go:noescape
@@ -491,13 +500,25 @@ func accumulateSumUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int
 func laggedSumUint8ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint8ToUint32By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint8ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint8ToUint32By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumUint8ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint8ToUint32By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint8ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint8ToUint32By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateLowestUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -536,13 +557,25 @@ func accumulateSquaresUint8ToUint32AVX2(total []byte, dst []byte, src []byte, to
 func laggedSquaresUint8ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint8ToUint32By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint8ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint8ToUint32By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresUint8ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint8ToUint32By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint8ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint8ToUint32By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -551,13 +584,25 @@ func accumulateSumUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int
 func laggedSumUint8ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint8ToUint64By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint8ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint8ToUint64By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumUint8ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint8ToUint64By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint8ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint8ToUint64By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSquaresUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -566,13 +611,25 @@ func accumulateSquaresUint8ToUint64AVX2(total []byte, dst []byte, src []byte, to
 func laggedSquaresUint8ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint8ToUint64By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint8ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint8ToUint64By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresUint8ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint8ToUint64By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint8ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint8ToUint64By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -581,13 +638,25 @@ func accumulateSumUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to in
 func laggedSumUint16ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint16ToUint32By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint16ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint16ToUint32By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumUint16ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint16ToUint32By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint16ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint16ToUint32By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateLowestUint16ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -626,13 +695,25 @@ func accumulateSquaresUint16ToUint32AVX2(total []byte, dst []byte, src []byte, t
 func laggedSquaresUint16ToUint32By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint16ToUint32By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint16ToUint32By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint16ToUint32By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresUint16ToUint32By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint16ToUint32By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint16ToUint32By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint16ToUint32By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -641,13 +722,25 @@ func accumulateSumUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to in
 func laggedSumUint16ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint16ToUint64By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint16ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint16ToUint64By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumUint16ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint16ToUint64By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint16ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint16ToUint64By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSquaresUint16ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -656,13 +749,25 @@ func accumulateSquaresUint16ToUint64AVX2(total []byte, dst []byte, src []byte, t
 func laggedSquaresUint16ToUint64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint16ToUint64By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint16ToUint64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint16ToUint64By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresUint16ToUint64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint16ToUint64By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint16ToUint64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint16ToUint64By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint32ToUint64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -686,13 +791,25 @@ func accumulateSumFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte, to 
 func laggedSumFloat32ToFloat64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumFloat32ToFloat64By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumFloat32ToFloat64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumFloat32ToFloat64By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumFloat32ToFloat64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumFloat32ToFloat64By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumFloat32ToFloat64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumFloat32ToFloat64By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSquaresFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -701,13 +818,25 @@ func accumulateSquaresFloat32ToFloat64AVX2(total []byte, dst []byte, src []byte,
 func laggedSquaresFloat32ToFloat64By1AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresFloat32ToFloat64By1AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresFloat32ToFloat64By2AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresFloat32ToFloat64By2AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresFloat32ToFloat64By3AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresFloat32ToFloat64By3AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresFloat32ToFloat64By4AVX2(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresFloat32ToFloat64By4AVX2(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint32ToUint32AVX2(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -1163,10 +1292,22 @@ func identifyAVX2(goals []int32, bins []byte, places []uint32, size int, corner 
 func rowsLeastUint8AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
+func blockLeastUint8AVX2(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideLeastUint8AVX2(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
+
+//go:noescape
 func combLeastUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
 func rowsGreatestUint8AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
+
+//go:noescape
+func blockGreatestUint8AVX2(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideGreatestUint8AVX2(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
 
 //go:noescape
 func combGreatestUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
@@ -1175,10 +1316,22 @@ func combGreatestUint8AVX2(dst []byte, src []byte, stride int, teeth int, blocks
 func rowsLeastUint16AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
+func blockLeastUint16AVX2(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideLeastUint16AVX2(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
+
+//go:noescape
 func combLeastUint16AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
 func rowsGreatestUint16AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
+
+//go:noescape
+func blockGreatestUint16AVX2(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideGreatestUint16AVX2(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
 
 //go:noescape
 func combGreatestUint16AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
@@ -1187,10 +1340,22 @@ func combGreatestUint16AVX2(dst []byte, src []byte, stride int, teeth int, block
 func rowsLeastFloat32AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
+func blockLeastFloat32AVX2(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideLeastFloat32AVX2(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
+
+//go:noescape
 func combLeastFloat32AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
 func rowsGreatestFloat32AVX2(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
+
+//go:noescape
+func blockGreatestFloat32AVX2(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideGreatestFloat32AVX2(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
 
 //go:noescape
 func combGreatestFloat32AVX2(dst []byte, src []byte, stride int, teeth int, blocks int)
@@ -1314,6 +1479,27 @@ func weighPixelsFloat32AVX2(dst []byte, src []byte, n int, channels int, floor f
 
 //go:noescape
 func grayFloat32AVX2(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func subtractUint8AVX2(dst []byte, a []byte, b []byte, which *[16]byte)
+
+//go:noescape
+func subtractUint16AVX2(dst []byte, a []byte, b []byte, which *[16]byte)
+
+//go:noescape
+func copyRowsAVX2(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
+func rearrangeAVX2(pix []byte, to int, from int, stride int, rows int, picks *[16]byte)
+
+//go:noescape
+func rollDownWeighedAVX2(dst []uint32, src []byte, n int, rows int, side int)
+
+//go:noescape
+func rollDownUint8AVX2(dst []uint32, src []byte, n int, rows int, side int)
+
+//go:noescape
+func rollDownUint16AVX2(dst []uint32, src []byte, n int, rows int, side int)
 
 //go:noescape
 func fillWordsAVX2(dst []uint64, word uint64)
@@ -1778,6 +1964,15 @@ func unpackAVX512(dst []byte, src []uint64)
 func combAVX512(dst []float32, src []float32, stride int, teeth int, blocks int)
 
 //go:noescape
+func rollWeighedAVX512(dst []byte, enter []byte, leave []byte)
+
+//go:noescape
+func meanColoursAVX512(dst []byte, sums []float32, share float32, floor float32) bool
+
+//go:noescape
+func meanOfColumnsAVX512(dst []byte, sums []uint32, side int, share float32, floor float32) bool
+
+//go:noescape
 func sharesAVX512(dst []float32, src []uint32, share float32)
 
 //go:noescape
@@ -1847,13 +2042,25 @@ func accumulateSumUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to i
 func laggedSumUint8ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint8ToUint32By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint8ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint8ToUint32By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint8ToUint32By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint8ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint8ToUint32By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateLowestUint8ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -1892,13 +2099,25 @@ func accumulateSquaresUint8ToUint32AVX512(total []byte, dst []byte, src []byte, 
 func laggedSquaresUint8ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint8ToUint32By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint8ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint8ToUint32By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresUint8ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint8ToUint32By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint8ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint8ToUint32By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -1907,13 +2126,25 @@ func accumulateSumUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to i
 func laggedSumUint8ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint8ToUint64By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint8ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint8ToUint64By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumUint8ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint8ToUint64By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint8ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint8ToUint64By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSquaresUint8ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -1922,13 +2153,25 @@ func accumulateSquaresUint8ToUint64AVX512(total []byte, dst []byte, src []byte, 
 func laggedSquaresUint8ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint8ToUint64By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint8ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint8ToUint64By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresUint8ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint8ToUint64By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint8ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint8ToUint64By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -1937,13 +2180,25 @@ func accumulateSumUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to 
 func laggedSumUint16ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint16ToUint32By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint16ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint16ToUint32By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint16ToUint32By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint16ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint16ToUint32By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateLowestUint16ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -1982,13 +2237,25 @@ func accumulateSquaresUint16ToUint32AVX512(total []byte, dst []byte, src []byte,
 func laggedSquaresUint16ToUint32By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint16ToUint32By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint16ToUint32By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint16ToUint32By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresUint16ToUint32By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint16ToUint32By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint16ToUint32By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint16ToUint32By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -1997,13 +2264,25 @@ func accumulateSumUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to 
 func laggedSumUint16ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint16ToUint64By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint16ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint16ToUint64By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumUint16ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumUint16ToUint64By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumUint16ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumUint16ToUint64By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSquaresUint16ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -2012,13 +2291,25 @@ func accumulateSquaresUint16ToUint64AVX512(total []byte, dst []byte, src []byte,
 func laggedSquaresUint16ToUint64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint16ToUint64By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint16ToUint64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint16ToUint64By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresUint16ToUint64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresUint16ToUint64By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresUint16ToUint64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresUint16ToUint64By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint32ToUint64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -2042,13 +2333,25 @@ func accumulateSumFloat32ToFloat64AVX512(total []byte, dst []byte, src []byte, t
 func laggedSumFloat32ToFloat64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumFloat32ToFloat64By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumFloat32ToFloat64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumFloat32ToFloat64By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSumFloat32ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSumFloat32ToFloat64By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSumFloat32ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSumFloat32ToFloat64By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSquaresFloat32ToFloat64AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -2057,13 +2360,25 @@ func accumulateSquaresFloat32ToFloat64AVX512(total []byte, dst []byte, src []byt
 func laggedSquaresFloat32ToFloat64By1AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresFloat32ToFloat64By1AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresFloat32ToFloat64By2AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresFloat32ToFloat64By2AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func laggedSquaresFloat32ToFloat64By3AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
 
 //go:noescape
+func shortSquaresFloat32ToFloat64By3AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
 func laggedSquaresFloat32ToFloat64By4AVX512(total []byte, dst []byte, src []byte, carry []byte, n int, step int, slip int, store int)
+
+//go:noescape
+func shortSquaresFloat32ToFloat64By4AVX512(above []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
 
 //go:noescape
 func accumulateSumUint32ToUint32AVX512(total []byte, dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, store int)
@@ -2519,10 +2834,22 @@ func identifyAVX512(goals []int32, bins []byte, places []uint32, size int, corne
 func rowsLeastUint8AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
+func blockLeastUint8AVX512(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideLeastUint8AVX512(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
+
+//go:noescape
 func combLeastUint8AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
 func rowsGreatestUint8AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
+
+//go:noescape
+func blockGreatestUint8AVX512(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideGreatestUint8AVX512(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
 
 //go:noescape
 func combGreatestUint8AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
@@ -2531,10 +2858,22 @@ func combGreatestUint8AVX512(dst []byte, src []byte, stride int, teeth int, bloc
 func rowsLeastUint16AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
+func blockLeastUint16AVX512(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideLeastUint16AVX512(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
+
+//go:noescape
 func combLeastUint16AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
 func rowsGreatestUint16AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
+
+//go:noescape
+func blockGreatestUint16AVX512(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideGreatestUint16AVX512(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
 
 //go:noescape
 func combGreatestUint16AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
@@ -2543,10 +2882,22 @@ func combGreatestUint16AVX512(dst []byte, src []byte, stride int, teeth int, blo
 func rowsLeastFloat32AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
 
 //go:noescape
+func blockLeastFloat32AVX512(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideLeastFloat32AVX512(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
+
+//go:noescape
 func combLeastFloat32AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
 
 //go:noescape
 func rowsGreatestFloat32AVX512(dst []byte, rows [][]byte, ahead []byte, own []byte, kept *[2][16]byte)
+
+//go:noescape
+func blockGreatestFloat32AVX512(dst []byte, rows [][]byte, own []byte, kept *[2][16]byte, n int, count int, dstStride int, srcStride int, ownStride int)
+
+//go:noescape
+func slideGreatestFloat32AVX512(dst []byte, rows [][]byte, n int, height int, groups int, stride int)
 
 //go:noescape
 func combGreatestFloat32AVX512(dst []byte, src []byte, stride int, teeth int, blocks int)
@@ -2670,6 +3021,27 @@ func weighPixelsFloat32AVX512(dst []byte, src []byte, n int, channels int, floor
 
 //go:noescape
 func grayFloat32AVX512(dst []byte, src []byte, n int, weights *[3]float32)
+
+//go:noescape
+func subtractUint8AVX512(dst []byte, a []byte, b []byte, which *[16]byte)
+
+//go:noescape
+func subtractUint16AVX512(dst []byte, a []byte, b []byte, which *[16]byte)
+
+//go:noescape
+func copyRowsAVX512(dst []byte, src []byte, to int, from int, dstStride int, srcStride int, rows int, n int)
+
+//go:noescape
+func rearrangeAVX512(pix []byte, to int, from int, stride int, rows int, picks *[16]byte)
+
+//go:noescape
+func rollDownWeighedAVX512(dst []uint32, src []byte, n int, rows int, side int)
+
+//go:noescape
+func rollDownUint8AVX512(dst []uint32, src []byte, n int, rows int, side int)
+
+//go:noescape
+func rollDownUint16AVX512(dst []uint32, src []byte, n int, rows int, side int)
 
 //go:noescape
 func fillWordsAVX512(dst []uint64, word uint64)

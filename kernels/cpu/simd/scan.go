@@ -72,6 +72,7 @@ func (s Store) suiting(dst Rows, bytes, size int) Store {
 type (
 	accumulateFunc func(total, dst, src []byte, to, from, dstStride, srcStride, rows, store int)
 	laggedFunc     func(total, dst, src, carry []byte, n, step, slip, store int)
+	shortFunc      func(above, dst, src []byte, to, from, dstStride, srcStride, rows, n int)
 )
 
 const sampleTypes = raster.Float64 + 1
@@ -81,6 +82,8 @@ type scanRoutines struct {
 	accumulate [SumOfSquares + 1][sampleTypes][sampleTypes]accumulateFunc
 	lines      [SumOfSquares + 1][sampleTypes][sampleTypes]func(l Line, total []byte, dst, src Rows, rows int)
 	lagged     [SumOfSquares + 1][sampleTypes][sampleTypes][raster.MaxChannels]laggedFunc
+	// short adds the scan of each row to the result above it.
+	short [SumOfSquares + 1][sampleTypes][sampleTypes][raster.MaxChannels]shortFunc
 }
 
 func portableScans() (r scanRoutines) {

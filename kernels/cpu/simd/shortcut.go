@@ -9,9 +9,10 @@ import (
 type (
 	unsharpFunc func(dst, src []byte, n int, blur []float32, channels int, amount, threshold float32)
 	// reachFunc takes its least sample and its high repeated to fill 32 bits.
-	reachFunc func(dst, src []byte, n int, least, high uint32)
-	weighFunc func(dst, src []byte, n, channels int, floor float32)
-	grayFunc  func(dst, src []byte, n int, weights *[3]float32)
+	reachFunc    func(dst, src []byte, n int, least, high uint32)
+	weighFunc    func(dst, src []byte, n, channels int, floor float32)
+	grayFunc     func(dst, src []byte, n int, weights *[3]float32)
+	subtractFunc func(dst, a, b []byte, which *Mask)
 )
 
 // shortcutRoutines compute a whole formula in one loop. But for weigh, input and result have the same
@@ -24,6 +25,7 @@ type shortcutRoutines struct {
 	weigh      [3]weighFunc
 	gray       [3]grayFunc
 	grayAlpha  [2]grayFunc
+	subtract   [2]subtractFunc
 }
 
 func portableShortcuts() shortcutRoutines {
@@ -35,6 +37,7 @@ func portableShortcuts() shortcutRoutines {
 		[...]weighFunc{weighPixelsGo[uint8], weighPixelsGo[uint16], weighPixelsGo[float32]},
 		[...]grayFunc{grayGo[uint8], grayGo[uint16], grayGo[float32]},
 		[...]grayFunc{grayAlphaGo[uint8], grayAlphaGo[uint16]},
+		[...]subtractFunc{subtractGo[uint8], subtractGo[uint16]},
 	}
 }
 
@@ -146,5 +149,17 @@ func grayAlphaGo[T sample](dst, src []byte, n int, weights *[3]float32) {
 	for i := range n {
 		grayGo[T](dst[2*i*size:], src[4*i*size:], 1, weights)
 		raster.Cast[T](dst)[2*i+1] = raster.Cast[T](src)[4*i+3]
+	}
+}
+
+// Subtract sets each uint8 or uint16 sample of dst to that of a, less that of b if the mask has it, and to 0 at the least.
+func (s *Set) Subtract(dst, a, b []byte, t raster.Sample, which *Mask) {
+	s.fit(len(dst)).shortcuts.subtract[t-1](dst, a[:len(dst)], b[:len(dst)], which)
+}
+
+func subtractGo[T uint8 | uint16](dst, a, b []byte, which *Mask) {
+	out, less := raster.Cast[T](dst), raster.Cast[T](b)
+	for i, v := range raster.Cast[T](a) {
+		out[i] = v - either(which[i*sizeOf[T]()%len(which)] == 0, 0, min(v, less[i]))
 	}
 }

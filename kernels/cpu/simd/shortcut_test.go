@@ -71,3 +71,18 @@ func TestWeigh(t *testing.T) {
 		})
 	})
 }
+
+func TestSubtract(t *testing.T) {
+	for _, of := range []raster.Sample{raster.Uint8, raster.Uint16} {
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			var which Mask
+			channels := 1 << a.IntN(3)
+			for i := range which {
+				which[i] = either[byte](channels > 1 && i/of.Size()%channels == channels-1, 0, 0xff)
+			}
+			rows := a.runs(3, a.n*channels, of)
+			s.Subtract(rows[0], rows[1], rows[2], of, &which)
+			return rows[0]
+		})
+	}
+}

@@ -95,6 +95,7 @@ type Set struct {
 	folds           foldRoutines
 	shortcuts       shortcutRoutines
 	tones           toneRoutines
+	sheets          sheetRoutines
 	// orders is indexed by raster.Sample - 1, and then has the least and the greatest.
 	orders    [3][2]orderRoutines
 	bilateral [2][4][2]bilateralFunc
@@ -181,6 +182,7 @@ func portable() *Set {
 		folds:         portableFolds(),
 		shortcuts:     portableShortcuts(),
 		tones:         portableTones(),
+		sheets:        portableSheets(),
 		orders:        portableOrders(),
 		bilateral:     portableBilaterals(),
 	}

@@ -19,17 +19,20 @@ type (
 
 // windowRoutines are indexed by channels - 1, or by the fields of [Sums] in their order.
 type windowRoutines struct {
-	roll        [2][2][2]rollFunc
-	glide       [2]glideFunc
-	glideFloats [4]glideFunc
-	deviate     [2]func(dst []float32, sums, squares []byte, count float64, share float32)
-	reverse     [4]func(dst, src []float32)
-	comb        func(dst, src []float32, stride, teeth, blocks int)
-	shares      func(dst []float32, src []uint32, share float32)
+	roll          [2][2][2]rollFunc
+	rollWeighed   rollFunc
+	meanColours   func(dst []byte, sums []float32, share, floor float32) bool
+	meanOfColumns func(dst []byte, sums []uint32, side int, share, floor float32) bool
+	glide         [2]glideFunc
+	glideFloats   [4]glideFunc
+	deviate       [2]func(dst []float32, sums, squares []byte, count float64, share float32)
+	reverse       [4]func(dst, src []float32)
+	comb          func(dst, src []float32, stride, teeth, blocks int)
+	shares        func(dst []float32, src []uint32, share float32)
 }
 
 func portableWindows() windowRoutines {
-	w := windowRoutines{comb: combGo, shares: sharesGo}
+	w := windowRoutines{comb: combGo, shares: sharesGo, rollWeighed: rollWeighedGo, meanColours: meanColoursGo, meanOfColumns: meanOfColumnsGo}
 	w.roll = [2][2][2]rollFunc{{rollsGo[uint32, uint8](), rollsGo[uint32, uint16]()}, {rollsGo[uint64, uint8](), rollsGo[uint64, uint16]()}}
 	w.glide = [...]glideFunc{glideGo[uint32, uint32](1), glideGo[uint64, uint64](1)}
 	w.deviate[0], w.deviate[1] = deviateGo[uint32], deviateGo[uint64]
@@ -51,6 +54,8 @@ type Sums struct {
 	// In is uint8 or uint16, whose samples are raised to Power, which is 1 or 2.
 	In    raster.Sample
 	Power int
+	// Weighed multiplies colour by alpha. It needs pixels of four uint8, counters of 4 bytes and a power of 1.
+	Weighed bool
 }
 
 // Roll adds the term of each sample of enter to its sum, and takes away that of leave.
@@ -60,7 +65,11 @@ func (s *Set) Roll(sums, enter, leave []byte, kind Sums) {
 	need(len(sums) >= n*kind.Size && len(leave) >= len(enter))
 	for done := 0; done < n; s = s.narrower {
 		end := n &^ (max(s.vector>>(2+kind.Size/8), 1) - 1)
-		s.windows.roll[kind.Size/8][kind.In-1][kind.Power-1](sums[done*kind.Size:], enter[done*size:end*size], leave[done*size:])
+		roll := s.windows.roll[kind.Size/8][kind.In-1][kind.Power-1]
+		if kind.Weighed {
+			roll = s.windows.rollWeighed
+		}
+		roll(sums[done*kind.Size:], enter[done*size:end*size], leave[done*size:])
 		done = end
 	}
 }
@@ -82,6 +91,48 @@ func rollsGo[C Counter, T uint8 | uint16]() [2]rollFunc {
 			}
 		},
 	}
+}
+
+func rollWeighedGo(dst, enter, leave []byte) {
+	term := func(row []byte, i int) uint32 { return uint32(row[i]) * either(i%4 == 3, 1, uint32(row[i|3])) }
+	sums := raster.Cast[uint32](dst)
+	for i := range enter {
+		sums[i] += term(enter, i) - term(leave, i)
+	}
+}
+
+// MeanColours makes pixels of four uint8 from weighed sums. Colour is divided by the sum of alpha or by floor,
+// whichever is greater, and alpha is multiplied by share. It reports whether any sum of alpha is below 1.
+func (s *Set) MeanColours(dst []byte, sums []float32, share, floor float32) bool {
+	return s.fit(len(dst)).windows.meanColours(dst, sums[:len(dst)], share, floor)
+}
+
+func meanColoursGo(dst []byte, sums []float32, share, floor float32) (unseen bool) {
+	for i := 0; i < len(dst); i += 4 {
+		scale := 1 / max(sums[i+3], floor)
+		round(dst[i:], []float32{sums[i] * scale, sums[i+1] * scale, sums[i+2] * scale, sums[i+3] * share})
+		unseen = unseen || sums[i+3] < 1
+	}
+	return unseen
+}
+
+// MeanOfColumns is [Set.MeanColours] of the totals of side pixels of exact sums, an odd number, from each on.
+func (s *Set) MeanOfColumns(dst []byte, sums []uint32, side int, share, floor float32) bool {
+	need(side%2 == 1)
+	return s.fit(len(dst)).windows.meanOfColumns(dst, sums[:len(dst)+4*(side-1)], side, share, floor)
+}
+
+func meanOfColumnsGo(dst []byte, sums []uint32, side int, share, floor float32) (unseen bool) {
+	for i := 0; i < len(dst); i += 4 {
+		var totals [4]uint32
+		for k, sum := range sums[i:][:4*side] {
+			totals[k%4] += sum
+		}
+		var pixel [4]float32
+		sharesGo(pixel[:], totals[:], 1)
+		unseen = meanColoursGo(dst[i:][:4], pixel[:], share, floor) || unseen
+	}
+	return unseen
 }
 
 // Glide sets dst[i] to the sum of enter[k] - leave[k] for k up to i, on n bytes of

@@ -2,6 +2,7 @@ package simd
 
 import (
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/gpuimg/gpuimg/raster"
@@ -9,7 +10,7 @@ import (
 
 func TestRoll(t *testing.T) {
 	for _, size := range []int{4, 8} {
-		for _, kind := range []Sums{{size, raster.Uint8, 1}, {size, raster.Uint8, 2}, {size, raster.Uint16, 1}, {size, raster.Uint16, 2}} {
+		for _, kind := range []Sums{{size, raster.Uint8, 1, false}, {size, raster.Uint8, 2, false}, {size, raster.Uint16, 1, false}, {size, raster.Uint16, 2, false}} {
 			twins(t, 0, func(s *Set, a *trial) []byte {
 				sums, rows := noise[byte](a, a.n*size), a.runs(2, a.n, kind.In)
 				s.Roll(sums, rows[0], rows[1], kind)
@@ -17,6 +18,43 @@ func TestRoll(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestRollWeighed(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []byte {
+		sums, rows := noise[byte](a, 16*a.n), a.runs(2, 4*a.n, raster.Uint8)
+		s.Roll(sums, rows[0], rows[1], Sums{4, raster.Uint8, 1, true})
+		return sums
+	})
+}
+
+func TestMeanColours(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []byte {
+		dst, sums := noise[byte](a, 4*a.n), noise[float32](a, 4*a.n)
+		for i := 3; i < len(sums); i += 4 {
+			sums[i] = float32(200 + a.IntN(6000))
+		}
+		if a.IntN(2) == 0 {
+			sums[4*a.IntN(a.n)+3] = 0
+		}
+		unseen := s.MeanColours(dst, sums, 1.0/25, 100)
+		return slices.Concat(dst, []byte{either[byte](unseen, 1, 0)})
+	})
+}
+
+func TestMeanOfColumns(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []byte {
+		side := 1 + 2*a.IntN(4)
+		dst, sums := noise[byte](a, 4*a.n), noise[uint32](a, 4*(a.n+side-1))
+		for i := 3; i < len(sums); i += 4 {
+			sums[i] = 200 + a.Uint32N(1000)
+		}
+		if a.IntN(2) == 0 {
+			clear(sums[4*a.IntN(a.n):][:4*side])
+		}
+		unseen := s.MeanOfColumns(dst, sums, side, 1.0/25, 100)
+		return slices.Concat(dst, []byte{either[byte](unseen, 1, 0)})
+	})
 }
 
 func TestGlide(t *testing.T) {
