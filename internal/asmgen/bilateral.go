@@ -18,8 +18,10 @@ const (
 	neighbourBytes = 12
 	// rounder, added to a small number, leaves the nearest whole one in the low bits.
 	rounder = 3 << 22
-	// These are the lower coefficients of a coarse weight's polynomial.
-	coarseLinear, coarseConstant = 0.70344794 / 0.23842693, 1.0004433 / 0.23842693
+	// wholeRounder does so for one that is not negative. Just below it, floats still have halves.
+	wholeRounder = 1 << 23
+	// From 1 to 2, u² + coarseConstant is within 2e-3 of a multiple of 2^u.
+	coarseConstant = 2.0145
 	// likenessVectors share the work of finding a neighbour.
 	likenessVectors = 4
 )
@@ -54,16 +56,23 @@ type likenessBlock struct {
 	// own has a plane for each colour of the pixels. So has sums, and then one of
 	// weights. There is a plane of exponents for each of neighbourBlock.
 	own, sums, exponents operand.Mem
+	// terms has a vector of the squared gain, and one of -1 over that.
+	terms operand.Mem
 	// held has the constants that the loop being written finds in registers.
 	held map[float32]vector
+	// steepness holds the squared gain.
+	steepness vector
 }
 
 func (l likeness) emit(v isa) {
 	plane := likenessVectors * v.bytes
-	stack := address(asm.AllocLocal((2*l.colours+1+neighbourBlock)*plane + cacheLine).Offset(cacheLine - 1))
+	stack := address(asm.AllocLocal((2*l.colours+2+neighbourBlock)*plane + cacheLine).Offset(cacheLine - 1))
 	asm.ANDQ(operand.I8(-cacheLine), stack)
+	gain, terms := v.broadcast(scalar("gain")), at(stack, (2*l.colours+1+neighbourBlock)*plane)
+	steepness := v.apply(asm.VMULPS, gain, gain)
+	v.store([]vector{steepness, v.apply(asm.VDIVPS, steepness, v.splatFloat("negativeOne", -1))}, terms)
 	overRow(integer("n"), v.floats(), []int{likenessVectors, 1}, func(b block) {
-		w := likenessBlock{l, v, b, at(stack, 0), at(stack, l.colours*plane), at(stack, (2*l.colours+1)*plane), nil}
+		w := likenessBlock{l, v, b, at(stack, 0), at(stack, l.colours*plane), at(stack, (2*l.colours+1)*plane), terms, nil, nil}
 		neighbours, left := base("neighbours"), length("neighbours")
 		for c, row := range w.rows(neighbours)[:l.colours] {
 			v.store(each(b.vectors, func(k int) vector { return v.load(row.Offset(k * v.bytes)) }), w.plane(w.own, c, 0))
@@ -94,7 +103,7 @@ func (w likenessBlock) sum(neighbours, count reg.Register) {
 	// Loads, many of which cross a cache line, limit both loops, so what they can keep in registers they do.
 	pass("compare", w.comparison())
 	if w.coarse {
-		w.held = w.hold(rounder, coarseLinear, coarseConstant)
+		w.held, w.steepness = w.hold(wholeRounder-1.5, coarseConstant), w.load(w.terms)
 	} else {
 		w.held = w.hold(rounder)
 	}
@@ -136,10 +145,12 @@ func (w likenessBlock) difference(rows []operand.Mem, c, k int) vector {
 	return w.apply(asm.VSUBPS, w.plane(w.own, c, k), w.load(rows[c].Offset(k*w.bytes)))
 }
 
-// comparison returns the body of a loop that stores the powers of two that a neighbour weighs.
+// comparison returns the body of a loop that stores the powers of two that a neighbour
+// weighs. Coarse ones are negated and divided by the squared gain, which saves a product.
 func (w likenessBlock) comparison() func(neighbour reg.Register, exponents operand.Mem) {
 	const roomForOwn = 9
-	gain, magnitude, faintest := w.broadcast(scalar("gain")), w.splat("allButSign", 1<<31-1), w.load(w.constant(faintestWeight))
+	gain, magnitude, unit := w.broadcast(scalar("gain")), w.splat("allButSign", 1<<31-1), w.terms.Offset(w.bytes)
+	faintest := w.apply(asm.VMULPS, unit, w.load(w.constant(faintestWeight)))
 	own := each(min(w.vectors*w.colours, roomForOwn), func(i int) vector { return w.load(w.plane(w.own, i%w.colours, i/w.colours)) })
 	distance := func(rows []operand.Mem, c, k int) (d vector) {
 		if i := k*w.colours + c; i < len(own) {
@@ -154,15 +165,19 @@ func (w likenessBlock) comparison() func(neighbour reg.Register, exponents opera
 	}
 	return func(neighbour reg.Register, exponents operand.Mem) {
 		rows, nearness := w.rows(neighbour), w.broadcast(at(neighbour, 8))
+		if w.coarse {
+			asm.VMULPS(unit, nearness, nearness)
+		}
 		for k := range w.vectors {
 			y := distance(rows, 0, k)
 			for c := 1; c < w.colours; c++ {
 				asm.VADDPS(distance(rows, c, k), y, y)
 			}
-			asm.VMULPS(gain, y, y)
-			asm.VFNMADD213PS(nearness, y, y)
 			if w.coarse {
-				asm.VMAXPS(faintest, y, y)
+				asm.VMINPS(faintest, mulAdd(y, y, nearness), y)
+			} else {
+				asm.VMULPS(gain, y, y)
+				asm.VFNMADD213PS(nearness, y, y)
 			}
 			asm.VMOVUPS(y, exponents.Offset(k*w.bytes))
 		}
@@ -186,23 +201,28 @@ func (w likenessBlock) constant(f float32) operand.Op {
 	return w.tabulate(fmt.Sprintf("every%x", bits), w.floats(), func(int) int { return int(bits) })
 }
 
-// weight returns 2^y to within 2.6e-6 of itself, or 0 where that is too faint. A coarse one is within
-// 1.8e-3 of a multiple of that, which cancels in a mean and makes the polynomial's first coefficient 1.
+// coarseWeight is within 2e-3 of a multiple of the weight, which cancels in a mean.
+func (w likenessBlock) coarseWeight(y vector) vector {
+	whole := w.load(w.constant(wholeRounder))
+	asm.VFMADD231PS(y, w.steepness, whole)
+	asm.VFNMADD213PS(w.apply(asm.VSUBPS, w.constant(wholeRounder-1.5), whole), w.steepness, y)
+	asm.VFMADD213PS(w.constant(coarseConstant), y, y)
+	return w.apply(asm.VPSUBD, w.apply(asm.VPSLLD, fractionBits, whole), y)
+}
+
+// weight returns 2^y to within 2.6e-6 of itself, or 0 where that is too faint.
 func (w likenessBlock) weight(y vector) vector {
+	if w.coarse {
+		return w.coarseWeight(y)
+	}
 	offset := w.held[rounder]
 	whole := w.apply(asm.VADDPS, offset, y)
 	rest := w.apply(asm.VSUBPS, w.apply(asm.VSUBPS, offset, whole), y)
-	scaled := func(x vector) vector { return w.apply(asm.VPADDD, w.apply(asm.VPSLLD, fractionBits, whole), x) }
-	if w.coarse {
-		power := w.apply(asm.VADDPS, w.constant(coarseLinear), rest)
-		asm.VFMADD213PS(w.constant(coarseConstant), rest, power)
-		return scaled(power)
-	}
 	power := w.load(w.constant(0.009570104))
 	for _, term := range []float32{0.055917904, 0.24024745, 0.6931218, 0.99999926} {
 		asm.VFMADD213PS(w.constant(term), rest, power)
 	}
-	return w.keep(w.compare(w.load(w.constant(rounder+faintestWeight)), less, whole), scaled(power))
+	return w.keep(w.compare(w.load(w.constant(rounder+faintestWeight)), less, whole), w.apply(asm.VPADDD, w.apply(asm.VPSLLD, fractionBits, whole), power))
 }
 
 // add adds vector k of a neighbour to its sums.

@@ -12,6 +12,7 @@ func fourierRoutines() []routine {
 	const pixels = "func(row []float32, reference *[4]float32, channels int, floor, gain float32)"
 	return append(butterflies(),
 		routine{"multiplyLines", "fourier.multiply", "func(re, im, by []float32, n, stride, lanes, width int)", multiplyLines},
+		routine{"scaleLines", "fourier.scale", move, scaleLines},
 		routine{"reorder", "fourier.reorder", blend, func(v isa) { gatherTerms(v, false) }},
 		routine{"untangle", "fourier.untangle", blend, func(v isa) { gatherTerms(v, true) }},
 		routine{"splitLines", "fourier.split", move, splitLines},
@@ -73,7 +74,7 @@ func gatherTerms(v isa, paired bool) {
 	})
 }
 
-// downRows runs body on n rows, each of which has a vector of complex numbers in pairs.
+// downRows runs body on n rows, each of which has at most two vectors.
 func (v isa) downRows(body func(row operand.Mem)) {
 	row, stride := base("rows"), floatBytes("rowStride")
 	repeat("row", integer("n"), func() {
@@ -97,6 +98,17 @@ func splitLines(v isa) {
 		for part, to := range []reg.Register{re, im} {
 			asm.VMOVUPS(v.apply(asm.VPERMPS, v.apply(asm.VSHUFPS, operand.U8(0x88+0x55*part), b, a), order), at(to, 0))
 			asm.ADDQ(stride, to)
+		}
+	})
+}
+
+func scaleLines(v isa) {
+	re, im, stride := base("re"), base("im"), floatBytes("stride")
+	v.downRows(func(row operand.Mem) {
+		factors := v.load(row)
+		for _, part := range []reg.Register{re, im} {
+			asm.VMOVUPS(v.apply(asm.VMULPS, at(part, 0), factors), at(part, 0))
+			asm.ADDQ(stride, part)
 		}
 	})
 }

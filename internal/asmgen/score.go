@@ -26,6 +26,7 @@ func rollPowers(v isa) {
 	})
 }
 
+// score finds the square of each first, since float64 is slow to divide and slower to take roots of.
 func score(v isa) {
 	dst, correlation, table := base("dst"), base("correlation"), base("ends")
 	var ends [6]reg.Register
@@ -33,23 +34,25 @@ func score(v isa) {
 		ends[i] = clone(at(table, i*sliceBytes))
 	}
 	number := func(param string) vector { return v.apply(asm.VBROADCASTSD, scalar(param)) }
-	count, floor, noise := number("count"), number("floor"), number("noise")
-	one, minusOne := v.splatFloat("one", 1), v.splatFloat("minusOne", -1)
+	count := number("count")
+	floor, noise := v.apply(asm.VMULPD, count, number("floor")), v.apply(asm.VMULPD, count, number("noise"))
+	one, sign := v.splatFloat("one", 1), v.splat("negativeZero", 1<<31)
 	overRow(length("dst"), v.floats(), []int{1}, func(b block) {
 		b.prefetch(b.at(correlation, 4, 0).Offset(lead), 4)
 		halves := block{b.index, 2, b.lanes / 2}
-		r := v.singles(each(2, func(k int) vector {
+		squared := v.singles(each(2, func(k int) vector {
 			window := func(i int) vector {
 				return v.apply(asm.VSUBPD, halves.at(ends[2*i], 8, k), v.load(halves.at(ends[2*i+1], 8, k)))
 			}
 			sum, least := window(0), window(2)
-			spread := v.apply(asm.VSUBPD, v.apply(asm.VDIVPD, count, v.apply(asm.VMULPD, sum, sum)), window(1))
+			spread := v.apply(asm.VMULPD, sum, sum)
+			asm.VFMSUB231PD(window(1), count, spread)
 			asm.VFMADD213PD(floor, noise, least)
 			product := v.apply(asm.VCVTPS2PD, halves.at(correlation, 4, k))
-			return v.keepWhereLess(least, spread, v.apply(asm.VDIVPD, v.apply(asm.VSQRTPD, spread), product))
+			return v.keepWhereLess(least, spread, v.apply(asm.VDIVPD, spread, v.apply(asm.VMULPD, count, v.apply(asm.VMULPD, product, product))))
 		}))
-		clamped := v.apply(asm.VMINPS, one, v.apply(asm.VMAXPS, minusOne, r))
-		asm.VMOVUPS(v.keep(v.compare(r, equal, r), clamped), b.at(dst, 4, 0))
+		r := v.apply(asm.VORPS, v.apply(asm.VANDPS, b.at(correlation, 4, 0), sign), v.apply(asm.VSQRTPS, v.apply(asm.VMINPS, one, squared)))
+		asm.VMOVUPS(v.keep(v.compare(v.zero(), less, squared), r), b.at(dst, 4, 0))
 	})
 }
 

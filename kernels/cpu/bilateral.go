@@ -23,7 +23,7 @@ func newBilateral(routines *simd.Set, op kernels.Bilateral, in raster.Format) *b
 	p.likeness = simd.Likeness{
 		Gain:  float32(math.Sqrt(math.Log2E/2) / op.SigmaColour),
 		Alpha: in.Alpha != raster.NoAlpha,
-		// Samples lie 128 from their mean at most, on average, so coarse weights move it by less than 0.23.
+		// Samples lie 128 from their mean at most, on average, so coarse weights move it by less than 0.26.
 		Coarse: in.Sample == raster.Uint8 && op.Out == raster.Uint8,
 	}
 	r := op.Radius

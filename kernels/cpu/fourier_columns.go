@@ -76,8 +76,7 @@ func (p *stripColumns) run(s *scratch, dst view, src []view) error {
 		for k := range count {
 			x, l := part(dst.x, k, r.Width()), r.Strip(strips[k*size:]).From(y)
 			if splitColumns(r, l, columnsAt(&src[0], x, y), rows); len(src) > 1 {
-				p.gatherGains(r.Strip(gains), &src[1], x, y, rows)
-				r.Multiply(l, gains[:2*r.Width()*rows])
+				p.amplify(l, gains[:2*r.Width()*rows], &src[1], rect{x, span{Lo: y, Hi: y + rows}})
 			}
 		}
 	}
@@ -93,21 +92,34 @@ func (p *stripColumns) run(s *scratch, dst view, src []view) error {
 	return nil
 }
 
-func (p *stripColumns) gatherGains(dst simd.Lines, gain *view, x span, y, rows int) {
-	own := unwrapped(x, gain.x.Hi)
-	if own.Len() == dst.Lanes && gain.pixel == 8 {
-		p.line.Split(dst, columnsAt(gain, own, y), rows)
+// amplify multiplies a part of a strip by its gains. It overwrites spare, a strip of as many rows.
+func (p *stripColumns) amplify(l simd.Lines, spare []float32, gain *view, r rect) {
+	own, gains := unwrapped(r.x, gain.x.Hi), p.line.Strip(spare)
+	switch from := columnsAt(gain, own, r.y.Lo); {
+	case own.Len() < l.Lanes:
+		gatherGains(gains, gain, r)
+	case gain.pixel == 4:
+		p.line.Scale(l, from.Rows, from.Stride, r.y.Len())
 		return
+	default:
+		p.line.Split(gains, from, r.y.Len())
 	}
+	p.line.Multiply(l, spare)
+}
+
+// gatherGains takes those of columns that end a channel's spectrum.
+func gatherGains(dst simd.Lines, gain *view, r rect) {
 	clear(dst.Re)
-	for i := range rows {
-		row := halves(&dst, i, x.Len())
-		if own.Len() == dst.Lanes {
-			copy(row[0], raster.Cast[float32](gain.row(y+i, own)))
-			continue
-		}
-		for k := range x.Len() {
-			row[0][k], row[1][k] = gainAt(gain, x.Lo+k, y+i)
+	floats := gain.pixel / 4
+	for i := range r.y.Len() {
+		to, from, at := halves(&dst, i, r.x.Len()), raster.Cast[float32](gain.row(r.y.Lo+i, gain.x)), r.x.Lo%gain.x.Hi*floats
+		for k := range to[0] {
+			if to[0][k] = from[at]; floats == 2 {
+				to[1][k] = from[at+1]
+			}
+			if at += floats; at == len(from) {
+				at = 0
+			}
 		}
 	}
 }

@@ -172,14 +172,21 @@ func (t *scoreTile) channel(room []float32, y, c int) []float32 {
 // shortScan is the width up to which the vector routine's start costs more than it saves.
 const shortScan = 128
 
+// scanTogether runs three scans side by side, since each sum waits for the one before it.
+func scanTogether(dst, src *[3][]float64) {
+	n := len(src[0])
+	first, second, third := src[0], src[1][:n], src[2][:n]
+	toFirst, toSecond, toThird := dst[0][1:][:n], dst[1][1:][:n], dst[2][1:][:n]
+	var a, b, c float64
+	for x := range first {
+		a, b, c = a+first[x], b+second[x], c+third[x]
+		toFirst[x], toSecond[x], toThird[x] = a, b, c
+	}
+}
+
 func (t *scoreTile) scan() {
-	if n := t.in.Width; n <= shortScan {
-		var a, b, c float64
-		from, to := &t.columns, &t.scans
-		for x := range n {
-			a, b, c = a+from[0][x], b+from[1][x], c+from[2][x]
-			to[0][x+1], to[1][x+1], to[2][x+1] = a, b, c
-		}
+	if t.in.Width <= shortScan {
+		scanTogether(&t.scans, &t.columns)
 		return
 	}
 	line := simd.Line{Fold: simd.Fold{In: raster.Float64, Out: raster.Float64}, Width: t.in.Width, Channels: 1}

@@ -30,7 +30,7 @@ type Likeness struct {
 	Gain float32
 	// Alpha multiplies a weight by the channel after the colours, raised to [kernels.AlphaFloor].
 	Alpha bool
-	// Coarse allows weights to be off by 1.8e-3 of themselves.
+	// Coarse allows weights to be off by 2e-3 of themselves. It needs a Gain from 1e-16 to 1e16.
 	Coarse bool
 	// neighbours each hold a line, an offset, and the bits of a nearness.
 	neighbours           [][3]int32

@@ -14,17 +14,17 @@ type (
 
 type fourierRoutines struct {
 	// butterflies is indexed by the radix, and by where the twiddles are.
-	butterflies       [MaxRadix + 1][3]butterflyFunc
-	multiply          func(re, im, by []float32, n, stride, lanes, width int)
-	reorder, untangle termsFunc
-	split, join       moveFunc
-	highest           func(lanes *[16]int32, row []float32, mask *[4]int32)
-	centre, uncentre  pixelsFunc
+	butterflies        [MaxRadix + 1][3]butterflyFunc
+	multiply           func(re, im, by []float32, n, stride, lanes, width int)
+	reorder, untangle  termsFunc
+	split, join, scale moveFunc
+	highest            func(lanes *[16]int32, row []float32, mask *[4]int32)
+	centre, uncentre   pixelsFunc
 }
 
 func portableFourier() fourierRoutines {
 	f := fourierRoutines{
-		multiply: multiplyGo, reorder: reorderGo, untangle: untangleGo, split: splitGo, join: joinGo,
+		multiply: multiplyGo, reorder: reorderGo, untangle: untangleGo, split: splitGo, join: joinGo, scale: scaleGo,
 		highest: highestGo, centre: centreGo, uncentre: uncentreGo,
 	}
 	for radix := 2; radix <= MaxRadix; radix++ {
@@ -157,6 +157,22 @@ func splitGo(re, im, rows []float32, _ [][3]int32, n, stride, rowStride, lanes i
 		a, b, row := re[i*stride:][:lanes], im[i*stride:][:lanes], rows[i*rowStride:][:2*lanes]
 		for k := range a {
 			a[k], b[k] = row[2*k], row[2*k+1]
+		}
+	}
+}
+
+// Scale multiplies n points of the first [Set.Width] lines by rows of as many real factors, which lie stride floats apart.
+func (s *Set) Scale(l Lines, factors []float32, stride, n int) {
+	s.needPoints(&l, n)
+	need(n > 0 && stride >= 0 && len(factors) >= (n-1)*stride+s.Width())
+	s.fourier.scale(l.Re, l.Im, factors, nil, n, l.Stride, stride, s.Width())
+}
+
+func scaleGo(re, im, rows []float32, _ [][3]int32, n, stride, rowStride, lanes int) {
+	for i := range n {
+		a, b := re[i*stride:][:lanes], im[i*stride:][:lanes]
+		for k, factor := range rows[i*rowStride:][:lanes] {
+			a[k], b[k] = a[k]*factor, b[k]*factor
 		}
 	}
 }

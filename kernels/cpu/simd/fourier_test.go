@@ -97,3 +97,12 @@ func TestCentreAndUncentre(t *testing.T) {
 		return append(centred, uncentred...)
 	})
 }
+
+func TestScale(t *testing.T) {
+	twins(t, 0, func(s *Set, a *trial) []float32 {
+		n := 1 + a.n%40
+		x, factors := a.strip(s, n), a.strip(s, n)
+		s.Scale(s.Strip(x), factors[s.Width():], 2*s.Width(), n)
+		return firstLines(x, s.Width())
+	})
+}

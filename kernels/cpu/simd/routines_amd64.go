@@ -1199,6 +1199,9 @@ func radix8InverseAVX2(re []float32, im []float32, twiddles []float32, radix int
 func multiplyLinesAVX2(re []float32, im []float32, by []float32, n int, stride int, lanes int, width int)
 
 //go:noescape
+func scaleLinesAVX2(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
+
+//go:noescape
 func reorderAVX2(dst []float32, src []float32, terms [][3]int32, width int)
 
 //go:noescape
@@ -2739,6 +2742,9 @@ func radix8InverseAVX512(re []float32, im []float32, twiddles []float32, radix i
 
 //go:noescape
 func multiplyLinesAVX512(re []float32, im []float32, by []float32, n int, stride int, lanes int, width int)
+
+//go:noescape
+func scaleLinesAVX512(re []float32, im []float32, rows []float32, terms [][3]int32, n int, stride int, rowStride int, lanes int)
 
 //go:noescape
 func reorderAVX512(dst []float32, src []float32, terms [][3]int32, width int)

@@ -16,7 +16,7 @@ func TestRollPowers(t *testing.T) {
 }
 
 func TestScore(t *testing.T) {
-	twins(t, 0, func(s *Set, a *trial) []float32 {
+	twins(t, 2e-7, func(s *Set, a *trial) []float32 {
 		w := make([][]byte, ScoreRows)
 		for i := range w {
 			// The last pair is large enough to decide which windows are flat.

@@ -405,6 +405,7 @@ func withAVX2(narrower *Set) *Set {
 	s.fourier.butterflies[8][1] = radix8ForwardAVX2
 	s.fourier.butterflies[8][2] = radix8InverseAVX2
 	s.fourier.multiply = multiplyLinesAVX2
+	s.fourier.scale = scaleLinesAVX2
 	s.fourier.reorder = reorderAVX2
 	s.fourier.untangle = untangleAVX2
 	s.fourier.split = splitLinesAVX2
@@ -925,6 +926,7 @@ func withAVX512(narrower *Set) *Set {
 	s.fourier.butterflies[8][1] = radix8ForwardAVX512
 	s.fourier.butterflies[8][2] = radix8InverseAVX512
 	s.fourier.multiply = multiplyLinesAVX512
+	s.fourier.scale = scaleLinesAVX512
 	s.fourier.reorder = reorderAVX512
 	s.fourier.untangle = untangleAVX512
 	s.fourier.split = splitLinesAVX512

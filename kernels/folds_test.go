@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"github.com/gpuimg/gpuimg/internal/bandmatrix"
 	"github.com/gpuimg/gpuimg/internal/testkit"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
@@ -139,6 +140,24 @@ func TestOneColourEverywhere(t *testing.T) {
 				add(t, g, kernels.Formula{Colour: kernels.Sample(1), Channels: f.Channels, Out: f.Sample}, kernels.Source, given)
 				conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
 			}
+		}
+	})
+}
+
+func TestCentredMagnitudes(t *testing.T) {
+	centring := func(n int) *kernels.BandMatrix {
+		return bandmatrix.Selection(n, n, func(i int) int { return (i + (n+1)/2) % n })
+	}
+	magnitude := kernels.Channel(0, 0).With(kernels.Hypot, kernels.Channel(0, 1)).With(kernels.Times, kernels.Number(1/math.Sqrt2))
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		rng := testkit.Rand(145)
+		for _, size := range [][2]int{{1, 1}, {1, 6}, {2, 1}, {3, 2}, {70, 9}, {45, 70}} {
+			f := raster.Format{Width: size[0], Height: size[1], Channels: 1, Sample: testkit.Pick(rng, testkit.Samples())}
+			g := graphOf(t, f)
+			terms := add(t, g, kernels.Fourier{Columns: true}, add(t, g, kernels.Formula{Colour: kernels.Channel(0, 0), Channels: 2, Out: raster.Float32}, kernels.Source))
+			shown := add(t, g, kernels.Formula{Colour: magnitude, Channels: 1, Out: raster.Float32}, terms)
+			add(t, g, kernels.Banded{X: centring(f.Width), Y: centring(f.Height), Ends: kernels.Ends{Out: raster.Float32}}, shown)
+			conformGraph(t, dev, levels(rng, f), g, testkit.Bound{Error: 1e-6 * 255 * float64(f.Pixels())})
 		}
 	})
 }
