@@ -13,6 +13,14 @@ type sink struct {
 	at io.WriterAt
 }
 
+// Write ends a long write on a whole number of buffers, which lets the system cache the file in larger pieces.
+func (s *sink) Write(p []byte) (int, error) {
+	whole := max(len(p)-(s.Buffered()+len(p))%bufferBytes, 0)
+	n, _ := s.Writer.Write(p[:whole])
+	rest, err := s.Writer.Write(p[whole:])
+	return n + rest, err
+}
+
 func newSink(w io.Writer) *sink {
 	s := &sink{Writer: bufio.NewWriterSize(w, bufferBytes)}
 	if file, ok := w.(interface {
