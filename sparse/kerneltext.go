@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/lazy"
 	"github.com/gpuimg/gpuimg/internal/numtext"
 )
 
@@ -70,7 +71,7 @@ var errKernelSize = fmt.Errorf("%w: a kernel in text may have %d weights on a si
 	fault.ErrTooLarge, MaxKernelSide, maxKernelLines, maxKernelText>>20)
 
 // What surrounds the numbers: Excel's separator hint, an assignment, and NumPy's call.
-var kernelWrapping = regexp.MustCompile(`^(sep=.?$|\w+\s*=\s*)?((np\.|numpy\.)?array\()?`)
+var kernelWrapping = lazy.Regexp(`^(sep=.?$|\w+\s*=\s*)?((np\.|numpy\.)?array\()?`)
 
 func (t kernelText) lines(r io.Reader) ([]textRow, error) {
 	var rows []textRow
@@ -81,7 +82,7 @@ func (t kernelText) lines(r io.Reader) ([]textRow, error) {
 		}
 		text := lines.Text()
 		if len(rows) == 0 {
-			text = text[len(kernelWrapping.Find(text)):]
+			text = text[len(kernelWrapping().Find(text)):]
 		}
 		if len(text) > 0 {
 			rows = append(rows, textRow{lines.Number, bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))})
@@ -92,18 +93,18 @@ func (t kernelText) lines(r io.Reader) ([]textRow, error) {
 
 var (
 	// Two cells with no semicolon between them, which shows that semicolons end rows.
-	cellPair = regexp.MustCompile(`[^;\s][ \t]+[^;\s]|,[^;]*,|,[^\d]|[^\d],|\.\d*,|,\d*\.`)
+	cellPair = lazy.Regexp(`[^;\s][ \t]+[^;\s]|,[^;]*,|,[^\d]|[^\d],|\.\d*,|,\d*\.`)
 	// A row that may be the two cells 0 and 25, or the one cell 0.25.
-	commaFraction = regexp.MustCompile(`^\s*-?0,\d+\s*$`)
+	commaFraction = lazy.Regexp(`^\s*-?0,\d+\s*$`)
 	// A line of an indented flat list, which is one row in JSON but a column in MATLAB.
-	listItem = regexp.MustCompile(`^\s*[^\s,]+,$`)
+	listItem = lazy.Regexp(`^\s*[^\s,]+,$`)
 )
 
 // plainRows returns the rows of a text without brackets, in which semicolons end either rows or cells.
 func (t kernelText) plainRows(lines []textRow) ([]textRow, error) {
 	divided := func(row textRow) bool { return bytes.Contains(bytes.TrimRight(row.text, "; \t"), []byte(";")) }
 	first := slices.IndexFunc(lines, divided)
-	if t.inline || first >= 0 && cellPair.Match(lines[first].text) {
+	if t.inline || first >= 0 && cellPair().Match(lines[first].text) {
 		return t.bracketRows(lines)
 	}
 	if len(lines) == 1 && first == 0 {
@@ -112,7 +113,7 @@ func (t kernelText) plainRows(lines []textRow) ([]textRow, error) {
 	return lines, nil
 }
 
-var arrayEnd = regexp.MustCompile(`^\s*(,\s*dtype=[\w.'"]+)?\s*\)$`)
+var arrayEnd = lazy.Regexp(`^\s*(,\s*dtype=[\w.'"]+)?\s*\)$`)
 
 // bracketRows cuts lines at brackets and semicolons. Inside two brackets, a row may span lines.
 func (t kernelText) bracketRows(lines []textRow) ([]textRow, error) {
@@ -120,7 +121,7 @@ func (t kernelText) bracketRows(lines []textRow) ([]textRow, error) {
 	depth, open := 0, false
 	for _, line := range lines {
 		open = open && depth == 2
-		for rest := line.text; len(rest) > 0 && (depth > 0 || !arrayEnd.Match(rest)); {
+		for rest := line.text; len(rest) > 0 && (depth > 0 || !arrayEnd().Match(rest)); {
 			end := bytes.IndexAny(rest, "[]{};")
 			if end < 0 {
 				end = len(rest)
@@ -174,9 +175,9 @@ func ambiguity(rows []textRow) error {
 		return len(rows) > 0 && !slices.ContainsFunc(rows, func(row textRow) bool { return !pattern.Match(row.text) })
 	}
 	switch last := len(rows) - 1; {
-	case all(rows, commaFraction):
+	case all(rows, commaFraction()):
 		return fmt.Errorf("%.40q may be one number or two; write a decimal point, or a space after the comma", rows[0].text)
-	case all(rows[:last], listItem) && !all(rows[last:], listItem):
+	case all(rows[:last], listItem()) && !all(rows[last:], listItem()):
 		return fmt.Errorf("%.40q may start a row or a column; write a row on one line, and a column without commas", rows[0].text)
 	}
 	return nil

@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"math"
 	"math/big"
-	"regexp"
 	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/lazy"
 	"github.com/gpuimg/gpuimg/internal/trace"
 	"github.com/gpuimg/gpuimg/minplus"
 	"github.com/spf13/cobra"
@@ -80,11 +80,11 @@ func (f *formula) addFlags(flags *pflag.FlagSet) {
 }
 
 // amountSyntax leaves out the other bases that big.Rat reads, such as the octal of 010/2.
-var amountSyntax = regexp.MustCompile(`^\+?([\d.]+(?:[eE][-+]?\d{1,4})?)(?:/(\d+))?$`)
+var amountSyntax = lazy.Regexp(`^\+?([\d.]+(?:[eE][-+]?\d{1,4})?)(?:/(\d+))?$`)
 
 func parseAmount(text string) (*big.Rat, error) {
 	invalid := errors.New("give a number from 0 to 1e18, such as 1500, 0.1 or 1/3")
-	m := amountSyntax.FindStringSubmatch(text)
+	m := amountSyntax().FindStringSubmatch(text)
 	if m == nil {
 		return nil, invalid
 	}

@@ -9,12 +9,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/lazy"
 )
 
 // Lines reads UTF-8 text, or UTF-16 after a byte-order mark, without allocating
@@ -94,7 +94,7 @@ func (l *Lines) Err() error {
 }
 
 // Cells that only look like comments: a spreadsheet's failed formula, and the end of "25 %".
-var notComment = regexp.MustCompile(`^(#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)|%\s*([,;"\d-][^\pL]*)?$)`)
+var notComment = lazy.Regexp(`^(#(N/A|DIV/0!|VALUE!|REF!|NAME\?|NUM!|NULL!)|%\s*([,;"\d-][^\pL]*)?$)`)
 
 func uncomment(line []byte) []byte {
 	for i, c := range line {
@@ -103,7 +103,7 @@ func uncomment(line []byte) []byte {
 		}
 		before := bytes.TrimSpace(line[:i])
 		afterNumber := len(before) > 0 && classes[before[len(before)-1]]&digit != 0
-		if c == '%' && !afterNumber || !notComment.Match(line[i:]) {
+		if c == '%' && !afterNumber || !notComment().Match(line[i:]) {
 			return line[:i]
 		}
 	}

@@ -5,8 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 	"strconv"
+
+	"github.com/gpuimg/gpuimg/internal/lazy"
 )
 
 // Numbers parses the cells of one text, which must keep to one decimal mark.
@@ -42,7 +43,7 @@ func (n *Numbers) Parse(cell []byte, place int) (float64, error) {
 	return value, nil
 }
 
-var thousands = regexp.MustCompile(`^[-+]?[1-9]\d{0,2},\d{3}$`)
+var thousands = lazy.Regexp(`^[-+]?[1-9]\d{0,2},\d{3}$`)
 
 func (n *Numbers) decimal(cell []byte, place int) (float64, error) {
 	text := n.scratch[:0]
@@ -70,7 +71,7 @@ func (n *Numbers) decimal(cell []byte, place int) (float64, error) {
 }
 
 func (n *Numbers) noteComma(text []byte, place int) {
-	n.comma = n.comma || !thousands.Match(text)
+	n.comma = n.comma || !thousands().Match(text)
 	if !n.comma && n.doubt == "" {
 		n.doubt, n.doubtPlace = string(text), place
 	}

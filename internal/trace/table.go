@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/lazy"
 	"github.com/gpuimg/gpuimg/internal/numtext"
 )
 
@@ -40,10 +40,10 @@ func columnNames(heading string, columns int) []string {
 	return names
 }
 
-var timeName = regexp.MustCompile(`(?i)^(t|time|timestamp|date|datetime|slot|step|index|seconds?|)( ?[(\[].*|_[mun]?s)?$`)
+var timeName = lazy.Regexp(`(?i)^(t|time|timestamp|date|datetime|slot|step|index|seconds?|)( ?[(\[].*|_[mun]?s)?$`)
 
 func newTable(columns int, names []string, o Options) (table, error) {
-	t := table{columns: columns, time: slices.IndexFunc(names, timeName.MatchString), flag: o.columnFlag()}
+	t := table{columns: columns, time: slices.IndexFunc(names, timeName().MatchString), flag: o.columnFlag()}
 	switch {
 	case o.Column != "":
 		var err error
@@ -53,7 +53,7 @@ func newTable(columns int, names []string, o Options) (table, error) {
 		if t.time == t.value {
 			others := slices.Clone(names)
 			others[t.value] = "value"
-			t.time = slices.IndexFunc(others, timeName.MatchString)
+			t.time = slices.IndexFunc(others, timeName().MatchString)
 		}
 	case columns == 1:
 		t.time = -1
@@ -128,7 +128,7 @@ func (t *table) check(cells [][]byte, numbers *numtext.Numbers, line int) error 
 	return fmt.Errorf("%w: the time steps are uneven, 1 and then %.6g; give a row for every slot, or --ignore-time to make each row a slot", fault.ErrUnsupported, step)
 }
 
-var stamp = regexp.MustCompile(`^"?(?:(\d{4}-\d\d-\d\d)[T ])?(\d\d?:\d\d)(:\d\d(?:\.\d+)?)?(Z|[-+]\d\d:\d\d)?"?`)
+var stamp = lazy.Regexp(`^"?(?:(\d{4}-\d\d-\d\d)[T ])?(\d\d?:\d\d)(:\d\d(?:\.\d+)?)?(Z|[-+]\d\d:\d\d)?"?`)
 
 // stampAsSeconds rewrites a row that starts with a time of day, perhaps after an ISO date, to start with a number.
 func stampAsSeconds(row []byte) []byte {
@@ -136,7 +136,7 @@ func stampAsSeconds(row []byte) []byte {
 	if !slices.Contains(row[:min(len(row), longest)], ':') {
 		return row
 	}
-	m := stamp.FindSubmatch(row)
+	m := stamp().FindSubmatch(row)
 	if m == nil || m[1] == nil && m[3] == nil { // 12:00 alone may be hours or minutes
 		return row
 	}

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"regexp"
 	"slices"
 	"strconv"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/lazy"
 	"github.com/gpuimg/gpuimg/internal/numtext"
 	"github.com/gpuimg/gpuimg/minplus"
 )
@@ -37,8 +37,8 @@ type textReader struct {
 }
 
 var (
-	decimalOrPair = regexp.MustCompile(`^-?\d+,\d+$`)
-	endsInNumber  = regexp.MustCompile(`(^|\PL)\d+"?$`)
+	decimalOrPair = lazy.Regexp(`^-?\d+,\d+$`)
+	endsInNumber  = lazy.Regexp(`(^|\PL)\d+"?$`)
 )
 
 func readText(in io.Reader, o Options) (*Trace, error) {
@@ -58,9 +58,9 @@ func readText(in io.Reader, o Options) (*Trace, error) {
 	}
 	names, next := columnNames(r.heading, len(cells)), r.next()
 	switch {
-	case len(cells) == 2 && o.Column == "" && columnNames(r.heading, 1) != nil && decimalOrPair.Match(first):
+	case len(cells) == 2 && o.Column == "" && columnNames(r.heading, 1) != nil && decimalOrPair().Match(first):
 		err = at(firstLine, fmt.Errorf("under the one name %.40q, %q may be one number or two; give --decimal-comma, or name both columns", r.heading, first))
-	case len(cells) == 1 && slices.ContainsFunc(columnNames(r.heading, 2), timeName.MatchString):
+	case len(cells) == 1 && slices.ContainsFunc(columnNames(r.heading, 2), timeName().MatchString):
 		err = at(firstLine, fmt.Errorf("the row has one cell under the two names %.40q; give each row a time and a value", r.heading))
 	case next == nil && len(cells) > 1 && !r.headsTable(names):
 		err = cmp.Or(at(firstLine, r.checkLoneRow(first, names)), r.readRow(cells, firstLine))
@@ -70,7 +70,7 @@ func readText(in io.Reader, o Options) (*Trace, error) {
 	if err := cmp.Or(r.lines.Err(), err, at(r.numbers.Doubt()), at(r.points.doubt())); err != nil {
 		return nil, err
 	}
-	if len(cells) == 1 && endsInNumber.MatchString(r.heading) {
+	if len(cells) == 1 && endsInNumber().MatchString(r.heading) {
 		r.Cautions = append(r.Cautions, fmt.Sprintf("line %d, %.40q, is taken as a heading and not as a sample", r.headingLine, r.heading))
 	}
 	return &r.Trace, nil
@@ -102,8 +102,8 @@ func (r *textReader) next() []byte {
 // A row starts with a number, or with what stands where one is missing: skipping that would shift the trace by a slot.
 // A title may start with a number too, but then a space and a word follow.
 var (
-	startsRow   = regexp.MustCompile(`(?i)^[\s,;"']*([-+−–$€£(]*[.,]?\p{Nd}|[-+−–]?(nan|inf|infinity|∞|n/?a|null|none|-|\?)([,;"'\t]|$| +[-+\d])|#)`)
-	startsTitle = regexp.MustCompile(`^"?[\d-]+ +\pL+ +\pL|^,0$`)
+	startsRow   = lazy.Regexp(`(?i)^[\s,;"']*([-+−–$€£(]*[.,]?\p{Nd}|[-+−–]?(nan|inf|infinity|∞|n/?a|null|none|-|\?)([,;"'\t]|$| +[-+\d])|#)`)
+	startsTitle = lazy.Regexp(`^"?[\d-]+ +\pL+ +\pL|^,0$`)
 )
 
 func (r *textReader) skipHeadings() ([]byte, error) {
@@ -112,7 +112,7 @@ func (r *textReader) skipHeadings() ([]byte, error) {
 		if text == nil {
 			break
 		}
-		if start := text[:min(len(text), 100)]; startsRow.Match(start) && !startsTitle.Match(start) {
+		if start := text[:min(len(text), 100)]; startsRow().Match(start) && !startsTitle().Match(start) {
 			return bytes.Clone(text), nil
 		}
 		r.heading, r.headingLine = string(text), r.lines.Number
@@ -177,7 +177,7 @@ func (r *textReader) readTable(cells [][]byte, line int, text []byte, names []st
 	return at(line, err)
 }
 
-var infinite = regexp.MustCompile(`(?i)^[-+]?inf(inity)?$`)
+var infinite = lazy.Regexp(`(?i)^[-+]?inf(inity)?$`)
 
 func (r *textReader) add(cell []byte, line int) error {
 	if len(r.Real) == minplus.MaxLength {
@@ -192,7 +192,7 @@ func (r *textReader) add(cell []byte, line int) error {
 			return fmt.Errorf("%w: %s", minplus.ErrOverflow, overflows)
 		}
 		v = float64(n)
-	case cell[len(cell)-1] > '9' && infinite.Match(cell):
+	case cell[len(cell)-1] > '9' && infinite().Match(cell):
 		v, err = strconv.ParseFloat(string(cell), 64)
 		n = wholeInfinity(v)
 	default:
