@@ -3,6 +3,7 @@ package simd
 import (
 	"image"
 	"math"
+	"sync"
 
 	"github.com/gpuimg/gpuimg/internal/network"
 	"github.com/gpuimg/gpuimg/raster"
@@ -68,10 +69,26 @@ type Selector struct {
 	size           int
 }
 
+// medians holds a *Selector for each window, since building one takes longer than filtering
+// a thumbnail. Networks suit few windows, but those have too many other ranks to keep.
+var medians sync.Map
+
 // NewSelector returns the selector of the sample at index, counted from the least.
 func NewSelector(window image.Point, index int, sample raster.Sample) *Selector {
+	kept, ok := medians.Load(window)
+	if isMedian := index == window.X*window.Y/2; !isMedian || !ok {
+		if kept = buildSelector(window, index); isMedian {
+			medians.Store(window, kept)
+		}
+	}
+	p := *kept.(*Selector)
+	p.sample = sample
+	return &p
+}
+
+func buildSelector(window image.Point, index int) *Selector {
 	n := network.Column(window, index)
-	p := &Selector{sample: sample, inputs: n.Inputs}
+	p := &Selector{inputs: n.Inputs}
 	if r := window.X / 2; window == image.Pt(2*r+1, 2*r+1) && index == window.X*window.Y/2 && r <= len(selectionRoutines{}.median[0]) {
 		p.radius = r
 	}
