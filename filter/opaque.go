@@ -5,9 +5,13 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/raster"
 )
+
+// hoping is a device that can try a cheaper graph first: the CPU, or a job that may run there.
+type hoping interface {
+	CompileHopeful(g, opaque *kernels.Graph) (kernels.Program, error)
+}
 
 // compileOn compiles the program's graph. Premultiplied images are nearly always opaque, and their
 // colour is then straight already. So the CPU also gets f's graph for straight colour, if that is less work.
@@ -19,7 +23,7 @@ func (p *Program) compileOn(dev kernels.Device, f Filter, s settings) (kernels.P
 		}
 		return both.Pair(p.graph, onCPU), nil
 	}
-	host, isHost := dev.(*cpu.Device)
+	host, isHost := dev.(hoping)
 	if !isHost || !p.gainsIfOpaque() {
 		return dev.Compile(p.graph)
 	}

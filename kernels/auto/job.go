@@ -80,7 +80,16 @@ func (w Work) add(total, filtering demand, bands, writers float64) demand {
 
 // Compile prepares g. It never waits for CUDA.
 func (j *Job) Compile(g *kernels.Graph) (kernels.Program, error) {
-	onCPU, err := j.compileCPU(g)
+	return j.compile(g, func() (kernels.Program, error) { return j.cpu.Compile(g) })
+}
+
+// CompileHopeful is Compile, with [cpu.Device.CompileHopeful] on the CPU's side.
+func (j *Job) CompileHopeful(g, opaque *kernels.Graph) (kernels.Program, error) {
+	return j.compile(g, func() (kernels.Program, error) { return j.cpu.CompileHopeful(g, opaque) })
+}
+
+func (j *Job) compile(g *kernels.Graph, forCPU func() (kernels.Program, error)) (kernels.Program, error) {
+	onCPU, err := j.compileCPU(g, forCPU)
 	if err != nil {
 		return nil, err
 	}
@@ -89,19 +98,19 @@ func (j *Job) Compile(g *kernels.Graph) (kernels.Program, error) {
 }
 
 // compileCPU puts that off for a small image that goes to the GPU, since it can take longer than the run.
-func (j *Job) compileCPU(g *kernels.Graph) (kernels.Program, error) {
+func (j *Job) compileCPU(g *kernels.Graph, compile func() (kernels.Program, error)) (kernels.Program, error) {
 	const smallBytes = 16 << 20
 	if !j.onGPU.Load() || g == nil || len(g.Nodes) < 2 {
-		return j.cpu.Compile(g)
+		return compile()
 	}
 	bytes := int64(0)
 	for _, node := range g.Nodes {
 		bytes += node.Format.Bytes()
 	}
 	if bytes > smallBytes {
-		return j.cpu.Compile(g)
+		return compile()
 	}
-	return standby{sync.OnceValues(func() (kernels.Program, error) { return j.cpu.Compile(g) }), bytes}, nil
+	return standby{sync.OnceValues(compile), bytes}, nil
 }
 
 // standby is a program for the CPU that is compiled if it has to run. At most it holds the bytes of all its values.

@@ -3,6 +3,7 @@ package auto
 import (
 	"context"
 	"errors"
+	"reflect"
 	"testing"
 	"time"
 
@@ -105,4 +106,15 @@ func TestOnlyASlowPaceStartsCUDA(t *testing.T) {
 	}
 	p.device.spent, p.Program = 0, stuck{p.Program, func() {}}
 	wantRun(t, prog, src, "gpu")
+}
+
+func TestAJobHopesForOpaquePixelsAsTheCPUDoes(t *testing.T) {
+	f := raster.Format{Width: 300, Height: 200, Channels: 4, Sample: raster.Uint8, Alpha: raster.Premultiplied}
+	src := raster.New(f)
+	job := newJob(oneThread, new(fakeGPU).opener())
+	onJob, _ := compile(t, job, src, filter.Median{Radius: 1}).Streamed()
+	onCPU, _ := compile(t, job.cpu, src, filter.Median{Radius: 1}).Streamed()
+	if got := onJob.(*jobProgram).program.Program; reflect.TypeOf(got) != reflect.TypeOf(onCPU) {
+		t.Errorf("the job's CPU runs a %T, not a %T", got, onCPU)
+	}
 }
