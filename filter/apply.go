@@ -33,7 +33,7 @@ func ApplyOn(ctx context.Context, dev kernels.Device, img image.Image, f Filter,
 	if both, ok := dev.(pairing); ok {
 		return applyOnCPU(ctx, both.CPU(), both, img, f, s)
 	}
-	src, err := raster.From(img)
+	src, err := converted(img, s.budget)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,7 @@ func ApplyOn(ctx context.Context, dev kernels.Device, img image.Image, f Filter,
 
 // applyOnCPU converts the standard library's layouts a tile at a time. If both is not nil, it may take the call elsewhere.
 func applyOnCPU(ctx context.Context, dev *cpu.Device, both pairing, img image.Image, f Filter, s settings) (image.Image, error) {
-	src, err := unconverted(img)
+	src, err := unconverted(img, s.budget)
 	if err != nil {
 		return nil, err
 	}
@@ -66,22 +66,35 @@ func applyOnCPU(ctx context.Context, dev *cpu.Device, both pairing, img image.Im
 	if prog.bandRows >= prog.out.Height && !prog.retypes() {
 		return prog.apply(ctx, img, src, true)
 	}
-	if src, err = raster.From(img); err != nil {
-		return nil, err
+	if _, isWhole := src.(*raster.Image); !isWhole {
+		if src, err = converted(img, s.budget); err != nil {
+			return nil, err
+		}
 	}
 	return prog.apply(ctx, img, src, false)
 }
 
-func unconverted(img image.Image) (kernels.Buffer, error) {
+func unconverted(img image.Image, b budget) (kernels.Buffer, error) {
 	if u := raster.NewUnpacker(img); u != nil {
 		return u, nil
+	}
+	return converted(img, b)
+}
+
+func converted(img image.Image, b budget) (*raster.Image, error) {
+	if err := b.check(raster.CopiedBytes(img)); err != nil {
+		return nil, err
 	}
 	return raster.From(img)
 }
 
 // apply returns the result for src, which stands for img. packs says that the program can write to a [raster.Packer].
 func (p *Program) apply(ctx context.Context, img image.Image, src kernels.Buffer, packs bool) (image.Image, error) {
-	if err := p.budget.check(p.out.Bytes()); err != nil {
+	held := p.out.Bytes()
+	if _, isWhole := src.(*raster.Image); isWhole {
+		held += raster.CopiedBytes(img)
+	}
+	if err := p.budget.check(held); err != nil {
 		return nil, err
 	}
 	origin := img.Bounds().Min

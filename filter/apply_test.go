@@ -257,3 +257,27 @@ func TestGoroutinesSharePlansButNotFilters(t *testing.T) {
 	}
 	group.Wait()
 }
+
+func TestApplyCountsACopyOfTheSource(t *testing.T) {
+	type unknown struct{ image.Image }
+	r := image.Rect(0, 0, 1000, 1000)
+	for _, c := range []struct {
+		img   image.Image
+		limit int64
+		want  error
+	}{
+		{image.NewGray(r), 1.9e6, nil},
+		{unknown{image.NewGray(r)}, 1.9e6, fault.ErrMemoryLimit},
+		{unknown{image.NewGray(r)}, 2.9e6, nil},
+		{image.NewGray16(r), 2.9e6, nil},
+		{unknown{image.NewGray16(r)}, 5.9e6, fault.ErrMemoryLimit},
+		{unknown{image.NewGray16(r)}, 6.9e6, nil},
+		// Copying this one would take 16 GB.
+		{unknown{&image.RGBA64{Rect: image.Rect(0, 0, 1<<15, 1<<15)}}, 1e9, fault.ErrMemoryLimit},
+	} {
+		_, err := filter.ApplyOn(t.Context(), cpu.New(cpu.Options{Threads: 1}), c.img, filter.Invert{}, filter.MaxMemory(c.limit))
+		if !errors.Is(err, c.want) {
+			t.Errorf("%T within %d bytes: got %v, want %v", c.img, c.limit, err, c.want)
+		}
+	}
+}

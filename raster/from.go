@@ -48,6 +48,25 @@ func From(img image.Image) (m *Image, err error) {
 	return From(redraw(img))
 }
 
+// CopiedBytes returns the memory that [From] allocates for img. That is 0 if it shares img's, or refuses img at once.
+func CopiedBytes(img image.Image) int64 {
+	defer refuseMalformed(new(error))
+	switch img.(type) {
+	case *Image, *image.Gray, *image.Alpha, *image.NRGBA, *image.RGBA:
+		return 0
+	}
+	if u := unpackerOf(img); u != nil {
+		return u.format.Bytes()
+	}
+	size := formatOf(img.Bounds(), 1, Uint8, NoAlpha)
+	if size.Validate() != nil || size.Pixels() > maxRedrawn {
+		return 0
+	}
+	pixel := standardFor(img.ColorModel(), image.Rect(0, 0, 1, 1))
+	m, _ := From(pixel) // it is sound
+	return size.Pixels() * (m.Bytes() + CopiedBytes(pixel))
+}
+
 // maxRedrawn bounds an image of unknown type, which may compute its pixels and so claim any size.
 const maxRedrawn = 1 << 30
 
@@ -86,25 +105,27 @@ func eachBand(m *Image, do func(band *Image, at image.Point) error) error {
 // model. It avoids draw.Draw, which loses straight colour where alpha is low.
 func redraw(img image.Image) image.Image {
 	r := img.Bounds()
-	var dst draw.Image
-	switch img.ColorModel() {
-	case color.GrayModel:
-		dst = image.NewGray(r)
-	case color.Gray16Model:
-		dst = image.NewGray16(r)
-	case color.NRGBAModel:
-		dst = image.NewNRGBA(r)
-	case color.NRGBA64Model:
-		dst = image.NewNRGBA64(r)
-	case color.RGBAModel, color.YCbCrModel, color.CMYKModel, color.AlphaModel:
-		dst = image.NewRGBA(r)
-	default:
-		dst = image.NewRGBA64(r)
-	}
+	dst := standardFor(img.ColorModel(), r)
 	for y := r.Min.Y; y < r.Max.Y; y++ {
 		for x := r.Min.X; x < r.Max.X; x++ {
 			dst.Set(x, y, img.At(x, y))
 		}
 	}
 	return dst
+}
+
+func standardFor(model color.Model, r image.Rectangle) draw.Image {
+	switch model {
+	case color.GrayModel:
+		return image.NewGray(r)
+	case color.Gray16Model:
+		return image.NewGray16(r)
+	case color.NRGBAModel:
+		return image.NewNRGBA(r)
+	case color.NRGBA64Model:
+		return image.NewNRGBA64(r)
+	case color.RGBAModel, color.YCbCrModel, color.CMYKModel, color.AlphaModel:
+		return image.NewRGBA(r)
+	}
+	return image.NewRGBA64(r)
 }
