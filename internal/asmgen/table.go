@@ -23,9 +23,30 @@ func (v isa) raised(x, zero vector, words int) vector {
 	return half
 }
 
+// onto returns totals in memory, joined to a vector of their own type or of uint32.
+func (f fold) onto(v isa, totals operand.Mem, x vector, of number) []vector {
+	parts := []vector{x}
+	if of != f.out {
+		var low, high operand.Op = x.AsX(), asm.XMM()
+		if v.wide() {
+			low, high = x.AsY(), asm.YMM()
+			asm.VEXTRACTI64X4(operand.U8(1), x, high)
+		} else {
+			asm.VEXTRACTI128(operand.U8(1), x, high)
+		}
+		parts = []vector{v.apply(asm.VPMOVZXDQ, low), v.apply(asm.VPMOVZXDQ, high)}
+	}
+	return each(len(parts), func(k int) vector { return f.join(v)(v.load(totals.Offset(k*v.bytes)), parts[k]) })
+}
+
 // shortRows scans within each vector, and so has no ends that need other code. The second
 // vector of a row overlaps the first by as much as makes the last end with the row.
 func (f fold) shortRows(v isa, channels int) {
+	whole := f
+	if f.op == adding && !f.out.float && channels == 3 {
+		// No short row's sum needs more, and the shuffle that each vector waits for then serves twice the samples.
+		f.out = uint32s
+	}
 	words, lanes, join, zero := f.out.size/4, v.bytes/f.out.size, f.join(v), v.zero()
 	scanned := func(from operand.Mem) vector {
 		x := f.term(v, from)
@@ -47,12 +68,11 @@ func (f fold) shortRows(v isa, channels int) {
 	lastOfFirst := v.apply(asm.VPADDD, last, v.broadcast(low))
 	none := v.negative(lastOfFirst)
 	repeat("row", integer("rows"), func() {
-		first, i := scanned(at(src, 0)), clone(second)
-		carry := v.choose(none, zero, v.apply(asm.VPERMD, first, lastOfFirst))
-		first = join(v.load(at(above, 0)), first)
+		own, i := scanned(at(src, 0)), clone(second)
+		carry, first := v.choose(none, zero, v.apply(asm.VPERMD, own, lastOfFirst)), whole.onto(v, at(above, 0), own, f.out)
 		asm.JMP(operand.LabelRef("test"))
 		asm.Label("vector")
-		own := scanned(f.in.at(src, i))
+		own = scanned(f.in.at(src, i))
 		x := join(own, carry)
 		switch {
 		case channels == lanes:
@@ -63,13 +83,13 @@ func (f fold) shortRows(v isa, channels int) {
 		default:
 			asm.VPERMD(x, last, carry)
 		}
-		asm.VMOVUPS(join(v.load(f.out.at(above, i)), x), f.out.at(dst, i))
+		v.store(whole.onto(v, whole.out.at(above, i), x, f.out), whole.out.at(dst, i))
 		advance(i, lanes)
 		asm.Label("test")
 		asm.CMPQ(i, n)
 		asm.JLT(operand.LabelRef("vector"))
 		// This comes last because the row above may be the same memory.
-		asm.VMOVUPS(first, at(dst, 0))
+		v.store(first, at(dst, 0))
 		asm.MOVQ(dst, above)
 		asm.ADDQ(scalar("dstStride"), dst)
 		asm.ADDQ(scalar("srcStride"), src)

@@ -158,6 +158,7 @@ func TestFormulasWithShortcuts(t *testing.T) {
 	for _, f := range testkit.Formats(1601, 3) {
 		inverse := kernels.Number(f.Sample.White()).With(kernels.Minus, kernels.Sample(0))
 		ops := []kernels.Formula{{Colour: inverse, Channels: f.Channels}, {Colour: kernels.Sample(1), Channels: f.Channels}}
+		ops = append(ops, kernels.Formula{Colour: kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), Channels: f.Channels})
 		if f.Channels >= 3 {
 			part := func(c int, w float64) kernels.Expr {
 				return kernels.Channel(1, c).With(kernels.Times, kernels.Number(w))

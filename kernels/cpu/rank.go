@@ -31,11 +31,7 @@ func newRank(routines *simd.Set, op kernels.Rank, in raster.Format) primitive {
 	if op.Count() <= largestNetwork {
 		selector := simd.NewSelector(p.window(), op.Index, in.Sample)
 		if routines.SelectCost(selector)*in.Channels <= counted.cycles()*in.Colours() {
-			network, reach := &networkRank{p, selector}, image.Pt(op.RadiusX, op.RadiusY)
-			if suitsSheet(in, reach, op.Border) {
-				return &rankSheets{network, newSheet(in, reach, op.Border)}
-			}
-			return network
+			return onSheetsIfQuicker(&networkRank{p, selector})
 		}
 	}
 	return counted

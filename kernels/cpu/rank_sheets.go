@@ -1,6 +1,8 @@
 package cpu
 
 import (
+	"image"
+
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
 
@@ -9,6 +11,16 @@ import (
 type rankSheets struct {
 	*networkRank
 	sheet sheet
+}
+
+func onSheetsIfQuicker(p *networkRank) primitive {
+	// A larger network gains only if the margins fit where it would fill its last vectors with nothing.
+	const smallWindow, vectorsBytes = 49, 2 * cacheLine
+	reach, rowBytes := image.Pt(p.op.RadiusX, p.op.RadiusY), p.in.RowBytes()
+	if !suitsSheet(p.in, reach, p.op.Border) || p.op.Count() > smallWindow && rowBytes+2*reach.X*p.in.PixelBytes() > roundUp(rowBytes, vectorsBytes) {
+		return p
+	}
+	return &rankSheets{p, newSheet(p.in, reach, p.op.Border)}
 }
 
 func (p *rankSheets) scratchBytes(out rect) int64 {

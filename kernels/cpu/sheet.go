@@ -55,16 +55,17 @@ func (h *sheet) planeBytes(rows, planes int) int {
 // lay returns what the windows of some rows hold. The rows are dealt in turn into so many planes, which follow each other.
 func (h *sheet) lay(routines *simd.Set, s *scratch, src *view, rows span, planes int) []byte {
 	plane := h.planeBytes(rows.Len(), planes)
-	pix, rows := take[byte](s, planes*plane+simd.Slack), widen(rows, h.reach.Y)
+	pix, n, rows := take[byte](s, planes*plane+simd.Slack), h.image.RowBytes(), widen(rows, h.reach.Y)
 	for k := range planes {
 		to := simd.Rows{Pix: pix, First: k*plane + h.reach.X*src.pixel, Stride: h.stride}
-		for y := rows.Lo + k; y < rows.Hi; {
-			from, count := src.downFrom(0, h.edge.Index(y, h.image.Height)), 1
-			if from.Stride *= planes; y >= 0 {
-				count = max(ceilDiv(min(rows.Hi, h.image.Height)-y, planes), 1)
+		for y, count := rows.Lo+k, 0; y < rows.Hi; y, to.First = y+count*planes, to.First+count*h.stride {
+			from := src.downFrom(0, h.edge.Index(y, h.image.Height))
+			if count = 1; y < 0 || y >= h.image.Height {
+				copy(pix[to.First:][:n], from.Pix[from.First:])
+				continue
 			}
-			routines.CopyRows(to, from, h.image.RowBytes(), count)
-			y, to.First = y+count*planes, to.First+count*h.stride
+			from.Stride, count = planes*from.Stride, ceilDiv(min(rows.Hi, h.image.Height)-y, planes)
+			routines.CopyRows(to, from, n, count)
 		}
 	}
 	routines.Rearrange(pix, h.stride, planes*plane/h.stride, h.moves)

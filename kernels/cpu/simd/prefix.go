@@ -28,7 +28,7 @@ const (
 	TotalsSlack = 4 << 10
 	// shortestLagged is the samples of a row below which its ends cost more than vectors save.
 	shortestLagged = 64
-	// longestShort is the bytes of a row of totals up to which they cost more than shuffles do.
+	// longestShort is the bytes of a row of totals up to which they cost more than shuffles do. Its sum of 16-bit samples fits in 32 bits.
 	longestShort = 4 << 10
 )
 
@@ -69,7 +69,7 @@ func (s *Set) Prefix(l Line, total *Totals, dst, src Rows, rows int, store Store
 	n, in, out := l.Width*l.Channels, l.In.Size(), l.Out.Size()
 	need(rows > 0 && n > 0 && store != Nowhere && dst.holds(rows, n*out) && src.holds(rows, n*in))
 	need(total == nil || len(total.row()) == n*out && !l.Backwards)
-	if short := s.fit(n * out).scans.short[l.Combine][l.In][l.Out][l.Channels-1]; short != nil && total != nil && n*out <= longestShort {
+	if short := s.fit(4 * n).scans.short[l.Combine][l.In][l.Out][l.Channels-1]; short != nil && total != nil && n*out <= longestShort {
 		short(total.row(), dst.Pix, src.Pix, dst.First, src.First, dst.Stride, src.Stride, rows, n)
 		copy(total.row(), dst.row(rows-1))
 		return

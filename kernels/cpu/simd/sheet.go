@@ -13,13 +13,13 @@ type rollDownFunc func(dst []uint32, src []byte, n, rows, side int)
 type sheetRoutines struct {
 	copyRows  func(dst, src []byte, to, from, dstStride, srcStride, rows, n int)
 	rearrange func(pix []byte, to, from, stride, rows int, picks *Mask)
-	// rollDown is indexed by raster.Sample - 1.
+	// rollDown is indexed by raster.Sample - 1. A tier that lacks these two rolls row by row.
 	rollDown        [2]rollDownFunc
 	rollDownWeighed rollDownFunc
 }
 
 func portableSheets() sheetRoutines {
-	return sheetRoutines{copyRowsGo, rearrangeGo, [...]rollDownFunc{rollDownGo(rollsGo[uint32, uint8]()[0], 1), rollDownGo(rollsGo[uint32, uint16]()[0], 2)}, rollDownGo(rollWeighedGo, 1)}
+	return sheetRoutines{copyRows: copyRowsGo, rearrange: rearrangeGo}
 }
 
 // CopyRows copies n bytes of each of so many rows, which may be none.
@@ -99,28 +99,26 @@ func (s *Set) RollDown(dst []uint32, src []byte, n, side int, kind Sums) {
 	rows := len(dst) / n
 	need(rows > 0 && side > 0 && len(src) >= (rows+side-1)*n*kind.In.Size())
 	routines := &s.fit(4 * n).sheets
+	routine := routines.rollDown[kind.In-1]
 	if kind.Weighed {
-		routines.rollDownWeighed(dst, src, n, rows, side)
-	} else {
-		routines.rollDown[kind.In-1](dst, src, n, rows, side)
+		routine = routines.rollDownWeighed
 	}
-}
-
-// rollDownGo takes the routine that rolls samples of that size.
-func rollDownGo(roll rollFunc, size int) rollDownFunc {
-	return func(dst []uint32, src []byte, n, rows, side int) {
-		row := func(y int) []byte { return src[y*n*size:][:n*size] }
-		// The first window is filled as one that slides in over rows of zeros.
-		clear(dst[:n])
-		for y := range side {
-			for at, terms := 0, row(y); at < len(terms); at += len(noTerms) {
-				roll(raster.Cast[byte](dst[at/size:]), terms[at:min(at+len(noTerms), len(terms))], noTerms[:])
-			}
+	if routine != nil {
+		routine(dst, src, n, rows, side)
+		return
+	}
+	size := kind.In.Size()
+	row := func(y int) []byte { return src[y*n*size:][:n*size] }
+	// The first window slides in over rows of zeros.
+	clear(dst[:n])
+	for y := range side {
+		for at := 0; at < n*size; at += len(noTerms) {
+			s.Roll(raster.Cast[byte](dst[at/size:]), row(y)[at:min(at+len(noTerms), n*size)], noTerms[:], kind)
 		}
-		for y := 1; y < rows; y++ {
-			copy(dst[y*n:][:n], dst[(y-1)*n:])
-			roll(raster.Cast[byte](dst[y*n:]), row(y+side-1), row(y-1))
-		}
+	}
+	for y := 1; y < rows; y++ {
+		copy(dst[y*n:][:n], dst[(y-1)*n:])
+		s.Roll(raster.Cast[byte](dst[y*n:]), row(y+side-1), row(y-1), kind)
 	}
 }
 
