@@ -75,8 +75,9 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newConvert(routines, op, in)
 	case kernels.Formula:
 		p = newFormula(routines, op, inputs)
-	case primitive:
-		// A fold made it.
+	case *paint:
+		p = op
+	case *linear:
 		p = op
 	case kernels.Separable:
 		p = newRimmed(routines, op, in)
@@ -110,6 +111,8 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newRidges(routines, op, in)
 	case kernels.Fourier:
 		return fourierStages(routines, op, in, out), nil
+	case unfolding:
+		p = op
 	case kernels.SpMV:
 		return spmvStages(routines, op, in, out)
 	case kernels.Scan:
