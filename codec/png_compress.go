@@ -3,12 +3,12 @@ package codec
 import (
 	"bytes"
 	"math"
-	"slices"
 
 	"github.com/klauspost/compress/flate"
 
 	"github.com/gpuimg/gpuimg/codec/internal/huffman"
 	"github.com/gpuimg/gpuimg/codec/internal/scanline"
+	"github.com/gpuimg/gpuimg/internal/pages"
 )
 
 const (
@@ -122,7 +122,7 @@ func (s *strip) appendPatches(dst []byte, f scanline.Filter) []byte {
 
 // appendFiltered appends bytes x to x+width of so many rows from y, each after the filter's number.
 func (s *strip) appendFiltered(dst []byte, f scanline.Filter, y, rows, x, width int) []byte {
-	dst = slices.Grow(dst, rows*(1+width))
+	dst = pages.Grow(dst, rows*(1+width))
 	for end := y + rows; y < end; y++ {
 		dst = append(dst, byte(f))[:len(dst)+1+width]
 		f.Apply(dst[len(dst)-width:], s.row(y)[x:x+width], s.row(y - 1)[x:x+width], s.step)

@@ -38,7 +38,10 @@ func runs(m *raster.Image) iter.Seq[[]byte] {
 		rows, n = 1, rows*n
 	}
 	return func(yield func([]byte) bool) {
-		for y := 0; y < rows && yield(m.Pix[y*m.Stride:][:n]); y++ {
+		for y := range rows {
+			if !yield(m.Pix[y*m.Stride:][:n]) {
+				return
+			}
 		}
 	}
 }

@@ -1,6 +1,9 @@
 package codec
 
-import "github.com/gpuimg/gpuimg/raster"
+import (
+	"github.com/gpuimg/gpuimg/internal/pages"
+	"github.com/gpuimg/gpuimg/raster"
+)
 
 const (
 	// stripBytes is about how many bytes of rows are compressed as one. It is
@@ -103,13 +106,15 @@ func (w *stripper) WriteRows(src *raster.Image) error {
 func (w *stripper) startStrip() (err error) {
 	var s *strip
 	if n := len(w.sent); n == 0 || n <= cap(w.compressors) && len(w.sent[0].done) == 0 {
-		s = &strip{pix: make([]byte, (1+w.stripRows)*w.rowBytes), rowBytes: w.rowBytes, step: w.step, done: make(chan struct{}, 1)}
+		s = &strip{pix: pages.Grow(nil, (1+w.stripRows)*w.rowBytes), rowBytes: w.rowBytes, step: w.step, done: make(chan struct{}, 1)}
 	} else if s, err = w.writeOldest(); err != nil {
 		return err
 	}
 	s.pix = s.pix[:s.rowBytes]
 	if last := w.filling; last != nil {
 		copy(s.pix, last.row(last.rows()-1))
+	} else {
+		clear(s.pix)
 	}
 	w.filling = s
 	return nil

@@ -57,7 +57,7 @@ func allocate(first, second *relay) (free func()) {
 	bytes := split + int(second.bytes())
 	memory, _ := spare.Get().(*[]byte)
 	if memory == nil || len(*memory) < bytes {
-		memory = new(pages.Aligned(bytes))
+		memory = new(pages.Grow(nil, bytes)[:bytes])
 	}
 	first.storeIn(*memory)
 	second.storeIn((*memory)[split:])

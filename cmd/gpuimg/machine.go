@@ -77,7 +77,8 @@ func (m *machine) memory() int64 {
 
 // limitHeap has garbage collected before it takes the process past the memory limit, until the function that it returns is called.
 func (m *machine) limitHeap() (restore func()) {
-	const runtimeBytes = 8 << 20
+	// Half of this is for the ends of buffers in huge pages, which the runtime counts although nothing touches them.
+	const runtimeBytes = 16 << 20
 	before := debug.SetMemoryLimit(-1)
 	debug.SetMemoryLimit(min(before-runtimeBytes, m.memory()) + runtimeBytes)
 	return func() { debug.SetMemoryLimit(before) }

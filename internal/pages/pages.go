@@ -4,8 +4,6 @@ package pages
 import (
 	"strings"
 	"unsafe"
-
-	"github.com/gpuimg/gpuimg/internal/ceil"
 )
 
 // hugeBytes is the size of a huge page wherever ordinary ones have 4 KiB.
@@ -23,16 +21,6 @@ func Dirty(n int) []byte {
 	b.Grow(n)
 	b.WriteByte(0)
 	return inHugePages(unsafe.Slice(unsafe.StringData(b.String()), n))
-}
-
-// Aligned is [Dirty] for a buffer that a process makes once. From a quarter of a huge page up, all
-// of it can lie in huge pages, for up to one more of them in memory and two on the heap's books.
-func Aligned(n int) []byte {
-	if n < hugeBytes/4 {
-		return Dirty(n)
-	}
-	b := Dirty(ceil.To(n, hugeBytes) + hugeBytes)
-	return b[toHugePage(unsafe.Pointer(&b[0])):][:n]
 }
 
 func toHugePage(p unsafe.Pointer) int { return int(-uintptr(p) % hugeBytes) }

@@ -5,7 +5,8 @@ package huffman
 
 import (
 	"encoding/binary"
-	"slices"
+
+	"github.com/gpuimg/gpuimg/internal/pages"
 )
 
 const (
@@ -40,7 +41,7 @@ func (e *Encoder) Append(dst, p []byte) []byte {
 	lengths := sample(p).lengths()
 	e.prepare(&lengths)
 	const framingBytes = 256
-	dst = slices.Grow(dst, len(p)*maxBits/8+framingBytes)
+	dst = pages.Grow(dst, len(p)*maxBits/8+framingBytes)
 	out := dst[:cap(dst)]
 	w := e.putWords(putHeader(cursor{at: len(dst)}, out, &lengths), out, p)
 	for _, v := range p[len(p)&^(wordBytes-1):] {

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/gpuimg/gpuimg/codec/internal/scanline"
+	"github.com/gpuimg/gpuimg/internal/pages"
 )
 
 // tileBlocks is how many blocks pass through each stage at once, so that they stay in
@@ -32,7 +33,12 @@ var idle = sync.Pool{New: func() any { return new(Strip) }}
 func (f *Frame) NewStrip(top int) *Strip {
 	s := idle.Get().(*Strip)
 	s.frame, s.top, s.components = f, top, f.components
-	s.pix = slices.Grow(s.pix[:0], f.stripRows()*f.stride())
+	if n := f.stripRows() * f.stride(); cap(s.pix) < n {
+		// A photograph's code fits in a quarter of its pixels.
+		all := pages.Grow(nil, n+n/4*2)
+		s.pix, s.bits, s.code = all[:0:n], all[n:n:n+n/4], all[n+n/4:n+n/4]
+	}
+	s.pix = s.pix[:0]
 	for i := range s.of {
 		s.of[i] = &s.components[f.unit[i%len(f.unit)]]
 	}
