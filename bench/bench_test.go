@@ -227,7 +227,7 @@ func TestCPUPeersAgree(t *testing.T) {
 	if python == "" {
 		t.Skip("GPUIMG_PYTHON is not set")
 	}
-	rows := selectRows(cpuRows(), options{rows: regexp.MustCompile("sigma=[23],|^(convolve|edges|sharpen|lens|motion|gray)"), size: image.Pt(131, 97)})
+	rows := selectRows(cpuRows(), options{rows: regexp.MustCompile("sigma=[23],|^(convolve|edges|sharpen|lens|motion|gray)"), size: image.Pt(331, 297)})
 	sums := selectRows(cpuSumRows(), options{rows: regexp.MustCompile("^(table|column|box|distance|squared|threshold|guided)"), size: image.Pt(331, 297)})
 	large := selectRows(cpuFourierSuite().rows, options{rows: regexp.MustCompile("63x|fft|frequency|deblur"), size: image.Pt(331, 297)})
 	order := selectRows(cpuOrderSuite().rows, options{rows: regexp.MustCompile(""), size: image.Pt(131, 117)})

@@ -67,7 +67,7 @@ func python(name string, limit tolerance, function string, parameters ...float64
 					return nil, err
 				}
 				m, err := readImage(s.path("output.npy"))
-				if err == nil && m.Channels > in.Channels {
+				if err == nil && in.holder == "YCbCr" && m.Channels == 4 {
 					m.Alpha = raster.Premultiplied // RGB comes back as an image.RGBA.
 				}
 				if err == nil && m.Channels == in.Channels {

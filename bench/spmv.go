@@ -100,7 +100,7 @@ func (a arena) row(work string, in picture, build builder, goal float64) row {
 
 // paperRow adds the other ways to apply a fixed kernel.
 func (a arena) paperRow(work string, in picture, k sparse.Kernel, paper float64) row {
-	direct := func(picture) (filter.Filter, error) { return multiplying{repeatingEdge(k), sparse.Direct}, nil }
+	direct := func(picture) (filter.Filter, error) { return filter.Multiply{Operator: repeatingEdge(k), Algo: sparse.Direct}, nil }
 	return a.row(work, in, fixed(k), a.repeating).
 		against(a.run(unsharedName, floatSums(), withoutSharing(fixed(k)).as(sparse.ACSR))).
 		against(a.run("stencil", floatSums(), planner(direct))).
@@ -117,20 +117,10 @@ func peerAtMost(name string, ms float64) target {
 	}
 }
 
-// multiplying is the filter that applies an operator.
-type multiplying struct {
-	op   sparse.Operator
-	algo sparse.Algo
-}
-
-func (m multiplying) Plan(in filter.Stage) (filter.Stage, error) {
-	return in.Multiply(m.op, m.algo), nil
-}
-
 func (b builder) as(algo sparse.Algo) planner {
 	return func(in picture) (filter.Filter, error) {
 		op, err := b(in)
-		return multiplying{op, algo}, err
+		return filter.Multiply{Operator: op, Algo: algo}, err
 	}
 }
 
