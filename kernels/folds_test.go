@@ -129,6 +129,22 @@ func TestSumsOfSeparableStencils(t *testing.T) {
 	})
 }
 
+func TestNaNStaysInTheWindowsOfASumOfStencils(t *testing.T) {
+	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
+		f := raster.Format{Width: 40, Height: 30, Channels: 1, Sample: raster.Float32}
+		src := levels(testkit.Rand(145), f)
+		src.Store([]float64{math.NaN()}, 20, 15)
+		for _, reaches := range [][4]int{{5, 1, 1, 5}, {1, 5, 5, 1}, {2, 2, 5, 5}, {3, 1, 3, 4}, {1, 3, 4, 3}} {
+			g := graphOf(t, f)
+			term := func(x, y int) kernels.Value {
+				return add(t, g, kernels.Separable{X: bell(x), Y: bell(y), Ends: kernels.Ends{Out: raster.Float32}}, kernels.Source)
+			}
+			add(t, g, mapping(f, kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), f.Sample), term(reaches[0], reaches[1]), term(reaches[2], reaches[3]))
+			conformGraph(t, dev, src, g, testkit.Bound{Error: 1e-5 * 2 * 255})
+		}
+	})
+}
+
 func TestOneColourEverywhere(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(144)

@@ -54,7 +54,12 @@ func asSum(g *kernels.Graph, node kernels.Node) (sum separableSum, image kernels
 			sum.other.Y[k] = -w
 		}
 	}
-	return sum, first.Inputs[0], first.Inputs[0] == second.Inputs[0] && sum.Border == sum.other.Border
+	return sum, first.Inputs[0], first.Inputs[0] == second.Inputs[0] && sum.Border == sum.other.Border && sum.nests()
+}
+
+// nests reports whether one window holds the other. The shorter rows are padded with zeros, which would otherwise spread NaN beyond both.
+func (s separableSum) nests() bool {
+	return (len(s.X)-len(s.other.X))*(len(s.Y)-len(s.other.Y)) >= 0
 }
 
 func joinsSum(op kernels.Op) bool {
