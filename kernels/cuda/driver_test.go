@@ -39,3 +39,23 @@ func TestAFailedBindLeavesTheThreadsContext(t *testing.T) {
 		}
 	}
 }
+
+func TestTheFlagOfReplaysIsAskedForAgainAfterAFailure(t *testing.T) {
+	const outOfMemory, sound = 2, 0x600d
+	status := uintptr(outOfMemory)
+	l := &lane{device: &Device{modules: modules{loaded: map[string]module{"signal": {}}}}}
+	l.driver = &driver{describe: func(int32, **byte) int32 { return 1 }}
+	create := purego.NewCallback(func(result *uintptr) uintptr {
+		*result = sound
+		return status
+	})
+	l.functions[cuMemAllocHost], l.functions[cuModuleGetFunction] = create, create
+	l.functions[cuFuncSetAttribute] = purego.NewCallback(func() uintptr { return 0 })
+	if l.recall(occasion{program: 1}); !l.forgives(errFull) {
+		t.Fatalf("on a full card: error %v", l.err)
+	}
+	status = 0
+	if l.recall(occasion{program: 1}); l.replays.flag != sound || l.replays.signal != sound || l.err != nil {
+		t.Errorf("on the next run: flag %#x, kernel %#x, error %v", l.replays.flag, l.replays.signal, l.err)
+	}
+}

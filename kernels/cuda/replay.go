@@ -104,14 +104,14 @@ func (l *lane) signals(o occasion) bool {
 // recall returns what the lane knows of an occasion, for which it may forget another.
 func (l *lane) recall(o occasion) *replay {
 	all := &l.replays
+	if all.signal == 0 && l.signals(o) {
+		l.ensure(&all.flag, cuMemAllocHost, 4)
+		all.signal = l.kernel("signal_done")
+	}
 	for i := range all.known {
 		if all.known[i].occasion == o {
 			return &all.known[i]
 		}
-	}
-	if all.signal == 0 && l.signals(o) {
-		l.ensure(&all.flag, cuMemAllocHost, 4)
-		all.signal = l.kernel("signal_done")
 	}
 	r := &all.known[all.oldest]
 	l.discard(r.graph, cuGraphExecDestroy)
