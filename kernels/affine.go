@@ -86,7 +86,7 @@ func (a Affine) output(in raster.Format, _ ...raster.Format) (raster.Format, err
 }
 
 func (a Affine) work(in raster.Format) float64 {
-	// Gathered samples are not vectorised, and a pixel's position is found once for all its channels.
+	// A pixel's position is found once for all its channels, and each of those is gathered from four places.
 	in.Width, in.Height = a.Width, a.Height
 	switch pixels := float64(in.Pixels()); {
 	case !a.Copies():

@@ -58,16 +58,16 @@ func (d *Device) Seconds(compiled kernels.Program, rows int) (elapsed, busy floa
 		compiled = h.opaque
 	}
 	p := compiled.(*program)
-	height := p.graph.Format(p.graph.Output()).Height
-	rows = min(rows, height)
+	out := p.graph.Format(p.graph.Output())
+	rows = min(rows, out.Height)
 	parts := make([]rect, len(p.stages)+1)
-	trace(parts, p.stages, rect{upTo(1), span{Lo: (height - rows) / 2, Hi: (height + rows) / 2}})
+	trace(parts, p.stages, rect{upTo(out.Width), span{Lo: (out.Height - rows) / 2, Hi: (out.Height + rows) / 2}})
 	// The passes' own measure of work is good only for sharing out the total.
 	units := 0.0
 	for _, pass := range p.passes {
 		units += pass.rowCost * float64(pass.out().Height)
 	}
-	perUnit := d.threadSeconds(p.graph) / max(units, 1)
+	perUnit := d.threadSeconds(p) / max(units, 1)
 	for _, pass := range p.passes {
 		if made := parts[pass.last().index].y; made.Len() > 0 && p.inPlace(&pass) == nil {
 			bytes := pass.traffic(parts)
@@ -75,7 +75,7 @@ func (d *Device) Seconds(compiled kernels.Program, rows int) (elapsed, busy floa
 			elapsed, busy = elapsed+pass.grid(made, min(p.threads, runtime.GOMAXPROCS(0))).seconds(work, bytes), busy+work
 		}
 	}
-	bands := float64(height) / float64(rows)
+	bands := float64(out.Height) / float64(rows)
 	return bands * elapsed, bands * busy
 }
 
@@ -93,11 +93,16 @@ func (p *pass) traffic(parts []rect) float64 {
 	return bytes
 }
 
-// threadSeconds estimates the time of g on one thread.
-func (d *Device) threadSeconds(g *kernels.Graph) (seconds float64) {
-	for _, node := range g.Nodes[1:] {
-		if len(node.Inputs) > 0 {
-			in := g.Format(node.Inputs[0])
+// threadSeconds estimates the time of p on one thread, leaving out what only its traffic bounds.
+func (d *Device) threadSeconds(p *program) (seconds float64) {
+	interprets := slices.ContainsFunc(p.stages, func(s *stage) bool {
+		_, ok := s.primitive.(*formula)
+		return ok
+	})
+	for _, node := range p.graph.Nodes[1:] {
+		// A formula that has a routine of its own keeps up with memory.
+		if _, isFormula := node.Op.(kernels.Formula); len(node.Inputs) > 0 && (interprets || !isFormula) {
+			in := p.graph.Format(node.Inputs[0])
 			seconds += costCores * inChains(node.Op, in) * d.Cost(node.Op, in)
 		}
 	}
@@ -112,11 +117,27 @@ func (d *Device) threadSeconds(g *kernels.Graph) (seconds float64) {
 	return 2.5 * seconds // NEON, by the width of its vectors and not by measurement
 }
 
-// inChains corrects the costs that are fitted to a lone convolution, for the uses that filters make of the primitive.
+// inChains corrects the costs that are fitted to a lone convolution, or that all devices share, for the uses that filters make of the primitive.
 func inChains(op kernels.Op, in raster.Format) float64 {
-	switch op.(type) {
+	switch op := op.(type) {
+	case kernels.Affine:
+		if op.Copies() {
+			return 0.06
+		}
+		return 0.3
 	case kernels.Banded:
+		if len(op.Y.Rows) <= in.Height && !op.Weigh {
+			return 0.4
+		}
+		return 0.65
+	case kernels.Flat:
 		return 0.7
+	case kernels.Rank:
+		if max(op.RadiusX, op.RadiusY) <= 2 {
+			return 0.5
+		}
+	case kernels.Summary:
+		return 0.05
 	case kernels.Formula:
 		return 0.5 + 0.25*float64(in.Sample.Size())
 	case kernels.Tiled:

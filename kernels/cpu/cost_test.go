@@ -3,6 +3,7 @@ package cpu_test
 import (
 	"testing"
 
+	"github.com/gpuimg/gpuimg/internal/testkit"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
 	"github.com/gpuimg/gpuimg/raster"
@@ -24,5 +25,22 @@ func TestCostKnowsTheShapeOfTapsButNotTheThreads(t *testing.T) {
 			t.Errorf("%v cost %g on one thread and %g on many, after %g", taps, one, many, last)
 		}
 		last = one
+	}
+}
+
+func TestSecondsCountsTheBytesOfWholeRows(t *testing.T) {
+	dev := cpu.New(cpu.Options{Threads: 1})
+	busy := func(width int) float64 {
+		g, err := kernels.NewGraph(plane(width, 400, raster.Uint8))
+		testkit.OK(t, err)
+		_, err = g.Add(kernels.Formula{Colour: kernels.Number(255).With(kernels.Minus, kernels.Sample(0)), Channels: 1, Out: raster.Uint8}, kernels.Source)
+		testkit.OK(t, err)
+		p, err := dev.Compile(g)
+		testkit.OK(t, err)
+		_, seconds := dev.Seconds(p, 400)
+		return seconds
+	}
+	if narrow, wide := busy(1000), busy(4000); wide < 3*narrow || narrow <= 0 {
+		t.Errorf("inverting takes %g s, and %g s at four times the width", narrow, wide)
 	}
 }
