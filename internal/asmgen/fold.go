@@ -17,8 +17,10 @@ func folds() []routine {
 		{"foldRows", "folds.rows", "func(dst, src, weights []float32, last, n int)", foldRows},
 	}
 	for i, t := range []sample{u8, u16} {
-		const signature = "func(dst [][]byte, src []float32, at, n int, ahead [][]byte)"
-		all = append(all, routine{"unstack" + t.String(), fmt.Sprintf("folds.unstack[%d]", i), signature, func(v isa) { unstack(v, t) }})
+		const signature = "func(dst [][]byte, src []float32, at, n int, ahead [][]byte"
+		all = append(all,
+			routine{"unstack" + t.String(), fmt.Sprintf("folds.unstack[%d]", i), signature + ")", func(v isa) { unstack(v, t) }},
+			routine{"sharpenStacks" + t.String(), fmt.Sprintf("folds.sharpen[%d]", i), signature + ", originals [][]byte, amount, threshold float32)", func(v isa) { sharpenStacks(v, t) }})
 	}
 	return all
 }
@@ -180,18 +182,19 @@ func foldRows(v isa) {
 	})
 }
 
-// unstack has a row in each lane of a vector, so packing leaves pixels in order.
-func unstack(v isa, out sample) {
-	dst, lanes := base("dst"), v.bytes/16
-	isAlpha := v.negative(v.load(v.tabulate("fourthSign", v.floats(), func(i int) int { return i % 4 / 3 << 31 })))
+// overStacks has a row in each lane of a vector, so packing leaves pixels in order. For four
+// vectors of sums, finish returns int32 samples; place says where they lie in a lane's row of a table.
+func overStacks(v isa, out sample, finish func(x []vector, place func(table string, lane int) operand.Mem) []vector) {
+	lanes := v.bytes / 16
 	overRow(integer("n"), slideRows, []int{1}, func(b block) {
 		src, offset := b.pixels("src", stackBytes), address(b.at(integer("at"), 1, 0))
 		asm.IMUL3Q(operand.U8(4*out), offset, offset)
 		b.prefetchInTurn(offset, 4*int(out))
 		for row := 0; row < slideRows; row += lanes {
-			results := v.unweighFour(out, isAlpha, each(slideRows, func(k int) vector { return v.load(src.Offset(k*stackBytes + 16*row)) }))
+			place := func(table string, lane int) operand.Mem { return inRow(at(base(table), (row+lane)*sliceBytes), offset) }
+			results := v.packFour(out, finish(each(slideRows, func(k int) vector { return v.load(src.Offset(k*stackBytes + 16*row)) }), place))
 			for lane := range lanes {
-				to := inRow(at(dst, (row+lane)*sliceBytes), offset)
+				to := place("dst", lane)
 				for k, x := range results {
 					v.storeLane(x, lane, to.Offset(16*k))
 				}
@@ -200,17 +203,81 @@ func unstack(v isa, out sample) {
 	})
 }
 
-// unweighFour returns four means of RGBA pixels as samples, packed within each lane. They share one division.
-func (v isa) unweighFour(out sample, isAlpha reg.Register, x []vector) []vector {
-	opacities := v.apply(asm.VSHUFPS, operand.U8(0xee), v.apply(asm.VUNPCKHPS, x[3], x[2]), v.apply(asm.VUNPCKHPS, x[1], x[0]))
-	// No opacity gives NaN, which packing makes 0.
-	inverses := v.apply(asm.VDIVPS, opacities, v.splatFloat("one", 1))
-	whole := each(len(x), func(k int) vector {
-		return v.apply(asm.VCVTPS2DQ, v.choose(isAlpha, x[k], v.apply(asm.VMULPS, x[k], v.apply(asm.VPERMILPS, operand.U8(0x55*k), inverses))))
-	})
-	words := each(2, func(k int) vector { return v.apply(asm.VPACKUSDW, whole[2*k+1], whole[2*k]) })
+// packFour narrows four vectors of int32 within each lane.
+func (v isa) packFour(out sample, whole []vector) []vector {
 	if out == u16 {
-		return words
+		return each(2, func(k int) vector { return v.apply(asm.VPACKUSDW, whole[2*k+1], whole[2*k]) })
 	}
-	return []vector{v.apply(asm.VPACKUSWB, words[1], words[0])}
+	return []vector{v.apply(asm.VPACKUSWB, v.apply(asm.VPACKSSDW, whole[3], whole[2]), v.apply(asm.VPACKSSDW, whole[1], whole[0]))}
+}
+
+// alphasOf gathers the alphas of up to four vectors of RGBA pixels into one, so that they can share a division.
+func (v isa) alphasOf(pixels []vector) vector {
+	x := func(k int) vector { return pixels[min(k, len(pixels)-1)] }
+	return v.apply(asm.VSHUFPS, operand.U8(0xee), v.apply(asm.VUNPCKHPS, x(3), x(2)), v.apply(asm.VUNPCKHPS, x(1), x(0)))
+}
+
+// spread fills each 16-byte lane with its word k.
+func (v isa) spread(x vector, k int) vector { return v.apply(asm.VPERMILPS, operand.U8(0x55*k), x) }
+
+func (v isa) inverse(x vector) vector { return v.apply(asm.VDIVPS, x, v.splatFloat("one", 1)) }
+
+// alphaChooser returns a function that joins RGBA pixels from the alpha of one vector and the colours of another.
+func (v isa) alphaChooser() func(alpha, colours vector) vector {
+	if !v.wide() {
+		return func(alpha, colours vector) vector {
+			joined := v.vector()
+			asm.VBLENDPS(operand.U8(0x88), alpha, colours, joined)
+			return joined
+		}
+	}
+	isAlpha := v.negative(v.load(v.tabulate("fourthSign", v.floats(), func(i int) int { return i % 4 / 3 << 31 })))
+	return func(alpha, colours vector) vector { return v.choose(isAlpha, alpha, colours) }
+}
+
+func unstack(v isa, out sample) {
+	withAlpha := v.alphaChooser()
+	overStacks(v, out, func(x []vector, _ func(string, int) operand.Mem) []vector {
+		// No opacity gives NaN, which packing makes 0.
+		inverses := v.inverse(v.alphasOf(x))
+		return each(len(x), func(k int) vector {
+			return v.apply(asm.VCVTPS2DQ, withAlpha(x[k], v.apply(asm.VMULPS, x[k], v.spread(inverses, k))))
+		})
+	})
+}
+
+// sharpenStacks keeps alpha by giving it an amount of zero.
+func sharpenStacks(v isa, out sample) {
+	colours := v.tabulate("firstThree", v.floats(), func(i int) int { return i%4/3 - 1 })
+	amount, white := v.apply(asm.VANDPS, colours, v.broadcast(scalar("amount"))), v.white(out)
+	size, gates := int(out), 0
+	overStacks(v, out, func(x []vector, place func(string, int) operand.Mem) []vector {
+		inverses := v.inverse(v.alphasOf(x))
+		originals := each(size, func(k int) vector {
+			return v.loadLanes(func(lane int) operand.Mem { return place("originals", lane).Offset(16 * k) })
+		})
+		owns := each(len(x), func(k int) vector {
+			pixel := v.shuffle(fmt.Sprint("pixel", k, "Of", out), func(i int) int {
+				if i%4 >= size {
+					return noByte
+				}
+				return (4*k+i%16/4)*size%16 + i%4
+			})
+			own := v.apply(asm.VCVTDQ2PS, v.apply(asm.VPSHUFB, pixel, originals[k*size/4]))
+			asm.VFNMADD213PS(own, v.spread(inverses, k), x[k])
+			return own
+		})
+		gates++
+		gated := fmt.Sprint("gated", gates)
+		asm.CMPL(scalar("threshold"), operand.U8(0))
+		asm.JLE(operand.LabelRef(gated))
+		for _, detail := range x {
+			asm.VMOVUPS(v.gate(detail, v.broadcast(scalar("threshold"))), detail)
+		}
+		asm.Label(gated)
+		return each(len(x), func(k int) vector {
+			asm.VFMADD231PS(x[k], amount, owns[k])
+			return v.apply(asm.VCVTPS2DQ, v.apply(asm.VMINPS, owns[k], white))
+		})
+	})
 }

@@ -102,6 +102,7 @@ const (
 	equal       = 0
 	less        = 1
 	lessOrEqual = 2
+	unequal     = 12
 )
 
 // compare returns the mask of the lanes where a relates to b as the predicate says.

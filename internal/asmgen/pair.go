@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	asm "github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/operand"
@@ -13,7 +15,7 @@ func pairRoutines() []routine {
 	var all []routine
 	for i, t := range []sample{u8, u16, f32} {
 		add := func(kind, field string, s sum) {
-			all = append(all, routine{kind + "Pairs" + t.String(), fmt.Sprintf(field, i), signature, s.pairs})
+			all = append(all, routine{kind + "Pairs" + t.String(), fmt.Sprintf(field, i), signature, func(v isa) { s.pairs(v, strings.HasPrefix(field, "store")) }})
 		}
 		add("load", "loadPairs[%d][0]", sum{in: t, out: f32})
 		add("weigh", "loadPairs[%d][1]", sum{in: t, out: f32, weigh: true})
@@ -26,10 +28,17 @@ func pairRoutines() []routine {
 }
 
 // pairs makes many sums of one or two runs each, which need no loop over taps.
-func (s sum) pairs(v isa) {
+// It asks the cache for more of the image, which is the result if it stores, and else the source.
+func (s sum) pairs(v isa, stores bool) {
 	var a alpha
-	if s.weigh || s.unweigh {
+	if s.weigh {
 		a = newAlpha(v)
+	}
+	unrolls := []int{4, 1}
+	var withAlpha func(alpha, colours vector) vector
+	if s.unweigh {
+		// Two divisions under way hide some of their latency.
+		withAlpha, unrolls = v.alphaChooser(), []int{8, 2, 1}
 	}
 	dst, row := base("dst"), base("rows")
 	repeat("row", length("rows"), func() {
@@ -39,7 +48,13 @@ func (s sum) pairs(v isa) {
 		other := address(at(run, 0).Idx(times(isPair, sliceBytes), 1))
 		from := [...]reg.Register{runAt(run, 0, integer("at")), runAt(other, 0, integer("at"))}
 		weights := [...]vector{v.broadcast(at(weight, 0)), v.broadcast(at(weight, 0).Idx(isPair, 4))}
-		overRow(integer("n"), v.floats(), []int{4, 1}, func(b block) {
+		below := address(at(dst, 0).Idx(integer("stride"), 2))
+		overRow(integer("n"), v.floats(), unrolls, func(b block) {
+			if stores {
+				b.prefetch(b.at(below, int(s.out), 0), int(s.out))
+			} else {
+				b.prefetch(b.at(from[1], int(s.in), 0).Offset(lead), int(s.in))
+			}
 			term := func(tap, k int) operand.Op {
 				x := v.widen(s.in, b.at(from[tap], int(s.in), k))
 				if s.weigh {
@@ -55,7 +70,7 @@ func (s sum) pairs(v isa) {
 			}
 			asm.Label(b.label("summed"))
 			if s.unweigh {
-				totals = a.unweighTogether(totals)
+				totals = v.unweighTogether(totals, withAlpha)
 			}
 			v.narrow(s.out, totals, b.at(dst, int(s.out), 0))
 		})
@@ -64,13 +79,14 @@ func (s sum) pairs(v isa) {
 	})
 }
 
-// unweighTogether takes up to four vectors of pixels with four channels, and divides once for them all.
-func (a alpha) unweighTogether(pixels []vector) []vector {
-	x := func(k int) vector { return pixels[min(k, len(pixels)-1)] }
-	opacities := a.apply(asm.VUNPCKHPD, a.apply(asm.VUNPCKHPS, x(3), x(2)), a.apply(asm.VUNPCKHPS, x(1), x(0)))
-	zero := a.zero()
-	inverses := a.choose(a.compare(opacities, equal, zero), zero, a.apply(asm.VDIVPS, opacities, a.splatFloat("unit", 1)))
+// unweighTogether takes vectors of pixels with four channels, and divides once for every four.
+func (v isa) unweighTogether(pixels []vector, withAlpha func(alpha, colours vector) vector) []vector {
+	var inverses []vector
+	for four := range slices.Chunk(pixels, 4) {
+		opacities := v.alphasOf(four)
+		inverses = append(inverses, v.keep(v.compare(opacities, unequal, v.zero()), v.inverse(opacities)))
+	}
 	return each(len(pixels), func(k int) vector {
-		return a.choose(a.mask, x(k), a.apply(asm.VMULPS, x(k), a.apply(asm.VPERMILPS, operand.U8(0x55*k), inverses)))
+		return withAlpha(pixels[k], v.apply(asm.VMULPS, pixels[k], v.spread(inverses[k/4], k%4)))
 	})
 }

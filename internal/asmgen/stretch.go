@@ -23,11 +23,9 @@ func stretch(v isa) {
 	to, from, taps := fourLines("dstStride"), fourLines("srcStride"), integer("taps")
 	// eachLine gives use the weights of the next term, and what they multiply in each line.
 	eachLine := func(use func(line int, weights, samples vector)) {
-		places, weights, window := v.load(at(term, 0)), v.load(at(term, v.bytes)), field(term, 0)
-		asm.SARQ(operand.U8(placeBits), window)
-		asm.LEAQ(at(src, 0).Idx(window, 4), window)
+		weights, pick := v.load(at(term, v.bytes)), v.windows(term, src)
 		for line := range stretchLines {
-			use(line, weights, v.apply(asm.VPERMPS, from(window, line), places))
+			use(line, weights, pick(func(window reg.Register) operand.Mem { return from(window, line) }))
 		}
 		advance(term, 2*v.bytes)
 	}
@@ -46,6 +44,26 @@ func stretch(v isa) {
 	advance(dst, v.bytes)
 	asm.CMPQ(term, end)
 	asm.JB(operand.LabelRef("vector"))
+}
+
+// windows returns a function that picks the samples of a term from a line. AVX2 has a window
+// for each 16-byte lane, since a permute across lanes is slower on AMD's cores.
+func (v isa) windows(term, src reg.Register) func(inLine func(window reg.Register) operand.Mem) vector {
+	start := func(place int) reg.Register {
+		window := field(term, place)
+		asm.SARQ(operand.U8(placeBits), window)
+		return address(at(src, 0).Idx(window, 4))
+	}
+	places, starts := v.load(at(term, 0)), []reg.Register{start(0)}
+	if !v.wide() {
+		starts = append(starts, start(4))
+	}
+	return func(inLine func(reg.Register) operand.Mem) vector {
+		if v.wide() {
+			return v.apply(asm.VPERMPS, inLine(starts[0]), places)
+		}
+		return v.apply(asm.VPERMILPS, places, v.loadLanes(func(k int) operand.Mem { return inLine(starts[k]) }))
+	}
 }
 
 // fourLines returns a function that addresses lines which lie as many float32 apart as a parameter says.

@@ -302,18 +302,17 @@ func addedColumns(v isa, from operand.Mem) []vector {
 	return each(len(x), func(k int) vector { return v.apply(asm.VCVTDQ2PS, x[k]) })
 }
 
-// meanColours gathers the alphas of four vectors into one, so that they share a division.
 func meanColours(v isa, sumsAt func(isa, operand.Mem) []vector) {
 	dst, sums, share, floor := base("dst"), base("sums"), v.broadcast(scalar("share")), v.broadcast(scalar("floor"))
 	one := v.splatFloat("one", 1)
 	isAlpha, least := v.negative(v.load(v.tabulate("lastInFour", v.floats(), func(i int) int { return -(i % 4 / 3) }))), v.load(one)
 	overRow(length("dst"), v.bytes, []int{1}, func(b block) {
 		x := sumsAt(v, b.at(sums, 4, 0))
-		alphas := v.apply(asm.VUNPCKHPD, v.apply(asm.VUNPCKHPS, x[3], x[2]), v.apply(asm.VUNPCKHPS, x[1], x[0]))
+		alphas := v.alphasOf(x)
 		asm.VMINPS(alphas, least, least)
 		scales := v.apply(asm.VDIVPS, v.apply(asm.VMAXPS, floor, alphas), one)
 		v.storeIntegers(u8, each(4, func(k int) vector {
-			scale := v.choose(isAlpha, share, v.apply(asm.VPERMILPS, operand.U8(0x55*k), scales))
+			scale := v.choose(isAlpha, share, v.spread(scales, k))
 			return v.apply(asm.VCVTPS2DQ, v.apply(asm.VMULPS, scale, x[k]))
 		}), b.at(dst, 1, 0))
 	})

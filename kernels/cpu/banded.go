@@ -28,7 +28,7 @@ func newBanded(routines *simd.Set, op kernels.Banded, in raster.Format) *banded 
 		p.likes.cost *= 2
 	}
 	if p.grows() {
-		p.likes.samples = 4096
+		p.likes.samples = min(max(2*widestTile/p.y.longest, 4096), widestTile)
 		p.likes.rows, p.likes.fewestRows = min(64*len(op.Y.Rows)/op.Y.Cols, 256), 32
 	}
 	// Lower tiers have no vector routine for it.

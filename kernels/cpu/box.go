@@ -21,6 +21,8 @@ type box struct {
 	combs         []comb
 	// weights are 1 and a pixel's share of the window.
 	weights []float32
+	// direct is set for small windows. Beside exact weighed sums, it makes only the rows whose windows are opaque.
+	direct *separable
 }
 
 func newBox(routines *simd.Set, op kernels.Window, in raster.Format) primitive {
@@ -32,7 +34,10 @@ func newBox(routines *simd.Set, op kernels.Window, in raster.Format) primitive {
 	p.weights = []float32{1, float32(1 / float64(p.area))}
 	var byRows primitive = p
 	if op.RadiusX+op.RadiusY <= p.directReach() {
-		byRows = newSeparable(routines, kernels.Separable{X: equalTaps(op.RadiusX), Y: equalTaps(op.RadiusY), Border: op.Border, Ends: op.Ends}, in)
+		p.direct = newSeparable(routines, kernels.Separable{X: equalTaps(op.RadiusX), Y: equalTaps(op.RadiusY), Border: op.Border, Ends: op.Ends}, in)
+		if !p.weighsExactly || p.direct.fixedX == nil {
+			byRows = p.direct
+		}
 	} else {
 		p.blocking, p.combs = newBlocking(p.y.side()), combsFor(p.x.side())
 	}
@@ -69,6 +74,9 @@ func (p *box) scratchBytes(out rect) int64 {
 	if p.exact {
 		lines += exactLines
 	}
+	if p.direct != nil {
+		return p.tileBytes(out, 2*exactLines+1+len(p.direct.y))
+	}
 	if p.weighsExactly {
 		return p.tileBytes(out, 2*exactLines+1)
 	}
@@ -87,13 +95,17 @@ func (p *box) scratchBytes(out rect) int64 {
 
 func (p *box) run(s *scratch, dst view, src []view) error {
 	t := boxTile{frameTile: p.newTile(s, &dst, &src[0]), box: p, top: dst.y.Lo, row: s.table(1)}
+	exact := t.exactRow
+	if p.direct != nil {
+		t.smoothed, exact = p.direct.newTile(s, dst, &src[0]), t.fixedRow
+	}
 	for i := range dst.y.Len() {
 		compute := t.floatRow
 		if p.weighsExactly {
 			compute = t.weighedRow
 		}
 		if p.exact && (p.weigh.Channels == 0 || t.opacity.covers(&p.source, &t.line, t.rows, span{Lo: i, Hi: i + p.y.side()})) {
-			compute = t.exactRow
+			compute = exact
 		}
 		if err := compute(dst.row(dst.y.Lo+i, dst.x), i); err != nil {
 			return err
@@ -105,14 +117,15 @@ func (p *box) run(s *scratch, dst view, src []view) error {
 // boxTile is a tile of a [box] in the making. It prepares each kind of sum when a row first needs it.
 type boxTile struct {
 	frameTile
-	box     *box
-	top     int
-	row     [][]byte
-	opacity opacity
-	rolled  rolling[uint32]
-	weighed rolling[uint32]
-	down    blockSums
-	along   rowSums
+	box      *box
+	top      int
+	row      [][]byte
+	opacity  opacity
+	rolled   rolling[uint32]
+	weighed  rolling[uint32]
+	down     blockSums
+	along    rowSums
+	smoothed separableTile
 }
 
 // rollTo moves the plain or the weighed sums to row i.
@@ -132,6 +145,9 @@ func (t *boxTile) weighedRow(out []byte, i int) error {
 	if err := t.rollTo(&t.weighed, i); err != nil {
 		return err
 	}
+	if t.addsColumns(out) {
+		return nil
+	}
 	sums := t.glide(&t.weighed, out)
 	if !t.box.meanColours(out, sums) {
 		return nil
@@ -141,6 +157,15 @@ func (t *boxTile) weighedRow(out []byte, i int) error {
 	}
 	t.box.meanUnseen(t.scratch, out, sums, t.glide(&t.rolled, out))
 	return nil
+}
+
+// addsColumns makes a row of narrow windows without a running sum. It fails if any has nothing visible.
+func (t *boxTile) addsColumns(out []byte) bool {
+	if t.x.side() > addedColumns || t.x.repeats != nil {
+		return false
+	}
+	t.extend(raster.Cast[float32](t.weighed.columns), t.format.Channels)
+	return !t.MeanOfColumns(out, t.weighed.columns, t.x.side(), t.box.weights[1], t.box.unseenAlpha())
 }
 
 // unseenWeights add plain sums to weighed ones. They change no bit of one that is not zero.
@@ -177,6 +202,11 @@ func (t *boxTile) exactRow(out []byte, i int) error {
 		t.Shares(line[p.to:][:p.n], t.rolled.columns[p.to:], share[0])
 	}
 	t.along.store(&t.frameTile, out, simd.Alpha{})
+	return nil
+}
+
+func (t *boxTile) fixedRow(out []byte, i int) error {
+	t.smoothed.fixedRow(out, i)
 	return nil
 }
 

@@ -28,8 +28,8 @@ type boxSheets struct {
 
 func newBoxSheets(b *box, reach image.Point, others primitive) *boxSheets {
 	p := &boxSheets{primitive: others, box: b, sheet: newSheet(b.format, reach, b.border), side: reach.Mul(2).Add(image.Pt(1, 1))}
-	if direct, ok := others.(*separable); ok {
-		p.fixedX, p.fixedY = direct.fixedX, direct.fixedY
+	if b.direct != nil {
+		p.fixedX, p.fixedY = b.direct.fixedX, b.direct.fixedY
 	}
 	p.samples = p.sheet.stride / b.in.Size()
 	return p

@@ -36,10 +36,8 @@ func newSeparable(routines *simd.Set, op kernels.Separable, in raster.Format) *s
 	if op.Out == raster.Uint8 {
 		p.tryFixed()
 	}
-	if routines.Fuses() && op.Weigh && op.Unweigh && in.Channels == 4 && in.Sample.IsLevels() && in.Sample == op.Out && p.smooths() {
-		x, okX := simd.NewHalves(op.X)
-		y, okY := simd.NewHalves(op.Y)
-		p.halvesX, p.halvesY, p.byStacks = x, y, okX && okY
+	if in.Sample == op.Out {
+		p.tryStacks()
 	}
 	return p
 }
@@ -49,6 +47,9 @@ func newSharpening(routines *simd.Set, op sharpening, in raster.Format) *separab
 	// 16-bit lanes leave alpha alone only because it is flat.
 	if p.mask = &op.mask; op.mayNarrow && p.mask.FitsFixed(p.reach()) && (p.mask.alphaEvery == 0 || op.Weigh) {
 		p.tryFixed()
+	}
+	if op.mayNarrow && p.mask.alphaEvery != 0 {
+		p.tryStacks()
 	}
 	return p
 }
@@ -64,6 +65,14 @@ func (p *separable) tryFixed() {
 	p.fixedX, p.fixedY = simd.NewFixed(p.op.X), simd.NewFixed(p.op.Y)
 	if p.Fuses() && p.op.Y.Reach() >= foldedReach {
 		p.pairsY = p.fixedY.Pairs()
+	}
+}
+
+func (p *separable) tryStacks() {
+	if p.Fuses() && p.op.Weigh && p.op.Unweigh && p.format.Channels == 4 && p.in.IsLevels() && p.smooths() {
+		x, okX := simd.NewHalves(p.op.X)
+		y, okY := simd.NewHalves(p.op.Y)
+		p.halvesX, p.halvesY, p.byStacks = x, y, okX && okY
 	}
 }
 
@@ -117,12 +126,11 @@ func (p *separable) scratchBytes(out rect) int64 {
 	if p.fixedX != nil {
 		lines += len(p.y)/4 + simd.SlideRows/2
 	}
-	rows := out.y.Len() + 7*len(p.y) + simd.SlideRows*len(p.x)
+	rows := out.y.Len() + 7*len(p.y) + simd.SlideRows*(len(p.x)+1)
 	return floatBytes(lines, (out.x.Len()+len(p.x)+cacheLine)*p.format.Channels) + int64(rows)*sliceBytes
 }
 
-func (p *separable) run(s *scratch, dst view, inputs []view) error {
-	src := &inputs[0]
+func (p *separable) newTile(s *scratch, dst view, src *view) separableTile {
 	t := separableTile{separable: p, scratch: s, dst: dst, src: src}
 	columns := widen(dst.x, p.op.X.Reach())
 	if columns.Lo > 0 && p.fixedX == nil && !p.op.Weigh {
@@ -137,6 +145,11 @@ func (p *separable) run(s *scratch, dst view, inputs []view) error {
 		clear(zeros)
 	}
 	t.rows = p.sourceRows(s, ys, src, zeros)
+	return t
+}
+
+func (p *separable) run(s *scratch, dst view, inputs []view) error {
+	t := p.newTile(s, dst, &inputs[0])
 	for i := range dst.y.Len() {
 		out := dst.row(dst.y.Lo+i, dst.x)
 		switch {

@@ -20,6 +20,7 @@ func (t *separableTile) prepareStacks() {
 	t.stacked = newLine(t.scratch, t.line.columns, t.src.x.Lo, t.format.Width, simd.Stack, t.border)
 	t.stacks, t.sums = samplesFor[float32](t.scratch, &t.stacked, 0), take[float32](t.scratch, summedStacks*simd.Stack)
 	t.results, t.waste = t.scratch.table(simd.SlideRows), take[byte](t.scratch, t.dst.x.Len()*t.dst.pixel)
+	t.originals = t.scratch.table(simd.SlideRows)
 	t.prepareWeighed()
 }
 
@@ -33,10 +34,15 @@ func (t *separableTile) foldStacks(i int) {
 		if t.results[r], t.ahead[r] = t.waste, t.result(i+simd.SlideRows+r); i+r < t.dst.y.Len() {
 			t.results[r] = t.result(i + r)
 		}
+		t.originals[r] = t.src.row(min(t.dst.y.Lo+i+r, t.dst.y.Hi-1), t.dst.x)
 	}
 	for x := 0; x < t.dst.x.Len(); x += summedStacks {
 		sums := t.sums[:simd.Stack*min(summedStacks, t.dst.x.Len()-x)]
 		t.FoldRows(sums, t.stacks[t.firstTap(&t.stacked)+simd.Stack*x:], t.halvesX)
-		t.Unstack(t.results, sums, x, t.out, t.ahead)
+		if t.mask != nil {
+			t.SharpenStacks(t.results, sums, x, t.in, t.ahead, t.originals, t.mask.Unsharp)
+		} else {
+			t.Unstack(t.results, sums, x, t.out, t.ahead)
+		}
 	}
 }

@@ -40,6 +40,7 @@ type separableTile struct {
 	stacked      line
 	stacks, sums []float32
 	results      [][]byte
+	originals    [][]byte
 	waste        []byte
 }
 

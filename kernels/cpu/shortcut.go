@@ -124,7 +124,7 @@ func (p shortcut) run(_ *scratch, dst view, src []view) error {
 type sharpening struct {
 	kernels.Separable
 	mask mask
-	// mayNarrow allows 16-bit lanes. Without them the bytes are those of the two primitives apart.
+	// mayNarrow allows 16-bit lanes and stacks. Without them the bytes are those of the two primitives apart.
 	mayNarrow bool
 }
 

@@ -12,7 +12,10 @@ const Stack = 4 * SlideRows
 
 const sliceBytes = int(unsafe.Sizeof([]byte{}))
 
-type unstackFunc func(dst [][]byte, src []float32, at, n int, ahead [][]byte)
+type (
+	unstackFunc       func(dst [][]byte, src []float32, at, n int, ahead [][]byte)
+	sharpenStacksFunc func(dst [][]byte, src []float32, at, n int, ahead, originals [][]byte, amount, threshold float32)
+)
 
 // foldRoutines add mirrored terms before they multiply, for SlideRows results at once. The last
 // term of a sum, or its row's entry in a table, lies last bytes past the first.
@@ -20,12 +23,17 @@ type foldRoutines struct {
 	bytes   func(dst, rows [][]byte, weights []uint32, last, n int, start uint32, ahead [][]byte)
 	columns func(dst []float32, rows [][]byte, weights []float32, last, at, n int, ahead [][]byte, size int)
 	rows    func(dst, src, weights []float32, last, n int)
-	// unstack is indexed by raster.Sample - 1.
+	// These are indexed by raster.Sample - 1.
 	unstack [2]unstackFunc
+	sharpen [2]sharpenStacksFunc
 }
 
 func portableFolds() foldRoutines {
-	return foldRoutines{foldBytesGo, foldColumnsGo, foldRowsGo, [...]unstackFunc{unstackGo[uint8], unstackGo[uint16]}}
+	return foldRoutines{
+		foldBytesGo, foldColumnsGo, foldRowsGo,
+		[...]unstackFunc{unstackGo[uint8], unstackGo[uint16]},
+		[...]sharpenStacksFunc{sharpenStacksGo[uint8], sharpenStacksGo[uint16]},
+	}
 }
 
 // Fuses reports whether the folds and the shortcuts are vector code, and so quicker than the routines that they stand in for.
@@ -145,6 +153,25 @@ func unstackGo[T sample](dst [][]byte, src []float32, at, n int, _ [][]byte) {
 		divide(sums[:], 4, 0)
 		for r := range SlideRows {
 			round(raster.Cast[T](dst[r])[4*(at+x):], sums[4*r:][:4])
+		}
+	}
+}
+
+// SharpenStacks applies u to the colours of originals[r], with the blur that [Set.Unstack] would round into dst[r].
+// No alpha in src may be zero.
+func (s *Set) SharpenStacks(dst [][]byte, src []float32, at int, out raster.Sample, ahead, originals [][]byte, u Unsharp) {
+	n := len(src) / Stack
+	needAll(dst[:SlideRows], at, 4*(at+n)*out.Size())
+	needAll(originals[:SlideRows], at, 4*(at+n)*out.Size())
+	s.fitStacks(n).folds.sharpen[out-1](dst, src, at, n, ahead[:SlideRows], originals, u.Amount, u.Threshold)
+}
+
+func sharpenStacksGo[T sample](dst [][]byte, src []float32, at, n int, _, originals [][]byte, amount, threshold float32) {
+	for x := range n {
+		blur, pixel := [Stack]float32(src[x*Stack:]), 4*(at+x)*sizeOf[T]()
+		divide(blur[:], 4, 0)
+		for r := range SlideRows {
+			unsharpGo[T](dst[r][pixel:], originals[r][pixel:], 4, blur[4*r:], 4, amount, threshold)
 		}
 	}
 }

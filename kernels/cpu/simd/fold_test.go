@@ -43,17 +43,33 @@ func TestFoldRows(t *testing.T) {
 	})
 }
 
+// stacks returns weighed pixels whose alpha is a power of two, which has an exact inverse, or else least.
+func (a *trial) stacks(least float32) []float32 {
+	src := noise[float32](a, a.n*Stack)
+	for pixel := range slices.Chunk(src, 4) {
+		pixel[3] = max(float32(int(1)<<a.IntN(11)/2)/4, least)
+		for c := range 3 {
+			pixel[c] *= pixel[3] / 258
+		}
+	}
+	return src
+}
+
+func TestSharpenStacks(t *testing.T) {
+	for _, out := range []raster.Sample{raster.Uint8, raster.Uint16} {
+		twins(t, 0, func(s *Set, a *trial) []byte {
+			at, u := a.IntN(5), Unsharp{[]float32{0.25, 1, 0x1p30}[a.IntN(3)], float32(a.IntN(2) * 50)}
+			dst := a.runs(SlideRows, 4*(at+a.n), out)
+			s.SharpenStacks(dst, a.stacks(0x1p-40), at, out, make([][]byte, SlideRows), a.runs(SlideRows, 4*(at+a.n), out), u)
+			return slices.Concat(dst...)
+		})
+	}
+}
+
 func TestUnstack(t *testing.T) {
 	for _, out := range []raster.Sample{raster.Uint8, raster.Uint16} {
 		twins(t, 0, func(s *Set, a *trial) []byte {
-			at, src := a.IntN(5), noise[float32](a, a.n*Stack)
-			for pixel := range slices.Chunk(src, 4) {
-				// The inverse of a power of two is exact.
-				pixel[3] = float32(int(1)<<a.IntN(11)/2) / 4
-				for c := range 3 {
-					pixel[c] *= pixel[3] / 258
-				}
-			}
+			at, src := a.IntN(5), a.stacks(0)
 			dst := a.runs(SlideRows, 4*(at+a.n), out)
 			s.Unstack(dst, src, at, out, make([][]byte, SlideRows))
 			return slices.Concat(dst...)

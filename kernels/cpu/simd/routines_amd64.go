@@ -1436,7 +1436,13 @@ func foldRowsAVX2(dst []float32, src []float32, weights []float32, last int, n i
 func unstackUint8AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
 
 //go:noescape
+func sharpenStacksUint8AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byte, originals [][]byte, amount float32, threshold float32)
+
+//go:noescape
 func unstackUint16AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+
+//go:noescape
+func sharpenStacksUint16AVX2(dst [][]byte, src []float32, at int, n int, ahead [][]byte, originals [][]byte, amount float32, threshold float32)
 
 //go:noescape
 func sharpenRowAVX2(dst []byte, src []int16, weights []uint32, step int, ahead []byte, original []byte, amount uint32)
@@ -2981,7 +2987,13 @@ func foldRowsAVX512(dst []float32, src []float32, weights []float32, last int, n
 func unstackUint8AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
 
 //go:noescape
+func sharpenStacksUint8AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]byte, originals [][]byte, amount float32, threshold float32)
+
+//go:noescape
 func unstackUint16AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]byte)
+
+//go:noescape
+func sharpenStacksUint16AVX512(dst [][]byte, src []float32, at int, n int, ahead [][]byte, originals [][]byte, amount float32, threshold float32)
 
 //go:noescape
 func sharpenRowAVX512(dst []byte, src []int16, weights []uint32, step int, ahead []byte, original []byte, amount uint32)

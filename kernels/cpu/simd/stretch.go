@@ -12,12 +12,14 @@ const (
 	StretchLines = 4
 	// placeBits is the low bits of a place, which say where in its window a sample is. The rest are the window's start.
 	placeBits = 4
+	// narrowWindow is the samples in a window below AVX-512, where it is a whole vector.
+	narrowWindow = 4
 	// Past these bounds a product through transposed blocks is faster.
 	mostStretchTaps, mostStretchBytes = 8, 4 << 20
 )
 
 // Stretcher is a band matrix laid out for permutes within a line, in one tier. Each vector of the
-// result is a sum of terms, whose samples all lie in one vector's window of the source.
+// result is a sum of terms, which take each window's worth of lanes from one window of the source.
 type Stretcher struct {
 	// terms has, for each vector and tap, a vector of places and one of weights.
 	terms       []int32
@@ -44,14 +46,26 @@ func (s *Set) NewStretcher(m *kernels.BandMatrix, channels int) (_ Stretcher, ok
 	}
 	for term := 0; term < len(p.terms); term += 2 * p.lanes {
 		used := min(n-term/p.vectorWords()*p.lanes, p.lanes)
-		if !intoWindow(p.terms[term:][:used], p.lanes) {
-			return Stretcher{}, false
+		// The lanes past the end have no weight, and must not widen what is read.
+		places := p.terms[term:][:p.lanes]
+		Fill(places[used-1:], places[used-1])
+		for at := 0; at < p.lanes; at += p.window() {
+			if !intoWindow(places[at:][:p.window()]) {
+				return Stretcher{}, false
+			}
 		}
 	}
 	return p.Part(kernels.Span{Hi: n}), true
 }
 
 func (s *Set) stretchLanes() int { return max(s.vector/4, Square) }
+
+func (p *Stretcher) window() int {
+	if p.lanes > Square {
+		return p.lanes
+	}
+	return narrowWindow
+}
 
 func (p *Stretcher) vectorWords() int { return 2 * p.lanes * p.taps }
 
@@ -75,11 +89,11 @@ func (p *Stretcher) setPixel(sample, channels, first int, weights []float32) {
 	}
 }
 
-// intoWindow turns the samples at the start of a term into places, if one vector holds them.
-func intoWindow(samples []int32, lanes int) bool {
+// intoWindow turns samples into places, if a window of as many holds them.
+func intoWindow(samples []int32) bool {
 	start := slices.Min(samples)
 	for i, sample := range samples {
-		if int(sample-start) >= lanes {
+		if int(sample-start) >= len(samples) {
 			return false
 		}
 		samples[i] = start<<placeBits | (sample - start)
@@ -95,11 +109,11 @@ func (p Stretcher) Part(samples kernels.Span) Stretcher {
 	first, end := samples.Lo/p.lanes, (samples.Hi+p.lanes-1)/p.lanes
 	p.terms = p.terms[(first-p.Samples.Lo/p.lanes)*p.vectorWords():][:(end-first)*p.vectorWords()]
 	lo, hi := p.terms[0], p.terms[0]
-	for term := 0; term < len(p.terms); term += 2 * p.lanes {
-		lo, hi = min(lo, p.terms[term]), max(hi, p.terms[term])
+	for term, last := 0, p.lanes-p.window(); term < len(p.terms); term += 2 * p.lanes {
+		lo, hi = min(lo, p.terms[term], p.terms[term+last]), max(hi, p.terms[term], p.terms[term+last])
 	}
 	p.Samples = kernels.Span{Lo: first * p.lanes, Hi: end * p.lanes}
-	p.Reads = kernels.Span{Lo: int(lo >> placeBits), Hi: int(hi>>placeBits) + p.lanes}
+	p.Reads = kernels.Span{Lo: int(lo >> placeBits), Hi: int(hi>>placeBits) + p.window()}
 	return p
 }
 
@@ -118,12 +132,12 @@ func stretchGo(dst, src []float32, dstStride, srcStride int, terms []int32, taps
 	for term := range len(terms) / (2 * lanes) {
 		places, weights := terms[2*lanes*term:][:lanes], terms[2*lanes*term+lanes:]
 		for line := range StretchLines {
-			sums, window := dst[line*dstStride+term/taps*lanes:][:lanes], src[line*srcStride+int(places[0]>>placeBits)-first:]
+			sums := dst[line*dstStride+term/taps*lanes:][:lanes]
 			if term%taps == 0 {
 				clear(sums)
 			}
 			for i, place := range places {
-				sums[i] += math.Float32frombits(uint32(weights[i])) * window[place&(lanes-1)]
+				sums[i] += math.Float32frombits(uint32(weights[i])) * src[line*srcStride+int(place>>placeBits+place&(narrowWindow-1))-first]
 			}
 		}
 	}

@@ -484,7 +484,9 @@ func withAVX2(narrower *Set) *Set {
 	s.folds.columns = foldColumnsAVX2
 	s.folds.rows = foldRowsAVX2
 	s.folds.unstack[0] = unstackUint8AVX2
+	s.folds.sharpen[0] = sharpenStacksUint8AVX2
 	s.folds.unstack[1] = unstackUint16AVX2
+	s.folds.sharpen[1] = sharpenStacksUint16AVX2
 	s.shortcuts.sharpenRow = sharpenRowAVX2
 	s.shortcuts.binarize = binarizeAVX2
 	s.shortcuts.unsharp[0] = unsharpUint8AVX2
@@ -1005,7 +1007,9 @@ func withAVX512(narrower *Set) *Set {
 	s.folds.columns = foldColumnsAVX512
 	s.folds.rows = foldRowsAVX512
 	s.folds.unstack[0] = unstackUint8AVX512
+	s.folds.sharpen[0] = sharpenStacksUint8AVX512
 	s.folds.unstack[1] = unstackUint16AVX512
+	s.folds.sharpen[1] = sharpenStacksUint16AVX512
 	s.shortcuts.sharpenRow = sharpenRowAVX512
 	s.shortcuts.binarize = binarizeAVX512
 	s.shortcuts.unsharp[0] = unsharpUint8AVX512
