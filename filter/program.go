@@ -18,6 +18,8 @@ type Program struct {
 	regrid  regrid
 	// bandRows is the most rows of output that one call to the device can make within the budget.
 	bandRows int
+	// direct says that one call to the device makes all of a host image, with no conversion on the host.
+	direct bool
 }
 
 // Compile prepares f for images of the given format on dev.
@@ -46,6 +48,7 @@ func compileWith(dev kernels.Device, format raster.Format, f Filter, s settings)
 		_ = p.device.Close() // the budget is the cause to report
 		return nil, err
 	}
+	p.direct = p.bandRows >= p.out.Height && !p.retypes()
 	return p, nil
 }
 
@@ -69,14 +72,18 @@ func (p *Program) Close() error { return p.device.Close() }
 // allocates nothing, unless it converts the sample type on the host, runs in bands to
 // stay within its memory budget, or must first copy a host image that overlaps dst.
 func (p *Program) Run(ctx context.Context, dst, src kernels.Buffer) error {
+	hostDst, dstOnHost := dst.(*raster.Image)
+	hostSrc, srcOnHost := src.(*raster.Image)
+	if p.direct && hostDst != nil && hostSrc != nil && hostDst.Format == p.out && hostSrc.Format == p.in && !hostDst.Overlaps(hostSrc) {
+		// The device checks the rest.
+		return p.device.Run(ctx, kernels.Band{Buffer: dst}, kernels.Band{Buffer: src})
+	}
 	if err := kernels.CheckWhole("source", src, p.in); err != nil {
 		return err
 	}
 	if err := kernels.CheckWhole("destination", dst, p.out); err != nil {
 		return err
 	}
-	hostDst, dstOnHost := dst.(*raster.Image)
-	hostSrc, srcOnHost := src.(*raster.Image)
 	switch onHost := dstOnHost && srcOnHost; {
 	case onHost && hostDst.Overlaps(hostSrc):
 		if err := p.budget.check(p.in.Bytes()); err != nil {

@@ -164,6 +164,9 @@ func (g *Graph) Work() float64 {
 // multiple of [BandAlign], and src is a band of the input with every row that
 // dst depends on.
 func (g *Graph) Check(dst, src Band) error {
+	if dst.isAllOf(&g.Nodes[g.Output()].Format) && src.isAllOf(&g.Nodes[Source].Format) {
+		return nil
+	}
 	if err := checkBand("destination", dst, g.Format(g.Output())); err != nil {
 		return err
 	}
@@ -180,6 +183,12 @@ func (g *Graph) Check(dst, src Band) error {
 		return fmt.Errorf("%w: the source holds rows %v, but rows %v are needed", fault.ErrParameter, src.Span(), need)
 	}
 	return nil
+}
+
+// isAllOf reports whether b is a valid host image of that format, which is the commonest band and the quickest to check.
+func (b Band) isAllOf(whole *raster.Format) bool {
+	m, _ := b.Buffer.(*raster.Image)
+	return m != nil && b.Top == 0 && m.Format == *whole && m.Validate() == nil
 }
 
 func checkBand(role string, b Band, whole raster.Format) error {

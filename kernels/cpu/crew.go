@@ -28,12 +28,10 @@ func (v *values) resize(stages int) {
 	v.parts, v.views = slices.Grow(v.parts[:0], stages)[:stages], slices.Grow(v.views[:0], stages)[:stages]
 }
 
-// crew is the memory and the bookkeeping of one Run. Its goroutines last for one job.
+// crew is the memory and the bookkeeping of one Run.
 type crew struct {
 	job
 	values
-	next    atomic.Int64
-	helping sync.WaitGroup
 	workers []*worker
 	slots   []scratch
 	// unpacked holds a source that is converted all at once.
@@ -45,8 +43,10 @@ type worker struct {
 	values
 	inputs, joined [kernels.MaxInputs]view
 	err            error
-	// help is made once, because a go statement with arguments allocates.
-	help func()
+	helper
+	// next and end bound the tiles of the worker's share that nobody has taken.
+	next atomic.Int64
+	end  int64
 }
 
 // crews lets programs that run once, as most do, reuse each other's memory.
@@ -61,14 +61,14 @@ func hire(stages int) *crew {
 // dismiss drops all that points into the caller's memory, which the pool must not keep alive.
 func (c *crew) dismiss() {
 	c.job = job{}
-	clear(c.views)
-	for _, w := range c.workers {
-		clear(w.views)
-		clear(w.inputs[:])
-		clear(w.joined[:])
-		w.ctx, w.err = nil, nil
-	}
+	forget(c.views)
 	crews.Put(c)
+}
+
+func forget(views []view) {
+	for i := range views {
+		views[i].pix = nil
+	}
 }
 
 // emptied returns the memory for the result of a pass.
@@ -80,32 +80,33 @@ func (c *crew) emptied(slot int) *scratch {
 	return &c.slots[slot]
 }
 
-// run does j on the caller's goroutine and as many more as its grid asks for.
-func (c *crew) run(ctx context.Context, j job) error {
-	c.job = j
-	c.next.Store(0)
-	for len(c.workers) < j.threads {
-		c.workers = append(c.workers, c.newWorker())
+// run does the crew's job on the caller's goroutine and as many more as its grid asks for.
+func (c *crew) run(ctx context.Context) (err error) {
+	for len(c.workers) < c.threads {
+		c.workers = append(c.workers, c.newWorker(len(c.workers)))
 	}
-	workers := c.workers[:j.threads]
-	for _, w := range workers {
-		w.ctx = ctx
+	workers, start := c.workers[:c.threads], int64(0)
+	for i, w := range workers {
+		w.ctx, w.end = ctx, int64(c.tiles)*int64(i+1)/int64(c.threads)
+		w.next.Store(start)
 		w.resize(len(c.views))
-		copy(w.views, c.views)
+		start = w.end
 	}
-	c.helping.Add(j.threads - 1)
 	for _, w := range workers[1:] {
-		go w.help()
+		w.ask()
 	}
-	c.work(workers[0])
-	c.helping.Wait()
+	c.work(0)
+	for _, w := range workers[1:] {
+		w.finish()
+	}
 	level(workers)
 	for _, w := range workers {
-		if w.err != nil {
-			return w.err
+		if err == nil {
+			err = w.err
 		}
+		w.ctx, w.err = nil, nil
 	}
-	return nil
+	return err
 }
 
 // level gives each worker room for the largest tile that any had, since next
@@ -122,25 +123,37 @@ func level(workers []*worker) {
 	}
 }
 
-func (c *crew) newWorker() *worker {
+func (c *crew) newWorker(i int) *worker {
 	w := new(worker)
-	w.help = func() {
-		defer c.helping.Done()
-		c.work(w)
-	}
+	w.start = func() { w.serve(func() { c.work(i) }) }
 	return w
 }
 
-func (c *crew) work(w *worker) {
-	for w.err = w.ctx.Err(); w.err == nil; {
-		i := int(c.next.Add(1)) - 1
-		if i >= c.tiles {
-			return
+// work has worker i do its own share, which is the same part of the image in every pass, and then what is left of the others'.
+func (c *crew) work(i int) {
+	w, workers := c.workers[i], c.workers[:c.threads]
+	copy(w.views, c.views)
+	w.err = w.ctx.Err()
+	for _, owners := range [...][]*worker{workers[i:], workers[:i]} {
+		for _, owner := range owners {
+			c.drain(w, owner)
 		}
-		w.err = cmp.Or(w.do(&c.job, c.tile(i)), w.ctx.Err())
 	}
-	// A failure leaves no tiles for the others.
-	c.next.Store(int64(c.tiles))
+	forget(w.views)
+}
+
+// drain has w take tiles from a share until it has none. A failure leaves none for the others.
+func (c *crew) drain(w, owner *worker) {
+	for w.err == nil && owner.next.Load() < owner.end {
+		if i := owner.next.Add(1) - 1; i < owner.end {
+			if w.err = w.do(&c.job, c.tile(int(i))); w.err == nil {
+				w.err = w.ctx.Err()
+			}
+		}
+	}
+	if w.err != nil {
+		owner.next.Store(owner.end)
+	}
 }
 
 // do computes one tile of a job.
@@ -148,6 +161,9 @@ func (w *worker) do(j *job, tile rect) error {
 	if len(j.stages) == 0 {
 		part := j.result.crop(tile)
 		return cmp.Or(j.admit(part), j.deliver(part))
+	}
+	if len(j.stages) == 1 && j.ports == (ports{}) {
+		return w.runStage(j.stages[0], j.result.crop(tile))
 	}
 	defer w.release(w.mark())
 	trace(w.parts, j.stages, tile)
@@ -177,20 +193,24 @@ func (w *worker) compute(stages []*stage, dst view) error {
 		if w.views[s.index] = dst; i < len(stages)-1 {
 			w.views[s.index] = w.view(w.parts[s.index], s.out.PixelBytes())
 		}
-		for k, in := range s.inputs {
-			w.inputs[k] = w.views[in.index]
-		}
-		if err := w.runStage(s, w.views[s.index], w.inputs[:len(s.inputs)]); err != nil {
+		if err := w.runStage(s, w.views[s.index]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (w *worker) runStage(s *stage, dst view, src []view) error {
-	defer w.release(w.mark())
-	if group := s.rowsToJoin(&dst, src); group > 1 {
-		return w.runPointwise(s, dst, src, group)
+func (w *worker) runStage(s *stage, dst view) (err error) {
+	src, before := w.inputs[:len(s.inputs)], w.mark()
+	for k, in := range s.inputs {
+		src[k] = w.views[in.index]
 	}
-	return s.run(&w.scratch, dst, src)
+	if group := s.rowsToJoin(&dst, src); group > 1 {
+		err = w.runPointwise(s, &dst, src, group)
+	} else {
+		err = s.run(&w.scratch, dst, src)
+	}
+	forget(src)
+	w.release(before)
+	return err
 }

@@ -34,6 +34,8 @@ type pass struct {
 	rowCost float64
 	// anchored counts the rows of tiles from the top of the image, not of the band.
 	anchored bool
+	// whole is the grid of a Run that makes all of the program's result.
+	whole grid
 }
 
 // plan cuts stages, which follow a source, into passes. A stage joins the pass

@@ -10,7 +10,7 @@ func (s *stage) rowsToJoin(dst *view, src []view) int {
 		return 1
 	}
 	for k := range src {
-		if s.inputs[k].out.Pixels() > 1 && !src[k].isContiguous(dst.x) {
+		if !s.inputs[k].single && !src[k].isContiguous(dst.x) {
 			return 1
 		}
 	}
@@ -20,26 +20,29 @@ func (s *stage) rowsToJoin(dst *view, src []view) int {
 	return formulaSamples / (dst.x.Len() * s.out.Channels)
 }
 
-func (w *worker) runPointwise(s *stage, dst view, src []view, group int) error {
+func (w *worker) runPointwise(s *stage, dst *view, src []view, group int) error {
 	rest := dst.y.Lo + dst.y.Len()/group*group
-	if err := w.runJoined(s, dst, src, span{Lo: dst.y.Lo, Hi: rest}, group); err != nil {
+	if err := w.runJoined(s, dst, src, span{Lo: dst.y.Lo, Hi: rest}, group); err != nil || rest == dst.y.Hi {
 		return err
 	}
 	return w.runJoined(s, dst, src, span{Lo: rest, Hi: dst.y.Hi}, dst.y.Hi-rest)
 }
 
 // runJoined computes some rows, each group of them as one.
-func (w *worker) runJoined(s *stage, dst view, src []view, rows span, group int) error {
+func (w *worker) runJoined(s *stage, dst *view, src []view, rows span, group int) error {
 	if rows.Len() == 0 {
 		return nil
 	}
-	defer w.release(w.mark())
+	joined, before := w.joined[:len(src)], w.mark()
 	for k := range src {
-		if w.joined[k] = src[k]; s.inputs[k].out.Pixels() > 1 {
-			w.joined[k] = src[k].joined(rows, group)
+		if joined[k] = src[k]; !s.inputs[k].single {
+			joined[k] = src[k].joined(rows, group)
 		}
 	}
-	return s.run(&w.scratch, dst.joined(rows, group), w.joined[:len(src)])
+	err := s.run(&w.scratch, dst.joined(rows, group), joined)
+	forget(joined)
+	w.release(before)
+	return err
 }
 
 // isContiguous reports whether those columns of each row end where the next row's start.

@@ -31,10 +31,11 @@ type ports struct {
 	packer *raster.Packer
 }
 
-// open returns the memory of a band, which is none if a port stands for it.
-func (o *ports) open(b kernels.Band, isSource bool) (view, error) {
+// open sets v to the memory of a band, which is none if a port stands for it.
+func (o *ports) open(v *view, b kernels.Band, isSource bool) error {
 	if m, ok := b.Buffer.(*raster.Image); ok {
-		return viewOf(m, b.Top), nil
+		v.show(m, b.Top)
+		return nil
 	}
 	var ok bool
 	if isSource {
@@ -43,10 +44,11 @@ func (o *ports) open(b kernels.Band, isSource bool) (view, error) {
 		o.packer, ok = b.Buffer.(*raster.Packer)
 	}
 	if !ok || b.Top != 0 {
-		return view{}, fmt.Errorf("%w: the CPU takes only images in host memory; download the buffer first", fault.ErrParameter)
+		return fmt.Errorf("%w: the CPU takes only images in host memory; download the buffer first", fault.ErrParameter)
 	}
 	f := b.Buffer.Layout()
-	return view{rect: whole(f), pixel: f.PixelBytes()}, nil
+	*v = view{rect: whole(f), pixel: f.PixelBytes()}
+	return nil
 }
 
 func (o *ports) atSource() bool { return o.unpacker != nil || o.opaque }
@@ -138,5 +140,6 @@ func (p *program) runPorts(ctx context.Context, c *crew, o ports, v view) error 
 	g := grid{area: v.rect, columns: v.x.Len(), rows: ceilDiv(4*tileSamples, rowBytes), across: 1}
 	g.tiles = ceilDiv(v.y.Len(), g.rows)
 	g.threads = min(p.threads, g.tiles, max(rowBytes*v.y.Len()/(threadCost/portCost), 1))
-	return c.run(ctx, job{grid: g, ports: o, result: v})
+	c.job = job{grid: g, ports: o, result: v}
+	return c.run(ctx)
 }

@@ -17,6 +17,8 @@ type program struct {
 	threads int
 	// held is the bytes of the stages' matrices.
 	held int64
+	// whole is what all of the result depends on, in each stage.
+	whole []rect
 }
 
 // Compile prepares a graph of at least one primitive. It allocates no pixels. Besides images, the
@@ -38,7 +40,13 @@ func (d *Device) compile(g *kernels.Graph, mayNarrow bool) (*program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &program{graph: g, stages: stages[1:], passes: plan(stages[0], stages[1:]), threads: d.threads, held: matrixBytes(stages)}, nil
+	p := &program{graph: g, stages: stages[1:], passes: plan(stages[0], stages[1:]), threads: d.threads, held: matrixBytes(stages), whole: make([]rect, len(stages))}
+	trace(p.whole, p.stages, whole(g.Format(g.Output())))
+	for i := range p.passes {
+		pass := &p.passes[i]
+		pass.whole = pass.grid(p.whole[pass.last().index].y, p.threads)
+	}
+	return p, nil
 }
 
 func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
@@ -49,23 +57,26 @@ func (p *program) Run(ctx context.Context, dst, src kernels.Band) error {
 }
 
 func (p *program) runChecked(ctx context.Context, o ports, dst, src kernels.Band) error {
-	to, err := o.open(dst, false)
-	if err != nil {
-		return err
-	}
-	from, err := o.open(src, true)
-	if err != nil {
-		return err
-	}
 	c := hire(len(p.stages) + 1)
-	defer c.dismiss()
-	return p.run(ctx, c, o, to, from)
+	err := p.run(ctx, c, o, dst, src)
+	c.dismiss()
+	return err
 }
 
-func (p *program) run(ctx context.Context, c *crew, o ports, dst, src view) error {
+func (p *program) run(ctx context.Context, c *crew, o ports, dst, src kernels.Band) error {
+	result := &c.views[len(p.stages)]
+	if err := o.open(result, dst, false); err != nil {
+		return err
+	}
+	if err := o.open(&c.views[0], src, true); err != nil {
+		return err
+	}
 	byTile := o.atSource() && p.admitsByTile(c.parts, o.unpacker != nil)
-	trace(c.parts, p.stages, dst.rect)
-	c.views[0], c.views[len(p.stages)] = src, dst
+	if result.y == p.whole[len(p.stages)].y {
+		copy(c.parts, p.whole)
+	} else {
+		trace(c.parts, p.stages, result.rect)
+	}
 	if o.atSource() && !byTile {
 		if err := p.admitWhole(ctx, c, o); err != nil {
 			return err
@@ -87,9 +98,9 @@ func (p *program) run(ctx context.Context, c *crew, o ports, dst, src view) erro
 }
 
 func (p *program) runPass(ctx context.Context, c *crew, pass *pass, o ports) error {
-	v, out := pass.last().index, pass.out()
+	v, out := pass.last().index, &pass.last().out
 	if m := p.inPlace(pass); m != nil {
-		c.views[v] = viewOf(m, 0)
+		c.views[v].show(m, 0)
 		return nil
 	}
 	var after ports
@@ -99,7 +110,11 @@ func (p *program) runPass(ctx context.Context, c *crew, pass *pass, o ports) err
 	if v < len(p.stages) || after.packer != nil {
 		c.views[v] = c.emptied(pass.slot).view(rect{upTo(out.Width), c.parts[v].y}, out.PixelBytes())
 	}
-	if err := c.run(ctx, job{pass.stages, pass.grid(c.parts[v].y, p.threads), o, c.views[v]}); err != nil || after.packer == nil {
+	c.stages, c.ports, c.result = pass.stages, o, c.views[v]
+	if c.grid = pass.whole; c.parts[v].y != pass.whole.area.y {
+		c.grid = pass.grid(c.parts[v].y, p.threads)
+	}
+	if err := c.run(ctx); err != nil || after.packer == nil {
 		return err
 	}
 	return p.runPorts(ctx, c, after, c.views[v])

@@ -80,6 +80,9 @@ func (s *scalars) read(v kernels.Value, channel int) scalar {
 	if op, ok := node.Op.(kernels.Formula); ok {
 		return s.channel(op, node.Inputs, channel)
 	}
+	if op, ok := node.Op.(kernels.Given); ok {
+		return constant(raster.Samples[float32](op.Image, 0)[channel])
+	}
 	if !slices.Contains(s.inputs, v) {
 		s.inputs = append(s.inputs, v)
 	}
@@ -102,6 +105,8 @@ type paint struct {
 	kernels.Formula
 	*simd.Set
 	channels []scalar
+	// fixed is the pattern, if the channels read no input.
+	fixed []byte
 }
 
 // asPaint returns the node that stands for a formula's, if there is one.
@@ -112,23 +117,38 @@ func asPaint(routines *simd.Set, nodes []kernels.Node, node kernels.Node, op ker
 			return node, false
 		}
 	}
-	return kernels.Node{Op: p, Inputs: s.inputs, Format: node.Format}, len(s.inputs) > 0
+	if len(s.inputs) == 0 {
+		p.fixed = p.pattern(new(scratch), nil)
+	}
+	return kernels.Node{Op: p, Inputs: s.inputs, Format: node.Format}, true
 }
 
 func (*paint) reads(out rect) rect { return out }
 
-func (*paint) shape() shape { return shape{samples: widestTile, rows: 64, fewestRows: 1, cost: 1} }
+func (p *paint) shape() shape {
+	return shape{samples: widestTile, rows: 64, fewestRows: 1, cost: 3 * p.Out.Size()}
+}
 
 func (*paint) scratchBytes(rect) int64 { return 2*cacheLine + sliceBytes }
 
-func (p *paint) run(s *scratch, dst view, src []view) error {
+// pattern returns patternBytes of the result.
+func (p *paint) pattern(s *scratch, src []view) []byte {
 	pixel, table, pattern := take[float32](s, p.Channels), s.table(1), take[byte](s, patternBytes)
 	for c, value := range p.channels {
 		pixel[c] = value(src)
 	}
 	table[0] = raster.Cast[byte](pixel)
-	p.Store(pattern[:dst.pixel], table, identity, p.Out, simd.Alpha{})
-	tileWith(pattern, pattern[:dst.pixel])
+	first := pattern[:p.Channels*p.Out.Size()]
+	p.Store(first, table, identity, p.Out, simd.Alpha{})
+	tileWith(pattern, first)
+	return pattern
+}
+
+func (p *paint) run(s *scratch, dst view, src []view) error {
+	pattern := p.fixed
+	if pattern == nil {
+		pattern = p.pattern(s, src)
+	}
 	for y := dst.y.Lo; y < dst.y.Hi; y++ {
 		p.fill(dst.row(y, dst.x), pattern)
 	}

@@ -59,14 +59,18 @@ type stage struct {
 	// rereads makes the node's inputs come before the stage before this one, and
 	// readWhole makes all of the result wanted, whichever part a user reads.
 	rereads, readWhole bool
-	pointwise          bool
+	// single says that the result is one pixel.
+	pointwise, single bool
 }
 
 // lower returns the stages that compute a node. The first reads the node's
 // inputs, and each of the others the stage before it.
 func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster.Format) ([]stage, error) {
-	if op, ok := op.(kernels.Given); ok {
+	switch op := op.(type) {
+	case kernels.Given:
 		return []stage{{primitive: given{op.Image}, out: out}}, nil
+	case *paint:
+		return []stage{{primitive: op, out: out}}, nil
 	}
 	in := inputs[0]
 	var p primitive
@@ -75,8 +79,6 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 		p = newConvert(routines, op, in)
 	case kernels.Formula:
 		p = newFormula(routines, op, inputs)
-	case *paint:
-		p = op
 	case *linear:
 		p = op
 	case kernels.Separable:
@@ -154,7 +156,7 @@ func lower(routines *simd.Set, op kernels.Op, inputs []raster.Format, out raster
 // stagesOf returns the source, and then the stages of every node that the output depends on.
 func stagesOf(routines *simd.Set, g *kernels.Graph) ([]*stage, error) {
 	results := make([]*stage, len(g.Nodes))
-	results[kernels.Source] = &stage{out: g.Format(kernels.Source)}
+	results[kernels.Source] = &stage{out: g.Format(kernels.Source), single: g.Format(kernels.Source).Pixels() == 1}
 	stages := append(make([]*stage, 0, len(g.Nodes)), results[kernels.Source])
 	needed := g.Trace(nil, upTo(1))
 	for v := kernels.Source + 1; v <= g.Output(); v++ {
@@ -172,7 +174,7 @@ func stagesOf(routines *simd.Set, g *kernels.Graph) ([]*stage, error) {
 		own := inputs
 		for i := range chain {
 			s := &chain[i]
-			s.pointwise = isPointwise(g.Nodes[v].Op)
+			s.pointwise, s.single = isPointwise(g.Nodes[v].Op), s.out.Pixels() == 1
 			if s.rereads {
 				inputs = slices.Concat(own, inputs)
 			}
@@ -198,7 +200,7 @@ func trace(parts []rect, stages []*stage, out rect) {
 	for _, s := range slices.Backward(stages) {
 		read := s.reads(parts[s.index])
 		for _, in := range s.inputs {
-			if in.out.Pixels() == 1 || in.readWhole {
+			if in.single || in.readWhole {
 				parts[in.index] = whole(in.out)
 			} else {
 				parts[in.index] = parts[in.index].union(read.within(in.out))

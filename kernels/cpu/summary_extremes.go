@@ -77,8 +77,8 @@ func (p *extremes) reads(out rect) rect {
 	return rect{upTo(p.format.Width), scaled(out.y, p.rows, p.format.Height)}
 }
 
-func (*extremes) shape() shape {
-	return shape{samples: serial.samples, rows: mostStrips, fewestRows: 1, cost: 1, alone: true}
+func (p *extremes) shape() shape {
+	return shape{samples: serial.samples, rows: mostStrips, fewestRows: 1, cost: p.format.Sample.Size(), alone: true}
 }
 
 func (*extremes) scratchBytes(rect) int64 { return cacheLine }

@@ -30,8 +30,15 @@ type view struct {
 	stride, pixel int
 }
 
-func viewOf(m *raster.Image, top int) view {
-	return view{rect{upTo(m.Width), span{Lo: top, Hi: top + m.Height}}, m.Pix, m.Stride, m.PixelBytes()}
+func viewOf(m *raster.Image, top int) (v view) {
+	v.show(m, top)
+	return v
+}
+
+// show makes v the view of m, whose first row is top. It sets each field in place, since copying a struct that was just written stalls.
+func (v *view) show(m *raster.Image, top int) {
+	v.x, v.y = upTo(m.Width), span{Lo: top, Hi: top + m.Height}
+	v.pix, v.stride, v.pixel = m.Pix, m.Stride, m.Channels*m.Sample.Size()
 }
 
 // row returns the given columns of image row y.
