@@ -37,7 +37,7 @@ type Options struct {
 }
 
 // Device is a [kernels.Device] whose buffers are [*raster.Image] values. It holds
-// no memory and no goroutines, so it is cheap to make and needs no closing.
+// no memory, and the goroutines of a Run end just after it, so it is cheap to make and needs no closing.
 type Device struct {
 	threads  int
 	routines *simd.Set

@@ -78,7 +78,7 @@ func (p *extremes) reads(out rect) rect {
 }
 
 func (p *extremes) shape() shape {
-	return shape{samples: serial.samples, rows: mostStrips, fewestRows: 1, cost: p.format.Sample.Size(), alone: true}
+	return shape{samples: serial.samples, rows: mostStrips, fewestRows: 1, cost: 3 * p.format.Sample.Size(), alone: true}
 }
 
 func (*extremes) scratchBytes(rect) int64 { return cacheLine }
