@@ -22,7 +22,9 @@ type suite struct {
 	open func(options) (kernels.Device, error)
 	// An entrant runs for about turn in each round, until it has used up patience.
 	turn, patience time.Duration
-	rows           []row
+	// rest comes before each round, since OpenCV's threads spin for some milliseconds after its turn.
+	rest time.Duration
+	rows []row
 	// samplesRows compares only about 100 rows of each output.
 	samplesRows bool
 }
@@ -142,6 +144,7 @@ func (e entrant) warm(ctx context.Context, s *session, in picture) (*runner, sco
 func (s suite) takeTurns(ctx context.Context, runners []*runner) ([]time.Duration, error) {
 	turns, spent := make([][]time.Duration, len(runners)), make([]time.Duration, len(runners))
 	for range rounds {
+		time.Sleep(s.rest)
 		for i, r := range runners {
 			if spent[i] >= s.patience {
 				continue

@@ -100,7 +100,9 @@ func (a arena) row(work string, in picture, build builder, goal float64) row {
 
 // paperRow adds the other ways to apply a fixed kernel.
 func (a arena) paperRow(work string, in picture, k sparse.Kernel, paper float64) row {
-	direct := func(picture) (filter.Filter, error) { return filter.Multiply{Operator: repeatingEdge(k), Algo: sparse.Direct}, nil }
+	direct := func(picture) (filter.Filter, error) {
+		return filter.Multiply{Operator: repeatingEdge(k), Algo: sparse.Direct}, nil
+	}
 	return a.row(work, in, fixed(k), a.repeating).
 		against(a.run(unsharedName, floatSums(), withoutSharing(fixed(k)).as(sparse.ACSR))).
 		against(a.run("stencil", floatSums(), planner(direct))).

@@ -40,9 +40,12 @@ func crossing(s suite, pictures []picture, cell func(t task, in picture) row) su
 	return s
 }
 
+func hostSurvey() suite {
+	return suite{open: openCPU, turn: 10 * time.Millisecond, patience: 100 * time.Millisecond, rest: 5 * time.Millisecond}
+}
+
 func cpuSurvey() suite {
-	s := suite{open: openCPU, turn: 10 * time.Millisecond, patience: 100 * time.Millisecond}
-	return crossing(s, surveyPictures(), func(t task, in picture) row {
+	return crossing(hostSurvey(), surveyPictures(), func(t task, in picture) row {
 		return hostJob(t.name(), t.job(""), in, t.peers(in, onHostPeers))
 	})
 }
@@ -64,8 +67,7 @@ func decodedPictures() []picture {
 
 // goSurvey times [filter.Apply], which allocates its result.
 func goSurvey() suite {
-	s := suite{open: openCPU, turn: 10 * time.Millisecond, patience: 100 * time.Millisecond}
-	return crossing(s, decodedPictures(), func(t task, in picture) row {
+	return crossing(hostSurvey(), decodedPictures(), func(t task, in picture) row {
 		plan, ok := t.job("").(planner)
 		if !ok {
 			return row{}
@@ -94,12 +96,11 @@ func applied(plan planner) entrant {
 // commandSurvey times whole processes. Only OpenCV, whose start is not timed, does every task;
 // on a thumbnail the start is all that there is to time, so there the peer is libvips' command alone.
 func commandSurvey() suite {
-	s := suite{open: openCPU, turn: 10 * time.Millisecond, patience: 100 * time.Millisecond}
 	pictures := surveyPictures()
 	for i, extension := range []string{".png", ".jpg", ".png", ".png", ".npy"} {
 		pictures[i] = pictures[i].heldIn(extension)
 	}
-	return crossing(s, pictures, func(t task, in picture) row {
+	return crossing(hostSurvey(), pictures, func(t task, in picture) row {
 		if t.chain == "" {
 			return row{}
 		}
