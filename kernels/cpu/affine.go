@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -50,8 +51,8 @@ func (p *affineGather) scratchBytes(rect) int64 {
 
 func (p *affineGather) run(s *scratch, dst view, inputs []view) error {
 	lines, table := take[float32](s, affineRows*affineColumns*p.from.Channels), s.table(affineRows)
-	for i := range ceilDiv(dst.x.Len(), affineColumns) {
-		for j := range ceilDiv(dst.y.Len(), affineRows) {
+	for i := range ceil.Div(dst.x.Len(), affineColumns) {
+		for j := range ceil.Div(dst.y.Len(), affineRows) {
 			p.block(dst.crop(rect{part(dst.x, i, affineColumns), part(dst.y, j, affineRows)}), &inputs[0], lines, table)
 		}
 	}
@@ -69,7 +70,7 @@ func (p *affineGather) block(dst view, src *view, lines []float32, table [][]byt
 	from := raster.Image{Format: p.from.WithHeight(ys.Len()), Pix: src.crop(rect{src.x, ys}).pix, Stride: src.stride}
 	x, y := p.op.X, p.op.Y
 	x.Start, y.Start = x.At(dst.x.Lo, dst.y.Lo), y.At(dst.x.Lo, dst.y.Lo)-int64(ys.Lo)*kernels.OnePixel
-	columns := roundUp(dst.x.Len(), simd.Lanes)
+	columns := ceil.To(dst.x.Len(), simd.Lanes)
 	samples := columns * p.from.Channels
 	p.Bilinear(lines[:samples*dst.y.Len()], columns, &from, x, y, p.weigh)
 	for i := range dst.y.Len() {

@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
@@ -48,7 +49,7 @@ func (p *affineCopy) run(_ *scratch, dst view, inputs []view) error {
 	if y.PerColumn != 0 {
 		columns = min(columns, turnColumns)
 	}
-	for i := range ceilDiv(dst.x.Len(), columns) {
+	for i := range ceil.Div(dst.x.Len(), columns) {
 		// The last block steps back, so that it is never too narrow for vectors.
 		xs := part(dst.x, i, columns)
 		xs.Lo = max(min(xs.Lo, xs.Hi-turnColumns/2), dst.x.Lo)

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -105,7 +106,7 @@ func (p *banded) together() int {
 func (p *banded) kept(columns, rows int) int {
 	const batchSamples = 4096
 	if p.grows() {
-		return roundUp(min(max(p.y.longest-1+p.together(), batchSamples/(columns*p.channels)), rows), p.together())
+		return ceil.To(min(max(p.y.longest-1+p.together(), batchSamples/(columns*p.channels)), rows), p.together())
 	}
 	return p.together()
 }
@@ -187,7 +188,7 @@ func (t *bandTile) makeRoom(s *scratch) {
 		t.in, t.out = newBlock(s, t.together(), in, t.part.Reads), newBlock(s, kept, out, t.part.Samples)
 		return
 	}
-	padded := func(x span) span { return span{Lo: x.Lo, Hi: x.Lo + roundUp(x.Len(), simd.Square)} }
+	padded := func(x span) span { return span{Lo: x.Lo, Hi: x.Lo + ceil.To(x.Len(), simd.Square)} }
 	t.in, t.out = newBlock(s, t.together(), in, padded(in)), newBlock(s, kept, out, padded(out))
 	t.inTransposed, t.outTransposed = take[float32](s, simd.Lanes*t.in.held.Len()), take[float32](s, simd.Lanes*t.out.held.Len())
 }
@@ -200,7 +201,7 @@ func (t *bandTile) down(ys span, lines [][]byte) simd.Band {
 func (t *bandTile) downThenAcross(s *scratch, dst *view) {
 	lines := s.table(t.together())
 	t.out.list(lines, 0)
-	for b := range ceilDiv(dst.y.Len(), len(lines)) {
+	for b := range ceil.Div(dst.y.Len(), len(lines)) {
 		ys := part(dst.y, b, len(lines))
 		t.across(0, t.down(ys, t.rows))
 		t.storeAll(dst, ys.Lo, simd.Each(lines[:ys.Len()]))
@@ -258,7 +259,7 @@ func (t *bandTile) across(slot int, sums simd.Band) {
 	}
 	t.Transpose(t.inTransposed, t.in.rows, simd.Lanes, t.in.stride, simd.Lanes, t.in.held.Len())
 	t.Product(t.outTransposed, t.inTransposed, t.x.Rows[t.columns.Lo:t.columns.Hi], t.x.Weights, t.from.x.Lo, t.channels)
-	t.Transpose(dst, t.outTransposed, t.out.stride, simd.Lanes, t.out.held.Len(), roundUp(lines, simd.Square))
+	t.Transpose(dst, t.outTransposed, t.out.stride, simd.Lanes, t.out.held.Len(), ceil.To(lines, simd.Square))
 }
 
 // storeAll makes the rows of dst from top on, one of each sum.

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -47,7 +48,7 @@ func (r *rowSums) samples(t *frameTile, k int) int {
 	c := r.combs[k]
 	n := (t.columns.Len() + c.gap - 1) * t.format.Channels
 	if k == len(r.combs)-1 && c.teeth > directTeeth {
-		return roundUp(n, c.teeth*c.gap*t.format.Channels)
+		return ceil.To(n, c.teeth*c.gap*t.format.Channels)
 	}
 	return n
 }

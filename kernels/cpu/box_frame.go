@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -57,7 +58,7 @@ func (f *frame) shaped(samples, cost int) shape {
 	strips := max(f.format.Height/max(8*f.y.side(), 128), 1)
 	return shape{
 		samples: max(samples, 4*f.x.side()*f.format.Channels),
-		rows:    roundUp(ceilDiv(f.format.Height, strips), 16), fewestRows: min(max(f.y.radius, 8), 1024),
+		rows:    ceil.To(ceil.Div(f.format.Height, strips), 16), fewestRows: min(max(f.y.radius, 8), 1024),
 		halo: f.halo(reach), cost: cost, alone: reach > fusedReach,
 	}
 }

@@ -3,6 +3,7 @@ package cpu
 import (
 	"image"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -138,7 +139,7 @@ func (p *boxSheets) lead() int { return 4 * p.side.X * p.box.format.Channels }
 // columnSums returns a lead of zeros, which leave while the first window enters, then exact sums down the columns, then [simd.Slack].
 func (p *boxSheets) columnSums(s *scratch, pix []byte, weighed bool) []byte {
 	n, lead := 4*(len(pix)/p.box.in.Size()-(p.side.Y-1)*p.samples), p.lead()
-	sums := take[byte](s, roundUp(lead, cacheLine)+n+simd.Slack)[-lead&(cacheLine-1):]
+	sums := take[byte](s, ceil.To(lead, cacheLine)+n+simd.Slack)[-lead&(cacheLine-1):]
 	clear(sums[:lead])
 	p.box.RollDown(raster.Cast[uint32](sums[lead:][:n]), pix, p.samples, p.side.Y, simd.Sums{Size: 4, In: p.box.in, Power: 1, Weighed: weighed})
 	return sums

@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/pixels"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
@@ -151,7 +152,7 @@ func (c *convert) run(s *scratch, dst view, inputs []view) error {
 	}
 	row, spare := s.table(1), take[float32](s, 2*convertPixels*c.channels)
 	for y := dst.y.Lo; y < dst.y.Hi; y++ {
-		for i := range ceilDiv(dst.x.Len(), convertPixels) {
+		for i := range ceil.Div(dst.x.Len(), convertPixels) {
 			x := part(dst.x, i, convertPixels)
 			row[0] = src.row(y, x)
 			n := x.Len() * c.channels

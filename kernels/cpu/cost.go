@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -151,7 +152,7 @@ func (g grid) seconds(work, bytes float64) float64 {
 	if g.threads == 1 {
 		return passStart + work
 	}
-	longest := float64(ceilDiv(g.tiles, g.threads)) / float64(g.tiles)
+	longest := float64(ceil.Div(g.tiles, g.threads)) / float64(g.tiles)
 	return passStart + wakeFirst + wakeEach*float64(g.threads) + work*longest*(1+crowding*float64(g.threads-2)) + sharedByte*bytes
 }
 

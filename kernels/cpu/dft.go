@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/cmplx"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
@@ -122,7 +123,7 @@ type fourStep struct {
 func newFourStep(routines *simd.Set, n int, scale float64) *fourStep {
 	width, rows := routines.Width(), 1
 	// Sides that fill their vectors come first, and then those that are most alike.
-	cost := func(rows int) int { return roundUp(rows, width)*roundUp(n/rows, width) + 16*(rows+n/rows) }
+	cost := func(rows int) int { return ceil.To(rows, width)*ceil.To(n/rows, width) + 16*(rows+n/rows) }
 	for r := 2; r*r <= n; r++ {
 		if n%r == 0 && cost(r) < cost(rows) {
 			rows = r
@@ -131,7 +132,7 @@ func newFourStep(routines *simd.Set, n int, scale float64) *fourStep {
 	columns := n / rows
 	f := &fourStep{first: newDFT(routines, rows, rows, rows), second: newDFT(routines, columns, columns, columns)}
 	f.order, f.result = f.first.terms(rows, false, 1), f.second.terms(columns, false, scale)
-	f.twiddles = make([]float32, 2*rows*roundUp(columns, width))
+	f.twiddles = make([]float32, 2*rows*ceil.To(columns, width))
 	for x := range columns {
 		strip := routines.Strip(f.twiddles[x/width*2*width*rows+x%width:])
 		for y := range rows {
@@ -148,7 +149,7 @@ func (f *fourStep) heldBytes() int64 {
 
 // padded returns the sides of the matrix, as whole vectors.
 func (f *fourStep) padded() (rows, columns int) {
-	return roundUp(f.first.n, f.first.Width()), roundUp(f.second.n, f.first.Width())
+	return ceil.To(f.first.n, f.first.Width()), ceil.To(f.second.n, f.first.Width())
 }
 
 func (f *fourStep) scratchBytes() int64 {

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -19,7 +20,7 @@ func distanceStages(routines *simd.Set, op kernels.Distance, in, out raster.Form
 	if in.Height <= siteBand {
 		return []stage{{primitive: p, out: out}}
 	}
-	carries := raster.Format{Width: in.Width, Height: ceilDiv(in.Height, siteBand), Channels: 2, Sample: raster.Int32}
+	carries := raster.Format{Width: in.Width, Height: ceil.Div(in.Height, siteBand), Channels: 2, Sample: raster.Int32}
 	return []stage{
 		{primitive: &outermostSites{s}, out: carries},
 		{primitive: &siteCarries{s, carries}, out: carries, readWhole: true},

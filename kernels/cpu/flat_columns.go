@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -49,7 +50,7 @@ func (p *flatColumns) run(s *scratch, dst view, src []view) error {
 	length, top := p.bounds.Dy(), p.bounds.Min.Y
 	room := take[byte](s, (dst.x.Len()+p.bounds.Dx())*dst.pixel)
 	t := columnSweep{flatColumns: p, dst: dst, src: &src[0], pair: s.table(2)}
-	for i := range ceilDiv(dst.y.Len(), length) {
+	for i := range ceil.Div(dst.y.Len(), length) {
 		block := part(dst.y, i, length)
 		t.lines = t.linesOf(block.Lo).Union(t.linesOf(block.Hi - 1))
 		t.running = room[:t.lines.Len()*dst.pixel]

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -102,7 +103,7 @@ func (p *flatLayers) scratchBytes(out rect) int64 {
 }
 
 func (p *flatLayers) lineBytes(l *placedLayer, out span) int {
-	return (ceilDiv((l.pixels(out)+l.slack)*p.format.PixelBytes(), cacheLine) | 1) * cacheLine
+	return (ceil.Div((l.pixels(out)+l.slack)*p.format.PixelBytes(), cacheLine) | 1) * cacheLine
 }
 
 // layersTile is a tile of a [flatLayers] in the making.
@@ -171,7 +172,7 @@ func (t *layersTile) step(y int) {
 			t.order.Rows(line[(inside.Lo-all.Lo)*t.dst.pixel:][:inside.Len()*t.dst.pixel], t.sourceOf(row, inside), t.dst.rowIfHeld(y, t.dst.x))
 		case l.teeth > 0:
 			stride := l.pitch * t.dst.pixel
-			t.order.Comb(line[:roundUp(n, stride*l.teeth)], t.cellsOf(l, row)[0], stride, l.teeth)
+			t.order.Comb(line[:ceil.To(n, stride*l.teeth)], t.cellsOf(l, row)[0], stride, l.teeth)
 		case i > 0:
 			t.order.Rows(line[:n], t.cellsOf(l, row), ahead)
 			ahead = nil

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
@@ -100,7 +101,7 @@ func (b *layering) covering(top image.Point, height, unit int) (cells []cell) {
 	if _, ok := b.columns[unit]; !ok {
 		b.columns[unit] = b.add(layer{cells: b.covering(image.Point{}, unit, unit/columnFan)})
 	}
-	for k := range ceilDiv(height, unit) {
+	for k := range ceil.Div(height, unit) {
 		cells = append(cells, cell{b.columns[unit], top.Add(image.Pt(0, min(k*unit, height-unit)))})
 	}
 	return cells
@@ -113,9 +114,9 @@ func (b *layering) stretched(cells []cell, from, to int) []cell {
 		from -= (teeth - 1) * b.pitch
 	}
 	for from > to {
-		next, whole := max(to, ceilDiv(from, widestFan)), b.add(layer{cells: cells})
+		next, whole := max(to, ceil.Div(from, widestFan)), b.add(layer{cells: cells})
 		cells = nil
-		for k := range ceilDiv(from, next) {
+		for k := range ceil.Div(from, next) {
 			cells = append(cells, cell{whole, image.Pt(min(k*next, from-next), 0)})
 		}
 		from = next

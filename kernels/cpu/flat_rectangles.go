@@ -3,6 +3,7 @@ package cpu
 import (
 	"image"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -45,12 +46,12 @@ func (p *flatRectangles) shape() shape {
 
 // lines returns the bytes from one line of a tile to the next, and the lines in a batch.
 func (p *flatRectangles) lines(out rect) (stride, batch int) {
-	stride = roundUp(out.x.Len()*p.format.PixelBytes()+2*p.margin(), cacheLine)
-	return stride, roundUp(min(max(batchBytes/stride, 1), out.y.Len()), simd.SlideRows)
+	stride = ceil.To(out.x.Len()*p.format.PixelBytes()+2*p.margin(), cacheLine)
+	return stride, ceil.To(min(max(batchBytes/stride, 1), out.y.Len()), simd.SlideRows)
 }
 
 func (p *flatRectangles) sourceLines(out rect) int {
-	return roundUp(out.y.Len(), simd.SlideRows) + p.bounds.Dy() - 1 + simd.SlideRows
+	return ceil.To(out.y.Len(), simd.SlideRows) + p.bounds.Dy() - 1 + simd.SlideRows
 }
 
 func (p *flatRectangles) scratchBytes(out rect) int64 {
@@ -66,13 +67,13 @@ func (p *flatRectangles) run(s *scratch, dst view, inputs []view) error {
 	// What is written to the first layer starts on a cache line, and its margins are written only here.
 	slots[0] = slots[0][-first&(cacheLine-1):]
 	p.empty(nothing)
-	p.CopyRows(simd.Rows{Pix: slots[0], Stride: stride}, simd.Rows{Pix: nothing}, min(roundUp(first, cacheLine), stride), batch)
-	after := min(roundUp(stride-first-n, cacheLine), stride)
+	p.CopyRows(simd.Rows{Pix: slots[0], Stride: stride}, simd.Rows{Pix: nothing}, min(ceil.To(first, cacheLine), stride), batch)
+	after := min(ceil.To(stride-first-n, cacheLine), stride)
 	p.CopyRows(simd.Rows{Pix: slots[0], First: stride - after, Stride: stride}, simd.Rows{Pix: nothing}, after, batch)
 	rows := heldRows(s.table(p.sourceLines(dst.rect)), src, inside.Lo, dst.y.Lo+p.bounds.Min.Y, nothing)
 	for y := dst.y.Lo; y < dst.y.Hi && s.ctx.Err() == nil; y += batch {
 		count := min(batch, dst.y.Hi-y)
-		p.order.Slide(simd.Rows{Pix: slots[0], First: first, Stride: stride}, rows[y-dst.y.Lo:], n, p.bounds.Dy(), ceilDiv(count, simd.SlideRows))
+		p.order.Slide(simd.Rows{Pix: slots[0], First: first, Stride: stride}, rows[y-dst.y.Lo:], n, p.bounds.Dy(), ceil.Div(count, simd.SlideRows))
 		for i := 1; i < len(p.layers); i++ {
 			l := &p.layers[i]
 			to, kept := simd.Rows{Pix: slots[l.slot], Stride: stride}, (*simd.Kept)(nil)

@@ -3,6 +3,7 @@ package cpu
 import (
 	"context"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -11,7 +12,7 @@ import (
 // floods them by itself, one thread follows the paths that cross between tiles,
 // and tiles unpack the result. Only the bits are held for the whole image.
 func floodStages(routines *simd.Set, in raster.Format) []stage {
-	strong := raster.Format{Width: ceilDiv(in.Width, simd.WordBits), Height: in.Height, Channels: 1, Sample: raster.Uint64}
+	strong := raster.Format{Width: ceil.Div(in.Width, simd.WordBits), Height: in.Height, Channels: 1, Sample: raster.Uint64}
 	both := strong
 	both.Channels = 2
 	return []stage{
@@ -84,7 +85,7 @@ func (p floodAcross) run(s *scratch, dst view, src []view) error {
 type unpack struct{ *simd.Set }
 
 func (unpack) reads(out rect) rect {
-	return rect{span{Lo: out.x.Lo / simd.WordBits, Hi: ceilDiv(out.x.Hi, simd.WordBits)}, out.y}
+	return rect{span{Lo: out.x.Lo / simd.WordBits, Hi: ceil.Div(out.x.Hi, simd.WordBits)}, out.y}
 }
 
 func (unpack) shape() shape { return shape{samples: widestTile, rows: 16, fewestRows: 1, cost: 2} }

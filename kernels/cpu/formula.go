@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -192,7 +193,7 @@ func (p *formula) run(s *scratch, dst view, src []view) error {
 		fillConstant(raster.Cast[float32](registers[step.to]), step, src)
 	}
 	for y := dst.y.Lo; y < dst.y.Hi; y++ {
-		for i := range ceilDiv(dst.x.Len(), pixels) {
+		for i := range ceil.Div(dst.x.Len(), pixels) {
 			x := part(dst.x, i, pixels)
 			if p.direct {
 				registers[p.result] = dst.row(y, x)

@@ -4,6 +4,7 @@ import (
 	"image"
 	"math/bits"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -64,7 +65,7 @@ func (p *rowShape) reads(out rect) rect { return rect{upTo(p.from.Width), out.y}
 
 // inRows returns the shape of tiles of at least that many whole rows.
 func (p *rowShape) inRows(rows int) shape {
-	return shape{cell: image.Pt(p.to.Width, roundUp(ceilDiv(tileSamples, p.n), rows)), cost: transformCost(p.n), alone: true}
+	return shape{cell: image.Pt(p.to.Width, ceil.To(ceil.Div(tileSamples, p.n), rows)), cost: transformCost(p.n), alone: true}
 }
 
 // floatsIn returns the floats in one line of the input, and floatsOut in one of the result.
@@ -170,7 +171,7 @@ func (p *stripRows) run(s *scratch, dst view, src []view) error {
 	pieces, table := take[float32](s, p.Width()*turnFloats), s.table(1)
 	// What was there could be denormal, which is slow.
 	clear(pieces)
-	for i := range ceilDiv(dst.y.Len(), p.Width()) {
+	for i := range ceil.Div(dst.y.Len(), p.Width()) {
 		ys := part(dst.y, i, p.Width())
 		for c := range p.channels {
 			p.turnIn(strip, pieces, &src[0], ys, c, table)
@@ -190,7 +191,7 @@ func (p *stripRows) turnIn(strip, pieces []float32, src *view, ys span, c int, t
 		for r := range ys.Len() {
 			p.read(pieces[r*turnFloats:][:n], src, ys.Lo+r, c, first, table)
 		}
-		p.Transpose(strip[first*step:], pieces, step, turnFloats, p.Width(), roundUp(n, simd.Square))
+		p.Transpose(strip[first*step:], pieces, step, turnFloats, p.Width(), ceil.To(n, simd.Square))
 	}
 }
 
@@ -198,7 +199,7 @@ func (p *stripRows) turnOut(dst *view, pieces, strip []float32, ys span, c int) 
 	step := p.step(p.op.Real && p.op.Inverse)
 	for first := 0; first < p.floatsOut(); first += turnFloats {
 		n := min(turnFloats, p.floatsOut()-first)
-		p.Transpose(pieces, strip[first*step:], turnFloats, step, roundUp(n, simd.Square), p.Width())
+		p.Transpose(pieces, strip[first*step:], turnFloats, step, ceil.To(n, simd.Square), p.Width())
 		for r := range ys.Len() {
 			p.write(dst, pieces[r*turnFloats:][:n], ys.Lo+r, c, first)
 		}

@@ -3,6 +3,7 @@ package cpu
 import (
 	"image"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -25,7 +26,7 @@ func newColumnTransform(routines *simd.Set, f raster.Format, inverse bool) primi
 		return &longColumns{columnShape{n, 1}, newLongLine(routines, n, scale), inverse}
 	}
 	p := &stripColumns{line: newDFT(routines, n, n, n)}
-	strips := min(max(stripsBytes/(4*p.line.stripFloats()), 1), mostColumns/routines.Width(), ceilDiv(f.Width, routines.Width()))
+	strips := min(max(stripsBytes/(4*p.line.stripFloats()), 1), mostColumns/routines.Width(), ceil.Div(f.Width, routines.Width()))
 	p.columnShape, p.result = columnShape{n, strips * routines.Width()}, p.line.terms(n, inverse, scale)
 	return p
 }
@@ -69,7 +70,7 @@ func (p *stripColumns) scratchBytes(rect) int64 {
 
 func (p *stripColumns) run(s *scratch, dst view, src []view) error {
 	r, size := p.line.Set, p.line.stripFloats()
-	count := ceilDiv(dst.x.Len(), r.Width())
+	count := ceil.Div(dst.x.Len(), r.Width())
 	strips, gains := take[float32](s, count*size), take[float32](s, 2*r.Width()*gatherRows)
 	for y := 0; y < p.n; y += gatherRows {
 		rows := min(gatherRows, p.n-y)

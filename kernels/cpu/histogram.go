@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -19,8 +20,8 @@ const (
 func histogramStages(op kernels.Histogram, in, out raster.Format) []stage {
 	levels := int(in.Sample.White()) + 1
 	strips := min(max(int(in.Pixels()/int64(max(stripLevels*levels, tileSamples))), 1), mostStrips)
-	c := counting{in, ceilDiv(in.Height, strips)}
-	counts := raster.Format{Width: levels, Height: ceilDiv(in.Height, c.rows), Channels: 1, Sample: raster.Uint32}
+	c := counting{in, ceil.Div(in.Height, strips)}
+	counts := raster.Format{Width: levels, Height: ceil.Div(in.Height, c.rows), Channels: 1, Sample: raster.Uint32}
 	return []stage{{primitive: c, out: counts}, {primitive: choosing{op, counts}, out: out}}
 }
 

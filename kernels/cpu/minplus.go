@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -53,7 +54,7 @@ type sequences struct{ short, long span }
 
 func (q sequences) width() int { return q.short.Len() + q.long.Len() }
 
-func (q sequences) stretches() int { return ceilDiv(q.width(), stretchLength) }
+func (q sequences) stretches() int { return ceil.Div(q.width(), stretchLength) }
 
 func (q sequences) reads(rect) rect { return rect{upTo(q.width()), upTo(1)} }
 
@@ -109,7 +110,7 @@ type minPlus[T simd.Term] struct {
 }
 
 func (p *minPlus[T]) shape() shape {
-	terms := batchTerms * ceilDiv(tilePairs/batchTerms, p.short.Len()+32)
+	terms := batchTerms * ceil.Div(tilePairs/batchTerms, p.short.Len()+32)
 	return shape{cost: 1 + int(4*p.op.Pairs(p.width())/float64(p.width())), alone: true, cell: image.Pt(terms, 1)}
 }
 
@@ -125,7 +126,7 @@ func (p *minPlus[T]) run(s *scratch, dst view, src []view) error {
 	if p.coarse != nil {
 		sieve = screen[T]{newTermBatch(s, *p.coarse, p.sequences, raster.Cast[int32](before)[2*p.stretches():]), take[int32](s, batchTerms), take[int32](s, batchTerms)}
 	}
-	for i := range ceilDiv(dst.x.Len(), batchTerms) {
+	for i := range ceil.Div(dst.x.Len(), batchTerms) {
 		terms := part(dst.x, i, batchTerms)
 		b.first = p.op.Terms.Lo + terms.Lo
 		left, done := b.start()

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
 
@@ -46,7 +47,7 @@ func (b *termBatch[T]) operands(stretch int) (weights, met []T) {
 }
 
 func stretchesOver(s span) span {
-	return span{Lo: s.Lo / stretchLength, Hi: ceilDiv(s.Hi, stretchLength)}
+	return span{Lo: s.Lo / stretchLength, Hi: ceil.Div(s.Hi, stretchLength)}
 }
 
 // boundedBatch knows the floor of each stretch, and the greatest total of each block.

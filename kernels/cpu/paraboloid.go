@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -62,7 +63,7 @@ func (p *paraboloidColumns) reads(out rect) rect { return rect{out.x, upTo(p.in.
 
 func (p *paraboloidColumns) shape() shape {
 	const stripSamples, widest = 1 << 17, 32
-	columns := min(ceilDiv(stripSamples, p.in.Height), widest)
+	columns := min(ceil.Div(stripSamples, p.in.Height), widest)
 	return shape{samples: columns * p.in.Channels, rows: raster.MaxSide, fewestRows: raster.MaxSide, cost: 300, alone: true}
 }
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
 
@@ -44,7 +45,7 @@ type sweeping struct {
 }
 
 func (p *parabola) over(s *scratch, n int) sweeping {
-	size := roundUp(n, p.Block) + 2*p.reach
+	size := ceil.To(n, p.Block) + 2*p.reach
 	w := sweeping{p, newEnvelope(s, n), take[float64](s, size), take[float64](s, size/p.Patch()), take[float64](s, p.Block)}
 	simd.Fill(w.padded, math.Inf(1))
 	simd.Fill(w.floors, math.Inf(1))
@@ -71,7 +72,7 @@ func (w *sweeping) load(line []float64, scale, limit float64) (least float64, ok
 		return 0, false
 	}
 	patch := w.Patch()
-	samples := w.padded[w.reach:][:roundUp(len(line), patch)]
+	samples := w.padded[w.reach:][:ceil.To(len(line), patch)]
 	floors := w.floors[w.reach/patch:][:len(samples)/patch]
 	// Further out, copies of the last sample lower nothing.
 	copy(samples, line)

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -115,16 +116,16 @@ func newPass(stages []*stage) pass {
 		return p
 	}
 	p.columns = evenColumns(out.Width, columns)
-	p.rows *= ceilDiv(tileSamples, p.rows*p.widestTileRow())
+	p.rows *= ceil.Div(tileSamples, p.rows*p.widestTileRow())
 	return p
 }
 
 // evenColumns returns a tile width near the wanted one that leaves no sliver at
 // the right edge, and keeps wide tiles on whole cache lines.
 func evenColumns(width, wanted int) int {
-	columns := ceilDiv(width, max((width+wanted/2)/wanted, 1))
+	columns := ceil.Div(width, max((width+wanted/2)/wanted, 1))
 	if columns > 4*cacheLine {
-		columns = roundUp(columns, cacheLine)
+		columns = ceil.To(columns, cacheLine)
 	}
 	return min(columns, width)
 }
@@ -135,7 +136,7 @@ func (p *pass) out() raster.Format { return p.last().out }
 
 // widestTileRow returns the samples in a tile's row, at the wider end of the pass.
 func (p *pass) widestTileRow() int {
-	return ceilDiv(max(p.stages[0].in.RowSamples(), p.out().RowSamples()), ceilDiv(p.out().Width, p.columns))
+	return ceil.Div(max(p.stages[0].in.RowSamples(), p.out().RowSamples()), ceil.Div(p.out().Width, p.columns))
 }
 
 // grid is the tiles that cover some rows of a pass's result.
@@ -150,13 +151,13 @@ type grid struct {
 
 func (p *pass) grid(rows span, threads int) grid {
 	g := grid{area: rect{upTo(p.out().Width), rows}, columns: p.columns, rows: p.rows}
-	g.across = ceilDiv(p.out().Width, p.columns)
+	g.across = ceil.Div(p.out().Width, p.columns)
 	if p.anchored {
 		g.above = rows.Lo % p.rows
 	}
 	threads = int(max(min(float64(threads), p.rowCost*float64(rows.Len())/threadCost), 1))
 	for {
-		g.tiles = g.across * ceilDiv(g.above+rows.Len(), g.rows)
+		g.tiles = g.across * ceil.Div(g.above+rows.Len(), g.rows)
 		// Near the fewest rows, a tile's start costs more than evening out would save.
 		even := g.tiles%threads == 0 && g.rows/4 < p.fewestRows
 		if threads == 1 || even || g.tiles >= tilesPerThread*threads || g.rows/2 < p.fewestRows {

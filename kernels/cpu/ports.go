@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/pixels"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
@@ -137,8 +138,8 @@ func (p *program) admitWhole(ctx context.Context, c *crew, o ports) error {
 // runPorts is a job with no stages: it admits or delivers all of v.
 func (p *program) runPorts(ctx context.Context, c *crew, o ports, v view) error {
 	rowBytes := v.x.Len() * v.pixel
-	g := grid{area: v.rect, columns: v.x.Len(), rows: ceilDiv(4*tileSamples, rowBytes), across: 1}
-	g.tiles = ceilDiv(v.y.Len(), g.rows)
+	g := grid{area: v.rect, columns: v.x.Len(), rows: ceil.Div(4*tileSamples, rowBytes), across: 1}
+	g.tiles = ceil.Div(v.y.Len(), g.rows)
 	g.threads = min(p.threads, g.tiles, max(rowBytes*v.y.Len()/(threadCost/portCost), 1))
 	c.job = job{grid: g, ports: o, result: v}
 	return c.run(ctx)

@@ -5,6 +5,7 @@ import (
 	"math/bits"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -42,7 +43,7 @@ func (p *countedRank) shape() shape {
 
 // cut returns the size of the fewest equal blocks that cover a tile.
 func (p *countedRank) cut(tile rect) image.Point {
-	even := func(n, most int) int { return ceilDiv(n, ceilDiv(n, most)) }
+	even := func(n, most int) int { return ceil.Div(n, ceil.Div(n, most)) }
 	return image.Pt(even(tile.x.Len(), p.block.X), even(tile.y.Len(), p.block.Y))
 }
 
@@ -64,8 +65,8 @@ func (p *countedRank) scratchBytes(out rect) int64 {
 
 func (p *countedRank) run(s *scratch, dst view, src []view) error {
 	size := p.cut(dst.rect)
-	for j := range ceilDiv(dst.y.Len(), size.Y) {
-		for i := range ceilDiv(dst.x.Len(), size.X) {
+	for j := range ceil.Div(dst.y.Len(), size.Y) {
+		for i := range ceil.Div(dst.x.Len(), size.X) {
 			block := dst.crop(rect{part(dst.x, i, size.X), part(dst.y, j, size.Y)})
 			for c := range p.in.Colours() {
 				if err := p.channel(s, &block, &src[0], c); err != nil {
@@ -176,7 +177,7 @@ func histogramsBytes(columns int) int64 {
 // newHistograms returns so many columns, each holding as many zeros as the window is tall.
 func newHistograms(s *scratch, routines *simd.Set, columns int, window image.Point, index int) histograms {
 	n := columns + 1 - window.X
-	room := roundUp(n, simd.DescentGroup)
+	room := ceil.To(n, simd.DescentGroup)
 	h := histograms{
 		Set: routines, columns: records[simd.Column](s, 1+columns), width: window.X,
 		levels: records[simd.Stretch](s, simd.Coarse+1), sums: records[simd.Census](s, simd.Coarse+1),
@@ -205,7 +206,7 @@ func (h *histograms) search() {
 	for x := 0; x < len(h.bins); x += stretch {
 		end := min(x+stretch, len(h.bins))
 		// What a last group finds past the end is ignored.
-		padded := roundUp(end, simd.DescentGroup)
+		padded := ceil.To(end, simd.DescentGroup)
 		bins, goals := h.bins[x:padded], h.goals[x:padded]
 		h.survey(simd.Coarse, x, end)
 		for seen := uint(h.Descend(bins, goals, h.levels[simd.Coarse:])); seen != 0; seen &= seen - 1 {

@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -28,7 +29,7 @@ type order struct {
 }
 
 // binSize returns the places in each bin of a block of n samples.
-func binSize(n int) int { return roundUp(ceilDiv(n, byteValues), simd.PlaceGroup) }
+func binSize(n int) int { return ceil.To(ceil.Div(n, byteValues), simd.PlaceGroup) }
 
 func orderBytes(n int) int64 { return 16*int64(n) + 8*byteValues*simd.PlaceGroup + 4<<widestDigit }
 
@@ -68,14 +69,14 @@ func (o *order) deal(s *scratch, plane []byte, sample raster.Sample) error {
 	}
 	size := binSize(len(o.entries))
 	o.places = raster.Cast[uint32](o.spare[:byteValues*size/2])
-	for bin := range ceilDiv(len(o.entries), size) {
+	for bin := range ceil.Div(len(o.entries), size) {
 		if bin%32 == 0 && s.ctx.Err() != nil {
 			return s.ctx.Err()
 		}
 		own := part(upTo(len(o.entries)), bin, size)
 		fillBin(plane, o.places[own.Lo:], o.entries[own.Lo:own.Hi], o.width, byte(bin))
 	}
-	for i := len(o.entries); i < roundUp(len(o.entries), size); i++ {
+	for i := len(o.entries); i < ceil.To(len(o.entries), size); i++ {
 		o.places[i] = math.MaxUint32
 	}
 	return nil

@@ -3,6 +3,7 @@ package cpu
 import (
 	"image"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
 
@@ -17,7 +18,7 @@ func onSheetsIfQuicker(p *networkRank) primitive {
 	// A larger network gains only if the margins fit where it would fill its last vectors with nothing.
 	const smallWindow, vectorsBytes = 49, 2 * cacheLine
 	reach, rowBytes := image.Pt(p.op.RadiusX, p.op.RadiusY), p.in.RowBytes()
-	if !suitsSheet(p.in, reach, p.op.Border) || p.op.Count() > smallWindow && rowBytes+2*reach.X*p.in.PixelBytes() > roundUp(rowBytes, vectorsBytes) {
+	if !suitsSheet(p.in, reach, p.op.Border) || p.op.Count() > smallWindow && rowBytes+2*reach.X*p.in.PixelBytes() > ceil.To(rowBytes, vectorsBytes) {
 		return p
 	}
 	return &rankSheets{p, newSheet(p.in, reach, p.op.Border)}
@@ -44,7 +45,7 @@ func (p *rankSheets) run(s *scratch, dst view, src []view) error {
 			p.ToKeys(keys, pix)
 			pix = keys
 		}
-		n := (ceilDiv(rows.Len(), planes)-1)*stride + p.in.RowBytes()
+		n := (ceil.Div(rows.Len(), planes)-1)*stride + p.in.RowBytes()
 		results, lines := s.lines(planes, n), s.table(count)
 		for i := range lines {
 			lines[i] = pix[i%planes*(len(pix)/planes)+i/planes*stride:]
@@ -53,7 +54,7 @@ func (p *rankSheets) run(s *scratch, dst view, src []view) error {
 		for k, result := range results {
 			to := dst.downFrom(0, rows.Lo+k)
 			to.Stride *= planes
-			p.CopyRows(to, simd.Rows{Pix: result, Stride: stride}, p.in.RowBytes(), ceilDiv(rows.Len()-k, planes))
+			p.CopyRows(to, simd.Rows{Pix: result, Stride: stride}, p.in.RowBytes(), ceil.Div(rows.Len()-k, planes))
 		}
 		if !keptAlpha {
 			p.keepAlpha(&dst, &src[0], rows)

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -55,8 +56,8 @@ func (p *relief) depth() int { return min(p.bounds.y.Len(), p.in.Height) }
 
 // sizes returns the totals that hold so many columns, the samples in a line under them, and its length with its floors.
 func (p *relief) sizes(columns int) (totals, samples, length int) {
-	totals = roundUp(columns, simd.Patches*p.Patch())
-	samples = totals + roundUp(p.bounds.x.Len(), p.cell())
+	totals = ceil.To(columns, simd.Patches*p.Patch())
+	samples = totals + ceil.To(p.bounds.x.Len(), p.cell())
 	return totals, samples, samples + samples/p.Patch()
 }
 
@@ -125,7 +126,7 @@ func (t *reliefTile) computeRow(s *scratch, y, width int) error {
 	simd.Fill(t.totals, math.Inf(-1))
 	simd.Fill(t.totals[:width], math.Inf(1))
 	simd.Fill(t.worst, math.Inf(-1))
-	simd.Fill(t.worst[:ceilDiv(width, t.Patch())], math.Inf(1))
+	simd.Fill(t.worst[:ceil.Div(width, t.Patch())], math.Inf(1))
 	worst := math.Inf(1)
 	for i := range t.ribs {
 		r := &t.ribs[i]

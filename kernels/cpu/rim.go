@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -26,7 +27,7 @@ func newRimmed(routines *simd.Set, op kernels.Separable, in raster.Format) primi
 	}
 	rim := newBanded(routines, kernels.Banded{X: op.X.Renormalized(in.Width), Y: op.Y.Renormalized(in.Height), Ends: op.Ends}, in)
 	// A strip of fewer samples than a vector would run in plain Go.
-	side := max(op.X.Reach(), ceilDiv(simd.Square, in.Channels))
+	side := max(op.X.Reach(), ceil.Div(simd.Square, in.Channels))
 	core := rect{widen(upTo(in.Width), -side), widen(upTo(in.Height), -op.Y.Reach())}
 	if core.x.Len() < narrowestCore {
 		return rim

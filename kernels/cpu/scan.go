@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -45,7 +46,7 @@ func scanStages(routines *simd.Set, op kernels.Scan, in, out raster.Format) []st
 // bandFor returns the height of the bands that have carries. It depends on the
 // format alone, so that float sums depend on neither threads nor a Run's band.
 func bandFor(in raster.Format) int {
-	return roundUp(max(ceilDiv(in.Height, mostBands), ceilDiv(bandSamples, in.RowSamples())), kernels.BandAlign)
+	return ceil.To(max(ceil.Div(in.Height, mostBands), ceil.Div(bandSamples, in.RowSamples())), kernels.BandAlign)
 }
 
 // columns is running totals down or up the columns of an image, cut into bands.
@@ -57,7 +58,7 @@ type columns struct {
 	up   bool
 }
 
-func (c *columns) bands() int { return ceilDiv(c.in.Height, c.band) }
+func (c *columns) bands() int { return ceil.Div(c.in.Height, c.band) }
 
 // after returns the stages that find the carries, and then p, which reads the
 // input and them.
@@ -104,7 +105,7 @@ func (c *columns) start(total []byte, src []view, x span, band int) {
 
 // advance joins a part of src to total, in the scan's direction.
 func (c *columns) advance(s *scratch, total []byte, dst, src *view, r rect, store simd.Store) error {
-	step := ceilDiv(bytesPerLook, len(total))
+	step := ceil.Div(bytesPerLook, len(total))
 	for done := 0; done < r.y.Len(); done += step {
 		var to simd.Rows
 		if store != simd.Nowhere {
@@ -164,7 +165,7 @@ func (p *columnScan) reads(out rect) rect { return rect{out.x, upTo(p.in.Height)
 
 func (p *columnScan) shape() shape {
 	// A short strip is made wider, or starting it would take as long as the scan.
-	bytes := stripBytes * min(ceilDiv(32, p.in.Height), 4)
+	bytes := stripBytes * min(ceil.Div(32, p.in.Height), 4)
 	return shape{samples: bytes / p.fold.Out.Size(), rows: p.band, fewestRows: p.band, cost: 4, alone: true}
 }
 

@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -68,7 +69,7 @@ type runningScore struct {
 }
 
 func newRunningScore(routines *simd.Set, op kernels.Score, in raster.Format) *runningScore {
-	return &runningScore{scorer{routines, op}, in, bandFor(in), roundUp(2*op.Height, bandFor(in))}
+	return &runningScore{scorer{routines, op}, in, bandFor(in), ceil.To(2*op.Height, bandFor(in))}
 }
 
 func (p *runningScore) reads(out rect) rect {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -85,7 +86,7 @@ func (s *scratch) release(m mark) {
 // take returns n values, aligned to a cache line as far as Go aligns the arena.
 func take[T raster.Number](s *scratch, n int) []T {
 	size := int(unsafe.Sizeof(T(0)))
-	return raster.Cast[T](s.memory.take(roundUp(n*size, cacheLine)))[:n]
+	return raster.Cast[T](s.memory.take(ceil.To(n*size, cacheLine)))[:n]
 }
 
 // table returns room for n rows.
@@ -119,7 +120,7 @@ func strideFor(rowBytes int) int {
 	if rowBytes < 4*cacheLine || rowBytes <= 16*cacheLine && rowBytes%cacheLine == 0 {
 		return rowBytes
 	}
-	return (ceilDiv(rowBytes, cacheLine) | 1) * cacheLine
+	return (ceil.Div(rowBytes, cacheLine) | 1) * cacheLine
 }
 
 // withSlack returns the size of an arena that holds n items, with room for the

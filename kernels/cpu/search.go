@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
@@ -28,7 +29,7 @@ type search struct {
 func searchBytes(width int) int64 { return floatBytes(2, width+width/simd.SiteBlock+2*simd.SiteBlock) }
 
 func newSearch(s *scratch, routines *simd.Set, m kernels.Metric, width int) search {
-	blocks := ceilDiv(width, simd.SiteBlock)
+	blocks := ceil.Div(width, simd.SiteBlock)
 	r := search{routines, m, take[float32](s, width+simd.NearestStep), take[int32](s, blocks+3), take[float32](s, blocks*simd.SiteBlock)}
 	simd.Fill(r.heights[width:], math.MaxFloat32)
 	r.owners[0], r.owners[blocks+2] = 0, int32(width-1)
@@ -59,7 +60,7 @@ func (s *search) findOwner(r *siteRow, i int, lo, hi int32) bool {
 	if lo, hi = max(lo, x-reach), min(hi, x+reach); lo > hi {
 		return false
 	}
-	column, least := s.Nearest(s.heights[lo:][:roundUp(int(hi-lo)+1, simd.NearestStep)], int(x-lo), s.metric)
+	column, least := s.Nearest(s.heights[lo:][:ceil.To(int(hi-lo)+1, simd.NearestStep)], int(x-lo), s.metric)
 	s.owners[i] = lo + column
 	return float64(least) <= measured(s.metric, searchReach, 0)
 }

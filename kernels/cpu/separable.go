@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -121,7 +122,7 @@ func (p *separable) scratchBytes(out rect) int64 {
 		lines += len(p.y) + simd.SlideRows
 	}
 	if p.byStacks {
-		lines += ceilDiv(summedStacks*simd.SlideRows, out.x.Len()+len(p.x))
+		lines += ceil.Div(summedStacks*simd.SlideRows, out.x.Len()+len(p.x))
 	}
 	if p.fixedX != nil {
 		lines += len(p.y)/4 + simd.SlideRows/2

@@ -3,6 +3,7 @@ package cpu
 import (
 	"image"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -49,7 +50,7 @@ func newSheet(in raster.Format, reach image.Point, border kernels.Border) sheet 
 
 // planeBytes returns the size of each of the planes that hold the windows of so many rows.
 func (h *sheet) planeBytes(rows, planes int) int {
-	return (ceilDiv(rows, planes) + ceilDiv(2*h.reach.Y, planes)) * h.stride
+	return (ceil.Div(rows, planes) + ceil.Div(2*h.reach.Y, planes)) * h.stride
 }
 
 // lay returns what the windows of some rows hold. The rows are dealt in turn into so many planes, which follow each other.
@@ -64,7 +65,7 @@ func (h *sheet) lay(routines *simd.Set, s *scratch, src *view, rows span, planes
 				copy(pix[to.First:][:n], from.Pix[from.First:])
 				continue
 			}
-			from.Stride, count = planes*from.Stride, ceilDiv(min(rows.Hi, h.image.Height)-y, planes)
+			from.Stride, count = planes*from.Stride, ceil.Div(min(rows.Hi, h.image.Height)-y, planes)
 			routines.CopyRows(to, from, n, count)
 		}
 	}
@@ -74,7 +75,7 @@ func (h *sheet) lay(routines *simd.Set, s *scratch, src *view, rows span, planes
 
 // bySheets calls fill for equal parts of some rows, none of more than [sheetRows].
 func bySheets(s *scratch, rows span, fill func(rows span)) error {
-	sheets := max(ceilDiv(rows.Len(), sheetRows), 1)
+	sheets := max(ceil.Div(rows.Len(), sheetRows), 1)
 	for i := range sheets {
 		before := s.mark()
 		fill(span{Lo: rows.Lo + i*rows.Len()/sheets, Hi: rows.Lo + (i+1)*rows.Len()/sheets})

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"sync"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/internal/parallel"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
@@ -45,7 +46,7 @@ func spmvStages(routines *simd.Set, op kernels.SpMV, in, out raster.Format) ([]s
 // prepare makes room in s for the rows that make a part of the result.
 func (m *matrix) prepare(s *strip, r rect) {
 	m.op.Prepare(&s.Strip, r.x, r.y)
-	s.kinds = append(s.kinds[:0], make([]groupKind, r.y.Len()*ceilDiv(r.x.Len(), simd.Abreast))...)
+	s.kinds = append(s.kinds[:0], make([]groupKind, r.y.Len()*ceil.Div(r.x.Len(), simd.Abreast))...)
 }
 
 func (m *matrix) write(s *strip, y int) error {
@@ -61,7 +62,7 @@ func (m *matrix) write(s *strip, y int) error {
 }
 
 func (m *matrix) stripBytes(lines span) int64 {
-	return m.op.StripBytes(lines) + int64(lines.Len())*int64(ceilDiv(m.format.Width, simd.Abreast))
+	return m.op.StripBytes(lines) + int64(lines.Len())*int64(ceil.Div(m.format.Width, simd.Abreast))
 }
 
 // groups returns the columns that are computed for the sake of x: whole groups, where rows can stand abreast.
@@ -69,7 +70,7 @@ func (m *matrix) groups(x span) span {
 	if m.op.Storage == kernels.SharedRows {
 		return x
 	}
-	return span{Lo: x.Lo / simd.Abreast * simd.Abreast, Hi: min(roundUp(x.Hi, simd.Abreast), m.format.Width)}
+	return span{Lo: x.Lo / simd.Abreast * simd.Abreast, Hi: min(ceil.To(x.Hi, simd.Abreast), m.format.Width)}
 }
 
 func (m *matrix) reads(out rect) rect {

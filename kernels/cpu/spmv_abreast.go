@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
@@ -26,7 +27,7 @@ const (
 )
 
 func (s *strip) kindsOf(y int) []groupKind {
-	groups := ceilDiv(s.X.Len(), simd.Abreast)
+	groups := ceil.Div(s.X.Len(), simd.Abreast)
 	return s.kinds[(y-s.Y.Lo)*groups:][:groups]
 }
 

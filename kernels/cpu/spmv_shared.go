@@ -3,6 +3,7 @@ package cpu
 import (
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -59,7 +60,7 @@ func (p *sharedRows) scratchBytes(out rect) int64 {
 }
 
 func (p *sharedRows) run(s *scratch, dst view, src []view) error {
-	for i := range ceilDiv(dst.x.Len(), p.columns) {
+	for i := range ceil.Div(dst.x.Len(), p.columns) {
 		if err := p.runWindow(s, dst.crop(rect{part(dst.x, i, p.columns), dst.y}), &src[0]); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -45,7 +46,7 @@ func (p *writtenRows) run(s *scratch, dst view, inputs []view) error {
 		for x := columns.Lo; x < columns.Hi; {
 			corner, shift := p.op.Columns(x, y)
 			t.rows, t.grid.Shift, t.grid.Origin = rows, shift, (corner.Y-src.y.Lo)*src.stride+(corner.X-src.x.Lo)*src.pixel
-			first, n := x-rows.X.Lo, min(roundUp(x+1, kernels.Segment), columns.Hi)-x
+			first, n := x-rows.X.Lo, min(ceil.To(x+1, kernels.Segment), columns.Hi)-x
 			t.segment(sums[(x-columns.Lo)*p.format.Channels:], rows.Starts(y)[first:first+n+1], rows.kindsOf(y)[first/simd.Abreast:])
 			x += n
 		}

@@ -3,6 +3,7 @@ package cpu
 import (
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -15,7 +16,7 @@ const tallySamples, tallyRows = 2304, 32
 // that neither is the input held nor does the mean depend on the threads.
 func summaryStages(routines *simd.Set, in, out raster.Format) []stage {
 	t := &tallies{newEnds(routines, kernels.Ends{}, in), in, tallySamples / in.Channels, min(max(tallySamples/in.RowSamples(), 1), tallyRows)}
-	pieces := raster.Format{Width: ceilDiv(in.Width, t.pixels), Height: ceilDiv(in.Height, t.rows), Channels: len(tally{}), Sample: raster.Float64}
+	pieces := raster.Format{Width: ceil.Div(in.Width, t.pixels), Height: ceil.Div(in.Height, t.rows), Channels: len(tally{}), Sample: raster.Float64}
 	return []stage{{primitive: t, out: pieces}, {primitive: total{pieces}, out: out}}
 }
 

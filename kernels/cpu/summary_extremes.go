@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -42,11 +43,11 @@ func readsMean(user kernels.Node, summary kernels.Value) bool {
 
 // extremeStages runs a [meanless]. A large image gets a summary for each strip, and then one of those.
 func extremeStages(routines *simd.Set, in, out raster.Format) []stage {
-	rows := ceilDiv(in.Height, int(min(in.Bytes()/extremesStrip+1, mostStrips)))
+	rows := ceil.Div(in.Height, int(min(in.Bytes()/extremesStrip+1, mostStrips)))
 	if rows == in.Height {
 		return []stage{{primitive: newExtremes(routines, in, rows, 0), out: out}}
 	}
-	strips := out.WithHeight(ceilDiv(in.Height, rows))
+	strips := out.WithHeight(ceil.Div(in.Height, rows))
 	return []stage{
 		{primitive: newExtremes(routines, in, rows, float32(math.NaN())), out: strips},
 		{primitive: newExtremes(routines, strips, strips.Height, 0), out: out},
@@ -102,7 +103,7 @@ func (p *extremes) run(s *scratch, dst view, src []view) error {
 // widen takes in some rows. It stops once integers have reached both ends of their range.
 func (p *extremes) widen(found *simd.Extremes, src *view, rows span) (least, greatest float32) {
 	x, white := upTo(p.format.Width), float32(p.format.Sample.White())
-	for group := ceilDiv(extremesPiece, p.format.RowBytes()); rows.Len() > 0; rows.Lo += group {
+	for group := ceil.Div(extremesPiece, p.format.RowBytes()); rows.Len() > 0; rows.Lo += group {
 		piece := src.crop(rect{x, part(rows, 0, group)})
 		if piece.isContiguous(x) {
 			piece = piece.joined(piece.y, piece.y.Len())

@@ -1,6 +1,7 @@
 package cpu
 
 import (
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -57,7 +58,7 @@ func (p *table) run(s *scratch, dst view, src []view) error {
 			clear(dst.row(0, dst.x))
 		}
 		for y := top + 1; y < end; {
-			y += t.add(p.fold, src[0].downFrom(0, y-1), span{Lo: y, Hi: min(y+ceilDiv(bytesPerLook, bytes), end)})
+			y += t.add(p.fold, src[0].downFrom(0, y-1), span{Lo: y, Hi: min(y+ceil.Div(bytesPerLook, bytes), end)})
 			if err := s.ctx.Err(); err != nil {
 				return err
 			}

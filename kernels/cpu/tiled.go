@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
@@ -130,7 +131,7 @@ func (p *tiled) run(s *scratch, dst view, src []view) error {
 	t := tilePair{tiled: p, rows: area.y.Len(), results: span{Lo: top, Hi: top + dst.y.Len()}, spare: (*[16]int32)(take[int32](s, 16))}
 	t.convolution = convolution{
 		torus: &p.torus, tile: takeLines(s, p.down.n, p.lanes()), turned: p.takeTurned(s, channels),
-		filled: roundUp((p.step.X+p.bounds.Dx()-1)*channels, p.Width()), wanted: roundUp(p.step.X*channels, p.Width()),
+		filled: ceil.To((p.step.X+p.bounds.Dx()-1)*channels, p.Width()), wanted: ceil.To(p.step.X*channels, p.Width()),
 	}
 	if opaque := t.fill(s, &src[0], area); p.op.Weigh && !opaque {
 		t.centring = t.centre(s)

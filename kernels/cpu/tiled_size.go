@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -43,10 +44,10 @@ type tiling struct {
 func tilingFor(kernel image.Point, in raster.Format, rows int) tiling {
 	rows = min(rows, in.Height)
 	best, height := tiling{seconds: math.Inf(1)}, fastLength(rows+kernel.Y-1)
-	fastLengths(kernel.X, min(fastLength(ceilDiv(in.Width, 2)+kernel.X-1), max(longestTile, 3*kernel.X/2)), func(width int) {
-		pairs := ceilDiv(in.Width, 2*(width-kernel.X+1))
-		t := tiling{size: image.Pt(width, height), step: image.Pt(ceilDiv(in.Width, 2*pairs), rows)}
-		if t = t.timed(pairs*ceilDiv(in.Height, rows), in.Channels); t.cold() < best.cold() {
+	fastLengths(kernel.X, min(fastLength(ceil.Div(in.Width, 2)+kernel.X-1), max(longestTile, 3*kernel.X/2)), func(width int) {
+		pairs := ceil.Div(in.Width, 2*(width-kernel.X+1))
+		t := tiling{size: image.Pt(width, height), step: image.Pt(ceil.Div(in.Width, 2*pairs), rows)}
+		if t = t.timed(pairs*ceil.Div(in.Height, rows), in.Channels); t.cold() < best.cold() {
 			best = t
 		}
 	})
@@ -70,7 +71,7 @@ func (t tiling) timed(pairs, channels int) tiling {
 		sample += crowdedSeconds
 	}
 	pair := 2*points*float64(channels)*sample + rowSeconds*float64(t.size.Y)
-	t.seconds, t.setUp = pair*float64(ceilDiv(pairs, costCores)), points*sample
+	t.seconds, t.setUp = pair*float64(ceil.Div(pairs, costCores)), points*sample
 	return t
 }
 
@@ -85,7 +86,7 @@ func (d *Device) TileRows(kernel image.Point, in raster.Format) int {
 		}
 	}
 	fastLengths(kernel.Y, min(fastLength(in.Height+kernel.Y-1), max(longestTile, 3*kernel.Y/2)), func(height int) {
-		rows := ceilDiv(in.Height, ceilDiv(in.Height, height-kernel.Y+1))
+		rows := ceil.Div(in.Height, ceil.Div(in.Height, height-kernel.Y+1))
 		if try(rows, unaligned); height-kernel.Y+1 >= kernels.BandAlign {
 			try((height-kernel.Y+1)/kernels.BandAlign*kernels.BandAlign, 1)
 		}

@@ -70,10 +70,6 @@ func unwrapped(s span, n int) span {
 	return span{Lo: lo, Hi: min(lo+s.Len(), n)}
 }
 
-func ceilDiv(a, b int) int { return (a + b - 1) / b }
-
-func roundUp(a, multiple int) int { return ceilDiv(a, multiple) * multiple }
-
 // scaled returns the indices of a line of n that lie in the given pieces of it.
 func scaled(pieces span, length, n int) span {
 	return span{Lo: pieces.Lo * length, Hi: min(pieces.Hi*length, n)}

@@ -3,6 +3,7 @@ package cuda
 import (
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -28,7 +29,7 @@ func affinePass(op kernels.Affine, in, out raster.Format) pass {
 	extent := func(c kernels.Coordinate) int {
 		return int(int64(width-1)*(max(c.PerColumn, -c.PerColumn)+max(c.PerRow, -c.PerRow))>>kernels.PositionBits) + 3
 	}
-	pitch := roundUp(extent(op.X)*in.PixelBytes()+rowWord-1, rowWord) + bank
+	pitch := ceil.To(extent(op.X)*in.PixelBytes()+rowWord-1, rowWord) + bank
 	return pass{
 		format: out, reads: op.Reads,
 		kernel: kernelName(kernel, in), params: unsafe.Pointer(&affineParams{op.X, op.Y, int32(pitch), ends{op.Weigh, op.Unweigh}}),

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sort"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -34,7 +35,7 @@ func (p *program) nextBand(l *lane, dst, src kernels.Band, rows kernels.Span, ro
 		return bytes
 	}
 	const step = kernels.BandAlign
-	height := step * sort.Search(ceilDiv(rows.Len(), step), func(n int) bool { return peak(rows.Lo, (n+1)*step) > room })
+	height := step * sort.Search(ceil.Div(rows.Len(), step), func(n int) bool { return peak(rows.Lo, (n+1)*step) > room })
 	switch end := (rows.Lo + height) / p.grain * p.grain; {
 	case height == 0:
 		for height < rows.Len() && peak(rows.Lo+height, step) > room {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -28,7 +29,7 @@ func bilateralPass(op kernels.Bilateral, in, out raster.Format) pass {
 		run = 8
 	}
 	span := side(op.Radius)
-	slab := roundUp(ceilDiv(launchTaps, span*span*in.RowSamples()), tile)
+	slab := ceil.To(ceil.Div(launchTaps, span*span*in.RowSamples()), tile)
 	return pass{
 		format: out, reads: op.Reads, kernel: fmt.Sprintf("bilateral_%s%d", kind, in.Channels),
 		params: unsafe.Pointer(&bilateralParams{

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -17,14 +18,10 @@ const rowWord = 16
 // pitch returns the distance between rows in the device's own memory. Long ones start on a cache line.
 func pitch(f raster.Format) int {
 	if f.RowBytes() < 1024 {
-		return roundUp(f.RowBytes(), rowWord)
+		return ceil.To(f.RowBytes(), rowWord)
 	}
-	return roundUp(f.RowBytes(), 128)
+	return ceil.To(f.RowBytes(), 128)
 }
-
-func ceilDiv(n, d int) int { return (n + d - 1) / d }
-
-func roundUp(n, multiple int) int { return ceilDiv(n, multiple) * multiple }
 
 // lifetime lets Close wait for the calls that use a buffer, a program or a pinned image.
 type lifetime struct {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -40,7 +41,7 @@ func distancePass(l *lane, op kernels.Distance, out raster.Format) pass {
 		params: distanceParams{spacingX: x, spacingY: y, measure: int32(op.Measure), toNonZero: op.ToNonZero, exact: exact},
 		pack:   l.kernel("distance_pack"),
 		down:   newScanner(l, kernels.Scan{Combine: kernels.Highest}, raster.Uint32),
-		words:  raster.Format{Width: 3 * roundUp(out.Width, 4), Height: ceilDiv(out.Height, 32), Channels: 1, Sample: raster.Uint32},
+		words:  raster.Format{Width: 3 * ceil.To(out.Width, 4), Height: ceil.Div(out.Height, 32), Channels: 1, Sample: raster.Uint32},
 		small:  exact && max(out.Width, out.Height) < 1<<15,
 	}
 	kind, ruler := kernels.MetricNames()[op.Metric], "_Large"
@@ -63,7 +64,7 @@ func (d distance) enqueue(_ context.Context, l *lane, p *pass, rows kernels.Span
 	words := l.borrowPlane(d.words)
 	words.width /= 3
 	params.sites = sites{words, int32(p.format.Height)}
-	l.start(d.pack, ceilDiv(int(words.width)/4*d.words.Height, packThreads), packThreads, 0, unsafe.Pointer(params))
+	l.start(d.pack, ceil.Div(int(words.width)/4*d.words.Height, packThreads), packThreads, 0, unsafe.Pointer(params))
 	words.width *= 2
 	dst := l.launch.dst
 	l.launch.dst, l.launch.inputs[0] = words, words
@@ -71,7 +72,7 @@ func (d distance) enqueue(_ context.Context, l *lane, p *pass, rows kernels.Span
 	l.launch.dst = dst
 
 	// A row takes a winner for every 32 pixels and three more, and a gap for each pixel.
-	winners, blocks, shared := ceilDiv(p.format.Width, 32)+3, rows.Len(), 0
+	winners, blocks, shared := ceil.Div(p.format.Width, 32)+3, rows.Len(), 0
 	if d.small {
 		shared = 4*winners + 2*p.format.Width
 	} else {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -70,14 +71,14 @@ func flatPass(l *lane, whole kernels.Flat, f raster.Format, table func([]byte) u
 	op := within(whole, f)
 	box := op.Bounds()
 	left := box.Min.X * f.Channels &^ 3
-	quads := image.Rect(left, box.Min.Y, left+roundUp(flatColumns+(box.Max.X-1)*f.Channels-left, 4), box.Max.Y+flatRows-1)
+	quads := image.Rect(left, box.Min.Y, left+ceil.To(flatColumns+(box.Max.X-1)*f.Channels-left, 4), box.Max.Y+flatRows-1)
 	shared := 4 * quads.Dx() * quads.Dy()
 	slant, even := op.Slant()
 	rectangle, diagonal := even && slant == 0, even && slant*slant == 1 && box.Dx() == box.Dy()
 	p := pass{format: f, reads: whole.Reads, kernel: "flat_" + f.Sample.String()}
 	switch {
 	case rectangle && shared > rectangleShared, diagonal && box.Dy() > longestDiagonal:
-		p.enqueue, p.strip = newLineSlider(l, op, f, slant).enqueue, roundUp(box.Dy(), tileAlign)
+		p.enqueue, p.strip = newLineSlider(l, op, f, slant).enqueue, ceil.To(box.Dy(), tileAlign)
 	case shared > l.device.modules.maxShared:
 		p.kernel, p.enqueue = "reach_gather_"+f.Sample.String(), newGatherer(op, f, table).enqueue
 	default:
@@ -88,7 +89,7 @@ func flatPass(l *lane, whole kernels.Flat, f raster.Format, table func([]byte) u
 		}
 		steps := f.RowSamples() * 4 * (len(op.Runs) + 4)
 		p.enqueue = func(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
-			slab := roundUp(1<<36/steps+1, flatRows)
+			slab := ceil.To(1<<36/steps+1, flatRows)
 			for ; rows.Len() > 0 && l.paces(ctx, min(slab, rows.Len())*steps); rows.Lo = int(l.launch.dst.hi) {
 				part := kernels.Span{Lo: rows.Lo, Hi: min(rows.Lo+slab, rows.Hi)}
 				l.launch.dst.lo, l.launch.dst.hi = int32(part.Lo), int32(part.Hi)
@@ -103,7 +104,7 @@ func flatPass(l *lane, whole kernels.Flat, f raster.Format, table func([]byte) u
 func tileParams(op kernels.Flat, rectangle bool, cells image.Rectangle, channels int32, table func([]byte) uintptr) *flatParams {
 	params := &flatParams{
 		left: int32(cells.Min.X), top: int32(cells.Min.Y), quads: int32(cells.Dx() / 4), rows: int32(cells.Dy()),
-		inverse: uint32(ceilDiv(1<<32, cells.Dx()/4)), height: 1, greatest: op.Max,
+		inverse: uint32(ceil.Div(1<<32, cells.Dx()/4)), height: 1, greatest: op.Max,
 	}
 	if rectangle && len(op.Runs) > 3 {
 		params.height, op.Runs = int32(len(op.Runs)), op.Runs[:1]

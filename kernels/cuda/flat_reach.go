@@ -4,6 +4,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -31,10 +32,10 @@ const (
 
 // startReach launches a kernel whose tiles, of width by height, cover those columns and rows.
 func (l *lane) startReach(function uintptr, dst, src plane, columns, width int, rows kernels.Span, height int, params unsafe.Pointer) {
-	across := ceilDiv(columns, width)
+	across := ceil.Div(columns, width)
 	l.launch.dst, l.launch.inputs[0], l.launch.tiling = dst, src, tiling{int32(across), int32(rows.Lo), int32(width), int32(height)}
 	if rows.Len() > 0 {
-		l.start(function, across*ceilDiv(rows.Len(), height), reachThreads, turnShared, params)
+		l.start(function, across*ceil.Div(rows.Len(), height), reachThreads, turnShared, params)
 	}
 }
 
@@ -74,7 +75,7 @@ func newLineSlider(l *lane, op kernels.Flat, f raster.Format, slant int) *lineSl
 func (s *lineSlider) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
 	dst, f, params := l.launch.dst, p.format, unsafe.Pointer(&l.launch.order.line)
 	s.run(l, dst, l.launch.inputs[0], s.down)
-	slab := roundUp(ceilDiv(reachSlabBytes, f.RowBytes()), turnSide)
+	slab := ceil.To(ceil.Div(reachSlabBytes, f.RowBytes()), turnSide)
 	for lo := rows.Lo; s.across.length > 1 && lo < rows.Hi && l.paces(ctx, 64*reachSlabBytes); lo += slab {
 		l.recycle()
 		dst.lo, dst.hi = int32(lo), int32(min(lo+slab, rows.Hi))
@@ -91,7 +92,7 @@ func (s *lineSlider) enqueue(ctx context.Context, l *lane, p *pass, rows kernels
 func (s *lineSlider) run(l *lane, dst, src plane, line lineParams) {
 	params := &l.launch.order.line
 	line.margin = (lineGroup - 1) * max(line.slant, -line.slant)
-	groups := kernels.Span{Lo: int(dst.lo) / lineGroup, Hi: ceilDiv(int(dst.hi), lineGroup)}
+	groups := kernels.Span{Lo: int(dst.lo) / lineGroup, Hi: ceil.Div(int(dst.hi), lineGroup)}
 	f := raster.Format{Width: int(dst.width*dst.channels + 2*line.margin), Channels: 1, Sample: raster.Sample(dst.sample)}
 	if whole := line.length/lineGroup - 1; whole > 0 {
 		touching := plane{lo: (src.lo - line.dy) / lineGroup, hi: (src.hi - line.dy + lineGroup - 1) / lineGroup}
@@ -151,7 +152,7 @@ func newGatherer(op kernels.Flat, f raster.Format, table func([]byte) uintptr) *
 }
 
 func (g *gatherer) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
-	dst, src, slab := l.launch.dst, l.launch.inputs[0], ceilDiv(reachSlabBytes, g.tables.RowBytes())
+	dst, src, slab := l.launch.dst, l.launch.inputs[0], ceil.Div(reachSlabBytes, g.tables.RowBytes())
 	gather := func(to, from plane, offsets kernels.Span, resumes bool) {
 		params, samples := &l.launch.order.gather, int(to.width*to.channels)
 		*params = gatherParams{g.offsets + uintptr(offsets.Lo)*unsafe.Sizeof(offset{}), int32(offsets.Len()), resumes, g.greatest}

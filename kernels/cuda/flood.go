@@ -3,6 +3,7 @@ package cuda
 import (
 	"context"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -11,7 +12,7 @@ import (
 func floodPasses(op kernels.Flood, f raster.Format, join uintptr) []pass {
 	// The side of a square, how many a block takes, the words of Square, and the bytes of Halves.
 	const side, squares, words, halves = 32, 4, 160, 32 * 5 * 4
-	forest := raster.Format{Width: ceilDiv(f.Width, side), Height: ceilDiv(f.Height, side), Channels: words, Sample: raster.Float32}
+	forest := raster.Format{Width: ceil.Div(f.Width, side), Height: ceil.Div(f.Height, side), Channels: words, Sample: raster.Float32}
 	return []pass{{
 		format: forest, reads: op.Reads, kernel: "flood_plant", params: noParams(),
 		threads: side * squares, shared: 2 * halves, width: squares, height: 1,

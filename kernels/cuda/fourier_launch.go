@@ -3,6 +3,7 @@ package cuda
 import (
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -46,7 +47,7 @@ func (p *fourierPlan) between(l *lane, batch kernels.Span, which int) plane {
 }
 
 func (s *sweep) start(l *lane, function uintptr, batch kernels.Span) {
-	along, tiles := batch.Len(), ceilDiv(batch.Len(), 1<<s.laneShift)
+	along, tiles := batch.Len(), ceil.Div(batch.Len(), 1<<s.laneShift)
 	switch {
 	case s.columns == 1:
 		tiles = int(s.groups.value) * int(s.parts)

@@ -1,5 +1,7 @@
 package cuda
 
+import "github.com/gpuimg/gpuimg/internal/ceil"
+
 const fourierKernel = "fourier_sweep"
 
 // form is the twin of Form in src/fourier.cu.
@@ -40,7 +42,7 @@ type (
 type divisor struct{ value, multiplier, shift uint32 }
 
 func divisorOf(n int) divisor {
-	return divisor{uint32(n), uint32(ceilDiv(1<<(31+log2(n)), n)), uint32(log2(n))}
+	return divisor{uint32(n), uint32(ceil.Div(1<<(31+log2(n)), n)), uint32(log2(n))}
 }
 
 // points describes a line of n complex values, taken as they are.
@@ -88,9 +90,9 @@ func (t fourierTables) plan(job lines) *fourierPlan {
 // the memory between those. Smaller batches than these are slower.
 func (job lines) batch(n int) int {
 	const rowBytes, columnBytes, columnAlign = 128 << 20, 16 << 20, 32
-	within := func(bytes int) int { return ceilDiv(job.count, ceilDiv(job.count*job.channels*n*pointBytes, bytes)) }
+	within := func(bytes int) int { return ceil.Div(job.count, ceil.Div(job.count*job.channels*n*pointBytes, bytes)) }
 	if job.columns {
-		return min(roundUp(within(columnBytes), columnAlign), job.count)
+		return min(ceil.To(within(columnBytes), columnAlign), job.count)
 	}
 	return within(rowBytes)
 }
@@ -170,7 +172,7 @@ func (s *sweep) arrange(job lines, d *Device) {
 	}
 	team := max(int(s.stages[0].count), min(int(s.length), fewestInTeam))
 	s.laneShift = int32(min(s.preferredShift(team, job.count*job.channels*int(s.parts), d), log2(lanes)))
-	s.team, s.groups = divisorOf(min(team, maxThreads>>s.laneShift)), divisorOf(ceilDiv(lanes, 1<<s.laneShift))
+	s.team, s.groups = divisorOf(min(team, maxThreads>>s.laneShift)), divisorOf(ceil.Div(lanes, 1<<s.laneShift))
 	// Threads that are served together then meet different banks.
 	apart := int32(s.team.value)
 	if wide {
@@ -178,7 +180,7 @@ func (s *sweep) arrange(job lines, d *Device) {
 	}
 	s.laneStep += (apart - s.laneStep) & (banks - 1)
 	if !wide && job.channels == 1 && s.stageCount > 2 {
-		resident := min(maxThreads/roundUp(s.threads(), 32), d.modules.maxShared/s.shared())
+		resident := min(maxThreads/ceil.To(s.threads(), 32), d.modules.maxShared/s.shared())
 		s.ahead = int32(resident * d.multiprocessors / 2)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -65,7 +66,7 @@ func paddedLength(n int) int {
 		return n
 	}
 	unit, cost := 1<<log2(2*n)/maxRadix, func(m int) int { return m * (1 + len(factorize(m, maxRadix))) }
-	best := roundUp(2*n, unit)
+	best := ceil.To(2*n, unit)
 	for m := best; m <= maxRadix*unit; m += unit {
 		if cost(m) < cost(best) {
 			best = m

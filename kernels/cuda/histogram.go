@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -24,7 +25,7 @@ func histogramPass(d *Device, op kernels.Histogram, in, out raster.Format) pass 
 	}
 	ranges := levels / bins
 	resident := d.multiprocessors * min(d.modules.maxShared/(4*bins*copies), 2)
-	blocks := ranges * min(max(resident/ranges, 1), ceilDiv(in.RowBytes()*in.Height, threads*rowWord))
+	blocks := ranges * min(max(resident/ranges, 1), ceil.Div(in.RowBytes()*in.Height, threads*rowWord))
 	params := new(int32(bins))
 	enqueue := func(_ context.Context, l *lane, p *pass, _ kernels.Span) {
 		result, counts := l.launch.dst.origin, l.scratch(4*levels)

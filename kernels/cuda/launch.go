@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -112,11 +113,11 @@ func (l *lane) queue(ctx context.Context, p *pass, dst *value, rows kernels.Span
 
 // tile lays p's tiles over those rows, and returns their number.
 func (l *lane) tile(p *pass, rows kernels.Span) int {
-	across, top := ceilDiv(p.format.Width, p.width), rows.Lo-rows.Lo%max(p.align, tileAlign)
+	across, top := ceil.Div(p.format.Width, p.width), rows.Lo-rows.Lo%max(p.align, tileAlign)
 	if p.bySample {
-		across = ceilDiv(p.format.RowSamples(), p.width)
+		across = ceil.Div(p.format.RowSamples(), p.width)
 	}
-	blocks := func(height int) int { return across * ceilDiv(rows.Hi-top, height) }
+	blocks := func(height int) int { return across * ceil.Div(rows.Hi-top, height) }
 	height := p.height
 	// Taller tiles read fewer rows twice, but there must be enough to fill the card.
 	for height < p.maxHeight && blocks(2*height) >= minBlocks*l.device.multiprocessors {
@@ -142,7 +143,7 @@ func (l *lane) start(function uintptr, blocks, threads, shared int, params unsaf
 func (l *lane) clear(function, address uintptr, words int) {
 	const threads = 256
 	l.launch.cleared.first, l.launch.cleared.count = address, int32(words)
-	l.start(function, ceilDiv(words, threads), threads, 0, unsafe.Pointer(&l.launch.cleared))
+	l.start(function, ceil.Div(words, threads), threads, 0, unsafe.Pointer(&l.launch.cleared))
 }
 
 // kernel returns the function of that name, loading its family if need be.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -69,9 +70,9 @@ type columnStrip struct {
 // A tile has the strip's preferred width, unless the image is too narrow or too short to fill that shape.
 func (s columnStrip) tiles(dst plane, rows int) columns {
 	const maxShift = 7
-	strips, deep := ceilDiv(int(dst.width*dst.channels), s.samples), ceilDiv(int(dst.height), s.rows)
+	strips, deep := ceil.Div(int(dst.width*dst.channels), s.samples), ceil.Div(int(dst.height), s.rows)
 	shift := min(max(log2(columnThreads)-log2(deep), s.shift), maxShift, max(log2(strips), s.minShift))
-	return columns{across: int32(ceilDiv(strips, 1<<shift)), down: int32(ceilDiv(rows, columnThreads>>shift*s.rows)), shift: int32(shift), rows: int32(s.rows)}
+	return columns{across: int32(ceil.Div(strips, 1<<shift)), down: int32(ceil.Div(rows, columnThreads>>shift*s.rows)), shift: int32(shift), rows: int32(s.rows)}
 }
 
 // nodes returns how many samples such tiles publish.

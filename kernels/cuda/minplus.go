@@ -4,6 +4,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -51,12 +52,12 @@ func minPlusPass(l *lane, op kernels.MinPlus, in, out raster.Format) pass {
 	if base.f.length > base.g.length {
 		base.f, base.g = base.g, base.f
 	}
-	wipe, across := l.kernel(name+"_clear"), ceilDiv(out.Width, minPlusSide)
-	blocks := across * ceilDiv(int(base.f.length), minPlusSide)
+	wipe, across := l.kernel(name+"_clear"), ceil.Div(out.Width, minPlusSide)
+	blocks := across * ceil.Div(int(base.f.length), minPlusSide)
 	return pass{format: out, reads: op.Reads, kernel: name, enqueue: func(ctx context.Context, l *lane, p *pass, _ kernels.Span) {
 		params := &l.launch.order.minPlus
 		*params, l.launch.tiling = base, tiling{across: int32(across)}
-		l.start(wipe, ceilDiv(out.Width, minPlusThreads), minPlusThreads, 0, unsafe.Pointer(params))
+		l.start(wipe, ceil.Div(out.Width, minPlusThreads), minPlusThreads, 0, unsafe.Pointer(params))
 		for first := 0; first < blocks; first += launchBlocks {
 			count := min(launchBlocks, blocks-first)
 			if params.firstBlock = int32(first); !l.paces(ctx, count*minPlusSide*minPlusSide) {

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -48,7 +49,7 @@ func (d *Device) AllocPinned(f raster.Format) (*Pinned, error) {
 // lock allocates whole pages, since the driver lets no two ranges share one.
 func (p *Pinned) lock(c *caller, size int) {
 	page := os.Getpagesize()
-	if size = roundUp(size, page); !p.device.host.charge(c, size) {
+	if size = ceil.To(size, page); !p.device.host.charge(c, size) {
 		return
 	}
 	all := make([]byte, size+page)

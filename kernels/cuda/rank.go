@@ -6,6 +6,7 @@ import (
 	"image"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -76,7 +77,7 @@ type ranking struct {
 
 // rankTile returns the largest tile. Margins are wasted work, but the levels of a larger sorted tile take longer to walk through.
 func rankTile(op kernels.Rank, sample raster.Sample) image.Point {
-	side := func(wanted int) int { return min(max(roundUp(wanted, 32), 64), 1024) }
+	side := func(wanted int) int { return min(max(ceil.To(wanted, 32), 64), 1024) }
 	if sample == raster.Uint8 {
 		return image.Pt(2048, side(4*op.RadiusY))
 	}
@@ -88,7 +89,7 @@ func (r *ranking) layOut(tile image.Point) rankingParams {
 	// A window's last word may lie past the end of the levels.
 	const slack = 8
 	columns, rows := tile.X+2*r.op.RadiusX, tile.Y+2*r.op.RadiusY
-	levelPitch, levelsAt, picksAt, least := roundUp(columns, 4), 0, 0, 0
+	levelPitch, levelsAt, picksAt, least := ceil.To(columns, 4), 0, 0, 0
 	if r.pick != 0 {
 		// The picks and the levels take the place of the sort's second list.
 		picksAt = columns * rows * rankEntryBytes
@@ -99,7 +100,7 @@ func (r *ranking) layOut(tile image.Point) rankingParams {
 		counterBits *= 2
 	}
 	return rankingParams{
-		jobBytes: int32(roundUp(max(levelsAt+levelPitch*rows+slack, least), 128)), levelsAt: int32(levelsAt), picksAt: int32(picksAt),
+		jobBytes: int32(ceil.To(max(levelsAt+levelPitch*rows+slack, least), 128)), levelsAt: int32(levelsAt), picksAt: int32(picksAt),
 		levelPitch: int32(levelPitch), columns: int32(columns), rows: int32(rows), counterBits: int32(counterBits),
 		radiusX: int32(r.op.RadiusX), radiusY: int32(r.op.RadiusY), index: int32(r.op.Index), border: int32(r.op.Border),
 	}
@@ -108,14 +109,14 @@ func (r *ranking) layOut(tile image.Point) rankingParams {
 // enqueue cuts the rows into even tiles, and their jobs into even batches. Results are exact, so any cut gives the same bytes.
 func (r *ranking) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
 	width := r.format.Width
-	across, down := ceilDiv(width, r.tile.X), ceilDiv(rows.Len(), r.tile.Y)
-	tile := image.Pt(min(roundUp(ceilDiv(width, across), 32), width), ceilDiv(rows.Len(), down))
+	across, down := ceil.Div(width, r.tile.X), ceil.Div(rows.Len(), r.tile.Y)
+	tile := image.Pt(min(ceil.To(ceil.Div(width, across), 32), width), ceil.Div(rows.Len(), down))
 	l.launch.tiling = tiling{int32(across), int32(rows.Lo), int32(tile.X), int32(tile.Y)}
 	params := &l.launch.ranking
 	*params = r.layOut(tile)
 
 	jobs, room := across*down*r.format.Colours(), min(rankBytes, l.device.memory.limit/batchShare)
-	batch := ceilDiv(jobs, ceilDiv(jobs, max(room/int(params.jobBytes), 1)))
+	batch := ceil.Div(jobs, ceil.Div(jobs, max(room/int(params.jobBytes), 1)))
 	params.memory = l.scratch(batch * int(params.jobBytes))
 	for first := 0; first < jobs; first += batch {
 		if r.op.Count() > slowWindow {
@@ -134,13 +135,13 @@ func (r *ranking) startBatch(l *lane, slide uintptr, tile image.Point, jobs int)
 	const threads = 256
 	params := &l.launch.ranking
 	if r.pick == 0 {
-		l.start(r.prepare, jobs*ceilDiv(int(params.levelPitch/4*params.rows), threads), threads, 0, unsafe.Pointer(params))
+		l.start(r.prepare, jobs*ceil.Div(int(params.levelPitch/4*params.rows), threads), threads, 0, unsafe.Pointer(params))
 		startSlide(l, slide, tile, jobs)
 		return
 	}
 	startSort(l, r.prepare, jobs)
 	startSlide(l, slide, tile, jobs)
-	l.start(r.pick, jobs*ceilDiv(tile.X*tile.Y, threads), threads, 0, unsafe.Pointer(params))
+	l.start(r.pick, jobs*ceil.Div(tile.X*tile.Y, threads), threads, 0, unsafe.Pointer(params))
 }
 
 // startSort keeps the lists in shared memory if they fit.
@@ -161,10 +162,10 @@ func startSort(l *lane, function uintptr, jobs int) {
 func startSlide(l *lane, function uintptr, tile image.Point, jobs int) {
 	params := &l.launch.ranking
 	team, run := 32/int(params.counterBits), tile.Y
-	blocks := func(run int) int { return ceilDiv(jobs*ceilDiv(tile.X, 32)*ceilDiv(tile.Y, run), team) }
+	blocks := func(run int) int { return ceil.Div(jobs*ceil.Div(tile.X, 32)*ceil.Div(tile.Y, run), team) }
 	resident := l.device.multiprocessors * (l.device.modules.maxShared / histogramsBytes)
-	for run > max(int(params.radiusY)/4, 8) && blocks(ceilDiv(run, 2)) <= resident {
-		run = ceilDiv(run, 2)
+	for run > max(int(params.radiusY)/4, 8) && blocks(ceil.Div(run, 2)) <= resident {
+		run = ceil.Div(run, 2)
 	}
 	params.run = int32(run)
 	l.start(function, blocks(run), 32*team, histogramsBytes, unsafe.Pointer(params))

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -49,7 +50,7 @@ func strandsOf(op kernels.Relief) (strands []strand, adds []byte) {
 		for ; len(steps) > 0 && steps[0].DY == start.DY && steps[0].DX-start.DX < longestStrand; steps = steps[1:] {
 			at := int(steps[0].DX - start.DX)
 			binary.LittleEndian.PutUint64(row[8*at:], math.Float64bits(signOf(op.Max)*steps[0].Add))
-			count = roundUp(at+1, ownSums)
+			count = ceil.To(at+1, ownSums)
 		}
 		key := likeness{start.DX, string(row[:8*count])}
 		if i, ok := single[key]; ok {
@@ -68,8 +69,8 @@ func reliefPass(op kernels.Relief, out raster.Format, table func([]byte) uintptr
 	strands, adds := strandsOf(op)
 	strandsAt, addsAt, total := table(bytesOf(strands)), table(adds), len(strands)
 	return pass{format: out, reads: op.Reads, kernel: "relief_sum", enqueue: func(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
-		params, across := &l.launch.order.relief, ceilDiv(out.Width, reliefWidth)
-		blocks := across * ceilDiv(rows.Len(), reliefRows) * out.Channels
+		params, across := &l.launch.order.relief, ceil.Div(out.Width, reliefWidth)
+		blocks := across * ceil.Div(rows.Len(), reliefRows) * out.Channels
 		*params, l.launch.tiling = reliefParams{adds: addsAt, sign: signOf(op.Max)}, tiling{across: int32(across)}
 		if total > reliefStrands {
 			params.carried = l.scratch(min(blocks, reliefBlocks) * reliefRows * reliefWidth * 8)

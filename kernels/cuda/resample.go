@@ -5,6 +5,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -32,7 +33,7 @@ func resamplePass(op kernels.Banded, in, out raster.Format, table func([]byte) u
 		p.kernel, p.height, p.shared = "resample_small_"+in.Sample.String(), 1, resampleWindow*4
 	case taps <= shortRun && larger <= 6*between:
 		// A taller tile fetches the runs along it less often.
-		p.kernel, p.height, p.maxHeight = fmt.Sprint("resample_", roundUp(taps, 2)), rows, 2*rows
+		p.kernel, p.height, p.maxHeight = fmt.Sprint("resample_", ceil.To(taps, 2)), rows, 2*rows
 		if out.Height >= in.Height {
 			p.maxHeight = 4 * rows
 		}
@@ -56,7 +57,7 @@ func wraps(m *kernels.BandMatrix) bool {
 // x to y-1 that each column of them reads. If tiles would mostly be overlap, it returns none.
 func resampleTiles(m *kernels.BandMatrix, channels, samples int) (width int, windows []offset) {
 	widest := min(int(int64(resampleWindow/channels)*int64(len(m.Rows))/int64(m.Cols)), samples/channels) &^ 3
-	for width = widest; width > 0 && 2*width >= widest; width -= roundUp(ceilDiv(widest, 32), 4) {
+	for width = widest; width > 0 && 2*width >= widest; width -= ceil.To(ceil.Div(widest, 32), 4) {
 		if windows = windowsOf(m, width, channels); windows != nil {
 			break
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -51,7 +52,7 @@ func (p *program) run(ctx context.Context, l *lane, dst, src kernels.Band, rows 
 	l.copyIn(first, src)
 	step := rows.Len()
 	if (uploads || downloads) && total <= room && len(p.passes) <= maxOverlapped {
-		step = roundUp(ceilDiv(slotBytes, max(pitch(first.format), pitch(last.format))), p.grain)
+		step = ceil.To(ceil.Div(slotBytes, max(pitch(first.format), pitch(last.format))), p.grain)
 	}
 	if uploads {
 		l.up.connect(l, src, first, first.lastUser == 1 && streams(p.graph.Nodes[1].Op))
@@ -158,7 +159,7 @@ func (p *program) trace(values []value, out kernels.Span) {
 			// Rows are made in order, so any that the step skips come with it.
 			rows.Lo = min(values[i].made, rows.Hi)
 			if strip := p.passes[i].strip; strip > 0 && rows.Len() > 0 {
-				rows.Hi = min(roundUp(rows.Hi, strip), values[i].wanted.Hi)
+				rows.Hi = min(ceil.To(rows.Hi, strip), values[i].wanted.Hi)
 				values[i].next.Hi = rows.Hi
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -33,7 +34,7 @@ type running struct {
 // kernel for the types or the margins would be most of a strip.
 func runningPass(d *Device, op kernels.Window, summed terms, in, out raster.Format) (p pass, ok bool) {
 	const warp = 32
-	pixels, margin := side(op.RadiusX)*side(op.RadiusY), roundUp(op.RadiusX, 4)
+	pixels, margin := side(op.RadiusX)*side(op.RadiusY), ceil.To(op.RadiusX, 4)
 	columnBytes, sumBytes := sumSizes(summed, in.Sample, pixels)
 	cellBytes, most := 4/out.Channels*out.Channels*sumBytes, 4096/columnBytes
 	width, threads := runningStrip(margin, in.Width, min(most, (d.modules.maxShared/cellBytes-warp)/4/warp*warp))
@@ -44,7 +45,7 @@ func runningPass(d *Device, op kernels.Window, summed terms, in, out raster.Form
 	r := &running{totalBytes: 4 * out.Channels * columnBytes, resident: d.multiprocessors * (most / threads), params: runningParams{
 		radiusX: int32(op.RadiusX), radiusY: int32(op.RadiusY), border: int32(op.Border), area: areaOf(pixels), ends: ends{op.Weigh, op.Unweigh},
 		before: prefixOffsets(-op.RadiusX, threads, cellBytes), after: prefixOffsets(op.RadiusX+1, threads, cellBytes),
-		totals: plane{width: int32(ceilDiv(in.Width+2*margin, 4))},
+		totals: plane{width: int32(ceil.Div(in.Width+2*margin, 4))},
 	}}
 	return pass{format: out, reads: op.Reads, kernel: name, threads: threads, shared: (warp + 4*threads) * cellBytes, width: width, enqueue: r.enqueue}, true
 }
@@ -100,8 +101,8 @@ func runningStrip(margin, imageWidth, most int) (width, threads int) {
 	if widest < max(spare/4, align) {
 		return 0, warp
 	}
-	width = roundUp(ceilDiv(imageWidth, ceilDiv(imageWidth, widest)), align)
-	return width, roundUp((width+spare)/4, warp)
+	width = ceil.To(ceil.Div(imageWidth, ceil.Div(imageWidth, widest)), align)
+	return width, ceil.To((width+spare)/4, warp)
 }
 
 // enqueue cuts the strips into as many tiles as run at once. The sums are exact, so any cut gives the same bytes.
@@ -109,20 +110,20 @@ func (r *running) enqueue(_ context.Context, l *lane, p *pass, rows kernels.Span
 	const step, chunk, least = 4, 64, 16
 	params := &l.launch.running
 	*params = r.params
-	across := ceilDiv(p.format.Width, p.width)
-	height := max(roundUp(ceilDiv(rows.Len(), max(r.resident/across, 1)), step), least)
+	across := ceil.Div(p.format.Width, p.width)
+	height := max(ceil.To(ceil.Div(rows.Len(), max(r.resident/across, 1)), step), least)
 	start := func(across, width, height, down int) {
 		l.launch.tiling = tiling{int32(across), int32(rows.Lo), int32(width), int32(height)}
 		l.start(p.function, across*down, p.threads, p.shared, unsafe.Pointer(params))
 	}
 	// A tile starts by adding up a whole window, so tall ones share that work through totals.
 	if params.radiusY >= 2*chunk && height < rows.Len() {
-		height = roundUp(height, chunk)
+		height = ceil.To(height, chunk)
 		t := &params.totals
 		chunks := (rows.Len()-1)/height*height/chunk + 2*int(params.radiusY)/chunk
 		t.pitch, t.height = t.width*int32(r.totalBytes), int32(chunks)
 		t.origin = l.scratch(int(t.pitch) * chunks)
-		start(ceilDiv(int(t.width), p.threads), 0, chunk, chunks)
+		start(ceil.Div(int(t.width), p.threads), 0, chunk, chunks)
 	}
-	start(across, p.width, height, ceilDiv(rows.Len(), height))
+	start(across, p.width, height, ceil.Div(rows.Len(), height))
 }

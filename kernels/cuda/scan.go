@@ -4,6 +4,7 @@ import (
 	"context"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -108,8 +109,8 @@ func (s scanner) startColumns(l *lane, dst plane) {
 func (s scanner) startRows(l *lane, dst plane) {
 	const warps, run, piece = 8, 16, 32 * 16
 	sample := raster.Sample(dst.sample)
-	pieces, shift := ceilDiv(int(dst.width), piece), log2(min(max(int(dst.width), run), piece))
-	all := ceilDiv(int(dst.hi-dst.lo), piece>>shift) * pieces * int(dst.channels)
+	pieces, shift := ceil.Div(int(dst.width), piece), log2(min(max(int(dst.width), run), piece))
+	all := ceil.Div(int(dst.hi-dst.lo), piece>>shift) * pieces * int(dst.channels)
 	l.lookBack.rows = rowScanParams{l.ledger(all, sample), int32(pieces), int32(shift), s.order}
-	l.start(s.function, ceilDiv(all, warps), 32*warps, ticketShared+32*warps*(run+1)*sample.Size(), unsafe.Pointer(&l.lookBack.rows))
+	l.start(s.function, ceil.Div(all, warps), 32*warps, ticketShared+32*warps*(run+1)*sample.Size(), unsafe.Pointer(&l.lookBack.rows))
 }

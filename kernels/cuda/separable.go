@@ -3,6 +3,7 @@ package cuda
 import (
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -57,13 +58,13 @@ func separablePass(op kernels.Separable, in, out raster.Format, js joins) pass {
 // separableTile returns the width of a tile, and the threads that hold it and its margins at a quad each.
 func separableTile(reach int, f raster.Format) (width, threads int) {
 	const warp = 32
-	margins := 2 * ceilDiv(reach*f.Channels, 4)
+	margins := 2 * ceil.Div(reach*f.Channels, 4)
 	// Small blocks overlap their phases best, but the margins must not be most of the work.
 	threads = 128
 	if margins > threads/8 {
 		threads = 384
 	}
 	widest := (threads - margins) * 4 / f.Channels / 8 * 8
-	width = roundUp(ceilDiv(f.Width, ceilDiv(f.Width, widest)), 8)
-	return width, roundUp(width*f.Channels/4+margins, warp)
+	width = ceil.To(ceil.Div(f.Width, ceil.Div(f.Width, widest)), 8)
+	return width, ceil.To(width*f.Channels/4+margins, warp)
 }

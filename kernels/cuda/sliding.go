@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -80,12 +81,12 @@ func (s *sliding) cells(width int, rows kernels.Span) value {
 
 // totals returns the levels that the windows of those rows need, with addresses from 0 on, and their size.
 func (s *sliding) totals(params *slidingParams, width int, rows kernels.Span) (levels [slideLevels]value, bytes int) {
-	runs := kernels.Span{Lo: rows.Lo/slideRun + 1, Hi: ceilDiv(rows.Hi, slideRun) + params.wholeRuns()}
+	runs := kernels.Span{Lo: rows.Lo/slideRun + 1, Hi: ceil.Div(rows.Hi, slideRun) + params.wholeRuns()}
 	for i := range params.levels {
 		levels[i] = s.cells(width, runs)
 		levels[i].address = uintptr(bytes)
 		bytes += levels[i].bytes()
-		runs = kernels.Span{Lo: ceilDiv(runs.Lo, slideRun), Hi: runs.Hi / slideRun}
+		runs = kernels.Span{Lo: ceil.Div(runs.Lo, slideRun), Hi: runs.Hi / slideRun}
 	}
 	return levels, bytes
 }
@@ -94,10 +95,10 @@ func (s *sliding) totals(params *slidingParams, width int, rows kernels.Span) (l
 func (s *sliding) slide(l *lane, p *pass, dst, src plane, rows kernels.Span, spare uintptr) {
 	params, width := &l.launch.sliding, int(src.width)
 	start := func(function uintptr, to, from plane, rows kernels.Span, tileWidth, tileHeight, shared int) {
-		across := ceilDiv(width, tileWidth)
+		across := ceil.Div(width, tileWidth)
 		l.launch.dst, l.launch.inputs[0] = to, from
 		l.launch.tiling = tiling{int32(across), int32(rows.Lo), int32(tileWidth), int32(tileHeight)}
-		l.start(function, across*ceilDiv(rows.Len(), tileHeight), slideThreads, shared, unsafe.Pointer(params))
+		l.start(function, across*ceil.Div(rows.Len(), tileHeight), slideThreads, shared, unsafe.Pointer(params))
 	}
 	levels, _ := s.totals(params, width, rows)
 	axis, from := *params, src

@@ -5,6 +5,7 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -30,7 +31,7 @@ func suitsTensorCores(op kernels.Separable, in raster.Format) bool {
 
 // smoothMargin returns the reach of the variant that runs op.
 func smoothMargin(op kernels.Separable) int {
-	margin := max(roundUp(max(op.X.Reach(), op.Y.Reach()), 8), 8)
+	margin := max(ceil.To(max(op.X.Reach(), op.Y.Reach()), 8), 8)
 	if op.Border == kernels.Renormalize && (margin == 8 || margin == 32) {
 		return margin + 8
 	}

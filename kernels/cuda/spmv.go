@@ -7,6 +7,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -126,9 +127,9 @@ func (s *spmv) sendAndLaunch(ctx context.Context, l *lane, p *pass, rows kernels
 func (s *spmv) launch(l *lane, p *pass, t *strip, rows kernels.Span) {
 	l.launch.dst.lo, l.launch.dst.hi = int32(rows.Lo), int32(rows.Hi)
 	overTiles := func(width, height int, params unsafe.Pointer) {
-		across := ceilDiv(s.op.Width, width)
+		across := ceil.Div(s.op.Width, width)
 		l.launch.tiling = tiling{int32(across), int32(rows.Lo), int32(width), int32(height)}
-		l.start(p.function, across*ceilDiv(rows.Len(), height), spmvThreads, 0, params)
+		l.start(p.function, across*ceil.Div(rows.Len(), height), spmvThreads, 0, params)
 	}
 	switch s.op.Storage {
 	case kernels.SharedRows:

@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 )
 
@@ -159,7 +160,7 @@ func (t *strip) group(host *kernels.Strip) (sums, joins []task) {
 
 // nextTask returns as many rows from pixel x on as one block can stream, or else one long row.
 func nextTask(starts []int32, x, y int) task {
-	end, limit := x+1, min(roundUp(x+1, kernels.Segment), len(starts)-1)
+	end, limit := x+1, min(ceil.To(x+1, kernels.Segment), len(starts)-1)
 	for end < limit && starts[end+1]-starts[x] <= streamEntries {
 		end++
 	}
@@ -179,6 +180,6 @@ func packingBytes(op kernels.SpMV, lines kernels.Span) int64 {
 		return op.StripBytes(lines)
 	}
 	// Within a segment, two neighbouring tasks have more than streamEntries between them.
-	tasks := int64(lines.Len()*ceilDiv(op.Width, kernels.Segment)) + 3*op.Entries(lines)/streamEntries
+	tasks := int64(lines.Len()*ceil.Div(op.Width, kernels.Segment)) + 3*op.Entries(lines)/streamEntries
 	return 2*tasks*int64(unsafe.Sizeof(task{})) + 8*int64(lines.Len())
 }

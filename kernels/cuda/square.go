@@ -5,6 +5,7 @@ import (
 	"image"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -28,7 +29,7 @@ func smallSquare(op kernels.Flat, f raster.Format) int {
 func squarePass(op kernels.Flat, f raster.Format, js joins) pass {
 	const warp, warps, rows = 32, 8, 4
 	r := smallSquare(op, f)
-	margin := ceilDiv(r*f.PixelBytes(), rowWord)
+	margin := ceil.Div(r*f.PixelBytes(), rowWord)
 	return pass{
 		format: f, reads: op.Reads, kernel: kernelName(fmt.Sprint("square_", r), f), params: unsafe.Pointer(&squareParams{js, op.Max}),
 		threads: warp * warps, width: (warp - 2*margin) * rowWord / f.Sample.Size(), height: warps * rows, bySample: true,

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -60,7 +61,7 @@ func stencilPass(op kernels.Stencil, in, out raster.Format, js joins, table func
 func arrange(taps []kernels.Tap, channels, height int) (patches []patch, stacks []stack) {
 	corner, size := kernels.Bounds(taps).Min, image.Pt(windowSamples/channels+1, patchRows)
 	for len(taps) > 0 {
-		bottom := corner.Y + roundUp(int(taps[0].DY)-corner.Y+1, size.Y)
+		bottom := corner.Y + ceil.To(int(taps[0].DY)-corner.Y+1, size.Y)
 		cells := make([][]kernels.Tap, 2*kernels.MaxOffset/size.X+1)
 		for ; len(taps) > 0 && int(taps[0].DY) < bottom; taps = taps[1:] {
 			cell := &cells[(int(taps[0].DX)-corner.X)/size.X]

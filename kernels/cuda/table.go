@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -30,7 +31,7 @@ func tablePasses(l *lane, op kernels.Table, in, out raster.Format) []pass {
 		return []pass{rimsPass(op, out, "table_rims_"+types), scanPass(l, kernels.Scan{}, out, out)}
 	}
 	strip := tableStrip(in, out)
-	segments := ceilDiv(out.RowSamples(), 32*strip.samples)
+	segments := ceil.Div(out.RowSamples(), 32*strip.samples)
 	held := columnThreads / 32 * strip.rows * (32*strip.samples*in.Sample.Size() + out.PixelBytes())
 	return []pass{{
 		format: out, reads: op.Reads, kernel: fmt.Sprintf("table_scan_%s_%d", types, in.Channels), atOnce: true,
@@ -58,14 +59,14 @@ func tableStrip(in, out raster.Format) columnStrip {
 // rimsPass makes the image whose column sums are a tilted table.
 func rimsPass(op kernels.Table, out raster.Format, kernel string) pass {
 	const threads = 256
-	across := ceilDiv(out.RowSamples(), 32) + out.Channels
-	lanes := 32 * across * ceilDiv(out.Height, 32)
+	across := ceil.Div(out.RowSamples(), 32) + out.Channels
+	lanes := 32 * across * ceil.Div(out.Height, 32)
 	return pass{
 		format: out, reads: op.Reads, kernel: kernel, atOnce: true,
 		enqueue: func(_ context.Context, l *lane, p *pass, _ kernels.Span) {
 			for _, slope := range [...]int32{1, -1} {
 				l.lookBack.rims = rimsParams{l.ledger(lanes, out.Sample), int32(across), slope, op.Squared}
-				l.start(p.function, ceilDiv(lanes, threads), threads, ticketShared, unsafe.Pointer(&l.lookBack.rims))
+				l.start(p.function, ceil.Div(lanes, threads), threads, ticketShared, unsafe.Pointer(&l.lookBack.rims))
 			}
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"image"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -77,7 +78,7 @@ func (g tileGrid) mayMend() bool { return g.format.Sample == raster.Float32 }
 
 func (c *convolver) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.Span) {
 	pairs := c.pairs(rows)
-	batch := ceilDiv(pairs.Len(), c.batches(pairs.Len(), min(batchBytes, l.device.memory.limit/batchShare)))
+	batch := ceil.Div(pairs.Len(), c.batches(pairs.Len(), min(batchBytes, l.device.memory.limit/batchShare)))
 	params := c.claim(l, batch, pairs.Len())
 	if c.mayMend() || params.weigh {
 		l.clear(c.clear, params.marks, pairs.Len()*marksBytes/4)
@@ -118,7 +119,7 @@ func (c *convolver) alongRows(l *lane, function uintptr, rows int) {
 	if channels == 3 && c.size.X <= maxWholePixels {
 		lines = lines / 4 * 3
 	}
-	l.overPairs(function, ceilDiv(rows*channels, lines), lines*team, exchangeBytes(lines*team))
+	l.overPairs(function, ceil.Div(rows*channels, lines), lines*team, exchangeBytes(lines*team))
 }
 
 func (c *convolver) alongColumns(l *lane) {
@@ -131,7 +132,7 @@ func exchangeBytes(threads int) int { return threads * (threadPoints + 1) * comp
 
 // mend starts a kernel of src/mend.cu on the batch.
 func (l *lane) mend(function uintptr) {
-	l.overPairs(function, ceilDiv(mendBlocks, int(l.launch.tiled.count)), tiledThreads, 0)
+	l.overPairs(function, ceil.Div(mendBlocks, int(l.launch.tiled.count)), tiledThreads, 0)
 }
 
 // overPairs starts a kernel with that many blocks for each pair of the batch.

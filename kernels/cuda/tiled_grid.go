@@ -4,6 +4,7 @@ import (
 	"image"
 	"math"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -28,9 +29,9 @@ type tileGrid struct {
 func newTileGrid(f raster.Format, kernel, size image.Point, stripRows int) tileGrid {
 	most := size.Sub(kernel).Add(image.Pt(1, 1))
 	g := tileGrid{format: f, kernel: kernel, size: size, stripRows: min(stripRows, f.Height)}
-	g.pairsAcross, g.tilesInStrip = ceilDiv(f.Width, 2*most.X), ceilDiv(g.stripRows, most.Y)
+	g.pairsAcross, g.tilesInStrip = ceil.Div(f.Width, 2*most.X), ceil.Div(g.stripRows, most.Y)
 	// Where there is room, tiles start on a cache line.
-	g.step = image.Pt(min(roundUp(ceilDiv(f.Width, 2*g.pairsAcross), 32), most.X), ceilDiv(g.stripRows, g.tilesInStrip))
+	g.step = image.Pt(min(ceil.To(ceil.Div(f.Width, 2*g.pairsAcross), 32), most.X), ceil.Div(g.stripRows, g.tilesInStrip))
 	return g
 }
 
@@ -59,7 +60,7 @@ func gridOf(op kernels.Tiled, in raster.Format) tileGrid {
 
 // TileRows returns the rows of output in the tiles that suit a kernel of that size.
 func (d *Device) TileRows(kernel image.Point, in raster.Format) int {
-	evenly := func(length int) int { return ceilDiv(in.Height, ceilDiv(in.Height, length-kernel.Y+1)) }
+	evenly := func(length int) int { return ceil.Div(in.Height, ceil.Div(in.Height, length-kernel.Y+1)) }
 	return max(fastestGrid(in, kernel, evenly).stripRows, 1)
 }
 
@@ -76,7 +77,7 @@ func (g tileGrid) inputRows() int { return g.step.Y + g.kernel.Y - 1 }
 func (g tileGrid) pairBytes() int { return g.format.Channels * g.inputRows() * g.size.X * complexBytes }
 
 // batches returns how many it takes for that many pairs, if each may have that many bytes of planes.
-func (g tileGrid) batches(pairs, bytes int) int { return ceilDiv(pairs, max(bytes/g.pairBytes(), 1)) }
+func (g tileGrid) batches(pairs, bytes int) int { return ceil.Div(pairs, max(bytes/g.pairBytes(), 1)) }
 
 // columns returns the table that Tiled in src/tiled.cuh describes. The taps start left of their pixel by -left.
 func (g tileGrid) columns(left int, border kernels.Border) []int32 {

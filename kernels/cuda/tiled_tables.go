@@ -6,6 +6,7 @@ import (
 	"math/cmplx"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -115,13 +116,13 @@ func (l *lane) scatter(weights raster.Format, params *scatterParams) {
 	l.launch.dst = l.borrowPlane(weights)
 	l.launch.inputs[0] = l.launch.dst
 	l.call(cuMemsetD32Async, l.launch.dst.origin, 0, uintptr(pitch(weights)*weights.Height/4), l.work)
-	l.start(l.kernel("mend_scatter"), ceilDiv(int(params.count), tiledThreads), tiledThreads, 0, unsafe.Pointer(params))
+	l.start(l.kernel("mend_scatter"), ceil.Div(int(params.count), tiledThreads), tiledThreads, 0, unsafe.Pointer(params))
 }
 
 // accumulate turns a table of tallies into their summed-area table.
 func (l *lane) accumulate(tallies uintptr, width, height int32) {
 	for _, params := range []*accumulateParams{{tallies, height, width, width, 1}, {tallies, width, 1, height, width}} {
-		l.start(l.kernel("mend_accumulate"), ceilDiv(int(params.lines), tiledThreads), tiledThreads, 0, unsafe.Pointer(params))
+		l.start(l.kernel("mend_accumulate"), ceil.Div(int(params.lines), tiledThreads), tiledThreads, 0, unsafe.Pointer(params))
 	}
 }
 

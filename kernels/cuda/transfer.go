@@ -5,6 +5,7 @@ import (
 	"sync"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -87,9 +88,9 @@ func (r *ring) stageShort(l *lane, toImage bool) {
 }
 
 // slotsFor returns how many slots the transfer of an image uses.
-func slotsFor(f raster.Format) int { return min(ceilDiv(pitch(f)*f.Height, slotBytes), ringSlots) }
+func slotsFor(f raster.Format) int { return min(ceil.Div(pitch(f)*f.Height, slotBytes), ringSlots) }
 
-func (r *ring) chunks() int { return ceilDiv(r.size, slotBytes) }
+func (r *ring) chunks() int { return ceil.Div(r.size, slotBytes) }
 
 func (r *ring) chunk(n int) (s *slot, offset, size int) {
 	return &r.slots[n%ringSlots], n * slotBytes, min(slotBytes, r.size-n*slotBytes)

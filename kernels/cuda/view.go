@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/fault"
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/raster"
 )
@@ -41,7 +42,7 @@ func (v *View) extent(rowBytes int) uintptr { return uintptr((v.Format.Height-1)
 
 // isDirect reports whether kernels may use v where it lies, given the bytes from there to its allocation's end.
 func (v *View) isDirect(room uintptr, written bool) bool {
-	words := roundUp(v.Format.RowBytes(), rowWord)
+	words := ceil.To(v.Format.RowBytes(), rowWord)
 	return v.Address%rowWord == 0 && v.Pitch%rowWord == 0 && v.extent(words) <= room &&
 		(!written || v.Padded || words == v.Format.RowBytes())
 }

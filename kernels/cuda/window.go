@@ -3,6 +3,7 @@ package cuda
 import (
 	"image"
 
+	"github.com/gpuimg/gpuimg/internal/ceil"
 	"github.com/gpuimg/gpuimg/raster"
 )
 
@@ -20,7 +21,7 @@ type window struct{ left, top, quads, rows, step, inverse int32 }
 // tileRowsFor returns the height of the tiles for an image: low if there would be too few to fill a card.
 func tileRowsFor(f raster.Format) int {
 	const fewTiles = 64
-	if ceilDiv(f.RowSamples(), tileSamples)*ceilDiv(f.Height, tileRows) < fewTiles {
+	if ceil.Div(f.RowSamples(), tileSamples)*ceil.Div(f.Height, tileRows) < fewTiles {
 		return smallTileRows
 	}
 	return tileRows
@@ -29,10 +30,10 @@ func tileRowsFor(f raster.Format) int {
 // windowOver returns the input that a tile of that height needs for taps within box.
 func windowOver(box image.Rectangle, channels, height int) window {
 	left := box.Min.X * channels &^ 3
-	quads := ceilDiv(tileSamples+(box.Max.X-1)*channels-left, 4)
+	quads := ceil.Div(tileSamples+(box.Max.X-1)*channels-left, 4)
 	return window{
 		left: int32(left), top: int32(box.Min.Y), quads: int32(quads), rows: int32(height + box.Dy() - 1),
-		step: int32(tileThreads / quads), inverse: int32(ceilDiv(1<<16, quads)),
+		step: int32(tileThreads / quads), inverse: int32(ceil.Div(1<<16, quads)),
 	}
 }
 
