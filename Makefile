@@ -30,7 +30,7 @@ own = $(filter $(TOOLS)/%,$1)
 install = $(MICROMAMBA) create --yes --quiet --prefix $(TOOLS)/$1 --override-channels --channel conda-forge $2
 
 # Those with assembly, and those whose tests reach it.
-ASSEMBLY_PACKAGES := ./kernels/... ./codec/...
+ASSEMBLY_PACKAGES := ./internal/simd ./kernels/... ./codec/...
 # Those behind the tag cuda use cgo. They build against the headers and the stub library beside NVCC.
 GORGONIA_PACKAGES := ./kernels/gorgonia ./samples/gorgonia
 CUDA_TARGET = $(firstword $(wildcard $(dir $(shell command -v $(NVCC)))../targets/*-linux))

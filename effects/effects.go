@@ -14,8 +14,8 @@ import (
 
 	"github.com/disintegration/imaging"
 
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/sparse"
 )
 

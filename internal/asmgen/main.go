@@ -1,9 +1,9 @@
-// Command asmgen writes the AVX2 and AVX-512 row routines of kernels/cpu/simd.
+// Command asmgen writes the AVX2 and AVX-512 row routines of internal/simd.
 // Each routine is described once, in terms of an isa. Its contract is that of the
 // method of simd.Set that calls it. Run go generate ./... in this folder.
 package main
 
-//go:generate go run . -out ../../kernels/cpu/simd/routines_amd64.s -stubs ../../kernels/cpu/simd/routines_amd64.go -table ../../kernels/cpu/simd/table_amd64.go -pkg simd
+//go:generate go run . -out ../../internal/simd/routines_amd64.s -stubs ../../internal/simd/routines_amd64.go -table ../../internal/simd/table_amd64.go -pkg simd
 
 import (
 	"flag"

@@ -2,7 +2,7 @@ package cpu
 
 import (
 	"github.com/gpuimg/gpuimg/internal/ceil"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 

@@ -3,7 +3,7 @@ package cpu
 import (
 	"unsafe"
 
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 

@@ -5,8 +5,8 @@ import (
 	"math/cmplx"
 
 	"github.com/gpuimg/gpuimg/internal/ceil"
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
 
 // dft transforms a strip of lines of any length. One that is not [smooth] becomes

@@ -4,8 +4,8 @@ import (
 	"math"
 	"unsafe"
 
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 

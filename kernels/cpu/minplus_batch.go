@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/internal/ceil"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/internal/simd"
 )
 
 // termBatch is neighbouring terms of a [minPlus] in the making.

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/gpuimg/gpuimg/internal/ceil"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/internal/simd"
 )
 
 // sweptBlocks is the reach, in blocks of a sweep, up to which trying every offset beats an envelope.

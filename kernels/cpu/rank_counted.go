@@ -6,7 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/internal/ceil"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 

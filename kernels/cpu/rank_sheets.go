@@ -4,7 +4,7 @@ import (
 	"image"
 
 	"github.com/gpuimg/gpuimg/internal/ceil"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
+	"github.com/gpuimg/gpuimg/internal/simd"
 )
 
 // rankSheets runs a [networkRank] on short rows. The network makes a few rows at once, so

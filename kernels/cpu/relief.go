@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/gpuimg/gpuimg/internal/ceil"
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 

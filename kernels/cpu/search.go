@@ -5,8 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/gpuimg/gpuimg/internal/ceil"
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 )
 
 // searchReach is the distance up to which squares are exact in float32, less a block.

@@ -1,6 +1,6 @@
 package cpu
 
-import "github.com/gpuimg/gpuimg/kernels/cpu/simd"
+import "github.com/gpuimg/gpuimg/internal/simd"
 
 // summedStacks is how many go through both horizontal steps in the first-level cache.
 const summedStacks = 128

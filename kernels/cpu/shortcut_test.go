@@ -6,10 +6,10 @@ import (
 	"testing"
 
 	"github.com/gpuimg/gpuimg/filter"
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/internal/testkit"
 	"github.com/gpuimg/gpuimg/kernels"
 	"github.com/gpuimg/gpuimg/kernels/cpu"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 

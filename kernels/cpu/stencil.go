@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/gpuimg/gpuimg/internal/ceil"
+	"github.com/gpuimg/gpuimg/internal/simd"
 	"github.com/gpuimg/gpuimg/kernels"
-	"github.com/gpuimg/gpuimg/kernels/cpu/simd"
 	"github.com/gpuimg/gpuimg/raster"
 )
 

@@ -1,8 +1,8 @@
-// Command neon writes the arm64 routines of kernels/cpu/simd and codec/internal/scanline.
+// Command neon writes the arm64 routines of internal/simd and codec/internal/scanline.
 // The contract of each is that of its plain Go twin. They need nothing past ARMv8.0.
 package main
 
-//go:generate go run . -simd ../../../kernels/cpu/simd -scanline ../../../codec/internal/scanline
+//go:generate go run . -simd ../../../internal/simd -scanline ../../../codec/internal/scanline
 
 import (
 	"flag"
