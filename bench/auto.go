@@ -67,7 +67,7 @@ func (f family) row(on place, in picture, side int) row {
 			return filter.Convolve{Kernel: k, Normalize: true, Algo: algo}, nil
 		}
 	}
-	copied := primitive{kernels.Formula{Colour: kernels.Sample(0), Channels: in.Channels, Out: in.Sample}}
+	copied := primitive{kernels.Formula{Color: kernels.Sample(0), Channels: in.Channels, Out: in.Sample}}
 	r := row{
 		work: fmt.Sprintf("%s %dx%[2]d", f.name, side), input: in, targets: []target{nearBest(1.15)},
 		ours: on("auto", tolerance{}, by(sparse.Auto)), floor: on("copy", tolerance{}, copied),

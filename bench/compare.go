@@ -132,7 +132,7 @@ func (t tolerance) load(row []float64, m *raster.Image, y int) {
 	}
 	m.Load(row, 0, y)
 	scale(row, row, 1/t.white, 0)
-	for alpha := m.Colours(); alpha < len(row) && m.Alpha != raster.NoAlpha; alpha += m.Channels {
+	for alpha := m.Colors(); alpha < len(row) && m.Alpha != raster.NoAlpha; alpha += m.Channels {
 		row[alpha] = 0
 	}
 }

@@ -169,7 +169,7 @@ func (p picture) tile(photo *image.NRGBA) *raster.Image {
 		src := photo.Pix[mirror(y, p.Height, photo.Rect.Dy())*photo.Stride:]
 		for x := range p.Width {
 			rgb, pixel := src[4*mirror(x, p.Width, photo.Rect.Dx()):][:3], row[x*p.Channels:][:p.Channels]
-			if p.Colours() == 1 {
+			if p.Colors() == 1 {
 				rgb = []byte{color.GrayModel.Convert(color.RGBA{rgb[0], rgb[1], rgb[2], 255}).(color.Gray).Y}
 			}
 			for c, v := range rgb {

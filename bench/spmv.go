@@ -170,7 +170,7 @@ func (f folder) Close() error { return os.RemoveAll(string(f)) }
 func plainLoop(k sparse.Kernel) entrant {
 	return entrant{loopName, floatSums(), func(_ context.Context, s *session, in picture) (*runner, error) {
 		result, weights := raster.New(in.Format), make([]float32, len(k.Weights))
-		dst, src, centre := raster.Cast[float32](result.Pix), raster.Cast[float32](s.pixels(in).Pix), k.Centre()
+		dst, src, centre := raster.Cast[float32](result.Pix), raster.Cast[float32](s.pixels(in).Pix), k.Center()
 		scale(weights, k.Weights, 1, 0)
 		line := func(y int) {
 			for x := range in.Width {

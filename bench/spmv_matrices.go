@@ -11,7 +11,7 @@ import (
 // builder makes an operator for a picture.
 type builder func(in picture) (sparse.PerPixel, error)
 
-func repeatingEdge(k sparse.Kernel) sparse.Stencil { return sparse.Centred(k, kernels.Nearest) }
+func repeatingEdge(k sparse.Kernel) sparse.Stencil { return sparse.Centered(k, kernels.Nearest) }
 
 func fixed(k sparse.Kernel) builder {
 	return func(picture) (sparse.PerPixel, error) { return repeatingEdge(k).PerPixel() }

@@ -115,9 +115,9 @@ func (a *animation) draw(p patch) (*raster.Image, error) {
 		case src.Channels == dst.Channels && (!p.blends || src.Alpha == raster.NoAlpha):
 			copy(dst.Row(y), src.Row(y))
 		case src.Sample == raster.Uint16:
-			blendOver(raster.Samples[uint16](dst, y), raster.Samples[uint16](src, y), dst.Channels, src.Colours())
+			blendOver(raster.Samples[uint16](dst, y), raster.Samples[uint16](src, y), dst.Channels, src.Colors())
 		default:
-			blendOver(dst.Row(y), src.Row(y), dst.Channels, src.Colours())
+			blendOver(dst.Row(y), src.Row(y), dst.Channels, src.Colors())
 		}
 	}
 	return a.canvas, nil

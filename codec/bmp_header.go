@@ -42,7 +42,7 @@ type bmpHeader struct {
 	Planes, Depth           uint16
 	Method, PixelBytes      uint32
 	XPerMetre, YPerMetre    int32
-	Colours, _              uint32
+	Colors, _               uint32
 	Masks                   [4]uint32 // red, green, blue, alpha
 	Space                   uint32
 	_                       [12]uint32

@@ -68,7 +68,7 @@ func (r *bmpReader) takePalette() (bilevel bool, err error) {
 		entry = 3
 	}
 	at, most := bmpFileBytes+h.Bytes, uint32(1)<<h.Depth
-	colours := int(min(cmp.Or(h.Colours, most), most, (h.PixelsAt-at)/uint32(entry)))
+	colours := int(min(cmp.Or(h.Colors, most), most, (h.PixelsAt-at)/uint32(entry)))
 	if colours == 0 {
 		return false, corrupt("the BMP's palette is missing")
 	}

@@ -48,10 +48,10 @@ func newBMPHeader(f raster.Format, o Options, profileBytes int) (h bmpHeader, pa
 		h.Depth = 1
 	}
 	if h.Depth <= 8 {
-		h.Colours = 1 << h.Depth
+		h.Colors = 1 << h.Depth
 	}
-	for i := range h.Colours {
-		v := byte(i * 255 / (h.Colours - 1))
+	for i := range h.Colors {
+		v := byte(i * 255 / (h.Colors - 1))
 		palette = append(palette, v, v, v, 0)
 	}
 	if h.Depth == 32 {

@@ -10,7 +10,7 @@ import (
 )
 
 func countsAsImage(head string) bool {
-	return codec.RecognisesImage(bufio.NewReader(strings.NewReader(head)))
+	return codec.RecognizesImage(bufio.NewReader(strings.NewReader(head)))
 }
 
 func TestOtherFormatsAreNamed(t *testing.T) {

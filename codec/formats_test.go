@@ -51,7 +51,7 @@ func shown(m *raster.Image) *raster.Image {
 		if c == 3 || alpha == 0 {
 			return alpha * 255 / white
 		}
-		return pixel[c%m.Colours()] * 255 / white
+		return pixel[c%m.Colors()] * 255 / white
 	})
 }
 
@@ -199,7 +199,7 @@ func TestWebPIsTurnedUpright(t *testing.T) {
 
 func TestTextIsNoPicture(t *testing.T) {
 	for _, text := range []string{"BMW service history, 2019 to 2024\n", "P1 is the first priority\n", "GIF ideas"} {
-		if codec.Recognises(bufio.NewReader(strings.NewReader(text))) {
+		if codec.Recognizes(bufio.NewReader(strings.NewReader(text))) {
 			t.Errorf("%q is taken for a picture", text)
 		}
 	}
@@ -282,7 +282,7 @@ func fuzzedFrames(t *testing.T, file []byte) []*raster.Image {
 func fuzzRewriting(f *testing.F, kind codec.Type) {
 	f.Fuzz(func(t *testing.T, file []byte) {
 		for _, m := range fuzzedFrames(t, file) {
-			if kind.Holds(m.Sample) && m.Colours()%2 == 1 && max(m.Width, m.Height) < 1<<14 && (kind != codec.PNM || m.Alpha == raster.NoAlpha) {
+			if kind.Holds(m.Sample) && m.Colors()%2 == 1 && max(m.Width, m.Height) < 1<<14 && (kind != codec.PNM || m.Alpha == raster.NoAlpha) {
 				if got, _ := mustDecode(t, encode(t, kind, m, codec.Options{})); got.Format == m.Format {
 					testkit.OK(t, testkit.Same(got, m))
 				}

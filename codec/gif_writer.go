@@ -69,7 +69,7 @@ func (w *gifWriter) writeFrame() error {
 	b = appendGIFNumbers(append(b, byte(len(colours)), 0, gifImage), 0, 0, w.format.Width, w.format.Height)
 	depth := max(bits.Len(uint(entries-1)), 2)
 	b = append(b, gifHasPalette|byte(depth-1))
-	for _, c := range append(colours, make([]palette.Colour, 1<<depth-len(colours))...) {
+	for _, c := range append(colours, make([]palette.Color, 1<<depth-len(colours))...) {
 		b = append(b, byte(c[0]), byte(c[1]), byte(c[2]))
 	}
 	// The indices fit the depth and the destination is memory, so nothing here can fail.

@@ -12,8 +12,8 @@ func encodePNM(out *sink, f raster.Format, o Options) (encoder, error) {
 	if err := checkPicture("pnm", f, raster.MaxSide); err != nil {
 		return nil, err
 	}
-	header := fmt.Sprintf("P%d\n%d %d\n%d\n", 5+f.Colours()/3, f.Width, f.Height, int(f.Sample.White()))
-	stored := make([]byte, f.Width*f.Colours()*f.Sample.Size())
+	header := fmt.Sprintf("P%d\n%d %d\n%d\n", 5+f.Colors()/3, f.Width, f.Height, int(f.Sample.White()))
+	stored := make([]byte, f.Width*f.Colors()*f.Sample.Size())
 	store := func(row []byte) { copySamples(stored, row, f.Sample.Size()) }
 	switch {
 	case o.Bilevel:
@@ -25,11 +25,11 @@ func encodePNM(out *sink, f raster.Format, o Options) (encoder, error) {
 			}
 		}
 	case f.Alpha != raster.NoAlpha && f.Sample == raster.Uint8:
-		store = func(row []byte) { scanline.OnWhite(stored, row, f.Colours()) }
+		store = func(row []byte) { scanline.OnWhite(stored, row, f.Colors()) }
 	case f.Alpha != raster.NoAlpha:
-		opaque := make([]uint16, f.Width*f.Colours())
+		opaque := make([]uint16, f.Width*f.Colors())
 		store = func(row []byte) {
-			scanline.OnWhite(opaque, raster.Cast[uint16](row), f.Colours())
+			scanline.OnWhite(opaque, raster.Cast[uint16](row), f.Colors())
 			copySamples(stored, raster.Cast[byte](opaque), 2)
 		}
 	}

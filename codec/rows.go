@@ -22,7 +22,7 @@ func byteFormat(width, height, channels int) raster.Format {
 
 // checkPicture refuses what format t cannot show: a longer side, or channels that are neither colour nor alpha.
 func checkPicture(t string, f raster.Format, maxSide int) error {
-	if f.Colours()%2 == 0 {
+	if f.Colors()%2 == 0 {
 		return fmt.Errorf("%w: %s cannot hold %d channels without alpha; write tiff or npy", fault.ErrUnsupported, t, f.Channels)
 	}
 	if max(f.Width, f.Height) > maxSide {

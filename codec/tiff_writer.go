@@ -72,7 +72,7 @@ func tiffFields(f raster.Format, o Options, predictor tiff.Predictor, stripRows 
 	bits, photometric := 8*f.Sample.Size(), tiffMinIsBlack
 	if o.Bilevel {
 		bits = 1
-	} else if f.Colours() >= 3 {
+	} else if f.Colors() >= 3 {
 		photometric = tiffRGB
 	}
 	shorts := func(tag uint16, v, n int) ifd.Field {

@@ -117,17 +117,17 @@ func (t Type) HoldsFrames() bool { return t.valid() && types[t].frames }
 
 func (t Type) valid() bool { return t >= PNG && int(t) < len(types) }
 
-// Recognises reports whether r starts as an image or array does, in a format that
+// Recognizes reports whether r starts as an image or array does, in a format that
 // is read or is refused by name. It consumes nothing.
-func Recognises(r *bufio.Reader) bool {
+func Recognizes(r *bufio.Reader) bool {
 	head, _ := r.Peek(headBytes) // a short or unreadable file fails when it is read
 	_, err := detect(head)
 	return !errors.Is(err, fault.ErrCorrupt)
 }
 
-// RecognisesImage is [Recognises], but false for a document, a drawing, a video or an archive.
-func RecognisesImage(r *bufio.Reader) bool {
-	head, _ := r.Peek(headBytes) // as in Recognises
+// RecognizesImage is [Recognizes], but false for a document, a drawing, a video or an archive.
+func RecognizesImage(r *bufio.Reader) bool {
+	head, _ := r.Peek(headBytes) // as in Recognizes
 	if _, err := detect(head); err == nil {
 		return true
 	}

@@ -78,7 +78,7 @@ func (c convolution) lower(g *kernels.Graph, in kernels.Value, t sparse.Target) 
 			weights[i] *= 1 + nudge
 		}
 	}
-	product, err := sparse.Centred(sparse.Kernel{Width: c.side, Height: c.side, Weights: weights}, kernels.Nearest).Lower(g, in, t)
+	product, err := sparse.Centered(sparse.Kernel{Width: c.side, Height: c.side, Weights: weights}, kernels.Nearest).Lower(g, in, t)
 	if err != nil {
 		return 0, err
 	}

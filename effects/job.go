@@ -51,5 +51,5 @@ func finish(g *kernels.Graph, product, source kernels.Value, colour, alpha kerne
 	if f.Alpha == raster.NoAlpha {
 		alpha = nil
 	}
-	return g.Add(kernels.Formula{Colour: colour, Alpha: alpha, Channels: f.Channels, Out: raster.Uint8}, product, source)
+	return g.Add(kernels.Formula{Color: colour, Alpha: alpha, Channels: f.Channels, Out: raster.Uint8}, product, source)
 }

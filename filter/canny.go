@@ -49,7 +49,7 @@ func (e Edges) automaticHigh(in Stage) Stage {
 		for c := 1; c < in.format.Channels; c++ {
 			steepest = steepest.With(kernels.Max, kernels.Channel(0, c))
 		}
-		magnitude = magnitude.formula(kernels.Formula{Colour: steepest, Channels: 1})
+		magnitude = magnitude.formula(kernels.Formula{Color: steepest, Channels: 1})
 	}
 	share := func(input, channel int, factor float64) kernels.Expr {
 		return kernels.Channel(input, channel).With(kernels.Times, kernels.Number(factor))

@@ -87,7 +87,7 @@ func (p paint) onWhite() paint {
 // pixelIn returns the samples that show the paint in an image. Channels other than red, green and blue get its gray.
 func (p paint) pixelIn(s Stage) []float64 {
 	pixel, levels := p.rgb[:], s.levels()
-	if n := s.format.Colours(); n != len(pixel) {
+	if n := s.format.Colors(); n != len(pixel) {
 		pixel = slices.Repeat([]float64{grayOf(pixel)}, n)
 	}
 	for c, v := range pixel {

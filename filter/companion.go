@@ -32,7 +32,7 @@ func (s Stage) given(m *raster.Image, channels int) (Stage, error) {
 	for y := range f.Height {
 		m.Load(in, 0, y)
 		for x := range f.Width {
-			colours := in[x*m.Channels:][:m.Colours()]
+			colours := in[x*m.Channels:][:m.Colors()]
 			if channels == 1 && len(colours) >= len(luma) {
 				out[x] = lumaOf(colours)
 			} else {

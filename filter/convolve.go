@@ -22,7 +22,7 @@ type Convolve struct {
 	Correlate bool
 	// Normalize scales the kernel first, by [sparse.Kernel.Normalized].
 	Normalize bool
-	// Anchor is the column and row of the weight on the output pixel. Nil means [sparse.Kernel.Centre].
+	// Anchor is the column and row of the weight on the output pixel. Nil means [sparse.Kernel.Center].
 	Anchor *image.Point
 	Border kernels.Border
 	Algo   sparse.Algo
@@ -49,7 +49,7 @@ func (c Convolve) Plan(in Stage) (Stage, error) {
 	if err := validate(c.params()); err != nil {
 		return in, err
 	}
-	op := sparse.Centred(c.Kernel, c.Border)
+	op := sparse.Centered(c.Kernel, c.Border)
 	if c.Anchor != nil {
 		op.Anchor = *c.Anchor
 	}

@@ -102,7 +102,7 @@ func TestEveryStorageAgreesWithSciPy(t *testing.T) {
 		origin := image.Point{}
 		if rng.IntN(3) == 0 {
 			c.Anchor = &image.Point{rng.IntN(c.Kernel.Width), rng.IntN(c.Kernel.Height)}
-			origin = c.Anchor.Sub(c.Kernel.Centre())
+			origin = c.Anchor.Sub(c.Kernel.Center())
 		}
 		// SciPy's 2-D reflection fails for a kernel several times as wide as the image.
 		f := format(c.Kernel.Width+rng.IntN(60), c.Kernel.Height+rng.IntN(80), 1+rng.IntN(4), testkit.Pick(rng, testkit.Samples()))
@@ -148,7 +148,7 @@ func TestEveryStorageMeetsTheDefinition(t *testing.T) {
 		for range testkit.Trials(8) {
 			for _, f := range testkit.Formats(1+rng.IntN(40), 1+rng.IntN(90)) {
 				separable := rng.IntN(2) == 0
-				op := sparse.Centred(randomKernel(rng, separable), testkit.Pick(rng, borders))
+				op := sparse.Centered(randomKernel(rng, separable), testkit.Pick(rng, borders))
 				if f.Alpha == raster.Premultiplied && !op.Averages() {
 					continue // TestPremultipliedMatchesStraight has these
 				}

@@ -91,7 +91,7 @@ func (d Deblur) Plan(in Stage) (Stage, error) {
 		r := response{reach: 4 * float64(max(psf.Width, psf.Height)), gains: wiener{psf, cmp.Or(d.Balance, defaultBalance)}.gains}
 		return in.withColour(in.straight().through(r, d.Border)), nil
 	}
-	return in.withColour(d.iterate(in.straight(), sparse.Centred(psf, d.Border).Flipped())), nil
+	return in.withColour(d.iterate(in.straight(), sparse.Centered(psf, d.Border).Flipped())), nil
 }
 
 // spread returns the point-spread function, which sums to one.
@@ -182,7 +182,7 @@ func (w wiener) spectrum(s Stage, dev kernels.Device, size image.Point) (*raster
 	if err != nil {
 		return nil, err
 	}
-	point, m, centre := make([]float32, size.X*size.Y), raster.New(plan.Spectrum()), w.psf.Centre()
+	point, m, centre := make([]float32, size.X*size.Y), raster.New(plan.Spectrum()), w.psf.Center()
 	for i, weight := range w.psf.Weights {
 		x, y := kernels.Wrap.Index(i%w.psf.Width-centre.X, size.X), kernels.Wrap.Index(i/w.psf.Width-centre.Y, size.Y)
 		point[y*size.X+x] += float32(weight)

@@ -21,7 +21,7 @@ import (
 var comet = sparse.NewKernel([]float64{0, 1, 2, 0, 0}, []float64{1, 3, 9, 4, 2}, []float64{0, 0, 1, 3, 1}).Normalized()
 
 func blurredBy(src *raster.Image, k sparse.Kernel, border kernels.Border) *raster.Image {
-	s := sparse.Centred(k, border).Flipped()
+	s := sparse.Centered(k, border).Flipped()
 	taps := s.Kernel.Taps(s.Anchor)
 	exact := slow.PerPixel(src, func(int, int) []kernels.Tap { return taps }, border, kernels.Ends{})
 	return testkit.Draw(src.Format, func(x, y, c int) float64 { return slow.Pixel(exact, x, y)[c] })
@@ -55,9 +55,9 @@ func TestTransposedIsTheExactAdjoint(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		rng := testkit.Rand(2)
 		for trial := range testkit.Trials(40) {
-			s := sparse.Centred(randomKernel(rng, false), borders[trial%5])
+			s := sparse.Centered(randomKernel(rng, false), borders[trial%5])
 			if s.Anchor.X = rng.IntN(s.Kernel.Width); trial%4 == 0 {
-				s = sparse.Centred(sparse.NewKernel([]float64{1, 2, 1}, []float64{0, -3, 0}, []float64{1, 2, 1}), s.Border)
+				s = sparse.Centered(sparse.NewKernel([]float64{1, 2, 1}, []float64{0, -3, 0}, []float64{1, 2, 1}), s.Border)
 			}
 			src := testkit.Scene(rng, format(1+rng.IntN(30), 1+rng.IntN(90), 1+rng.IntN(4), raster.Float32))
 			matrix, err := s.Adjoint(src.Width, src.Height)

@@ -49,7 +49,7 @@ func rescale(in Stage, from kernels.Range, sample raster.Sample) Stage {
 		return in.Convert(kernels.Convert{From: from, To: to, Out: sample})
 	}
 	out := in.straight().formula(kernels.Formula{
-		Colour:   kernels.Sample(0).With(kernels.Minus, kernels.Number(from.Low)).With(kernels.Times, kernels.Number(to.High/(from.High-from.Low))),
+		Color:    kernels.Sample(0).With(kernels.Minus, kernels.Number(from.Low)).With(kernels.Times, kernels.Number(to.High/(from.High-from.Low))),
 		Alpha:    in.alpha().With(kernels.Times, kernels.Number(to.High/in.scale.Opaque)),
 		Channels: in.format.Channels,
 	}).Convert(kernels.Cast(sample))

@@ -88,17 +88,17 @@ func maskOf(in Stage) Stage {
 	zero := kernels.Number(0)
 	if in.exact == raster.Float32 {
 		v := kernels.Sample(0)
-		in = in.formula(kernels.Formula{Colour: v.With(kernels.Max, zero.With(kernels.Minus, v)), Alpha: in.alpha(), Channels: in.format.Channels})
+		in = in.formula(kernels.Formula{Color: v.With(kernels.Max, zero.With(kernels.Minus, v)), Alpha: in.alpha(), Channels: in.format.Channels})
 	}
 	// Starting from zero makes NaN count as zero.
 	brightest := zero
-	for c := range in.format.Colours() {
+	for c := range in.format.Colors() {
 		brightest = brightest.With(kernels.Max, kernels.Channel(0, c))
 	}
 	if in.format.Alpha != raster.NoAlpha {
 		brightest = brightest.With(kernels.Min, in.alpha())
 	}
-	return in.formula(kernels.Formula{Colour: brightest.With(kernels.Above, zero), Channels: 1}).storedAs(raster.Uint8)
+	return in.formula(kernels.Formula{Color: brightest.With(kernels.Above, zero), Channels: 1}).storedAs(raster.Uint8)
 }
 
 // measure applies op to a mask. Only a pipeline that ends here gets a 64-bit result.

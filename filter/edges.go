@@ -181,7 +181,7 @@ func (e Edges) laplacian(in Stage) (Stage, float64) {
 		step = peak(cumulative(second))
 	} else if in = e.smooth(in, e.Sigma); e.Algo != sparse.Separable {
 		cross := sparse.NewKernel([]float64{0, 1, 0}, []float64{1, -4, 1}, []float64{0, 1, 0})
-		return in.product(sparse.Centred(cross, e.Border), e.Algo, false), step
+		return in.product(sparse.Centered(cross, e.Border), e.Algo, false), step
 	}
 	return e.along(in, second, across).Map(kernels.Sample(0).With(kernels.Plus, kernels.Sample(1)), e.along(in, across, second)), step
 }

@@ -143,7 +143,7 @@ func TestCannyReachesTheBorder(t *testing.T) {
 	testkit.EachDevice(t, func(t *testing.T, dev kernels.Device) {
 		for _, f := range testkit.Formats(40, 130) {
 			src := testkit.Draw(f, func(x, _, c int) float64 {
-				if c == f.Colours() {
+				if c == f.Colors() {
 					return f.Sample.White()
 				}
 				return float64(x/20) * f.Sample.White()

@@ -170,7 +170,7 @@ func (e Element) custom(b budget) (probe, error) {
 		mask = sparse.Kernel{Width: heights.Width, Height: heights.Height, Weights: slices.Repeat([]float64{1}, len(heights.Weights))}
 	}
 	var shape flat
-	centre := mask.Centre()
+	centre := mask.Center()
 	for i, w := range mask.Weights {
 		if w != 0 {
 			shape = shape.with(i%mask.Width-centre.X, i/mask.Width-centre.Y)

@@ -145,7 +145,7 @@ func looksLikePath(text string) bool {
 var pathPattern = regexp.MustCompile(`\.[A-Za-z][A-Za-z0-9]+$|^[^\s,;]*[_A-Za-z][^\s,;]*$`)
 
 func (f Files) readKernel(r *bufio.Reader, weigh fromPicture) (sparse.Kernel, error) {
-	if !codec.Recognises(r) {
+	if !codec.Recognizes(r) {
 		return sparse.ReadKernel(r)
 	}
 	var k sparse.Kernel
@@ -178,8 +178,8 @@ func brightness(m *raster.Image) []float64 {
 		m.Load(row, 0, y)
 		for p := range slices.Chunk(row, m.Channels) {
 			v := 0.0
-			for _, colour := range p[:m.Colours()] {
-				v += colour / float64(m.Colours())
+			for _, colour := range p[:m.Colors()] {
+				v += colour / float64(m.Colors())
 			}
 			if m.Alpha != raster.NoAlpha {
 				v *= p[m.Channels-1] / m.Sample.White()

@@ -49,7 +49,7 @@ func (f Flatten) Plan(in Stage) (Stage, error) {
 		return in, nil
 	}
 	in = in.bounded()
-	colours := in.inChannels(in.format.Colours())
+	colours := in.inChannels(in.format.Colors())
 	opacity := kernels.Channel(1, in.format.Channels-1).With(kernels.Over, kernels.Number(in.scale.Opaque))
 	front := kernels.Sample(0)
 	if in.format.Alpha == raster.Straight {
@@ -68,5 +68,5 @@ func (s Stage) inChannels(n int) Stage {
 	pick := kernels.Channel(0, 2).With(kernels.Weight, complement(first).With(kernels.Minus, second)).
 		With(kernels.Plus, kernels.Channel(0, 0).With(kernels.Weight, first)).
 		With(kernels.Plus, kernels.Channel(0, 1).With(kernels.Weight, second))
-	return s.formula(kernels.Formula{Colour: pick, Channels: n}, s.constant([]float64{1, 0, 0, 0}[:n]...), s.constant([]float64{0, 1, 0, 0}[:n]...))
+	return s.formula(kernels.Formula{Color: pick, Channels: n}, s.constant([]float64{1, 0, 0, 0}[:n]...), s.constant([]float64{0, 1, 0, 0}[:n]...))
 }

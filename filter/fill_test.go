@@ -17,7 +17,7 @@ import (
 
 // orange returns a channel of #ff6600, or its gray, in a format.
 func orange(f raster.Format, c int) float64 {
-	if f.Colours() == 3 {
+	if f.Colors() == 3 {
 		return []float64{1, 0.4, 0}[c] * f.Sample.White()
 	}
 	return (0.299 + 0.587*0.4) * f.Sample.White()
@@ -34,7 +34,7 @@ func TestFillForgetsTheOldPixels(t *testing.T) {
 			}
 			want := testkit.Draw(f.WithSample(raster.Float64), func(_, _, c int) float64 {
 				switch {
-				case c == f.Colours():
+				case c == f.Colors():
 					return 0.2 * f.Sample.White()
 				case f.Alpha == raster.Premultiplied:
 					return 0.2 * orange(f, c)
@@ -57,7 +57,7 @@ func TestFlattenPutsThePictureOnAColour(t *testing.T) {
 		for _, f := range testkit.Formats(37, 9) {
 			src := testkit.Scene(testkit.Rand(2), f)
 			exact := slow.Float64(src)
-			want := testkit.Draw(format(37, 9, f.Colours(), raster.Float64), func(x, y, c int) float64 {
+			want := testkit.Draw(format(37, 9, f.Colors(), raster.Float64), func(x, y, c int) float64 {
 				pixel := slow.Pixel(exact, x, y)
 				if f.Alpha == raster.NoAlpha {
 					return pixel[c]

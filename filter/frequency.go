@@ -153,7 +153,7 @@ func (s Stage) fromWeighted(channels Stage) Stage {
 	default:
 		colour = colour.With(kernels.Min, kernels.Number(1)).With(kernels.Times, kept)
 	}
-	return s.formula(kernels.Formula{Colour: colour, Alpha: kept, Channels: s.format.Channels}, channels)
+	return s.formula(kernels.Formula{Color: colour, Alpha: kept, Channels: s.format.Channels}, channels)
 }
 
 // reach returns the distance by which the response to an impulse has fallen by about 1e-5.

@@ -129,7 +129,7 @@ func (g Guided) guideFor(in Stage) (Stage, error) {
 	if err != nil {
 		return in, err
 	}
-	if m.Colours() > 1 && m.Colours() == in.format.Colours() {
+	if m.Colors() > 1 && m.Colors() == in.format.Colors() {
 		return in.given(m, in.format.Channels)
 	}
 	return in.given(m, 1)

@@ -49,7 +49,7 @@ func maskLevel(m *raster.Image) (level func(pixel []float64) float64, white floa
 	if hasTransparency(m) {
 		return func(pixel []float64) float64 { return pixel[len(pixel)-1] }, scale.Opaque
 	}
-	return func(pixel []float64) float64 { return grayOf(pixel[:m.Colours()]) }, scale.High
+	return func(pixel []float64) float64 { return grayOf(pixel[:m.Colors()]) }, scale.High
 }
 
 // grayOf is the luma of a colour, and exact for one that is gray already.

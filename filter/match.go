@@ -48,17 +48,17 @@ func (m Match) Plan(in Stage) (Stage, error) {
 	if err != nil {
 		return in, err
 	}
-	if in = in.onBlack(); template.Colours() != in.format.Colours() {
+	if in = in.onBlack(); template.Colors() != in.format.Colors() {
 		if in, err = (Gray{}).Plan(in); err != nil {
 			return in, err
 		}
 	}
-	op := kernels.Score{Width: template.Width, Height: template.Height, Channels: in.format.Colours()}
+	op := kernels.Score{Width: template.Width, Height: template.Height, Channels: in.format.Colors()}
 	summed, centred, floor := conditionedForMatching(in)
 	op.Floor = floor
 	var correlation Stage
 	for c, k := range patterns(template, op.Channels) {
-		term := centred.channelAtDepth(c).product(sparse.Centred(k, kernels.Constant), m.Algo, false)
+		term := centred.channelAtDepth(c).product(sparse.Centered(k, kernels.Constant), m.Algo, false)
 		if c > 0 {
 			term = term.Map(kernels.Sample(0).With(kernels.Plus, kernels.Sample(1)), correlation)
 		}
@@ -82,10 +82,10 @@ func (m Match) fitting(in Stage) (*raster.Image, error) {
 		return nil, fmt.Errorf("%w: the template is %dx%d, which does not fit in the %dx%d image", fault.ErrParameter, t.Width, t.Height, f.Width, f.Height)
 	case max(t.Width, t.Height) > sparse.MaxKernelSide:
 		return nil, fmt.Errorf("%w: the template is %dx%d; a side may be at most %d", fault.ErrTooLarge, t.Width, t.Height, sparse.MaxKernelSide)
-	case t.Colours() != f.Colours() && t.Colours()*f.Colours() != len(luma):
-		return nil, fmt.Errorf("%w: the template has %d channels and the image %d", fault.ErrParameter, t.Colours(), f.Colours())
+	case t.Colors() != f.Colors() && t.Colors()*f.Colors() != len(luma):
+		return nil, fmt.Errorf("%w: the template has %d channels and the image %d", fault.ErrParameter, t.Colors(), f.Colors())
 	}
-	return t, in.shared.budget.checkKernel(int(t.Pixels()) * t.Colours())
+	return t, in.shared.budget.checkKernel(int(t.Pixels()) * t.Colors())
 }
 
 // onBlack returns the image with colour times opacity.
@@ -137,7 +137,7 @@ func patterns(t *raster.Image, colours int) []sparse.Kernel {
 			if t.Alpha == raster.Straight {
 				opacity = p[t.Channels-1] / t.Sample.White()
 			}
-			if colours < t.Colours() {
+			if colours < t.Colors() {
 				p[0] = lumaOf(p)
 			}
 			for c := range colours {

@@ -46,7 +46,7 @@ func TestMatchFindsAPatchAndScoresFlatAsZero(t *testing.T) {
 		patch, flat := image.Rect(130, 41, 170, 72), image.Rect(0, 0, 40, 31)
 		for _, f := range testkit.Formats(200, 120) {
 			src := testkit.Draw(f, func(x, _, c int) float64 {
-				if x < 100 || c >= f.Colours() {
+				if x < 100 || c >= f.Colors() {
 					return 0.7 * f.Sample.White()
 				}
 				return 0.7 * rng.Float64() * f.Sample.White()

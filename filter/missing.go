@@ -36,7 +36,7 @@ func (s Stage) filled() Stage {
 	if !s.mayMiss() {
 		return s
 	}
-	if s.format.Colours() == 1 {
+	if s.format.Colors() == 1 {
 		return s.Map(fromMean().With(kernels.Plus, kernels.Channel(1, kernels.Mean)), s.summary())
 	}
 	averaging := func(n int) *kernels.BandMatrix {

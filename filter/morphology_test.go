@@ -138,7 +138,7 @@ func TestWhiteErodesToWhiteAndAlphaIsCopied(t *testing.T) {
 				if c == 0 {
 					alpha = f.Sample.White() / float64(int(1)<<rng.IntN(3))
 				}
-				if c == f.Colours() || f.Alpha == raster.Premultiplied {
+				if c == f.Colors() || f.Alpha == raster.Premultiplied {
 					return alpha
 				}
 				return f.Sample.White()

@@ -50,7 +50,7 @@ func (p *Program) gainsIfOpaque() bool {
 		case kernels.Convert:
 			usesAlpha = usesAlpha || op.Unpremultiply
 		case kernels.Formula:
-			usesAlpha = usesAlpha || node.Inputs[0] == kernels.Source && slices.Contains(op.Colour, alpha)
+			usesAlpha = usesAlpha || node.Inputs[0] == kernels.Source && slices.Contains(op.Color, alpha)
 		}
 	}
 	return usesAlpha

@@ -68,7 +68,7 @@ func (m Motion) Plan(in Stage) (Stage, error) {
 		x, y := float64(dx), -float64(dy)
 		return unit(half-math.Abs(x*cos+y*sin)) * unit(1-math.Abs(y*cos-x*sin))
 	})
-	return average(in, sparse.Centred(k.Normalized(), m.Border), m.Algo, m.Linear), nil
+	return average(in, sparse.Centered(k.Normalized(), m.Border), m.Algo, m.Linear), nil
 }
 
 // Lens spreads each point over an aperture, as a lens out of focus does,
@@ -159,7 +159,7 @@ func (l Lens) aperture(radius float64) sparse.Stencil {
 	}
 	reach := int(math.Ceil(radius - 0.5))
 	k := sparse.DrawKernel(image.Pt(reach, reach), func(dx, dy int) float64 { return unit(inset(float64(dx), -float64(dy)) + 0.5) })
-	return sparse.Centred(k.Normalized(), l.Border).Flipped()
+	return sparse.Centered(k.Normalized(), l.Border).Flipped()
 }
 
 // varying returns the operator whose aperture follows the depth map.
@@ -189,7 +189,7 @@ func defocus(depthMap image.Image, focus float64, f raster.Format) ([]uint8, err
 	for y := range m.Height {
 		m.Load(row, 0, y)
 		for x := range m.Width {
-			p := row[x*m.Channels:][:m.Colours()]
+			p := row[x*m.Channels:][:m.Colors()]
 			depth := p[0] / white
 			switch {
 			case !(0 <= depth && depth <= 1):

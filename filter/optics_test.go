@@ -86,7 +86,7 @@ func TestLensFollowsItsDepthMap(t *testing.T) {
 				k := sparse.DrawKernel(image.Pt(5, 5), func(dx, dy int) float64 {
 					return min(max(r+0.5-math.Hypot(float64(dx), float64(dy)), 0), 1)
 				})
-				disks[at] = k.Normalized().Taps(k.Centre())
+				disks[at] = k.Normalized().Taps(k.Center())
 			}
 			lens := filter.Lens{Radius: radius, DepthMap: depth, Focus: focus, Border: borders[i%5], Algo: testkit.Pick(rng, []sparse.Algo{sparse.Auto, sparse.CSR})}
 			want := exactProduct(src, func(x, y int) []kernels.Tap { return disks[y*f.Width+x] }, lens.Border, true)
@@ -106,7 +106,7 @@ func TestSharpenIsAnUnsharpMask(t *testing.T) {
 			}
 			s := filter.Sharpen{Sigma: 0.5 + 3*rng.Float64(), Amount: testkit.Pick(rng, []float64{0.5, 1, 10}), Border: borders[i%5], Algo: testkit.Pick(rng, algos)}
 			src := testkit.Scene(rng, f)
-			for y := range f.Height * (f.Channels - f.Colours()) {
+			for y := range f.Height * (f.Channels - f.Colors()) {
 				// Beside opaque pixels, a faint one's blurred colour has no bound of its own.
 				for x := range f.Width {
 					src.Store([]float64{0.8 * f.Sample.White()}, (x+1)*f.Channels-1, y)
@@ -114,7 +114,7 @@ func TestSharpenIsAnUnsharpMask(t *testing.T) {
 			}
 			want := exactBlur(src, filter.Gaussian{Sigma: s.Sigma, Border: s.Border})
 			for at, v := range values(src) {
-				if slow.Values(want)[at] = v + s.Amount*(v-slow.Values(want)[at]); at%f.Channels == f.Colours() {
+				if slow.Values(want)[at] = v + s.Amount*(v-slow.Values(want)[at]); at%f.Channels == f.Colors() {
 					slow.Values(want)[at] = v
 				}
 			}

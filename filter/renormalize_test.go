@@ -75,7 +75,7 @@ func TestRenormalizedKernelsMeetTheContract(t *testing.T) {
 			for _, f := range testkit.Formats(1+rng.IntN(90), 1+rng.IntN(90)) {
 				k := []sparse.Kernel{diagonal, lopsided, product}[rng.IntN(3)].Normalized()
 				c := filter.Convolve{Kernel: k, Correlate: true, Border: kernels.Renormalize, Algo: testkit.Pick(rng, anyKernel)}
-				src, weighted, taps := testkit.Scene(rng, f), f.Alpha == raster.Straight, k.Taps(k.Centre())
+				src, weighted, taps := testkit.Scene(rng, f), f.Alpha == raster.Straight, k.Taps(k.Center())
 				want := slow.PerPixel(src, func(int, int) []kernels.Tap { return taps }, c.Border, kernels.Ends{Weigh: weighted, Unweigh: weighted})
 				if err := testkit.Near(apply(t, dev, src, c), want, kernelBound(src)); err != nil {
 					t.Fatalf("%dx%d kernel by %v on %v: %v", k.Width, k.Height, c.Algo, f, err)

@@ -155,7 +155,7 @@ func (s Stage) withAlphaInRange() Stage {
 			colour = colour.With(kernels.Min, alpha)
 		}
 	}
-	clamped := s.formula(kernels.Formula{Colour: colour, Alpha: alpha, Channels: s.format.Channels})
+	clamped := s.formula(kernels.Formula{Color: colour, Alpha: alpha, Channels: s.format.Channels})
 	return s.then(func(p *plan, out raster.Sample) (kernels.Value, error) {
 		if s.format.Alpha == raster.Straight && out.White() == s.scale.Opaque && out.IsLevels() {
 			// Storing clamps it already.

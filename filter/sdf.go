@@ -103,7 +103,7 @@ func (s SDF) Plan(in Stage) (Stage, error) {
 func (s SDF) coverage(in Stage) (Stage, error) {
 	var alpha Stage
 	if in.format.Alpha != raster.NoAlpha {
-		alpha = in.formula(kernels.Formula{Colour: in.opacity(), Channels: 1})
+		alpha = in.formula(kernels.Formula{Color: in.opacity(), Channels: 1})
 	}
 	if s.From == FromAlpha {
 		if alpha.emit == nil {

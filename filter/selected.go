@@ -40,10 +40,10 @@ func (s Stage) selectedMean(op sparse.Operator, algo sparse.Algo) Stage {
 		return s.everyChannel(orOwn(mean), sums, reciprocal)
 	}
 	channels, both := s.format.Channels, s.flooredAlpha(0).With(kernels.Weight, kernels.Channel(1, 0))
-	sums := s.formula(kernels.Formula{Colour: kernels.Sample(0).With(kernels.Weight, both), Alpha: both, Channels: channels}, weight).product(op, algo, false)
+	sums := s.formula(kernels.Formula{Color: kernels.Sample(0).With(kernels.Weight, both), Alpha: both, Channels: channels}, weight).product(op, algo, false)
 	colour := kernels.Sample(1).With(kernels.Over, kernels.Channel(1, channels-1).With(kernels.Max, kernels.Number(leastWeight)))
 	return s.formula(kernels.Formula{
-		Colour:   orOwn(colour.With(kernels.Weight, seen)),
+		Color:    orOwn(colour.With(kernels.Weight, seen)),
 		Alpha:    orOwn(mean.With(kernels.Gate, kernels.Number(2*kernels.AlphaFloor))),
 		Channels: channels,
 	}, sums, reciprocal)
@@ -56,7 +56,7 @@ func (s Stage) flooredAlpha(input int) kernels.Expr {
 
 // everyChannel is [Stage.Map] on alpha too, which stays alpha.
 func (s Stage) everyChannel(e kernels.Expr, others ...Stage) Stage {
-	f := kernels.Formula{Colour: e, Channels: s.format.Channels}
+	f := kernels.Formula{Color: e, Channels: s.format.Channels}
 	if s.format.Alpha != raster.NoAlpha {
 		f.Alpha = e
 	}

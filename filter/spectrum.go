@@ -44,7 +44,7 @@ func (s Spectrum) Plan(in Stage) (Stage, error) {
 		return in, err
 	}
 	// Gray in both parts is the image times 1+i, which the expressions below divide out.
-	terms := gray.channel(0).filled().formula(kernels.Formula{Colour: kernels.Channel(0, 0), Channels: 2}).fixed(kernels.Fourier{Columns: true}, raster.Float32)
+	terms := gray.channel(0).filled().formula(kernels.Formula{Color: kernels.Channel(0, 0), Channels: 2}).fixed(kernels.Fourier{Columns: true}, raster.Float32)
 	re, im := kernels.Channel(0, 0), kernels.Channel(0, 1)
 	magnitude := re.With(kernels.Hypot, im).With(kernels.Times, kernels.Number(1/math.Sqrt2))
 	part := [...]kernels.Expr{
@@ -55,7 +55,7 @@ func (s Spectrum) Plan(in Stage) (Stage, error) {
 	centring := func(n int) *kernels.BandMatrix {
 		return bandmatrix.Selection(n, n, func(i int) int { return (i + (n+1)/2) % n })
 	}
-	out := terms.formula(kernels.Formula{Colour: part, Channels: 1}).banded(centring(in.format.Width), centring(in.format.Height)).Convert(kernels.Cast(raster.Float32))
+	out := terms.formula(kernels.Formula{Color: part, Channels: 1}).banded(centring(in.format.Width), centring(in.format.Height)).Convert(kernels.Cast(raster.Float32))
 	if out.scale, out.inexact = out.scale.upTo(math.Pi), true; s.Output == Phase {
 		out.scale.Low = -math.Pi
 	} else {

@@ -51,7 +51,7 @@ func sourceStage(f raster.Format, options settings) Stage {
 		// then rule the summary. So it becomes infinity less infinity, which is NaN.
 		infinite := kernels.Sample(0).With(kernels.Gate, kernels.Number(kernels.NoData)).With(kernels.Times, kernels.Number(kernels.NoData))
 		masked := infinite.With(kernels.Minus, infinite).With(kernels.Plus, kernels.Sample(0))
-		return p.graph.Add(kernels.Formula{Colour: masked, Alpha: s.alpha(), Channels: f.Channels, Out: out}, kernels.Source)
+		return p.graph.Add(kernels.Formula{Color: masked, Alpha: s.alpha(), Channels: f.Channels, Out: out}, kernels.Source)
 	}).Rounded()
 	s.shared.source = source.emit
 	return source
@@ -136,12 +136,12 @@ func (s Stage) Convert(c kernels.Convert) Stage {
 // Map returns the image with each colour sample replaced by an expression, whose
 // input 0 is s and whose further inputs are others. Alpha is copied from s.
 func (s Stage) Map(colour kernels.Expr, others ...Stage) Stage {
-	return s.formula(kernels.Formula{Colour: colour, Alpha: s.alpha(), Channels: s.format.Channels}, others...)
+	return s.formula(kernels.Formula{Color: colour, Alpha: s.alpha(), Channels: s.format.Channels}, others...)
 }
 
 // data is [Stage.Map] on every channel, none of which is then alpha.
 func (s Stage) data(e kernels.Expr, others ...Stage) Stage {
-	return s.formula(kernels.Formula{Colour: e, Channels: s.format.Channels}, others...)
+	return s.formula(kernels.Formula{Color: e, Channels: s.format.Channels}, others...)
 }
 
 // alpha returns the expression for the alpha of input 0, or nil if s has none.
@@ -224,12 +224,12 @@ func (s Stage) channel(c int) Stage {
 	if s.format.Channels == 1 {
 		return s
 	}
-	return s.formula(kernels.Formula{Colour: kernels.Channel(0, c), Channels: 1})
+	return s.formula(kernels.Formula{Color: kernels.Channel(0, c), Channels: 1})
 }
 
 // scalar returns one float32 value computed from the channels of summaries.
 func (s Stage) scalar(e kernels.Expr, others ...Stage) Stage {
-	return s.formula(kernels.Formula{Colour: e, Channels: 1}, others...)
+	return s.formula(kernels.Formula{Color: e, Channels: 1}, others...)
 }
 
 // banded multiplies every channel by x along rows and by y along columns.

@@ -119,9 +119,9 @@ func (s Sauvola) local(in Stage, threshold func(mean, deviation kernels.Expr, wh
 
 // brightnessOf returns the image's gray in one channel, rounded to its depth.
 func brightnessOf(in Stage) (Stage, error) {
-	if in.format.Colours() == 3 {
+	if in.format.Colors() == 3 {
 		// Going through Gray would write its alpha too, in float32.
-		return in.straight().formula(kernels.Formula{Colour: lumaSum(), Channels: 1}).Rounded(), nil
+		return in.straight().formula(kernels.Formula{Color: lumaSum(), Channels: 1}).Rounded(), nil
 	}
 	gray, err := Gray{}.Plan(in.straight())
 	return gray.channel(0).Rounded(), err
@@ -148,7 +148,7 @@ func binary(in, gray Stage, isWhite kernels.Expr, others ...Stage) Stage {
 		if in.format.Alpha == raster.Premultiplied {
 			colour = colour.With(kernels.Times, in.opacity())
 		}
-		out = in.formula(kernels.Formula{Colour: colour, Alpha: in.alpha(), Channels: 2}, out.Rounded())
+		out = in.formula(kernels.Formula{Color: colour, Alpha: in.alpha(), Channels: 2}, out.Rounded())
 	}
 	out.scale, out.inexact = out.scale.upTo(white), false
 	return out.Rounded()

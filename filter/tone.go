@@ -31,11 +31,11 @@ func (*Gray) params() []Param { return nil }
 
 // Plan implements [Filter].
 func (Gray) Plan(in Stage) (Stage, error) {
-	switch colours := in.format.Colours(); colours {
+	switch colours := in.format.Colors(); colours {
 	case 1:
 		return in, nil
 	case 3:
-		return in.formula(kernels.Formula{Colour: lumaSum(), Alpha: in.alpha(), Channels: in.format.Channels - 2}), nil
+		return in.formula(kernels.Formula{Color: lumaSum(), Alpha: in.alpha(), Channels: in.format.Channels - 2}), nil
 	default:
 		return in, fmt.Errorf("%w: gray needs red, green and blue, not %d channels of data", fault.ErrUnsupported, colours)
 	}

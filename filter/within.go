@@ -85,12 +85,12 @@ func (s Stage) shownAs(model Stage) (Stage, error) {
 	if have.Channels == want.Channels && have.Alpha == want.Alpha && s.scale == model.scale {
 		return s, nil
 	}
-	if have.Colours() != 1 && have.Colours() != want.Colours() {
+	if have.Colors() != 1 && have.Colors() != want.Colors() {
 		return s, fmt.Errorf("%w: the filter turns %v into %v, so it cannot be kept to a region or mask", fault.ErrParameter, want, have)
 	}
 	s = s.bounded().straight()
 	colour, alpha := kernels.Channel(1, 0), model.alpha()
-	if have.Colours() > 1 {
+	if have.Colors() > 1 {
 		if colour = kernels.Sample(1); have.Channels != want.Channels {
 			s = s.inChannels(want.Channels)
 		}
@@ -109,7 +109,7 @@ func (s Stage) shownAs(model Stage) (Stage, error) {
 	if want.Alpha == raster.Premultiplied {
 		colour = colour.With(kernels.Times, alpha.With(kernels.Over, kernels.Number(model.scale.Opaque)))
 	}
-	return model.formula(kernels.Formula{Colour: colour, Alpha: alpha, Channels: want.Channels}, s), nil
+	return model.formula(kernels.Formula{Color: colour, Alpha: alpha, Channels: want.Channels}, s), nil
 }
 
 // blend returns s where a weight of one channel is 0, and other where it is 1. soft says that it may lie between.
@@ -119,7 +119,7 @@ func (s Stage) blend(other, weight Stage, soft bool) Stage {
 		// Each side's colour counts by its alpha, or a hidden colour would tint the fade.
 		theirs := s.flooredAlpha(1).With(kernels.Weight, share)
 		total := complement(share).With(kernels.Times, s.flooredAlpha(0)).With(kernels.Plus, theirs)
-		weight = s.formula(kernels.Formula{Colour: theirs.With(kernels.Over, total), Alpha: share, Channels: s.format.Channels}, other, weight)
+		weight = s.formula(kernels.Formula{Color: theirs.With(kernels.Over, total), Alpha: share, Channels: s.format.Channels}, other, weight)
 		share = kernels.Sample(2)
 	}
 	// Taking 0 away keeps the sign of a zero, which adding it would not.

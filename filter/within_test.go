@@ -92,7 +92,7 @@ func selectedMeans(src *raster.Image, regions []image.Rectangle, window func(x, 
 				continue
 			}
 			pixel, weight := slow.Pixel(exact, i, j), 1.0
-			if src.Alpha == raster.Straight && c < src.Colours() {
+			if src.Alpha == raster.Straight && c < src.Colors() {
 				weight = max(pixel[src.Channels-1], kernels.AlphaFloor)
 			}
 			sum, total = sum+weight*pixel[c], total+weight

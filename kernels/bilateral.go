@@ -47,6 +47,6 @@ func (b Bilateral) output(in raster.Format, _ ...raster.Format) (raster.Format, 
 
 func (b Bilateral) work(in raster.Format) float64 {
 	// The channels of a pixel share each exponential.
-	perTap := float64((5 + 2*in.Sample.Size()) * (1 + in.Colours()))
+	perTap := float64((5 + 2*in.Sample.Size()) * (1 + in.Colors()))
 	return float64(in.Pixels()) * perTap * float64(1+b.Radius*b.Radius)
 }

@@ -64,7 +64,7 @@ func TestRidges(t *testing.T) {
 				g, op := graphOf(t, f), kernels.Ridges{Low: low, High: low + float32(rng.IntN(400)), Border: testkit.Pick(rng, borders)}
 				var scale []kernels.Value
 				if rng.IntN(3) == 0 {
-					half := kernels.Formula{Colour: kernels.Number(0.5), Channels: 1, Out: raster.Float32}
+					half := kernels.Formula{Color: kernels.Number(0.5), Channels: 1, Out: raster.Float32}
 					scale = append(scale, add(t, g, half, add(t, g, kernels.Summary{}, kernels.Source)))
 				}
 				add(t, g, op, kernels.Source, scale...)

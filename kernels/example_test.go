@@ -22,7 +22,7 @@ func ExampleGraph() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	difference := kernels.Formula{Colour: kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), Channels: 1, Out: raster.Float32}
+	difference := kernels.Formula{Color: kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), Channels: 1, Out: raster.Float32}
 	out, err := g.Add(difference, kernels.Source, mean)
 	if err != nil {
 		log.Fatal(err)

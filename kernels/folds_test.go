@@ -12,7 +12,7 @@ import (
 
 // mapping returns the formula that applies e to the colours of an image.
 func mapping(f raster.Format, e kernels.Expr, out raster.Sample) kernels.Formula {
-	op := kernels.Formula{Colour: e, Channels: f.Channels, Out: out}
+	op := kernels.Formula{Color: e, Channels: f.Channels, Out: out}
 	if f.Alpha != raster.NoAlpha {
 		op.Alpha = kernels.Channel(0, f.Channels-1)
 	}
@@ -36,7 +36,7 @@ func TestFormulasOfASampleAndScalars(t *testing.T) {
 				summary := add(t, g, kernels.Summary{}, kernels.Source)
 				spread := kernels.Channel(0, kernels.Greatest).With(kernels.Minus, kernels.Channel(0, kernels.Least)).With(kernels.Max, kernels.Number(1))
 				add(t, g, mapping(f, e, testkit.Pick(rng, testkit.Samples())), kernels.Source, summary,
-					add(t, g, kernels.Formula{Colour: spread, Channels: 1, Out: raster.Float32}, summary))
+					add(t, g, kernels.Formula{Color: spread, Channels: 1, Out: raster.Float32}, summary))
 				src := testkit.Draw(f, func(_, _, _ int) float64 { return low + float64(rng.IntN(200)) })
 				conformGraph(t, dev, src, g, testkit.Bound{Error: 1e-4})
 			}
@@ -56,7 +56,7 @@ func TestExtremesWithoutTheMean(t *testing.T) {
 				white := f.Sample.White()
 				src := testkit.Draw(f, func(x, y, c int) float64 {
 					switch {
-					case c == f.Colours():
+					case c == f.Colors():
 						return white * float64(x%2)
 					case f.Sample.IsFloat() && (y > f.Height/3 || x%7 == 3):
 						return [...]float64{math.NaN(), math.Inf(1), -1.1e20}[x%3]
@@ -68,7 +68,7 @@ func TestExtremesWithoutTheMean(t *testing.T) {
 				}
 				for _, side := range []int{kernels.Least, kernels.Greatest} {
 					g := graphOf(t, f)
-					add(t, g, kernels.Formula{Colour: kernels.Channel(0, side), Channels: 1, Out: raster.Float32}, add(t, g, kernels.Summary{}, kernels.Source))
+					add(t, g, kernels.Formula{Color: kernels.Channel(0, side), Channels: 1, Out: raster.Float32}, add(t, g, kernels.Summary{}, kernels.Source))
 					conformGraph(t, dev, src, g, testkit.Bound{})
 				}
 			}
@@ -153,7 +153,7 @@ func TestOneColourEverywhere(t *testing.T) {
 				g, colour := graphOf(t, f), raster.Format{Width: 1, Height: 1, Channels: f.Channels, Sample: raster.Float32}
 				given, err := g.AddImage(testkit.Draw(colour, func(_, _, c int) float64 { return float64(77 + c*(trial%2)) }))
 				testkit.OK(t, err)
-				add(t, g, kernels.Formula{Colour: kernels.Sample(1), Channels: f.Channels, Out: f.Sample}, kernels.Source, given)
+				add(t, g, kernels.Formula{Color: kernels.Sample(1), Channels: f.Channels, Out: f.Sample}, kernels.Source, given)
 				conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
 			}
 		}
@@ -170,8 +170,8 @@ func TestCentredMagnitudes(t *testing.T) {
 		for _, size := range [][2]int{{1, 1}, {1, 6}, {2, 1}, {3, 2}, {70, 9}, {45, 70}} {
 			f := raster.Format{Width: size[0], Height: size[1], Channels: 1, Sample: testkit.Pick(rng, testkit.Samples())}
 			g := graphOf(t, f)
-			terms := add(t, g, kernels.Fourier{Columns: true}, add(t, g, kernels.Formula{Colour: kernels.Channel(0, 0), Channels: 2, Out: raster.Float32}, kernels.Source))
-			shown := add(t, g, kernels.Formula{Colour: magnitude, Channels: 1, Out: raster.Float32}, terms)
+			terms := add(t, g, kernels.Fourier{Columns: true}, add(t, g, kernels.Formula{Color: kernels.Channel(0, 0), Channels: 2, Out: raster.Float32}, kernels.Source))
+			shown := add(t, g, kernels.Formula{Color: magnitude, Channels: 1, Out: raster.Float32}, terms)
 			add(t, g, kernels.Banded{X: centring(f.Width), Y: centring(f.Height), Ends: kernels.Ends{Out: raster.Float32}}, shown)
 			conformGraph(t, dev, levels(rng, f), g, testkit.Bound{Error: 1e-6 * 255 * float64(f.Pixels())})
 		}

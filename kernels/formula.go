@@ -19,8 +19,8 @@ const (
 // float32, which stands for every pixel. Inputs may differ in sample type, and
 // values are never rescaled.
 type Formula struct {
-	// Colour gives every channel but alpha.
-	Colour Expr
+	// Color gives every channel but alpha.
+	Color Expr
 	// Alpha, if set, gives the last channel. The result then has the first input's kind of alpha.
 	Alpha Expr
 	// Channels counts those of the result. An input that Sample reads has as many.
@@ -31,7 +31,7 @@ type Formula struct {
 
 // String describes the primitive in a few words.
 func (f Formula) String() string {
-	return fmt.Sprintf("per-pixel formula, %d instructions", len(f.Colour)+len(f.Alpha))
+	return fmt.Sprintf("per-pixel formula, %d instructions", len(f.Color)+len(f.Alpha))
 }
 
 // Reads returns out, or the only row of an input that stands for every pixel.
@@ -42,7 +42,7 @@ func (Formula) maxInputs() int { return MaxInputs }
 func (f Formula) output(in raster.Format, others ...raster.Format) (raster.Format, error) {
 	out := raster.Format{Width: in.Width, Height: in.Height, Channels: f.Channels, Sample: f.Out}
 	inputs := append([]raster.Format{in}, others...)
-	ok := f.suits(f.Colour, inputs)
+	ok := f.suits(f.Color, inputs)
 	if f.Alpha != nil {
 		ok, out.Alpha = ok && in.Alpha != raster.NoAlpha && f.suits(f.Alpha, inputs), in.Alpha
 	}
@@ -73,5 +73,5 @@ func (f Formula) suits(e Expr, inputs []raster.Format) bool {
 }
 
 func (f Formula) work(in raster.Format) float64 {
-	return float64(in.Pixels()) * float64(f.Channels*len(f.Colour))
+	return float64(in.Pixels()) * float64(f.Channels*len(f.Color))
 }

@@ -36,7 +36,7 @@ func addFormula(t *testing.T, rng *rand.Rand, g *kernels.Graph, values ...kernel
 		inputs = append(inputs, g.Format(v))
 	}
 	op := kernels.Formula{Channels: testkit.Pick(rng, []int{inputs[0].Channels, 1 + rng.IntN(4)}), Out: testkit.Pick(rng, testkit.Samples())}
-	op.Colour = randomExpr(rng, 1+rng.IntN(kernels.MaxStack), op.Channels, inputs)
+	op.Color = randomExpr(rng, 1+rng.IntN(kernels.MaxStack), op.Channels, inputs)
 	if inputs[0].Alpha != raster.NoAlpha && op.Channels%2 == 0 && rng.IntN(4) > 0 {
 		op.Alpha = randomExpr(rng, 1+rng.IntN(2), op.Channels, inputs)
 	}
@@ -70,7 +70,7 @@ func TestFormulasInRandomGraphs(t *testing.T) {
 			}
 			inputs := []kernels.Value{images[len(images)-1], pick(), pick()}
 			if rng.IntN(3) == 0 {
-				extent := kernels.Formula{Colour: kernels.Channel(0, kernels.Greatest).With(kernels.Minus, kernels.Channel(0, kernels.Least)), Channels: 1 + rng.IntN(4), Out: raster.Float32}
+				extent := kernels.Formula{Color: kernels.Channel(0, kernels.Greatest).With(kernels.Minus, kernels.Channel(0, kernels.Least)), Channels: 1 + rng.IntN(4), Out: raster.Float32}
 				inputs[1] = add(t, g, extent, add(t, g, kernels.Summary{}, pick()))
 			}
 			addFormula(t, rng, g, inputs[:1+rng.IntN(3)]...)
@@ -99,7 +99,7 @@ func TestEveryCodeOnAwkwardValues(t *testing.T) {
 			case kernels.Times, kernels.Weight, kernels.Hypot:
 				bound.Error = 1.5e-4
 			}
-			conform(t, dev, src, kernels.Formula{Colour: e, Channels: 1, Out: raster.Float32}, bound)
+			conform(t, dev, src, kernels.Formula{Color: e, Channels: 1, Out: raster.Float32}, bound)
 		}
 	})
 }
@@ -109,13 +109,13 @@ func TestMalformedFormulasAreRefused(t *testing.T) {
 	deep := one.With(kernels.Plus, one.With(kernels.Plus, one.With(kernels.Plus, one.With(kernels.Plus, one))))
 	for name, op := range map[string]kernels.Formula{
 		"empty":          {Channels: 1},
-		"no operands":    {Colour: kernels.Expr{{Code: kernels.Plus}}, Channels: 1},
-		"two results":    {Colour: append(one, one...), Channels: 1},
-		"too deep":       {Colour: deep, Channels: 1},
-		"no such input":  {Colour: kernels.Sample(1), Channels: 2},
-		"no such colour": {Colour: kernels.Channel(0, 2), Channels: 1},
-		"other channels": {Colour: kernels.Sample(0), Channels: 3},
-		"no alpha":       {Colour: one, Alpha: one, Channels: 2},
+		"no operands":    {Color: kernels.Expr{{Code: kernels.Plus}}, Channels: 1},
+		"two results":    {Color: append(one, one...), Channels: 1},
+		"too deep":       {Color: deep, Channels: 1},
+		"no such input":  {Color: kernels.Sample(1), Channels: 2},
+		"no such colour": {Color: kernels.Channel(0, 2), Channels: 1},
+		"other channels": {Color: kernels.Sample(0), Channels: 3},
+		"no alpha":       {Color: one, Alpha: one, Channels: 2},
 	} {
 		op.Out = raster.Uint8
 		g := graphOf(t, raster.Format{Width: 2, Height: 2, Channels: 2, Sample: raster.Uint8})

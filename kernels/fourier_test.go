@@ -137,7 +137,7 @@ func TestScore(t *testing.T) {
 				op := kernels.Score{Width: 1 + rng.IntN(min(f.Width, 40)), Height: 1 + rng.IntN(min(f.Height, 90)), Channels: 1 + rng.IntN(f.Channels), Floor: 0.25}
 				g := graphOf(t, f)
 				signed := kernels.Channel(0, 0).With(kernels.Minus, kernels.Number(100)).With(kernels.Times, kernels.Number(3))
-				correlation := add(t, g, kernels.Formula{Colour: signed, Channels: 1, Out: raster.Float32}, kernels.Source)
+				correlation := add(t, g, kernels.Formula{Color: signed, Channels: 1, Out: raster.Float32}, kernels.Source)
 				sums, squares := add(t, g, kernels.Table{}, kernels.Source), add(t, g, kernels.Table{Squared: true}, kernels.Source)
 				add(t, g, op, correlation, sums, squares)
 				conformGraph(t, dev, src, g, testkit.Bound{Error: 2e-6})

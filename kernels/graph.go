@@ -226,7 +226,7 @@ func CheckBuffer(b Buffer) error {
 
 func samples(f raster.Format) float64 { return float64(f.Pixels()) * float64(f.Channels) }
 
-func colourSamples(f raster.Format) float64 { return float64(f.Pixels()) * float64(f.Colours()) }
+func colourSamples(f raster.Format) float64 { return float64(f.Pixels()) * float64(f.Colors()) }
 
 // isScalar reports whether f is one pixel of float32, as a [Summary] is.
 func isScalar(f raster.Format) bool { return f.Pixels() == 1 && f.Sample == raster.Float32 }

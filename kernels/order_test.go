@@ -39,7 +39,7 @@ func terrain(rng *rand.Rand, f raster.Format) *raster.Image {
 	return testkit.Draw(f, func(x, y, c int) float64 {
 		v := 0.5 + math.Round(0.2*math.Sin(a*float64(x)+float64(c))*math.Cos(b*float64(y))*steps)/steps + rough*(2*rng.Float64()-1)
 		switch chance := rng.IntN(400); {
-		case chance == 0 || c == f.Colours():
+		case chance == 0 || c == f.Colors():
 			v = rng.Float64()
 		case odd && chance < 20:
 			return testkit.Pick(rng, []float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 0, -3e38, -v, -v})

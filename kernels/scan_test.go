@@ -138,7 +138,7 @@ func TestHistogram(t *testing.T) {
 			f.Width, f.Height = anySize(rng)
 			g := graphOf(t, f, digest)
 			if trial%4 > 1 {
-				add(t, g, kernels.Formula{Colour: kernels.Sample(0).With(kernels.Plus, kernels.Sample(1)), Channels: 1, Out: raster.Float32}, kernels.Source, g.Output())
+				add(t, g, kernels.Formula{Color: kernels.Sample(0).With(kernels.Plus, kernels.Sample(1)), Channels: 1, Out: raster.Float32}, kernels.Source, g.Output())
 			}
 			conformGraph(t, dev, testkit.Scene(rng, f), g, testkit.Bound{})
 		}

@@ -14,7 +14,7 @@ func unsharpMask(t *testing.T, f raster.Format, blur kernels.Separable, amount, 
 	if threshold > 0 {
 		detail = detail.With(kernels.Gate, kernels.Number(threshold))
 	}
-	op := kernels.Formula{Colour: detail.With(kernels.Times, kernels.Number(amount)).With(kernels.Plus, kernels.Sample(0)), Channels: f.Channels, Out: f.Sample}
+	op := kernels.Formula{Color: detail.With(kernels.Times, kernels.Number(amount)).With(kernels.Plus, kernels.Sample(0)), Channels: f.Channels, Out: f.Sample}
 	if f.Alpha != raster.NoAlpha {
 		op.Alpha = kernels.Channel(0, f.Channels-1)
 	}
@@ -32,7 +32,7 @@ func TestUnsharpMasks(t *testing.T) {
 				amount := testkit.Pick(rng, []float64{0, 0.3, 1, 3.99, 18.9 / float64(reach+1), 10})
 				// Some rows are opaque, and no pixel is so faint that its colour has no bound.
 				src := testkit.Draw(f, func(_, y, c int) float64 {
-					if c == f.Colours() {
+					if c == f.Colors() {
 						return white * (1 - 0.2*rng.Float64()*float64(y/40%2))
 					}
 					return white * rng.Float64()
@@ -62,19 +62,19 @@ func TestCommonFormulas(t *testing.T) {
 				return kernels.Channel(0, c).With(kernels.Times, kernels.Number(quarters[c]))
 			}
 			mix := part(0).With(kernels.Plus, part(1)).With(kernels.Plus, part(2))
-			gray := add(t, g, kernels.Formula{Colour: mix, Channels: 1, Out: sample}, kernels.Source)
+			gray := add(t, g, kernels.Formula{Color: mix, Channels: 1, Out: sample}, kernels.Source)
 			conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
 
 			rgba := raster.Format{Width: f.Width, Height: f.Height, Channels: 4, Sample: sample, Alpha: raster.Straight}
-			conformExactly(t, dev, levels(rng, rgba), kernels.Formula{Colour: mix, Alpha: kernels.Channel(0, 3), Channels: 2, Out: sample})
+			conformExactly(t, dev, levels(rng, rgba), kernels.Formula{Color: mix, Alpha: kernels.Channel(0, 3), Channels: 2, Out: sample})
 
 			above := func(level kernels.Expr) kernels.Formula {
-				return kernels.Formula{Colour: kernels.Sample(0).With(kernels.Above, level).With(kernels.Times, kernels.Number(200)), Channels: 1, Out: sample}
+				return kernels.Formula{Color: kernels.Sample(0).With(kernels.Above, level).With(kernels.Times, kernels.Number(200)), Channels: 1, Out: sample}
 			}
 			add(t, g, above(kernels.Number(40)), gray)
 			conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
 
-			half := kernels.Formula{Colour: kernels.Channel(0, kernels.Greatest).With(kernels.Times, kernels.Number(0.5)), Channels: 1, Out: raster.Float32}
+			half := kernels.Formula{Color: kernels.Channel(0, kernels.Greatest).With(kernels.Times, kernels.Number(0.5)), Channels: 1, Out: raster.Float32}
 			add(t, g, above(kernels.Sample(1)), gray, add(t, g, half, add(t, g, kernels.Summary{}, gray)))
 			conformGraph(t, dev, levels(rng, f), g, testkit.Bound{})
 		}

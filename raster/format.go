@@ -35,8 +35,8 @@ type Format struct {
 // Layout returns f. Through it, a type that embeds a Format is a kernels.Buffer.
 func (f Format) Layout() Format { return f }
 
-// Colours returns the number of channels that are not alpha.
-func (f Format) Colours() int {
+// Colors returns the number of channels that are not alpha.
+func (f Format) Colors() int {
 	if f.Alpha != NoAlpha {
 		return f.Channels - 1
 	}

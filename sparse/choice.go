@@ -88,5 +88,5 @@ func underAlpha(g *kernels.Graph, out kernels.Value) (kernels.Value, error) {
 	alpha := kernels.Channel(0, f.Channels-1)
 	excess := kernels.Sample(0).With(kernels.Minus, alpha).With(kernels.Max, kernels.Number(0)).With(kernels.Gate, kernels.Number(1.5))
 	colour := excess.With(kernels.Plus, kernels.Sample(0).With(kernels.Min, alpha))
-	return g.Add(kernels.Formula{Colour: colour, Alpha: alpha, Channels: f.Channels, Out: f.Sample}, out)
+	return g.Add(kernels.Formula{Color: colour, Alpha: alpha, Channels: f.Channels, Out: f.Sample}, out)
 }

@@ -19,12 +19,12 @@ func ExampleParseKernel() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println(k.Width, k.Height, k.Centre(), k.Normalized().Weights[:3])
+	fmt.Println(k.Width, k.Height, k.Center(), k.Normalized().Weights[:3])
 	// Output: 3 3 (1,1) [0.0625 0.125 0.0625]
 }
 
 func ExampleStencil_Matrix() {
-	difference := sparse.Centred(sparse.NewKernel([]float64{-1, 0, 1}), kernels.Constant)
+	difference := sparse.Centered(sparse.NewKernel([]float64{-1, 0, 1}), kernels.Constant)
 	m, err := difference.Matrix(3, 1)
 	if err != nil {
 		log.Fatal(err)

@@ -80,9 +80,9 @@ func (f Factored) inTurn(g *kernels.Graph, in kernels.Value, t Target) (kernels.
 	first, second := t, t
 	first.Ends, second.Weigh = kernels.Ends{Weigh: t.Weigh, Out: raster.Float32}, false
 	first.MaxBytes, second.MaxBytes = (t.MaxBytes+1)/2, (t.MaxBytes+1)/2
-	between, err := byTaps(row.Taps(row.Centre()), f.Border)(g, in, first)
+	between, err := byTaps(row.Taps(row.Center()), f.Border)(g, in, first)
 	if err != nil {
 		return 0, err
 	}
-	return byTaps(column.Taps(column.Centre()), f.Border)(g, between, second)
+	return byTaps(column.Taps(column.Center()), f.Border)(g, between, second)
 }

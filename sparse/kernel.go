@@ -58,8 +58,8 @@ func (k Kernel) Validate() error {
 	return nil
 }
 
-// Centre returns the middle weight's position, or that just right of and below the middle.
-func (k Kernel) Centre() image.Point { return image.Pt(k.Width/2, k.Height/2) }
+// Center returns the middle weight's position, or that just right of and below the middle.
+func (k Kernel) Center() image.Point { return image.Pt(k.Width/2, k.Height/2) }
 
 // Normalized returns k scaled so that its weights sum to one. If they cancel, to
 // within 1e-6 of their magnitudes, the positive ones sum to one instead.

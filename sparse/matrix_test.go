@@ -77,7 +77,7 @@ func sameTaps(taps ...kernels.Tap) sparse.PerPixel {
 
 func boxOf(t *testing.T, radius int) sparse.PerPixel {
 	t.Helper()
-	p, err := sparse.Centred(sparse.DrawKernel(image.Pt(radius, radius), func(int, int) float64 { return 1 }).Normalized(), kernels.Reflect).PerPixel()
+	p, err := sparse.Centered(sparse.DrawKernel(image.Pt(radius, radius), func(int, int) float64 { return 1 }).Normalized(), kernels.Reflect).PerPixel()
 	testkit.OK(t, err)
 	return p
 }
@@ -108,7 +108,7 @@ func TestStoragesMatchTheDefinitionOnEveryBorder(t *testing.T) {
 }
 
 func TestMatrixFoldsTheBorderIn(t *testing.T) {
-	got, err := sparse.Centred(sparse.NewKernel([]float64{1, 2, 4}), kernels.Mirror).Matrix(3, 2)
+	got, err := sparse.Centered(sparse.NewKernel([]float64{1, 2, 4}), kernels.Mirror).Matrix(3, 2)
 	testkit.OK(t, err)
 	if !slices.Equal(got.RowStart, []int32{0, 2, 5, 7, 9, 12, 14}) || !slices.Equal(got.Col, []int32{0, 1, 0, 1, 2, 1, 2, 3, 4, 3, 4, 5, 4, 5}) ||
 		!slices.Equal(got.Val, []float32{2, 5, 1, 2, 4, 5, 2, 2, 5, 1, 2, 4, 5, 2}) || got.Rows != 6 || got.Cols != 6 {

@@ -150,13 +150,13 @@ func (r renormalized) Lower(g *kernels.Graph, in kernels.Value, t Target) (kerne
 // lowerScaled multiplies by op and then by a factor, an expression whose input 1 is other.
 func lowerScaled(g *kernels.Graph, op Operator, in, other kernels.Value, factor kernels.Expr, t Target) (kernels.Value, error) {
 	f, scaled := g.Format(in), kernels.Sample(0).With(kernels.Times, factor)
-	formula := kernels.Formula{Colour: scaled, Channels: f.Channels, Out: t.Out}
+	formula := kernels.Formula{Color: scaled, Channels: f.Channels, Out: t.Out}
 	if f.Alpha != raster.NoAlpha {
 		formula.Alpha = scaled
 	}
 	if t.Unweigh {
 		// Colour is a ratio of two sums, in which the factor cancels.
-		formula.Colour = kernels.Sample(0)
+		formula.Color = kernels.Sample(0)
 	}
 	t.Out = raster.Float32
 	product, err := op.Lower(g, in, t)
@@ -187,7 +187,7 @@ func (p PerPixel) lowerRenormalized(g *kernels.Graph, in kernels.Value, t Target
 		return 0, p.Border.Validate()
 	}
 	p.Border, t.MaxBytes = kernels.Constant, (t.MaxBytes+1)/2
-	ones, err := g.Add(kernels.Formula{Colour: kernels.Number(1), Channels: 1, Out: raster.Uint8}, in)
+	ones, err := g.Add(kernels.Formula{Color: kernels.Number(1), Channels: 1, Out: raster.Uint8}, in)
 	if err != nil {
 		return 0, err
 	}

@@ -23,8 +23,8 @@ type Stencil struct {
 	Border kernels.Border
 }
 
-// Centred returns the stencil of k anchored at its centre.
-func Centred(k Kernel, border kernels.Border) Stencil { return Stencil{k, k.Centre(), border} }
+// Centered returns the stencil of k anchored at its centre.
+func Centered(k Kernel, border kernels.Border) Stencil { return Stencil{k, k.Center(), border} }
 
 // Flipped returns the stencil turned half round its anchor, which makes correlation convolution.
 func (s Stencil) Flipped() Stencil {
@@ -83,7 +83,7 @@ func (p prepared) Averages() bool { return p.averages }
 func (p prepared) Lower(g *kernels.Graph, in kernels.Value, t Target) (kernels.Value, error) {
 	f, whole := g.Format(in), byTaps(p.taps, p.border)
 	if len(p.taps) == 0 {
-		return g.Add(kernels.Formula{Colour: kernels.Number(0), Alpha: zeroAlpha(f), Channels: f.Channels, Out: t.Out}, in)
+		return g.Add(kernels.Formula{Color: kernels.Number(0), Alpha: zeroAlpha(f), Channels: f.Channels, Out: t.Out}, in)
 	}
 	if t.Algo == Auto {
 		candidates := append([]candidate{{Direct, whole}}, fftOf(kernels.Bounds(p.taps).Size(), p.border)...)

@@ -140,7 +140,7 @@ func isImage(path string) bool {
 		return false
 	}
 	defer file.Close()
-	return codec.RecognisesImage(bufio.NewReader(file))
+	return codec.RecognizesImage(bufio.NewReader(file))
 }
 
 // checked drops inputs that are listed twice, and refuses outputs that meet each other or an input.

@@ -160,7 +160,7 @@ func (j *tableJob) writeTable(cmd *cobra.Command, dev kernels.Device, in *input,
 	if t.Holds(table.Sample) {
 		options.Metadata = in.Metadata()
 	} else {
-		table = pictureOf(table, whole.Colours())
+		table = pictureOf(table, whole.Colors())
 	}
 	_, err = writeImage(cmd, path, func(w io.Writer) (*codec.Writer, error) { return codec.NewWriter(w, t, table.Format, options) },
 		func(out *output) error { return out.WriteRows(table) })

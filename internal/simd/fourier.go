@@ -213,9 +213,9 @@ func highestGo(lanes *[16]int32, row []float32, mask *[4]int32) {
 	*lanes = [16]int32{most}
 }
 
-// Centre subtracts a reference from the finite pixels of a row, which is whole
+// Center subtracts a reference from the finite pixels of a row, which is whole
 // vectors, and then weighs them as [Set.Load] does. The reference repeats along the row, and its alpha is 0.
-func (s *Set) Centre(row []float32, reference *[4]float32, alpha Alpha) {
+func (s *Set) Center(row []float32, reference *[4]float32, alpha Alpha) {
 	s.needVectors(row)
 	s.fourier.centre(row, reference, alpha.Channels, alpha.Floor, 1)
 }
@@ -229,7 +229,7 @@ func centreGo(row []float32, reference *[4]float32, channels int, floor, _ float
 	}
 }
 
-// Uncentre undoes [Set.Centre], and then multiplies alpha by gain. A pixel whose
+// Uncentre undoes [Set.Center], and then multiplies alpha by gain. A pixel whose
 // alpha was below the floor becomes the reference.
 func (s *Set) Uncentre(row []float32, reference *[4]float32, alpha Alpha, gain float32) {
 	s.needVectors(row)

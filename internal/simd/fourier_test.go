@@ -92,7 +92,7 @@ func TestCentreAndUncentre(t *testing.T) {
 			alpha.Channels, reference = 2, [4]float32{5, 0, 5, 0}
 		}
 		centred, uncentred := a.normals(bothWidths*(1+a.n%11)), a.floats(bothWidths*(1+a.n%11), 20)
-		s.Centre(centred, &reference, alpha)
+		s.Center(centred, &reference, alpha)
 		s.Uncentre(uncentred, &reference, alpha, 4)
 		return append(centred, uncentred...)
 	})

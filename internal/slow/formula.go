@@ -13,7 +13,7 @@ func formula(op kernels.Formula, inputs []*raster.Image) *raster.Image {
 		f.Alpha = raster.NoAlpha
 	}
 	return generate(f, func(x, y, c int) float64 {
-		e := op.Colour
+		e := op.Color
 		if op.Alpha != nil && c == op.Channels-1 {
 			e = op.Alpha
 		}

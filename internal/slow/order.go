@@ -11,7 +11,7 @@ import (
 // colours returns the image whose colour samples are at(x, y, channel), with the alpha of src.
 func colours(src *raster.Image, at func(x, y, c int) float64) *raster.Image {
 	return generate(src.Format, func(x, y, c int) float64 {
-		if c == src.Colours() {
+		if c == src.Colors() {
 			return Pixel(src, x, y)[c]
 		}
 		return at(x, y, c)
@@ -117,7 +117,7 @@ func rank(op kernels.Rank, src *raster.Image) *raster.Image {
 
 func bilateral(op kernels.Bilateral, src *raster.Image) *raster.Image {
 	isMissing := func(v float64) bool { return !(math.Abs(v) < kernels.NoData) }
-	dst, n, other := Float64(src), src.Colours(), make([]float64, src.Channels)
+	dst, n, other := Float64(src), src.Colors(), make([]float64, src.Channels)
 	for i := range int(src.Pixels()) {
 		x, y := i%src.Width, i/src.Width
 		own, sums, total := Pixel(src, x, y), [raster.MaxChannels]float64{}, 0.0

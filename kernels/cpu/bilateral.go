@@ -65,7 +65,7 @@ type bilateralTile struct {
 }
 
 func (p *bilateral) run(s *scratch, dst view, src []view) error {
-	channels, colours, n := p.format.Channels, p.format.Colours(), dst.x.Len()
+	channels, colours, n := p.format.Channels, p.format.Colors(), dst.x.Len()
 	t := bilateralTile{p, s.table(p.side() * channels), s.table(channels), s.table(1), take[float32](s, n*channels), (*[16]int32)(take[int32](s, 16))}
 	t.pixels[0] = take[byte](s, 4*n*channels)
 	windows := s.windows.take(channels)
@@ -124,7 +124,7 @@ func (t *bilateralTile) markMissing(channels [][]byte) {
 	for _, line := range channels {
 		t.eachMissing(line, func(i int) {
 			for c, line := range channels {
-				if raster.Cast[float32](line)[i] = unlike; c == t.format.Colours() {
+				if raster.Cast[float32](line)[i] = unlike; c == t.format.Colors() {
 					raster.Cast[float32](line)[i] = 1
 				}
 			}

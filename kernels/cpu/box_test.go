@@ -18,7 +18,7 @@ func windowed(border kernels.Border) map[string]func(add adder) {
 	window := func(radius int, ends kernels.Ends) kernels.Window {
 		return kernels.Window{RadiusX: radius, RadiusY: radius, Border: border, Ends: ends}
 	}
-	green := kernels.Formula{Colour: kernels.Channel(0, 1), Channels: 1, Out: raster.Uint8}
+	green := kernels.Formula{Color: kernels.Channel(0, 1), Channels: 1, Out: raster.Uint8}
 	return map[string]func(add adder){
 		"exact window":   func(add adder) { add(window(30, kernels.Ends{Out: raster.Uint8}), kernels.Source) },
 		"weighed window": func(add adder) { add(window(200, weighed(raster.Uint8)), kernels.Source) },
@@ -87,7 +87,7 @@ func TestGivenImagesAreReadInPlace(t *testing.T) {
 	g := build(t, f, func(adder) {})
 	v, err := g.AddImage(image)
 	testkit.OK(t, err)
-	_, err = g.Add(kernels.Formula{Colour: kernels.Sample(0).With(kernels.Plus, kernels.Sample(1)), Channels: 1, Out: f.Sample}, kernels.Source, v)
+	_, err = g.Add(kernels.Formula{Color: kernels.Sample(0).With(kernels.Plus, kernels.Sample(1)), Channels: 1, Out: f.Sample}, kernels.Source, v)
 	testkit.OK(t, err)
 	testkit.OK(t, testkit.Same(inBands(t, cpu.Options{}, g, src, kernels.BandAlign), image))
 	if got := compile(t, cpu.Options{Threads: 1}, g).HostBytes(f.Height); got > f.Bytes()/10 {

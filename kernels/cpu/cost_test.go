@@ -33,7 +33,7 @@ func TestSecondsCountsTheBytesOfWholeRows(t *testing.T) {
 	busy := func(width int) float64 {
 		g, err := kernels.NewGraph(plane(width, 400, raster.Uint8))
 		testkit.OK(t, err)
-		_, err = g.Add(kernels.Formula{Colour: kernels.Number(255).With(kernels.Minus, kernels.Sample(0)), Channels: 1, Out: raster.Uint8}, kernels.Source)
+		_, err = g.Add(kernels.Formula{Color: kernels.Number(255).With(kernels.Minus, kernels.Sample(0)), Channels: 1, Out: raster.Uint8}, kernels.Source)
 		testkit.OK(t, err)
 		p, err := dev.Compile(g)
 		testkit.OK(t, err)

@@ -23,7 +23,7 @@ func foldNaNCopies(g *kernels.Graph) *kernels.Graph {
 	nodes := slices.Clone(g.Nodes)
 	for i, node := range g.Nodes {
 		f, ok := node.Op.(kernels.Formula)
-		if !ok || f.Out != raster.Float32 || !slices.Equal(f.Colour, copiesNaN) || g.Format(kernels.Value(i)) != g.Format(node.Inputs[1]) ||
+		if !ok || f.Out != raster.Float32 || !slices.Equal(f.Color, copiesNaN) || g.Format(kernels.Value(i)) != g.Format(node.Inputs[1]) ||
 			f.Alpha != nil && !slices.Equal(f.Alpha, kernels.Channel(0, f.Channels-1)) {
 			continue
 		}
@@ -39,7 +39,7 @@ func foldNaNCopies(g *kernels.Graph) *kernels.Graph {
 func keptBy(in raster.Format, keepNaN bool) *simd.Kept {
 	var kept simd.Kept
 	for i := range kept[0] {
-		if i/in.Sample.Size()%in.Channels == in.Colours() {
+		if i/in.Sample.Size()%in.Channels == in.Colors() {
 			kept[0][i] = 0xff
 		}
 		if keepNaN {

@@ -63,7 +63,7 @@ func newFormula(routines *simd.Set, op kernels.Formula, inputs []raster.Format) 
 		return s
 	}
 	p := &formula{Set: routines, op: op, inputs: inputs, loaded: map[uint8]int{}}
-	colour, colours := p.compile(op.Colour)
+	colour, colours := p.compile(op.Color)
 	if op.Alpha == nil {
 		p.result = p.widen(colour, colours, op.Channels)
 	} else if alpha, alphas := p.compile(op.Alpha); op.Channels == 2 && colours == 1 && alphas == 1 {

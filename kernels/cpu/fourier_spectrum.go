@@ -58,11 +58,11 @@ func ofMagnitude(node kernels.Node) (kernels.Formula, bool) {
 	magnitude := kernels.Channel(0, 0).With(kernels.Hypot, kernels.Channel(0, 1))
 	scaled := magnitude.With(kernels.Times, kernels.Number(1/math.Sqrt2))
 	op, ok := node.Op.(kernels.Formula)
-	if !ok || op.Out != raster.Float32 || !slices.Equal(op.Colour[:min(len(op.Colour), len(scaled))], scaled) {
+	if !ok || op.Out != raster.Float32 || !slices.Equal(op.Color[:min(len(op.Color), len(scaled))], scaled) {
 		return op, false
 	}
-	rest := op.Colour[len(scaled):]
-	op.Colour = slices.Concat(magnitude, rest)
+	rest := op.Color[len(scaled):]
+	op.Color = slices.Concat(magnitude, rest)
 	return op, len(node.Inputs) == 1 && !slices.ContainsFunc(rest, func(in kernels.Instruction) bool { return in.Code == kernels.PushChannel })
 }
 
@@ -73,7 +73,7 @@ func realImageOf(g *kernels.Graph, terms kernels.Value) (kernels.Value, bool) {
 	}
 	pairs := g.Nodes[g.Nodes[terms].Inputs[0]]
 	op, ok := pairs.Op.(kernels.Formula)
-	if !ok || !slices.Equal(op.Colour, kernels.Channel(0, 0)) {
+	if !ok || !slices.Equal(op.Color, kernels.Channel(0, 0)) {
 		return 0, false
 	}
 	return pairs.Inputs[0], g.Format(pairs.Inputs[0]).Channels == 1

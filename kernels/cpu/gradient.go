@@ -42,10 +42,10 @@ func foldAlphaCopies(g *kernels.Graph) *kernels.Graph {
 // alphaCopied returns the value that has a node's colours, if it only gives them its first input's alpha, in float32.
 func alphaCopied(node kernels.Node) (colour kernels.Value, ok bool) {
 	f, _ := node.Op.(kernels.Formula)
-	if f.Out != raster.Float32 || len(f.Colour) != 1 || f.Colour[0].Code != kernels.PushSample || f.Alpha == nil || !keepsAlpha(f) {
+	if f.Out != raster.Float32 || len(f.Color) != 1 || f.Color[0].Code != kernels.PushSample || f.Alpha == nil || !keepsAlpha(f) {
 		return 0, false
 	}
-	return node.Inputs[f.Colour[0].Input], true
+	return node.Inputs[f.Color[0].Input], true
 }
 
 func newGradient(routines *simd.Set, op kernels.Gradient, in raster.Format, alphaEvery int) *gradient {

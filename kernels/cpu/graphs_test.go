@@ -60,7 +60,7 @@ func branching(border kernels.Border) map[string]func(add adder) {
 	const source = kernels.Source
 	box, floats := image.Rect(-2, -1, 2, 2), kernels.Ends{Out: raster.Float32}
 	join := func(code kernels.Code) kernels.Formula {
-		return kernels.Formula{Colour: kernels.Sample(0).With(code, kernels.Sample(1)), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Uint8}
+		return kernels.Formula{Color: kernels.Sample(0).With(code, kernels.Sample(1)), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Uint8}
 	}
 	return map[string]func(add adder){
 		"weighed": func(add adder) { add(mean(box, 1, border, weighed(raster.Float32)), source) },
@@ -70,12 +70,12 @@ func branching(border kernels.Border) map[string]func(add adder) {
 		},
 		"canny": func(add adder) {
 			summary := add(kernels.Summary{}, add(kernels.Gradient{Side: 1, Middle: 2, Border: border}, source))
-			scale := add(kernels.Formula{Colour: kernels.Channel(0, kernels.Mean), Channels: 1, Out: raster.Float32}, summary)
+			scale := add(kernels.Formula{Color: kernels.Channel(0, kernels.Mean), Channels: 1, Out: raster.Float32}, summary)
 			edges := add(kernels.Flood{}, add(kernels.Ridges{Low: 1, High: 2.5, Border: border}, source, scale))
 			add(mean(box, 3, border, kernels.Ends{Out: raster.Uint8}), edges)
 		},
 		"alpha on a gradient": func(add adder) {
-			op := kernels.Formula{Colour: kernels.Sample(1), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}
+			op := kernels.Formula{Color: kernels.Sample(1), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}
 			add(op, source, add(kernels.Gradient{Side: 3, Middle: 10, Border: border}, source))
 		},
 		"diagonal and bilateral": func(add adder) {
@@ -84,8 +84,8 @@ func branching(border kernels.Border) map[string]func(add adder) {
 		"thick line": func(add adder) { add(stripe(3, 25, 2), source) },
 		"NaN on a tall rectangle": func(add adder) {
 			x, nothing := kernels.Sample(0), kernels.Sample(1).With(kernels.Min, kernels.Number(math.Inf(-1)))
-			holed := add(kernels.Formula{Colour: x.With(kernels.Times, x).With(kernels.Over, x), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}, source)
-			add(kernels.Formula{Colour: nothing.With(kernels.Max, x), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}, add(stripe(2, 17, 0), holed), holed)
+			holed := add(kernels.Formula{Color: x.With(kernels.Times, x).With(kernels.Over, x), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}, source)
+			add(kernels.Formula{Color: nothing.With(kernels.Max, x), Alpha: kernels.Channel(0, 3), Channels: 4, Out: raster.Float32}, add(stripe(2, 17, 0), holed), holed)
 		},
 		"ladder": func(add adder) {
 			v := source
@@ -145,7 +145,7 @@ func TestSharedValuesAreComputedOnce(t *testing.T) {
 	g := build(t, f, func(add adder) {
 		v, larger := kernels.Source, kernels.Sample(0).With(kernels.Max, kernels.Sample(1))
 		for range 120 {
-			v = add(kernels.Formula{Colour: larger, Channels: 1, Out: f.Sample}, v, add(mean(image.Rect(1, 0, 2, 1), 1, kernels.Constant, kernels.Ends{Out: f.Sample}), v))
+			v = add(kernels.Formula{Color: larger, Channels: 1, Out: f.Sample}, v, add(mean(image.Rect(1, 0, 2, 1), 1, kernels.Constant, kernels.Ends{Out: f.Sample}), v))
 		}
 	})
 	src := testkit.Draw(f, func(x, _, _ int) float64 { return float64(x) })
@@ -157,14 +157,14 @@ func TestFormulasWithShortcuts(t *testing.T) {
 	rng := testkit.Rand(6)
 	for _, f := range testkit.Formats(1601, 3) {
 		inverse := kernels.Number(f.Sample.White()).With(kernels.Minus, kernels.Sample(0))
-		ops := []kernels.Formula{{Colour: inverse, Channels: f.Channels}, {Colour: kernels.Sample(1), Channels: f.Channels}}
-		ops = append(ops, kernels.Formula{Colour: kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), Channels: f.Channels})
+		ops := []kernels.Formula{{Color: inverse, Channels: f.Channels}, {Color: kernels.Sample(1), Channels: f.Channels}}
+		ops = append(ops, kernels.Formula{Color: kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), Channels: f.Channels})
 		if f.Channels >= 3 {
 			part := func(c int, w float64) kernels.Expr {
 				return kernels.Channel(1, c).With(kernels.Times, kernels.Number(w))
 			}
 			gray := part(0, 0.25).With(kernels.Plus, part(1, 0.625)).With(kernels.Plus, part(2, 0.125))
-			ops = append(ops, kernels.Formula{Colour: gray, Channels: f.Channels - 2}, kernels.Formula{Colour: kernels.Sample(0).With(kernels.Minus, gray), Channels: f.Channels})
+			ops = append(ops, kernels.Formula{Color: gray, Channels: f.Channels - 2}, kernels.Formula{Color: kernels.Sample(0).With(kernels.Minus, gray), Channels: f.Channels})
 		}
 		src, shift := testkit.Scene(rng, f), mean(image.Rect(9, 1, 10, 2), 1, kernels.Wrap, kernels.Ends{Out: f.Sample})
 		for _, op := range ops {

@@ -48,7 +48,7 @@ func keepsAlpha(op kernels.Formula) bool {
 // unmasked returns the image whose missing colours v makes NaN, and otherwise v. Its user leaves alpha alone, or does not.
 func unmasked(nodes []kernels.Node, v kernels.Value, sparesAlpha bool) kernels.Value {
 	op, ok := nodes[v].Op.(kernels.Formula)
-	if ok && op.Out == raster.Float32 && slices.Equal(op.Colour, missingAsNaN) && keepsAlpha(op) &&
+	if ok && op.Out == raster.Float32 && slices.Equal(op.Color, missingAsNaN) && keepsAlpha(op) &&
 		sparesAlpha == (op.Alpha != nil) && nodes[nodes[v].Inputs[0]].Format == nodes[v].Format {
 		return nodes[v].Inputs[0]
 	}
@@ -72,7 +72,7 @@ type linear struct {
 func asLinear(routines *simd.Set, nodes []kernels.Node, node kernels.Node, mayNarrow bool) (kernels.Node, bool) {
 	op := node.Op.(kernels.Formula)
 	p := &linear{Formula: op, Set: routines, in: nodes[node.Inputs[0]].Format.Sample, limit: float32(math.Inf(1)), gap: float32(math.NaN())}
-	m := linearMatch{p, scalars{nodes: nodes, inputs: []kernels.Value{unmasked(nodes, node.Inputs[0], op.Alpha != nil)}}, node.Inputs, op.Colour}
+	m := linearMatch{p, scalars{nodes: nodes, inputs: []kernels.Value{unmasked(nodes, node.Inputs[0], op.Alpha != nil)}}, node.Inputs, op.Color}
 	if m.inputs[0] != node.Inputs[0] {
 		p.skipMissing()
 	}
@@ -119,7 +119,7 @@ func (m *linearMatch) match() bool {
 		m.rest, m.gap, want = b, 0, madeFinite
 	}
 	m.from = m.peel(kernels.Minus)
-	return slices.Equal(m.rest, want) && len(m.Colour) > 1
+	return slices.Equal(m.rest, want) && len(m.Color) > 1
 }
 
 // peel takes the last step off the expression, if it has that code and a scalar for its second operand.

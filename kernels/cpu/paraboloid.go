@@ -12,7 +12,7 @@ import (
 // paraboloidStages runs [kernels.Paraboloid] as lower envelopes of parabolas. The columns
 // go first, so that only the rows of the band are held between the two.
 func paraboloidStages(routines *simd.Set, op kernels.Paraboloid, in, out raster.Format) []stage {
-	between := raster.Format{Width: in.Width, Height: in.Height, Channels: in.Colours(), Sample: raster.Float64}
+	between := raster.Format{Width: in.Width, Height: in.Height, Channels: in.Colors(), Sample: raster.Float64}
 	p := paraboloid{op, in, between, out, newParabola(routines)}
 	return []stage{{primitive: &paraboloidColumns{p}, out: between}, {primitive: &paraboloidRows{p}, out: out, rereads: true}}
 }

@@ -36,7 +36,7 @@ func (p planes) store(row []byte, src []float64, f raster.Format, c int) {
 
 // copyAlpha keeps the values of alpha, if there is any. It needs a line as wide as dst.
 func (p planes) copyAlpha(dst, src *view, out, in raster.Format, line []float64) {
-	for c := in.Colours(); c < in.Channels; c++ {
+	for c := in.Colors(); c < in.Channels; c++ {
 		for y := dst.y.Lo; y < dst.y.Hi; y++ {
 			p.load(line[:dst.x.Len()], src.row(y, dst.x), in, c)
 			p.store(dst.row(y, dst.x), line[:dst.x.Len()], out, c)

@@ -49,7 +49,7 @@ func TestHopefulProgramsSeeEveryPixelThatTheyRead(t *testing.T) {
 	f := raster.Format{Width: 2100, Height: 150, Channels: 4, Sample: raster.Uint8, Alpha: raster.Premultiplied}
 	for _, border := range []kernels.Border{kernels.Reflect, kernels.Wrap} {
 		general := build(t, f, func(add adder) {
-			add(kernels.Formula{Colour: kernels.Number(7), Alpha: kernels.Number(7), Channels: 4, Out: f.Sample}, kernels.Source)
+			add(kernels.Formula{Color: kernels.Number(7), Alpha: kernels.Number(7), Channels: 4, Out: f.Sample}, kernels.Source)
 		})
 		prog, err := cpu.New(cpu.Options{Threads: 2}).CompileHopeful(general, recipes(border)[0].graph(t, cpu.New(cpu.Options{}), f))
 		testkit.OK(t, err)
@@ -72,7 +72,7 @@ func TestJoiningShortRowsChangesNoByte(t *testing.T) {
 				padded := testkit.Scene(testkit.Rand(2), f).Crop(image.Rect(0, 0, width, 29))
 				g := build(t, padded.Format, func(add adder) {
 					length := kernels.Sample(0).With(kernels.Hypot, kernels.Channel(0, 0)).With(kernels.Over, kernels.Channel(1, kernels.Greatest))
-					add(kernels.Formula{Colour: length, Channels: f.Channels, Out: raster.Float32}, kernels.Source, add(kernels.Summary{}, kernels.Source))
+					add(kernels.Formula{Color: length, Channels: f.Channels, Out: raster.Float32}, kernels.Source, add(kernels.Summary{}, kernels.Source))
 				})
 				o := cpu.Options{Tier: tier}
 				if err := testkit.Same(inBands(t, o, g, padded.Clone(), 64), inBands(t, o, g, padded, 64)); err != nil {

@@ -23,14 +23,14 @@ type rank struct {
 func newRank(routines *simd.Set, op kernels.Rank, in raster.Format) primitive {
 	p := rank{Set: routines, op: op, in: in}
 	for i := range p.isAlpha {
-		if i/in.Sample.Size()%in.Channels == in.Colours() {
+		if i/in.Sample.Size()%in.Channels == in.Colors() {
 			p.isAlpha[i] = 0xff
 		}
 	}
 	counted := newCountedRank(p)
 	if op.Count() <= largestNetwork {
 		selector := simd.NewSelector(p.window(), op.Index, in.Sample)
-		if routines.SelectCost(selector)*in.Channels <= counted.cycles()*in.Colours() {
+		if routines.SelectCost(selector)*in.Channels <= counted.cycles()*in.Colors() {
 			return onSheetsIfQuicker(&networkRank{p, selector})
 		}
 	}

@@ -68,7 +68,7 @@ func (p *countedRank) run(s *scratch, dst view, src []view) error {
 	for j := range ceil.Div(dst.y.Len(), size.Y) {
 		for i := range ceil.Div(dst.x.Len(), size.X) {
 			block := dst.crop(rect{part(dst.x, i, size.X), part(dst.y, j, size.Y)})
-			for c := range p.in.Colours() {
+			for c := range p.in.Colors() {
 				if err := p.channel(s, &block, &src[0], c); err != nil {
 					return err
 				}

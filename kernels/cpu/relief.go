@@ -92,7 +92,7 @@ func (p *relief) run(s *scratch, dst view, src []view) error {
 		t.lines[i] = take[byte](s, 8*length)
 	}
 	read := p.reads(dst.rect)
-	for c := range p.in.Colours() {
+	for c := range p.in.Colors() {
 		for y, next := dst.y.Lo, read.y.Lo; y < dst.y.Hi; y++ {
 			for ; next < min(y+p.bounds.y.Hi, read.y.Hi); next++ {
 				t.loadLine(next, src[0].row(next, read.x), read.x, c)

@@ -69,7 +69,7 @@ func (s *scalars) channel(op kernels.Formula, inputs []kernels.Value, c int) sca
 	if op.Alpha != nil && c == op.Channels-1 {
 		return s.of(op.Alpha, inputs, c)
 	}
-	return s.of(op.Colour, inputs, c)
+	return s.of(op.Color, inputs, c)
 }
 
 func (s *scalars) read(v kernels.Value, channel int) scalar {

@@ -14,7 +14,7 @@ import (
 // scoreGraph scores an image's first channel as if it were a correlation. With
 // held, the second table is that of a copy, which makes the device compute both in full.
 func scoreGraph(tb testing.TB, f raster.Format, op kernels.Score, held bool) *kernels.Graph {
-	g := graphOfOne(tb, f, kernels.Formula{Colour: kernels.Channel(0, 0), Channels: 1, Out: raster.Float32})
+	g := graphOfOne(tb, f, kernels.Formula{Color: kernels.Channel(0, 0), Channels: 1, Out: raster.Float32})
 	add := func(op kernels.Op, in kernels.Value, others ...kernels.Value) kernels.Value {
 		v, err := g.Add(op, in, others...)
 		testkit.OK(tb, err)
@@ -22,7 +22,7 @@ func scoreGraph(tb testing.TB, f raster.Format, op kernels.Score, held bool) *ke
 	}
 	correlation, second := g.Output(), kernels.Source
 	if held {
-		second = add(kernels.Formula{Colour: kernels.Sample(0), Channels: f.Channels, Out: f.Sample}, kernels.Source)
+		second = add(kernels.Formula{Color: kernels.Sample(0), Channels: f.Channels, Out: f.Sample}, kernels.Source)
 	}
 	add(op, correlation, add(kernels.Table{}, kernels.Source), add(kernels.Table{Squared: true}, second))
 	return g

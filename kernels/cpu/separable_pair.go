@@ -39,8 +39,8 @@ func foldSums(routines *simd.Set, g *kernels.Graph) *kernels.Graph {
 // asSum returns what makes the colours of a node from an image, if they are a sum or a difference of two of its stencils.
 func asSum(g *kernels.Graph, node kernels.Node) (sum separableSum, image kernels.Value, ok bool) {
 	f, _ := node.Op.(kernels.Formula)
-	subtracts := slices.Equal(f.Colour, ownSample.With(kernels.Minus, kernels.Sample(1)))
-	if f.Out != raster.Float32 || !subtracts && !slices.Equal(f.Colour, ownSample.With(kernels.Plus, kernels.Sample(1))) {
+	subtracts := slices.Equal(f.Color, ownSample.With(kernels.Minus, kernels.Sample(1)))
+	if f.Out != raster.Float32 || !subtracts && !slices.Equal(f.Color, ownSample.With(kernels.Plus, kernels.Sample(1))) {
 		return sum, 0, false
 	}
 	first, second := g.Nodes[node.Inputs[0]], g.Nodes[node.Inputs[1]]

@@ -15,7 +15,7 @@ import (
 func striped(rng *rand.Rand, f raster.Format, rows int) *raster.Image {
 	return testkit.Draw(f, func(x, y, c int) float64 {
 		switch stripe := y / rows % 4; {
-		case c < f.Colours() || stripe == 1 || stripe == 2 && x < f.Width/2:
+		case c < f.Colors() || stripe == 1 || stripe == 2 && x < f.Width/2:
 			return f.Sample.White() * rng.Float64()
 		case stripe == 0:
 			return f.Sample.White()

@@ -37,7 +37,7 @@ func unsharpShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.For
 }
 
 func grayShortcut(routines *simd.Set, op kernels.Formula, in raster.Format) (p shortcut, ok bool) {
-	mix, length := asMix(op.Colour)
+	mix, length := asMix(op.Color)
 	gray := routines.Gray
 	if in.Channels == 4 && in.Sample.IsLevels() && slices.Equal(op.Alpha, kernels.Channel(0, 3)) {
 		gray = routines.GrayAlpha
@@ -45,7 +45,7 @@ func grayShortcut(routines *simd.Set, op kernels.Formula, in raster.Format) (p s
 		return nil, false
 	}
 	p = func(dst, src, _ []byte) { gray(dst, src, op.Out, &mix.weights) }
-	return p, length == len(op.Colour) && mix.Input == 0 && op.Channels == in.Channels-2
+	return p, length == len(op.Color) && mix.Input == 0 && op.Channels == in.Channels-2
 }
 
 func differenceShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format) (p shortcut, ok bool) {
@@ -58,12 +58,12 @@ func differenceShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.
 	a, b := inputs[0], inputs[len(inputs)-1]
 	alike := len(inputs) == 2 && a.Sample.IsLevels() && b.Sample == a.Sample && b.Pixels() == a.Pixels() && a.Channels == op.Channels && b.Channels == op.Channels
 	p = func(dst, a, b []byte) { routines.Subtract(dst, a, b, op.Out, &colours) }
-	return p, alike && slices.Equal(op.Colour, kernels.Sample(0).With(kernels.Minus, kernels.Sample(1))) &&
+	return p, alike && slices.Equal(op.Color, kernels.Sample(0).With(kernels.Minus, kernels.Sample(1))) &&
 		(op.Alpha == nil || op.Channels%2 == 0 && slices.Equal(op.Alpha, kernels.Channel(0, op.Channels-1)))
 }
 
 func thresholdShortcut(routines *simd.Set, op kernels.Formula, inputs []raster.Format) (p shortcut, ok bool) {
-	e := op.Colour
+	e := op.Color
 	level, high := numberAt(e, 1), numberAt(e, 3)
 	isAbove := func(level kernels.Expr) bool {
 		return op.Channels == 1 && high > 0 && high < kernels.NoData && slices.Equal(e, kernels.Sample(0).With(kernels.Above, level).With(kernels.Times, number(high)))
@@ -90,7 +90,7 @@ type mask struct {
 }
 
 func asMask(op kernels.Formula) (m mask, ok bool) {
-	e, detail := op.Colour, kernels.Sample(0).With(kernels.Minus, kernels.Sample(1))
+	e, detail := op.Color, kernels.Sample(0).With(kernels.Minus, kernels.Sample(1))
 	if slices.Contains(e, kernels.Instruction{Code: kernels.Gate}) {
 		m.Threshold = numberAt(e, len(detail))
 		detail = detail.With(kernels.Gate, number(m.Threshold))

@@ -16,7 +16,7 @@ type splice struct {
 }
 
 func newSplice(routines *simd.Set, op kernels.Formula, inputs []raster.Format) (p *splice, ok bool) {
-	colour, flipColour, ok := copied(op.Colour, op.Out, inputs)
+	colour, flipColour, ok := copied(op.Color, op.Out, inputs)
 	alpha, flipAlpha := colour, flipColour
 	if ok && op.Alpha != nil {
 		alpha, flipAlpha, ok = copied(op.Alpha, op.Out, inputs)

@@ -38,7 +38,7 @@ func readsMean(user kernels.Node, summary kernels.Value) bool {
 	isMean := func(in kernels.Instruction) bool {
 		return (in.Code == kernels.PushSample || in.Code == kernels.PushChannel && in.Channel == kernels.Mean) && user.Inputs[in.Input] == summary
 	}
-	return slices.ContainsFunc(op.Colour, isMean) || slices.ContainsFunc(op.Alpha, isMean)
+	return slices.ContainsFunc(op.Color, isMean) || slices.ContainsFunc(op.Alpha, isMean)
 }
 
 // extremeStages runs a [meanless]. A large image gets a summary for each strip, and then one of those.

@@ -227,7 +227,7 @@ func (t *tilePair) centre(s *scratch) centring {
 	}
 	for y := range t.rows {
 		for _, row := range halves(&t.tile, y, t.filled) {
-			t.Centre(row, reference, simd.Alpha{Channels: channels, Floor: kernels.AlphaFloor})
+			t.Center(row, reference, simd.Alpha{Channels: channels, Floor: kernels.AlphaFloor})
 		}
 	}
 	return centring{reference, simd.Alpha{Channels: channels, Floor: max(float32(noise), math.SmallestNonzeroFloat32)}}

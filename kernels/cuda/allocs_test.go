@@ -41,7 +41,7 @@ func TestWarmWindowsAllocateNothing(t *testing.T) {
 	testkit.OK(t, err)
 	wide := kernels.Window{RadiusX: 300, RadiusY: 300, Ends: kernels.Ends{Out: raster.Float32}}
 	level := b.add(kernels.Histogram{Choose: func(counts []uint32) float32 { return float32(counts[0]) }}, given)
-	b.add(kernels.Formula{Colour: kernels.Sample(0).With(kernels.Above, kernels.Sample(1)), Channels: 1, Out: raster.Uint16}, b.add(wide, b.add(wide, kernels.Source)), level)
+	b.add(kernels.Formula{Color: kernels.Sample(0).With(kernels.Above, kernels.Sample(1)), Channels: 1, Out: raster.Uint16}, b.add(wide, b.add(wide, kernels.Source)), level)
 	prog, dst := b.compile(dev), kernels.Band{Buffer: raster.New(src.Format)}
 	expectNoAllocations(t, dev, func() { testkit.OK(t, prog.Run(t.Context(), dst, kernels.Band{Buffer: src})) })
 }

@@ -104,7 +104,7 @@ func TestWhatBandsCannotShrinkGoesToTheHost(t *testing.T) {
 	given, err := b.AddImage(src)
 	testkit.OK(t, err)
 	expectSameWithin(t, "a given output", b.run, src)
-	b.add(kernels.Formula{Colour: kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), Channels: 1, Out: raster.Uint8}, b.shift(kernels.Source, 1, 9), given)
+	b.add(kernels.Formula{Color: kernels.Sample(0).With(kernels.Minus, kernels.Sample(1)), Channels: 1, Out: raster.Uint8}, b.shift(kernels.Source, 1, 9), given)
 	expectSameWithin(t, "a given image", b.run, src)
 }
 
@@ -137,7 +137,7 @@ func TestAVeryLongChainReusesMemory(t *testing.T) {
 	b := newBuilder(t, src.Format)
 	for range 300 {
 		mean := b.add(kernels.Window{RadiusX: 30, RadiusY: 30, Ends: kernels.Ends{Out: raster.Float32}}, b.Output())
-		mask := b.add(kernels.Formula{Colour: kernels.Sample(0).With(kernels.Above, kernels.Sample(1)), Channels: 1, Out: raster.Uint8}, mean, kernels.Source)
+		mask := b.add(kernels.Formula{Color: kernels.Sample(0).With(kernels.Above, kernels.Sample(1)), Channels: 1, Out: raster.Uint8}, mean, kernels.Source)
 		b.add(kernels.Distance{SpacingX: 1, SpacingY: 2}, mask)
 	}
 	expectSameWithin(t, "a long chain", b.run, src, cuda.MaxPinned(0))

@@ -71,7 +71,7 @@ func formulaPass(op kernels.Formula, inputs []raster.Format, out raster.Format) 
 
 // stepsOf turns a formula's stack code into steps on an accumulator.
 func stepsOf(op kernels.Formula, inputs []raster.Format, out raster.Format) []step {
-	e := op.Colour
+	e := op.Color
 	if op.Alpha != nil {
 		e = e.With(merge, op.Alpha)
 	}
@@ -81,7 +81,7 @@ func stepsOf(op kernels.Formula, inputs []raster.Format, out raster.Format) []st
 		if n := len(values); next.Code > kernels.PushChannel {
 			values = append(values[:n-2], combine(next.Code, values[n-2], values[n-1], uint8(n-2)))
 		} else {
-			values = append(values, []step{pushStep(next, inputs[next.Input], out, i >= len(op.Colour))})
+			values = append(values, []step{pushStep(next, inputs[next.Input], out, i >= len(op.Color))})
 		}
 	}
 	return values[0]

@@ -49,7 +49,7 @@ func branching(t *testing.T, f raster.Format) builder {
 	b.shift(moved, 1, 1)
 	edges := b.add(kernels.Flood{}, b.add(kernels.Ridges{Low: 100, High: 800}, moved))
 	sum := kernels.Channel(0, 0).With(kernels.Plus, kernels.Sample(1)).With(kernels.Minus, kernels.Channel(2, kernels.Least))
-	b.add(kernels.Formula{Colour: sum, Channels: f.Channels, Out: raster.Uint16}, b.shift(edges, 2, -13), slopes, b.add(kernels.Summary{}, slopes))
+	b.add(kernels.Formula{Color: sum, Channels: f.Channels, Out: raster.Uint16}, b.shift(edges, 2, -13), slopes, b.add(kernels.Summary{}, slopes))
 	return b
 }
 

@@ -77,8 +77,8 @@ func (js joins) with(j join) joins {
 func joinOf(f kernels.Formula, input int) (join, bool) {
 	own, other := kernels.Sample(input), kernels.Sample(1-input)
 	j := join{takesAlpha: input == 1}
-	if i := slices.IndexFunc(f.Colour, func(step kernels.Instruction) bool { return step.Code == kernels.PushNumber }); i >= 0 {
-		j.amount = f.Colour[i].Value
+	if i := slices.IndexFunc(f.Color, func(step kernels.Instruction) bool { return step.Code == kernels.PushNumber }); i >= 0 {
+		j.amount = f.Color[i].Value
 	}
 	number := kernels.Number(float64(j.amount))
 	forms := [...]kernels.Expr{
@@ -91,7 +91,7 @@ func joinOf(f kernels.Formula, input int) (join, bool) {
 		joinMax:     other.With(kernels.Max, own),
 		joinKeepNaN: other.With(kernels.Min, kernels.Number(math.Inf(-1))).With(kernels.Max, own),
 	}
-	kind := slices.IndexFunc(forms[:], func(e kernels.Expr) bool { return slices.Equal(e, f.Colour) })
+	kind := slices.IndexFunc(forms[:], func(e kernels.Expr) bool { return slices.Equal(e, f.Color) })
 	j.kind = joinKind(kind)
 	return j, kind >= 0 && copiesAlpha(f)
 }

@@ -115,7 +115,7 @@ func (r *ranking) enqueue(ctx context.Context, l *lane, p *pass, rows kernels.Sp
 	params := &l.launch.ranking
 	*params = r.layOut(tile)
 
-	jobs, room := across*down*r.format.Colours(), min(rankBytes, l.device.memory.limit/batchShare)
+	jobs, room := across*down*r.format.Colors(), min(rankBytes, l.device.memory.limit/batchShare)
 	batch := ceil.Div(jobs, ceil.Div(jobs, max(room/int(params.jobBytes), 1)))
 	params.memory = l.scratch(batch * int(params.jobBytes))
 	for first := 0; first < jobs; first += batch {

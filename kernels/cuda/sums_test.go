@@ -28,7 +28,7 @@ func TestRunningAndSlidingSumsAgree(t *testing.T) {
 		}
 		src, running, sliding := noise(f), newBuilder(t, f), newBuilder(t, f)
 		running.add(op, kernels.Source)
-		sliding.add(op, sliding.add(kernels.Formula{Colour: kernels.Sample(0), Channels: f.Channels, Out: raster.Float32}, kernels.Source))
+		sliding.add(op, sliding.add(kernels.Formula{Color: kernels.Sample(0), Channels: f.Channels, Out: raster.Float32}, kernels.Source))
 		if err := testkit.Near(running.result(dev, src), sliding.result(dev, src), testkit.Bound{Share: 5e-6}); err != nil {
 			t.Errorf("%v on %v: %v", op, f, err)
 		}

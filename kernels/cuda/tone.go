@@ -26,8 +26,8 @@ func fillPass(op kernels.Formula, g *kernels.Graph, node kernels.Node) (pass, bo
 	params, out := new(fillParams), node.Format
 	samples := make([]float64, len(params)/out.Sample.Size())
 	for i := range samples {
-		e, channel := op.Colour, i%out.Channels
-		if channel == out.Colours() {
+		e, channel := op.Color, i%out.Channels
+		if channel == out.Colors() {
 			e = op.Alpha
 		}
 		given, isGiven := g.Nodes[node.Inputs[e[0].Input]].Op.(kernels.Given)

@@ -42,7 +42,7 @@ func plain() routines {
 func NewFrame(format raster.Format, quality int, halve bool) *Frame {
 	f := &Frame{format: format, quality: quality, side: 8, unit: []int{0, 1, 2}, routines: fastest()}
 	summed := 1.0
-	if format.Colours() == 1 {
+	if format.Colors() == 1 {
 		f.unit = []int{0}
 	} else if halve {
 		f.side, f.unit, summed = 16, []int{0, 0, 0, 0, 1, 2}, 4
@@ -91,7 +91,7 @@ func StandardCodes() []byte { return append(luma.codes(), chroma.codes()...) }
 func (f *Frame) Segments() []Segment {
 	const dqt, sof0, dht, dri, sos = 0xdb, 0xc0, 0xc4, 0xdd, 0xda
 	pair := func(n int) []byte { return binary.BigEndian.AppendUint16(nil, uint16(n)) }
-	colours := byte(f.format.Colours())
+	colours := byte(f.format.Colors())
 	var quantisers, codes []byte
 	for k := range kind(min(colours, 2)) {
 		quantisers = append(quantisers, byte(k))

@@ -72,7 +72,7 @@ func (s *Strip) repeat(n, times int) {
 // Encode returns a full strip's part of the file, with the marker that follows it.
 func (s *Strip) Encode() []byte {
 	f := s.frame
-	colours, width := f.format.Colours(), f.padded(f.format.Width)
+	colours, width := f.format.Colors(), f.padded(f.format.Width)
 	if colours < f.format.Channels {
 		s.pix = scanline.OnWhite(s.pix, s.pix, colours)
 	}

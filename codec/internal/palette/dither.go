@@ -10,15 +10,15 @@ const (
 
 // finder finds a palette's nearest colour among the few that can be nearest within a cell.
 type finder struct {
-	colours    []Colour
+	colours    []Color
 	candidates [][]byte // for each cell, once it has been met
 }
 
-func newFinder(colours []Colour) *finder {
+func newFinder(colours []Color) *finder {
 	return &finder{colours, make([][]byte, cellsAcross*cellsAcross*cellsAcross)}
 }
 
-func (f *finder) nearest(c Colour) (index byte) {
+func (f *finder) nearest(c Color) (index byte) {
 	cell := &f.candidates[(uint32(c[0])/cellSide*cellsAcross+uint32(c[1])/cellSide)*cellsAcross+uint32(c[2])/cellSide]
 	if *cell == nil {
 		*cell = f.candidatesRound(c)
@@ -34,7 +34,7 @@ func (f *finder) nearest(c Colour) (index byte) {
 }
 
 // candidatesRound leaves out each colour that is further from all of c's cell than another is from any of it.
-func (f *finder) candidatesRound(c Colour) (candidates []byte) {
+func (f *finder) candidatesRound(c Color) (candidates []byte) {
 	var closest [size]int32
 	bound := int32(math.MaxInt32)
 	for i, p := range f.colours {
@@ -56,12 +56,12 @@ func (f *finder) candidatesRound(c Colour) (candidates []byte) {
 }
 
 // dither spreads each pixel's error by Floyd and Steinberg's weights.
-func dither(pix []uint32, width int, colours []Colour) []byte {
+func dither(pix []uint32, width int, colours []Color) []byte {
 	// Error that the palette can never repay would pile up and smear.
 	const mostError = 24
 	indices, f := make([]byte, len(pix)), newFinder(colours)
 	// Errors are in sixteenths, and pixel x is at x+1.
-	here, below := make([]Colour, width+2), make([]Colour, width+2)
+	here, below := make([]Color, width+2), make([]Color, width+2)
 	for top := 0; top < len(pix); top += width {
 		for x, p := range pix[top:][:width] {
 			if isClear(p) {

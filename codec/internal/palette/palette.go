@@ -15,18 +15,18 @@ const (
 	refinements = 3
 )
 
-// Colour is red, green and blue, each from 0 to 255.
-type Colour [3]int32
+// Color is red, green and blue, each from 0 to 255.
+type Color [3]int32
 
-func colourOf(p uint32) Colour {
-	return Colour{int32(p & 255), int32(p >> 8 & 255), int32(p >> 16 & 255)}
+func colourOf(p uint32) Color {
+	return Color{int32(p & 255), int32(p >> 8 & 255), int32(p >> 16 & 255)}
 }
 
 func isClear(p uint32) bool { return p>>31 == 0 }
 
 // Reduce returns a palette and an index for each pixel of a picture of that width.
 // Clear pixels get the index after the last colour. If the colours fit, they are exact; if not, they are dithered.
-func Reduce(pix []uint32, width int) (colours []Colour, indices []byte) {
+func Reduce(pix []uint32, width int) (colours []Color, indices []byte) {
 	room := size
 	if slices.ContainsFunc(pix, isClear) {
 		room--
@@ -56,7 +56,7 @@ type group struct {
 	sum   [3]int64
 }
 
-func (g *group) add(c Colour) { g.join(group{1, [3]int64{int64(c[0]), int64(c[1]), int64(c[2])}}) }
+func (g *group) add(c Color) { g.join(group{1, [3]int64{int64(c[0]), int64(c[1]), int64(c[2])}}) }
 
 func (g *group) join(other group) {
 	g.count += other.count
@@ -65,14 +65,14 @@ func (g *group) join(other group) {
 	}
 }
 
-func (g *group) mean() (m Colour) {
+func (g *group) mean() (m Color) {
 	for c, v := range g.sum {
 		m[c] = int32((v + g.count/2) / g.count)
 	}
 	return m
 }
 
-func means(groups []group) (colours []Colour) {
+func means(groups []group) (colours []Color) {
 	for _, g := range groups {
 		if g.count > 0 {
 			colours = append(colours, g.mean())
@@ -83,7 +83,7 @@ func means(groups []group) (colours []Colour) {
 
 // countExactly returns a group for each colour and the low byte of each pixel's group, or nil if there are too many.
 func countExactly(pix []uint32) (groups []group, indices []byte) {
-	seen, last, at := map[Colour]int{}, uint32(0), 0
+	seen, last, at := map[Color]int{}, uint32(0), 0
 	indices = make([]byte, len(pix))
 	for i, p := range pix {
 		if isClear(p) {
@@ -168,7 +168,7 @@ func (b box) split() (low, high box) {
 }
 
 // cut splits the box with the most error until there are n, and returns their colours.
-func cut(groups []group, n int) (colours []Colour) {
+func cut(groups []group, n int) (colours []Color) {
 	boxes := []box{newBox(groups)}
 	for len(boxes) < n {
 		slices.SortStableFunc(boxes, func(a, b box) int { return cmp.Compare(b.spread, a.spread) })
@@ -185,7 +185,7 @@ func cut(groups []group, n int) (colours []Colour) {
 }
 
 // refine moves each colour to the mean of the groups that are nearest to it.
-func refine(colours []Colour, groups []group) []Colour {
+func refine(colours []Color, groups []group) []Color {
 	clusters, f := make([]group, len(colours)), newFinder(colours)
 	for _, g := range groups {
 		clusters[f.nearest(g.mean())].join(g)
