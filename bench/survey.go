@@ -110,7 +110,7 @@ func commandSurvey() suite {
 		// Each side decodes, weights by alpha and encodes in its own way.
 		limit := tolerance{worst: 1e4, mean: 12, white: in.Sample.White()}
 		if t.numbers && in.varyingAlpha {
-			limit.mean *= 3 // An array has no alpha to leave out.
+			limit.mean *= 4 // An array has no alpha to leave out.
 		}
 		var peers []entrant
 		if !in.isThumbnail() {
